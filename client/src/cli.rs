@@ -1,0 +1,51 @@
+//! The top of the command line. Each group of commands is declared beside its code.
+
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand};
+
+use crate::daemon::DaemonCommand;
+use crate::questions::QuestionCommand;
+use crate::setup::SetupCommand;
+
+/// Says what a change will break, from an import graph that is never stale.
+#[derive(Parser)]
+#[command(
+    name = "nexus",
+    version,
+    after_help = "Exit codes: 0 answered, 1 a finding, 2 bad input, 3 Nexus could not work."
+)]
+pub struct Cli {
+    #[command(flatten)]
+    pub globals: Globals,
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Global options")]
+pub struct Globals {
+    /// Work in DIR instead of the current folder
+    #[arg(short = 'C', global = true, value_name = "DIR")]
+    pub dir: Option<PathBuf>,
+    /// Print JSON, which is complete unless --limit is given
+    #[arg(long, global = true)]
+    pub json: bool,
+    /// Show at most N entries of each list; 0 shows all
+    #[arg(long, global = true, value_name = "N")]
+    pub limit: Option<u32>,
+    /// Answer from a fresh index, without a daemon
+    #[arg(long, global = true, env = "NEXUS_NO_DAEMON", value_parser = clap::builder::FalseyValueParser::new())]
+    pub no_daemon: bool,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    #[command(flatten)]
+    Question(QuestionCommand),
+    #[command(flatten)]
+    Setup(SetupCommand),
+    /// Start, stop or inspect the daemon
+    #[command(subcommand)]
+    Daemon(DaemonCommand),
+}

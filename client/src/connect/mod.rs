@@ -1,0 +1,59 @@
+//! Gets a request to a `nexusd`: the daemon if it can be had, or else a child on pipes.
+
+mod http;
+pub mod launch;
+mod pipes;
+mod progress;
+
+use nexus_api::{Home, Reply};
+
+use self::http::{Fault, Http};
+use self::pipes::Pipes;
+use crate::Result;
+use crate::request::Request;
+
+/// A daemon that died or was replaced under a request gets this many successors.
+const RECONNECTIONS: usize = 2;
+
+pub enum Connection {
+    Undecided { may_use_daemon: bool },
+    Daemon(Http),
+    Child(Pipes),
+}
+
+impl Connection {
+    pub fn new(no_daemon: bool) -> Self {
+        Self::Undecided { may_use_daemon: !no_daemon }
+    }
+
+    pub fn send(&mut self, request: &Request) -> Result<Reply> {
+        let mut attempts = 0;
+        loop {
+            match self {
+                Self::Undecided { may_use_daemon } => *self = Self::open(*may_use_daemon)?,
+                Self::Child(pipes) => return pipes.send(request),
+                Self::Daemon(http) => match http.send(request) {
+                    Ok(reply) => return Ok(reply),
+                    // It may have been carried out, and must not be twice.
+                    Err(Fault::Broken(problem) | Fault::Silent(problem)) if request.body.is_some() => {
+                        return Err(problem);
+                    }
+                    Err(fault) => {
+                        attempts += 1;
+                        *self = Self::Undecided {
+                            may_use_daemon: attempts <= RECONNECTIONS && !matches!(fault, Fault::Silent(_)),
+                        };
+                    }
+                },
+            }
+        }
+    }
+
+    fn open(may_use_daemon: bool) -> Result<Self> {
+        let daemon = may_use_daemon.then(|| Http::new(launch::ensure(&Home::find()?)?));
+        match daemon {
+            Some(Ok(http)) => Ok(Self::Daemon(http)),
+            _ => Pipes::start().map(Self::Child),
+        }
+    }
+}

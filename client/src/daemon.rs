@@ -1,0 +1,61 @@
+//! `nexus daemon`.
+
+use clap::Subcommand;
+use nexus_api::{DaemonInfo, Home, Problem};
+use serde_json::json;
+
+use crate::connect::launch;
+use crate::session::{Session, print};
+use crate::{Ending, Result};
+
+const LOG_TAIL: usize = 100;
+
+#[derive(Subcommand)]
+pub enum DaemonCommand {
+    /// Start it, unless it is running
+    Start,
+    /// Stop it, and wait until it has
+    Stop,
+    /// Say whether it runs and where; exit 1 if it does not
+    Status,
+    /// Print the end of its log
+    Logs,
+}
+
+impl DaemonCommand {
+    pub fn run(self, session: &Session) -> Result<Ending> {
+        let home = Home::find()?;
+        match self {
+            Self::Start => describe(session, Some(launch::ensure(&home)?)),
+            Self::Stop => {
+                let was_running = launch::stop(&home)?;
+                session.report(
+                    &json!({ "stopped": was_running }),
+                    if was_running { "nexusd has stopped." } else { "nexusd is not running." },
+                )
+            }
+            Self::Status => describe(session, launch::running(&home)),
+            Self::Logs => {
+                let log = std::fs::read(home.log()).map_err(|error| {
+                    Problem::failure("no-log", format!("cannot read {}: {error}", home.log().display()))
+                        .hint("the log begins when the daemon first starts")
+                })?;
+                let log = String::from_utf8_lossy(&log);
+                let lines: Vec<_> = log.split_inclusive('\n').collect();
+                print(&lines[lines.len().saturating_sub(session.question(None).cap(LOG_TAIL))..].concat())
+                    .map(|()| Ending::Answered)
+            }
+        }
+    }
+}
+
+fn describe(session: &Session, daemon: Option<DaemonInfo>) -> Result<Ending> {
+    let Some(DaemonInfo { pid, url, version, service, .. }) = daemon else {
+        return session.report(&json!({ "running": false }), "nexusd is not running.").map(|_| Ending::Found);
+    };
+    let json = json!({ "running": true, "pid": pid, "url": url, "version": version, "service": service });
+    session.report(
+        &json,
+        &format!("nexusd {version} is running at {url} (pid {pid}){}.", if service { " as a service" } else { "" }),
+    )
+}

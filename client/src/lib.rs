@@ -1,0 +1,51 @@
+//! `nexus`: the command line. It knows no grammar, git library or database; it asks `nexusd`.
+//!
+//! Results go to stdout and all else to stderr. The exit code is chosen here and nowhere else.
+
+mod cli;
+mod connect;
+mod daemon;
+mod questions;
+mod request;
+mod session;
+mod setup;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+use nexus_api::Problem;
+use nexus_api::render::printable;
+
+use self::cli::{Cli, Command};
+use self::session::Session;
+
+type Result<T, E = Problem> = std::result::Result<T, E>;
+
+/// How a command that did its work ends.
+#[derive(Clone, Copy, PartialEq)]
+enum Ending {
+    Answered,
+    /// It found what it exists to fail on.
+    Found,
+}
+
+pub fn main() -> ExitCode {
+    let Cli { globals, command } = Cli::parse();
+    match Session::new(globals).and_then(|mut session| run(&mut session, command)) {
+        Ok(Ending::Answered) => ExitCode::SUCCESS,
+        Ok(Ending::Found) => ExitCode::from(1),
+        Err(problem) => {
+            eprintln!("error: {}", printable(&problem.detail));
+            problem.hint.iter().for_each(|hint| eprintln!("hint: {}", printable(hint)));
+            ExitCode::from(if problem.is_bad_input() { 2 } else { 3 })
+        }
+    }
+}
+
+fn run(session: &mut Session, command: Command) -> Result<Ending> {
+    match command {
+        Command::Question(question) => question.run(session),
+        Command::Setup(setup) => setup.run(session),
+        Command::Daemon(daemon) => daemon.run(session),
+    }
+}

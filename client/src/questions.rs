@@ -1,0 +1,279 @@
+//! The commands that put a question to the daemon and print its answer.
+
+use std::path::PathBuf;
+
+use clap::{Args, Subcommand, ValueEnum};
+use nexus_api::*;
+use reqwest::Method;
+
+use crate::request::Request;
+use crate::session::Session;
+use crate::{Ending, Result};
+
+#[derive(Subcommand)]
+pub enum QuestionCommand {
+    /// Show the branch, the health of the index and the risk of the current change
+    Status,
+    /// Show who is affected by a file, a symbol or the current change
+    #[command(
+        after_help = "Examples:\n  nexus blast src/cart.ts\n  nexus blast 'src/cart.ts#total'\n  nexus blast --base main --fail-on high"
+    )]
+    Blast(Blast),
+    /// List the affected tests, likeliest to fail first, and the command that runs them
+    #[command(after_help = "Examples:\n  nexus tests\n  nexus tests src/cart.ts --limit 3")]
+    Tests {
+        #[command(flatten)]
+        targets: Targets,
+        #[command(flatten)]
+        diff: Diff,
+    },
+    /// List the imports that the current change broke; exit 1 if there are any
+    #[command(after_help = "Examples:\n  nexus check\n  nexus check --all")]
+    Check {
+        /// List every broken import of the repository
+        #[arg(long, conflicts_with_all = ["base", "staged", "range"])]
+        all: bool,
+        #[command(flatten)]
+        diff: Diff,
+        /// The form of the answer
+        #[arg(long)]
+        format: Option<ReportFormat>,
+    },
+    /// List where this worktree collides with the others; exit 1 if it does
+    Overlap,
+    /// Ask about the import graph, or write it out
+    #[command(subcommand)]
+    Graph(GraphCommand),
+    /// Compare every file with the index, and rewrite untracked graph files
+    Refresh {
+        /// Return at once, without printing the status
+        #[arg(long)]
+        no_wait: bool,
+    },
+    /// List, add, remove or switch off repositories
+    Repos {
+        #[command(subcommand)]
+        command: Option<ReposCommand>,
+    },
+}
+
+#[derive(Args)]
+pub struct Blast {
+    #[command(flatten)]
+    targets: Targets,
+    #[command(flatten)]
+    diff: Diff,
+    /// How many uses away to look [default: 2]
+    #[arg(long, value_name = "N")]
+    depth: Option<u32>,
+    /// Count every importer of a file, whatever it uses
+    #[arg(long)]
+    by_file: bool,
+    /// Also write the report to .opencode/knowledge/blast/task-ID.md and .json
+    #[arg(long, value_name = "ID")]
+    task: Option<String>,
+    /// Print only the diagram
+    #[arg(long)]
+    mermaid: bool,
+    /// The form of the report
+    #[arg(long)]
+    format: Option<ReportFormat>,
+    /// Only list the files that import FILE
+    #[arg(long, value_name = "FILE")]
+    explain: Option<String>,
+    /// Exit 1 at this level or above: low, medium, unknown or high
+    #[arg(long, value_name = "LEVEL", value_parser = |text: &str| Level::parse(text).ok_or("use low, medium, unknown or high"))]
+    fail_on: Option<Level>,
+}
+
+#[derive(Args)]
+pub struct Targets {
+    /// PATH, DIR/, PATH:LINE or PATH#symbol [default: the current change]
+    target: Vec<String>,
+    /// More targets: comma-separated, from the root
+    #[arg(long, value_name = "A,B")]
+    files: Vec<String>,
+}
+
+#[derive(Args)]
+pub struct Diff {
+    /// Measure the change from the merge base with REF
+    #[arg(long, value_name = "REF")]
+    base: Option<String>,
+    /// Take only what is staged
+    #[arg(long)]
+    staged: bool,
+    /// Take commits instead of the working tree: A..B, A...B or one commit
+    #[arg(long, conflicts_with_all = ["base", "staged"])]
+    range: Option<String>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum ReportFormat {
+    Text,
+    Markdown,
+    Json,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum GraphFormat {
+    Json,
+    Mermaid,
+    Dot,
+}
+
+#[derive(Subcommand)]
+pub enum GraphCommand {
+    /// Write graph.json, graph.md and index.md to .opencode/knowledge
+    Build,
+    /// Print the whole graph
+    Export {
+        #[arg(long, default_value = "json")]
+        format: GraphFormat,
+    },
+    /// List what a file imports and what imports it
+    Deps {
+        file: String,
+        /// How many imports away to look [default: 1]
+        #[arg(long, value_name = "N")]
+        depth: Option<u32>,
+    },
+    /// Show a shortest chain of imports from one file to another
+    Why { from: String, to: String },
+    /// List the most imported files
+    Hubs,
+    /// List the groups of files that import one another
+    Cycles {
+        /// Count imports that the compiler erases, too
+        #[arg(long)]
+        types: bool,
+    },
+    /// List a file's declarations, with signatures and numbers of users
+    Outline { file: String },
+    /// Find declarations by name, or by a part of it
+    Find { name: String },
+    /// List the imports that lead to no file
+    Unresolved,
+}
+
+#[derive(Subcommand)]
+pub enum ReposCommand {
+    /// List the registered repositories
+    List,
+    /// Register a repository, or switch it on again
+    Add { dir: Option<PathBuf> },
+    /// Forget a repository; nothing in it is touched
+    Remove { dir: Option<PathBuf> },
+    /// Switch Nexus off in a repository, for you only
+    Off { dir: Option<PathBuf> },
+}
+
+impl From<Targets> for TargetQuery {
+    fn from(Targets { target, files }: Targets) -> Self {
+        Self { target, files: (!files.is_empty()).then(|| files.join(",")), ..Self::default() }
+    }
+}
+
+impl From<Diff> for DiffQuery {
+    fn from(Diff { base, staged, range }: Diff) -> Self {
+        Self { base, staged, range }
+    }
+}
+
+impl From<ReportFormat> for Format {
+    fn from(format: ReportFormat) -> Self {
+        match format {
+            ReportFormat::Text => Self::Text,
+            ReportFormat::Markdown => Self::Markdown,
+            ReportFormat::Json => Self::Json,
+        }
+    }
+}
+
+fn answered(_: Reply) -> Ending {
+    Ending::Answered
+}
+
+pub fn by_findings(reply: Reply) -> Ending {
+    if reply.headers.get(FINDINGS_HEADER).is_some_and(|count| count != "0") { Ending::Found } else { Ending::Answered }
+}
+
+impl QuestionCommand {
+    pub fn run(self, session: &mut Session) -> Result<Ending> {
+        match self {
+            Self::Status => session.show(Request::get("/status"), None).map(answered),
+            Self::Blast(blast) => blast.run(session),
+            Self::Tests { targets, diff } => session
+                .show(Request::get("/tests").with(&TargetQuery::from(targets)).with(&DiffQuery::from(diff)), None)
+                .map(answered),
+            Self::Check { all, diff, format } => {
+                let request = Request::get("/check").with(&CheckQuery { all }).with(&DiffQuery::from(diff));
+                session.show(request, format.map(Format::from)).map(by_findings)
+            }
+            Self::Overlap => session.show(Request::get("/overlap"), None).map(by_findings),
+            Self::Graph(graph) => graph.run(session),
+            Self::Refresh { no_wait } => {
+                session.send(&Request::post("/refresh").with(&session.question(None)))?;
+                if no_wait { Ok(Ending::Answered) } else { Self::Status.run(session) }
+            }
+            Self::Repos { command } => command.unwrap_or(ReposCommand::List).run(session),
+        }
+    }
+}
+
+impl Blast {
+    fn run(self, session: &mut Session) -> Result<Ending> {
+        let format = self.format.map(Format::from);
+        if let Some(file) = self.explain {
+            return session.show(Request::get("/blast/explain").with(&FileQuery { file }), format).map(answered);
+        }
+        let targets = TargetQuery { depth: self.depth, by_file: self.by_file, ..self.targets.into() };
+        let diff = DiffQuery::from(self.diff);
+        if let Some(task) = self.task {
+            let write = Request::post("/blast/task").with(&TaskQuery { task }).with(&targets).with(&diff);
+            eprint!("{}", session.send(&write.with(&session.question(Some(Format::Text))))?.body);
+        }
+        let format = self.mermaid.then_some(Format::Mermaid).or(format);
+        let reply = session.show(Request::get("/blast").with(&targets).with(&diff), format)?;
+        let level = reply.headers.get(LEVEL_HEADER).and_then(|level| Level::parse(level));
+        Ok(if self.fail_on.is_some() && level >= self.fail_on { Ending::Found } else { Ending::Answered })
+    }
+}
+
+impl GraphCommand {
+    fn run(self, session: &mut Session) -> Result<Ending> {
+        let mut format = None;
+        let request = match self {
+            Self::Build => Request::post("/graph/files"),
+            Self::Export { format: asked } => {
+                format = Some(match asked {
+                    GraphFormat::Json => Format::Json,
+                    GraphFormat::Mermaid => Format::Mermaid,
+                    GraphFormat::Dot => Format::Dot,
+                });
+                Request::get("/graph")
+            }
+            Self::Deps { file, depth } => Request::get("/graph/deps").with(&DepsQuery { file, depth }),
+            Self::Why { from, to } => Request::get("/graph/why").with(&WhyQuery { from, to }),
+            Self::Hubs => Request::get("/graph/hubs"),
+            Self::Cycles { types } => Request::get("/graph/cycles").with(&CyclesQuery { types }),
+            Self::Outline { file } => Request::get("/graph/outline").with(&FileQuery { file }),
+            Self::Find { name } => Request::get("/graph/find").with(&FindQuery { name }),
+            Self::Unresolved => Request::get("/graph/unresolved"),
+        };
+        session.show(request, format).map(answered)
+    }
+}
+
+impl ReposCommand {
+    fn run(self, session: &mut Session) -> Result<Ending> {
+        let (request, dir) = match self {
+            Self::List => (Request::get("/repos"), None),
+            Self::Add { dir } => (Request::post("/repos"), dir),
+            Self::Remove { dir } => (Request::new(Method::DELETE, "/repos"), dir),
+            Self::Off { dir } => (Request::post("/repos/off"), dir),
+        };
+        session.dir.extend(dir);
+        session.show(request, None).map(answered)
+    }
+}

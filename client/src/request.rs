@@ -1,0 +1,35 @@
+//! One request to the daemon, whichever way it travels.
+
+use reqwest::Method;
+use serde::Serialize;
+
+pub struct Request {
+    pub method: Method,
+    pub uri: String,
+    /// JSON.
+    pub body: Option<String>,
+}
+
+impl Request {
+    pub fn new(method: Method, path: &str) -> Self {
+        Self { method, uri: path.into(), body: None }
+    }
+
+    pub fn get(path: &str) -> Self {
+        Self::new(Method::GET, path)
+    }
+
+    pub fn post(path: &str) -> Self {
+        Self::new(Method::POST, path)
+    }
+
+    /// Adds the fields of a struct as query parameters.
+    pub fn with(mut self, parameters: &impl Serialize) -> Self {
+        let query = serde_html_form::to_string(parameters).expect("query parameters are flat");
+        if !query.is_empty() {
+            self.uri.push(if self.uri.contains('?') { '&' } else { '?' });
+            self.uri.push_str(&query);
+        }
+        self
+    }
+}

@@ -1,0 +1,69 @@
+//! What one command works with: its folder, its options, and its way to the daemon.
+
+use std::io::{ErrorKind, Write};
+use std::path::PathBuf;
+
+use nexus_api::{Format, Problem, Question, Reply};
+use serde::Serialize;
+
+use crate::cli::Globals;
+use crate::connect::Connection;
+use crate::request::Request;
+use crate::{Ending, Result};
+
+pub struct Session {
+    /// Absolute.
+    pub dir: PathBuf,
+    pub json: bool,
+    limit: Option<u32>,
+    connection: Connection,
+}
+
+impl Session {
+    pub fn new(globals: Globals) -> Result<Self> {
+        let dir = std::path::absolute(globals.dir.unwrap_or_else(|| ".".into())).map_err(|error| {
+            Problem::bad_input("bad-repo", format!("cannot tell which folder to work in: {error}")).hint("pass -C DIR")
+        })?;
+        Ok(Self { dir, json: globals.json, limit: globals.limit, connection: Connection::new(globals.no_daemon) })
+    }
+
+    /// A question about this folder, in `format` or else the one that the options ask for.
+    pub fn question(&self, format: Option<Format>) -> Question {
+        let format = format.unwrap_or(if self.json { Format::Json } else { Format::Text });
+        Question { repo: self.dir.to_string_lossy().into(), format: Some(format), limit: self.limit }
+    }
+
+    pub fn send(&mut self, request: &Request) -> Result<Reply> {
+        let reply = self.connection.send(request)?;
+        match reply.status {
+            ..400 => Ok(reply),
+            status => Err(serde_json::from_str(&reply.body).unwrap_or_else(|_| {
+                Problem::new(status, "refused", format!("the daemon refused the request with status {status}"))
+                    .hint("if there are very many targets, name their folder instead")
+            })),
+        }
+    }
+
+    /// Asks about this folder and prints the answer.
+    pub fn show(&mut self, request: Request, format: Option<Format>) -> Result<Reply> {
+        let reply = self.send(&request.with(&self.question(format)))?;
+        print(&reply.body)?;
+        Ok(reply)
+    }
+
+    /// Prints the result of work that the client did itself.
+    pub fn report(&self, json: &impl Serialize, text: &str) -> Result<Ending> {
+        let json = self.json.then(|| serde_json::to_string_pretty(json).ok()).flatten();
+        print(&format!("{}\n", json.as_deref().unwrap_or(text))).map(|()| Ending::Answered)
+    }
+}
+
+/// A reader that has seen enough, as `head` has, is no fault.
+pub fn print(text: &str) -> Result<()> {
+    match std::io::stdout().lock().write_all(text.as_bytes()) {
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => {
+            Err(Problem::failure("cannot-print", format!("cannot print: {error}")))
+        }
+        _ => Ok(()),
+    }
+}

@@ -1,0 +1,56 @@
+//! The commands that wire Nexus into a repository or a machine.
+
+mod git_hook;
+pub mod service;
+
+use std::path::Path;
+use std::process::{Command, Stdio};
+
+use clap::Subcommand;
+use nexus_api::Problem;
+
+use crate::session::Session;
+use crate::{Ending, Result};
+
+#[derive(Subcommand)]
+pub enum SetupCommand {
+    /// Add a post-commit hook that keeps the index and the graph files current
+    Init {
+        /// Take the hook out again
+        #[arg(long)]
+        remove: bool,
+    },
+    /// Have systemd or launchd keep the daemon running
+    #[command(subcommand)]
+    Service(service::ServiceCommand),
+}
+
+impl SetupCommand {
+    pub fn run(self, session: &mut Session) -> Result<Ending> {
+        match self {
+            Self::Init { remove } => git_hook::run(session, remove),
+            Self::Service(service) => service.run(session),
+        }
+    }
+}
+
+/// The output of a program that ended well, or else why it did not.
+pub fn output_of(command: &mut Command) -> Result<String, String> {
+    let output = command
+        .stdin(Stdio::null())
+        .output()
+        .map_err(|error| format!("cannot run {}: {error}", command.get_program().display()))?;
+    let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).trim_end().to_owned();
+    if output.status.success() { Ok(text(&output.stdout)) } else { Err(text(&output.stderr)) }
+}
+
+pub fn git(dir: &Path, arguments: &[&str]) -> Result<String, String> {
+    output_of(Command::new("git").arg("-C").arg(dir).args(arguments))
+}
+
+fn cannot_write(path: &Path) -> impl Fn(std::io::Error) -> Problem {
+    move |error| {
+        Problem::failure("file-error", format!("cannot write {}: {error}", path.display()))
+            .hint("check its permissions")
+    }
+}

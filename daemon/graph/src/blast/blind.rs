@@ -1,0 +1,157 @@
+//! What the graph cannot see around a change.
+//!
+//! A blind spot is decisive when it could hide a user of this very change. Otherwise one broken
+//! fixture would make every answer in the repository `UNKNOWN`, and the level would say nothing.
+
+use nexus_syntax::{FileClass, language_of};
+
+use super::{Reach, is_manifest};
+use crate::js::Specifier;
+use crate::linking::Probe;
+use crate::testing::Role;
+use crate::{FileId, Graph, Link, Path, paths};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Blind {
+    Git,
+    NotAnalysed,
+    BrokenFile,
+    BrokenConfig,
+    Globals,
+    UnresolvedImport,
+    ComputedImport,
+    Depth,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Uncertainty {
+    pub kind: Blind,
+    pub file: Option<Path>,
+    pub message: String,
+    pub decisive: bool,
+}
+
+impl Uncertainty {
+    pub fn about(file: &Path, kind: Blind, decisive: bool, predicate: impl std::fmt::Display) -> Self {
+        Self { kind, file: Some(file.clone()), message: format!("{file} {predicate}"), decisive }
+    }
+
+    pub fn general(kind: Blind, decisive: bool, message: impl Into<String>) -> Self {
+        Self { kind, file: None, message: message.into(), decisive }
+    }
+}
+
+/// The blind spots of an answer about `changed`, decisive ones first.
+pub fn uncertainties(graph: &Graph, changed: &[FileId], reach: &Reach, depth: u32) -> Vec<Uncertainty> {
+    let mut found = Vec::new();
+    for &id in changed {
+        found.extend(about_file(graph, id));
+        found.extend(possible_importers(graph, id));
+    }
+    let has_source = changed.iter().any(|&id| FileClass::of(&graph[id].path) == FileClass::Source);
+    if has_source {
+        about_repository(graph, changed, reach, &mut found);
+    }
+    if reach.is_cut_off {
+        found.push(Uncertainty::general(
+            Blind::Depth,
+            false,
+            format!("there are more users beyond depth {depth} (--depth)"),
+        ));
+    }
+    found.sort_by(|a, b| (!a.decisive, a).cmp(&(!b.decisive, b)));
+    found.dedup_by(|a, b| a.message == b.message);
+    found
+}
+
+fn about_file(graph: &Graph, id: FileId) -> Option<Uncertainty> {
+    let (file, path) = (&graph[id], &graph[id].path);
+    let is_imported = graph.importers(id).next().is_some();
+    let about = |kind, decisive, predicate: &str| Some(Uncertainty::about(path, kind, decisive, predicate));
+    if let Some(flaw) = file.facts().flaw {
+        return about(Blind::BrokenFile, file.role == Role::Code, &flaw.to_string());
+    }
+    if let Some(error) = graph.broken_configs().get(path) {
+        return about(Blind::BrokenConfig, true, &format!("cannot be parsed: {error}"));
+    }
+    match FileClass::of(path) {
+        FileClass::Source if file.facts().declares_globals && file.role == Role::Code => {
+            about(Blind::Globals, !is_imported, "declares globals, which any file can use without an import")
+        }
+        FileClass::ForeignCode => about(
+            Blind::NotAnalysed,
+            !is_imported,
+            &format!("is {}, whose imports are not analysed", language_of(path)),
+        ),
+        FileClass::Data if !is_imported && !is_manifest(graph, path) => about(
+            Blind::NotAnalysed,
+            file.role == Role::Code,
+            "is imported by nothing, but a program may read it by name",
+        ),
+        _ => None,
+    }
+}
+
+/// Imports that lead nowhere and whose text ends as this file's path does: a bundler's alias, say.
+fn possible_importers(graph: &Graph, id: FileId) -> Vec<Uncertainty> {
+    let module = |path| {
+        let stem = paths::without_extensions(path);
+        stem.strip_suffix("/index").unwrap_or(stem)
+    };
+    let target = &graph[id].path;
+    let mut found = Vec::new();
+    for importer in graph.waiting_for(Probe::Name(target).key()).map(|importer| &graph[importer]) {
+        for (import, link) in importer.imports().filter(|(_, link)| matches!(link, Link::Unresolved | Link::External)) {
+            let specifier = Specifier::bare(&import.specifier);
+            let tail = match Specifier::of(specifier) {
+                Specifier::Package { name, .. }
+                    if *link == Link::External && graph.layout.is_dependency(&importer.path, name) =>
+                {
+                    continue;
+                }
+                Specifier::Package { subpath: "", .. } if *link == Link::External => continue,
+                Specifier::Package { .. } | Specifier::Alias => {
+                    specifier.split_once('/').map_or(&specifier[1.min(specifier.len())..], |it| it.1)
+                }
+                _ => continue,
+            };
+            if module(target).strip_suffix(module(tail)).is_some_and(|rest| rest.is_empty() || rest.ends_with('/')) {
+                let predicate = format!(
+                    "line {} imports {:?}, which is unresolved and may be {target}",
+                    import.line, import.specifier
+                );
+                found.push(Uncertainty::about(&importer.path, Blind::UnresolvedImport, true, predicate));
+            }
+        }
+    }
+    found
+}
+
+fn about_repository(graph: &Graph, changed: &[FileId], reach: &Reach, found: &mut Vec<Uncertainty>) {
+    let health = graph.health();
+    let said: Vec<_> = found.iter().filter_map(|uncertainty| uncertainty.file.clone()).collect();
+    let flawed = health.flawed.iter().filter(|path| !said.contains(path)).filter_map(|path| graph.find(path));
+    for (id, flaw) in flawed.filter_map(|id| Some((id, graph[id].facts().flaw?))) {
+        // With its imports known, a broken file only matters if it is among the users.
+        let path = &graph[id].path;
+        if !flaw.keeps_imports() || reach.impacts.iter().any(|impact| impact.file == *path) {
+            found.push(Uncertainty::about(path, Blind::BrokenFile, false, flaw));
+        }
+    }
+    for (config, error) in graph.broken_configs() {
+        if changed.iter().any(|&id| paths::below(&graph[id].path, paths::parent(config)).is_some()) {
+            found.push(Uncertainty::about(config, Blind::BrokenConfig, true, format!("cannot be parsed: {error}")));
+        }
+    }
+    let counted = [
+        (Blind::UnresolvedImport, health.unresolved_imports, "unresolved imports"),
+        (Blind::ComputedImport, health.computed_imports, "imports with a computed name"),
+    ];
+    for (kind, count, what) in counted.into_iter().filter(|(_, count, _)| *count > 0) {
+        found.push(Uncertainty::general(
+            kind,
+            false,
+            format!("{what} in the repository: {count} (nexus graph unresolved)"),
+        ));
+    }
+}

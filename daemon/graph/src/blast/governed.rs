@@ -1,0 +1,64 @@
+//! The files that a manifest or config affects without being imported.
+
+use nexus_syntax::FileClass;
+
+use crate::js::Specifier;
+use crate::testing::{is_runner_config, tests_run_by};
+use crate::{FileId, Graph, Link, paths};
+
+const PACKAGE_FILES: [&str; 8] = [
+    "package.json",
+    "package-lock.json",
+    "npm-shrinkwrap.json",
+    "pnpm-lock.yaml",
+    "pnpm-workspace.yaml",
+    "yarn.lock",
+    "bun.lock",
+    "bun.lockb",
+];
+
+pub fn is_manifest(graph: &Graph, path: &str) -> bool {
+    PACKAGE_FILES.contains(&paths::name(path))
+        || is_runner_config(path)
+        || path.ends_with(".json") && graph.layout.is_compiler_config(path)
+}
+
+/// By path; empty for a file that is no manifest or config.
+fn governed_by(graph: &Graph, id: FileId) -> Vec<FileId> {
+    let path = &graph[id].path;
+    let is_source = |file: &FileId| FileClass::of(&graph[*file].path) == FileClass::Source;
+    if PACKAGE_FILES.contains(&paths::name(path)) {
+        graph.files_below(paths::parent(path)).filter(is_source).collect()
+    } else if is_runner_config(path) {
+        tests_run_by(graph, id)
+    } else if is_manifest(graph, path) {
+        graph.files().filter(is_source).filter(|&file| graph.layout.is_compiled_by(&graph[file].path, path)).collect()
+    } else {
+        Vec::new()
+    }
+}
+
+/// The files below a manifest that import each of `packages`.
+pub(crate) fn dependency_users(graph: &Graph, manifest: &str, packages: &[&str]) -> Vec<Vec<FileId>> {
+    let mut users = vec![Vec::new(); packages.len()];
+    for id in graph.files_below(paths::parent(manifest)) {
+        for (import, _) in graph[id].imports().filter(|(_, link)| **link == Link::External) {
+            let Specifier::Package { name, .. } = Specifier::of(&import.specifier) else { continue };
+            for (package, users) in packages.iter().zip(&mut users) {
+                if package.trim_start_matches("@types/") == name && users.last() != Some(&id) {
+                    users.push(id);
+                }
+            }
+        }
+    }
+    users
+}
+
+impl super::Seed {
+    /// All of a file, and all that it governs.
+    pub fn whole_file(graph: &Graph, file: FileId, cause: u32) -> Vec<Self> {
+        let governed = governed_by(graph, file);
+        let governs = (!governed.is_empty()).then_some(super::Part::Governs(governed));
+        std::iter::once(super::Part::Everything).chain(governs).map(|part| Self { file, part, cause }).collect()
+    }
+}

@@ -1,0 +1,77 @@
+//! From counts to a level, with the reasons for it.
+
+use super::Uncertainty;
+
+/// `Unknown` ranks above `Medium` because it may hide anything, and below a proven `High`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Level {
+    Low,
+    Medium,
+    Unknown,
+    High,
+}
+
+/// Affected files that are not tests.
+#[derive(Clone, Copy, Default)]
+pub struct Tally {
+    pub direct: u32,
+    pub files: u32,
+    pub score: u32,
+}
+
+impl Tally {
+    pub fn add(&mut self, depth: u32) {
+        self.direct += u32::from(depth == 1);
+        self.files += 1;
+        self.score += 4u32.saturating_sub(depth).max(1);
+    }
+
+    pub fn level(self) -> Level {
+        match (self.score, self.files) {
+            (15.., _) | (_, 10..) => Level::High,
+            (5.., _) | (_, 3..) => Level::Medium,
+            _ => Level::Low,
+        }
+    }
+
+    pub fn describe(self) -> String {
+        let direct = if self.direct == 1 { "1 file uses".into() } else { format!("{} files use", self.direct) };
+        match (self.direct, self.files - self.direct) {
+            (0, 0) => "no file outside tests is known to use it".into(),
+            (_, 0) => format!("{direct} it directly"),
+            (_, further) => format!("{direct} it directly, {further} more indirectly"),
+        }
+    }
+}
+
+/// Collects the depths of affected files.
+impl FromIterator<u32> for Tally {
+    fn from_iter<I: IntoIterator<Item = u32>>(depths: I) -> Self {
+        let mut tally = Self::default();
+        depths.into_iter().for_each(|depth| tally.add(depth));
+        tally
+    }
+}
+
+pub struct Verdict {
+    pub level: Level,
+    pub reasons: Vec<String>,
+}
+
+impl Verdict {
+    /// For a named target, where the kind of change is not known, only reach counts.
+    pub fn by_reach(tally: Tally) -> Self {
+        Self { level: tally.level(), reasons: vec![tally.describe()] }
+    }
+
+    /// What could not be analysed turns anything below `High` into `Unknown`.
+    pub fn in_spite_of(mut self, uncertainties: &[Uncertainty]) -> Self {
+        if let Some(decisive) = uncertainties.iter().find(|uncertainty| uncertainty.decisive)
+            && self.level < Level::High
+        {
+            self.level = Level::Unknown;
+            self.reasons.insert(0, decisive.message.clone());
+        }
+        self
+    }
+}

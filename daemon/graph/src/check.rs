@@ -1,0 +1,143 @@
+//! Finds imports of a file or an export that is not there.
+//!
+//! This runs after every edit, where a false alarm costs more than silence, so whatever cannot be
+//! decided from the checkout is passed over.
+
+use nexus_syntax::{Access, IfMissing, Import, ImportKind, Name};
+use rustc_hash::FxHashMap;
+
+use crate::js::{Specifier, match_pattern};
+use crate::symbols::{Origin, Symbols};
+use crate::{FileId, Graph, Link, Path};
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Problem {
+    pub file: Path,
+    pub line: u32,
+    pub specifier: Name,
+    /// The export that is missing and the module that lacks it; `None` if the file is missing.
+    pub export: Option<(String, Path)>,
+}
+
+/// Says whether a path that is not in the graph may exist all the same: ignored, generated, or in
+/// a submodule. The path is as the import spells it, so it may lack its extension.
+pub type MayExist<'m> = &'m dyn Fn(&str) -> bool;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Standing {
+    Sound,
+    /// Missing, but that is only news if it used to be sound.
+    Doubtful,
+    Broken,
+}
+
+/// How each import and each imported name of one file stands.
+#[derive(Default)]
+pub(crate) struct Audit(FxHashMap<(Name, Access), (Standing, Option<Problem>)>);
+
+impl Audit {
+    pub fn of(graph: &Graph, id: FileId, origins: &[Origin], may_exist: MayExist) -> Self {
+        let (file, facts) = (&graph[id], graph[id].facts());
+        let mut audit = Self::default();
+        let problem = |import: &Import, line, export| {
+            Some(Problem { file: file.path.clone(), line, specifier: import.specifier.clone(), export })
+        };
+        let is_stated =
+            |import: &Import| matches!(import.kind, ImportKind::Static | ImportKind::Require | ImportKind::Dynamic);
+        for (import, link) in file.imports().filter(|(import, _)| is_stated(import) && !import.optional) {
+            let finding = match link {
+                Link::Files { .. } => (Standing::Sound, None),
+                Link::Nothing => continue,
+                _ => match missing_file(graph, &file.path, &import.specifier, link, may_exist) {
+                    Some(standing) => (standing, problem(import, import.line, None)),
+                    None => continue,
+                },
+            };
+            audit.0.entry((import.specifier.clone(), Access::WHOLE)).or_insert(finding);
+        }
+        for (binding, origin) in facts.bindings.iter().zip(origins) {
+            let import = &facts.imports[binding.import as usize];
+            if binding.if_missing == IfMissing::Expected || binding.access.is_whole() || !is_stated(import) {
+                continue;
+            }
+            let finding = match origin {
+                Origin::Declaration(..) | Origin::Module(_) => (Standing::Sound, None),
+                Origin::Missing { module, name, certain } if !is_augmented(graph, *module) => {
+                    let is_guess = matches!(file.link(binding.import), Link::Files { inferred: true, .. });
+                    let is_error = *certain && binding.if_missing == IfMissing::Error && !is_guess;
+                    let export = Some((name.clone(), graph[*module].path.clone()));
+                    (
+                        if is_error { Standing::Broken } else { Standing::Doubtful },
+                        problem(import, binding.line, export),
+                    )
+                }
+                _ => continue,
+            };
+            audit.0.entry((import.specifier.clone(), binding.access.clone())).or_insert(finding);
+        }
+        audit
+    }
+
+    /// What is broken now and was not `before`.
+    pub fn problems_since(self, before: &Self) -> Vec<Problem> {
+        let news = self.0.into_iter().filter(|(key, (now, _))| {
+            let was = before.0.get(key).map(|(standing, _)| *standing);
+            match now {
+                Standing::Broken => was.is_none_or(|was| was == Standing::Sound),
+                _ => was == Some(Standing::Sound),
+            }
+        });
+        let mut problems: Vec<_> = news.filter_map(|(_, (_, problem))| problem).collect();
+        problems.sort();
+        // `a`, `a.b` and `a.c` all fail for want of `a`; the first line says it.
+        let mut said = rustc_hash::FxHashSet::default();
+        problems.retain(|problem| said.insert((problem.specifier.clone(), problem.export.clone())));
+        problems
+    }
+}
+
+fn missing_file(graph: &Graph, importer: &str, specifier: &str, link: &Link, may_exist: MayExist) -> Option<Standing> {
+    let bare = Specifier::bare(specifier);
+    if let Specifier::Package { name, .. } = Specifier::of(bare)
+        && *link == Link::External
+    {
+        return (!graph.layout.is_dependency(importer, name)).then_some(Standing::Doubtful);
+    }
+    if *link == Link::External {
+        return None;
+    }
+    let expected = graph.layout.expected_paths(importer, bare);
+    let is_declared = || {
+        let mut patterns = graph.files().flat_map(|id| &graph[id].facts().ambient_modules);
+        patterns.any(|pattern| match_pattern(pattern, specifier).is_some())
+    };
+    let is_installed =
+        matches!(Specifier::of(bare), Specifier::Package { name, .. } if graph.layout.is_dependency(importer, name));
+    // Frameworks generate `./$types` and `./+types/route` beside the file that imports them.
+    let is_virtual = bare.split('/').any(|part| part.starts_with(['$', '+']));
+    let is_hidden = expected.iter().any(|path| may_exist(path));
+    if expected.is_empty() || is_hidden || is_installed || is_virtual || bare != specifier || is_declared() {
+        Some(Standing::Doubtful)
+    } else {
+        Some(Standing::Broken)
+    }
+}
+
+/// `declare module "./a"` elsewhere may add the very export that is missing.
+fn is_augmented(graph: &Graph, module: FileId) -> bool {
+    let augmenters = graph.importers(module).filter(|&id| !graph[id].facts().ambient_modules.is_empty());
+    augmenters
+        .flat_map(|id| graph[id].imports())
+        .any(|(import, link)| import.kind == ImportKind::Augment && link.files().contains(&module))
+}
+
+pub(crate) fn origins(graph: &Graph, symbols: &Symbols, id: FileId) -> Vec<Origin> {
+    graph[id].facts().bindings.iter().map(|binding| symbols.origin_of(id, binding)).collect()
+}
+
+/// Every broken import of the repository, by file and line.
+pub fn all_problems(graph: &Graph, may_exist: MayExist) -> Vec<Problem> {
+    let symbols = Symbols::new(graph);
+    let audits = graph.files().map(|id| Audit::of(graph, id, &origins(graph, &symbols, id), may_exist));
+    audits.flat_map(|audit| audit.problems_since(&Audit::default())).collect()
+}

@@ -1,0 +1,199 @@
+//! Compares two versions of one file, declaration by declaration and export by export.
+
+use std::collections::BTreeMap;
+
+use nexus_syntax::{Entry, Item, Name, Outline};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::view::{Taken, View};
+use super::{Cause, Change, ChangeKind, FileDiff};
+use crate::{Content, Path};
+
+impl Change {
+    pub(super) fn new(file: &Path, symbol: Option<&str>, kind: ChangeKind, origin: Cause) -> Self {
+        let (file, symbol) = (file.clone(), symbol.map(Name::from));
+        Self { file, symbol, kind, line: None, exported: true, compatible: false, untested: None, result: 0, origin }
+    }
+}
+
+pub(super) fn file(diff: &FileDiff, before: Option<&View>, after: Option<&View>, changes: &mut Vec<Change>) {
+    let path = diff.path();
+    let result = match diff.after.as_ref().map(|version| &version.content) {
+        Some(Content::Parsed { hash, .. }) => *hash as u64,
+        _ => 0,
+    };
+    let whole = |kind, origin| Change { result, ..Change::new(path, None, kind, origin) };
+    let sides = (before.and_then(Side::of), after.and_then(Side::of));
+    match (&diff.before, &diff.after, sides) {
+        (_, None, (before, _)) => {
+            changes.push(whole(ChangeKind::Removed, Cause::FormerFile));
+            for export in before.iter().flat_map(|side| &side.view.facts.exports) {
+                changes.push(Change::new(
+                    path,
+                    Some(&export.name),
+                    ChangeKind::Removed,
+                    Cause::FormerExport(export.name.clone()),
+                ));
+            }
+        }
+        (None, _, (_, after)) => {
+            changes.push(whole(ChangeKind::Added, Cause::File));
+            if let Some(side) = after {
+                let declared =
+                    (0..side.view.facts.declarations.len() as u32).map(|it| side.change(path, it, ChangeKind::Added));
+                changes.extend(declared.filter(|change| change.exported));
+            }
+        }
+        (_, _, sides) => {
+            if diff.vacated().is_some() {
+                changes.push(whole(ChangeKind::Module, Cause::FormerFile));
+            }
+            match sides {
+                (Some(before), Some(after)) => Comparison { path, before, after, changes }.run(),
+                _ if diff.is_edited => changes.push(whole(ChangeKind::Module, Cause::File)),
+                _ => {}
+            }
+        }
+    }
+}
+
+/// A version that parses.
+struct Side<'v> {
+    view: &'v View,
+    outline: &'v Outline,
+    entries: FxHashMap<&'v str, &'v Entry>,
+    taken: BTreeMap<Option<&'v str>, Taken<'v>>,
+    exported: FxHashSet<Item>,
+}
+
+impl<'v> Side<'v> {
+    fn of(view: &'v View) -> Option<Self> {
+        let outline = view.outline.as_deref()?;
+        let entries = outline.entries.iter().map(|entry| (entry.name.as_str(), entry)).collect();
+        let exported = view.facts.exports.iter().map(|export| export.target).collect();
+        Some(Self { view, outline, entries, taken: view.taken(), exported })
+    }
+
+    fn name_of(&self, item: Item) -> Option<&'v str> {
+        let Item::Declaration(index) = item else { return None };
+        Some(&self.view.facts.declarations[index as usize].name)
+    }
+
+    fn change(&self, path: &Path, index: u32, kind: ChangeKind) -> Change {
+        let declaration = &self.view.facts.declarations[index as usize];
+        Change {
+            line: Some(declaration.line),
+            exported: self.exported.contains(&Item::Declaration(index)),
+            result: self.entries.get(declaration.name.as_str()).map_or(0, |entry| entry.fingerprint.whole),
+            ..Change::new(path, Some(&declaration.name), kind, Cause::Declaration(index))
+        }
+    }
+}
+
+struct Comparison<'c> {
+    path: &'c Path,
+    before: Side<'c>,
+    after: Side<'c>,
+    changes: &'c mut Vec<Change>,
+}
+
+impl Comparison<'_> {
+    fn run(mut self) {
+        let module_code = self.after.outline.module_code;
+        let became_unlisted = self.before.view.facts.surface != self.after.view.facts.surface
+            && [&self.before, &self.after].iter().all(|side| !side.view.facts.exports.is_empty());
+        if self.before.outline.module_code != module_code || self.imports_differ(None) || became_unlisted {
+            self.changes
+                .push(Change { result: module_code, ..Change::new(self.path, None, ChangeKind::Module, Cause::File) });
+        }
+        self.declarations();
+        self.exports();
+        self.stars();
+    }
+
+    fn imports_differ(&self, owner: Option<&str>) -> bool {
+        let nothing = Taken::default();
+        let [before, after] = [&self.before, &self.after].map(|side| side.taken.get(&owner).unwrap_or(&nothing));
+        before.differs_from(after)
+    }
+
+    fn declarations(&mut self) {
+        for (declaration, index) in self.after.view.facts.declarations.iter().zip(0..) {
+            let name = declaration.name.as_str();
+            let Some(new) = self.after.entries.get(name).map(|entry| &entry.fingerprint) else { continue };
+            let (kind, compatible) = match self.before.entries.get(name).map(|entry| &entry.fingerprint) {
+                None => (ChangeKind::Added, false),
+                Some(old) if old.signature != new.signature => (ChangeKind::Signature, new.only_extends(old)),
+                Some(old) if old.whole != new.whole || self.imports_differ(Some(name)) => (ChangeKind::Body, false),
+                Some(_) => continue,
+            };
+            self.changes.push(Change { compatible, ..self.after.change(self.path, index, kind) });
+        }
+        // An exported one is reported under the name that its users knew.
+        for (declaration, index) in self.before.view.facts.declarations.iter().zip(0..) {
+            let name = declaration.name.as_str();
+            let is_private = !self.before.exported.contains(&Item::Declaration(index));
+            if is_private && self.before.entries.contains_key(name) && !self.after.entries.contains_key(name) {
+                self.changes.push(Change {
+                    exported: false,
+                    ..Change::new(self.path, Some(name), ChangeKind::Removed, Cause::Nowhere)
+                });
+            }
+        }
+    }
+
+    fn exports(&mut self) {
+        let (before, after) = (self.before.view, self.after.view);
+        for old in &before.facts.exports {
+            let is_same = |new: Item| match (old.target, new) {
+                (Item::Binding(old), Item::Binding(new)) => {
+                    let (old, new) = (&before.bindings[old as usize], &after.bindings[new as usize]);
+                    old.0 == new.0 || old.1 == new.1
+                }
+                _ => self.before.name_of(old.target) == self.after.name_of(new),
+            };
+            match after.facts.export(&old.name) {
+                Some(new) if is_same(new.target) => {}
+                None if !after.passes_on(&old.name) => self.removed(&old.name),
+                // The name is still there, and now means a declaration elsewhere.
+                new => self.export_change(&old.name, ChangeKind::Body, new.map(|export| export.line)),
+            }
+        }
+        for new in after.facts.exports.iter().filter(|export| !before.gives_out(&export.name)) {
+            let is_new_declaration =
+                self.after.name_of(new.target).is_some_and(|name| !self.before.entries.contains_key(name));
+            if !is_new_declaration {
+                self.export_change(&new.name, ChangeKind::Added, Some(new.line));
+            }
+        }
+    }
+
+    fn stars(&mut self) {
+        for (ours, theirs, is_removal) in
+            [(self.before.view, self.after.view, true), (self.after.view, self.before.view, false)]
+        {
+            let specifiers: FxHashSet<_> = theirs.stars.iter().map(|(specifier, ..)| specifier).collect();
+            let modules: FxHashSet<_> = theirs.stars.iter().filter_map(|(_, module, _)| module.as_ref()).collect();
+            for (specifier, module, names) in &ours.stars {
+                if specifiers.contains(specifier) || module.as_ref().is_some_and(|module| modules.contains(module)) {
+                    continue;
+                }
+                let Some(names) = names else {
+                    self.changes.push(Change::new(self.path, None, ChangeKind::Module, Cause::File));
+                    return;
+                };
+                for name in names.iter().filter(|name| ours.facts.export(name).is_none() && !theirs.gives_out(name)) {
+                    if is_removal { self.removed(name) } else { self.export_change(name, ChangeKind::Added, None) }
+                }
+            }
+        }
+    }
+
+    fn removed(&mut self, name: &Name) {
+        self.changes.push(Change::new(self.path, Some(name), ChangeKind::Removed, Cause::FormerExport(name.clone())));
+    }
+
+    fn export_change(&mut self, name: &str, kind: ChangeKind, line: Option<u32>) {
+        self.changes.push(Change { line, ..Change::new(self.path, Some(name), kind, Cause::Export) });
+    }
+}

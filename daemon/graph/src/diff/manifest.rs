@@ -1,0 +1,64 @@
+//! Narrows an edit of a manifest or config to what in it changed.
+
+use std::collections::BTreeSet;
+use std::hash::BuildHasher;
+
+use rustc_hash::FxBuildHasher;
+use serde_json::Value;
+
+use super::{Cause, Change, ChangeKind, FileDiff};
+use crate::js::{DEPENDENCY_FIELDS, parse_document};
+use crate::{Files, paths};
+
+/// The fields of package.json that decide how its code is loaded or tested.
+const GOVERNING_FIELDS: [&str; 16] = [
+    "name",
+    "type",
+    "main",
+    "module",
+    "browser",
+    "types",
+    "typings",
+    "typesVersions",
+    "exports",
+    "imports",
+    "sideEffects",
+    "workspaces",
+    "overrides",
+    "resolutions",
+    "pnpm",
+    "jest",
+];
+
+/// The changes of an edited package.json or tsconfig, if both versions parse.
+pub(super) fn changes(diff: &FileDiff, before: &dyn Files, after: &dyn Files) -> Option<Vec<Change>> {
+    let path = diff.path();
+    let name = paths::name(path);
+    let is_config = name.ends_with(".json") && (name.starts_with("tsconfig") || name.starts_with("jsconfig"));
+    if !is_config && name != "package.json" || diff.vacated().is_some() {
+        return None;
+    }
+    let read = |files: &dyn Files| parse_document(path, &files.read(path)?).ok();
+    let (old, new) = (diff.before.as_ref().and_then(|_| read(before))?, read(after)?);
+    let change = |symbol, kind, origin, value: &Value| Change {
+        result: FxBuildHasher.hash_one(value.to_string()),
+        ..Change::new(path, symbol, kind, origin)
+    };
+    let mut changes = Vec::new();
+    if old != new {
+        let governs = is_config || GOVERNING_FIELDS.iter().any(|field| old[field] != new[field]);
+        changes.push(change(None, ChangeKind::Module, if governs { Cause::File } else { Cause::Importers }, &new));
+    }
+    let tables = DEPENDENCY_FIELDS.iter().flat_map(|field| [&old[field], &new[field]]).filter_map(Value::as_object);
+    for package in tables.flat_map(|table| table.keys()).collect::<BTreeSet<_>>() {
+        let [was, is] = [&old, &new].map(|it| DEPENDENCY_FIELDS.iter().find_map(|field| it[field].get(package)));
+        let kind = match (was, is) {
+            _ if was == is => continue,
+            (None, _) => ChangeKind::Added,
+            (_, None) => ChangeKind::Removed,
+            _ => ChangeKind::Body,
+        };
+        changes.push(change(Some(package), kind, Cause::Dependency, is.unwrap_or(&Value::Null)));
+    }
+    Some(changes)
+}

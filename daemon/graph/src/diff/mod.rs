@@ -1,0 +1,271 @@
+//! Turns two versions of some files into changes, their users, and what they broke.
+//!
+//! The old version is examined by supposing it in the live graph, so former users and earlier
+//! faults are the ones that the old code really had.
+
+mod compare;
+mod manifest;
+mod overlap;
+mod risk;
+mod view;
+
+use std::sync::Arc;
+
+use nexus_syntax::{Name, Outline};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+pub use overlap::{Clash, Footprint, clashes};
+
+use self::view::View;
+use crate::blast::{self, Part, Radius, Scope, Seed, Spread, Uncertainty, Verdict};
+use crate::check::{Audit, MayExist, Problem, origins};
+use crate::symbols::Symbols;
+use crate::{Content, Files, Graph, Path, Update};
+
+/// One side of a changed file.
+#[derive(Clone)]
+pub struct Version {
+    pub path: Path,
+    pub content: Content,
+    pub outline: Option<Arc<Outline>>,
+}
+
+pub struct FileDiff {
+    pub before: Option<Version>,
+    pub after: Option<Version>,
+    /// False for a file that was only renamed.
+    pub is_edited: bool,
+}
+
+impl FileDiff {
+    pub fn path(&self) -> &Path {
+        &self.after.as_ref().or(self.before.as_ref()).expect("a changed file has a side").path
+    }
+
+    /// The path that is no longer there, for a file that was deleted or renamed.
+    pub fn vacated(&self) -> Option<&Path> {
+        self.before
+            .as_ref()
+            .map(|before| &before.path)
+            .filter(|path| self.after.as_ref().is_none_or(|it| it.path != **path))
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum ChangeKind {
+    Removed,
+    Signature,
+    Module,
+    Body,
+    Added,
+}
+
+#[derive(Clone, Debug)]
+pub struct Change {
+    pub file: Path,
+    /// `None` for the file as a whole.
+    pub symbol: Option<Name>,
+    pub kind: ChangeKind,
+    pub line: Option<u32>,
+    pub exported: bool,
+    /// A signature that only gained optional parts.
+    pub compatible: bool,
+    /// Whether no test reaches it; `None` where that question makes no sense.
+    pub untested: Option<bool>,
+    /// Equal when two branches made the same change.
+    pub(crate) result: u64,
+    pub(crate) origin: Cause,
+}
+
+impl Change {
+    /// Whether this is the change that records a file's move to a new path.
+    pub fn is_move(&self) -> bool {
+        self.origin == Cause::FormerFile && self.kind == ChangeKind::Module
+    }
+}
+
+/// Where to look for the users of a change.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Cause {
+    /// Nothing outside the file can notice.
+    Nowhere,
+    File,
+    Declaration(u32),
+    Export,
+    Dependency,
+    /// A manifest changed in ways that only its importers can notice.
+    Importers,
+    FormerFile,
+    FormerExport(Name),
+}
+
+/// The two sides of a diff. The graph must be at the later one.
+pub struct Diff<'d> {
+    /// By path.
+    pub files: &'d [FileDiff],
+    pub before: &'d dyn Files,
+    pub after: &'d dyn Files,
+    pub may_exist: MayExist<'d>,
+}
+
+pub struct Analysis {
+    /// The `cause` of an impact is a position in this list.
+    pub changes: Vec<Change>,
+    pub radius: Radius,
+    pub problems: Vec<Problem>,
+    pub uncertainties: Vec<Uncertainty>,
+    pub verdict: Verdict,
+    pub footprint: Footprint,
+}
+
+/// What is learnt while the graph is at the earlier side.
+struct Earlier {
+    changes: Vec<Change>,
+    radius: Radius,
+    uncertainties: Vec<Uncertainty>,
+    /// The files that the diff may have broken, as they stood then.
+    audits: FxHashMap<Path, Audit>,
+    footprint: Footprint,
+}
+
+impl Diff<'_> {
+    pub fn analyse(&self, graph: &mut Graph, scope: Scope) -> Analysis {
+        let renamed =
+            self.files.iter().filter_map(|file| Some((file.vacated()?, file.after.as_ref().map(|it| &it.path))));
+        let vacated: FxHashMap<_, _> = renamed.collect();
+        let now = |path: &Path| vacated.get(path).map_or(Some(path), |new| *new).cloned();
+        let former: FxHashMap<_, _> = vacated.iter().filter_map(|(old, new)| Some(((*new)?, *old))).collect();
+
+        let symbols = Symbols::new(graph);
+        let view = |version: &Version| {
+            View::of(graph, &symbols, version, &|path| former.get(path).map_or(path, |old| old).clone())
+        };
+        let later: Vec<_> = self.files.iter().map(|file| file.after.as_ref().and_then(view)).collect();
+        let earlier = graph
+            .suppose(self.undoing(), self.before, |graph, redirected| self.look_back(graph, &later, redirected, scope));
+        let Earlier { mut changes, footprint, .. } = earlier;
+
+        let seeds = seeds(graph, &changes, false);
+        let mut radius = Radius::of(graph, &seeds, scope);
+        radius.reach.absorb(earlier.radius.reach, now);
+        let former_tests = earlier.radius.tests.into_iter();
+        radius.tests.extend(
+            former_tests.filter_map(|test| Some(crate::testing::AffectedTest { file: now(&test.file)?, ..test })),
+        );
+        radius.tests.sort_by(|a, b| (a.rank, &a.file).cmp(&(b.rank, &b.file)));
+        let mut listed = FxHashSet::default();
+        radius.tests.retain(|test| listed.insert(test.file.clone()));
+
+        let problems = self.problems(graph, earlier.audits, &now);
+        let changed = graph.in_order(changes.iter().filter_map(|change| graph.find(&change.file)));
+        let mut uncertainties = blast::uncertainties(graph, &changed, &radius.reach, scope.depth);
+        uncertainties.extend(earlier.uncertainties);
+        uncertainties.sort_by_key(|uncertainty| !uncertainty.decisive);
+        let touched = self.files.iter().map(FileDiff::path).collect();
+        let evidence = risk::Evidence { graph, seeds: &seeds, radius: &radius, problems: &problems, touched, scope };
+        let verdict = evidence.judge(&mut changes);
+        Analysis { changes, radius, problems, uncertainties, verdict, footprint }
+    }
+
+    fn undoing(&self) -> Vec<Update> {
+        let mut updates = FxHashMap::default();
+        updates.extend(self.files.iter().filter_map(|file| Some((file.after.as_ref()?.path.clone(), None))));
+        let before = self.files.iter().filter_map(|file| file.before.as_ref());
+        updates.extend(before.map(|version| (version.path.clone(), Some(version.content.clone()))));
+        updates.into_iter().collect()
+    }
+
+    fn look_back(&self, graph: &Graph, later: &[Option<View>], redirected: &[Path], scope: Scope) -> Earlier {
+        let symbols = Symbols::new(graph);
+        let (mut changes, mut footprint) = (Vec::new(), Footprint::default());
+        for (file, later) in self.files.iter().zip(later) {
+            let earlier = file.before.as_ref().and_then(|version| View::of(graph, &symbols, version, &Path::clone));
+            let start = changes.len();
+            match manifest::changes(file, self.before, self.after) {
+                Some(found) => changes.extend(found),
+                None => compare::file(file, earlier.as_ref(), later.as_ref(), &mut changes),
+            }
+            footprint.add(file, &changes[start..], earlier.as_ref(), later.as_ref());
+        }
+        // A renamed file's former users knew it by its old path.
+        let old_paths: FxHashMap<_, _> =
+            self.files.iter().filter_map(|it| Some((it.path(), &it.before.as_ref()?.path))).collect();
+        let as_it_was = |change: &Change| Change {
+            file: (*old_paths.get(&change.file).unwrap_or(&&change.file)).clone(),
+            ..change.clone()
+        };
+        let seeds = seeds(graph, &changes.iter().map(as_it_was).collect::<Vec<_>>(), true);
+
+        let mut naming = Spread::new(graph, &seeds, false);
+        naming.advance();
+        let own = self.files.iter().flat_map(|file| [&file.before, &file.after]).flatten().map(|version| &version.path);
+        let suspects = naming.naming_files().map(|id| &graph[id].path).chain(redirected).chain(own);
+        let mut audits = FxHashMap::default();
+        for path in suspects {
+            audits.entry(path.clone()).or_insert_with(|| {
+                let audit = |id| Audit::of(graph, id, &origins(graph, &symbols, id), self.may_exist);
+                graph.find(path).map(audit).unwrap_or_default()
+            });
+        }
+
+        let radius = Radius::of(graph, &seeds, scope);
+        let deleted = self.files.iter().filter(|file| file.after.is_none()).filter_map(|file| graph.find(file.path()));
+        let mut uncertainties = blast::uncertainties(graph, &deleted.collect::<Vec<_>>(), &radius.reach, scope.depth);
+        uncertainties.retain(|uncertainty| uncertainty.decisive && uncertainty.kind != blast::Blind::BrokenConfig);
+        Earlier { changes, radius, uncertainties, audits, footprint }
+    }
+
+    fn problems(
+        &self,
+        graph: &Graph,
+        mut earlier: FxHashMap<Path, Audit>,
+        now: &dyn Fn(&Path) -> Option<Path>,
+    ) -> Vec<Problem> {
+        for old in self.files.iter().filter_map(FileDiff::vacated) {
+            let moved = earlier.remove(old).zip(now(old));
+            earlier.extend(moved.map(|(audit, new)| (new, audit)));
+        }
+        let symbols = Symbols::new(graph);
+        let mut problems = Vec::new();
+        for (id, before) in earlier.iter().filter_map(|(path, audit)| Some((graph.find(path)?, audit))) {
+            problems.extend(Audit::of(graph, id, &origins(graph, &symbols, id), self.may_exist).problems_since(before));
+        }
+        problems.sort();
+        problems
+    }
+}
+
+/// The seeds of the changes whose users are in the earlier graph, or of the others.
+fn seeds(graph: &Graph, changes: &[Change], earlier: bool) -> Vec<Seed> {
+    let mut seeds = Vec::new();
+    let mut dependencies = FxHashMap::<_, Vec<_>>::default();
+    for (change, cause) in changes.iter().zip(0..) {
+        let is_former = matches!(change.origin, Cause::FormerFile | Cause::FormerExport(_));
+        let Some(file) = graph.find(&change.file).filter(|_| is_former == earlier) else { continue };
+        let part = match (&change.origin, &change.symbol) {
+            (Cause::File | Cause::FormerFile, _) => {
+                seeds.extend(Seed::whole_file(graph, file, cause));
+                continue;
+            }
+            (Cause::Dependency, Some(name)) => {
+                dependencies.entry(file).or_default().push((name.as_str(), cause));
+                continue;
+            }
+            (Cause::Declaration(index), _) => Part::Declaration(*index),
+            (Cause::Export, Some(name)) | (Cause::FormerExport(name), _) => Part::Export(name.clone()),
+            (Cause::Importers, _) => Part::Everything,
+            _ => continue,
+        };
+        seeds.push(Seed { file, part, cause });
+    }
+    for file in graph.in_order(dependencies.keys().copied()) {
+        let (names, causes): (Vec<_>, Vec<_>) = dependencies[&file].iter().copied().unzip();
+        let users = blast::dependency_users(graph, &graph[file].path, &names);
+        seeds.extend(users.into_iter().zip(causes).map(|(users, cause)| Seed {
+            file,
+            part: Part::Governs(users),
+            cause,
+        }));
+    }
+    seeds
+}

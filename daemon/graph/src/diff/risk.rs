@@ -1,0 +1,131 @@
+//! The level of a diff, where the kind of each change is known and counts alone prove little.
+
+use nexus_syntax::{DeclarationKind, FileClass};
+use rustc_hash::FxHashSet;
+
+use super::{Cause, Change, ChangeKind};
+use crate::blast::{Level, Radius, Scope, Seed, Spread, Tally, Verdict};
+use crate::check::Problem;
+use crate::testing::{Role, loading_tests};
+use crate::{Graph, Path};
+
+/// Past this many searches for a test, a change counts as tested if a test loads its file.
+const MAX_TEST_SEARCHES: usize = 200;
+const MAX_NAMED_REASONS: usize = 3;
+
+pub(super) struct Evidence<'e> {
+    pub graph: &'e Graph,
+    pub seeds: &'e [Seed],
+    pub radius: &'e Radius,
+    pub problems: &'e [Problem],
+    pub touched: FxHashSet<&'e Path>,
+    pub scope: Scope,
+}
+
+impl Evidence<'_> {
+    /// Also fills in which changes are untested.
+    pub fn judge(&self, changes: &mut [Change]) -> Verdict {
+        self.find_untested(changes);
+        let mut reasons = self.dangers(changes);
+        let tally = self.radius.reach.tally();
+        let is_inert = changes.iter().all(|change| FileClass::of(&change.file) == FileClass::Inert);
+        let level = match () {
+            () if !reasons.is_empty() => Level::High,
+            () if is_inert => Level::Low,
+            () => tally.level().min(Level::Medium),
+        };
+        reasons.push(match () {
+            () if self.touched.is_empty() => "nothing has changed".into(),
+            () if changes.is_empty() => "only comments and formatting changed".into(),
+            () if is_inert => "only prose and images changed".into(),
+            () if level < tally.level() => format!("{}; reach alone is at most MEDIUM", tally.describe()),
+            () => tally.describe(),
+        });
+        Verdict { level, reasons }
+    }
+
+    fn dangers(&self, changes: &[Change]) -> Vec<String> {
+        let reach = &self.radius.reach;
+        let mut tallies = vec![Tally::default(); changes.len()];
+        let direct = reach.users.iter().map(|(cause, _, role)| (*cause, *role, 1));
+        let further = reach.impacts.iter().filter(|it| it.depth > 1).map(|it| (it.cause, it.role, it.depth));
+        for (cause, _, depth) in direct.chain(further).filter(|(_, role, _)| *role == Role::Code) {
+            tallies[cause as usize].add(depth);
+        }
+        let mut dangers = Vec::new();
+        for ((change, tally), cause) in
+            changes.iter().zip(tallies).zip(0..).filter(|((_, it), _)| it.level() == Level::High)
+        {
+            let name = change.symbol.as_deref().unwrap_or(&change.file);
+            let users = reach.users_of(cause).iter().filter(|(_, _, role)| *role == Role::Code);
+            let left_alone = users.filter(|(_, user, _)| !self.touched.contains(user)).count();
+            if change.kind == ChangeKind::Signature && change.exported && !change.compatible && left_alone > 0 {
+                dangers.push(format!(
+                    "the signature of {name} changed, and {left_alone} of its {} users did not",
+                    tally.direct
+                ));
+            } else if change.untested == Some(true) && change.kind != ChangeKind::Added {
+                dangers.push(format!("{name} reaches {} files and no test", tally.files));
+            }
+        }
+        if dangers.len() > MAX_NAMED_REASONS {
+            let more = dangers.split_off(MAX_NAMED_REASONS).len();
+            dangers.push(format!("{more} more changes like these"));
+        }
+        match self.problems.len() {
+            0 => {}
+            1 => dangers.insert(0, "1 import is broken".into()),
+            broken => dangers.insert(0, format!("{broken} imports are broken")),
+        }
+        dangers
+    }
+
+    fn find_untested(&self, changes: &mut [Change]) {
+        let reach = &self.radius.reach;
+        let by_user = reach.users.iter().filter(|(_, _, role)| *role == Role::Test).map(|(cause, ..)| *cause);
+        let tested: FxHashSet<_> =
+            by_user.chain(reach.impacts.iter().filter(|it| it.role == Role::Test).map(|it| it.cause)).collect();
+        let mut searches = 0;
+        let mut loaded = rustc_hash::FxHashMap::default();
+        for seed in self.seeds {
+            let change = &mut changes[seed.cause as usize];
+            if change.untested.is_some() || !self.runs(seed, change) {
+                continue;
+            }
+            let seed = std::slice::from_ref(seed);
+            let is_loaded = || !self.radius.tests.is_empty() && !loading_tests(self.graph, seed).is_empty();
+            let is_tested = tested.contains(&seed[0].cause)
+                || *loaded.entry(seed[0].file).or_insert_with(is_loaded) && {
+                    searches += 1;
+                    searches > MAX_TEST_SEARCHES || change.origin == Cause::File || self.reaches_a_test(seed)
+                };
+            change.untested = Some(!is_tested);
+        }
+    }
+
+    /// Whether a change is to code that a test could run.
+    fn runs(&self, seed: &Seed, change: &Change) -> bool {
+        let file = &self.graph[seed.file];
+        let is_code = nexus_syntax::Dialect::of(&file.path)
+            .is_some_and(|it| it.is_script() && it != nexus_syntax::Dialect::TypeDeclarations);
+        is_code
+            && file.role == Role::Code
+            && !crate::blast::is_manifest(self.graph, &file.path)
+            && match change.origin {
+                Cause::File => change.kind == ChangeKind::Module,
+                Cause::Declaration(index) => !matches!(
+                    file.facts().declarations[index as usize].kind,
+                    DeclarationKind::Interface | DeclarationKind::Type
+                ),
+                _ => false,
+            }
+    }
+
+    fn reaches_a_test(&self, seed: &[Seed]) -> bool {
+        let mut spread = Spread::new(self.graph, seed, self.scope.by_file);
+        while !spread.is_spent() && spread.tests_found() == 0 {
+            spread.advance();
+        }
+        spread.tests_found() > 0
+    }
+}

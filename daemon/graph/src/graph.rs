@@ -1,0 +1,196 @@
+//! The files of a work tree and the edges between them.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::{Arc, LazyLock};
+
+use nexus_syntax::{Facts, Import};
+use petgraph::Direction;
+use petgraph::stable_graph::{NodeIndex, StableDiGraph};
+use petgraph::visit::EdgeRef;
+use rustc_hash::FxHashMap;
+
+use crate::js::Layout;
+use crate::testing::Role;
+use crate::{Link, paths};
+
+pub type FileId = NodeIndex;
+pub type Path = Arc<str>;
+
+/// The one way in which the graph reads: it asks for the manifests and configs that it needs.
+pub trait Files {
+    fn read(&self, path: &str) -> Option<Vec<u8>>;
+}
+
+/// What is at a path.
+#[derive(Clone, Debug)]
+pub enum Content {
+    /// A file that is not parsed.
+    Opaque,
+    /// `hash` identifies the bytes that the facts came from.
+    Parsed { hash: u128, facts: Arc<Facts> },
+    /// A symbolic link to this path from the root.
+    Symlink(Path),
+}
+
+/// A path and what is now there, if anything.
+pub type Update = (Path, Option<Content>);
+
+pub struct File {
+    pub path: Path,
+    pub role: Role,
+    pub(crate) content: Content,
+    /// One for each import.
+    pub(crate) links: Vec<Link>,
+    /// The keys under which this file waits in [`Graph::waiting`].
+    pub(crate) probes: Vec<u64>,
+}
+
+impl File {
+    pub fn facts(&self) -> &Facts {
+        static NONE: LazyLock<Facts> = LazyLock::new(Facts::default);
+        match &self.content {
+            Content::Parsed { facts, .. } => facts,
+            _ => &NONE,
+        }
+    }
+
+    pub fn content(&self) -> &Content {
+        &self.content
+    }
+
+    pub fn imports(&self) -> impl Iterator<Item = (&Import, &Link)> {
+        self.facts().imports.iter().zip(&self.links)
+    }
+
+    pub(crate) fn link(&self, import: u32) -> &Link {
+        &self.links[import as usize]
+    }
+}
+
+/// When running the importer loads the imported file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Loading {
+    Never,
+    /// The importer is a test runner's config, and this is the JSX runtime that it sets.
+    ForJsx,
+    Always,
+}
+
+/// What the graph could not see, kept current with every edit.
+#[derive(Default)]
+pub struct Health {
+    pub sources: usize,
+    pub unresolved_imports: usize,
+    pub computed_imports: usize,
+    pub flawed: BTreeSet<Path>,
+}
+
+#[derive(Default)]
+pub struct Graph {
+    /// One edge for each pair of importer and imported file.
+    pub(crate) nodes: StableDiGraph<File, Loading>,
+    pub(crate) ids: FxHashMap<Path, FileId>,
+    pub(crate) sorted: BTreeMap<Path, FileId>,
+    pub(crate) symlinks: BTreeMap<Path, Path>,
+    /// Which files looked for something that was not there, by the key of what they looked for.
+    pub(crate) waiting: BTreeSet<(u64, FileId)>,
+    pub(crate) layout: Arc<Layout>,
+    pub(crate) health: Health,
+    pub(crate) content_digest: u128,
+}
+
+impl std::ops::Index<FileId> for Graph {
+    type Output = File;
+
+    fn index(&self, id: FileId) -> &File {
+        &self.nodes[id]
+    }
+}
+
+impl Graph {
+    pub fn find(&self, path: &str) -> Option<FileId> {
+        self.ids.get(path).copied()
+    }
+
+    /// Every file, by path.
+    pub fn files(&self) -> impl Iterator<Item = FileId> {
+        self.sorted.values().copied()
+    }
+
+    pub fn files_below(&self, dir: &str) -> impl Iterator<Item = FileId> + use<'_> {
+        paths::range_below(&self.sorted, dir).map(|(_, &id)| id)
+    }
+
+    pub fn file_count(&self) -> usize {
+        self.nodes.node_count()
+    }
+
+    pub fn edge_count(&self) -> usize {
+        self.nodes.edge_count()
+    }
+
+    pub fn health(&self) -> &Health {
+        &self.health
+    }
+
+    /// Configs and manifests that could not be used, each with the reason.
+    pub fn broken_configs(&self) -> &BTreeMap<Path, String> {
+        &self.layout.broken
+    }
+
+    /// Equal for two graphs that were built from the same content.
+    pub fn digest(&self) -> u128 {
+        self.content_digest ^ self.layout.digest
+    }
+
+    /// In no particular order.
+    pub fn importers(&self, id: FileId) -> impl Iterator<Item = FileId> {
+        self.nodes.neighbors_directed(id, Direction::Incoming)
+    }
+
+    /// In no particular order.
+    pub fn imported(&self, id: FileId) -> impl Iterator<Item = FileId> {
+        self.nodes.neighbors(id)
+    }
+
+    pub(crate) fn loaders(&self, id: FileId) -> impl Iterator<Item = (FileId, Loading)> {
+        self.nodes.edges_directed(id, Direction::Incoming).map(|edge| (edge.source(), *edge.weight()))
+    }
+
+    /// Without repeats, by path.
+    pub fn in_order(&self, ids: impl IntoIterator<Item = FileId>) -> Vec<FileId> {
+        let mut ids: Vec<_> = ids.into_iter().collect();
+        ids.sort_unstable();
+        ids.dedup();
+        let mut named: Vec<_> = ids.into_iter().map(|id| (&*self[id].path, id)).collect();
+        named.sort_unstable();
+        named.into_iter().map(|(_, id)| id).collect()
+    }
+
+    /// The first line of `importer` that leads to `imported`.
+    pub fn import_line(&self, importer: FileId, imported: FileId) -> Option<u32> {
+        let imports = self[importer].imports().filter(|(_, link)| link.files().contains(&imported));
+        imports.map(|(import, _)| import.line).min()
+    }
+
+    /// `path` with the symbolic links in it followed, unless they go round in a loop.
+    pub fn real_path(&self, path: &str) -> Option<String> {
+        const MAX_HOPS: usize = 16;
+        let mut path = path.to_owned();
+        for _ in 0..MAX_HOPS {
+            let link = paths::ancestors(&path).find_map(|link| Some((link, self.symlinks.get(link)?)));
+            let Some((link, target)) = link else { return Some(path) };
+            path = paths::join(target, paths::below(&path, link)?)?;
+        }
+        None
+    }
+
+    /// The links that lead back to themselves or to a folder that holds them.
+    pub fn looping_symlinks(&self) -> impl Iterator<Item = &Path> {
+        self.symlinks.keys().filter(|link| self.real_path(link).is_none_or(|real| paths::below(link, &real).is_some()))
+    }
+
+    pub(crate) fn waiting_for(&self, key: u64) -> impl Iterator<Item = FileId> {
+        self.waiting.range((key, FileId::new(0))..=(key, FileId::end())).map(|&(_, id)| id)
+    }
+}

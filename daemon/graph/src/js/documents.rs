@@ -1,0 +1,67 @@
+//! Reads manifests and configs, and remembers which ones were asked for.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use serde_json::Value;
+use xxhash_rust::xxh3::{xxh3_64, xxh3_128_with_seed};
+
+use crate::{Files, Graph, Path};
+
+/// jsonc-parser recurses, and no real config nests this far.
+const MAX_NESTING: usize = 200;
+
+pub(super) struct Document {
+    pub value: Result<Value, String>,
+    pub hash: u128,
+}
+
+/// `None` stands for a path that was asked for and is not there.
+pub(super) type Documents = BTreeMap<Path, Option<Arc<Document>>>;
+
+pub(super) struct Reader<'r> {
+    pub graph: &'r Graph,
+    pub files: &'r dyn Files,
+    /// Documents that have not changed since they were last read.
+    pub unchanged: Documents,
+    pub asked: Documents,
+}
+
+impl Reader<'_> {
+    pub fn read(&mut self, path: &str) -> Option<Arc<Document>> {
+        if let Some(known) = self.asked.get(path) {
+            return known.clone();
+        }
+        let document = self.unchanged.remove(path).unwrap_or_else(|| {
+            let bytes = self.graph.find(path).and_then(|_| self.files.read(path))?;
+            let hash = xxh3_128_with_seed(&bytes, xxh3_64(path.as_bytes()));
+            Some(Arc::new(Document { value: parse_document(path, &bytes), hash }))
+        });
+        self.asked.insert(path.into(), document.clone());
+        document
+    }
+}
+
+pub(crate) fn parse_document(path: &str, bytes: &[u8]) -> Result<Value, String> {
+    let text = nexus_syntax::decode(bytes);
+    let mut depth = 0usize;
+    for byte in text.bytes() {
+        match byte {
+            b'{' | b'[' if depth == MAX_NESTING => return Err("it is nested too deeply".into()),
+            b'{' | b'[' => depth += 1,
+            b'}' | b']' => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+    }
+    if path.ends_with(".yaml") {
+        yaml_serde::from_str(&text).map_err(|error| error.to_string())
+    } else {
+        jsonc_parser::parse_to_serde_value(&text, &jsonc_parser::ParseOptions::default())
+            .map_err(|error| error.to_string())
+    }
+}
+
+/// The strings of a value that is a string or a list.
+pub(super) fn strings(value: &Value) -> impl Iterator<Item = &str> {
+    value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice).iter().filter_map(Value::as_str)
+}

@@ -1,0 +1,113 @@
+//! The packages and compiler projects of a work tree.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+use xxhash_rust::xxh3::xxh3_128;
+
+use super::documents::{Documents, Reader};
+use super::package::{self, Manifest, Packages};
+use super::project::{self, Project};
+use crate::{Files, Graph, Path, Update, paths};
+
+const PROJECT_NAMES: [&str; 2] = ["tsconfig.json", "jsconfig.json"];
+
+#[derive(Default)]
+pub(crate) struct Layout {
+    documents: Documents,
+    pub(super) packages: Packages,
+    /// By the path of the config.
+    projects: FxHashMap<Path, Project>,
+    /// The config that an editor finds in a folder.
+    project_in: FxHashMap<Path, Path>,
+    pub broken: BTreeMap<Path, String>,
+    pub digest: u128,
+}
+
+fn starts_a_search(path: &str) -> bool {
+    let name = paths::name(path);
+    PROJECT_NAMES.contains(&name) || matches!(name, "package.json" | "pnpm-workspace.yaml" | "lerna.json")
+}
+
+impl Layout {
+    /// The layout after `changed`, unless none of those paths matters to it.
+    pub fn updated(&self, graph: &Graph, changed: &[Update], files: &dyn Files) -> Option<Arc<Self>> {
+        let changed = changed.iter().map(|(path, _)| path);
+        let changed: Vec<_> =
+            changed.filter(|path| starts_a_search(path) || self.documents.contains_key(*path)).collect();
+        if changed.is_empty() {
+            return None;
+        }
+        let mut unchanged = self.documents.clone();
+        changed.iter().for_each(|path| _ = unchanged.remove(*path));
+        let known = self.documents.keys().chain(changed).filter(|path| starts_a_search(path));
+        let roots = graph.in_order(known.filter_map(|path| graph.find(path)));
+        let roots: Vec<&str> = roots.into_iter().map(|id| &*graph[id].path).collect();
+        Some(Arc::new(Self::read(&roots, Reader { graph, files, unchanged, asked: Documents::new() })))
+    }
+
+    fn read(roots: &[&str], mut reader: Reader) -> Self {
+        let packages = package::read_all(roots, &mut reader);
+        let configs = || roots.iter().copied().filter(|path| PROJECT_NAMES.contains(&paths::name(path)));
+        let projects = project::read_all(configs(), &packages, &mut reader);
+        // tsconfig.json sorts after jsconfig.json, and so wins a folder that has both.
+        let project_in = configs().map(|path| (paths::parent(path).into(), path.into())).collect();
+        let documents = reader.asked;
+        let present = || documents.iter().filter_map(|(path, document)| Some((path, document.as_ref()?)));
+        let broken =
+            present().filter_map(|(path, it)| Some((path.clone(), it.value.as_ref().err()?.clone()))).collect();
+        let digest = present().fold(0, |digest, (_, it)| digest ^ xxh3_128(&it.hash.to_le_bytes()));
+        Self { documents, packages, projects, project_in, broken, digest }
+    }
+
+    pub fn resolves_like(&self, other: &Self) -> bool {
+        self.packages == other.packages && self.projects == other.projects && self.project_in == other.project_in
+    }
+
+    /// The project that an editor would pick: the nearest config, or one that it refers to, that
+    /// lists the file. A file that none lists, often a test, still borrows the nearest one's aliases.
+    pub(super) fn project_of(&self, path: &str) -> Option<&Project> {
+        let nearest =
+            paths::ancestors(paths::parent(path)).filter_map(|dir| self.projects.get(self.project_in.get(dir)?));
+        let mut candidates = nearest.flat_map(|project| {
+            std::iter::once(project).chain(project.references.iter().filter_map(|config| self.projects.get(config)))
+        });
+        candidates
+            .clone()
+            .find(|project| project.lists(path))
+            .or_else(|| candidates.find(|project| project.has_aliases()))
+    }
+
+    pub(super) fn project_at(&self, dir: &str) -> Option<&Project> {
+        self.projects.get(self.project_in.get(dir)?)
+    }
+
+    pub fn is_compiler_config(&self, path: &str) -> bool {
+        self.projects.values().any(|project| project.sources.iter().any(|source| **source == *path))
+    }
+
+    pub fn is_compiled_by(&self, path: &str, config: &str) -> bool {
+        self.project_of(path).is_some_and(|project| project.sources.iter().any(|source| **source == *config))
+    }
+
+    /// The manifests around a file, innermost first, each with its folder.
+    pub fn manifests_of<'l>(&'l self, path: &'l str) -> impl Iterator<Item = (&'l str, Manifest<'l>)> {
+        paths::ancestors(paths::parent(path)).filter(|dir| self.packages.by_dir.contains_key(*dir)).filter_map(|dir| {
+            let document = self.documents.get(paths::child(dir, "package.json").as_str())?.as_ref()?;
+            Some((dir, Manifest(document.value.as_ref().ok()?)))
+        })
+    }
+
+    pub fn is_dependency(&self, importer: &str, package: &str) -> bool {
+        self.manifests_of(importer).any(|(_, manifest)| manifest.depends_on(package))
+    }
+
+    /// The paths that an import would have to be at, if it is relative or a compiler alias.
+    pub fn expected_paths(&self, importer: &str, specifier: &str) -> Vec<String> {
+        match super::Specifier::of(specifier) {
+            super::Specifier::Relative => paths::join(paths::parent(importer), specifier).into_iter().collect(),
+            _ => self.project_of(importer).map(|project| project.alias_targets(specifier)).unwrap_or_default(),
+        }
+    }
+}

@@ -1,0 +1,71 @@
+//! What the text of a specifier says before any file is looked at.
+
+const NODE_BUILTINS: &str = "assert async_hooks buffer child_process cluster console constants crypto dgram \
+    diagnostics_channel dns domain events fs http http2 https inspector module net os path perf_hooks process punycode \
+    querystring readline repl stream string_decoder sys timers tls trace_events tty url util v8 vm wasi worker_threads zlib";
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Specifier<'a> {
+    Relative,
+    /// `node:fs`, `bun:test`.
+    Builtin,
+    /// `https://..`, `jsr:..`, `virtual:..`.
+    Url,
+    /// Not a possible package name, such as `@/a`, `~/a`, `#a` or `/a`.
+    Alias,
+    Package {
+        name: &'a str,
+        subpath: &'a str,
+    },
+}
+
+impl<'a> Specifier<'a> {
+    pub fn of(text: &'a str) -> Self {
+        let head = text.split('/').next().unwrap_or(text);
+        match head {
+            "." | ".." => Self::Relative,
+            _ if head.starts_with("node:") || head.starts_with("bun:") => Self::Builtin,
+            _ if head.contains(':') => Self::Url,
+            _ if head.is_empty() || head == "@" || head.starts_with(['~', '#', '$']) => Self::Alias,
+            _ => {
+                let end = text.match_indices('/').nth(usize::from(head.starts_with('@')));
+                let (name, subpath) = end.map_or((text, ""), |(at, _)| (&text[..at], &text[at + 1..]));
+                Self::Package { name, subpath }
+            }
+        }
+    }
+
+    pub fn is_builtin(self) -> bool {
+        match self {
+            Self::Package { name, .. } => NODE_BUILTINS.split(' ').any(|builtin| builtin == name),
+            other => other == Self::Builtin,
+        }
+    }
+
+    /// Without a bundler's loaders and query: `raw-loader!./a.txt?inline` gives `./a.txt`.
+    pub fn bare(text: &str) -> &str {
+        let text = text.rsplit('!').next().unwrap_or(text);
+        let end = text.match_indices(['?', '#']).map(|(at, _)| at).find(|&at| at > 0);
+        &text[..end.unwrap_or(text.len())]
+    }
+}
+
+/// What the `*` of `pattern` stands for in `text`; the empty string if it has none and is equal.
+pub(crate) fn match_pattern<'t>(pattern: &str, text: &'t str) -> Option<&'t str> {
+    match pattern.split_once('*') {
+        Some((prefix, suffix)) => text.strip_prefix(prefix)?.strip_suffix(suffix),
+        None => (pattern == text).then_some(""),
+    }
+}
+
+/// The entry whose key is `text` itself, or else the pattern with the longest prefix.
+pub(super) fn best_match<'t, T>(
+    entries: impl DoubleEndedIterator<Item = (impl AsRef<str>, T)>,
+    text: &'t str,
+) -> Option<(T, &'t str)> {
+    let matches = entries.rev().filter_map(|(key, value)| {
+        let key = key.as_ref();
+        Some(((key.find('*').unwrap_or(usize::MAX), key.len()), value, match_pattern(key, text)?))
+    });
+    matches.max_by_key(|(rank, ..)| *rank).map(|(_, value, star)| (value, star))
+}

@@ -1,0 +1,19 @@
+//! Links the facts of many files into a graph, and answers questions about it.
+//!
+//! The only reading done here is of manifests and configs, through [`Files`]. Walks are iterative,
+//! and no result depends on node indices, so an edited graph answers exactly as a fresh one.
+
+pub mod blast;
+pub mod check;
+pub mod diff;
+mod graph;
+mod js;
+mod link;
+mod linking;
+pub mod paths;
+pub mod shape;
+pub mod symbols;
+pub mod testing;
+
+pub use graph::{Content, File, FileId, Files, Graph, Health, Path, Update};
+pub use link::{Link, relation_of};

@@ -1,0 +1,226 @@
+//! Edits the graph in place, at a cost in proportion to what the edit touches.
+//!
+//! An import is resolved again only when its file changes, when a file that it found goes, when
+//! one that it looked for comes, or when a config changes what resolution depends on.
+
+use std::sync::Arc;
+
+use nexus_syntax::{FileClass, ImportKind};
+use petgraph::visit::EdgeRef;
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+use xxhash_rust::xxh3::{xxh3_64_with_seed, xxh3_128, xxh3_128_with_seed};
+
+use crate::graph::Loading;
+use crate::js::{self, Layout};
+use crate::testing::Role;
+use crate::{Content, File, FileId, Files, Graph, Link, Path, Update, paths};
+
+/// Fewer files than this are resolved faster than other threads can be woken.
+const PARALLEL_BATCH: usize = 128;
+
+/// Something that an import looked for. A key is coarse: a needless retry costs only time.
+#[derive(Clone, Copy)]
+pub(crate) enum Probe<'a> {
+    /// This path, with any extension.
+    File(&'a str),
+    /// Anything inside this folder.
+    Below(&'a str),
+    /// An import that leads nowhere and ends in this name. Only for finding it again.
+    Name(&'a str),
+}
+
+impl Probe<'_> {
+    pub fn key(self) -> u64 {
+        let (text, seed) = match self {
+            Self::File(path) => (paths::without_extensions(path), 0),
+            Self::Below(dir) => (dir, 1),
+            Self::Name(path) => (paths::short_name(path), 2),
+        };
+        xxh3_64_with_seed(text.as_bytes(), seed)
+    }
+}
+
+struct Edit {
+    undo: Vec<Update>,
+    /// Files whose imports lead elsewhere than before.
+    redirected: Vec<Path>,
+}
+
+impl Graph {
+    /// Brings the graph level with `updates`, in which no path comes twice.
+    pub fn apply(&mut self, updates: Vec<Update>, files: &dyn Files) {
+        self.edit(updates, |graph, changed| graph.layout.updated(graph, changed, files));
+    }
+
+    /// Shows `look` the graph as it would be after `updates`, with the files whose imports would
+    /// lead elsewhere, and then puts everything back.
+    pub fn suppose<T>(
+        &mut self,
+        updates: Vec<Update>,
+        files: &dyn Files,
+        look: impl FnOnce(&mut Self, &[Path]) -> T,
+    ) -> T {
+        let layout = Arc::clone(&self.layout);
+        let edit = self.edit(updates, |graph, changed| graph.layout.updated(graph, changed, files));
+        let seen = look(self, &edit.redirected);
+        self.edit(edit.undo, |_, _| Some(layout));
+        seen
+    }
+
+    fn edit(&mut self, updates: Vec<Update>, new_layout: impl FnOnce(&Self, &[Update]) -> Option<Arc<Layout>>) -> Edit {
+        let mut relink_all = self.ids.is_empty();
+        let (mut stale, mut undo) = (Vec::new(), Vec::with_capacity(updates.len()));
+        for (path, content) in updates {
+            let old = self.content_at(&path);
+            if digest(&path, old.as_ref()) != digest(&path, content.as_ref()) {
+                relink_all |= [&old, &content].into_iter().any(|it| matches!(it, Some(Content::Symlink(_))));
+                self.content_digest ^= digest(&path, old.as_ref()) ^ digest(&path, content.as_ref());
+                self.put(&path, content, &mut stale);
+            }
+            undo.push((path, old));
+        }
+        if let Some(layout) = new_layout(self, &undo) {
+            relink_all |= !layout.resolves_like(&self.layout);
+            self.layout = layout;
+        }
+        if relink_all {
+            stale = self.nodes.node_indices().collect();
+        }
+        stale.sort_unstable();
+        stale.dedup();
+        stale.retain(|&id| self.nodes.contains_node(id));
+        Edit { undo, redirected: self.relink(&stale) }
+    }
+
+    pub fn content_at(&self, path: &str) -> Option<Content> {
+        let file = self.find(path).map(|id| self[id].content.clone());
+        file.or_else(|| self.symlinks.get(path).cloned().map(Content::Symlink))
+    }
+
+    fn put(&mut self, path: &Path, content: Option<Content>, stale: &mut Vec<FileId>) {
+        self.symlinks.remove(path);
+        match (self.find(path), content) {
+            (Some(id), Some(content @ (Content::Opaque | Content::Parsed { .. }))) => self.replace(id, content, stale),
+            (None, Some(content @ (Content::Opaque | Content::Parsed { .. }))) => self.add(path, content, stale),
+            (id, content) => {
+                if let Some(id) = id {
+                    self.remove(id, stale);
+                }
+                if let Some(Content::Symlink(target)) = content {
+                    self.symlinks.insert(path.clone(), target);
+                }
+            }
+        }
+    }
+
+    fn add(&mut self, path: &Path, content: Content, stale: &mut Vec<FileId>) {
+        if !self.waiting.is_empty() {
+            let folders = paths::ancestors(paths::parent(path)).map(Probe::Below);
+            stale.extend(folders.chain([Probe::File(path)]).flat_map(|probe| self.waiting_for(probe.key())));
+        }
+        let mut file = File { path: path.clone(), role: Role::Code, content, links: Vec::new(), probes: Vec::new() };
+        file.role = Role::of(&file);
+        let id = self.nodes.add_node(file);
+        self.ids.insert(path.clone(), id);
+        self.sorted.insert(path.clone(), id);
+        self.count(id, true);
+        stale.push(id);
+    }
+
+    fn replace(&mut self, id: FileId, content: Content, stale: &mut Vec<FileId>) {
+        self.count(id, false);
+        let file = &mut self.nodes[id];
+        file.content = content;
+        file.role = Role::of(file);
+        self.count(id, true);
+        stale.push(id);
+    }
+
+    fn remove(&mut self, id: FileId, stale: &mut Vec<FileId>) {
+        stale.extend(self.importers(id));
+        self.set_links(id, Vec::new(), Vec::new());
+        self.count(id, false);
+        if let Some(file) = self.nodes.remove_node(id) {
+            self.ids.remove(&file.path);
+            self.sorted.remove(&file.path);
+        }
+    }
+
+    fn count(&mut self, id: FileId, present: bool) {
+        let (file, health) = (&self.nodes[id], &mut self.health);
+        let adjust = |total: &mut usize, by: usize| *total = if present { *total + by } else { *total - by };
+        adjust(&mut health.sources, usize::from(FileClass::of(&file.path) == FileClass::Source));
+        adjust(&mut health.computed_imports, file.facts().computed_imports.len());
+        match file.facts().flaw {
+            Some(_) if present => health.flawed.insert(file.path.clone()),
+            Some(_) => health.flawed.remove(&file.path),
+            None => false,
+        };
+    }
+
+    fn relink(&mut self, stale: &[FileId]) -> Vec<Path> {
+        let resolve = |&id: &FileId| js::resolve_imports(self, &self[id]);
+        let resolved: Vec<_> = if stale.len() < PARALLEL_BATCH {
+            stale.iter().map(resolve).collect()
+        } else {
+            stale.par_iter().map(resolve).collect()
+        };
+        let mut redirected = Vec::new();
+        for (&id, (links, probes)) in stale.iter().zip(resolved) {
+            if self.set_links(id, links, probes) {
+                redirected.push(self[id].path.clone());
+            }
+        }
+        redirected
+    }
+
+    /// Returns whether the links or edges of the file changed.
+    fn set_links(&mut self, id: FileId, links: Vec<Link>, probes: Vec<u64>) -> bool {
+        let file = &mut self.nodes[id];
+        if file.probes != probes {
+            file.probes.iter().for_each(|&key| _ = self.waiting.remove(&(key, id)));
+            self.waiting.extend(probes.iter().map(|&key| (key, id)));
+            file.probes = probes;
+        }
+        let unresolved = |links: &[Link]| links.iter().filter(|link| **link == Link::Unresolved).count();
+        self.health.unresolved_imports = self.health.unresolved_imports + unresolved(&links) - unresolved(&file.links);
+        let mut changed = file.links != links;
+        file.links = links;
+
+        let mut wanted = FxHashMap::default();
+        for (import, link) in file.imports() {
+            let loading = match import.kind {
+                _ if import.type_only => Loading::Never,
+                ImportKind::TestJsxRuntime => Loading::ForJsx,
+                _ => Loading::Always,
+            };
+            for &target in link.files().iter().filter(|&&target| target != id) {
+                wanted.entry(target).and_modify(|known: &mut Loading| *known = loading.max(*known)).or_insert(loading);
+            }
+        }
+        // Removing an edge walks the list of its target's importers, so edges that stay are kept.
+        let edges: Vec<_> = self.nodes.edges(id).map(|edge| (edge.id(), edge.target())).collect();
+        for (edge, target) in edges {
+            match wanted.remove(&target) {
+                Some(loading) => self.nodes[edge] = loading,
+                None => changed |= self.nodes.remove_edge(edge).is_some(),
+            }
+        }
+        changed |= !wanted.is_empty();
+        for (target, loading) in wanted {
+            self.nodes.add_edge(id, target, loading);
+        }
+        changed
+    }
+}
+
+fn digest(path: &str, content: Option<&Content>) -> u128 {
+    let body = match content {
+        None => return 0,
+        Some(Content::Opaque) => 0,
+        Some(Content::Parsed { hash, .. }) => *hash,
+        Some(Content::Symlink(target)) => !xxh3_128(target.as_bytes()),
+    };
+    xxh3_128_with_seed(&body.to_le_bytes(), xxh3_64_with_seed(path.as_bytes(), 0))
+}

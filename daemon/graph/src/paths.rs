@@ -1,0 +1,69 @@
+//! Paths from the root of a work tree, with forward slashes. The root itself is `""`.
+
+pub fn parent(path: &str) -> &str {
+    path.rsplit_once('/').map_or("", |(parent, _)| parent)
+}
+
+pub fn name(path: &str) -> &str {
+    path.rsplit_once('/').map_or(path, |(_, name)| name)
+}
+
+/// `path` without any of its extensions: `src/a.test.ts` gives `src/a`.
+pub fn without_extensions(path: &str) -> &str {
+    let name = name(path);
+    let dot = name.match_indices('.').map(|(at, _)| at).find(|&at| at > 0).unwrap_or(name.len());
+    &path[..path.len() - name.len() + dot]
+}
+
+/// The name by which others would mention a file: its stem, or its folder's if it is an index.
+pub fn short_name(path: &str) -> &str {
+    match name(without_extensions(path)) {
+        "index" | "mod" | "__init__" if path.contains('/') => name(parent(path)),
+        stem => stem,
+    }
+}
+
+/// `dir`, then each folder above it up to the root.
+pub fn ancestors(dir: &str) -> impl Iterator<Item = &str> + Clone {
+    std::iter::successors(Some(dir), |dir| (!dir.is_empty()).then(|| parent(dir)))
+}
+
+pub fn child(dir: &str, name: &str) -> String {
+    if dir.is_empty() { name.to_owned() } else { [dir, "/", name].concat() }
+}
+
+/// `relative` as seen from `dir`, unless it leaves the root.
+pub fn join(dir: &str, relative: &str) -> Option<String> {
+    let mut path = String::with_capacity(dir.len() + relative.len() + 12);
+    path.push_str(dir);
+    for part in relative.split('/') {
+        match part {
+            "" | "." => {}
+            ".." if path.is_empty() => return None,
+            ".." => path.truncate(parent(&path).len()),
+            _ if path.is_empty() => path.push_str(part),
+            _ => path.extend(["/", part]),
+        }
+    }
+    Some(path)
+}
+
+/// What follows `dir` in `path`, if `path` is `dir` or lies in it.
+pub fn below<'p>(path: &'p str, dir: &str) -> Option<&'p str> {
+    let rest = path.strip_prefix(dir)?;
+    if dir.is_empty() || rest.is_empty() { Some(rest) } else { rest.strip_prefix('/') }
+}
+
+/// The entries of a sorted map that lie inside `dir`.
+pub fn range_below<'m, K, V>(
+    map: &'m std::collections::BTreeMap<K, V>,
+    dir: &str,
+) -> impl Iterator<Item = (&'m K, &'m V)> + use<'m, K, V>
+where
+    K: std::borrow::Borrow<str> + Ord,
+{
+    use std::ops::Bound::{Included, Unbounded};
+    let prefix = child(dir, "");
+    let entries = map.range::<str, _>((Included(prefix.as_str()), Unbounded));
+    entries.take_while(move |(path, _)| (*path).borrow().starts_with(&prefix))
+}

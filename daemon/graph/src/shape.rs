@@ -1,0 +1,85 @@
+//! Questions about the shape of the graph, file by file: paths, hubs and cycles.
+
+use std::collections::VecDeque;
+use std::collections::hash_map::Entry;
+
+use petgraph::visit::{EdgeFiltered, EdgeRef};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::graph::Loading;
+use crate::{FileId, Graph};
+
+/// Files that all reach one another, with one shortest loop through the first of them.
+pub struct Cycle {
+    pub files: Vec<FileId>,
+    pub example: Vec<FileId>,
+}
+
+impl Graph {
+    /// A shortest chain of imports from `from` to `to`, both included.
+    pub fn chain(&self, from: FileId, to: FileId) -> Option<Vec<FileId>> {
+        self.chain_through(from, to, |_, _| true)
+    }
+
+    fn chain_through(&self, from: FileId, to: FileId, allows: impl Fn(FileId, Loading) -> bool) -> Option<Vec<FileId>> {
+        let mut came_from = FxHashMap::default();
+        let mut pending = VecDeque::from([from]);
+        while let Some(file) = pending.pop_front() {
+            let edges = self.nodes.edges(file).filter(|edge| allows(edge.target(), *edge.weight()));
+            for next in self.in_order(edges.map(|edge| edge.target())) {
+                if next == to {
+                    let back = std::iter::successors(Some(file), |&it| (it != from).then(|| came_from[&it]));
+                    let mut chain: Vec<_> = std::iter::once(to).chain(back).collect();
+                    chain.reverse();
+                    return Some(chain);
+                }
+                if let Entry::Vacant(unseen) = came_from.entry(next) {
+                    unseen.insert(file);
+                    pending.push_back(next);
+                }
+            }
+        }
+        None
+    }
+
+    /// The files within `depth` imports of `start`, by distance and then by path.
+    pub fn neighbourhood(&self, start: FileId, depth: u32, upwards: bool) -> Vec<(FileId, u32)> {
+        let direction = if upwards { petgraph::Incoming } else { petgraph::Outgoing };
+        let (mut seen, mut found, mut level) = (FxHashSet::from_iter([start]), Vec::new(), vec![start]);
+        for distance in 1..=depth {
+            let next = level.iter().flat_map(|&id| self.nodes.neighbors_directed(id, direction));
+            level = self.in_order(next.filter(|&id| seen.insert(id)));
+            if level.is_empty() {
+                break;
+            }
+            found.extend(level.iter().map(|&id| (id, distance)));
+        }
+        found
+    }
+
+    /// Every imported file with its number of importers, most imported first.
+    pub fn hubs(&self) -> Vec<(FileId, usize)> {
+        let counted = self.files().map(|id| (id, self.importers(id).count()));
+        let mut hubs: Vec<_> = counted.filter(|(_, importers)| *importers > 0).collect();
+        hubs.sort_by_key(|(_, importers)| std::cmp::Reverse(*importers));
+        hubs
+    }
+
+    /// Largest first. Imports that the compiler erases only count `with_types`.
+    pub fn cycles(&self, with_types: bool) -> Vec<Cycle> {
+        let counts = |loading| with_types || loading != Loading::Never;
+        let loaded = EdgeFiltered::from_fn(&self.nodes, |edge| counts(*edge.weight()));
+        let groups = petgraph::algo::kosaraju_scc(&loaded).into_iter().filter(|group| group.len() > 1);
+        let mut cycles: Vec<_> = groups
+            .map(|group| {
+                let members: FxHashSet<_> = group.iter().copied().collect();
+                let files = self.in_order(group);
+                let example =
+                    self.chain_through(files[0], files[0], |id, loading| counts(loading) && members.contains(&id));
+                Cycle { files, example: example.unwrap_or_default() }
+            })
+            .collect();
+        cycles.sort_by_key(|cycle| (std::cmp::Reverse(cycle.files.len()), &self[cycle.files[0]].path));
+        cycles
+    }
+}

@@ -1,0 +1,11 @@
+//! Which files are tests, which of them a change can reach, and how to run them.
+
+mod role;
+mod runner;
+mod select;
+
+pub use role::Role;
+pub use runner::commands;
+pub(crate) use runner::{is_runner_config, tests_run_by};
+pub use select::AffectedTest;
+pub(crate) use select::{loading_tests, rank};

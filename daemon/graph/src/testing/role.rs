@@ -1,0 +1,46 @@
+//! Tells tests from their helpers, and both from the code under test.
+
+use nexus_syntax::{Dialect, language_of};
+
+use crate::{File, paths};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Role {
+    Code,
+    /// A file that a test runner runs.
+    Test,
+    /// A helper, fixture, mock or snapshot.
+    Support,
+}
+
+const TEST_FOLDERS: [&str; 8] = ["test", "tests", "__tests__", "__test__", "spec", "specs", "e2e", "runtime-tests"];
+const SUPPORT_FOLDERS: [&str; 7] =
+    ["__fixtures__", "__mocks__", "__snapshots__", "__utils__", "testdata", "test-utils", "test-helpers"];
+const TEST_MARKS: [&str; 6] = ["test", "spec", "e2e-spec", "test-d", "spec-d", "cy"];
+
+impl Role {
+    pub(crate) fn of(file: &File) -> Self {
+        let name = paths::name(&file.path);
+        let folders = || paths::parent(&file.path).split('/');
+        let in_tests = folders().any(|folder| TEST_FOLDERS.contains(&folder));
+        let in_support =
+            folders().any(|folder| SUPPORT_FOLDERS.contains(&folder) || matches!(folder, "fixture" | "fixtures"));
+        let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
+        let is_marked = stem.split('.').skip(1).any(|part| TEST_MARKS.contains(&part));
+        let is_named_like_a_test = ["_test", "-test", "_spec", "-spec"].iter().any(|end| stem.ends_with(end))
+            || stem.starts_with("test-")
+            || TEST_MARKS.contains(&stem);
+
+        let facts = file.facts();
+        let is_runnable = Dialect::of(name).is_some_and(|it| it.is_script() && it != Dialect::TypeDeclarations);
+        let is_test = (is_marked && (facts.declares_tests || facts.exports.is_empty()))
+            || facts.declares_tests && (in_tests || is_named_like_a_test);
+        let is_foreign_test = language_of(name) != "unknown" && (stem.ends_with("_test") || stem.starts_with("test_"));
+        match () {
+            () if is_runnable && is_test && !in_support => Self::Test,
+            () if in_tests || is_marked || is_foreign_test => Self::Support,
+            () if folders().any(|folder| SUPPORT_FOLDERS.contains(&folder)) => Self::Support,
+            () => Self::Code,
+        }
+    }
+}

@@ -1,0 +1,162 @@
+//! Finds the runner of each test, and spells the command that runs a list of them.
+
+use rustc_hash::FxHashMap;
+
+use super::Role;
+use crate::{FileId, Graph, paths};
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Runner {
+    /// What a test imports, and the package that provides it.
+    module: &'static str,
+    package: &'static str,
+    /// Names of its config files, without the extension.
+    configs: &'static [&'static str],
+    command: &'static str,
+    /// It comes with the runtime, so no package manager starts it.
+    is_builtin: bool,
+}
+
+const fn installed(
+    module: &'static str,
+    package: &'static str,
+    configs: &'static [&'static str],
+    command: &'static str,
+) -> Runner {
+    Runner { module, package, configs, command, is_builtin: false }
+}
+
+const NODE: Runner =
+    Runner { module: "node:test", package: "", configs: &[], command: "node --test", is_builtin: true };
+const NODE_WITH_TSX: Runner = installed("", "", &[], "tsx --test");
+const RUNNERS: [Runner; 7] = [
+    installed("vitest", "vitest", &["vitest.config", "vitest.workspace"], "vitest run"),
+    installed("@jest/globals", "jest", &["jest.config", ".jestconfig"], "jest --runTestsByPath"),
+    installed("mocha", "mocha", &[".mocharc"], "mocha"),
+    installed("ava", "ava", &["ava.config"], "ava"),
+    NODE,
+    Runner { module: "bun:test", command: "bun test", ..NODE },
+    installed("@playwright/test", "", &["playwright.config"], "playwright test"),
+];
+
+const CONFIG_EXTENSIONS: [&str; 7] = ["ts", "mts", "cts", "js", "mjs", "cjs", "json"];
+
+const LAUNCHERS: [(&str, &str); 4] =
+    [("pnpm-lock.yaml", "pnpm exec"), ("yarn.lock", "yarn run"), ("bun.lock", "bunx"), ("bun.lockb", "bunx")];
+
+/// Whether a file can set up the tests below it. `vitest.e2e.config.ts` counts too.
+pub(crate) fn is_runner_config(path: &str) -> bool {
+    let name = paths::name(path);
+    let is_config = |tool| name.starts_with(tool) && (name.contains(".config.") || name.contains(".workspace."));
+    matches!(name, "package.json" | ".jestconfig.json") || ["vitest.", "vite.", "jest."].into_iter().any(is_config)
+}
+
+/// The tests below a config, except those that a nearer config of their own runs.
+pub(crate) fn tests_run_by(graph: &Graph, config: FileId) -> Vec<FileId> {
+    let path = &graph[config].path;
+    let tests_below = |dir| graph.files_below(dir).filter(|&id| graph[id].role == Role::Test);
+    let package = graph.layout.manifests_of(path).next().map_or("", |(dir, _)| dir);
+    let dir = if tests_below(paths::parent(path)).next().is_some() { paths::parent(path) } else { package };
+    let mut finder = Finder::new(graph);
+    let is_own = |&test: &FileId| {
+        let home = finder.runner_of(test).map(|(_, home)| home);
+        home.is_none_or(|home| home.len() <= dir.len() || !finder.has_any_config(home))
+    };
+    tests_below(dir).filter(is_own).collect()
+}
+
+/// Shell commands, to be run from the root, that run `tests` in their order: one for each runner
+/// and package. Tests with no known runner are returned apart.
+pub fn commands<'t>(graph: &Graph, tests: impl IntoIterator<Item = &'t str>) -> (Vec<String>, Vec<&'t str>) {
+    let mut finder = Finder::new(graph);
+    let (mut groups, mut unknown) = (Vec::<((Runner, &str), Vec<&str>)>::new(), Vec::new());
+    for test in tests {
+        match graph.find(test).and_then(|id| finder.runner_of(id)) {
+            None => unknown.push(test),
+            Some(key) => match groups.iter_mut().find(|(known, _)| *known == key) {
+                Some((_, members)) => members.push(test),
+                None => groups.push((key, vec![test])),
+            },
+        }
+    }
+    (groups.into_iter().map(|((runner, dir), tests)| spell(graph, runner, dir, &tests)).collect(), unknown)
+}
+
+fn spell(graph: &Graph, runner: Runner, dir: &str, tests: &[&str]) -> String {
+    // No path may be taken for a flag, nor by Bun for a filter.
+    let argument = |path: &str| {
+        let prefix = if path.starts_with('-') || runner.module == "bun:test" { "./" } else { "" };
+        shlex::try_quote(&format!("{prefix}{path}")).unwrap_or_default().into_owned()
+    };
+    let has = |dir, name| graph.find(&paths::child(dir, name)).is_some();
+    let launcher = paths::ancestors(dir).find_map(|dir| LAUNCHERS.iter().find(|(lock, _)| has(dir, lock)));
+    let launcher = (!runner.is_builtin).then(|| launcher.map_or("npx", |(_, launcher)| launcher));
+    let files = tests.iter().filter_map(|test| paths::below(test, dir)).map(argument);
+    let words: Vec<_> = launcher.into_iter().chain([runner.command]).map(str::to_owned).chain(files).collect();
+    if dir.is_empty() { words.join(" ") } else { format!("(cd {} && {})", argument(dir), words.join(" ")) }
+}
+
+struct Finder<'g> {
+    graph: &'g Graph,
+    configured: FxHashMap<(Runner, &'g str), bool>,
+    by_folder: FxHashMap<(Option<Runner>, &'g str), Option<(Runner, &'g str)>>,
+}
+
+impl<'g> Finder<'g> {
+    fn new(graph: &'g Graph) -> Self {
+        Self { graph, configured: FxHashMap::default(), by_folder: FxHashMap::default() }
+    }
+
+    /// The runner of a test, and the folder to start it in.
+    fn runner_of(&mut self, test: FileId) -> Option<(Runner, &'g str)> {
+        let file = &self.graph[test];
+        let imports = |runner: &Runner| file.facts().imports.iter().any(|import| import.specifier == runner.module);
+        let key = (RUNNERS.into_iter().find(imports), paths::parent(&file.path));
+        if let Some(&known) = self.by_folder.get(&key) {
+            return known;
+        }
+        let runner = key.0.or_else(|| self.declared_runner(&file.path));
+        let found = runner.map(|runner| self.place(runner, &file.path));
+        self.by_folder.insert(key, found);
+        found
+    }
+
+    fn declared_runner(&self, test: &str) -> Option<Runner> {
+        let usual = || RUNNERS.into_iter().filter(|runner| !runner.package.is_empty());
+        self.graph.layout.manifests_of(test).find_map(|(_, manifest)| {
+            let script = manifest.test_script();
+            let builtin = RUNNERS.into_iter().find(|runner| runner.is_builtin && script.contains(runner.command));
+            let scripted = usual().find(|runner| script.split([' ', '/']).any(|word| word == runner.package));
+            scripted.or(builtin).or_else(|| usual().find(|runner| manifest.depends_on(runner.package)))
+        })
+    }
+
+    fn place(&mut self, runner: Runner, test: &'g str) -> (Runner, &'g str) {
+        let manifests = || self.graph.layout.manifests_of(test);
+        let package = manifests().next().map_or("", |(dir, _)| dir);
+        if runner.is_builtin {
+            let uses_tsx = runner == NODE && manifests().any(|(_, manifest)| manifest.test_script().contains("tsx"));
+            return (if uses_tsx { NODE_WITH_TSX } else { runner }, package);
+        }
+        let scripted =
+            manifests().find(|(_, it)| it.0.get(runner.package).is_some() || it.test_script().contains(runner.package));
+        let scripted = scripted.filter(|_| !runner.package.is_empty()).map(|(dir, _)| dir);
+        let declaring = manifests().find(|(_, manifest)| manifest.depends_on(runner.package)).map(|(dir, _)| dir);
+        let home =
+            paths::ancestors(paths::parent(test)).find(|&dir| Some(dir) == scripted || self.has_config(runner, dir));
+        (runner, home.or(declaring).unwrap_or(package))
+    }
+
+    fn has_config(&mut self, runner: Runner, dir: &'g str) -> bool {
+        let graph = self.graph;
+        *self.configured.entry((runner, dir)).or_insert_with(|| {
+            let stems = runner.configs.iter();
+            let mut names = stems.flat_map(|stem| CONFIG_EXTENSIONS.map(|extension| format!("{stem}.{extension}")));
+            names.any(|name| graph.find(&paths::child(dir, &name)).is_some())
+        })
+    }
+
+    fn has_any_config(&mut self, dir: &'g str) -> bool {
+        RUNNERS.into_iter().any(|runner| self.has_config(runner, dir))
+    }
+}

@@ -1,0 +1,88 @@
+//! Blast reports and affected tests, for named targets or for the change.
+
+mod leads;
+mod named;
+mod report;
+mod routes;
+mod selector;
+
+use std::sync::Arc;
+
+use nexus_api::{Base, DiffQuery, Problem, TargetQuery};
+use nexus_graph::Path;
+use nexus_graph::blast::{Radius, Scope, Uncertainty, Verdict};
+use nexus_graph::check;
+use nexus_graph::diff::{Change, Footprint};
+use rustc_hash::FxHashMap;
+
+pub use self::report::{level, uncertainty};
+pub use self::routes::routes;
+use crate::Result;
+use crate::tree::WorkTree;
+
+const DEFAULT_DEPTH: u32 = 2;
+
+/// All that is known about some targets or a change, before any limit or format.
+pub struct Outcome {
+    pub radius: Radius,
+    pub verdict: Verdict,
+    pub uncertainties: Vec<Uncertainty>,
+    pub scope: Scope,
+    /// Sorted.
+    pub files: Vec<Path>,
+    pub notes: Vec<String>,
+    pub targets: Vec<String>,
+    pub leads: Vec<Path>,
+    /// The same graph would give the same outcome, whatever git and the unparsed files hold.
+    pub depends_only_on_graph: bool,
+    pub base: Option<Base>,
+    pub changes: Vec<Change>,
+    /// The earlier path of each renamed or deleted file.
+    pub former_paths: FxHashMap<Path, Path>,
+    pub problems: Vec<check::Problem>,
+    pub footprint: Footprint,
+}
+
+impl Outcome {
+    pub fn new(radius: Radius, verdict: Verdict, uncertainties: Vec<Uncertainty>, scope: Scope) -> Self {
+        let (files, notes, targets, leads, depends_only_on_graph, base, changes, former_paths, problems, footprint) =
+            Default::default();
+        let verdict = verdict.in_spite_of(&uncertainties);
+        Self {
+            radius,
+            verdict,
+            uncertainties,
+            scope,
+            files,
+            notes,
+            targets,
+            leads,
+            depends_only_on_graph,
+            base,
+            changes,
+            former_paths,
+            problems,
+            footprint,
+        }
+    }
+}
+
+impl WorkTree {
+    pub fn default_scope(&self) -> Result<Scope> {
+        Ok(Scope { depth: self.settings()?.depth.map_or(DEFAULT_DEPTH, u32::from), by_file: false })
+    }
+
+    pub fn outcome(&mut self, targets: &TargetQuery, diff: &DiffQuery) -> Result<Arc<Outcome>> {
+        let depth = targets.depth.filter(|&depth| depth > 0).unwrap_or(self.default_scope()?.depth);
+        let scope = Scope { depth, by_file: targets.by_file };
+        if targets.target.is_empty() && targets.files.is_none() {
+            return self.change(diff, scope);
+        }
+        if diff.staged || diff.range.is_some() {
+            let both =
+                Problem::bad_input("targets-and-change", "named targets cannot be combined with staged or a range");
+            return Err(both.hint("leave out one or the other"));
+        }
+        self.named_outcome(targets, diff, scope).map(Arc::new)
+    }
+}

@@ -1,0 +1,161 @@
+//! The outcome for targets that someone named.
+
+use std::sync::Arc;
+
+use nexus_api::{DiffQuery, Problem, TargetQuery};
+use nexus_graph::blast::{self, Blind, Level, Radius, Scope, Seed, Uncertainty, Verdict};
+use nexus_graph::{Content, Graph, Path};
+use nexus_syntax::{FileClass, Outline};
+
+use super::selector::Selector;
+use super::{Outcome, leads};
+use crate::Result;
+use crate::git::Blob;
+use crate::tree::{Located, WorkTree};
+
+/// What the typed targets turned out to be.
+#[derive(Default)]
+struct Targets<'t> {
+    files: Vec<(Path, Selector<'t>, Option<Arc<Outline>>)>,
+    labels: Vec<String>,
+    /// Deleted files, as they were.
+    ghosts: Vec<(Path, Option<Content>)>,
+    unindexed: Vec<Uncertainty>,
+}
+
+impl WorkTree {
+    pub(super) fn named_outcome(&mut self, query: &TargetQuery, diff: &DiffQuery, scope: Scope) -> Result<Outcome> {
+        let cwd = self.cwd.clone();
+        let listed = query.files.iter().flat_map(|files| files.split(',')).map(str::trim).filter(|it| !it.is_empty());
+        let typed: Vec<_> =
+            query.target.iter().map(|it| (cwd.as_str(), it.as_str())).chain(listed.map(|it| ("", it))).collect();
+        if typed.is_empty() || typed.iter().any(|(_, target)| target.is_empty()) {
+            return Err(Problem::bad_input("empty-target", "a target is empty")
+                .hint("name a file, or nothing at all for the change"));
+        }
+        let mut targets = Targets::default();
+        for (dir, target) in typed {
+            self.add_target(dir, target, diff, &mut targets)?;
+        }
+        let Targets { files, labels, ghosts, unindexed } = targets;
+        let notes: Vec<_> = ghosts
+            .iter()
+            .map(|(path, _)| format!("{path} is deleted; these are the files that still refer to it"))
+            .collect();
+        let is_plain = ghosts.is_empty() && unindexed.is_empty();
+
+        let look = |graph: &mut Graph, _: &[Path]| radius_of(graph, &files, unindexed, notes, scope);
+        let mut outcome = self.graph.suppose(ghosts, &self.root, look)?;
+        outcome.targets = labels;
+        let unseen =
+            outcome.uncertainties.iter().filter(|it| it.kind == Blind::NotAnalysed).filter_map(|it| it.file.as_ref());
+        let unseen: Vec<_> = unseen.collect();
+        outcome.depends_only_on_graph = is_plain && unseen.is_empty();
+        outcome.leads = leads::mentioning(self, &unseen, &outcome.radius.reach);
+        Ok(outcome)
+    }
+
+    fn add_target<'t>(&mut self, dir: &str, typed: &'t str, diff: &DiffQuery, targets: &mut Targets<'t>) -> Result<()> {
+        // A file's own name may hold `#` or `:`, so the whole text is tried first.
+        let (written, selector, located) = match (self.locate(dir, typed), Selector::split(typed)) {
+            (Ok(Located::Absent(_)) | Err(_), Some((path, selector))) => (path, selector, self.locate(dir, path)?),
+            (located, _) => (typed, Selector::Whole, located?),
+        };
+        let label = |path: &str| format!("{path}{}", &typed[written.len()..]);
+        match located {
+            Located::File(id) => {
+                let file = &self.graph[id];
+                let read = |path: &str| self.root.read_source(path);
+                let needs_outline = selector.needs_outline(file.facts());
+                let outline = needs_outline
+                    .then(|| self.memo.versions.outlines(&[(&file.path, file.content())], read).pop())
+                    .flatten();
+                selector.check_line(&file.path, read)?;
+                targets.labels.push(label(&file.path));
+                targets.files.push((file.path.clone(), selector, outline.flatten()));
+            }
+            Located::Folder(_) if selector != Selector::Whole => {
+                return Err(
+                    Problem::bad_input("not-a-file", format!("{written} is a folder")).hint("name one of its files")
+                );
+            }
+            Located::Folder(path) => {
+                targets.labels.push(format!("{}/", if path.is_empty() { "." } else { &path }));
+                targets.files.extend(
+                    self.graph.files_below(&path).map(|id| (self.graph[id].path.clone(), Selector::Whole, None)),
+                );
+            }
+            Located::Unindexed(path, reason) => {
+                targets.labels.push(label(&path));
+                targets.unindexed.push(Uncertainty::about(&path, Blind::NotAnalysed, true, reason));
+            }
+            Located::Absent(meant) => {
+                let found =
+                    meant.iter().map(|path| (path, self.ghosts_at(path, diff))).find(|(_, ghosts)| !ghosts.is_empty());
+                let Some((path, ghosts)) = found else { return Err(self.no_such_file(written, &meant[0])) };
+                targets.labels.push(label(path));
+                for (path, content) in ghosts {
+                    targets.files.push((path.clone(), selector, None));
+                    if targets.ghosts.iter().all(|(known, _)| *known != path) {
+                        targets.ghosts.push((path, Some(content)));
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// The deleted files at a path: as HEAD or the base had them, or else whatever imports still ask for.
+    fn ghosts_at(&mut self, path: &Path, diff: &DiffQuery) -> Vec<(Path, Content)> {
+        let base = self.ends(diff).ok().and_then(|ends| ends.from);
+        if let Ok(git) = &self.git {
+            let commits = git.head().ok().and_then(|head| head.commit).into_iter().chain(base);
+            if let Some(files) = commits.map(|commit| git.files_at(commit, path)).find(|files| !files.is_empty()) {
+                let blobs: Vec<(&Path, Blob)> = files.iter().map(|(path, blob)| (path, *blob)).collect();
+                let contents = self.memo.versions.loader(git, &self.root, &self.cache).contents(&blobs);
+                return files
+                    .iter()
+                    .zip(contents)
+                    .filter_map(|((path, _), content)| Some((path.clone(), content?)))
+                    .collect();
+            }
+        }
+        let unresolved = self.graph.health().unresolved_imports;
+        let supposed = vec![(path.clone(), Some(Content::Opaque))];
+        let is_missed =
+            self.graph.suppose(supposed, &self.root, |graph, _| graph.health().unresolved_imports < unresolved);
+        is_missed.then(|| (path.clone(), Content::Opaque)).into_iter().collect()
+    }
+}
+
+fn radius_of(
+    graph: &Graph,
+    targets: &[(Path, Selector, Option<Arc<Outline>>)],
+    unindexed: Vec<Uncertainty>,
+    mut notes: Vec<String>,
+    scope: Scope,
+) -> Result<Outcome> {
+    let mut seeds = Vec::new();
+    for (path, selector, outline) in targets {
+        let Some(file) = graph.find(path) else { continue };
+        match selector.select(graph, file, outline.as_deref(), &mut notes)? {
+            Some((file, part)) => seeds.push(Seed { file, part, cause: 0 }),
+            None => seeds.extend(Seed::whole_file(graph, file, 0)),
+        }
+    }
+    let radius = Radius::of(graph, &seeds, scope);
+    let changed = graph.in_order(seeds.iter().map(|seed| seed.file));
+    let mut files: Vec<_> = changed
+        .iter()
+        .map(|&id| graph[id].path.clone())
+        .chain(unindexed.iter().filter_map(|it| it.file.clone()))
+        .collect();
+    files.sort();
+    let uncertainties = [unindexed, blast::uncertainties(graph, &changed, &radius.reach, scope.depth)].concat();
+    let mut verdict = Verdict::by_reach(radius.reach.tally());
+    if files.iter().all(|path| FileClass::of(path) == FileClass::Inert) {
+        verdict.level = Level::Low;
+        verdict.reasons.insert(0, "prose and images do not change what code does".into());
+    }
+    Ok(Outcome { files, notes, ..Outcome::new(radius, verdict, uncertainties, scope) })
+}

@@ -1,0 +1,193 @@
+//! From an outcome to the wire types, within a question's limits.
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use nexus_api::{self as api, BlastEdge, BlastReport, Format, Question, TestsReport, Totals};
+use nexus_graph::blast::{Blind, Impact, Level, Uncertainty};
+use nexus_graph::diff::{Change, ChangeKind};
+use nexus_graph::testing::{self, AffectedTest, Role};
+
+use super::Outcome;
+use crate::change::finding;
+use crate::tree::WorkTree;
+
+/// More than any brief rendering shows of one list.
+const BRIEF_ENTRIES: usize = 16;
+const BRIEF_TESTS: usize = 12;
+
+/// A daemon has later questions for which to finish reading history; a command on pipes has none.
+const HISTORY_PATIENCE: Duration = Duration::from_millis(150);
+const LAST_CHANCE_PATIENCE: Duration = Duration::from_secs(10);
+
+pub fn level(level: Level) -> api::Level {
+    match level {
+        Level::Low => api::Level::Low,
+        Level::Medium => api::Level::Medium,
+        Level::Unknown => api::Level::Unknown,
+        Level::High => api::Level::High,
+    }
+}
+
+pub fn uncertainty(uncertainty: &Uncertainty) -> api::Uncertainty {
+    let kind = match uncertainty.kind {
+        Blind::Git => "git",
+        Blind::NotAnalysed => "not-analysed",
+        Blind::BrokenFile => "broken-file",
+        Blind::BrokenConfig => "broken-config",
+        Blind::Globals => "globals",
+        Blind::UnresolvedImport => "unresolved-import",
+        Blind::ComputedImport => "computed-import",
+        Blind::Depth => "depth",
+    };
+    let Uncertainty { file, message, decisive, .. } = uncertainty;
+    api::Uncertainty {
+        kind: kind.into(),
+        file: file.as_deref().map(str::to_owned),
+        message: message.clone(),
+        decisive: *decisive,
+    }
+}
+
+fn test(test: &AffectedTest) -> api::AffectedTest {
+    api::AffectedTest { file: test.file.to_string(), depth: test.symbol_depth, distance: test.distance }
+}
+
+fn first<'a, T: 'a, U>(cap: usize, items: impl IntoIterator<Item = &'a T>, convert: impl Fn(&'a T) -> U) -> Vec<U> {
+    items.into_iter().take(cap).map(convert).collect()
+}
+
+impl Outcome {
+    pub fn tests_report(&self, tree: &WorkTree, question: &Question) -> TestsReport {
+        let all = &self.radius.tests;
+        let listed = &all[..all.len().min(question.cap(BRIEF_TESTS))];
+        let (commands, without_runner) = testing::commands(&tree.graph, listed.iter().map(|test| &*test.file));
+        TestsReport {
+            tests: listed.iter().map(test).collect(),
+            total: all.len(),
+            commands,
+            without_runner: without_runner.into_iter().map(str::to_owned).collect(),
+            // The set of tests is found file by file, to any depth.
+            uncertainties: self.uncertainties.iter().filter(|it| it.kind != Blind::Depth).map(uncertainty).collect(),
+        }
+    }
+
+    pub fn report(&self, tree: &mut WorkTree, question: &Question) -> BlastReport {
+        // Markdown has a diagram, which groups every impact.
+        let cap = question.cap(if question.format() == Format::Markdown { usize::MAX } else { BRIEF_ENTRIES });
+        let reach = &self.radius.reach;
+        let mut notes = self.notes.clone();
+        let mut co_changes = self.co_changes(tree, &mut notes);
+        let is_code = |impact: &&Impact| impact.role == Role::Code;
+        let totals = Totals {
+            files: self.files.len(),
+            changes: self.changes.len(),
+            untested: self.changes.iter().filter(|change| change.untested == Some(true)).count(),
+            impacts: reach.impacts.len(),
+            users: reach.impacts.iter().filter(is_code).filter(|impact| !impact.type_only).count(),
+            type_only: reach.impacts.iter().filter(is_code).filter(|impact| impact.type_only).count(),
+            barrels: reach.barrels.len(),
+            problems: self.problems.len(),
+            tests: self.radius.tests.len(),
+            co_changes: co_changes.len(),
+            leads: self.leads.len(),
+            uncertainties: self.uncertainties.len(),
+        };
+        co_changes.truncate(cap);
+        let is_text = question.format() == Format::Text;
+        let impacts = self.impacts(cap, is_text);
+        BlastReport {
+            root: tree.root.display().to_string(),
+            level: level(self.verdict.level),
+            score: reach.tally().score,
+            reasons: self.verdict.reasons.clone(),
+            complete: self.uncertainties.is_empty(),
+            files: first(cap, &self.files, ToString::to_string),
+            targets: self.targets.clone(),
+            base: self.base.clone(),
+            depth: self.scope.depth,
+            changes: self.changes(cap, is_text),
+            edges: if is_text { Vec::new() } else { edges(&impacts) },
+            impacts,
+            barrels: first(cap, &reach.barrels, ToString::to_string),
+            problems: first(cap, &self.problems, finding),
+            tests: first(cap, &self.radius.tests, test),
+            co_changes,
+            leads: first(cap, &self.leads, ToString::to_string),
+            uncertainties: first(cap, &self.uncertainties, uncertainty),
+            notes,
+            totals,
+        }
+    }
+
+    fn co_changes(&self, tree: &mut WorkTree, notes: &mut Vec<String>) -> Vec<api::CoChange> {
+        let patience = if tree.is_transient { LAST_CHANCE_PATIENCE } else { HISTORY_PATIENCE };
+        let Some(git) = tree.git.as_mut().ok().filter(|_| self.base.is_some() && !self.files.is_empty()) else {
+            return Vec::new();
+        };
+        if git.head().ok().and_then(|head| head.commit).is_some_and(|head| !git.history.advance(head, patience)) {
+            notes.push("git's history is still being read, so files that usually change too are not listed yet".into());
+        }
+        git.history.missing_partners(&self.files, |path| tree.graph.find(path).is_some())
+    }
+
+    /// Text shows each group under its own heading, so there `cap` applies to each.
+    fn impacts(&self, cap: usize, is_grouped: bool) -> Vec<api::Impact> {
+        let reach = &self.radius.reach;
+        let is_touched = |impact: &Impact| self.base.is_some() && self.files.binary_search(&impact.file).is_ok();
+        let mut ranked: Vec<_> =
+            reach.impacts.iter().map(|it| ((it.role != Role::Code, it.type_only), is_touched(it), it)).collect();
+        ranked.sort_by_key(|(group, touched, _)| (*group, *touched));
+        let groups = ranked.chunk_by(|a, b| !is_grouped || a.0 == b.0).flat_map(|group| group.iter().take(cap));
+        let convert = |&((test, type_only), touched, impact): &(_, _, &Impact)| api::Impact {
+            file: impact.file.to_string(),
+            depth: impact.depth,
+            via: reach.via(impact).into_iter().map(ToString::to_string).collect(),
+            direct: impact.depth == 1,
+            test,
+            type_only,
+            touched,
+            line: impact.line,
+            symbol: impact.symbol.as_ref().map(ToString::to_string),
+        };
+        groups.map(convert).collect()
+    }
+
+    fn changes(&self, cap: usize, is_grouped: bool) -> Vec<api::Change> {
+        let users = |cause| self.radius.reach.users_of(cause).len();
+        let mut ranked: Vec<(&Change, usize)> =
+            self.changes.iter().zip(0..).map(|(change, cause)| (change, users(cause))).collect();
+        ranked.sort_by_key(|(change, users)| (*users == 0, !change.exported, change.kind, std::cmp::Reverse(*users)));
+        let (head, rest) = ranked.split_at(ranked.len().min(cap));
+        let untested = rest.iter().filter(|(change, _)| is_grouped && change.untested == Some(true)).take(cap);
+        let convert = |&(change, users): &(&Change, usize)| api::Change {
+            file: change.file.to_string(),
+            symbol: change.symbol.as_ref().map(ToString::to_string),
+            kind: match change.kind {
+                ChangeKind::Added => api::ChangeKind::Added,
+                ChangeKind::Removed => api::ChangeKind::Removed,
+                ChangeKind::Signature => api::ChangeKind::Signature,
+                ChangeKind::Body => api::ChangeKind::Body,
+                ChangeKind::Module => api::ChangeKind::Module,
+            },
+            line: change.line,
+            exported: change.exported,
+            compatible: change.compatible,
+            renamed_from: self.former_paths.get(&change.file).filter(|_| change.is_move()).map(ToString::to_string),
+            users,
+            untested: change.untested == Some(true),
+        };
+        head.iter().chain(untested).map(convert).collect()
+    }
+}
+
+fn edges(impacts: &[api::Impact]) -> Vec<BlastEdge> {
+    let mut by_depth: Vec<_> = impacts.iter().collect();
+    by_depth.sort_by_key(|impact| impact.depth);
+    let mut seen = BTreeSet::new();
+    let steps = by_depth.into_iter().flat_map(|impact| impact.via.windows(2).map(|step| (step, impact.depth)));
+    steps
+        .filter(|(step, _)| seen.insert(*step))
+        .map(|(step, depth)| BlastEdge { from: step[0].clone(), to: step[1].clone(), depth })
+        .collect()
+}

@@ -1,0 +1,138 @@
+//! The routes of blast reports and affected tests.
+
+use std::time::{Duration, Instant};
+
+use axum::extract::State;
+use nexus_api::render::task_report;
+use nexus_api::{
+    BlastReport, DiffQuery, Explanation, FileQuery, Format, Problem, Question, TargetQuery, TaskQuery, TestsReport,
+    Written,
+};
+use nexus_graph::blast::{Reach, uncertainties};
+use nexus_workspace::files::KNOWLEDGE;
+use utoipa_axum::routes;
+use xxhash_rust::xxh3::xxh3_128;
+
+use super::uncertainty;
+use crate::http::{Answer, Answered, App, Params, Routes};
+use crate::tree::WorkTree;
+use crate::{Result, file_problem};
+
+/// An answer that took less than this is not worth its place in the cache.
+const WORTH_KEEPING: Duration = Duration::from_millis(1);
+const EXPLAINED_DEPENDENTS: usize = 100;
+
+pub fn routes() -> Routes {
+    Routes::new()
+        .routes(routes!(blast))
+        .routes(routes!(explain))
+        .routes(routes!(write_task_report))
+        .routes(routes!(tests))
+}
+
+/// Says who is affected by some targets, or by the change.
+///
+/// The `nexus-level` header repeats the level, for callers that ask for text.
+#[utoipa::path(get, path = "/blast", tag = "changes", params(Question, TargetQuery, DiffQuery), responses((status = OK, body = BlastReport)))]
+async fn blast(
+    State(app): State<App>,
+    Params(question): Params<Question>,
+    Params(targets): Params<TargetQuery>,
+    Params(diff): Params<DiffQuery>,
+) -> Answered {
+    app.ask(question, move |tree, question| {
+        let asked =
+            (tree.graph.digest(), tree.default_scope()?, tree.root.as_os_str(), &tree.cwd, question, &targets, &diff);
+        let key = xxh3_128(format!("{asked:?}").as_bytes());
+        if let Some(answer) = tree.cache.get(key) {
+            return Ok(answer);
+        }
+        let started = Instant::now();
+        let outcome = tree.outcome(&targets, &diff)?;
+        let report = outcome.report(tree, question);
+        let answer = Answer::to(question, &report)?.with_level(report.level);
+        if outcome.depends_only_on_graph && started.elapsed() > WORTH_KEEPING {
+            tree.cache.put(key, answer.clone());
+        }
+        Ok(answer)
+    })
+    .await
+}
+
+/// Lists the files that import one file, whatever they use of it.
+#[utoipa::path(get, path = "/blast/explain", tag = "changes", params(Question, FileQuery), responses((status = OK, body = Explanation)))]
+async fn explain(
+    State(app): State<App>,
+    Params(question): Params<Question>,
+    Params(FileQuery { file }): Params<FileQuery>,
+) -> Answered {
+    app.ask(question, move |tree, question| {
+        let (id, graph) = (tree.locate_file(&file)?, &tree.graph);
+        let importers = graph.in_order(graph.importers(id));
+        let unseen = uncertainties(graph, &[id], &Reach::default(), 1);
+        let explanation = Explanation {
+            file: graph[id].path.to_string(),
+            dependents: importers
+                .iter()
+                .take(question.cap(EXPLAINED_DEPENDENTS))
+                .map(|&id| graph[id].path.to_string())
+                .collect(),
+            total: importers.len(),
+            uncertainties: unseen.iter().filter(|it| it.decisive).map(uncertainty).collect(),
+        };
+        Answer::to(question, &explanation)
+    })
+    .await
+}
+
+/// Writes a blast report to `.opencode/knowledge/blast/task-ID.md` and `.json`.
+#[utoipa::path(post, path = "/blast/task", tag = "changes", params(Question, TaskQuery, TargetQuery, DiffQuery), responses((status = OK, body = Written)))]
+async fn write_task_report(
+    State(app): State<App>,
+    Params(question): Params<Question>,
+    Params(TaskQuery { task }): Params<TaskQuery>,
+    Params(targets): Params<TargetQuery>,
+    Params(diff): Params<DiffQuery>,
+) -> Answered {
+    app.ask(question, move |tree, question| Answer::to(question, &tree.write_task_report(&task, &targets, &diff)?.1))
+        .await
+}
+
+impl WorkTree {
+    pub fn write_task_report(
+        &mut self,
+        task: &str,
+        targets: &TargetQuery,
+        diff: &DiffQuery,
+    ) -> Result<(BlastReport, Written)> {
+        let id = task.strip_prefix("task-").unwrap_or(task);
+        if id.is_empty() || id.len() > 100 || !id.chars().all(|c| c.is_alphanumeric() || "._-".contains(c)) {
+            return Err(Problem::bad_input("bad-task", format!("{task:?} is not a task id"))
+                .hint("use letters, digits, `.`, `_` and `-`"));
+        }
+        let complete = Question { format: Some(Format::Json), ..Question::default() };
+        let report = self.outcome(targets, diff)?.report(self, &complete);
+        let markdown = task_report(&report, &self.index_health(0), &crate::now());
+        let mut files = Vec::new();
+        for (extension, text) in [("md", markdown), ("json", Answer::to(&complete, &report)?.into_body())] {
+            let path = format!("{KNOWLEDGE}/blast/task-{id}.{extension}");
+            self.workspace().write_local(&path, text.as_bytes()).map_err(file_problem)?;
+            files.push(path);
+        }
+        Ok((report, Written { files }))
+    }
+}
+
+/// Lists the tests that some targets or the change can reach, likeliest to fail first, with commands.
+#[utoipa::path(get, path = "/tests", tag = "changes", params(Question, TargetQuery, DiffQuery), responses((status = OK, body = TestsReport)))]
+async fn tests(
+    State(app): State<App>,
+    Params(question): Params<Question>,
+    Params(targets): Params<TargetQuery>,
+    Params(diff): Params<DiffQuery>,
+) -> Answered {
+    app.ask(question, move |tree, question| {
+        Answer::to(question, &tree.outcome(&targets, &diff)?.tests_report(tree, question))
+    })
+    .await
+}

@@ -1,0 +1,118 @@
+//! What a change broke, and where it collides with the work in other worktrees.
+
+use axum::extract::State;
+use nexus_api::render::counted;
+use nexus_api::{CheckQuery, DiffQuery, Finding, Findings, Question};
+use nexus_graph::blast::{Blind, Uncertainty};
+use nexus_graph::check::{Problem, all_problems};
+use nexus_graph::diff::clashes;
+use utoipa_axum::routes;
+
+use crate::Result;
+use crate::blast::uncertainty;
+use crate::git::{End, Ends, Sibling};
+use crate::http::{Answer, Answered, App, Params, Routes};
+use crate::tree::WorkTree;
+
+pub fn routes() -> Routes {
+    Routes::new().routes(routes!(check)).routes(routes!(overlap))
+}
+
+pub fn finding(problem: &Problem) -> Finding {
+    let message = match &problem.export {
+        Some((name, module)) => format!("imports {name} from {:?}, but {module} does not export it", problem.specifier),
+        None => format!("imports {:?}, which does not exist", problem.specifier),
+    };
+    Finding { file: problem.file.to_string(), line: problem.line, message }
+}
+
+fn findings(
+    question: &Question,
+    summary: String,
+    mut problems: Vec<Finding>,
+    unseen: &[Uncertainty],
+) -> Result<Answer> {
+    let total = problems.len();
+    problems.truncate(question.cap(100));
+    let findings = Findings { problems, total, summary, uncertainties: unseen.iter().map(uncertainty).collect() };
+    Ok(Answer::to(question, &findings)?.with_findings(total))
+}
+
+/// Lists imports of a file or an export that is not there: those that the change broke, or all.
+#[utoipa::path(get, path = "/check", tag = "changes", params(Question, DiffQuery, CheckQuery), responses((status = OK, body = Findings)))]
+async fn check(
+    State(app): State<App>,
+    Params(question): Params<Question>,
+    Params(diff): Params<DiffQuery>,
+    Params(CheckQuery { all }): Params<CheckQuery>,
+) -> Answered {
+    app.ask(question, move |tree, question| {
+        let count = |problems: &[Problem]| match problems.len() {
+            0 => "No broken imports".to_owned(),
+            broken => counted(broken, "broken import"),
+        };
+        if all {
+            let problems =
+                all_problems(&tree.graph, &|path| super::may_exist(&tree.disk, tree.git.as_ref().ok(), path));
+            let summary = format!("{} in {}.", count(&problems), counted(tree.graph.health().sources, "file"));
+            return findings(question, summary, problems.iter().map(finding).collect(), &[]);
+        }
+        let outcome = tree.change(&diff, tree.default_scope()?)?;
+        let since = outcome.base.as_ref().map_or("", |base| &base.name);
+        let summary = format!(
+            "{} from {} changed since {since}.",
+            count(&outcome.problems),
+            counted(outcome.files.len(), "file")
+        );
+        let hides_problems =
+            |it: &&Uncertainty| it.decisive && matches!(it.kind, Blind::Git | Blind::BrokenFile | Blind::BrokenConfig);
+        let unseen: Vec<_> = outcome.uncertainties.iter().filter(hides_problems).cloned().collect();
+        findings(question, summary, outcome.problems.iter().map(finding).collect(), &unseen)
+    })
+    .await
+}
+
+/// Lists where this worktree's work collides with that of the repository's other worktrees.
+#[utoipa::path(get, path = "/overlap", tag = "changes", params(Question), responses((status = OK, body = Findings)))]
+async fn overlap(State(app): State<App>, Params(question): Params<Question>) -> Answered {
+    let siblings = app.repos.ask(&question.repo, siblings_with_forks).await?;
+    let (mut problems, mut unseen) = (Vec::new(), Vec::new());
+    for &(ref sibling, fork) in &siblings {
+        let root = sibling.root.display().to_string();
+        let name = sibling.head.branch.as_ref().unwrap_or(&root);
+        // Both are measured from where the two parted, which is what a merge of them would do.
+        let since_fork = move |tree: &mut WorkTree| {
+            tree.change_between(Ends::new(fork, "", End::WorkingTree), tree.default_scope()?)
+        };
+        let theirs = match fork {
+            Some(_) => app.repos.ask(&root, since_fork).await.map_err(|problem| problem.detail),
+            None => Err("it shares no history with this one".into()),
+        };
+        match theirs {
+            Ok(theirs) => {
+                let ours = app.repos.ask(&question.repo, since_fork).await?;
+                let found = clashes(&ours.footprint, &theirs.footprint, name).into_iter();
+                problems.extend(found.map(|it| Finding {
+                    file: it.file.to_string(),
+                    line: it.line.unwrap_or(1),
+                    message: it.message,
+                }));
+            }
+            Err(cause) => {
+                unseen.push(Uncertainty::general(Blind::Git, true, format!("{name} was not compared: {cause}")))
+            }
+        }
+    }
+    let found = if problems.is_empty() { "No overlap".into() } else { counted(problems.len(), "overlap") };
+    Ok(findings(&question, format!("{found} with {}.", counted(siblings.len(), "other worktree")), problems, &unseen)?)
+}
+
+fn siblings_with_forks(tree: &mut WorkTree) -> Result<Vec<(Sibling, Option<git2::Oid>)>> {
+    let git = tree.git()?;
+    let (ours, siblings) = (git.head()?.commit, git.siblings()?);
+    let with_fork = |sibling: Sibling| {
+        let fork = ours.map(|ours| git.merge_base(ours, sibling.head.commit.as_slice())).transpose()?;
+        Ok((sibling, fork.flatten()))
+    };
+    siblings.into_iter().map(with_fork).collect()
+}

@@ -1,0 +1,180 @@
+//! Any version of the files, as a tree and the paths that differ from it.
+
+use std::cmp::Ordering;
+use std::collections::BTreeMap;
+
+use git2::{ObjectType, Oid, Repository, TreeEntry};
+use nexus_api::Problem;
+use nexus_graph::{Files, Path, paths};
+use nexus_syntax::{Flaw, MAX_SOURCE_BYTES};
+
+use super::{End, Git, unreadable};
+use crate::Result;
+use crate::tree::Disk;
+
+pub(super) const SYMLINK_MODE: u32 = 0o120_000;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Blob {
+    pub id: Oid,
+    pub is_symlink: bool,
+}
+
+#[derive(Clone, Default)]
+pub struct Snapshot {
+    pub(super) tree: Option<Oid>,
+    pub(super) overrides: BTreeMap<Path, Option<Blob>>,
+    pub is_on_disk: bool,
+}
+
+pub struct Difference {
+    pub path: Path,
+    pub before: Option<Blob>,
+    pub after: Option<Blob>,
+}
+
+fn blob_of(entry: &TreeEntry) -> Option<Blob> {
+    let is_symlink = entry.filemode() as u32 == SYMLINK_MODE;
+    (entry.kind() == Some(ObjectType::Blob)).then(|| Blob { id: entry.id(), is_symlink })
+}
+
+/// Visits the files that differ below `dir`. Unlike git2's own diff, it never opens equal subtrees.
+pub(super) fn compare_trees(
+    repo: &Repository,
+    dir: &str,
+    trees: [Option<Oid>; 2],
+    mut visit: impl FnMut(Difference),
+) -> Result<()> {
+    let mut pending = vec![(dir.to_owned(), trees)];
+    while let Some((dir, trees)) = pending.pop() {
+        if trees[0] == trees[1] {
+            continue;
+        }
+        let [old, new] = trees.map(|tree| tree.map(|id| repo.find_tree(id)).transpose().map_err(unreadable));
+        let (old, new) = (old?, new?);
+        let (mut old, mut new) = (old.iter().flatten().peekable(), new.iter().flatten().peekable());
+        loop {
+            let sides = match (old.peek(), new.peek()) {
+                (None, None) => break,
+                (Some(a), Some(b)) if a.id() == b.id() && a.name_bytes() == b.name_bytes() => {
+                    (old.next(), new.next());
+                    continue;
+                }
+                (Some(a), Some(b)) if a.cmp(b) == Ordering::Equal => [old.next(), new.next()],
+                (Some(a), b) if b.is_none_or(|b| a < b) => [old.next(), None],
+                _ => [None, new.next()],
+            };
+            let name = sides.iter().flatten().next().map(TreeEntry::name_bytes).unwrap_or_default();
+            let Ok(name) = str::from_utf8(name) else { continue };
+            let path = paths::child(&dir, name);
+            let [before, after] = sides.each_ref().map(|side| side.as_ref().and_then(blob_of));
+            if before != after {
+                visit(Difference { path: path.as_str().into(), before, after });
+            }
+            let subtree = |side: &Option<TreeEntry>| {
+                side.as_ref().filter(|it| it.kind() == Some(ObjectType::Tree)).map(TreeEntry::id)
+            };
+            pending.push((path, sides.each_ref().map(subtree)));
+        }
+    }
+    Ok(())
+}
+
+impl Git {
+    pub fn snapshot(&mut self, end: End, disk: &Disk) -> Result<Snapshot> {
+        match end {
+            End::Commit(commit) => self.snapshot_at(Some(commit)),
+            End::Index => self.staged(),
+            End::WorkingTree => self.working_tree(disk),
+        }
+    }
+
+    pub fn snapshot_at(&self, commit: Option<Oid>) -> Result<Snapshot> {
+        let tree = commit.map(|commit| self.repo.find_commit(commit).map(|commit| commit.tree_id()));
+        Ok(Snapshot { tree: tree.transpose().map_err(unreadable)?, ..Snapshot::default() })
+    }
+
+    fn staged(&self) -> Result<Snapshot> {
+        if self.index()?.has_conflicts() {
+            let conflict =
+                Problem::new(409, "conflicts", "the index has unresolved conflicts, so nothing is staged yet");
+            return Err(conflict.hint("resolve them and `git add`, or leave out --staged"));
+        }
+        let mut snapshot = self.snapshot_at(self.head()?.commit)?;
+        for path in self.staged_paths(snapshot.tree)? {
+            let blob = self.index_entry(&path).as_ref().and_then(super::work::indexed_blob);
+            snapshot.overrides.insert(path, blob);
+        }
+        Ok(snapshot)
+    }
+
+    pub(super) fn staged_paths(&self, tree: Option<Oid>) -> Result<Vec<Path>> {
+        let tree = tree.map(|id| self.repo.find_tree(id)).transpose().map_err(unreadable)?;
+        let diff = self.repo.diff_tree_to_index(tree.as_ref(), Some(self.index()?), None).map_err(unreadable)?;
+        Ok(diff.deltas().filter_map(|delta| Some(delta.new_file().path()?.to_str()?.into())).collect())
+    }
+
+    pub(super) fn blob_in(&self, tree: Option<Oid>, path: &str) -> Option<Blob> {
+        blob_of(&self.repo.find_tree(tree?).ok()?.get_path(path.as_ref()).ok()?)
+    }
+
+    fn blob_at(&self, snapshot: &Snapshot, path: &str) -> Option<Blob> {
+        snapshot.overrides.get(path).copied().unwrap_or_else(|| self.blob_in(snapshot.tree, path))
+    }
+
+    /// The files at or below a path in a commit.
+    pub fn files_at(&self, commit: Oid, path: &str) -> Vec<(Path, Blob)> {
+        let entry = self.repo.find_commit(commit).and_then(|commit| commit.tree()?.get_path(path.as_ref()));
+        let mut files = Vec::new();
+        match entry.map(|entry| (blob_of(&entry), entry.id())) {
+            Ok((Some(blob), _)) => files.push((path.into(), blob)),
+            Ok((None, tree)) => {
+                _ = compare_trees(&self.repo, path, [None, Some(tree)], |it| {
+                    files.extend(it.after.map(|blob| (it.path, blob)))
+                })
+            }
+            Err(_) => {}
+        }
+        files
+    }
+
+    /// By path.
+    pub fn differences(&self, from: &Snapshot, to: &Snapshot) -> Result<Vec<Difference>> {
+        let mut found = BTreeMap::new();
+        compare_trees(&self.repo, "", [from.tree, to.tree], |it| _ = found.insert(it.path.clone(), it))?;
+        for path in from.overrides.keys().chain(to.overrides.keys()) {
+            found.insert(
+                path.clone(),
+                Difference { path: path.clone(), before: self.blob_at(from, path), after: self.blob_at(to, path) },
+            );
+        }
+        Ok(found.into_values().filter(|it| it.before != it.after).collect())
+    }
+
+    pub fn read_blob(&self, blob: Blob) -> Result<Vec<u8>, Flaw> {
+        let objects = self.repo.odb().map_err(|_| Flaw::Unreadable)?;
+        match objects.read_header(blob.id) {
+            Ok((size, _)) if size as u64 > MAX_SOURCE_BYTES => Err(Flaw::TooLarge),
+            _ => objects.read(blob.id).map(|object| object.data().to_vec()).map_err(|_| Flaw::Unreadable),
+        }
+    }
+}
+
+/// Lets the graph read configs from a snapshot.
+#[derive(Clone, Copy)]
+pub struct SnapshotFiles<'s>(pub &'s Git, pub &'s Snapshot);
+
+impl SnapshotFiles<'_> {
+    pub fn read_source(&self, path: &str) -> Result<Vec<u8>, Flaw> {
+        let Self(git, snapshot) = self;
+        let stored = |flaw| git.blob_at(snapshot, path).map_or(Err(flaw), |blob| git.read_blob(blob));
+        // What a sparse checkout leaves out is only in git.
+        if snapshot.is_on_disk { git.root.read_source(path).or_else(stored) } else { stored(Flaw::Unreadable) }
+    }
+}
+
+impl Files for SnapshotFiles<'_> {
+    fn read(&self, path: &str) -> Option<Vec<u8>> {
+        self.read_source(path).ok()
+    }
+}

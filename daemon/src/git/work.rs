@@ -1,0 +1,138 @@
+//! How the working tree differs from HEAD, kept up path by path.
+//!
+//! This is `git status` without its walk: the scan has the stats already, and after the first time
+//! only paths that changed are looked at again.
+
+use std::os::unix::ffi::OsStringExt;
+
+use git2::{IndexEntry, IndexTime, ObjectFormat, ObjectType, Oid};
+use nexus_graph::Path;
+use rustc_hash::FxHashSet;
+
+use super::snapshot::{SYMLINK_MODE, compare_trees};
+use super::{Blob, Git, Snapshot, is_skipped};
+use crate::tree::{Disk, Entry, EntryKind, Root};
+use crate::{Result, map_batch};
+
+pub(super) struct Work {
+    snapshot: Snapshot,
+    doubted: FxHashSet<Path>,
+}
+
+impl Work {
+    pub fn doubt_differences(&mut self) {
+        self.doubted.extend(self.snapshot.overrides.keys().cloned());
+    }
+}
+
+pub(super) fn indexed_blob(entry: &IndexEntry) -> Option<Blob> {
+    const KIND: u32 = 0o170_000;
+    const REGULAR_MODE: u32 = 0o100_000;
+    let kind = entry.mode & KIND;
+    matches!(kind, REGULAR_MODE | SYMLINK_MODE).then_some(Blob { id: entry.id, is_symlink: kind == SYMLINK_MODE })
+}
+
+impl Git {
+    pub fn doubt<'p>(&mut self, paths: impl Iterator<Item = &'p Path>) {
+        if let Some(work) = &mut self.work {
+            work.doubted.extend(paths.cloned());
+        }
+    }
+
+    pub(super) fn working_tree(&mut self, disk: &Disk) -> Result<Snapshot> {
+        let head = self.snapshot_at(self.head()?.commit)?.tree;
+        let Work { mut snapshot, mut doubted } = match self.work.take() {
+            Some(work) => work,
+            None => self.first_doubts(head, disk)?,
+        };
+        compare_trees(&self.repo, "", [snapshot.tree, head], |difference| _ = doubted.insert(difference.path))?;
+        snapshot.tree = head;
+
+        let mut unread = Vec::new();
+        for path in doubted {
+            let committed = self.blob_in(head, &path);
+            let indexed = self.index_entry(&path);
+            let blob = match (disk.entries.get(&path), &indexed) {
+                (Some(entry), Some(indexed)) if self.vouches(indexed, entry) => indexed_blob(indexed),
+                // Brought in by .nexusignore: indexed, but no part of any commit.
+                (Some(_), None) if committed.is_none() && disk.is_git_ignored(&path) => None,
+                (Some(entry), _) if entry.kind != EntryKind::Special => {
+                    unread.push((path, *entry, committed, indexed.as_ref().and_then(indexed_blob)));
+                    continue;
+                }
+                (None, Some(indexed)) if is_skipped(indexed) => indexed_blob(indexed),
+                (None, _) if self.root.join(&*path).is_file() || self.is_sparse(&path) => committed,
+                _ => None,
+            };
+            snapshot.set(path, blob, committed);
+        }
+        let (root, format) = (&self.root, self.repo.object_format());
+        let hashed = map_batch(unread, |(path, entry, committed, indexed)| {
+            (hash(root, format, &path, &entry, [committed, indexed]), path, committed)
+        });
+        hashed.into_iter().for_each(|(blob, path, committed)| snapshot.set(path, blob, committed));
+        self.work = Some(Work { snapshot: snapshot.clone(), doubted: FxHashSet::default() });
+        Ok(snapshot)
+    }
+
+    fn first_doubts(&self, head: Option<Oid>, disk: &Disk) -> Result<Work> {
+        let mut doubted: FxHashSet<Path> = disk.entries.keys().cloned().collect();
+        for indexed in self.index()?.iter() {
+            let Ok(path) = str::from_utf8(&indexed.path) else { continue };
+            match disk.entries.get(path) {
+                Some(entry) if self.vouches(&indexed, entry) => _ = doubted.remove(path),
+                None if !is_skipped(&indexed) => _ = doubted.insert(path.into()),
+                _ => {}
+            }
+        }
+        doubted.extend(self.staged_paths(head)?);
+        Ok(Work { snapshot: Snapshot { tree: head, is_on_disk: true, ..Snapshot::default() }, doubted })
+    }
+
+    /// Git's own test: the same stats, from before the index was written.
+    fn vouches(&self, indexed: &IndexEntry, entry: &Entry) -> bool {
+        let (stamp, time) = (&entry.stamp, |time: &IndexTime| (i64::from(time.seconds()), time.nanoseconds()));
+        (time(&indexed.mtime), time(&indexed.ctime), indexed.file_size)
+            == (stamp.modified, stamp.changed, stamp.size as u32)
+            && self.index_stamp.is_some_and(|index| stamp.changed < index.modified)
+    }
+}
+
+impl Snapshot {
+    fn set(&mut self, path: Path, blob: Option<Blob>, committed: Option<Blob>) {
+        if blob == committed {
+            self.overrides.remove(&path);
+        } else {
+            self.overrides.insert(path, blob);
+        }
+    }
+}
+
+/// The id that git would give a file. If only line endings differ from a `known` blob, it is that one.
+fn hash(root: &Root, format: ObjectFormat, path: &str, entry: &Entry, known: [Option<Blob>; 2]) -> Option<Blob> {
+    let is_symlink = entry.kind == EntryKind::Symlink;
+    let blob =
+        |bytes: &[u8]| Some(Blob { id: Oid::hash_object_ext(ObjectType::Blob, bytes, format).ok()?, is_symlink });
+    if is_symlink {
+        return blob(&root.join(path).read_link().ok()?.into_os_string().into_vec());
+    }
+    let Ok(bytes) = root.read_source(path) else {
+        // Too large to hold. Unless it could equal something, any id of its own will do.
+        let streamed = known
+            .iter()
+            .any(Option::is_some)
+            .then(|| Oid::hash_file_ext(ObjectType::Blob, root.join(path), format).ok());
+        return streamed
+            .flatten()
+            .map(|id| Blob { id, is_symlink })
+            .or_else(|| blob(format!("{:?}", entry.stamp.settled()).as_bytes()));
+    };
+    let has_crlf = memchr::memmem::find(&bytes, b"\r\n").is_some();
+    let with_lf = || blob(&bytes.split_inclusive(|&byte| byte == b'\n').flat_map(to_lf).collect::<Vec<_>>());
+    has_crlf.then(with_lf).filter(|normal| known.contains(normal)).unwrap_or_else(|| blob(&bytes))
+}
+
+fn to_lf(line: &[u8]) -> impl Iterator<Item = u8> {
+    let content = line.strip_suffix(b"\r\n");
+    content.unwrap_or(line).iter().copied().chain(content.map(|_| b'\n'))
+}

@@ -1,0 +1,103 @@
+//! The whole graph as one document.
+
+use std::collections::BTreeMap;
+
+use axum::extract::State;
+use nexus_api::{GraphDocument, GraphEdge, GraphNode, GraphStats, Question, Written};
+use nexus_graph::{File, Graph, Link, paths, relation_of};
+use nexus_syntax::{Flaw, language_of};
+use utoipa_axum::routes;
+
+use crate::http::{Answer, Answered, App, Params, Routes};
+use crate::tree::WorkTree;
+
+const CERTAIN: f64 = 1.0;
+const LIKELY: f64 = 0.9;
+const UNRESOLVED: f64 = 0.75;
+
+pub(super) fn routes() -> Routes {
+    Routes::new().routes(routes!(export_graph)).routes(routes!(write_graph_files))
+}
+
+/// Gives every file and import, as graph.json has them, or as Mermaid or DOT.
+#[utoipa::path(get, path = "/graph", tag = "graph", params(Question), responses((status = OK, body = GraphDocument)))]
+async fn export_graph(State(app): State<App>, Params(question): Params<Question>) -> Answered {
+    app.ask(question, |tree, question| Answer::to(question, &tree.graph_document())).await
+}
+
+/// Writes graph.json, graph.md and index.md to `.opencode/knowledge`.
+#[utoipa::path(post, path = "/graph/files", tag = "graph", params(Question), responses((status = OK, body = Written)))]
+async fn write_graph_files(State(app): State<App>, Params(question): Params<Question>) -> Answered {
+    app.ask(question, |tree, question| Answer::to(question, &tree.write_graph_files(|_| true)?)).await
+}
+
+impl WorkTree {
+    pub(super) fn graph_document(&self) -> GraphDocument {
+        let graph = &self.graph;
+        let is_listed = |&id: &_| language_of(&graph[id].path) != "unknown" || graph.importers(id).next().is_some();
+        let files: Vec<&File> = graph.files().filter(is_listed).map(|id| &graph[id]).collect();
+        let edges: Vec<_> = files.iter().flat_map(|file| edges_of(graph, file)).collect();
+        GraphDocument {
+            version: 1,
+            root: self.root.display().to_string(),
+            generated_at: crate::now(),
+            stats: GraphStats {
+                total_files: files.len(),
+                nodes: files.len(),
+                edges: edges.len(),
+                external_edges: edges.iter().filter(|edge| edge.external).count(),
+                unresolved_edges: edges.iter().filter(|edge| edge.confidence_score == UNRESOLVED).count(),
+            },
+            nodes: files.iter().map(|file| self.node(file)).collect(),
+            edges,
+            files: files.iter().map(|file| (file.path.to_string(), file.path.to_string())).collect(),
+        }
+    }
+
+    fn node(&self, file: &File) -> GraphNode {
+        let is_truncated = file.facts().flaw == Some(Flaw::TooLarge);
+        GraphNode {
+            id: file.path.to_string(),
+            label: paths::name(&file.path).into(),
+            path: file.path.to_string(),
+            lang: language_of(&file.path).into(),
+            kind: "file".into(),
+            symbol_count: file.facts().declarations.len(),
+            evidence: format!("{}:1", file.path),
+            size_bytes: self.disk.entries.get(&file.path).filter(|_| !is_truncated).map(|entry| entry.stamp.size),
+            truncated: is_truncated.then_some(true),
+        }
+    }
+}
+
+/// One for each pair of target and relation.
+fn edges_of(graph: &Graph, file: &File) -> impl Iterator<Item = GraphEdge> {
+    let mut edges = BTreeMap::<(&str, &str), GraphEdge>::new();
+    for (import, link) in file.imports() {
+        let (targets, score): (Vec<&str>, _) = match link {
+            Link::Files { files, inferred } => {
+                (files.iter().map(|&id| &*graph[id].path).collect(), if *inferred { LIKELY } else { CERTAIN })
+            }
+            Link::External => (vec![&import.specifier], LIKELY),
+            Link::Unresolved => (vec![&import.specifier], UNRESOLVED),
+            Link::Nothing => continue,
+        };
+        for (position, to) in targets.into_iter().enumerate().filter(|(_, to)| **to != *file.path) {
+            let relation = relation_of(import.kind, position);
+            let edge = edges.entry((to, relation)).or_insert_with(|| GraphEdge {
+                from: file.path.to_string(),
+                to: to.into(),
+                relation: relation.into(),
+                confidence: if score == CERTAIN { "EXTRACTED" } else { "INFERRED" }.into(),
+                confidence_score: score,
+                source_file: file.path.to_string(),
+                external: *link == Link::External,
+                line: import.line,
+                type_only: true,
+            });
+            edge.line = edge.line.min(import.line);
+            edge.type_only &= import.type_only;
+        }
+    }
+    edges.into_values().collect::<Vec<_>>().into_iter()
+}

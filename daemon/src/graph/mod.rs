@@ -1,0 +1,12 @@
+//! Routes about the graph itself.
+
+mod declarations;
+mod export;
+mod files;
+mod shape;
+
+use crate::http::Routes;
+
+pub fn routes() -> Routes {
+    Routes::new().merge(export::routes()).merge(shape::routes()).merge(declarations::routes())
+}

@@ -1,0 +1,55 @@
+//! Routes about the daemon itself.
+
+use axum::Json;
+use axum::extract::State;
+use axum::http::{StatusCode, header};
+use axum::response::IntoResponse;
+use nexus_api::{Format, Health, Problem, VERSION};
+use utoipa::OpenApi;
+use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityScheme};
+use utoipa::openapi::{self, Content, Ref, ResponseBuilder};
+use utoipa_axum::routes;
+
+use super::{App, Routes};
+
+#[derive(OpenApi)]
+#[openapi(
+    info(title = "Nexus", description = "Facts about the repositories on this machine. The address and token are in daemon.json."),
+    components(schemas(Format, Problem)),
+    security(("token" = []))
+)]
+struct Api;
+
+pub(super) fn routes() -> Routes {
+    Routes::new().routes(routes!(health)).routes(routes!(shutdown))
+}
+
+/// The description of `routes`, with what all of them share: the token and the form of errors.
+pub(super) fn description(routes: &openapi::OpenApi) -> impl IntoResponse + use<> {
+    let mut api = Api::openapi().merge_from(routes.clone());
+    let token = SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer));
+    api.components.get_or_insert_default().add_security_scheme("token", token);
+    let problem = ResponseBuilder::new()
+        .description("Why there is no answer: 4xx for a fault of the request, 5xx for one of Nexus.")
+        .content("application/problem+json", Content::new(Some(Ref::from_schema_name("Problem"))))
+        .build();
+    for item in api.paths.paths.values_mut() {
+        for operation in [&mut item.get, &mut item.post, &mut item.put, &mut item.delete].into_iter().flatten() {
+            operation.responses.responses.insert("default".into(), problem.clone().into());
+        }
+    }
+    ([(header::CONTENT_TYPE, "application/json")], api.to_pretty_json().unwrap_or_default() + "\n")
+}
+
+/// Says that the daemon is alive. Needs no token.
+#[utoipa::path(get, path = "/health", tag = "daemon", security(()), responses((status = OK, body = Health)))]
+async fn health() -> Json<Health> {
+    Json(Health { version: VERSION.into(), pid: std::process::id() })
+}
+
+/// Stops the daemon. This route stays the same in every release.
+#[utoipa::path(post, path = "/shutdown", tag = "daemon", responses((status = ACCEPTED, description = "It is stopping.")))]
+async fn shutdown(State(app): State<App>) -> StatusCode {
+    app.stop();
+    StatusCode::ACCEPTED
+}

@@ -1,0 +1,80 @@
+//! The router, and the description of the API that is made from it.
+
+mod answer;
+mod guard;
+mod meta;
+mod params;
+
+use std::sync::Arc;
+
+use axum::Router;
+use axum::extract::DefaultBodyLimit;
+use axum::routing::get;
+use nexus_api::{Problem, Question};
+use nexus_workspace::files::MAX_WORKSPACE_BYTES;
+use tokio::sync::Notify;
+use utoipa_axum::router::OpenApiRouter;
+
+pub use answer::{Answer, Answered, Refusal};
+pub use guard::Guard;
+pub use params::Params;
+
+use crate::Result;
+use crate::repos::Repos;
+use crate::tree::WorkTree;
+
+pub type Routes = OpenApiRouter<App>;
+
+#[derive(Clone)]
+pub struct App {
+    pub repos: Arc<Repos>,
+    stop: Arc<Notify>,
+}
+
+impl App {
+    pub fn new(repos: Repos) -> Self {
+        Self { repos: Arc::new(repos), stop: Arc::default() }
+    }
+
+    pub fn stop(&self) {
+        self.stop.notify_one();
+    }
+
+    pub async fn stopped(&self) {
+        self.stop.notified().await;
+    }
+
+    /// Puts a question to its work tree, once that has caught up with the disk.
+    pub async fn ask(
+        &self,
+        question: Question,
+        answer: impl FnOnce(&mut WorkTree, &Question) -> Result<Answer> + Send + 'static,
+    ) -> Answered {
+        let repo = question.repo.clone();
+        Ok(self.repos.ask(&repo, move |tree| answer(tree, &question)).await?)
+    }
+}
+
+fn routes() -> Routes {
+    Routes::new()
+        .merge(meta::routes())
+        .merge(crate::repos::routes())
+        .merge(crate::status::routes())
+        .merge(crate::blast::routes())
+        .merge(crate::change::routes())
+        .merge(crate::graph::routes())
+}
+
+pub fn router(app: App) -> Router {
+    let (router, paths) = routes().split_for_parts();
+    let paths = Arc::new(paths);
+    let refuse = |status, code, detail| async move {
+        Refusal(Problem::new(status, code, detail).hint("/openapi.json lists the routes"))
+    };
+    router
+        .route("/openapi.json", get(move || async move { meta::description(&paths) }))
+        .fallback(move || refuse(404, "no-such-route", "there is no such route"))
+        .method_not_allowed_fallback(move || refuse(405, "wrong-method", "the route does not take this method"))
+        .layer(DefaultBodyLimit::max(MAX_WORKSPACE_BYTES as usize))
+        .with_state(app)
+}

@@ -1,0 +1,49 @@
+//! `nexusd`: keeps a graph of each work tree level with the disk, and serves the API over it.
+//!
+//! The daemon never runs a command, and its git only reads.
+
+mod blast;
+mod cache;
+mod change;
+mod git;
+mod graph;
+mod http;
+mod process;
+mod repos;
+mod status;
+mod tree;
+
+pub use process::main;
+
+use rayon::prelude::*;
+
+type Result<T, E = nexus_api::Problem> = std::result::Result<T, E>;
+
+/// Small batches stay on the calling thread, where they cannot queue behind another repository's index.
+fn map_batch<T: Send, U: Send>(items: Vec<T>, work: impl Fn(T) -> U + Send + Sync) -> Vec<U> {
+    const PARALLEL_BATCH: usize = 16;
+    if items.len() < PARALLEL_BATCH {
+        items.into_iter().map(work).collect()
+    } else {
+        items.into_par_iter().with_max_len(PARALLEL_BATCH).map(work).collect()
+    }
+}
+
+/// A lock whose holder panicked is still used: each guards data that is valid after every step.
+fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+}
+
+fn file_problem(error: nexus_workspace::files::FileError) -> nexus_api::Problem {
+    use nexus_api::Problem;
+    match error {
+        nexus_workspace::files::FileError::Io(..) => {
+            Problem::failure("file-error", error).hint("check its permissions and the free disk space")
+        }
+        _ => Problem::bad_input("bad-file", error).hint("put a plain file inside the repository at that path"),
+    }
+}
+
+fn now() -> String {
+    format!("{:.0}", jiff::Timestamp::now())
+}

@@ -1,0 +1,106 @@
+//! One daemon for each state folder, found through a file that it keeps locked.
+
+use std::fs::{self, File};
+use std::io::Write;
+use std::net::Ipv4Addr;
+use std::os::unix::fs::MetadataExt;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use axum::serve::ListenerExt;
+use nexus_api::{DaemonInfo, Home, Problem, VERSION};
+use tokio::net::TcpListener;
+
+use super::{Options, cannot, log};
+use crate::Result;
+use crate::cache::Cache;
+use crate::http::{self, App, Guard};
+use crate::repos::Repos;
+
+/// Long enough for a predecessor to finish stopping.
+const LOCK_PATIENCE: Duration = Duration::from_secs(3);
+/// How long requests that are under way may take once the daemon is told to stop.
+const DRAIN_PATIENCE: Duration = Duration::from_secs(1);
+const ORPHAN_CHECK: Duration = Duration::from_secs(60);
+
+pub(super) fn serve(options: &Options, home: Home) -> Result<()> {
+    if options.detach {
+        // This fails only for a process that leads its group already.
+        let _ = rustix::process::setsid();
+    }
+    Home::create_private(&home.state).map_err(cannot(&format!("create {}", home.state.display())))?;
+    let _only_one = take_lock(&home)?;
+    log::start(&home);
+
+    let markers = home.state.join("markers");
+    let _ = fs::remove_dir_all(&markers);
+    let cache = Cache::open(home.cache.clone());
+    let app = App::new(Repos::new(Some(&home), Arc::clone(&cache), Some(markers)));
+    let stopper = app.clone();
+    ctrlc::set_handler(move || stopper.stop()).map_err(|error| Problem::failure("cannot-start", error))?;
+
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(cannot("start"))?;
+    let served = runtime.block_on(listen(options, &home, app));
+    cache.flush();
+    tracing::info!("stopped");
+    served
+}
+
+fn take_lock(home: &Home) -> Result<File> {
+    let file = File::create(home.daemon_lock()).map_err(cannot("create the lock"))?;
+    let deadline = Instant::now() + LOCK_PATIENCE;
+    while file.try_lock().is_err() {
+        if Instant::now() > deadline {
+            let taken = format!("another nexusd is using {}", home.state.display());
+            return Err(Problem::failure("already-running", taken).hint("`nexus daemon stop` stops it"));
+        }
+        std::thread::sleep(Duration::from_millis(5));
+    }
+    Ok(file)
+}
+
+async fn listen(options: &Options, home: &Home, app: App) -> Result<()> {
+    let listener = match TcpListener::bind((Ipv4Addr::LOCALHOST, options.port)).await {
+        Ok(listener) => listener,
+        Err(_) => TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await.map_err(cannot("listen on loopback"))?,
+    };
+    let port = listener.local_addr().map_err(cannot("listen on loopback"))?.port();
+    let mut secret = [0u8; 32];
+    getrandom::fill(&mut secret).map_err(|error| Problem::failure("cannot-start", error))?;
+    let info = DaemonInfo {
+        pid: std::process::id(),
+        url: format!("http://127.0.0.1:{port}"),
+        token: secret.iter().map(|byte| format!("{byte:02x}")).collect(),
+        version: VERSION.into(),
+        service: options.service,
+    };
+    let published = publish(home, &info).map_err(cannot("write daemon.json"))?;
+    tracing::info!("nexusd {VERSION} is listening at {}", info.url);
+
+    let router = Guard::new(port, &info.token).protect(http::router(app.clone()));
+    let (drain, draining) = tokio::sync::oneshot::channel::<()>();
+    let server = axum::serve(listener.tap_io(|stream| _ = stream.set_nodelay(true)), router);
+    let server = tokio::spawn(server.with_graceful_shutdown(async { _ = draining.await }).into_future());
+
+    let is_published = || {
+        let inodes = [fs::metadata(home.daemon_info()), published.metadata()].map(|it| it.ok().map(|it| it.ino()));
+        inodes[0] == inodes[1]
+    };
+    // Without its daemon.json no client can find this daemon again.
+    while tokio::time::timeout(ORPHAN_CHECK, app.stopped()).await.is_err() && is_published() {}
+    // Withdrawn before the port is given up, so that no client sends the token to its next owner.
+    if is_published() {
+        let _ = fs::remove_file(home.daemon_info());
+    }
+    drop((published, drain));
+    let _ = tokio::time::timeout(DRAIN_PATIENCE, server).await;
+    Ok(())
+}
+
+/// The file is locked before it gets its name, so a locked daemon.json is always a live daemon's.
+fn publish(home: &Home, info: &DaemonInfo) -> std::io::Result<File> {
+    let mut file = tempfile::NamedTempFile::new_in(&home.state)?;
+    file.write_all(&serde_json::to_vec_pretty(info)?)?;
+    file.as_file().lock()?;
+    Ok(file.persist(home.daemon_info())?)
+}

@@ -1,0 +1,52 @@
+//! The life of the process: as a daemon on a port, or as one command's child on pipes.
+
+mod daemon;
+mod log;
+mod pipes;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+use nexus_api::{Home, Problem};
+
+use crate::Result;
+
+/// The Nexus daemon. `nexus` starts it when it is needed.
+#[derive(Parser)]
+#[command(name = "nexusd", version)]
+struct Options {
+    /// The loopback port to prefer; any free one is taken if it is in use
+    #[arg(long, env = "NEXUS_PORT", default_value_t = 0)]
+    port: u16,
+    /// Leave the session of the process that started it
+    #[arg(long)]
+    detach: bool,
+    /// Say that a service manager runs this daemon
+    #[arg(long)]
+    service: bool,
+    /// Answer JSON lines on standard input, with no socket, cache or watcher
+    #[arg(long, conflicts_with_all = ["detach", "service"])]
+    pipes: bool,
+}
+
+pub fn main() -> ExitCode {
+    match run(&Options::parse()) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(problem) => {
+            tracing::error!("{}", problem.detail);
+            eprintln!("error: {}", problem.detail);
+            problem.hint.iter().for_each(|hint| eprintln!("hint: {hint}"));
+            ExitCode::from(3)
+        }
+    }
+}
+
+fn run(options: &Options) -> Result<()> {
+    let workers = rayon::ThreadPoolBuilder::new().stack_size(nexus_syntax::PREFERRED_STACK_BYTES);
+    workers.build_global().map_err(|error| Problem::failure("no-threads", error))?;
+    if options.pipes { pipes::serve(Home::find().ok()) } else { daemon::serve(options, Home::find()?) }
+}
+
+fn cannot(action: &str) -> impl Fn(std::io::Error) -> Problem {
+    move |error| Problem::failure("cannot-start", format!("cannot {action}: {error}"))
+}

@@ -1,0 +1,105 @@
+//! The repositories that the daemon knows, and the actor of each one that is loaded.
+
+mod actor;
+mod registry;
+mod root;
+mod routes;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
+
+use nexus_api::{Home, Problem, Progress, Repo, RepoState};
+
+use self::actor::{Actor, Job};
+use self::registry::{Registry, Standing};
+pub use self::routes::routes;
+use crate::cache::Cache;
+use crate::tree::WorkTree;
+use crate::{Result, lock};
+
+pub struct Repos {
+    registry: Registry,
+    cache: Arc<Cache>,
+    /// Where the barrier's marker files go; without it nothing is watched.
+    markers: Option<PathBuf>,
+    actors: Mutex<BTreeMap<PathBuf, Actor>>,
+}
+
+impl Repos {
+    pub fn new(home: Option<&Home>, cache: Arc<Cache>, markers: Option<PathBuf>) -> Self {
+        Self { registry: Registry::new(home), cache, markers, actors: Mutex::default() }
+    }
+
+    /// Runs `question` on the work tree that holds `repo`, once that is level with the disk.
+    pub async fn ask<T: Send + 'static>(
+        self: &Arc<Self>,
+        repo: &str,
+        question: impl FnOnce(&mut WorkTree) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let (reply, answer) = tokio::sync::oneshot::channel();
+        self.tell(repo, move |tree| _ = reply.send(tree.and_then(question)))?;
+        answer.await.unwrap_or_else(|_| {
+            Err(Problem::failure("internal-error", "Nexus failed while answering")
+                .hint("ask again, which rebuilds the index; `nexus daemon logs` has the cause"))
+        })
+    }
+
+    /// As [`Self::ask`], without waiting.
+    pub fn tell(self: &Arc<Self>, repo: &str, job: impl FnOnce(Result<&mut WorkTree>) + Send + 'static) -> Result<()> {
+        let (root, cwd) = root::find(repo)?;
+        let mut actors = lock(&self.actors);
+        if !actors.contains_key(&root) {
+            self.admit(&root)?;
+            actors.insert(root.clone(), Actor::start(self, root.clone())?);
+        }
+        actors[&root].send(Job { cwd, work: Box::new(job) });
+        Ok(())
+    }
+
+    fn admit(&self, root: &Path) -> Result<()> {
+        match self.registry.read().get(root) {
+            Some(Standing::Off) => {
+                Err(Problem::new(409, "switched-off", format!("Nexus is switched off in {}", root.display()))
+                    .hint("`nexus repos add` switches it on"))
+            }
+            // The list is a convenience: a question is answered even if it cannot be written.
+            None if self.markers.is_some() => self.registry.set(root, Some(Standing::On)).or(Ok(())),
+            _ => Ok(()),
+        }
+    }
+
+    /// The progress of whichever work tree is being read.
+    pub fn progress(&self) -> Option<Progress> {
+        lock(&self.actors).values().find_map(Actor::progress)
+    }
+
+    fn describe(&self, root: &Path, standing: Option<Standing>) -> Repo {
+        let actors = lock(&self.actors);
+        let state = match (standing, actors.get(root)) {
+            (Some(Standing::Off), _) => RepoState::Off,
+            _ if standing.is_some() && !root.is_dir() => RepoState::Missing,
+            (_, Some(_)) => RepoState::Loaded,
+            (Some(Standing::On), None) => RepoState::Idle,
+            (None, None) => RepoState::Removed,
+        };
+        Repo { root: root.display().to_string(), state, progress: actors.get(root).and_then(Actor::progress) }
+    }
+
+    fn list(&self) -> Vec<Repo> {
+        let mut known: BTreeMap<_, _> = lock(&self.actors).keys().map(|root| (root.clone(), None)).collect();
+        known.extend(self.registry.read().into_iter().map(|(root, standing)| (root, Some(standing))));
+        known.into_iter().map(|(root, standing)| self.describe(&root, standing)).collect()
+    }
+
+    fn set(&self, repo: &str, standing: Option<Standing>) -> Result<Repo> {
+        // A repository whose folder is gone can still be removed.
+        let is_listed = standing.is_none() && self.registry.read().contains_key(Path::new(repo));
+        let root = if is_listed { repo.into() } else { root::find(repo)?.0 };
+        self.registry.set(&root, standing)?;
+        if standing != Some(Standing::On) {
+            lock(&self.actors).remove(&root);
+        }
+        Ok(self.describe(&root, standing))
+    }
+}

@@ -1,0 +1,55 @@
+//! Finds the root of the work tree that a path is in.
+
+use std::path::{Path, PathBuf};
+
+use nexus_api::Problem;
+
+use crate::Result;
+
+/// Without git: what marks the top of a project, and failing those, what marks any project.
+const TOP_MARKS: [&str; 7] = [
+    ".opencode",
+    ".nexusignore",
+    "pnpm-workspace.yaml",
+    "pnpm-lock.yaml",
+    "package-lock.json",
+    "yarn.lock",
+    "bun.lock",
+];
+const PROJECT_MARKS: [&str; 3] = ["package.json", "tsconfig.json", "jsconfig.json"];
+
+/// The canonical root, and the folder of `path` from there.
+pub(super) fn find(path: &str) -> Result<(PathBuf, String)> {
+    let bad = |detail: String, hint: &str| Problem::bad_input("bad-repo", detail).hint(hint);
+    if !Path::new(path).is_absolute() {
+        return Err(bad(
+            format!("repo must be an absolute path, and {path:?} is not"),
+            "give any path inside the work tree",
+        ));
+    }
+    let real = Path::new(path)
+        .canonicalize()
+        .map_err(|error| bad(format!("cannot open {path}: {error}"), "check the path"))?;
+    let dir = if real.is_dir() { &real } else { real.parent().unwrap_or(&real) };
+
+    let home = std::env::home_dir().and_then(|home| home.canonicalize().ok());
+    let is_too_wide = |dir: &Path| dir.parent().is_none() || home.as_ref().is_some_and(|home| home.starts_with(dir));
+    if is_too_wide(dir) {
+        let detail = format!("{} holds your home folder or everything, and is not indexed", dir.display());
+        return Err(bad(detail, "run nexus inside a project, or pass -C DIR"));
+    }
+    let above = || dir.ancestors().take_while(|dir| !is_too_wide(dir));
+    let marked = |marks: &[&str]| above().find(|dir| marks.iter().any(|mark| dir.join(mark).exists()));
+    let is_workspace = |dir: &&Path| {
+        std::fs::read(dir.join("package.json")).is_ok_and(|it| memchr::memmem::find(&it, b"\"workspaces\"").is_some())
+    };
+    let root = marked(&[".git"])
+        .or_else(|| marked(&TOP_MARKS))
+        .or_else(|| above().filter(|dir| dir.join("package.json").is_file()).find(is_workspace))
+        .or_else(|| marked(&PROJECT_MARKS))
+        .unwrap_or(dir);
+    match (root.to_str().filter(|root| !root.contains('\n')), dir.strip_prefix(root).ok().and_then(Path::to_str)) {
+        (Some(_), Some(cwd)) => Ok((root.to_owned(), cwd.to_owned())),
+        _ => Err(bad(format!("the path {dir:?} is not UTF-8 on one line"), "rename the folder")),
+    }
+}

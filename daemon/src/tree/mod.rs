@@ -1,0 +1,214 @@
+//! Keeps a work tree's graph level with the disk.
+//!
+//! Once `catch_up` returns, every write that finished before the call is in the graph. An event
+//! only says where to look; the disk says what is there.
+
+mod filter;
+mod locate;
+mod read;
+mod scan;
+mod stamp;
+mod watch;
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::time::Instant;
+
+use nexus_api::{Problem, Progress};
+use nexus_graph::{Graph, Path};
+use nexus_workspace::files::Workspace;
+use nexus_workspace::settings::{self, SETTINGS_FILE, Settings};
+
+pub use self::locate::{Located, nearest};
+pub use self::read::Root;
+pub use self::scan::{Disk, Entry, EntryKind};
+pub use self::stamp::Stamp;
+use self::watch::{Dirty, Watch};
+use crate::cache::Cache;
+use crate::change::Memo;
+use crate::git::Git;
+use crate::{Result, file_problem, map_batch};
+
+/// What a work tree gets from the daemon around it.
+#[derive(Clone)]
+pub struct Surroundings {
+    pub cache: Arc<Cache>,
+    pub markers: Option<PathBuf>,
+    pub counter: Arc<Counter>,
+    pub on_change: Arc<dyn Fn() + Send + Sync>,
+}
+
+/// How far the reading of many files has come.
+#[derive(Default)]
+pub struct Counter {
+    done: AtomicUsize,
+    total: AtomicUsize,
+}
+
+impl Counter {
+    pub fn read(&self) -> Option<Progress> {
+        Some(Progress { done: self.done.load(Relaxed), total: self.total.load(Relaxed) }).filter(|it| it.total > 0)
+    }
+}
+
+pub struct WorkTree {
+    pub root: Root,
+    /// The folder, from the root, that the present question was asked in.
+    pub cwd: String,
+    pub graph: Graph,
+    pub disk: Disk,
+    /// Or why git cannot be used.
+    pub git: Result<Git>,
+    pub cache: Arc<Cache>,
+    pub memo: Memo,
+    /// Links that lead out of the root, which the graph does not hold.
+    pub stray_links: BTreeSet<Path>,
+    /// It lives for one command only.
+    pub is_transient: bool,
+    /// Grows whenever a file or git's index may have changed.
+    pub generation: u64,
+    /// Or why file stats are compared instead.
+    watch: Result<Watch, String>,
+    counter: Arc<Counter>,
+    settings: (Option<Stamp>, Result<Settings>),
+    identity: Identity,
+}
+
+/// The inodes of the root and of its `.git`.
+type Identity = [Option<u64>; 2];
+
+fn identity(root: &Root) -> Identity {
+    ["", ".git"].map(|name| Stamp::at(&root.join(name)).map(|stamp| stamp.inode))
+}
+
+impl WorkTree {
+    pub fn load(root: PathBuf, surroundings: Surroundings) -> Result<Self> {
+        let (started, root) = (Instant::now(), Root::new(root));
+        let git = Git::open(&root);
+        let mut tree = Self {
+            identity: identity(&root),
+            watch: Watch::start(&root, surroundings.markers.as_deref(), surroundings.on_change),
+            disk: Disk::new(root.clone(), git.as_ref().map(Git::exclude_files).unwrap_or_default()),
+            root,
+            cwd: String::new(),
+            graph: Graph::default(),
+            git,
+            cache: surroundings.cache,
+            memo: Memo::default(),
+            stray_links: BTreeSet::new(),
+            is_transient: surroundings.markers.is_none(),
+            generation: 0,
+            counter: surroundings.counter,
+            settings: (None, Ok(Settings::default())),
+        };
+        tree.reload_settings();
+        tree.rescan()?;
+        tracing::info!(
+            "loaded {} with {} files in {:.0?}",
+            tree.root.display(),
+            tree.graph.file_count(),
+            started.elapsed()
+        );
+        Ok(tree)
+    }
+
+    /// False once the folder was replaced, or git came or went or may work now.
+    pub fn is_same_checkout(&self) -> bool {
+        let may_work_now = || self.git.is_err() && self.identity[1].is_some() && Git::open(&self.root).is_ok();
+        identity(&self.root) == self.identity && !may_work_now()
+    }
+
+    pub fn asked_from(&mut self, cwd: String) -> &mut Self {
+        self.cwd = cwd;
+        self
+    }
+
+    pub fn workspace(&self) -> Workspace<'_> {
+        Workspace(&self.root)
+    }
+
+    pub fn settings(&self) -> Result<&Settings> {
+        self.settings.1.as_ref().map_err(Problem::clone)
+    }
+
+    /// Why file stats are compared before each answer, if they are.
+    pub fn polling_reason(&self) -> Option<&str> {
+        let is_asked_for = self.settings().is_ok_and(|settings| settings.watch == settings::Watch::Poll);
+        self.watch.as_ref().err().map(String::as_str).or(is_asked_for.then_some("the settings ask for it"))
+    }
+
+    pub fn catch_up(&mut self) -> Result<()> {
+        self.reload_settings();
+        let is_polling = self.polling_reason().is_some();
+        let dirty = match &mut self.watch {
+            Ok(watch) if !is_polling => watch.barrier(),
+            _ => Dirty::everything(),
+        };
+        self.apply(dirty)
+    }
+
+    /// Does the work that events have asked for so far, so that the next question finds it done.
+    pub fn absorb_events(&mut self) -> Result<()> {
+        self.apply(self.watch.as_ref().map(Watch::take).unwrap_or_default())
+    }
+
+    /// Compares every file's stats, which finds even writes that raise no event.
+    pub fn rescan(&mut self) -> Result<()> {
+        self.apply(Dirty::everything())
+    }
+
+    fn reload_settings(&mut self) {
+        let stamp = Stamp::at(&self.root.join(SETTINGS_FILE));
+        if stamp.is_some_and(|it| it.is_racy) || stamp != self.settings.0 {
+            let parse = |text: String| {
+                Settings::parse(&text)
+                    .map_err(|error| Problem::bad_input("bad-settings", error).hint("correct or remove that line"))
+            };
+            let text = self.workspace().read(SETTINGS_FILE).map_err(file_problem);
+            self.settings = (stamp, text.and_then(|text| parse(text.unwrap_or_default())));
+        }
+    }
+
+    fn apply(&mut self, mut dirty: Dirty) -> Result<()> {
+        if self.disk.have_excludes_changed() {
+            dirty = Dirty::everything();
+        }
+        if let Ok(git) = &mut self.git
+            && git.notice_index()
+        {
+            self.generation += 1;
+            dirty.extend(self.disk.retracked(|path, is_dir| git.tracks(path, is_dir)));
+        }
+        if dirty.is_empty() {
+            return Ok(());
+        }
+        let git = self.git.as_ref().ok();
+        let is_tracked = |path: &str, is_dir| git.is_some_and(|git| git.tracks(path, is_dir));
+        let changed = self.disk.sync(dirty, &is_tracked, &mut self.watch)?;
+        self.generation += 1;
+        if let Ok(git) = &mut self.git {
+            git.doubt(changed.iter().map(|(path, _)| path));
+        }
+
+        self.counter.done.store(0, Relaxed);
+        self.counter.total.store(changed.len(), Relaxed);
+        let (root, cache, counter) = (&self.root, &self.cache, &self.counter);
+        let updates = map_batch(changed, |(path, entry): (Path, Option<Entry>)| {
+            let content = entry.and_then(|entry| root.content(&path, &entry, cache));
+            counter.done.fetch_add(1, Relaxed);
+            (path, content)
+        });
+        for (path, content) in &updates {
+            if content.is_none() && self.disk.entries.contains_key(path) {
+                self.stray_links.insert(path.clone());
+            } else {
+                self.stray_links.remove(path);
+            }
+        }
+        self.graph.apply(updates, &self.root);
+        self.counter.total.store(0, Relaxed);
+        Ok(())
+    }
+}

@@ -1,0 +1,290 @@
+//! The list of a work tree's files, and how to bring parts of it up to date.
+//!
+//! A folder is watched before it is read, so nothing can change in it unseen. The walk goes level
+//! by level, which makes that one batch of watches a level.
+
+use std::collections::BTreeMap;
+use std::fs::{self, Metadata};
+use std::ops::Bound::{Included, Unbounded};
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use nexus_api::Problem;
+use nexus_graph::{Path, paths};
+use rustc_hash::FxHashSet;
+
+use super::filter::{GIT_RULES, OWN_RULES, Rules, Verdict};
+use super::watch::{Dirty, Watch};
+use super::{Root, Stamp};
+use crate::{Result, map_batch};
+
+pub const MAX_FILES: usize = 500_000;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum EntryKind {
+    File,
+    Symlink,
+    /// A FIFO, socket or device.
+    Special,
+}
+
+#[derive(Clone, Copy)]
+pub struct Entry {
+    pub kind: EntryKind,
+    pub stamp: Stamp,
+}
+
+type IsTracked<'t> = &'t dyn Fn(&str, bool) -> bool;
+type Changed = Vec<(Path, Option<Entry>)>;
+
+pub struct Disk {
+    root: Root,
+    pub entries: BTreeMap<Path, Entry>,
+    /// What was passed over though no rule asks for that, and why.
+    pub skipped: BTreeMap<Path, &'static str>,
+    folders: BTreeMap<Path, Arc<Rules>>,
+    /// The outermost paths that git's rules ignore: whether each is a folder, and whether it is tracked.
+    ignored: BTreeMap<Path, (bool, bool)>,
+    excludes: Vec<(PathBuf, Option<Stamp>)>,
+}
+
+/// A folder to read, with the rules of the one around it.
+struct Pending {
+    dir: Path,
+    outer: Arc<Rules>,
+    verdict: Verdict,
+}
+
+/// An entry of a folder; `entry` is `None` for a folder.
+struct Child {
+    path: Path,
+    entry: Option<Entry>,
+    verdict: Verdict,
+}
+
+struct Listing {
+    rules: Arc<Rules>,
+    children: Vec<Child>,
+    unnamed: Vec<Path>,
+}
+
+impl Entry {
+    fn of(metadata: &Metadata) -> Option<Self> {
+        let kind = match metadata.file_type() {
+            kind if kind.is_dir() => return None,
+            kind if kind.is_file() => EntryKind::File,
+            kind if kind.is_symlink() => EntryKind::Symlink,
+            _ => EntryKind::Special,
+        };
+        Some(Self { kind, stamp: Stamp::of(metadata) })
+    }
+}
+
+/// Removes the entries at and below `path`.
+fn split_off<V>(map: &mut BTreeMap<Path, V>, path: &str) -> BTreeMap<Path, V> {
+    if path.is_empty() {
+        return std::mem::take(map);
+    }
+    let keys: Vec<_> = paths::range_below(map, path).map(|(key, _)| key.clone()).collect();
+    keys.iter().map(|key| &**key).chain([path]).filter_map(|key| map.remove_entry(key)).collect()
+}
+
+impl Disk {
+    pub(super) fn new(root: Root, excludes: Vec<PathBuf>) -> Self {
+        let excludes = excludes.into_iter().map(|path| (path, None)).collect();
+        let (entries, skipped, folders, ignored) = Default::default();
+        Self { root, entries, skipped, folders, ignored, excludes }
+    }
+
+    pub(super) fn have_excludes_changed(&mut self) -> bool {
+        let restamp = |(path, known): &mut (PathBuf, Option<Stamp>)| {
+            std::mem::replace(known, Stamp::at(path).map(Stamp::settled)) != *known
+        };
+        self.excludes.iter_mut().map(restamp).fold(false, |any, changed| any | changed)
+    }
+
+    /// The ignored paths that git has begun or ceased to track.
+    pub(super) fn retracked(&self, is_tracked: impl Fn(&str, bool) -> bool) -> Vec<Path> {
+        let flipped =
+            self.ignored.iter().filter(|(path, (is_dir, was_tracked))| is_tracked(path, *is_dir) != *was_tracked);
+        flipped.map(|(path, _)| path.clone()).collect()
+    }
+
+    /// What the rules say of a path, which need not exist.
+    fn verdict(&self, path: &str) -> Verdict {
+        let mut verdict = Verdict::Included;
+        for part in paths::ancestors(path).take_while(|part| !part.is_empty() && !self.folders.contains_key(*part)) {
+            let rules = paths::ancestors(paths::parent(part)).find_map(|dir| self.folders.get(dir));
+            match rules.map(|rules| rules.verdict(part, part != path)) {
+                Some(Verdict::Excluded) => return Verdict::Excluded,
+                Some(Verdict::Ignored) => verdict = Verdict::Ignored,
+                _ => {}
+            }
+        }
+        verdict
+    }
+
+    pub fn excludes(&self, path: &str) -> bool {
+        !self.entries.contains_key(path) && self.verdict(path) == Verdict::Excluded
+    }
+
+    /// Whether git's rules ignore a path, even if .nexusignore brings it in.
+    pub fn is_git_ignored(&self, path: &str) -> bool {
+        let mut parts = paths::ancestors(path).take_while(|part| !part.is_empty());
+        parts.any(|part| {
+            self.folders.get(paths::parent(part)).is_some_and(|rules| rules.git_ignores(part, part != path))
+        })
+    }
+
+    /// Whether an ignored file, such as a generated one, has this path with some extension.
+    pub fn hides_a_namesake(&self, stem: &str) -> bool {
+        let from_stem = self.ignored.range::<str, _>((Included(stem), Unbounded));
+        let mut endings = from_stem.map_while(|(path, _)| path.strip_prefix(stem));
+        endings.any(|ending| ending.is_empty() || ending.starts_with(['.', '/']))
+    }
+
+    /// Why a path would not be in the list if it existed.
+    pub fn why_hidden(&self, path: &str) -> Option<&'static str> {
+        if paths::ancestors(path).any(|outer| self.skipped.contains_key(outer)) {
+            return Some("is in a submodule or another folder that is skipped");
+        }
+        match self.verdict(path) {
+            Verdict::Excluded => Some("is excluded by .nexusignore, or is one of git's or Nexus's own files"),
+            Verdict::Ignored => Some("is ignored by git; a `!` line in .nexusignore brings it in"),
+            _ => None,
+        }
+    }
+
+    /// Looks at what is dirty, and returns the files that came, went or may have changed.
+    pub(super) fn sync(
+        &mut self,
+        dirty: Dirty,
+        is_tracked: IsTracked,
+        watch: &mut Result<Watch, String>,
+    ) -> Result<Changed> {
+        let rules_of = |path: &Path| {
+            matches!(paths::name(path), GIT_RULES | OWN_RULES | ".git").then(|| Path::from(paths::parent(path)))
+        };
+        let written = dirty.into_paths();
+        let all: FxHashSet<_> = written.iter().filter_map(rules_of).chain(written.iter().cloned()).collect();
+        let is_outermost =
+            |path: &&Path| path.is_empty() || !paths::ancestors(paths::parent(path)).any(|dir| all.contains(dir));
+
+        let (mut old_entries, mut old_folders, mut found, mut level) =
+            (BTreeMap::new(), BTreeMap::new(), Vec::new(), Vec::new());
+        for path in all.iter().filter(is_outermost) {
+            old_entries.extend(split_off(&mut self.entries, path));
+            old_folders.extend(split_off(&mut self.folders, path));
+            split_off(&mut self.skipped, path);
+            split_off(&mut self.ignored, path);
+            if path.is_empty() {
+                level.push(Pending { dir: path.clone(), outer: self.outermost_rules(), verdict: Verdict::Included });
+            } else if let Some(rules) = self.folders.get(paths::parent(path)).cloned()
+                && let Ok(metadata) = self.root.join(&**path).symlink_metadata()
+            {
+                let child = Child {
+                    path: path.clone(),
+                    entry: Entry::of(&metadata),
+                    verdict: rules.verdict(path, metadata.is_dir()),
+                };
+                self.admit(child, &rules, is_tracked, &mut found, &mut level);
+            }
+        }
+        while !level.is_empty() {
+            Watch::add(watch, level.iter().map(|pending| &pending.dir));
+            let root = &self.root;
+            for (dir, listing) in
+                map_batch(std::mem::take(&mut level), |pending| (pending.dir.clone(), list(root, &pending)))
+            {
+                old_folders.remove(&dir);
+                match listing {
+                    Ok(Listing { rules, children, unnamed }) => {
+                        children
+                            .into_iter()
+                            .for_each(|child| self.admit(child, &rules, is_tracked, &mut found, &mut level));
+                        self.skipped.extend(unnamed.into_iter().map(|path| (path, "has a name that is not UTF-8")));
+                        self.folders.insert(dir, rules);
+                    }
+                    Err(reason) => _ = self.skipped.insert(dir, reason),
+                }
+            }
+            if self.entries.len() + found.len() > MAX_FILES {
+                let detail = format!("{} has more than {MAX_FILES} files", self.root.display());
+                return Err(Problem::bad_input("too-many-files", detail)
+                    .hint("list what Nexus should leave out in .nexusignore"));
+            }
+        }
+        Watch::remove(watch, old_folders.keys());
+
+        let mut changed = Vec::new();
+        for (path, entry) in found {
+            let is_same = old_entries.remove(&path).is_some_and(|old| old.stamp.vouches_for(&entry.stamp));
+            if !is_same || written.contains(&path) {
+                changed.push((path.clone(), Some(entry)));
+            }
+            self.entries.insert(path, entry);
+        }
+        changed.extend(old_entries.into_keys().map(|path| (path, None)));
+        Ok(changed)
+    }
+
+    fn outermost_rules(&self) -> Arc<Rules> {
+        let texts = self.excludes.iter().filter(|(path, _)| path.is_file()).filter_map(|(path, _)| fs::read(path).ok());
+        Rules::outermost(&texts.map(|bytes| nexus_syntax::decode(&bytes).into_owned() + "\n").collect::<String>())
+    }
+
+    fn admit(
+        &mut self,
+        child: Child,
+        rules: &Arc<Rules>,
+        is_tracked: IsTracked,
+        found: &mut Vec<(Path, Entry)>,
+        level: &mut Vec<Pending>,
+    ) {
+        let Child { path, entry, verdict } = child;
+        if verdict == Verdict::Ignored {
+            let (is_dir, is_tracked) = (entry.is_none(), is_tracked(&path, entry.is_none()));
+            self.ignored.insert(path.clone(), (is_dir, is_tracked));
+            if !(is_tracked || is_dir && rules.keeps_something_in(&path)) {
+                return;
+            }
+        }
+        match entry {
+            _ if verdict == Verdict::Excluded => {}
+            Some(entry) => found.push((path, entry)),
+            None => level.push(Pending { dir: path, outer: Arc::clone(rules), verdict }),
+        }
+    }
+}
+
+fn list(root: &Root, pending: &Pending) -> Result<Listing, &'static str> {
+    let Pending { dir, outer, verdict } = pending;
+    let entries: Vec<_> = fs::read_dir(root.join(&**dir))
+        .map_err(|_| "could not be read")?
+        .flatten()
+        .map(|it| (it.file_name(), it))
+        .collect();
+    let has = |name: &str| entries.iter().any(|(listed, _)| listed == name);
+    if has(".git") && !dir.is_empty() && *verdict != Verdict::Forced {
+        return Err("is a submodule, worktree or clone, and was skipped; a `!` line in .nexusignore brings it in");
+    }
+    let text = |name| {
+        let bytes = has(name).then(|| root.read_source(&paths::child(dir, name)).ok()).flatten();
+        nexus_syntax::decode(&bytes.unwrap_or_default()).into_owned()
+    };
+    let rules = outer.inside(dir, &text(GIT_RULES), &text(OWN_RULES), *verdict == Verdict::Ignored);
+    let mut listing = Listing { children: Vec::with_capacity(entries.len()), unnamed: Vec::new(), rules };
+    for (name, listed) in &entries {
+        let path = Path::from(paths::child(dir, &name.to_string_lossy()));
+        let is_dir = listed.file_type().is_ok_and(|kind| kind.is_dir());
+        let verdict = listing.rules.verdict(&path, is_dir);
+        if name.to_str().is_none() {
+            listing.unnamed.extend((verdict == Verdict::Included).then_some(path));
+        } else if is_dir {
+            listing.children.push(Child { path, entry: None, verdict });
+        } else if let Ok(metadata) = listed.metadata() {
+            listing.children.push(Child { path, entry: Entry::of(&metadata), verdict });
+        }
+    }
+    Ok(listing)
+}

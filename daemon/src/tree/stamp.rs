@@ -1,0 +1,48 @@
+//! What `stat` says about a file, as evidence that it has not changed.
+
+use std::fs::Metadata;
+use std::os::unix::fs::MetadataExt;
+use std::path::Path;
+use std::time::{SystemTime, UNIX_EPOCH};
+
+/// The coarsest clock that a file system keeps.
+const CLOCK_GRAIN_SECONDS: i64 = 2;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Stamp {
+    pub size: u64,
+    pub inode: u64,
+    /// Seconds and nanoseconds.
+    pub modified: (i64, u32),
+    /// Unlike `modified`, no program can set this back.
+    pub changed: (i64, u32),
+    /// It changed so recently that another write could leave the same stamp.
+    pub is_racy: bool,
+}
+
+impl Stamp {
+    pub fn of(metadata: &Metadata) -> Self {
+        let now = SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |since| since.as_secs() as i64);
+        Self {
+            size: metadata.size(),
+            inode: metadata.ino(),
+            modified: (metadata.mtime(), metadata.mtime_nsec() as u32),
+            changed: (metadata.ctime(), metadata.ctime_nsec() as u32),
+            is_racy: now - metadata.ctime() <= CLOCK_GRAIN_SECONDS,
+        }
+    }
+
+    pub fn at(path: &Path) -> Option<Self> {
+        path.metadata().ok().map(|metadata| Self::of(&metadata))
+    }
+
+    /// Whether a file that had this stamp is certain to be the same at `later`.
+    pub fn vouches_for(&self, later: &Self) -> bool {
+        !self.is_racy && self == later
+    }
+
+    /// For files that are replaced whole, never rewritten, and so always get a new stamp.
+    pub fn settled(self) -> Self {
+        Self { is_racy: false, ..self }
+    }
+}

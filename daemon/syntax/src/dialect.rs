@@ -1,0 +1,109 @@
+//! What a file's name says about how to read it.
+
+/// The grammar by which a file is read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Dialect {
+    JavaScript,
+    TypeScript,
+    Tsx,
+    TypeDeclarations,
+    /// Vue, Svelte and Astro: scripts inside markup.
+    Component,
+    Mdx,
+    /// JSON that can hold a test runner's settings.
+    JsonConfig,
+}
+
+impl Dialect {
+    pub fn of(path: &str) -> Option<Self> {
+        let (stem, extension) = split_name(path);
+        Some(match extension {
+            "ts" | "mts" | "cts" if stem.ends_with(".d") || stem.contains(".d.") => Self::TypeDeclarations,
+            "ts" | "mts" | "cts" => Self::TypeScript,
+            "tsx" => Self::Tsx,
+            "js" | "jsx" | "mjs" | "cjs" => Self::JavaScript,
+            "vue" | "svelte" | "astro" => Self::Component,
+            "mdx" => Self::Mdx,
+            "json" if matches!(stem, "package" | "jest.config" | ".jestconfig") => Self::JsonConfig,
+            _ => return None,
+        })
+    }
+
+    /// Tells dialects apart in a cache key.
+    pub fn id(self) -> u64 {
+        self as u64
+    }
+
+    /// Whether the whole file is code, so that its declarations and exports are known.
+    pub fn is_script(self) -> bool {
+        self == Self::JavaScript || self.is_typescript()
+    }
+
+    pub fn is_typescript(self) -> bool {
+        matches!(self, Self::TypeScript | Self::Tsx | Self::TypeDeclarations)
+    }
+}
+
+/// What a file is for, which decides what "nothing imports it" means.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FileClass {
+    /// Code whose imports are read.
+    Source,
+    /// Code in a language that is not analysed.
+    ForeignCode,
+    /// Prose, images, fonts, and files for git or editors: no program behaves differently by them.
+    Inert,
+    /// Data and settings, which any program may open by name.
+    Data,
+}
+
+impl FileClass {
+    pub fn of(path: &str) -> Self {
+        let (stem, extension) = split_name(path);
+        let inert_extensions = "md markdown rst adoc png jpg jpeg gif webp avif ico bmp svg pdf woff woff2 ttf otf eot \
+                                mp3 mp4 webm wav ogg gitignore gitattributes gitkeep editorconfig mailmap nexusignore";
+        let inert_names = "LICENSE LICENCE COPYING NOTICE README CHANGELOG AUTHORS CONTRIBUTORS CODEOWNERS";
+        let listed = |list: &str, word: &str| list.split(' ').any(|known| known.eq_ignore_ascii_case(word));
+        match Dialect::of(path) {
+            Some(Dialect::JsonConfig) => Self::Data,
+            Some(_) => Self::Source,
+            None if listed(inert_extensions, extension) => Self::Inert,
+            None if matches!(extension, "" | "txt") && listed(inert_names, stem) => Self::Inert,
+            None if matches!(language_of(path), "json" | "config" | "unknown") => Self::Data,
+            None => Self::ForeignCode,
+        }
+    }
+}
+
+/// The `lang` of a node in graph.json.
+pub fn language_of(path: &str) -> &'static str {
+    match split_name(path).1 {
+        "ts" | "tsx" | "mts" | "cts" => "typescript",
+        "js" | "jsx" | "mjs" | "cjs" => "javascript",
+        "vue" => "vue",
+        "svelte" => "svelte",
+        "astro" => "astro",
+        "py" | "pyi" => "python",
+        "go" => "go",
+        "rs" => "rust",
+        "java" => "java",
+        "rb" => "ruby",
+        "php" => "php",
+        "cs" => "csharp",
+        "kt" | "kts" => "kotlin",
+        "swift" => "swift",
+        "c" | "h" => "c",
+        "cc" | "cpp" | "cxx" | "hh" | "hpp" => "cpp",
+        "sh" | "bash" => "shell",
+        "css" | "scss" | "sass" | "less" => "css",
+        "md" | "mdx" => "markdown",
+        "json" => "json",
+        "toml" | "yaml" | "yml" => "config",
+        _ => "unknown",
+    }
+}
+
+fn split_name(path: &str) -> (&str, &str) {
+    let name = path.rsplit('/').next().unwrap_or(path);
+    name.rsplit_once('.').unwrap_or((name, ""))
+}

@@ -1,0 +1,97 @@
+//! Code inside other formats: component scripts, MDX, and settings in JSON.
+//!
+//! Everything but the code is blanked, so that line numbers stay true. The markup is not read, so
+//! whatever the code imports counts as used.
+
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::extract_script;
+use crate::lines::Lines;
+use crate::{Dialect, Facts, Import, ImportKind, Item, Use};
+
+pub(super) fn pattern(source: &str) -> Regex {
+    Regex::new(source).expect("a bundled pattern is valid")
+}
+
+static SCRIPT: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r#"(?s)<!--.*?-->|<script((?:"[^"]*"|'[^']*'|[^>"'])*?)(?:/>|>(.*?)</script)"#));
+static FRONT_MATTER: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?s)\A[ \r\n]*---(.*?)\n---"));
+static SOURCE_ATTRIBUTE: LazyLock<Regex> = LazyLock::new(|| pattern(r#"[ \t\n]src=["']([^"']+)"#));
+static MODULE_STATEMENT: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(concat!(
+        r"(?ms)^[ \t]*(?:```.*?^[ \t]*```|/\*.*?\*/)",
+        r#"|^((?:import|export)(?:[^;"'`()=<]*?[ \t\n}]from)?[ \t]*(?:"[^"\n]+"|'[^'\n]+'))"#
+    ))
+});
+
+pub(super) fn extract(text: &str, dialect: Dialect) -> Facts {
+    let mut facts = if dialect == Dialect::Mdx {
+        extract_script(&module_statements(text), Dialect::JavaScript)
+    } else {
+        extract_component(text)
+    };
+    facts.imports.iter_mut().for_each(|import| import.type_only = false);
+    let uses = facts.bindings.iter().zip(0..).map(|(binding, index)| Use {
+        target: Item::Binding(index),
+        owner: None,
+        line: binding.line,
+        type_only: false,
+    });
+    Facts {
+        uses: uses.collect(),
+        imports: facts.imports,
+        bindings: facts.bindings,
+        flaw: facts.flaw,
+        ..Facts::default()
+    }
+}
+
+fn extract_component(text: &str) -> Facts {
+    let front_matter = FRONT_MATTER.captures(text).and_then(|found| found.get(1));
+    let mut code: Vec<_> = front_matter.iter().map(regex::Match::range).collect();
+    let markup_start = front_matter.map_or(0, |found| found.end());
+    let (mut dialect, mut external) = (Dialect::TypeScript, Vec::new());
+    for script in SCRIPT.captures_iter(text) {
+        let Some(attributes) = script.get(1).filter(|found| found.start() >= markup_start) else { continue };
+        if attributes.as_str().contains("json") {
+            continue;
+        }
+        if attributes.as_str().contains("tsx") || attributes.as_str().contains("jsx") {
+            dialect = Dialect::Tsx;
+        }
+        if let Some(source) = SOURCE_ATTRIBUTE.captures(attributes.as_str()) {
+            let line = Lines::new(text).at(attributes.start() as u32);
+            external.push(Import { optional: true, ..Import::new(&source[1], line, ImportKind::Static) });
+        }
+        code.extend(script.get(2).map(|body| body.range()));
+    }
+    let mut facts = extract_script(&keep_only(text, code), dialect);
+    external.into_iter().for_each(|import| facts.push_opaque_import(import));
+    facts
+}
+
+pub(super) fn extract_json(text: &str) -> Facts {
+    if !text.contains("\"setupFiles") && !text.contains("\"globalSetup") {
+        return Facts::default();
+    }
+    Facts { imports: extract_script(&format!("({text})"), Dialect::JavaScript).imports, ..Facts::default() }
+}
+
+/// Only the `import` and `export .. from` statements that start a line.
+pub(super) fn module_statements(text: &str) -> String {
+    keep_only(text, MODULE_STATEMENT.captures_iter(text).filter_map(|found| Some(found.get(1)?.range())))
+}
+
+fn keep_only(text: &str, ranges: impl IntoIterator<Item = Range<usize>>) -> String {
+    let (mut kept, mut end) = (String::new(), 0);
+    for range in ranges {
+        kept.extend(text[end..range.start].matches('\n'));
+        end = range.end;
+        kept.push_str(&text[range]);
+        kept.push(';');
+    }
+    kept
+}

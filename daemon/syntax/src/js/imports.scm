@@ -1,0 +1,14 @@
+; Imports in JS/TS that does not parse. Inside an ERROR node a statement is only a row of
+; tokens, and a keyword may have been read as an identifier, so these match neighbours.
+
+(import_statement source: (string) @static)
+(export_statement source: (string) @static)
+(import_require_clause source: (string) @require)
+
+(call_expression function: (import) arguments: (arguments . (string) @dynamic))
+(call_expression
+  function: (identifier) @_callee
+  arguments: (arguments . (string) @require)
+  (#eq? @_callee "require"))
+
+(ERROR ["from" "import"] . (string) @static)

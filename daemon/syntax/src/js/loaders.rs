@@ -1,0 +1,124 @@
+//! Recognises the expressions that load a module.
+
+use oxc_ast::ast::*;
+use oxc_span::Span;
+
+use super::toplevel::key_name;
+use crate::{Access, ImportKind};
+
+/// An expression whose value is a module, or a part of one.
+pub(super) struct Loaded<'a> {
+    pub specifier: &'a str,
+    pub span: Span,
+    pub kind: ImportKind,
+    pub access: Access,
+}
+
+/// `require("a")`, `await import("a")`, and members of them.
+pub(super) fn loaded_module<'a>(expression: &Expression<'a>) -> Option<Loaded<'a>> {
+    let (root, access) = member_chain(expression.get_inner_expression());
+    let (source, span, kind) = match root {
+        Expression::CallExpression(call) if call.callee.is_specific_id("require") => {
+            (first_argument(&call.arguments)?, call.span, ImportKind::Require)
+        }
+        Expression::AwaitExpression(awaited) => match &awaited.argument {
+            Expression::ImportExpression(import) => (&import.source, import.span, ImportKind::Dynamic),
+            _ => return None,
+        },
+        _ => return None,
+    };
+    Some(Loaded { specifier: literal(source)?, span, kind, access })
+}
+
+/// Splits `root.a.b` into `root` and `[a, b]`. The root of a longer chain is itself a member.
+pub(super) fn member_chain<'e, 'a>(mut expression: &'e Expression<'a>) -> (&'e Expression<'a>, Access) {
+    let (mut names, mut count) = ([""; Access::MAX_NAMES], 0);
+    while count < names.len() {
+        let Some(member) = expression.as_member_expression() else { break };
+        let Some(name) = member.static_property_name() else { break };
+        (names[count], count, expression) = (name, count + 1, member.object());
+    }
+    (expression, Access::WHOLE.then(names[..count].iter().rev().copied()))
+}
+
+pub(super) fn first_argument<'e, 'a>(arguments: &'e [Argument<'a>]) -> Option<&'e Expression<'a>> {
+    arguments.first()?.as_expression()
+}
+
+pub(super) fn literal<'a>(expression: &Expression<'a>) -> Option<&'a str> {
+    match expression {
+        Expression::StringLiteral(text) => Some(text.value.as_str()),
+        Expression::TemplateLiteral(template) => template.single_quasi().map(|text| text.as_str()),
+        _ => None,
+    }
+}
+
+/// A name, or `{ a, b: c }`: a pattern in which each name stands for one known part.
+pub(super) fn binds_plainly(pattern: &BindingPattern) -> bool {
+    match pattern {
+        BindingPattern::BindingIdentifier(_) => true,
+        BindingPattern::ObjectPattern(object) => {
+            object.rest.is_none()
+                && object.properties.iter().all(|it| key_name(&it.key).is_some() && binds_plainly(&it.value))
+        }
+        _ => false,
+    }
+}
+
+/// The files that `` `./locales/${name}.json` `` or `"./rules/" + name` can name.
+pub(super) fn computed_pattern(expression: &Expression) -> Option<String> {
+    let pieces: Vec<&str> = match expression {
+        Expression::TemplateLiteral(template) => template.quasis.iter().map(|it| it.value.raw.as_str()).collect(),
+        Expression::BinaryExpression(sum) if sum.operator == BinaryOperator::Addition => match &sum.left {
+            Expression::BinaryExpression(start) => vec![literal(&start.left)?, literal(&sum.right).unwrap_or("")],
+            start => vec![literal(start)?, ""],
+        },
+        _ => return None,
+    };
+    let pattern = pieces.join("*");
+    (pattern.starts_with("./") || pattern.starts_with("../")).then_some(pattern)
+}
+
+/// What a call such as `vi.mock("./a")` does with the module that it names, and what it takes.
+pub(super) fn tool_call(callee: &Expression) -> Option<(ImportKind, Access)> {
+    let Expression::StaticMemberExpression(member) = callee else { return None };
+    let object = match &member.object {
+        Expression::Identifier(id) => id.name.as_str(),
+        Expression::ImportMeta(_) => "import.meta",
+        _ => return None,
+    };
+    Some(match (object, member.property.name.as_str()) {
+        ("vi" | "jest", "mock" | "doMock" | "unstable_mockModule") | ("mock", "module") => {
+            (ImportKind::Mock, Access::LOAD)
+        }
+        ("vi" | "jest", "importActual" | "requireActual" | "importMock" | "requireMock") => {
+            (ImportKind::Mock, Access::WHOLE)
+        }
+        ("require" | "import.meta", "resolve") => (ImportKind::Path, Access::WHOLE),
+        ("import.meta", "glob" | "globEager") | ("require", "context") => (ImportKind::Glob, Access::WHOLE),
+        _ => return None,
+    })
+}
+
+/// The strings in a setting's value, such as `["./a.ts", path.resolve(__dirname, "b.ts")]`.
+pub(super) fn listed_strings<'a>(value: &Expression<'a>, found: &mut Vec<&'a str>) {
+    match value {
+        Expression::ArrayExpression(list) => {
+            list.elements.iter().filter_map(|it| it.as_expression()).for_each(|it| listed_strings(it, found));
+        }
+        Expression::CallExpression(call) => {
+            call.arguments
+                .last()
+                .and_then(Argument::as_expression)
+                .into_iter()
+                .for_each(|it| listed_strings(it, found));
+        }
+        Expression::NewExpression(url) => found.extend(first_argument(&url.arguments).and_then(literal)),
+        Expression::StaticMemberExpression(member) => listed_strings(&member.object, found),
+        Expression::ConditionalExpression(choice) => {
+            listed_strings(&choice.consequent, found);
+            listed_strings(&choice.alternate, found);
+        }
+        other => found.extend(literal(other)),
+    }
+}

@@ -1,0 +1,103 @@
+//! JavaScript and TypeScript: oxc for valid code, tree-sitter for what oxc gives up on.
+
+mod collector;
+mod comments;
+mod digest;
+mod embedded;
+mod exports;
+mod loaders;
+mod nesting;
+mod outliner;
+mod toplevel;
+mod visitor;
+
+use std::sync::LazyLock;
+
+use oxc_allocator::Allocator;
+use oxc_parser::config::RuntimeParserConfig;
+use oxc_parser::{ParseOptions, Parser, ParserReturn};
+use oxc_span::{GetSpan, SourceType};
+
+use crate::lines::Lines;
+use crate::query::Grammar;
+use crate::{Dialect, Facts, Flaw, Outline};
+
+pub(crate) fn extract(text: &str, dialect: Dialect) -> Facts {
+    match dialect {
+        Dialect::Component | Dialect::Mdx => embedded::extract(text, dialect),
+        Dialect::JsonConfig => embedded::extract_json(text),
+        _ => extract_script(text, dialect),
+    }
+}
+
+pub(crate) fn outline(text: &str, dialect: Dialect) -> Option<Outline> {
+    if !dialect.is_script() {
+        return None;
+    }
+    with_parsed(text, dialect, true, outliner::outline).ok()
+}
+
+fn extract_script(text: &str, dialect: Dialect) -> Facts {
+    let facts = with_parsed(text, dialect, false, |parsed| collector::collect(&parsed.program, dialect));
+    facts.unwrap_or_else(|flaw| salvage(text, dialect, flaw))
+}
+
+fn with_parsed<T>(
+    text: &str,
+    dialect: Dialect,
+    tokens: bool,
+    read: impl for<'a> FnOnce(&'a ParserReturn<'a>) -> T,
+) -> Result<T, Flaw> {
+    nesting::with_enough_stack(text, || {
+        let allocator = Allocator::with_capacity(text.len() * 8);
+        let parse = |source_type: SourceType| {
+            let options =
+                ParseOptions { preserve_parens: false, allow_return_outside_function: true, ..ParseOptions::default() };
+            Parser::new(&allocator, text, source_type.with_unambiguous(true))
+                .with_options(options)
+                .with_config(RuntimeParserConfig::new(tokens))
+                .parse()
+        };
+        let mut parsed = parse(match dialect {
+            Dialect::JavaScript => SourceType::jsx(),
+            Dialect::Tsx => SourceType::tsx(),
+            Dialect::TypeDeclarations => SourceType::d_ts(),
+            _ => SourceType::ts(),
+        });
+        if parsed.is_flow_language {
+            // Most Flow annotations are valid TypeScript too.
+            parsed = parse(SourceType::tsx());
+        }
+        match gave_up_at(&parsed) {
+            Some(offset) => Err(Flaw::Syntax { line: Lines::new(text).at(offset) }),
+            None => Ok(read(&parsed)),
+        }
+    })?
+}
+
+/// A bad token between statements ends the program early without `panicked` being set.
+fn gave_up_at(parsed: &ParserReturn) -> Option<u32> {
+    let end = parsed.program.body.last().map_or(0, |statement| statement.span().end);
+    let offsets = parsed.diagnostics.iter().map(|error| error.labels.first().map_or(end, |label| label.offset()));
+    offsets.max().filter(|&offset| offset >= end).or(parsed.panicked.then_some(0))
+}
+
+fn salvage(text: &str, dialect: Dialect, flaw: Flaw) -> Facts {
+    const QUERY: &str = include_str!("imports.scm");
+    static TYPESCRIPT: LazyLock<Grammar> =
+        LazyLock::new(|| Grammar::new(tree_sitter_typescript::LANGUAGE_TYPESCRIPT, QUERY));
+    static TSX: LazyLock<Grammar> = LazyLock::new(|| Grammar::new(tree_sitter_typescript::LANGUAGE_TSX, QUERY));
+
+    if text.contains('\0') {
+        return Facts::flawed(Flaw::Binary);
+    }
+    let grammar = if matches!(dialect, Dialect::JavaScript | Dialect::Tsx) { &TSX } else { &TYPESCRIPT };
+    let mut facts = grammar.imports(text, flaw);
+    // An unclosed bracket or tag swallows what follows it, so statements are also read apart.
+    for import in grammar.imports(&embedded::module_statements(text), flaw).imports {
+        if facts.imports.iter().all(|known| known.specifier != import.specifier) {
+            facts.push_opaque_import(import);
+        }
+    }
+    facts
+}

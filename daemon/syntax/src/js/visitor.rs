@@ -1,0 +1,305 @@
+//! Walks code for its uses of top-level names and for the modules that it loads.
+
+use oxc_ast::ast::*;
+use oxc_ast_visit::{Visit, walk};
+use oxc_span::{GetSpan, Span};
+
+use super::collector::Collector;
+use super::loaders::*;
+use super::toplevel::{is_exports_object, is_module_exports, key_name, root_name};
+use crate::{Access, ImportKind, Item};
+
+/// The names that compiled JSX calls when no pragma names one.
+const USUAL_JSX_FACTORIES: [&str; 5] = ["React", "h", "jsx", "createElement", "Fragment"];
+
+impl<'a> Visit<'a> for Collector<'a> {
+    fn visit_identifier_reference(&mut self, id: &IdentifierReference<'a>) {
+        self.exports_escape |= id.name == "exports" && self.is_global(id);
+        self.use_name(id, []);
+    }
+
+    fn visit_member_expression(&mut self, member: &MemberExpression<'a>) {
+        let Some(name) = member.static_property_name() else {
+            return walk::walk_member_expression(self, member);
+        };
+        if is_exports_object(member.object()) && self.item_named("exports").is_none() {
+            return self.export_uses.push((name, self.owner, self.line(member.span())));
+        }
+        self.exports_escape |= matches!(member, MemberExpression::StaticMemberExpression(it) if is_module_exports(it));
+        match member_chain(member.object()) {
+            (Expression::Identifier(id), access) if matches!(self.item_of(id), Some(Item::Binding(_))) => {
+                self.use_name(id, access.names().chain([name]));
+            }
+            (Expression::ImportMeta(_), _) if name == "vitest" => self.facts.declares_tests = true,
+            (Expression::CallExpression(_) | Expression::AwaitExpression(_), _)
+                if let Some(loaded) = loaded_module(member.object()) =>
+            {
+                self.use_module(loaded.specifier, loaded.span, loaded.kind, loaded.access.then([name]));
+            }
+            _ => walk::walk_member_expression(self, member),
+        }
+    }
+
+    fn visit_ts_qualified_name(&mut self, mut name: &TSQualifiedName<'a>) {
+        let mut names = vec![name.right.name.as_str()];
+        while let TSTypeName::QualifiedName(outer) = &name.left {
+            name = outer;
+            names.push(name.right.name.as_str());
+        }
+        if let TSTypeName::IdentifierReference(id) = &name.left {
+            self.use_name(id, names.into_iter().rev());
+        }
+    }
+
+    fn visit_jsx_member_expression(&mut self, member: &JSXMemberExpression<'a>) {
+        match &member.object {
+            JSXMemberExpressionObject::IdentifierReference(id) => self.use_name(id, [member.property.name.as_str()]),
+            _ => walk::walk_jsx_member_expression(self, member),
+        }
+    }
+
+    fn visit_jsx_opening_element(&mut self, element: &JSXOpeningElement<'a>) {
+        self.use_jsx_runtime(element.span);
+        walk::walk_jsx_opening_element(self, element);
+    }
+
+    fn visit_jsx_opening_fragment(&mut self, fragment: &JSXOpeningFragment) {
+        self.use_jsx_runtime(fragment.span);
+    }
+
+    fn visit_import_declaration(&mut self, it: &ImportDeclaration<'a>) {
+        let import = self.import(&it.source.value, it.source.span, ImportKind::Static, it.import_kind.is_type());
+        let Some(specifiers) = &it.specifiers else {
+            return self.use_import(import, Access::LOAD, self.line(it.span));
+        };
+        for specifier in specifiers {
+            let access = match specifier {
+                ImportDeclarationSpecifier::ImportSpecifier(named) => Access::named(&named.imported.name()),
+                ImportDeclarationSpecifier::ImportDefaultSpecifier(_) => Access::named("default"),
+                ImportDeclarationSpecifier::ImportNamespaceSpecifier(_) => Access::WHOLE,
+            };
+            self.bind(specifier.local(), import, access, true);
+        }
+    }
+
+    fn visit_ts_import_equals_declaration(&mut self, it: &TSImportEqualsDeclaration<'a>) {
+        match &it.module_reference {
+            TSModuleReference::ExternalModuleReference(module) => {
+                let import =
+                    self.import(&module.expression.value, it.span, ImportKind::Require, it.import_kind.is_type());
+                self.bind(&it.id, import, Access::WHOLE, false);
+            }
+            alias => self.visit_ts_module_reference(alias),
+        }
+    }
+
+    // These two are only met inside `declare module`; at the top level they are exports.
+    fn visit_export_from_declaration(&mut self, it: &ExportFromDeclaration<'a>) {
+        self.use_type(&it.source, ImportKind::Static, Access::WHOLE);
+    }
+
+    fn visit_export_all_declaration(&mut self, it: &ExportAllDeclaration<'a>) {
+        self.use_type(&it.source, ImportKind::Static, Access::WHOLE);
+    }
+
+    fn visit_ts_import_type(&mut self, it: &TSImportType<'a>) {
+        let (mut names, mut qualifier) = (Vec::new(), it.qualifier.as_ref());
+        while let Some(part) = qualifier {
+            let (name, outer) = match part {
+                TSImportTypeQualifier::Identifier(id) => (id.name, None),
+                TSImportTypeQualifier::QualifiedName(path) => (path.right.name, Some(&path.left)),
+            };
+            names.push(name.as_str());
+            qualifier = outer;
+        }
+        self.use_type(&it.source, ImportKind::Static, Access::WHOLE.then(names.into_iter().rev()));
+        walk::walk_ts_import_type(self, it);
+    }
+
+    fn visit_ts_external_module_declaration(&mut self, it: &TSExternalModuleDeclaration<'a>) {
+        self.facts.declares_globals = true;
+        self.facts.ambient_modules.push(it.id.value.as_str().into());
+        self.use_type(&it.id, ImportKind::Augment, Access::LOAD);
+        walk::walk_ts_external_module_declaration(self, it);
+    }
+
+    fn visit_ts_global_declaration(&mut self, it: &TSGlobalDeclaration<'a>) {
+        self.facts.declares_globals = true;
+        walk::walk_ts_global_declaration(self, it);
+    }
+
+    fn visit_variable_declarator(&mut self, variable: &VariableDeclarator<'a>) {
+        match variable.init.as_ref().and_then(loaded_module) {
+            Some(loaded) if binds_plainly(&variable.id) => {
+                let import = self.import(loaded.specifier, loaded.span, loaded.kind, false);
+                self.bind_pattern(&variable.id, import, loaded.access);
+            }
+            _ => self.visit_variable_uses(variable),
+        }
+    }
+
+    fn visit_expression_statement(&mut self, statement: &ExpressionStatement<'a>) {
+        match loaded_module(&statement.expression) {
+            Some(loaded) => _ = self.use_module(loaded.specifier, loaded.span, loaded.kind, Access::LOAD),
+            None => walk::walk_expression_statement(self, statement),
+        }
+    }
+
+    fn visit_import_expression(&mut self, import: &ImportExpression<'a>) {
+        self.load(&import.source, import.span, ImportKind::Dynamic);
+        walk::walk_import_expression(self, import);
+    }
+
+    fn visit_call_expression(&mut self, call: &CallExpression<'a>) {
+        if let Some(argument) = first_argument(&call.arguments) {
+            if self.bind_import_callback(call, argument) {
+                return self.visit_arguments(&call.arguments);
+            } else if call.callee.is_specific_id("require") {
+                self.load(argument, call.span, ImportKind::Require);
+            } else if let Some((kind, access)) = tool_call(&call.callee) {
+                self.load_through_tool(call, argument, kind, &access);
+            }
+            self.facts.declares_tests |= self.owner.is_none() && registers_test(call);
+        }
+        walk::walk_call_expression(self, call);
+    }
+
+    fn visit_new_expression(&mut self, new: &NewExpression<'a>) {
+        if new.callee.is_specific_id("URL")
+            && let [path, Argument::StaticMemberExpression(base)] = new.arguments.as_slice()
+            && matches!(base.object, Expression::ImportMeta(_))
+            && let Some(path) = path.as_expression().and_then(literal)
+        {
+            self.use_module(&as_relative(path), new.span, ImportKind::Path, Access::WHOLE);
+        }
+        walk::walk_new_expression(self, new);
+    }
+
+    fn visit_object_property(&mut self, property: &ObjectProperty<'a>) {
+        let kind = match key_name(&property.key) {
+            Some("setupFiles" | "setupFilesAfterEnv" | "globalSetup" | "globalTeardown") => Some(ImportKind::TestSetup),
+            Some("importSource" | "jsxImportSource") => Some(ImportKind::TestJsxRuntime),
+            _ => None,
+        };
+        if let Some(kind) = kind {
+            let mut specifiers = Vec::new();
+            listed_strings(&property.value, &mut specifiers);
+            for specifier in specifiers {
+                self.import(specifier, property.span, kind, false);
+            }
+        }
+        walk::walk_object_property(self, property);
+    }
+
+    fn visit_try_statement(&mut self, statement: &TryStatement<'a>) {
+        let catches = u32::from(statement.handler.is_some());
+        self.try_depth += catches;
+        walk::walk_try_statement(self, statement);
+        self.try_depth -= catches;
+    }
+
+    fn visit_decorator(&mut self, decorator: &Decorator<'a>) {
+        self.has_decorators = true;
+        walk::walk_decorator(self, decorator);
+    }
+}
+
+impl<'a> Collector<'a> {
+    /// Walks a declarator, narrowing `const { a } = namespace` to `namespace.a`.
+    pub fn visit_variable_uses(&mut self, variable: &VariableDeclarator<'a>) {
+        if let (BindingPattern::ObjectPattern(object), Some(init)) = (&variable.id, &variable.init)
+            && let (Expression::Identifier(id), access) = member_chain(init)
+            && matches!(self.item_of(id), Some(Item::Binding(_)))
+            && variable.type_annotation.is_none()
+            && binds_plainly(&variable.id)
+        {
+            for property in &object.properties {
+                self.use_name(id, access.names().chain(key_name(&property.key)));
+            }
+        } else {
+            walk::walk_variable_declarator(self, variable);
+        }
+    }
+
+    /// Narrows `import("a").then(a => a.b)` and `.then(({ b }) => ..)`.
+    fn bind_import_callback(&mut self, call: &CallExpression<'a>, callback: &Expression<'a>) -> bool {
+        if let Expression::StaticMemberExpression(member) = &call.callee
+            && let Expression::ImportExpression(import) = &member.object
+            && member.property.name == "then"
+            && let Some(specifier) = literal(&import.source)
+            && let Expression::ArrowFunctionExpression(arrow) = callback
+            && let [module] = arrow.params.items.as_slice()
+            && binds_plainly(&module.pattern)
+        {
+            let import = self.use_module(specifier, import.span, ImportKind::Dynamic, Access::LOAD);
+            self.bind_pattern(&module.pattern, import, Access::WHOLE);
+            return true;
+        }
+        false
+    }
+
+    fn load(&mut self, source: &Expression<'a>, span: Span, kind: ImportKind) {
+        if let Some(specifier) = literal(source) {
+            self.use_module(specifier, span, kind, Access::WHOLE);
+        } else if let Expression::ConditionalExpression(choice) = source {
+            self.load(&choice.consequent, span, kind);
+            self.load(&choice.alternate, span, kind);
+        } else if let Some(pattern) = computed_pattern(source) {
+            self.use_module(&pattern, span, ImportKind::Glob, Access::WHOLE);
+        } else {
+            self.facts.computed_imports.push(self.line(span));
+        }
+    }
+
+    fn load_through_tool(
+        &mut self,
+        call: &CallExpression<'a>,
+        argument: &Expression<'a>,
+        kind: ImportKind,
+        access: &Access,
+    ) {
+        let mut specifiers = Vec::new();
+        listed_strings(argument, &mut specifiers);
+        for specifier in specifiers.into_iter().filter(|it| !it.starts_with('!')) {
+            let everything_below = if call.callee_name() == Some("context") { "/**" } else { "" };
+            self.use_module(&format!("{specifier}{everything_below}"), call.span, kind, access.clone());
+        }
+    }
+
+    fn use_type(&mut self, source: &StringLiteral, kind: ImportKind, access: Access) {
+        let import = self.import(&source.value, source.span, kind, true);
+        self.use_import(import, access, self.line(source.span));
+    }
+
+    fn use_jsx_runtime(&mut self, span: Span) {
+        if self.jsx_runtime.is_some_and(|(_, last_user)| last_user == self.owner) {
+            return;
+        }
+        let source = self.directives.jsx_import_source.unwrap_or_default();
+        let import = match self.jsx_runtime {
+            Some((import, _)) => import,
+            None => self.import(source, span, ImportKind::JsxRuntime, false),
+        };
+        self.jsx_runtime = Some((import, self.owner));
+        let line = self.line(span);
+        self.use_import(import, Access::WHOLE, line);
+        let factories = self.directives.jsx_factories.iter().chain(&USUAL_JSX_FACTORIES);
+        let imported: Vec<_> = factories.filter_map(|name| self.item_named(name)).collect();
+        for factory in imported.into_iter().filter(|item| matches!(item, Item::Binding(_))) {
+            self.record(factory, line, false);
+        }
+    }
+}
+
+fn registers_test(call: &CallExpression) -> bool {
+    match root_name(&call.callee) {
+        Some("describe" | "it" | "test" | "suite") => true,
+        Some("Deno" | "t" | "tap" | "QUnit") => call.callee_name() == Some("test"),
+        Some(name) => name.ends_with("Tester") && call.callee_name() == Some("run"),
+        None => false,
+    }
+}
+
+fn as_relative(path: &str) -> String {
+    if path.starts_with('.') { path.to_owned() } else { format!("./{path}") }
+}

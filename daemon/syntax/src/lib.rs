@@ -1,0 +1,41 @@
+//! Turns the bytes of one source file into facts.
+//!
+//! Nothing here does I/O or knows of a second file, so a result depends only on the bytes and
+//! the [`Dialect`] and can be cached by content. Broken source is ordinary input: it gives
+//! fewer facts and a [`Flaw`], never an error.
+
+mod access;
+mod dialect;
+mod facts;
+mod js;
+mod lines;
+mod outline;
+mod query;
+
+use std::borrow::Cow;
+
+pub use access::Access;
+pub use dialect::{Dialect, FileClass, language_of};
+pub use facts::*;
+pub use outline::{Entry, Fingerprint, Member, Outline, SignaturePart};
+
+/// A larger source file is a node of the graph, but is not read.
+pub const MAX_SOURCE_BYTES: u64 = 4 << 20;
+
+/// The stack that a thread should have so that most files are parsed without switching stacks.
+pub const PREFERRED_STACK_BYTES: usize = 64 << 20;
+
+/// What a file imports, declares, exports and uses.
+pub fn extract(bytes: &[u8], dialect: Dialect) -> Facts {
+    js::extract(&decode(bytes), dialect)
+}
+
+/// The spans, signatures and fingerprints of a file's declarations, unless it does not parse.
+pub fn outline(bytes: &[u8], dialect: Dialect) -> Option<Outline> {
+    js::outline(&decode(bytes), dialect)
+}
+
+/// A file's text, without its byte-order mark.
+pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
+    encoding_rs::UTF_8.decode(bytes).0
+}

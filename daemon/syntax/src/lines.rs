@@ -1,0 +1,14 @@
+//! Byte offsets to line numbers.
+
+pub(crate) struct Lines(Vec<u32>);
+
+impl Lines {
+    pub fn new(text: &str) -> Self {
+        Self(memchr::memchr_iter(b'\n', text.as_bytes()).map(|at| at as u32).collect())
+    }
+
+    /// The line, counted from 1, that holds `offset`.
+    pub fn at(&self, offset: u32) -> u32 {
+        self.0.partition_point(|&newline| newline < offset) as u32 + 1
+    }
+}

@@ -1,0 +1,64 @@
+//! The detail that only changed and named files need, and that is therefore made on demand.
+
+use std::ops::RangeInclusive;
+
+use crate::Name;
+
+#[derive(Debug, Default)]
+pub struct Outline {
+    /// One for each of [`crate::Facts::declarations`] that a statement declares.
+    pub entries: Vec<Entry>,
+    /// A hash of the top-level code outside every declaration.
+    pub module_code: u64,
+}
+
+#[derive(Debug)]
+pub struct Entry {
+    pub name: Name,
+    /// Several for overloads and merged declarations.
+    pub spans: Vec<RangeInclusive<u32>>,
+    /// The head of the declaration, on one line.
+    pub signature: String,
+    pub members: Vec<Member>,
+    pub fingerprint: Fingerprint,
+}
+
+#[derive(Debug)]
+pub struct Member {
+    pub name: Name,
+    pub span: RangeInclusive<u32>,
+}
+
+/// Hashes of a declaration that comments and formatting do not move.
+#[derive(Debug, Default, PartialEq)]
+pub struct Fingerprint {
+    /// Sorted: the head, and each parameter and member.
+    pub signature: Vec<SignaturePart>,
+    pub whole: u64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct SignaturePart {
+    pub hash: u64,
+    /// Adding it obliges existing users to change.
+    pub required: bool,
+}
+
+impl Fingerprint {
+    /// Whether every user of `old` still fits: nothing went, and nothing required came.
+    pub fn only_extends(&self, old: &Self) -> bool {
+        let has = |parts: &[SignaturePart], part| parts.binary_search(part).is_ok();
+        old.signature.iter().all(|part| has(&self.signature, part))
+            && self.signature.iter().all(|part| !part.required || has(&old.signature, part))
+    }
+}
+
+impl Outline {
+    pub fn entry(&self, name: &str) -> Option<&Entry> {
+        self.entries.iter().find(|entry| entry.name == name)
+    }
+
+    pub fn entry_at(&self, line: u32) -> Option<&Entry> {
+        self.entries.iter().find(|entry| entry.spans.iter().any(|span| span.contains(&line)))
+    }
+}

@@ -1,0 +1,68 @@
+use nexus_syntax::{Dialect, outline};
+
+#[track_caller]
+fn check(old: &str, new: &str, expected: &str) {
+    let [old, new] = [old, new].map(|source| outline(source.as_bytes(), Dialect::Tsx).expect("valid source"));
+    let (before, after) = (&old.entries[0].fingerprint, &new.entries[0].fingerprint);
+    let found = match () {
+        () if old.module_code != new.module_code => "module",
+        () if before.signature != after.signature && after.only_extends(before) => "extended",
+        () if before.signature != after.signature => "signature",
+        () if before.whole != after.whole => "body",
+        () => "same",
+    };
+    assert_eq!(found, expected);
+}
+
+#[test]
+fn formatting_and_comments_are_no_change() {
+    check(
+        "function f(a,b){return(a+b)}",
+        "/** Adds. */\nfunction f(\r\n  a, // left\r\n  b,\r\n) {\r\n  return a + b;\r\n}",
+        "same",
+    );
+    check("const f = x => ({'k': 'it\\'s', n: 1.50})", "const f = (x) => ({ k: \"it's\", n: 1.5 });", "same");
+    check("const f = () => a + 1", "const f = () => (a + 1);", "same");
+    check("type T = 'a' | 'b'", "type T =\n  | \"a\"\n  | \"b\";", "same");
+    check("interface I { a: string, b(): void }", "interface I {\n  a: string;\n  b(): void;\n}", "same");
+    check("class C { a = 1\n b: string\n m() {} }", "class C { a = 1; b: string; m() {} }", "same");
+    check(
+        "const C = () => <p>one <b>two</b></p>",
+        "const C = () => (\n <p>\n  one{\" \"}\n  {/* c */}<b>two</b>\n </p>\n)",
+        "same",
+    );
+    check("const a = 1\nrun(a)", "const a = 1;\n;run(\n  a,\n);", "same");
+}
+
+#[test]
+fn punctuation_that_means_something_is_a_change() {
+    check("const f = () => (a + b) * c", "const f = () => a + b * c", "body");
+    check("function f() { return a }", "function f() { return\na }", "body");
+    check("const f = () => a", "const f = () => 'a'", "body");
+    check("const f = () => g(a)(b)", "const f = () => g(a, b)", "body");
+    check("const s = 'a b'", "const s = 'a  b'", "body");
+}
+
+#[test]
+fn signatures_are_told_from_bodies() {
+    check("function f(a: number) { return 1 }", "function f(renamed: number) { return 2 }", "body");
+    check("function f(a: number) {}", "function f(a: string) {}", "signature");
+    check("function f(a) {}", "function f(a, b) {}", "signature");
+    check("function f(a) {}", "async function f(a) {}", "signature");
+    check("const f = (): A => a", "const f = (): B => a", "signature");
+    check("const limit = 1", "const limit = 2", "body");
+    check("const api = { a() {}, b() {} }", "const api = { a() {} }", "signature");
+    check("class C { private p() {} m() { 1 } }", "class C { private p(x) {} m() { 2 } }", "body");
+    check("class C { m(a: A) {} }", "class C { m(a: B) {} }", "signature");
+    check("const a = 1; run(1)", "const a = 1; run(2)", "module");
+}
+
+#[test]
+fn optional_additions_only_extend() {
+    check("function f(a: A) {}", "function f(a: A, b?: B) {}", "extended");
+    check("function f(o: { a: A }) {}", "function f(o: { a: A; b?: B }) {}", "extended");
+    check("interface I { a: A }", "interface I { a: A; b?: B }", "extended");
+    check("interface I { a: A }", "interface I { a: A; b: B }", "signature");
+    check("class C { a() {} }", "class C { a() {} b(x: X) {} }", "extended");
+    check("enum E { A }", "enum E { A, B }", "extended");
+}

@@ -1,0 +1,3 @@
+mod fingerprints;
+mod hostile;
+mod imports;

@@ -1,0 +1,112 @@
+//! Reads and writes files inside a work tree without ever following a link out of it.
+//!
+//! A write is atomic: a reader, or a crash, sees the old file or the new one.
+
+use std::fs::{self, File};
+use std::io::{self, ErrorKind, Read};
+use std::path::{Path, PathBuf};
+
+use nexus_api::write_atomically;
+
+pub const MAX_WORKSPACE_BYTES: u64 = 16 << 20;
+
+pub const KNOWLEDGE: &str = ".opencode/knowledge";
+
+/// Nexus's own records, in the syntax of .gitignore. They are not part of the code or of a change.
+pub const OWN_FILES: [&str; 7] = [
+    "/.opencode/knowledge/",
+    "/.opencode/plans/",
+    "/.opencode/tasks/",
+    "/.opencode/handoffs/",
+    "/.opencode/CONTEXT.md",
+    "/.opencode/nexus.toml",
+    "/.agent-checkpoints/",
+];
+
+#[derive(Debug, thiserror::Error)]
+pub enum FileError {
+    #[error("{0} leads outside the repository")]
+    Outside(String),
+    #[error("{0} is larger than {limit} MiB", limit = MAX_WORKSPACE_BYTES >> 20)]
+    TooLarge(String),
+    #[error("{0} is not a regular file")]
+    NotRegular(String),
+    #[error("cannot use {0}: {1}")]
+    Io(String, io::Error),
+}
+
+/// A work tree, by its canonical root.
+#[derive(Clone, Copy)]
+pub struct Workspace<'w>(pub &'w Path);
+
+impl Workspace<'_> {
+    /// The text of a file, or `None` if it is not there.
+    pub fn read(self, path: &str) -> Result<Option<String>, FileError> {
+        Ok(self.read_bytes(path)?.map(|bytes| nexus_syntax::decode(&bytes).into_owned()))
+    }
+
+    pub fn read_bytes(self, path: &str) -> Result<Option<Vec<u8>>, FileError> {
+        let real = self.locate(path)?;
+        let io = |error| FileError::Io(path.into(), error);
+        match fs::metadata(&real) {
+            Err(error) if is_absent(&error) => Ok(None),
+            Err(error) => Err(io(error)),
+            Ok(metadata) if !metadata.is_file() => Err(FileError::NotRegular(path.into())),
+            Ok(metadata) if metadata.len() > MAX_WORKSPACE_BYTES => Err(FileError::TooLarge(path.into())),
+            Ok(_) => {
+                let mut bytes = Vec::new();
+                File::open(&real)
+                    .and_then(|file| file.take(MAX_WORKSPACE_BYTES).read_to_end(&mut bytes))
+                    .map_err(io)?;
+                Ok(Some(bytes))
+            }
+        }
+    }
+
+    /// Replaces a file, keeping its mode and any link that leads to it.
+    pub fn write(self, path: &str, bytes: &[u8]) -> Result<(), FileError> {
+        write_atomically(&self.locate(path)?, bytes).map_err(|error| FileError::Io(path.into(), error))
+    }
+
+    /// Writes a file that stays out of `git status` unless the user tracks it.
+    pub fn write_local(self, path: &str, bytes: &[u8]) -> Result<(), FileError> {
+        self.keep_local(path)?;
+        self.write(path, bytes)
+    }
+
+    /// Lists a file in a .gitignore beside it. One that Nexus creates lists itself too.
+    pub fn keep_local(self, path: &str) -> Result<(), FileError> {
+        let (dir, name) = path.rsplit_once('/').unwrap_or((".", path));
+        let list = format!("{dir}/.gitignore");
+        let mut rules =
+            self.read_bytes(&list)?.unwrap_or_else(|| b"# Local to this work tree.\n/.gitignore\n/.nexus-*\n".into());
+        let rule = format!("/{name}");
+        if nexus_syntax::decode(&rules).lines().any(|line| line.trim_start_matches('!') == rule) {
+            return Ok(());
+        }
+        let separator = if rules.last().is_some_and(|last| *last != b'\n') { "\n" } else { "" };
+        rules.extend(format!("{separator}{rule}\n").bytes());
+        self.write(&list, &rules)
+    }
+
+    /// Where a path really is, with every link that exists along it followed.
+    pub fn locate(self, path: &str) -> Result<PathBuf, FileError> {
+        let full = self.0.join(path);
+        for existing in full.ancestors() {
+            let missing = full.strip_prefix(existing).unwrap_or(&full);
+            match existing.canonicalize() {
+                Ok(real) if real.starts_with(self.0) && !missing.components().any(|it| it.as_os_str() == "..") => {
+                    return Ok(real.components().chain(missing.components()).collect());
+                }
+                Err(error) if !is_absent(&error) => return Err(FileError::Io(path.into(), error)),
+                Err(_) if !existing.is_symlink() => {}
+                _ => break,
+            }
+        }
+        Err(FileError::Outside(path.into()))
+    }
+}
+
+fn is_absent(error: &io::Error) -> bool {
+    matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory)
+}

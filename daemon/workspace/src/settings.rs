@@ -1,0 +1,37 @@
+//! `.opencode/nexus.toml`.
+
+use std::num::NonZeroU32;
+
+use serde::Deserialize;
+
+pub const SETTINGS_FILE: &str = ".opencode/nexus.toml";
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Settings {
+    /// The branch that changes are measured from.
+    pub base: Option<String>,
+    /// How many uses away a blast report looks.
+    pub depth: Option<NonZeroU32>,
+    pub watch: Watch,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Watch {
+    /// Trust file events wherever they prove something.
+    #[default]
+    Auto,
+    /// Compare file stats before every answer.
+    Poll,
+}
+
+impl Settings {
+    /// An error names the line and what is wrong with it.
+    pub fn parse(text: &str) -> Result<Self, String> {
+        toml::from_str(text).map_err(|error| {
+            let before = text.get(..error.span().map_or(0, |span| span.start)).unwrap_or_default();
+            format!("{SETTINGS_FILE}:{}: {}", before.matches('\n').count() + 1, error.message())
+        })
+    }
+}

@@ -1,0 +1,50 @@
+//! How a client finds a daemon and talks to it.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use crate::Progress;
+
+/// The content of daemon.json. Every release must be able to read every other's.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct DaemonInfo {
+    pub pid: u32,
+    pub url: String,
+    pub token: String,
+    pub version: String,
+    /// A service manager runs it.
+    #[serde(default)]
+    pub service: bool,
+}
+
+/// A sign of life.
+#[derive(Serialize, Deserialize, ToSchema)]
+pub struct Health {
+    pub version: String,
+    pub pid: u32,
+}
+
+/// One line to `nexusd --pipes`.
+#[derive(Serialize, Deserialize)]
+pub struct PipeRequest {
+    pub method: String,
+    pub uri: String,
+    pub body: Option<String>,
+}
+
+/// One line from `nexusd --pipes`.
+#[derive(Serialize, Deserialize)]
+pub enum PipeFrame {
+    Progress(Progress),
+    Reply(Reply),
+}
+
+/// A response, whichever way it came.
+#[derive(Serialize, Deserialize)]
+pub struct Reply {
+    pub status: u16,
+    pub headers: BTreeMap<String, String>,
+    pub body: String,
+}

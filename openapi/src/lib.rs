@@ -1,0 +1,73 @@
+//! The wire types of the Nexus API, and the one text rendering of each.
+//!
+//! Both sides depend on this crate, so it knows no grammar, git library or HTTP stack.
+
+mod atomic;
+mod blast;
+mod daemon;
+mod findings;
+mod graph;
+mod home;
+mod problem;
+pub mod render;
+mod repos;
+mod status;
+
+pub use atomic::write_atomically;
+pub use blast::*;
+pub use daemon::*;
+pub use findings::*;
+pub use graph::*;
+pub use home::Home;
+pub use problem::Problem;
+pub use repos::*;
+pub use status::*;
+
+use serde::{Deserialize, Serialize};
+use utoipa::{IntoParams, ToSchema};
+
+pub const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+/// The response header with the level of a report, so that a caller need not parse its text.
+pub const LEVEL_HEADER: &str = "nexus-level";
+
+/// The response header with the number of problems that a check found.
+pub const FINDINGS_HEADER: &str = "nexus-findings";
+
+/// The parameters that every question about a repository takes.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct Question {
+    /// An absolute path inside a work tree. Relative paths in other parameters start here.
+    pub repo: String,
+    /// The form of the answer; JSON unless given.
+    pub format: Option<Format>,
+    /// The most entries of each list, or 0 for all. Without it, text is brief and JSON is complete.
+    pub limit: Option<u32>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Format {
+    #[default]
+    Json,
+    Text,
+    Markdown,
+    Mermaid,
+    Dot,
+}
+
+impl Question {
+    pub fn format(&self) -> Format {
+        self.format.unwrap_or_default()
+    }
+
+    /// How many entries of a list to send, where `brief` is enough for text.
+    pub fn cap(&self, brief: usize) -> usize {
+        match (self.limit, self.format()) {
+            (Some(0), _) | (None, Format::Json | Format::Mermaid | Format::Dot) => usize::MAX,
+            (Some(limit), _) => limit as usize,
+            (None, _) => brief,
+        }
+    }
+}

@@ -1,0 +1,54 @@
+//! Errors, as RFC 9457 describes them.
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+/// Why a request was not answered, and what to do next.
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct Problem {
+    /// `urn:nexus:` and a code that stays the same between releases.
+    #[serde(rename = "type")]
+    pub kind: String,
+    pub title: String,
+    pub status: u16,
+    /// The cause.
+    pub detail: String,
+    /// The next step.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub hint: Option<String>,
+}
+
+impl Problem {
+    pub fn new(status: u16, code: &str, detail: impl ToString) -> Self {
+        Self {
+            kind: format!("urn:nexus:{code}"),
+            title: code.replace('-', " "),
+            status,
+            detail: detail.to_string(),
+            hint: None,
+        }
+    }
+
+    /// The request cannot be answered as it was put.
+    pub fn bad_input(code: &str, detail: impl ToString) -> Self {
+        Self::new(400, code, detail)
+    }
+
+    /// The request names something that is not there.
+    pub fn not_found(code: &str, detail: impl ToString) -> Self {
+        Self::new(404, code, detail)
+    }
+
+    /// The request was sound, and Nexus could not do the work.
+    pub fn failure(code: &str, detail: impl ToString) -> Self {
+        Self::new(500, code, detail)
+    }
+
+    pub fn hint(self, hint: impl ToString) -> Self {
+        Self { hint: Some(hint.to_string()), ..self }
+    }
+
+    pub fn is_bad_input(&self) -> bool {
+        self.status < 500 && !matches!(self.status, 401 | 403)
+    }
+}
