@@ -42,7 +42,9 @@ def score_edges(nexus: Daemon, repo: Path, truth: Truth, verbose: bool) -> tuple
 
 def score_symbols(nexus: Daemon, repo: Path, truth: Truth, verbose: bool) -> tuple[float, float]:
     files, undecided = set(truth["files"]), set(truth["undecided"])
-    wanted, maybe = ({(name, user) for name, users in truth[key].items() for user in users} for key in ("symbols", "maybe"))
+    wanted, maybe = (
+        {(name, user) for name, users in truth[key].items() for user in users} for key in ("symbols", "maybe")
+    )
     found = set()
     for name in {*truth["symbols"], *truth["maybe"]}:
         answer = nexus.get("/blast", repo=repo, target=name, depth=1) or {"impacts": []}

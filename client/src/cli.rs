@@ -4,9 +4,12 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand};
 
+use crate::agents::AgentsCommand;
 use crate::daemon::DaemonCommand;
+use crate::memory::MemoryCommand;
 use crate::questions::QuestionCommand;
 use crate::setup::SetupCommand;
+use crate::workflow::WorkflowCommand;
 
 /// Says what a change will break, from an import graph that is never stale.
 #[derive(Parser)]
@@ -43,6 +46,12 @@ pub struct Globals {
 pub enum Command {
     #[command(flatten)]
     Question(QuestionCommand),
+    #[command(flatten)]
+    Workflow(WorkflowCommand),
+    #[command(flatten)]
+    Memory(MemoryCommand),
+    #[command(flatten)]
+    Agents(AgentsCommand),
     #[command(flatten)]
     Setup(SetupCommand),
     /// Start, stop or inspect the daemon

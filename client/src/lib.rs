@@ -2,13 +2,16 @@
 //!
 //! Results go to stdout and all else to stderr. The exit code is chosen here and nowhere else.
 
+mod agents;
 mod cli;
 mod connect;
 mod daemon;
+mod memory;
 mod questions;
 mod request;
 mod session;
 mod setup;
+mod workflow;
 
 use std::process::ExitCode;
 
@@ -45,6 +48,9 @@ pub fn main() -> ExitCode {
 fn run(session: &mut Session, command: Command) -> Result<Ending> {
     match command {
         Command::Question(question) => question.run(session),
+        Command::Workflow(workflow) => workflow.run(session),
+        Command::Memory(memory) => memory.run(session),
+        Command::Agents(agents) => agents.run(session),
         Command::Setup(setup) => setup.run(session),
         Command::Daemon(daemon) => daemon.run(session),
     }

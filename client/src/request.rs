@@ -23,6 +23,10 @@ impl Request {
         Self::new(Method::POST, path)
     }
 
+    pub fn with_body(self, body: &impl Serialize) -> Self {
+        Self { body: Some(serde_json::to_string(body).expect("wire types are JSON")), ..self }
+    }
+
     /// Adds the fields of a struct as query parameters.
     pub fn with(mut self, parameters: &impl Serialize) -> Self {
         let query = serde_html_form::to_string(parameters).expect("query parameters are flat");

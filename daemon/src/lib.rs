@@ -2,16 +2,19 @@
 //!
 //! The daemon never runs a command, and its git only reads.
 
+mod agents;
 mod blast;
 mod cache;
 mod change;
 mod git;
 mod graph;
 mod http;
+mod memory;
 mod process;
 mod repos;
 mod status;
 mod tree;
+mod workflow;
 
 pub use process::main;
 

@@ -2,16 +2,19 @@
 //!
 //! Both sides depend on this crate, so it knows no grammar, git library or HTTP stack.
 
+pub mod agents;
 mod atomic;
 mod blast;
 mod daemon;
 mod findings;
 mod graph;
 mod home;
+pub mod memory;
 mod problem;
 pub mod render;
 mod repos;
 mod status;
+pub mod workflow;
 
 pub use atomic::write_atomically;
 pub use blast::*;

@@ -115,7 +115,8 @@ fn missing_file(graph: &Graph, importer: &str, specifier: &str, link: &Link, may
         matches!(Specifier::of(bare), Specifier::Package { name, .. } if graph.layout.is_dependency(importer, name));
     // Frameworks generate `./$types` and `./+types/route` beside the file that imports them.
     let is_virtual = bare.split('/').any(|part| part.starts_with(['$', '+']));
-    let is_hidden = expected.iter().any(|path| may_exist(path));
+    let is_remapped = graph.layout.manifests_of(importer).take(1).any(|(_, it)| it.0["browser"].is_object());
+    let is_hidden = is_remapped || expected.iter().any(|path| may_exist(path));
     if expected.is_empty() || is_hidden || is_installed || is_virtual || bare != specifier || is_declared() {
         Some(Standing::Doubtful)
     } else {

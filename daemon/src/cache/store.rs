@@ -77,7 +77,8 @@ impl Store {
                 batch.push(next);
             }
             let waiter = batch.pop_if(|order| matches!(order, Order::Flush(_)));
-            if !batch.is_empty() && !(is_sealed() && self.write(batch, &build).is_ok()) {
+            let is_sound = batch.is_empty() || is_sealed() && self.write(batch, &build).is_ok();
+            if !is_sound {
                 self.reopen(false, &build);
             }
             if let Some(Order::Flush(done)) = waiter {

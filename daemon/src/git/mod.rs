@@ -2,6 +2,8 @@
 
 mod base;
 mod history;
+pub mod lineage;
+pub mod plans;
 mod snapshot;
 mod work;
 

@@ -57,7 +57,8 @@ pub(super) fn compare_trees(
             let sides = match (old.peek(), new.peek()) {
                 (None, None) => break,
                 (Some(a), Some(b)) if a.id() == b.id() && a.name_bytes() == b.name_bytes() => {
-                    (old.next(), new.next());
+                    old.next();
+                    new.next();
                     continue;
                 }
                 (Some(a), Some(b)) if a.cmp(b) == Ordering::Equal => [old.next(), new.next()],

@@ -17,7 +17,7 @@ use utoipa_axum::router::OpenApiRouter;
 
 pub use answer::{Answer, Answered, Refusal};
 pub use guard::Guard;
-pub use params::Params;
+pub use params::{Body, Params};
 
 use crate::Result;
 use crate::repos::Repos;
@@ -63,6 +63,9 @@ fn routes() -> Routes {
         .merge(crate::blast::routes())
         .merge(crate::change::routes())
         .merge(crate::graph::routes())
+        .merge(crate::agents::routes())
+        .merge(crate::memory::routes())
+        .merge(crate::workflow::routes())
 }
 
 pub fn router(app: App) -> Router {

@@ -1,6 +1,7 @@
-//! Query parameters, with repeated keys as lists and faults as problems.
+//! Query parameters and JSON bodies, with their faults as problems. A repeated key is a list.
 
-use axum::extract::FromRequestParts;
+use axum::Json;
+use axum::extract::{FromRequest, FromRequestParts, Request};
 use axum::http::request::Parts;
 use nexus_api::Problem;
 use serde::de::DeserializeOwned;
@@ -15,6 +16,19 @@ impl<T: DeserializeOwned, S: Sync> FromRequestParts<S> for Params<T> {
     async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self, Refusal> {
         serde_html_form::from_str(parts.uri.query().unwrap_or_default()).map(Self).map_err(|error| {
             Problem::bad_input("bad-parameter", error).hint("/openapi.json lists the parameters of each route").into()
+        })
+    }
+}
+
+pub struct Body<T>(pub T);
+
+impl<T: DeserializeOwned, S: Send + Sync> FromRequest<S> for Body<T> {
+    type Rejection = Refusal;
+
+    async fn from_request(request: Request, state: &S) -> Result<Self, Refusal> {
+        Json::from_request(request, state).await.map(|Json(body)| Self(body)).map_err(|fault| {
+            let problem = Problem::new(fault.status().as_u16(), "bad-body", fault.body_text());
+            problem.hint("send at most 16 MiB of JSON, as /openapi.json describes it").into()
         })
     }
 }

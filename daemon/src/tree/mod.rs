@@ -63,6 +63,9 @@ pub struct WorkTree {
     pub git: Result<Git>,
     pub cache: Arc<Cache>,
     pub memo: Memo,
+    pub agents: crate::agents::State,
+    pub memory: crate::memory::State,
+    pub workflow: crate::workflow::State,
     /// Links that lead out of the root, which the graph does not hold.
     pub stray_links: BTreeSet<Path>,
     /// It lives for one command only.
@@ -97,6 +100,9 @@ impl WorkTree {
             git,
             cache: surroundings.cache,
             memo: Memo::default(),
+            agents: Default::default(),
+            memory: Default::default(),
+            workflow: Default::default(),
             stray_links: BTreeSet::new(),
             is_transient: surroundings.markers.is_none(),
             generation: 0,

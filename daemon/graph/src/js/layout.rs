@@ -1,6 +1,6 @@
 //! The packages and compiler projects of a work tree.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
@@ -21,6 +21,8 @@ pub(crate) struct Layout {
     projects: FxHashMap<Path, Project>,
     /// The config that an editor finds in a folder.
     project_in: FxHashMap<Path, Path>,
+    /// Outside packages that an alias such as `@scope/*` matches too.
+    pub(super) aliased_dependencies: BTreeSet<String>,
     pub broken: BTreeMap<Path, String>,
     pub digest: u128,
 }
@@ -58,11 +60,17 @@ impl Layout {
         let broken =
             present().filter_map(|(path, it)| Some((path.clone(), it.value.as_ref().err()?.clone()))).collect();
         let digest = present().fold(0, |digest, (_, it)| digest ^ xxh3_128(&it.hash.to_le_bytes()));
-        Self { documents, packages, projects, project_in, broken, digest }
+        let patterns: BTreeSet<_> = projects.values().flat_map(Project::alias_patterns).collect();
+        let manifests = present().filter_map(|(_, document)| document.value.as_ref().ok().map(Manifest));
+        let dependencies: BTreeSet<_> = manifests.flat_map(Manifest::dependencies).map(|(name, _)| name).collect();
+        let is_aliased = |name: &&str| patterns.iter().any(|pattern| super::match_pattern(pattern, name).is_some());
+        let aliased_dependencies = dependencies.into_iter().filter(is_aliased).map(str::to_owned).collect();
+        Self { documents, packages, projects, project_in, aliased_dependencies, broken, digest }
     }
 
     pub fn resolves_like(&self, other: &Self) -> bool {
-        self.packages == other.packages && self.projects == other.projects && self.project_in == other.project_in
+        (&self.packages, &self.projects, &self.project_in, &self.aliased_dependencies)
+            == (&other.packages, &other.projects, &other.project_in, &other.aliased_dependencies)
     }
 
     /// The project that an editor would pick: the nearest config, or one that it refers to, that

@@ -13,7 +13,7 @@ pub(crate) const DEPENDENCY_FIELDS: [&str; 4] =
 pub(crate) struct Manifest<'m>(pub &'m Value);
 
 impl<'m> Manifest<'m> {
-    fn dependencies(self) -> impl Iterator<Item = (&'m str, &'m str)> {
+    pub(super) fn dependencies(self) -> impl Iterator<Item = (&'m str, &'m str)> {
         let tables = DEPENDENCY_FIELDS.into_iter().filter_map(|field| self.0[field].as_object());
         tables.flatten().filter_map(|(name, wanted)| Some((name.as_str(), wanted.as_str()?)))
     }

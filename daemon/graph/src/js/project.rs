@@ -48,6 +48,10 @@ impl Project {
         !self.aliases.is_empty() || self.base_url.is_some()
     }
 
+    pub fn alias_patterns(&self) -> impl Iterator<Item = &str> {
+        self.aliases.iter().map(|(pattern, _)| pattern.as_str()).filter(|pattern| *pattern != "*")
+    }
+
     /// The paths that `paths` maps a specifier to, in the order to try them.
     pub fn mapped(&self, specifier: &str) -> Vec<String> {
         substitute(self.aliases.iter(), specifier)

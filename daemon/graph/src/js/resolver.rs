@@ -46,6 +46,10 @@ fn certain(file: FileId) -> Link {
     Link::Files { files: smallvec![file], inferred: false }
 }
 
+fn is_index(graph: &Graph, link: &Link) -> bool {
+    link.files().iter().any(|&id| paths::name(&graph[id].path).starts_with("index."))
+}
+
 fn inferred(files: impl IntoIterator<Item = FileId>) -> Option<Link> {
     let files: SmallVec<_> = files.into_iter().collect();
     (!files.is_empty()).then_some(Link::Files { files, inferred: true })
@@ -65,7 +69,11 @@ impl<'g> Resolver<'g> {
         let is_runner_config = || crate::testing::is_runner_config(self.importer);
         let hinted = match import.kind {
             ImportKind::Static | ImportKind::Require | ImportKind::Dynamic => return self.stated(specifier),
-            ImportKind::Path | ImportKind::Augment => self.module(specifier),
+            ImportKind::Augment => self.module(specifier),
+            // A path to a folder does not mean the index in it.
+            ImportKind::Path => {
+                self.module(specifier).filter(|link| !is_index(self.graph, link) || specifier.contains("index"))
+            }
             ImportKind::Mock => self.mocked(specifier),
             ImportKind::Glob => self.glob(specifier),
             ImportKind::JsxRuntime => {
@@ -100,7 +108,8 @@ impl<'g> Resolver<'g> {
     }
 
     fn is_local(&self, package: &str, specifier: &str) -> bool {
-        self.package_named(package).is_some() || self.project.is_some_and(|it| !it.alias_targets(specifier).is_empty())
+        let is_aliased = self.project.is_some_and(|project| !project.alias_targets(specifier).is_empty());
+        self.package_named(package).is_some() || is_aliased && !self.graph.layout.aliased_dependencies.contains(package)
     }
 
     /// Whether `imports` maps a `#name` to an outside package.

@@ -59,10 +59,10 @@ pub(crate) fn match_pattern<'t>(pattern: &str, text: &'t str) -> Option<&'t str>
 }
 
 /// The entry whose key is `text` itself, or else the pattern with the longest prefix.
-pub(super) fn best_match<'t, T>(
+pub(super) fn best_match<T>(
     entries: impl DoubleEndedIterator<Item = (impl AsRef<str>, T)>,
-    text: &'t str,
-) -> Option<(T, &'t str)> {
+    text: &str,
+) -> Option<(T, &str)> {
     let matches = entries.rev().filter_map(|(key, value)| {
         let key = key.as_ref();
         Some(((key.find('*').unwrap_or(usize::MAX), key.len()), value, match_pattern(key, text)?))

@@ -69,7 +69,7 @@ pub(crate) fn tests_run_by(graph: &Graph, config: FileId) -> Vec<FileId> {
 /// and package. Tests with no known runner are returned apart.
 pub fn commands<'t>(graph: &Graph, tests: impl IntoIterator<Item = &'t str>) -> (Vec<String>, Vec<&'t str>) {
     let mut finder = Finder::new(graph);
-    let (mut groups, mut unknown) = (Vec::<((Runner, &str), Vec<&str>)>::new(), Vec::new());
+    let (mut groups, mut unknown) = (Vec::<(Placed, Vec<&str>)>::new(), Vec::new());
     for test in tests {
         match graph.find(test).and_then(|id| finder.runner_of(id)) {
             None => unknown.push(test),
@@ -96,10 +96,13 @@ fn spell(graph: &Graph, runner: Runner, dir: &str, tests: &[&str]) -> String {
     if dir.is_empty() { words.join(" ") } else { format!("(cd {} && {})", argument(dir), words.join(" ")) }
 }
 
+/// A runner, and the folder to start it in.
+type Placed<'g> = (Runner, &'g str);
+
 struct Finder<'g> {
     graph: &'g Graph,
     configured: FxHashMap<(Runner, &'g str), bool>,
-    by_folder: FxHashMap<(Option<Runner>, &'g str), Option<(Runner, &'g str)>>,
+    by_folder: FxHashMap<(Option<Runner>, &'g str), Option<Placed<'g>>>,
 }
 
 impl<'g> Finder<'g> {
@@ -107,8 +110,7 @@ impl<'g> Finder<'g> {
         Self { graph, configured: FxHashMap::default(), by_folder: FxHashMap::default() }
     }
 
-    /// The runner of a test, and the folder to start it in.
-    fn runner_of(&mut self, test: FileId) -> Option<(Runner, &'g str)> {
+    fn runner_of(&mut self, test: FileId) -> Option<Placed<'g>> {
         let file = &self.graph[test];
         let imports = |runner: &Runner| file.facts().imports.iter().any(|import| import.specifier == runner.module);
         let key = (RUNNERS.into_iter().find(imports), paths::parent(&file.path));
@@ -131,7 +133,7 @@ impl<'g> Finder<'g> {
         })
     }
 
-    fn place(&mut self, runner: Runner, test: &'g str) -> (Runner, &'g str) {
+    fn place(&mut self, runner: Runner, test: &'g str) -> Placed<'g> {
         let manifests = || self.graph.layout.manifests_of(test);
         let package = manifests().next().map_or("", |(dir, _)| dir);
         if runner.is_builtin {

@@ -20,12 +20,14 @@ pub(super) struct Collector<'a> {
     lines: Lines,
     /// What each top-level or importing variable stands for.
     items: FxHashMap<SymbolId, Item>,
+    /// Imported types whose name a value of this file shares.
+    imported_types: FxHashMap<SymbolId, Item>,
     declared: FxHashMap<&'a str, u32>,
     bound: FxHashMap<(u32, Access), u32>,
     pub owner: Option<u32>,
     pub try_depth: u32,
-    /// The import that compiled JSX makes, and the last owner seen to use it.
-    pub jsx_runtime: Option<(u32, Option<u32>)>,
+    /// The import that compiled JSX makes, and who last took how many names from it.
+    pub jsx_runtime: Option<(u32, (Option<u32>, usize))>,
     pub has_decorators: bool,
     /// Uses of `exports.name`, which can only be linked once every export is known.
     pub export_uses: Vec<(&'a str, Option<u32>, u32)>,
@@ -45,6 +47,7 @@ pub(super) fn collect<'a>(program: &'a Program<'a>, dialect: Dialect) -> Facts {
         dialect,
         lines,
         items: FxHashMap::default(),
+        imported_types: FxHashMap::default(),
         declared: FxHashMap::default(),
         bound: FxHashMap::default(),
         owner: None,
@@ -70,7 +73,11 @@ impl<'a> Collector<'a> {
         match part {
             Part::Declares(declared) => {
                 let index = self.declare(declared.name, declared.node.kind(), declared.span);
-                self.items.extend(declared.id.map(|id| (id.symbol_id(), Item::Declaration(index))));
+                if let Some(symbol) = declared.id.map(BindingIdentifier::symbol_id)
+                    && let Some(imported @ Item::Binding(_)) = self.items.insert(symbol, Item::Declaration(index))
+                {
+                    self.imported_types.insert(symbol, imported);
+                }
             }
             Part::Links(statement @ (Statement::ImportDeclaration(_) | Statement::TSImportEqualsDeclaration(_))) => {
                 self.visit_statement(statement);
@@ -181,6 +188,11 @@ impl<'a> Collector<'a> {
     /// Records that the current owner uses `id`, narrowed to `members` if it is an import.
     pub fn use_name<'n>(&mut self, id: &IdentifierReference, members: impl IntoIterator<Item = &'n str>) {
         let Some(mut target) = self.item_of(id) else { return };
+        let reference = self.scoping.get_reference(id.reference_id());
+        let flags = reference.flags();
+        if !self.imported_types.is_empty() && !flags.is_value() && !flags.is_value_as_type() {
+            target = reference.symbol_id().and_then(|it| self.imported_types.get(&it).copied()).unwrap_or(target);
+        }
         let line = self.line(id.span);
         if let Item::Binding(binding) = target {
             let Binding { import, access, .. } = &self.facts.bindings[binding as usize];
@@ -189,7 +201,6 @@ impl<'a> Collector<'a> {
                 target = Item::Binding(self.binding(*import, narrowed, line, false));
             }
         }
-        let flags = self.scoping.get_reference(id.reference_id()).flags();
         self.record(target, line, !flags.is_value() || flags.is_value_as_type());
     }
 

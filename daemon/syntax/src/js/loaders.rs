@@ -88,12 +88,9 @@ pub(super) fn tool_call(callee: &Expression) -> Option<(ImportKind, Access)> {
         _ => return None,
     };
     Some(match (object, member.property.name.as_str()) {
-        ("vi" | "jest", "mock" | "doMock" | "unstable_mockModule") | ("mock", "module") => {
-            (ImportKind::Mock, Access::LOAD)
-        }
-        ("vi" | "jest", "importActual" | "requireActual" | "importMock" | "requireMock") => {
-            (ImportKind::Mock, Access::WHOLE)
-        }
+        ("vi" | "jest", "mock" | "doMock" | "unstable_mockModule")
+        | ("vi" | "jest", "importActual" | "requireActual" | "importMock" | "requireMock")
+        | ("mock", "module") => (ImportKind::Mock, Access::LOAD),
         ("require" | "import.meta", "resolve") => (ImportKind::Path, Access::WHOLE),
         ("import.meta", "glob" | "globEager") | ("require", "context") => (ImportKind::Glob, Access::WHOLE),
         _ => return None,

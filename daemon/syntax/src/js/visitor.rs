@@ -59,12 +59,12 @@ impl<'a> Visit<'a> for Collector<'a> {
     }
 
     fn visit_jsx_opening_element(&mut self, element: &JSXOpeningElement<'a>) {
-        self.use_jsx_runtime(element.span);
+        self.use_jsx_runtime(element.span, &["jsx", "jsxs", "jsxDEV"]);
         walk::walk_jsx_opening_element(self, element);
     }
 
     fn visit_jsx_opening_fragment(&mut self, fragment: &JSXOpeningFragment) {
-        self.use_jsx_runtime(fragment.span);
+        self.use_jsx_runtime(fragment.span, &["jsx", "jsxs", "jsxDEV", "Fragment"]);
     }
 
     fn visit_import_declaration(&mut self, it: &ImportDeclaration<'a>) {
@@ -74,6 +74,8 @@ impl<'a> Visit<'a> for Collector<'a> {
         };
         for specifier in specifiers {
             let access = match specifier {
+                // A bundler's query or loader, as in `./a.js?raw`, makes another module of the file.
+                _ if it.source.value.contains(['?', '!']) => Access::WHOLE,
                 ImportDeclarationSpecifier::ImportSpecifier(named) => Access::named(&named.imported.name()),
                 ImportDeclarationSpecifier::ImportDefaultSpecifier(_) => Access::named("default"),
                 ImportDeclarationSpecifier::ImportNamespaceSpecifier(_) => Access::WHOLE,
@@ -271,18 +273,17 @@ impl<'a> Collector<'a> {
         self.use_import(import, access, self.line(source.span));
     }
 
-    fn use_jsx_runtime(&mut self, span: Span) {
-        if self.jsx_runtime.is_some_and(|(_, last_user)| last_user == self.owner) {
-            return;
-        }
+    fn use_jsx_runtime(&mut self, span: Span, names: &[&str]) {
+        let user = (self.owner, names.len());
         let source = self.directives.jsx_import_source.unwrap_or_default();
         let import = match self.jsx_runtime {
+            Some((_, last_user)) if last_user == user => return,
             Some((import, _)) => import,
             None => self.import(source, span, ImportKind::JsxRuntime, false),
         };
-        self.jsx_runtime = Some((import, self.owner));
+        self.jsx_runtime = Some((import, user));
         let line = self.line(span);
-        self.use_import(import, Access::WHOLE, line);
+        names.iter().for_each(|name| self.use_import(import, Access::named(name), line));
         let factories = self.directives.jsx_factories.iter().chain(&USUAL_JSX_FACTORIES);
         let imported: Vec<_> = factories.filter_map(|name| self.item_named(name)).collect();
         for factory in imported.into_iter().filter(|item| matches!(item, Item::Binding(_))) {

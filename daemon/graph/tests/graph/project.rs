@@ -1,0 +1,74 @@
+//! A whole project in one string: each `--- path` line starts a file.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use nexus_graph::blast::{Part, Radius, Scope, Seed};
+use nexus_graph::{Content, Files, Graph, Link, relation_of};
+use nexus_syntax::Dialect;
+
+struct Sources(BTreeMap<String, String>);
+
+impl Files for Sources {
+    fn read(&self, path: &str) -> Option<Vec<u8>> {
+        self.0.get(path).map(|text| text.clone().into_bytes())
+    }
+}
+
+/// Builds the graph at once and also file by file, last file first, and checks that the two agree.
+pub fn build(fixture: &str) -> Graph {
+    let fixture = format!("\n{fixture}");
+    let files = fixture.split("\n--- ").skip(1).map(|file| file.split_once('\n').unwrap_or((file, "")));
+    let sources = Sources(files.map(|(path, text)| (path.to_owned(), text.to_owned())).collect());
+    let updates = sources.0.iter().map(|(path, text)| {
+        let parsed =
+            |dialect| Content::Parsed { hash: 1, facts: Arc::new(nexus_syntax::extract(text.as_bytes(), dialect)) };
+        (path.as_str().into(), Some(Dialect::of(path).map_or(Content::Opaque, parsed)))
+    });
+    let updates: Vec<_> = updates.collect();
+    let (mut whole, mut piecemeal) = (Graph::default(), Graph::default());
+    whole.apply(updates.clone(), &sources);
+    updates.into_iter().rev().for_each(|update| piecemeal.apply(vec![update], &sources));
+    assert_eq!(edges(&piecemeal), edges(&whole), "edits must end where a fresh build does");
+    whole
+}
+
+/// `from -> to`, with `~>` for an inferred edge, `-> ?` for an unresolved one, and any unusual relation.
+fn edges(graph: &Graph) -> Vec<String> {
+    let mut edges = Vec::new();
+    for file in graph.files().map(|id| &graph[id]) {
+        for (import, link) in file.imports() {
+            edges.extend((*link == Link::Unresolved).then(|| format!("{} -> ?{}", file.path, import.specifier)));
+            let arrow = if matches!(link, Link::Files { inferred: true, .. }) { "~>" } else { "->" };
+            for (position, &target) in link.files().iter().enumerate() {
+                let relation = Some(relation_of(import.kind, position)).filter(|relation| *relation != "imports");
+                let relation = relation.map(|relation| format!(" ({relation})")).unwrap_or_default();
+                edges.push(format!("{} {arrow} {}{relation}", file.path, graph[target].path));
+            }
+        }
+    }
+    edges
+}
+
+#[track_caller]
+pub fn check_edges(fixture: &str, expected: &[&str]) {
+    assert_eq!(edges(&build(fixture)), expected);
+}
+
+/// Checks the impacts of `path` or `path#name`, each as `depth chain:line`, with `type` if it is type-only.
+#[track_caller]
+pub fn check_impacts(fixture: &str, target: &str, expected: &[&str]) {
+    let graph = build(fixture);
+    let (path, name) = target.split_once('#').map_or((target, None), |(path, name)| (path, Some(name)));
+    let file = graph.find(path).expect("the target is in the fixture");
+    let part = name.map_or(Part::Everything, |name| {
+        Part::Declaration(graph[file].facts().declaration(name).expect("it is declared"))
+    });
+    let reach = Radius::of(&graph, &[Seed { file, part, cause: 0 }], Scope { depth: 9, by_file: false }).reach;
+    let describe = |impact| {
+        let via: Vec<_> = reach.via(impact).into_iter().skip(1).map(|path| &**path).collect();
+        let kind = if impact.type_only { " type" } else { "" };
+        format!("{} {}:{}{kind}", impact.depth, via.join(" > "), impact.line.unwrap_or(0))
+    };
+    assert_eq!(reach.impacts.iter().map(describe).collect::<Vec<_>>(), expected);
+}

@@ -1,0 +1,11 @@
+//! Nexus inside the agent hosts.
+
+use crate::http::Routes;
+
+/// What a work tree remembers between questions.
+#[derive(Default)]
+pub struct State {}
+
+pub fn routes() -> Routes {
+    Routes::new()
+}

@@ -1,0 +1,1 @@
+//! What became of the files that a lesson names.

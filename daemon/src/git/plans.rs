@@ -1,0 +1,1 @@
+//! What plans and tasks ask of git.

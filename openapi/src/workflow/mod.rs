@@ -1,0 +1,1 @@
+//! Plans, drift, gates, tasks and the next step.

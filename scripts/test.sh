@@ -1,0 +1,11 @@
+#!/usr/bin/env bash
+# Runs every test: cargo's, then each tests/*/run, which needs programs from outside.
+# shellcheck source=scripts/setup.sh
+. "$(dirname "$0")/setup.sh"
+need_rust
+need jq jq
+[ "$(uname)" != Linux ] || need systemd-analyze systemd
+cargo test --workspace --locked
+for suite in tests/*/run; do
+  NEXUS_BIN="$PWD/target/debug/nexus" "$suite"
+done

@@ -1,0 +1,1 @@
+//! Nexus inside the agent hosts.

@@ -1,0 +1,1 @@
+//! Each language through the real binaries.

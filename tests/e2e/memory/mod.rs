@@ -1,0 +1,1 @@
+//! Lessons, concepts, notes, context and instructions.
