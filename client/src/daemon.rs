@@ -4,7 +4,8 @@ use clap::Subcommand;
 use nexus_api::{DaemonInfo, Home, Problem};
 use serde_json::json;
 
-use crate::connect::launch;
+use crate::connect::{Http, launch};
+use crate::request::Request;
 use crate::session::{Session, print};
 use crate::{Ending, Result};
 
@@ -34,7 +35,7 @@ impl DaemonCommand {
                     if was_running { "nexusd has stopped." } else { "nexusd is not running." },
                 )
             }
-            Self::Status => describe(session, launch::running(&home)),
+            Self::Status => describe(session, launch::running(&home).map(answering).transpose()?),
             Self::Logs => {
                 let log = std::fs::read(home.log()).map_err(|error| {
                     Problem::failure("no-log", format!("cannot read {}: {error}", home.log().display()))
@@ -47,6 +48,15 @@ impl DaemonCommand {
             }
         }
     }
+}
+
+fn answering(daemon: DaemonInfo) -> Result<DaemonInfo> {
+    let silent = |_| {
+        Problem::failure("daemon-lost", "the daemon runs, but does not answer from here")
+            .hint(format!("its pid is {}", daemon.pid))
+    };
+    Http::new(daemon.clone())?.send(&Request::get("/health")).map_err(silent)?;
+    Ok(daemon)
 }
 
 fn describe(session: &Session, daemon: Option<DaemonInfo>) -> Result<Ending> {

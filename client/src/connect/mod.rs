@@ -7,7 +7,8 @@ mod progress;
 
 use nexus_api::{Home, Reply};
 
-use self::http::{Fault, Http};
+use self::http::Fault;
+pub use self::http::Http;
 use self::pipes::Pipes;
 use crate::Result;
 use crate::request::Request;
