@@ -2,13 +2,16 @@
 //!
 //! A write is atomic: a reader, or a crash, sees the old file or the new one.
 
-use std::fs::{self, File};
+use std::fs::{self, File, TryLockError};
 use std::io::{self, ErrorKind, Read};
 use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 
 use nexus_api::write_atomically;
 
 pub const MAX_WORKSPACE_BYTES: u64 = 16 << 20;
+
+const LOCK_PATIENCE: Duration = Duration::from_secs(30);
 
 pub const KNOWLEDGE: &str = ".opencode/knowledge";
 
@@ -60,6 +63,42 @@ impl Workspace<'_> {
                     .map_err(io)?;
                 Ok(Some(bytes))
             }
+        }
+    }
+
+    /// The names in a folder, sorted. An absent folder has none.
+    pub fn list(self, dir: &str) -> Result<Vec<String>, FileError> {
+        let mut names: Vec<_> = match fs::read_dir(self.locate(dir)?) {
+            Ok(entries) => entries.filter_map(|entry| entry.ok()?.file_name().into_string().ok()).collect(),
+            Err(error) if is_absent(&error) => Vec::new(),
+            Err(error) => return Err(FileError::Io(dir.into(), error)),
+        };
+        names.sort();
+        Ok(names)
+    }
+
+    /// Keeps other Nexus processes from editing this work tree's files until the result is dropped.
+    ///
+    /// The lock is on the root folder, so it leaves no file and ends with its process. It is not re-entrant.
+    pub fn lock(self) -> Result<File, FileError> {
+        let io = |error| FileError::Io(self.0.display().to_string(), error);
+        let (root, deadline) = (File::open(self.0).map_err(io)?, Instant::now() + LOCK_PATIENCE);
+        // Some network mounts cannot lock a folder. There, the daemon's one thread for each tree has to do.
+        while let Err(TryLockError::WouldBlock) = root.try_lock() {
+            if Instant::now() > deadline {
+                return Err(io(io::Error::new(ErrorKind::TimedOut, "another process keeps it locked")));
+            }
+            std::thread::sleep(Duration::from_millis(2));
+        }
+        Ok(root)
+    }
+
+    /// Removes a file if it is there; of a link, only the link.
+    pub fn remove(self, path: &str) -> Result<(), FileError> {
+        let (dir, name) = path.rsplit_once('/').unwrap_or((".", path));
+        match fs::remove_file(self.locate(dir)?.join(name)) {
+            Err(error) if !is_absent(&error) => Err(FileError::Io(path.into(), error)),
+            _ => Ok(()),
         }
     }
 
