@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, LazyLock};
 
-use nexus_syntax::{Facts, Import};
+use nexus_syntax::{Access, Facts, Import};
 use petgraph::Direction;
 use petgraph::stable_graph::{NodeIndex, StableDiGraph};
 use petgraph::visit::EdgeRef;
@@ -76,6 +76,18 @@ pub(crate) enum Loading {
     Always,
 }
 
+#[derive(Clone, Copy)]
+pub(crate) struct Edge {
+    pub loading: Loading,
+    /// A [`name_bit`] for each name that the importer takes; all of them if it takes everything.
+    pub names: u64,
+}
+
+/// Lets a walk pass over most importers of a barrel without opening their facts.
+pub(crate) fn name_bit(access: &Access) -> u64 {
+    access.first().map_or(u64::MAX, |name| 1 << (xxhash_rust::xxh3::xxh3_64(name.as_bytes()) % 64))
+}
+
 /// What the graph could not see, kept current with every edit.
 #[derive(Default)]
 pub struct Health {
@@ -88,7 +100,7 @@ pub struct Health {
 #[derive(Default)]
 pub struct Graph {
     /// One edge for each pair of importer and imported file.
-    pub(crate) nodes: StableDiGraph<File, Loading>,
+    pub(crate) nodes: StableDiGraph<File, Edge>,
     pub(crate) ids: FxHashMap<Path, FileId>,
     pub(crate) sorted: BTreeMap<Path, FileId>,
     pub(crate) symlinks: BTreeMap<Path, Path>,
@@ -154,7 +166,13 @@ impl Graph {
     }
 
     pub(crate) fn loaders(&self, id: FileId) -> impl Iterator<Item = (FileId, Loading)> {
-        self.nodes.edges_directed(id, Direction::Incoming).map(|edge| (edge.source(), *edge.weight()))
+        self.nodes.edges_directed(id, Direction::Incoming).map(|edge| (edge.source(), edge.weight().loading))
+    }
+
+    /// The importers that may take one of `names`, which is a set of [`name_bit`]s.
+    pub(crate) fn takers(&self, id: FileId, names: u64) -> impl Iterator<Item = FileId> {
+        let edges = self.nodes.edges_directed(id, Direction::Incoming);
+        edges.filter(move |edge| names == u64::MAX || edge.weight().names & names != 0).map(|edge| edge.source())
     }
 
     /// Without repeats, by path.

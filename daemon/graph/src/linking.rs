@@ -11,7 +11,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use xxhash_rust::xxh3::{xxh3_64_with_seed, xxh3_128, xxh3_128_with_seed};
 
-use crate::graph::Loading;
+use crate::graph::{Edge, Loading, name_bit};
 use crate::js::{self, Layout};
 use crate::testing::Role;
 use crate::{Content, File, FileId, Files, Graph, Link, Path, Update, paths};
@@ -188,28 +188,32 @@ impl Graph {
         let mut changed = file.links != links;
         file.links = links;
 
-        let mut wanted = FxHashMap::default();
-        for (import, link) in file.imports() {
+        let mut taken = vec![0; file.facts().imports.len()];
+        file.facts().bindings.iter().for_each(|it| taken[it.import as usize] |= name_bit(&it.access));
+        file.facts().star_exports.iter().for_each(|&import| taken[import as usize] = u64::MAX);
+        let mut wanted = FxHashMap::<_, Edge>::default();
+        for ((import, link), names) in file.imports().zip(taken) {
             let loading = match import.kind {
                 _ if import.type_only => Loading::Never,
                 ImportKind::TestJsxRuntime => Loading::ForJsx,
                 _ => Loading::Always,
             };
             for &target in link.files().iter().filter(|&&target| target != id) {
-                wanted.entry(target).and_modify(|known: &mut Loading| *known = loading.max(*known)).or_insert(loading);
+                let edge = wanted.entry(target).or_insert(Edge { loading, names });
+                *edge = Edge { loading: edge.loading.max(loading), names: edge.names | names };
             }
         }
         // Removing an edge walks the list of its target's importers, so edges that stay are kept.
         let edges: Vec<_> = self.nodes.edges(id).map(|edge| (edge.id(), edge.target())).collect();
         for (edge, target) in edges {
             match wanted.remove(&target) {
-                Some(loading) => self.nodes[edge] = loading,
+                Some(weight) => self.nodes[edge] = weight,
                 None => changed |= self.nodes.remove_edge(edge).is_some(),
             }
         }
         changed |= !wanted.is_empty();
-        for (target, loading) in wanted {
-            self.nodes.add_edge(id, target, loading);
+        for (target, weight) in wanted {
+            self.nodes.add_edge(id, target, weight);
         }
         changed
     }

@@ -25,7 +25,7 @@ impl Graph {
         let mut came_from = FxHashMap::default();
         let mut pending = VecDeque::from([from]);
         while let Some(file) = pending.pop_front() {
-            let edges = self.nodes.edges(file).filter(|edge| allows(edge.target(), *edge.weight()));
+            let edges = self.nodes.edges(file).filter(|edge| allows(edge.target(), edge.weight().loading));
             for next in self.in_order(edges.map(|edge| edge.target())) {
                 if next == to {
                     let back = std::iter::successors(Some(file), |&it| (it != from).then(|| came_from[&it]));
@@ -68,7 +68,7 @@ impl Graph {
     /// Largest first. Imports that the compiler erases only count `with_types`.
     pub fn cycles(&self, with_types: bool) -> Vec<Cycle> {
         let counts = |loading| with_types || loading != Loading::Never;
-        let loaded = EdgeFiltered::from_fn(&self.nodes, |edge| counts(*edge.weight()));
+        let loaded = EdgeFiltered::from_fn(&self.nodes, |edge| counts(edge.weight().loading));
         let groups = petgraph::algo::kosaraju_scc(&loaded).into_iter().filter(|group| group.len() > 1);
         let mut cycles: Vec<_> = groups
             .map(|group| {

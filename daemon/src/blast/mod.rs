@@ -69,12 +69,12 @@ impl Outcome {
 
 impl WorkTree {
     pub fn default_scope(&self) -> Result<Scope> {
-        Ok(Scope { depth: self.settings()?.depth.map_or(DEFAULT_DEPTH, u32::from), by_file: false })
+        Ok(Scope { depth: self.settings()?.depth.map_or(DEFAULT_DEPTH, u32::from), by_file: false, with_tests: true })
     }
 
     pub fn outcome(&mut self, targets: &TargetQuery, diff: &DiffQuery) -> Result<Arc<Outcome>> {
         let depth = targets.depth.filter(|&depth| depth > 0).unwrap_or(self.default_scope()?.depth);
-        let scope = Scope { depth, by_file: targets.by_file };
+        let scope = Scope { depth, by_file: targets.by_file, with_tests: true };
         if targets.target.is_empty() && targets.files.is_none() {
             return self.change(diff, scope);
         }

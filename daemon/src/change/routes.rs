@@ -3,7 +3,7 @@
 use axum::extract::State;
 use nexus_api::render::counted;
 use nexus_api::{CheckQuery, DiffQuery, Finding, Findings, Question};
-use nexus_graph::blast::{Blind, Uncertainty};
+use nexus_graph::blast::{Blind, Scope, Uncertainty};
 use nexus_graph::check::{Problem, all_problems};
 use nexus_graph::diff::clashes;
 use utoipa_axum::routes;
@@ -57,7 +57,7 @@ async fn check(
             let summary = format!("{} in {}.", count(&problems), counted(tree.graph.health().sources, "file"));
             return findings(question, summary, problems.iter().map(finding).collect(), &[]);
         }
-        let outcome = tree.change(&diff, tree.default_scope()?)?;
+        let outcome = tree.change(&diff, Scope::without_tests(0))?;
         let since = outcome.base.as_ref().map_or("", |base| &base.name);
         let summary = format!(
             "{} from {} changed since {since}.",
@@ -82,7 +82,7 @@ async fn overlap(State(app): State<App>, Params(question): Params<Question>) -> 
         let name = sibling.head.branch.as_ref().unwrap_or(&root);
         // Both are measured from where the two parted, which is what a merge of them would do.
         let since_fork = move |tree: &mut WorkTree| {
-            tree.change_between(Ends::new(fork, "", End::WorkingTree), tree.default_scope()?)
+            tree.change_between(Ends::new(fork, "", End::WorkingTree), Scope::without_tests(0))
         };
         let theirs = match fork {
             Some(_) => app.repos.ask(&root, since_fork).await.map_err(|problem| problem.detail),

@@ -54,7 +54,21 @@ fn unreadable(error: git2::Error) -> Problem {
     Problem::failure("git-unreadable", format!("cannot read git: {}", error.message())).hint(hint)
 }
 
+/// By default libgit2 keeps hundreds of megabytes of packs and objects resident.
+#[allow(unsafe_code)]
+fn limit_memory() {
+    // SAFETY: these globals may not be set while libgit2 is in use, and `open` waits for this.
+    unsafe {
+        let _ = git2::opts::set_mwindow_size(1 << 20);
+        let _ = git2::opts::set_mwindow_mapped_limit(8 << 20);
+        let _ = git2::opts::set_cache_max_size(4 << 20);
+        git2::opts::strict_hash_verification(false);
+    }
+}
+
 fn open(root: &std::path::Path) -> Result<Repository> {
+    static LIMITED: std::sync::Once = std::sync::Once::new();
+    LIMITED.call_once(limit_memory);
     Repository::open_ext(root, RepositoryOpenFlags::NO_SEARCH, [""; 0]).map_err(unreadable)
 }
 

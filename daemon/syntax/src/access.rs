@@ -40,7 +40,7 @@ impl Access {
     }
 
     pub fn first(&self) -> Option<&str> {
-        self.names().next()
+        self.0.bytes().position(|byte| byte == SEPARATOR as u8).map(|end| &self.0[..end])
     }
 
     pub fn is_whole(&self) -> bool {

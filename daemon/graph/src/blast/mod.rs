@@ -22,6 +22,15 @@ pub struct Scope {
     pub depth: u32,
     /// Count every importer, whatever it uses.
     pub by_file: bool,
+    /// Without tests there is no level to speak of, and much less to walk.
+    pub with_tests: bool,
+}
+
+impl Scope {
+    /// Enough for what is broken; at depth 1, also for who uses each change.
+    pub fn without_tests(depth: u32) -> Self {
+        Self { depth, by_file: false, with_tests: false }
+    }
 }
 
 /// The users and the tests of some changes.
@@ -39,6 +48,10 @@ const MAX_RANKING_DEPTH: u32 = 8;
 impl Radius {
     pub fn of(graph: &Graph, seeds: &[Seed], scope: Scope) -> Self {
         let mut spread = Spread::new(graph, seeds, scope.by_file);
+        if !scope.with_tests {
+            (0..scope.depth).for_each(|_| spread.advance());
+            return Self { reach: spread.into_reach(scope.depth), tests: Vec::new() };
+        }
         let candidates = testing::loading_tests(graph, seeds);
         let wanted = RANKED_TESTS.min(candidates.len());
         // One level more than is asked for shows whether the depth cut anything off.

@@ -8,6 +8,7 @@ use nexus_syntax::{Access, Facts, Item, Name, Surface, WHOLE_EXPORT};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::reach::{Impact, Reach, Trail};
+use crate::graph::name_bit;
 use crate::symbols::Symbols;
 use crate::testing::Role;
 use crate::{FileId, Graph};
@@ -173,7 +174,9 @@ impl<'g> Spread<'g> {
             round
                 .values_mut()
                 .for_each(|taints| taints.sort_by(|a, b| (&a.0, a.1.type_only).cmp(&(&b.0, b.1.type_only))));
-            for importer in self.graph.in_order(round.keys().flat_map(|&id| self.graph.importers(id))) {
+            let names = |taints: &[Taint]| taints.iter().fold(0, |names, (access, _)| names | name_bit(access));
+            let takers = round.iter().flat_map(|(&id, taints)| self.graph.takers(id, names(taints)));
+            for importer in self.graph.in_order(takers) {
                 self.visit_importer(importer, &round);
             }
         }
@@ -188,10 +191,11 @@ impl<'g> Spread<'g> {
             let sources = file.link(import).files().iter().filter(move |&&source| source != importer);
             sources.filter_map(|source| Some((*source, round.get(source)?.as_slice())))
         };
+        let is_tainted: Vec<bool> = (0..facts.imports.len() as u32).map(|it| taints_of(it).next().is_some()).collect();
         let mut passes_on = FxHashSet::default();
         let mut uses = Vec::new();
         if !self.by_file {
-            for (binding, index) in facts.bindings.iter().zip(0..) {
+            for (binding, index) in facts.bindings.iter().zip(0..).filter(|(it, _)| is_tainted[it.import as usize]) {
                 let item = Item::Binding(index);
                 for (access, mark) in
                     taints_of(binding.import).flat_map(|(_, taints)| touching(taints, &binding.access))
@@ -199,7 +203,7 @@ impl<'g> Spread<'g> {
                     if self.depth == 0 {
                         self.naming.insert(importer);
                     }
-                    if !facts.exports.is_empty() && self.is_exported(importer, item) {
+                    if self.is_exported(importer, item) {
                         let passed = self.passed_on(importer, *mark);
                         let members: Vec<_> = access.beyond(&binding.access).collect();
                         self.taint_exports_of(0, importer, item, &members, passed);
@@ -229,7 +233,9 @@ impl<'g> Spread<'g> {
         }
         if uses.is_empty() {
             // It loads a module that changed as a whole, though it uses nothing of it.
-            let mut loads = (0..).zip(&facts.imports).filter(|(index, _)| !passes_on.contains(index));
+            let mut loads = (0..)
+                .zip(&facts.imports)
+                .filter(|(index, _)| is_tainted[*index as usize] && !passes_on.contains(index));
             let whole = |index| taints_of(index).find_map(|(_, taints)| taints.first().filter(|it| it.0.is_whole()));
             if let Some((import, (_, mark))) = loads.find_map(|(index, import)| Some((import, whole(index)?))) {
                 let mark = Mark { trail: self.step(importer, Some(mark.trail)), ..*mark };

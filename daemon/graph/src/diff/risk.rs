@@ -25,7 +25,9 @@ pub(super) struct Evidence<'e> {
 impl Evidence<'_> {
     /// Also fills in which changes are untested.
     pub fn judge(&self, changes: &mut [Change]) -> Verdict {
-        self.find_untested(changes);
+        if self.scope.with_tests {
+            self.find_untested(changes);
+        }
         let mut reasons = self.dangers(changes);
         let tally = self.radius.reach.tally();
         let is_inert = changes.iter().all(|change| FileClass::of(&change.file) == FileClass::Inert);

@@ -64,7 +64,9 @@ pub fn check_impacts(fixture: &str, target: &str, expected: &[&str]) {
     let part = name.map_or(Part::Everything, |name| {
         Part::Declaration(graph[file].facts().declaration(name).expect("it is declared"))
     });
-    let reach = Radius::of(&graph, &[Seed { file, part, cause: 0 }], Scope { depth: 9, by_file: false }).reach;
+    let reach =
+        Radius::of(&graph, &[Seed { file, part, cause: 0 }], Scope { depth: 9, by_file: false, with_tests: true })
+            .reach;
     let describe = |impact| {
         let via: Vec<_> = reach.via(impact).into_iter().skip(1).map(|path| &**path).collect();
         let kind = if impact.type_only { " type" } else { "" };
