@@ -29,7 +29,7 @@ pub struct Cli {
 #[command(next_help_heading = "Global options")]
 pub struct Globals {
     /// Work in DIR instead of the current folder
-    #[arg(short = 'C', global = true, value_name = "DIR")]
+    #[arg(id = "working_dir", short = 'C', global = true, value_name = "DIR")]
     pub dir: Option<PathBuf>,
     /// Print JSON, which is complete unless --limit is given
     #[arg(long, global = true)]

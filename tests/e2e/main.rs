@@ -1,9 +1,17 @@
 //! The real binaries against real repositories.
 #![allow(clippy::unwrap_used)]
 
+mod affected_tests;
 mod agents;
 mod api;
+mod blast;
+mod changes;
+mod daemon;
+mod freshness;
+mod git;
 mod languages;
 mod memory;
+mod setup;
 mod support;
+mod watching;
 mod workflow;

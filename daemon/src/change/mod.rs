@@ -1,6 +1,6 @@
 //! The analysis of a change, remembered until a file or git moves on.
 
-mod renames;
+pub mod renames;
 mod routes;
 mod versions;
 

@@ -11,10 +11,10 @@ const MIN_SIMILARITY: f64 = 0.5;
 /// Beyond this many pairs, only files with the same name are compared.
 const MAX_COMPARISONS: usize = 10_000;
 
-pub(super) type Side = Option<(Path, Blob)>;
+pub type Side = Option<(Path, Blob)>;
 
 /// The earlier and later side of each changed file, by its present path.
-pub(super) fn pair(differences: Vec<Difference>, before: SnapshotFiles, after: SnapshotFiles) -> Vec<[Side; 2]> {
+pub fn pair(differences: Vec<Difference>, before: SnapshotFiles, after: SnapshotFiles) -> Vec<[Side; 2]> {
     let (mut pairs, mut deleted, mut added) = (Vec::new(), Vec::new(), Vec::new());
     for Difference { path, before, after } in differences {
         match (before, after) {

@@ -155,8 +155,7 @@ impl Git {
         }
         let found = match self.repo.merge_base_many(&commits) {
             Ok(found) => Some(found),
-            // Not remembered: a fetch can deepen the clone.
-            Err(error) if error.code() == ErrorCode::NotFound && self.repo.is_shallow() => return Ok(None),
+
             Err(error) if error.code() == ErrorCode::NotFound => None,
             Err(error) => return Err(unreadable(error)),
         };

@@ -2,6 +2,7 @@
 
 mod base;
 mod history;
+mod index;
 pub mod lineage;
 pub mod plans;
 mod snapshot;
@@ -10,13 +11,13 @@ mod work;
 use std::cell::OnceCell;
 use std::path::PathBuf;
 
-use git2::{ErrorCode, Index, IndexEntry, IndexEntryExtendedFlag, Oid, Repository, RepositoryOpenFlags};
+use git2::{ErrorCode, Oid, Repository, RepositoryOpenFlags};
 use nexus_api::Problem;
-use nexus_graph::paths;
 use rustc_hash::FxHashMap;
 
 pub use self::base::{End, Ends};
 pub use self::history::History;
+use self::index::{Index, Indexed};
 pub use self::snapshot::{Blob, Difference, Snapshot, SnapshotFiles};
 use self::work::Work;
 use crate::Result;
@@ -26,6 +27,7 @@ pub struct Git {
     repo: Repository,
     root: Root,
     index_stamp: Option<Stamp>,
+    shallow_stamp: Option<Stamp>,
     /// Read on first use after each change.
     index: OnceCell<Result<Index>>,
     work: Option<Work>,
@@ -84,10 +86,6 @@ fn head_of(repo: &Repository) -> Result<Head> {
     }
 }
 
-fn is_skipped(entry: &IndexEntry) -> bool {
-    IndexEntryExtendedFlag::from_bits_truncate(entry.flags_extended).is_skip_worktree()
-}
-
 impl Git {
     pub fn open(root: &Root) -> Result<Self> {
         if !root.join(".git").exists() {
@@ -99,6 +97,7 @@ impl Git {
             repo: open(root)?,
             root: root.clone(),
             index_stamp: None,
+            shallow_stamp: None,
             index,
             work,
             merge_bases,
@@ -117,10 +116,18 @@ impl Git {
         global.into_iter().chain([self.repo.commondir().join("info/exclude")]).collect()
     }
 
-    /// Returns whether the index was replaced since the last call.
+    /// Returns whether the index was replaced, or the clone deepened, since the last call.
     pub fn notice_index(&mut self) -> bool {
-        let stamp = Stamp::at(&self.repo.path().join("index")).map(Stamp::settled);
-        let has_changed = std::mem::replace(&mut self.index_stamp, stamp) != stamp;
+        let restamp = |known: &mut Option<Stamp>, path: PathBuf| {
+            std::mem::replace(known, Stamp::at(&path).map(Stamp::settled)) != *known
+        };
+        // libgit2 reads where a shallow history ends only when it opens a repository.
+        let is_deeper = restamp(&mut self.shallow_stamp, self.repo.commondir().join("shallow"));
+        if is_deeper && let Ok(repo) = open(&self.root) {
+            self.repo = repo;
+            self.merge_bases.clear();
+        }
+        let has_changed = restamp(&mut self.index_stamp, self.repo.path().join("index")) || is_deeper;
         if has_changed {
             self.index.take();
             self.work.iter_mut().for_each(Work::doubt_differences);
@@ -129,32 +136,20 @@ impl Git {
     }
 
     fn index(&self) -> Result<&Index> {
-        let read = || Index::open_ext(&self.repo.path().join("index"), self.repo.object_format()).map_err(unreadable);
-        self.index.get_or_init(read).as_ref().map_err(Problem::clone)
+        self.index.get_or_init(|| Index::read(&self.repo)).as_ref().map_err(Problem::clone)
     }
 
-    fn first_entry(&self, prefix: &str) -> Option<IndexEntry> {
-        let index = self.index().ok()?;
-        index.get(index.find_prefix(prefix).ok()?)
-    }
-
-    fn index_entry(&self, path: &str) -> Option<IndexEntry> {
-        self.first_entry(path).filter(|entry| entry.path == path.as_bytes())
+    fn index_entry(&self, path: &str) -> Option<Indexed<'_>> {
+        self.index().ok()?.entry(path)
     }
 
     pub fn tracks(&self, path: &str, is_dir: bool) -> bool {
-        if is_dir { self.first_entry(&paths::child(path, "")) } else { self.index_entry(path) }.is_some()
+        self.index().is_ok_and(|index| if is_dir { index.has_below(path) } else { index.entry(path).is_some() })
     }
 
     /// Whether a path that is not on disk is only left out by a sparse checkout, or is in a submodule.
     pub fn is_sparse(&self, path: &str) -> bool {
-        const SUBMODULE_MODE: u32 = 0o160_000;
-        let is_left_out = |entry: IndexEntry| is_skipped(&entry) || entry.mode == SUBMODULE_MODE;
-        let mut folders = paths::ancestors(path).filter(|dir| !dir.is_empty());
-        self.first_entry(path).is_some_and(|entry| is_skipped(&entry))
-            || folders.any(|dir| {
-                self.index_entry(dir).or_else(|| self.index_entry(&paths::child(dir, ""))).is_some_and(is_left_out)
-            })
+        self.index().is_ok_and(|index| index.leaves_out(path))
     }
 
     pub fn siblings(&self) -> Result<Vec<Sibling>> {

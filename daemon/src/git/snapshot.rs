@@ -8,11 +8,11 @@ use nexus_api::Problem;
 use nexus_graph::{Files, Path, paths};
 use nexus_syntax::{Flaw, MAX_SOURCE_BYTES};
 
-use super::{End, Git, unreadable};
+use super::{End, Git, Indexed, unreadable};
 use crate::Result;
 use crate::tree::Disk;
 
-pub(super) const SYMLINK_MODE: u32 = 0o120_000;
+const SYMLINK_MODE: u32 = 0o120_000;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Blob {
@@ -103,23 +103,30 @@ impl Git {
         }
         let mut snapshot = self.snapshot_at(self.head()?.commit)?;
         for path in self.staged_paths(snapshot.tree)? {
-            let blob = self.index_entry(&path).as_ref().and_then(super::work::indexed_blob);
+            let blob = self.index_entry(&path).and_then(Indexed::blob);
             snapshot.overrides.insert(path, blob);
         }
         Ok(snapshot)
     }
 
     pub(super) fn staged_paths(&self, tree: Option<Oid>) -> Result<Vec<Path>> {
-        let tree = tree.map(|id| self.repo.find_tree(id)).transpose().map_err(unreadable)?;
-        let diff = self.repo.diff_tree_to_index(tree.as_ref(), Some(self.index()?), None).map_err(unreadable)?;
-        Ok(diff.deltas().filter_map(|delta| Some(delta.new_file().path()?.to_str()?.into())).collect())
+        let index = self.index()?;
+        if tree.is_some_and(|tree| index.is_known_to_equal(tree)) {
+            return Ok(Vec::new());
+        }
+        let mut committed = rustc_hash::FxHashMap::default();
+        compare_trees(&self.repo, "", [None, tree], |file| _ = committed.insert(file.path, file.after))?;
+        let differing = index.entries().filter(|(path, entry)| committed.remove(*path).flatten() != entry.blob());
+        let mut paths: Vec<Path> = differing.map(|(path, _)| path.into()).collect();
+        paths.extend(committed.into_keys().filter(|path| !index.leaves_out(path)));
+        Ok(paths)
     }
 
     pub(super) fn blob_in(&self, tree: Option<Oid>, path: &str) -> Option<Blob> {
         blob_of(&self.repo.find_tree(tree?).ok()?.get_path(path.as_ref()).ok()?)
     }
 
-    fn blob_at(&self, snapshot: &Snapshot, path: &str) -> Option<Blob> {
+    pub fn blob_at(&self, snapshot: &Snapshot, path: &str) -> Option<Blob> {
         snapshot.overrides.get(path).copied().unwrap_or_else(|| self.blob_in(snapshot.tree, path))
     }
 

@@ -5,12 +5,12 @@
 
 use std::os::unix::ffi::OsStringExt;
 
-use git2::{IndexEntry, IndexTime, ObjectFormat, ObjectType, Oid};
+use git2::{ObjectFormat, ObjectType, Oid};
 use nexus_graph::Path;
 use rustc_hash::FxHashSet;
 
-use super::snapshot::{SYMLINK_MODE, compare_trees};
-use super::{Blob, Git, Snapshot, is_skipped};
+use super::snapshot::compare_trees;
+use super::{Blob, Git, Indexed, Snapshot};
 use crate::tree::{Disk, Entry, EntryKind, Root};
 use crate::{Result, map_batch};
 
@@ -25,13 +25,6 @@ impl Work {
     }
 }
 
-pub(super) fn indexed_blob(entry: &IndexEntry) -> Option<Blob> {
-    const KIND: u32 = 0o170_000;
-    const REGULAR_MODE: u32 = 0o100_000;
-    let kind = entry.mode & KIND;
-    matches!(kind, REGULAR_MODE | SYMLINK_MODE).then_some(Blob { id: entry.id, is_symlink: kind == SYMLINK_MODE })
-}
-
 impl Git {
     pub fn doubt<'p>(&mut self, paths: impl Iterator<Item = &'p Path>) {
         if let Some(work) = &mut self.work {
@@ -39,7 +32,12 @@ impl Git {
         }
     }
 
+    pub fn doubt_everything(&mut self) {
+        self.work = None;
+    }
+
     pub(super) fn working_tree(&mut self, disk: &Disk) -> Result<Snapshot> {
+        self.index()?;
         let head = self.snapshot_at(self.head()?.commit)?.tree;
         let Work { mut snapshot, mut doubted } = match self.work.take() {
             Some(work) => work,
@@ -52,15 +50,15 @@ impl Git {
         for path in doubted {
             let committed = self.blob_in(head, &path);
             let indexed = self.index_entry(&path);
-            let blob = match (disk.entries.get(&path), &indexed) {
-                (Some(entry), Some(indexed)) if self.vouches(indexed, entry) => indexed_blob(indexed),
+            let blob = match (disk.entries.get(&path), indexed) {
+                (Some(entry), Some(indexed)) if self.vouches(indexed, entry) => indexed.blob(),
                 // Brought in by .nexusignore: indexed, but no part of any commit.
                 (Some(_), None) if committed.is_none() && disk.is_git_ignored(&path) => None,
                 (Some(entry), _) if entry.kind != EntryKind::Special => {
-                    unread.push((path, *entry, committed, indexed.as_ref().and_then(indexed_blob)));
+                    unread.push((path, *entry, committed, indexed.and_then(Indexed::blob)));
                     continue;
                 }
-                (None, Some(indexed)) if is_skipped(indexed) => indexed_blob(indexed),
+                (None, Some(indexed)) if indexed.is_skipped() => indexed.blob(),
                 (None, _) if self.root.join(&*path).is_file() || self.is_sparse(&path) => committed,
                 _ => None,
             };
@@ -77,11 +75,10 @@ impl Git {
 
     fn first_doubts(&self, head: Option<Oid>, disk: &Disk) -> Result<Work> {
         let mut doubted: FxHashSet<Path> = disk.entries.keys().cloned().collect();
-        for indexed in self.index()?.iter() {
-            let Ok(path) = str::from_utf8(&indexed.path) else { continue };
+        for (path, indexed) in self.index()?.entries() {
             match disk.entries.get(path) {
-                Some(entry) if self.vouches(&indexed, entry) => _ = doubted.remove(path),
-                None if !is_skipped(&indexed) => _ = doubted.insert(path.into()),
+                Some(entry) if self.vouches(indexed, entry) => _ = doubted.remove(path),
+                None if !indexed.is_skipped() => _ = doubted.insert(path.into()),
                 _ => {}
             }
         }
@@ -90,11 +87,8 @@ impl Git {
     }
 
     /// Git's own test: the same stats, from before the index was written.
-    fn vouches(&self, indexed: &IndexEntry, entry: &Entry) -> bool {
-        let (stamp, time) = (&entry.stamp, |time: &IndexTime| (i64::from(time.seconds()), time.nanoseconds()));
-        (time(&indexed.mtime), time(&indexed.ctime), indexed.file_size)
-            == (stamp.modified, stamp.changed, stamp.size as u32)
-            && self.index_stamp.is_some_and(|index| stamp.changed < index.modified)
+    fn vouches(&self, indexed: Indexed, entry: &Entry) -> bool {
+        indexed.has_stats_of(&entry.stamp) && self.index_stamp.is_some_and(|index| entry.stamp.changed < index.modified)
     }
 }
 

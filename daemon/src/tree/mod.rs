@@ -23,6 +23,7 @@ use nexus_workspace::settings::{self, SETTINGS_FILE, Settings};
 
 pub use self::locate::{Located, nearest};
 pub use self::read::Root;
+use self::scan::Synced;
 pub use self::scan::{Disk, Entry, EntryKind};
 pub use self::stamp::Stamp;
 use self::watch::{Dirty, Watch};
@@ -192,10 +193,13 @@ impl WorkTree {
         }
         let git = self.git.as_ref().ok();
         let is_tracked = |path: &str, is_dir| git.is_some_and(|git| git.tracks(path, is_dir));
-        let changed = self.disk.sync(dirty, &is_tracked, &mut self.watch)?;
+        let Synced { changed, have_rules_changed } = self.disk.sync(dirty, &is_tracked, &mut self.watch)?;
         self.generation += 1;
-        if let Ok(git) = &mut self.git {
-            git.doubt(changed.iter().map(|(path, _)| path));
+        match &mut self.git {
+            // What the old rules hid may have been deleted unseen.
+            Ok(git) if have_rules_changed => git.doubt_everything(),
+            Ok(git) => git.doubt(changed.iter().map(|(path, _)| path)),
+            Err(_) => {}
         }
 
         self.counter.done.store(0, Relaxed);

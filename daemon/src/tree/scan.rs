@@ -35,7 +35,12 @@ pub struct Entry {
 }
 
 type IsTracked<'t> = &'t dyn Fn(&str, bool) -> bool;
-type Changed = Vec<(Path, Option<Entry>)>;
+
+pub(super) struct Synced {
+    /// The files that came, went or may have changed.
+    pub changed: Vec<(Path, Option<Entry>)>,
+    pub have_rules_changed: bool,
+}
 
 pub struct Disk {
     root: Root,
@@ -155,13 +160,13 @@ impl Disk {
         }
     }
 
-    /// Looks at what is dirty, and returns the files that came, went or may have changed.
+    /// Looks at what is dirty.
     pub(super) fn sync(
         &mut self,
         dirty: Dirty,
         is_tracked: IsTracked,
         watch: &mut Result<Watch, String>,
-    ) -> Result<Changed> {
+    ) -> Result<Synced> {
         let rules_of = |path: &Path| {
             matches!(paths::name(path), GIT_RULES | OWN_RULES | ".git").then(|| Path::from(paths::parent(path)))
         };
@@ -225,7 +230,8 @@ impl Disk {
             self.entries.insert(path, entry);
         }
         changed.extend(old_entries.into_keys().map(|path| (path, None)));
-        Ok(changed)
+        let mut touched = written.iter().chain(changed.iter().map(|(path, _)| path));
+        Ok(Synced { have_rules_changed: touched.any(|path| path.is_empty() || rules_of(path).is_some()), changed })
     }
 
     fn outermost_rules(&self) -> Arc<Rules> {

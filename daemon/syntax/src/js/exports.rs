@@ -55,6 +55,9 @@ impl<'a> Collector<'a> {
         self.facts.surface = match (self.exports_escape || is_replaced, assigns, is_module) {
             (false, true, _) => Surface::Assigned,
             (false, false, true) => Surface::Declared,
+            // A script exports nothing. The compiler says so; at run time a name is merely undefined.
+            (false, false, false) if self.dialect == Dialect::JavaScript => Surface::Assigned,
+            (false, false, false) if self.dialect != Dialect::TypeDeclarations => Surface::Declared,
             _ => Surface::Open,
         };
     }

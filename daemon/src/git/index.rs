@@ -1,0 +1,87 @@
+//! Git's index. gix-index reads it, because libgit2 refuses one that is split or sparse.
+
+use git2::{ObjectFormat, Oid, Repository};
+use gix_index::entry::stat::Time;
+use gix_index::entry::{Flags, Mode};
+use nexus_api::Problem;
+use nexus_graph::paths;
+
+use super::Blob;
+use crate::Result;
+use crate::tree::Stamp;
+
+pub(super) struct Index(gix_index::File);
+
+#[derive(Clone, Copy)]
+pub(super) struct Indexed<'i>(&'i gix_index::Entry);
+
+impl Index {
+    pub fn read(repo: &Repository) -> Result<Self> {
+        let hash =
+            if repo.object_format() == ObjectFormat::Sha256 { gix_hash::Kind::Sha256 } else { gix_hash::Kind::Sha1 };
+        // Git does not verify the checksum when it reads, either.
+        let read = || gix_index::File::at_or_default(repo.path().join("index"), hash, true, Default::default()).ok();
+        std::panic::catch_unwind(std::panic::AssertUnwindSafe(read)).ok().flatten().map(Self).ok_or_else(|| {
+            Problem::failure("git-unreadable", "cannot read git: its index is damaged or out of reach")
+                .hint("`git status` may say more; questions about named files still work")
+        })
+    }
+
+    /// By path. A sparse index has entries for whole folders, whose paths end in a slash.
+    pub fn entries(&self) -> impl Iterator<Item = (&str, Indexed<'_>)> {
+        self.0.entries().iter().filter_map(|entry| Some((str::from_utf8(entry.path(&self.0)).ok()?, Indexed(entry))))
+    }
+
+    /// The first entry whose path starts with `prefix`, and whether that is all of its path.
+    fn first(&self, prefix: &str) -> Option<(Indexed<'_>, bool)> {
+        let (entries, prefix) = (self.0.entries(), prefix.as_bytes());
+        let entry = entries.get(entries.partition_point(|entry| &**entry.path(&self.0) < prefix))?;
+        entry.path(&self.0).strip_prefix(prefix).map(|rest| (Indexed(entry), rest.is_empty()))
+    }
+
+    pub fn entry(&self, path: &str) -> Option<Indexed<'_>> {
+        self.first(path).and_then(|(entry, is_exact)| is_exact.then_some(entry))
+    }
+
+    pub fn has_below(&self, dir: &str) -> bool {
+        self.first(&paths::child(dir, "")).is_some()
+    }
+
+    /// Whether a path, with or without its extension, is in a submodule or outside a sparse checkout.
+    pub fn leaves_out(&self, path: &str) -> bool {
+        let mut folders = paths::ancestors(path).filter(|dir| !dir.is_empty());
+        let spellings = [self.entry(path), self.first(&format!("{path}.")).map(|(entry, _)| entry)];
+        spellings.into_iter().flatten().any(Indexed::is_skipped)
+            || folders.any(|dir| {
+                self.entry(dir).is_some_and(|it| it.0.mode == Mode::COMMIT)
+                    || self.entry(&paths::child(dir, "")).is_some()
+            })
+    }
+
+    pub fn has_conflicts(&self) -> bool {
+        self.0.entries().iter().any(|entry| entry.stage_raw() != 0)
+    }
+
+    /// Whether git has noted that the index holds exactly this tree.
+    pub fn is_known_to_equal(&self, tree: Oid) -> bool {
+        self.0.tree().is_some_and(|noted| noted.num_entries.is_some() && noted.id.as_bytes() == tree.as_bytes())
+    }
+}
+
+impl Indexed<'_> {
+    /// Nothing for a submodule or a folder.
+    pub fn blob(self) -> Option<Blob> {
+        let id = Oid::from_bytes(self.0.id.as_bytes()).ok()?;
+        (self.0.mode != Mode::COMMIT && self.0.mode != Mode::DIR)
+            .then_some(Blob { id, is_symlink: self.0.mode == Mode::SYMLINK })
+    }
+
+    pub fn is_skipped(self) -> bool {
+        self.0.flags.contains(Flags::SKIP_WORKTREE)
+    }
+
+    pub fn has_stats_of(self, stamp: &Stamp) -> bool {
+        let (stat, time) = (self.0.stat, |time: Time| (i64::from(time.secs), time.nsecs));
+        (time(stat.mtime), time(stat.ctime), stat.size) == (stamp.modified, stamp.changed, stamp.size as u32)
+    }
+}
