@@ -185,6 +185,21 @@ fn a_renamed_export_is_caught_in_every_file_that_uses_it() {
 }
 
 #[test]
+fn a_lost_export_is_caught_even_where_not_every_name_can_be_listed() {
+    let world = World::new();
+    let repo = world.repo(
+        "--- open.ts\nexport * from 'zod'\nexport const a = 1\n--- added.ts\nexport const b = 1\n--- own.ts\nexport const c = 1\n\
+         --- user.ts\nimport { a } from './open'\nimport { b } from './added'\nimport { c } from './own'\ndeclare module './added' {}",
+    );
+    repo.write("own.ts", "export * from 'a-package-that-has-c'");
+    assert_eq!(problems(&repo, &[]), [""; 0]);
+    repo.commit("Use the package");
+    repo.replace("open.ts", "const a", "const renamed");
+    repo.replace("added.ts", "const b", "const renamed");
+    assert_eq!(problems(&repo, &[]), ["user.ts:1", "user.ts:2"]);
+}
+
+#[test]
 fn what_cannot_be_decided_is_not_a_problem() {
     let world = World::new();
     let repo = world.repo(

@@ -62,9 +62,12 @@ impl Audit {
             }
             let finding = match origin {
                 Origin::Declaration(..) | Origin::Module(_) => (Standing::Sound, None),
-                Origin::Missing { module, name, certain } if !is_augmented(graph, *module) => {
+                Origin::Missing { module, name, certain } => {
                     let is_guess = matches!(file.link(binding.import), Link::Files { inferred: true, .. });
-                    let is_error = *certain && binding.if_missing == IfMissing::Error && !is_guess;
+                    let is_error = *certain
+                        && binding.if_missing == IfMissing::Error
+                        && !is_guess
+                        && !is_augmented(graph, *module);
                     let export = Some((name.clone(), graph[*module].path.clone()));
                     (
                         if is_error { Standing::Broken } else { Standing::Doubtful },
@@ -78,12 +81,14 @@ impl Audit {
         audit
     }
 
-    /// What is broken now and was not `before`.
-    pub fn problems_since(self, before: &Self) -> Vec<Problem> {
-        let news = self.0.into_iter().filter(|(key, (now, _))| {
+    /// What is broken now and was not `before`. If names `may_have_moved` to where they cannot be
+    /// listed, only those that are certainly missing count.
+    pub fn problems_since(self, before: &Self, may_have_moved: bool) -> Vec<Problem> {
+        let news = self.0.into_iter().filter(|(key, (now, problem))| {
             let was = before.0.get(key).map(|(standing, _)| *standing);
             match now {
                 Standing::Broken => was.is_none_or(|was| was == Standing::Sound),
+                _ if may_have_moved && problem.as_ref().is_some_and(|problem| problem.export.is_some()) => false,
                 _ => was == Some(Standing::Sound),
             }
         });
@@ -140,5 +145,5 @@ pub(crate) fn origins(graph: &Graph, symbols: &Symbols, id: FileId) -> Vec<Origi
 pub fn all_problems(graph: &Graph, may_exist: MayExist) -> Vec<Problem> {
     let symbols = Symbols::new(graph);
     let audits = graph.files().map(|id| Audit::of(graph, id, &origins(graph, &symbols, id), may_exist));
-    audits.flat_map(|audit| audit.problems_since(&Audit::default())).collect()
+    audits.flat_map(|audit| audit.problems_since(&Audit::default(), false)).collect()
 }

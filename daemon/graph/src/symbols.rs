@@ -6,7 +6,7 @@ use std::rc::Rc;
 use nexus_syntax::{Access, Binding, ImportKind, Item, Surface};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::{FileId, Graph};
+use crate::{FileId, Graph, Link};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Origin {
@@ -126,6 +126,8 @@ impl<'g> Symbols<'g> {
                 for &import in facts.star_exports.iter().rev() {
                     match file.link(import).files().first() {
                         Some(&source) => pending.extend(seen.insert(source).then_some(source)),
+                        // An outside package may have any name, but is not where one of ours went.
+                        None if *file.link(import) == Link::External => doubt(Surface::Assigned),
                         None => doubt(Surface::Open),
                     }
                 }

@@ -115,7 +115,11 @@ fn possible_importers(graph: &Graph, id: FileId) -> Vec<Uncertainty> {
                 }
                 _ => continue,
             };
-            if module(target).strip_suffix(module(tail)).is_some_and(|rest| rest.is_empty() || rest.ends_with('/')) {
+            let names_other_kind = !matches!(language_of(tail), "unknown" | "javascript" | "typescript")
+                && !target.ends_with(paths::name(tail));
+            if !names_other_kind
+                && module(target).strip_suffix(module(tail)).is_some_and(|rest| rest.is_empty() || rest.ends_with('/'))
+            {
                 let predicate = format!(
                     "line {} imports {:?}, which is unresolved and may be {target}",
                     import.line, import.specifier

@@ -30,6 +30,15 @@ pub struct Version {
     pub outline: Option<Arc<Outline>>,
 }
 
+impl Version {
+    /// The modules that may give others names which no export table shows: passed on whole, or augmented.
+    fn unlisted_sources(&self) -> FxHashSet<&Name> {
+        let Content::Parsed { facts, .. } = &self.content else { return FxHashSet::default() };
+        let starred = facts.star_exports.iter().map(|&import| &facts.imports[import as usize].specifier);
+        starred.filter(|specifier| !specifier.starts_with('.')).chain(&facts.ambient_modules).collect()
+    }
+}
+
 pub struct FileDiff {
     pub before: Option<Version>,
     pub after: Option<Version>,
@@ -226,9 +235,16 @@ impl Diff<'_> {
             earlier.extend(moved.map(|(audit, new)| (new, audit)));
         }
         let symbols = Symbols::new(graph);
+        let may_have_moved = self.files.iter().any(|file| {
+            let [before, after] = [&file.before, &file.after].map(|side| side.as_ref().map(Version::unlisted_sources));
+            after.is_some_and(|after| !after.is_subset(&before.unwrap_or_default()))
+        });
         let mut problems = Vec::new();
         for (id, before) in earlier.iter().filter_map(|(path, audit)| Some((graph.find(path)?, audit))) {
-            problems.extend(Audit::of(graph, id, &origins(graph, &symbols, id), self.may_exist).problems_since(before));
+            problems.extend(
+                Audit::of(graph, id, &origins(graph, &symbols, id), self.may_exist)
+                    .problems_since(before, may_have_moved),
+            );
         }
         problems.sort();
         problems
