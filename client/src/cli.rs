@@ -5,10 +5,13 @@ use std::path::PathBuf;
 use clap::{Args, Parser, Subcommand};
 
 use crate::agents::AgentsCommand;
+use crate::checkpoints::CheckpointsCommand;
 use crate::daemon::DaemonCommand;
+use crate::delegation::DelegationCommand;
 use crate::memory::MemoryCommand;
 use crate::questions::QuestionCommand;
 use crate::setup::SetupCommand;
+use crate::ui::UiCommand;
 use crate::workflow::WorkflowCommand;
 
 /// Says what a change will break, from an import graph that is never stale.
@@ -52,6 +55,12 @@ pub enum Command {
     Memory(MemoryCommand),
     #[command(flatten)]
     Agents(AgentsCommand),
+    #[command(flatten)]
+    Checkpoints(CheckpointsCommand),
+    #[command(flatten)]
+    Delegation(DelegationCommand),
+    #[command(flatten)]
+    Ui(UiCommand),
     #[command(flatten)]
     Setup(SetupCommand),
     /// Start, stop or inspect the daemon

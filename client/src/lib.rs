@@ -3,14 +3,17 @@
 //! Results go to stdout and all else to stderr. The exit code is chosen here and nowhere else.
 
 mod agents;
+mod checkpoints;
 mod cli;
 mod connect;
 mod daemon;
+mod delegation;
 mod memory;
 mod questions;
 mod request;
 mod session;
 mod setup;
+mod ui;
 mod workflow;
 
 use std::process::ExitCode;
@@ -30,6 +33,8 @@ enum Ending {
     Answered,
     /// It found what it exists to fail on.
     Found,
+    /// It has exit codes of its own.
+    Code(u8),
 }
 
 pub fn main() -> ExitCode {
@@ -37,6 +42,7 @@ pub fn main() -> ExitCode {
     match Session::new(globals).and_then(|mut session| run(&mut session, command)) {
         Ok(Ending::Answered) => ExitCode::SUCCESS,
         Ok(Ending::Found) => ExitCode::from(1),
+        Ok(Ending::Code(code)) => ExitCode::from(code),
         Err(problem) => {
             eprintln!("error: {}", printable(&problem.detail));
             problem.hint.iter().for_each(|hint| eprintln!("hint: {}", printable(hint)));
@@ -51,6 +57,9 @@ fn run(session: &mut Session, command: Command) -> Result<Ending> {
         Command::Workflow(workflow) => workflow.run(session),
         Command::Memory(memory) => memory.run(session),
         Command::Agents(agents) => agents.run(session),
+        Command::Checkpoints(checkpoints) => checkpoints.run(session),
+        Command::Delegation(delegation) => delegation.run(session),
+        Command::Ui(ui) => ui.run(session),
         Command::Setup(setup) => setup.run(session),
         Command::Daemon(daemon) => daemon.run(session),
     }

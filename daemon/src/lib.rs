@@ -6,6 +6,8 @@ mod agents;
 mod blast;
 mod cache;
 mod change;
+mod checkpoints;
+mod delegation;
 mod git;
 mod graph;
 mod http;
@@ -14,6 +16,7 @@ mod process;
 mod repos;
 mod status;
 mod tree;
+mod ui;
 mod workflow;
 
 pub use process::main;

@@ -5,7 +5,9 @@
 pub mod agents;
 mod atomic;
 mod blast;
+pub mod checkpoints;
 mod daemon;
+pub mod delegation;
 mod findings;
 mod graph;
 mod home;
@@ -14,6 +16,7 @@ mod problem;
 pub mod render;
 mod repos;
 mod status;
+pub mod ui;
 pub mod workflow;
 
 pub use atomic::write_atomically;

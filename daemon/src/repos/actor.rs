@@ -42,6 +42,7 @@ impl Actor {
         let (counter, waker) = (Arc::new(Counter::default()), sender.clone());
         let surroundings = Surroundings {
             cache: Arc::clone(&repos.cache),
+            logs: Arc::clone(&repos.logs),
             markers: repos.markers.clone(),
             counter: Arc::clone(&counter),
             on_change: Arc::new(move || _ = waker.send(Message::FilesChanged)),

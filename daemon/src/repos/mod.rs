@@ -19,6 +19,8 @@ use crate::tree::WorkTree;
 use crate::{Result, lock};
 
 pub struct Repos {
+    pub home: Option<Home>,
+    pub logs: Arc<crate::checkpoints::Logs>,
     registry: Registry,
     cache: Arc<Cache>,
     /// Where the barrier's marker files go; without it nothing is watched.
@@ -28,7 +30,14 @@ pub struct Repos {
 
 impl Repos {
     pub fn new(home: Option<&Home>, cache: Arc<Cache>, markers: Option<PathBuf>) -> Self {
-        Self { registry: Registry::new(home), cache, markers, actors: Mutex::default() }
+        Self {
+            home: home.cloned(),
+            logs: Arc::default(),
+            registry: Registry::new(home),
+            cache,
+            markers,
+            actors: Mutex::default(),
+        }
     }
 
     /// Runs `question` on the work tree that holds `repo`, once that is level with the disk.
@@ -55,6 +64,22 @@ impl Repos {
         }
         actors[&root].send(Job { cwd, work: Box::new(job) });
         Ok(())
+    }
+
+    /// The root of the work tree that holds `repo`, for what needs no index.
+    pub fn root_of(&self, repo: &str) -> Result<PathBuf> {
+        let (root, _) = root::find(repo)?;
+        self.admit(&root).map(|()| root)
+    }
+
+    /// The registered roots that are switched on.
+    pub fn roots(&self) -> Vec<PathBuf> {
+        self.registry
+            .read()
+            .into_iter()
+            .filter(|(_, standing)| *standing == Standing::On)
+            .map(|(root, _)| root)
+            .collect()
     }
 
     fn admit(&self, root: &Path) -> Result<()> {

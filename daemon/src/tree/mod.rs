@@ -29,6 +29,7 @@ pub use self::stamp::Stamp;
 use self::watch::{Dirty, Watch};
 use crate::cache::Cache;
 use crate::change::Memo;
+use crate::checkpoints::Logs;
 use crate::git::Git;
 use crate::{Result, file_problem, map_batch};
 
@@ -36,6 +37,7 @@ use crate::{Result, file_problem, map_batch};
 #[derive(Clone)]
 pub struct Surroundings {
     pub cache: Arc<Cache>,
+    pub logs: Arc<Logs>,
     pub markers: Option<PathBuf>,
     pub counter: Arc<Counter>,
     pub on_change: Arc<dyn Fn() + Send + Sync>,
@@ -63,6 +65,7 @@ pub struct WorkTree {
     /// Or why git cannot be used.
     pub git: Result<Git>,
     pub cache: Arc<Cache>,
+    pub logs: Arc<Logs>,
     pub memo: Memo,
     pub agents: crate::agents::State,
     pub memory: crate::memory::State,
@@ -100,6 +103,7 @@ impl WorkTree {
             graph: Graph::default(),
             git,
             cache: surroundings.cache,
+            logs: surroundings.logs,
             memo: Memo::default(),
             agents: Default::default(),
             memory: Default::default(),

@@ -1,0 +1,1 @@
+//! The progress log of long work, and its dashboard.
