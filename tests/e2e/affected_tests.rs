@@ -45,6 +45,19 @@ it('used', used)",
 }
 
 #[test]
+fn behind_one_entry_point_the_test_that_speaks_of_the_change_comes_first() {
+    let world = World::new();
+    let repo = world.repo("--- checks.ts\nexport const _emoji = () => 1\n--- z.ts\nimport { _emoji } from './checks'\nexport const z = { emoji: _emoji }");
+    for (name, call) in [("a", "email"), ("b", "emoji"), ("c", "url")] {
+        repo.write(&format!("{name}.test.ts"), format!("import {{ z }} from './z'\nit('works', () => z.{call}())"));
+    }
+    assert_eq!(
+        column(&repo.json(&["tests", "checks.ts#_emoji"])["tests"], "file"),
+        ["b.test.ts", "a.test.ts", "c.test.ts"]
+    );
+}
+
+#[test]
 fn each_package_gets_its_own_runner_and_its_own_setup_files() {
     let world = World::new();
     let repo = world.repo(

@@ -5,6 +5,7 @@ mod named;
 mod report;
 mod routes;
 mod selector;
+mod vocabulary;
 
 use std::sync::Arc;
 
@@ -17,6 +18,7 @@ use rustc_hash::FxHashMap;
 
 pub use self::report::{level, uncertainty};
 pub use self::routes::routes;
+pub use self::vocabulary::Vocabularies;
 use crate::Result;
 use crate::tree::WorkTree;
 

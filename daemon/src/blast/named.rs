@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use nexus_api::{DiffQuery, Problem, TargetQuery};
-use nexus_graph::blast::{self, Blind, Level, Radius, Scope, Seed, Uncertainty, Verdict};
+use nexus_graph::blast::{self, Blind, Level, Part, Radius, Scope, Seed, Uncertainty, Verdict};
 use nexus_graph::{Content, Graph, Path};
-use nexus_syntax::{FileClass, Outline};
+use nexus_syntax::{FileClass, Name, Outline};
 
 use super::selector::Selector;
 use super::{Outcome, leads};
@@ -45,7 +45,8 @@ impl WorkTree {
         let is_plain = ghosts.is_empty() && unindexed.is_empty();
 
         let look = |graph: &mut Graph, _: &[Path]| radius_of(graph, &files, unindexed, notes, scope);
-        let mut outcome = self.graph.suppose(ghosts, &self.root, look)?;
+        let (mut outcome, symbols) = self.graph.suppose(ghosts, &self.root, look)?;
+        self.order_by_words(&mut outcome.radius.tests, symbols.iter().map(|(file, name)| (&**file, name.as_str())));
         outcome.targets = labels;
         let unseen =
             outcome.uncertainties.iter().filter(|it| it.kind == Blind::NotAnalysed).filter_map(|it| it.file.as_ref());
@@ -128,13 +129,14 @@ impl WorkTree {
     }
 }
 
+/// Also gives the symbols that the targets came to.
 fn radius_of(
     graph: &Graph,
     targets: &[(Path, Selector, Option<Arc<Outline>>)],
     unindexed: Vec<Uncertainty>,
     mut notes: Vec<String>,
     scope: Scope,
-) -> Result<Outcome> {
+) -> Result<(Outcome, Vec<(Path, Name)>)> {
     let mut seeds = Vec::new();
     for (path, selector, outline) in targets {
         let Some(file) = graph.find(path) else { continue };
@@ -157,5 +159,9 @@ fn radius_of(
         verdict.level = Level::Low;
         verdict.reasons.insert(0, "prose and images do not change what code does".into());
     }
-    Ok(Outcome { files, notes, ..Outcome::new(radius, verdict, uncertainties, scope) })
+    let symbols = seeds.iter().filter_map(|seed| {
+        let (file, Part::Declaration(index)) = (&graph[seed.file], &seed.part) else { return None };
+        Some((file.path.clone(), file.facts().declarations[*index as usize].name.clone()))
+    });
+    Ok((Outcome { files, notes, ..Outcome::new(radius, verdict, uncertainties, scope) }, symbols.collect()))
 }

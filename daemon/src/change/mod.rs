@@ -14,7 +14,7 @@ use nexus_graph::{Graph, Path};
 pub use self::routes::{finding, routes};
 use self::versions::Versions;
 use crate::Result;
-use crate::blast::Outcome;
+use crate::blast::{Outcome, Vocabularies};
 use crate::git::{End, Ends, Git, SnapshotFiles};
 use crate::tree::{Disk, WorkTree};
 
@@ -25,6 +25,7 @@ pub struct Memo {
     generation: u64,
     outcomes: Vec<(Ends, Scope, Arc<Outcome>)>,
     pub versions: Versions,
+    pub vocabularies: Vocabularies,
 }
 
 impl WorkTree {
@@ -79,7 +80,9 @@ impl WorkTree {
         };
         let (files, analysis) = graph.suppose(to_later_side, &after, analyse);
 
-        let Analysis { changes, radius, problems, mut uncertainties, verdict, footprint } = analysis;
+        let Analysis { changes, mut radius, problems, mut uncertainties, verdict, footprint } = analysis;
+        let symbols = changes.iter().filter_map(|change| Some((&*change.file, change.symbol.as_deref()?)));
+        self.order_by_words(&mut radius.tests, symbols);
         let doubts = ends.doubt.iter().cloned().chain(versions::unseen(&files));
         uncertainties.splice(0..0, doubts.map(|doubt| Uncertainty::general(Blind::Git, true, doubt)));
         Ok(Outcome {
