@@ -4,6 +4,7 @@
 . "$(dirname "$0")/setup.sh"
 need_rust
 need jq jq
+need tmux tmux
 [ "$(uname)" != Linux ] || need systemd-analyze systemd
 cargo test --workspace --locked
 for suite in tests/*/run; do

@@ -4,6 +4,7 @@
 
 mod agents;
 mod checkpoints;
+mod children;
 mod cli;
 mod connect;
 mod daemon;

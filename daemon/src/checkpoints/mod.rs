@@ -1,10 +1,112 @@
-//! The progress log of long work, and its dashboard.
+//! Checkpoints and the sessions that they make. None of this needs an index, or waits for one.
 
-use crate::http::Routes;
+mod logs;
+mod writing;
+
+use std::path::Path;
+
+use axum::extract::State;
+use axum::http::StatusCode;
+use nexus_api::checkpoints::{
+    NewCheckpoint, Saved, SessionQuery, SessionState, SessionSummary, Sessions, SessionsQuery,
+};
+use nexus_api::{Problem, Question};
+use nexus_workspace::checkpoints::{FOLDER, log_path};
+use nexus_workspace::files::Workspace;
+use utoipa_axum::routes;
+
+pub use self::logs::Logs;
+use crate::http::{Answer, Answered, App, Body, Params, Refusal, Routes};
+use crate::{Result, file_problem};
+
+const BRIEF_SESSIONS: usize = 50;
 
 pub fn routes() -> Routes {
     Routes::new()
+        .routes(routes!(add_checkpoint))
+        .routes(routes!(announce_checkpoint))
+        .routes(routes!(list_sessions))
+        .routes(routes!(inspect_session))
+        .routes(routes!(close_session))
 }
 
-#[derive(Default)]
-pub struct Logs {}
+/// Runs work on files away from the thread that serves requests.
+pub async fn on_disk<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T, Refusal> {
+    Ok(tokio::task::spawn_blocking(work).await.map_err(|error| Problem::failure("internal-error", error))??)
+}
+
+/// Appends a checkpoint to its session's log, and says how much room the agent has left.
+#[utoipa::path(post, path = "/checkpoints", tag = "sessions", params(Question), request_body = NewCheckpoint, responses((status = OK, body = Saved)))]
+async fn add_checkpoint(
+    State(app): State<App>,
+    Params(question): Params<Question>,
+    Body(new): Body<NewCheckpoint>,
+) -> Answered {
+    on_disk(move || Answer::to(&question, &app.repos.logs.add(&app.repos.root_of(&question.repo)?, new)?)).await
+}
+
+/// Says who is about to send a checkpoint with these labels.
+///
+/// A tool call does not tell which session or subagent makes it. The host's hook before the call does.
+#[utoipa::path(post, path = "/checkpoints/announcements", tag = "sessions", request_body = NewCheckpoint, responses((status = NO_CONTENT, description = "It is noted.")))]
+async fn announce_checkpoint(State(app): State<App>, Body(coming): Body<NewCheckpoint>) -> Result<StatusCode, Refusal> {
+    app.repos.logs.announce(coming)?;
+    Ok(StatusCode::NO_CONTENT)
+}
+
+/// Marks a session closed, if it has checked in and is open.
+#[utoipa::path(post, path = "/sessions/close", tag = "sessions", params(Question, SessionQuery), responses((status = NO_CONTENT, description = "It is not open.")))]
+async fn close_session(
+    State(app): State<App>,
+    Params(question): Params<Question>,
+    Params(query): Params<SessionQuery>,
+) -> Result<StatusCode, Refusal> {
+    on_disk(move || app.repos.logs.close(&app.repos.root_of(&question.repo)?, &query.session)).await?;
+    Ok(StatusCode::NO_CONTENT)
+}
+
+/// Lists the sessions that have checked in, newest first.
+#[utoipa::path(get, path = "/sessions", tag = "sessions", params(Question, SessionsQuery), responses((status = OK, body = Sessions)))]
+async fn list_sessions(
+    State(app): State<App>,
+    Params(question): Params<Question>,
+    Params(query): Params<SessionsQuery>,
+) -> Answered {
+    on_disk(move || {
+        let mut sessions = match query.all_repos {
+            true => app.repos.roots().iter().filter_map(|root| app.repos.logs.sessions(root).ok()).flatten().collect(),
+            false => app.repos.logs.sessions(&app.repos.root_of(&question.repo)?)?,
+        };
+        sessions.sort_by_cached_key(|session| (std::cmp::Reverse(logs::last_event(session)), session.id.clone()));
+        let total = sessions.len();
+        sessions.truncate(question.cap(BRIEF_SESSIONS));
+        Answer::to(&question, &Sessions { sessions, total })
+    })
+    .await
+}
+
+/// Gives the state, latest checkpoint and metrics of one session.
+#[utoipa::path(get, path = "/sessions/entry", tag = "sessions", params(Question, SessionQuery), responses((status = OK, body = SessionSummary)))]
+async fn inspect_session(
+    State(app): State<App>,
+    Params(question): Params<Question>,
+    Params(query): Params<SessionQuery>,
+) -> Answered {
+    on_disk(move || {
+        let root = app.repos.root_of(&question.repo)?;
+        let typed = Path::new(&question.repo).join(&query.session);
+        let as_path = query.session.ends_with(".jsonl").then(|| typed.to_string_lossy().into_owned());
+        let path = as_path.or_else(|| log_path(&query.session)).unwrap_or_default();
+        let real = Workspace(&root).locate(&path).map_err(file_problem)?;
+        match real.is_file().then(|| logs::read_once(&root, &real)) {
+            Some(session) if session.state != SessionState::Error => Answer::to(&question, &session),
+            Some(session) => {
+                Err(Problem::bad_input("bad-log", format!("{} {}", session.file, session.error.unwrap_or_default()))
+                    .hint(format!("name a file in {FOLDER}")))
+            }
+            None => Err(Problem::not_found("no-such-session", format!("there is no log for {}", query.session))
+                .hint("`nexus checkpoint list` shows the sessions")),
+        }
+    })
+    .await
+}

@@ -14,6 +14,7 @@ pub struct Settings {
     /// How many uses away a blast report looks.
     pub depth: Option<NonZeroU32>,
     pub watch: Watch,
+    pub checkpoints: crate::checkpoints::Settings,
     pub agents: crate::agents::Settings,
     pub memory: crate::memory::Settings,
     pub workflow: crate::workflow::Settings,

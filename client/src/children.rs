@@ -1,0 +1,73 @@
+//! Ends everything that a command started, and notices being told to end.
+//!
+//! A process group is not enough: shells and agents put their children in groups and sessions of
+//! their own. Only descendants of this very process are ever signalled, so never a stranger.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::{Duration, Instant};
+
+use nexus_api::Problem;
+use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+use sysinfo::{Pid, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, Signal, System};
+
+use crate::Result;
+
+/// How long a process may take to end by itself, and how long killing is kept up.
+const GRACE: Duration = Duration::from_secs(1);
+const GIVE_UP: Duration = Duration::from_secs(5);
+
+pub struct Signals(Arc<AtomicUsize>);
+
+impl Signals {
+    pub fn catch() -> Result<Self> {
+        let caught = Arc::new(AtomicUsize::new(0));
+        for signal in [SIGHUP, SIGINT, SIGTERM] {
+            let registered = signal_hook::flag::register_usize(signal, Arc::clone(&caught), signal as usize);
+            registered.map_err(|error| Problem::failure("no-signals", format!("cannot catch signals: {error}")))?;
+        }
+        Ok(Self(caught))
+    }
+
+    /// The exit code that a shell gives for the signal, if one came.
+    pub fn caught(&self) -> Option<u8> {
+        Some(self.0.load(Ordering::Relaxed) as u8).filter(|&signal| signal > 0).map(|signal| 128 + signal)
+    }
+}
+
+/// Keeps a grandchild whose parent has ended among this process's descendants. Only Linux can.
+pub fn adopt_orphans() {
+    #[cfg(target_os = "linux")]
+    let _ = rustix::process::set_child_subreaper(Some(rustix::process::getpid()));
+}
+
+/// Ends every descendant but `nexusd`, which serves others too: politely first, then not.
+pub fn end_all() {
+    let (mut system, started) = (System::new(), Instant::now());
+    // With its start time, in case an orphan's pid is given out again.
+    let mut family = HashSet::<(Pid, u64)>::new();
+    while started.elapsed() < GIVE_UP {
+        system.refresh_processes_specifics(ProcessesToUpdate::All, true, ProcessRefreshKind::nothing().without_tasks());
+        let is_ours = |process: &&sysinfo::Process| {
+            let mut line = std::iter::successors(Some(*process), |it| system.process(it.parent()?)).take(1_000);
+            line.any(|it| {
+                it.parent() == Some(Pid::from_u32(std::process::id())) || family.contains(&(it.pid(), it.start_time()))
+            })
+        };
+        let living =
+            system.processes().values().filter(|it| it.status() != ProcessStatus::Zombie && it.name() != "nexusd");
+        let living: Vec<_> = living.filter(is_ours).collect();
+        if living.is_empty() {
+            return;
+        }
+        for process in living {
+            if started.elapsed() > GRACE {
+                process.kill();
+            } else if family.insert((process.pid(), process.start_time())) {
+                process.kill_with(Signal::Term);
+            }
+        }
+        std::thread::sleep(Duration::from_millis(20));
+    }
+}
