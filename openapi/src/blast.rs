@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
+use crate::memory::Lesson;
 use crate::{AffectedTest, Finding};
 
 /// Which two versions make the change. By default: from the merge base to the working tree.
@@ -101,6 +102,8 @@ pub struct BlastReport {
     pub co_changes: Vec<CoChange>,
     /// Files that mention a target whose imports are not analysed.
     pub leads: Vec<String>,
+    /// The lessons most relevant to these files: three, unless a limit is given.
+    pub lessons: Vec<Lesson>,
     pub uncertainties: Vec<Uncertainty>,
     pub notes: Vec<String>,
     /// The lengths of the lists before any limit.
@@ -205,6 +208,7 @@ pub struct Totals {
     pub tests: usize,
     pub co_changes: usize,
     pub leads: usize,
+    pub lessons: usize,
     pub uncertainties: usize,
 }
 

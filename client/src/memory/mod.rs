@@ -1,15 +1,140 @@
 //! Lessons, concepts, notes, context and instructions.
 
-use clap::Subcommand;
+mod concepts;
+mod lessons;
 
+use std::ffi::OsStr;
+use std::io::{IsTerminal, Read};
+use std::path::PathBuf;
+
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
+use clap::{Args, Subcommand};
+use nexus_api::Problem;
+use nexus_api::memory::{ContextQuery, InstructionsQuery, NewNote, NoteKind, NoteQuery, SearchQuery, Word};
+use reqwest::Method;
+
+use self::concepts::ConceptCommand;
+use self::lessons::LessonCommand;
+use crate::request::Request;
 use crate::session::Session;
 use crate::{Ending, Result};
 
+/// Past what the daemon accepts in any script, so that it is the daemon that names the limit.
+const MAX_STDIN_BYTES: u64 = 64 << 10;
+
 #[derive(Subcommand)]
-pub enum MemoryCommand {}
+pub enum MemoryCommand {
+    /// Record what was learnt, and find it again by file or by word
+    #[command(subcommand)]
+    Lessons(LessonCommand),
+    /// Record and search the concepts of the project: its features, modules and decisions
+    #[command(subcommand)]
+    Memory(ConceptCommand),
+    /// Show what an agent needs in order to go on after compaction
+    #[command(after_help = "Examples:\n  nexus context\n  nexus context --task 2 --budget 2000")]
+    Context {
+        /// Stay under this many characters [default: 6000]
+        #[arg(long, value_name = "CHARS")]
+        budget: Option<u32>,
+        /// Only what a subagent needs for this task
+        #[arg(long, value_name = "ID")]
+        task: Option<String>,
+    },
+    /// Keep an objective, decision or constraint for the work in hand; without text, list them
+    #[command(after_help = "Examples:\n  nexus note --kind constraint 'Leave the schema alone'\n  nexus note --clear")]
+    Note {
+        /// The note, or `-` to read it from standard input
+        text: Vec<String>,
+        /// A new objective replaces the old one [default: decision]
+        #[arg(long, value_parser = word::<NoteKind>(), requires = "text")]
+        kind: Option<NoteKind>,
+        /// Remove one note
+        #[arg(long, value_name = "ID", conflicts_with_all = ["text", "clear"])]
+        remove: Option<String>,
+        /// Remove all notes
+        #[arg(long, conflicts_with = "text")]
+        clear: bool,
+    },
+    /// List the AGENTS.md and CLAUDE.md files that govern a folder, innermost last
+    #[command(after_help = "Examples:\n  nexus instructions\n  nexus instructions packages/api --text")]
+    Instructions {
+        /// The folder; by default this one
+        #[arg(value_name = "DIR")]
+        folder: Option<PathBuf>,
+        /// Print the contents too
+        #[arg(long)]
+        text: bool,
+    },
+}
+
+#[derive(Args)]
+pub struct Search {
+    /// Words to look for; with no words and no files, the current change is asked about
+    text: Vec<String>,
+    /// Files, folders or globs, separated by commas
+    #[arg(long, value_name = "A,B")]
+    files: Vec<String>,
+}
+
+impl Search {
+    fn query(&self) -> SearchQuery {
+        let joined = |parts: &[String], gap| (!parts.is_empty()).then(|| parts.join(gap));
+        SearchQuery { text: joined(&self.text, " "), files: joined(&self.files, ",") }
+    }
+}
+
+/// Reads one of a few words, however it is capitalised or hyphenated, and lists them in the help.
+#[derive(Clone)]
+struct WordParser<W>(std::marker::PhantomData<W>);
+
+fn word<W: Word>() -> WordParser<W> {
+    WordParser(std::marker::PhantomData)
+}
+
+impl<W: Word> TypedValueParser for WordParser<W> {
+    type Value = W;
+
+    fn parse_ref(&self, command: &clap::Command, arg: Option<&clap::Arg>, value: &OsStr) -> Result<W, clap::Error> {
+        let refusal = PossibleValuesParser::new(W::ALL.iter().map(|word| word.as_str())).map(|_| W::ALL[0]);
+        W::parse(&value.to_string_lossy()).map_or_else(|| refusal.parse_ref(command, arg, value), Ok)
+    }
+
+    fn possible_values(&self) -> Option<Box<dyn Iterator<Item = PossibleValue> + '_>> {
+        Some(Box::new(W::ALL.iter().map(|word| PossibleValue::new(word.as_str()))))
+    }
+}
+
+/// The words that were given, or standard input if there are none or they are `-`.
+fn text_or_stdin(words: &[String]) -> Result<String> {
+    let bad = |detail: String| Problem::bad_input("no-text", detail).hint("give the text in quotes, or pipe it in");
+    if !words.is_empty() && words != ["-"] {
+        return Ok(words.join(" "));
+    } else if words.is_empty() && std::io::stdin().is_terminal() {
+        return Err(bad("there is no text".into()));
+    }
+    let mut bytes = Vec::new();
+    let read = std::io::stdin().take(MAX_STDIN_BYTES).read_to_end(&mut bytes);
+    read.map_err(|error| bad(format!("cannot read standard input: {error}")))?;
+    Ok(String::from_utf8_lossy(&bytes).into_owned())
+}
 
 impl MemoryCommand {
-    pub fn run(self, _: &mut Session) -> Result<Ending> {
-        match self {}
+    pub fn run(self, session: &mut Session) -> Result<Ending> {
+        let request = match self {
+            Self::Lessons(command) => return command.run(session),
+            Self::Memory(command) => command.request(),
+            Self::Context { budget, task } => Request::get("/context").with(&ContextQuery { budget, task }),
+            Self::Note { remove, clear, .. } if clear || remove.is_some() => {
+                Request::new(Method::DELETE, "/notes").with(&NoteQuery { id: remove })
+            }
+            Self::Note { text, .. } if text.is_empty() => Request::get("/notes"),
+            Self::Note { text, kind, .. } => Request::post("/notes")
+                .with_body(&NewNote { text: text_or_stdin(&text)?, kind: kind.unwrap_or_default() }),
+            Self::Instructions { folder, text } => {
+                session.dir.extend(folder);
+                Request::get("/instructions").with(&InstructionsQuery { text })
+            }
+        };
+        session.show(request, None).map(|_| Ending::Answered)
     }
 }

@@ -3,7 +3,9 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
+use nexus_api::memory::Lesson;
 use nexus_api::{self as api, BlastEdge, BlastReport, Format, Question, TestsReport, Totals};
+use nexus_graph::Path;
 use nexus_graph::blast::{Blind, Impact, Level, Uncertainty};
 use nexus_graph::diff::{Change, ChangeKind};
 use nexus_graph::testing::{self, AffectedTest, Role};
@@ -15,6 +17,7 @@ use crate::tree::WorkTree;
 /// More than any brief rendering shows of one list.
 const BRIEF_ENTRIES: usize = 16;
 const BRIEF_TESTS: usize = 12;
+const CARRIED_LESSONS: usize = 3;
 
 /// A daemon has later questions for which to finish reading history; a command on pipes has none.
 const HISTORY_PATIENCE: Duration = Duration::from_millis(150);
@@ -49,6 +52,11 @@ pub fn uncertainty(uncertainty: &Uncertainty) -> api::Uncertainty {
     }
 }
 
+/// The lessons that a report on `files` carries, and how many are relevant.
+pub(super) fn lessons(tree: &mut WorkTree, files: &[Path], question: &Question) -> (Vec<Lesson>, usize) {
+    tree.recall(files, "", question.limit.map_or(CARRIED_LESSONS, |_| question.cap(0))).unwrap_or_default()
+}
+
 fn test(test: &AffectedTest) -> api::AffectedTest {
     api::AffectedTest { file: test.file.to_string(), depth: test.symbol_depth, distance: test.distance }
 }
@@ -78,6 +86,7 @@ impl Outcome {
         let reach = &self.radius.reach;
         let mut notes = self.notes.clone();
         let mut co_changes = self.co_changes(tree, &mut notes);
+        let (lessons, relevant_lessons) = lessons(tree, &self.files, question);
         let is_code = |impact: &&Impact| impact.role == Role::Code;
         let totals = Totals {
             files: self.files.len(),
@@ -91,6 +100,7 @@ impl Outcome {
             tests: self.radius.tests.len(),
             co_changes: co_changes.len(),
             leads: self.leads.len(),
+            lessons: relevant_lessons,
             uncertainties: self.uncertainties.len(),
         };
         co_changes.truncate(cap);
@@ -114,6 +124,7 @@ impl Outcome {
             tests: first(cap, &self.radius.tests, test),
             co_changes,
             leads: first(cap, &self.leads, ToString::to_string),
+            lessons,
             uncertainties: first(cap, &self.uncertainties, uncertainty),
             notes,
             totals,

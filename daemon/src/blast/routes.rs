@@ -8,6 +8,7 @@ use nexus_api::{
     BlastReport, DiffQuery, Explanation, FileQuery, Format, Problem, Question, TargetQuery, TaskQuery, TestsReport,
     Written,
 };
+use nexus_graph::Path;
 use nexus_graph::blast::{Reach, uncertainties};
 use nexus_workspace::files::KNOWLEDGE;
 use utoipa_axum::routes;
@@ -44,7 +45,12 @@ async fn blast(
         let asked =
             (tree.graph.digest(), tree.default_scope()?, tree.root.as_os_str(), &tree.cwd, question, &targets, &diff);
         let key = xxh3_128(format!("{asked:?}").as_bytes());
-        if let Some(answer) = tree.cache.get(key) {
+        // Lessons change apart from the graph, so an answer is kept with its files and the lessons that it carried.
+        let digest = |lessons: &[_], total: usize| xxh3_128(format!("{lessons:?} {total}").as_bytes());
+        if let Some((answer, files, carried)) = tree.cache.get::<(Answer, Vec<Path>, u128)>(key)
+            && let (lessons, total) = super::report::lessons(tree, &files, question)
+            && digest(&lessons, total) == carried
+        {
             return Ok(answer);
         }
         let started = Instant::now();
@@ -52,7 +58,8 @@ async fn blast(
         let report = outcome.report(tree, question);
         let answer = Answer::to(question, &report)?.with_level(report.level);
         if outcome.depends_only_on_graph && started.elapsed() > WORTH_KEEPING {
-            tree.cache.put(key, answer.clone());
+            let carried = digest(&report.lessons, report.totals.lessons);
+            tree.cache.put(key, (answer.clone(), outcome.files.clone(), carried));
         }
         Ok(answer)
     })

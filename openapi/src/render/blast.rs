@@ -10,6 +10,7 @@ impl Render for BlastReport {
         let totals = &self.totals;
         self.write_head(page);
         page.section("Broken imports", totals.problems, 5, self.problems.iter().map(finding));
+        page.section("Lessons", totals.lessons, 3, self.lessons.iter().map(|lesson| vec![text(lesson.one_line())]));
         page.section("Changes", totals.changes, 8, self.changes.iter().map(change));
         if page.is_markdown {
             self.write_table(page);

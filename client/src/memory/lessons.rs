@@ -1,0 +1,97 @@
+//! `nexus lessons`.
+
+use clap::Subcommand;
+use nexus_api::memory::{IdQuery, Lesson, LessonKind, LessonOutcome, LessonsQuery, NewLesson, few};
+use nexus_api::render::printable;
+use nexus_api::{Format, Problem};
+use reqwest::Method;
+
+use super::{Search, text_or_stdin, word};
+use crate::request::Request;
+use crate::session::Session;
+use crate::{Ending, Result};
+
+#[derive(Subcommand)]
+pub enum LessonCommand {
+    /// Add a lesson to LESSONS.md, with the branch, the commit and the blast radius
+    #[command(
+        after_help = "Examples:\n  nexus lessons add 'The CSV export recomputes totals' --files src/invoice.ts --type gotcha\n  nexus lessons add --title 'Round each line' < lesson.txt"
+    )]
+    Add {
+        /// What was learnt; read from standard input if it is left out or `-`
+        text: Vec<String>,
+        /// By default the start of the text
+        #[arg(long)]
+        title: Option<String>,
+        /// Files, folders, globs or PATH#symbol; by default those that the text names, or else the changed files
+        #[arg(long, value_name = "A,B")]
+        files: Vec<String>,
+        /// What sort of lesson it is
+        #[arg(long = "type", value_name = "TYPE", value_parser = word::<LessonKind>())]
+        kind: Option<LessonKind>,
+        /// When it applies, beyond its files
+        #[arg(long, value_name = "TEXT")]
+        when: Option<String>,
+        /// What to do next time
+        #[arg(long, value_name = "TEXT")]
+        recommend: Option<String>,
+        /// The task that taught it
+        #[arg(long, value_name = "ID")]
+        task: Option<String>,
+        /// How that task ended
+        #[arg(long, value_parser = word::<LessonOutcome>())]
+        outcome: Option<LessonOutcome>,
+    },
+    /// Find the lessons for some files or words, best first
+    #[command(
+        after_help = "Examples:\n  nexus lessons search --files src/invoice.ts\n  nexus lessons search rounding totals"
+    )]
+    Search(Search),
+    /// List the lessons, newest first
+    List {
+        /// Only those that cite code that is gone
+        #[arg(long)]
+        stale: bool,
+    },
+    /// Print one lesson in full
+    Show { id: String },
+    /// Remove a lesson from LESSONS.md, and print what it said
+    Remove { id: String },
+    /// Group the lessons that repeat each other, and propose a pattern for each group
+    Reflect {
+        /// Add the patterns to LESSONS.md
+        #[arg(long)]
+        write: bool,
+    },
+}
+
+impl LessonCommand {
+    pub fn run(self, session: &mut Session) -> Result<Ending> {
+        let request = match self {
+            Self::Add { text, title, files, kind, when, recommend: recommendation, task, outcome } => {
+                let lesson =
+                    NewLesson { text: text_or_stdin(&text)?, title, files, kind, when, recommendation, task, outcome };
+                let lesson = edit(session, Request::post("/lessons").with_body(&lesson))?;
+                let about = if lesson.files.is_empty() { "no file".into() } else { few(&lesson.files) };
+                return session.report(&lesson, &printable(&format!("Added lesson {}, about {about}.", lesson.id)));
+            }
+            Self::Remove { id } => {
+                let lesson = edit(session, Request::new(Method::DELETE, "/lessons").with(&IdQuery { id }))?;
+                return session.report(&lesson, &format!("Removed: {}", lesson.in_full()));
+            }
+            Self::Search(search) => Request::get("/lessons/search").with(&search.query()),
+            Self::List { stale } => Request::get("/lessons").with(&LessonsQuery { stale }),
+            Self::Show { id } => Request::get("/lessons/entry").with(&IdQuery { id }),
+            Self::Reflect { write } => {
+                Request::new(if write { Method::POST } else { Method::GET }, "/lessons/patterns")
+            }
+        };
+        session.show(request, None).map(|_| Ending::Answered)
+    }
+}
+
+fn edit(session: &mut Session, request: Request) -> Result<Lesson> {
+    let reply = session.send(&request.with(&session.question(Some(Format::Json))))?;
+    serde_json::from_str(&reply.body)
+        .map_err(|error| Problem::failure("bad-reply", error).hint("run `nexus daemon stop`"))
+}

@@ -1,0 +1,175 @@
+//! Adds to LESSONS.md and removes from it, under the work tree's lock.
+
+use std::collections::BTreeSet;
+
+use nexus_api::memory::{Lesson, LessonKind, NewLesson, Pattern, Patterns};
+use nexus_api::{DiffQuery, TargetQuery};
+use nexus_workspace::files::{FileError, KNOWLEDGE, MAX_WORKSPACE_BYTES};
+use nexus_workspace::memory::lessons::{self, Entry, HEADER, LESSONS_FILE, Member, Origin};
+use nexus_workspace::memory::search::citations;
+use nexus_workspace::memory::{short_id, with_lines, without_lines};
+
+use crate::git::lineage::Patience;
+use crate::memory::typed::{MAX_LINE_CHARS, MAX_TEXT_CHARS, optional, required};
+use crate::tree::WorkTree;
+use crate::{Result, file_problem};
+
+/// A lesson that names no file is about the change, unless that is wider than this.
+const MAX_CHANGED_FILES: usize = 12;
+const MAX_TITLE_CHARS: usize = 200;
+
+impl WorkTree {
+    pub(super) fn add_lesson(&mut self, new: &NewLesson) -> Result<Lesson> {
+        let mut lesson = NewLesson {
+            text: required("lesson", &new.text, MAX_TEXT_CHARS)?,
+            title: optional("title", new.title.as_deref(), MAX_TITLE_CHARS)?,
+            when: optional("condition", new.when.as_deref(), MAX_LINE_CHARS)?,
+            recommendation: optional("recommendation", new.recommendation.as_deref(), MAX_LINE_CHARS)?,
+            task: optional("task", new.task.as_deref(), MAX_TITLE_CHARS)?,
+            files: self.cited_paths(&new.files)?,
+            ..*new
+        };
+        if lesson.files.is_empty() {
+            lesson.files = self.implied_files(&lesson);
+        }
+        let origin = Origin { blast: self.blast_summary(&lesson.files), ..self.origin(&lesson.text) };
+        lesson.files = self.with_symbols(&lesson);
+        self.append_lessons(&lessons::render(&lesson, &origin))?;
+        self.load_lessons(Patience::Brief)?;
+        Ok(self.whole_lesson(self.memory.lessons.position(&origin.id)?))
+    }
+
+    /// The files that a lesson's text names, or else those of the change.
+    fn implied_files(&mut self, lesson: &NewLesson) -> Vec<String> {
+        let mut cited = Vec::new();
+        let texts = [&lesson.title, &lesson.when, &lesson.recommendation].into_iter().flatten().chain([&lesson.text]);
+        texts.flat_map(|text| text.lines()).for_each(|line| citations(line, false, &mut cited));
+        let typed = cited.iter().filter_map(|citation| self.typed_path(&citation.path).ok());
+        let named: BTreeSet<_> = typed.filter(|it| it.is_present).map(|it| it.path).collect();
+        if !named.is_empty() || cited.iter().any(|citation| citation.is_certain) {
+            return named.into_iter().collect();
+        }
+        let mut changed = self.changed_files().unwrap_or_default();
+        changed.retain(|file| self.graph.find(file).is_some());
+        if changed.len() <= MAX_CHANGED_FILES { changed } else { Vec::new() }
+    }
+
+    /// Cites the declarations that the text quotes, so that the lesson goes stale with them.
+    fn with_symbols(&self, lesson: &NewLesson) -> Vec<String> {
+        let quoted: BTreeSet<_> =
+            lesson.text.split('`').skip(1).step_by(2).map(|it| it.trim_end_matches("()")).collect();
+        let cite = |file: &String| {
+            let declares = |name: &&&str| {
+                self.graph.find(file).is_some_and(|id| self.graph[id].facts().declaration(name).is_some())
+            };
+            let symbols: Vec<_> = quoted.iter().filter(declares).map(|name| format!("{file}#{name}")).collect();
+            if symbols.is_empty() { vec![file.clone()] } else { symbols }
+        };
+        lesson.files.iter().flat_map(cite).collect()
+    }
+
+    /// Of the lesson's files, or else of the change.
+    fn blast_summary(&mut self, files: &[String]) -> Option<String> {
+        let paths = files.iter().map(|file| file.split([':', '#']).next().unwrap_or(file));
+        let present = paths.map(|path| self.root.join(path)).filter(|path| path.exists());
+        let targets =
+            TargetQuery { target: present.map(|path| path.display().to_string()).collect(), ..Default::default() };
+        let outcome = self.outcome(&targets, &DiffQuery::default()).ok().filter(|it| !it.files.is_empty())?;
+        let (risk, reach) = (crate::blast::level(outcome.verdict.level).as_str(), &outcome.radius.reach);
+        let callers = reach.impacts.iter().filter(|impact| impact.depth == 1).count();
+        Some(format!("risk={risk} score={} callers={callers}", reach.tally().score))
+    }
+
+    fn origin(&self, text: &str) -> Origin {
+        let (now, head) = (jiff::Timestamp::now(), self.git.as_ref().ok().and_then(|git| git.head().ok()));
+        Origin {
+            id: short_id(&format!("{now} {} {text}", std::process::id())),
+            date: now.strftime("%Y-%m-%d %H:%M").to_string(),
+            commit: head.as_ref().and_then(|head| head.commit).map(|commit| format!("{:.10}", commit.to_string())),
+            branch: head.and_then(|head| head.branch),
+            ..Origin::default()
+        }
+    }
+
+    fn append_lessons(&self, entries: &str) -> Result<()> {
+        let workspace = self.workspace();
+        let append = || {
+            let _lock = workspace.lock()?;
+            let old = workspace.read_bytes(LESSONS_FILE)?.filter(|old| !old.is_empty());
+            let new = with_lines(old.as_deref().unwrap_or(HEADER.as_bytes()), entries);
+            if new.len() as u64 > MAX_WORKSPACE_BYTES {
+                return Err(FileError::TooLarge(LESSONS_FILE.into()));
+            }
+            workspace.write(LESSONS_FILE, &new)?;
+
+            // With this, git keeps the entries that two branches both added at the end.
+            let attributes = format!("{KNOWLEDGE}/.gitattributes");
+            let rules = workspace.read_bytes(&attributes)?.unwrap_or_default();
+            match nexus_syntax::decode(&rules).lines().any(|it| it.contains("LESSONS.md") && it.contains("merge")) {
+                true => Ok(()),
+                false => workspace.write(&attributes, &with_lines(&rules, "/LESSONS.md merge=union\n")),
+            }
+        };
+        append().map_err(|error| match error {
+            FileError::TooLarge(_) => {
+                file_problem(error).hint("remove old lessons; `nexus lessons list --stale` finds some")
+            }
+            _ => file_problem(error),
+        })
+    }
+
+    pub(super) fn remove_lesson(&mut self, id: &str) -> Result<Lesson> {
+        let _lock = self.workspace().lock().map_err(file_problem)?;
+        let bytes = self.workspace().read_bytes(LESSONS_FILE).map_err(file_problem)?.unwrap_or_default();
+        self.take_in_lessons(nexus_syntax::decode(&bytes).into_owned());
+        self.place(|memory| &mut memory.lessons.shelf, Patience::Brief);
+        let at = self.memory.lessons.position(id)?;
+        let lines = &self.memory.lessons.spans[at].lines;
+        self.workspace()
+            .write(LESSONS_FILE, &without_lines(&bytes, |line| lines.contains(&line)))
+            .map_err(file_problem)?;
+        Ok(self.whole_lesson(at))
+    }
+
+    /// Lessons that a recorded pattern sums up already, and stale ones, are left out.
+    pub(super) fn reflect(&mut self, write: bool, limit: usize) -> Result<Patterns> {
+        self.load_lessons(Patience::Full)?;
+        let book = &self.memory.lessons;
+        let mut settled = BTreeSet::new();
+        for (at, span) in book.spans.iter().enumerate() {
+            let groups = Entry::parse(book.raw(at)).groups;
+            settled.extend((!groups.is_empty()).then(|| span.id.clone()).into_iter().chain(groups));
+        }
+        let all = (0..book.spans.len()).map(|at| self.lesson(at, None));
+        let open: Vec<_> = all.filter(|lesson| !lesson.stale && !settled.contains(&lesson.id)).collect();
+        let said = |lesson: &'_ Lesson| if lesson.text.is_empty() { lesson.title.clone() } else { lesson.text.clone() };
+        let texts: Vec<_> = open.iter().map(said).collect();
+        let members: Vec<_> =
+            open.iter().zip(&texts).map(|(it, text)| Member { kind: it.kind, text, files: &it.files }).collect();
+        let pattern = |group: lessons::Group| Pattern {
+            lessons: group.members.iter().map(|&at| open[at].id.clone()).collect(),
+            proposal: texts[group.typical].clone(),
+            kind: group.kind,
+            subject: group.subject,
+            files: group.files,
+        };
+        let mut patterns: Vec<_> = lessons::groups(&members).into_iter().map(pattern).collect();
+        let total = patterns.len();
+        if write && total > 0 {
+            self.append_lessons(&patterns.iter().map(|pattern| self.pattern_entry(pattern)).collect::<String>())?;
+        }
+        patterns.truncate(limit);
+        Ok(Patterns { patterns, total, written: write })
+    }
+
+    fn pattern_entry(&self, pattern: &Pattern) -> String {
+        let lesson = NewLesson {
+            text: pattern.proposal.clone(),
+            title: Some(format!("Pattern of {} lessons about {}", pattern.lessons.len(), pattern.subject)),
+            files: pattern.files.clone(),
+            kind: pattern.kind.or(Some(LessonKind::Pattern)),
+            ..NewLesson::default()
+        };
+        lessons::render(&lesson, &Origin { groups: pattern.lessons.clone(), ..self.origin(&pattern.lessons[0]) })
+    }
+}

@@ -1,0 +1,70 @@
+//! The objective, decisions and constraints of the work in hand.
+
+use axum::extract::State;
+use nexus_api::memory::{NewNote, Note, NoteQuery, Notes};
+use nexus_api::{Problem, Question};
+use nexus_workspace::memory::notes::{self, NOTES_FILE};
+use utoipa_axum::routes;
+
+use super::typed::{MAX_LINE_CHARS, required};
+use crate::http::{Answer, Answered, App, Body, Params, Routes};
+use crate::tree::WorkTree;
+use crate::{Result, file_problem};
+
+pub fn routes() -> Routes {
+    Routes::new().routes(routes!(list_notes, add_note, remove_notes))
+}
+
+/// Lists the notes for the work in hand.
+#[utoipa::path(get, path = "/notes", tag = "memory", params(Question), responses((status = OK, body = Notes)))]
+async fn list_notes(State(app): State<App>, Params(question): Params<Question>) -> Answered {
+    app.ask(question, |tree, question| Answer::to(question, &Notes { notes: tree.notes()? })).await
+}
+
+/// Keeps a note, which the context returns until it is removed or the plan is finished.
+#[utoipa::path(post, path = "/notes", tag = "memory", params(Question), request_body = NewNote, responses((status = OK, body = Notes)))]
+async fn add_note(State(app): State<App>, Params(question): Params<Question>, Body(note): Body<NewNote>) -> Answered {
+    app.ask(question, move |tree, question| {
+        let text = required("note", &note.text, MAX_LINE_CHARS)?;
+        Answer::to(question, &tree.edit_notes(|old| Ok(notes::with(old, note.kind, &text)))?)
+    })
+    .await
+}
+
+/// Removes one note or all, and answers with those that are left.
+#[utoipa::path(delete, path = "/notes", tag = "memory", params(Question, NoteQuery), responses((status = OK, body = Notes)))]
+async fn remove_notes(
+    State(app): State<App>,
+    Params(question): Params<Question>,
+    Params(NoteQuery { id }): Params<NoteQuery>,
+) -> Answered {
+    let remove = move |old: &[u8]| match id {
+        None => Ok(Vec::new()),
+        Some(id) if notes::parse(old).iter().any(|note| note.id == id) => Ok(notes::without(old, |note| note.id == id)),
+        Some(id) => {
+            Err(Problem::not_found("no-such-note", format!("there is no note {id}")).hint("`nexus note` lists them"))
+        }
+    };
+    app.ask(question, move |tree, question| Answer::to(question, &tree.edit_notes(remove)?)).await
+}
+
+impl WorkTree {
+    pub(super) fn notes(&mut self) -> Result<Vec<Note>> {
+        Ok(notes::parse(&self.workspace().read_bytes(NOTES_FILE).map_err(file_problem)?.unwrap_or_default()))
+    }
+
+    /// Forgets the notes of work that is finished. It takes the work tree's lock.
+    #[allow(dead_code)]
+    pub fn clear_notes(&mut self) -> Result<()> {
+        self.edit_notes(|_| Ok(Vec::new())).map(drop)
+    }
+
+    fn edit_notes(&mut self, edit: impl FnOnce(&[u8]) -> Result<Vec<u8>>) -> Result<Notes> {
+        let workspace = self.workspace();
+        let _lock = workspace.lock().map_err(file_problem)?;
+        let new = edit(&workspace.read_bytes(NOTES_FILE).map_err(file_problem)?.unwrap_or_default())?;
+        if new.is_empty() { workspace.remove(NOTES_FILE) } else { workspace.write_local(NOTES_FILE, &new) }
+            .map_err(file_problem)?;
+        Ok(Notes { notes: notes::parse(&new) })
+    }
+}

@@ -1,0 +1,94 @@
+//! A concept's file: YAML front matter, the summary, and the reasons under `## Why`.
+
+use nexus_api::memory::{ConceptKind, NewEdge, Word};
+use serde::{Deserialize, Serialize};
+
+use super::Record;
+use crate::memory::{is_conflict_marker, tidy};
+
+const WHY: &str = "## Why";
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+struct FrontMatter {
+    name: Option<String>,
+    kind: Option<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    files: Vec<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    links: Vec<NewEdge>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    task: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    removed: Option<String>,
+    #[serde(flatten)]
+    extra: yaml_serde::Mapping,
+}
+
+/// A line that would be read as structure, with any backslashes that already keep it from that.
+fn needs_escape(line: &str) -> bool {
+    let line = line.trim_start_matches('\\');
+    line.trim_end().eq_ignore_ascii_case(WHY) || is_conflict_marker(line)
+}
+
+pub fn render(record: &Record) -> String {
+    let Record { name, kind, summary, why, files, links, task, removed, extra } = record.clone();
+    let front = FrontMatter { name: Some(name), kind: Some(kind.as_str().into()), files, links, task, removed, extra };
+    let prose = |text: &str| -> String {
+        text.lines().map(|line| format!("{}{line}\n", if needs_escape(line) { "\\" } else { "" })).collect()
+    };
+    let why = why.map(|why| format!("\n{WHY}\n\n{}", prose(&why))).unwrap_or_default();
+    format!("---\n{}---\n\n{}{why}", yaml_serde::to_string(&front).expect("it is plain data"), prose(&summary))
+}
+
+/// A file that holds two versions, marked as git marks a conflict.
+pub fn conflicted(ours: &Record, theirs: &Record) -> String {
+    format!("<<<<<<< ours\n{}=======\n{}>>>>>>> theirs\n", render(ours), render(theirs))
+}
+
+/// The one version of a concept, or both if git left a conflict. Without front matter it is named after its file.
+pub fn parse(file_stem: &str, text: &str) -> Result<Vec<Record>, String> {
+    let (mut sides, mut goes_to) = ([Vec::new(), Vec::new()], [true, true]);
+    for line in text.lines() {
+        match line.chars().next().filter(|_| is_conflict_marker(line)) {
+            Some('<') => goes_to = [true, false],
+            Some('|') if goes_to != [true, true] => goes_to = [false, false],
+            Some('=') if goes_to != [true, true] => goes_to = [false, true],
+            Some('>') => goes_to = [true, true],
+            _ => sides.iter_mut().zip(goes_to).filter(|(_, goes)| *goes).for_each(|(side, _)| side.push(line)),
+        }
+    }
+    let count = if sides[0] == sides[1] { 1 } else { 2 };
+    sides[..count].iter().map(|lines| parse_version(file_stem, lines)).collect()
+}
+
+fn parse_version(file_stem: &str, lines: &[&str]) -> Result<Record, String> {
+    let lines = &lines[lines.iter().take_while(|line| line.trim().is_empty()).count()..];
+    let is_fence = |line: &&str| line.trim_end() == "---";
+    let end = lines.first().filter(|first| is_fence(first)).and_then(|_| lines[1..].iter().position(is_fence));
+    let (front, body) = end.map_or((&[][..], lines), |end| (&lines[1..=end], &lines[end + 2..]));
+    let front: Option<FrontMatter> =
+        yaml_serde::from_str(&format!("\n{}", front.join("\n"))).map_err(|it| it.to_string())?;
+    let FrontMatter { name, kind, files, links, task, removed, extra } = front.unwrap_or_default();
+    let kind =
+        kind.map_or(Ok(ConceptKind::Feature), |it| ConceptKind::parse(&it).ok_or(format!("{it:?} is not a kind")))?;
+
+    let prose = |lines: &[&str]| {
+        let plain = lines.iter().map(|line| line.strip_prefix('\\').filter(|_| needs_escape(line)).unwrap_or(line));
+        tidy(&plain.collect::<Vec<_>>().join("\n"))
+    };
+    let why_at = body.iter().position(|line| line.trim_end().eq_ignore_ascii_case(WHY));
+    let summary = prose(&body[..why_at.unwrap_or(body.len())]);
+    let why = why_at.map(|at| prose(&body[at + 1..])).filter(|why| !why.is_empty());
+    Ok(Record {
+        name: name.unwrap_or_else(|| file_stem.into()),
+        kind,
+        summary,
+        why,
+        files,
+        links,
+        task,
+        removed,
+        extra,
+    })
+}

@@ -1,0 +1,76 @@
+//! Reads the SQLite database of MegaMemory, of any schema version.
+
+use std::collections::BTreeMap;
+use std::error::Error;
+use std::path::{Path, PathBuf};
+
+use nexus_api::memory::{ConceptKind, ConceptRelation, NewEdge, Word, one_line};
+use rusqlite::Connection;
+
+use super::{Record, slug};
+use crate::memory::{short_id, tidy};
+
+#[derive(Default)]
+pub struct Export {
+    /// By id. A conflict that was open has two versions.
+    pub concepts: BTreeMap<String, Vec<Record>>,
+    pub skipped: Vec<String>,
+}
+
+/// The id that a row has here. Both sides of a conflict, `id::left` and `id::right`, get the same.
+fn id_of(old: &str, name: &str) -> String {
+    let parts = old.split("::").next().unwrap_or(old).split('/');
+    parts.map(|part| slug(if part.is_empty() { name } else { part })).collect::<Vec<_>>().join("/")
+}
+
+/// `log` is its write-ahead log, which may hold the newest rows.
+pub fn read_database(database: &Path, log: Option<PathBuf>) -> Result<Export, Box<dyn Error>> {
+    // SQLite writes beside a database even to read it, so it gets a copy.
+    let scratch = tempfile::tempdir()?;
+    std::fs::copy(database, scratch.path().join("db"))?;
+    log.map(|log| std::fs::copy(log, scratch.path().join("db-wal"))).transpose()?;
+    let connection = Connection::open(scratch.path().join("db"))?;
+
+    let (mut export, mut rows) = (Export::default(), BTreeMap::new());
+    let mut nodes = connection.prepare("SELECT * FROM nodes ORDER BY id")?;
+    let mut nodes = nodes.query([])?;
+    while let Some(row) = nodes.next()? {
+        let text =
+            |column| row.get::<_, Option<String>>(column).map(|it| it.map(|it| tidy(&it)).filter(|it| !it.is_empty()));
+        let (old, name, kind) = (text("id")?.unwrap_or_default(), text("name")?.unwrap_or_default(), text("kind")?);
+        let Some(kind) = kind.as_deref().and_then(ConceptKind::parse) else {
+            export.skipped.push(format!("{old} has the unknown kind {:?}", kind.unwrap_or_default()));
+            continue;
+        };
+        let files = text("file_refs")?.map(|refs| serde_json::from_str(&refs).unwrap_or_else(|_| vec![refs]));
+        let reason = text("removed_reason")?.unwrap_or_else(|| "no reason was given".into());
+        let record = Record {
+            why: text("why")?,
+            files: files.unwrap_or_default(),
+            task: text("created_by_task")?,
+            removed: text("removed_at")?.map(|_| reason),
+            ..Record::new(one_line(&name), kind, text("summary")?.unwrap_or_default())
+        };
+        let mut id = id_of(&old, &name);
+        if export.concepts.get(&id).is_some_and(|versions| versions.len() > 1 || !old.contains("::")) {
+            id = format!("{id}-{}", short_id(&old));
+        }
+        let versions = export.concepts.entry(id.clone()).or_default();
+        rows.insert(old, (id, versions.len()));
+        versions.push(record);
+    }
+
+    let mut edges = connection.prepare("SELECT from_id, to_id, relation, description FROM edges ORDER BY id")?;
+    for edge in edges.query_map([], |row| <(String, String, String, Option<String>)>::try_from(row))? {
+        let (from, to, relation, description) = edge?;
+        let target = rows.get(&to).or(rows.get(&format!("{to}::left")));
+        match (rows.get(&from), target, ConceptRelation::parse(&relation)) {
+            (Some((id, version)), Some((to, _)), Some(relation)) => {
+                let edge = NewEdge { to: to.clone(), relation, description: description.as_deref().map(one_line) };
+                export.concepts.entry(id.clone()).or_default()[*version].link(edge);
+            }
+            _ => export.skipped.push(format!("the link {from} {relation} {to} has an unknown end or relation")),
+        }
+    }
+    Ok(export)
+}

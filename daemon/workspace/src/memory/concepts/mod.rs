@@ -1,0 +1,93 @@
+//! Concepts, each a Markdown file of its own so that git can merge them.
+
+mod file;
+mod megamemory;
+
+use nexus_api::memory::{ConceptKind, NewEdge};
+use unicode_normalization::UnicodeNormalization;
+use unicode_normalization::char::is_combining_mark;
+
+pub use self::file::{conflicted, parse, render};
+pub use self::megamemory::{Export, read_database};
+use super::search::{Citation, Document, citations};
+use super::short_id;
+
+pub const CONCEPTS: &str = ".opencode/knowledge/concepts";
+
+/// So that any script fits in the 255 bytes of a file name.
+const MAX_SLUG_CHARS: usize = 60;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Record {
+    pub name: String,
+    pub kind: ConceptKind,
+    pub summary: String,
+    pub why: Option<String>,
+    pub files: Vec<String>,
+    pub links: Vec<NewEdge>,
+    pub task: Option<String>,
+    /// Why it was removed.
+    pub removed: Option<String>,
+    /// Front matter that Nexus does not read, and keeps.
+    pub extra: yaml_serde::Mapping,
+}
+
+pub fn file_of(id: &str) -> String {
+    format!("{CONCEPTS}/{id}.md")
+}
+
+/// The last part of an id: the name's letters and digits in lower case, with hyphens between its words.
+pub fn slug(name: &str) -> String {
+    let lower = name.nfc().collect::<String>().to_lowercase();
+    let is_kept = |c: char| c.is_alphanumeric() || is_combining_mark(c) && !('\u{fe00}'..='\u{fe0f}').contains(&c);
+    let words =
+        lower.split(|c: char| c.is_whitespace() || c == '_' || c == '-').map(|word| word.replace(|c| !is_kept(c), ""));
+    let slug = words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join("-");
+    match slug.chars().count() {
+        0 => format!("concept-{}", short_id(name)),
+        1..=MAX_SLUG_CHARS => slug,
+        _ => format!(
+            "{}-{}",
+            slug.chars().take(MAX_SLUG_CHARS - 9).collect::<String>().trim_end_matches('-'),
+            short_id(&slug)
+        ),
+    }
+}
+
+impl Record {
+    pub fn new(name: String, kind: ConceptKind, summary: String) -> Self {
+        let (why, files, links, task, removed, extra) = Default::default();
+        Self { name, kind, summary, why, files, links, task, removed, extra }
+    }
+
+    /// Adds a link, or gives the one that is there its description.
+    pub fn link(&mut self, edge: NewEdge) {
+        match self.links.iter_mut().find(|it| it.to == edge.to && it.relation == edge.relation) {
+            Some(known) => known.description = edge.description.or(known.description.take()),
+            None => self.links.push(edge),
+        }
+    }
+
+    pub fn document(&self) -> Document {
+        let prose = [&self.name, &self.name, &self.summary].into_iter().chain(&self.why);
+        let mut cited: Vec<_> = self.files.iter().filter_map(|file| Citation::listed(file)).collect();
+        prose.clone().skip(2).flat_map(|text| text.lines()).for_each(|line| citations(line, false, &mut cited));
+        Document { text: prose.chain(&self.files).map(String::as_str).collect::<Vec<_>>().join("\n"), citations: cited }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::slug;
+
+    #[test]
+    fn a_name_in_any_script_gets_an_id() {
+        assert_eq!(slug("Credit Notes (v2)"), "credit-notes-v2");
+        assert_eq!(slug(" a__b - c/../d "), "a-b-cd");
+        assert_eq!(slug("請求書 Счёт हिन्दी"), "請求書-счёт-हिन्दी");
+        assert_eq!(slug("Cafe\u{301}"), "café");
+        assert!(slug("❤️").starts_with("concept-") && slug("❤️") != slug("🎉"));
+        let long = ["a", "b"].map(|end| slug(&format!("{}{end}", "𠀀".repeat(200))));
+        assert!(long[0] != long[1] && long[0].len() < 250);
+    }
+}

@@ -1,0 +1,141 @@
+//! What one entry says.
+
+use nexus_api::memory::{LessonKind, LessonOutcome, Word};
+
+use super::write::{GROUPS, TOUCHES, title_of};
+use super::{dated, heading, is_rule, untag};
+use crate::memory::search::{Citation, Document, citations};
+use crate::memory::{bullet, is_conflict_marker, labelled};
+
+/// Quoted lines that say where an entry came from, which nobody searches for.
+const RECORD_LABELS: [&str; 6] = ["branch", "commit", "base", "verifiers", "blast", GROUPS];
+
+#[derive(Default)]
+pub struct Entry {
+    pub title: String,
+    pub date: Option<String>,
+    pub kind: Option<LessonKind>,
+    /// What was learnt, with any condition and recommendation.
+    pub text: String,
+    /// The lessons that it sums up.
+    pub groups: Vec<String>,
+    searched: String,
+    citations: Vec<Citation>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Section {
+    Other,
+    Lesson,
+    References,
+}
+
+fn section(line: &str) -> Option<(Section, &str)> {
+    let (label, rest) = heading(line).map(|(_, title)| (title.to_lowercase(), "")).or_else(|| labelled(line))?;
+    match label.trim_end_matches(':') {
+        _ if line.starts_with("  ") => None,
+        "lesson" | "lessons" => Some((Section::Lesson, rest)),
+        "references" => Some((Section::References, rest)),
+        "changed" | "review notes" => Some((Section::Other, rest)),
+        _ => None,
+    }
+}
+
+fn without_outcome(title: &str) -> &str {
+    let split = title.rsplit_once(' ').filter(|(_, word)| LessonOutcome::ALL.iter().any(|it| it.as_str() == *word));
+    split.and_then(|(rest, _)| rest.strip_suffix(['–', '—', '-'])).map_or(title, str::trim_end)
+}
+
+impl Entry {
+    /// The entry without the comments that keep it whole in a merge.
+    pub fn plain(raw: &str) -> String {
+        raw.lines().map(|line| untag(line).1).collect::<Vec<_>>().join("\n")
+    }
+
+    pub fn parse(raw: &str) -> Self {
+        let mut entry = Self::default();
+        let is_ours = raw.lines().next().is_some_and(|first| untag(first).0.is_some());
+        let mut lines = raw.lines().map(|line| untag(line).1).peekable();
+        if let Some((_, title)) = lines.next_if(|line| heading(line).is_some()).and_then(heading) {
+            let (date, title) = dated(title).map_or((None, title), |(date, rest)| (Some(date.to_owned()), rest));
+            (entry.date, entry.title) = (date, title_of(without_outcome(title), usize::MAX));
+            entry.search(title, false);
+        }
+        let (mut lesson, mut other, mut advice) = (Vec::new(), Vec::new(), Vec::new());
+        let mut within = Section::Other;
+        for mut line in lines.filter(|line| !is_conflict_marker(line) && !is_rule(line)) {
+            if let Some((label, value)) = line.strip_prefix('>').and_then(labelled)
+                && RECORD_LABELS.contains(&label.as_str())
+            {
+                entry.groups.extend(value.split_whitespace().filter(|_| label == GROUPS).map(str::to_owned));
+                continue;
+            }
+            if let Some(started) = section(line) {
+                (within, line) = started;
+            }
+            let item = bullet(line).unwrap_or(line);
+            // The first line of the text that Nexus was given is text, even if it looks like a field.
+            let is_text =
+                line.starts_with("  ") && is_ours || is_ours && within == Section::Lesson && lesson.is_empty();
+            let field = labelled(item).filter(|_| !is_text);
+            match field.as_ref().map(|(label, value)| (label.as_str(), *value)) {
+                _ if within == Section::References || item.trim().is_empty() => {}
+                Some(("type", value)) if kind(value).is_some() => entry.kind = kind(value),
+                Some(("applicable when" | "applies to" | "files", value)) => {
+                    let (files, condition) = conditions(value);
+                    entry.search(files, true);
+                    entry.search(condition, false);
+                    advice.extend((!condition.is_empty()).then(|| format!("Applies when: {condition}")));
+                }
+                Some(("recommendation", value)) => {
+                    entry.search(value, false);
+                    advice.push(format!("Recommendation: {value}"));
+                }
+                _ => {
+                    entry.search(item, false);
+                    if within == Section::Lesson { &mut lesson } else { &mut other }.push(item.trim().to_owned());
+                }
+            }
+        }
+        let said = if lesson.is_empty() { other } else { lesson };
+        entry.text = said.into_iter().chain(advice).collect::<Vec<_>>().join("\n");
+        if entry.title.is_empty() {
+            entry.title = Some(title_of(&entry.text, super::write::TITLE_CHARS))
+                .filter(|it| !it.is_empty())
+                .or(entry.date.clone())
+                .unwrap_or_default();
+        }
+        entry
+    }
+
+    fn search(&mut self, text: &str, lists_paths: bool) {
+        self.searched.extend([text, "\n"]);
+        // A title that was cut may end in half a path.
+        citations(
+            text.strip_suffix('…').map_or(text, |cut| cut.rsplit_once(' ').map_or("", |it| it.0)),
+            lists_paths,
+            &mut self.citations,
+        );
+    }
+
+    pub fn into_document(self) -> Document {
+        Document { text: self.searched, citations: self.citations }
+    }
+}
+
+fn kind(value: &str) -> Option<LessonKind> {
+    LessonKind::parse(value.split([' ', '(', ',']).next()?.trim_matches(['`', '*', '.']))
+}
+
+/// The list of files that `Applicable when` starts with, and whatever else it says.
+fn conditions(value: &str) -> (&str, &str) {
+    let listed = value.strip_prefix(TOUCHES).unwrap_or(value).trim_start();
+    let mut rest = listed;
+    while let Some((_, after)) = rest.strip_prefix('`').and_then(|span| span.split_once('`')) {
+        rest = after.trim_start_matches([',', ' ']);
+    }
+    match rest.strip_prefix(';').or(rest.is_empty().then_some("")) {
+        Some(condition) => (&listed[..listed.len() - rest.len()], condition.trim()),
+        None => ("", value),
+    }
+}

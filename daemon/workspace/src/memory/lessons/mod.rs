@@ -1,0 +1,46 @@
+//! LESSONS.md: entries as Nexus writes them, as older tools did, and as people type them.
+
+mod entry;
+mod reflect;
+mod split;
+mod write;
+
+pub use self::entry::Entry;
+pub use self::reflect::{Group, Member, groups};
+pub use self::split::{Span, split};
+pub use self::write::{HEADER, Origin, render, title_of};
+
+pub const LESSONS_FILE: &str = ".opencode/knowledge/LESSONS.md";
+
+/// The id in the comment that ends a line of an entry that Nexus wrote, and the line without it.
+fn untag(line: &str) -> (Option<&str>, &str) {
+    let tagged = line.trim_end().strip_suffix(" -->").and_then(|rest| rest.rsplit_once(" <!-- "));
+    match tagged.filter(|(_, id)| id.len() == 8 && id.bytes().all(|byte| byte.is_ascii_hexdigit())) {
+        Some((rest, id)) => (Some(id), rest),
+        None => (None, line),
+    }
+}
+
+/// The level and text of a heading. An indented line belongs to a list item, whatever it looks like.
+fn heading(line: &str) -> Option<(usize, &str)> {
+    let line = line.strip_prefix(' ').unwrap_or(line);
+    let rest = line.trim_start_matches('#');
+    let level = line.len() - rest.len();
+    ((1..=6).contains(&level) && rest.starts_with([' ', '\t', '\u{a0}', '['])).then(|| (level, rest.trim()))
+}
+
+/// The date that a title starts with, bracketed or not, and the rest of it.
+fn dated(title: &str) -> Option<(&str, &str)> {
+    let (date, rest) = match title.strip_prefix('[') {
+        Some(inside) => inside.split_once(']').unwrap_or((inside, "")),
+        None => title.split_once(' ').unwrap_or((title, "")),
+    };
+    let is_date = date.starts_with(|c: char| c.is_ascii_digit()) && date.matches(['-', '/', '.']).count() >= 2;
+    let rest = rest.trim_start_matches(|c: char| c.is_whitespace() || "-–—:".contains(c));
+    (is_date && date.len() >= 8).then_some((date.trim_end_matches(':'), rest))
+}
+
+fn is_rule(line: &str) -> bool {
+    let line = line.trim_end();
+    line.len() >= 3 && ['-', '*', '_'].iter().any(|&mark| line.chars().all(|c| c == mark))
+}

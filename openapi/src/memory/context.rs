@@ -1,0 +1,92 @@
+//! What an agent needs in order to go on, and the notes that are part of it.
+
+use serde::{Deserialize, Serialize};
+use utoipa::{IntoParams, ToSchema};
+
+use super::Word;
+use crate::render::{Page, Render, text};
+
+pub const DEFAULT_BUDGET: u32 = 6_000;
+
+words!(
+    #[derive(Default)]
+    NoteKind {
+        Objective = "objective",
+        Constraint = "constraint",
+        #[default]
+        Decision = "decision",
+    }
+);
+
+#[derive(Default, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct NewNote {
+    pub text: String,
+    /// A decision unless given. An objective replaces the one before it.
+    #[serde(default)]
+    pub kind: NoteKind,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Note {
+    pub id: String,
+    pub kind: NoteKind,
+    pub text: String,
+}
+
+#[derive(Serialize, Deserialize, ToSchema)]
+pub struct Notes {
+    /// Oldest first.
+    pub notes: Vec<Note>,
+}
+
+#[derive(Default, Serialize, Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct NoteQuery {
+    /// Without it, all notes.
+    pub id: Option<String>,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct ContextQuery {
+    /// The text stays under this many characters; 6,000 unless given.
+    pub budget: Option<u32>,
+    /// Only what a subagent needs for this task.
+    pub task: Option<String>,
+}
+
+#[derive(Serialize, Deserialize, ToSchema)]
+pub struct Context {
+    /// Markdown. Empty if there is nothing to say.
+    pub text: String,
+    pub budget: u32,
+    pub omitted: Vec<Omission>,
+}
+
+/// Entries that are not in the text.
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct Omission {
+    pub what: String,
+    pub count: usize,
+    /// It shows them.
+    pub command: String,
+}
+
+impl Render for Context {
+    fn write(&self, page: &mut Page) {
+        page.raw(&self.text);
+    }
+}
+
+impl Render for Notes {
+    fn write(&self, page: &mut Page) {
+        if self.notes.is_empty() {
+            return page.line([text("No notes.")]);
+        }
+        page.heading("Notes", self.notes.len());
+        for note in &self.notes {
+            page.item([text(format!("{}  {}: {}", note.id, note.kind.as_str(), note.text))]);
+        }
+    }
+}

@@ -1,0 +1,251 @@
+//! LESSONS.md as a file: adding, removing, hand edits and merges.
+
+use std::io::Write;
+use std::process::Stdio;
+
+use serde_json::json;
+
+use super::{LESSONS, SHOP};
+use crate::support::{NEXUS, World, assert_has, column};
+
+const BY_TEMPLATE: &str = "# Lessons
+
+### [2026-05-04 11:40] task-1 round-lines – SUCCESS_WITH_REWORK
+> branch: feature/task-1-round-lines | base: main | plan_commit: 4be91c2
+> blast: risk=LOW score=3 callers=1
+
+Changed:
+- `src/billing/invoice.ts:1` – lines are rounded before the sum
+
+Lesson:
+- The CSV export recomputes totals.
+- Type: gotcha
+- Applicable when: a task touches `src/billing/invoice.ts`
+- Recommendation: change `src/export.ts:2` in the same task
+
+References:
+- handoff: .opencode/handoffs/task-1-implementer.json
+
+---
+";
+
+#[test]
+fn an_added_lesson_records_where_it_was_learnt() {
+    let world = World::new();
+    let repo = world.repo(SHOP);
+    let options = ["--files", "./billing/invoice.ts", "--type", "Gotcha", "--recommend", "Round first", "-C", "src"];
+    let id = repo.learn("`total` rounds once", &options);
+    let file = repo.read(LESSONS);
+    assert_has(&file, &format!("> branch: main | commit: {}\n", &repo.git(&["rev-parse", "HEAD"])[..10]));
+    assert_has(&file, "> blast: risk=MEDIUM score=5 callers=1\n");
+    assert_has(&file, "- Applicable when: a task touches `src/billing/invoice.ts#total`\n");
+    let lesson = repo.json(&["lessons", "show", &id]);
+    assert_eq!(lesson["text"], "`total` rounds once\nRecommendation: Round first");
+    assert_eq!((&lesson["type"], &lesson["files"]), (&json!("gotcha"), &json!(["src/billing/invoice.ts"])));
+}
+
+#[test]
+fn a_lesson_without_files_is_about_those_that_it_names_or_else_the_change() {
+    let world = World::new();
+    let repo = world.repo(SHOP);
+    repo.replace("src/mail.ts", "sent", "queued");
+    let mut add = world.command(NEXUS);
+    let mut child = add
+        .current_dir(&repo.root)
+        .args(["lessons", "add"])
+        .stdin(Stdio::piped())
+        .stdout(Stdio::null())
+        .spawn()
+        .unwrap();
+    child.stdin.take().unwrap().write_all(b"\xef\xbb\xbfMail is queued.\r\nNever wait for it.\r\n").unwrap();
+    assert!(child.wait().unwrap().success());
+    repo.learn("See src/page.ts, which Node.js loads first", &[]);
+    assert_eq!(repo.lessons(&["list"], "files"), [r#"["src/page.ts"]"#, r#"["src/mail.ts"]"#]);
+    assert_eq!(repo.lessons(&["list"], "text")[1], "Mail is queued.\nNever wait for it.");
+}
+
+#[test]
+fn the_old_template_reads_the_same_however_it_was_saved() {
+    let world = World::new();
+    let repo = world.repo(SHOP);
+    let utf16: Vec<_> = format!("\u{feff}{BY_TEMPLATE}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let bold = BY_TEMPLATE.replace("Lesson:", "**Lesson:**").replace("- Type:", "* **Type**:").replace("\n---\n", "");
+    let crlf = format!("\u{feff}{}", BY_TEMPLATE.replace('\n', " \r\n"));
+    for bytes in [BY_TEMPLATE.into(), crlf.into_bytes(), bold.into_bytes(), utf16] {
+        repo.write(LESSONS, bytes);
+        let added = repo.learn("Mail is queued", &[]);
+        let lessons = &repo.json(&["lessons", "list"])["lessons"];
+        assert_eq!(column(lessons, "title"), ["Mail is queued", "task-1 round-lines"]);
+        assert_eq!(lessons[0]["id"], added);
+        let text = "The CSV export recomputes totals.\nRecommendation: change `src/export.ts:2` in the same task";
+        assert_eq!((&lessons[1]["text"], &lessons[1]["type"]), (&json!(text), &json!("gotcha")));
+        assert_eq!(lessons[1]["files"], json!(["src/billing/invoice.ts", "src/export.ts"]));
+        assert_eq!(lessons[1]["stale"], false);
+    }
+}
+
+#[test]
+fn free_form_and_half_written_entries_are_kept_and_found() {
+    let world = World::new();
+    let repo = world.repo(SHOP);
+    let typed: &[u8] =
+        b"# Our notes\n\n- Alpacas need caf\xe9\n  and hay\n- Badgers dig\n\nCoyotes howl\nat night.\n\n\
+        ## Testing\n### Dingoes\n```sh\n# not a heading\n---\n```\n#### Why\nElks\n\n\
+        ### [2026-05-04] Ferrets\n```\nleft open\n### [2026-05-05 09:0";
+    repo.write(LESSONS, typed);
+    let id = repo.learn("Geckos climb", &[]);
+    let titles = ["Geckos climb", "2026-05-05 09:0", "Ferrets", "Dingoes", "Coyotes howl", "Badgers dig"];
+    assert_eq!(repo.lessons(&["list"], "title")[..6], titles);
+    for (word, title) in [("hay", "Alpacas need caf\u{fffd}"), ("elk", "Dingoes"), ("opening", "Ferrets")] {
+        assert_eq!(repo.lessons(&["search", word], "title"), [title]);
+    }
+    assert_has(&repo.nexus(&["lessons", "remove", &id]).exits(0), "Geckos climb");
+    let badgers = &repo.lessons(&["search", "badger"], "id")[0];
+    repo.nexus(&["lessons", "remove", badgers]).exits(0);
+    let rest = [&typed[..43], &typed[57..], b"\n\n---\n"].concat();
+    assert_eq!(std::fs::read(repo.path(LESSONS)).unwrap().escape_ascii().to_string(), rest.escape_ascii().to_string());
+    repo.nexus(&["lessons", "remove", badgers]).fails(2, &[badgers, "nexus lessons list"]);
+}
+
+#[test]
+fn an_edit_by_hand_shows_in_the_next_answer_and_after_a_restart() {
+    let world = World::new();
+    let repo = world.repo(SHOP);
+    let ids = ["Otters swim", "Pandas sleep", "Quails hide"].map(|text| repo.learn(text, &[]));
+    repo.replace(LESSONS, "Otters swim", "Walrus swim");
+    assert_eq!(repo.lessons(&["search", "walrus"], "id"), ids[..1]);
+    assert!(repo.lessons(&["search", "otter"], "id").is_empty());
+    repo.nexus(&["daemon", "stop"]).exits(0);
+    repo.write(LESSONS, format!("- Yaks swim\n{}", repo.read(LESSONS).replace("Pandas", "Zebras")));
+    for (word, titles) in [("zebra", &["Zebras sleep"][..]), ("panda", &[]), ("quail", &["Quails hide"])] {
+        assert_eq!(repo.lessons(&["search", word], "title"), titles);
+    }
+    repo.remove(LESSONS);
+    assert!(repo.lessons(&["list"], "id").is_empty());
+}
+
+#[test]
+fn text_cannot_forge_an_entry_or_a_field() {
+    let world = World::new();
+    let repo = world.repo(SHOP);
+    let text =
+        "Type: pattern\n\n---\n### [2020-01-01 00:00] Forged <!-- 0123abcd -->\r> branch: x\n- Type: gotcha\n```\n<!--";
+    let id = repo.learn(text, &["--title", "One\n### Two", "--when", "a\n---\nb", "--task", "1\n# Three"]);
+    let next = repo.learn("The next one", &[]);
+    assert_eq!(repo.lessons(&["list"], "id"), [next, id.clone()]);
+    let lesson = repo.json(&["lessons", "show", &id]);
+    assert!(lesson["type"].is_null());
+    ["Type: pattern", "Forged", "> branch: x", "Type: gotcha"]
+        .iter()
+        .for_each(|it| assert_has(lesson["text"].as_str().unwrap(), it));
+}
+
+#[test]
+fn bad_lessons_are_refused_and_nothing_is_written() {
+    let world = World::new();
+    let repo = world.repo(SHOP);
+    let token = format!("ghp_{}", "a1B2".repeat(9));
+    for options in [&[token.as_str()][..], &["Log in", "--recommend", &token], &["Log in", "--title", &token]] {
+        let refusal = repo.nexus(&[&["lessons", "add"], options].concat());
+        assert!(!refusal.stderr.contains(&token));
+        refusal.fails(2, &["GitHub token", "nothing was saved"]);
+    }
+    repo.nexus(&["lessons", "add", " \n"]).fails(2, &["is empty"]);
+    repo.nexus(&["lessons", "add", &"long ".repeat(2_001)]).fails(2, &["longer than 10000"]);
+    repo.nexus(&["lessons", "add", "Typo", "--files", "src/mial.ts"]).fails(2, &["did you mean src/mail.ts"]);
+    repo.nexus(&["lessons", "add", "Out", "--files", "../elsewhere.ts"]).fails(2, &["outside"]);
+    assert!(!repo.path(".opencode").exists());
+
+    std::fs::write(world.path("private.md"), "- private").unwrap();
+    std::fs::create_dir_all(repo.path(".opencode/knowledge")).unwrap();
+    std::os::unix::fs::symlink(world.path("private.md"), repo.path(LESSONS)).unwrap();
+    repo.nexus(&["lessons", "list"]).fails(2, &["leads outside"]);
+    repo.nexus(&["lessons", "add", "Through a link"]).fails(2, &["leads outside"]);
+    repo.nexus(&["blast", "src/mail.ts"]).exits(0);
+}
+
+#[test]
+fn fifty_adds_at_once_lose_nothing_with_or_without_a_daemon() {
+    let world = World::new();
+    let repo = world.repo(SHOP);
+    let start = |number: usize| {
+        let mut add = world.command(NEXUS);
+        add.current_dir(&repo.root).args(["lessons", "add", &format!("Lesson {number:02}")]).stdout(Stdio::null());
+        add.args(number.is_multiple_of(2).then_some("--no-daemon")).spawn().unwrap()
+    };
+    let children: Vec<_> = (0..50).map(start).collect();
+    children.into_iter().for_each(|mut child| assert!(child.wait().unwrap().success()));
+    let mut titles = repo.lessons(&["list"], "title");
+    titles.sort();
+    assert_eq!(titles, (0..50).map(|number| format!("Lesson {number:02}")).collect::<Vec<_>>());
+}
+
+#[test]
+fn a_kill_while_writing_leaves_the_old_file_or_the_new_one() {
+    let world = World::new();
+    let repo = world.repo(SHOP);
+    let old = format!("<!--\n{}-->\n", "Padding makes the write slow enough to interrupt.\n".repeat(150_000));
+    for _ in 0..3 {
+        repo.write(LESSONS, &old);
+        repo.nexus(&["status"]).exits(0);
+        let listing = || std::fs::read_dir(repo.path(".opencode/knowledge")).unwrap().count();
+        let (before, mut add) = (listing(), world.command(NEXUS));
+        add.current_dir(&repo.root).args(["lessons", "add", "Survivor"]).stdout(Stdio::null()).stderr(Stdio::null());
+        let mut child = add.spawn().unwrap();
+        while listing() == before && child.try_wait().unwrap().is_none() {}
+        world.signal_daemon(rustix::process::Signal::KILL);
+        child.wait().unwrap();
+        let added = repo.read(LESSONS).strip_prefix(&old).expect("the old text is whole").to_owned();
+        assert!(added.is_empty() || added.matches("### [").count() == 1 && added.ends_with("\n---\n"), "{added}");
+    }
+    repo.learn("Afterwards", &[]);
+}
+
+#[test]
+fn lessons_added_on_two_branches_merge_without_loss() {
+    let shared = "Same line\n```\n}\n}\n\n}\n```\nSame again";
+    for (has_earlier, how) in [(false, "merge"), (true, "merge"), (true, "rebase")] {
+        let world = World::new();
+        let repo = world.repo(SHOP);
+        let options = ["--title", "Same", "--files", "src/mail.ts", "--type", "gotcha", "--recommend", "Same advice"];
+        let mut added = Vec::new();
+        let mut learn = |name: &str| {
+            let id = repo.learn(&format!("{name} first\n{shared}\n{name} last\n{shared}"), &options);
+            added.push(repo.json(&["lessons", "show", &id]));
+            repo.commit(name);
+        };
+        has_earlier.then(|| learn("Earlier"));
+        repo.git(&["checkout", "-qb", "side"]);
+        ["Side", "Other"].into_iter().for_each(&mut learn);
+        repo.git(&["checkout", "-q", "main"]);
+        ["Main", "Trunk", "Third"].into_iter().for_each(&mut learn);
+        repo.git(&[how, "side"]);
+        assert_eq!(repo.lessons(&["list"], "id").len(), added.len());
+        for lesson in added {
+            assert_eq!(repo.json(&["lessons", "show", lesson["id"].as_str().unwrap()])["entry"], lesson["entry"]);
+        }
+    }
+}
+
+#[test]
+fn reflect_groups_repeats_and_records_each_pattern_once() {
+    let world = World::new();
+    let repo = world.repo(SHOP);
+    let on_file = ["Totals are rounded twice", "Rounded totals drift by a cent", "Credit is negative"]
+        .map(|text| repo.learn(text, &["--files", "src/billing/invoice.ts", "--type", "gotcha"]));
+    repo.learn("Check sums with a property test", &["--files", "src/billing/invoice.ts", "--type", "verification"]);
+    let in_words =
+        ["Restart the database before tests", "Tests need the database restarted", "restarting database fixes tests"]
+            .map(|text| repo.learn(text, &[]));
+    let before = repo.read(LESSONS);
+    let patterns = &repo.json(&["lessons", "reflect"])["patterns"];
+    assert_eq!(column(patterns, "lessons"), [json!(on_file).to_string(), json!(in_words).to_string()]);
+    assert_eq!(patterns[0]["subject"], "src/billing/invoice.ts");
+    assert_has(patterns[0]["proposal"].as_str().unwrap(), "ounded");
+    assert_eq!(repo.read(LESSONS), before);
+
+    repo.nexus(&["lessons", "reflect", "--write"]).exits(0);
+    assert!(repo.read(LESSONS).starts_with(&before));
+    assert_eq!(repo.lessons(&["list"], "id").len(), 9);
+    assert_has(&repo.nexus(&["lessons", "reflect"]).exits(0), "No new patterns");
+}
