@@ -4,5 +4,6 @@ import globals from "globals";
 export default [
   { ignores: ["target/"] },
   js.configs.recommended,
-  { languageOptions: { globals: globals.node } },
+  { ignores: ["daemon/**"], languageOptions: { globals: globals.node } },
+  { files: ["daemon/**/*.js"], languageOptions: { globals: globals.browser } },
 ];

@@ -8,6 +8,7 @@ cargo fmt --all --check
 cargo clippy --workspace --all-targets --locked -- -D warnings
 
 npx eslint .
+npx tsc
 
 need python3 python3
 tools=target/python-tools

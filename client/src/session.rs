@@ -44,6 +44,11 @@ impl Session {
         }
     }
 
+    /// For a process that outlives daemons, whose port may have another owner by now.
+    pub fn forget_a_lost_daemon(&mut self) {
+        self.connection.forget_a_lost_daemon();
+    }
+
     /// Asks about this folder and prints the answer.
     pub fn show(&mut self, request: Request, format: Option<Format>) -> Result<Reply> {
         let reply = self.send(&request.with(&self.question(format)))?;

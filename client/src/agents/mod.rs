@@ -1,4 +1,13 @@
-//! Nexus inside the agent hosts.
+//! Nexus inside the agent hosts: hooks, MCP, and the wiring that makes a host call them.
+
+mod doctor;
+mod hook;
+mod hosts;
+mod install;
+mod library;
+mod mcp;
+mod models;
+mod roles;
 
 use clap::Subcommand;
 
@@ -6,10 +15,42 @@ use crate::session::Session;
 use crate::{Ending, Result};
 
 #[derive(Subcommand)]
-pub enum AgentsCommand {}
+pub enum AgentsCommand {
+    /// Add hooks, MCP, roles and skills to the agent hosts on this machine
+    #[command(
+        after_help = "Examples:\n  nexus install\n  nexus install --only claude,codex --dry-run\n  nexus install --project"
+    )]
+    Install(install::Install),
+    /// Take out all that `install` added, and nothing else
+    Uninstall(install::Selection),
+    /// Show or choose the model of each role
+    #[command(
+        after_help = "Examples:\n  nexus models preset claude\n  nexus models set implementer acme/coder --effort high"
+    )]
+    Models(models::Models),
+    /// Check the daemon and each host's wiring; exit 1 if something needs fixing
+    Doctor,
+    /// Answer a host's hook, whose payload is on stdin; always exits 0
+    #[command(override_usage = "nexus hook HOST EVENT [--from SOURCE]")]
+    Hook {
+        /// The host, then session-start, subagent-start, turn, post-edit or compacted
+        // Taken as they come: a usage error would exit 2, which makes a host block the agent.
+        #[arg(value_name = "HOST EVENT", allow_hyphen_values = true, trailing_var_arg = true)]
+        words: Vec<String>,
+    },
+    /// Serve the Model Context Protocol on stdin and stdout
+    Mcp,
+}
 
 impl AgentsCommand {
-    pub fn run(self, _: &mut Session) -> Result<Ending> {
-        match self {}
+    pub fn run(self, session: &mut Session) -> Result<Ending> {
+        match self {
+            Self::Install(install) => install.run(session),
+            Self::Uninstall(selection) => selection.uninstall(session),
+            Self::Models(models) => models.run(session),
+            Self::Doctor => doctor::run(session),
+            Self::Hook { words } => Ok(hook::run(session, &words)),
+            Self::Mcp => mcp::serve(session),
+        }
     }
 }

@@ -42,6 +42,10 @@ impl Http {
         Ok(Self { daemon, client, runtime })
     }
 
+    pub fn leads_to(&self, daemon: &DaemonInfo) -> bool {
+        self.daemon.token == daemon.token
+    }
+
     pub fn send(&self, request: &Request) -> Result<Reply, Fault> {
         self.runtime.block_on(async {
             tokio::select! {

@@ -50,6 +50,14 @@ impl Connection {
         }
     }
 
+    pub fn forget_a_lost_daemon(&mut self) {
+        if let Self::Daemon(http) = self
+            && Home::find().ok().and_then(|home| launch::running(&home)).is_none_or(|daemon| !http.leads_to(&daemon))
+        {
+            *self = Self::Undecided { may_use_daemon: true };
+        }
+    }
+
     fn open(may_use_daemon: bool) -> Result<Self> {
         let daemon = may_use_daemon.then(|| Http::new(launch::ensure(&Home::find()?)?));
         match daemon {

@@ -48,7 +48,7 @@ pub fn git(dir: &Path, arguments: &[&str]) -> Result<String, String> {
     output_of(Command::new("git").arg("-C").arg(dir).args(arguments))
 }
 
-fn cannot_write(path: &Path) -> impl Fn(std::io::Error) -> Problem {
+pub fn cannot_write(path: &Path) -> impl Fn(std::io::Error) -> Problem {
     move |error| {
         Problem::failure("file-error", format!("cannot write {}: {error}", path.display()))
             .hint("check its permissions")

@@ -1,11 +1,103 @@
-//! Nexus inside the agent hosts.
+//! Decides what an agent is told, and when. Hooks and the plugin only carry it.
+//!
+//! An agent is never kept waiting: what is not ready in time is said at its next event.
 
-use crate::http::Routes;
+mod briefing;
+mod conversations;
+mod edits;
+mod journal;
 
-/// What a work tree remembers between questions.
-#[derive(Default)]
-pub struct State {}
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::extract::State as Shared;
+use axum::{Extension, Json};
+use nexus_api::Problem;
+use nexus_api::agents::{Advice, HookEvent, Moment};
+use tokio::sync::oneshot::{self, error::TryRecvError};
+use tokio::time::timeout;
+use utoipa_axum::routes;
+
+use self::conversations::{Conversations, Remark};
+pub use self::journal::Journal as State;
+use crate::Result;
+use crate::http::{App, Body, Refusal, Routes};
+use crate::tree::WorkTree;
+
+/// A hook that has waited this long looks whether it is waiting for an index.
+const GLANCE: Duration = Duration::from_millis(200);
+/// Shorter than the deadline of the client and the plugin, so that no answer is sent to nobody.
+const PATIENCE: Duration = Duration::from_millis(1_400);
+
+/// Hosts are also started in folders of downloads or notes, which nobody asked to have indexed.
+const PROJECT_MARKS: [&str; 8] =
+    [".git", ".opencode", ".nexusignore", "package.json", "Cargo.toml", "go.mod", "pyproject.toml", "pom.xml"];
 
 pub fn routes() -> Routes {
-    Routes::new()
+    Routes::new().routes(routes!(hook)).layer(Extension(Arc::new(Conversations::default())))
+}
+
+/// Says what an agent should know at one moment of its session. Each thing is said once.
+///
+/// The text is empty outside a project and in a repository that is switched off. It never waits for an index.
+#[utoipa::path(post, path = "/hook", tag = "agents", request_body = HookEvent, responses((status = OK, body = Advice)))]
+async fn hook(
+    Shared(app): Shared<App>,
+    Extension(conversations): Extension<Arc<Conversations>>,
+    Body(event): Body<HookEvent>,
+) -> Result<Json<Advice>, Refusal> {
+    if !Path::new(&event.directory).is_absolute() {
+        return Err(Problem::bad_input("bad-repo", "directory must be an absolute path").into());
+    }
+    let silence = || Ok(Json(Advice::default()));
+    let Some(folder) = project_folder(&event) else { return silence() };
+    let conversation = conversations.of(&event.session);
+    let Some(moment) = conversation.admit(&event) else { return silence() };
+    if let Some(text) = conversation.said_after(event.summary.as_deref()) {
+        return Ok(Json(Advice { text }));
+    }
+
+    let ((begin, mut begun), (end, mut ended)) = (oneshot::channel(), oneshot::channel());
+    let (listener, files) = (Arc::clone(&conversation), written_paths(&event));
+    let asked = app.repos.tell(&folder.to_string_lossy(), move |tree| {
+        let is_late = begin.send(()).is_err();
+        match tree.and_then(|tree| tree.remarks(moment, &files, is_late)) {
+            Ok(remarks) => listener.queue(remarks),
+            Err(problem) => tracing::warn!("a hook went unanswered: {}", problem.detail),
+        }
+        let _ = end.send(());
+    });
+    if asked.is_err() {
+        return silence();
+    }
+    let mut is_indexing = || begun.try_recv() == Err(TryRecvError::Empty) && app.repos.progress().is_some();
+    let wait = async { while timeout(GLANCE, &mut ended).await.is_err() && !is_indexing() {} };
+    let _ = timeout(PATIENCE, wait).await;
+    Ok(Json(Advice { text: conversation.speak(&event, briefing::routing(moment)) }))
+}
+
+fn written_paths(event: &HookEvent) -> Vec<PathBuf> {
+    event.files.iter().map(|file| Path::new(&event.directory).join(file)).collect()
+}
+
+/// An edit belongs to the work tree of its file, which need not be the one that the agent started in.
+fn project_folder(event: &HookEvent) -> Option<PathBuf> {
+    let start = written_paths(event).into_iter().next().unwrap_or_else(|| event.directory.clone().into());
+    let (folder, home) = (start.ancestors().find(|it| it.is_dir())?, std::env::home_dir());
+    let mut above = folder.ancestors().take_while(|dir| Some(*dir) != home.as_deref());
+    above.any(|dir| PROJECT_MARKS.iter().any(|mark| dir.join(mark).exists())).then(|| folder.to_owned())
+}
+
+impl WorkTree {
+    /// If this `is_late`, the agent has gone on, and may have edited already.
+    fn remarks(&mut self, moment: Moment, files: &[PathBuf], is_late: bool) -> Result<Vec<Remark>> {
+        let is_first_look = moment == Moment::SessionStart || !self.agents.is_open();
+        match moment {
+            Moment::PostEdit | Moment::Turn => return self.remarks_on_edit(files),
+            _ if is_first_look && !is_late => self.open_journal(),
+            _ => {}
+        }
+        self.remarks_on_work(moment)
+    }
 }

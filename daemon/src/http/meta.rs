@@ -1,16 +1,18 @@
 //! Routes about the daemon itself.
 
-use axum::Json;
 use axum::extract::State;
 use axum::http::{StatusCode, header};
 use axum::response::IntoResponse;
+use axum::{Extension, Json};
+use nexus_api::agents::{HealthQuery, PROOF_HEADER};
 use nexus_api::{Format, Health, Problem, VERSION};
 use utoipa::OpenApi;
 use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityScheme};
 use utoipa::openapi::{self, Content, Ref, ResponseBuilder};
 use utoipa_axum::routes;
 
-use super::{App, Routes};
+use super::{App, Params, Routes};
+use crate::process::Token;
 
 #[derive(OpenApi)]
 #[openapi(
@@ -42,9 +44,12 @@ pub(super) fn description(routes: &openapi::OpenApi) -> impl IntoResponse + use<
 }
 
 /// Says that the daemon is alive. Needs no token.
-#[utoipa::path(get, path = "/health", tag = "daemon", security(()), responses((status = OK, body = Health)))]
-async fn health() -> Json<Health> {
-    Json(Health { version: VERSION.into(), pid: std::process::id() })
+///
+/// A caller that cannot test the lock on daemon.json sends a challenge, to learn that the port is still this daemon's.
+#[utoipa::path(get, path = "/health", tag = "daemon", security(()), params(HealthQuery), responses((status = OK, body = Health)))]
+async fn health(token: Option<Extension<Token>>, Params(query): Params<HealthQuery>) -> impl IntoResponse {
+    let proof = token.zip(query.challenge).map(|(token, challenge)| [(PROOF_HEADER, token.sign(&challenge))]);
+    (proof, Json(Health { version: VERSION.into(), pid: std::process::id() }))
 }
 
 /// Stops the daemon. This route stays the same in every release.

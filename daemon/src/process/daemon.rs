@@ -11,7 +11,7 @@ use axum::serve::ListenerExt;
 use nexus_api::{DaemonInfo, Home, Problem, VERSION};
 use tokio::net::TcpListener;
 
-use super::{Options, cannot, log};
+use super::{Options, Token, cannot, log};
 use crate::Result;
 use crate::cache::Cache;
 use crate::http::{self, App, Guard};
@@ -65,19 +65,18 @@ async fn listen(options: &Options, home: &Home, app: App) -> Result<()> {
         Err(_) => TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await.map_err(cannot("listen on loopback"))?,
     };
     let port = listener.local_addr().map_err(cannot("listen on loopback"))?.port();
-    let mut secret = [0u8; 32];
-    getrandom::fill(&mut secret).map_err(|error| Problem::failure("cannot-start", error))?;
+    let token = Token::new().map_err(|error| Problem::failure("cannot-start", error))?;
     let info = DaemonInfo {
         pid: std::process::id(),
         url: format!("http://127.0.0.1:{port}"),
-        token: secret.iter().map(|byte| format!("{byte:02x}")).collect(),
+        token: token.as_str().into(),
         version: VERSION.into(),
         service: options.service,
     };
     let published = publish(home, &info).map_err(cannot("write daemon.json"))?;
     tracing::info!("nexusd {VERSION} is listening at {}", info.url);
 
-    let router = Guard::new(port, &info.token).protect(http::router(app.clone()));
+    let router = Guard::new(port, &info.token).protect(http::router(app.clone()).layer(axum::Extension(token)));
     let (drain, draining) = tokio::sync::oneshot::channel::<()>();
     let server = axum::serve(listener.tap_io(|stream| _ = stream.set_nodelay(true)), router);
     let server = tokio::spawn(server.with_graceful_shutdown(async { _ = draining.await }).into_future());

@@ -3,12 +3,14 @@
 mod daemon;
 mod log;
 mod pipes;
+mod token;
 
 use std::process::ExitCode;
 
 use clap::Parser;
 use nexus_api::{Home, Problem};
 
+pub use self::token::Token;
 use crate::Result;
 
 /// The Nexus daemon. `nexus` starts it when it is needed.

@@ -221,6 +221,7 @@ impl WorkTree {
                 self.stray_links.remove(path);
             }
         }
+        self.agents.remember(&self.graph, &updates);
         self.graph.apply(updates, &self.root);
         self.counter.total.store(0, Relaxed);
         Ok(())

@@ -1,0 +1,129 @@
+//! `nexus hook`: carries a host's event to the daemon, and the answer back in that host's shape.
+//!
+//! Whatever goes wrong, it exits 0 within its deadline and the agent goes on.
+
+mod payload;
+
+use std::io::Read;
+use std::time::Duration;
+
+use clap::ValueEnum;
+use nexus_api::Problem;
+use nexus_api::agents::{Advice, HookEvent, Moment};
+use nexus_api::render::printable;
+use serde_json::{Value, json};
+
+use self::payload::Payload;
+use super::hosts::Host;
+use crate::request::Request;
+use crate::session::{Session, print};
+use crate::{Ending, Result};
+
+const DEADLINE: Duration = Duration::from_secs(2);
+const MAX_PAYLOAD_BYTES: usize = 16 << 20;
+
+/// Each moment by its own name, and by the names that hosts have for it.
+const MOMENTS: [(Moment, &[&str]); 5] = [
+    (Moment::SessionStart, &["sessionstart"]),
+    (Moment::SubagentStart, &["subagentstart"]),
+    (Moment::Turn, &["turn", "userpromptsubmit", "beforeagent", "preinvocation", "prellmcall"]),
+    (Moment::PostEdit, &["postedit", "posttooluse", "posttoolusefailure", "aftertool", "posttoolcall"]),
+    (Moment::Compacted, &["compacted", "beforemodel"]),
+];
+
+fn moment_named(name: &str) -> Option<Moment> {
+    let name = name.replace(['-', '_'], "").to_lowercase();
+    MOMENTS.iter().find(|(_, names)| names.contains(&name.as_str())).map(|(moment, _)| *moment)
+}
+
+pub(super) fn run(session: &mut Session, words: &[String]) -> Ending {
+    let host = words.first().and_then(|name| Host::from_str(name, true).ok());
+    // These hosts take no output for a failure.
+    let silence = if matches!(host, Some(Host::Cursor | Host::Antigravity | Host::Hermes)) { "{}\n" } else { "" };
+    let _ = std::thread::Builder::new().spawn(move || {
+        std::thread::sleep(DEADLINE);
+        let _only_answer = std::io::stdout().lock();
+        let _ = print(silence);
+        std::process::exit(0);
+    });
+    let source = words.iter().skip_while(|word| *word != "--from").nth(1).cloned().unwrap_or_default();
+    let output = match host.zip(words.get(1).and_then(|name| moment_named(name))) {
+        Some((host, moment)) => answer(session, host, moment, source),
+        None => Err(Problem::bad_input("bad-hook", "unknown host or event; `nexus hook --help` lists them")),
+    };
+    let output = output.unwrap_or_else(|problem| {
+        eprintln!("nexus hook: {}", printable(&problem.detail));
+        None
+    });
+    let _ = print(&output.map_or(silence.into(), |output| format!("{output}\n")));
+    Ending::Answered
+}
+
+/// The first whole JSON value, since a host may never close the pipe.
+fn read_payload() -> Result<Payload> {
+    let garbled = |cause: &dyn std::fmt::Display| Problem::bad_input("bad-payload", format!("bad payload: {cause}"));
+    let (mut bytes, mut chunk) = (Vec::new(), [0; 1 << 16]);
+    while bytes.len() <= MAX_PAYLOAD_BYTES {
+        let count = std::io::stdin().read(&mut chunk).map_err(|error| garbled(&error))?;
+        bytes.extend(&chunk[..count]);
+        if count == bytes.len() || count == 0 || bytes.trim_ascii_end().ends_with(b"}") {
+            let json = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
+            match serde_json::Deserializer::from_slice(json).into_iter().next() {
+                Some(Ok(payload)) => return Ok(payload),
+                Some(Err(error)) if count == 0 || !error.is_eof() => return Err(garbled(&error)),
+                None if count == 0 => return Err(garbled(&"it is empty")),
+                _ => {}
+            }
+        }
+    }
+    Err(garbled(&"it is larger than 16 MiB"))
+}
+
+fn answer(session: &mut Session, host: Host, moment: Moment, source: String) -> Result<Option<Value>> {
+    let payload = read_payload()?;
+    // Cursor also runs the hooks in Claude Code's settings, and has its own.
+    if host != Host::Cursor && payload.cursor_version.is_some() {
+        return Ok(None);
+    }
+    let moment = if payload.source.as_deref() == Some("compact") { Moment::Compacted } else { moment };
+    let summary = payload.summary();
+    if host == Host::Gemini && moment == Moment::Compacted && summary.is_none() {
+        return Ok(None);
+    }
+    let hold = matches!(
+        (host, moment),
+        (Host::Antigravity | Host::Hermes, Moment::PostEdit | Moment::SessionStart) | (Host::Cursor, Moment::Compacted)
+    );
+    let event = HookEvent {
+        moment,
+        directory: session.dir.join(payload.directory().unwrap_or_default()).to_string_lossy().into(),
+        session: payload.conversation(),
+        files: payload.written_files(),
+        source,
+        hold,
+        summary: summary.as_ref().map(payload::Summary::digest),
+    };
+    let reply = session.send(&Request::post("/hook").with_body(&event))?;
+    let Advice { text } = serde_json::from_str(&reply.body).unwrap_or_default();
+    if text.is_empty() {
+        return Ok(None);
+    }
+    let event_name = payload.hook_event_name.as_deref().unwrap_or(match (host, moment) {
+        (Host::Gemini, Moment::Turn) => "BeforeAgent",
+        (Host::Gemini, Moment::PostEdit) => "AfterTool",
+        (_, Moment::SessionStart | Moment::Compacted) => "SessionStart",
+        (_, Moment::SubagentStart) => "SubagentStart",
+        (_, Moment::Turn) => "UserPromptSubmit",
+        (_, Moment::PostEdit) => "PostToolUse",
+    });
+    Ok(Some(match (host, summary) {
+        (Host::Gemini, Some(summary)) => json!({ "hookSpecificOutput": {
+            "hookEventName": event_name,
+            "llm_request": { "messages": summary.followed_by(&text) },
+        }}),
+        (Host::Cursor, _) => json!({ "additional_context": text }),
+        (Host::Antigravity, _) => json!({ "injectSteps": [{ "ephemeralMessage": text }] }),
+        (Host::Hermes, _) => json!({ "context": text }),
+        _ => json!({ "hookSpecificOutput": { "hookEventName": event_name, "additionalContext": text } }),
+    }))
+}

@@ -1,0 +1,104 @@
+//! The few fields of a hook's payload that matter, as each host spells them.
+
+use serde::de::IgnoredAny;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use xxhash_rust::xxh3::xxh3_64;
+
+const PATCH_HEADERS: [&str; 4] = ["*** Add File:", "*** Update File:", "*** Delete File:", "*** Move to:"];
+const SUMMARY_MARK: &str = "<state_snapshot>";
+/// Only the session's own preamble comes before a summary. Further on, the mark is someone's quotation.
+const SUMMARY_WITHIN: usize = 3;
+
+#[derive(Deserialize)]
+pub(super) struct Payload {
+    pub hook_event_name: Option<String>,
+    pub source: Option<String>,
+    pub cursor_version: Option<IgnoredAny>,
+    session_id: Option<String>,
+    #[serde(alias = "conversationId")]
+    conversation_id: Option<String>,
+    agent_id: Option<String>,
+    cwd: Option<String>,
+    #[serde(alias = "workspacePaths")]
+    workspace_roots: Option<Vec<String>>,
+    tool_name: Option<String>,
+    tool_input: Option<ToolInput>,
+    #[serde(rename = "toolCall")]
+    tool_call: Option<ToolCall>,
+    llm_request: Option<ModelRequest>,
+}
+
+#[derive(Deserialize)]
+struct ToolCall {
+    args: Option<ToolInput>,
+}
+
+#[derive(Deserialize)]
+struct ToolInput {
+    #[serde(alias = "notebook_path", alias = "TargetFile")]
+    file_path: Option<String>,
+    #[serde(alias = "Path")]
+    path: Option<String>,
+    command: Option<Value>,
+}
+
+#[derive(Deserialize)]
+struct ModelRequest {
+    messages: Vec<Message>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct Message {
+    role: String,
+    content: String,
+}
+
+/// The messages of a Gemini CLI request, up to the summary that a compaction left in it.
+pub(super) struct Summary(Vec<Message>);
+
+impl Payload {
+    pub fn directory(&self) -> Option<&str> {
+        let root = self.workspace_roots.iter().flatten().next();
+        self.cwd.as_ref().filter(|cwd| !cwd.is_empty()).or(root).map(String::as_str)
+    }
+
+    pub fn conversation(&self) -> String {
+        let session = self.conversation_id.as_ref().or(self.session_id.as_ref());
+        [session, self.agent_id.as_ref()].into_iter().flatten().cloned().collect::<Vec<_>>().join("/")
+    }
+
+    /// Empty for a shell command, of which the daemon knows better what it wrote.
+    pub fn written_files(&self) -> Vec<String> {
+        let Some(input) = self.tool_input.as_ref().or(self.tool_call.as_ref().and_then(|call| call.args.as_ref()))
+        else {
+            return Vec::new();
+        };
+        let patch =
+            input.command.as_ref().and_then(Value::as_str).filter(|_| self.tool_name.as_deref() == Some("apply_patch"));
+        let patched = patch.into_iter().flat_map(str::lines).filter_map(|line| {
+            PATCH_HEADERS.iter().find_map(|header| line.strip_prefix(header)).map(|path| path.trim().to_owned())
+        });
+        input.file_path.iter().chain(&input.path).cloned().chain(patched).collect()
+    }
+
+    pub fn summary(&self) -> Option<Summary> {
+        let messages = &self.llm_request.as_ref()?.messages;
+        let is_summary = |it: &Message| it.role == "user" && it.content.contains(SUMMARY_MARK);
+        Some(Summary(messages[..=messages.iter().take(SUMMARY_WITHIN).position(is_summary)?].to_vec()))
+    }
+}
+
+impl Summary {
+    pub fn digest(&self) -> String {
+        format!("{:x}", self.0.last().map_or(0, |summary| xxh3_64(summary.content.as_bytes())))
+    }
+
+    /// The host puts these in place of its first messages, and keeps the others as they are.
+    pub fn followed_by(mut self, text: &str) -> Vec<Message> {
+        if let Some(summary) = self.0.last_mut() {
+            summary.content += &format!("\n\n{text}");
+        }
+        self.0
+    }
+}

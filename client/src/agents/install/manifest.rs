@@ -1,0 +1,114 @@
+//! The record of what `install` wrote, and of the user's choices about it.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs::File;
+use std::ops::Range;
+use std::path::PathBuf;
+
+use nexus_api::{Home, Problem, write_atomically};
+use serde::{Deserialize, Serialize};
+use similar::{Algorithm, DiffTag};
+use xxhash_rust::xxh3::xxh3_128;
+
+use super::config;
+use super::entries::Entry;
+use crate::Result;
+use crate::agents::hosts::{Host, SearchServer, Site};
+use crate::setup::cannot_write;
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Manifest {
+    pub off: BTreeSet<Host>,
+    pub homes: BTreeMap<Host, PathBuf>,
+    pub search: Vec<SearchServer>,
+    pub(super) files: BTreeMap<PathBuf, OwnFile>,
+    pub(super) configs: BTreeMap<PathBuf, EditedConfig>,
+    /// Those that were not there before.
+    pub(super) folders: BTreeSet<PathBuf>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct OwnFile {
+    /// It stays for as long as one of them needs it.
+    pub sites: BTreeSet<Site>,
+    pub digest: String,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct EditedConfig {
+    pub site: Site,
+    pub entries: Vec<Entry>,
+    pub is_new: bool,
+    pub undo: Undo,
+}
+
+/// The way from a config as it was written back to the user's bytes. It is no copy: configs hold secrets.
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct Undo {
+    written: String,
+    splices: Vec<(Range<usize>, Vec<u8>)>,
+}
+
+pub(super) fn digest(bytes: impl AsRef<[u8]>) -> String {
+    format!("{:032x}", xxh3_128(bytes.as_ref()))
+}
+
+impl Undo {
+    pub fn between(written: &str, original: &str) -> Self {
+        let steps = similar::capture_diff_slices(Algorithm::Myers, written.as_bytes(), original.as_bytes());
+        let changes = steps.iter().map(|step| step.as_tag_tuple()).filter(|(tag, ..)| *tag != DiffTag::Equal);
+        let splices = changes.map(|(_, ours, theirs)| (ours, original.as_bytes()[theirs].to_vec())).collect();
+        Self { written: digest(written), splices }
+    }
+
+    /// `None` once anyone else has changed the file.
+    pub fn applied_to(&self, text: &str) -> Option<String> {
+        let mut bytes = (digest(text) == self.written).then(|| text.as_bytes().to_vec())?;
+        for (range, original) in self.splices.iter().rev() {
+            bytes.get(range.clone())?;
+            bytes.splice(range.clone(), original.iter().copied());
+        }
+        String::from_utf8(bytes).ok()
+    }
+}
+
+fn path() -> Result<PathBuf> {
+    Ok(Home::find()?.state.join("installed.json"))
+}
+
+impl Manifest {
+    pub fn load() -> Result<Self> {
+        let path = path()?;
+        config::read(&path)?.map_or(Ok(Self::default()), |text| {
+            serde_json::from_str(&text).map_err(|error| {
+                Problem::failure("bad-manifest", format!("cannot parse {}: {error}", path.display()))
+                    .hint("delete it: what Nexus wrote and nobody changed is recognised without it")
+            })
+        })
+    }
+
+    /// Keeps other installers out until it is dropped.
+    pub fn lock() -> Result<File> {
+        let state = Home::find()?.state;
+        let lock = Home::create_private(&state).and_then(|()| File::create(state.join("install.lock")));
+        lock.and_then(|file| file.lock().map(|()| file)).map_err(cannot_write(&state))
+    }
+
+    pub fn save(&self) -> Result<()> {
+        let path = path()?;
+        let text = serde_json::to_string(self).map_err(std::io::Error::other).map_err(cannot_write(&path))?;
+        if config::read(&path)?.as_ref() != Some(&text) {
+            write_atomically(&path, text.as_bytes()).map_err(cannot_write(&path))?;
+        }
+        Ok(())
+    }
+
+    pub fn user_site(&self, host: Host) -> Result<Site> {
+        Site::of_user(host, self.homes.get(&host))
+    }
+
+    pub fn sites(&self) -> BTreeSet<&Site> {
+        self.files.values().flat_map(|file| &file.sites).chain(self.configs.values().map(|it| &it.site)).collect()
+    }
+}

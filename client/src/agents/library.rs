@@ -1,0 +1,63 @@
+//! The skills and the plugin, compiled in so that an installed binary needs no checkout.
+
+pub const OPENCODE_PLUGIN: &str = include_str!("../../../plugins/opencode/nexus.js");
+
+macro_rules! skills {
+    ($($name:literal),* $(,)?) => {
+        &[$(($name, include_str!(concat!("../../../skills/", $name, "/SKILL.md")))),*]
+    };
+}
+
+/// The name and the text of each. Every host gets the same bytes, since some read each other's folders.
+pub const SKILLS: &[(&str, &str)] = skills![
+    "nexus-archive-docs",
+    "nexus-blast-radius",
+    "nexus-blueprint-then-execute",
+    "nexus-brainstorm",
+    "nexus-build-concept-memory",
+    "nexus-choose-lane",
+    "nexus-debug",
+    "nexus-dispatch",
+    "nexus-explore-graph",
+    "nexus-finish-branch",
+    "nexus-generate-docs",
+    "nexus-hand-over",
+    "nexus-reconcile-plan",
+    "nexus-record-lessons",
+    "nexus-resume-work",
+    "nexus-review-code",
+    "nexus-review-plan",
+    "nexus-run-plan",
+    "nexus-task-branches",
+    "nexus-update-docs",
+    "nexus-write-plan",
+];
+
+/// The commands that an allow rule may cover: whatever their arguments, none runs another command.
+pub const QUESTIONS: [&str; 25] = [
+    "status",
+    "blast",
+    "tests",
+    "check",
+    "overlap",
+    "graph",
+    "next",
+    "drift",
+    "context",
+    "instructions",
+    "lessons search",
+    "lessons list",
+    "lessons show",
+    "memory search",
+    "memory list",
+    "memory show",
+    "plan list",
+    "plan show",
+    "plan lint",
+    "plan waves",
+    "plan resume",
+    "gates detect",
+    "gates status",
+    "task scope",
+    "docs status",
+];

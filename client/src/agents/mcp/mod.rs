@@ -1,0 +1,104 @@
+//! `nexus mcp`: the Model Context Protocol on stdio, one JSON-RPC message a line.
+//!
+//! Only a tool call reaches the daemon, so the handshake succeeds at once wherever it is started.
+
+mod tools;
+
+use std::io::BufRead;
+use std::path::{Path, PathBuf};
+
+use nexus_api::{Format, Problem, Question, VERSION};
+use serde_json::{Value, json};
+
+use self::tools::{Arguments, TOOLS, Tool};
+use crate::session::{Session, print};
+use crate::{Ending, Result};
+
+/// Newest first.
+const PROTOCOLS: [&str; 4] = ["2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"];
+
+const INSTRUCTIONS: &str = "Facts about a repository, from an import graph that is never stale. \
+Before changing shared code: blast. After: check, tests. To locate code: find. For planned work: next, drift. \
+To recall: context, lessons, concepts. To record: remember, save_concept. \
+Pass `repo` when you work in another folder or worktree. The `nexus` command answers the same questions.";
+
+const PARSE_ERROR: i32 = -32700;
+const INVALID_REQUEST: i32 = -32600;
+const NO_SUCH_METHOD: i32 = -32601;
+const INVALID_PARAMS: i32 = -32602;
+
+pub(super) fn serve(session: &mut Session) -> Result<Ending> {
+    for line in std::io::stdin().lock().split(b'\n').map_while(Result::ok) {
+        let response = match serde_json::from_slice(&line) {
+            Ok(Value::Array(batch)) if !batch.is_empty() => {
+                let responses: Vec<_> = batch.iter().filter_map(|message| respond(session, message)).collect();
+                (!responses.is_empty()).then(|| responses.into())
+            }
+            Ok(message) => respond(session, &message),
+            Err(_) if line.trim_ascii().is_empty() => None,
+            Err(error) => Some(failure(&Value::Null, PARSE_ERROR, &error.to_string())),
+        };
+        response.map(|response| print(&format!("{response}\n"))).transpose()?;
+    }
+    Ok(Ending::Answered)
+}
+
+fn failure(id: &Value, code: i32, message: &str) -> Value {
+    json!({ "jsonrpc": "2.0", "id": id, "error": { "code": code, "message": message } })
+}
+
+/// A notification, or an answer to us, gets no response.
+fn respond(session: &mut Session, message: &Value) -> Option<Value> {
+    let Some(method) = message["method"].as_str() else {
+        let is_answer = message.get("result").or(message.get("error")).is_some();
+        return (!is_answer).then(|| failure(&message["id"], INVALID_REQUEST, "a request needs a method"));
+    };
+    let (id, params) = (message.get("id")?, &message["params"]);
+    let result = match method {
+        "initialize" => json!({
+            "protocolVersion": PROTOCOLS.iter().find(|it| params["protocolVersion"] == **it).unwrap_or(&PROTOCOLS[0]),
+            "capabilities": { "tools": {} },
+            "serverInfo": { "name": "nexus", "version": VERSION },
+            "instructions": INSTRUCTIONS,
+        }),
+        "ping" => json!({}),
+        "tools/list" => json!({ "tools": TOOLS.iter().map(Tool::schema).collect::<Vec<_>>() }),
+        "tools/call" => {
+            let Some(tool) = TOOLS.iter().find(|tool| params["name"] == tool.name) else {
+                return Some(failure(id, INVALID_PARAMS, &format!("there is no tool {}", params["name"])));
+            };
+            let answer = call(session, tool, &params["arguments"]);
+            let is_error = answer.is_err();
+            let text = answer.unwrap_or_else(|problem| match problem.hint {
+                // The daemon's hints speak of the command line.
+                Some(hint) => format!("{}\nhint: {}", problem.detail, hint.replace("-C DIR", "`repo`")),
+                None => problem.detail,
+            });
+            json!({ "content": [{ "type": "text", "text": text }], "isError": is_error })
+        }
+        _ => return Some(failure(id, NO_SUCH_METHOD, &format!("there is no method {method}"))),
+    };
+    Some(json!({ "jsonrpc": "2.0", "id": id, "result": result }))
+}
+
+fn call(session: &mut Session, tool: &Tool, arguments: &Value) -> Result<String, Problem> {
+    let arguments = tool.checked(arguments)?;
+    let folder = folder_of(&session.dir, &arguments);
+    let question =
+        Question { repo: folder.to_string_lossy().into(), format: Some(Format::Text), limit: arguments.limit() };
+    session.forget_a_lost_daemon();
+    let answer = session.send(&(tool.request)(&arguments)?.with(&question))?.body;
+    let answer =
+        if answer.is_empty() { "Nothing to report.\n".into() } else { answer.replace("--limit 0", "limit: 0") };
+    let root = folder.ancestors().find(|dir| dir.join(".git").exists()).unwrap_or(&folder);
+    Ok(format!("{answer}\nRepository: {}", root.display()))
+}
+
+/// `repo`, or else the folder of a path that was given in full, or else where the host started us.
+fn folder_of(started_in: &Path, arguments: &Arguments) -> PathBuf {
+    let full_path = || arguments.paths().map(Path::new).find(|path| path.is_absolute());
+    match arguments.text("repo") {
+        Some(repo) => started_in.join(repo),
+        None => full_path().and_then(|path| path.ancestors().find(|it| it.is_dir())).unwrap_or(started_in).to_owned(),
+    }
+}

@@ -1,0 +1,120 @@
+//! Which model plays each role in one host: `nexus.models.json` in its folder, then the variables.
+
+use std::path::PathBuf;
+
+use nexus_api::Problem;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use crate::Result;
+use crate::agents::hosts::{Host, Site};
+use crate::agents::install::Config;
+use crate::agents::roles::{Member, ROLES, Role};
+
+/// Roles that older model files name, and that are commands now.
+const RETIRED: [&str; 2] = ["blast-analyzer", "knowledge-graph"];
+
+/// With no model, a role uses the host's own.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Choice {
+    pub model: Option<String>,
+    #[serde(rename(deserialize = "reasoningEffort"), alias = "effort")]
+    pub effort: Option<String>,
+    #[serde(flatten)]
+    pub options: Map<String, Value>,
+}
+
+pub struct Cast(pub Vec<Member>);
+
+pub(super) fn file_of(site: &Site) -> PathBuf {
+    site.folder.join("nexus.models.json")
+}
+
+/// The role that `name` is, or is a variant of, such as `implementer-fast`.
+pub(super) fn role_of(name: &str) -> Result<&'static Role> {
+    let is_suffix =
+        |suffix: &str| !suffix.is_empty() && suffix.chars().all(|c| matches!(c, 'a'..='z' | '0'..='9' | '-'));
+    let is_meant = |role: &&Role| {
+        name.strip_prefix(role.name)
+            .is_some_and(|rest| rest.is_empty() || rest.strip_prefix('-').is_some_and(is_suffix))
+    };
+    ROLES.iter().find(is_meant).ok_or_else(|| {
+        let names = ROLES.each_ref().map(|role| role.name).join(", ");
+        Problem::bad_input("no-such-role", format!("there is no role {name:?}"))
+            .hint(format!("the roles are {names}; a variant adds a word, as in implementer-fast"))
+    })
+}
+
+pub(super) fn check_model(host: Host, model: &str) -> Result<()> {
+    let has_provider = model.split_once('/').is_some_and(|(provider, id)| !provider.is_empty() && !id.is_empty());
+    let fault = match () {
+        () if model.is_empty() || model.contains(|c: char| c.is_whitespace() || c.is_control()) => {
+            "is not a model's id"
+        }
+        () if host == Host::Opencode && !has_provider => "does not name its provider",
+        () => return Ok(()),
+    };
+    Err(Problem::bad_input("bad-model", format!("{model:?} {fault}")).hint(match host {
+        Host::Opencode => "write PROVIDER/MODEL, as `opencode models` lists them; --host chooses another host",
+        _ => "write it as the host does",
+    }))
+}
+
+impl Cast {
+    pub fn plain() -> Self {
+        Self(ROLES.iter().map(|role| Member { name: role.name.into(), role, choice: Choice::default() }).collect())
+    }
+
+    pub fn of(site: &Site) -> Result<Self> {
+        Self::from(site, &Config::open(&file_of(site))?)
+    }
+
+    pub(super) fn from(site: &Site, config: &Config) -> Result<Self> {
+        let mut cast = Self::plain();
+        for (key, value) in config.value.as_object().into_iter().flatten() {
+            let name = key.trim().to_lowercase();
+            let name = name.strip_prefix("nexus-").unwrap_or(&name);
+            if !name.starts_with('_') && !RETIRED.contains(&name) {
+                let in_file = |problem: Problem| Problem {
+                    detail: format!("{}: {}", file_of(site).display(), problem.detail),
+                    ..problem
+                };
+                cast.assign(site.host, name, value).map_err(in_file)?;
+            }
+        }
+        // The variables name OpenCode's providers, and a project's files are not this user's alone.
+        if site.host == Host::Opencode && site.project.is_none() {
+            for Member { name, choice, .. } in &mut cast.0 {
+                let variable = |what: &str| {
+                    let name = format!("NEXUS_{}_{what}", name.to_uppercase().replace('-', "_"));
+                    std::env::var(&name).ok().filter(|value| !value.is_empty()).map(|value| (name, value))
+                };
+                if let Some((name, model)) = variable("MODEL") {
+                    check_model(site.host, &model)
+                        .map_err(|it| Problem { detail: format!("{name}: {}", it.detail), ..it })?;
+                    choice.model = Some(model);
+                }
+                choice.effort = variable("REASONING_EFFORT").map(|(_, effort)| effort).or(choice.effort.take());
+            }
+        }
+        Ok(cast)
+    }
+
+    fn assign(&mut self, host: Host, name: &str, value: &Value) -> Result<()> {
+        let role = role_of(name)?;
+        let mut choice = match value {
+            Value::String(model) => Choice { model: Some(model.clone()), ..Choice::default() },
+            _ => Choice::deserialize(value).map_err(|error| {
+                Problem::bad_input("bad-model", format!("{name}: {error}"))
+                    .hint(r#"write {"model": "...", "reasoningEffort": "..."}"#)
+            })?,
+        };
+        choice.model = choice.model.map(|model| model.trim().to_owned()).filter(|model| model != "inherit");
+        choice.model.iter().try_for_each(|model| check_model(host, model))?;
+        match self.0.iter_mut().find(|member| member.name == name) {
+            Some(member) => member.choice = choice,
+            None => self.0.push(Member { name: name.into(), role, choice }),
+        }
+        Ok(())
+    }
+}

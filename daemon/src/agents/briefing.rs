@@ -1,0 +1,43 @@
+//! What an agent is told when it starts, and when it wakes from a compaction.
+
+use nexus_api::agents::Moment;
+use nexus_api::memory::ContextQuery;
+use nexus_workspace::agents::Mode;
+
+use super::conversations::Remark;
+use crate::Result;
+use crate::tree::WorkTree;
+
+const ROUTING: &str = "\
+Nexus keeps a live import graph of this repository, and tells you when an edit breaks something.
+Before you change shared code, run `nexus blast FILE`. Before you finish, run `nexus check` and what `nexus tests` lists.
+Pick a lane for each change:
+- Small, and no signature changes: make it yourself.
+- One task with wider reach: load the skill nexus-choose-lane (one implementer, one review).
+- Several tasks: load nexus-write-plan. `nexus next` continues a plan.
+Give a failure of unknown cause to the agent nexus-debugger, a broad question about the code to nexus-explorer, and a deployment to nexus-devops.";
+
+const SUBAGENT_ROUTING: &str = "\
+Nexus keeps a live import graph of this repository. `nexus blast FILE` shows who uses a file, \
+`nexus graph find NAME` finds a declaration, `nexus check` lists broken imports and `nexus tests` the affected tests.
+Do the job that you were given, and hand no part of it on.";
+
+const ASK_FIRST: &str = "This project is set to ask first: say what you mean to change, and wait for the user's word.";
+
+/// It needs no index, so it is never late.
+pub(super) fn routing(moment: Moment) -> Option<&'static str> {
+    match moment {
+        Moment::SessionStart | Moment::Compacted => Some(ROUTING),
+        Moment::SubagentStart => Some(SUBAGENT_ROUTING),
+        Moment::Turn | Moment::PostEdit => None,
+    }
+}
+
+impl WorkTree {
+    pub(super) fn remarks_on_work(&mut self, moment: Moment) -> Result<Vec<Remark>> {
+        let asks_first = moment != Moment::SubagentStart && self.settings()?.agents.mode == Mode::AskFirst;
+        let context = (moment == Moment::Compacted).then(|| self.context(&ContextQuery::default())).transpose()?;
+        let context = context.map(|it| it.text.trim_end().to_owned()).filter(|text| !text.is_empty());
+        Ok(asks_first.then(|| ASK_FIRST.to_owned()).into_iter().chain(context).map(Remark::news).collect())
+    }
+}

@@ -1,0 +1,144 @@
+//! What is worth saying after an edit. A false alarm costs more here than silence does.
+
+use std::fmt::Write;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use nexus_api::render::{counted, printable};
+use nexus_graph::blast::Scope;
+use nexus_graph::diff::{Analysis, ChangeKind, Diff, FileDiff, Version};
+use nexus_graph::{Content, Path, Update};
+use nexus_syntax::Flaw;
+
+use super::conversations::Remark;
+use super::journal::{Edited, MAX_EDITED};
+use crate::Result;
+use crate::change::{finding, may_exist};
+use crate::tree::WorkTree;
+
+const LISTED: usize = 5;
+const MAX_SIGNATURES: usize = 3;
+const MAX_LESSONS: usize = 2;
+
+impl WorkTree {
+    pub(super) fn remarks_on_edit(&mut self, files: &[PathBuf]) -> Result<Vec<Remark>> {
+        let from_root = |file: &PathBuf| {
+            let real = self.workspace().locate(file.to_str()?).ok()?;
+            Some(Path::from(real.strip_prefix(&*self.root).ok()?.to_str()?))
+        };
+        let named: Vec<_> = files.iter().filter_map(from_root).collect();
+        if named.is_empty() && !files.is_empty() {
+            return Ok(Vec::new());
+        }
+        let Edited::Files(edited) = self.take_edits(&named) else {
+            let text = format!("Nexus: over {MAX_EDITED} files changed at once. `nexus check` says what that broke.");
+            return Ok(vec![Remark::news(text)]);
+        };
+        // A half-typed file is judged once it parses again.
+        let (half_typed, edited): (Vec<_>, Vec<_>) = edited
+            .into_iter()
+            .partition(|(path, _)| self.graph.find(path).is_some_and(|id| self.graph[id].facts().flaw.is_some()));
+        half_typed.into_iter().for_each(|update| self.agents.put_back(update));
+
+        let mut remarks = Vec::new();
+        let touched =
+            if named.is_empty() { edited.iter().map(|(path, _)| path.clone()).collect() } else { named.clone() };
+        if !edited.is_empty() {
+            let (diffs, analysis) = self.examine(&edited);
+            self.keep(edited.iter().map(|(path, _)| path));
+            remarks.extend(broken_imports(&analysis));
+            remarks.extend(changed_signatures(&diffs, &analysis));
+        }
+        if named.is_empty() {
+            self.follow_head();
+        }
+        if !touched.is_empty() {
+            remarks.extend(self.lessons_about(&touched));
+        }
+        Ok(remarks)
+    }
+
+    fn lessons_about(&mut self, files: &[Path]) -> impl Iterator<Item = Remark> + use<> {
+        let lessons = self.relevant_lessons(files, "", MAX_LESSONS).into_iter();
+        lessons.map(|it| {
+            Remark::once(format!("lesson {}", it.id), format!("Nexus: a lesson from earlier work. {}", it.one_line()))
+        })
+    }
+
+    fn examine(&mut self, edited: &[Update]) -> (Vec<FileDiff>, Analysis) {
+        let Self { agents, root, git, disk, graph, memo, .. } = self;
+        let git = git.as_ref().ok();
+        let before = agents.before(edited, root, git);
+        let mut version = |path: &Path, content: Option<Content>, read: &dyn Fn(&str) -> Result<Vec<u8>, Flaw>| {
+            let content = content?;
+            let outline = memo.versions.outlines(&[(path, &content)], read).pop().flatten();
+            // Without the old bytes there are no signatures to compare, but the facts still tell the exports.
+            let has_facts = matches!(&content, Content::Parsed { facts, .. } if facts.flaw.is_none());
+            Some(Version { path: path.clone(), content, outline: outline.or_else(|| has_facts.then(Arc::default)) })
+        };
+        let diffs = edited.iter().map(|(path, former)| FileDiff {
+            before: version(path, former.clone(), &|path| before.read_source(path)),
+            after: version(path, graph.content_at(path), &|path| root.read_source(path)),
+            is_edited: true,
+        });
+        let mut diffs: Vec<_> = diffs.filter(|diff| diff.before.is_some() || diff.after.is_some()).collect();
+        diffs.sort_by(|a, b| a.path().cmp(b.path()));
+        memo.versions.trim(&diffs);
+        let diff = Diff { files: &diffs, before: &before, after: root, may_exist: &|path| may_exist(disk, git, path) };
+        let analysis = diff.analyse(graph, Scope::without_tests(1));
+        (diffs, analysis)
+    }
+}
+
+/// A heading, its first few lines, and where to find the rest.
+fn listing(heading: String, total: usize, lines: impl Iterator<Item = String>, command: &str) -> String {
+    const MAX_LINE: usize = 300;
+    let safe = |line: &str| printable(line).chars().take(MAX_LINE).collect::<String>();
+    let mut text = safe(&heading);
+    lines.take(LISTED).for_each(|line| _ = write!(text, "\n- {}", safe(&line)));
+    if total > LISTED {
+        let _ = write!(text, "\n- {} more: `{}`", total - LISTED, safe(command));
+    }
+    text
+}
+
+fn broken_imports(Analysis { problems, .. }: &Analysis) -> Option<Remark> {
+    let lines = problems.iter().map(finding).map(|it| format!("{}:{} {}", it.file, it.line, it.message));
+    let heading = format!("Nexus: this edit left {}.", counted(problems.len(), "broken import"));
+    (!problems.is_empty()).then(|| Remark::news(listing(heading, problems.len(), lines, "nexus check")))
+}
+
+fn changed_signatures(diffs: &[FileDiff], Analysis { changes, radius, .. }: &Analysis) -> Vec<Remark> {
+    let edited = |path: &Path| diffs.iter().find(|diff| diff.path() == path);
+    let obliging = changes.iter().zip(0..).filter(|(it, _)| it.kind == ChangeKind::Signature && !it.compatible);
+    let remark = |(change, cause): (&nexus_graph::diff::Change, u32)| {
+        let (name, diff) = (change.symbol.as_deref()?, edited(&change.file)?);
+        let mut users: Vec<_> = radius.reach.users_of(cause).iter().filter(|it| edited(&it.1).is_none()).collect();
+        users.sort_by_key(|(_, _, role)| *role);
+        let place = |(_, user, _): &&(u32, Path, _)| {
+            let impact = radius.reach.impacts.iter().find(|it| it.file == *user && it.cause == cause);
+            impact.and_then(|it| it.line).map_or_else(|| user.to_string(), |line| format!("{user}:{line}"))
+        };
+        let heading = format!(
+            "Nexus: the signature of {name} in {} changed. Check the {} using it.",
+            change.file,
+            counted(users.len(), "other file")
+        );
+        let target = format!("{}#{name}", change.file);
+        // The old form counts as covered too: going back to it is no news.
+        let topic = |side: &Option<Version>| {
+            Some(format!("{target} {:?}", side.as_ref()?.outline.as_ref()?.entry(name)?.fingerprint.signature))
+        };
+        let command = format!("nexus blast '{}'", target.replace('\'', r"'\''"));
+        (!users.is_empty()).then(|| Remark {
+            text: listing(heading, users.len(), users.iter().map(place), &command),
+            topics: [&diff.after, &diff.before].into_iter().filter_map(topic).collect(),
+        })
+    };
+    let mut remarks: Vec<_> = obliging.filter_map(remark).collect();
+    if remarks.len() > MAX_SIGNATURES {
+        let more = counted(remarks.split_off(MAX_SIGNATURES).len(), "more signature");
+        remarks.push(Remark::news(format!("Nexus: {more} with users changed too. `nexus blast` lists them.")));
+    }
+    remarks
+}
