@@ -123,7 +123,9 @@ impl MemoryCommand {
         let request = match self {
             Self::Lessons(command) => return command.run(session),
             Self::Memory(command) => command.request(),
-            Self::Context { budget, task } => Request::get("/context").with(&ContextQuery { budget, task }),
+            Self::Context { budget, task } => {
+                Request::get("/context").with(&ContextQuery { budget, task, session: None })
+            }
             Self::Note { remove, clear, .. } if clear || remove.is_some() => {
                 Request::new(Method::DELETE, "/notes").with(&NoteQuery { id: remove })
             }

@@ -54,6 +54,8 @@ pub struct ContextQuery {
     pub budget: Option<u32>,
     /// Only what a subagent needs for this task.
     pub task: Option<String>,
+    /// Whose last checkpoint to give; by default the latest of the last three hours.
+    pub session: Option<String>,
 }
 
 #[derive(Serialize, Deserialize, ToSchema)]

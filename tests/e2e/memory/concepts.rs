@@ -121,3 +121,48 @@ fn git_merges_concepts_and_a_conflict_is_settled_by_a_command() {
     assert_eq!(column(&settled["edges"], "to"), ["other", "side"]);
     assert_eq!(repo.nexus(&["memory", "conflicts"]).exits(0), "No conflicts.\n");
 }
+
+#[test]
+fn a_megamemory_database_is_imported_once_and_left_alone() {
+    let world = World::new();
+    let repo = world.repo(SHOP);
+    repo.nexus(&["memory", "import"]).fails(2, &["no file .megamemory/knowledge.db"]);
+    repo.nexus(&["memory", "import", "src/mail.ts"]).fails(2, &["not a database"]);
+    repo.write(".megamemory/.keep", "");
+    // The connection stays open, so the rows are still in the write-ahead log.
+    let database = rusqlite::Connection::open(repo.path(".megamemory/knowledge.db")).unwrap();
+    let rows = r#"
+        PRAGMA journal_mode = WAL;
+        CREATE TABLE nodes (id TEXT PRIMARY KEY, name, kind, summary, why, file_refs, parent_id, created_by_task,
+            created_at, updated_at, removed_at, removed_reason, embedding BLOB);
+        CREATE TABLE edges (id INTEGER PRIMARY KEY, from_id, to_id, relation, description, created_at);
+        INSERT INTO nodes (id, name, kind, summary, why, file_refs, parent_id, removed_at, removed_reason) VALUES
+            ('billing', 'Billing', 'module', 'Charges', 'Revenue', '["src/billing/invoice.ts:1-3"]', NULL, NULL, NULL),
+            ('billing/', '請求', 'feature', 'Had no id', NULL, NULL, 'billing', NULL, NULL),
+            ('fax', 'Fax', 'feature', 'Old', NULL, NULL, NULL, '2026-01-01 00:00:00', 'Nobody faxes'),
+            ('mail::left', 'Mail', 'feature', 'Queued', NULL, NULL, NULL, NULL, NULL),
+            ('mail::right', 'Mail', 'feature', 'Direct', NULL, NULL, NULL, NULL, NULL),
+            ('login', 'Login', 'config', 'The password is hunter22', NULL, NULL, NULL, NULL, NULL);
+        INSERT INTO edges (from_id, to_id, relation) VALUES ('billing', 'mail::left', 'calls'), ('billing', 'mail::left', 'calls');"#;
+    database.execute_batch(rows).unwrap();
+    let skipped = ["login seems to hold a password or key"];
+    assert_eq!(
+        repo.json(&["memory", "import"]),
+        json!({"concepts": 4, "edges": 1, "unchanged": 0, "skipped": skipped})
+    );
+    let billing = repo.json(&["memory", "show", "billing"]);
+    assert_eq!((&billing["why"], &billing["files"]), (&json!("Revenue"), &json!(["src/billing/invoice.ts"])));
+    assert_eq!(
+        (column(&billing["children"], "id"), column(&billing["edges"], "to")),
+        (vec!["billing/請求".into()], vec!["mail".into()])
+    );
+    assert_eq!(column(&repo.json(&["memory", "conflicts"])["conflicts"], "id"), ["mail"]);
+    repo.nexus(&["memory", "show", "fax"]).fails(2, &["Nobody faxes"]);
+
+    drop(database);
+    repo.json(&["memory", "update", "billing", "--summary", "Newer"]);
+    let again = repo.json(&["memory", "import"]);
+    assert_eq!((&again["concepts"], &again["unchanged"]), (&json!(0), &json!(3)));
+    assert_eq!(repo.json(&["memory", "show", "billing"])["summary"], "Newer");
+    assert_eq!(std::fs::read_dir(repo.path(".megamemory")).unwrap().count(), 2);
+}

@@ -1,6 +1,7 @@
 //! Lessons, concepts, notes, context and instructions.
 
 mod concepts;
+mod context;
 mod instructions;
 mod lessons;
 mod recall;

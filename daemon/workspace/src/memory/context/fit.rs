@@ -7,7 +7,7 @@ const TITLE: &str = "# Nexus context\n";
 
 /// Entries of one sort. Parts that follow each other under one heading share it.
 #[derive(Default)]
-pub struct Part {
+pub(super) struct Part {
     pub heading: &'static str,
     /// What to call the entries when some are left out, and the command that shows them.
     pub what: &'static str,
@@ -30,9 +30,15 @@ fn heading_line(heading: &str) -> String {
     format!("\n## {heading}\n")
 }
 
+/// An entry as one list item, so that no text can start a section or a code block.
+fn item(entry: &str) -> String {
+    let line = one_line(entry);
+    let escape = if ["#", "```", "~~~"].iter().any(|mark| line.starts_with(mark)) { "\\" } else { "" };
+    format!("- {escape}{}\n", printable(&line))
+}
+
 struct Layout<'p> {
     parts: &'p [Part],
-    /// Each entry as one list item, so that no text can start a section.
     lines: &'p [Vec<String>],
     chosen: Vec<Vec<bool>>,
     headings: Vec<&'static str>,
@@ -90,9 +96,8 @@ fn footer(omitted: &[Omission]) -> String {
 }
 
 /// The parts, in their order, as a text of under `budget` characters.
-pub fn fit(parts: &[Part], budget: u32) -> Context {
-    let as_items = |part: &Part| part.entries.iter().map(|it| format!("- {}\n", printable(&one_line(it)))).collect();
-    let lines: Vec<Vec<String>> = parts.iter().map(as_items).collect();
+pub(super) fn fit(parts: &[Part], budget: u32) -> Context {
+    let lines: Vec<Vec<_>> = parts.iter().map(|part| part.entries.iter().map(|entry| item(entry)).collect()).collect();
     let mut by_priority: Vec<_> = (0..parts.len()).collect();
     by_priority.sort_by_key(|&part| parts[part].priority);
     let (vital, others) = by_priority.split_at(by_priority.partition_point(|&part| parts[part].priority == 0));
