@@ -28,6 +28,13 @@ pub struct Cli {
     pub command: Command,
 }
 
+impl Cli {
+    /// Help is rare, so only a line that does not parse pays for the examples.
+    pub fn read() -> Self {
+        Self::try_parse().unwrap_or_else(|plain| crate::ui::manual().try_get_matches().err().unwrap_or(plain).exit())
+    }
+}
+
 #[derive(Args)]
 #[command(next_help_heading = "Global options")]
 pub struct Globals {

@@ -19,9 +19,7 @@ mod workflow;
 
 use std::process::ExitCode;
 
-use clap::Parser;
 use nexus_api::Problem;
-use nexus_api::render::printable;
 
 use self::cli::{Cli, Command};
 use self::session::Session;
@@ -39,14 +37,13 @@ enum Ending {
 }
 
 pub fn main() -> ExitCode {
-    let Cli { globals, command } = Cli::parse();
+    let Cli { globals, command } = Cli::read();
     match Session::new(globals).and_then(|mut session| run(&mut session, command)) {
         Ok(Ending::Answered) => ExitCode::SUCCESS,
         Ok(Ending::Found) => ExitCode::from(1),
         Ok(Ending::Code(code)) => ExitCode::from(code),
         Err(problem) => {
-            eprintln!("error: {}", printable(&problem.detail));
-            problem.hint.iter().for_each(|hint| eprintln!("hint: {}", printable(hint)));
+            ui::complain(&problem);
             ExitCode::from(if problem.is_bad_input() { 2 } else { 3 })
         }
     }

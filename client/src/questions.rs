@@ -11,16 +11,13 @@ use crate::session::Session;
 use crate::{Ending, Result};
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum QuestionCommand {
     /// Show the branch, the health of the index and the risk of the current change
     Status,
     /// Show who is affected by a file, a symbol or the current change
-    #[command(
-        after_help = "Examples:\n  nexus blast src/cart.ts\n  nexus blast 'src/cart.ts#total'\n  nexus blast --base main --fail-on high"
-    )]
     Blast(Blast),
     /// List the affected tests, likeliest to fail first, and the command that runs them
-    #[command(after_help = "Examples:\n  nexus tests\n  nexus tests src/cart.ts --limit 3")]
     Tests {
         #[command(flatten)]
         targets: Targets,
@@ -28,7 +25,6 @@ pub enum QuestionCommand {
         diff: Diff,
     },
     /// List the imports that the current change broke; exit 1 if there are any
-    #[command(after_help = "Examples:\n  nexus check\n  nexus check --all")]
     Check {
         /// List every broken import of the repository
         #[arg(long, conflicts_with_all = ["base", "staged", "range"])]
@@ -123,6 +119,7 @@ pub enum GraphFormat {
 }
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum GraphCommand {
     /// Write graph.json, graph.md and index.md to .opencode/knowledge
     Build,
@@ -157,6 +154,7 @@ pub enum GraphCommand {
 }
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum ReposCommand {
     /// List the registered repositories
     List,

@@ -51,15 +51,17 @@ impl Session {
 
     /// Asks about this folder and prints the answer.
     pub fn show(&mut self, request: Request, format: Option<Format>) -> Result<Reply> {
-        let reply = self.send(&request.with(&self.question(format)))?;
-        print(&reply.body)?;
+        let question = self.question(format);
+        let reply = self.send(&request.with(&question))?;
+        print(&crate::ui::styled(&reply.body, question.format()))?;
         Ok(reply)
     }
 
     /// Prints the result of work that the client did itself.
     pub fn report(&self, json: &impl Serialize, text: &str) -> Result<Ending> {
         let json = self.json.then(|| serde_json::to_string_pretty(json).ok()).flatten();
-        print(&format!("{}\n", json.as_deref().unwrap_or(text))).map(|()| Ending::Answered)
+        print(&format!("{}\n", json.map_or_else(|| crate::ui::styled(text, Format::Text), Into::into)))
+            .map(|()| Ending::Answered)
     }
 }
 

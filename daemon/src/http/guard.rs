@@ -4,24 +4,31 @@ use std::sync::Arc;
 
 use axum::Router;
 use axum::extract::{Request, State};
-use axum::http::{HeaderName, header};
+use axum::http::{HeaderMap, HeaderName, header};
 use axum::middleware::{self, Next};
 use axum::response::Response;
 use nexus_api::Problem;
 
-use super::Refusal;
+use super::{App, Refusal};
 use crate::Result;
+use crate::ui::{OWN_CREDENTIAL_ROUTES, Pages, is_public};
 
 const OPEN_ROUTES: [&str; 2] = ["/health", "/openapi.json"];
 
 pub struct Guard {
     hosts: [String; 2],
     token: String,
+    pages: Arc<Pages>,
 }
 
 impl Guard {
-    pub fn new(port: u16, token: &str) -> Self {
-        Self { hosts: ["127.0.0.1", "localhost"].map(|host| format!("{host}:{port}")), token: token.into() }
+    pub fn new(port: u16, token: &str, app: &App) -> Self {
+        app.pages.serve_at(port);
+        Self {
+            hosts: ["127.0.0.1", "localhost"].map(|host| format!("{host}:{port}")),
+            token: token.into(),
+            pages: Arc::clone(&app.pages),
+        }
     }
 
     pub fn protect(self, router: Router) -> Router {
@@ -42,14 +49,14 @@ impl Guard {
         if value(header::ORIGIN).is_some_and(|origin| !origin.strip_prefix("http://").is_some_and(is_ours)) {
             return Err(Problem::new(403, "foreign-origin", "requests from other origins are refused"));
         }
-        let credentials = value(header::AUTHORIZATION).and_then(|value| value.split_once(' '));
-        let has_token = credentials.is_some_and(|(scheme, token)| {
-            scheme.eq_ignore_ascii_case("bearer")
-                && constant_time_eq::constant_time_eq(token.as_bytes(), self.token.as_bytes())
-        });
-        if !has_token && !OPEN_ROUTES.contains(&request.uri().path()) {
-            return Err(Problem::new(401, "no-token", "the request lacks the daemon's token")
-                .hint("send the token in daemon.json as `Authorization: Bearer TOKEN`"));
+        let (token, path) = (bearer(request.headers()), request.uri().path());
+        let is_open = || OPEN_ROUTES.contains(&path) || OWN_CREDENTIAL_ROUTES.contains(&path) || is_public(path);
+        if !is_same_secret(token, &self.token) && !is_open() {
+            let root = self.pages.root_for(token).ok_or_else(|| {
+                Problem::new(401, "no-token", "the request lacks the daemon's token")
+                    .hint("send the token in daemon.json as `Authorization: Bearer TOKEN`")
+            })?;
+            check_page_request(request, &root)?;
         }
         if !request.method().is_safe()
             && value(header::CONTENT_TYPE).is_some_and(|kind| !kind.starts_with("application/json"))
@@ -58,4 +65,27 @@ impl Guard {
         }
         Ok(())
     }
+}
+
+fn check_page_request(request: &Request, root: &str) -> Result<()> {
+    let refuse = |code, detail: &str| Err(Problem::new(403, code, detail).hint("use the token in daemon.json"));
+    let query = serde_html_form::from_str::<Vec<(String, String)>>(request.uri().query().unwrap_or_default());
+    let stays_inside = |name: &str, value: &str| name != "all_repos" && (name != "repo" || value == root);
+    if !request.method().is_safe() {
+        refuse("read-only", "a page token only reads")
+    } else if !query.is_ok_and(|pairs| pairs.iter().all(|(name, value)| stays_inside(name, value))) {
+        refuse("other-repository", &format!("this page token is only for repo={root}"))
+    } else {
+        Ok(())
+    }
+}
+
+/// The bearer token of a request; empty if it has none.
+pub fn bearer(headers: &HeaderMap) -> &str {
+    let credentials = headers.get(header::AUTHORIZATION).and_then(|value| value.to_str().ok()?.split_once(' '));
+    credentials.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")).map_or("", |(_, token)| token)
+}
+
+pub fn is_same_secret(one: &str, other: &str) -> bool {
+    constant_time_eq::constant_time_eq(one.as_bytes(), other.as_bytes())
 }

@@ -6,6 +6,7 @@ mod meta;
 mod params;
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use axum::Router;
 use axum::extract::DefaultBodyLimit;
@@ -16,28 +17,38 @@ use tokio::sync::Notify;
 use utoipa_axum::router::OpenApiRouter;
 
 pub use answer::{Answer, Answered, Refusal};
-pub use guard::Guard;
+pub use guard::{Guard, bearer, is_same_secret};
 pub use params::{Body, Params};
 
 use crate::Result;
 use crate::repos::Repos;
 use crate::tree::WorkTree;
+use crate::ui::{self, Pages};
 
 pub type Routes = OpenApiRouter<App>;
 
 #[derive(Clone)]
 pub struct App {
     pub repos: Arc<Repos>,
+    pub pages: Arc<Pages>,
     stop: Arc<Notify>,
+    is_stopping: Arc<AtomicBool>,
 }
 
 impl App {
     pub fn new(repos: Repos) -> Self {
-        Self { repos: Arc::new(repos), stop: Arc::default() }
+        let pages = Arc::new(Pages::new(repos.home.as_ref()));
+        Self { repos: Arc::new(repos), pages, stop: Arc::default(), is_stopping: Arc::default() }
     }
 
     pub fn stop(&self) {
+        self.is_stopping.store(true, Relaxed);
+        self.repos.stirs.send_replace(());
         self.stop.notify_one();
+    }
+
+    pub fn is_stopping(&self) -> bool {
+        self.is_stopping.load(Relaxed)
     }
 
     pub async fn stopped(&self) {
@@ -63,7 +74,7 @@ fn routes() -> Routes {
         .merge(crate::blast::routes())
         .merge(crate::change::routes())
         .merge(crate::graph::routes())
-        .merge(crate::ui::routes())
+        .merge(ui::routes())
         .merge(crate::delegation::routes())
         .merge(crate::checkpoints::routes())
         .merge(crate::agents::routes())
@@ -78,7 +89,8 @@ pub fn router(app: App) -> Router {
         Refusal(Problem::new(status, code, detail).hint("/openapi.json lists the routes"))
     };
     router
-        .route("/openapi.json", get(move || async move { meta::description(&paths) }))
+        .route("/openapi.json", get(move || async move { ui::illustrate(meta::description(&paths)).await }))
+        .merge(ui::pages())
         .fallback(move || refuse(404, "no-such-route", "there is no such route"))
         .method_not_allowed_fallback(move || refuse(405, "wrong-method", "the route does not take this method"))
         .layer(DefaultBodyLimit::max(MAX_WORKSPACE_BYTES as usize))

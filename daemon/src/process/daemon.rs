@@ -60,7 +60,7 @@ fn take_lock(home: &Home) -> Result<File> {
 }
 
 async fn listen(options: &Options, home: &Home, app: App) -> Result<()> {
-    let listener = match TcpListener::bind((Ipv4Addr::LOCALHOST, options.port)).await {
+    let listener = match TcpListener::bind((Ipv4Addr::LOCALHOST, app.pages.preferred_port(options.port))).await {
         Ok(listener) => listener,
         Err(_) => TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await.map_err(cannot("listen on loopback"))?,
     };
@@ -76,7 +76,7 @@ async fn listen(options: &Options, home: &Home, app: App) -> Result<()> {
     let published = publish(home, &info).map_err(cannot("write daemon.json"))?;
     tracing::info!("nexusd {VERSION} is listening at {}", info.url);
 
-    let router = Guard::new(port, &info.token).protect(http::router(app.clone()).layer(axum::Extension(token)));
+    let router = Guard::new(port, &info.token, &app).protect(http::router(app.clone()).layer(axum::Extension(token)));
     let (drain, draining) = tokio::sync::oneshot::channel::<()>();
     let server = axum::serve(listener.tap_io(|stream| _ = stream.set_nodelay(true)), router);
     let server = tokio::spawn(server.with_graceful_shutdown(async { _ = draining.await }).into_future());

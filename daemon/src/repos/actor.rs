@@ -39,13 +39,16 @@ pub(super) struct Actor {
 impl Actor {
     pub fn start(repos: &Arc<Repos>, root: PathBuf) -> Result<Self> {
         let (sender, receiver) = mpsc::channel();
-        let (counter, waker) = (Arc::new(Counter::default()), sender.clone());
+        let (counter, waker, stirs) = (Arc::new(Counter::default()), sender.clone(), repos.stirs.clone());
         let surroundings = Surroundings {
             cache: Arc::clone(&repos.cache),
             logs: Arc::clone(&repos.logs),
             markers: repos.markers.clone(),
             counter: Arc::clone(&counter),
-            on_change: Arc::new(move || _ = waker.send(Message::FilesChanged)),
+            on_change: Arc::new(move || {
+                let _ = waker.send(Message::FilesChanged);
+                let _ = stirs.send(());
+            }),
         };
         let repos = Arc::clone(repos);
         let live = move || Life { repos, root, surroundings, receiver, tree: None }.run();

@@ -21,6 +21,8 @@ use crate::{Result, lock};
 pub struct Repos {
     pub home: Option<Home>,
     pub logs: Arc<crate::checkpoints::Logs>,
+    /// Wakes the event streams when a file changes in any work tree.
+    pub stirs: tokio::sync::watch::Sender<()>,
     registry: Registry,
     cache: Arc<Cache>,
     /// Where the barrier's marker files go; without it nothing is watched.
@@ -33,6 +35,7 @@ impl Repos {
         Self {
             home: home.cloned(),
             logs: Arc::default(),
+            stirs: Default::default(),
             registry: Registry::new(home),
             cache,
             markers,

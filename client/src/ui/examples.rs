@@ -1,0 +1,109 @@
+//! The command line with the examples of examples.txt in its help.
+
+use clap::builder::StyledStr;
+use clap::builder::styling::Styles;
+use clap::{Command, CommandFactory};
+
+use crate::cli::Cli;
+
+const EXAMPLES: &str = include_str!("examples.txt");
+/// The examples under the list of all commands.
+const FIRST_STEPS: [&str; 5] = ["blast", "tests", "check", "ui", "install"];
+
+pub struct Example {
+    pub command: &'static str,
+    pub remark: &'static str,
+}
+
+fn all() -> impl Iterator<Item = Example> {
+    EXAMPLES.lines().filter(|line| !line.is_empty() && !line.starts_with('#')).map(|line| {
+        let (command, remark) = line.split_once("  # ").unwrap_or((line, ""));
+        Example { command: command.trim_end(), remark }
+    })
+}
+
+/// The examples of the command at `path`, such as `nexus graph deps`. A group shows the first of each member.
+pub fn examples_of(path: &str, command: &Command) -> Vec<Example> {
+    let of = |path: String| all().filter(move |it| format!("{} ", it.command).contains(&format!("{path} ")));
+    let members: Vec<_> = match path {
+        "nexus" => FIRST_STEPS.into(),
+        _ => members(command).map(Command::get_name).collect(),
+    };
+    match members.is_empty() {
+        true => of(path.into()).collect(),
+        false => members.iter().filter_map(|member| of(format!("{path} {member}")).next()).collect(),
+    }
+}
+
+pub fn members(command: &Command) -> impl Iterator<Item = &Command> {
+    command.get_subcommands().filter(|member| !member.is_hide_set() && member.get_name() != "help")
+}
+
+/// Every command, each before its members, with its path.
+pub fn walk(path: String, command: &Command) -> Vec<(String, &Command)> {
+    let below = members(command).flat_map(|member| walk(format!("{path} {}", member.get_name()), member));
+    std::iter::once((path.clone(), command)).chain(below).collect()
+}
+
+/// One to a line, with the remarks lined up.
+pub fn listing(examples: &[Example]) -> Vec<String> {
+    let width = examples.iter().filter(|it| !it.remark.is_empty()).map(|it| it.command.len()).max().unwrap_or(0);
+    let line = |Example { command, remark }: &Example| match remark.is_empty() {
+        true => (*command).to_owned(),
+        false => format!("{command:width$}  # {remark}"),
+    };
+    examples.iter().map(line).collect()
+}
+
+/// What a command's declaration adds to the end of its help, unless that is examples.
+pub fn closing_words(command: &Command) -> Option<String> {
+    command.get_after_help().map(ToString::to_string).filter(|text| !text.starts_with("Example"))
+}
+
+/// The command line as it is declared, with nothing deferred.
+pub fn declared() -> Command {
+    let mut command = Cli::command();
+    command.build();
+    command
+}
+
+pub fn manual() -> Command {
+    fn illustrate(path: &str, command: Command, declared: &Command) -> Command {
+        let header = *Styles::default().get_header();
+        let lines = listing(&examples_of(path, declared)).join("\n  ");
+        let rest = closing_words(declared).map(|text| format!("\n\n{text}")).unwrap_or_default();
+        let command = command.after_help(StyledStr::from(format!("{header}Examples:{header:#}\n  {lines}{rest}")));
+        command.mut_subcommands(|member| match members(declared).find(|it| it.get_name() == member.get_name()) {
+            Some(declared) => illustrate(&format!("{path} {}", declared.get_name()), member, declared),
+            None => member,
+        })
+    }
+    let declared = declared();
+    illustrate("nexus", declared.clone(), &declared)
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::Parser;
+
+    use super::*;
+
+    #[test]
+    fn every_command_has_an_example() {
+        let root = declared();
+        let bare = walk("nexus".into(), &root).into_iter().filter(|(path, it)| examples_of(path, it).is_empty());
+        let lines: Vec<_> = bare.map(|(path, _)| format!("{path} ARGUMENTS  # what it does")).collect();
+        assert!(lines.is_empty(), "add to client/src/ui/examples.txt:\n{}", lines.join("\n"));
+    }
+
+    #[test]
+    fn every_example_parses() {
+        let faults = all().filter_map(|example| {
+            let words = shlex::split(example.command).expect("its quotes match").into_iter();
+            let words = words.skip_while(|word| word != "nexus").take_while(|word| !["|", ">", "<"].contains(&&**word));
+            Some(format!("{}\n{}", example.command, Cli::try_parse_from(words).err()?))
+        });
+        let faults: Vec<_> = faults.collect();
+        assert!(faults.is_empty(), "correct in client/src/ui/examples.txt:\n{}", faults.join("\n"));
+    }
+}

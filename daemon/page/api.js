@@ -1,0 +1,102 @@
+// The public API, asked with this page's read-only token. The types come from openapi.json.
+
+import { query } from "./route.js";
+
+/** @typedef {import("nexus-api").components["schemas"]} Schemas */
+/** @typedef {import("nexus-api").paths} Paths */
+/**
+ * @template {keyof Paths} P
+ * @typedef {Paths[P] extends {get: {responses: {200: {content: {"application/json": infer A}}}}} ? A : never} Answer
+ */
+
+/** The daemon answered, and said why it would not do more. */
+export class Refusal extends Error {
+  /** @param {Schemas["Problem"]} problem */
+  constructor(problem) {
+    super(problem.detail);
+    this.problem = problem;
+  }
+}
+
+/** Nothing answered, or something other than the daemon did. */
+export class Unreachable extends Error {}
+
+/** @type {Schemas["PageToken"] | null} */
+let access = JSON.parse(sessionStorage.getItem("access") ?? "null");
+/**
+ * Settles once the port is known to be the daemon's. Any lost connection voids it.
+ * @type {Promise<void> | null}
+ */
+let proven = null;
+/** @type {Map<string, Promise<unknown>>} */
+const answers = new Map();
+
+export const root = () => access?.root;
+export const forgetAnswers = () => answers.clear();
+export const doubtDaemon = () => void (proven = null);
+
+/**
+ * @param {string} url
+ * @param {string} secret
+ * @param {RequestInit} [options]
+ */
+async function send(url, secret, options = {}) {
+  const headers = { ...options.headers, authorization: `Bearer ${secret}` };
+  const response = await fetch(url, { ...options, headers, cache: "no-store" }).catch(lose);
+  if (!response.ok) throw new Refusal(await response.json().catch(lose));
+  return response;
+}
+
+/** @returns {never} */
+function lose() {
+  doubtDaemon();
+  throw new Unreachable();
+}
+
+/** @param {string} code */
+export async function signIn(code) {
+  access = await (await send("/ui/tokens", code, { method: "POST" })).json();
+  sessionStorage.setItem("access", JSON.stringify(access));
+  proven = Promise.resolve();
+  forgetAnswers();
+}
+
+/** @param {Schemas["PageToken"]} access */
+async function challenge({ id, token }) {
+  const [text, encoder] = [crypto.randomUUID(), new TextEncoder()];
+  const { proof } = await (await send(`/ui/proof?challenge=${text}`, id)).json().catch(lose);
+  const key = await crypto.subtle.importKey("raw", encoder.encode(token), { name: "HMAC", hash: "SHA-256" }, false, ["sign"]);
+  const expected = new Uint8Array(await crypto.subtle.sign("HMAC", key, encoder.encode(text)));
+  if (proof !== Array.from(expected, (byte) => byte.toString(16).padStart(2, "0")).join("")) lose();
+}
+
+/**
+ * @param {string} url
+ * @param {RequestInit} [options]
+ */
+export async function request(url, options) {
+  if (!access) throw new Refusal({ type: "", title: "", status: 401, detail: "this page has no access" });
+  await (proven ??= challenge(access));
+  return send(url, access.token, options);
+}
+
+/**
+ * Asks about this page's repository. An answer is kept until something changes.
+ * @template {keyof Paths} P
+ * @param {P} path
+ * @param {import("./route.js").Values} [values]
+ */
+export function ask(path, values = {}) {
+  const url = `${path}?${query({ repo: root(), ...values })}`;
+  if (!answers.has(url)) answers.set(url, request(url).then((response) => response.json().catch(lose)));
+  return /** @type {Promise<Answer<P>>} */ (answers.get(url));
+}
+
+/**
+ * For a part of a view, whose refusal should not hide the other parts.
+ * @template T
+ * @param {Promise<T>} answer
+ * @returns {Promise<T | Refusal>}
+ */
+export const orRefusal = (answer) =>
+  answer.catch((error) => (error instanceof Refusal && error.problem.status !== 401 ? error : Promise.reject(error)));
