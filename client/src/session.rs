@@ -1,7 +1,7 @@
 //! What one command works with: its folder, its options, and its way to the daemon.
 
 use std::io::{ErrorKind, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use nexus_api::{Format, Problem, Question, Reply};
 use serde::Serialize;
@@ -21,9 +21,10 @@ pub struct Session {
 
 impl Session {
     pub fn new(globals: Globals) -> Result<Self> {
-        let dir = std::path::absolute(globals.dir.unwrap_or_else(|| ".".into())).map_err(|error| {
-            Problem::bad_input("bad-repo", format!("cannot tell which folder to work in: {error}")).hint("pass -C DIR")
-        })?;
+        // An agent may have deleted the folder that it stands in, and its hooks must not fail for that.
+        let dir = globals.dir.unwrap_or_else(|| ".".into());
+        let last_known = || Path::new("/").join(std::env::var_os("PWD").unwrap_or_default()).join(&dir);
+        let dir = std::path::absolute(&dir).unwrap_or_else(|_| last_known());
         Ok(Self { dir, json: globals.json, limit: globals.limit, connection: Connection::new(globals.no_daemon) })
     }
 

@@ -72,6 +72,11 @@ test("Codex skips the hooks until they are approved, as doctor says, and a secon
   await world.nexus("install", "--only", "codex");
   assert.doesNotMatch((await world.attempt("nexus", ["doctor"])).output, /approve/);
   assertSaid((await world.converse([]))[0], ROUTING);
+
+  const hooks = join(world.home, ".codex/hooks.json");
+  write(hooks, readFileSync(hooks, "utf8").replace('"timeout": 5', '"timeout": 6'));
+  assertSaid((await world.converse([]))[0], ROUTING, 0);
+  assert.match((await world.attempt("nexus", ["doctor"])).output, /Codex: it skips 1 hook until/);
 });
 
 test("OpenCode holds a reviewer to its permissions, on the model chosen for it", async (t) => {

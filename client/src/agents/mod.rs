@@ -15,18 +15,13 @@ use crate::session::Session;
 use crate::{Ending, Result};
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum AgentsCommand {
     /// Add hooks, MCP, roles and skills to the agent hosts on this machine
-    #[command(
-        after_help = "Examples:\n  nexus install\n  nexus install --only claude,codex --dry-run\n  nexus install --project"
-    )]
     Install(install::Install),
     /// Take out all that `install` added, and nothing else
     Uninstall(install::Selection),
     /// Show or choose the model of each role
-    #[command(
-        after_help = "Examples:\n  nexus models preset claude\n  nexus models set implementer acme/coder --effort high"
-    )]
     Models(models::Models),
     /// Check the daemon and each host's wiring; exit 1 if something needs fixing
     Doctor,

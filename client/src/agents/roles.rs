@@ -14,7 +14,7 @@ use super::models::{Choice, Tier};
 pub struct Role {
     pub name: &'static str,
     pub tier: Tier,
-    source: &'static str,
+    pub source: &'static str,
     edits: Rules,
     shell: Rules,
 }

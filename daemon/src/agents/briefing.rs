@@ -25,17 +25,17 @@ Do the job that you were given, and hand no part of it on.";
 const ASK_FIRST: &str = "This project is set to ask first: say what you mean to change, and wait for the user's word.";
 
 /// It needs no index, so it is never late.
-pub(super) fn routing(moment: Moment) -> Option<&'static str> {
+pub(super) fn routing(moment: Moment, is_subagent: bool) -> Option<&'static str> {
     match moment {
-        Moment::SessionStart | Moment::Compacted => Some(ROUTING),
-        Moment::SubagentStart => Some(SUBAGENT_ROUTING),
         Moment::Turn | Moment::PostEdit => None,
+        _ if is_subagent => Some(SUBAGENT_ROUTING),
+        _ => Some(ROUTING),
     }
 }
 
 impl WorkTree {
-    pub(super) fn remarks_on_work(&mut self, moment: Moment) -> Result<Vec<Remark>> {
-        let asks_first = moment != Moment::SubagentStart && self.settings()?.agents.mode == Mode::AskFirst;
+    pub(super) fn remarks_on_work(&mut self, moment: Moment, is_subagent: bool) -> Result<Vec<Remark>> {
+        let asks_first = !is_subagent && self.settings()?.agents.mode == Mode::AskFirst;
         let context = (moment == Moment::Compacted).then(|| self.context(&ContextQuery::default())).transpose()?;
         let context = context.map(|it| it.text.trim_end().to_owned()).filter(|text| !text.is_empty());
         Ok(asks_first.then(|| ASK_FIRST.to_owned()).into_iter().chain(context).map(Remark::news).collect())

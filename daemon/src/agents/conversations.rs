@@ -41,6 +41,7 @@ pub(super) struct Conversation(Mutex<Record>);
 #[derive(Default)]
 struct Record {
     is_greeted: bool,
+    is_subagent: bool,
     covered: FxHashSet<String>,
     waiting: VecDeque<String>,
     /// Which installation last reported each moment, and when.
@@ -72,12 +73,17 @@ impl Conversation {
             return None;
         }
         record.sources.insert(event.moment, (event.source.clone(), Instant::now()));
+        record.is_subagent |= event.moment == Moment::SubagentStart;
         let is_new_summary =
             event.summary.is_none() || event.summary.as_ref() != record.summary.as_ref().map(|it| &it.0);
         if event.moment == Moment::Compacted && is_new_summary {
             record.covered.clear();
         }
         Some(if event.moment == Moment::Turn && !record.is_greeted { Moment::SessionStart } else { event.moment })
+    }
+
+    pub fn is_subagent(&self) -> bool {
+        lock(&self.0).is_subagent
     }
 
     pub fn said_after(&self, summary: Option<&str>) -> Option<String> {

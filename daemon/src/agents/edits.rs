@@ -21,7 +21,8 @@ const MAX_SIGNATURES: usize = 3;
 const MAX_LESSONS: usize = 2;
 
 impl WorkTree {
-    pub(super) fn remarks_on_edit(&mut self, files: &[PathBuf]) -> Result<Vec<Remark>> {
+    /// `cause` names the edits in the text.
+    pub(super) fn remarks_on_edit(&mut self, files: &[PathBuf], cause: &str) -> Result<Vec<Remark>> {
         let from_root = |file: &PathBuf| {
             let real = self.workspace().locate(file.to_str()?).ok()?;
             Some(Path::from(real.strip_prefix(&*self.root).ok()?.to_str()?))
@@ -46,7 +47,7 @@ impl WorkTree {
         if !edited.is_empty() {
             let (diffs, analysis) = self.examine(&edited);
             self.keep(edited.iter().map(|(path, _)| path));
-            remarks.extend(broken_imports(&analysis));
+            remarks.extend(broken_imports(&analysis, cause));
             remarks.extend(changed_signatures(&diffs, &analysis));
         }
         if named.is_empty() {
@@ -102,9 +103,9 @@ fn listing(heading: String, total: usize, lines: impl Iterator<Item = String>, c
     text
 }
 
-fn broken_imports(Analysis { problems, .. }: &Analysis) -> Option<Remark> {
+fn broken_imports(Analysis { problems, .. }: &Analysis, cause: &str) -> Option<Remark> {
     let lines = problems.iter().map(finding).map(|it| format!("{}:{} {}", it.file, it.line, it.message));
-    let heading = format!("Nexus: this edit left {}.", counted(problems.len(), "broken import"));
+    let heading = format!("Nexus: {cause} left {}.", counted(problems.len(), "broken import"));
     (!problems.is_empty()).then(|| Remark::news(listing(heading, problems.len(), lines, "nexus check")))
 }
 

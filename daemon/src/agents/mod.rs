@@ -19,11 +19,10 @@ use tokio::sync::oneshot::{self, error::TryRecvError};
 use tokio::time::timeout;
 use utoipa_axum::routes;
 
-use self::conversations::{Conversations, Remark};
+use self::conversations::Conversations;
 pub use self::journal::Journal as State;
 use crate::Result;
 use crate::http::{App, Body, Refusal, Routes};
-use crate::tree::WorkTree;
 
 /// A hook that has waited this long looks whether it is waiting for an index.
 const GLANCE: Duration = Duration::from_millis(200);
@@ -59,10 +58,21 @@ async fn hook(
     }
 
     let ((begin, mut begun), (end, mut ended)) = (oneshot::channel(), oneshot::channel());
-    let (listener, files) = (Arc::clone(&conversation), written_paths(&event));
+    let (listener, files, is_subagent) = (Arc::clone(&conversation), written_paths(&event), conversation.is_subagent());
     let asked = app.repos.tell(&folder.to_string_lossy(), move |tree| {
         let is_late = begin.send(()).is_err();
-        match tree.and_then(|tree| tree.remarks(moment, &files, is_late)) {
+        let remarks = tree.and_then(|tree| match moment {
+            Moment::PostEdit => tree.remarks_on_edit(&files, "this edit"),
+            Moment::Turn => tree.remarks_on_edit(&files, "recent edits"),
+            _ => {
+                // If this is late, the agent has gone on, and may have edited already.
+                if !is_late && (moment == Moment::SessionStart || !tree.agents.is_open()) {
+                    tree.open_journal();
+                }
+                tree.remarks_on_work(moment, is_subagent)
+            }
+        });
+        match remarks {
             Ok(remarks) => listener.queue(remarks),
             Err(problem) => tracing::warn!("a hook went unanswered: {}", problem.detail),
         }
@@ -74,7 +84,7 @@ async fn hook(
     let mut is_indexing = || begun.try_recv() == Err(TryRecvError::Empty) && app.repos.progress().is_some();
     let wait = async { while timeout(GLANCE, &mut ended).await.is_err() && !is_indexing() {} };
     let _ = timeout(PATIENCE, wait).await;
-    Ok(Json(Advice { text: conversation.speak(&event, briefing::routing(moment)) }))
+    Ok(Json(Advice { text: conversation.speak(&event, briefing::routing(moment, is_subagent)) }))
 }
 
 fn written_paths(event: &HookEvent) -> Vec<PathBuf> {
@@ -87,17 +97,4 @@ fn project_folder(event: &HookEvent) -> Option<PathBuf> {
     let (folder, home) = (start.ancestors().find(|it| it.is_dir())?, std::env::home_dir());
     let mut above = folder.ancestors().take_while(|dir| Some(*dir) != home.as_deref());
     above.any(|dir| PROJECT_MARKS.iter().any(|mark| dir.join(mark).exists())).then(|| folder.to_owned())
-}
-
-impl WorkTree {
-    /// If this `is_late`, the agent has gone on, and may have edited already.
-    fn remarks(&mut self, moment: Moment, files: &[PathBuf], is_late: bool) -> Result<Vec<Remark>> {
-        let is_first_look = moment == Moment::SessionStart || !self.agents.is_open();
-        match moment {
-            Moment::PostEdit | Moment::Turn => return self.remarks_on_edit(files),
-            _ if is_first_look && !is_late => self.open_journal(),
-            _ => {}
-        }
-        self.remarks_on_work(moment)
-    }
 }

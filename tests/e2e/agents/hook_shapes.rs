@@ -93,5 +93,5 @@ fn hermes_hears_at_its_next_turn_of_what_is_still_broken() {
     let turn = || hook(&repo, &["hermes", "pre_llm_call"], payload.clone());
     assert_has(turn()["context"].as_str().unwrap(), "Pick a lane");
     repo.remove("src/tax.ts");
-    assert_eq!([turn(), turn()], [json!({ "context": BROKEN }), json!({})]);
+    assert_eq!([turn(), turn()], [json!({ "context": BROKEN.replace("this edit", "recent edits") }), json!({})]);
 }

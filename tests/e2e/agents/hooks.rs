@@ -211,6 +211,15 @@ fn bad_input_never_blocks_the_agent() {
 }
 
 #[test]
+fn it_answers_from_a_folder_that_was_deleted() {
+    let world = World::new();
+    let repo = started(&world);
+    let script = r#"mkdir gone && cd gone && rmdir ../gone && exec "$0" hook claude session-start"#;
+    let output = with_input(world.command("sh").args(["-c", script, NEXUS]), json!({ "cwd": repo.root }).to_string());
+    assert_has(&output.exits(0), ROUTING);
+}
+
+#[test]
 fn it_needs_no_end_of_input_and_outlives_no_deadline() {
     let world = World::new();
     let repo = started(&world);

@@ -168,8 +168,9 @@ fn old_and_moved_entries_of_ours_go_and_namesakes_stay() {
     assert!(!home.read(".claude/settings.json").contains("old place"));
 
     fs::remove_dir_all(world.state()).unwrap();
+    home.write(".gemini/settings.json", "{ broken, and no business of ours");
     nexus(&world, "uninstall").exits(0);
-    assert_eq!(json_at(&home, ".claude/settings.json")["hooks"], json!({ "PostToolUse": [{ "hooks": [theirs] }] }));
+    assert_eq!(json_at(&home, ".claude/settings.json"), json!({ "hooks": { "PostToolUse": [{ "hooks": [theirs] }] } }));
     assert_eq!(json_at(&home, ".claude.json"), servers);
     assert_eq!(fs::read_dir(home.path(".claude/skills")).unwrap().count(), 1);
 }

@@ -156,7 +156,12 @@ fn retire_hooks<'w>(config: &mut Config, wanted: &'w [Entry], recorded: &[Entry]
     Ok(in_place)
 }
 
-/// The entries that are known for ours by what they run, with or without a record.
-pub fn recognisable(entries: impl IntoIterator<Item = Entry>) -> impl Iterator<Item = Entry> {
-    entries.into_iter().filter(|entry| runs_nexus(&entry.value, "mcp"))
+/// Without a record: the server if it runs nexus, and the allow rules if they stand beside our hooks.
+pub fn inferred(config: &Config, usual: &[Entry]) -> Vec<Entry> {
+    let has_hooks = !our_hooks(config).is_empty();
+    let is_ours = |entry: &&Entry| match config.get(&entry.path()) {
+        Some(_) if entry.value.is_string() => has_hooks && entry.position(config).is_some(),
+        present => present.is_some_and(|it| runs_nexus(it, "mcp")),
+    };
+    usual.iter().filter(is_ours).cloned().collect()
 }

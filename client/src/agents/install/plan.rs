@@ -172,14 +172,18 @@ impl Plan {
     ) -> Result<Option<EditedConfig>> {
         let present = config::read(path)?;
         let (old, text) = (old.filter(|_| present.is_some()), present.clone().unwrap_or_default());
-        let recorded = old.map(|old| old.entries.clone()).unwrap_or_default();
+        // A config that Nexus was never in cannot stand in the way of an uninstall.
+        if !is_wanted && old.is_none() && !text.contains("nexus") {
+            return Ok(None);
+        }
+        let mut config = Config::parse(path, &text)?;
+        let recorded = old.map_or_else(|| entries::inferred(&config, &entries), |old| old.entries.clone());
         let is_new = old.map_or(present.is_none(), |old| old.is_new);
 
         // The file as it would be without Nexus: to the byte if nobody else has changed it since.
         let undone = old.and_then(|old| old.undo.applied_to(&text));
         let mut original = Config::parse(path, undone.as_ref().unwrap_or(&text))?;
-        let known = recorded.iter().filter(|_| undone.is_none()).cloned().chain(entries::recognisable(entries.clone()));
-        entries::sync(&mut original, &[], &known.collect::<Vec<_>>())?;
+        entries::sync(&mut original, &[], if undone.is_some() { &[] } else { &recorded })?;
 
         if !is_wanted || entries.is_empty() {
             if original.text() != text {
@@ -188,7 +192,6 @@ impl Plan {
             }
             return Ok(None);
         }
-        let mut config = Config::parse(path, &text)?;
         let synced = entries::sync(&mut config, &entries, &recorded)?;
         for keys in synced.taken {
             self.keep(site, path, format!("its `{keys}` is not Nexus's; rename that entry and install again"));

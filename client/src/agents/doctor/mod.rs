@@ -1,5 +1,7 @@
 //! `nexus doctor`: what keeps Nexus from working, each with its fix. It changes no host's files.
 
+mod codex;
+
 use std::path::Path;
 
 use nexus_api::render::{counted, printable};
@@ -8,7 +10,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::hosts::{Host, Site, on_path};
-use super::install::{Action, Config, Manifest, Plan, Step, our_hooks, project_root, shown};
+use super::install::{Action, Config, Manifest, Plan, project_root, shown};
 use crate::connect::launch;
 use crate::request::Request;
 use crate::session::Session;
@@ -199,16 +201,8 @@ impl Report {
     fn approval(&mut self, site: &Site, user: &Site, root: Option<&Path>) -> Result<()> {
         match site.host {
             Host::Codex => {
-                let (file, config) =
-                    (site.folder.join("hooks.json"), Config::open(&user.folder.join("config.toml"))?.value);
-                let is_approved = |path: &&Vec<Step>| match &path[..] {
-                    [_, Step::Key(event), Step::Index(group), _, Step::Index(handler)] => {
-                        let key = format!("{}:{}:{group}:{handler}", file.display(), snake_case(event));
-                        config["hooks"]["state"][key]["trusted_hash"].is_string()
-                    }
-                    _ => false,
-                };
-                let waiting = our_hooks(&Config::open(&file)?).iter().filter(|path| !is_approved(path)).count();
+                let config = Config::open(&user.folder.join("config.toml"))?.value;
+                let waiting = codex::unapproved_hooks(&site.folder.join("hooks.json"), &config)?;
                 if waiting > 0 {
                     let message = format!("it skips {} until you approve them", counted(waiting, "hook"));
                     self.add(Level::Problem, message, "start codex, open /hooks and trust those of nexus");
@@ -305,9 +299,4 @@ fn has_plugin(user: &Site) -> Result<bool> {
     let config = Config::open(&user.folder.join(file))?.value;
     let mut plugins = config[table].as_object().into_iter().flatten();
     Ok(plugins.any(|(name, state)| name.starts_with("nexus@") && *state != false && state["enabled"] != false))
-}
-
-fn snake_case(name: &str) -> String {
-    let parted = name.chars().flat_map(|c| [c.is_uppercase().then_some('_'), Some(c.to_ascii_lowercase())]).flatten();
-    parted.skip(1).collect()
 }
