@@ -3,12 +3,14 @@
 //! This runs after every edit, where a false alarm costs more than silence, so whatever cannot be
 //! decided from the checkout is passed over.
 
-use nexus_syntax::{Access, IfMissing, Import, ImportKind, Name};
+use std::collections::hash_map::Entry;
+
+use nexus_syntax::{Access, IfMissing, Import, ImportKind, Linking, Name};
 use rustc_hash::FxHashMap;
 
 use crate::js::{Specifier, match_pattern};
 use crate::symbols::{Origin, Symbols};
-use crate::{FileId, Graph, Link, Path};
+use crate::{FileId, Graph, Link, Path, languages, paths};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Problem {
@@ -17,6 +19,8 @@ pub struct Problem {
     pub specifier: Name,
     /// The export that is missing and the module that lacks it; `None` if the file is missing.
     pub export: Option<(String, Path)>,
+    /// Whether it is in an import statement, rather than a name in the code.
+    pub is_stated: bool,
 }
 
 /// Says whether a path that is not in the graph may exist all the same: ignored, generated, or in
@@ -40,13 +44,26 @@ impl Audit {
         let (file, facts) = (&graph[id], graph[id].facts());
         let mut audit = Self::default();
         let problem = |import: &Import, line, export| {
-            Some(Problem { file: file.path.clone(), line, specifier: import.specifier.clone(), export })
+            Some(Problem {
+                file: file.path.clone(),
+                line,
+                specifier: import.specifier.clone(),
+                export,
+                is_stated: import.kind.is_stated(),
+            })
         };
-        let is_stated =
-            |import: &Import| matches!(import.kind, ImportKind::Static | ImportKind::Require | ImportKind::Dynamic);
-        for (import, link) in file.imports().filter(|(import, _)| is_stated(import) && !import.optional) {
+        let is_checked = |import: &Import| {
+            import.kind.is_stated()
+                || matches!(import.kind, ImportKind::Member | ImportKind::Mention)
+                || import.kind == ImportKind::Path && file.language.is_some()
+        };
+        for (import, link) in file.imports().filter(|(import, _)| is_checked(import) && !import.optional) {
             let finding = match link {
-                Link::Files { .. } => (Standing::Sound, None),
+                Link::Files { .. } | Link::Parts(_) => (Standing::Sound, None),
+                _ if file.language.is_some() => match missing_name(graph, id, import, link, may_exist) {
+                    Some(standing) => (standing, problem(import, import.line, None)),
+                    None => continue,
+                },
                 Link::Nothing => continue,
                 _ => match missing_file(graph, &file.path, &import.specifier, link, may_exist) {
                     Some(standing) => (standing, problem(import, import.line, None)),
@@ -57,13 +74,15 @@ impl Audit {
         }
         for (binding, origin) in facts.bindings.iter().zip(origins) {
             let import = &facts.imports[binding.import as usize];
-            if binding.if_missing == IfMissing::Expected || binding.access.is_whole() || !is_stated(import) {
+            let taken = file.source(binding).map_or(&binding.access, |(_, taken)| taken);
+            if binding.if_missing == IfMissing::Expected || taken.is_whole() || !is_checked(import) {
                 continue;
             }
             let finding = match origin {
                 Origin::Declaration(..) | Origin::Module(_) => (Standing::Sound, None),
                 Origin::Missing { module, name, certain } => {
-                    let is_guess = matches!(file.link(binding.import), Link::Files { inferred: true, .. });
+                    let is_guess =
+                        file.link(binding.import).is_inferred() || may_be_built(graph, *module, name, may_exist);
                     let is_error = *certain
                         && binding.if_missing == IfMissing::Error
                         && !is_guess
@@ -76,7 +95,13 @@ impl Audit {
                 }
                 _ => continue,
             };
-            audit.0.entry((import.specifier.clone(), binding.access.clone())).or_insert(finding);
+            // Where the link says which name is meant, the name stands or falls with its import.
+            match audit.0.entry((import.specifier.clone(), binding.access.clone())) {
+                Entry::Occupied(mut known) if known.get().0 == Standing::Sound && binding.access.is_whole() => {
+                    _ = known.insert(finding)
+                }
+                entry => _ = entry.or_insert(finding),
+            }
         }
         audit
     }
@@ -97,8 +122,60 @@ impl Audit {
         // `a`, `a.b` and `a.c` all fail for want of `a`; the first line says it.
         let mut said = rustc_hash::FxHashSet::default();
         problems.retain(|problem| said.insert((problem.specifier.clone(), problem.export.clone())));
+        let stated: Vec<_> = problems.iter().filter(|it| it.is_stated).map(|it| it.specifier.clone()).collect();
+        let goes_through = |path: &str, start: &Name| {
+            path.strip_prefix(start.as_str()).is_some_and(|rest| rest.starts_with(['.', ':']))
+        };
+        problems
+            .retain(|problem| problem.is_stated || !stated.iter().any(|start| goes_through(&problem.specifier, start)));
         problems
     }
+}
+
+/// For a language other than JS/TS. A name that is not stated and may come from outside is passed over.
+fn missing_name(graph: &Graph, id: FileId, import: &Import, link: &Link, may_exist: MayExist) -> Option<Standing> {
+    let is_certain = || {
+        let is_hidden = |path: &String| may_exist(path) || is_compiled_module(graph, path, may_exist);
+        graph[id].language.is_some_and(|language| language.is_exact)
+            && graph[id].facts().flaw.is_none()
+            && !matches!(import.kind, ImportKind::Dynamic | ImportKind::Path)
+            && !languages::expected_paths(graph, id, import).iter().any(is_hidden)
+            && !has_generated_classes(graph, &graph[id].path)
+    };
+    match link {
+        Link::Unresolved if is_certain() => Some(Standing::Broken),
+        Link::External
+            if !import.kind.is_stated() || graph[id].language.is_some_and(|it| it.linking == Linking::Rust) =>
+        {
+            None
+        }
+        _ => Some(Standing::Doubtful),
+    }
+}
+
+/// Whether a Java file's module holds a schema or a grammar, from which its build makes classes.
+fn has_generated_classes(graph: &Graph, path: &str) -> bool {
+    let Some((module, _)) = path.rsplit_once("src/").filter(|_| path.ends_with(".java")) else { return false };
+    let schemas =
+        [".proto", ".g4", ".avsc", ".thrift", ".xsd", ".wsdl", ".jj", ".aidl", ".graphqls", ".groovy", ".scala"];
+    graph.files_below(&format!("{module}src")).any(|id| schemas.iter().any(|end| graph[id].path.ends_with(end)))
+}
+
+/// Whether a Python module at `stem` is generated, or built from another language.
+fn is_compiled_module(graph: &Graph, stem: &str, may_exist: MayExist) -> bool {
+    let is_source = |extension: &&str| graph.find(&format!("{stem}.{extension}")).is_some();
+    paths::without_extensions(stem) == stem
+        && (["pyx", "c", "cc", "cpp", "rs", "proto", "py.in"].iter().any(is_source)
+            || may_exist(&format!("{stem}.py"))
+            || stem.ends_with("_pb2")
+            || stem.ends_with("_pb2_grpc"))
+}
+
+/// Whether a name that a Python package lacks may be such a submodule.
+fn may_be_built(graph: &Graph, package: FileId, name: &str, may_exist: MayExist) -> bool {
+    let path = &graph[package].path;
+    paths::name(path).starts_with("__init__.")
+        && is_compiled_module(graph, &paths::child(paths::parent(path), name), may_exist)
 }
 
 fn missing_file(graph: &Graph, importer: &str, specifier: &str, link: &Link, may_exist: MayExist) -> Option<Standing> {

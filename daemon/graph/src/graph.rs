@@ -3,13 +3,15 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, LazyLock};
 
-use nexus_syntax::{Access, Facts, Import};
+use nexus_syntax::{Access, Binding, Facts, Import, Language, Runner};
 use petgraph::Direction;
 use petgraph::stable_graph::{NodeIndex, StableDiGraph};
 use petgraph::visit::EdgeRef;
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use crate::js::Layout;
+use crate::languages::{Manifests, Provided};
 use crate::testing::Role;
 use crate::{Link, paths};
 
@@ -38,11 +40,15 @@ pub type Update = (Path, Option<Content>);
 pub struct File {
     pub path: Path,
     pub role: Role,
+    /// `None` for JS/TS, and for what is no source.
+    pub language: Option<&'static Language>,
     pub(crate) content: Content,
     /// One for each import.
     pub(crate) links: Vec<Link>,
     /// The keys under which this file waits in [`Graph::waiting`].
     pub(crate) probes: Vec<u64>,
+    /// The keys under which it is found in [`Graph::providers`].
+    pub(crate) provides: Vec<Provided>,
 }
 
 impl File {
@@ -65,12 +71,30 @@ impl File {
     pub(crate) fn link(&self, import: u32) -> &Link {
         &self.links[import as usize]
     }
+
+    /// The file that a binding leads to first, and the part of it that is taken.
+    pub(crate) fn source<'f>(&'f self, binding: &'f Binding) -> Option<(FileId, &'f Access)> {
+        self.link(binding.import).sources(&binding.access).next()
+    }
+
+    /// The module whose names a star export passes on, unless it names something smaller, such as an enum.
+    pub(crate) fn starred(&self, import: u32) -> Option<FileId> {
+        self.link(import).sources(&Access::WHOLE).next().filter(|(_, part)| part.is_whole()).map(|(module, _)| module)
+    }
+
+    /// Whether a runner runs something in it. Rust keeps tests beside the code.
+    pub fn holds_tests(&self) -> bool {
+        let keeps_tests_inline = self.language.is_some_and(|language| language.runner == Runner::Cargo);
+        self.role == Role::Test || self.role == Role::Code && keeps_tests_inline && self.facts().declares_tests
+    }
 }
 
 /// When running the importer loads the imported file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Loading {
     Never,
+    /// The language loads it unasked, so it makes no cycle.
+    Implied,
     /// The importer is a test runner's config, and this is the JSX runtime that it sets.
     ForJsx,
     Always,
@@ -106,7 +130,11 @@ pub struct Graph {
     pub(crate) symlinks: BTreeMap<Path, Path>,
     /// Which files looked for something that was not there, by the key of what they looked for.
     pub(crate) waiting: BTreeSet<(u64, FileId)>,
+    /// The files that declare something, by its key and then by path.
+    pub(crate) providers: FxHashMap<u64, SmallVec<[FileId; 2]>>,
     pub(crate) layout: Arc<Layout>,
+    pub(crate) manifests: Arc<Manifests>,
+    pub(crate) broken_configs: BTreeMap<Path, String>,
     pub(crate) health: Health,
     pub(crate) content_digest: u128,
 }
@@ -147,12 +175,12 @@ impl Graph {
 
     /// Configs and manifests that could not be used, each with the reason.
     pub fn broken_configs(&self) -> &BTreeMap<Path, String> {
-        &self.layout.broken
+        &self.broken_configs
     }
 
     /// Equal for two graphs that were built from the same content.
     pub fn digest(&self) -> u128 {
-        self.content_digest ^ self.layout.digest
+        self.content_digest ^ self.layout.digest ^ self.manifests.digest()
     }
 
     /// In no particular order.

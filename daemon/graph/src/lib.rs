@@ -6,8 +6,10 @@
 pub mod blast;
 pub mod check;
 pub mod diff;
+mod extensions;
 mod graph;
 mod js;
+mod languages;
 mod link;
 mod linking;
 pub mod paths;
@@ -16,4 +18,4 @@ pub mod symbols;
 pub mod testing;
 
 pub use graph::{Content, File, FileId, Files, Graph, Health, Path, Update};
-pub use link::{Link, relation_of};
+pub use link::Link;

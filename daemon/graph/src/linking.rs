@@ -5,7 +5,7 @@
 
 use std::sync::Arc;
 
-use nexus_syntax::{FileClass, ImportKind};
+use nexus_syntax::{Access, Dialect, FileClass, ImportKind};
 use petgraph::visit::EdgeRef;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
@@ -13,6 +13,7 @@ use xxhash_rust::xxh3::{xxh3_64_with_seed, xxh3_128, xxh3_128_with_seed};
 
 use crate::graph::{Edge, Loading, name_bit};
 use crate::js::{self, Layout};
+use crate::languages::{self, Manifests, Provided};
 use crate::testing::Role;
 use crate::{Content, File, FileId, Files, Graph, Link, Path, Update, paths};
 
@@ -47,10 +48,17 @@ struct Edit {
     redirected: Vec<Path>,
 }
 
+/// The configs and manifests after an edit, where it touched any.
+type Settings = (Option<Arc<Layout>>, Option<Arc<Manifests>>);
+
 impl Graph {
+    fn settings_after(&self, changed: &[Update], files: &dyn Files) -> Settings {
+        (self.layout.updated(self, changed, files), self.manifests.updated(self, changed, files))
+    }
+
     /// Brings the graph level with `updates`, in which no path comes twice.
     pub fn apply(&mut self, updates: Vec<Update>, files: &dyn Files) {
-        self.edit(updates, |graph, changed| graph.layout.updated(graph, changed, files));
+        self.edit(updates, |graph, changed| graph.settings_after(changed, files));
     }
 
     /// Shows `look` the graph as it would be after `updates`, with the files whose imports would
@@ -61,14 +69,14 @@ impl Graph {
         files: &dyn Files,
         look: impl FnOnce(&mut Self, &[Path]) -> T,
     ) -> T {
-        let layout = Arc::clone(&self.layout);
-        let edit = self.edit(updates, |graph, changed| graph.layout.updated(graph, changed, files));
+        let settings = (Some(Arc::clone(&self.layout)), Some(Arc::clone(&self.manifests)));
+        let edit = self.edit(updates, |graph, changed| graph.settings_after(changed, files));
         let seen = look(self, &edit.redirected);
-        self.edit(edit.undo, |_, _| Some(layout));
+        self.edit(edit.undo, |_, _| settings);
         seen
     }
 
-    fn edit(&mut self, updates: Vec<Update>, new_layout: impl FnOnce(&Self, &[Update]) -> Option<Arc<Layout>>) -> Edit {
+    fn edit(&mut self, updates: Vec<Update>, new_settings: impl FnOnce(&Self, &[Update]) -> Settings) -> Edit {
         let mut relink_all = self.ids.is_empty();
         let (mut stale, mut undo) = (Vec::new(), Vec::with_capacity(updates.len()));
         for (path, content) in updates {
@@ -80,9 +88,19 @@ impl Graph {
             }
             undo.push((path, old));
         }
-        if let Some(layout) = new_layout(self, &undo) {
+        let (layout, manifests) = new_settings(self, &undo);
+        let has_new_settings = layout.is_some() || manifests.is_some();
+        if let Some(layout) = layout.filter(|layout| !Arc::ptr_eq(layout, &self.layout)) {
             relink_all |= !layout.resolves_like(&self.layout);
             self.layout = layout;
+        }
+        if let Some(manifests) = manifests.filter(|manifests| !Arc::ptr_eq(manifests, &self.manifests)) {
+            relink_all |= !manifests.resolves_like(&self.manifests);
+            self.manifests = manifests;
+        }
+        if has_new_settings {
+            let broken = self.layout.broken.iter().chain(self.manifests.broken());
+            self.broken_configs = broken.map(|(path, error)| (path.clone(), error.clone())).collect();
         }
         if relink_all {
             stale = self.nodes.node_indices().collect();
@@ -114,17 +132,44 @@ impl Graph {
         }
     }
 
-    fn add(&mut self, path: &Path, content: Content, stale: &mut Vec<FileId>) {
+    /// Wakes whoever looked for a path, now that it comes or goes.
+    fn wake(&self, path: &str, stale: &mut Vec<FileId>) {
         if !self.waiting.is_empty() {
             let folders = paths::ancestors(paths::parent(path)).map(Probe::Below);
             stale.extend(folders.chain([Probe::File(path)]).flat_map(|probe| self.waiting_for(probe.key())));
         }
-        let mut file = File { path: path.clone(), role: Role::Code, content, links: Vec::new(), probes: Vec::new() };
+    }
+
+    /// Files the file under its keys, and wakes whoever looked under one that changed.
+    fn provide(&mut self, id: FileId, provides: Vec<Provided>, stale: &mut Vec<FileId>) {
+        let former = std::mem::take(&mut self.nodes[id].provides);
+        let gone = former.iter().filter(|it| provides.binary_search(it).is_err());
+        for &(key, _) in gone.chain(provides.iter().filter(|it| former.binary_search(it).is_err())) {
+            stale.extend(self.waiting_for(key));
+            let (nodes, files) = (&self.nodes, self.providers.entry(key).or_default());
+            let is_provided = provides.binary_search_by_key(&key, |it| it.0).is_ok();
+            match files.binary_search_by_key(&&nodes[id].path, |&other| &nodes[other].path) {
+                Err(at) if is_provided => files.insert(at, id),
+                Ok(at) if !is_provided => _ = files.remove(at),
+                _ => {}
+            }
+            if files.is_empty() {
+                self.providers.remove(&key);
+            }
+        }
+        self.nodes[id].provides = provides;
+    }
+
+    fn add(&mut self, path: &Path, content: Content, stale: &mut Vec<FileId>) {
+        self.wake(path, stale);
+        let (language, (links, probes, provides)) = (Dialect::of(path).and_then(Dialect::language), Default::default());
+        let mut file = File { path: path.clone(), role: Role::Code, language, content, links, probes, provides };
         file.role = Role::of(&file);
         let id = self.nodes.add_node(file);
         self.ids.insert(path.clone(), id);
         self.sorted.insert(path.clone(), id);
         self.count(id, true);
+        self.provide(id, languages::provided_by(&self[id]), stale);
         stale.push(id);
     }
 
@@ -134,11 +179,14 @@ impl Graph {
         file.content = content;
         file.role = Role::of(file);
         self.count(id, true);
+        self.provide(id, languages::provided_by(&self[id]), stale);
         stale.push(id);
     }
 
     fn remove(&mut self, id: FileId, stale: &mut Vec<FileId>) {
         stale.extend(self.importers(id));
+        self.wake(&self[id].path, stale);
+        self.provide(id, Vec::new(), stale);
         self.set_links(id, Vec::new(), Vec::new());
         self.count(id, false);
         if let Some(file) = self.nodes.remove_node(id) {
@@ -160,7 +208,8 @@ impl Graph {
     }
 
     fn relink(&mut self, stale: &[FileId]) -> Vec<Path> {
-        let resolve = |&id: &FileId| js::resolve_imports(self, &self[id]);
+        let resolve =
+            |&id: &FileId| languages::resolve_imports(self, id).unwrap_or_else(|| js::resolve_imports(self, &self[id]));
         let resolved: Vec<_> = if stale.len() < PARALLEL_BATCH {
             stale.iter().map(resolve).collect()
         } else {
@@ -188,21 +237,27 @@ impl Graph {
         let mut changed = file.links != links;
         file.links = links;
 
-        let mut taken = vec![0; file.facts().imports.len()];
-        file.facts().bindings.iter().for_each(|it| taken[it.import as usize] |= name_bit(&it.access));
-        file.facts().star_exports.iter().for_each(|&import| taken[import as usize] = u64::MAX);
-        let mut wanted = FxHashMap::<_, Edge>::default();
-        for ((import, link), names) in file.imports().zip(taken) {
-            let loading = match import.kind {
-                _ if import.type_only => Loading::Never,
-                ImportKind::TestJsxRuntime => Loading::ForJsx,
-                _ => Loading::Always,
-            };
-            for &target in link.files().iter().filter(|&&target| target != id) {
-                let edge = wanted.entry(target).or_insert(Edge { loading, names });
-                *edge = Edge { loading: edge.loading.max(loading), names: edge.names | names };
+        let (facts, mut wanted) = (file.facts(), FxHashMap::<_, Edge>::default());
+        for (import, link) in file.imports() {
+            for (position, &target) in link.files().iter().enumerate() {
+                let loading = match import.kind {
+                    _ if import.type_only || link.only_passes(position) => Loading::Never,
+                    ImportKind::TestJsxRuntime => Loading::ForJsx,
+                    ImportKind::Implied => Loading::Implied,
+                    _ => Loading::Always,
+                };
+                let edge = wanted.entry(target).or_insert(Edge { loading, names: 0 });
+                edge.loading = edge.loading.max(loading);
             }
         }
+        let whole = Access::WHOLE;
+        let bound = facts.bindings.iter().map(|binding| (binding.import, &binding.access));
+        for (import, access) in bound.chain(facts.star_exports.iter().map(|&import| (import, &whole))) {
+            for (target, taken) in file.link(import).sources(access) {
+                wanted.entry(target).and_modify(|edge| edge.names |= name_bit(taken));
+            }
+        }
+        wanted.remove(&id);
         // Removing an edge walks the list of its target's importers, so edges that stay are kept.
         let edges: Vec<_> = self.nodes.edges(id).map(|edge| (edge.id(), edge.target())).collect();
         for (edge, target) in edges {

@@ -67,7 +67,7 @@ impl Graph {
 
     /// Largest first. Imports that the compiler erases only count `with_types`.
     pub fn cycles(&self, with_types: bool) -> Vec<Cycle> {
-        let counts = |loading| with_types || loading != Loading::Never;
+        let counts = |loading| loading > Loading::Implied || with_types && loading == Loading::Never;
         let loaded = EdgeFiltered::from_fn(&self.nodes, |edge| counts(edge.weight().loading));
         let groups = petgraph::algo::kosaraju_scc(&loaded).into_iter().filter(|group| group.len() > 1);
         let mut cycles: Vec<_> = groups

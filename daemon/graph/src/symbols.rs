@@ -44,9 +44,9 @@ impl<'g> Symbols<'g> {
     pub fn origin_of(&self, file: FileId, binding: &Binding) -> Origin {
         let importer = &self.graph[file];
         let names_module = importer.facts().imports[binding.import as usize].kind != ImportKind::Glob;
-        match importer.link(binding.import).files().first() {
-            Some(&module) if binding.access == Access::LOAD => Origin::Module(module),
-            Some(&module) if names_module => self.origin(module, binding.access.clone()),
+        match importer.source(binding) {
+            Some((module, taken)) if *taken == Access::LOAD => Origin::Module(module),
+            Some((module, taken)) if names_module => self.origin(module, taken.clone()),
             _ => Origin::Unknown,
         }
     }
@@ -76,9 +76,9 @@ impl<'g> Symbols<'g> {
                 Some(Item::Binding(index)) if seen.insert((home, index)) => &facts.bindings[index as usize],
                 _ => return Origin::Unknown,
             };
-            let Some(&next) = file.link(binding.import).files().first() else { return Origin::Unknown };
+            let Some((next, taken)) = file.source(binding) else { return Origin::Unknown };
             own_names = own_names.min(access.names().count() - 1);
-            (module, access) = (next, binding.access.then(access.names().skip(1)));
+            (module, access) = (next, taken.then(access.names().skip(1)));
         }
     }
 
@@ -88,7 +88,7 @@ impl<'g> Symbols<'g> {
         if facts.export(name).is_some() {
             return Ok(module);
         }
-        if facts.star_exports.is_empty() || name == "default" {
+        if facts.star_exports.is_empty() || name == "default" && self.graph[module].language.is_none() {
             return Err(facts.surface);
         }
         let starred = self.starred(module);
@@ -124,8 +124,8 @@ impl<'g> Symbols<'g> {
                     }
                 }
                 for &import in facts.star_exports.iter().rev() {
-                    match file.link(import).files().first() {
-                        Some(&source) => pending.extend(seen.insert(source).then_some(source)),
+                    match file.starred(import) {
+                        Some(source) => pending.extend(seen.insert(source).then_some(source)),
                         // An outside package may have any name, but is not where one of ours went.
                         None if *file.link(import) == Link::External => doubt(Surface::Assigned),
                         None => doubt(Surface::Open),

@@ -83,6 +83,19 @@ impl<'t> Selector<'t> {
         if let Some(part) = declared(name) {
             return Ok(Some(part));
         }
+        // A method goes by its own name too, and by its type's with either separator.
+        if let Some(language) = graph[file].language {
+            let ending =
+                format!("{}{}", language.separator, name.replace("::", ".").replace(['.', '#'], language.separator));
+            let all = facts.declarations.iter().map(|it| it.name.as_str());
+            let fitting: Vec<_> =
+                all.filter(|it| it.ends_with(&ending) || **it == ending[language.separator.len()..]).collect();
+            match fitting[..] {
+                [] => {}
+                [only] => return Ok(declared(only)),
+                _ => return Err(ambiguous(path, name, &fitting.join(", "))),
+            }
+        }
         match Symbols::new(graph).origin(file, Access::named(name)) {
             Origin::Declaration(home, index) => {
                 let real = &graph[home].facts().declarations[index as usize].name;
@@ -100,8 +113,10 @@ impl<'t> Selector<'t> {
         let members: Vec<_> = entries
             .flat_map(|entry| entry.members.iter().map(move |it| (entry.name.as_str(), it.name.as_str())))
             .collect();
-        let (owner, member) =
-            name.rsplit_once(['.', '#']).map_or((None, name), |(outer, member)| (outer.split('.').next(), member));
+        let name = &name.replace("::", ".");
+        let (owner, member) = name
+            .rsplit_once(['.', '#'])
+            .map_or((None, name.as_str()), |(outer, member)| (outer.split('.').next(), member));
         let mut owners: Vec<_> = members
             .iter()
             .filter(|it| it.1 == member && owner.is_none_or(|owner| owner == it.0))
@@ -130,9 +145,13 @@ impl<'t> Selector<'t> {
             }
             _ => {
                 let choices: Vec<_> = owners.iter().map(|owner| format!("{owner}.{member}")).collect();
-                Err(Problem::bad_input("ambiguous-symbol", format!("{path} has several members named {member}"))
-                    .hint(format!("name one of {}", choices.join(", "))))
+                Err(ambiguous(path, member, &choices.join(", ")))
             }
         }
     }
+}
+
+fn ambiguous(path: &str, member: &str, choices: &str) -> Problem {
+    Problem::bad_input("ambiguous-symbol", format!("{path} has several members named {member}"))
+        .hint(format!("name one of {choices}"))
 }

@@ -20,6 +20,17 @@ pub fn routes() -> Routes {
 
 pub fn finding(problem: &Problem) -> Finding {
     let message = match &problem.export {
+        Some((name, module)) if !problem.is_stated => format!("uses {}, but {module} has no {name}", problem.specifier),
+        None if !problem.is_stated => format!("uses {}, which does not exist", problem.specifier),
+        Some((name, module))
+            if let Some(from) = problem.specifier.strip_suffix(&format!(".{name}"))
+                && module.contains(".py") =>
+        {
+            format!(
+                "imports {name} from {:?}, but {module} does not define it",
+                if from.trim_matches('.').is_empty() { format!("{from}.") } else { from.into() }
+            )
+        }
         Some((name, module)) => format!("imports {name} from {:?}, but {module} does not export it", problem.specifier),
         None => format!("imports {:?}, which does not exist", problem.specifier),
     };

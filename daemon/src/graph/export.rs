@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use axum::extract::State;
 use nexus_api::{GraphDocument, GraphEdge, GraphNode, GraphStats, Question, Written};
-use nexus_graph::{File, Graph, Link, paths, relation_of};
+use nexus_graph::{File, Graph, Link, paths};
 use nexus_syntax::{Flaw, language_of};
 use utoipa_axum::routes;
 
@@ -75,15 +75,17 @@ fn edges_of(graph: &Graph, file: &File) -> impl Iterator<Item = GraphEdge> {
     let mut edges = BTreeMap::<(&str, &str), GraphEdge>::new();
     for (import, link) in file.imports() {
         let (targets, score): (Vec<&str>, _) = match link {
-            Link::Files { files, inferred } => {
-                (files.iter().map(|&id| &*graph[id].path).collect(), if *inferred { LIKELY } else { CERTAIN })
-            }
+            Link::Files { .. } | Link::Parts(_) => (
+                link.files().iter().map(|&id| &*graph[id].path).collect(),
+                if link.is_inferred() { LIKELY } else { CERTAIN },
+            ),
+            Link::External if !import.kind.is_stated() => continue,
             Link::External => (vec![&import.specifier], LIKELY),
             Link::Unresolved => (vec![&import.specifier], UNRESOLVED),
             Link::Nothing => continue,
         };
         for (position, to) in targets.into_iter().enumerate().filter(|(_, to)| **to != *file.path) {
-            let relation = relation_of(import.kind, position);
+            let relation = link.relation(import.kind, position);
             let edge = edges.entry((to, relation)).or_insert_with(|| GraphEdge {
                 from: file.path.to_string(),
                 to: to.into(),
@@ -95,9 +97,16 @@ fn edges_of(graph: &Graph, file: &File) -> impl Iterator<Item = GraphEdge> {
                 line: import.line,
                 type_only: true,
             });
+            if score > edge.confidence_score {
+                (edge.confidence, edge.confidence_score) = ("EXTRACTED".into(), score);
+            }
             edge.line = edge.line.min(import.line);
             edge.type_only &= import.type_only;
         }
     }
+    // Passing a name on says nothing new about a file that is imported anyway.
+    let is_told = |&(to, relation): &(&str, &str)| relation == "through" && edges.contains_key(&(to, "imports"));
+    let told: Vec<_> = edges.keys().copied().filter(is_told).collect();
+    told.iter().for_each(|key| _ = edges.remove(key));
     edges.into_values().collect::<Vec<_>>().into_iter()
 }

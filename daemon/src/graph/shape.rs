@@ -39,7 +39,9 @@ async fn deps(
             (listed.map(|&(id, depth)| Neighbour { file: graph[id].path.to_string(), depth }).collect(), all.len())
         });
         let [external, unresolved] = [Link::External, Link::Unresolved].map(|kind| {
-            let imports = graph[id].imports().filter(|(_, link)| **link == kind);
+            let imports = graph[id]
+                .imports()
+                .filter(|(import, link)| **link == kind && (import.kind.is_stated() || kind == Link::Unresolved));
             imports.map(|(import, _)| import.specifier.to_string()).collect::<BTreeSet<_>>().into_iter().collect()
         });
         Answer::to(

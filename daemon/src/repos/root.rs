@@ -3,11 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use nexus_api::Problem;
+use nexus_syntax::LanguageId;
 
 use crate::Result;
 
 /// Without git: what marks the top of a project, and failing those, what marks any project.
-const TOP_MARKS: [&str; 7] = [
+const TOP_MARKS: [&str; 12] = [
     ".opencode",
     ".nexusignore",
     "pnpm-workspace.yaml",
@@ -15,6 +16,11 @@ const TOP_MARKS: [&str; 7] = [
     "package-lock.json",
     "yarn.lock",
     "bun.lock",
+    "Cargo.lock",
+    "go.work",
+    "uv.lock",
+    "settings.gradle",
+    "settings.gradle.kts",
 ];
 const PROJECT_MARKS: [&str; 3] = ["package.json", "tsconfig.json", "jsconfig.json"];
 
@@ -43,10 +49,11 @@ pub(super) fn find(path: &str) -> Result<(PathBuf, String)> {
     let is_workspace = |dir: &&Path| {
         std::fs::read(dir.join("package.json")).is_ok_and(|it| memchr::memmem::find(&it, b"\"workspaces\"").is_some())
     };
+    let other_manifests = LanguageId::all().flat_map(|id| id.language().manifests).copied();
     let root = marked(&[".git"])
         .or_else(|| marked(&TOP_MARKS))
         .or_else(|| above().filter(|dir| dir.join("package.json").is_file()).find(is_workspace))
-        .or_else(|| marked(&PROJECT_MARKS))
+        .or_else(|| marked(&PROJECT_MARKS.into_iter().chain(other_manifests).collect::<Vec<_>>()))
         .unwrap_or(dir);
     match (root.to_str().filter(|root| !root.contains('\n')), dir.strip_prefix(root).ok().and_then(Path::to_str)) {
         (Some(_), Some(cwd)) => Ok((root.to_owned(), cwd.to_owned())),

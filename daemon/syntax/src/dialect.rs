@@ -1,5 +1,11 @@
 //! What a file's name says about how to read it.
 
+use std::hash::BuildHasher;
+
+use rustc_hash::FxBuildHasher;
+
+use crate::{Language, LanguageId};
+
 /// The grammar by which a file is read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Dialect {
@@ -12,6 +18,8 @@ pub enum Dialect {
     Mdx,
     /// JSON that can hold a test runner's settings.
     JsonConfig,
+    /// Any language but JS/TS.
+    Queried(LanguageId),
 }
 
 impl Dialect {
@@ -25,18 +33,23 @@ impl Dialect {
             "vue" | "svelte" | "astro" => Self::Component,
             "mdx" => Self::Mdx,
             "json" if matches!(stem, "package" | "jest.config" | ".jestconfig") => Self::JsonConfig,
-            _ => return None,
+            _ => Self::Queried(LanguageId::of_extension(extension)?),
         })
     }
 
     /// Tells dialects apart in a cache key.
     pub fn id(self) -> u64 {
-        self as u64
+        FxBuildHasher.hash_one(self)
     }
 
     /// Whether the whole file is code, so that its declarations and exports are known.
     pub fn is_script(self) -> bool {
-        self == Self::JavaScript || self.is_typescript()
+        self == Self::JavaScript || self.is_typescript() || self.language().is_some_and(|it| it.is_exact)
+    }
+
+    pub fn language(self) -> Option<&'static Language> {
+        let Self::Queried(id) = self else { return None };
+        Some(id.language())
     }
 
     pub fn is_typescript(self) -> bool {
@@ -83,23 +96,11 @@ pub fn language_of(path: &str) -> &'static str {
         "vue" => "vue",
         "svelte" => "svelte",
         "astro" => "astro",
-        "py" | "pyi" => "python",
-        "go" => "go",
-        "rs" => "rust",
-        "java" => "java",
-        "rb" => "ruby",
-        "php" => "php",
-        "cs" => "csharp",
-        "kt" | "kts" => "kotlin",
-        "swift" => "swift",
-        "c" | "h" => "c",
-        "cc" | "cpp" | "cxx" | "hh" | "hpp" => "cpp",
-        "sh" | "bash" => "shell",
-        "css" | "scss" | "sass" | "less" => "css",
+        "sass" => "css",
         "md" | "mdx" => "markdown",
         "json" => "json",
         "toml" | "yaml" | "yml" => "config",
-        _ => "unknown",
+        other => LanguageId::of_extension(other).map_or("unknown", |id| id.language().name),
     }
 }
 

@@ -31,6 +31,12 @@ pub struct Facts {
     pub declares_globals: bool,
     /// Its top-level code registers test cases.
     pub declares_tests: bool,
+    /// The packages or inline modules that the file's code is in. Imports and exports count them from 1.
+    pub namespaces: Vec<Name>,
+    /// Declarations that add to a type, as a method does, each with what may be that type, likeliest first.
+    pub extensions: Vec<(u32, Item)>,
+    /// The first line that offers the file to a framework, which then finds it without an import.
+    pub injected_at: Option<u32>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -42,6 +48,10 @@ pub struct Import {
     pub type_only: bool,
     /// The author expects that it may fail: it is in a `try`, or its error is suppressed.
     pub optional: bool,
+    /// What it brings in is not meant for other files.
+    pub private: bool,
+    /// See [`Facts::namespace`].
+    pub namespace: u16,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -62,6 +72,34 @@ pub enum ImportKind {
     TestSetup,
     /// In a test runner's config: the JSX runtime of the files under test.
     TestJsxRuntime,
+    /// A path that is looked for on a search path only, as `#include <a.h>` is.
+    Searched,
+    /// Brings a namespace into every file of the project.
+    Everywhere,
+    /// Loads a package only for what that does.
+    Effect,
+    /// A statement whose path ends in a module or in something that a module declares.
+    Named,
+    /// A statement that brings in every name of a module or package.
+    Star,
+    /// Makes another file a part of this module, as `mod a;` does.
+    Submodule,
+    /// A name that is reached through a statement, spelled from that statement's path on.
+    Member,
+    /// A name that the file neither declares nor imports.
+    Mention,
+    /// What the language loads unasked, such as a package's `__init__.py`.
+    Implied,
+    /// A string that reads like a full name, and so may be looked up at run time.
+    Quoted,
+}
+
+impl ImportKind {
+    /// Whether the source has an import statement or call for it.
+    pub fn is_stated(self) -> bool {
+        use ImportKind::{Dynamic, Effect, Named, Require, Searched, Star, Static, Submodule};
+        matches!(self, Static | Require | Dynamic | Searched | Effect | Named | Star | Submodule)
+    }
 }
 
 /// A part of an imported module that the file takes.
@@ -99,6 +137,10 @@ pub enum DeclarationKind {
     Type,
     Enum,
     Namespace,
+    Method,
+    /// A block that adds to a type: `impl`, `extension`.
+    Extension,
+    Macro,
 }
 
 impl DeclarationKind {
@@ -111,6 +153,9 @@ impl DeclarationKind {
             Self::Type => "type",
             Self::Enum => "enum",
             Self::Namespace => "namespace",
+            Self::Method => "method",
+            Self::Extension => "extension",
+            Self::Macro => "macro",
         }
     }
 }
@@ -120,6 +165,16 @@ pub struct Export {
     pub name: Name,
     pub target: Item,
     pub line: u32,
+    /// Only its own package or module is meant to use it.
+    pub private: bool,
+    /// See [`Facts::namespace`].
+    pub namespace: u16,
+}
+
+impl Export {
+    pub(crate) fn new(name: Name, target: Item, line: u32) -> Self {
+        Self { name, target, line, private: false, namespace: 0 }
+    }
 }
 
 /// An index into [`Facts::declarations`] or [`Facts::bindings`].
@@ -190,6 +245,17 @@ impl Facts {
         at.ok().map(|at| &self.exports[at])
     }
 
+    /// A name can stand for a module and a function at once, or for one thing on each platform.
+    pub fn exports_named(&self, name: &str) -> &[Export] {
+        let rest = &self.exports[self.exports.partition_point(|export| export.name.as_str() < name)..];
+        &rest[..rest.partition_point(|export| export.name == name)]
+    }
+
+    /// The full name of a namespace. Number 0 is the file itself, which has none.
+    pub fn namespace(&self, number: u16) -> &str {
+        number.checked_sub(1).map_or("", |index| &self.namespaces[usize::from(index)])
+    }
+
     pub fn declaration(&self, name: &str) -> Option<u32> {
         let at = self.declarations.iter().position(|declaration| declaration.name == name);
         at.map(|at| at as u32)
@@ -199,6 +265,15 @@ impl Facts {
         let start = self.uses.partition_point(|used| used.target < item);
         let rest = &self.uses[start..];
         &rest[..rest.partition_point(|used| used.target == item)]
+    }
+
+    /// Sorts the uses, keeps the strongest of each pair, and frees what is spare.
+    pub(crate) fn settle(&mut self) {
+        self.uses.sort_unstable_by_key(|used| (used.target, used.owner, used.type_only, used.line));
+        self.uses.dedup_by_key(|used| (used.target, used.owner));
+        self.uses.shrink_to_fit();
+        self.bindings.shrink_to_fit();
+        self.imports.shrink_to_fit();
     }
 
     /// Adds an import that cannot be narrowed: top-level code uses all of the module.
@@ -218,6 +293,14 @@ impl Facts {
 
 impl Import {
     pub(crate) fn new(specifier: &str, line: u32, kind: ImportKind) -> Self {
-        Self { specifier: specifier.into(), line, kind, type_only: false, optional: false }
+        Self {
+            specifier: specifier.into(),
+            line,
+            kind,
+            type_only: false,
+            optional: false,
+            private: false,
+            namespace: 0,
+        }
     }
 }

@@ -8,6 +8,7 @@ mod access;
 mod dialect;
 mod facts;
 mod js;
+mod languages;
 mod lines;
 mod outline;
 mod query;
@@ -17,6 +18,7 @@ use std::borrow::Cow;
 pub use access::Access;
 pub use dialect::{Dialect, FileClass, language_of};
 pub use facts::*;
+pub use languages::{Language, LanguageId, Linking, Runner, TestSigns};
 pub use outline::{Entry, Fingerprint, Member, Outline, SignaturePart};
 
 /// A larger source file is a node of the graph, but is not read.
@@ -27,12 +29,18 @@ pub const PREFERRED_STACK_BYTES: usize = 64 << 20;
 
 /// What a file imports, declares, exports and uses.
 pub fn extract(bytes: &[u8], dialect: Dialect) -> Facts {
-    js::extract(&decode(bytes), dialect)
+    match dialect {
+        Dialect::Queried(language) => query::extract(&decode(bytes), language),
+        _ => js::extract(&decode(bytes), dialect),
+    }
 }
 
 /// The spans, signatures and fingerprints of a file's declarations, unless it does not parse.
 pub fn outline(bytes: &[u8], dialect: Dialect) -> Option<Outline> {
-    js::outline(&decode(bytes), dialect)
+    match dialect {
+        Dialect::Queried(language) => query::outline(&decode(bytes), language),
+        _ => js::outline(&decode(bytes), dialect),
+    }
 }
 
 /// A file's text, without its byte-order mark.

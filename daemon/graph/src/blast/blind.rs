@@ -3,13 +3,14 @@
 //! A blind spot is decisive when it could hide a user of this very change. Otherwise one broken
 //! fixture would make every answer in the repository `UNKNOWN`, and the level would say nothing.
 
-use nexus_syntax::{FileClass, language_of};
+use nexus_syntax::{FileClass, Linking, language_of};
 
+use super::governed::is_other_manifest;
 use super::{Reach, is_manifest};
 use crate::js::Specifier;
 use crate::linking::Probe;
 use crate::testing::Role;
-use crate::{FileId, Graph, Link, Path, paths};
+use crate::{FileId, Graph, Link, Path, languages, paths};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Blind {
@@ -47,6 +48,7 @@ pub fn uncertainties(graph: &Graph, changed: &[FileId], reach: &Reach, depth: u3
     for &id in changed {
         found.extend(about_file(graph, id));
         found.extend(possible_importers(graph, id));
+        found.extend(found_at_run_time(graph, id));
     }
     let has_source = changed.iter().any(|&id| FileClass::of(&graph[id].path) == FileClass::Source);
     if has_source {
@@ -90,6 +92,33 @@ fn about_file(graph: &Graph, id: FileId) -> Option<Uncertainty> {
         ),
         _ => None,
     }
+}
+
+/// Reflection, injection and autoloading. They decide the level only for code that no other code is seen to use.
+fn found_at_run_time(graph: &Graph, id: FileId) -> Vec<Uncertainty> {
+    let (file, path) = (&graph[id], &graph[id].path);
+    let Some(language) = file.language.filter(|_| file.role == Role::Code && !is_manifest(graph, path)) else {
+        return Vec::new();
+    };
+    let is_unused = graph.importers(id).all(|importer| graph[importer].role != Role::Code)
+        && graph.extended_by(id, None).is_empty();
+    let mut found = Vec::new();
+    if !language.is_exact && (is_unused || language.linking != Linking::Paths) {
+        let predicate = format!("may have more users than these: in {}, {}", language.name, language.unseen);
+        found.push(Uncertainty::about(path, Blind::ComputedImport, is_unused, predicate));
+    }
+    if let Some(line) = file.facts().injected_at {
+        let predicate = format!("is offered to a framework at line {line}, which can inject it without an import");
+        found.push(Uncertainty::about(path, Blind::ComputedImport, is_unused, predicate));
+    }
+    for (quoting, import) in
+        languages::quotations(graph, id).into_iter().filter(|(it, _)| graph[*it].role == Role::Code)
+    {
+        let predicate =
+            format!("line {} names {:?} in a string, and may load it by that name", import.line, import.specifier);
+        found.push(Uncertainty::about(&graph[quoting].path, Blind::ComputedImport, is_unused, predicate));
+    }
+    found
 }
 
 /// Imports that lead nowhere and whose text ends as this file's path does: a bundler's alias, say.
@@ -143,7 +172,14 @@ fn about_repository(graph: &Graph, changed: &[FileId], reach: &Reach, found: &mu
         }
     }
     for (config, error) in graph.broken_configs() {
-        if changed.iter().any(|&id| paths::below(&graph[id].path, paths::parent(config)).is_some()) {
+        // A manifest says nothing about the files of another language.
+        let is_read_for = |file: &crate::File| {
+            file.language.map_or(!is_other_manifest(config), |it| it.manifests.contains(&paths::name(config)))
+        };
+        if changed
+            .iter()
+            .any(|&id| is_read_for(&graph[id]) && paths::below(&graph[id].path, paths::parent(config)).is_some())
+        {
             found.push(Uncertainty::about(config, Blind::BrokenConfig, true, format!("cannot be parsed: {error}")));
         }
     }

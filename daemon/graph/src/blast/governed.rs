@@ -1,6 +1,6 @@
 //! The files that a manifest or config affects without being imported.
 
-use nexus_syntax::FileClass;
+use nexus_syntax::{FileClass, LanguageId};
 
 use crate::js::Specifier;
 use crate::testing::{is_runner_config, tests_run_by};
@@ -20,15 +20,26 @@ const PACKAGE_FILES: [&str; 8] = [
 pub fn is_manifest(graph: &Graph, path: &str) -> bool {
     PACKAGE_FILES.contains(&paths::name(path))
         || is_runner_config(path)
+        || is_other_manifest(path)
         || path.ends_with(".json") && graph.layout.is_compiler_config(path)
+}
+
+/// Of a language other than JS/TS.
+pub(super) fn is_other_manifest(path: &str) -> bool {
+    LanguageId::all().any(|id| id.language().manifests.contains(&paths::name(path)))
 }
 
 /// By path; empty for a file that is no manifest or config.
 fn governed_by(graph: &Graph, id: FileId) -> Vec<FileId> {
     let path = &graph[id].path;
-    let is_source = |file: &FileId| FileClass::of(&graph[*file].path) == FileClass::Source;
+    let is_source =
+        |file: &FileId| graph[*file].language.is_none() && FileClass::of(&graph[*file].path) == FileClass::Source;
     if PACKAGE_FILES.contains(&paths::name(path)) {
         graph.files_below(paths::parent(path)).filter(is_source).collect()
+    } else if is_other_manifest(path) {
+        let is_governed =
+            |&file: &FileId| graph[file].language.is_some_and(|it| it.manifests.contains(&paths::name(path)));
+        graph.files_below(paths::parent(path)).filter(|file| *file != id && is_governed(file)).collect()
     } else if is_runner_config(path) {
         tests_run_by(graph, id)
     } else if is_manifest(graph, path) {
@@ -41,7 +52,7 @@ fn governed_by(graph: &Graph, id: FileId) -> Vec<FileId> {
 /// The files below a manifest that import each of `packages`.
 pub(crate) fn dependency_users(graph: &Graph, manifest: &str, packages: &[&str]) -> Vec<Vec<FileId>> {
     let mut users = vec![Vec::new(); packages.len()];
-    for id in graph.files_below(paths::parent(manifest)) {
+    for id in graph.files_below(paths::parent(manifest)).filter(|&id| graph[id].language.is_none()) {
         for (import, _) in graph[id].imports().filter(|(_, link)| **link == Link::External) {
             let Specifier::Package { name, .. } = Specifier::of(&import.specifier) else { continue };
             for (package, users) in packages.iter().zip(&mut users) {

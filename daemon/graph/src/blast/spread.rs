@@ -4,14 +4,14 @@
 //! the same depth. A use makes its file an impact, and taints the exports that the use feeds, one
 //! depth further. Names are matched, not resolved, so a removed export spreads like any other.
 
-use nexus_syntax::{Access, Facts, Item, Name, Surface, WHOLE_EXPORT};
+use nexus_syntax::{Access, Item, Name, Surface, WHOLE_EXPORT};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::reach::{Impact, Reach, Trail};
 use crate::graph::name_bit;
 use crate::symbols::Symbols;
 use crate::testing::Role;
-use crate::{FileId, Graph};
+use crate::{FileId, Graph, Link};
 
 /// Where a change starts. `cause` is the caller's own number for it.
 #[derive(Clone)]
@@ -44,12 +44,13 @@ type Wave = FxHashMap<FileId, Vec<Taint>>;
 /// What has been seen of one file.
 #[derive(Default)]
 struct Visit<'g> {
-    /// Its exports, sorted by what they export.
-    exports: Vec<(Item, &'g str)>,
+    /// Its exports, sorted by what they export, each with whether it is private.
+    exports: Vec<(Item, &'g str, bool)>,
     /// Items whose users have been followed, and whether only for their types.
     followed: FxHashMap<Item, bool>,
     impact: Option<usize>,
     is_on_a_trail: bool,
+    has_tainted_tests: bool,
 }
 
 pub struct Spread<'g> {
@@ -68,6 +69,9 @@ pub struct Spread<'g> {
     /// Every file that names a changed export, even without using it.
     naming: FxHashSet<FileId>,
     tests_found: usize,
+    /// The types whose methods are affected, each with its wave and its file, until they are tainted in turn.
+    extended: Vec<(usize, FileId, Option<u32>, Mark)>,
+    extended_before: FxHashSet<(FileId, Option<u32>, bool, Option<u32>)>,
 }
 
 impl<'g> Spread<'g> {
@@ -86,8 +90,11 @@ impl<'g> Spread<'g> {
             barrels: FxHashSet::default(),
             naming: FxHashSet::default(),
             tests_found: 0,
+            extended: Vec::new(),
+            extended_before: FxHashSet::default(),
         };
         seeds.iter().for_each(|seed| spread.sow(seed));
+        spread.taint_extended();
         spread
     }
 
@@ -140,7 +147,12 @@ impl<'g> Spread<'g> {
                     self.taint(1, governed, Access::WHOLE, mark);
                 }
             }
-            Part::Export(name) if !self.by_file => self.taint_export(0, file, name, &[], mark),
+            Part::Export(name) if !self.by_file => {
+                self.taint_export(0, file, name, &[], mark);
+                if let Some(export) = self.graph[file].facts().export(name) {
+                    self.extend(0, file, Some(export.target), mark);
+                }
+            }
             Part::Declaration(index) if !self.by_file => self.sow_declaration(file, Item::Declaration(*index), mark),
             _ => self.taint(0, file, Access::WHOLE, mark),
         }
@@ -176,8 +188,11 @@ impl<'g> Spread<'g> {
                 .for_each(|taints| taints.sort_by(|a, b| (&a.0, a.1.type_only).cmp(&(&b.0, b.1.type_only))));
             let names = |taints: &[Taint]| taints.iter().fold(0, |names, (access, _)| names | name_bit(access));
             let takers = round.iter().flat_map(|(&id, taints)| self.graph.takers(id, names(taints)));
-            for importer in self.graph.in_order(takers) {
+            let names_itself = |id: &FileId| self.graph[*id].imports().any(|(_, link)| leads_back(link, *id));
+            let reflexive = round.keys().copied().filter(|&id| self.graph[id].language.is_some()).filter(names_itself);
+            for importer in self.graph.in_order(takers.chain(reflexive)) {
                 self.visit_importer(importer, &round);
+                self.taint_extended();
             }
         }
         self.waves.swap(0, 1);
@@ -187,9 +202,11 @@ impl<'g> Spread<'g> {
     fn visit_importer(&mut self, importer: FileId, round: &Wave) {
         let (file, depth) = (&self.graph[importer], self.depth + 1);
         let facts = file.facts();
+        let taints_at =
+            |link: &Link, source| round.get(&source).filter(|_| source != importer || leads_back(link, importer));
         let taints_of = |import: u32| {
-            let sources = file.link(import).files().iter().filter(move |&&source| source != importer);
-            sources.filter_map(|source| Some((*source, round.get(source)?.as_slice())))
+            let link = file.link(import);
+            link.files().iter().filter_map(move |&source| Some((source, taints_at(link, source)?.as_slice())))
         };
         let is_tainted: Vec<bool> = (0..facts.imports.len() as u32).map(|it| taints_of(it).next().is_some()).collect();
         let mut passes_on = FxHashSet::default();
@@ -197,25 +214,31 @@ impl<'g> Spread<'g> {
         if !self.by_file {
             for (binding, index) in facts.bindings.iter().zip(0..).filter(|(it, _)| is_tainted[it.import as usize]) {
                 let item = Item::Binding(index);
-                for (access, mark) in
-                    taints_of(binding.import).flat_map(|(_, taints)| touching(taints, &binding.access))
-                {
+                let link = file.link(binding.import);
+                let sources =
+                    link.sources(&binding.access).filter_map(|(source, taken)| Some((taints_at(link, source)?, taken)));
+                let touched =
+                    sources.flat_map(|(taints, taken)| touching(taints, taken).map(move |taint| (taint, taken)));
+                for ((access, mark), taken) in touched {
                     if self.depth == 0 {
                         self.naming.insert(importer);
                     }
                     if self.is_exported(importer, item) {
                         let passed = self.passed_on(importer, *mark);
-                        let members: Vec<_> = access.beyond(&binding.access).collect();
+                        let members: Vec<_> = access.beyond(taken).collect();
                         self.taint_exports_of(0, importer, item, &members, passed);
                         passes_on.insert(binding.import);
                     }
                     let first_use = facts.uses_of(item).iter().min_by_key(|used| (used.type_only, used.line));
                     uses.extend(
-                        first_use.map(|used| (mark.type_only || used.type_only, used.line, index, access, *mark)),
+                        first_use
+                            .map(|used| (mark.type_only || used.type_only, used.line, index, (taken, access), *mark)),
                     );
                 }
             }
-            for &import in &facts.star_exports {
+            for &import in
+                facts.star_exports.iter().filter(|&&import| file.language.is_none() || file.starred(import).is_some())
+            {
                 for (source, taints) in taints_of(import) {
                     taints.iter().for_each(|taint| self.pass_star(importer, source, taint));
                     passes_on.insert(import);
@@ -225,9 +248,9 @@ impl<'g> Spread<'g> {
 
         uses.sort_by_key(|&(type_only, line, ..)| (type_only, line));
         let mut trails = FxHashMap::default();
-        for &(type_only, line, index, access, mark) in &uses {
+        for &(type_only, line, index, (taken, access), mark) in &uses {
             let trail = *trails.entry(mark.trail).or_insert_with(|| self.step(importer, Some(mark.trail)));
-            let symbol = symbol_taken(facts, index, access);
+            let symbol = symbol_taken(taken, access);
             self.affect(importer, depth, Some(line), symbol, Mark { trail, type_only, ..mark });
             self.follow(1, importer, Item::Binding(index), Mark { trail, ..mark });
         }
@@ -249,10 +272,11 @@ impl<'g> Spread<'g> {
     }
 
     fn pass_star(&mut self, barrel: FileId, source: FileId, (access, mark): &Taint) {
-        let facts = self.graph[barrel].facts();
+        let (facts, is_js) = (self.graph[barrel].facts(), self.graph[barrel].language.is_none());
         let mark = self.passed_on(barrel, *mark);
-        let is_passed =
-            |name: &str| facts.export(name).is_none() && (name != "default" || facts.surface != Surface::Declared);
+        let is_passed = |name: &str| {
+            facts.export(name).is_none() && (name != "default" || facts.surface != Surface::Declared || !is_js)
+        };
         match access.first() {
             Some(name) if is_passed(name) => self.taint(0, barrel, access.clone(), mark),
             Some(_) => {}
@@ -269,10 +293,11 @@ impl<'g> Spread<'g> {
     }
 
     fn passed_on(&mut self, barrel: FileId, mark: Mark) -> Mark {
-        if self.depth == 0 {
+        let trail = self.step(barrel, Some(mark.trail));
+        if self.depth == 0 && self.steps[trail as usize].1.is_some() {
             self.barrels.insert(barrel);
         }
-        Mark { trail: self.step(barrel, Some(mark.trail)), ..mark }
+        Mark { trail, ..mark }
     }
 
     /// Taints whatever `start` feeds inside its own file.
@@ -345,32 +370,78 @@ impl<'g> Spread<'g> {
     fn visit(&mut self, file: FileId) -> &mut Visit<'g> {
         self.visits.entry(file).or_insert_with(|| {
             let mut exports: Vec<_> =
-                self.graph[file].facts().exports.iter().map(|it| (it.target, it.name.as_str())).collect();
+                self.graph[file].facts().exports.iter().map(|it| (it.target, it.name.as_str(), it.private)).collect();
             exports.sort_unstable();
             Visit { exports, ..Visit::default() }
         })
     }
 
     fn is_exported(&mut self, file: FileId, item: Item) -> bool {
-        self.visit(file).exports.binary_search_by_key(&item, |(target, _)| *target).is_ok()
+        self.visit(file).exports.binary_search_by_key(&item, |(target, ..)| *target).is_ok()
     }
 
-    /// Returns whether `item` is exported at all.
+    /// Returns whether `item` is exported for every file to use.
     fn taint_exports_of(&mut self, wave: usize, file: FileId, item: Item, members: &[&str], mark: Mark) -> bool {
-        let start = self.visit(file).exports.partition_point(|(target, _)| *target < item);
-        let mut at = start;
-        while let Some(&(_, name)) = self.visit(file).exports.get(at).filter(|(target, _)| *target == item) {
+        self.extend(wave, file, Some(item), mark);
+        let (mut at, mut is_public) = (self.visit(file).exports.partition_point(|(target, ..)| *target < item), false);
+        while let Some(&(_, name, private)) = self.visit(file).exports.get(at).filter(|(target, ..)| *target == item) {
             self.taint_export(wave, file, name, members, mark);
-            at += 1;
+            (at, is_public) = (at + 1, is_public || !private);
         }
-        at > start
+        is_public
+    }
+
+    /// A method is called without being named, so whatever affects it affects its type. `None` is all of the file.
+    fn extend(&mut self, wave: usize, file: FileId, item: Option<Item>, mark: Mark) {
+        let declaration = match item {
+            Some(Item::Binding(_)) => return,
+            Some(Item::Declaration(index)) => Some(index),
+            None => None,
+        };
+        for (home, target) in self.graph.extended_by(file, declaration) {
+            if self.extended_before.insert((home, target, mark.type_only, self.cause_apart(wave, mark))) {
+                self.extended.push((wave, home, target, mark));
+            }
+        }
+    }
+
+    fn taint_extended(&mut self) {
+        while let Some((wave, home, target, mark)) = self.extended.pop() {
+            let mark = Mark { trail: self.step(home, Some(mark.trail)), ..mark };
+            let declaration = target.map(|index| &self.graph[home].facts().declarations[index as usize]);
+            self.affect(
+                home,
+                self.depth + 1,
+                declaration.map(|it| it.line),
+                declaration.map(|it| it.name.clone()),
+                mark,
+            );
+            match target.map(Item::Declaration) {
+                Some(item) => {
+                    self.taint_exports_of(wave, home, item, &[], mark);
+                    self.follow(1, home, item, mark);
+                }
+                None => self.taint(wave, home, Access::WHOLE, mark),
+            }
+        }
+    }
+
+    /// At depth 1 each cause travels apart, so that each has its own list of users.
+    fn cause_apart(&self, wave: usize, mark: Mark) -> Option<u32> {
+        (self.depth == 0 && wave == 0).then_some(mark.cause)
     }
 
     fn taint_export(&mut self, wave: usize, file: FileId, name: &str, members: &[&str], mark: Mark) {
         let name = (name != WHOLE_EXPORT).then_some(name);
         let access = Access::WHOLE.then(name.into_iter().chain(members.iter().copied()));
-        let facts = self.graph[file].facts();
-        if facts.surface != Surface::Declared && !access.is_whole() && facts.export("default").is_none() {
+        let (node, facts) = (&self.graph[file], self.graph[file].facts());
+        if node.language.is_some() {
+            let is_inline_test = name.is_some_and(|name| name.starts_with("tests::") || name.starts_with("test::"));
+            let is_first = is_inline_test
+                && node.holds_tests()
+                && !std::mem::replace(&mut self.visit(file).has_tainted_tests, true);
+            self.tests_found += usize::from(is_first);
+        } else if facts.surface != Surface::Declared && !access.is_whole() && facts.export("default").is_none() {
             // To an ES module, all of `module.exports` is also the default export.
             self.taint(wave, file, Access::named("default").then(access.names()), mark);
         }
@@ -378,9 +449,10 @@ impl<'g> Spread<'g> {
     }
 
     fn taint(&mut self, wave: usize, file: FileId, access: Access, mark: Mark) {
-        // At depth 1 each cause travels apart, so that each has its own list of users.
-        let cause = (self.depth == 0 && wave == 0).then_some(mark.cause);
-        if self.tainted.insert((file, access.clone(), mark.type_only, cause)) {
+        if self.tainted.insert((file, access.clone(), mark.type_only, self.cause_apart(wave, mark))) {
+            if access.is_whole() {
+                self.extend(wave, file, None, mark);
+            }
             self.waves[wave].entry(file).or_default().push((access, mark));
         }
     }
@@ -395,8 +467,12 @@ fn touching<'t>(taints: &'t [Taint], taken: &'t Access) -> impl Iterator<Item = 
     whole.iter().chain(same_name.filter(|(access, _)| access.contains(taken) || taken.contains(access)))
 }
 
-fn symbol_taken(facts: &Facts, binding: u32, tainted: &Access) -> Option<Name> {
-    let taken = &facts.bindings[binding as usize].access;
+/// Whether a path comes back to its own file, as `super::a` does in an inline module.
+fn leads_back(link: &Link, file: FileId) -> bool {
+    matches!(link, Link::Parts(_)) && link.files().contains(&file)
+}
+
+fn symbol_taken(taken: &Access, tainted: &Access) -> Option<Name> {
     let name = if tainted.is_whole() { taken.first() } else { taken.names().take(tainted.names().count()).last() };
     name.filter(|_| *taken != Access::LOAD).map(Name::from)
 }

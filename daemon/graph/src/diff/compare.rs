@@ -27,7 +27,10 @@ pub(super) fn file(diff: &FileDiff, before: Option<&View>, after: Option<&View>,
     match (&diff.before, &diff.after, sides) {
         (_, None, (before, _)) => {
             changes.push(whole(ChangeKind::Removed, Cause::FormerFile));
-            for export in before.iter().flat_map(|side| &side.view.facts.exports) {
+            for export in before
+                .iter()
+                .flat_map(|side| side.view.facts.exports.iter().filter(|it| !side.view.is_incidental(&it.name)))
+            {
                 changes.push(Change::new(
                     path,
                     Some(&export.name),
@@ -153,7 +156,7 @@ impl Comparison<'_> {
                 _ => self.before.name_of(old.target) == self.after.name_of(new),
             };
             match after.facts.export(&old.name) {
-                Some(new) if is_same(new.target) => {}
+                _ if after.facts.exports_named(&old.name).iter().any(|new| is_same(new.target)) => {}
                 None if !after.passes_on(&old.name) => self.removed(&old.name),
                 // The name is still there, and now means a declaration elsewhere.
                 new => self.export_change(&old.name, ChangeKind::Body, new.map(|export| export.line)),
@@ -179,6 +182,9 @@ impl Comparison<'_> {
                     continue;
                 }
                 let Some(names) = names else {
+                    if ours.is_incidental("*") {
+                        continue;
+                    }
                     self.changes.push(Change::new(self.path, None, ChangeKind::Module, Cause::File));
                     return;
                 };
@@ -190,10 +196,12 @@ impl Comparison<'_> {
     }
 
     fn removed(&mut self, name: &Name) {
-        self.changes.push(Change::new(self.path, Some(name), ChangeKind::Removed, Cause::FormerExport(name.clone())));
+        let change = Change::new(self.path, Some(name), ChangeKind::Removed, Cause::FormerExport(name.clone()));
+        self.changes.push(Change { exported: !self.before.view.is_incidental(name), ..change });
     }
 
     fn export_change(&mut self, name: &str, kind: ChangeKind, line: Option<u32>) {
-        self.changes.push(Change { line, ..Change::new(self.path, Some(name), kind, Cause::Export) });
+        let exported = !self.after.view.is_incidental(name);
+        self.changes.push(Change { line, exported, ..Change::new(self.path, Some(name), kind, Cause::Export) });
     }
 }

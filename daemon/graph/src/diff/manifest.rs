@@ -8,6 +8,7 @@ use serde_json::Value;
 
 use super::{Cause, Change, ChangeKind, FileDiff};
 use crate::js::{DEPENDENCY_FIELDS, parse_document};
+use crate::languages::parse_toml;
 use crate::{Files, paths};
 
 /// The fields of package.json that decide how its code is loaded or tested.
@@ -30,10 +31,14 @@ const GOVERNING_FIELDS: [&str; 16] = [
     "jest",
 ];
 
-/// The changes of an edited package.json or tsconfig, if both versions parse.
+/// The changes of an edited package.json or tsconfig, if both versions parse, or none for TOML that says the same.
 pub(super) fn changes(diff: &FileDiff, before: &dyn Files, after: &dyn Files) -> Option<Vec<Change>> {
     let path = diff.path();
     let name = paths::name(path);
+    if name.ends_with(".toml") && diff.before.is_some() && diff.vacated().is_none() {
+        let read = |files: &dyn Files| parse_toml(&nexus_syntax::decode(&files.read(path)?)).ok();
+        return (read(before)? == read(after)?).then(Vec::new);
+    }
     let is_config = name.ends_with(".json") && (name.starts_with("tsconfig") || name.starts_with("jsconfig"));
     if !is_config && name != "package.json" || diff.vacated().is_some() {
         return None;

@@ -194,6 +194,8 @@ impl Diff<'_> {
                 Some(found) => changes.extend(found),
                 None => compare::file(file, earlier.as_ref(), later.as_ref(), &mut changes),
             }
+            let own = changes.split_off(start);
+            changes.extend(own.into_iter().filter(|change| is_noticed(graph, file, change)));
             footprint.add(file, &changes[start..], earlier.as_ref(), later.as_ref());
         }
         // A renamed file's former users knew it by its old path.
@@ -249,6 +251,18 @@ impl Diff<'_> {
         problems.sort();
         problems
     }
+}
+
+/// An import that could be taken from its file is only a change where the earlier graph has a file that does so.
+fn is_noticed(graph: &Graph, file: &FileDiff, change: &Change) -> bool {
+    if change.exported || !matches!(change.origin, Cause::Export | Cause::FormerExport(_)) {
+        return true;
+    }
+    let Some(id) = file.before.as_ref().and_then(|version| graph.find(&version.path)) else { return false };
+    graph.importers(id).map(|importer| &graph[importer]).any(|importer| {
+        let mut taken = importer.facts().bindings.iter().flat_map(|it| importer.link(it.import).sources(&it.access));
+        taken.any(|(source, taken)| source == id && taken.first() == change.symbol.as_deref())
+    })
 }
 
 /// The seeds of the changes whose users are in the earlier graph, or of the others.

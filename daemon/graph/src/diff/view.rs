@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::hash::BuildHasher;
 use std::sync::Arc;
 
-use nexus_syntax::{Facts, Item, Name, Outline};
+use nexus_syntax::{Export, Facts, ImportKind, Item, Linking, Name, Outline};
 use rustc_hash::FxBuildHasher;
 
 use super::Version;
@@ -27,6 +27,9 @@ pub(super) struct View {
     pub bindings: Vec<(u64, Referent)>,
     /// For each star export: its specifier, its module, and the names that come through it.
     pub stars: Vec<(Name, Option<Path>, Option<Vec<Name>>)>,
+    runs_imports: bool,
+    /// It imports in order to export, as an `__init__.py` does.
+    is_facade: bool,
 }
 
 /// The imports that a declaration, or top-level code, uses. Sorted, without repeats.
@@ -55,9 +58,9 @@ impl View {
                 }
                 Origin::Missing { module, name, .. } => Referent::Declared(old_path(&graph[module].path), name.into()),
                 Origin::Module(module) => Referent::Module(old_path(&graph[module].path)),
-                Origin::Unknown => match graph[id].link(binding.import).files().first() {
-                    Some(&module) => {
-                        Referent::Outside(FxBuildHasher.hash_one((old_path(&graph[module].path), &binding.access)))
+                Origin::Unknown => match graph[id].source(binding) {
+                    Some((module, taken)) => {
+                        Referent::Outside(FxBuildHasher.hash_one((old_path(&graph[module].path), taken)))
                     }
                     None => Referent::Outside(written),
                 },
@@ -65,7 +68,7 @@ impl View {
             (written, meant)
         });
         let stars = facts.star_exports.iter().map(|&import| {
-            let module = graph[id].link(import).files().first().copied();
+            let module = graph[id].starred(import);
             let names = module.and_then(|module| symbols.star_names(module));
             let names = names.map(|names| names.into_iter().map(Name::from).collect());
             (facts.imports[import as usize].specifier.clone(), module.map(|it| old_path(&graph[it].path)), names)
@@ -75,6 +78,8 @@ impl View {
             outline: version.outline.clone(),
             bindings: bindings.collect(),
             stars: stars.collect(),
+            runs_imports: graph[id].language.is_some_and(|language| language.linking == Linking::Python),
+            is_facade: crate::paths::name(&version.path).starts_with("__init__."),
         })
     }
 
@@ -82,7 +87,9 @@ impl View {
     pub fn taken(&self) -> BTreeMap<Option<&str>, Taken<'_>> {
         let mut taken = BTreeMap::<_, Taken>::new();
         for used in &self.facts.uses {
-            if let Item::Binding(index) = used.target {
+            if let Item::Binding(index) = used.target
+                && (used.owner.is_some() || !self.only_opens(index))
+            {
                 let owner = used.owner.map(|owner| self.facts.declarations[owner as usize].name.as_str());
                 let (written, meant) = &self.bindings[index as usize];
                 let taken = taken.entry(owner).or_default();
@@ -97,6 +104,26 @@ impl View {
             taken.meant.dedup();
         }
         taken
+    }
+
+    /// Whether a binding merely brings names into sight, as importing a trait does, and runs nothing.
+    fn only_opens(&self, binding: u32) -> bool {
+        let import = &self.facts.imports[self.facts.bindings[binding as usize].import as usize];
+        !self.runs_imports && matches!(import.kind, ImportKind::Named | ImportKind::Star)
+            || import.kind == ImportKind::Implied
+    }
+
+    /// Whether an export is only an import that others could take from here, but are not meant to.
+    pub fn is_incidental(&self, name: &str) -> bool {
+        let imports = &self.facts.imports;
+        !self.is_facade
+            && match self.facts.export(name) {
+                Some(&Export { target: Item::Binding(index), private, .. }) => {
+                    private && imports[index as usize].kind != ImportKind::Submodule
+                }
+                Some(_) => false,
+                None => self.facts.star_exports.iter().all(|&import| imports[import as usize].private),
+            }
     }
 
     pub fn passes_on(&self, name: &str) -> bool {

@@ -62,6 +62,6 @@ pub(crate) fn parse_document(path: &str, bytes: &[u8]) -> Result<Value, String> 
 }
 
 /// The strings of a value that is a string or a list.
-pub(super) fn strings(value: &Value) -> impl Iterator<Item = &str> {
+pub(crate) fn strings(value: &Value) -> impl Iterator<Item = &str> {
     value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice).iter().filter_map(Value::as_str)
 }

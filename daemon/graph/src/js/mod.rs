@@ -13,7 +13,7 @@ mod resolver;
 mod specifier;
 mod unbuilt;
 
-pub(crate) use documents::parse_document;
+pub(crate) use documents::{parse_document, strings};
 pub(crate) use layout::Layout;
 pub(crate) use package::DEPENDENCY_FIELDS;
 pub(crate) use resolver::resolve_imports;

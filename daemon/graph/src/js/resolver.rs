@@ -51,8 +51,7 @@ fn is_index(graph: &Graph, link: &Link) -> bool {
 }
 
 fn inferred(files: impl IntoIterator<Item = FileId>) -> Option<Link> {
-    let files: SmallVec<_> = files.into_iter().collect();
-    (!files.is_empty()).then_some(Link::Files { files, inferred: true })
+    Link::to_files(files, true)
 }
 
 impl<'g> Resolver<'g> {
@@ -82,7 +81,7 @@ impl<'g> Resolver<'g> {
             }
             ImportKind::TestJsxRuntime if is_runner_config() => self.jsx_runtime(specifier),
             ImportKind::TestSetup if is_runner_config() => self.test_setup(specifier),
-            ImportKind::TestJsxRuntime | ImportKind::TestSetup => None,
+            _ => None,
         };
         hinted.unwrap_or(Link::Nothing)
     }

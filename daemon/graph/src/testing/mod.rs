@@ -6,6 +6,6 @@ mod select;
 
 pub use role::Role;
 pub use runner::commands;
-pub(crate) use runner::{is_runner_config, tests_run_by};
+pub(crate) use runner::{in_folder, is_runner_config, quoted, tests_run_by};
 pub use select::AffectedTest;
 pub(crate) use select::{loading_tests, rank};

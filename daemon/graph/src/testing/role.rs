@@ -1,6 +1,6 @@
 //! Tells tests from their helpers, and both from the code under test.
 
-use nexus_syntax::{Dialect, language_of};
+use nexus_syntax::{Dialect, Language, TestSigns, language_of};
 
 use crate::{File, paths};
 
@@ -20,6 +20,9 @@ const TEST_MARKS: [&str; 6] = ["test", "spec", "e2e-spec", "test-d", "spec-d", "
 
 impl Role {
     pub(crate) fn of(file: &File) -> Self {
+        if let Some(language) = file.language {
+            return Self::in_language(file, language);
+        }
         let name = paths::name(&file.path);
         let folders = || paths::parent(&file.path).split('/');
         let in_tests = folders().any(|folder| TEST_FOLDERS.contains(&folder));
@@ -40,6 +43,27 @@ impl Role {
             () if is_runnable && is_test && !in_support => Self::Test,
             () if in_tests || is_marked || is_foreign_test => Self::Support,
             () if folders().any(|folder| SUPPORT_FOLDERS.contains(&folder)) => Self::Support,
+            () => Self::Code,
+        }
+    }
+
+    fn in_language(file: &File, language: &Language) -> Self {
+        // Below a JVM source set, folders are packages, whatever they are called.
+        let dir = paths::parent(&file.path);
+        let dir =
+            ["main/java", "main/kotlin"].iter().find_map(|set| dir.split_once(set)).map_or(dir, |(outer, _)| outer);
+        let is_for_tests = |folder: &str| {
+            // Only RSpec keeps tests in `spec`; elsewhere that is a common name for code.
+            TEST_FOLDERS.contains(&folder) && (!folder.starts_with("spec") || language.name == "ruby")
+                || ["Test", "Tests", "_tests", "-tests", "testFixtures"].iter().any(|end| folder.ends_with(end))
+        };
+        let (stem, _) = paths::name(&file.path).rsplit_once('.').unwrap_or_default();
+        let in_test_folder = dir.split('/').any(is_for_tests);
+        let signs = TestSigns { stem, in_test_folder, declares_tests: file.facts().declares_tests };
+        match () {
+            () if dir.split('/').any(|folder| SUPPORT_FOLDERS.contains(&folder)) => Self::Support,
+            () if (language.is_test)(signs) => Self::Test,
+            () if in_test_folder || stem == "conftest" || stem.ends_with("_test") => Self::Support,
             () => Self::Code,
         }
     }

@@ -54,7 +54,8 @@ pub(crate) fn is_runner_config(path: &str) -> bool {
 /// The tests below a config, except those that a nearer config of their own runs.
 pub(crate) fn tests_run_by(graph: &Graph, config: FileId) -> Vec<FileId> {
     let path = &graph[config].path;
-    let tests_below = |dir| graph.files_below(dir).filter(|&id| graph[id].role == Role::Test);
+    let tests_below =
+        |dir| graph.files_below(dir).filter(|&id| graph[id].role == Role::Test && graph[id].language.is_none());
     let package = graph.layout.manifests_of(path).next().map_or("", |(dir, _)| dir);
     let dir = if tests_below(paths::parent(path)).next().is_some() { paths::parent(path) } else { package };
     let mut finder = Finder::new(graph);
@@ -70,8 +71,14 @@ pub(crate) fn tests_run_by(graph: &Graph, config: FileId) -> Vec<FileId> {
 pub fn commands<'t>(graph: &Graph, tests: impl IntoIterator<Item = &'t str>) -> (Vec<String>, Vec<&'t str>) {
     let mut finder = Finder::new(graph);
     let (mut groups, mut unknown) = (Vec::<(Placed, Vec<&str>)>::new(), Vec::new());
+    let mut others = Vec::new();
     for test in tests {
-        match graph.find(test).and_then(|id| finder.runner_of(id)) {
+        let id = graph.find(test);
+        if let Some(id) = id.filter(|&id| graph[id].language.is_some()) {
+            others.push((id, test));
+            continue;
+        }
+        match id.and_then(|id| finder.runner_of(id)) {
             None => unknown.push(test),
             Some(key) => match groups.iter_mut().find(|(known, _)| *known == key) {
                 Some((_, members)) => members.push(test),
@@ -79,21 +86,30 @@ pub fn commands<'t>(graph: &Graph, tests: impl IntoIterator<Item = &'t str>) -> 
             },
         }
     }
-    (groups.into_iter().map(|((runner, dir), tests)| spell(graph, runner, dir, &tests)).collect(), unknown)
+    let spelled = groups.into_iter().map(|((runner, dir), tests)| spell(graph, runner, dir, &tests));
+    let other_commands = crate::languages::commands(graph, &others, &mut unknown);
+    (spelled.chain(other_commands).collect(), unknown)
+}
+
+/// One word of a shell command, which is not taken for a flag.
+pub(crate) fn quoted(word: &str) -> String {
+    let prefix = if word.starts_with('-') { "./" } else { "" };
+    shlex::try_quote(&format!("{prefix}{word}")).unwrap_or_default().into_owned()
+}
+
+pub(crate) fn in_folder(dir: &str, command: &str) -> String {
+    if dir.is_empty() { command.to_owned() } else { format!("(cd {} && {command})", quoted(dir)) }
 }
 
 fn spell(graph: &Graph, runner: Runner, dir: &str, tests: &[&str]) -> String {
-    // No path may be taken for a flag, nor by Bun for a filter.
-    let argument = |path: &str| {
-        let prefix = if path.starts_with('-') || runner.module == "bun:test" { "./" } else { "" };
-        shlex::try_quote(&format!("{prefix}{path}")).unwrap_or_default().into_owned()
-    };
+    // Bun takes a bare path for a filter.
+    let argument = |path: &str| if runner.module == "bun:test" { quoted(&format!("./{path}")) } else { quoted(path) };
     let has = |dir, name| graph.find(&paths::child(dir, name)).is_some();
     let launcher = paths::ancestors(dir).find_map(|dir| LAUNCHERS.iter().find(|(lock, _)| has(dir, lock)));
     let launcher = (!runner.is_builtin).then(|| launcher.map_or("npx", |(_, launcher)| launcher));
     let files = tests.iter().filter_map(|test| paths::below(test, dir)).map(argument);
     let words: Vec<_> = launcher.into_iter().chain([runner.command]).map(str::to_owned).chain(files).collect();
-    if dir.is_empty() { words.join(" ") } else { format!("(cd {} && {})", argument(dir), words.join(" ")) }
+    in_folder(dir, &words.join(" "))
 }
 
 /// A runner, and the folder to start it in.

@@ -9,7 +9,7 @@ use std::collections::hash_map::Entry;
 use nexus_syntax::ImportKind;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Role, is_runner_config, tests_run_by};
+use super::{is_runner_config, tests_run_by};
 use crate::blast::{Part, Seed, Spread};
 use crate::graph::Loading;
 use crate::{FileId, Graph, Path, paths};
@@ -37,14 +37,15 @@ pub(crate) fn loading_tests(graph: &Graph, seeds: &[Seed]) -> Vec<(FileId, u32)>
     let (mut tests, mut jsx_configs) = (Vec::new(), FxHashSet::default());
     while let Some((file, distance)) = search.pending.pop_front() {
         let node = &graph[file];
-        if node.role == Role::Test {
+        if node.holds_tests() {
             tests.push((file, distance));
         } else if distance > 0 && is_runner_config(&node.path) {
             tests_run_by(graph, file).into_iter().for_each(|test| search.reach(test, distance + 1));
         }
+        graph.extended_by(file, None).into_iter().for_each(|(home, _)| search.reach(home, distance + 1));
         for (loader, loading) in graph.loaders(file) {
             match loading {
-                Loading::Always => search.reach(loader, distance + 1),
+                Loading::Always | Loading::Implied => search.reach(loader, distance + 1),
                 Loading::ForJsx if jsx_configs.insert(loader) => {
                     let has_jsx =
                         |id: &FileId| graph[*id].facts().imports.iter().any(|it| it.kind == ImportKind::JsxRuntime);

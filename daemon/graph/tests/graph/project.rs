@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use nexus_graph::blast::{Part, Radius, Scope, Seed};
-use nexus_graph::{Content, Files, Graph, Link, relation_of};
+use nexus_graph::{Content, Files, Graph, Link};
 use nexus_syntax::Dialect;
 
 struct Sources(BTreeMap<String, String>);
@@ -39,9 +39,9 @@ fn edges(graph: &Graph) -> Vec<String> {
     for file in graph.files().map(|id| &graph[id]) {
         for (import, link) in file.imports() {
             edges.extend((*link == Link::Unresolved).then(|| format!("{} -> ?{}", file.path, import.specifier)));
-            let arrow = if matches!(link, Link::Files { inferred: true, .. }) { "~>" } else { "->" };
+            let arrow = if link.is_inferred() { "~>" } else { "->" };
             for (position, &target) in link.files().iter().enumerate() {
-                let relation = Some(relation_of(import.kind, position)).filter(|relation| *relation != "imports");
+                let relation = Some(link.relation(import.kind, position)).filter(|relation| *relation != "imports");
                 let relation = relation.map(|relation| format!(" ({relation})")).unwrap_or_default();
                 edges.push(format!("{} {arrow} {}{relation}", file.path, graph[target].path));
             }
@@ -73,4 +73,39 @@ pub fn check_impacts(fixture: &str, target: &str, expected: &[&str]) {
         format!("{} {}:{}{kind}", impact.depth, via.join(" > "), impact.line.unwrap_or(0))
     };
     assert_eq!(reach.impacts.iter().map(describe).collect::<Vec<_>>(), expected);
+}
+
+/// Checks the edges between files, without repeats and without those that only pass a name on.
+#[track_caller]
+pub fn check_links(fixture: &str, expected: &[&str]) {
+    let mut links = edges(&build(fixture));
+    links.retain(|edge| {
+        let (from, to) = edge.split_once("> ").unwrap_or_default();
+        !to.ends_with("(through)") && !to.ends_with("__init__.py (loads)") && from[..from.len() - 2] != *to
+    });
+    links.sort();
+    links.dedup();
+    assert_eq!(links, expected);
+}
+
+/// Checks the commands that run the tests which a file reaches.
+#[track_caller]
+pub fn check_commands(fixture: &str, target: &str, expected: &[&str]) {
+    let graph = build(fixture);
+    let seed =
+        Seed { file: graph.find(target).expect("the target is in the fixture"), part: Part::Everything, cause: 0 };
+    let mut tests = Radius::of(&graph, &[seed], Scope { depth: 1, by_file: false, with_tests: true }).tests;
+    tests.sort_by(|a, b| a.file.cmp(&b.file));
+    let (commands, unknown) = nexus_graph::testing::commands(&graph, tests.iter().map(|test| &*test.file));
+    assert_eq!(commands.iter().map(String::as_str).chain(unknown).collect::<Vec<_>>(), expected);
+}
+
+/// Checks what is broken in the whole project, each as `path:line specifier`.
+#[track_caller]
+pub fn check_problems(fixture: &str, expected: &[&str]) {
+    let problems = nexus_graph::check::all_problems(&build(fixture), &|_| false);
+    assert_eq!(
+        problems.iter().map(|it| format!("{}:{} {}", it.file, it.line, it.specifier)).collect::<Vec<_>>(),
+        expected
+    );
 }

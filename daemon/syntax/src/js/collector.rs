@@ -236,11 +236,7 @@ impl<'a> Collector<'a> {
             && facts.surface == Surface::Open
             && facts.exports.is_empty()
             && !facts.declarations.is_empty();
-        facts.uses.sort_unstable_by_key(|used| (used.target, used.owner, used.type_only, used.line));
-        facts.uses.dedup_by_key(|used| (used.target, used.owner));
-        facts.uses.shrink_to_fit();
-        facts.bindings.shrink_to_fit();
-        facts.imports.shrink_to_fit();
+        facts.settle();
         facts
     }
 

@@ -118,14 +118,14 @@ impl<'a> Collector<'a> {
 
     fn export(&mut self, name: &str, target: Item, span: Span) {
         let line = self.line(span);
-        self.facts.exports.push(Export { name: name.into(), target, line });
+        self.facts.exports.push(Export::new(name.into(), target, line));
     }
 
     /// A declaration file with no export list exports even what it does not mark.
     fn export_every_declaration(&mut self) {
         for (declaration, index) in self.facts.declarations.iter().zip(0..) {
             let (name, line) = (declaration.name.clone(), declaration.line);
-            self.facts.exports.push(Export { name, target: Item::Declaration(index), line });
+            self.facts.exports.push(Export::new(name, Item::Declaration(index), line));
         }
     }
 

@@ -1,3 +1,4 @@
 mod fingerprints;
 mod hostile;
 mod imports;
+mod languages;

@@ -1,0 +1,49 @@
+//! Code that is reached through another file without being named: a method through its type, a C
+//! function through its header.
+
+use nexus_syntax::{Item, Linking};
+
+use crate::testing::Role;
+use crate::{File, FileId, Graph, paths};
+
+impl Graph {
+    /// The files and types that one declaration of a file adds to, or that any does. No type means all of that file.
+    pub(crate) fn extended_by(&self, id: FileId, declaration: Option<u32>) -> Vec<(FileId, Option<u32>)> {
+        let file = &self[id];
+        let Some(language) = file.language else { return Vec::new() };
+        let mut extended = Vec::new();
+        if language.linking == Linking::Paths {
+            let is_header =
+                |file: &File| file.path.rsplit('.').next().is_some_and(|extension| extension.starts_with('h'));
+            let is_own = |&header: &FileId| {
+                is_header(&self[header]) && paths::short_name(&self[header].path) == paths::short_name(&file.path)
+            };
+            extended.extend(self.imported(id).filter(|it| !is_header(file) && is_own(it)).map(|header| (header, None)));
+        }
+        let all = &file.facts().extensions[..];
+        let own = declaration
+            .map_or(all, |index| &all[all.partition_point(|it| it.0 < index)..all.partition_point(|it| it.0 <= index)]);
+        for candidates in own.chunk_by(|a, b| a.0 == b.0) {
+            let homes = candidates.iter().map(|&(_, item)| self.declarations_behind(id, item));
+            extended.extend(homes.into_iter().find(|homes| !homes.is_empty()).into_iter().flatten());
+        }
+        // What a test adds to a type is no part of the program.
+        extended.retain(|&(home, _)| {
+            (declaration.is_some() || home != id) && (file.role == Role::Code || self[home].role != Role::Code)
+        });
+        extended.sort_unstable_by_key(|&(home, target)| (&self[home].path, target));
+        extended.dedup();
+        extended
+    }
+
+    fn declarations_behind(&self, id: FileId, item: Item) -> Vec<(FileId, Option<u32>)> {
+        let binding = match item {
+            Item::Declaration(index) => return vec![(id, Some(index))],
+            Item::Binding(index) => &self[id].facts().bindings[index as usize],
+        };
+        let sources = self[id].link(binding.import).sources(&binding.access);
+        sources
+            .filter_map(|(home, taken)| Some((home, Some(self[home].facts().declaration(taken.first()?)?))))
+            .collect()
+    }
+}

@@ -1,0 +1,74 @@
+//! Finds the file behind a path: `#include`, `source`, `@import`, `require`, `include_str!`, `//go:embed`.
+
+use nexus_syntax::{Import, ImportKind};
+
+use super::Resolve;
+use super::search::{Provided, Search, provided};
+use crate::{File, FileId, Link, paths};
+
+const FILE_NAME: &str = "\0file";
+
+pub(super) fn provided_by(file: &File) -> Vec<Provided> {
+    vec![provided(FILE_NAME, paths::name(&file.path), ())]
+}
+
+pub(super) struct Resolver;
+
+impl<'g> Resolve<'g> for Resolver {
+    fn link(&mut self, search: &mut Search<'g>, import: &'g Import) -> Link {
+        let written = import.specifier.as_str();
+        if import.kind == ImportKind::Glob {
+            return embedded(search, written).unwrap_or(Link::Nothing);
+        }
+        if written.starts_with(['/', '~']) || written.contains(':') {
+            return Link::External;
+        }
+        // `$/a.sh` is a path below a folder that is only known at run time.
+        let path = written.trim_start_matches("$/");
+        let beside = (import.kind != ImportKind::Searched).then(|| spelled(search, search.dir, path)).flatten();
+        let link = Link::to_files(beside, path != written).or_else(|| Link::to_files(elsewhere(search, path), true));
+        link.unwrap_or(
+            if (written.starts_with("./") || written.starts_with("../")) && import.kind == ImportKind::Require {
+                Link::Unresolved
+            } else {
+                Link::External
+            },
+        )
+    }
+}
+
+fn spelled(search: &mut Search, dir: &str, path: &str) -> Option<FileId> {
+    let (folder, name) = path.split_at(path.rfind('/').map_or(0, |slash| slash + 1));
+    search.language.spellings.iter().find_map(|spelling| {
+        let (before, after) = spelling.split_once('*')?;
+        search.find(&paths::join(dir, &format!("{folder}{before}{name}{after}"))?).filter(|&id| id != search.id)
+    })
+}
+
+/// The search path is set by the build or the caller, so this goes by the usual folders.
+fn elsewhere(search: &mut Search, path: &str) -> Option<FileId> {
+    let (graph, folders) = (search.graph, search.language.search_folders);
+    let usual = paths::ancestors(search.dir).flat_map(|dir| folders.iter().filter_map(move |it| paths::join(dir, it)));
+    let dir = search.dir;
+    usual.filter(|it| it != dir || path.contains('/')).find_map(|dir| spelled(search, &dir, path)).or_else(|| {
+        // A bare name proves nothing; with its folder it does, if only one file is near.
+        let suffix = (path.contains('/') && !path.starts_with("sys/")).then(|| format!("/{path}"))?;
+        let fitting = search
+            .providers(FILE_NAME, paths::name(path))
+            .iter()
+            .copied()
+            .filter(|&id| graph[id].path.ends_with(&suffix));
+        <[FileId; 1]>::try_from(search.nearest(fitting)).ok().map(|[only]| only)
+    })
+}
+
+fn embedded(search: &mut Search, patterns: &str) -> Option<Link> {
+    let (graph, dir) = (search.graph, search.dir);
+    let patterns: Vec<_> =
+        patterns.split_whitespace().map(|it| it.trim_matches('"').trim_start_matches("all:")).collect();
+    let is_embedded = |id: &FileId| {
+        let mut places = paths::ancestors(paths::below(&graph[*id].path, dir).unwrap_or_default());
+        places.any(|place| patterns.iter().any(|pattern| fast_glob::glob_match(pattern, place)))
+    };
+    Link::to_files(search.files_below(dir).filter(is_embedded), false)
+}

@@ -1,0 +1,128 @@
+//! The manifests of a work tree, each cut down to what resolution and test commands read.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use quick_xml::events::Event;
+use serde_json::Value;
+use xxhash_rust::xxh3::{xxh3_64, xxh3_128_with_seed};
+
+use super::{go, python, rust};
+use crate::js::{parse_document, strings};
+use crate::{Files, Graph, Path, Update, paths};
+
+#[derive(PartialEq)]
+pub(super) enum Manifest {
+    Python(python::Project),
+    Go(go::Module),
+    Cargo(rust::Package),
+    /// The folders of its modules.
+    Maven(Vec<String>),
+    /// Each PSR-4 prefix with a folder.
+    Composer(Vec<(String, String)>),
+}
+
+type Reader = fn(&str) -> Result<Manifest, String>;
+
+fn reader_of(path: &str) -> Option<Reader> {
+    Some(match paths::name(path) {
+        "pyproject.toml" => |text| Ok(Manifest::Python(python::Project::of_pyproject(&parse_toml(text)?))),
+        "setup.cfg" | "pytest.ini" | "tox.ini" => |text| Ok(Manifest::Python(python::Project::of_ini(text))),
+        "setup.py" => |text| Ok(Manifest::Python(python::Project::of_setup_script(text))),
+        "go.mod" => |text| go::Module::read(text, true).map(Manifest::Go),
+        "go.work" => |text| go::Module::read(text, false).map(Manifest::Go),
+        "Cargo.toml" => |text| Ok(Manifest::Cargo(rust::Package::of(&parse_toml(text)?))),
+        "pom.xml" => |text| maven_modules(text).map(Manifest::Maven).map_err(|error| error.to_string()),
+        "composer.json" => |text| Ok(Manifest::Composer(psr4(&parse_document("", text.as_bytes())?))),
+        _ => return None,
+    })
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct Manifests {
+    /// Each with the hash of its bytes.
+    read: BTreeMap<Path, (u128, Arc<Result<Manifest, String>>)>,
+}
+
+impl Manifests {
+    /// The manifests after `changed`, unless none of those paths is one.
+    pub fn updated(&self, graph: &Graph, changed: &[Update], files: &dyn Files) -> Option<Arc<Self>> {
+        let mut updated = None;
+        for (path, reader) in changed.iter().filter_map(|(path, _)| Some((path, reader_of(path)?))) {
+            let read = &mut updated.get_or_insert_with(|| self.clone()).read;
+            match graph.find(path).and_then(|_| files.read(path)) {
+                Some(bytes) => {
+                    let hash = xxh3_128_with_seed(&bytes, xxh3_64(path.as_bytes()));
+                    read.insert(path.clone(), (hash, Arc::new(reader(&nexus_syntax::decode(&bytes)))))
+                }
+                None => read.remove(path),
+            };
+        }
+        updated.map(Arc::new)
+    }
+
+    pub fn resolves_like(&self, other: &Self) -> bool {
+        self.read.iter().map(|(path, it)| (path, &it.1)).eq(other.read.iter().map(|(path, it)| (path, &it.1)))
+    }
+
+    pub fn digest(&self) -> u128 {
+        self.read.values().fold(0, |digest, (hash, _)| digest ^ hash)
+    }
+
+    pub fn broken(&self) -> impl Iterator<Item = (&Path, &String)> {
+        self.read.iter().filter_map(|(path, (_, it))| Some((path, it.as_ref().as_ref().err()?)))
+    }
+
+    /// The manifest of this name in a folder, if there is one, and what it says, unless it is broken.
+    pub(super) fn at(&self, dir: &str, name: &str) -> Option<Option<&Manifest>> {
+        Some(self.read.get(paths::child(dir, name).as_str())?.1.as_ref().as_ref().ok())
+    }
+
+    /// Those of one name in a folder and above it, innermost first, each with its folder.
+    pub(super) fn around<'m>(
+        &'m self,
+        dir: &'m str,
+        name: &'m str,
+    ) -> impl Iterator<Item = (&'m str, Option<&'m Manifest>)> {
+        paths::ancestors(dir).filter_map(|dir| Some((dir, self.at(dir, name)?)))
+    }
+
+    /// Each with its folder.
+    pub(super) fn all(&self) -> impl Iterator<Item = (&str, &Manifest)> {
+        self.read.iter().filter_map(|(path, (_, it))| Some((paths::parent(path), it.as_ref().as_ref().ok()?)))
+    }
+}
+
+pub(crate) fn parse_toml(text: &str) -> Result<Value, String> {
+    toml::from_str(text).map_err(|error: toml::de::Error| {
+        let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
+        format!("{} at line {}", error.message(), before.matches('\n').count() + 1)
+    })
+}
+
+/// The entries of a table; none for any other value.
+pub(super) fn entries(table: &Value) -> impl Iterator<Item = (&String, &Value)> {
+    table.as_object().into_iter().flatten()
+}
+
+fn maven_modules(text: &str) -> Result<Vec<String>, Box<dyn std::error::Error>> {
+    let (mut reader, mut modules, mut open) = (quick_xml::Reader::from_str(text), Vec::new(), 0usize);
+    loop {
+        match reader.read_event()? {
+            Event::Start(tag) if tag.name() == quick_xml::events::BytesStart::new("module").name() => {
+                let span = reader.read_to_end(tag.name())?;
+                modules.extend(text.get(span.start as usize..span.end as usize).map(|it| it.trim().to_owned()));
+            }
+            Event::Start(_) => open += 1,
+            Event::End(_) => open = open.saturating_sub(1),
+            Event::Eof if open > 0 => return Err("an element is not closed".into()),
+            Event::Eof => return Ok(modules),
+            _ => {}
+        }
+    }
+}
+
+fn psr4(composer: &Value) -> Vec<(String, String)> {
+    let prefixes = ["autoload", "autoload-dev"].into_iter().flat_map(|table| entries(&composer[table]["psr-4"]));
+    prefixes.flat_map(|(prefix, dirs)| strings(dirs).map(|dir| (prefix.clone(), dir.to_owned()))).collect()
+}

@@ -1,0 +1,89 @@
+//! Resolves the imports of every language but JS/TS, each by its own rules, from the checkout alone.
+//!
+//! Here a link can depend on what other files declare. Each file therefore *provides* some keys,
+//! a resolver remembers every key that it asked about, and a change under a key asks it again.
+
+mod commands;
+mod go;
+mod includes;
+mod manifests;
+mod namespaces;
+mod python;
+mod rust;
+mod search;
+
+use nexus_syntax::{Import, ImportKind, Linking};
+
+pub(crate) use self::commands::commands;
+pub(crate) use self::manifests::{Manifests, parse_toml};
+pub(crate) use self::search::Provided;
+use self::search::Search;
+use crate::{File, FileId, Graph, Link};
+
+trait Resolve<'g> {
+    fn link(&mut self, search: &mut Search<'g>, import: &'g Import) -> Link;
+}
+
+fn resolver<'g>(search: &mut Search<'g>) -> Box<dyn Resolve<'g> + 'g> {
+    match search.language.linking {
+        Linking::Python => Box::new(python::Resolver::new(search)),
+        Linking::Go => Box::new(go::Resolver::default()),
+        Linking::Rust => Box::new(rust::Resolver::default()),
+        Linking::Namespaces { .. } => Box::new(namespaces::Resolver::new(search)),
+        Linking::Paths => Box::new(includes::Resolver),
+    }
+}
+
+/// The links of a file and the keys that they depend on, unless it is JS/TS or no source.
+pub(crate) fn resolve_imports(graph: &Graph, id: FileId) -> Option<(Vec<Link>, Vec<u64>)> {
+    let mut search = Search::new(graph, id)?;
+    let mut resolver = resolver(&mut search);
+    let link = |import| match (import as &Import).kind {
+        ImportKind::Require | ImportKind::Searched | ImportKind::Path | ImportKind::Glob => {
+            includes::Resolver.link(&mut search, import)
+        }
+        // A name in a string makes no edge. The file that it names can find it again, to say so.
+        ImportKind::Quoted => {
+            let named = resolver.link(&mut search, import).files().first().copied();
+            named.into_iter().for_each(|named| search.quote(named));
+            Link::Nothing
+        }
+        _ => resolver.link(&mut search, import),
+    };
+    let links = graph[id].facts().imports.iter().map(link).collect();
+    Some((links, search.into_probes()))
+}
+
+/// Where what an import names would be if it is generated, and ignored by git.
+pub(crate) fn expected_paths(graph: &Graph, id: FileId, import: &Import) -> Vec<String> {
+    let Some(mut search) = Search::new(graph, id) else { return Vec::new() };
+    resolver(&mut search).link(&mut search, import);
+    search.expected
+}
+
+/// The first line of each file that spells the full name of `target` in a string.
+pub(crate) fn quotations(graph: &Graph, target: FileId) -> Vec<(FileId, &Import)> {
+    let quoting = graph.in_order(graph.waiting_for(search::quotation_key(&graph[target].path)));
+    let quotation = |id: FileId| {
+        let mut search = Search::new(graph, id).filter(|_| id != target)?;
+        let mut resolver = resolver(&mut search);
+        let mut quoted = graph[id].facts().imports.iter().filter(|import| import.kind == ImportKind::Quoted);
+        Some((id, quoted.find(|import| resolver.link(&mut search, import).files().first() == Some(&target))?))
+    };
+    quoting.into_iter().filter_map(quotation).collect()
+}
+
+/// Sorted.
+pub(crate) fn provided_by(file: &File) -> Vec<Provided> {
+    let Some(language) = file.language else { return Vec::new() };
+    let mut provided = match language.linking {
+        Linking::Python => Vec::new(),
+        Linking::Go => go::provided_by(file),
+        Linking::Rust => rust::provided_by(file),
+        Linking::Namespaces { .. } => namespaces::provided_by(file, language),
+        Linking::Paths => includes::provided_by(file),
+    };
+    provided.sort_unstable();
+    provided.dedup();
+    provided
+}

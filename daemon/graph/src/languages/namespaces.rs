@@ -1,0 +1,204 @@
+//! Finds a file by the full name of what it declares, for languages whose imports name no files.
+
+use nexus_syntax::{Access, DeclarationKind, Export, Import, ImportKind, Item, Language, Linking, Name};
+
+use super::Resolve;
+use super::manifests::Manifest;
+use super::search::{Provided, Search, provided};
+use crate::link::Parts;
+use crate::testing::Role;
+use crate::{File, FileId, Link, paths};
+
+/// Keys that no name can be.
+const NAMESPACE: &str = "\0namespace";
+const EVERYWHERE: &str = "\0everywhere";
+
+/// How the names of classes that annotation processors and build steps make start and end.
+const GENERATED_STARTS: [&str; 5] = ["AutoValue", "Dagger", "Immutable", "Hilt", "Q"];
+const GENERATED_ENDS: [&str; 12] = [
+    "R",
+    "BuildConfig",
+    "Binding",
+    "Builder",
+    "Grpc",
+    "Impl",
+    "Lexer",
+    "Parser",
+    "Proto",
+    "Protos",
+    "Visitor",
+    "Listener",
+];
+
+fn rules(language: &Language) -> (&'static str, bool, &'static [&'static str]) {
+    match language.linking {
+        Linking::Namespaces { family, sees_outer, folders } => (family, sees_outer, folders),
+        _ => ("", false, &[]),
+    }
+}
+
+/// The full name of one of a file's namespaces.
+fn namespace_of<'f>(file: &'f File, language: &Language, number: u16) -> &'f str {
+    let folders = rules(language).2;
+    if folders.is_empty() {
+        return file.facts().namespace(number);
+    }
+    let mut path = paths::parent(&file.path).split('/');
+    let top = path.clone().next().unwrap_or_default();
+    path.find(|folder| folders.contains(folder)).and_then(|_| path.next()).unwrap_or(top)
+}
+
+fn full_name(file: &File, language: &Language, export: &Export) -> Name {
+    let namespace = namespace_of(file, language, export.namespace);
+    let own = export.name.strip_prefix(namespace).and_then(|rest| rest.strip_prefix(language.separator));
+    language.join(namespace, own.unwrap_or(&export.name))
+}
+
+fn kind_of(file: &File, export: &Export) -> Option<DeclarationKind> {
+    let Item::Declaration(index) = export.target else { return None };
+    Some(file.facts().declarations[index as usize].kind)
+}
+
+pub(super) fn provided_by(file: &File, language: &Language) -> Vec<Provided> {
+    let (facts, family) = (file.facts(), rules(language).0);
+    let shared = facts.exports.iter().filter(|export| !export.private);
+    let names = shared.map(|it| {
+        provided(
+            family,
+            &full_name(file, language, it),
+            (file.role as u8, &it.name, kind_of(file, it).map(|it| it as u8)),
+        )
+    });
+    let numbers = u16::from(!facts.namespaces.is_empty())..=facts.namespaces.len() as u16;
+    let namespaces = numbers.map(|it| provided(NAMESPACE, namespace_of(file, language, it), facts.flaw.is_some()));
+    let everywhere = facts.imports.iter().filter(|import| import.kind == ImportKind::Everywhere);
+    names.chain(namespaces).chain(everywhere.map(|it| provided(EVERYWHERE, family, &it.specifier))).collect()
+}
+
+pub(super) struct Resolver<'g> {
+    /// The namespaces whose names are all in sight.
+    opened: Vec<&'g str>,
+}
+
+impl<'g> Resolver<'g> {
+    pub fn new(search: &mut Search<'g>) -> Self {
+        let graph = search.graph;
+        let of_kind = |file: &'g File, kind| {
+            file.facts().imports.iter().filter(move |it| it.kind == kind).map(|it| it.specifier.as_str())
+        };
+        let mut opened: Vec<_> = of_kind(search.file, ImportKind::Star).collect();
+        // A project's global imports are at its top, or in one folder there such as `Properties`.
+        for file in search.providers(EVERYWHERE, rules(search.language).0).iter().map(|&id| &graph[id]) {
+            if paths::below(search.dir, paths::parent(&file.path).trim_end_matches("/Properties")).is_some() {
+                opened.extend(of_kind(file, ImportKind::Everywhere));
+            }
+        }
+        Self { opened }
+    }
+
+    fn mention(&self, search: &mut Search<'g>, import: &Import) -> Option<Link> {
+        let (language, path) = (search.language, import.specifier.as_str());
+        if let Some(absolute) = path.strip_prefix(language.separator) {
+            return declared(search, "", absolute);
+        }
+        let own = namespace_of(search.file, language, import.namespace);
+        let outer =
+            |namespace: &&'g str| Some(namespace.rsplit_once(language.separator)?.0).filter(|_| rules(language).1);
+        let enclosing = std::iter::successors(Some(own), outer);
+        let sees_root = rules(language).0 != "jvm" || path.contains(language.separator);
+        let mut scopes = enclosing.chain(self.opened.iter().copied()).chain(sees_root.then_some(""));
+        scopes.find_map(|scope| declared(search, scope, path)).map(|link| link.guessed(!language.is_exact))
+    }
+}
+
+/// The files that declare `path` in `scope`, or else the longest start of it, whose member the rest is.
+fn declared(search: &mut Search, scope: &str, path: &str) -> Option<Link> {
+    let (graph, language) = (search.graph, search.language);
+    let mut starts = std::iter::successors(Some(path), |path| Some(path.rsplit_once(language.separator)?.0));
+    starts.find_map(|start| {
+        let name = language.join(scope, start);
+        let export_in = |id: FileId| {
+            let (file, language) = (&graph[id], graph[id].language?);
+            let mut named =
+                [language.last_name(&name), &name].into_iter().flat_map(|it| file.facts().exports_named(it));
+            named.next().or_else(|| file.facts().exports.iter().find(|it| full_name(file, language, it) == name))
+        };
+        let (family, is_code, dir) = (rules(language).0, search.file.role == Role::Code, search.dir);
+        // Java's unnamed package reaches no further than its folder, and nothing that is built can see tests.
+        let is_visible = |id: &FileId| {
+            let file = &graph[*id];
+            (family != "jvm" || name.contains('.') || paths::parent(&file.path) == dir)
+                && (!is_code || file.role == Role::Code || !file.path.contains("src/test/") && language.is_exact)
+        };
+        let mut files: Vec<_> = search.providers(family, &name).iter().copied().filter(is_visible).collect();
+        if files.len() > 1 {
+            // A class or module that many files reopen is at home in the one that is named after it.
+            let is_namesake = |id: &FileId| {
+                paths::short_name(&graph[*id].path).replace('_', "").eq_ignore_ascii_case(language.last_name(&name))
+            };
+            let is_module = |id: &FileId| {
+                export_in(*id).and_then(|it| kind_of(&graph[*id], it)) == Some(DeclarationKind::Namespace)
+            };
+            if files.iter().any(is_namesake) {
+                files.retain(is_namesake);
+            } else if files.iter().all(is_module) {
+                return Some(Parts::default().into());
+            }
+            files = autoloaded(search, &name)
+                .filter(|id| files.contains(id))
+                .map_or_else(|| search.nearest(files.iter().copied()), |id| vec![id]);
+        }
+        let mut parts = Parts::default();
+        files
+            .iter()
+            .filter_map(|&id| Some((id, export_in(id)?)))
+            .for_each(|(id, it)| parts.add(id, Access::named(&it.name), true));
+        (!files.is_empty()).then(|| parts.into())
+    })
+}
+
+/// The file that Composer's PSR-4 autoloader takes for a class.
+fn autoloaded(search: &mut Search, name: &str) -> Option<FileId> {
+    let (dir, Some(Manifest::Composer(prefixes))) =
+        search.graph.manifests.around(search.dir, "composer.json").next()?
+    else {
+        return None;
+    };
+    prefixes.iter().find_map(|(prefix, folder)| {
+        let rest = name.strip_prefix(prefix.as_str())?.replace('\\', "/");
+        search.find(&paths::join(dir, &format!("{folder}/{rest}.php"))?)
+    })
+}
+
+/// The link of a statement that names nothing in the repository.
+fn missing(search: &mut Search, path: &str) -> Link {
+    let (graph, language) = (search.graph, search.language);
+    let (package, name) = path.rsplit_once(language.separator).unwrap_or_default();
+    let files = search.providers(NAMESPACE, package);
+    let may_be_generated = name.contains('_')
+        || GENERATED_STARTS.iter().any(|start| name.starts_with(start))
+        || GENERATED_ENDS.iter().any(|end| name.ends_with(end));
+    // Tests often lie in a package of a library, to reach its insides.
+    let is_ours = files.iter().any(|&id| graph[id].role == Role::Code)
+        && files.iter().all(|&id| graph[id].facts().flaw.is_none());
+    search
+        .expected
+        .extend(files.first().map(|&id| paths::child(paths::parent(&graph[id].path), &format!("{name}.java"))));
+    if language.is_exact && is_ours && !may_be_generated { Link::Unresolved } else { Link::External }
+}
+
+impl<'g> Resolve<'g> for Resolver<'g> {
+    fn link(&mut self, search: &mut Search<'g>, import: &'g Import) -> Link {
+        let path = import.specifier.as_str();
+        match import.kind {
+            ImportKind::Mention => self.mention(search, import).unwrap_or(Link::Nothing),
+            ImportKind::Everywhere => Link::Nothing,
+            _ => declared(search, "", path)
+                .or_else(|| (!search.providers(NAMESPACE, path).is_empty()).then(|| Parts::default().into()))
+                .or_else(|| Link::to_files(autoloaded(search, path), false))
+                .unwrap_or_else(
+                    || if import.kind == ImportKind::Named { missing(search, path) } else { Link::External },
+                ),
+        }
+    }
+}

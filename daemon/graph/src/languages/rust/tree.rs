@@ -1,0 +1,135 @@
+//! The module tree: which file a `mod a;` means, and which module holds a file.
+
+use nexus_syntax::{Import, ImportKind, Item, Name};
+use rustc_hash::FxHashMap;
+
+use super::package::Placed;
+use crate::languages::search::{Provided, Search, provided};
+use crate::{File, FileId, paths};
+
+/// Keys that no path can be.
+const DECLARED: &str = "\0mod";
+const RELOCATED: &str = "\0path";
+
+/// Relocated modules can go round in a loop.
+const MAX_DEPTH: usize = 64;
+
+/// A file, or a module written inside one.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(in crate::languages) struct Module<'g> {
+    pub file: FileId,
+    pub inner: &'g str,
+}
+
+impl Module<'_> {
+    pub fn of(file: FileId) -> Self {
+        Self { file, inner: "" }
+    }
+}
+
+/// Where a `mod a;` may lead, without `.rs` or `/mod.rs`: from the file's folder, and from the one named after it.
+fn places(file: &File, import: &Import) -> [Option<String>; 2] {
+    let inner = file.facts().namespace(import.namespace).replace("::", "/");
+    let (beside, own) = (paths::parent(&file.path), file.path.trim_end_matches(".rs"));
+    let is_from_folder = is_relocated(import) && inner.is_empty();
+    [beside, if is_from_folder { beside } else { own }]
+        .map(|dir| paths::join(dir, &format!("{inner}/{}", import.specifier)))
+}
+
+fn is_relocated(import: &Import) -> bool {
+    import.specifier.contains('/')
+}
+
+fn submodules(file: &File) -> impl Iterator<Item = &Import> {
+    file.facts().imports.iter().filter(|import| import.kind == ImportKind::Submodule)
+}
+
+pub(super) fn provided_by(file: &File) -> impl Iterator<Item = Provided> {
+    submodules(file).flat_map(|import| {
+        let scope = if is_relocated(import) { RELOCATED } else { DECLARED };
+        let namespace = file.facts().namespace(import.namespace);
+        places(file, import).into_iter().flatten().map(move |place| provided(scope, &place, namespace))
+    })
+}
+
+#[derive(Default)]
+pub(in crate::languages) struct Tree<'g> {
+    parents: FxHashMap<FileId, Option<(Module<'g>, &'g Import)>>,
+}
+
+impl<'g> Tree<'g> {
+    pub fn child(search: &mut Search<'g>, parent: FileId, import: &Import) -> Option<FileId> {
+        let file = &search.graph[parent];
+        let [beside, below] = places(file, import);
+        let owns_folder = matches!(paths::name(&file.path), "mod.rs" | "lib.rs" | "main.rs")
+            || Placed::around(search.graph, &file.path).target_at(&file.path).is_some()
+            || !search.providers(RELOCATED, &file.path).is_empty();
+        let endings: &[_] = if is_relocated(import) { &[""] } else { &[".rs", "/mod.rs"] };
+        beside.filter(|_| owns_folder).into_iter().chain(below).find_map(|place| {
+            let found = endings.iter().find_map(|ending| search.find(&format!("{place}{ending}")));
+            search.expected.extend(found.is_none().then(|| format!("{place}{}", endings[0])));
+            found.filter(|&child| child != parent)
+        })
+    }
+
+    /// The module that declares a file, and its statement. Of several, the first by path.
+    fn declaring(&mut self, search: &mut Search<'g>, id: FileId) -> Option<(Module<'g>, &'g Import)> {
+        *self.parents.entry(id).or_insert_with(|| {
+            let (graph, path) = (search.graph, &*search.graph[id].path);
+            let place = path.strip_suffix("/mod.rs").or(path.strip_suffix(".rs"))?;
+            // A library that a test or a build script also includes is still its own root.
+            if matches!(Placed::around(graph, path).target_at(path), Some(("lib", _))) {
+                return None;
+            }
+            let candidates = [search.providers(DECLARED, place), search.providers(RELOCATED, path)].concat();
+            candidates.into_iter().find_map(|file| {
+                let mut named =
+                    submodules(&graph[file]).filter(|it| is_relocated(it) || it.specifier == paths::name(place));
+                let import = named.find(|import| Self::child(search, file, import) == Some(id))?;
+                Some((Module { file, inner: graph[file].facts().namespace(import.namespace) }, import))
+            })
+        })
+    }
+
+    pub fn parent(&mut self, search: &mut Search<'g>, module: Module<'g>) -> Option<Module<'g>> {
+        match module.inner {
+            "" => self.declaring(search, module.file).map(|(parent, _)| parent),
+            inner => Some(Module { inner: inner.rsplit_once("::").map_or("", |(outer, _)| outer), ..module }),
+        }
+    }
+
+    /// A module, and each one around it.
+    pub fn lineage(&mut self, search: &mut Search<'g>, module: Module<'g>) -> Vec<Module<'g>> {
+        std::iter::successors(Some(module), |&it| self.parent(search, it)).take(MAX_DEPTH).collect()
+    }
+
+    /// The file that a crate starts in, and whether `id` is really a part of it. A file that no
+    /// module declares yet is taken for a part of its package's library or program.
+    pub fn root(&mut self, search: &mut Search<'g>, id: FileId) -> (FileId, bool) {
+        let top = self.lineage(search, Module::of(id)).last().map_or(id, |module| module.file);
+        let path = &search.graph[top].path;
+        let placed = Placed::around(search.graph, path);
+        if placed.target_at(path).is_some() || matches!(paths::name(path), "lib.rs" | "main.rs") {
+            return (top, true);
+        }
+        let mut usual = [placed.library(), paths::join(placed.dir, "src/main.rs")].into_iter().flatten();
+        let near = usual.find_map(|root| paths::below(path, paths::parent(&root)).and_then(|_| search.find(&root)));
+        (near.unwrap_or(top), false)
+    }
+
+    /// The names of the modules from the crate's root down to a file.
+    pub fn path_of(&mut self, search: &mut Search<'g>, id: FileId) -> Vec<Name> {
+        let graph = search.graph;
+        let steps =
+            std::iter::successors(self.declaring(search, id), |(parent, _)| self.declaring(search, parent.file));
+        let name = |(parent, import): (Module, &Import)| {
+            let facts = graph[parent.file].facts();
+            let is_it =
+                |target| matches!(target, Item::Binding(at) if std::ptr::eq(&facts.imports[at as usize], import));
+            Some(facts.exports.iter().find(|export| is_it(export.target))?.name.clone())
+        };
+        let mut names: Vec<_> = steps.take(MAX_DEPTH).filter_map(name).collect();
+        names.reverse();
+        names
+    }
+}

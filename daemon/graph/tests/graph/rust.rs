@@ -1,0 +1,166 @@
+use crate::project::{check_commands, check_impacts, check_links, check_problems};
+
+#[test]
+fn paths_follow_the_module_tree_and_chains_of_use() {
+    let project = r#"
+--- Cargo.toml
+package = { name = "top", edition = "2021" }
+--- src/lib.rs
+mod a;
+#[path = "elsewhere/real.rs"]
+mod moved;
+pub mod inline { pub mod deep; }
+pub use a::*;
+--- src/a.rs
+mod parse;
+pub use self::parse::{parse, Tree as Syntax};
+--- src/a/parse.rs
+pub fn parse() {}
+pub struct Tree;
+--- src/elsewhere/real.rs
+// use crate::inline::deep::D;
+fn f() { assert!(crate::Syntax::new().is_ok(), "crate::inline::deep::D"); }
+--- src/inline/deep.rs
+pub struct D;
+fn g() { super::super::parse() }
+--- src/orphan/parse.rs
+pub fn parse() {}"#;
+    check_links(
+        project,
+        &[
+            "src/a.rs -> src/a/parse.rs",
+            "src/elsewhere/real.rs -> src/a/parse.rs",
+            "src/inline/deep.rs -> src/a/parse.rs",
+            "src/lib.rs -> src/a.rs",
+            "src/lib.rs -> src/elsewhere/real.rs",
+            "src/lib.rs -> src/inline/deep.rs",
+        ],
+    );
+    check_problems(project, &[]);
+}
+
+#[test]
+fn crates_go_by_the_names_that_manifests_give_them() {
+    let project = r#"
+--- Cargo.toml
+[workspace.dependencies]
+my-core = { path = "core" }
+--- core/Cargo.toml
+package = { name = "my-core", edition = "2021" }
+lib = { path = "root.rs" }
+--- core/root.rs
+pub fn c() {}
+--- util/Cargo.toml
+package = { name = "util", edition = "2021" }
+--- util/src/lib.rs
+pub fn u() {}
+--- log/Cargo.toml
+package = { name = "log", edition = "2021" }
+--- log/src/lib.rs
+pub fn l() {}
+--- app/Cargo.toml
+package = { name = "app", edition = "2021" }
+[dependencies]
+my-core.workspace = true
+helpers = { package = "util", path = "../util" }
+log = "0.4"
+--- app/src/lib.rs
+pub fn run() { my_core::c(); helpers::u(); log::l() }
+--- app/tests/it.rs
+mod common;
+#[test] fn t() { app::run() }
+--- app/tests/common/mod.rs"#;
+    check_links(
+        project,
+        &[
+            "app/src/lib.rs -> core/root.rs",
+            "app/src/lib.rs -> util/src/lib.rs",
+            "app/tests/it.rs -> app/src/lib.rs",
+            "app/tests/it.rs -> app/tests/common/mod.rs",
+        ],
+    );
+    check_commands(project, "core/root.rs", &["(cd app && cargo test --test it)"]);
+}
+
+#[test]
+fn a_glob_gives_way_to_locals_and_hides_what_is_private() {
+    let project = r#"
+--- src/lib.rs
+mod a; mod b; mod user; mod shadowed;
+--- src/a.rs
+pub fn one() {}
+fn two() {}
+pub const MAX: u8 = 1;
+--- src/b.rs
+pub fn two() {}
+--- src/user.rs
+use crate::{a::*, b::*};
+fn f() { two() }
+fn g() { println!("{MAX}") }
+--- src/shadowed.rs
+use crate::a::*;
+fn f<MAX>(x: Option<MAX>) { if let Some(one) = x { one } }"#;
+    check_impacts(project, "src/a.rs#one", &[]);
+    check_impacts(project, "src/a.rs#two", &[]);
+    check_impacts(project, "src/a.rs#MAX", &["1 src/user.rs:3"]);
+    check_impacts(project, "src/b.rs#two", &["1 src/user.rs:2"]);
+}
+
+#[test]
+fn macros_are_items_and_may_wrap_them() {
+    let project = r#"
+--- src/lib.rs
+#[macro_use] mod macros;
+cfg_if::cfg_if! { if #[cfg(unix)] { mod unix; pub use unix::open; } else { mod other; pub use other::open; } }
+with_net! { pub mod net; }
+--- src/macros.rs
+macro_rules! with_net { ($($item:item)*) => { $($item)* } }
+--- src/unix.rs
+pub fn open() {}
+--- src/other.rs
+pub fn open() {}
+--- src/net.rs
+fn f() { crate::open(); include_str!("../README.md"); }
+--- README.md"#;
+    check_impacts(project, "src/other.rs#open", &["1 src/net.rs:1"]);
+    check_impacts(project, "README.md", &["1 src/net.rs:1"]);
+    check_problems(project, &[]);
+}
+
+#[test]
+fn a_method_reaches_its_type_and_inline_tests_are_run() {
+    let project = r#"
+--- Cargo.toml
+package = { name = "top", edition = "2021" }
+--- src/lib.rs
+mod graph; mod edit; mod user; mod idle;
+--- src/graph.rs
+pub struct Graph;
+--- src/edit.rs
+impl crate::graph::Graph { pub fn edit(&self) {} }
+--- src/user.rs
+use crate::graph::Graph;
+pub fn run(graph: &Graph) { graph.edit() }
+#[cfg(test)] mod tests { use super::*; #[test] fn runs() { run(&Graph) } }
+--- src/idle.rs
+#[test] fn idles() {}"#;
+    check_impacts(project, "src/edit.rs#Graph::edit", &["1 src/graph.rs:1", "1 src/graph.rs > src/user.rs:2"]);
+    check_commands(project, "src/edit.rs", &["cargo test --lib -- user::"]);
+}
+
+#[test]
+fn only_what_is_certainly_missing_is_broken() {
+    let project = r#"
+--- Cargo.toml
+package = { name = "top", edition = "2021" }
+--- src/lib.rs
+mod plain; mod made; mod gone;
+use plain::{Config, ConfigBuilder, Kind::One, absent};
+use made::Anything;
+--- src/plain.rs
+#[derive(Builder)] pub struct Config;
+pub enum Kind { One }
+--- src/made.rs
+make!(1);"#;
+    check_problems(project, &["src/lib.rs:1 gone", "src/lib.rs:2 plain::absent"]);
+}

@@ -1,0 +1,16 @@
+use super::Language;
+
+/// The C++ grammar reads C too, and a `.h` can be either.
+pub(super) const C: Language = Language {
+    extensions: &["c", "h"],
+    search_folders: &["", "include", "src"],
+    manifests: &["CMakeLists.txt", "meson.build"],
+    is_test: |signs| {
+        let is_named = ["_test", "_unittest", "-test"].iter().any(|end| signs.stem.ends_with(end));
+        signs.declares_tests || is_named || signs.in_test_folder && signs.stem.starts_with("test")
+    },
+    unseen: "the linker joins it to any file that declares the same name",
+    ..Language::new("c", || tree_sitter_cpp::LANGUAGE.into(), include_str!("query.scm"))
+};
+
+pub(super) const CPP: Language = Language { name: "cpp", extensions: &["cc", "cpp", "cxx", "hh", "hpp", "hxx"], ..C };

@@ -1,0 +1,34 @@
+use super::language::unquoted;
+use super::{Language, Linking, Runner};
+use crate::ImportKind;
+
+/// Predeclared names that no package declares again.
+const BUILTINS: [&str; 13] =
+    ["_", "any", "append", "bool", "byte", "error", "float64", "int", "int64", "len", "make", "panic", "string"];
+
+pub(super) const GO: Language = Language {
+    extensions: &["go"],
+    is_exact: true,
+    linking: Linking::Go,
+    manifests: &["go.mod", "go.sum", "go.work", "go.work.sum"],
+    runner: Runner::Go,
+    is_test: |signs| signs.stem.ends_with("_test") && signs.declares_tests,
+    unseen: "it can be called through an interface or by reflection",
+    is_private: |name, _| !name.starts_with(char::is_uppercase),
+    kept_names: |path, _| if BUILTINS.contains(&path[0]) { 0 } else { 2 },
+    clean_path: |kind, written| match kind {
+        ImportKind::Glob => Some(written.strip_prefix("//go:embed")?.trim().into()),
+        _ => Some(unquoted(written).into()),
+    },
+    module_name: |path| Some(usual_name(path)),
+    implied: |facts| if facts.declares_tests { &[("init", false), ("TestMain", false)] } else { &[] },
+    ..Language::new("go", || tree_sitter_go::LANGUAGE.into(), include_str!("query.scm"))
+};
+
+/// The name that a package at this path has by convention. The graph finds one that has another.
+fn usual_name(path: &str) -> &str {
+    let is_version =
+        |part: &str| part.strip_prefix('v').is_some_and(|it| it.parse::<u32>().is_ok_and(|major| major > 1));
+    let last = path.rsplit('/').find(|part| !is_version(part)).unwrap_or(path);
+    last.trim_start_matches("go-").split('.').next().unwrap_or(last)
+}

@@ -1,0 +1,58 @@
+[(identifier) (type_identifier)] @name
+(package_declaration [(identifier) (scoped_identifier)] @package @ignore)
+(switch_label (identifier) @ignore)
+(element_value_pair key: (_) @ignore)
+(method_reference "::" (identifier) @ignore)
+
+; Imports
+(import_declaration) @import
+(import_declaration [(identifier) (scoped_identifier)] @named . ";")
+(import_declaration [(identifier) (scoped_identifier)] @star (asterisk))
+
+; Loading by name
+((string_fragment) @quoted (#match? @quoted "^[a-z][a-z0-9_]*([.][a-z0-9_]+)+[.][A-Z][A-Za-z0-9_]*$"))
+(method_invocation
+  name: (identifier) @computed
+  arguments: (argument_list . [(identifier) (binary_expression) (method_invocation)])
+  (#any-of? @computed "forName" "loadClass"))
+(modifiers [(marker_annotation name: (_) @injected) (annotation name: (_) @injected)]
+  (#any-of? @injected
+    "Component" "Service" "Repository" "Controller" "RestController" "ControllerAdvice" "RestControllerAdvice"
+    "Configuration" "AutoConfiguration" "Bean" "Aspect" "Named" "Singleton" "Inject" "Provides" "ApplicationScoped"
+    "RequestScoped" "Stateless" "Entity" "AutoService" "WebServlet" "Path" "Provider"))
+
+; Declarations
+[
+  (class_declaration name: (_) @declared)
+  (record_declaration name: (_) @declared)
+] @class @scope
+[
+  (interface_declaration name: (_) @declared)
+  (annotation_type_declaration name: (_) @declared)
+] @interface @scope
+(enum_declaration name: (_) @declared) @enum @scope
+[
+  (method_declaration name: (_) @declared)
+  (constructor_declaration name: (_) @declared)
+  (annotation_type_element_declaration name: (_) @declared)
+] @method @scope
+[
+  (field_declaration declarator: (variable_declarator name: (_) @declared))
+  (constant_declaration declarator: (variable_declarator name: (_) @declared))
+  (enum_constant name: (_) @declared)
+] @variable
+(method_declaration !body name: (_) @required)
+[(block) (constructor_body)] @body @scope
+(static_initializer) @body
+(variable_declarator value: (_) @body)
+
+(modifiers [(marker_annotation name: (_) @test) (annotation name: (_) @test)]
+  (#match? @test "(^|[.])(Test|ParameterizedTest|RepeatedTest|TestFactory|TestTemplate|Theory)$"))
+(superclass (type_identifier) @test (#eq? @test "TestCase"))
+
+; Scopes
+(object_creation_expression (class_body) @scope)
+[(lambda_expression) (for_statement) (enhanced_for_statement) (catch_clause)] @scope
+(type_parameter (type_identifier) @hoisted)
+(formal_parameter name: (_) @local)
+(local_variable_declaration declarator: (variable_declarator name: (_) @local))

@@ -1,0 +1,16 @@
+use super::language::unquoted;
+use super::{Language, Linking};
+
+pub(super) const PHP: Language = Language {
+    extensions: &["php"],
+    linking: Linking::Namespaces { family: "php", sees_outer: false, folders: &[] },
+    separator: "\\",
+    search_folders: &[""],
+    manifests: &["composer.json", "composer.lock"],
+    is_test: |signs| signs.stem.ends_with("Test") && (signs.in_test_folder || signs.declares_tests),
+    unseen: "a container or the autoloader can load it by a name in a string",
+    kept_names: |path, _| path.len(),
+    // `__DIR__ . '/a.php'` is captured without its first half.
+    clean_path: |_, written| Some(unquoted(written).trim_start_matches(['\\', '/']).into()),
+    ..Language::new("php", || tree_sitter_php::LANGUAGE_PHP.into(), include_str!("query.scm"))
+};

@@ -1,0 +1,73 @@
+(identifier) @name
+(keyword_argument name: (identifier) @ignore)
+(type (string (string_content) @words))
+
+; Imports
+[(import_statement) (import_from_statement) (future_import_statement)] @import
+(import_statement name: (dotted_name) @static)
+(import_statement name: (aliased_import name: (_) @static alias: (_) @alias))
+(import_from_statement module_name: (_) @named name: (dotted_name) @item)
+(import_from_statement module_name: (_) @named name: (aliased_import name: (_) @item alias: (_) @alias))
+(import_from_statement module_name: (_) @star (wildcard_import))
+(if_statement
+  condition: [(identifier) @_flag (attribute attribute: (identifier) @_flag)]
+  consequence: (_) @types
+  (#eq? @_flag "TYPE_CHECKING"))
+(try_statement body: (_) @attempt)
+
+; Loading by name
+(call
+  function: [(identifier) @_loader (attribute attribute: (identifier) @_loader)]
+  arguments: (argument_list . [
+    (string (string_start) . (string_content) @dynamic . (string_end))
+    (string (interpolation)) @computed
+    (identifier) @computed
+    (attribute) @computed
+    (binary_operator) @computed
+    (call) @computed
+    (subscript) @computed
+  ])
+  (#any-of? @_loader "import_module" "__import__"))
+((string_content) @quoted (#match? @quoted "^[a-z_][a-z0-9_]*([.][A-Za-z_][A-Za-z0-9_]*)+(:[A-Za-z_]+)?$"))
+
+; Declarations
+(function_definition name: (_) @declared body: (_) @body) @function @scope
+(class_definition name: (_) @declared) @class
+(decorated_definition definition: (function_definition name: (_) @declared)) @function
+(decorated_definition definition: (class_definition name: (_) @declared)) @class
+(expression_statement (assignment left: (identifier) @declared)) @variable
+(type_alias_statement left: (type [(identifier) @declared (generic_type (identifier) @declared)])) @type
+(assignment right: (_) @body)
+[(default_parameter) (typed_default_parameter)] @optional
+(module . (expression_statement (string)) @comment)
+(function_definition body: (block . (expression_statement (string)) @comment))
+(class_definition body: (block . (expression_statement (string)) @comment))
+
+; A module that makes up its names as it runs
+(module (function_definition name: (identifier) @open (#eq? @open "__getattr__")))
+(call function: (identifier) @open (#any-of? @open "globals" "exec" "vars" "locals"))
+(subscript value: (attribute) @open (#eq? @open "sys.modules"))
+
+(function_definition name: (identifier) @test (#match? @test "^test"))
+(class_definition name: (identifier) @test (#match? @test "^Test|Tests?$|TestCase$"))
+
+; Scopes. A parameter hides a name in the body only, and not in defaults or annotations.
+[(lambda) (list_comprehension) (set_comprehension) (dictionary_comprehension) (generator_expression)] @scope
+(parameters [
+  (identifier) @local
+  (typed_parameter . (identifier) @local)
+  (default_parameter name: (identifier) @local)
+  (typed_default_parameter name: (identifier) @local)
+]) @after
+(lambda_parameters [(identifier) @local (default_parameter name: (identifier) @local)]) @after
+(list_splat_pattern (identifier) @hoisted)
+(dictionary_splat_pattern (identifier) @hoisted)
+(pattern_list (identifier) @hoisted)
+(tuple_pattern (identifier) @hoisted)
+(list_pattern (identifier) @hoisted)
+(assignment right: (assignment left: (identifier) @hoisted))
+(for_statement left: (identifier) @hoisted)
+(for_in_clause left: (identifier) @hoisted)
+(as_pattern_target (identifier) @hoisted)
+(named_expression name: (identifier) @hoisted)
+(global_statement (identifier) @global)

@@ -1,0 +1,63 @@
+//! `use` trees, `extern crate` and `mod a;`.
+
+use tree_sitter::Node;
+
+use super::RUST;
+use crate::query::{Span, Statement};
+use crate::{ImportKind, Name};
+
+/// No real path is this long, and each level of a tree repeats the path above it.
+const MAX_PATH_BYTES: usize = 512;
+
+pub(super) fn read(node: Node, text: &str, found: &mut Vec<Statement>) {
+    let written = |node: Node| -> Name { Span::of(node).text(text).split_whitespace().collect() };
+    let field = |node: Node, name| node.child_by_field_name(name).map(written);
+    let private = node.child(0).is_none_or(|first| first.kind() != "visibility_modifier");
+    let mut add = |path: Name, kind, local: Option<Name>, at: Node| {
+        let local = local.filter(|local| local != "_");
+        found.push(Statement { path, kind, local, at: Span::of(at), private });
+    };
+    let name = field(node, "name").unwrap_or_default();
+    match node.kind() {
+        "mod_item" => {
+            let path = relocation(node, text).unwrap_or_else(|| name.trim_start_matches("r#").into());
+            add(path, ImportKind::Submodule, Some(name), node);
+        }
+        "extern_crate_declaration" => {
+            let path = if name == "self" { "crate".into() } else { Name::from(format!("::{name}")) };
+            add(path, ImportKind::Named, field(node, "alias").or(Some(name)), node);
+        }
+        _ => {
+            let mut pending: Vec<_> =
+                node.child_by_field_name("argument").map(|tree| (Name::default(), tree)).into_iter().collect();
+            while let Some((above, tree)) = pending.pop().filter(|(above, _)| above.len() < MAX_PATH_BYTES) {
+                let below = |name: Option<Name>| match name {
+                    Some(name) if name != "self" || above.is_empty() => RUST.join(&above, &name),
+                    _ => above.clone(),
+                };
+                match tree.kind() {
+                    "use_list" => pending.extend(tree.named_children(&mut tree.walk()).map(|it| (above.clone(), it))),
+                    "scoped_use_list" => {
+                        pending.extend(tree.child_by_field_name("list").map(|it| (below(field(tree, "path")), it)))
+                    }
+                    "use_wildcard" => add(below(tree.named_child(0).map(written)), ImportKind::Star, None, tree),
+                    "use_as_clause" => add(below(field(tree, "path")), ImportKind::Named, field(tree, "alias"), tree),
+                    _ if tree.is_extra() => {}
+                    _ => {
+                        let path = below(Some(written(tree)));
+                        add(path.clone(), ImportKind::Named, Some(RUST.last_name(&path).into()), tree);
+                    }
+                }
+            }
+        }
+    }
+}
+
+/// The file of `#[path = "a.rs"]`, always with a slash so that it is not taken for a module's name.
+fn relocation(module: Node, text: &str) -> Option<Name> {
+    RUST.attributes(module).find_map(|attribute| {
+        let (before, after) = Span::of(attribute).text(text).split_once("path")?;
+        let path = after.trim_start().strip_prefix('=')?.split('"').nth(1)?;
+        before.ends_with(['[', ' ', ',']).then(|| format!("./{path}").into())
+    })
+}

@@ -1,0 +1,321 @@
+//! Runs a language's query once, and sorts what it captured by meaning and position.
+
+use tree_sitter::{Node, QueryCursor, StreamingIterator, Tree};
+
+use super::{Grammar, MAX_QUERY_DEPTH};
+use crate::{DeclarationKind, ImportKind, Language, Name};
+
+/// A range of bytes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Span {
+    pub start: u32,
+    pub end: u32,
+}
+
+impl Span {
+    pub fn of(node: Node) -> Self {
+        Self { start: node.start_byte() as u32, end: node.end_byte() as u32 }
+    }
+
+    pub fn text(self, text: &str) -> &str {
+        text.get(self.start as usize..self.end as usize).unwrap_or_default()
+    }
+
+    pub fn contains(self, inner: Self) -> bool {
+        self.start <= inner.start && inner.end <= self.end
+    }
+
+    /// Sorts a span before those inside it.
+    pub fn order(self) -> (u32, u32) {
+        (self.start, !self.end)
+    }
+}
+
+/// Spans that do not overlap, in order.
+#[derive(Default)]
+pub(super) struct Cover(pub Vec<Span>);
+
+impl Cover {
+    /// Keeps the outermost ones.
+    pub fn new(mut spans: Vec<Span>) -> Self {
+        spans.sort_unstable_by_key(|span| span.order());
+        spans.dedup_by(|inner, outer| outer.contains(*inner));
+        Self(spans)
+    }
+
+    pub fn holds(&self, span: Span) -> bool {
+        self.0[..self.0.partition_point(|it| it.start <= span.start)].last().is_some_and(|it| it.contains(span))
+    }
+
+    pub fn inside(&self, outer: Span) -> &[Span] {
+        let rest = &self.0[self.0.partition_point(|it| it.start < outer.start)..];
+        &rest[..rest.partition_point(|it| it.end <= outer.end)]
+    }
+}
+
+/// Captures that only say something about a stretch of the text.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Zone {
+    Ignore,
+    Keep,
+    Types,
+    Attempt,
+    Body,
+    Optional,
+    Required,
+    Comment,
+    Wrapper,
+    Test,
+    Open,
+    Computed,
+    Injected,
+}
+
+const ZONES: usize = Zone::Injected as usize + 1;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Capture {
+    Name,
+    Member,
+    Words,
+    Placeholders,
+    Scope,
+    Binds(Binder),
+    After,
+    Declares(DeclarationKind),
+    Package,
+    Namespace,
+    Declared,
+    Receiver,
+    Trait,
+    Import(ImportKind),
+    Statement,
+    Tree,
+    Item,
+    Alias,
+    Zone(Zone),
+    /// Only there for a predicate.
+    Helper,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Binder {
+    /// Visible from there on.
+    Local,
+    /// Visible in all of its scope.
+    Hoisted,
+    /// Every lower-case name in it is a local.
+    Pattern,
+    /// A top-level name, wherever it stands.
+    Global,
+    /// A declaration that is visible in this scope.
+    Nested(Span),
+}
+
+impl Capture {
+    pub fn named(name: &str) -> Self {
+        match name {
+            "name" => Self::Name,
+            "member" => Self::Member,
+            "words" => Self::Words,
+            "placeholders" => Self::Placeholders,
+            "scope" => Self::Scope,
+            "local" => Self::Binds(Binder::Local),
+            "hoisted" => Self::Binds(Binder::Hoisted),
+            "pattern" => Self::Binds(Binder::Pattern),
+            "global" => Self::Binds(Binder::Global),
+            "after" => Self::After,
+            "function" => Self::Declares(DeclarationKind::Function),
+            "class" => Self::Declares(DeclarationKind::Class),
+            "variable" => Self::Declares(DeclarationKind::Variable),
+            "interface" => Self::Declares(DeclarationKind::Interface),
+            "type" => Self::Declares(DeclarationKind::Type),
+            "enum" => Self::Declares(DeclarationKind::Enum),
+            "module" => Self::Declares(DeclarationKind::Namespace),
+            "method" => Self::Declares(DeclarationKind::Method),
+            "extension" => Self::Declares(DeclarationKind::Extension),
+            "macro" => Self::Declares(DeclarationKind::Macro),
+            "package" => Self::Package,
+            "namespace" => Self::Namespace,
+            "declared" => Self::Declared,
+            "receiver" => Self::Receiver,
+            "trait" => Self::Trait,
+            "static" => Self::Import(ImportKind::Static),
+            "named" => Self::Import(ImportKind::Named),
+            "star" => Self::Import(ImportKind::Star),
+            "require" => Self::Import(ImportKind::Require),
+            "dynamic" => Self::Import(ImportKind::Dynamic),
+            "searched" => Self::Import(ImportKind::Searched),
+            "everywhere" => Self::Import(ImportKind::Everywhere),
+            "effect" => Self::Import(ImportKind::Effect),
+            "file" => Self::Import(ImportKind::Path),
+            "glob" => Self::Import(ImportKind::Glob),
+            "quoted" => Self::Import(ImportKind::Quoted),
+            "import" => Self::Statement,
+            "tree" => Self::Tree,
+            "item" => Self::Item,
+            "alias" => Self::Alias,
+            "ignore" => Self::Zone(Zone::Ignore),
+            "keep" => Self::Zone(Zone::Keep),
+            "types" => Self::Zone(Zone::Types),
+            "attempt" => Self::Zone(Zone::Attempt),
+            "body" => Self::Zone(Zone::Body),
+            "optional" => Self::Zone(Zone::Optional),
+            "required" => Self::Zone(Zone::Required),
+            "comment" => Self::Zone(Zone::Comment),
+            "wrapper" => Self::Zone(Zone::Wrapper),
+            "test" => Self::Zone(Zone::Test),
+            "open" => Self::Zone(Zone::Open),
+            "computed" => Self::Zone(Zone::Computed),
+            "injected" => Self::Zone(Zone::Injected),
+            _ => {
+                assert!(name.starts_with('_'), "a bundled query has the unknown capture @{name}");
+                Self::Helper
+            }
+        }
+    }
+}
+
+/// One thing that an import statement brings in.
+pub(crate) struct Statement {
+    pub path: Name,
+    pub kind: ImportKind,
+    /// The name that it gets in the file.
+    pub local: Option<Name>,
+    pub at: Span,
+    pub private: bool,
+}
+
+/// A declaration at any depth, or a namespace if it has no kind.
+pub(super) struct Declared {
+    pub kind: Option<DeclarationKind>,
+    /// With its attributes.
+    pub span: Span,
+    /// Where it starts without them.
+    pub head: u32,
+    pub name: Span,
+    /// The type that it adds to, and the trait that it implements.
+    pub extends: [Option<Span>; 2],
+}
+
+#[derive(Default)]
+pub(super) struct Marks {
+    /// Each with whether it can start a path.
+    pub names: Vec<(Span, bool)>,
+    pub scopes: Vec<Span>,
+    /// Each with where it becomes visible.
+    pub binders: Vec<(Span, Binder, u32)>,
+    pub declared: Vec<Declared>,
+    pub statements: Vec<Statement>,
+    /// The import statements as wholes.
+    pub imports: Cover,
+    zones: [Cover; ZONES],
+}
+
+impl std::ops::Index<Zone> for Marks {
+    type Output = Cover;
+
+    fn index(&self, zone: Zone) -> &Cover {
+        &self.zones[zone as usize]
+    }
+}
+
+impl Marks {
+    pub fn read(text: &str, tree: &Tree, grammar: &Grammar, language: &Language) -> Self {
+        let mut marks = Self::default();
+        let mut cursor = QueryCursor::new();
+        cursor.set_max_start_depth(Some(MAX_QUERY_DEPTH));
+        let mut matches = cursor.matches(&grammar.query, tree.root_node(), text.as_bytes());
+        while let Some(matched) = matches.next() {
+            let captures = || matched.captures().iter().map(|it| (grammar.captures[it.index as usize], it.node));
+            let beside = |wanted| captures().find(|(capture, _)| *capture == wanted).map(|(_, node)| Span::of(node));
+            captures().for_each(|(capture, node)| marks.add(capture, node, &beside, text, language));
+        }
+        // Of names that overlap, the outer one counts.
+        marks.names.sort_unstable_by_key(|(span, starts)| (span.order(), *starts));
+        marks.names.dedup_by(|inner, outer| outer.0.contains(inner.0));
+        marks.scopes.sort_unstable_by_key(|span| span.order());
+        marks.statements.sort_by_key(|statement| statement.at.start);
+        marks.statements.dedup_by(|a, b| (a.at, a.kind, &a.path) == (b.at, b.kind, &b.path));
+        // A declaration that is captured with and without its decorators is the wider one.
+        marks.declared.sort_by_key(|it| (it.name.start, it.span.order()));
+        marks.declared.dedup_by_key(|it| it.name);
+        marks.declared.sort_by_key(|it| it.span.order());
+        for cover in marks.zones.iter_mut().chain([&mut marks.imports]) {
+            *cover = Cover::new(std::mem::take(&mut cover.0));
+        }
+        marks
+    }
+
+    fn add(
+        &mut self,
+        capture: Capture,
+        node: Node,
+        beside: &dyn Fn(Capture) -> Option<Span>,
+        text: &str,
+        language: &Language,
+    ) {
+        let span = Span::of(node);
+        match capture {
+            Capture::Name | Capture::Member => self.names.push((span, capture == Capture::Name)),
+            Capture::Words | Capture::Placeholders => self.add_words(span, text, capture == Capture::Placeholders),
+            Capture::Scope => self.scopes.push(span),
+            Capture::Binds(binder) => {
+                self.binders.push((span, binder, beside(Capture::After).map_or(span.start, |after| after.end)));
+            }
+            Capture::Declares(_) | Capture::Namespace => {
+                let extends = [beside(Capture::Receiver), beside(Capture::Trait)];
+                let Some(name) = beside(Capture::Declared).or(extends[0]) else { return };
+                let kind = if let Capture::Declares(kind) = capture { Some(kind) } else { None };
+                self.declared.push(Declared {
+                    kind,
+                    span: language.with_attributes(node),
+                    head: span.start,
+                    name,
+                    extends,
+                });
+            }
+            Capture::Package => {
+                let rest = Span { start: span.end, end: text.len() as u32 };
+                self.declared.push(Declared {
+                    kind: None,
+                    span: rest,
+                    head: span.start,
+                    name: span,
+                    extends: [None; 2],
+                });
+            }
+            Capture::Import(kind) => {
+                let word = |capture| beside(capture).map(|span: Span| span.text(text));
+                let statement = language.statement(kind, span.text(text), word(Capture::Item), word(Capture::Alias));
+                let at = beside(Capture::Item).unwrap_or(span);
+                self.statements.extend(statement.map(|(path, local)| Statement {
+                    path,
+                    kind,
+                    local,
+                    at,
+                    private: true,
+                }));
+            }
+            Capture::Statement => self.imports.0.push(span),
+            Capture::Tree => {
+                self.imports.0.push(language.with_attributes(node));
+                (language.read_tree)(node, text, &mut self.statements);
+            }
+            Capture::Zone(zone) => self.zones[zone as usize].0.push(span),
+            _ => {}
+        }
+    }
+
+    /// The names inside a string: all of them, or those that follow a brace.
+    fn add_words(&mut self, string: Span, text: &str, after_brace: bool) {
+        let mut start = string.start;
+        for piece in string.text(text).split_inclusive(|it: char| !it.is_alphanumeric() && it != '_') {
+            let word = piece.trim_end_matches(|it: char| !it.is_alphanumeric() && it != '_');
+            if !word.is_empty() && (!after_brace || text[..start as usize].ends_with('{')) {
+                self.names.push((Span { start, end: start + word.len() as u32 }, true));
+            }
+            start += piece.len() as u32;
+        }
+    }
+}
