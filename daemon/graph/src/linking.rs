@@ -253,7 +253,7 @@ impl Graph {
         let whole = Access::WHOLE;
         let bound = facts.bindings.iter().map(|binding| (binding.import, &binding.access));
         for (import, access) in bound.chain(facts.star_exports.iter().map(|&import| (import, &whole))) {
-            for (target, taken) in file.link(import).sources(access) {
+            for (target, taken) in file.links.get(import as usize).into_iter().flat_map(|link| link.sources(access)) {
                 wanted.entry(target).and_modify(|edge| edge.names |= name_bit(taken));
             }
         }

@@ -80,6 +80,11 @@ fn about_file(graph: &Graph, id: FileId) -> Option<Uncertainty> {
         FileClass::Source if file.facts().declares_globals && file.role == Role::Code => {
             about(Blind::Globals, !is_imported, "declares globals, which any file can use without an import")
         }
+        FileClass::Source if !is_imported && path.ends_with(".vue") && path.contains("components/") => about(
+            Blind::Globals,
+            true,
+            "is imported by nothing, but a template can use it if it is registered by its folder",
+        ),
         FileClass::ForeignCode => about(
             Blind::NotAnalysed,
             !is_imported,

@@ -42,6 +42,8 @@ pub(crate) fn resolve_imports(graph: &Graph, file: &File) -> (Vec<Link>, Vec<u64
     (links, resolver.probes)
 }
 
+const SVELTEKIT_MODULES: [&str; 3] = ["$app", "$env", "$service-worker"];
+
 fn certain(file: FileId) -> Link {
     Link::Files { files: smallvec![file], inferred: false }
 }
@@ -93,6 +95,9 @@ impl<'g> Resolver<'g> {
         let bare = Specifier::bare(specifier);
         let link = match Specifier::of(bare) {
             kind if kind.is_builtin() => return Link::Nothing,
+            Specifier::Alias if SVELTEKIT_MODULES.contains(&bare.split('/').next().unwrap_or(bare)) => {
+                return Link::External;
+            }
             Specifier::Url => return Link::External,
             Specifier::Relative if bare.contains("/node_modules/") => return Link::External,
             Specifier::Alias if self.leads_to_package(bare) => return Link::External,
@@ -153,10 +158,13 @@ impl<'g> Resolver<'g> {
                 inside.iter().flat_map(|rest| root_dirs.iter().filter_map(|dir| paths::join(dir, rest))).collect();
             return std::iter::once(path).chain(merged).collect();
         }
-        let Some(project) = self.project else { return Vec::new() };
-        let mut candidates = project.mapped(specifier);
+        let mut candidates = self.project.map(|project| project.mapped(specifier)).unwrap_or_default();
+        // SvelteKit writes this alias into a config that it generates, and git ignores.
+        if let Some(inside) = paths::below(specifier, "$lib") {
+            candidates.extend(paths::join(self.package_dir(), &format!("src/lib/{inside}")));
+        }
         if candidates.is_empty() && !specifier.starts_with('/') {
-            candidates.extend(project.base_url.as_ref().and_then(|base| paths::join(base, specifier)));
+            candidates.extend(self.project.and_then(|project| paths::join(project.base_url.as_ref()?, specifier)));
         }
         candidates
     }
@@ -199,6 +207,13 @@ impl<'g> Resolver<'g> {
         }
         inferred(match Specifier::of(specifier) {
             Specifier::Package { name, subpath } => self.unbuilt_entry(self.package_named(name)?, subpath),
+            // Vue's project templates set this alias in the bundler's config.
+            Specifier::Alias
+                if specifier.starts_with("@/") && [self.importer, specifier].iter().any(|it| it.ends_with(".vue")) =>
+            {
+                let path = paths::join(self.package_dir(), &specifier.replacen('@', "src", 1))?;
+                self.file_or_folder(&path, Pass::Any).or_else(|| self.bundled(&path))
+            }
             Specifier::Alias if specifier.starts_with('/') => self.served_path(specifier),
             Specifier::Alias => {
                 let (package, targets) = self.private_targets(specifier, &|_| true)?;

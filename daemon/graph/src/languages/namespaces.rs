@@ -1,6 +1,6 @@
 //! Finds a file by the full name of what it declares, for languages whose imports name no files.
 
-use nexus_syntax::{Access, DeclarationKind, Export, Import, ImportKind, Item, Language, Linking, Name};
+use nexus_syntax::{Access, DeclarationKind, Export, Import, ImportKind, Item, Language, Linking, Name, Surface};
 
 use super::Resolve;
 use super::manifests::Manifest;
@@ -70,7 +70,8 @@ pub(super) fn provided_by(file: &File, language: &Language) -> Vec<Provided> {
         )
     });
     let numbers = u16::from(!facts.namespaces.is_empty())..=facts.namespaces.len() as u16;
-    let namespaces = numbers.map(|it| provided(NAMESPACE, namespace_of(file, language, it), facts.flaw.is_some()));
+    let namespaces =
+        numbers.map(|it| provided(NAMESPACE, namespace_of(file, language, it), (facts.surface as u8, file.role as u8)));
     let everywhere = facts.imports.iter().filter(|import| import.kind == ImportKind::Everywhere);
     names.chain(namespaces).chain(everywhere.map(|it| provided(EVERYWHERE, family, &it.specifier))).collect()
 }
@@ -180,7 +181,7 @@ fn missing(search: &mut Search, path: &str) -> Link {
         || GENERATED_ENDS.iter().any(|end| name.ends_with(end));
     // Tests often lie in a package of a library, to reach its insides.
     let is_ours = files.iter().any(|&id| graph[id].role == Role::Code)
-        && files.iter().all(|&id| graph[id].facts().flaw.is_none());
+        && files.iter().all(|&id| graph[id].facts().surface == Surface::Declared);
     search
         .expected
         .extend(files.first().map(|&id| paths::child(paths::parent(&graph[id].path), &format!("{name}.java"))));

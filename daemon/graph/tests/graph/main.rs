@@ -1,5 +1,6 @@
 //! Each test is a small project and what must be true of it.
 
+mod components;
 mod go;
 mod java;
 mod js_resolution;

@@ -1,7 +1,7 @@
 //! Code inside other formats: component scripts, MDX, and settings in JSON.
 //!
-//! Everything but the code is blanked, so that line numbers stay true. The markup is not read, so
-//! whatever the code imports counts as used.
+//! Everything but the code is blanked, so that line numbers stay true. A component's markup is
+//! replaced by statements that use the same names. MDX is not read, so all that it imports counts as used.
 
 use std::ops::Range;
 use std::sync::LazyLock;
@@ -9,8 +9,9 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::extract_script;
+use super::markup::Vocabulary;
 use crate::lines::Lines;
-use crate::{Dialect, Facts, Import, ImportKind, Item, Use};
+use crate::{Dialect, Facts, Import, ImportKind, Item, Surface, Use};
 
 pub(super) fn pattern(source: &str) -> Regex {
     Regex::new(source).expect("a bundled pattern is valid")
@@ -28,12 +29,10 @@ static MODULE_STATEMENT: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 pub(super) fn extract(text: &str, dialect: Dialect) -> Facts {
-    let mut facts = if dialect == Dialect::Mdx {
-        extract_script(&module_statements(text), Dialect::JavaScript)
-    } else {
-        extract_component(text)
-    };
-    facts.imports.iter_mut().for_each(|import| import.type_only = false);
+    if dialect == Dialect::Component {
+        return extract_component(text);
+    }
+    let facts = extract_script(&module_statements(text), Dialect::JavaScript);
     let uses = facts.bindings.iter().zip(0..).map(|(binding, index)| Use {
         target: Item::Binding(index),
         owner: None,
@@ -68,8 +67,30 @@ fn extract_component(text: &str) -> Facts {
         }
         code.extend(script.get(2).map(|body| body.range()));
     }
-    let mut facts = extract_script(&keep_only(text, code), dialect);
+    let vocabulary = Vocabulary::of(code.iter().map(|range| &text[range.clone()]));
+    let (mut program, mut end) = (String::new(), 0);
+    for range in code {
+        program.extend([&vocabulary.as_statements(&text[end..range.start]), &text[range.clone()], ";"]);
+        end = range.end;
+    }
+    program.push_str(&vocabulary.as_statements(&text[end..]));
+    let mut facts = extract_script(&program, dialect);
     external.into_iter().for_each(|import| facts.push_opaque_import(import));
+
+    // Only a compiler that is told so erases an import, and the component is made of all of its code.
+    let is_typed = front_matter.is_some() || text.contains("lang=\"ts") || text.contains("lang='ts");
+    facts.imports.iter_mut().for_each(|import| import.type_only &= is_typed);
+    facts.uses.iter_mut().for_each(|used| used.owner = None);
+    let declared = facts.declarations.iter().zip(0..);
+    facts.uses.extend(declared.map(|(it, at)| Use {
+        target: Item::Declaration(at),
+        owner: None,
+        line: it.line,
+        type_only: false,
+    }));
+    facts.exports.iter_mut().for_each(|export| export.private = true);
+    (facts.surface, facts.declares_tests, facts.declares_globals) = (Surface::Open, false, false);
+    facts.settle();
     facts
 }
 

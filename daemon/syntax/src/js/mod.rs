@@ -6,6 +6,7 @@ mod digest;
 mod embedded;
 mod exports;
 mod loaders;
+mod markup;
 mod nesting;
 mod outliner;
 mod toplevel;

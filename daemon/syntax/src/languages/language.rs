@@ -89,6 +89,8 @@ pub struct Language {
     pub(crate) read_tree: fn(Node, &str, &mut Vec<Statement>),
     /// Other text to read in place of the file's, of the same length, and its tree.
     pub(crate) expand: fn(&str, &Tree, &Grammar) -> Option<(String, Tree)>,
+    /// The names of top-level classes that the grammar may have lost.
+    pub(crate) overlooked: fn(&str) -> Vec<Span>,
     /// The specifiers of what is loaded with a file unasked, each with whether the file can use what is in it.
     pub(crate) implied: fn(&Facts) -> &'static [(&'static str, bool)],
 }
@@ -119,6 +121,7 @@ impl Language {
             module_name: |_| None,
             read_tree: |_, _, _| {},
             expand: |_, _, _| None,
+            overlooked: |_| Vec::new(),
             implied: |_| &[],
         }
     }

@@ -92,7 +92,7 @@ impl<'s> Collector<'s> {
             let Some(previous) = at.checked_sub(1) else { continue };
             if source.structure.parts[previous].span == part.span {
                 self.record(Item::Declaration(index), Some(self.owners[previous]), part.name_at, false);
-            } else if part.local == Some(part.span) {
+            } else if part.local == Some(part.span) && part.kind == DeclarationKind::Variable {
                 self.record(Item::Declaration(self.owners[previous]), Some(index), part.name_at, false);
             }
         }

@@ -231,6 +231,14 @@ impl Marks {
             let beside = |wanted| captures().find(|(capture, _)| *capture == wanted).map(|(_, node)| Span::of(node));
             captures().for_each(|(capture, node)| marks.add(capture, node, &beside, text, language));
         }
+        let class = |name: Span| Declared {
+            kind: Some(DeclarationKind::Class),
+            span: name,
+            head: name.start,
+            name,
+            extends: [None; 2],
+        };
+        marks.declared.extend((language.overlooked)(text).into_iter().map(class));
         // Of names that overlap, the outer one counts.
         marks.names.sort_unstable_by_key(|(span, starts)| (span.order(), *starts));
         marks.names.dedup_by(|inner, outer| outer.0.contains(inner.0));

@@ -1,0 +1,104 @@
+//! The names that a component's markup uses: its tags, its directives and its expressions.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+use rustc_hash::FxHashSet;
+
+use super::embedded::pattern;
+
+/// Words that are in most scripts and can name no variable.
+const RESERVED: &str = "arguments as async await break case catch class const continue debugger default delete do else \
+    enum eval export extends false finally for function if implements import in instanceof interface let new null \
+    package private protected public return static super switch this throw true try typeof var void while with yield";
+
+static PATH: LazyLock<Regex> = LazyLock::new(|| pattern(r"[A-Za-z_$][A-Za-z0-9_$]*(?:\.[A-Za-z_$][A-Za-z0-9_$]*)*"));
+static CODE: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(concat!(
+        r"(?s)<!--.*?-->|<(?<tag>[A-Za-z][A-Za-z0-9_.-]*)|(?<brace>\{)",
+        r#"|[ \t\n](?<directive>(?:v-|[:@#]|[a-z]+:)[A-Za-z0-9_.:\[\]-]*)(?:=(?<value>"[^"]*"|'[^']*'))?"#,
+    ))
+});
+
+/// What a component's scripts call things.
+pub(super) struct Vocabulary<'s>(FxHashSet<&'s str>);
+
+impl<'s> Vocabulary<'s> {
+    pub fn of(scripts: impl Iterator<Item = &'s str>) -> Self {
+        let mut words: FxHashSet<_> =
+            scripts.flat_map(|script| PATH.find_iter(script)).map(|it| first_name(it.as_str())).collect();
+        RESERVED.split(' ').for_each(|word| _ = words.remove(word));
+        Self(words)
+    }
+
+    /// A statement for each use in `markup`, on the line of that use.
+    pub fn as_statements(&self, markup: &str) -> String {
+        let (mut statements, mut written) = (String::new(), 0);
+        let mut add = |at: usize, path: &str| {
+            // Svelte reads the store `count` as `$count`.
+            let path = [path, path.trim_start_matches('$')].into_iter().find(|it| self.0.contains(first_name(it)));
+            if let Some(path) = path {
+                statements.extend(markup[written..at].matches('\n').chain([path, ";"]));
+                written = at;
+            }
+        };
+        // An indented language such as Pug has nothing to tell code by.
+        let is_indented = markup.contains("lang=\"pug\"");
+        let mut at = if is_indented { markup.len() } else { 0 };
+        let expressions = |add: &mut dyn FnMut(usize, &str), start: usize, end: usize| {
+            let is_member = |at: usize| markup[..at].ends_with('.') && !markup[..at].ends_with("...");
+            let paths = PATH.find_iter(&markup[start..end]).map(|it| (start + it.start(), it.as_str()));
+            paths.filter(|(at, _)| !is_member(*at)).for_each(|(at, path)| add(at, path));
+        };
+        expressions(&mut add, 0, at);
+        while let Some(found) = CODE.captures_at(markup, at) {
+            at = found.get(0).map_or(markup.len(), |all| all.end());
+            if let Some(name) = found.name("tag").or(found.name("directive")) {
+                let word = name.as_str().rsplit(':').next().unwrap_or_default().trim_matches(['[', ']', '.']);
+                let camel = camel_case(if name.as_str().starts_with("v-") {
+                    name.as_str().split([':', '.']).next().unwrap_or(word)
+                } else {
+                    word
+                });
+                let (first, rest) = camel.split_at(camel.len().min(1));
+                let is_tag = found.name("tag").is_some();
+                // `<my-list>` is `MyList`, but `<button>` is not `Button`.
+                let pascal = (is_tag && word.contains('-')).then(|| first.to_uppercase() + rest);
+                let is_element = is_tag && word.bytes().all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit());
+                let is_shorthand = is_tag
+                    || name.as_str().starts_with("v-")
+                    || !name.as_str().starts_with([':', '@', '#'])
+                    || found.name("value").is_none();
+                let spellings = pascal.iter().chain((!is_element && is_shorthand).then_some(&camel));
+                spellings.filter_map(|it| PATH.find(it)).for_each(|path| add(name.start(), path.as_str()));
+            }
+            if let Some(value) = found.name("value") {
+                expressions(&mut add, value.start(), value.end());
+            } else if let Some(brace) = found.name("brace") {
+                at = closing_brace(markup, brace.start());
+                expressions(&mut add, brace.start(), at);
+            }
+        }
+        statements.extend(markup[written..].matches('\n'));
+        statements
+    }
+}
+
+fn first_name(path: &str) -> &str {
+    path.split('.').next().unwrap_or(path)
+}
+
+fn camel_case(kebab: &str) -> String {
+    let mut words = kebab.split('-');
+    let first = words.next().unwrap_or_default().to_owned();
+    words.filter(|word| !word.is_empty()).fold(first, |camel, word| camel + &word[..1].to_uppercase() + &word[1..])
+}
+
+fn closing_brace(markup: &str, open: usize) -> usize {
+    let mut depth = 0;
+    let closes = |byte| {
+        depth += i32::from(byte == b'{') - i32::from(byte == b'}');
+        depth == 0
+    };
+    markup[open..].bytes().position(closes).map_or(markup.len(), |at| open + at + 1)
+}
