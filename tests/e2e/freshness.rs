@@ -69,6 +69,122 @@ const TYPESCRIPT: Vocabulary = Vocabulary {
     ],
 };
 
+const NAMES: [&str; 3] = ["X", "Y", "Z"];
+
+fn statements(rng: &mut Rng, statement: impl Fn(&mut Rng, &str, &str) -> String) -> String {
+    let line = |rng: &mut Rng| {
+        let (name, own) = (pick(rng, &NAMES), pick(rng, &NAMES));
+        statement(rng, name, own) + "\n"
+    };
+    (0..rng.u8(1..6)).map(|_| line(rng)).collect()
+}
+
+const PYTHON: Vocabulary = Vocabulary {
+    folders: &["src", "src/a", "src/a/b", "lib", "lib/b", "tests"],
+    path: |rng| {
+        format!("{}/{}.py", pick(rng, PYTHON.folders), pick(rng, &["a", "b", "__init__", "test_a", "conftest"]))
+    },
+    source: |rng, _| {
+        statements(rng, |rng, name, own| {
+            let (module, from) =
+                (pick(rng, &["a", "b", "a.b", "a.b.a"]), pick(rng, &[".", "..", ".a", ".b", "a", "a.b"]));
+            match rng.u8(..16) {
+                0..3 => format!("from {from} import {name} as inner\ndef {own}(): return inner"),
+                3 => format!("from {from} import *\n{own} = {name}"),
+                4 => format!("from {from} import {name}, b"),
+                5..8 => format!("import {module}\ndef {own}(): return {module}.{name}"),
+                8 => format!("def test_it(): return '{module}.{name}'"),
+                9 if rng.bool() => "def half_typed(".into(),
+                _ => format!("def {own}(first{}): return {}", pick(rng, &["", ", second"]), rng.u8(..3)),
+            }
+        })
+    },
+    configs: &[
+        (
+            "pyproject.toml",
+            &["[tool.pytest.ini_options]\npythonpath = ['lib']", "[project]\ndependencies = ['b']", "[broken"],
+        ),
+        ("lib/setup.cfg", &["[metadata]\nname = b", "[options]\npackage_dir =\n  =b"]),
+    ],
+};
+
+const GO: Vocabulary = Vocabulary {
+    folders: &["a", "a/b", "lib", "lib/b"],
+    path: |rng| format!("{}/{}.go", pick(rng, GO.folders), pick(rng, &["a", "b", "a_linux", "a_windows", "a_test"])),
+    source: |rng, _| {
+        let import =
+            pick(rng, &["o \"m/a\"", "o \"m/a/b\"", "o \"x.org/lib\"", "\"x.org/lib/b\"", ". \"m/a\"", "_ \"m/lib\""]);
+        let head = format!("package {}\nimport {import}\n", pick(rng, &["o", "o", "o", "main"]));
+        head + &statements(rng, |rng, name, own| match rng.u8(..16) {
+            0..4 => format!("func {own}() {{ o.{name}() }}"),
+            4..7 => format!("var {own} = {name}"),
+            7..9 => format!("func (it *{name}) Do() {{ {own}() }}"),
+            9 => format!("func {}() {{ {name}() }}", pick(rng, &["init", "TestIt"])),
+            10 if rng.bool() => "func halfTyped( {".into(),
+            _ => format!("type {own} struct{{ field [{}]int }}", rng.u8(..3)),
+        })
+    },
+    configs: &[
+        ("go.mod", &["module m\nreplace x.org/lib => ./lib", "module m", "module other", "require ("]),
+        ("lib/go.mod", &["module x.org/lib", "module m/lib"]),
+        ("go.work", &["use .", "use (\n.\n./lib\n)"]),
+    ],
+};
+
+const RUST: Vocabulary = Vocabulary {
+    folders: &["src", "src/a", "src/b", "dep/src", "tests"],
+    path: |rng| format!("{}/{}.rs", pick(rng, RUST.folders), pick(rng, &["a", "b", "lib", "mod"])),
+    source: |rng, _| {
+        let head =
+            pick(rng, &["pub mod a; pub mod b;\n", "#[macro_use] mod a;\n", "#[path = \"b.rs\"] pub mod a;\n", ""]);
+        head.to_owned()
+            + &statements(rng, |rng, name, own| {
+                let from =
+                    pick(rng, &["crate", "crate::a", "super", "super::b", "a", "self::b", "dep", "dep::a", "top"]);
+                match rng.u8(..18) {
+                    0..3 => format!("pub fn {own}() {{ {from}::{name}(); make!() }}"),
+                    3..5 => format!("pub use {from}::{name} as {own};"),
+                    5..8 => format!("{}use {from}::*; fn inner() {{ {name} }}", pick(rng, &["", "pub "])),
+                    8 => format!("impl {from}::{name} {{ fn run() {{ {own} }} }}"),
+                    9 => format!("mod tests {{ use super::*; #[test] fn it() {{ {name} }} }}"),
+                    10 => "macro_rules! make { () => {} }".into(),
+                    11 if rng.bool() => "fn half_typed( {".into(),
+                    _ => format!("{}struct {own}([u8; {}]);", pick(rng, &["", "pub ", "pub "]), rng.u8(..3)),
+                }
+            })
+    },
+    configs: &[
+        (
+            "Cargo.toml",
+            &[
+                "package = { name = 'top', edition = '2021' }\ndependencies.dep.path = 'dep'",
+                "package.name = 'top'\nlib.path = 'src/a.rs'",
+                "[broken",
+            ],
+        ),
+        ("dep/Cargo.toml", &["package = { name = 'dep', edition = '2021' }", "package.name = 'dep'\nlib.name = 'top'"]),
+    ],
+};
+
+const JAVA: Vocabulary = Vocabulary {
+    folders: &["src/main/java/a", "src/main/java/b", "src/test/java/a", "lib/src/main/java/a"],
+    path: |rng| format!("{}/{}.java", pick(rng, JAVA.folders), pick(rng, &["X", "Y", "Z", "XTest"])),
+    source: |rng, _| {
+        let import = pick(rng, &["a.*", "b.*", "a.X", "b.Y", "static a.Z.run", "b.X.Inner"]);
+        let head = format!("package {};\nimport {import};\n", pick(rng, &["a", "b", "c"]));
+        head + &statements(rng, |rng, name, own| match rng.u8(..16) {
+            0..5 => format!("class {own} {{ {name} field; }}"),
+            5..8 => format!("class {own} {{ @Test void it() {{ b.{name}.run({}); }} }}", rng.u8(..3)),
+            8 if rng.bool() => "class HalfTyped { void (".into(),
+            _ => format!("class Other{} extends {name} {{}}", rng.u8(..3)),
+        })
+    },
+    configs: &[
+        ("pom.xml", &["<project><module>lib</module></project>", "<project/>", "<project>"]),
+        ("lib/pom.xml", &["<project/>"]),
+    ],
+};
+
 fn change_something(repo: &Repo, rng: &mut Rng, words: &Vocabulary) -> String {
     let (path, other) = ((words.path)(rng), (words.path)(rng));
     let (folder, other_folder) = (pick(rng, words.folders), pick(rng, words.folders));
@@ -155,4 +271,24 @@ fn check(words: &Vocabulary) {
 #[test]
 fn typescript_is_never_stale() {
     check(&TYPESCRIPT);
+}
+
+#[test]
+fn python_is_never_stale() {
+    check(&PYTHON);
+}
+
+#[test]
+fn go_is_never_stale() {
+    check(&GO);
+}
+
+#[test]
+fn rust_is_never_stale() {
+    check(&RUST);
+}
+
+#[test]
+fn java_is_never_stale() {
+    check(&JAVA);
 }

@@ -74,7 +74,7 @@ pub enum ImportKind {
     TestJsxRuntime,
     /// A path that is looked for on a search path only, as `#include <a.h>` is.
     Searched,
-    /// Brings a namespace into every file of the project.
+    /// Brings a namespace, or the macros of a module, into every file of the project.
     Everywhere,
     /// Loads a package only for what that does.
     Effect,

@@ -117,12 +117,16 @@ with_net! { pub mod net; }
 macro_rules! with_net { ($($item:item)*) => { $($item)* } }
 --- src/unix.rs
 pub fn open() {}
+macro_rules! include_str { () => {} }
 --- src/other.rs
 pub fn open() {}
+fn g() { with_net!() }
 --- src/net.rs
 fn f() { crate::open(); include_str!("../README.md"); }
 --- README.md"#;
     check_impacts(project, "src/other.rs#open", &["1 src/net.rs:1"]);
+    check_impacts(project, "src/macros.rs#with_net", &["1 src/other.rs:2"]);
+    check_impacts(project, "src/unix.rs#include_str", &[]);
     check_impacts(project, "README.md", &["1 src/net.rs:1"]);
     check_problems(project, &[]);
 }

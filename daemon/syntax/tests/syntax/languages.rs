@@ -1,8 +1,91 @@
-use nexus_syntax::{Dialect, LanguageId, extract};
+use nexus_syntax::{Dialect, Flaw, LanguageId, extract, outline};
 
 #[test]
 fn every_query_fits_its_grammar() {
     let fits = |id: &LanguageId| std::panic::catch_unwind(|| extract(b"", Dialect::Queried(*id))).is_ok();
     let broken: Vec<_> = LanguageId::all().filter(|id| !fits(id)).map(|id| id.language().name).collect();
     assert_eq!(broken, [""; 0]);
+}
+
+#[test]
+fn no_grammar_is_troubled_by_nesting_or_garbage() {
+    let openers = ["(", "{", "a.", "a::{", "mod a {", "class A {", "if a:\n ", "\"${", "<?php [", "use a::*; é "];
+    let garbage: Vec<u8> = (0..2048u32).map(|at| (at * 71 % 251 + 1) as u8).collect();
+    for dialect in LanguageId::all().map(Dialect::Queried) {
+        for source in openers.iter().map(|opener| opener.repeat(500).into_bytes()).chain([garbage.clone()]) {
+            assert_eq!(extract(&source, dialect).flaw.is_none(), outline(&source, dialect).is_some());
+        }
+        assert_eq!(extract(b"a\0b", dialect).flaw, Some(Flaw::Binary));
+    }
+    let deep = format!("import kept\nx = {}1{}", "[".repeat(20_000), "]".repeat(20_000));
+    let facts = extract(deep.as_bytes(), dialect("a.py"));
+    assert_eq!((facts.flaw, facts.imports[0].specifier.as_str()), (Some(Flaw::TooDeep), "kept"));
+}
+
+fn dialect(path: &str) -> Dialect {
+    Dialect::of(path).expect("the language is known")
+}
+
+#[test]
+fn declarations_are_named_as_their_language_spells_them() {
+    let samples = [
+        ("a.py", "@d\ndef f():\n  def g(): pass\nclass C:\n  x = 1\nif a:\n  V = 1", "f C V"),
+        (
+            "a.go",
+            "package a\nconst (A = iota; B)\nvar x, y int\ntype T struct{}\nfunc (t *T) M() { var z int }",
+            "A B x y T T.M",
+        ),
+        (
+            "a.rs",
+            "struct S; impl<T> Tr for &S<T> { fn m() { fn n() {} } } mod i { fn f() {} }",
+            "S impl Tr for S S::m i i::f",
+        ),
+        ("A.java", "package a; class A { class B {} void m() {} } enum E { X }", "A E"),
+        ("a.kt", "package a\n\nclass A {\n  fun m() {}\n}\n\nfun f() {\n  val x = 1\n}\n\nval v = 1\n", "A f v"),
+        ("a.cs", "namespace N { class A { void M() {} } interface I {} }", "A I"),
+        ("a.php", "<?php namespace N; class A { function m() {} } function f() {}", "A f"),
+        ("a.rb", "module M\n  class A\n    X = 1\n    def m; end\n  end\nend", "M M::A M::A::X"),
+        ("a.swift", "struct A { func m() {} }\nextension A { func n() {} }\nfunc f() {}", "A extension A f"),
+        ("a.c", "#define N 1\nstruct s { int x; };\nchar *f(void) { return 0; }", "N s f"),
+        ("a.sh", "f() { :; }", "f"),
+        ("a.scss", "@mixin m($a) { color: $a; }", "m"),
+    ];
+    for (path, source, expected) in samples {
+        let names: Vec<_> =
+            extract(source.as_bytes(), dialect(path)).declarations.into_iter().map(|it| it.name).collect();
+        assert_eq!(names.join(" "), expected, "{path}");
+    }
+}
+
+#[test]
+fn an_edit_is_a_body_an_extension_or_a_break() {
+    let edits = [
+        ("a.py", "def f(a):\n  if a:\n    b()\n    c()", "def f(a):\n  if a:\n    b()\n  c()", "body"),
+        ("a.py", "def f(a): return (a + 1) * 2", "def f(a): return a + 1 * 2", "body"),
+        ("a.py", "def f(a): return (a,)", "def f(a): return (a)", "body"),
+        ("a.py", "def f(): return 'a\\n b'", "def f(): return 'a\\n  b'", "body"),
+        ("a.py", "def f(a): pass", "def f(a, b=1): pass", "extension"),
+        ("a.py", "def f(a, b=1): pass", "def f(a, c=2, b=1): pass", "break"),
+        ("a.py", "class C:\n  def m(s): pass", "class C:\n  def m(s): pass\n  def n(s): pass", "extension"),
+        ("a.py", "class C:\n  def _m(s): pass", "class C:\n  def _m(s, a): pass", "body"),
+        ("a.go", "package a\ntype T struct{ A int }", "package a\ntype T struct{ A int; B int }", "extension"),
+        ("a.go", "package a\ntype T interface{ A() }", "package a\ntype T interface{ A(); B() }", "break"),
+        ("a.rs", "fn f() -> u8 { g() }", "fn f() -> u8 { g(); }", "body"),
+        ("a.rs", "#[derive(Clone)] struct S;", "struct S;", "break"),
+        ("a.rs", "enum E { A }", "enum E { A, B }", "break"),
+        ("a.rs", "trait T { fn a(); }", "trait T { fn a(); fn b() {} }", "extension"),
+        ("A.java", "class A { private int m() { return 1; } }", "class A { private long m() { return 1; } }", "body"),
+        ("A.java", "interface A { void m(); }", "interface A { void m(); void n(); }", "break"),
+    ];
+    for (path, before, after, expected) in edits {
+        let [old, new] =
+            [before, after].map(|it| outline(it.as_bytes(), dialect(path)).expect(it).entries.remove(0).fingerprint);
+        let kind = match () {
+            () if old == new => "nothing",
+            () if old.signature == new.signature => "body",
+            () if new.only_extends(&old) => "extension",
+            () => "break",
+        };
+        assert_eq!(kind, expected, "{after}");
+    }
 }

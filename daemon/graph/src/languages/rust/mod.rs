@@ -282,25 +282,29 @@ impl<'g> Resolver<'g> {
         Meaning::open()
     }
 
-    /// The macros of a name in the crate of `file`, and perhaps in those that it takes with `extern crate`.
-    fn macros(&mut self, search: &mut Search<'g>, file: FileId, name: &str, with_externs: bool) -> Meaning<'g> {
+    /// The macros of a name in the crate of `file`. A bare name means those in sight, from `extern crate` too.
+    fn macros(&mut self, search: &mut Search<'g>, file: FileId, name: &str, is_bare: bool) -> Meaning<'g> {
         let (graph, declaring) = (search.graph, search.providers(MACRO, name));
         if declaring.is_empty() {
             return Meaning::open();
         }
         let own = self.tree.root(search, file).0;
         let mut roots = vec![own];
-        for import in Self::facts(search, own).imports.iter().filter(|it| with_externs && is_extern_crate(it)) {
+        for import in Self::facts(search, own).imports.iter().filter(|it| is_bare && is_extern_crate(it)) {
             let found = self.statement(search, own, import).map(|meaning| meaning.found.clone()).unwrap_or_default();
             roots.extend(
                 found.into_iter().filter_map(|it| if let Found::Module(it) = it { Some(it.file) } else { None }),
             );
         }
-        let in_sight: Vec<_> =
-            declaring.iter().copied().filter(|&id| roots.contains(&self.tree.root(search, id).0)).collect();
+        let above: Vec<_> = self.tree.lineage(search, Module::of(file)).iter().map(|module| module.file).collect();
+        let is_in_sight = |&id: &FileId| {
+            let root = self.tree.root(search, id).0;
+            roots.contains(&root)
+                && (!is_bare || root != own || above.contains(&id) || self.tree.shares_macros(search, id))
+        };
+        let in_sight: Vec<_> = declaring.iter().copied().filter(is_in_sight).collect();
         // One in the file itself hides the others.
-        let files =
-            if in_sight.contains(&file) && with_externs { vec![file] } else { search.nearest(in_sight.into_iter()) };
+        let files = if in_sight.contains(&file) && is_bare { vec![file] } else { search.nearest(in_sight.into_iter()) };
         let item = |id: FileId| {
             let mut macros = graph[id].facts().declarations.iter().filter(|it| it.kind == DeclarationKind::Macro);
             Some(Found::Item(
@@ -319,7 +323,8 @@ fn is_extern_crate(import: &Import) -> bool {
 
 impl<'g> Resolve<'g> for Resolver<'g> {
     fn link(&mut self, search: &mut Search<'g>, import: &'g Import) -> Link {
-        let Some(meaning) = self.statement(search, search.id, import) else { return Link::Nothing };
+        let meaning = (import.kind != ImportKind::Everywhere).then(|| self.statement(search, search.id, import));
+        let Some(meaning) = meaning.flatten() else { return Link::Nothing };
         let first = import.specifier.trim_start_matches(':').split("::").next().unwrap_or_default();
         if meaning.found.is_empty() {
             return match import.kind {

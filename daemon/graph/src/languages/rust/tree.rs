@@ -40,15 +40,22 @@ fn is_relocated(import: &Import) -> bool {
     import.specifier.contains('/')
 }
 
+fn has_macro_use(file: &File, module: &Import) -> bool {
+    file.facts().imports.iter().any(|it| it.kind == ImportKind::Everywhere && it.specifier == module.specifier)
+}
+
 fn submodules(file: &File) -> impl Iterator<Item = &Import> {
     file.facts().imports.iter().filter(|import| import.kind == ImportKind::Submodule)
 }
 
 pub(super) fn provided_by(file: &File) -> impl Iterator<Item = Provided> {
-    submodules(file).flat_map(|import| {
+    submodules(file).flat_map(move |import| {
         let scope = if is_relocated(import) { RELOCATED } else { DECLARED };
         let namespace = file.facts().namespace(import.namespace);
-        places(file, import).into_iter().flatten().map(move |place| provided(scope, &place, namespace))
+        places(file, import)
+            .into_iter()
+            .flatten()
+            .map(move |place| provided(scope, &place, (namespace, has_macro_use(file, import))))
     })
 }
 
@@ -89,6 +96,11 @@ impl<'g> Tree<'g> {
                 Some((Module { file, inner: graph[file].facts().namespace(import.namespace) }, import))
             })
         })
+    }
+
+    /// Whether a file's macros are in sight beyond it, by `#[macro_use]`.
+    pub fn shares_macros(&mut self, search: &mut Search<'g>, id: FileId) -> bool {
+        self.declaring(search, id).is_some_and(|(parent, module)| has_macro_use(&search.graph[parent.file], module))
     }
 
     pub fn parent(&mut self, search: &mut Search<'g>, module: Module<'g>) -> Option<Module<'g>> {

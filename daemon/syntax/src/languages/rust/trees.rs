@@ -21,6 +21,9 @@ pub(super) fn read(node: Node, text: &str, found: &mut Vec<Statement>) {
     match node.kind() {
         "mod_item" => {
             let path = relocation(node, text).unwrap_or_else(|| name.trim_start_matches("r#").into());
+            if RUST.attributes(node).any(|attribute| written(attribute) == "#[macro_use]") {
+                add(path.clone(), ImportKind::Everywhere, None, node);
+            }
             add(path, ImportKind::Submodule, Some(name), node);
         }
         "extern_crate_declaration" => {
