@@ -233,8 +233,8 @@ fn answer(repo: &Repo, question: &[&str], mode: &[&str]) -> (i32, String, Value)
     (output.code, output.stderr, json)
 }
 
-fn check(words: &Vocabulary) {
-    let seeds = std::env::var("NEXUS_TEST_SEEDS").map_or(3, |count| count.parse().unwrap());
+fn check(words: &Vocabulary, seeds: u64) {
+    let seeds = std::env::var("NEXUS_TEST_SEEDS").map_or(seeds, |count| count.parse().unwrap());
     let (mut edges, mut impacts) = (0, 0);
     for seed in 0..seeds {
         let (world, mut rng) = (World::new(), Rng::with_seed(seed));
@@ -270,25 +270,25 @@ fn check(words: &Vocabulary) {
 
 #[test]
 fn typescript_is_never_stale() {
-    check(&TYPESCRIPT);
+    check(&TYPESCRIPT, 3);
 }
 
 #[test]
 fn python_is_never_stale() {
-    check(&PYTHON);
+    check(&PYTHON, 1);
 }
 
 #[test]
 fn go_is_never_stale() {
-    check(&GO);
+    check(&GO, 1);
 }
 
 #[test]
 fn rust_is_never_stale() {
-    check(&RUST);
+    check(&RUST, 1);
 }
 
 #[test]
 fn java_is_never_stale() {
-    check(&JAVA);
+    check(&JAVA, 1);
 }

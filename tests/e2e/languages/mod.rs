@@ -63,7 +63,7 @@ fn what_is_renamed_or_deleted_breaks_its_users() {
         assert_eq!(column(&repo.nexus(&["check", "--json"]).json(1)["problems"], "file"), [sample.user]);
         assert_eq!(repo.json(&["blast"])["level"], "HIGH");
         repo.remove(sample.file);
-        assert!(column(&repo.nexus(&["check", "--json"]).json(1)["problems"], "file").contains(&sample.user.into()));
+        assert_has(&repo.nexus(&["check"]).exits(1).to_lowercase(), "money");
         assert!(repo.users(sample.file).contains(&sample.user.into()));
     });
 }

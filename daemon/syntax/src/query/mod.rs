@@ -42,11 +42,11 @@ impl<'t> Source<'t> {
             return Err(Flaw::Binary);
         }
         let (language, grammar) = (id.language(), id.grammar());
-        let tree = grammar.parse(text).ok_or(Flaw::Unreadable)?;
-        let (text, tree) = match (language.expand)(text, &tree, grammar) {
-            Some((text, tree)) => (Cow::Owned(text), tree),
-            None => (Cow::Borrowed(text), tree),
-        };
+        // Some grammars end a statement only at a line break.
+        let text = if text.ends_with('\n') { Cow::Borrowed(text) } else { Cow::Owned(format!("{text}\n")) };
+        let tree = grammar.parse(&text).ok_or(Flaw::Unreadable)?;
+        let expanded = (language.expand)(&text, &tree, grammar);
+        let (text, tree) = expanded.map_or((text, tree), |(text, tree)| (Cow::Owned(text), tree));
         let mut marks = Marks::read(&text, &tree, grammar, language);
         let structure = Structure::of(&text, &mut marks, language);
         Ok(Self { text, tree, marks, structure, language })

@@ -1,0 +1,96 @@
+#!/usr/bin/env python3
+"""Times whole processes of Nexus beside codegraph, on a copy of a Python, Go, Rust or Java repository. Linux only."""
+
+import argparse
+import collections
+import itertools
+import os
+import random
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+from bench import PEER_FOLDER, QUIET_PEERS, Bench
+from harness import NEXUS, Daemon, daemon, git
+
+PEER = "@colbymchenry/codegraph@1.6.1"
+NEXUS_RUNS, COLD_RUNS, PEER_RUNS = 30, 5, 3
+
+# A new top-level declaration, so that neither facts nor links can come from a cache.
+DECLARATIONS = {
+    ".py": "def bench{}(): pass",
+    ".go": "func Bench{}() {{}}",
+    ".rs": "pub fn bench{}() {{}}",
+    ".java": "class Bench{} {{}}",
+}
+
+
+def codegraph() -> str:
+    """The launcher in the platform package, which brings its own Node."""
+    folder = PEER_FOLDER.with_name("codegraph")
+    if not folder.exists():
+        subprocess.run(["npm", "install", "--silent", "--prefix", folder, PEER], check=True)
+    return str(next(folder.glob("node_modules/@*/codegraph-*/bin/codegraph")))
+
+
+class LanguageBench(Bench):
+    def __init__(self, nexus: Daemon, repo: Path) -> None:
+        self.nexus, self.repo, self.medians, self.edits = nexus, repo, {}, itertools.count()
+        self.env = {**nexus.env, **QUIET_PEERS}
+        hubs = [hub["file"] for hub in nexus.get("/graph/hubs", repo=repo)["hubs"]]
+        suffixes = collections.Counter(Path(file).suffix for file in hubs)
+        suffix = max(DECLARATIONS, key=lambda it: suffixes[it])
+        files = [file for file in hubs if file.endswith(suffix)]
+        sample = random.Random(1).choices(files, k=NEXUS_RUNS)
+        self.files = [files[at // 5] if at % 5 == 0 else file for at, file in enumerate(sample)]
+
+    def edit(self, file: str) -> None:
+        with (self.repo / file).open("a") as source:
+            source.write(f"\n{DECLARATIONS[Path(file).suffix].format(next(self.edits))}\n")
+
+    def forget(self, _: str) -> None:
+        self.nexus.run("daemon", "stop")
+        shutil.rmtree(self.nexus.home / "cache")
+
+    def own(self) -> None:
+        self.time("first question, no cache", [NEXUS, "blast", "{}"], COLD_RUNS, self.forget)
+        self.time("blast FILE", [NEXUS, "blast", "{}"])
+        self.time("edit, then tests FILE", [NEXUS, "tests", "{}"], before=self.edit)
+        git(self.repo, "checkout", "--", ".")
+        self.time("edit, then check", [NEXUS, "check"], 10, self.edit)
+        git(self.repo, "checkout", "--", ".")
+        self.nexus.run("daemon", "stop")
+
+    def peers(self) -> None:
+        peer = codegraph()
+        self.env |= {"CODEGRAPH_TELEMETRY": "0", "CODEGRAPH_NO_UPDATE_CHECK": "1", "HOME": str(self.repo.parent)}
+        self.time("codegraph init", [peer, "init", "."], PEER_RUNS, lambda _: shutil.rmtree(".codegraph", True))
+        ask = ["/bin/sh", "-c", '"$0" sync -q . && "$0" affected --depth 100 --quiet "$1"', peer, "{}"]
+        self.time("edit, then codegraph sync and affected", ask, PEER_RUNS, self.edit)
+        self.ratio(["codegraph init"], "first question, no cache")
+        self.ratio(["edit, then codegraph sync and affected"], "edit, then tests FILE")
+
+
+def measure(nexus: Daemon, repo: Path, with_peer: bool) -> None:
+    print(f"{nexus.get('/status', repo=repo)['index']['sources']} source files; medians of whole processes")
+    bench = LanguageBench(nexus, repo)
+    bench.own()
+    if with_peer:
+        bench.peers()
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("repo", type=Path)
+    parser.add_argument("--no-peers", action="store_true")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch, daemon() as nexus:
+        repo = Path(scratch) / "repo"
+        git(options.repo, "clone", "--quiet", ".", str(repo))
+        os.chdir(repo)
+        measure(nexus, repo, not options.no_peers)
+
+
+if __name__ == "__main__":
+    main()
