@@ -95,6 +95,7 @@ impl Structure {
                 }
                 _ => {
                     if let Some(at) = outer.filter(|_| !is_local && !marks[Zone::Body].holds(own)) {
+                        let private = private && structure.parts[at].kind != DeclarationKind::Interface;
                         structure.parts[at].members.push(Member { name: declared.name, span: declared.span, private });
                     }
                     if declared.extends[0].is_none() && declared.kind != Some(DeclarationKind::Method) {
