@@ -15,7 +15,7 @@ pub fn routes() -> Routes {
     Routes::new().routes(routes!(status)).routes(routes!(refresh))
 }
 
-/// Gives the branch, the health of the index, and the risk of the change.
+/// Gives the branch, the health of the index, the risk of the change, and where the plan stands.
 #[utoipa::path(get, path = "/status", tag = "repositories", params(Question), responses((status = OK, body = Status)))]
 async fn status(State(app): State<App>, Params(question): Params<Question>) -> Answered {
     app.ask(question, |tree, question| Answer::to(question, &tree.status(question)?)).await
@@ -58,7 +58,10 @@ impl WorkTree {
                 broken_imports: outcome.problems.len(),
             })
         });
+        let plan = self.briefing(None);
         Ok(Status {
+            no_plan_reason: plan.as_ref().err().map(|problem| problem.detail.clone()),
+            plan: plan.unwrap_or_default(),
             root: self.root.display().to_string(),
             commit: head.as_ref().and_then(|head| head.commit).map(|commit| commit.to_string()),
             branch: head.and_then(|head| head.branch),

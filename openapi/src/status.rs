@@ -15,6 +15,10 @@ pub struct Status {
     /// Absent if git cannot tell; `no_change_reason` then says why.
     pub change: Option<ChangeSummary>,
     pub no_change_reason: Option<String>,
+    /// Absent without a plan.
+    pub plan: Option<crate::workflow::Briefing>,
+    /// Why a plan could not be read.
+    pub no_plan_reason: Option<String>,
 }
 
 #[derive(Serialize, Deserialize, ToSchema)]

@@ -1,15 +1,121 @@
 //! Plans, drift, gates, tasks and the next step.
+//!
+//! The daemon decides and records. Whatever runs a command or moves a branch happens here.
+
+mod gates;
+mod git;
+mod plan;
+mod process;
+mod task;
+
+use std::io::IsTerminal;
 
 use clap::Subcommand;
+use nexus_api::render::Render;
+use nexus_api::workflow::{ReconcileQuery, WhichTask};
+use nexus_api::{Format, LEVEL_HEADER, Level, Problem};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 
+use crate::questions::by_findings;
+use crate::request::Request;
 use crate::session::Session;
 use crate::{Ending, Result};
 
 #[derive(Subcommand)]
-pub enum WorkflowCommand {}
+pub enum WorkflowCommand {
+    /// Give the one next step of the plan, and its command
+    #[command(after_help = "Examples:\n  nexus next\n  nexus next --json")]
+    Next {
+        /// The next step of this task instead
+        task: Option<String>,
+    },
+    /// Write, check, hand over or end a plan
+    #[command(subcommand)]
+    Plan(plan::PlanCommand),
+    /// Start a task, check it, and decide what becomes of its branch
+    #[command(subcommand)]
+    Task(task::TaskCommand),
+    /// Run a task's checks, and keep the results as evidence
+    #[command(subcommand)]
+    Gates(gates::GatesCommand),
+    /// Follow the code that the plan cites from the plan's commit to the working tree
+    #[command(after_help = "Examples:\n  nexus drift\n  nexus drift 2 --fail-on medium")]
+    Drift {
+        /// A task's number, id or slug [default: all]
+        task: Option<String>,
+        /// Exit 1 at this level or above: low, medium, unknown or high
+        #[arg(long, value_name = "LEVEL", value_parser = |text: &str| Level::parse(text).ok_or("use low, medium, unknown or high"))]
+        fail_on: Option<Level>,
+    },
+    /// Bring the plan level with the code, and list what needs judgement
+    #[command(after_help = "Examples:\n  nexus reconcile --fix\n  nexus reconcile --accept")]
+    Reconcile {
+        /// Rewrite the anchors that moved
+        #[arg(long)]
+        fix: bool,
+        /// Also take changed code as the new evidence, once you have judged it
+        #[arg(long)]
+        accept: bool,
+    },
+    /// Check the documentation against the code
+    #[command(subcommand)]
+    Docs(DocsCommand),
+}
+
+#[derive(Subcommand)]
+pub enum DocsCommand {
+    /// List the pages that cite changed or removed code, and the modules with no page
+    #[command(after_help = "Examples:\n  nexus docs status\n  nexus docs status --limit 0")]
+    Status,
+}
 
 impl WorkflowCommand {
-    pub fn run(self, _: &mut Session) -> Result<Ending> {
-        match self {}
+    pub fn run(self, session: &mut Session) -> Result<Ending> {
+        match self {
+            Self::Next { task } => session.answer(Request::get("/next").with(&WhichTask { task })),
+            Self::Plan(plan) => plan.run(session),
+            Self::Task(task) => task.run(session),
+            Self::Gates(gates) => gates.run(session),
+            Self::Drift { task, fail_on } => {
+                let reply = session.show(Request::get("/drift").with(&WhichTask { task }), None)?;
+                let level = reply.headers.get(LEVEL_HEADER).and_then(|level| Level::parse(level));
+                Ok(if fail_on.is_some() && level >= fail_on { Ending::Found } else { Ending::Answered })
+            }
+            Self::Reconcile { fix, accept } => {
+                session.answer(Request::post("/reconcile").with(&ReconcileQuery { fix, accept }))
+            }
+            Self::Docs(DocsCommand::Status) => session.answer(Request::get("/docs/status")),
+        }
     }
+}
+
+impl Session {
+    /// Prints an answer, and ends with 1 if it has findings.
+    fn answer(&mut self, request: Request) -> Result<Ending> {
+        self.show(request, None).map(by_findings)
+    }
+
+    /// An answer for the client's own use.
+    fn consult<T: DeserializeOwned>(&mut self, request: Request) -> Result<T> {
+        let reply = self.send(&request.with(&self.question(Some(Format::Json))))?;
+        serde_json::from_str(&reply.body).map_err(|error| {
+            Problem::failure("bad-answer", format!("cannot read the daemon's answer: {error}"))
+                .hint("run `nexus daemon stop` and try again")
+        })
+    }
+
+    fn present(&self, report: &(impl Render + Serialize)) -> Result<Ending> {
+        self.report(report, as_text(report).trim_end())
+    }
+}
+
+fn as_text(report: &impl Render) -> String {
+    report.render(Format::Text, false).unwrap_or_default()
+}
+
+/// Asks a person at a terminal. Anyone else has said no.
+fn confirm(question: &str) -> bool {
+    let is_attended = std::io::stdin().is_terminal() && std::io::stderr().is_terminal();
+    is_attended && dialoguer::Confirm::new().with_prompt(question).default(false).interact().unwrap_or(false)
 }

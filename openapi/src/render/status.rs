@@ -41,6 +41,8 @@ impl Render for Status {
             }
             None => row("Change", format!("not known: {}", self.no_change_reason.as_deref().unwrap_or_default())),
         }
+        self.plan.iter().flat_map(|plan| plan.rows()).for_each(|(label, value)| row(label, value));
+        self.no_plan_reason.iter().for_each(|reason| row("Plan", format!("not known: {reason}")));
         let unread = index.unread.iter().map(|it| vec![code(&it.file), text(" "), text(&it.reason)]);
         page.section("Not read in full", index.unread_total, 6, unread);
     }

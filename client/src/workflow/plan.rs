@@ -1,0 +1,165 @@
+//! `nexus plan`.
+
+use clap::Subcommand;
+use nexus_api::workflow::*;
+
+use super::as_text;
+use super::git::Checkout;
+use crate::request::Request;
+use crate::session::Session;
+use crate::{Ending, Result};
+
+#[derive(Subcommand)]
+pub enum PlanCommand {
+    /// Write a plan's skeleton, stamped with the commit and the detected commands
+    #[command(
+        after_help = "Examples:\n  nexus plan new invoice-rounding --goal 'Totals equal their lines'\n  nexus plan new billing --phased"
+    )]
+    New {
+        name: String,
+        /// What is true when the plan is done
+        #[arg(long, value_name = "TEXT")]
+        goal: Option<String>,
+        /// Use plans/NAME/ with a file for each phase, not .opencode/plans/PLAN.md
+        #[arg(long)]
+        phased: bool,
+    },
+    /// List the open and the archived plans
+    #[command(after_help = "Examples:\n  nexus plan list")]
+    List,
+    /// Show the tasks and where they stand, or all of one task
+    #[command(after_help = "Examples:\n  nexus plan show\n  nexus plan show 2")]
+    Show {
+        /// A task's number, id or slug
+        task: Option<String>,
+    },
+    /// Check the open tasks; exit 1 if there are errors
+    #[command(after_help = "Examples:\n  nexus plan lint")]
+    Lint,
+    /// Show which open tasks can run side by side
+    #[command(after_help = "Examples:\n  nexus plan waves")]
+    Waves,
+    /// Record the user's choices for this plan
+    #[command(
+        arg_required_else_help = true,
+        after_help = "Examples:\n  nexus plan set --branches isolated --mode checkpoint"
+    )]
+    Set {
+        /// isolated: each task starts from the base; stacked: from the task before
+        #[arg(long, value_name = "POLICY")]
+        branches: Option<BranchPolicy>,
+        /// checkpoint: pause after each task; continuous: keep its branch and go on
+        #[arg(long)]
+        mode: Option<ExecutionMode>,
+        /// The branch that tasks start from and are merged into
+        #[arg(long, value_name = "BRANCH")]
+        base: Option<String>,
+        /// The plan to work on, where several are open
+        #[arg(long = "use", value_name = "NAME")]
+        plan: Option<String>,
+    },
+    /// Write a note for the next session; progress, files and gates are filled in
+    #[command(after_help = "Examples:\n  nexus plan handover --summary 'Rounding works' --decision 'Halves round up'")]
+    Handover {
+        #[arg(long, value_name = "TEXT")]
+        summary: Option<String>,
+        /// May be repeated
+        #[arg(long, value_name = "TEXT")]
+        decision: Vec<String>,
+        /// A step for the next session; may be repeated
+        #[arg(long, value_name = "TEXT")]
+        next: Vec<String>,
+    },
+    /// Show what a new session needs in order to go on; changes nothing
+    #[command(after_help = "Examples:\n  nexus plan resume")]
+    Resume,
+    /// Reconcile a last time, delete merged branches, and archive the plan
+    #[command(after_help = "Examples:\n  nexus plan finish --dry-run\n  nexus plan finish")]
+    Finish {
+        /// Only list what would be deleted
+        #[arg(long)]
+        dry_run: bool,
+        /// The user agrees to deleting discarded and squashed branches too
+        #[arg(long)]
+        force: bool,
+        /// End the plan although tasks are open
+        #[arg(long)]
+        abandon: bool,
+    },
+}
+
+impl PlanCommand {
+    pub fn run(self, session: &mut Session) -> Result<Ending> {
+        let request =
+            match self {
+                Self::New { name, goal, phased } => Request::post("/plan").with_body(&NewPlan { name, goal, phased }),
+                Self::List => Request::get("/plans"),
+                Self::Show { task } => Request::get("/plan").with(&WhichTask { task }),
+                Self::Lint => Request::get("/plan/lint"),
+                Self::Waves => Request::get("/plan/waves"),
+                Self::Set { branches, mode, base, plan } => Request::post("/plan/choices").with_body(&PlanChoices {
+                    branch_policy: branches,
+                    execution_mode: mode,
+                    base,
+                    plan,
+                }),
+                Self::Handover { summary, decision, next } => Request::post("/plan/handovers")
+                    .with_body(&NewHandover { summary, decisions: decision, next_steps: next }),
+                Self::Resume => Request::get("/plan/resumption"),
+                Self::Finish { dry_run: true, abandon, .. } => Request::get("/plan/cleanup").with(&PlanEnd { abandon }),
+                Self::Finish { force, abandon, .. } => return finish(session, &PlanEnd { abandon }, force),
+            };
+        session.answer(request)
+    }
+}
+
+fn finish(session: &mut Session, end: &PlanEnd, force: bool) -> Result<Ending> {
+    let cleanup: Cleanup = session.consult(Request::get("/plan/cleanup").with(end))?;
+    let (from, here) = (&cleanup.checkout, Checkout(&cleanup.checkout.root));
+    eprint!("{}", as_text(&cleanup));
+    session.dir = here.0.into();
+    let must_leave = from.is_task_branch && from.base_worktree.is_none();
+    if must_leave {
+        here.switch(from, &[&from.base])?;
+    }
+    let reconciled: Reconciliation = session.consult(Request::post("/reconcile"))?;
+    let regressed = reconciled.graded.iter().filter(|it| it.grade == Grade::Regressed);
+    let regressed: Vec<_> = regressed.map(|it| format!("{} is reopened: {}", it.task, it.reason)).collect();
+    if !regressed.is_empty() && !end.abandon {
+        let summary = format!("The plan {} is not finished:", cleanup.plan);
+        return session
+            .present(&Receipt {
+                summary,
+                refused: true,
+                details: regressed,
+                files: vec![reconciled.report],
+                next: reconciled.next,
+            })
+            .map(|_| Ending::Found);
+    }
+    let deletions: Vec<_> = cleanup.branches.iter().map(|fate| clean_up(here, fate, force)).collect();
+    let mut receipt: Receipt = session.consult(Request::post("/plan/archive").with(end))?;
+    receipt.details.extend(deletions.into_iter().chain(reconciled.needs_judgement));
+    let is_on_base = must_leave || from.branch.as_ref() == Some(&from.base);
+    if from.is_plan_shared
+        && is_on_base
+        && here.commit_records(&from.records, &format!("Archive the plan {}", cleanup.plan))?
+    {
+        receipt.details.push(format!("committed the archive on {}", from.base));
+    }
+    session.present(&receipt)
+}
+
+fn clean_up(here: Checkout, fate: &BranchFate, force: bool) -> String {
+    let BranchFate { branch, commit, worktree, contained, spent } = fate;
+    if !spent || !(*contained || force) {
+        return format!("kept {branch}, which is not merged");
+    }
+    // Git refuses to remove a work tree with changes in it, and the branch then stays too.
+    let removed = worktree.iter().try_for_each(|dir| here.git(&["worktree", "remove", dir]).map(drop));
+    // `-d` would ask whether HEAD or the upstream has the commits; the base is known to.
+    match removed.and_then(|()| here.git(&["branch", "--quiet", "-D", branch])) {
+        Ok(_) => format!("deleted {branch}, which was at {}", short(commit)),
+        Err(problem) => format!("kept {branch}: {}", problem.detail),
+    }
+}

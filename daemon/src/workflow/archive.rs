@@ -1,0 +1,147 @@
+//! The end of a plan, and the list of plans past and present.
+
+use nexus_api::workflow::*;
+use nexus_workspace::files::KNOWLEDGE;
+use nexus_workspace::workflow::context::{CONTEXT_FILE, Context};
+use nexus_workspace::workflow::handoff::role_of;
+use nexus_workspace::workflow::ledger::{HANDOFFS, ledger_file};
+use nexus_workspace::workflow::plan::{Mark, PLAN_FILE, PLANS, Plan, TASKS, with_phased_status};
+use nexus_workspace::workflow::records::{Files, is_over, phased_plans};
+
+use super::board::Board;
+use super::reader::Reader;
+use super::{refusal, some_of, today};
+use crate::tree::WorkTree;
+use crate::{Result, file_problem};
+
+const ARCHIVE: &str = "archive";
+
+impl Board {
+    fn require_over(&self, end: &PlanEnd) -> Result<()> {
+        let open: Vec<_> =
+            self.tasks_that(TaskStatus::is_open).into_iter().map(|task| self.task(task).id.clone()).collect();
+        match open.is_empty() || end.abandon {
+            true => Ok(()),
+            false => Err(refusal(
+                "open-tasks",
+                format!("the plan has open tasks: {}", some_of(&open)),
+                "`nexus next` gives the next step; --abandon ends the plan as it is",
+            )),
+        }
+    }
+}
+
+impl WorkTree {
+    pub(super) fn plan_list(&mut self) -> Result<PlanList> {
+        let (current, mut files) = (self.board_if_any()?.ok(), Reader::new(&self.records_root()));
+        let mut found = Vec::new();
+        let mut single = |files: &mut Reader, file: &str, state: &str| {
+            found.extend(
+                files.read(file).and_then(|source| Plan::parse(file, &source)).map(|plan| (plan, state.to_owned())),
+            );
+        };
+        single(&mut files, PLAN_FILE, "open");
+        for name in files.list(&format!("{PLANS}/{ARCHIVE}")).iter().rev() {
+            single(&mut files, &format!("{PLANS}/{ARCHIVE}/{name}/PLAN.md"), "archived");
+        }
+        for (name, status) in phased_plans(&mut files) {
+            found.extend(
+                Plan::read_phased(&mut files, &name)
+                    .map(|plan| (plan, if is_over(&status) { status } else { "open".into() })),
+            );
+        }
+        let summary = |(plan, state): (Plan, String)| {
+            let board = current.as_ref().filter(|board| board.plan().file == plan.file);
+            let marked = plan.tasks.iter().filter(|task| task.mark == Mark::Done).count();
+            let (state, finished) = board
+                .map_or((state, marked), |board| ("current".into(), board.tasks_that(TaskStatus::is_finished).len()));
+            PlanSummary { name: plan.name, file: plan.file, state, finished, total: plan.tasks.len() }
+        };
+        let mut plans: Vec<_> = found.into_iter().map(summary).collect();
+        plans.sort_by_key(|plan| (plan.state != "current", plan.state != "open"));
+        Ok(PlanList { plans })
+    }
+
+    pub(super) fn cleanup(&mut self, end: &PlanEnd) -> Result<Cleanup> {
+        let board = self.board()?;
+        board.require_over(end)?;
+        if board.home != *self.root {
+            return Err(refusal(
+                "task-worktree",
+                "this is a task's own work tree",
+                format!("end the plan in {}", board.home.display()),
+            ));
+        } else if board.standings.iter().any(|it| it.is_here) {
+            self.require_clean(&board, "")?;
+        }
+        let git = self.repository()?;
+        let fate = |(standing, tip): (&nexus_workspace::workflow::progress::Standing, &Option<git2::Oid>)| {
+            Some(BranchFate {
+                branch: standing.branch.clone()?,
+                commit: (*tip)?.to_string(),
+                worktree: standing.elsewhere.clone(),
+                contained: board.base.contains(git, (*tip)?),
+                spent: matches!(standing.status, TaskStatus::Merged | TaskStatus::Discarded),
+            })
+        };
+        let branches = board.standings.iter().zip(&board.tips).filter_map(fate).collect();
+        Ok(Cleanup { plan: board.plan().name.clone(), checkout: self.checkout(&board)?, branches })
+    }
+
+    /// Moves the records aside; none is deleted but the blast reports, which are computed.
+    pub(super) fn archive(&mut self, end: &PlanEnd) -> Result<Receipt> {
+        let desk = self.desk()?;
+        let board = self.board()?;
+        board.require_over(end)?;
+        let (plan, files) = (board.plan(), desk.files());
+        let list = |dir: &str| files.list(dir).map_err(file_problem);
+        let taken = [list(&format!("{PLANS}/{ARCHIVE}"))?, list(&format!("{HANDOFFS}/{ARCHIVE}"))?].concat();
+        let mut names = (1..).map(|number| {
+            format!("{}-{}{}", today(), plan.name, if number > 1 { format!("-{number}") } else { String::new() })
+        });
+        let name = names.find(|name| !taken.contains(name)).unwrap_or_default();
+        let (shared, local) = (format!("{PLANS}/{ARCHIVE}/{name}"), format!("{HANDOFFS}/{ARCHIVE}/{name}"));
+
+        for file in
+            list(HANDOFFS)?.iter().filter(|file| role_of(file).is_some() || file.ends_with("-cleanup-implementer.json"))
+        {
+            desk.shelve(&format!("{HANDOFFS}/{file}"), &format!("{local}/{file}"))?;
+        }
+        let is_of_a_task = |file: &&String| {
+            plan.tasks.iter().any(|task| {
+                file.to_lowercase().strip_prefix(&task.id).is_some_and(|rest| rest == ".md" || rest.starts_with('-'))
+            })
+        };
+        for file in list(TASKS)?.iter().filter(is_of_a_task) {
+            let folder = plan.folder.as_ref().unwrap_or(&shared);
+            desk.shelve(&format!("{TASKS}/{file}"), &format!("{folder}/tasks/{file}"))?;
+        }
+        for (task, extension) in plan.tasks.iter().flat_map(|task| [(task, "md"), (task, "json")]) {
+            files
+                .remove(&format!("{KNOWLEDGE}/blast/task-{}.{extension}", task.id.trim_start_matches("task-")))
+                .map_err(file_problem)?;
+        }
+        let kept_in = if plan.folder.is_some() {
+            let status = if board.tasks_that(TaskStatus::is_open).is_empty() { "completed" } else { "abandoned" };
+            desk.edit(&plan.file, |source| with_phased_status(source, status, &today()))?;
+            plan.file.clone()
+        } else {
+            for file in list(&board.handovers())? {
+                desk.shelve(&format!("{}/{file}", board.handovers()), &format!("{shared}/handovers/{file}"))?;
+            }
+            desk.shelve(&plan.file, &format!("{shared}/PLAN.md"))?;
+            format!("{shared}/PLAN.md")
+        };
+        desk.shelve(&ledger_file(Some(&plan.name)), &format!("{local}/ledger.json"))?;
+        if let Some(text) = files.read(CONTEXT_FILE).map_err(file_problem)? {
+            let is_ours = text.starts_with("# Nexus Context") || Context::parse(&text).without_plan().trim().is_empty();
+            match is_ours {
+                true => desk.shelve(CONTEXT_FILE, &format!("{local}/CONTEXT.md"))?,
+                false => _ = desk.edit(CONTEXT_FILE, |text| Context::parse(text).without_plan())?,
+            }
+        }
+        drop(desk);
+        self.clear_notes()?;
+        Ok(Receipt { summary: format!("Ended the plan {}.", plan.name), files: vec![kept_in], ..Receipt::default() })
+    }
+}

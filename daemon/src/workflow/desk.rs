@@ -1,0 +1,149 @@
+//! Writes records, one writer at a time.
+
+use std::fs::File;
+use std::path::{Path, PathBuf};
+
+use nexus_api::workflow::{NextStep, Receipt, Step};
+use nexus_workspace::files::Workspace;
+use nexus_workspace::workflow::context::{CONTEXT_FILE, Context};
+use nexus_workspace::workflow::handoff::Handoff;
+use nexus_workspace::workflow::ledger::{HANDOFFS, Ledger, ledger_file};
+use nexus_workspace::workflow::plan::{Edit, Mark, phased_edits, with_mark};
+use nexus_workspace::workflow::records::read_ledger;
+use nexus_workspace::workflow::text::rewrite;
+
+use super::board::Board;
+use super::reader::Reader;
+use crate::tree::WorkTree;
+use crate::{Result, file_problem};
+
+/// Holds the lock on the records. Take it before reading what is to be changed.
+pub struct Desk {
+    home: PathBuf,
+    _lock: File,
+}
+
+impl WorkTree {
+    pub(super) fn desk(&mut self) -> Result<Desk> {
+        let home = self.records_root();
+        Ok(Desk { _lock: Workspace(&home).lock().map_err(file_problem)?, home })
+    }
+
+    /// Finds the next step, and notes it in CONTEXT.md for readers without Nexus.
+    pub(super) fn record_next(&mut self, desk: &Desk) -> Result<NextStep> {
+        let next = self.next_step(None)?;
+        if let Ok(board) = self.board_if_any()? {
+            let phase = if next.step == Step::Checkpoint { "awaiting_checkpoint" } else { next.step.as_str() };
+            let values = [
+                ("current_phase", phase),
+                ("current_task", next.task.as_deref().unwrap_or("none")),
+                ("next_action", &next.command),
+            ];
+            desk.context(&board, |text| {
+                values.iter().fold(text.into(), |text, (key, value)| Context::parse(&text).with(key, value))
+            })?;
+        }
+        Ok(next)
+    }
+
+    pub(super) fn receipt(
+        &mut self,
+        desk: &Desk,
+        summary: String,
+        details: Vec<String>,
+        files: Vec<String>,
+    ) -> Result<Receipt> {
+        // The records of a phased plan are files of the tree.
+        self.catch_up()?;
+        Ok(Receipt { summary, refused: false, details, files, next: Some(self.record_next(desk)?) })
+    }
+}
+
+impl Desk {
+    pub fn files(&self) -> Workspace<'_> {
+        Workspace(&self.home)
+    }
+
+    pub fn edit(&self, path: &str, edit: impl FnOnce(&str) -> String) -> Result<bool> {
+        rewrite(self.files(), path, edit).map_err(file_problem)
+    }
+
+    /// Writes a file below the folder of handoffs, which keeps itself out of `git status`.
+    pub fn write_local(&self, path: &str, bytes: &[u8]) -> Result<()> {
+        let rules = format!("{HANDOFFS}/.gitignore");
+        if self.files().read_bytes(&rules).map_err(file_problem)?.is_none() {
+            self.files().write(&rules, b"# Local to this work tree.\n*\n").map_err(file_problem)?;
+        }
+        self.files().write(path, bytes).map_err(file_problem)
+    }
+
+    pub fn write_json(&self, path: &str, value: &impl serde::Serialize) -> Result<()> {
+        self.write_local(path, (serde_json::to_string_pretty(value).unwrap_or_default() + "\n").as_bytes())
+    }
+
+    /// Moves a file, if it is there.
+    pub fn shelve(&self, from: &str, to: &str) -> Result<()> {
+        let Some(bytes) = self.files().read_bytes(from).map_err(file_problem)? else { return Ok(()) };
+        if to.starts_with(HANDOFFS) {
+            self.write_local(to, &bytes)
+        } else {
+            self.files().write(to, &bytes).map_err(file_problem)
+        }?;
+        self.files().remove(from).map_err(file_problem)
+    }
+
+    /// Keeps a handoff where it no longer counts.
+    pub fn put_away(&self, handoff: &Handoff) -> Result<()> {
+        self.shelve(&handoff.file, &handoff.file.replacen(HANDOFFS, &format!("{HANDOFFS}/earlier"), 1))
+    }
+
+    pub fn ledger<T>(&self, board: Option<&Board>, edit: impl FnOnce(&mut Ledger) -> T) -> Result<T> {
+        let mut ledger = board.map_or_else(
+            || read_ledger(&mut Reader::new(&self.home), None, &mut Vec::new()),
+            |it| it.records.ledger.clone(),
+        );
+        let result = edit(&mut ledger);
+        self.write_json(&ledger_file(board.map(|board| board.plan().name.as_str())), &ledger).map(|()| result)
+    }
+
+    pub fn context(&self, board: &Board, edit: impl FnOnce(&str) -> String) -> Result<()> {
+        self.context_of(&board.plan().name, edit)
+    }
+
+    /// What CONTEXT.md says of another plan is dropped first.
+    pub fn context_of(&self, plan: &str, edit: impl FnOnce(&str) -> String) -> Result<()> {
+        self.files().keep_local(CONTEXT_FILE).map_err(file_problem)?;
+        let named = |text: &str| {
+            let context = Context::parse(text);
+            let text = if context.is_about(plan) { text.into() } else { context.without_plan() };
+            edit(&Context::parse(&text).with("plan", plan))
+        };
+        self.edit(CONTEXT_FILE, named).map(drop)
+    }
+
+    /// Sets a task's status in the plan as the work tree at `root` has it, and returns the files that changed.
+    pub fn mark(&self, root: &Path, board: &Board, task: usize, mark: Mark) -> Result<Vec<String>> {
+        let (plan, task) = (board.plan(), board.task(task));
+        if plan.folder.is_some() {
+            let status = match mark {
+                Mark::Done => "completed",
+                Mark::Retired => "skipped",
+                Mark::Reopened => "reopened",
+                Mark::Open => "pending",
+            };
+            return apply(root, phased_edits(plan, task, status, &super::today()));
+        }
+        let id = task.id.clone();
+        apply(root, vec![(plan.file.clone(), Box::new(move |source: &str| with_mark(source, &id, mark)))])
+    }
+}
+
+pub fn apply(root: &Path, edits: Vec<(String, Edit)>) -> Result<Vec<String>> {
+    let mut changed = Vec::new();
+    for (path, edit) in edits {
+        if rewrite(Workspace(root), &path, edit).map_err(file_problem)? {
+            changed.push(path);
+        }
+    }
+    Ok(changed)
+}

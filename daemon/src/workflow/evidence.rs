@@ -1,0 +1,169 @@
+//! A task's own change: its files, its digest, and what in it does not belong.
+
+use std::sync::Arc;
+
+use git2::Oid;
+use nexus_api::workflow::{ForeignCommit, ScopeBreach, ScopeReport, TaskStatus, short};
+use nexus_workspace::workflow::progress::Evidence;
+use nexus_workspace::workflow::scope::Placing;
+use nexus_workspace::workflow::text::digest_edit;
+use xxhash_rust::xxh3::Xxh3;
+
+use super::board::Board;
+use super::own_work::is_by;
+use super::refusal;
+use crate::Result;
+use crate::git::{Difference, Git, Snapshot, SnapshotFiles};
+use crate::tree::WorkTree;
+
+impl WorkTree {
+    pub(super) fn evidence(&mut self, board: &Board, at: usize) -> Result<Arc<Evidence>> {
+        if let Some(known) = self.derived().evidence.get(&at) {
+            return Ok(Arc::clone(known));
+        }
+        let (task, standing) = (board.task(at), &board.standings[at]);
+        let unstarted = || {
+            refusal("not-started", format!("{} has no branch", task.id), format!("run `nexus task start {}`", task.id))
+        };
+        let (tip, version) = (board.tips[at].ok_or_else(unstarted)?, self.version_of(board, Some(at))?);
+        let gates = self.gates_report(Some(board), Some(at))?;
+        let git = self.repository()?;
+        let fork = board.fork(git, at).ok_or_else(|| {
+            let detail = format!("the branch of {} shares no history with {}", task.id, board.base.name);
+            refusal("no-merge-base", detail, "set the base with `nexus plan set --base BRANCH`, or deepen the clone")
+        })?;
+        let (start, committed) = (git.snapshot_at(Some(fork))?, git.snapshot_at(Some(tip))?);
+        let strays = board.records.entry(at).map(|entry| &entry.strays);
+        let is_stray = |it: &Difference| {
+            strays.is_some_and(|all| all.contains(&*it.path)) && git.blob_at(&committed, &it.path).is_none()
+        };
+        let code = |from: &Snapshot, to: &Snapshot| {
+            let mut all = git.differences(from, to)?;
+            all.retain(|it| !board.is_record(&it.path) && !is_stray(it));
+            Result::<_>::Ok(all)
+        };
+        let paths = |all: &[Difference]| all.iter().map(|it| it.path.to_string()).collect::<Vec<_>>();
+        let changes = code(&start, &version)?;
+        let files = paths(&changes);
+
+        let mut behind = None;
+        if let Some((parent, parent_tip)) = board.parent(at).filter(|(_, parent_tip)| !git.contains(tip, *parent_tip)) {
+            let parted = git.snapshot_at(git.fork(tip, &[parent_tip]))?;
+            let mut theirs = paths(&code(&parted, &git.snapshot_at(Some(parent_tip))?)?);
+            theirs.retain(|path| files.contains(path) || task.citations.iter().any(|it| it.path == *path));
+            behind = (!theirs.is_empty()).then(|| (parent.to_owned(), theirs));
+        }
+        let range = if standing.is_here {
+            short(&fork.to_string()).to_owned()
+        } else {
+            format!("{} {}", short(&fork.to_string()), short(&tip.to_string()))
+        };
+        let scope = ScopeReport {
+            task: task.id.clone(),
+            branch: standing.branch.clone(),
+            diff_command: format!("git diff {range}"),
+            has_scope: !task.scope.is_empty(),
+            uncommitted: paths(&code(&committed, &version)?),
+            outside: files.iter().filter_map(|file| self.breach(board, at, file)).collect(),
+            foreign_commits: foreign_commits(board, git, at, fork, tip)?,
+            files,
+        };
+        let diff = digest(&changes, SnapshotFiles(git, &start), SnapshotFiles(git, &version));
+        let evidence = Arc::new(Evidence { scope, gates, diff, behind });
+        self.derived().evidence.insert(at, Arc::clone(&evidence));
+        Ok(evidence)
+    }
+
+    /// The files that a task is judged by: those of its branch, or else of this work tree.
+    pub(super) fn version_of(&mut self, board: &Board, task: Option<usize>) -> Result<Snapshot> {
+        let is_away =
+            |&task: &usize| !board.standings[task].is_here && board.standings[task].status != TaskStatus::Merged;
+        match task.filter(is_away).and_then(|task| board.tips[task]) {
+            Some(tip) => self.repository()?.snapshot_at(Some(tip)),
+            None => self.work_snapshot(),
+        }
+    }
+
+    fn breach(&self, board: &Board, at: usize, file: &str) -> Option<ScopeBreach> {
+        let placing = board.task(at).placing(file, |path| self.graph.find(path).is_some());
+        let breach = || ScopeBreach {
+            task: board.task(at).id.clone(),
+            file: file.into(),
+            forbidden: placing == Placing::Forbidden,
+        };
+        (placing != Placing::Inside && !board.is_record(file)).then(breach)
+    }
+
+    /// The task that is under way on this branch.
+    pub fn current_task_id(&mut self) -> Option<String> {
+        let board = self.board().ok()?;
+        board.task_here().map(|task| board.task(task).id.clone())
+    }
+
+    /// Whether the task that is under way on this branch may not change a path from the root.
+    pub fn outside_scope(&mut self, path: &str) -> Option<ScopeBreach> {
+        let board = self.board().ok()?;
+        self.breach(&board, board.task_here()?, path)
+    }
+
+    /// The changes here that a switch of branches would carry along or lose.
+    pub(super) fn loose_changes(&mut self, board: &Board) -> Result<Vec<String>> {
+        if let Some(task) = board.task_here() {
+            return Ok(self.evidence(board, task)?.scope.uncommitted.clone());
+        } else if let Some(known) = &self.derived().uncommitted {
+            return Ok(known.clone());
+        }
+        let changes = self
+            .since_head(board)?
+            .into_iter()
+            .filter(|it| it.before.is_some() || self.git.as_ref().is_ok_and(|git| git.tracks(&it.path, false)));
+        let paths = changes.map(|it| it.path.to_string()).collect();
+        Ok(self.derived().uncommitted.insert(paths).clone())
+    }
+
+    pub(super) fn since_head(&mut self, board: &Board) -> Result<Vec<Difference>> {
+        let work = self.work_snapshot()?;
+        let git = self.repository()?;
+        Ok(git
+            .differences(&git.snapshot_at(board.head)?, &work)?
+            .into_iter()
+            .filter(|it| !board.is_record(&it.path))
+            .collect())
+    }
+}
+
+fn digest(changes: &[Difference], before: SnapshotFiles, after: SnapshotFiles) -> String {
+    let mut digest = Xxh3::new();
+    for change in changes {
+        digest.update(format!("{:?}", (&change.path, change.before.is_some(), change.after.is_some())).as_bytes());
+        match (
+            change.before.map(|_| before.read_source(&change.path)),
+            change.after.map(|_| after.read_source(&change.path)),
+        ) {
+            (Some(Ok(old)), Some(Ok(new))) => digest_edit(&old, &new, &mut digest),
+            (None, Some(Ok(new))) => digest_edit(&[], &new, &mut digest),
+            _ => digest.update(format!("{:?}", change.after.map(|blob| blob.id)).as_bytes()),
+        }
+    }
+    format!("{:032x}", digest.digest128())
+}
+
+fn foreign_commits(board: &Board, git: &Git, at: usize, fork: Oid, tip: Oid) -> Result<Vec<ForeignCommit>> {
+    let tasks = &board.plan().tasks;
+    let mut owners = rustc_hash::FxHashMap::default();
+    for other in (0..tasks.len()).filter(|&other| other != at && board.standings[other].status != TaskStatus::Merged) {
+        if let Some((fork, tip)) = board.fork(git, other).zip(board.tips[other]) {
+            owners.extend(git.commits(fork, tip)?.iter().map(|commit| (commit.id, other)));
+        }
+    }
+    let foreign = git.commits(fork, tip)?.into_iter().filter_map(|commit| {
+        let owner =
+            tasks.iter().position(|task| is_by(&commit.subject, &task.id)).or(owners.get(&commit.id).copied())?;
+        (owner != at).then(|| ForeignCommit {
+            commit: commit.id.to_string(),
+            task: tasks[owner].id.clone(),
+            subject: commit.subject,
+        })
+    });
+    Ok(foreign.collect())
+}

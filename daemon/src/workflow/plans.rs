@@ -1,0 +1,290 @@
+//! Questions about a plan as a whole, and the making of one.
+
+use std::collections::BTreeSet;
+
+use nexus_api::render::counted;
+use nexus_api::workflow::*;
+use nexus_api::{DiffQuery, Level, Problem, TargetQuery};
+use nexus_graph::testing::Role;
+use nexus_workspace::workflow::context::{CONTEXT_FILE, Context};
+use nexus_workspace::workflow::plan::{PLAN_FILE, Task, finding};
+use nexus_workspace::workflow::records::{Files, is_over, phased_plans};
+use nexus_workspace::workflow::scope::{Placing, ScopePath, patterns};
+use nexus_workspace::workflow::templates::Skeleton;
+use nexus_workspace::workflow::text::slug;
+use nexus_workspace::workflow::waves::Footprint;
+
+use super::board::Board;
+use super::reader::Reader;
+use super::{refusal, some_of};
+use crate::tree::WorkTree;
+use crate::{Result, file_problem};
+
+/// The blast radius of some files, in short.
+pub struct Blast {
+    pub level: Level,
+    pub line: String,
+    /// The code that uses them directly.
+    pub users: Vec<String>,
+    /// The report, if one was written.
+    pub file: String,
+}
+
+impl WorkTree {
+    fn files_in(&self, scope: &[ScopePath]) -> Vec<String> {
+        let all: Vec<&str> = self.graph.files().map(|file| &*self.graph[file].path).collect();
+        let selected: BTreeSet<_> = scope.iter().flat_map(|entry| entry.select(all.iter().copied())).collect();
+        selected.into_iter().map(str::to_owned).collect()
+    }
+
+    /// The files that exist and that a task may change.
+    pub(super) fn scope_files(&self, task: &Task) -> Vec<String> {
+        let mut files = self.files_in(&task.scope);
+        files.retain(|file| task.placing(file, |_| false) == Placing::Inside);
+        files
+    }
+
+    fn targets(&self, files: &[String]) -> Option<TargetQuery> {
+        let present = files.iter().filter(|file| self.graph.find(file).is_some());
+        let target: Vec<_> = present.map(|file| self.root.join(file).display().to_string()).collect();
+        (!target.is_empty()).then(|| TargetQuery { target, ..TargetQuery::default() })
+    }
+
+    pub(super) fn blast_of(&mut self, files: &[String]) -> Option<Blast> {
+        let outcome = self.outcome(&self.targets(files)?, &DiffQuery::default()).ok()?;
+        let (reach, level) = (&outcome.radius.reach, crate::blast::level(outcome.verdict.level));
+        let direct = reach
+            .impacts
+            .iter()
+            .filter(|it| it.depth == 1 && it.role == Role::Code && outcome.files.binary_search(&it.file).is_err());
+        let users: Vec<_> = direct.map(|it| it.file.to_string()).collect();
+        let line =
+            format!("{}, score {}, {}", level.as_str(), reach.tally().score, counted(users.len(), "direct caller"));
+        Some(Blast { level, line, users, file: String::new() })
+    }
+
+    pub(super) fn write_blast(&mut self, task: &Task) -> Result<Option<Blast>> {
+        let files = self.scope_files(task);
+        let Some((targets, blast)) = self.targets(&files).zip(self.blast_of(&files)) else { return Ok(None) };
+        let (_, written) = self.write_task_report(&task.id, &targets, &DiffQuery::default())?;
+        Ok(Some(Blast { file: written.files.into_iter().next().unwrap_or_default(), ..blast }))
+    }
+
+    pub(super) fn plan_report(&mut self, task: Option<&str>) -> Result<PlanReport> {
+        let board = self.board()?;
+        let (plan, records) = (board.plan(), &board.records);
+        let tasks =
+            task.map_or_else(|| Ok(board.tasks_that(|_| true)), |typed| board.named(typed).map(|task| vec![task]))?;
+        let row = |it: &nexus_workspace::workflow::plan::Triage| TriageRow {
+            id: it.id.clone(),
+            finding: it.finding.clone(),
+            evidence: it.evidence.iter().flat_map(|citation| citation.spellings()).collect(),
+            retired: it.is_retired,
+        };
+        Ok(PlanReport {
+            name: plan.name.clone(),
+            file: plan.file.clone(),
+            phased: plan.folder.is_some(),
+            goal: plan.goal.clone(),
+            non_goals: plan.non_goals.clone(),
+            commit: plan.commit.clone(),
+            base: Some(board.base.name.clone()).filter(|_| !board.base.versions.is_empty()),
+            branch_policy: records.policy,
+            execution_mode: records.mode,
+            baseline: plan.baseline.iter().map(|(command, _)| command.clone()).collect(),
+            tasks: tasks.into_iter().map(|task| board.task_report(task)).collect(),
+            findings: plan.findings.iter().map(row).collect(),
+            problems: plan.problems.clone(),
+        })
+    }
+
+    pub(super) fn lint_plan(&mut self) -> Result<PlanLint> {
+        let board = self.board()?;
+        let mut lint = board.plan().lint(&self.root.to_string_lossy(), |task| board.standings[task].status.is_open());
+        let drift = self.git.is_ok().then(|| self.drift(&board)).transpose()?;
+        for anchor in
+            drift.iter().flat_map(|drift| &drift.anchors).filter(|it| !it.own && it.state > AnchorState::Moved)
+        {
+            let list = if anchor.state == AnchorState::Gone { &mut lint.problems } else { &mut lint.warnings };
+            list.push(finding(
+                &anchor.cited_in.path,
+                anchor.cited_in.line.unwrap_or(1),
+                format!("the evidence {}", anchor.story()),
+            ));
+        }
+        let to_come: Vec<_> = board.plan().tasks.iter().flat_map(|task| &task.scope).filter(|it| it.is_new).collect();
+        for task in board.tasks_that(TaskStatus::is_open).into_iter().map(|task| board.task(task)) {
+            let mut warn =
+                |message: String| lint.warnings.push(finding(&task.file, task.line, format!("{} {message}", task.id)));
+            let is_absent = |it: &&ScopePath| {
+                to_come.iter().all(|new| !new.matches(&it.pattern))
+                    && self.files_in(std::slice::from_ref(it)).is_empty()
+            };
+            for absent in task.scope.iter().filter(is_absent) {
+                warn(format!(
+                    "has {} in its scope, which does not exist; write (new) after it if the task creates it",
+                    absent.pattern
+                ));
+            }
+            let named = self.files_in(&[&task.callers[..], &task.out_of_scope].concat());
+            let mut callers = self.blast_of(&self.scope_files(task)).map(|blast| blast.users).unwrap_or_default();
+            callers.retain(|caller| !named.contains(caller));
+            if !callers.is_empty() {
+                warn(format!(
+                    "has {} outside its scope and its related callers: {}",
+                    counted(callers.len(), "caller"),
+                    some_of(&callers)
+                ));
+            }
+        }
+        for list in [&mut lint.problems, &mut lint.warnings] {
+            list.sort_by(|a, b| (&a.file, a.line).cmp(&(&b.file, b.line)));
+        }
+        Ok(lint)
+    }
+
+    pub(super) fn waves(&mut self) -> Result<Waves> {
+        let board = self.board()?;
+        let footprint = |(task, standing): (&Task, &nexus_workspace::workflow::progress::Standing)| {
+            let files = standing.status.is_open().then(|| self.scope_files(task))?;
+            let users = self.blast_of(&files).into_iter().flat_map(|blast| blast.users).collect();
+            // A file that is yet to be made is shared with any task whose scope would hold it.
+            let named = board.plan().tasks.iter().flat_map(|other| patterns(&other.scope));
+            let named = named.filter(|path| task.scope.iter().any(|it| it.pattern == *path || it.matches(path)));
+            Some(Footprint { files: files.into_iter().chain(named).collect(), users })
+        };
+        Ok(board.plan().waves(&board.plan().tasks.iter().zip(&board.standings).map(footprint).collect::<Vec<_>>()))
+    }
+
+    pub(super) fn new_plan(&mut self, request: &NewPlan) -> Result<Receipt> {
+        let name = slug(&request.name);
+        if name.is_empty() {
+            return Err(Problem::bad_input("bad-name", "a plan's name needs a letter or a digit")
+                .hint("use a few words, such as invoice-rounding"));
+        }
+        let desk = self.desk()?;
+        let current = self.board_if_any()?.ok();
+        if let Some(plan) =
+            current.as_ref().map(|board| board.plan()).filter(|plan| plan.folder.is_none() && !request.phased)
+        {
+            return Err(refusal(
+                "plan-exists",
+                format!("the plan {} is open in {}", plan.name, plan.file),
+                "end it with `nexus plan finish`, or add --phased to plan beside it",
+            ));
+        }
+        let head = self.git.as_ref().ok().map(|git| git.head()).transpose()?;
+        let head = head.and_then(|head| Some((head.commit?.to_string(), head.branch.unwrap_or_else(|| "HEAD".into()))));
+        let skeleton = Skeleton {
+            name: &name,
+            goal: request.goal.as_deref(),
+            head,
+            now: &crate::now(),
+            baseline: &self.detected(),
+        };
+        let files = skeleton.files(request.phased);
+        for (path, _) in &files {
+            if desk.files().read(path).map_err(file_problem)?.is_some_and(|text| !text.trim().is_empty()) {
+                let hint = if path == PLAN_FILE {
+                    "it has no task headings, so it is not a plan; move it, or add --phased"
+                } else {
+                    "choose another name"
+                };
+                return Err(refusal("file-exists", format!("{path} exists, and is left alone"), hint));
+            }
+        }
+        for (path, text) in &files {
+            desk.files().write(path, text.as_bytes()).map_err(file_problem)?;
+        }
+        let mut details = Vec::new();
+        match current.filter(|board| !board.tasks_that(TaskStatus::is_under_way).is_empty()) {
+            Some(board) => {
+                desk.context(&board, str::to_owned)?;
+                details.push(format!(
+                    "{} is under way and stays current; `nexus plan set --use {name}` changes that",
+                    board.plan().name
+                ));
+            }
+            None => desk.context_of(&name, str::to_owned)?,
+        }
+        let board = self.board()?;
+        if self.git.is_ok() && !self.loose_changes(&board)?.is_empty() {
+            details.push("evidence is followed from HEAD, so commit your changes before you cite lines of them".into());
+        }
+        self.receipt(
+            &desk,
+            format!("Started the plan {name}."),
+            details,
+            files.into_iter().map(|(path, _)| path).collect(),
+        )
+    }
+
+    pub(super) fn choose(&mut self, choices: &PlanChoices) -> Result<Receipt> {
+        let desk = self.desk()?;
+        if let Some(name) = &choices.plan {
+            let mut files = Reader::new(desk.files().0);
+            let single = files
+                .read(PLAN_FILE)
+                .and_then(|source| nexus_workspace::workflow::plan::Plan::parse(PLAN_FILE, &source));
+            let phased = phased_plans(&mut files).into_iter().filter(|(_, status)| !is_over(status));
+            if !phased.map(|(name, _)| name).chain(single.map(|plan| plan.name)).any(|open| open == *name) {
+                return Err(Problem::not_found("no-such-plan", format!("no open plan is called {name:?}"))
+                    .hint("`nexus plan list` shows the plans"));
+            }
+            desk.context_of(name, str::to_owned)?;
+        }
+        let board = self.board()?;
+        if let Some(base) = &choices.base {
+            let git = self.repository()?;
+            git.commit(&format!("refs/heads/{base}"))
+                .or_else(|problem| git.commit(&format!("refs/remotes/origin/{base}")).map_err(|_| problem))?;
+        }
+        let values = [
+            ("base_branch", choices.base.as_deref().or((!board.base.versions.is_empty()).then_some(&board.base.name))),
+            ("branch_policy", choices.branch_policy.map(BranchPolicy::as_str)),
+            ("execution_mode", choices.execution_mode.map(ExecutionMode::as_str)),
+        ];
+        let values: Vec<_> = values.into_iter().filter_map(|(key, value)| Some((key, value?))).collect();
+        desk.context(&board, |text| {
+            values.iter().fold(text.into(), |text, (key, value)| Context::parse(&text).with(key, value))
+        })?;
+        let details = values.iter().map(|(key, value)| format!("{key}: {value}")).collect();
+        self.receipt(&desk, format!("The plan is {}.", board.plan().name), details, vec![CONTEXT_FILE.into()])
+    }
+}
+
+impl Board {
+    fn task_report(&self, at: usize) -> TaskReport {
+        let (task, standing) = (self.task(at), &self.standings[at]);
+        let summary = |it: &nexus_workspace::workflow::handoff::Handoff| HandoffSummary {
+            role: it.role,
+            file: it.file.clone(),
+            result: it.result,
+            remarks: it.remarks(),
+        };
+        TaskReport {
+            id: task.id.clone(),
+            title: task.title.clone(),
+            slug: task.slug.clone(),
+            status: standing.status,
+            branch: standing.branch.clone(),
+            disposition: standing.disposition,
+            file: task.file.clone(),
+            line: task.line,
+            effort: task.effort.clone(),
+            confidence: task.confidence.clone(),
+            risk: task.risk.clone(),
+            depends_on: task.depends_on.clone(),
+            evidence: task.evidence.clone(),
+            scope: patterns(&task.scope),
+            out_of_scope: patterns(&task.out_of_scope),
+            related_callers: patterns(&task.callers),
+            criteria: task.criteria.clone(),
+            gates: task.gates.clone(),
+            stop_conditions: task.stop_conditions.clone(),
+            steps: task.steps.clone(),
+            failed_reviews: self.records.entry(at).map_or(0, |entry| entry.failed_reviews),
+            handoffs: self.records.handoffs[at].iter().map(summary).collect(),
+        }
+    }
+}

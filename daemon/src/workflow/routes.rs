@@ -1,0 +1,282 @@
+//! The routes of plans, gates and tasks. None of them runs a command or changes git.
+
+use axum::extract::State;
+use nexus_api::workflow::*;
+use nexus_api::{Level, Question};
+use serde_json::Value;
+use utoipa_axum::routes;
+
+use crate::Result;
+use crate::http::{Answer, Answered, App, Body, Params, Routes};
+
+pub fn routes() -> Routes {
+    Routes::new()
+        .routes(routes!(plan_show, plan_new))
+        .routes(routes!(plan_list))
+        .routes(routes!(plan_lint))
+        .routes(routes!(plan_waves))
+        .routes(routes!(plan_choose))
+        .routes(routes!(plan_handover))
+        .routes(routes!(plan_resume))
+        .routes(routes!(plan_cleanup))
+        .routes(routes!(plan_archive))
+        .routes(routes!(next))
+        .routes(routes!(drift))
+        .routes(routes!(reconcile))
+        .routes(routes!(docs_status))
+        .routes(routes!(gates_status, gates_record))
+        .routes(routes!(gates_detect))
+        .routes(routes!(gates_orders))
+        .routes(routes!(task_start_orders, task_started))
+        .routes(routes!(task_scope))
+        .routes(routes!(task_handoff))
+        .routes(routes!(task_done))
+        .routes(routes!(task_finish_orders, task_finished))
+}
+
+fn gates_answer(question: &Question, report: &GatesReport) -> Result<Answer> {
+    Ok(Answer::to(question, report)?.with_findings((!report.holds).into()))
+}
+
+/// Gives the current plan, with the status of each task.
+#[utoipa::path(get, path = "/plan", tag = "plans", params(Question, WhichTask), responses((status = OK, body = PlanReport)))]
+async fn plan_show(
+    State(app): State<App>,
+    Params(question): Params<Question>,
+    Params(query): Params<WhichTask>,
+) -> Answered {
+    app.ask(question, move |tree, question| Answer::to(question, &tree.plan_report(query.task.as_deref())?)).await
+}
+
+/// Writes the skeleton of a plan, stamped with the commit and the detected commands.
+#[utoipa::path(post, path = "/plan", tag = "plans", params(Question), request_body = NewPlan, responses((status = OK, body = Receipt)))]
+async fn plan_new(State(app): State<App>, Params(question): Params<Question>, Body(body): Body<NewPlan>) -> Answered {
+    app.ask(question, move |tree, question| Answer::to(question, &tree.new_plan(&body)?)).await
+}
+
+/// Lists the open and the archived plans.
+#[utoipa::path(get, path = "/plans", tag = "plans", params(Question), responses((status = OK, body = PlanList)))]
+async fn plan_list(State(app): State<App>, Params(question): Params<Question>) -> Answered {
+    app.ask(question, |tree, question| Answer::to(question, &tree.plan_list()?)).await
+}
+
+/// Lists the faults of the plan's open tasks.
+#[utoipa::path(get, path = "/plan/lint", tag = "plans", params(Question), responses((status = OK, body = PlanLint)))]
+async fn plan_lint(State(app): State<App>, Params(question): Params<Question>) -> Answered {
+    app.ask(question, |tree, question| {
+        let lint = tree.lint_plan()?;
+        Ok(Answer::to(question, &lint)?.with_findings(lint.problems.len()))
+    })
+    .await
+}
+
+/// Says which open tasks can run side by side.
+#[utoipa::path(get, path = "/plan/waves", tag = "plans", params(Question), responses((status = OK, body = Waves)))]
+async fn plan_waves(State(app): State<App>, Params(question): Params<Question>) -> Answered {
+    app.ask(question, |tree, question| Answer::to(question, &tree.waves()?)).await
+}
+
+/// Records the branch policy, the execution mode, the base or the plan to work on.
+#[utoipa::path(post, path = "/plan/choices", tag = "plans", params(Question), request_body = PlanChoices, responses((status = OK, body = Receipt)))]
+async fn plan_choose(
+    State(app): State<App>,
+    Params(question): Params<Question>,
+    Body(body): Body<PlanChoices>,
+) -> Answered {
+    app.ask(question, move |tree, question| Answer::to(question, &tree.choose(&body)?)).await
+}
+
+/// Writes a note for the next session.
+#[utoipa::path(post, path = "/plan/handovers", tag = "plans", params(Question), request_body = NewHandover, responses((status = OK, body = Receipt)))]
+async fn plan_handover(
+    State(app): State<App>,
+    Params(question): Params<Question>,
+    Body(body): Body<NewHandover>,
+) -> Answered {
+    app.ask(question, move |tree, question| Answer::to(question, &tree.write_handover(&body)?)).await
+}
+
+/// Gives what a new session needs in order to go on.
+#[utoipa::path(get, path = "/plan/resumption", tag = "plans", params(Question), responses((status = OK, body = Resumption)))]
+async fn plan_resume(State(app): State<App>, Params(question): Params<Question>) -> Answered {
+    app.ask(question, |tree, question| Answer::to(question, &tree.resume()?)).await
+}
+
+/// Lists the plan's branches for the client to clean up, or refuses while tasks are open.
+#[utoipa::path(get, path = "/plan/cleanup", tag = "plans", params(Question, PlanEnd), responses((status = OK, body = Cleanup)))]
+async fn plan_cleanup(
+    State(app): State<App>,
+    Params(question): Params<Question>,
+    Params(query): Params<PlanEnd>,
+) -> Answered {
+    app.ask(question, move |tree, question| Answer::to(question, &tree.cleanup(&query)?)).await
+}
+
+/// Archives the plan and its local records.
+#[utoipa::path(post, path = "/plan/archive", tag = "plans", params(Question, PlanEnd), responses((status = OK, body = Receipt)))]
+async fn plan_archive(
+    State(app): State<App>,
+    Params(question): Params<Question>,
+    Params(query): Params<PlanEnd>,
+) -> Answered {
+    app.ask(question, move |tree, question| Answer::to(question, &tree.archive(&query)?)).await
+}
+
+/// Gives the one next step and its command.
+#[utoipa::path(get, path = "/next", tag = "plans", params(Question, WhichTask), responses((status = OK, body = NextStep)))]
+async fn next(
+    State(app): State<App>,
+    Params(question): Params<Question>,
+    Params(query): Params<WhichTask>,
+) -> Answered {
+    app.ask(question, move |tree, question| Answer::to(question, &tree.next_step(query.task.as_deref())?)).await
+}
+
+/// Follows each anchor of the plan to the working tree.
+///
+/// The `nexus-level` header repeats the level, unless that is NONE.
+#[utoipa::path(get, path = "/drift", tag = "plans", params(Question, WhichTask), responses((status = OK, body = DriftReport)))]
+async fn drift(
+    State(app): State<App>,
+    Params(question): Params<Question>,
+    Params(query): Params<WhichTask>,
+) -> Answered {
+    app.ask(question, move |tree, question| {
+        let report = tree.drift_report(query.task.as_deref())?;
+        let answer = Answer::to(question, &*report)?;
+        Ok(Level::parse(report.level.as_str()).into_iter().fold(answer, Answer::with_level))
+    })
+    .await
+}
+
+/// Brings the plan level with the code where the evidence decides, and lists the rest.
+#[utoipa::path(post, path = "/reconcile", tag = "plans", params(Question, ReconcileQuery), responses((status = OK, body = Reconciliation)))]
+async fn reconcile(
+    State(app): State<App>,
+    Params(question): Params<Question>,
+    Params(query): Params<ReconcileQuery>,
+) -> Answered {
+    app.ask(question, move |tree, question| Answer::to(question, &tree.reconcile(&query)?)).await
+}
+
+/// Lists the pages that cite changed code, and the modules with no page.
+#[utoipa::path(get, path = "/docs/status", tag = "plans", params(Question), responses((status = OK, body = DocsStatus)))]
+async fn docs_status(State(app): State<App>, Params(question): Params<Question>) -> Answered {
+    app.ask(question, |tree, question| Answer::to(question, &*tree.docs_status()?)).await
+}
+
+/// Says whether the recorded gate results still hold.
+#[utoipa::path(get, path = "/gates", tag = "plans", params(Question, GatesQuery), responses((status = OK, body = GatesReport)))]
+async fn gates_status(
+    State(app): State<App>,
+    Params(question): Params<Question>,
+    Params(query): Params<GatesQuery>,
+) -> Answered {
+    app.ask(question, move |tree, question| gates_answer(question, &tree.gates_status(&query)?)).await
+}
+
+/// Judges and records runs that the client has made. Nothing is run here.
+#[utoipa::path(post, path = "/gates", tag = "plans", params(Question), request_body = GateRuns, responses((status = OK, body = GatesReport)))]
+async fn gates_record(
+    State(app): State<App>,
+    Params(question): Params<Question>,
+    Body(body): Body<GateRuns>,
+) -> Answered {
+    app.ask(question, move |tree, question| gates_answer(question, &tree.record_gates(body)?)).await
+}
+
+/// Finds the build, test, lint and type-check commands.
+#[utoipa::path(get, path = "/gates/detected", tag = "plans", params(Question), responses((status = OK, body = DetectedCommands)))]
+async fn gates_detect(State(app): State<App>, Params(question): Params<Question>) -> Answered {
+    app.ask(question, |tree, question| Answer::to(question, &DetectedCommands { commands: tree.detected() })).await
+}
+
+/// Lists the commands for the client to run, and whose commit each came in.
+#[utoipa::path(get, path = "/gates/orders", tag = "plans", params(Question, GatesQuery), responses((status = OK, body = GateOrders)))]
+async fn gates_orders(
+    State(app): State<App>,
+    Params(question): Params<Question>,
+    Params(query): Params<GatesQuery>,
+) -> Answered {
+    app.ask(question, move |tree, question| Answer::to(question, &tree.gate_orders(&query)?)).await
+}
+
+/// Says which branch the client is to make for a task, or refuses.
+#[utoipa::path(get, path = "/task/start", tag = "plans", params(Question, StartQuery), responses((status = OK, body = BranchOrders)))]
+async fn task_start_orders(
+    State(app): State<App>,
+    Params(question): Params<Question>,
+    Params(query): Params<StartQuery>,
+) -> Answered {
+    app.ask(question, move |tree, question| Answer::to(question, &tree.start_orders(&query)?)).await
+}
+
+/// Records a task's branch, and writes its blast report and its file.
+#[utoipa::path(post, path = "/task/start", tag = "plans", params(Question), request_body = Started, responses((status = OK, body = Receipt)))]
+async fn task_started(
+    State(app): State<App>,
+    Params(question): Params<Question>,
+    Body(body): Body<Started>,
+) -> Answered {
+    app.ask(question, move |tree, question| Answer::to(question, &tree.task_started(&body)?)).await
+}
+
+/// Lists what a task changes, and what of that is not its to change.
+#[utoipa::path(get, path = "/task/scope", tag = "plans", params(Question, WhichTask), responses((status = OK, body = ScopeReport)))]
+async fn task_scope(
+    State(app): State<App>,
+    Params(question): Params<Question>,
+    Params(query): Params<WhichTask>,
+) -> Answered {
+    app.ask(question, move |tree, question| {
+        let board = tree.board()?;
+        let evidence = tree.evidence(&board, board.meant(query.task.as_deref())?)?;
+        Ok(Answer::to(question, &evidence.scope)?.with_findings(evidence.scope.breaches().len()))
+    })
+    .await
+}
+
+/// Checks a role's result and binds it to the task's criteria and diff.
+#[utoipa::path(post, path = "/task/handoffs", tag = "plans", params(Question, HandoffQuery), request_body = Object, responses((status = OK, body = Receipt)))]
+async fn task_handoff(
+    State(app): State<App>,
+    Params(question): Params<Question>,
+    Params(query): Params<HandoffQuery>,
+    Body(body): Body<Value>,
+) -> Answered {
+    app.ask(question, move |tree, question| Answer::to(question, &tree.record_handoff(&query, &body)?)).await
+}
+
+/// Marks a task done if its gates and both reviews hold, and otherwise gives the reasons.
+#[utoipa::path(post, path = "/task/done", tag = "plans", params(Question, WhichTask), responses((status = OK, body = Receipt)))]
+async fn task_done(
+    State(app): State<App>,
+    Params(question): Params<Question>,
+    Params(query): Params<WhichTask>,
+) -> Answered {
+    app.ask(question, move |tree, question| {
+        let receipt = tree.task_done(query.task.as_deref())?;
+        Ok(Answer::to(question, &receipt)?.with_findings(receipt.refused.into()))
+    })
+    .await
+}
+
+/// Says what the client is to do with a task's branch, or refuses.
+#[utoipa::path(get, path = "/task/finish", tag = "plans", params(Question, FinishQuery), responses((status = OK, body = BranchOrders)))]
+async fn task_finish_orders(
+    State(app): State<App>,
+    Params(question): Params<Question>,
+    Params(query): Params<FinishQuery>,
+) -> Answered {
+    app.ask(question, move |tree, question| Answer::to(question, &tree.finish_orders(&query)?)).await
+}
+
+/// Records what became of a task's branch.
+#[utoipa::path(post, path = "/task/finish", tag = "plans", params(Question, FinishQuery), responses((status = OK, body = Receipt)))]
+async fn task_finished(
+    State(app): State<App>,
+    Params(question): Params<Question>,
+    Params(query): Params<FinishQuery>,
+) -> Answered {
+    app.ask(question, move |tree, question| Answer::to(question, &tree.task_finished(&query)?)).await
+}

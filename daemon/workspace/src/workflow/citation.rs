@@ -1,0 +1,133 @@
+//! The places in the code that a text cites: `path`, `path:12`, `path:3-9,20` and `path#symbol`.
+
+use std::ops::{Range, RangeInclusive};
+
+use nexus_graph::paths;
+
+use super::markdown::{Block, Span};
+
+pub type Lines = RangeInclusive<u32>;
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Target {
+    File,
+    Lines(Lines),
+    Symbol(String),
+}
+
+#[derive(Clone, Debug)]
+pub struct Citation {
+    /// The path as it is written, which may lack its folder or lead anywhere.
+    pub path: String,
+    /// Several for a list of lines.
+    pub targets: Vec<Target>,
+    pub pin: Option<Pin>,
+    /// It cannot be anything but a path. `res.json` and `text/html` can.
+    pub is_certain: bool,
+    pub file: String,
+    pub line: u32,
+    /// With its backticks and its pin.
+    pub range: Range<usize>,
+}
+
+/// The version that a citation is about, where that is not the plan's: `` `a.ts:3` (at 4be91c2) ``.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Pin {
+    pub commit: String,
+    /// The id of the file's content, after a `+`, if the commit does not have that content.
+    pub content: Option<String>,
+}
+
+impl std::fmt::Display for Pin {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, " (at {}{})", self.commit, self.content.as_ref().map(|id| format!("+{id}")).unwrap_or_default())
+    }
+}
+
+impl Target {
+    pub fn line(&self) -> Option<u32> {
+        if let Self::Lines(lines) = self { Some(*lines.start()) } else { None }
+    }
+
+    pub fn spelled(&self, path: &str) -> String {
+        match self {
+            Self::File => path.into(),
+            Self::Lines(lines) if lines.start() == lines.end() => format!("{path}:{}", lines.start()),
+            Self::Lines(lines) => format!("{path}:{}-{}", lines.start(), lines.end()),
+            Self::Symbol(name) => format!("{path}#{name}"),
+        }
+    }
+}
+
+/// The path and the targets, if a text has the form of a citation.
+pub fn split(text: &str) -> Option<(String, Vec<Target>)> {
+    let form =
+        pattern!(r"^([^:#]+?)(?:(?::L?|#L)([0-9][-–L0-9, ]*?)(?::[0-9]+)?|(?:#|::?)([^ /:#()][^ /#()]*)(?:\(\))?)?$");
+    let parts = form.captures(text.trim())?;
+    let path = parts[1].replace('\\', "/");
+    let lines = |range: &str| {
+        let mut ends = range.split(['-', '–']).map(|end| end.trim_matches([' ', 'L']).parse::<u32>());
+        let start = ends.next()?.ok()?;
+        Some(Target::Lines(start..=ends.next().and_then(Result::ok).unwrap_or(start).max(start)))
+    };
+    let targets = match (parts.get(2), parts.get(3)) {
+        (Some(list), _) => list.as_str().split(',').filter_map(lines).collect(),
+        (_, Some(name)) => vec![Target::Symbol(name.as_str().into())],
+        _ => vec![Target::File],
+    };
+    // A space is part of a path only after a folder: `npm test src/a.ts` is a command.
+    let is_command = path.split_once(' ').is_some_and(|(first, _)| !first.contains('/') || path.contains(" -"));
+    (!is_command && !targets.is_empty()).then(|| (path.strip_prefix("./").unwrap_or(&path).into(), targets))
+}
+
+pub fn has_extension(path: &str) -> bool {
+    pattern!(r"\.[A-Za-z][A-Za-z0-9]{0,9}$|^(?:Makefile|Dockerfile|Gemfile|Justfile|LICENSE)$")
+        .is_match(paths::name(path))
+}
+
+impl Citation {
+    pub fn parse(span: &Span, block: &Block, file: &str, source: &str) -> Option<Self> {
+        let (path, targets) = split(&span.text)?;
+        let (has_folder, has_extension) = (path.contains('/'), has_extension(&path));
+        let after = &source[span.range.end..];
+        let is_yet_to_come = pattern!(r"(?i-u)^ *\((?:new|create|to be created)\b").is_match(after);
+        if !has_folder && !has_extension || path.contains(['*', '{', '<', '=', '"', '\'', '…']) || is_yet_to_come {
+            return None;
+        }
+        let pin = pattern!(r"^ \(at ([0-9a-f]{7,64})(?:\+([0-9a-f]{7,64}))?\)").captures(after);
+        let has_line = targets[0].line().is_some();
+        Some(Self {
+            is_certain: has_extension && (has_folder || has_line) || has_folder && has_line,
+            path,
+            targets,
+            range: span.range.start..span.range.end + pin.as_ref().map_or(0, |pin| pin[0].len()),
+            pin: pin.map(|pin| Pin { commit: pin[1].into(), content: pin.get(2).map(|id| id.as_str().into()) }),
+            file: file.into(),
+            line: block.line
+                + source[block.range.start.min(span.range.start)..span.range.start].matches('\n').count() as u32,
+        })
+    }
+
+    /// Those in code spans, and those among the words.
+    pub fn all_in(block: &Block, file: &str, source: &str) -> Vec<Self> {
+        let words = if block.is_fence() { Vec::new() } else { block.words(source) };
+        let mut found: Vec<_> =
+            block.codes.iter().chain(&words).filter_map(|it| Self::parse(it, block, file, source)).collect();
+        found.sort_by_key(|it| it.range.start);
+        found
+    }
+
+    pub fn is_precise(&self) -> bool {
+        self.targets[0] != Target::File
+    }
+
+    pub fn spellings(&self) -> impl Iterator<Item = String> {
+        self.targets.iter().map(|target| target.spelled(&self.path))
+    }
+}
+
+/// The path from the root, unless it leads out of the repository.
+pub fn inside(root: &str, path: &str) -> Option<String> {
+    let relative = paths::below(path, root).filter(|_| path.starts_with('/')).unwrap_or(path);
+    paths::join("", relative).filter(|_| !relative.starts_with(['/', '~']))
+}

@@ -1,0 +1,80 @@
+//! What Nexus has witnessed of one plan: branches, gate runs, failed reviews. No model writes it.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use nexus_api::workflow::{Disposition, GateState};
+use serde::{Deserialize, Serialize};
+
+pub const HANDOFFS: &str = ".opencode/handoffs";
+
+/// With no plan, the ledger holds only the runs of the baseline.
+pub fn ledger_file(plan: Option<&str>) -> String {
+    format!("{HANDOFFS}/{}.ledger", plan.unwrap_or("_"))
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Ledger {
+    pub tasks: BTreeMap<String, Entry>,
+    /// By task; the baseline's under the empty name.
+    pub runs: BTreeMap<String, Vec<Run>>,
+    /// Counts handoffs and reconciles, to tell which came last.
+    pub clock: u64,
+    pub reconcile: Option<Reconciled>,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Entry {
+    pub branch: String,
+    pub parent: Option<String>,
+    /// The commit that the branch started from.
+    pub start: Option<String>,
+    /// The files outside its scope that were lying about untracked at the start.
+    pub strays: BTreeSet<String>,
+    pub failed_reviews: u32,
+    pub done: Option<Done>,
+    pub disposition: Option<Disposition>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Done {
+    /// The task's own change lies between these two commits.
+    pub fork: String,
+    pub tip: String,
+    /// The base had the plan, so the task's mark can only get there with its branch.
+    pub mark_travels: bool,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Run {
+    pub command: String,
+    pub expected: String,
+    /// A digest of the work tree that it ran on.
+    pub content: String,
+    pub state: GateState,
+    pub reason: String,
+    pub exit_code: Option<i32>,
+    pub at: String,
+    pub output: String,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Reconciled {
+    pub clock: u64,
+    /// The plan's stamp, and HEAD.
+    pub stamp: Option<String>,
+    pub commit: Option<String>,
+    /// Those without a pin. One that is not among them was written afterwards, against `commit`.
+    pub citations: Vec<String>,
+    /// The changed and gone anchors that it listed for judgement.
+    pub drifted: Vec<String>,
+}
+
+impl Ledger {
+    pub fn tick(&mut self) -> u64 {
+        self.clock += 1;
+        self.clock
+    }
+}

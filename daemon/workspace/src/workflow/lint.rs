@@ -1,0 +1,88 @@
+//! The faults of a plan that show in its text alone.
+
+use nexus_api::workflow::PlanLint;
+
+use super::citation::inside;
+use super::plan::{Plan, Task, finding};
+
+impl Plan {
+    /// `is_open` says which tasks are still to be done; a finished one is past correcting.
+    pub fn lint(&self, root: &str, is_open: impl Fn(usize) -> bool) -> PlanLint {
+        let mut lint = PlanLint { problems: self.problems.clone(), warnings: Vec::new(), tasks: self.tasks.len() };
+        if self.tasks.is_empty() {
+            lint.problems.push(finding(&self.file, 1, "the plan has no phases"));
+        }
+        if self.commit.is_none() {
+            lint.warnings.push(finding(
+                &self.file,
+                1,
+                "the plan names no commit; add a line such as `plan_commit: 4be91c2`",
+            ));
+        }
+        if self.goal.is_none() {
+            lint.warnings.push(finding(&self.file, 1, "the plan states no goal"));
+        }
+        for (at, task) in self.tasks.iter().enumerate().filter(|(at, _)| is_open(*at)) {
+            let (errors, warnings) = self.faults(at, task, root);
+            let about = |message| finding(&task.file, task.line, format!("{} {message}", task.id));
+            lint.problems.extend(errors.into_iter().map(about));
+            lint.warnings.extend(warnings.into_iter().map(about));
+        }
+        lint
+    }
+
+    fn faults(&self, at: usize, task: &Task, root: &str) -> (Vec<String>, Vec<String>) {
+        if task.is_placeholder() {
+            return (vec!["is still the placeholder; give it a title and fill it in".into()], Vec::new());
+        }
+        let holding =
+            |checks: &[(bool, &str)]| checks.iter().filter(|it| it.0).map(|it| it.1.to_owned()).collect::<Vec<_>>();
+        let is_phase = self.folder.is_some();
+        let lacks_gates = task.gates.iter().all(|gate| gate.command.is_none());
+        let mut errors = holding(&[
+            (task.criteria.is_empty(), "has no acceptance criteria"),
+            (lacks_gates && !is_phase, "has no verification gate with a command"),
+            (task.stop_conditions.is_empty() && !is_phase, "has no STOP conditions"),
+        ]);
+        let warnings = holding(&[
+            (lacks_gates && is_phase, "has no verification gate with a command, so the baseline stands in"),
+            (task.stop_conditions.len() == 1, "has only one STOP condition"),
+            (task.citations.is_empty(), "cites no evidence, so its drift cannot be followed"),
+            (task.scope.is_empty(), "names no files in its scope, so any change is allowed"),
+            (task.effort.as_deref() == Some("XL"), "has the effort XL, and should be split"),
+            (task.confidence.as_deref() == Some("LOW"), "has LOW confidence; look into it before it starts"),
+        ]);
+        let unknown = task.depends_on.iter().filter(|id| self.tasks.iter().all(|other| other.id != **id));
+        errors.extend(unknown.map(|id| format!("depends on {id}, which is not in the plan")));
+        let cycle = self.cycle_from(at).filter(|cycle| cycle.iter().all(|&other| other >= at));
+        let name = |cycle: Vec<usize>| {
+            cycle.iter().map(|&other| self.tasks[other].id.as_str()).collect::<Vec<_>>().join(" → ")
+        };
+        errors.extend(cycle.map(|cycle| format!("is in a dependency cycle: {}", name(cycle))));
+        let outside = task.scope.iter().filter(|path| inside(root, &path.pattern).is_none());
+        errors
+            .extend(outside.map(|path| format!("has {} in its scope, which is outside the repository", path.pattern)));
+        (errors, warnings)
+    }
+
+    /// A shortest chain of dependencies from a task back to itself.
+    fn cycle_from(&self, start: usize) -> Option<Vec<usize>> {
+        let (mut reached_from, mut pending) = (vec![None; self.tasks.len()], std::collections::VecDeque::from([start]));
+        // In a cycle, some task depends on one that is not before it. Its first task does.
+        self.dependencies(start).find(|&other| other >= start)?;
+        while let Some(task) = pending.pop_front() {
+            for next in self.dependencies(task) {
+                if next == start {
+                    let mut chain: Vec<_> = std::iter::successors(Some(task), |&task| reached_from[task]).collect();
+                    chain.reverse();
+                    chain.push(start);
+                    return Some(chain);
+                } else if reached_from[next].is_none() {
+                    reached_from[next] = Some(task);
+                    pending.push_back(next);
+                }
+            }
+        }
+        None
+    }
+}

@@ -1,0 +1,211 @@
+//! A Markdown file as a flat list of blocks, each of which knows where it is written.
+//!
+//! The parser decides the structure and the code spans. The text is the source's own, since
+//! `src/__tests__/a.ts` in a sentence is a path and not emphasis.
+
+use std::ops::Range;
+
+use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum Kind {
+    Heading(usize),
+    Item,
+    #[default]
+    Paragraph,
+    /// The cells of a table's head or row, by their ranges.
+    Row {
+        cells: Vec<Range<usize>>,
+        is_head: bool,
+    },
+    Fence {
+        language: String,
+        is_closed: bool,
+    },
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Block {
+    pub kind: Kind,
+    /// How many lists it is in.
+    pub depth: usize,
+    /// Whether it is ticked, and where the character between the brackets is.
+    pub checkbox: Option<(bool, usize)>,
+    pub range: Range<usize>,
+    pub line: u32,
+    /// On one line, unless it is a fence.
+    pub text: String,
+    pub codes: Vec<Span>,
+    pub links: Vec<Span>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Span {
+    pub text: String,
+    pub range: Range<usize>,
+}
+
+/// The length of the YAML front matter that a text starts with.
+pub fn front_matter(text: &str) -> usize {
+    let found = pattern!(r"\A---[ \t]*\n[A-Za-z_]+:(?s:.*?)\n---[ \t]*(?:\n|\z)").find(text);
+    found.map_or(0, |found| found.end())
+}
+
+/// The value of a key of the front matter, without quotes or a comment, and its range.
+pub fn front_value<'t>(text: &'t str, key: &str) -> Option<(&'t str, Range<usize>)> {
+    let entries = pattern!(r#"(?m)^([A-Za-z_]+):[ \t]*["']?([^"'#\n]*[^"'#\n \t])"#);
+    let entry = entries.captures_iter(&text[..front_matter(text)]).find(|it| it[1].eq_ignore_ascii_case(key))?;
+    entry.get(2).map(|value| (value.as_str(), value.range()))
+}
+
+pub fn joined(source: &str) -> String {
+    let source = pattern!(r"<!--(?s:.*?)-->").replace_all(source, "");
+    let lines = source.lines().map(|line| line.trim_start_matches(['>', ' ', '\t']).trim_end());
+    lines.collect::<Vec<_>>().join(" ").trim().to_owned()
+}
+
+/// A line for which `starts_block` holds is not taken for the wrapped rest of the line before.
+pub fn blocks(source: &str, starts_block: impl Fn(&str) -> bool) -> Vec<Block> {
+    let skipped = front_matter(source);
+    let line_starts: Vec<_> = source.match_indices('\n').map(|(at, _)| at + 1).collect();
+    let mut reader = Reader { source, line_starts, done: Vec::new(), open: None, depth: 0 };
+    let options = Options::ENABLE_TABLES | Options::ENABLE_TASKLISTS;
+    for (event, range) in Parser::new_ext(&source[skipped..], options).into_offset_iter() {
+        reader.read(event, range.start + skipped..range.end + skipped, &starts_block);
+    }
+    reader.close();
+    reader.done
+}
+
+struct Reader<'s> {
+    source: &'s str,
+    line_starts: Vec<usize>,
+    done: Vec<Block>,
+    open: Option<Block>,
+    depth: usize,
+}
+
+impl Reader<'_> {
+    fn read(&mut self, event: Event, range: Range<usize>, starts_block: impl Fn(&str) -> bool) {
+        let written = &self.source[range.clone()];
+        match event {
+            Event::Start(Tag::List(_)) => self.depth += 1,
+            Event::End(TagEnd::List(_)) => self.depth -= 1,
+            Event::Start(Tag::Item) => self.start(Kind::Item),
+            // A field with a rule under it is not meant as a heading.
+            Event::Start(Tag::Heading { .. })
+                if !written.starts_with('#') && written.contains(':') && starts_block(written) =>
+            {
+                self.start(Kind::Paragraph)
+            }
+            Event::Start(Tag::Heading { level, .. }) => self.start(Kind::Heading(level as usize)),
+            Event::Start(tag @ (Tag::TableHead | Tag::TableRow)) => {
+                self.start(Kind::Row { cells: Vec::new(), is_head: tag == Tag::TableHead })
+            }
+            Event::Start(Tag::TableCell) => {
+                if let Kind::Row { cells, .. } = &mut self.block().kind {
+                    cells.push(range);
+                }
+            }
+            Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(language))) => {
+                let is_closed =
+                    written.trim_end().rsplit_once('\n').is_some_and(|(_, last)| last.ends_with(['`', '~']));
+                self.start(Kind::Fence { language: language.to_lowercase(), is_closed });
+                self.cover(range);
+            }
+            Event::Start(Tag::CodeBlock(_)) => self.start(Kind::Fence { language: String::new(), is_closed: true }),
+            Event::End(
+                TagEnd::Item
+                | TagEnd::Paragraph
+                | TagEnd::Heading(_)
+                | TagEnd::CodeBlock
+                | TagEnd::TableHead
+                | TagEnd::TableRow,
+            ) => self.close(),
+            Event::TaskListMarker(is_checked) => {
+                self.block().checkbox = written.find('[').map(|at| (is_checked, range.start + at + 1));
+            }
+            Event::SoftBreak | Event::HardBreak => {
+                let line = self.source[range.end..].lines().next().unwrap_or_default();
+                if starts_block(line.trim_start_matches(['>', ' ', '\t'])) {
+                    self.start(Kind::Paragraph);
+                    if !line.starts_with([' ', '\t']) {
+                        self.block().depth = 0;
+                    }
+                }
+            }
+            Event::Code(code) => self.cover(range.clone()).codes.push(Span { text: code.to_string(), range }),
+            Event::Start(Tag::Link { dest_url, .. }) => {
+                self.cover(range.clone()).links.push(Span { text: dest_url.to_string(), range })
+            }
+            Event::Text(text) => {
+                let block = self.cover(range);
+                if matches!(block.kind, Kind::Fence { .. }) {
+                    block.text += &text;
+                }
+            }
+            Event::InlineHtml(_) | Event::Start(Tag::Emphasis | Tag::Strong) => _ = self.cover(range),
+            _ => {}
+        }
+    }
+
+    fn start(&mut self, kind: Kind) {
+        self.close();
+        self.block().kind = kind;
+    }
+
+    fn block(&mut self) -> &mut Block {
+        self.open.get_or_insert_with(|| Block { depth: self.depth, ..Block::default() })
+    }
+
+    fn cover(&mut self, range: Range<usize>) -> &mut Block {
+        let block = self.block();
+        block.range = if block.range.is_empty() { range } else { block.range.start..block.range.end.max(range.end) };
+        block
+    }
+
+    fn close(&mut self) {
+        let Some(mut block) = self.open.take().filter(|block| !block.range.is_empty()) else { return };
+        block.line = self.line_starts.partition_point(|&start| start <= block.range.start) as u32 + 1;
+        if !matches!(block.kind, Kind::Fence { .. }) {
+            block.text = joined(&self.source[block.range.clone()]);
+        }
+        self.done.push(block);
+    }
+}
+
+impl Block {
+    pub fn heading_level(&self) -> Option<usize> {
+        if let Kind::Heading(level) = self.kind { Some(level) } else { None }
+    }
+
+    pub fn is_fence(&self) -> bool {
+        matches!(self.kind, Kind::Fence { .. })
+    }
+
+    /// The part of the block that lies in `range`.
+    pub fn part(&self, source: &str, range: Range<usize>) -> Self {
+        let inside = |spans: &[Span]| spans.iter().filter(|span| range.contains(&span.range.start)).cloned().collect();
+        let (codes, links) = (inside(&self.codes), inside(&self.links));
+        Self { text: joined(&source[range.clone()]), range, codes, links, kind: self.kind.clone(), ..*self }
+    }
+
+    pub fn cells(&self, source: &str) -> Vec<Self> {
+        let Kind::Row { cells, .. } = &self.kind else { return Vec::new() };
+        cells.iter().map(|cell| self.part(source, cell.clone())).collect()
+    }
+
+    /// The words with a dot or a slash in them, outside code spans and links.
+    pub fn words(&self, source: &str) -> Vec<Span> {
+        let spans = || self.codes.iter().chain(&self.links);
+        let found = pattern!(r"[^ \t\n`|;()<>]+").find_iter(&source[self.range.clone()]).filter_map(|word| {
+            let text = word.as_str().trim_start_matches(['"', '\'']).trim_start_matches("**");
+            let start = self.range.start + word.end() - text.len();
+            let text = text.trim_end_matches(['.', ',', ':', '"', '\'', '!', '?']);
+            let text = if text.ends_with("/**") { text } else { text.trim_end_matches("**") };
+            let is_free = text.contains(['.', '/']) && !spans().any(|span| span.range.contains(&start));
+            is_free.then(|| Span { text: text.into(), range: start..start + text.len() })
+        });
+        found.collect()
+    }
+}

@@ -1,0 +1,374 @@
+//! The one next step. It is a function of the records and of facts from git, and remembers nothing.
+
+use nexus_api::workflow::*;
+
+use super::plan::{PLAN_FILE, Task};
+use super::progress::{Evidence, MAX_FAILED_REVIEWS, Review, Standing};
+use super::records::{NoPlan, Records};
+
+pub struct Situation<'s> {
+    pub records: &'s Records,
+    pub standings: &'s [Standing],
+    pub base: &'s str,
+}
+
+/// What is known about the task in focus, and about the work tree.
+#[derive(Default)]
+pub struct Facts<'f> {
+    pub evidence: Option<&'f Evidence>,
+    /// The task's anchors that others have changed or removed.
+    pub drifted: Vec<String>,
+    /// Tracked files with changes that belong to no task.
+    pub uncommitted: Vec<String>,
+}
+
+/// A word that the shell takes as it is.
+pub fn quoted(word: &str) -> String {
+    let is_plain = !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "/._-".contains(c));
+    if is_plain { word.into() } else { format!("'{}'", word.replace('\'', r"'\''")) }
+}
+
+pub fn step(step: Step, summary: impl Into<String>, command: impl Into<String>) -> NextStep {
+    let (task, role, ask_user, reasons, options) = Default::default();
+    NextStep { step, summary: summary.into(), command: command.into(), task, role, ask_user, reasons, options }
+}
+
+fn by(role: &str, kind: Step, summary: String, command: String, reasons: Vec<String>) -> NextStep {
+    NextStep { role: Some(role.into()), reasons, ..step(kind, summary, command) }
+}
+
+fn ask<L: Into<String>>(
+    kind: Step,
+    summary: impl Into<String>,
+    options: impl IntoIterator<Item = (L, String)>,
+) -> NextStep {
+    let options: Vec<_> = options.into_iter().map(|(label, command)| Choice { label: label.into(), command }).collect();
+    let first = options.first().map(|choice| choice.command.clone()).unwrap_or_default();
+    NextStep { ask_user: true, options, ..step(kind, summary, first) }
+}
+
+pub fn without_plan(cause: &NoPlan) -> NextStep {
+    match cause {
+        NoPlan::Absent => step(Step::Plan, "There is no plan. A small change needs none.", "nexus plan new NAME"),
+        NoPlan::Foreign => {
+            let summary = format!(
+                "There is no plan: {PLAN_FILE} has no task headings such as `### Task 1: Title`, and is left alone."
+            );
+            step(Step::Plan, summary, "nexus plan new NAME --phased")
+        }
+        NoPlan::Several(names) => {
+            let options = names.iter().map(|name| (name.clone(), format!("nexus plan set --use {}", quoted(name))));
+            ask(Step::Choose, "Several plans are open. Choose one.", options)
+        }
+    }
+}
+
+impl Situation<'_> {
+    /// The task that the next step is about.
+    pub fn focus(&self) -> Option<usize> {
+        let first = |holds: &dyn Fn(&Standing) -> bool| self.standings.iter().position(holds);
+        first(&|it| it.is_here && (it.status.is_under_way() || it.awaits_choice()))
+            .or_else(|| first(&Standing::awaits_choice))
+            .or_else(|| first(&|it| it.status.is_under_way()))
+            .or_else(|| {
+                (0..self.standings.len())
+                    .find(|&task| self.standings[task].status == TaskStatus::Todo && self.awaited(task).is_empty())
+            })
+    }
+
+    /// The tasks that must be finished before this one starts.
+    pub fn awaited(&self, task: usize) -> Vec<usize> {
+        let is_awaited = |status: TaskStatus| status.is_open() || status == TaskStatus::Discarded;
+        self.records.plan.dependencies(task).filter(|&other| is_awaited(self.standings[other].status)).collect()
+    }
+
+    /// The finished tasks whose work this one needs and the base lacks.
+    pub fn unmerged(&self, task: usize) -> Vec<usize> {
+        self.records.plan.dependencies(task).filter(|&other| self.standings[other].is_unmerged()).collect()
+    }
+
+    pub fn next(&self, focus: Option<usize>, facts: &Facts) -> NextStep {
+        let Some(at) = focus else { return self.at_the_end() };
+        let (task, standing) = (&self.records.plan.tasks[at], &self.standings[at]);
+        let next = match (standing.status, facts.evidence) {
+            (TaskStatus::Blocked, _) => self.blocked(at),
+            (TaskStatus::InProgress, Some(evidence)) => self.under_way(at, evidence, facts),
+            (TaskStatus::Done, Some(evidence)) if !evidence.scope.uncommitted.is_empty() => {
+                self.under_way(at, evidence, facts)
+            }
+            (TaskStatus::Done, _) if standing.is_unmerged() => self.finish(task),
+            (TaskStatus::Todo | TaskStatus::InProgress | TaskStatus::Discarded, _) => self.start(at, facts),
+            (status, _) => step(Step::Done, format!("{} is {status}; nothing is left of it.", task.id), "nexus next"),
+        };
+        NextStep { task: Some(task.id.clone()), ..next }
+    }
+
+    fn at_the_end(&self) -> NextStep {
+        let tasks = &self.records.plan.tasks;
+        let waiting: Vec<_> =
+            (0..tasks.len()).filter(|&task| self.standings[task].status == TaskStatus::Todo).collect();
+        let discarded = waiting
+            .iter()
+            .flat_map(|&task| self.awaited(task))
+            .find(|&it| self.standings[it].status == TaskStatus::Discarded);
+        if let Some(id) = discarded.map(|task| &tasks[task].id) {
+            let options = [
+                ("Do it again", format!("nexus task start {id}")),
+                ("End the plan here", "nexus plan finish --abandon".into()),
+            ];
+            return NextStep {
+                task: Some(id.clone()),
+                ..ask(Step::Unblock, format!("{id} was discarded, and open tasks depend on it."), options)
+            };
+        }
+        if !waiting.is_empty() || tasks.is_empty() {
+            let summary = if tasks.is_empty() {
+                "The plan has no phases yet."
+            } else {
+                "No task can start: their dependencies form a cycle."
+            };
+            return by("planner", Step::FixPlan, summary.into(), "nexus plan lint".into(), Vec::new());
+        }
+        let unmerged = tasks.iter().zip(self.standings).filter(|(_, standing)| standing.is_unmerged());
+        let reasons = unmerged.map(|(task, _)| format!("{} is not merged; its branch will be kept", task.id)).collect();
+        let options = [
+            ("End the plan and delete merged branches", "nexus plan finish".into()),
+            ("See what that does", "nexus plan finish --dry-run".into()),
+        ];
+        NextStep { reasons, ..ask(Step::FinishPlan, "No task is open. End the plan.", options) }
+    }
+
+    fn reconcile(&self, id: &str, drifted: &[String]) -> NextStep {
+        let summary = format!(
+            "The code that {id} cites has changed. Reconcile, correct the task, then `nexus reconcile --accept`."
+        );
+        let is_listed = self
+            .records
+            .ledger
+            .reconcile
+            .as_ref()
+            .is_some_and(|it| drifted.iter().all(|story| it.drifted.contains(story)));
+        match is_listed {
+            false => by("reconciler", Step::Reconcile, summary, "nexus reconcile --fix".into(), drifted.to_vec()),
+            true => {
+                let summary = format!(
+                    "Judge whether {id} still makes sense. Correct it and replace evidence that is gone, then accept."
+                );
+                by("reconciler", Step::Reconcile, summary, "nexus reconcile --accept".into(), drifted.to_vec())
+            }
+        }
+    }
+
+    fn start(&self, at: usize, facts: &Facts) -> NextStep {
+        let Self { records, standings, base } = self;
+        let Task { id, title, .. } = &records.plan.tasks[at];
+        if records.plan.tasks[at].is_placeholder() {
+            let summary = format!("Write the tasks in {}, then check them.", records.plan.tasks[at].file);
+            return by("planner", Step::FixPlan, summary, "nexus plan lint".into(), Vec::new());
+        }
+        if records.policy.is_none() || records.mode.is_none() {
+            return self.choose();
+        }
+        if !facts.drifted.is_empty() {
+            return self.reconcile(id, &facts.drifted);
+        }
+        if !facts.uncommitted.is_empty() {
+            return set_aside(id, facts);
+        }
+        let start = format!("nexus task start {id}");
+        let needed = self.unmerged(at);
+        let is_stacked = records.policy == Some(BranchPolicy::Stacked);
+        if let Some(&first) = needed.first().filter(|_| !is_stacked) {
+            let other = &records.plan.tasks[first].id;
+            let mut options =
+                vec![(format!("Merge {other} into {base}"), format!("nexus task finish {other} --merge"))];
+            options.extend((needed.len() == 1).then(|| (format!("Stack {id} on it"), format!("{start} --stack"))));
+            if standings[first].disposition == Some(Disposition::PrPending) {
+                options.insert(0, ("Its pull request is merged".into(), "git fetch".into()));
+            }
+            return ask(
+                Step::MergeOrStack,
+                format!("{id} needs the work of {other}, which is not on {base}."),
+                options,
+            );
+        }
+        let follows_another =
+            (0..standings.len()).any(|task| !standings[task].status.is_open() && records.entry(task).is_some());
+        if follows_another && records.mode == Some(ExecutionMode::Checkpoint) {
+            let options = [("Continue", start), ("Pause, with a note for later", "nexus plan handover".into())];
+            return ask(Step::Checkpoint, format!("Checkpoint. Next is {id}: {title}"), options);
+        }
+        step(Step::Start, format!("Start {id}: {title}"), start)
+    }
+
+    fn choose(&self) -> NextStep {
+        let policies = self.records.policy.map_or(BranchPolicy::ALL.to_vec(), |policy| vec![policy]);
+        let modes = self.records.mode.map_or(ExecutionMode::ALL.to_vec(), |mode| vec![mode]);
+        let option = |policy: BranchPolicy, mode: ExecutionMode| {
+            let start = if policy == BranchPolicy::Isolated { self.base } else { "the one before" };
+            let pace = if mode == ExecutionMode::Checkpoint { "pause after each task" } else { "do not pause" };
+            (format!("Each branch from {start}; {pace}"), format!("nexus plan set --branches {policy} --mode {mode}"))
+        };
+        let options = policies.iter().flat_map(|&policy| modes.iter().map(move |&mode| option(policy, mode)));
+        ask(Step::Choose, "Choose the branch policy and the execution mode, once for this plan.", options)
+    }
+
+    fn give_up(id: &str) -> [(&'static str, String); 2] {
+        [
+            ("Go on, once the cause or the task is corrected", format!("nexus task start {id} --retry")),
+            ("Discard the task", format!("nexus task finish {id} --discard")),
+        ]
+    }
+
+    fn blocked(&self, at: usize) -> NextStep {
+        let id = &self.records.plan.tasks[at].id;
+        let block = self.records.block(at);
+        let reasons = block.map(|it| it.remarks()).unwrap_or_default();
+        let summary =
+            block.map(|it| format!("{id} is blocked: the {} says {}.", it.role, it.result)).unwrap_or_default();
+        match self
+            .records
+            .ledger
+            .reconcile
+            .as_ref()
+            .is_some_and(|it| block.is_some_and(|block| it.clock > block.clock()))
+        {
+            true => NextStep { reasons, ..ask(Step::Unblock, summary, Self::give_up(id)) },
+            false => {
+                by("reconciler", Step::Reconcile, summary + " Find out why.", "nexus reconcile --fix".into(), reasons)
+            }
+        }
+    }
+
+    fn under_way(&self, at: usize, evidence: &Evidence, facts: &Facts) -> NextStep {
+        let (records, standing) = (self.records, &self.standings[at]);
+        let Task { id, title, .. } = &records.plan.tasks[at];
+        let place = standing.elsewhere.as_ref().map(|dir| format!(" -C {}", quoted(dir))).unwrap_or_default();
+        let nexus = |command: &str| format!("nexus{place} {command} {id}");
+        let implementer = |kind, summary: String, command, reasons| by("implementer", kind, summary, command, reasons);
+        let reviews = [HandoffRole::SpecReviewer, HandoffRole::CodeReviewer]
+            .map(|role| (role, records.review(at, role, evidence)));
+        let rejection = reviews
+            .iter()
+            .find_map(|(_, review)| if let Review::Rejects(handoff) = review { Some(*handoff) } else { None });
+        let scope = &evidence.scope;
+
+        let is_approved = reviews.iter().all(|(_, review)| matches!(review, Review::Holds));
+        if records.entry(at).is_some_and(|entry| entry.failed_reviews >= MAX_FAILED_REVIEWS) && !is_approved {
+            let reasons = rejection.map(|it| it.remarks()).unwrap_or_default();
+            return NextStep {
+                reasons,
+                ..ask(Step::Escalate, format!("{id} has failed review {MAX_FAILED_REVIEWS} times."), Self::give_up(id))
+            };
+        }
+        if !standing.is_here && standing.elsewhere.is_none() {
+            let switch = step(Step::Switch, format!("Go back to the branch of {id}."), nexus("task start"));
+            return if facts.uncommitted.is_empty() { switch } else { set_aside(id, facts) };
+        }
+        if !facts.drifted.is_empty() {
+            return self.reconcile(id, &facts.drifted);
+        }
+        if let Some(handoff) = rejection {
+            let summary = format!("Fix what the {} found in {id} and commit, or answer it in a handoff.", handoff.role);
+            return implementer(Step::FixReview, summary, nexus("plan show"), handoff.remarks());
+        }
+        if !scope.breaches().is_empty() {
+            let summary = format!("{id} has left its scope. Undo that, or have the scope widened in the plan.");
+            return implementer(Step::FixScope, summary, nexus("task scope"), scope.breaches());
+        }
+        let failed = evidence.gate_faults(|state| state == GateState::Failed);
+        if !failed.is_empty() {
+            return implementer(
+                Step::FixGates,
+                format!("Make the gates of {id} pass, then run them again."),
+                nexus("gates run"),
+                failed,
+            );
+        }
+        let is_handed_off = records.handoff(at, HandoffRole::Implementer).is_some();
+        if !is_handed_off
+            && (scope.files.is_empty()
+                || scope.files == scope.uncommitted && !evidence.gates.holds && records.handoffs[at].is_empty())
+        {
+            return implementer(
+                Step::Implement,
+                format!("Implement {id}, and commit as `[{id}] …`: {title}"),
+                nexus("plan show"),
+                Vec::new(),
+            );
+        }
+        if !scope.uncommitted.is_empty() {
+            let message = quoted(&format!("[{id}] {title}"));
+            let command = format!("git add -A{} && git commit -m {message}", self.sparing_strays(at));
+            return implementer(Step::Commit, format!("Commit the work on {id}."), command, scope.uncommitted.clone());
+        }
+        if let Some((branch, files)) = &evidence.behind {
+            let summary = format!(
+                "{branch} has changed files of {id}. Rebase; reviews hold if the task's own diff stays the same."
+            );
+            return implementer(
+                Step::Sync,
+                summary,
+                format!("git{place} rebase --autostash {}", quoted(branch)),
+                files.clone(),
+            );
+        }
+        if !evidence.has_runnable_gate() {
+            let summary = format!("{id} has no gate with a command, and none was detected. Add one to the plan.");
+            return by("planner", Step::FixPlan, summary, "nexus plan lint".into(), Vec::new());
+        }
+        if !evidence.gates.holds {
+            let reasons = evidence.gate_faults(|state| !state.holds());
+            return NextStep { reasons, ..step(Step::RunGates, format!("Run the gates of {id}."), nexus("gates run")) };
+        }
+        for (role, review) in reviews {
+            let Review::Wanted(reason) = review else { continue };
+            let (kind, subject) = match role {
+                HandoffRole::SpecReviewer => (Step::SpecReview, "against its criteria"),
+                _ => (Step::CodeReview, "for correctness"),
+            };
+            let mut reasons = vec![reason, format!("the change: {}", scope.diff_command)];
+            reasons.extend(evidence.gate_faults(|state| state == GateState::NeedsReader));
+            let command = format!("{} --role {role} --verdict VERDICT", nexus("task handoff"));
+            return by(
+                role.as_str(),
+                kind,
+                format!("Review {id} {subject}. VERDICT is APPROVED, or REQUEST_CHANGES with each --finding."),
+                command,
+                reasons,
+            );
+        }
+        step(Step::Done, format!("The gates and both reviews of {id} hold. Mark it done."), nexus("task done"))
+    }
+
+    /// Files that were lying about before the task began are not for its commits.
+    fn sparing_strays(&self, at: usize) -> String {
+        let strays = self.records.entry(at).into_iter().flat_map(|entry| &entry.strays);
+        let spared: String =
+            strays.map(|file| format!(" {}", quoted(&format!(":(top,exclude,literal){file}")))).collect();
+        if spared.is_empty() { spared } else { format!(" -- :/{spared}") }
+    }
+
+    fn finish(&self, task: &Task) -> NextStep {
+        let finish = |how: &str| format!("nexus task finish {} --{how}", task.id);
+        if self.records.mode == Some(ExecutionMode::Continuous) {
+            return step(Step::Finish, format!("{} is done. Keep its branch and go on.", task.id), finish("keep"));
+        }
+        let options = [
+            (format!("Merge it into {}", self.base), finish("merge")),
+            ("Push it for a pull request".into(), finish("pr")),
+            ("Keep the branch".into(), finish("keep")),
+            ("Discard it".into(), finish("discard")),
+        ];
+        ask(Step::Finish, format!("{} is done. What is to become of its branch?", task.id), options)
+    }
+}
+
+fn set_aside(id: &str, facts: &Facts) -> NextStep {
+    let options =
+        [("Stash them", "git stash".into()), ("Make them part of the task", format!("nexus task start {id} --force"))];
+    NextStep {
+        reasons: facts.uncommitted.clone(),
+        ..ask(Step::Commit, format!("Uncommitted changes are in the way of {id}."), options)
+    }
+}

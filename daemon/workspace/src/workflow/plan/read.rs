@@ -1,0 +1,273 @@
+//! Reads PLAN.md and the task files beside it.
+
+use nexus_api::workflow::BaselineCommand;
+
+use super::fields::{field_of, label};
+use super::{Mark, Plan, Task, Triage, finding, gate, without_zeros};
+use crate::workflow::citation::Citation;
+use crate::workflow::markdown::{self, Block, Kind};
+use crate::workflow::text::{plain, slug};
+
+/// What stands between these in a task file was copied there from the plan, and is not read back.
+pub const BRIEF_BEGIN: &str = "<!-- nexus:begin";
+pub const BRIEF_END: &str = "<!-- nexus:end -->";
+
+const MAX_TASKS: usize = 1_000;
+
+pub(super) fn blocks(source: &str) -> Vec<Block> {
+    let starts_line =
+        |line: &str| pattern!(r"^(?:Reconciled |Generated |Drift check|STOP if |[Ee]xpected:)").is_match(line);
+    markdown::blocks(source, |line| {
+        field_of(line).is_some_and(|(_, length)| line[..length].contains([':', '*'])) || starts_line(line)
+    })
+}
+
+/// The task that a heading such as `Task 3.2 ✅ — Title (slug: s)` starts.
+pub(super) fn task_of(kind: &str, heading: &Block, file: &str, source: &str) -> Option<Task> {
+    let form = pattern!(
+        r"(?i-u)^((?u:[^A-Za-z])*?(?:\[x\](?u:[^A-Za-z])*?)?)(task|phase)[ _#-]*([0-9]+(?:\.[0-9]+)*[a-z]?)(?:\b|_)((?u:.)*)$"
+    );
+    let parts = form
+        .captures(&heading.text)
+        .filter(|parts| heading.heading_level().is_some() && parts[2].eq_ignore_ascii_case(kind))?;
+    let done = pattern!(
+        r"[✅✓✔☑]\u{fe0f}?(?: *(?i-u:done|completed?)(?-u:\b))?|\[[xX]\]|(?i-u:[(\[](?:done|completed?|merged)[)\]])|[–—-] *(?:DONE|COMPLETED?)$"
+    );
+    let stated_slug = pattern!(r"(?i-u)\(slug:((?u:[^)])*)\)");
+    let title = done.replace_all(&stated_slug.replace(&parts[4], ""), "").into_owned();
+    let title = title
+        .trim_start_matches([' ', ':', '：', '.', '—', '–', '-', '*', '`'])
+        .trim_end_matches([' ', '*', '~', '—', '–', '-']);
+    let title = title
+        .strip_prefix('(')
+        .and_then(|inner| inner.strip_suffix(')'))
+        .filter(|inner| !inner.contains(')'))
+        .unwrap_or(title);
+    let title = title.replace('`', "");
+    let mut task = Task {
+        id: format!("{kind}-{}", without_zeros(&parts[3]).to_lowercase()),
+        slug: slug(stated_slug.captures(&parts[4]).as_ref().map_or(&title, |stated| &stated[1])),
+        title,
+        file: file.into(),
+        line: heading.line,
+        mark: if done.is_match(&heading.text) || parts[1].contains("~~") { Mark::Done } else { Mark::Open },
+        ..Task::default()
+    };
+    task.places.heading_end = source[heading.range.end..].find('\n').map_or(source.len(), |at| heading.range.end + at);
+    Some(task)
+}
+
+impl Plan {
+    /// `None` for a text without task headings, which is someone else's.
+    pub fn parse(file: &str, source: &str) -> Option<Self> {
+        let blocks = blocks(source);
+        let mut plan = Self { file: file.into(), ..Self::default() };
+        let (mut outside, mut at) = (Vec::new(), 0);
+        let starts = |block: &Block| task_of("task", block, file, source);
+        while let Some(block) = blocks.get(at) {
+            at += 1;
+            let Some(mut task) = starts(block) else {
+                outside.push(block);
+                continue;
+            };
+            let ends = |next: &Block| match next.heading_level() {
+                Some(_) if starts(next).is_some() => true,
+                level => level.is_some() && level <= block.heading_level(),
+            };
+            let body = &blocks[at..at + blocks[at..].iter().position(ends).unwrap_or(blocks.len() - at)];
+            at += body.len();
+            task.read_fields(body, file, source);
+            task.settle_mark();
+            if let Some(first) = plan.tasks.iter().find(|known| known.id == task.id) {
+                let message = format!("{} is already at line {}; this one is not read", task.id, first.line);
+                plan.problems.push(finding(file, task.line, message));
+            } else if plan.tasks.len() == MAX_TASKS {
+                plan.problems.push(finding(
+                    file,
+                    task.line,
+                    format!("a plan has at most {MAX_TASKS} tasks; the rest is not read"),
+                ));
+                break;
+            } else {
+                plan.tasks.push(task);
+            }
+        }
+        plan.read_frame(&outside, source);
+        plan.read_stamps(&blocks, source);
+        Some(plan).filter(|plan| !plan.tasks.is_empty())
+    }
+
+    /// What is found by its own form, in any section.
+    pub(super) fn read_stamps(&mut self, blocks: &[Block], source: &str) {
+        let header = &source
+            [..self.tasks.first().filter(|it| it.file == self.file).map_or(source.len(), |it| it.places.heading_end)];
+        let stamp = pattern!(
+            r"(?i-u)(?:against commit|plan[_ ]commit|planned at)[ :*`]*(?:commit )?`?([0-9a-f]{7,64})\b`?(?: *\(`?([0-9a-f]{40,64})\b)?"
+        );
+        self.commit =
+            stamp.captures(header).and_then(|it| it.get(2).or(it.get(1))).map(|it| it.as_str().to_lowercase());
+        let branch = pattern!(r"(?i-u)against commit(?u:.)*? on branch `?((?u:[^ `\n])+)").captures(header);
+        self.branch = branch.map(|it| it[1].into());
+        self.reconciled = blocks.iter().rfind(|block| block.text.starts_with("Reconciled 2")).map(|it| it.text.clone());
+        for block in blocks {
+            if matches!(block.kind, Kind::Fence { is_closed: false, .. }) {
+                self.problems.push(finding(
+                    &self.file,
+                    block.line,
+                    "this code fence is never closed, so it hides what follows",
+                ));
+            } else if block.heading_level().is_some()
+                && pattern!(r"(?i-u)^task *(?:[a-z]\b|[ivx]+\b)? *:").is_match(&block.text)
+            {
+                self.problems.push(finding(&self.file, block.line, "this task has no number, and is not read"));
+            } else if block.kind == Kind::Paragraph && block.text.starts_with("<<<<<<< ")
+                || source[block.range.clone()].contains("\n<<<<<<< ")
+            {
+                self.problems.push(finding(&self.file, block.line, "git left a conflict here"));
+            }
+        }
+    }
+
+    /// Reads the blocks that are in no task.
+    pub(super) fn read_frame(&mut self, blocks: &[&Block], source: &str) {
+        let (mut section, mut columns) = (String::new(), Vec::new());
+        for block in blocks.iter().filter(|block| !block.is_fence()) {
+            let is_in = |names: &[&str]| names.iter().any(|name| section.starts_with(name));
+            if let Some(level) = block.heading_level() {
+                section = slug(block.text.trim_start_matches(|c: char| !c.is_alphabetic()));
+                if level == 1 && self.name.is_empty() {
+                    self.name = slug(&pattern!(r"(?i-u)^(?:implementation )?plan *(?::|(?u:[–—-]))|(?u:[ –—(-])+[0-9]{4}-[0-9]{2}-[0-9]{2}(?u:.)*$").replace_all(&block.text, ""));
+                }
+            } else if let Kind::Row { is_head, .. } = block.kind {
+                let cells = block.cells(source);
+                if is_head {
+                    columns = cells.iter().map(|cell| slug(&cell.text)).collect();
+                } else if is_in(&["finding", "triage"]) {
+                    self.read_triage(block, &cells, &columns, source);
+                }
+            } else if !self.read_baseline(block, source) && !self.read_tick(block) && !block.text.is_empty() {
+                if is_in(&["goal", "objective", "target-outcome"]) {
+                    self.goal = self.goal.take().or_else(|| Some(block.text.clone()));
+                } else if is_in(&["non-goal", "out-of-scope"]) {
+                    self.non_goals.push(block.text.clone());
+                } else if is_in(&["context", "evidence", "problem"]) {
+                    self.evidence
+                        .extend(Citation::all_in(block, &self.file, source).into_iter().filter(Citation::is_precise));
+                } else if let Some((_, length)) = label(&block.text).filter(|(name, _)| name == "goal") {
+                    self.goal = Some(block.text[length..].into());
+                }
+            }
+        }
+        if self.name.is_empty() {
+            self.name = "plan".into();
+        }
+    }
+
+    fn read_baseline(&mut self, block: &Block, source: &str) -> bool {
+        let Some((name, length)) = label(&source[block.range.clone()]).filter(|_| block.kind == Kind::Item) else {
+            return false;
+        };
+        let kind = name.replace(' ', "").replace("tests", "test");
+        if !matches!(kind.as_str(), "build" | "test" | "lint" | "typecheck") {
+            return false;
+        }
+        let rest = block.part(source, block.range.start + length..block.range.end);
+        let bare = gate::split_bare(&rest.text).0;
+        let bare = bare.split(" (").next().unwrap_or(bare);
+        let command = rest.codes.first().filter(|_| rest.text.starts_with('`')).map_or(bare, |code| &code.text);
+        let is_none = pattern!(r"(?i-u)^(?:none|n/a|no |not |-|$)").is_match(plain(command));
+        if !is_none && self.baseline.iter().all(|(known, _)| known.kind != kind) {
+            self.baseline.push((BaselineCommand { kind, command: command.into() }, block.line));
+        }
+        true
+    }
+
+    /// `- [x] Task 2` in a list of the tasks.
+    fn read_tick(&mut self, block: &Block) -> bool {
+        let named = pattern!(r"(?i-u)^[*_`]*task[ _-]*([0-9]+(?:\.[0-9]+)*[a-z]?)\b").captures(&block.text);
+        let task = named
+            .filter(|_| block.checkbox.is_some_and(|(is_checked, _)| is_checked))
+            .and_then(|it| self.position(&it[1]));
+        task.filter(|&task| self.tasks[task].places.status.is_none())
+            .map(|task| self.tasks[task].mark = Mark::Done)
+            .is_some()
+    }
+
+    fn read_triage(&mut self, row: &Block, cells: &[Block], columns: &[String], source: &str) {
+        let cell = |name: &str| cells.get(columns.iter().position(|column| column.starts_with(name))?);
+        let Some(text) = cell("finding").or(cells.get(1)).filter(|it| !it.text.is_empty()) else { return };
+        self.findings.push(Triage {
+            id: plain(&cells[0].text).into(),
+            finding: text.text.clone(),
+            evidence: Citation::all_in(cell("evidence").unwrap_or(row), &self.file, source),
+            is_retired: pattern!(r"(?i-u)fixed in `?[0-9a-f]{7}").is_match(&row.text),
+            end: text.range.start + source[text.range.clone()].trim_end().len(),
+        });
+    }
+}
+
+impl Task {
+    pub(super) fn settle_mark(&mut self) {
+        let is_ticked = !self.criteria.is_empty() && self.criteria.iter().all(|it| it.checked);
+        if is_ticked && self.places.status.is_none() {
+            self.mark = Mark::Done;
+        }
+    }
+
+    /// Adds what a file of the task's own says. False if that file is about another task.
+    pub fn read_file(&mut self, file: &str, source: &str) -> bool {
+        let copied = source.find(BRIEF_BEGIN).map(|start| start..source.rfind(BRIEF_END).unwrap_or(source.len()));
+        let mut blocks = blocks(source);
+        blocks.retain(|block| copied.as_ref().is_none_or(|copied| !copied.contains(&block.range.start)));
+        let titled = blocks.first().and_then(|first| task_of("task", first, file, source));
+        let shares_a_word = |title: &str| {
+            let own = slug(&self.title) + "-" + &self.slug;
+            slug(title).split('-').any(|word| word.len() > 2 && own.contains(word))
+        };
+        let is_other = |it: &Task| {
+            !it.title.is_empty() && !self.title.is_empty() && it.title != self.title && !shares_a_word(&it.title)
+        };
+        if copied.is_none() && titled.as_ref().is_some_and(is_other) {
+            return false;
+        }
+        let mut more = Self { id: self.id.clone(), ..Self::default() };
+        more.read_fields(&blocks, file, source);
+        self.absorb(more);
+        true
+    }
+
+    /// What the plan says stands. Lists of paths and commands are joined; prose is not said twice.
+    fn absorb(&mut self, more: Self) {
+        fn fill<T>(own: &mut Vec<T>, more: Vec<T>) {
+            if own.is_empty() {
+                *own = more;
+            }
+        }
+        fn join<T>(own: &mut Vec<T>, mut more: Vec<T>, is_same: impl Fn(&T, &T) -> bool) {
+            more.retain(|new| !own.iter().any(|old| is_same(old, new)));
+            own.append(&mut more);
+        }
+        let values = [
+            (&mut self.goal, more.goal),
+            (&mut self.effort, more.effort),
+            (&mut self.confidence, more.confidence),
+            (&mut self.risk, more.risk),
+            (&mut self.branch, more.branch),
+        ];
+        values.into_iter().for_each(|(own, more)| *own = own.take().or(more));
+        fill(&mut self.criteria, more.criteria);
+        fill(&mut self.evidence, more.evidence);
+        fill(&mut self.stop_conditions, more.stop_conditions);
+        fill(&mut self.steps, more.steps);
+        join(&mut self.depends_on, more.depends_on, String::eq);
+        join(&mut self.gates, more.gates, |old, new| old.command == new.command);
+        for (own, more) in [
+            (&mut self.scope, more.scope),
+            (&mut self.out_of_scope, more.out_of_scope),
+            (&mut self.callers, more.callers),
+        ] {
+            join(own, more, |old, new| old.pattern == new.pattern);
+        }
+        self.citations.extend(more.citations);
+    }
+}

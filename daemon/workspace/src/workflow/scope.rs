@@ -1,0 +1,85 @@
+//! Which files a task may change.
+
+use nexus_graph::paths;
+
+use super::citation::{self, has_extension};
+use super::markdown::{Block, Span};
+use super::plan::Task;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct ScopePath {
+    /// A file, a folder or a glob. A file may lack its first folders.
+    pub pattern: String,
+    pub is_new: bool,
+    pub line: u32,
+}
+
+impl ScopePath {
+    /// The paths in an entry of a scope, which may be mixed with remarks and prose.
+    pub fn all_in(block: &Block, source: &str) -> Vec<Self> {
+        let read = |span: &Span, is_code: bool| {
+            let (pattern, _) = citation::split(&span.text)?;
+            let before = source[block.range.start.min(span.range.start)..span.range.start].trim();
+            let is_listed = is_code && (before.is_empty() || before.ends_with([',', ':']));
+            let is_remark = before.matches('(').count() > before.matches(')').count() && !pattern.contains('/');
+            let is_path = has_extension(&pattern)
+                || pattern.contains('/') && (is_code || pattern.ends_with(['/', '*']) || before.is_empty());
+            let is_new = pattern!(r"^[ –—-]*(?i-u)\(?(?:new|create|add)\b").is_match(&source[span.range.end..]);
+            let is_prose = matches!(pattern.to_lowercase().as_str(), "e.g" | "i.e" | "n/a" | "none");
+            ((is_path || is_listed) && !is_remark && !is_prose).then_some(Self { pattern, is_new, line: block.line })
+        };
+        let words = block.words(source);
+        let bare = words
+            .iter()
+            .filter_map(|word| read(word, false))
+            .filter(|it| block.codes.is_empty() || it.pattern.contains('/'));
+        block.codes.iter().filter_map(|code| read(code, true)).chain(bare).collect()
+    }
+
+    pub fn matches(&self, path: &str) -> bool {
+        let pattern = self.pattern.trim_end_matches('/');
+        let is_glob = pattern.contains(['*', '{', '?']);
+        pattern == "."
+            || !pattern.is_empty() && paths::below(path, pattern).is_some()
+            || is_glob && paths::ancestors(path).any(|it| fast_glob::glob_match(pattern, it))
+            || is_glob && !pattern.contains('/') && fast_glob::glob_match(pattern, paths::name(path))
+    }
+
+    /// The files that it stands for. A name that is not at the root stands for those that end with it.
+    pub fn select<'p>(&self, files: impl Iterator<Item = &'p str> + Clone) -> Vec<&'p str> {
+        let exact: Vec<_> = files.clone().filter(|path| self.matches(path)).collect();
+        if exact.is_empty() && !self.is_new { files.filter(|path| self.ends(path)).collect() } else { exact }
+    }
+
+    fn ends(&self, path: &str) -> bool {
+        path.strip_suffix(&self.pattern).is_some_and(|folder| folder.ends_with('/'))
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Placing {
+    Inside,
+    Outside,
+    Forbidden,
+}
+
+impl Task {
+    /// The longest matching entry decides, so a file can be let out of a folder or into it.
+    /// `exists` says whether there is a file at a path.
+    pub fn placing(&self, path: &str, exists: impl Fn(&str) -> bool) -> Placing {
+        let best = |entries: &[ScopePath]| {
+            let matching = entries.iter().filter(|it| it.matches(path) || it.ends(path) && !exists(&it.pattern));
+            matching.map(|it| (it.pattern == path, it.pattern.len())).max()
+        };
+        match (best(&self.scope), best(&self.out_of_scope)) {
+            (None, None) if self.scope.is_empty() => Placing::Inside,
+            (None, None) => Placing::Outside,
+            (inside, out) if inside >= out => Placing::Inside,
+            _ => Placing::Forbidden,
+        }
+    }
+}
+
+pub fn patterns(entries: &[ScopePath]) -> Vec<String> {
+    entries.iter().map(|entry| entry.pattern.clone()).collect()
+}

@@ -1,0 +1,82 @@
+//! The one next step, and what an agent needs to know to take it.
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use super::TaskStatus;
+
+words! {
+    Step {
+        Plan = "plan",
+        FixPlan = "fix-plan",
+        Choose = "choose",
+        Reconcile = "reconcile",
+        Start = "start",
+        Checkpoint = "checkpoint",
+        MergeOrStack = "merge-or-stack",
+        Switch = "switch",
+        Implement = "implement",
+        Commit = "commit",
+        FixScope = "fix-scope",
+        Sync = "sync",
+        RunGates = "run-gates",
+        FixGates = "fix-gates",
+        SpecReview = "spec-review",
+        CodeReview = "code-review",
+        FixReview = "fix-review",
+        Escalate = "escalate",
+        Unblock = "unblock",
+        Done = "done",
+        Finish = "finish",
+        FinishPlan = "finish-plan",
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct NextStep {
+    pub step: Step,
+    pub task: Option<String>,
+    /// The role whose work it is, unless anyone can run the command.
+    pub role: Option<String>,
+    /// The user decides, among `options`.
+    pub ask_user: bool,
+    pub summary: String,
+    pub reasons: Vec<String>,
+    /// The command that takes the step, or that shows what it needs. With options, the first of them.
+    pub command: String,
+    pub options: Vec<Choice>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct Choice {
+    pub label: String,
+    pub command: String,
+}
+
+#[derive(Clone, Serialize, Deserialize, ToSchema)]
+pub struct Briefing {
+    pub plan: String,
+    pub file: String,
+    pub objective: Option<String>,
+    /// As CONTEXT.md has them.
+    pub blockers: Option<String>,
+    pub finished: usize,
+    pub total: usize,
+    pub task: Option<TaskBrief>,
+    pub next: NextStep,
+    pub gates: Option<String>,
+    pub drift: String,
+    pub last_reconcile: Option<String>,
+}
+
+#[derive(Clone, Serialize, Deserialize, ToSchema)]
+pub struct TaskBrief {
+    pub id: String,
+    pub title: String,
+    pub status: TaskStatus,
+    pub branch: Option<String>,
+    pub scope: Vec<String>,
+    pub out_of_scope: Vec<String>,
+    pub open_criteria: Vec<String>,
+    pub stop_conditions: Vec<String>,
+}

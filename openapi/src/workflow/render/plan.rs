@@ -1,0 +1,184 @@
+use super::{findings, sentences, then};
+use crate::render::{Page, Render, code, counted, text};
+use crate::workflow::*;
+
+impl Render for PlanReport {
+    fn write(&self, page: &mut Page) {
+        if let [task] = &self.tasks[..] {
+            page.line([text(format!("Plan {}", self.name))]);
+            self.goal.iter().for_each(|goal| page.line([text(format!("Goal: {goal}"))]));
+            page.gap();
+            task.write(page);
+        } else {
+            let written = self.commit.as_deref().map(|it| format!(", written against {}", short(it)));
+            page.line([
+                text(format!("Plan {} (", self.name)),
+                code(&self.file),
+                text(")"),
+                text(written.unwrap_or_default()),
+            ]);
+            self.goal.iter().for_each(|goal| page.line([text(format!("Goal: {goal}"))]));
+            if let (Some(policy), Some(mode), Some(base)) = (self.branch_policy, self.execution_mode, &self.base) {
+                page.line([text(format!("Branches {policy} from {base}; mode {mode}"))]);
+            }
+            let width = self.tasks.iter().map(|task| task.id.len()).max().unwrap_or(0);
+            let row = |task: &TaskReport| {
+                let status = task.disposition.filter(|_| task.status == TaskStatus::Done);
+                let status = status.map_or(task.status.as_str(), Disposition::as_str);
+                let is_waiting = task.status == TaskStatus::Todo && !task.depends_on.is_empty();
+                let after = if is_waiting { format!(" (after {})", task.depends_on.join(", ")) } else { String::new() };
+                vec![text(format!("{:width$}  {status:11}  {}{after}", task.id, task.title))]
+            };
+            page.section("Tasks", self.tasks.len(), 40, self.tasks.iter().map(row));
+        }
+        findings(page, "Not read", 5, &self.problems);
+    }
+}
+
+/// An implementer works from this, so nothing of the task is cut.
+impl Render for TaskReport {
+    fn write(&self, page: &mut Page) {
+        page.line([text(format!("{}: {} ({}; {}:{})", self.id, self.title, self.status, self.file, self.line))]);
+        let depends_on = Some(self.depends_on.join(", ")).filter(|list| !list.is_empty());
+        let facts = [
+            ("Branch", &self.branch),
+            ("Effort", &self.effort),
+            ("Confidence", &self.confidence),
+            ("Risk", &self.risk),
+            ("Depends on", &depends_on),
+        ];
+        for (label, value) in facts {
+            value.iter().for_each(|value| page.line([text(format!("{label}: {value}"))]));
+        }
+        let tick = |it: &Criterion| format!("[{}] {}", if it.checked { 'x' } else { ' ' }, it.text);
+        let lists = [
+            ("Evidence", &self.evidence),
+            ("Scope", &self.scope),
+            ("Do not touch", &self.out_of_scope),
+            ("Related callers", &self.related_callers),
+            ("Acceptance criteria", &self.criteria.iter().map(tick).collect()),
+            ("Gates", &self.gates.iter().map(Gate::to_string).collect()),
+            ("STOP conditions", &self.stop_conditions),
+            ("Steps", &self.steps),
+        ];
+        for (title, list) in lists {
+            sentences(page, title, 8 * list.len(), list);
+        }
+        for handoff in &self.handoffs {
+            page.gap();
+            page.line([text(format!("{}: {}", handoff.role, handoff.result))]);
+            handoff.remarks.iter().for_each(|remark| page.item([text(remark)]));
+        }
+    }
+}
+
+impl Render for PlanList {
+    fn write(&self, page: &mut Page) {
+        if self.plans.is_empty() {
+            page.line([text("There are no plans. "), code("nexus plan new NAME"), text(" starts one.")]);
+        }
+        let row = |it: &PlanSummary| {
+            vec![
+                text(format!("{:9}  {}  {}/{} finished  ", it.state, it.name, it.finished, it.total)),
+                code(it.file.clone()),
+            ]
+        };
+        page.section("Plans", self.plans.len(), 20, self.plans.iter().map(row));
+    }
+}
+
+impl Render for PlanLint {
+    fn write(&self, page: &mut Page) {
+        let (errors, warnings) = (counted(self.problems.len(), "error"), counted(self.warnings.len(), "warning"));
+        page.line([text(format!("{errors} and {warnings} in {}.", counted(self.tasks, "task")))]);
+        findings(page, "Errors", 24, &self.problems);
+        findings(page, "Warnings", 12, &self.warnings);
+    }
+}
+
+impl Render for Waves {
+    fn write(&self, page: &mut Page) {
+        if self.waves.is_empty() && self.reasons.is_empty() {
+            page.line([text("No task is open.")]);
+        }
+        for (wave, number) in self.waves.iter().zip(1..) {
+            page.line([text(format!("Wave {number}: {}", wave.join(", ")))]);
+        }
+        sentences(page, "Kept apart", 12, &self.reasons);
+    }
+}
+
+impl Briefing {
+    /// The labels and lines of the status screen.
+    pub fn rows(&self) -> Vec<(&'static str, String)> {
+        let mut rows =
+            vec![("Plan", format!("{}: {} of {} finished", self.plan, self.finished, counted(self.total, "task")))];
+        rows.extend(self.task.iter().map(|it| ("Task", format!("{}: {} ({})", it.id, it.title, it.status))));
+        rows.push(("Drift", self.drift.clone()));
+        rows.extend(self.gates.iter().map(|gates| ("Gates", gates.clone())));
+        rows.push(("Next", format!("{} (nexus next)", self.next.summary)));
+        rows
+    }
+}
+
+impl Render for Resumption {
+    fn write(&self, page: &mut Page) {
+        let Briefing { objective, blockers, last_reconcile, next, .. } = &self.briefing;
+        let more = [("Goal", objective), ("Blocked", blockers), ("Checked", last_reconcile)];
+        let more = more.into_iter().filter_map(|(label, value)| Some((label, value.clone()?)));
+        for (label, value) in self.briefing.rows().into_iter().filter(|(label, _)| *label != "Next").chain(more) {
+            page.line([text(format!("{label:<8}{value}"))]);
+        }
+        sentences(page, "Open tasks", 40, &self.upcoming);
+        page.section("Read first", self.key_files.len(), 40, self.key_files.iter().map(|file| vec![code(file)]));
+        if let (Some(file), Some(handover)) = (&self.handover_file, &self.handover) {
+            page.gap();
+            page.line([text("Last handover: "), code(file)]);
+            let lines: Vec<_> = handover.lines().filter(|line| !line.trim().is_empty()).collect();
+            page.items(lines.len(), 160, lines.iter().map(|line| vec![text(*line)]));
+        }
+        then(page, Some(next));
+    }
+}
+
+impl Render for Receipt {
+    fn write(&self, page: &mut Page) {
+        page.line([text(&self.summary)]);
+        page.items(self.details.len(), 24, self.details.iter().map(|detail| vec![text(detail)]));
+        page.items(self.files.len(), 8, self.files.iter().map(|file| vec![text("wrote "), code(file)]));
+        then(page, self.next.as_ref());
+    }
+}
+
+impl Render for NextStep {
+    fn write(&self, page: &mut Page) {
+        let who = if self.ask_user { Some("ask the user") } else { self.role.as_deref() };
+        page.line([text(format!("Next{}: {}", who.map(|who| format!(" ({who})")).unwrap_or_default(), self.summary))]);
+        page.items(self.reasons.len(), 10, self.reasons.iter().map(|reason| vec![text(reason)]));
+        if self.options.is_empty() {
+            page.line([text("Run: "), code(&self.command)]);
+        }
+        for (choice, number) in self.options.iter().zip(1..) {
+            page.line([text(format!("{number}. {}: ", choice.label)), code(&choice.command)]);
+        }
+    }
+}
+
+impl Render for Cleanup {
+    fn write(&self, page: &mut Page) {
+        page.line([text(format!("Ending the plan {} reconciles it, then archives it.", self.plan))]);
+        let fate = |it: &BranchFate| {
+            let fate = match (it.spent, it.contained) {
+                (true, true) => "will be deleted",
+                (true, false) => "has commits that the base lacks, and is deleted only with --force",
+                (false, _) => "will be kept: its task is not merged",
+            };
+            let worktree = it.worktree.as_ref().filter(|_| it.spent).map(|dir| format!(", with its work tree {dir}"));
+            vec![
+                code(it.branch.clone()),
+                text(format!(" at {} {fate}{}", short(&it.commit), worktree.unwrap_or_default())),
+            ]
+        };
+        page.section("Branches", self.branches.len(), 8 * self.branches.len(), self.branches.iter().map(fate));
+    }
+}

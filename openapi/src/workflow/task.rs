@@ -1,0 +1,125 @@
+//! One task's branch and its own change.
+
+use serde::{Deserialize, Serialize};
+use utoipa::{IntoParams, ToSchema};
+
+use super::Disposition;
+
+#[derive(Clone, Serialize, Deserialize, ToSchema)]
+pub struct ScopeReport {
+    pub task: String,
+    pub branch: Option<String>,
+    /// The command that shows the task's own change.
+    pub diff_command: String,
+    /// False if the task names no files, and so allows all but those that it forbids.
+    pub has_scope: bool,
+    pub files: Vec<String>,
+    pub uncommitted: Vec<String>,
+    pub outside: Vec<ScopeBreach>,
+    /// Commits on the branch that belong to another task.
+    pub foreign_commits: Vec<ForeignCommit>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct ScopeBreach {
+    pub task: String,
+    pub file: String,
+    /// The task lists it as not to be touched.
+    pub forbidden: bool,
+}
+
+#[derive(Clone, Serialize, Deserialize, ToSchema)]
+pub struct ForeignCommit {
+    pub commit: String,
+    pub task: String,
+    pub subject: String,
+}
+
+impl ScopeReport {
+    pub fn breaches(&self) -> Vec<String> {
+        let files = self.outside.iter().map(|it| match it.forbidden {
+            true => format!("{} is changed, and the task says not to touch it", it.file),
+            false => format!("{} is changed, and is outside the scope", it.file),
+        });
+        let commits = self.foreign_commits.iter();
+        files
+            .chain(commits.map(|it| format!("{} belongs to {}: {}", super::short(&it.commit), it.task, it.subject)))
+            .collect()
+    }
+}
+
+/// What the client needs to know before it changes branches.
+#[derive(Serialize, Deserialize, ToSchema)]
+pub struct Checkout {
+    pub root: String,
+    pub branch: Option<String>,
+    pub is_task_branch: bool,
+    pub base: String,
+    /// The work tree that has the base checked out.
+    pub base_worktree: Option<String>,
+    /// The files and folders of the plan that are for git to share.
+    pub records: Vec<String>,
+    /// The base has the plan. If not, the plan must be carried from branch to branch.
+    pub is_plan_shared: bool,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct StartQuery {
+    /// The next task unless given.
+    pub task: Option<String>,
+    /// Start from the unmerged branch that the task depends on.
+    #[serde(default)]
+    #[param(required = false)]
+    pub stack: bool,
+    /// Clear a block and the count of failed reviews.
+    #[serde(default)]
+    #[param(required = false)]
+    pub retry: bool,
+    /// Start in spite of drift, open dependencies or uncommitted changes.
+    #[serde(default)]
+    #[param(required = false)]
+    pub force: bool,
+    /// The branch gets a work tree of its own, so this one's changes do not matter.
+    #[serde(default)]
+    #[param(required = false)]
+    pub apart: bool,
+}
+
+/// What the client is to do in git to start or finish a task.
+#[derive(Serialize, Deserialize, ToSchema)]
+pub struct BranchOrders {
+    pub task: String,
+    pub title: String,
+    pub checkout: Checkout,
+    /// Absent if the task has no branch to finish.
+    pub branch: Option<String>,
+    /// The branch that it starts from, and is reviewed against.
+    pub parent: String,
+    /// Where to create it; absent if it exists.
+    pub start_point: Option<String>,
+    /// The work tree that has it checked out.
+    pub worktree: Option<String>,
+    /// The next task starts from this branch.
+    pub is_stacked: bool,
+    /// For a pull request.
+    pub description: Option<String>,
+}
+
+#[derive(Serialize, Deserialize, ToSchema)]
+pub struct Started {
+    pub task: String,
+    pub branch: String,
+    pub parent: String,
+    #[serde(default)]
+    pub retry: bool,
+}
+
+#[derive(Serialize, Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct FinishQuery {
+    /// The current task unless given.
+    pub task: Option<String>,
+    #[param(inline)]
+    pub disposition: Disposition,
+}
