@@ -56,17 +56,19 @@ def score_symbols(nexus: Daemon, repo: Path, truth: Truth, verbose: bool) -> tup
 def score_tests(nexus: Daemon, repo: Path, truth: Truth, verbose: bool) -> tuple[float, float]:
     listed, total, early, sizes = 0, 0, 0, []
     for name, ran in truth["ran"].items():
-        tests = [test["file"] for test in (nexus.get("/tests", repo=repo, target=name) or {"tests": []})["tests"]]
+        answer = nexus.get("/tests", repo=repo, target=name) or {"tests": []}
+        # Of a test that was no part of the recorded run, nothing is known.
+        tests = [test["file"] for test in answer["tests"] if test["file"] in truth["tests"]]
         listed, total = listed + len(set(ran) & set(tests)), total + len(ran)
         early += bool(set(ran) & set(tests[:3]))
-        sizes.append(len(tests))
+        sizes.append(len(answer["tests"]))
         if verbose and set(ran) - set(tests):
             print("missed", name, *sorted(set(ran) - set(tests)), sep="\t")
         if verbose and not set(ran) & set(tests[:3]):
             print("late", name, *tests[:3], "ran:", *ran[:3], sep="\t")
     print(
         f"tests: {listed / total:.2%} of {total} listed; one in the first three for {early / len(sizes):.2%} of "
-        f"{len(sizes)} functions; median list {statistics.median(sizes):g} of {len(truth['tests'])} test files"
+        f"{len(sizes)} functions; median list {statistics.median(sizes):g} test files"
     )
     return listed / total, early / len(sizes)
 

@@ -132,8 +132,7 @@ class Bench:
         time.sleep(2)
         before = ticks()
         time.sleep(3)
-        peak = next(line for line in (process / "status").read_text().splitlines() if line.startswith("VmHWM"))
-        print(f"nexusd's peak memory: {int(peak.split()[1]) >> 10} MB; CPU ticks in 3 idle seconds: {ticks() - before}")
+        print(f"peak memory: {self.nexus.peak_megabytes()} MB; CPU ticks in 3 idle seconds: {ticks() - before}")
 
     def worktree(self) -> None:
         folder = self.repo.parent / "worktree"

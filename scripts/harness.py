@@ -27,6 +27,10 @@ class Daemon:
     def info(self) -> dict[str, Any]:
         return dict(json.loads((self.home / "daemon.json").read_text()))
 
+    def peak_megabytes(self) -> int:
+        status = Path(f"/proc/{self.info()['pid']}/status").read_text()
+        return int(status.split("VmHWM:")[1].split()[0]) >> 10
+
     def get(self, route: str, **parameters: object) -> Any:
         """The JSON of an answer, or None if the question was refused."""
         info = self.info()
