@@ -17,6 +17,9 @@ const WRITING_TOOLS = new Set(["edit", "write", "multiedit", "apply_patch", "bas
  * @typedef {{ sessionID: string }} InSession
  * @typedef {{ head: string, body: string }} Reply
  * @typedef {{ filePath?: string, movePath?: string }} Written
+ * @typedef {{ session: string, agent?: string, title?: string, input_tokens?: number, input_limit?: number }} Caller
+ * @typedef {{ input: number, output: number, cache: { read: number, write: number } }} Tokens
+ * @typedef {{ id: string, parentID?: string, sessionID?: string, title?: string, agent?: string, modelID?: string, tokens?: Tokens }} Info
  * @typedef {"session-start" | "subagent-start" | "turn" | "post-edit" | "compacted"} Moment
  */
 
@@ -44,7 +47,7 @@ function exchange(socket, head, body) {
       received = Buffer.concat([received, chunk]);
       const start = received.indexOf("\r\n\r\n") + 4;
       const head = received.toString("latin1", 0, start);
-      const length = Number(/^content-length: (\d+)/im.exec(head)?.[1]);
+      const length = Number(/^content-length: (\d+)/im.exec(head)?.[1] ?? 0);
       if (start > 3 && received.length >= start + length) resolve({ head, body: received.toString("utf8", start) });
     });
     socket.write(`${head}\r\ncontent-length: ${Buffer.byteLength(body)}\r\n\r\n${body}`);
@@ -113,7 +116,19 @@ async function server({ directory, worktree }) {
   const subagents = new Set();
   /** @type {Set<string>} */
   const compacting = new Set();
+  /** @type {Map<string, Caller>} What the host has said of each session, for its checkpoints. */
+  const callers = new Map();
+  /** @type {Map<string, number>} By model. */
+  const inputLimits = new Map();
+  /** @type {Set<string>} Sessions that end when they fall idle. */
+  const children = new Set();
   startDaemon();
+
+  /**
+   * @param {string} session
+   * @param {Partial<Caller>} facts
+   */
+  const learn = (session, facts) => callers.set(session, { ...callers.get(session), ...facts, session });
 
   /**
    * @param {Moment} moment
@@ -126,10 +141,28 @@ async function server({ directory, worktree }) {
   }
 
   return {
-    /** @param {{ event: { type: string, properties?: { sessionID?: string, info?: { id: string, parentID?: string } } } }} input */
-    async event({ event: { type, properties } }) {
-      if (type === "session.created" && properties?.info?.parentID) subagents.add(properties.info.id);
-      if (type === "session.idle") compacting.delete(properties?.sessionID ?? "");
+    /** @param {{ event: { type: string, properties?: { sessionID?: string, info?: Info } } }} input */
+    async event({ event: { type, properties: { sessionID = "", info } = {} } }) {
+      if (type === "session.created" && info?.parentID) [subagents, children].forEach((set) => set.add(info.id));
+      if (type.startsWith("session.") && info?.title) learn(info.id, { title: info.title });
+      if (type === "message.updated" && info?.sessionID && info.tokens) {
+        const { input, output, cache } = info.tokens;
+        const used = output > 0 && { input_tokens: input + cache.read + cache.write };
+        learn(info.sessionID, { agent: info.agent, input_limit: inputLimits.get(info.modelID ?? ""), ...used });
+      }
+      if (type !== "session.idle") return;
+      compacting.delete(sessionID);
+      if (children.has(sessionID)) await ask(`/sessions/close?${new URLSearchParams({ repo: directory, session: sessionID })}`, {});
+    },
+
+    /**
+     * @param {InSession & { tool: string }} input
+     * @param {{ args?: { done?: string, next?: string } }} output
+     */
+    async "tool.execute.before"({ tool, sessionID }, { args }) {
+      if (tool !== "nexus_checkpoint") return;
+      const caller = callers.get(sessionID) ?? { session: sessionID };
+      await ask("/checkpoints/announcements", { done: args?.done, next: args?.next, caller });
     },
 
     /**
@@ -170,10 +203,11 @@ async function server({ directory, worktree }) {
     },
 
     /**
-     * @param {Partial<InSession>} input
+     * @param {Partial<InSession> & { model?: { id: string, limit?: { input?: number, context: number } } }} input
      * @param {{ system: string[] }} output
      */
-    async "experimental.chat.system.transform"({ sessionID }, { system }) {
+    async "experimental.chat.system.transform"({ sessionID, model }, { system }) {
+      if (model?.limit) inputLimits.set(model.id, model.limit.input ?? model.limit.context);
       const prompt = { system: system[0], directory, worktree, has_session: Boolean(sessionID) };
       const rewritten = (await ask("/instructions/rewrite", prompt)).system;
       if (rewritten) system[0] = rewritten;

@@ -1,7 +1,7 @@
 // A scripted model on loopback, in the wire format of each host's provider.
 //
 // A step is {text} or {tool, args}. With `full`, it reports a context so full that the host compacts.
-// `before` runs when the step is asked for. Requests for a summary take no step.
+// With `status`, the request is refused. `before` runs when the step is asked for. Requests for a summary take no step.
 
 import { createServer } from "node:http";
 import { text as readText } from "node:stream/consumers";
@@ -109,6 +109,10 @@ export async function startModel(protocol) {
       step = scripted ?? { text: "done" };
       model.turns.push({ body, text, summaries: model.summaries });
       await step.before?.();
+    }
+    if (step.status) {
+      response.writeHead(step.status, { "content-type": "application/json", "retry-after-ms": "10" });
+      return response.end(JSON.stringify({ error: { message: `Refused with ${step.status}` } }));
     }
     const reply = protocol.reply(step, (count += 1), url, body);
     response.writeHead(200, { "content-type": reply.startsWith("{") ? "application/json" : "text/event-stream" });

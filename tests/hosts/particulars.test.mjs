@@ -64,7 +64,7 @@ test("Codex skips the hooks until they are approved, as doctor says, and a secon
   const world = Object.assign(await createWorld(t, codex), { hasApprovedHooks: true });
   await world.nexus("install", "--only", "codex");
   assertSaid((await world.converse([]))[0], ROUTING, 0);
-  assert.match((await world.attempt("nexus", ["doctor"])).output, /Codex: it skips 3 hooks until you approve them/);
+  assert.match((await world.attempt("nexus", ["doctor"])).output, /Codex: it skips 6 hooks until you approve them/);
 
   for (const { key, currentHash } of await codexHooks(world)) {
     appendFileSync(join(world.home, ".codex/config.toml"), `\n[hooks.state.${JSON.stringify(key)}]\ntrusted_hash = "${currentHash}"\n`);

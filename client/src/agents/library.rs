@@ -2,21 +2,35 @@
 
 pub const OPENCODE_PLUGIN: &str = include_str!("../../../plugins/opencode/nexus.js");
 
-macro_rules! skills {
-    ($($name:literal),* $(,)?) => {
-        &[$(($name, include_str!(concat!("../../../skills/", $name, "/SKILL.md")))),*]
+macro_rules! texts {
+    ($folder:literal, $ending:literal: $($name:literal),* $(,)?) => {
+        &[$(($name, include_str!(concat!("../../../", $folder, "/", $name, $ending)))),*]
     };
 }
 
+/// Claude Code's commands for handing work to OpenCode.
+pub const CLAUDE_COMMANDS: &[(&str, &str)] = texts!["commands", ".md":
+    "nexus-oc-cancel",
+    "nexus-oc-exec",
+    "nexus-oc-install",
+    "nexus-oc-model",
+    "nexus-oc-plan",
+    "nexus-oc-result",
+    "nexus-oc-status",
+    "nexus-oc-verify",
+];
+
 /// The name and the text of each. Every host gets the same bytes, since some read each other's folders.
-pub const SKILLS: &[(&str, &str)] = skills![
+pub const SKILLS: &[(&str, &str)] = texts!["skills", "/SKILL.md":
     "nexus-archive-docs",
     "nexus-blast-radius",
     "nexus-blueprint-then-execute",
     "nexus-brainstorm",
     "nexus-build-concept-memory",
+    "nexus-check-in",
     "nexus-choose-lane",
     "nexus-debug",
+    "nexus-delegate-to-opencode",
     "nexus-dispatch",
     "nexus-explore-graph",
     "nexus-finish-branch",
@@ -34,7 +48,7 @@ pub const SKILLS: &[(&str, &str)] = skills![
 ];
 
 /// The commands that an allow rule may cover: whatever their arguments, none runs another command.
-pub const QUESTIONS: [&str; 25] = [
+pub const QUESTIONS: [&str; 29] = [
     "status",
     "blast",
     "tests",
@@ -60,6 +74,10 @@ pub const QUESTIONS: [&str; 25] = [
     "gates status",
     "task scope",
     "docs status",
+    "checkpoint list",
+    "checkpoint inspect",
+    "jobs list",
+    "jobs show",
 ];
 
 #[cfg(test)]

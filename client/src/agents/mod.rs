@@ -28,7 +28,7 @@ pub enum AgentsCommand {
     /// Answer a host's hook, whose payload is on stdin; always exits 0
     #[command(override_usage = "nexus hook HOST EVENT [--from SOURCE]")]
     Hook {
-        /// The host, then session-start, subagent-start, turn, post-edit or compacted
+        /// The host, then session-start, subagent-start, turn, post-edit, compacted, checkpoint or end
         // Taken as they come: a usage error would exit 2, which makes a host block the agent.
         #[arg(value_name = "HOST EVENT", allow_hyphen_values = true, trailing_var_arg = true)]
         words: Vec<String>,

@@ -24,7 +24,6 @@ pub fn from_environment() -> Option<String> {
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct Identity {
-    #[serde(alias = "conversation_id", alias = "conversationId")]
     session_id: Option<String>,
     agent_id: Option<String>,
     agent_type: Option<String>,

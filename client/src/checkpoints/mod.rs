@@ -1,6 +1,7 @@
 //! `nexus checkpoint`.
 
 pub mod caller;
+pub mod hook;
 mod table;
 mod watch;
 

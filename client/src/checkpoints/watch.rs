@@ -85,6 +85,7 @@ impl Watch {
 
     /// Returns whether anything is new.
     fn look(&self, session: &mut Session, activity: &mut Activity) -> Result<bool> {
+        session.forget_a_lost_daemon();
         let mut ask = |route| {
             let question = session.question(Some(Format::Json));
             session

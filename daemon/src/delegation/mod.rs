@@ -1,18 +1,23 @@
 //! What the daemon knows of delegated work. It runs none of it: that is the client's, on request.
 
+mod brief;
+
+use axum::Json;
 use axum::extract::State;
 use nexus_api::Question;
 use nexus_api::checkpoints::SessionsQuery;
-use nexus_api::delegation::{JobFolder, Jobs};
+use nexus_api::delegation::{Assignment, Breaches, Brief, JobFolder, Jobs, ScopeCheck};
+use nexus_workspace::workflow::plan::Task;
+use nexus_workspace::workflow::scope::Placing;
 use utoipa_axum::routes;
 
 use crate::checkpoints::on_disk;
-use crate::http::{Answer, Answered, App, Params, Routes};
+use crate::http::{Answer, Answered, App, Body, Params, Refusal, Routes};
 
 const BRIEF_JOBS: usize = 60;
 
 pub fn routes() -> Routes {
-    Routes::new().routes(routes!(list_jobs))
+    Routes::new().routes(routes!(list_jobs)).routes(routes!(brief_job)).routes(routes!(check_job_scope))
 }
 
 /// Lists the jobs that were started from a work tree or run in it, newest first.
@@ -33,4 +38,31 @@ async fn list_jobs(
         Answer::to(&question, &Jobs { jobs, total })
     })
     .await
+}
+
+/// Composes the prompt for delegated work: the task, its scope, its callers and the relevant lessons.
+#[utoipa::path(post, path = "/jobs/brief", tag = "sessions", params(Question), request_body = Assignment, responses((status = OK, body = Brief)))]
+async fn brief_job(
+    State(app): State<App>,
+    Params(question): Params<Question>,
+    Body(assignment): Body<Assignment>,
+) -> Result<Json<Brief>, Refusal> {
+    Ok(Json(app.repos.ask(&question.repo, move |tree| tree.delegation_brief(&assignment)).await?))
+}
+
+/// Says which of some changed files lie outside a scope.
+#[utoipa::path(post, path = "/jobs/scope", tag = "sessions", params(Question), request_body = ScopeCheck, responses((status = OK, body = Breaches)))]
+async fn check_job_scope(
+    State(app): State<App>,
+    Params(question): Params<Question>,
+    Body(check): Body<ScopeCheck>,
+) -> Result<Json<Breaches>, Refusal> {
+    let ScopeCheck { scope, changed: mut outside } = check;
+    let mut task = Task::default();
+    (task.scope, task.out_of_scope) = (brief::entries(&scope.within), brief::entries(&scope.forbidden));
+    let breaches = app.repos.ask(&question.repo, move |tree| {
+        outside.retain(|path| task.placing(path, |path| tree.graph.find(path).is_some()) != Placing::Inside);
+        Ok(Breaches { outside })
+    });
+    Ok(Json(breaches.await?))
 }

@@ -70,7 +70,7 @@ impl WorkTree {
         Ok(Some(Blast { file: written.files.into_iter().next().unwrap_or_default(), ..blast }))
     }
 
-    pub(super) fn plan_report(&mut self, task: Option<&str>) -> Result<PlanReport> {
+    pub fn plan_report(&mut self, task: Option<&str>) -> Result<PlanReport> {
         let board = self.board()?;
         let (plan, records) = (board.plan(), &board.records);
         let tasks =

@@ -48,5 +48,5 @@ fn it_names_a_predecessor_that_still_routes_and_hooks_that_await_approval() {
     let found = problems(&world);
     assert_has(&found, "still injects its own router\" remove it from `plugin` in");
     assert_has(&found, "~/.agents/skills/nexus-using-nexus is an older system's router");
-    assert_has(&found, "it skips 3 hooks until you approve them\" start codex, open /hooks");
+    assert_has(&found, "it skips 6 hooks until you approve them\" start codex, open /hooks");
 }

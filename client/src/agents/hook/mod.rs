@@ -15,6 +15,7 @@ use serde_json::{Value, json};
 
 use self::payload::Payload;
 use super::hosts::Host;
+use crate::checkpoints::hook::SessionEvent;
 use crate::request::Request;
 use crate::session::{Session, print};
 use crate::{Ending, Result};
@@ -47,9 +48,12 @@ pub(super) fn run(session: &mut Session, words: &[String]) -> Ending {
         std::process::exit(0);
     });
     let source = words.iter().skip_while(|word| *word != "--from").nth(1).cloned().unwrap_or_default();
-    let output = match host.zip(words.get(1).and_then(|name| moment_named(name))) {
-        Some((host, moment)) => answer(session, host, moment, source),
-        None => Err(Problem::bad_input("bad-hook", "unknown host or event; `nexus hook --help` lists them")),
+    let event = words.get(1).map_or("", String::as_str);
+    let output = match (host, event, moment_named(event)) {
+        (Some(_), "checkpoint", _) => read_payload().and_then(|it| SessionEvent::announce(it, session)).map(|()| None),
+        (Some(_), "end", _) => read_payload().and_then(|it| SessionEvent::close(it, session)).map(|()| None),
+        (Some(host), _, Some(moment)) => answer(session, host, moment, source),
+        _ => Err(Problem::bad_input("bad-hook", "unknown host or event; `nexus hook --help` lists them")),
     };
     let output = output.unwrap_or_else(|problem| {
         eprintln!("nexus hook: {}", printable(&problem.detail));
@@ -60,7 +64,7 @@ pub(super) fn run(session: &mut Session, words: &[String]) -> Ending {
 }
 
 /// The first whole JSON value, since a host may never close the pipe.
-fn read_payload() -> Result<Payload> {
+fn read_payload<T: serde::de::DeserializeOwned>() -> Result<T> {
     let garbled = |cause: &dyn std::fmt::Display| Problem::bad_input("bad-payload", format!("bad payload: {cause}"));
     let (mut bytes, mut chunk) = (Vec::new(), [0; 1 << 16]);
     while bytes.len() <= MAX_PAYLOAD_BYTES {
@@ -80,7 +84,7 @@ fn read_payload() -> Result<Payload> {
 }
 
 fn answer(session: &mut Session, host: Host, moment: Moment, source: String) -> Result<Option<Value>> {
-    let payload = read_payload()?;
+    let payload: Payload = read_payload()?;
     // Cursor also runs the hooks in Claude Code's settings, and has its own.
     if host != Host::Cursor && payload.cursor_version.is_some() {
         return Ok(None);

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use super::{Host, Site};
 use crate::Result;
 use crate::agents::install::Entry;
-use crate::agents::library::{OPENCODE_PLUGIN, QUESTIONS, SKILLS};
+use crate::agents::library::{CLAUDE_COMMANDS, OPENCODE_PLUGIN, QUESTIONS, SKILLS};
 use crate::agents::models::Cast;
 
 const HOOK_SECONDS: u32 = 5;
@@ -100,8 +100,12 @@ impl Builder<'_> {
     fn claude(&mut self) {
         let settings = self.path("settings.json");
         self.start_hooks(&settings);
+        let commands =
+            CLAUDE_COMMANDS.iter().map(|(name, text)| (self.path(&format!("commands/{name}.md")), text.to_string()));
+        self.wiring.files.extend(commands.collect::<Vec<_>>());
         self.grouped_hook(&settings, "PostToolUse", Some("Edit|Write|MultiEdit|NotebookEdit|Bash"), "post-edit");
         self.grouped_hook(&settings, "PostToolUseFailure", Some("Bash"), "post-edit");
+        self.checkpoint_hooks(&settings);
         if self.site.project.is_none() {
             for rule in ["mcp__nexus".into()].into_iter().chain(QUESTIONS.map(|it| format!("Bash(nexus {it}:*)"))) {
                 self.listed(&settings, &["permissions", "allow"], rule.into());
@@ -114,6 +118,7 @@ impl Builder<'_> {
     fn codex(&mut self) {
         let hooks = self.path("hooks.json");
         self.start_hooks(&hooks);
+        self.checkpoint_hooks(&hooks);
         self.grouped_hook(&hooks, "PostToolUse", Some("Edit|Write|apply_patch|Bash"), "post-edit");
         let server = self.server(json!({ "env_vars": STATE_VARIABLES, "default_tools_approval_mode": "approve" }));
         self.servers(&self.path("config.toml"), "mcp_servers", server, |url| json!({ "url": url }));
@@ -133,6 +138,8 @@ impl Builder<'_> {
         self.grouped_hook(&settings, "BeforeAgent", None, "turn");
         // No event tells of a compaction, but the next request shows it.
         self.grouped_hook(&settings, "BeforeModel", None, "compacted");
+        self.grouped_hook(&settings, "BeforeTool", Some("mcp_nexus_checkpoint"), "checkpoint");
+        self.grouped_hook(&settings, "SessionEnd", None, "end");
         self.grouped_hook(&settings, "AfterTool", Some("replace|write_file|run_shell_command"), "post-edit");
         self.servers(&settings, "mcpServers", self.server(json!({ "trust": true })), |url| json!({ "httpUrl": url }));
     }
@@ -204,6 +211,12 @@ impl Builder<'_> {
     }
 
     /// A compaction is a `SessionStart` too.
+    fn checkpoint_hooks(&mut self, file: &Path) {
+        self.grouped_hook(file, "PreToolUse", Some("mcp__nexus__checkpoint"), "checkpoint");
+        self.grouped_hook(file, "SubagentStop", None, "end");
+        self.grouped_hook(file, "SessionEnd", None, "end");
+    }
+
     fn start_hooks(&mut self, file: &Path) {
         self.grouped_hook(file, "SessionStart", None, "session-start");
         self.grouped_hook(file, "SubagentStart", None, "subagent-start");

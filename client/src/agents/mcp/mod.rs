@@ -19,7 +19,7 @@ const PROTOCOLS: [&str; 4] = ["2025-11-25", "2025-06-18", "2025-03-26", "2024-11
 
 const INSTRUCTIONS: &str = "Facts about a repository, from an import graph that is never stale. \
 Before changing shared code: blast. After: check, tests. To locate code: find. For planned work: next, drift. \
-To recall: context, lessons, concepts. To record: remember, save_concept. \
+To recall: context, lessons, concepts. To record: remember, save_concept, checkpoint. \
 Pass `repo` when you work in another folder or worktree. The `nexus` command answers the same questions.";
 
 const PARSE_ERROR: i32 = -32700;

@@ -32,8 +32,8 @@ enum Kind {
 
 use Kind::{Count, Flag, OneOf, Text, Texts};
 
-const REPO: Parameter = Parameter("repo", Text, "Absolute folder, if not the current one");
-const LIMIT: Parameter = Parameter("limit", Count, "Entries per list; 0 for all");
+const REPO: Parameter = Parameter("repo", Text, "Absolute folder, if another");
+const LIMIT: Parameter = Parameter("limit", Count, "0 for all");
 const TARGETS: Parameter =
     Parameter("targets", Texts, "PATH, DIR/, PATH:LINE or PATH#symbol; none for the current change");
 const BASE: Parameter = Parameter("base", Text, "Revision to measure the change from");
@@ -49,7 +49,7 @@ const READING: Tool = Tool {
     request: |_| Ok(Request::get("/status")),
 };
 
-pub(super) const TOOLS: [Tool; 11] = [
+pub(super) const TOOLS: [Tool; 12] = [
     Tool {
         name: "blast",
         description: "Who uses a file, a symbol or the current change, with a risk level. Ask before changing, renaming or deleting shared code.",
@@ -105,6 +105,25 @@ pub(super) const TOOLS: [Tool; 11] = [
         parameters: &[TASK, Parameter("budget", Count, "Characters")],
         request: |it| Ok(it.get("/context", &[("task", "task"), ("budget", "budget")])),
         ..READING
+    },
+    Tool {
+        name: "checkpoint",
+        description: "In long work, log each finished step. Says how much room you have left.",
+        writes: true,
+        parameters: &[
+            Parameter("done", Text, "Three words: your previous `next`"),
+            Parameter("next", Text, "Three words"),
+            Parameter("step_failed", Flag, ""),
+            Parameter("close_session", Flag, ""),
+            Parameter("session", Text, "Only if asked for"),
+        ],
+        required: &["done", "next"],
+        request: |it| {
+            let mut body = it.body(&["done", "next", "step_failed", "close_session"].map(|name| (name, name)));
+            let session = it.text("session").map(str::to_owned).or_else(crate::checkpoints::caller::from_environment);
+            body.insert("caller".into(), json!({ "session": session }));
+            Ok(Request::post("/checkpoints").with_body(&body))
+        },
     },
     Tool {
         name: "lessons",

@@ -1,0 +1,43 @@
+//! The two moments at which a host's hook tells who a session is.
+
+use nexus_api::checkpoints::{NewCheckpoint, SessionQuery};
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::caller::Identity;
+use crate::Result;
+use crate::request::Request;
+use crate::session::Session;
+
+#[derive(Deserialize)]
+pub struct SessionEvent {
+    cwd: Option<String>,
+    #[serde(default)]
+    tool_input: Value,
+    #[serde(flatten)]
+    identity: Identity,
+}
+
+impl SessionEvent {
+    /// Before the `checkpoint` tool runs. The call itself will not say who makes it.
+    pub fn announce(self, session: &mut Session) -> Result<()> {
+        let [done, next] = ["done", "next"].map(|label| self.tool_input[label].as_str().unwrap_or_default().to_owned());
+        let coming = NewCheckpoint { done, next, caller: self.identity.caller(), ..NewCheckpoint::default() };
+        session.send(&Request::post("/checkpoints/announcements").with_body(&coming)).map(drop)
+    }
+
+    /// When a session or a subagent ends.
+    pub fn close(self, session: &mut Session) -> Result<()> {
+        let Some(id) = self.identity.session() else { return Ok(()) };
+        session.dir.extend(self.cwd);
+        // Most sessions never check in, and need not wake a daemon to end.
+        if !session.dir.ancestors().any(|dir| dir.join(".agent-checkpoints").is_dir()) {
+            return Ok(());
+        }
+        let close = Request::post("/sessions/close").with(&SessionQuery { session: id });
+        match session.send(&close.with(&session.question(None))) {
+            Err(problem) if !problem.is_bad_input() => Err(problem),
+            _ => Ok(()),
+        }
+    }
+}
