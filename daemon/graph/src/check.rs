@@ -171,11 +171,15 @@ fn is_compiled_module(graph: &Graph, stem: &str, may_exist: MayExist) -> bool {
             || stem.ends_with("_pb2_grpc"))
 }
 
-/// Whether a name that a Python package lacks may be such a submodule.
+const MODULE_ATTRIBUTES: [&str; 7] = ["doc", "file", "loader", "name", "package", "path", "spec"];
+
+/// Whether a name that a Python module lacks may be such a submodule, or comes from the interpreter.
 fn may_be_built(graph: &Graph, package: FileId, name: &str, may_exist: MayExist) -> bool {
-    let path = &graph[package].path;
-    paths::name(path).starts_with("__init__.")
-        && is_compiled_module(graph, &paths::child(paths::parent(path), name), may_exist)
+    let stem = paths::child(paths::parent(&graph[package].path), name);
+    let is_given_to_every_module = graph[package].language.is_some()
+        && name.starts_with("__")
+        && MODULE_ATTRIBUTES.contains(&name.trim_matches('_'));
+    is_given_to_every_module || graph[package].is_facade() && is_compiled_module(graph, &stem, may_exist)
 }
 
 fn missing_file(graph: &Graph, importer: &str, specifier: &str, link: &Link, may_exist: MayExist) -> Option<Standing> {

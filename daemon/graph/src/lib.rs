@@ -13,6 +13,7 @@ mod languages;
 mod link;
 mod linking;
 pub mod paths;
+mod reexports;
 pub mod shape;
 pub mod symbols;
 pub mod testing;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use nexus_api::{DiffQuery, Problem, TargetQuery};
 use nexus_graph::blast::{self, Blind, Level, Part, Radius, Scope, Seed, Uncertainty, Verdict};
 use nexus_graph::{Content, Graph, Path};
-use nexus_syntax::{FileClass, Name, Outline};
+use nexus_syntax::{DeclarationKind, FileClass, Name, Outline};
 
 use super::selector::Selector;
 use super::{Outcome, leads};
@@ -141,7 +141,15 @@ fn radius_of(
     for (path, selector, outline) in targets {
         let Some(file) = graph.find(path) else { continue };
         match selector.select(graph, file, outline.as_deref(), &mut notes)? {
-            Some((file, part)) => seeds.push(Seed { file, part, cause: 0 }),
+            Some((file, part)) => {
+                if let Part::Declaration(index) = part
+                    && let method = &graph[file].facts().declarations[index as usize]
+                    && method.kind == DeclarationKind::Method
+                {
+                    notes.push(format!("{} is a method; these are the users of its type as a whole", method.name));
+                }
+                seeds.push(Seed { file, part, cause: 0 });
+            }
             None => seeds.extend(Seed::whole_file(graph, file, 0)),
         }
     }

@@ -4,7 +4,7 @@
 //! the same depth. A use makes its file an impact, and taints the exports that the use feeds, one
 //! depth further. Names are matched, not resolved, so a removed export spreads like any other.
 
-use nexus_syntax::{Access, Item, Name, Surface, WHOLE_EXPORT};
+use nexus_syntax::{Access, ImportKind, Item, Name, Surface, WHOLE_EXPORT};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::reach::{Impact, Reach, Trail};
@@ -69,8 +69,8 @@ pub struct Spread<'g> {
     /// Every file that names a changed export, even without using it.
     naming: FxHashSet<FileId>,
     tests_found: usize,
-    /// The types whose methods are affected, each with its wave and its file, until they are tainted in turn.
-    extended: Vec<(usize, FileId, Option<u32>, Mark)>,
+    /// The types whose methods are affected, by wave and each with its file, until they are tainted in turn.
+    extended: [Vec<(FileId, Option<u32>, Mark)>; 2],
     extended_before: FxHashSet<(FileId, Option<u32>, bool, Option<u32>)>,
 }
 
@@ -90,11 +90,10 @@ impl<'g> Spread<'g> {
             barrels: FxHashSet::default(),
             naming: FxHashSet::default(),
             tests_found: 0,
-            extended: Vec::new(),
+            extended: Default::default(),
             extended_before: FxHashSet::default(),
         };
         seeds.iter().for_each(|seed| spread.sow(seed));
-        spread.taint_extended();
         spread
     }
 
@@ -103,7 +102,7 @@ impl<'g> Spread<'g> {
     }
 
     pub fn is_spent(&self) -> bool {
-        self.waves.iter().all(Wave::is_empty)
+        self.waves.iter().all(Wave::is_empty) && self.extended.iter().all(Vec::is_empty)
     }
 
     pub fn tests_found(&self) -> usize {
@@ -181,6 +180,7 @@ impl<'g> Spread<'g> {
 
     /// Finds the impacts of the next depth.
     pub fn advance(&mut self) {
+        self.taint_extended();
         while !self.waves[0].is_empty() {
             let mut round = std::mem::take(&mut self.waves[0]);
             round
@@ -196,6 +196,7 @@ impl<'g> Spread<'g> {
             }
         }
         self.waves.swap(0, 1);
+        self.extended.swap(0, 1);
         self.depth += 1;
     }
 
@@ -223,7 +224,12 @@ impl<'g> Spread<'g> {
                     if self.depth == 0 {
                         self.naming.insert(importer);
                     }
-                    if self.is_exported(importer, item) {
+                    if facts.imports[binding.import as usize].kind == ImportKind::Submodule {
+                        passes_on.insert(binding.import);
+                    } else if self
+                        .exported_as(importer, item)
+                        .is_some_and(|name| self.graph.passes_on(importer, binding, name))
+                    {
                         let passed = self.passed_on(importer, *mark);
                         let members: Vec<_> = access.beyond(taken).collect();
                         self.taint_exports_of(0, importer, item, &members, passed);
@@ -236,9 +242,7 @@ impl<'g> Spread<'g> {
                     );
                 }
             }
-            for &import in
-                facts.star_exports.iter().filter(|&&import| file.language.is_none() || file.starred(import).is_some())
-            {
+            for &import in facts.star_exports.iter().filter(|&&import| file.passes_all_of(import)) {
                 for (source, taints) in taints_of(import) {
                     taints.iter().for_each(|taint| self.pass_star(importer, source, taint));
                     passes_on.insert(import);
@@ -376,8 +380,9 @@ impl<'g> Spread<'g> {
         })
     }
 
-    fn is_exported(&mut self, file: FileId, item: Item) -> bool {
-        self.visit(file).exports.binary_search_by_key(&item, |(target, ..)| *target).is_ok()
+    fn exported_as(&mut self, file: FileId, item: Item) -> Option<&'g str> {
+        let exports = &self.visit(file).exports;
+        Some(exports[exports.binary_search_by_key(&item, |(target, ..)| *target).ok()?].1)
     }
 
     /// Returns whether `item` is exported for every file to use.
@@ -400,13 +405,13 @@ impl<'g> Spread<'g> {
         };
         for (home, target) in self.graph.extended_by(file, declaration) {
             if self.extended_before.insert((home, target, mark.type_only, self.cause_apart(wave, mark))) {
-                self.extended.push((wave, home, target, mark));
+                self.extended[wave].push((home, target, mark));
             }
         }
     }
 
     fn taint_extended(&mut self) {
-        while let Some((wave, home, target, mark)) = self.extended.pop() {
+        while let Some((home, target, mark)) = self.extended[0].pop() {
             let mark = Mark { trail: self.step(home, Some(mark.trail)), ..mark };
             let declaration = target.map(|index| &self.graph[home].facts().declarations[index as usize]);
             self.affect(
@@ -418,10 +423,10 @@ impl<'g> Spread<'g> {
             );
             match target.map(Item::Declaration) {
                 Some(item) => {
-                    self.taint_exports_of(wave, home, item, &[], mark);
+                    self.taint_exports_of(0, home, item, &[], mark);
                     self.follow(1, home, item, mark);
                 }
-                None => self.taint(wave, home, Access::WHOLE, mark),
+                None => self.taint(0, home, Access::WHOLE, mark),
             }
         }
     }

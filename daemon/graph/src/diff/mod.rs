@@ -258,11 +258,8 @@ fn is_noticed(graph: &Graph, file: &FileDiff, change: &Change) -> bool {
     if change.exported || !matches!(change.origin, Cause::Export | Cause::FormerExport(_)) {
         return true;
     }
-    let Some(id) = file.before.as_ref().and_then(|version| graph.find(&version.path)) else { return false };
-    graph.importers(id).map(|importer| &graph[importer]).any(|importer| {
-        let mut taken = importer.facts().bindings.iter().flat_map(|it| importer.link(it.import).sources(&it.access));
-        taken.any(|(source, taken)| source == id && taken.first() == change.symbol.as_deref())
-    })
+    let earlier = file.before.as_ref().and_then(|version| graph.find(&version.path));
+    earlier.zip(change.symbol.as_deref()).is_some_and(|(id, name)| graph.is_taken(id, name))
 }
 
 /// The seeds of the changes whose users are in the earlier graph, or of the others.

@@ -28,7 +28,6 @@ pub(super) struct View {
     /// For each star export: its specifier, its module, and the names that come through it.
     pub stars: Vec<(Name, Option<Path>, Option<Vec<Name>>)>,
     runs_imports: bool,
-    /// It imports in order to export, as an `__init__.py` does.
     is_facade: bool,
 }
 
@@ -79,7 +78,7 @@ impl View {
             bindings: bindings.collect(),
             stars: stars.collect(),
             runs_imports: graph[id].language.is_some_and(|language| language.linking == Linking::Python),
-            is_facade: crate::paths::name(&version.path).starts_with("__init__."),
+            is_facade: graph[id].is_facade(),
         })
     }
 

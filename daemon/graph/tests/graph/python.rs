@@ -164,10 +164,29 @@ with open("x") as d: pass
 --- p/app.py
 from p.plain import a, b, c, d, e
 from p.lazy import anything
-from p import _fast
+from p import _fast, __file__
+from p.lazy.moves import queue
 try:
     from p.plain import f
 except ImportError:
     f = None"#;
     check_problems(project, &["p/app.py:1 p.plain.e"]);
+}
+
+#[test]
+fn an_ordinary_import_passes_a_name_on_only_to_who_asks_for_it() {
+    let project = "
+--- base.py
+def price(): pass
+--- middle.py
+from base import price
+--- idle.py
+from base import price
+--- asks.py
+from middle import price
+price()
+--- whole.py
+import idle
+print(idle)";
+    check_impacts(project, "base.py#price", &["1 middle.py > asks.py:2"]);
 }

@@ -168,3 +168,41 @@ pub enum Kind { One }
 make!(1);"#;
     check_problems(project, &["src/lib.rs:1 gone", "src/lib.rs:2 plain::absent"]);
 }
+
+#[test]
+fn only_who_names_a_function_is_at_depth_one() {
+    let project = "
+--- src/lib.rs
+mod paths; mod run; mod kind; mod far; mod user;
+pub use run::run;
+--- src/paths.rs
+pub fn name() {}
+--- src/run.rs
+use crate::paths;
+pub fn run() { paths::name() }
+--- src/kind.rs
+pub struct Kind;
+--- src/far.rs
+impl crate::kind::Kind { pub fn far() { crate::paths::name() } }
+--- src/user.rs
+fn user() { crate::run() }";
+    let expected = ["1 src/far.rs:1", "1 src/run.rs:2", "2 src/far.rs > src/kind.rs:1", "2 src/run.rs > src/user.rs:1"];
+    check_impacts(project, "src/paths.rs#name", &expected);
+}
+
+#[test]
+fn a_test_that_starts_the_program_depends_on_it() {
+    let project = r#"
+--- Cargo.toml
+package = { name = "top", edition = "2021" }
+--- src/main.rs
+mod args;
+fn main() { args::parse() }
+--- src/args.rs
+pub fn parse() {}
+--- tests/cli.rs
+#[test] fn runs() { Command::new(env!("CARGO_BIN_EXE_top")); }
+--- tests/other.rs
+#[test] fn idles() {}"#;
+    check_commands(project, "src/args.rs", &["cargo test --test cli"]);
+}

@@ -91,8 +91,8 @@ pub struct Language {
     pub(crate) expand: fn(&str, &Tree, &Grammar) -> Option<(String, Tree)>,
     /// The names of top-level classes that the grammar may have lost.
     pub(crate) overlooked: fn(&str) -> Vec<Span>,
-    /// The specifiers of what is loaded with a file unasked, each with whether the file can use what is in it.
-    pub(crate) implied: fn(&Facts) -> &'static [(&'static str, bool)],
+    /// From a file's facts and text: what is loaded with it unasked, each with whether the file can use what is in it.
+    pub(crate) implied: fn(&Facts, &str) -> &'static [(&'static str, bool)],
 }
 
 impl Language {
@@ -122,7 +122,7 @@ impl Language {
             read_tree: |_, _, _| {},
             expand: |_, _, _| None,
             overlooked: |_| Vec::new(),
-            implied: |_| &[],
+            implied: |_, _| &[],
         }
     }
 

@@ -354,7 +354,7 @@ impl<'s> Collector<'s> {
         facts.declares_tests = !marks[Zone::Test].0.is_empty();
         let is_listed = language.is_exact && facts.flaw.is_none() && marks[Zone::Open].0.is_empty();
         facts.surface = if is_listed { Surface::Declared } else { Surface::Open };
-        for &(specifier, is_used) in (language.implied)(&facts) {
+        for &(specifier, is_used) in (language.implied)(&facts, &self.source.text) {
             let import = Import::new(specifier, 1, ImportKind::Implied);
             if is_used { facts.push_opaque_import(import) } else { facts.imports.push(import) }
         }

@@ -144,7 +144,8 @@ impl Resolver {
         let (Entry::Package(module) | Entry::Module(module)) = *steps.last()? else {
             return is_local.then(|| if rest.is_empty() { Parts::default().into() } else { Link::Unresolved });
         };
-        if !fits {
+        // A plain module can make up submodules as it runs, which only its own facts can tell.
+        if !fits && (import.kind == ImportKind::Quoted || steps.last() != Some(&Entry::Module(module))) {
             return Some(Link::Unresolved);
         }
         let (mut parts, access) = (Parts::default(), Access::WHOLE.then(rest.iter().copied()));

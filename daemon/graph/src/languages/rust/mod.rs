@@ -14,7 +14,7 @@ pub(super) use self::tree::Tree;
 use super::Resolve;
 use super::search::{Provided, Search, provided};
 use crate::link::Parts;
-use crate::{File, FileId, Link};
+use crate::{File, FileId, Link, paths};
 
 /// Keys that no path can be.
 const SURFACE: &str = "\0rust";
@@ -157,7 +157,7 @@ impl<'g> Resolver<'g> {
             if meaning.found.is_empty() || meaning.has_item() {
                 break;
             }
-            let mut next = Meaning::default();
+            let mut next = Meaning { is_open: meaning.is_open, ..Meaning::default() };
             for found in std::mem::take(&mut meaning.found) {
                 let Found::Module(module) = found else { continue };
                 next.merge(&self.step(search, from, module, name, goes_on(at)));
@@ -317,12 +317,26 @@ impl<'g> Resolver<'g> {
     }
 }
 
+/// The programs that Cargo builds for an integration test to start.
+fn programs_under_test(search: &mut Search) -> Option<Link> {
+    let (graph, file) = (search.graph, search.file);
+    let placed = Placed::around(graph, &file.path);
+    paths::below(&file.path, &paths::child(placed.dir, "tests"))?;
+    let usual: Vec<_> = search.files_below(&paths::child(placed.dir, "src/bin")).collect();
+    let listed = placed.listed_paths().filter_map(|path| search.find(&path));
+    let is_program = |id: &FileId| matches!(placed.target_at(&graph[*id].path), Some(("bin", _)));
+    Link::to_files(graph.in_order(listed.chain(usual).filter(is_program)), true)
+}
+
 fn is_extern_crate(import: &Import) -> bool {
     import.kind == ImportKind::Named && (import.specifier.starts_with("::") || import.specifier == "crate")
 }
 
 impl<'g> Resolve<'g> for Resolver<'g> {
     fn link(&mut self, search: &mut Search<'g>, import: &'g Import) -> Link {
+        if import.kind == ImportKind::Implied {
+            return programs_under_test(search).unwrap_or(Link::Nothing);
+        }
         let meaning = (import.kind != ImportKind::Everywhere).then(|| self.statement(search, search.id, import));
         let Some(meaning) = meaning.flatten() else { return Link::Nothing };
         let first = import.specifier.trim_start_matches(':').split("::").next().unwrap_or_default();

@@ -100,6 +100,12 @@ impl<'g> Placed<'g> {
         paths::join(dir, package.lib_path.as_deref().unwrap_or("src/lib.rs"))
     }
 
+    /// The paths that targets are given, and that of the usual program.
+    pub fn listed_paths(self) -> impl Iterator<Item = String> {
+        let listed = self.package.targets.iter().filter_map(|(.., path)| path.as_deref());
+        listed.chain(["src/main.rs"]).filter_map(move |path| paths::join(self.dir, path))
+    }
+
     /// The kind and name of the target that starts in a file.
     pub fn target_at(self, path: &'g str) -> Option<(&'static str, &'g str)> {
         let Self { dir, package } = self;

@@ -21,7 +21,7 @@ pub(super) const GO: Language = Language {
         _ => Some(unquoted(written).into()),
     },
     module_name: |path| Some(usual_name(path)),
-    implied: |facts| if facts.declares_tests { &[("init", false), ("TestMain", false)] } else { &[] },
+    implied: |facts, _| if facts.declares_tests { &[("init", false), ("TestMain", false)] } else { &[] },
     ..Language::new("go", || tree_sitter_go::LANGUAGE.into(), include_str!("query.scm"))
 };
 

@@ -28,7 +28,7 @@ pub(super) const PYTHON: Language = Language {
     kept_names: |_, _| 6,
     clean_path: |_, written| Some(unquoted(written).split_whitespace().collect()),
     module_name: |path| Some(path),
-    implied: |facts| {
+    implied: |facts, _| {
         if facts.declares_tests { &[("__init__", false), ("conftest", true)] } else { &[("__init__", false)] }
     },
     ..Language::new("python", || tree_sitter_python::LANGUAGE.into(), include_str!("query.scm"))

@@ -25,6 +25,10 @@ pub(super) const RUST: Language = Language {
         if path[0] == "Self" || path == ["self"] { 0 } else { up_to_a_type(path).unwrap_or(path.len()) }
     },
     read_tree: trees::read,
+    implied: |_, text| {
+        let starts_a_program = ["CARGO_BIN_EXE_", "cargo_bin", "current_exe"].iter().any(|sign| text.contains(sign));
+        if starts_a_program { &[("bin", false)] } else { &[] }
+    },
     expand: macros::unwrap_items,
     ..Language::new("rust", || tree_sitter_rust::LANGUAGE.into(), include_str!("query.scm"))
 };
