@@ -9,7 +9,7 @@ import statistics
 import subprocess
 import tempfile
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from harness import NEXUS, Daemon, daemon, git
@@ -48,11 +48,15 @@ def main() -> None:
             commands = ([word.format(file=file, subject=subject) for word in words] for subject, file in asked)
             measure(nexus, repo, label, commands)
 
-        for _, file in asked[:5]:
-            with (repo / file).open("a") as source:
-                source.write("\nexport const added = 1\n")
+        def after_edits(files: list[str], *command: str) -> Iterator[list[str]]:
+            for file in files:
+                with (repo / file).open("a") as source:
+                    source.write(f"\nexport const added{time.time_ns()} = 1\n")
+                yield list(command)
+
+        changed = [file for _, file in asked[:5]]
+        measure(nexus, repo, "context after an edit, no lessons", after_edits(changed * 8, "context"))
         nexus.run("-C", str(repo), "note", "--kind", "objective", "Measure the context")
-        nexus.run("-C", str(repo), "blast")
         time.sleep(SETTLING_SECONDS)
         each("blast FILE, no lessons", "blast", "{file}")
         write_lessons(repo, lessons)
@@ -65,6 +69,7 @@ def main() -> None:
         each("lessons search SUBJECT --files FILE", "lessons", "search", "--files", "{file}", "--", "{subject}")
         each("the same, --json --limit 10", "lessons", "search", "--json", "--limit=10", "--files={file}", "--", "{subject}")
         each("lessons search --files FILE --json (all)", "lessons", "search", "--json", "--files", "{file}")
+        measure(nexus, repo, "context after an edit", after_edits(changed * 8, "context"))
         each("instructions", "instructions")
         measure(nexus, repo, "lessons reflect", [["lessons", "reflect"]])
         measure(nexus, repo, "lessons add", (["lessons", "add", "Timed", "--files", file] for _, file in asked[:10]))

@@ -11,6 +11,7 @@ use super::{Search, word};
 use crate::request::Request;
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum ConceptCommand {
     /// List the concepts that have no parent, and any that are stale
     List,
@@ -19,9 +20,6 @@ pub enum ConceptCommand {
     /// Print a concept with its parts and links
     Show { id: String },
     /// Record a concept
-    #[command(
-        after_help = "Example:\n  nexus memory add 'Credit notes' --kind feature --parent billing --summary 'A refund is a negative invoice' --files src/credit.ts"
-    )]
     Add {
         name: String,
         /// What sort of thing it is

@@ -12,11 +12,9 @@ use crate::session::Session;
 use crate::{Ending, Result};
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum LessonCommand {
     /// Add a lesson to LESSONS.md, with the branch, the commit and the blast radius
-    #[command(
-        after_help = "Examples:\n  nexus lessons add 'The CSV export recomputes totals' --files src/invoice.ts --type gotcha\n  nexus lessons add --title 'Round each line' < lesson.txt"
-    )]
     Add {
         /// What was learnt; read from standard input if it is left out or `-`
         text: Vec<String>,
@@ -43,9 +41,6 @@ pub enum LessonCommand {
         outcome: Option<LessonOutcome>,
     },
     /// Find the lessons for some files or words, best first
-    #[command(
-        after_help = "Examples:\n  nexus lessons search --files src/invoice.ts\n  nexus lessons search rounding totals"
-    )]
     Search(Search),
     /// List the lessons, newest first
     List {

@@ -23,6 +23,7 @@ use crate::{Ending, Result};
 const MAX_STDIN_BYTES: u64 = 64 << 10;
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum MemoryCommand {
     /// Record what was learnt, and find it again by file or by word
     #[command(subcommand)]
@@ -31,7 +32,6 @@ pub enum MemoryCommand {
     #[command(subcommand)]
     Memory(ConceptCommand),
     /// Show what an agent needs in order to go on after compaction
-    #[command(after_help = "Examples:\n  nexus context\n  nexus context --task 2 --budget 2000")]
     Context {
         /// Stay under this many characters [default: 6000]
         #[arg(long, value_name = "CHARS")]
@@ -41,7 +41,6 @@ pub enum MemoryCommand {
         task: Option<String>,
     },
     /// Keep an objective, decision or constraint for the work in hand; without text, list them
-    #[command(after_help = "Examples:\n  nexus note --kind constraint 'Leave the schema alone'\n  nexus note --clear")]
     Note {
         /// The note, or `-` to read it from standard input
         text: Vec<String>,
@@ -56,7 +55,6 @@ pub enum MemoryCommand {
         clear: bool,
     },
     /// List the AGENTS.md and CLAUDE.md files that govern a folder, innermost last
-    #[command(after_help = "Examples:\n  nexus instructions\n  nexus instructions packages/api --text")]
     Instructions {
         /// The folder; by default this one
         #[arg(value_name = "DIR")]
@@ -118,6 +116,24 @@ fn text_or_stdin(words: &[String]) -> Result<String> {
     Ok(String::from_utf8_lossy(&bytes).into_owned())
 }
 
+/// `note` has no subcommands, and a guess at one must not be kept as a note.
+fn new_note(words: &[String], kind: Option<NoteKind>) -> Result<NewNote> {
+    let guess = match words {
+        [word] => ["list", "show", "clear"].contains(&word.as_str()),
+        [word, _] => ["add", "remove"].contains(&word.as_str()),
+        _ => false,
+    };
+    if guess {
+        let hint = "`nexus note 'TEXT'` adds one, `nexus note` lists them, and --remove ID or --clear removes";
+        return Err(Problem::bad_input("no-such-command", format!("there is no `nexus note {}`", words[0])).hint(hint));
+    }
+    let (kind, words) = match NoteKind::parse(&words[0]).filter(|_| kind.is_none() && words.len() == 2) {
+        Some(named) => (named, &words[1..]),
+        None => (kind.unwrap_or_default(), words),
+    };
+    Ok(NewNote { text: text_or_stdin(words)?, kind })
+}
+
 impl MemoryCommand {
     pub fn run(self, session: &mut Session) -> Result<Ending> {
         let request = match self {
@@ -130,8 +146,7 @@ impl MemoryCommand {
                 Request::new(Method::DELETE, "/notes").with(&NoteQuery { id: remove })
             }
             Self::Note { text, .. } if text.is_empty() => Request::get("/notes"),
-            Self::Note { text, kind, .. } => Request::post("/notes")
-                .with_body(&NewNote { text: text_or_stdin(&text)?, kind: kind.unwrap_or_default() }),
+            Self::Note { text, kind, .. } => Request::post("/notes").with_body(&new_note(&text, kind)?),
             Self::Instructions { folder, text } => {
                 session.dir.extend(folder);
                 Request::get("/instructions").with(&InstructionsQuery { text })

@@ -3,6 +3,7 @@
 use axum::extract::State;
 use nexus_api::memory::{NewNote, Note, NoteQuery, Notes};
 use nexus_api::{Problem, Question};
+use nexus_workspace::files::Workspace;
 use nexus_workspace::memory::notes::{self, NOTES_FILE};
 use utoipa_axum::routes;
 
@@ -49,18 +50,19 @@ async fn remove_notes(
 }
 
 impl WorkTree {
-    pub(super) fn notes(&mut self) -> Result<Vec<Note>> {
-        Ok(notes::parse(&self.workspace().read_bytes(NOTES_FILE).map_err(file_problem)?.unwrap_or_default()))
+    pub fn notes(&mut self) -> Result<Vec<Note>> {
+        let home = self.home_of(NOTES_FILE);
+        Ok(notes::parse(&Workspace(&home).read_bytes(NOTES_FILE).map_err(file_problem)?.unwrap_or_default()))
     }
 
     /// Forgets the notes of work that is finished. It takes the work tree's lock.
-    #[allow(dead_code)]
     pub fn clear_notes(&mut self) -> Result<()> {
         self.edit_notes(|_| Ok(Vec::new())).map(drop)
     }
 
     fn edit_notes(&mut self, edit: impl FnOnce(&[u8]) -> Result<Vec<u8>>) -> Result<Notes> {
-        let workspace = self.workspace();
+        let home = self.home_of(NOTES_FILE);
+        let workspace = Workspace(&home);
         let _lock = workspace.lock().map_err(file_problem)?;
         let new = edit(&workspace.read_bytes(NOTES_FILE).map_err(file_problem)?.unwrap_or_default())?;
         if new.is_empty() { workspace.remove(NOTES_FILE) } else { workspace.write_local(NOTES_FILE, &new) }

@@ -118,11 +118,13 @@ impl Lesson {
     /// All that it says, as one line. The title is left out if it only repeats the start of the text.
     pub fn in_full(&self) -> String {
         let text = one_line(&self.text);
-        self.labelled(&match text.starts_with(self.title.trim_end_matches('…')) {
-            true => text,
-            false if text.is_empty() => self.title.clone(),
-            false => format!("{}: {text}", self.title),
-        })
+        self.labelled(
+            &match text.trim_start_matches(['#', '-', '*', ' ']).starts_with(self.title.trim_end_matches('…')) {
+                true => text,
+                false if text.is_empty() => self.title.clone(),
+                false => format!("{}: {text}", self.title),
+            },
+        )
     }
 
     /// One line for a list: all that it says, or if that is long, where to read it.

@@ -6,7 +6,8 @@ use nexus_api::memory::{
     one_line,
 };
 use nexus_graph::paths;
-use nexus_workspace::memory::concepts::{self, Export, Record, file_of, read_database, slug};
+use nexus_workspace::files::Workspace;
+use nexus_workspace::memory::concepts::{self, CONCEPTS, Export, Record, file_of, read_database, slug};
 use nexus_workspace::memory::secrets;
 
 use crate::git::lineage::Patience;
@@ -20,7 +21,7 @@ const DEFAULT_DATABASE: &str = ".megamemory/knowledge.db";
 impl WorkTree {
     /// Holds the lock, with the concepts as they are on disk, until the result is dropped.
     fn lock_concepts(&mut self) -> Result<std::fs::File> {
-        let lock = self.workspace().lock().map_err(file_problem)?;
+        let lock = Workspace(&self.home_of(CONCEPTS)).lock().map_err(file_problem)?;
         self.load_concepts(Patience::Brief).map(|()| lock)
     }
 
@@ -37,7 +38,7 @@ impl WorkTree {
         if self.memory.concepts.versions(id) == std::slice::from_ref(record) {
             return Ok(());
         }
-        self.workspace().write(&file_of(id), concepts::render(record).as_bytes()).map_err(file_problem)
+        self.memory.concepts.workspace().write(&file_of(id), concepts::render(record).as_bytes()).map_err(file_problem)
     }
 
     fn save_concept(&mut self, id: &str, record: &Record) -> Result<Concept> {
@@ -185,7 +186,7 @@ impl WorkTree {
             } else if let Some(kind) = secrets::find(&text) {
                 imported.skipped.push(format!("{id} seems to hold {kind}"));
             } else {
-                self.workspace().write(&file_of(&id), text.as_bytes()).map_err(file_problem)?;
+                store.workspace().write(&file_of(&id), text.as_bytes()).map_err(file_problem)?;
                 imported.concepts += 1;
                 imported.edges += versions[0].links.len();
             }

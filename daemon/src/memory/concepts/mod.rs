@@ -4,6 +4,7 @@ mod edit;
 mod routes;
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 
 use nexus_api::Problem;
 use nexus_api::memory::{
@@ -11,6 +12,7 @@ use nexus_api::memory::{
     IncomingEdge, NewEdge, OutgoingEdge, SearchQuery,
 };
 use nexus_graph::paths;
+use nexus_workspace::files::Workspace;
 use nexus_workspace::memory::concepts::{self, CONCEPTS, Record, file_of};
 use nexus_workspace::memory::search::Standing;
 use xxhash_rust::xxh3::xxh3_64;
@@ -30,6 +32,8 @@ struct File {
 
 #[derive(Default)]
 pub(super) struct Store {
+    /// The root that holds the files.
+    home: PathBuf,
     /// By id.
     files: BTreeMap<String, File>,
     /// The ids that are not removed, sorted, which is their order on the shelf.
@@ -40,6 +44,27 @@ pub(super) struct Store {
 }
 
 impl Store {
+    fn workspace(&self) -> Workspace<'_> {
+        Workspace(&self.home)
+    }
+
+    /// Each concept's id and the stamp of its file. A link to a folder is not followed.
+    fn stamps(&self) -> Result<Vec<(String, Stamp)>> {
+        let (mut pending, mut stamps) = (vec![String::new()], Vec::new());
+        while let Some(dir) = pending.pop() {
+            for name in self.workspace().list(&paths::child(CONCEPTS, &dir)).map_err(file_problem)? {
+                let relative = paths::child(&dir, &name);
+                let path = self.home.join(CONCEPTS).join(&relative);
+                match relative.strip_suffix(".md") {
+                    Some(id) => stamps.extend(Stamp::at(&path).map(|stamp| (id.to_owned(), stamp))),
+                    None if path.symlink_metadata().is_ok_and(|it| it.is_dir()) => pending.push(relative),
+                    None => {}
+                }
+            }
+        }
+        Ok(stamps)
+    }
+
     fn versions(&self, id: &str) -> &[Record] {
         self.files.get(id).and_then(|file| file.versions.as_deref().ok()).unwrap_or_default()
     }
@@ -88,25 +113,9 @@ impl Store {
 }
 
 impl WorkTree {
-    /// Each concept's id and the stamp of its file. A link to a folder is not followed.
-    fn concept_stamps(&self) -> Result<Vec<(String, Stamp)>> {
-        let (mut pending, mut stamps) = (vec![String::new()], Vec::new());
-        while let Some(dir) = pending.pop() {
-            for name in self.workspace().list(&paths::child(CONCEPTS, &dir)).map_err(file_problem)? {
-                let relative = paths::child(&dir, &name);
-                let path = self.root.join(CONCEPTS).join(&relative);
-                match relative.strip_suffix(".md") {
-                    Some(id) => stamps.extend(Stamp::at(&path).map(|stamp| (id.to_owned(), stamp))),
-                    None if path.symlink_metadata().is_ok_and(|it| it.is_dir()) => pending.push(relative),
-                    None => {}
-                }
-            }
-        }
-        Ok(stamps)
-    }
-
     fn load_concepts(&mut self, patience: Patience) -> Result<()> {
-        let stamps = self.concept_stamps()?;
+        self.memory.concepts.home = self.home_of(CONCEPTS);
+        let stamps = self.memory.concepts.stamps()?;
         let mut store = std::mem::take(&mut self.memory.concepts);
         let mut known = std::mem::take(&mut store.files);
         let mut has_changed = known.len() != stamps.len();
@@ -114,7 +123,7 @@ impl WorkTree {
             let file = match known.remove(&id) {
                 Some(file) if file.stamp.vouches_for(&stamp) => file,
                 old => {
-                    let text = self.workspace().read(&file_of(&id)).map_err(|error| error.to_string());
+                    let text = store.workspace().read(&file_of(&id)).map_err(|error| error.to_string());
                     let hash = xxh3_64(format!("{id} {text:?}").as_bytes());
                     has_changed |= old.is_none_or(|old| old.hash != hash);
                     let parse = |text: Option<String>| {

@@ -1,13 +1,69 @@
 //! The plan, as entries of the context.
 
-use nexus_workspace::memory::context::Draft;
+use nexus_api::Problem;
+use nexus_api::workflow::{Briefing, NextStep, TaskBrief};
+use nexus_workspace::memory::context::{Draft, Topic};
 
-use super::Subject;
+use super::{Subject, unreadable};
 use crate::Result;
 use crate::tree::WorkTree;
 
 impl WorkTree {
-    pub(super) fn add_plan(&mut self, _: Option<&str>, _: &mut Draft, _: &mut Subject) -> Result<bool> {
-        Ok(true)
+    /// Returns whether the change in this work tree is the asker's: a named task's is only once it is under way here.
+    pub(super) fn add_plan(&mut self, named: Option<&str>, draft: &mut Draft, subject: &mut Subject) -> Result<bool> {
+        let briefing = match (self.briefing(named), named) {
+            (Ok(Some(briefing)), _) => briefing,
+            (Ok(None), Some(task)) => {
+                let no_plan = Problem::not_found("no-plan", format!("there is no plan, and so no task {task}"));
+                return Err(no_plan.hint("leave out --task"));
+            }
+            (Err(problem), Some(_)) => return Err(problem),
+            (other, None) => {
+                other.err().into_iter().for_each(|problem| unreadable(draft, "The plan", problem));
+                return Ok(true);
+            }
+        };
+        let Briefing { plan, file, objective, blockers, finished, total, task, next, gates, drift, last_reconcile } =
+            briefing;
+        let goal = objective.map(|goal| format!("{goal} ")).unwrap_or_default();
+        draft.add(Topic::Plan, [format!("{goal}(plan {plan} in {file}: {finished} of {total} tasks finished)")]);
+        draft.add(Topic::Blockers, blockers.map(|blockers| format!("Blocked by: {blockers}")));
+        draft.add(Topic::Gates, gates.map(|gates| format!("Gates: {gates}")));
+        draft.add(Topic::Drift, [format!("Drift: {drift}")]);
+        draft.add(Topic::Reconcile, last_reconcile.filter(|_| named.is_none()));
+        if named.is_none() || next.task.as_ref() == task.as_ref().map(|task| &task.id) {
+            draft.add(Topic::NextStep, [next_step(&next)]);
+            let options = next.options.iter().map(|choice| format!("Option: {}: `{}`", choice.label, choice.command));
+            draft.add(Topic::Reasons, next.reasons.iter().map(|reason| format!("Because: {reason}")).chain(options));
+        }
+        let Some(task) = task else { return Ok(true) };
+        let branch = self.git.as_ref().ok().and_then(|git| git.head().ok()?.branch);
+        let is_here = task.status.is_under_way() && (task.branch.is_none() || task.branch == branch);
+        add_task(task, draft, subject);
+        Ok(named.is_none() || is_here)
     }
+}
+
+fn next_step(next: &NextStep) -> String {
+    let role = next.role.as_ref().map(|role| format!(" [{role}]")).unwrap_or_default();
+    let how = if next.ask_user {
+        "Ask the user; `nexus next` has the options".into()
+    } else {
+        format!("Run `{}`", next.command)
+    };
+    format!("{}{role}. {how}", next.summary.trim_end_matches('.'))
+}
+
+fn add_task(task: TaskBrief, draft: &mut Draft, subject: &mut Subject) {
+    let TaskBrief { id, title, status, branch, scope, out_of_scope, open_criteria, stop_conditions } = task;
+    let place = branch.map(|branch| format!(", on {branch}")).unwrap_or_default();
+    draft.add(Topic::Task, [format!("{id}: {title} ({}{place})", status.as_str().replace('_', " "))]);
+    let listed = |label, paths: &[String]| (!paths.is_empty()).then(|| format!("{label}: {}", paths.join(", ")));
+    draft.add(Topic::Scope, [listed("Scope", &scope), listed("Do not touch", &out_of_scope)].into_iter().flatten());
+    draft.add(Topic::Criteria, open_criteria.iter().map(|criterion| format!("[ ] {criterion}")));
+    let stop = |condition: String| if condition.starts_with("STOP") { condition } else { format!("STOP: {condition}") };
+    draft.add(Topic::Stops, stop_conditions.into_iter().map(stop));
+    draft.task = id;
+    subject.files.extend(scope);
+    subject.words = vec![title];
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use nexus_api::memory::{Lesson, LessonKind, NewLesson, Pattern, Patterns};
 use nexus_api::{DiffQuery, TargetQuery};
-use nexus_workspace::files::{FileError, KNOWLEDGE, MAX_WORKSPACE_BYTES};
+use nexus_workspace::files::{FileError, KNOWLEDGE, MAX_WORKSPACE_BYTES, Workspace};
 use nexus_workspace::memory::lessons::{self, Entry, HEADER, LESSONS_FILE, Member, Origin};
 use nexus_workspace::memory::search::citations;
 use nexus_workspace::memory::{short_id, with_lines, without_lines};
@@ -91,8 +91,9 @@ impl WorkTree {
         }
     }
 
-    fn append_lessons(&self, entries: &str) -> Result<()> {
-        let workspace = self.workspace();
+    fn append_lessons(&mut self, entries: &str) -> Result<()> {
+        let home = self.home_of(LESSONS_FILE);
+        let workspace = Workspace(&home);
         let append = || {
             let _lock = workspace.lock()?;
             let old = workspace.read_bytes(LESSONS_FILE)?.filter(|old| !old.is_empty());
@@ -119,15 +120,15 @@ impl WorkTree {
     }
 
     pub(super) fn remove_lesson(&mut self, id: &str) -> Result<Lesson> {
-        let _lock = self.workspace().lock().map_err(file_problem)?;
-        let bytes = self.workspace().read_bytes(LESSONS_FILE).map_err(file_problem)?.unwrap_or_default();
+        let home = self.home_of(LESSONS_FILE);
+        let workspace = Workspace(&home);
+        let _lock = workspace.lock().map_err(file_problem)?;
+        let bytes = workspace.read_bytes(LESSONS_FILE).map_err(file_problem)?.unwrap_or_default();
         self.take_in_lessons(nexus_syntax::decode(&bytes).into_owned());
         self.place(|memory| &mut memory.lessons.shelf, Patience::Brief);
         let at = self.memory.lessons.position(id)?;
         let lines = &self.memory.lessons.spans[at].lines;
-        self.workspace()
-            .write(LESSONS_FILE, &without_lines(&bytes, |line| lines.contains(&line)))
-            .map_err(file_problem)?;
+        workspace.write(LESSONS_FILE, &without_lines(&bytes, |line| lines.contains(&line))).map_err(file_problem)?;
         Ok(self.whole_lesson(at))
     }
 

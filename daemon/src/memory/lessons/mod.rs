@@ -5,6 +5,7 @@ mod routes;
 
 use nexus_api::Problem;
 use nexus_api::memory::{Lesson, Lessons, SearchQuery};
+use nexus_workspace::files::Workspace;
 use nexus_workspace::memory::lessons::{Entry, LESSONS_FILE, Span, split};
 use nexus_workspace::memory::search::{Query, Standing};
 
@@ -55,13 +56,14 @@ impl WorkTree {
     }
 
     pub(super) fn load_lessons(&mut self, patience: Patience) -> Result<()> {
-        let stamp = Stamp::at(&self.root.join(LESSONS_FILE));
+        let home = self.home_of(LESSONS_FILE);
+        let stamp = Stamp::at(&home.join(LESSONS_FILE));
         let is_same = match (self.memory.lessons.stamp, stamp) {
             (Some(known), Some(stamp)) => known.vouches_for(&stamp),
             (_, stamp) => stamp.is_none() && self.memory.lessons.text.is_empty(),
         };
         if !is_same {
-            self.take_in_lessons(self.workspace().read(LESSONS_FILE).map_err(file_problem)?.unwrap_or_default());
+            self.take_in_lessons(Workspace(&home).read(LESSONS_FILE).map_err(file_problem)?.unwrap_or_default());
             self.memory.lessons.stamp = stamp;
         }
         self.place(|memory| &mut memory.lessons.shelf, patience);

@@ -2,7 +2,8 @@
 
 use nexus_api::memory::{NewLesson, Word, one_line};
 
-use crate::memory::tidy;
+use super::heading;
+use crate::memory::{bullet, tidy};
 
 pub const HEADER: &str = "# Lessons\n";
 
@@ -28,7 +29,8 @@ pub struct Origin {
 /// The first sentence of a text if that has at most `limit` characters, or else its first words.
 pub fn title_of(text: &str, limit: usize) -> String {
     const MAX_CHARS: usize = 200;
-    let line = one_line(text.lines().next().unwrap_or_default());
+    let first = text.lines().next().unwrap_or_default();
+    let line = one_line(heading(first).map(|(_, title)| title).or(bullet(first)).unwrap_or(first));
     let sentence =
         line.split_once(". ").filter(|(first, _)| limit < MAX_CHARS && first.len() > 20).map_or(&*line, |it| it.0);
     match sentence.char_indices().nth(limit.min(MAX_CHARS)) {
