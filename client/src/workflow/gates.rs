@@ -25,14 +25,11 @@ const COMMAND_NOT_FOUND: i32 = 127;
 const CONFIRMED_FILE: &str = "nexus-confirmed-gates";
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum GatesCommand {
     /// Show the build, test, lint and type-check commands of this repository
-    #[command(after_help = "Examples:\n  nexus gates detect")]
     Detect,
     /// Show a task's gates, run them, and record the results; exit 1 unless they hold
-    #[command(
-        after_help = "Examples:\n  nexus gates run\n  nexus gates run 2 --timeout 1800\n  nexus gates run --baseline"
-    )]
     Run {
         #[command(flatten)]
         which: Which,
@@ -44,7 +41,6 @@ pub enum GatesCommand {
         yes: bool,
     },
     /// Say whether the recorded results hold for the files as they are now; exit 1 if not
-    #[command(after_help = "Examples:\n  nexus gates status\n  nexus gates status 2 --json")]
     Status {
         #[command(flatten)]
         which: Which,

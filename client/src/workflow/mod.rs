@@ -23,9 +23,9 @@ use crate::session::Session;
 use crate::{Ending, Result};
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum WorkflowCommand {
     /// Give the one next step of the plan, and its command
-    #[command(after_help = "Examples:\n  nexus next\n  nexus next --json")]
     Next {
         /// The next step of this task instead
         task: Option<String>,
@@ -40,7 +40,6 @@ pub enum WorkflowCommand {
     #[command(subcommand)]
     Gates(gates::GatesCommand),
     /// Follow the code that the plan cites from the plan's commit to the working tree
-    #[command(after_help = "Examples:\n  nexus drift\n  nexus drift 2 --fail-on medium")]
     Drift {
         /// A task's number, id or slug [default: all]
         task: Option<String>,
@@ -49,7 +48,6 @@ pub enum WorkflowCommand {
         fail_on: Option<Level>,
     },
     /// Bring the plan level with the code, and list what needs judgement
-    #[command(after_help = "Examples:\n  nexus reconcile --fix\n  nexus reconcile --accept")]
     Reconcile {
         /// Rewrite the anchors that moved
         #[arg(long)]
@@ -64,9 +62,9 @@ pub enum WorkflowCommand {
 }
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum DocsCommand {
     /// List the pages that cite changed or removed code, and the modules with no page
-    #[command(after_help = "Examples:\n  nexus docs status\n  nexus docs status --limit 0")]
     Status,
 }
 

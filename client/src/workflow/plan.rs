@@ -10,11 +10,9 @@ use crate::session::Session;
 use crate::{Ending, Result};
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum PlanCommand {
     /// Write a plan's skeleton, stamped with the commit and the detected commands
-    #[command(
-        after_help = "Examples:\n  nexus plan new invoice-rounding --goal 'Totals equal their lines'\n  nexus plan new billing --phased"
-    )]
     New {
         name: String,
         /// What is true when the plan is done
@@ -25,25 +23,18 @@ pub enum PlanCommand {
         phased: bool,
     },
     /// List the open and the archived plans
-    #[command(after_help = "Examples:\n  nexus plan list")]
     List,
     /// Show the tasks and where they stand, or all of one task
-    #[command(after_help = "Examples:\n  nexus plan show\n  nexus plan show 2")]
     Show {
         /// A task's number, id or slug
         task: Option<String>,
     },
     /// Check the open tasks; exit 1 if there are errors
-    #[command(after_help = "Examples:\n  nexus plan lint")]
     Lint,
     /// Show which open tasks can run side by side
-    #[command(after_help = "Examples:\n  nexus plan waves")]
     Waves,
     /// Record the user's choices for this plan
-    #[command(
-        arg_required_else_help = true,
-        after_help = "Examples:\n  nexus plan set --branches isolated --mode checkpoint"
-    )]
+    #[command(arg_required_else_help = true)]
     Set {
         /// isolated: each task starts from the base; stacked: from the task before
         #[arg(long, value_name = "POLICY")]
@@ -59,7 +50,6 @@ pub enum PlanCommand {
         plan: Option<String>,
     },
     /// Write a note for the next session; progress, files and gates are filled in
-    #[command(after_help = "Examples:\n  nexus plan handover --summary 'Rounding works' --decision 'Halves round up'")]
     Handover {
         #[arg(long, value_name = "TEXT")]
         summary: Option<String>,
@@ -71,10 +61,8 @@ pub enum PlanCommand {
         next: Vec<String>,
     },
     /// Show what a new session needs in order to go on; changes nothing
-    #[command(after_help = "Examples:\n  nexus plan resume")]
     Resume,
     /// Reconcile a last time, delete merged branches, and archive the plan
-    #[command(after_help = "Examples:\n  nexus plan finish --dry-run\n  nexus plan finish")]
     Finish {
         /// Only list what would be deleted
         #[arg(long)]

@@ -21,31 +21,23 @@ use crate::{Ending, Result};
 const MAX_HANDOFF_BYTES: u64 = 1 << 20;
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum TaskCommand {
     /// Make a task's branch, blast report and task file, or go back to its branch
-    #[command(
-        after_help = "Examples:\n  nexus task start\n  nexus task start 2 --stack\n  nexus task start 3 --worktree ../task-3"
-    )]
     Start(Start),
     /// List what a task changes; exit 1 if it leaves its scope or holds another task's commits
-    #[command(after_help = "Examples:\n  nexus task scope\n  nexus task scope 2")]
     Scope {
         /// A task's number, id or slug [default: the current task]
         task: Option<String>,
     },
     /// Record a role's result, bound to the task's criteria and its diff
-    #[command(
-        after_help = "Examples:\n  nexus task handoff --role implementer --status DONE\n  nexus task handoff 2 --role code-reviewer --verdict REQUEST_CHANGES --finding 'src/a.ts:9: rounds twice'\n  nexus task handoff --role spec-reviewer --schema"
-    )]
     Handoff(Handoff),
     /// Mark a task done; exit 1, with reasons, unless its gates and both reviews hold
-    #[command(after_help = "Examples:\n  nexus task done\n  nexus task done 2")]
     Done {
         /// A task's number, id or slug [default: the current task]
         task: Option<String>,
     },
     /// Merge, push, keep or discard a task's branch, as the user has chosen
-    #[command(after_help = "Examples:\n  nexus task finish --merge\n  nexus task finish 2 --discard --yes")]
     Finish(Finish),
 }
 

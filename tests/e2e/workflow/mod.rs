@@ -1,6 +1,10 @@
 //! Plans, drift, gates, tasks and the next step.
 
+mod bad_input;
+mod drift;
+mod gates;
 mod journey;
+mod tasks;
 
 use serde_json::Value;
 

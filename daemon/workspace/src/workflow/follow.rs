@@ -3,20 +3,18 @@
 //! A declaration is followed by its name and fingerprint, so comments and formatting do not change
 //! it. All else is followed by a diff of lines, in which only indentation is ignored.
 
+mod counterpart;
 mod lines;
 
 use std::sync::Arc;
 
 use nexus_api::workflow::AnchorState;
-use nexus_graph::paths;
 use nexus_syntax::{Dialect, Entry, Outline};
 
 use self::lines::{Trace, is_remark, similarity};
 use super::citation::{Lines, Target};
 
-/// Below this share of words in common, a namesake in another file is another thing.
-const NAMESAKE_SIMILARITY: f64 = 0.5;
-const RENAMED_SIMILARITY: f64 = 0.75;
+const RENAMED: &str = "it is now called";
 /// Shorter text is found in unrelated places.
 const DISTINCTIVE_BYTES: usize = 60;
 
@@ -76,18 +74,6 @@ impl Fate {
 
     pub fn is_intact(&self) -> bool {
         self.state <= AnchorState::Moved
-    }
-}
-
-/// A declaration in the later version.
-struct Counterpart {
-    source: Arc<Source>,
-    entry: usize,
-}
-
-impl Counterpart {
-    fn entry(&self) -> &Entry {
-        &self.source.entries()[self.entry]
     }
 }
 
@@ -170,22 +156,25 @@ impl Source {
                 None => Fate::gone(None),
             },
             Target::Lines(_) => self.follow_lines(&lines, None, later),
-            Target::Symbol(name) => {
-                let mut fate = self.follow_lines(&lines, Some(name), later);
-                if let Some((path, target)) = &mut fate.now {
-                    // A name stays right wherever in its file it goes.
-                    if fate.state == AnchorState::Moved && *path == self.path {
-                        fate.state = AnchorState::Same;
-                    }
-                    if fate.state != AnchorState::Changed
-                        || fate.detail.as_ref().is_none_or(|it| !it.starts_with(RENAMED))
-                    {
-                        *target = Target::Symbol(name.clone());
-                    }
-                }
-                fate
-            }
+            Target::Symbol(name) => self.follow_symbol(name, &lines, later),
         }
+    }
+
+    fn follow_symbol(&self, name: &str, lines: &Lines, later: &impl Later) -> Fate {
+        let mut fate = self.follow_lines(lines, Some(name), later);
+        let Some((path, target)) = &mut fate.now else { return fate };
+        if fate.detail.as_ref().is_some_and(|detail| detail.starts_with(RENAMED)) {
+            return fate;
+        }
+        *target = Target::Symbol(name.into());
+        let is_lost = |new: Arc<Source>| new.path == *path && new.line_of(name).is_none();
+        if later.successor(&self.path).is_some_and(is_lost) {
+            return Fate::gone(None);
+        } else if fate.state == AnchorState::Moved && *path == self.path {
+            // A name stays right wherever in its file it goes.
+            fate.state = AnchorState::Same;
+        }
+        fate
     }
 
     fn follow_lines(&self, lines: &Lines, name: Option<&str>, later: &impl Later) -> Fate {
@@ -341,63 +330,4 @@ impl Source {
         let best = (0..entry.spans.len()).map(|at| (score(at), Some(at) == same_place, at));
         &entry.spans[best.max_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1))).map_or(0, |best| best.2)]
     }
-
-    /// A declaration that moves to another file must often be exported to be used.
-    fn is_same(&self, entry: &Entry, found: &Counterpart) -> bool {
-        let bare = |text: String| pattern!(r"^(?:export|pub(?:\([a-z]+\))?) ").replace(&text, "").into_owned();
-        let has_moved_house = found.source.path != self.path && found.entry().name == entry.name;
-        found.entry().fingerprint.whole == entry.fingerprint.whole && found.entry().name == entry.name
-            || has_moved_house && bare(self.text_of(entry)) == bare(found.source.text_of(found.entry()))
-    }
-
-    fn counterpart(&self, entry: &Entry, successor: Option<Arc<Source>>, later: &impl Later) -> Option<Counterpart> {
-        let named = |source: Arc<Source>| Some(Counterpart { entry: source.position(&entry.name)?, source });
-        let kept = successor.clone().and_then(named);
-        // A file that only resembles the old one is no surer a home than any other.
-        if kept.as_ref().is_some_and(|kept| kept.source.path == self.path || self.is_same(entry, kept)) {
-            return kept;
-        }
-        let text = self.text_of(entry);
-        let is_still_used = successor
-            .as_ref()
-            .is_some_and(|new| new.lines.iter().any(|line| lines::words(line).any(|word| word == entry.name)));
-        let is_related = |found: &Counterpart| {
-            let shares_another = || {
-                self.entries()
-                    .iter()
-                    .any(|other| other.name != entry.name && found.source.position(&other.name).is_some())
-            };
-            let is_namesake = paths::name(&found.source.path) == paths::name(&self.path);
-            text.len() >= DISTINCTIVE_BYTES
-                || text.starts_with("export ")
-                || is_still_used
-                || is_namesake
-                || shares_another()
-        };
-        let rank = |found: Counterpart| {
-            let likeness =
-                if self.is_same(entry, &found) { 2.0 } else { similarity(&text, &found.source.text_of(found.entry())) };
-            (likeness, similarity(&self.path, &found.source.path), found)
-        };
-        let best = |ranked: Vec<(f64, f64, Counterpart)>, least: f64| {
-            let best = ranked
-                .into_iter()
-                .filter(|it| it.0 >= least)
-                .max_by(|a, b| a.0.total_cmp(&b.0).then(a.1.total_cmp(&b.1)));
-            best.map(|(.., found)| found)
-        };
-        let namesakes =
-            later.declaring(&entry.name).into_iter().filter_map(named).filter(is_related).map(rank).collect();
-        let renamed = || {
-            let new = successor.filter(|_| text.len() >= DISTINCTIVE_BYTES)?;
-            let fresh = (0..new.entries().len()).filter(|&at| self.position(&new.entries()[at].name).is_none());
-            best(fresh.map(|entry| rank(Counterpart { source: Arc::clone(&new), entry })).collect(), RENAMED_SIMILARITY)
-        };
-        match kept {
-            Some(kept) => best(namesakes, 2.0).or(Some(kept)),
-            None => best(namesakes, NAMESAKE_SIMILARITY).or_else(renamed),
-        }
-    }
 }
-
-const RENAMED: &str = "it is now called";

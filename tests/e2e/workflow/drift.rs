@@ -1,0 +1,151 @@
+//! Drift, reconcile and the status of docs.
+
+use serde_json::{Value, json};
+
+use super::{PLAN, SHOP, planned, three_tasks};
+use crate::support::{Repo, World, assert_has, column};
+
+fn states(repo: &Repo) -> (Value, String) {
+    let drift = repo.json(&["drift"]);
+    (drift["level"].clone(), column(&drift["anchors"], "state").join(" "))
+}
+
+#[test]
+fn anchors_are_followed_through_edits_renames_and_moves_then_rewritten() {
+    let world = World::new();
+    let repo = planned(&world);
+    assert_eq!(states(&repo), (json!("NONE"), "same same same".into()));
+    repo.ok("drift --fail-on low");
+    repo.rename("src/export.ts", "src/out/csv.ts");
+    let tax = repo.read("src/tax.ts");
+    let (rate, function) = tax.split_at(tax.find("export function").unwrap());
+    repo.write("src/tax.ts", rate);
+    repo.write("src/due.ts", function);
+    repo.commit("Rearrange");
+    repo.replace("src/invoice.ts", "\nexport", "\n// Not committed.\nexport");
+    let drift = repo.json(&["drift"]);
+    let places = [("src/invoice.ts", 4), ("src/out/csv.ts", 3), ("src/due.ts", 1)]
+        .map(|(path, line)| json!({"path": path, "line": line}).to_string());
+    assert_eq!(
+        (column(&drift["anchors"], "now"), &drift["level"], &drift["distance"]),
+        (places.to_vec(), &json!("LOW"), &json!(1))
+    );
+
+    repo.write(PLAN, format!("\u{feff}{}", repo.read(PLAN).replace('\n', "\r\n")));
+    let before = repo.read(PLAN);
+    repo.ok("reconcile --fix");
+    let after = repo.read(PLAN);
+    assert_eq!(before.split_terminator("\r\n").zip(after.split("\r\n")).filter(|(old, new)| old != new).count(), 3, "{after}");
+    assert_has(&after, "`src/out/csv.ts:3-5` (at ");
+    assert_eq!(states(&repo), (json!("NONE"), "same same same".into()));
+    assert_has(&repo.read(".opencode/CONTEXT.md"), "  drift_level: NONE");
+
+    repo.commit("Comment");
+    repo.replace("src/invoice.ts", "sum + tax(sum)", "sum");
+    repo.remove("src/due.ts");
+    assert_eq!(states(&repo), (json!("HIGH"), "changed same gone".into()));
+    repo.try_line("drift --fail-on high").exits(1);
+    repo.ok("drift 1 --fail-on high");
+    assert_eq!(repo.json(&["reconcile"])["needs_judgement"].as_array().unwrap().len(), 2);
+    repo.replace(PLAN, "`src/due.ts:1`", "`src/tax.ts:1`");
+    repo.ok("reconcile --accept");
+    assert_eq!(states(&repo), (json!("NONE"), "same same same".into()));
+}
+
+#[test]
+fn the_plans_own_work_is_not_drift_and_a_strangers_in_the_same_place_is() {
+    let world = World::new();
+    let repo = world.repo(SHOP);
+    repo.plan(&three_tasks().replace("src/tax.ts:3", "src/invoice.ts:3"));
+    repo.commit("Plan");
+    repo.ok("task start 1");
+    repo.replace("src/invoice.ts", "a + b", "a + Math.round(b)");
+    assert_eq!(states(&repo), (json!("NONE"), "changed same changed".into()));
+    repo.commit("No tag in this subject");
+    repo.complete(1);
+    repo.ok("task finish --merge");
+    repo.publish();
+    assert_eq!(states(&repo.clone_of_remote("second")).0, "NONE");
+    repo.replace("src/invoice.ts", "sum + tax(sum)", "sum");
+    repo.commit("Drop the tax");
+    assert_eq!(column(&repo.json(&["drift"])["tasks"], "level"), ["NONE", "NONE", "MEDIUM"]);
+    repo.try_line("task start 3").fails(2, &["src/invoice.ts:3", "nexus reconcile"]);
+}
+
+#[test]
+fn a_lost_plan_commit_is_handled_or_named_and_distance_alone_is_medium() {
+    let world = World::new();
+    let repo = planned(&world);
+    repo.git(&["add", "-A"]);
+    repo.git(&["commit", "-q", "--amend", "-m", "Squashed"]);
+    assert_has(&repo.ok("drift"), "not in this branch's history");
+    repo.publish();
+    repo.replace("src/tax.ts", "* 100) / 100", ")");
+    repo.commit("Whole units");
+    repo.publish();
+    let clone = repo.clone_of_remote("second");
+    assert_has(&clone.ok("drift"), "which added the plan, stands in");
+    assert_eq!(states(&clone).1, "same same changed");
+    repo.git(&["clone", "-q", "--depth=1", &format!("file://{}", world.path("remote.git").display()), "../shallow"]);
+    let shallow = Repo { world: &world, root: world.path("shallow") };
+    assert_has(&shallow.try_line("drift --fail-on unknown").exits(1), "git fetch --unshallow");
+
+    repo.plan(&three_tasks());
+    (0..51).for_each(|_| _ = repo.git(&["commit", "-q", "--allow-empty", "-m", "Elsewhere"]));
+    assert_eq!(states(&repo), (json!("MEDIUM"), "same same same".into()));
+}
+
+#[test]
+fn reconcile_grades_tasks_and_retires_findings() {
+    let world = World::new();
+    let repo = planned(&world);
+    let triage = "## Findings triage\n| # | Finding | Evidence |\n|---|---|---|\n| F1 | Fixed rate | `src/tax.ts:1` |\n| F2 | Commas | `src/export.ts:4` |\n\n## Task breakdown";
+    repo.replace(PLAN, "## Task breakdown", triage);
+    repo.commit("Plan");
+    for number in 1..=3 {
+        repo.complete(number);
+        repo.ok("task finish --merge");
+    }
+    repo.replace("src/export.ts", "cents = true", "cents = false");
+    repo.replace("src/tax.ts", "export const reduced = true\n", "");
+    repo.replace("src/tax.ts", "export const RATE = 0.2\n", "");
+    repo.commit("Someone else's work");
+    let report = repo.json(&["reconcile"]);
+    assert_eq!(column(&report["graded"], "grade"), ["VERIFIED", "DRIFTED", "REGRESSED"]);
+    assert_has(&repo.read(PLAN), &format!("| F1 | Fixed rate (fixed in {}) |", &repo.git(&["rev-parse", "HEAD"])[..7]));
+    assert_has(&repo.read(PLAN), "| F2 | Commas |");
+    assert_has(&repo.read(report["report"].as_str().unwrap()), "REGRESSED");
+    assert_eq!(repo.statuses(), ["merged", "merged", "todo"]);
+    repo.complete(3);
+    assert_eq!(repo.statuses(), ["merged", "merged", "done"]);
+}
+
+#[test]
+fn docs_status_names_stale_pages_and_modules_without_one() {
+    let world = World::new();
+    let repo = world.repo(SHOP);
+    repo.write_all(
+        "--- docs/tax.md\nSee `src/tax.ts:3`, [the export](../src/export.ts#L3) and your own `app/index.ts`.\n\
+         --- AGENTS.md\nTotals are in `src/invoice.ts#total`.\n--- src/mail/send.ts\nexport const send = 1",
+    );
+    repo.commit("Document");
+    let status = repo.json(&["docs", "status"]);
+    assert_eq!((&status["pages"], &status["citations"]), (&json!([]), &json!(3)));
+    assert_eq!(column(&status["undocumented"], "path"), ["src/mail"]);
+    repo.replace("src/tax.ts", "export const", "\nexport const");
+    repo.replace("src/invoice.ts", "sum + tax(sum)", "sum");
+    repo.remove("src/export.ts");
+    repo.commit("Change the code");
+    let stale = || {
+        repo.json(&["docs", "status"])["pages"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|page| column(&page["anchors"], "state").join(" "))
+            .collect::<Vec<_>>()
+    };
+    assert_eq!(stale(), ["moved gone", "changed"]);
+    ["docs/tax.md", "AGENTS.md"].iter().for_each(|page| repo.add_line(page, "Checked."));
+    repo.commit("Touch the pages");
+    assert_eq!(stale(), ["moved gone"]);
+}

@@ -1,0 +1,91 @@
+//! Running gates, and what their results are bound to.
+
+use super::{PLAN, SHOP, planned};
+use crate::support::{Repo, World, assert_has, column};
+
+fn with_gates<'w>(world: &'w World, gates: &str) -> Repo<'w> {
+    let repo = world.repo(SHOP);
+    repo.plan(&format!("### Task 1: Check\n- Verification gates:\n{gates}"));
+    repo.ok("task start");
+    repo
+}
+
+#[test]
+fn commands_are_detected_and_run_without_a_plan() {
+    let world = World::new();
+    let repo = world.repo("--- Makefile\ntest:\n\t@echo tested");
+    assert_has(&repo.try_line("gates run").stderr, "$ make test");
+    assert_eq!(repo.git(&["status", "--porcelain"]), "");
+    repo.write_all("--- package.json\n{\"scripts\": {\"test\": \"vitest\", \"type-check\": \"tsc\"}}\n--- pnpm-lock.yaml\n--- go.mod\nmodule a");
+    let expected = ["go build ./...", "pnpm test && go test ./...", "go vet ./...", "pnpm run type-check"];
+    assert_eq!(column(&repo.json(&["gates", "detect"])["commands"], "command"), expected);
+    repo.ok("plan new first");
+    assert_eq!(column(&repo.json(&["plan", "show"])["baseline"], "command"), expected);
+}
+
+#[test]
+fn a_result_holds_for_the_content_that_it_ran_on() {
+    let world = World::new();
+    let repo = with_gates(
+        &world,
+        "  1. `echo 8 passing` – expected: 8 passing\n  2. `no-such-program` or `echo table` – expected: looks right\n",
+    );
+    let states = |code| column(&repo.try_line("gates status --json").json(code)["gates"], "state");
+    assert_eq!(states(1), ["not_run"; 2]);
+    repo.write("new.txt", "one");
+    let run = repo.try_line("gates run --json");
+    assert!(
+        run.stderr.find("2. `no-such-program`").unwrap() < run.stderr.find("\n8 passing").unwrap(),
+        "{}",
+        run.stderr
+    );
+    run.json(0);
+    repo.commit("Committing changes nothing");
+    assert_eq!(states(0), ["passed", "needs_reader"]);
+    assert_has(&repo.ok("gates status"), "| table");
+
+    // A write through a hard link raises no event in the tree.
+    std::fs::hard_link(repo.path("new.txt"), world.path("link")).unwrap();
+    std::fs::write(world.path("link"), "two").unwrap();
+    assert_eq!(states(1), ["stale"; 2]);
+    repo.write("new.txt", "one");
+    repo.replace(PLAN, "echo 8", "echo 9");
+    assert_eq!(states(1), ["not_run", "needs_reader"]);
+    assert_has(&repo.try_line("gates run").exits(1), "9 passing, where 8 should be");
+}
+
+#[test]
+fn a_gate_has_a_time_limit_and_leaves_no_process() {
+    let world = World::new();
+    let repo = with_gates(
+        &world,
+        "  1. `sleep 600 & echo $! > ../first`\n  2. `trap '' TERM; sleep 600 & echo $! > ../second; wait`\n",
+    );
+    let report = repo.try_line("gates run --timeout 2 --json").json(1);
+    assert_eq!(column(&report["gates"], "reason"), ["exit 0", "it took longer than 2 s"]);
+    for name in ["first", "second"] {
+        let pid = std::fs::read_to_string(world.path(name)).unwrap().trim().parse().unwrap();
+        let pid = rustix::process::Pid::from_raw(pid).unwrap();
+        crate::support::eventually("the gate's child ends", || rustix::process::test_kill_process(pid).is_err());
+    }
+}
+
+#[test]
+fn a_strangers_command_is_confirmed_once_and_nothing_else_runs_it() {
+    let world = World::new();
+    let repo = planned(&world);
+    repo.commit("My own plan");
+    repo.replace(PLAN, "grep -c rounded src/invoice.ts", "touch ../ran");
+    repo.git(&["commit", "-qam", "Improve the plan", "--author=Other <other@example.com>"]);
+    repo.replace(PLAN, "`touch ../ran` – expected: exit 0", "`touch ../ran` – expected: exits 0");
+    repo.commit("Reword");
+    for line in ["task start 1", "next", "status", "reconcile", "plan lint", "gates status", "task done"] {
+        repo.try_line(line);
+    }
+    repo.try_line("gates run").fails(2, &["touch ../ran", "other@example.com", "--yes"]);
+    assert!(!world.path("ran").exists());
+    repo.ok("gates run --yes");
+    assert!(world.path("ran").exists());
+    repo.ok("gates run");
+    assert_has(&repo.try_line("gates run 2").exits(1), "failed");
+}
