@@ -117,7 +117,12 @@ pub struct Patterns {
 impl Lesson {
     /// All that it says, as one line. The title is left out if it only repeats the start of the text.
     pub fn in_full(&self) -> String {
-        let text = one_line(&self.text);
+        let text = one_line(
+            &self
+                .text
+                .replace("\nRecommendation:", " | Recommendation:")
+                .replace("\nApplies when:", " | Applies when:"),
+        );
         self.labelled(
             &match text.trim_start_matches(['#', '-', '*', ' ']).starts_with(self.title.trim_end_matches('…')) {
                 true => text,

@@ -115,6 +115,12 @@ fn an_edit_by_hand_shows_in_the_next_answer_and_after_a_restart() {
     repo.replace(LESSONS, "Otters swim", "Walrus swim");
     assert_eq!(repo.lessons(&["search", "walrus"], "id"), ids[..1]);
     assert!(repo.lessons(&["search", "otter"], "id").is_empty());
+    repo.replace(
+        LESSONS,
+        &format!("Walrus swim <!-- {} -->", ids[0]),
+        &format!("Walrus swim <!-- {} --> fast", ids[0]),
+    );
+    assert_eq!(repo.json(&["lessons", "show", &ids[0]])["title"], "Walrus swim fast");
     repo.nexus(&["daemon", "stop"]).exits(0);
     repo.write(LESSONS, format!("- Yaks swim\n{}", repo.read(LESSONS).replace("Pandas", "Zebras")));
     for (word, titles) in [("zebra", &["Zebras sleep"][..]), ("panda", &[]), ("quail", &["Quails hide"])] {

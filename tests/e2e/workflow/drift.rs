@@ -35,7 +35,11 @@ fn anchors_are_followed_through_edits_renames_and_moves_then_rewritten() {
     let before = repo.read(PLAN);
     repo.ok("reconcile --fix");
     let after = repo.read(PLAN);
-    assert_eq!(before.split_terminator("\r\n").zip(after.split("\r\n")).filter(|(old, new)| old != new).count(), 3, "{after}");
+    assert_eq!(
+        before.split_terminator("\r\n").zip(after.split("\r\n")).filter(|(old, new)| old != new).count(),
+        3,
+        "{after}"
+    );
     assert_has(&after, "`src/out/csv.ts:3-5` (at ");
     assert_eq!(states(&repo), (json!("NONE"), "same same same".into()));
     assert_has(&repo.read(".opencode/CONTEXT.md"), "  drift_level: NONE");

@@ -3,7 +3,7 @@
 use nexus_api::memory::{LessonKind, LessonOutcome, Word};
 
 use super::write::{GROUPS, TOUCHES, title_of};
-use super::{dated, heading, is_rule, untag};
+use super::{dated, heading, is_rule, own_id, tag};
 use crate::memory::search::{Citation, Document, citations};
 use crate::memory::{bullet, is_conflict_marker, labelled};
 
@@ -49,13 +49,16 @@ fn without_outcome(title: &str) -> &str {
 impl Entry {
     /// The entry without the comments that keep it whole in a merge.
     pub fn plain(raw: &str) -> String {
-        raw.lines().map(|line| untag(line).1).collect::<Vec<_>>().join("\n")
+        let own = own_id(raw);
+        let plain =
+            |line| tag(line).filter(|(id, _)| Some(*id) == own).map_or_else(|| line.into(), |(_, rest)| rest.concat());
+        raw.lines().map(plain).collect::<Vec<_>>().join("\n")
     }
 
     pub fn parse(raw: &str) -> Self {
         let mut entry = Self::default();
-        let is_ours = raw.lines().next().is_some_and(|first| untag(first).0.is_some());
-        let mut lines = raw.lines().map(|line| untag(line).1).peekable();
+        let (is_ours, plain) = (own_id(raw).is_some(), Self::plain(raw));
+        let mut lines = plain.lines().peekable();
         if let Some((_, title)) = lines.next_if(|line| heading(line).is_some()).and_then(heading) {
             let (date, title) = dated(title).map_or((None, title), |(date, rest)| (Some(date.to_owned()), rest));
             (entry.date, entry.title) = (date, title_of(without_outcome(title), usize::MAX));

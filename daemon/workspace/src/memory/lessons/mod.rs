@@ -12,13 +12,16 @@ pub use self::write::{HEADER, Origin, render, title_of};
 
 pub const LESSONS_FILE: &str = ".opencode/knowledge/LESSONS.md";
 
-/// The id in the comment that ends a line of an entry that Nexus wrote, and the line without it.
-fn untag(line: &str) -> (Option<&str>, &str) {
-    let tagged = line.trim_end().strip_suffix(" -->").and_then(|rest| rest.rsplit_once(" <!-- "));
-    match tagged.filter(|(_, id)| id.len() == 8 && id.bytes().all(|byte| byte.is_ascii_hexdigit())) {
-        Some((rest, id)) => (Some(id), rest),
-        None => (None, line),
-    }
+/// The id in a line's last comment, and the text on either side, since people type after it too.
+fn tag(line: &str) -> Option<(&str, [&str; 2])> {
+    let (before, comment) = line.rsplit_once("<!--")?;
+    let (id, after) = comment.split_once("-->").map(|(id, after)| (id.trim(), after))?;
+    (id.len() == 8 && id.bytes().all(|byte| byte.is_ascii_hexdigit())).then_some((id, [before.trim_end(), after]))
+}
+
+/// The id of an entry that Nexus wrote.
+fn own_id(entry: &str) -> Option<&str> {
+    Some(tag(entry.lines().next()?)?.0)
 }
 
 /// The level and text of a heading. An indented line belongs to a list item, whatever it looks like.

@@ -5,7 +5,7 @@ use std::ops::Range;
 use rustc_hash::FxHashSet;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::{dated, heading, is_rule, untag};
+use super::{dated, heading, is_rule, own_id};
 use crate::memory::{bullet, is_conflict_marker, short_id};
 
 /// Headings that stand over many lessons.
@@ -115,7 +115,7 @@ fn name(text: &str, spans: &mut [Span]) {
         let entry = &text[span.bytes.clone()];
         let first = entry.lines().next().unwrap_or_default().trim();
         span.hash = xxh3_64(entry.as_bytes());
-        let own = untag(first).0.map_or_else(|| short_id(first), str::to_owned);
+        let own = own_id(first).map_or_else(|| short_id(first), str::to_owned);
         let others = (0..).map(|attempt| short_id(&format!("{entry}{}", attempt * span.lines.start)));
         span.id = [own].into_iter().chain(others).find(|id| taken.insert(id.clone())).unwrap_or_default();
     }
