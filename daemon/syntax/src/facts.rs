@@ -251,6 +251,11 @@ impl Facts {
         &rest[..rest.partition_point(|export| export.name == name)]
     }
 
+    /// The imports that come before the first name taken from the code, which are all that statements make.
+    pub fn statements(&self) -> impl Iterator<Item = &Import> {
+        self.imports.iter().take_while(|import| !matches!(import.kind, ImportKind::Member | ImportKind::Mention))
+    }
+
     /// The full name of a namespace. Number 0 is the file itself, which has none.
     pub fn namespace(&self, number: u16) -> &str {
         number.checked_sub(1).map_or("", |index| &self.namespaces[usize::from(index)])

@@ -143,7 +143,7 @@ impl<'g> Resolver<'g> {
             return link;
         }
         for import in
-            search.file.facts().imports.iter().filter(|it| matches!(it.kind, ImportKind::Static | ImportKind::Star))
+            search.file.facts().statements().filter(|it| matches!(it.kind, ImportKind::Static | ImportKind::Star))
         {
             let Ok(package) = self.package(search, &import.specifier) else { continue };
             let wanted =

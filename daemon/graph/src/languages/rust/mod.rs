@@ -236,8 +236,9 @@ impl<'g> Resolver<'g> {
             meaning.is_open |= is_named;
             return meaning;
         }
-        let globs = facts.imports.iter().take_while(|it| !matches!(it.kind, ImportKind::Member | ImportKind::Mention));
-        for glob in globs.filter(|it| it.kind == ImportKind::Star && facts.namespace(it.namespace) == module.inner) {
+        for glob in
+            facts.statements().filter(|it| it.kind == ImportKind::Star && facts.namespace(it.namespace) == module.inner)
+        {
             let sources = sees(self, search, glob.private).then(|| self.statement(search, module.file, glob)).flatten();
             let Some(sources) = sources else { continue };
             // The variants of an enum are not listed.
