@@ -38,7 +38,11 @@ enum Ending {
 
 pub fn main() -> ExitCode {
     let Cli { globals, command } = Cli::read();
-    match Session::new(globals).and_then(|mut session| run(&mut session, command)) {
+    let session = match &command {
+        Command::Ui(ui::UiCommand::Ui(_)) if globals.no_daemon => Err(ui::needs_daemon()),
+        _ => Session::new(globals),
+    };
+    match session.and_then(|mut session| run(&mut session, command)) {
         Ok(Ending::Answered) => ExitCode::SUCCESS,
         Ok(Ending::Found) => ExitCode::from(1),
         Ok(Ending::Code(code)) => ExitCode::from(code),

@@ -31,7 +31,8 @@ export async function follow(onEvent, onConnection) {
         onEvent(event);
       }
     } catch (error) {
-      if (error instanceof Refusal) onConnection(error.problem.status === 401 ? "ended" : "refused", error.message);
+      if (error instanceof Refusal && error.problem.status === 401) return onConnection("ended");
+      if (error instanceof Refusal) onConnection("refused", error.message);
       else if (!wasLive && !listening.signal.aborted) onConnection("away");
     }
     clearTimeout(silence);

@@ -16,12 +16,12 @@ import { reference } from "./views/reference.js";
  * @typedef {object} View
  * @property {string} title
  * @property {(chosen: URLSearchParams) => Promise<Screen>} render
- * @property {boolean} [ages] It shows things that change with time, or in other worktrees.
  */
 /**
  * @typedef {object} Screen
  * @property {import("./dom.js").Child[]} content
  * @property {() => void} [draw] Whatever needs the content's size.
+ * @property {boolean} [ages] It shows things that change with time, or in other worktrees.
  */
 
 /** @type {Map<string, View>} */
@@ -29,8 +29,8 @@ const VIEWS = new Map(Object.entries({ change, map, plan, memory, activity, api:
 
 const main = find("main");
 const currentView = () => VIEWS.get(route().view) ?? change;
-/** @type {Screen["draw"]} */
-let draw;
+/** @type {Screen | undefined} */
+let shown;
 let [isRendering, isOutdated] = [false, false];
 
 /** One at a time, so that a stream of edits neither queues work nor starves the screen. */
@@ -64,8 +64,8 @@ function show(view, screen) {
     scrollTo(0, 0);
   }
   patch(main, [...h("div", {}, ...screen.content).childNodes]);
-  draw = screen.draw;
-  draw?.();
+  shown = screen;
+  screen.draw?.();
 }
 
 /**
@@ -74,7 +74,7 @@ function show(view, screen) {
  */
 function explain(error) {
   if (error instanceof Unreachable) {
-    return main.dataset.view === currentView().title ? null : { content: [empty("Waiting for the daemon")] };
+    return main.dataset.view === currentView().title ? null : { content: [empty("Waiting for the daemon")], ages: true };
   } else if (!(error instanceof Refusal)) {
     reportError(error);
     return { content: [empty("This view could not be drawn", String(error))] };
@@ -122,7 +122,7 @@ async function arrive() {
   if (!root() || document.body.dataset.connection) return;
   document.body.dataset.connection = "starting";
   follow((event) => {
-    if (event !== "pulse" && !currentView().ages) return;
+    if (event !== "pulse" && !shown?.ages) return;
     forgetAnswers();
     render();
   }, showConnection);
@@ -169,7 +169,7 @@ main.addEventListener("click", async ({ target }) => {
 find("#theme").addEventListener("click", switchTheme);
 addEventListener("keydown", onKey);
 addEventListener("hashchange", arrive);
-addEventListener("resize", () => draw?.());
+addEventListener("resize", () => shown?.draw?.());
 
 document.documentElement.dataset.theme = localStorage.theme ?? "";
 arrive();

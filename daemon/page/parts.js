@@ -40,7 +40,7 @@ export const nameOf = (path) => path.slice(path.lastIndexOf("/") + 1);
 export const folderOf = (path) => path.slice(0, Math.max(0, path.lastIndexOf("/")));
 
 /** @param {string} text */
-export const sentence = (text) => text.replace(/^[a-z]+(?= )/, (word) => word[0].toUpperCase() + word.slice(1));
+export const sentence = (text) => text.replace(/^[a-z']+(?= )/, (word) => word[0].toUpperCase() + word.slice(1));
 
 /**
  * A path whose folder is dimmed, and is the first part to be cut short.
@@ -132,10 +132,10 @@ export const lesson = ({ title, text, stale, stale_reason, type, date, files }) 
   h(
     "article.stack",
     {},
-    h("h3", {}, title, type && badge(type), stale && badge("stale"), aside(date)),
+    h("h3", {}, title, type && badge(type), stale && badge("stale")),
     text !== title && h("p.text", {}, text),
     stale_reason && note(sentence(stale_reason)),
-    h("div.paths", {}, files.slice(0, 8).map((file) => path(file))),
+    h("div.paths", {}, files.slice(0, 8).map((file) => path(file)), aside(date)),
   );
 
 /**

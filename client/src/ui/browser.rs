@@ -48,6 +48,11 @@ fn parsed<T: DeserializeOwned>(reply: Reply) -> Result<T> {
         .map_err(|error| Problem::failure("garbled-reply", error).hint("`nexus daemon stop`, then try again"))
 }
 
+pub fn needs_daemon() -> Problem {
+    Problem::bad_input("needs-daemon", "the page is served by the daemon")
+        .hint("leave out --no-daemon and NEXUS_NO_DAEMON")
+}
+
 impl Open {
     pub fn run(self, session: &mut Session) -> Result<Ending> {
         let home = Home::find()?;

@@ -10,6 +10,7 @@ use std::path::PathBuf;
 use clap::Subcommand;
 use clap_complete::Shell;
 
+pub use self::browser::needs_daemon;
 pub use self::examples::manual;
 pub use self::terminal::{complain, styled};
 use crate::session::{Session, print};

@@ -7,7 +7,6 @@ import { aside, badge, card, command, counted, empty, finding, list, note, unles
 /** @type {import("../main.js").View} */
 export const activity = {
   title: "Activity",
-  ages: true,
   async render() {
     const [sessions, jobs, overlap] = await Promise.all([orRefusal(ask("/sessions")), orRefusal(ask("/jobs")), orRefusal(ask("/overlap"))]);
     const cards = [
@@ -23,7 +22,7 @@ export const activity = {
         uncertainties.map((it) => note(it.message)),
       ])),
     ];
-    return { content: [h("div.cards", {}, cards)] };
+    return { content: [h("div.cards", {}, cards)], ages: true };
   },
 };
 

@@ -36,9 +36,10 @@ export const change = {
       verdict(report),
       h("div.split", {}, card("Blast radius", null, picture.content), details),
       h("div", {}, report.problems.length > 0 && card("Broken imports", report.problems.length, list("broken", report.problems, finding))),
-      h("div.cards", {}, lists(report, tests)),
+      h("div.columns", {}, lists(report, tests)),
     ];
-    return { content, draw: picture.draw };
+    // A note can be about work that the daemon has yet to finish.
+    return { content, draw: picture.draw, ages: report.notes.length > 0 };
   },
 };
 
@@ -106,7 +107,7 @@ function changeRow({ file, symbol, kind, line, users, untested, renamed_from }) 
  * @param {Report} report
  * @param {Schemas["TestsReport"]} tests
  */
-function lists({ changes, co_changes, leads, uncertainties, lessons = [] }, { tests, commands }) {
+function lists({ changes, co_changes, leads, uncertainties, lessons }, { tests, commands }) {
   /** @type {<T>(title: string, items: T[], row: (item: T) => import("../dom.js").Child) => HTMLElement | false} */
   const ifAny = (title, items, row) => items.length > 0 && card(title, items.length, list(title.toLowerCase().split(" ")[0], items, row));
   const testRow = (/** @type {Schemas["AffectedTest"]} */ { file, depth }) => [path(file), aside(["changed", "uses it"][depth ?? -1])];

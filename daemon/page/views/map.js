@@ -133,6 +133,6 @@ function hubsCard({ hubs }) {
 /** @param {Schemas["Cycles"]} cycles */
 function cyclesCard({ cycles, total }) {
   const row = (/** @type {Schemas["Cycle"]} */ { size, example }) =>
-    h("details", {}, h("summary", {}, h("code", {}, nameOf(example[0])), aside(counted(size, "file"))), h("ol.chain", {}, example.map((file) => h("li", {}, path(file)))));
+    h("details", {}, h("summary", {}, h("span", {}, example[0]), aside(counted(size, "file"))), h("ol.chain", {}, example.map((file) => h("li", {}, path(file)))));
   return card("Cycles", total, total > 0 ? list("cycles", cycles, row) : note("No files import one another at run time."));
 }

@@ -14,7 +14,6 @@ const USUAL_LANES = ["To do", "In progress", "Done"];
 /** @type {import("../main.js").View} */
 export const plan = {
   title: "Plan",
-  ages: true,
   async render(chosen) {
     const [report, next, drift] = await Promise.all([orRefusal(ask("/plan")), orRefusal(ask("/next")), orRefusal(ask("/drift"))]);
     if (report instanceof Refusal) {
@@ -48,7 +47,7 @@ export const plan = {
         problems.length > 0 && card("Could not be read", problems.length, list("problems", problems, finding)),
       ),
     ];
-    return { content };
+    return { content, ages: true };
   },
 };
 

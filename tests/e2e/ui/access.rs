@@ -59,6 +59,7 @@ fn without_a_browser_it_prints_a_link_with_the_targets_from_the_root() {
     assert_has(&output.stderr, "No browser could be started");
     assert_has(&output.exits(0), "/ui/#/change?target=src%2Fcart.ts%23total&code=");
     repo.nexus(&["ui", "src/carts.ts"]).fails(2, &["did you mean src/cart.ts"]);
+    repo.nexus(&["ui", "--no-daemon"]).fails(2, &["served by the daemon"]);
     world.nexus(&["-C", "/", "ui"]).fails(2, &["is not indexed"]);
 }
 
