@@ -125,18 +125,25 @@ pub enum GraphCommand {
     Build,
     /// Print the whole graph
     Export {
+        /// The form of the graph
         #[arg(long, default_value = "json")]
         format: GraphFormat,
     },
     /// List what a file imports and what imports it
     Deps {
+        /// A path, absolute or relative
         file: String,
         /// How many imports away to look [default: 1]
         #[arg(long, value_name = "N")]
         depth: Option<u32>,
     },
     /// Show a shortest chain of imports from one file to another
-    Why { from: String, to: String },
+    Why {
+        /// The file that depends
+        from: String,
+        /// The file that is depended on
+        to: String,
+    },
     /// List the most imported files
     Hubs,
     /// List the groups of files that import one another
@@ -146,9 +153,15 @@ pub enum GraphCommand {
         types: bool,
     },
     /// List a file's declarations, with signatures and numbers of users
-    Outline { file: String },
+    Outline {
+        /// A path, absolute or relative
+        file: String,
+    },
     /// Find declarations by name, or by a part of it
-    Find { name: String },
+    Find {
+        /// In any letter case
+        name: String,
+    },
     /// List the imports that lead to no file
     Unresolved,
 }
@@ -159,11 +172,20 @@ pub enum ReposCommand {
     /// List the registered repositories
     List,
     /// Register a repository, or switch it on again
-    Add { dir: Option<PathBuf> },
+    Add {
+        /// A folder in it [default: the current one]
+        dir: Option<PathBuf>,
+    },
     /// Forget a repository; nothing in it is touched
-    Remove { dir: Option<PathBuf> },
+    Remove {
+        /// A folder in it [default: the current one]
+        dir: Option<PathBuf>,
+    },
     /// Switch Nexus off in a repository, for you only
-    Off { dir: Option<PathBuf> },
+    Off {
+        /// A folder in it [default: the current one]
+        dir: Option<PathBuf>,
+    },
 }
 
 impl From<Targets> for TargetQuery {

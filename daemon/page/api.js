@@ -65,7 +65,9 @@ export async function signIn(code) {
 async function challenge({ id, token }) {
   const [text, encoder] = [crypto.randomUUID(), new TextEncoder()];
   const { proof } = await (await send(`/ui/proof?challenge=${text}`, id)).json().catch(lose);
-  const key = await crypto.subtle.importKey("raw", encoder.encode(token), { name: "HMAC", hash: "SHA-256" }, false, ["sign"]);
+  const key = await crypto.subtle.importKey("raw", encoder.encode(token), { name: "HMAC", hash: "SHA-256" }, false, [
+    "sign",
+  ]);
   const expected = new Uint8Array(await crypto.subtle.sign("HMAC", key, encoder.encode(text)));
   if (proof !== Array.from(expected, (byte) => byte.toString(16).padStart(2, "0")).join("")) lose();
 }
@@ -88,7 +90,11 @@ export async function request(url, options) {
  */
 export function ask(path, values = {}) {
   const url = `${path}?${query({ repo: root(), ...values })}`;
-  if (!answers.has(url)) answers.set(url, request(url).then((response) => response.json().catch(lose)));
+  if (!answers.has(url))
+    answers.set(
+      url,
+      request(url).then((response) => response.json().catch(lose)),
+    );
   return /** @type {Promise<Answer<P>>} */ (answers.get(url));
 }
 

@@ -58,7 +58,8 @@ export function h(selector, attributes = {}, ...children) {
  * @param {Attributes} [attributes]
  * @param {Child[]} children
  */
-export const svg = (tag, attributes = {}, ...children) => fill(document.createElementNS(SVG, tag), attributes, children);
+export const svg = (tag, attributes = {}, ...children) =>
+  fill(document.createElementNS(SVG, tag), attributes, children);
 
 /**
  * Gives `parent` these children, keeping the nodes that it can, and so focus, selection and scroll.

@@ -16,7 +16,8 @@ const SILENCE_MS = 30_000;
 export async function follow(onEvent, onConnection) {
   for (;;) {
     // A browser allows six connections to one port, and a hidden tab should cost the daemon nothing.
-    while (document.hidden) await new Promise((resolve) => addEventListener("visibilitychange", resolve, { once: true }));
+    while (document.hidden)
+      await new Promise((resolve) => addEventListener("visibilitychange", resolve, { once: true }));
     const listening = new AbortController();
     const stop = () => listening.abort();
     addEventListener("visibilitychange", stop, { signal: listening.signal });
@@ -49,7 +50,7 @@ export async function follow(onEvent, onConnection) {
 async function* events(response) {
   const reader = response.body?.pipeThrough(new TextDecoderStream()).getReader();
   let unfinished = "";
-  for (let chunk; (chunk = await reader?.read()) && !chunk.done; ) {
+  for (let chunk; (chunk = await reader?.read()) && !chunk.done;) {
     const blocks = (unfinished + chunk.value).split("\n\n");
     unfinished = blocks.pop() ?? "";
     yield* blocks.flatMap((block) => /^event: ?(.*)/m.exec(block)?.[1] ?? []);

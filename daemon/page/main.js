@@ -74,7 +74,9 @@ function show(view, screen) {
  */
 function explain(error) {
   if (error instanceof Unreachable) {
-    return main.dataset.view === currentView().title ? null : { content: [empty("Waiting for the daemon")], ages: true };
+    return main.dataset.view === currentView().title
+      ? null
+      : { content: [empty("Waiting for the daemon")], ages: true };
   } else if (!(error instanceof Refusal)) {
     reportError(error);
     return { content: [empty("This view could not be drawn", String(error))] };
@@ -104,7 +106,10 @@ function showConnection(now, detail) {
   find("#connection").textContent = now === "live" ? "Live" : "Not live";
   const messages = {
     live: [],
-    away: ["The daemon is not answering, so this may be out of date. The page carries on when it is back: ", h("code", {}, "nexus daemon start")],
+    away: [
+      "The daemon is not answering, so this may be out of date. The page carries on when it is back: ",
+      h("code", {}, "nexus daemon start"),
+    ],
     ended: ["This page's access has ended. Run ", h("code", {}, "nexus ui"), " again."],
     refused: [`Nexus cannot follow this repository: ${detail}.`],
   };
@@ -116,7 +121,10 @@ async function arrive() {
   if (code) {
     history.replaceState(null, "", amended({ code: null }));
     // A spent code is no loss to a tab that has access, and the view tells any other what to do.
-    await signIn(code).then(() => connection && location.reload(), () => {});
+    await signIn(code).then(
+      () => connection && location.reload(),
+      () => {},
+    );
   }
   render();
   if (!root() || document.body.dataset.connection) return;

@@ -64,7 +64,12 @@ export const aside = (...children) => h("span.aside", {}, ...children);
  * @param {Child[]} children
  */
 export const card = (title, count, ...children) =>
-  h("section.card", { "aria-label": title }, h("h2", {}, title, count != null && aside(count.toLocaleString("en"))), ...children);
+  h(
+    "section.card",
+    { "aria-label": title },
+    h("h2", {}, title, count != null && aside(count.toLocaleString("en"))),
+    ...children,
+  );
 
 /**
  * The first rows of a list, and a link that shows more.
@@ -93,7 +98,8 @@ export const command = (text) =>
  * @param {Child} [advice]
  * @param {Child[]} children
  */
-export const empty = (title, advice, ...children) => h("div.empty", {}, h("h2", {}, title), h("p", {}, advice), ...children);
+export const empty = (title, advice, ...children) =>
+  h("div.empty", {}, h("h2", {}, title), h("p", {}, advice), ...children);
 
 /**
  * Text of Nexus's own, where backticks mark a command.
@@ -113,7 +119,14 @@ export const unlessRefused = (answer, show) => (answer instanceof Refusal ? refu
 
 /** @param {string} label */
 export const searchBox = (label) =>
-  h("input", { type: "search", name: "q", value: route().chosen.get("q") ?? "", placeholder: `${label}  ( / )`, "aria-label": label, autocomplete: "off" });
+  h("input", {
+    type: "search",
+    name: "q",
+    value: route().chosen.get("q") ?? "",
+    placeholder: `${label}  ( / )`,
+    "aria-label": label,
+    autocomplete: "off",
+  });
 
 /**
  * Links of which one is chosen.
@@ -122,7 +135,13 @@ export const searchBox = (label) =>
  * @param {string} chosen
  */
 export const choices = (name, options, chosen) =>
-  h("div.choices", { role: "group", "aria-label": name }, options.map(([value, label]) => h("a", { href: amended({ [name]: value }), "aria-current": value === chosen }, label)));
+  h(
+    "div.choices",
+    { role: "group", "aria-label": name },
+    options.map(([value, label]) =>
+      h("a", { href: amended({ [name]: value }), "aria-current": value === chosen }, label),
+    ),
+  );
 
 /** @param {Schemas["Finding"]} finding */
 export const finding = ({ file, line, message }) => h("div.stack", {}, path(file, { line }), note(message));
@@ -135,7 +154,12 @@ export const lesson = ({ title, text, stale, stale_reason, type, date, files }) 
     h("h3", {}, title, type && badge(type), stale && badge("stale")),
     text !== title && h("p.text", {}, text),
     stale_reason && note(sentence(stale_reason)),
-    h("div.paths", {}, files.slice(0, 8).map((file) => path(file)), aside(date)),
+    h(
+      "div.paths",
+      {},
+      files.slice(0, 8).map((file) => path(file)),
+      aside(date),
+    ),
   );
 
 /**

@@ -20,7 +20,14 @@ const MAX_ROWS = 20;
 const MAX_GROUPS = 7;
 const MAX_SQUARES = 240;
 
-const KINDS = { changed: "changed", broken: "broken import", code: "uses it", edited: "edited too", types: "types only", test: "test" };
+const KINDS = {
+  changed: "changed",
+  broken: "broken import",
+  code: "uses it",
+  edited: "edited too",
+  types: "types only",
+  test: "test",
+};
 
 /** @param {Schemas["BlastReport"]} report */
 export function pointsOf({ files, impacts, problems }) {
@@ -94,7 +101,10 @@ export function radius({ base, changes }, points, selected, opened) {
   const hasRoomForSymbols = changes.length + 2 * points.filter((it) => it.depth === 0).length <= MAX_ROWS;
   const symbols = (/** @type {Point} */ { file, depth }) =>
     (depth === 0 && hasRoomForSymbols ? changes : []).map(
-      (it) => it.file === file && it.symbol && h("div.declared", {}, h("code", { title: it.symbol }, it.symbol), badge(it.kind)),
+      (it) =>
+        it.file === file &&
+        it.symbol &&
+        h("div.declared", {}, h("code", { title: it.symbol }, it.symbol), badge(it.kind)),
     );
 
   /** @type {(depth: number, members: Point[]) => HTMLElement} */
@@ -107,17 +117,30 @@ export function radius({ base, changes }, points, selected, opened) {
     const boxes = groups.map(([folder, files]) => {
       const key = `${depth}:${folder}/`;
       const isOpen = opened.includes(key);
-      const sorted = files.toSorted((a, b) => order.indexOf(a.kind) - order.indexOf(b.kind) || a.file.localeCompare(b.file));
+      const sorted = files.toSorted(
+        (a, b) => order.indexOf(a.kind) - order.indexOf(b.kind) || a.file.localeCompare(b.file),
+      );
       sorted.forEach((point) => anchors.set(point, key));
       const label = (/** @type {Point} */ { file }) => file.slice(folder ? folder.length + 1 : 0);
       const title = [h("span", { title: folder }, h("bdi", {}, folder || "/")), aside(files.length)];
-      if (named.has(folder)) return h("div.group", {}, h("div.folder", {}, title), sorted.map((it) => [mark(it, label(it)), ...symbols(it)]));
+      if (named.has(folder))
+        return h(
+          "div.group",
+          {},
+          h("div.folder", {}, title),
+          sorted.map((it) => [mark(it, label(it)), ...symbols(it)]),
+        );
       const href = amended({ open: isOpen ? opened.filter((it) => it !== key) : [...opened, key] });
       const squares = isOpen ? [] : sorted.slice(0, MAX_SQUARES).map((it) => mark(it, null));
       const body = isOpen
         ? sorted.map((it) => mark(it, label(it)))
         : [h("div.squares", {}, squares, files.length > MAX_SQUARES && aside(`+${files.length - MAX_SQUARES}`))];
-      return h("div.group", { "data-anchor": key }, h("a.folder", { href, "aria-expanded": String(isOpen) }, title), body);
+      return h(
+        "div.group",
+        { "data-anchor": key },
+        h("a.folder", { href, "aria-expanded": String(isOpen) }, title),
+        body,
+      );
     });
     const title = [base ? "Changed" : "Asked about", "Use it directly"][depth] ?? `${depth} steps away`;
     return h("div.column", {}, h("h3", {}, title, aside(counted(members.length, "file"))), h("div.groups", {}, boxes));
@@ -126,8 +149,22 @@ export function radius({ base, changes }, points, selected, opened) {
   const columns = [...Map.groupBy(points, (point) => point.depth)].sort(([one], [other]) => one - other);
   const kinds = Object.entries(KINDS).filter(([kind]) => points.some((point) => point.kind === kind));
   const content = [
-    h("div.scroller", {}, h("div.radius", {}, svg("svg", { "data-drawn": true, "aria-hidden": true }), columns.map((it) => column(...it)))),
-    h("div.legend", {}, kinds.map(([kind, label]) => h("span.key", { class: kind }, kind === "changed" && !base ? "asked about" : label)), aside("Click a file, or use the arrow keys")),
+    h(
+      "div.scroller",
+      {},
+      h(
+        "div.radius",
+        {},
+        svg("svg", { "data-drawn": true, "aria-hidden": true }),
+        columns.map((it) => column(...it)),
+      ),
+    ),
+    h(
+      "div.legend",
+      {},
+      kinds.map(([kind, label]) => h("span.key", { class: kind }, kind === "changed" && !base ? "asked about" : label)),
+      aside("Click a file, or use the arrow keys"),
+    ),
   ];
   return { content, draw: () => drawLines(anchors, chain) };
 }
@@ -140,10 +177,13 @@ function drawLines(anchors, chain) {
   const picture = find(".radius");
   picture.onkeydown = move;
   const origin = picture.getBoundingClientRect();
-  const elements = new Map([...picture.querySelectorAll("[data-anchor]")].map((it) => [it.getAttribute("data-anchor"), it]));
+  const elements = new Map(
+    [...picture.querySelectorAll("[data-anchor]")].map((it) => [it.getAttribute("data-anchor"), it]),
+  );
   /** @type {(point: Point, side: "left" | "right") => number[]} */
   const end = (point, side) => {
-    const element = (chain.has(point) && elements.get(keyOf(point))) || elements.get(anchors.get(point) ?? "") || picture;
+    const element =
+      (chain.has(point) && elements.get(keyOf(point))) || elements.get(anchors.get(point) ?? "") || picture;
     const { top, height } = element.getBoundingClientRect();
     const edge = (element.closest(".group") ?? element).getBoundingClientRect()[side];
     return [Math.round(edge - origin.left), Math.round(top + height / 2 - origin.top)];
@@ -155,7 +195,9 @@ function drawLines(anchors, chain) {
     if (!point.parent) return [];
     const [[x1, y1], [x2, y2]] = [end(point.parent, "right"), end(point, "left")];
     const d = `M${x1} ${y1}C${(x1 + x2) / 2} ${y1} ${(x1 + x2) / 2} ${y2} ${x2} ${y2}`;
-    return [svg("path", { d, class: chain.has(point) && "on-chain", "stroke-width": Math.min(9, 0.4 + Math.sqrt(length)) })];
+    return [
+      svg("path", { d, class: chain.has(point) && "on-chain", "stroke-width": Math.min(9, 0.4 + Math.sqrt(length)) }),
+    ];
   });
   patch(find(".radius svg"), lines);
 }
@@ -171,7 +213,8 @@ function move(event) {
   event.preventDefault();
   const columns = [...document.querySelectorAll(".radius .column")].map((it) => [...it.querySelectorAll(".point")]);
   const at = columns.findIndex((column) => column.includes(from));
-  const distance = (/** @type {Element} */ it) => Math.abs(it.getBoundingClientRect().top - from.getBoundingClientRect().top);
+  const distance = (/** @type {Element} */ it) =>
+    Math.abs(it.getBoundingClientRect().top - from.getBoundingClientRect().top);
   const next = /Up|Down/.test(event.key)
     ? columns[at][columns[at].indexOf(from) + step]
     : columns[at + step]?.reduce((best, it) => (distance(it) < distance(best) ? it : best));

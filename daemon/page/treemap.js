@@ -74,7 +74,12 @@ function squarify({ children, weight }, { x, y, width, height }, place) {
     let offset = 0;
     for (const child of children.slice(start, end)) {
       const length = (child.weight / sum) * side;
-      place(child, isColumn ? { x, y: y + offset, width: thickness, height: length } : { x: x + offset, y, width: length, height: thickness });
+      place(
+        child,
+        isColumn
+          ? { x, y: y + offset, width: thickness, height: length }
+          : { x: x + offset, y, width: length, height: thickness },
+      );
       offset += length;
     }
     if (isColumn) [x, width] = [x + thickness, width - thickness];
@@ -93,7 +98,11 @@ const inset = ({ x, y, width, height }, by, top = by) => ({
 /** @type {(text: string, box: Box) => SVGElement | false} */
 function label(text, { x, y, width, height }) {
   const room = Math.floor((width - 8) / CHARACTER);
-  return room >= Math.min(5, text.length) && height >= HEADER && svg("text", { x: x + 4, y: y + 13 }, text.length > room ? `${text.slice(0, room - 1)}…` : text);
+  return (
+    room >= Math.min(5, text.length) &&
+    height >= HEADER &&
+    svg("text", { x: x + 4, y: y + 13 }, text.length > room ? `${text.slice(0, room - 1)}…` : text)
+  );
 }
 
 /**
@@ -109,17 +118,33 @@ export function drawTreemap(picture, folder, marks, selected) {
   const specks = new Map();
   /** @type {(entry: Entry, box: Box, kind: string, title: string, text: string) => SVGElement} */
   const link = ({ path }, box, kind, title, text) =>
-    svg("a", { href: to("map", { path }), class: kind, tabindex: -1 }, svg("title", {}, `${path}: ${title}`), svg("rect", { ...box, rx: 2 }), label(text, box));
+    svg(
+      "a",
+      { href: to("map", { path }), class: kind, tabindex: -1 },
+      svg("title", {}, `${path}: ${title}`),
+      svg("rect", { ...box, rx: 2 }),
+      label(text, box),
+    );
 
   /** @type {(entry: Entry, outer: Box) => void} */
   function place(entry, outer) {
     const { file } = entry;
     if (file) {
       const box = inset(outer, outer.width * outer.height > 30 ? 0.5 : 0.15);
-      const shade = marks.get(file.file) ?? (file.test ? "test" : `shade-${SHADES.findLastIndex((least) => file.importers >= least)}`);
+      const shade =
+        marks.get(file.file) ??
+        (file.test ? "test" : `shade-${SHADES.findLastIndex((least) => file.importers >= least)}`);
       const isSelected = entry.path === selected;
       if (isSelected || box.width * box.height >= MIN_LINK_AREA) {
-        files.push(link(entry, box, `tile ${shade} ${isSelected ? "selected" : ""}`, counted(file.importers, "importer"), entry.name));
+        files.push(
+          link(
+            entry,
+            box,
+            `tile ${shade} ${isSelected ? "selected" : ""}`,
+            counted(file.importers, "importer"),
+            entry.name,
+          ),
+        );
       } else {
         const [x, y, width, height] = [box.x, box.y, box.width, box.height].map((it) => it.toFixed(1));
         specks.set(shade, `${specks.get(shade) ?? ""}M${x} ${y}h${width}v${height}h-${width}z`);
@@ -134,7 +159,9 @@ export function drawTreemap(picture, folder, marks, selected) {
     const hasHeader = outer.width > 64 && outer.height > 56;
     const box = inset(outer, hasHeader ? 1.5 : Math.min(1, outer.width / 20, outer.height / 20));
     if (box.width * box.height >= MIN_LINK_AREA || folder.children.includes(entry)) {
-      folders.push(link(inner, box, `folder ${hasHeader ? "titled" : ""}`, counted(entry.files, "file"), hasHeader ? name : ""));
+      folders.push(
+        link(inner, box, `folder ${hasHeader ? "titled" : ""}`, counted(entry.files, "file"), hasHeader ? name : ""),
+      );
     }
     squarify(inner, hasHeader ? inset(box, 2.5, HEADER) : box, place);
   }

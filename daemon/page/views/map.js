@@ -2,7 +2,20 @@
 
 import { Refusal, ask, orRefusal, root } from "../api.js";
 import { find, h, svg } from "../dom.js";
-import { aside, badge, card, counted, empty, folderOf, list, nameOf, note, path, searchBox, unlessRefused } from "../parts.js";
+import {
+  aside,
+  badge,
+  card,
+  counted,
+  empty,
+  folderOf,
+  list,
+  nameOf,
+  note,
+  path,
+  searchBox,
+  unlessRefused,
+} from "../parts.js";
 import { to } from "../route.js";
 import { SHADES, drawTreemap, entriesOf } from "../treemap.js";
 
@@ -25,7 +38,11 @@ export const map = {
       ask("/graph/cycles", { limit: 50 }),
     ]);
     if (files.length === 0) {
-      return { content: [empty("No source files here", ["What git or ", h("code", {}, ".nexusignore"), " ignores is not read."])] };
+      return {
+        content: [
+          empty("No source files here", ["What git or ", h("code", {}, ".nexusignore"), " ignores is not read."]),
+        ],
+      };
     }
     const entries = trees.get(files) ?? entriesOf(files);
     trees.set(files, entries);
@@ -47,7 +64,12 @@ export const map = {
     const side = text ? search(text, files) : asked === folder.path ? contents(folder) : fileDetails(asked);
     const content = [
       h("div.toolbar", {}, searchBox("Find a file or a symbol"), aside(counted(files.length, "file"))),
-      h("div.split", {}, h("section.card", { "aria-label": "Map" }, crumbs(folder.path), picture, h("div.legend", {}, keys)), await side),
+      h(
+        "div.split",
+        {},
+        h("section.card", { "aria-label": "Map" }, crumbs(folder.path), picture, h("div.legend", {}, keys)),
+        await side,
+      ),
       h("div.cards", {}, hubsCard(hubs), cyclesCard(cycles)),
     ];
     return { content, draw: () => drawTreemap(find(".treemap"), folder, marks, asked) };
@@ -63,7 +85,10 @@ function nearestFolder(entries, path) {
 /** @param {string} folder */
 function crumbs(folder) {
   const names = folder ? folder.split("/") : [];
-  const links = names.map((name, at) => ["/", h("a", { href: to("map", { path: names.slice(0, at + 1).join("/") }) }, name)]);
+  const links = names.map((name, at) => [
+    "/",
+    h("a", { href: to("map", { path: names.slice(0, at + 1).join("/") }) }, name),
+  ]);
   return h("h2.crumbs", {}, h("a", { href: to("map") }, nameOf(root() ?? "")), links);
 }
 
@@ -73,7 +98,8 @@ function contents({ children, path: folder }) {
     h("a.path", { href: to("map", { path }) }, h("b", {}, file ? name : `${name}/`)),
     aside(file ? counted(file.importers, "importer") : counted(files, "file")),
   ];
-  const link = folder && h("p.links", {}, h("a", { href: to("change", { target: `${folder}/` }) }, "Blast radius of this folder"));
+  const link =
+    folder && h("p.links", {}, h("a", { href: to("change", { target: `${folder}/` }) }, "Blast radius of this folder"));
   return card("In this folder", children.length, list("entries", children, row, 17), link);
 }
 
@@ -83,10 +109,18 @@ const symbolLink = ({ file, name, signature }) =>
 
 /** @param {string} file */
 async function fileDetails(file) {
-  const [outline, deps] = await Promise.all([orRefusal(ask("/graph/outline", { file })), orRefusal(ask("/graph/deps", { file }))]);
+  const [outline, deps] = await Promise.all([
+    orRefusal(ask("/graph/outline", { file })),
+    orRefusal(ask("/graph/deps", { file })),
+  ]);
   /** @type {(title: string, files: Schemas["Neighbour"][]) => import("../dom.js").Leaf[]} */
   const neighbours = (title, files) =>
-    files.length > 0 ? [h("h3", {}, title, aside(files.length)), list(title.toLowerCase().split(" ")[0], files, (it) => path(it.file), 5)] : [];
+    files.length > 0
+      ? [
+          h("h3", {}, title, aside(files.length)),
+          list(title.toLowerCase().split(" ")[0], files, (it) => path(it.file), 5),
+        ]
+      : [];
   return card(
     "Selected file",
     null,
@@ -95,7 +129,12 @@ async function fileDetails(file) {
     unlessRefused(outline, ({ declarations, notes }) => [
       h("h3", {}, "Symbols", aside(declarations.length)),
       notes.map((it) => note(it)),
-      list("symbols", declarations, (it) => [symbolLink(it), badge(it.kind), aside(it.exported ? counted(it.users, "user") : "not exported")], 8),
+      list(
+        "symbols",
+        declarations,
+        (it) => [symbolLink(it), badge(it.kind), aside(it.exported ? counted(it.users, "user") : "not exported")],
+        8,
+      ),
     ]),
     !(deps instanceof Refusal) && [neighbours("Imported by", deps.importers), neighbours("Imports", deps.imports)],
   );
@@ -110,13 +149,22 @@ async function search(text, files) {
   const words = text.toLowerCase().split(/\s+/);
   const isIn = (/** @type {string} */ it) => words.every((word) => it.toLowerCase().includes(word));
   const found = files.filter(({ file }) => isIn(file));
-  const { true: byName = [], false: byFolder = [] } = Object.groupBy(found.sort((a, b) => b.importers - a.importers), ({ file }) => `${isIn(nameOf(file))}`);
+  const { true: byName = [], false: byFolder = [] } = Object.groupBy(
+    found.sort((a, b) => b.importers - a.importers),
+    ({ file }) => `${isIn(nameOf(file))}`,
+  );
   return card(
     "Found",
     null,
     found.length + total === 0 && note("No file or top-level symbol has that in its name."),
-    found.length > 0 && [h("h3", {}, "Files", aside(found.length)), list("found", [...byName, ...byFolder], ({ file }) => path(file), 8)],
-    total > 0 && [h("h3", {}, "Symbols", aside(total)), list("declared", declarations, (it) => [symbolLink(it), path(it.file, { line: it.line })], 8)],
+    found.length > 0 && [
+      h("h3", {}, "Files", aside(found.length)),
+      list("found", [...byName, ...byFolder], ({ file }) => path(file), 8),
+    ],
+    total > 0 && [
+      h("h3", {}, "Symbols", aside(total)),
+      list("declared", declarations, (it) => [symbolLink(it), path(it.file, { line: it.line })], 8),
+    ],
   );
 }
 
@@ -133,6 +181,19 @@ function hubsCard({ hubs }) {
 /** @param {Schemas["Cycles"]} cycles */
 function cyclesCard({ cycles, total }) {
   const row = (/** @type {Schemas["Cycle"]} */ { size, example }) =>
-    h("details", {}, h("summary", {}, h("span", {}, example[0]), aside(counted(size, "file"))), h("ol.chain", {}, example.map((file) => h("li", {}, path(file)))));
-  return card("Cycles", total, total > 0 ? list("cycles", cycles, row) : note("No files import one another at run time."));
+    h(
+      "details",
+      {},
+      h("summary", {}, h("span", {}, example[0]), aside(counted(size, "file"))),
+      h(
+        "ol.chain",
+        {},
+        example.map((file) => h("li", {}, path(file))),
+      ),
+    );
+  return card(
+    "Cycles",
+    total,
+    total > 0 ? list("cycles", cycles, row) : note("No files import one another at run time."),
+  );
 }

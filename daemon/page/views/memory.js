@@ -2,7 +2,20 @@
 
 import { Refusal, ask, orRefusal } from "../api.js";
 import { h } from "../dom.js";
-import { badge, card, choices, command, empty, lesson, list, note, path, searchBox, sentence, unlessRefused } from "../parts.js";
+import {
+  badge,
+  card,
+  choices,
+  command,
+  empty,
+  lesson,
+  list,
+  note,
+  path,
+  searchBox,
+  sentence,
+  unlessRefused,
+} from "../parts.js";
 import { amended, to } from "../route.js";
 
 /** @typedef {import("../api.js").Schemas} Schemas */
@@ -18,24 +31,54 @@ export const memory = {
     ]);
     const isShown = (/** @type {{stale: boolean}} */ it) => it.stale || !onlyStale;
     /** @type {(noun: string, advice: string, example: string) => HTMLElement} */
-    const none = (noun, advice, example) => (text || onlyStale ? note(`No ${noun} match.`) : empty(`No ${noun} yet`, advice, command(example)));
+    const none = (noun, advice, example) =>
+      text || onlyStale ? note(`No ${noun} match.`) : empty(`No ${noun} yet`, advice, command(example));
     const shownLessons = lessons instanceof Refusal ? [] : lessons.lessons.filter(isShown);
     const content = [
-      h("div.toolbar", {}, searchBox("Search lessons and concepts"), choices("show", [["", "All"], ["stale", "Stale"]], onlyStale ? "stale" : "")),
+      h(
+        "div.toolbar",
+        {},
+        searchBox("Search lessons and concepts"),
+        choices(
+          "show",
+          [
+            ["", "All"],
+            ["stale", "Stale"],
+          ],
+          onlyStale ? "stale" : "",
+        ),
+      ),
       h(
         "div.cards",
         {},
-        card("Lessons", shownLessons.length, unlessRefused(lessons, ({ notes }) => [
-          shownLessons.length > 0
-            ? list("lessons", shownLessons, lesson, 20)
-            : none("lessons", "A lesson comes back when someone works on its files.", "nexus lessons add 'Totals are in cents' --files src/cart.ts"),
-          notes.map((it) => note(it)),
-        ])),
-        card("Concepts", null, chosen.has("concept") && h("p.links", {}, h("a", { href: amended({ concept: null }) }, "All concepts")), unlessRefused(concepts, (all) =>
-          all.some(isShown)
-            ? list("concepts", all.filter(isShown), concept, 20)
-            : none("concepts", "A concept says what a part of the project is, and why.", "nexus memory add Cart --kind module --summary 'What is being bought'"),
-        )),
+        card(
+          "Lessons",
+          shownLessons.length,
+          unlessRefused(lessons, ({ notes }) => [
+            shownLessons.length > 0
+              ? list("lessons", shownLessons, lesson, 20)
+              : none(
+                  "lessons",
+                  "A lesson comes back when someone works on its files.",
+                  "nexus lessons add 'Totals are in cents' --files src/cart.ts",
+                ),
+            notes.map((it) => note(it)),
+          ]),
+        ),
+        card(
+          "Concepts",
+          null,
+          chosen.has("concept") && h("p.links", {}, h("a", { href: amended({ concept: null }) }, "All concepts")),
+          unlessRefused(concepts, (all) =>
+            all.some(isShown)
+              ? list("concepts", all.filter(isShown), concept, 20)
+              : none(
+                  "concepts",
+                  "A concept says what a part of the project is, and why.",
+                  "nexus memory add Cart --kind module --summary 'What is being bought'",
+                ),
+          ),
+        ),
       ),
     ];
     return { content };
@@ -55,9 +98,23 @@ async function conceptsFor(text, id, onlyStale) {
 }
 
 /** @param {Schemas["Concept"]} concept */
-function concept({ name, kind, summary, why, stale, stale_reason, conflicted, files, parent, children, edges, incoming_edges }) {
+function concept({
+  name,
+  kind,
+  summary,
+  why,
+  stale,
+  stale_reason,
+  conflicted,
+  files,
+  parent,
+  children,
+  edges,
+  incoming_edges,
+}) {
   /** @type {(relation: string, id: string, name: string) => HTMLElement} */
-  const link = (relation, id, name) => h("a.relation", { href: to("memory", { concept: id }) }, h("span", {}, relation.replaceAll("_", " ")), " ", name);
+  const link = (relation, id, name) =>
+    h("a.relation", { href: to("memory", { concept: id }) }, h("span", {}, relation.replaceAll("_", " ")), " ", name);
   return h(
     "article.stack",
     {},
@@ -65,7 +122,11 @@ function concept({ name, kind, summary, why, stale, stale_reason, conflicted, fi
     h("p.text", {}, summary),
     why && note(`Why: ${why}`),
     stale_reason && note(sentence(stale_reason)),
-    h("div.paths", {}, files.slice(0, 8).map((file) => path(file))),
+    h(
+      "div.paths",
+      {},
+      files.slice(0, 8).map((file) => path(file)),
+    ),
     h(
       "div.paths",
       {},

@@ -38,20 +38,41 @@ let description;
 export const reference = {
   title: "API",
   async render(chosen) {
-    description ??= await fetch("/openapi.json").then((it) => it.json(), () => Promise.reject(new Unreachable()));
+    description ??= await fetch("/openapi.json").then(
+      (it) => it.json(),
+      () => Promise.reject(new Unreachable()),
+    );
     const all = Object.entries(description.paths).flatMap(([path, methods]) =>
-      Object.entries(methods).map(([method, it]) => ({ ...it, method: method.toUpperCase(), path, key: `${method.toUpperCase()} ${path}` })),
+      Object.entries(methods).map(([method, it]) => ({
+        ...it,
+        method: method.toUpperCase(),
+        path,
+        key: `${method.toUpperCase()} ${path}`,
+      })),
     );
     const text = chosen.get("q")?.toLowerCase() ?? "";
     const found = all.filter((it) => `${it.key} ${it.summary}`.toLowerCase().includes(text));
     const selected = found.find((it) => it.key === (chosen.get("operation") ?? "GET /blast")) ?? found[0];
     const entry = (/** @type {Listed} */ it) =>
-      h("a", { href: amended({ operation: it.key, try: null }), "aria-current": it === selected }, h("i", {}, it.method), " ", it.path);
-    const index = [...Map.groupBy(found, (it) => it.tags[0])].sort().map(([tag, members]) => [h("h3", {}, tag), ...members.map(entry)]);
+      h(
+        "a",
+        { href: amended({ operation: it.key, try: null }), "aria-current": it === selected },
+        h("i", {}, it.method),
+        " ",
+        it.path,
+      );
+    const index = [...Map.groupBy(found, (it) => it.tags[0])]
+      .sort()
+      .map(([tag, members]) => [h("h3", {}, tag), ...members.map(entry)]);
     const content = [
       h("div.toolbar", {}, searchBox("Find an operation"), aside(h("a", { href: "/openapi.json" }, "openapi.json"))),
       selected
-        ? h("div.reference", {}, h("section.card.index", { "aria-label": "Operations" }, index), await operation(selected, chosen.has("try")))
+        ? h(
+            "div.reference",
+            {},
+            h("section.card.index", { "aria-label": "Operations" }, index),
+            await operation(selected, chosen.has("try")),
+          )
         : empty("No operation matches"),
     ];
     return { content };
@@ -62,11 +83,17 @@ export const reference = {
  * @param {Listed} operation
  * @param {boolean} isTried
  */
-async function operation({ method, path, summary, description, parameters = [], requestBody, responses, ...rest }, isTried) {
+async function operation(
+  { method, path, summary, description, parameters = [], requestBody, responses, ...rest },
+  isTried,
+) {
   const canTry = method === "GET" && root() && parameters.every((it) => !it.required || it.name === "repo");
   const answer = isTried && canTry && (await orRefusal(request(`${path}?${query({ repo: root(), limit: 3 })}`)));
   /** @type {(message: Message) => import("../dom.js").Leaf[]} */
-  const body = ({ description, content = {} }) => [description && note(description), fields(Object.values(content)[0]?.schema ?? {}, [])];
+  const body = ({ description, content = {} }) => [
+    description && note(description),
+    fields(Object.values(content)[0]?.schema ?? {}, []),
+  ];
   return h(
     "section.card.operation",
     { "aria-label": "Operation" },
@@ -75,10 +102,25 @@ async function operation({ method, path, summary, description, parameters = [], 
     h("h2", {}, "Example"),
     command(`${SETUP}\n\n${rest["x-codeSamples"][0].source}`),
     canTry && h("p.links", {}, h("a", { href: amended({ try: 1 }) }, "Show the answer for this repository")),
-    answer && h("pre.answer", { tabindex: 0 }, JSON.stringify(answer instanceof Refusal ? answer.problem : await answer.json(), null, 2).slice(0, 20_000)),
-    parameters.length > 0 && [h("h2", {}, "Parameters"), h("ul.rows", {}, parameters.map((it) => field(it.name, it.schema, it.required, it.description, [])))],
+    answer &&
+      h(
+        "pre.answer",
+        { tabindex: 0 },
+        JSON.stringify(answer instanceof Refusal ? answer.problem : await answer.json(), null, 2).slice(0, 20_000),
+      ),
+    parameters.length > 0 && [
+      h("h2", {}, "Parameters"),
+      h(
+        "ul.rows",
+        {},
+        parameters.map((it) => field(it.name, it.schema, it.required, it.description, [])),
+      ),
+    ],
     requestBody && [h("h2", {}, "Body"), body(requestBody)],
-    Object.entries(responses).map(([status, it]) => [h("h2", {}, status === "default" ? "Error" : `Answer ${status}`, aside(Object.keys(it.content ?? {}).join(", "))), ...body(it)]),
+    Object.entries(responses).map(([status, it]) => [
+      h("h2", {}, status === "default" ? "Error" : `Answer ${status}`, aside(Object.keys(it.content ?? {}).join(", "))),
+      ...body(it),
+    ]),
   );
 }
 
@@ -90,7 +132,11 @@ function typeName(schema) {
   const words = (referenced(schema) ?? schema).enum;
   if (words) return words.join(" | ");
   if (schema.items) return `${typeName(schema.items)}[]`;
-  return schema.oneOf?.map(typeName).join(" | ") ?? schema.$ref?.split("/").pop() ?? [schema.type ?? "any"].flat().join(" | ");
+  return (
+    schema.oneOf?.map(typeName).join(" | ") ??
+    schema.$ref?.split("/").pop() ??
+    [schema.type ?? "any"].flat().join(" | ")
+  );
 }
 
 /**
@@ -104,17 +150,29 @@ function objectsOf(schema) {
 
 /** @type {(schema: Schema, above: Schema[]) => HTMLElement | false} */
 function fields(schema, above) {
-  const rows = objectsOf(schema).filter((it) => !above.includes(it)).flatMap((object) =>
-    Object.entries(object.properties ?? {}).map(([name, it]) =>
-      field(name, it, object.required?.includes(name) ?? false, it.description ?? it.oneOf?.find((one) => one.description)?.description, [...above, object]),
-    ),
-  );
+  const rows = objectsOf(schema)
+    .filter((it) => !above.includes(it))
+    .flatMap((object) =>
+      Object.entries(object.properties ?? {}).map(([name, it]) =>
+        field(
+          name,
+          it,
+          object.required?.includes(name) ?? false,
+          it.description ?? it.oneOf?.find((one) => one.description)?.description,
+          [...above, object],
+        ),
+      ),
+    );
   return rows.length > 0 && h("ul.rows", {}, rows);
 }
 
 /** @type {(name: string, schema: Schema, isRequired: boolean, text: string | undefined, above: Schema[]) => HTMLElement} */
 function field(name, schema, isRequired, text, above) {
   const inner = fields(schema, above);
-  const head = [h("code", {}, name), h("span.type", {}, typeName(schema), !isRequired && ", optional"), h("span.note", {}, prose(text ?? ""))];
+  const head = [
+    h("code", {}, name),
+    h("span.type", {}, typeName(schema), !isRequired && ", optional"),
+    h("span.note", {}, prose(text ?? "")),
+  ];
   return h("li", {}, inner ? h("details", {}, h("summary.field", {}, head), inner) : h("div.field", {}, head));
 }

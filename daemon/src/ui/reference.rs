@@ -1,4 +1,4 @@
-//! Gives each operation in the API's description a description, an example and its text forms.
+//! Gives each operation in the API's description a description, an example, its text forms and its errors.
 
 use axum::http::header;
 use axum::response::IntoResponse;
@@ -21,8 +21,10 @@ fn example_for(method: &str, route: &str) -> (Vec<(String, String)>, Option<Valu
 pub async fn illustrate(description: impl IntoResponse) -> impl IntoResponse {
     let bytes = axum::body::to_bytes(description.into_response().into_body(), usize::MAX).await.unwrap_or_default();
     let mut api: Value = serde_json::from_slice(&bytes).unwrap_or_default();
+    let problem = api["paths"]["/health"]["get"]["responses"]["default"].clone();
     for (route, item) in api["paths"].as_object_mut().into_iter().flatten() {
         for (method, operation) in item.as_object_mut().into_iter().flatten() {
+            operation["responses"]["default"] = problem.clone();
             illustrate_operation(&method.to_uppercase(), route, operation);
         }
     }
