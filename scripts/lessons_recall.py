@@ -98,7 +98,7 @@ def answers(nexus: Daemon, repo: Path, query: Commit, lessons: list[Commit]) -> 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("repo", type=Path)
-    parser.add_argument("--queries", type=int, default=300)
+    parser.add_argument("--queries", type=int, default=200)
     arguments = parser.parse_args()
     hits: Counter[str] = Counter()
     asked = 0

@@ -67,7 +67,16 @@ def main() -> None:
         each("lessons search --files FILE", "lessons", "search", "--files", "{file}")
         each("lessons search SUBJECT", "lessons", "search", "--", "{subject}")
         each("lessons search SUBJECT --files FILE", "lessons", "search", "--files", "{file}", "--", "{subject}")
-        each("the same, --json --limit 10", "lessons", "search", "--json", "--limit=10", "--files={file}", "--", "{subject}")
+        each(
+            "the same, --json --limit 10",
+            "lessons",
+            "search",
+            "--json",
+            "--limit=10",
+            "--files={file}",
+            "--",
+            "{subject}",
+        )
         each("lessons search --files FILE --json (all)", "lessons", "search", "--json", "--files", "{file}")
         measure(nexus, repo, "context after an edit", after_edits(changed * 8, "context"))
         each("instructions", "instructions")
