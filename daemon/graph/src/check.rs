@@ -5,7 +5,7 @@
 
 use std::collections::hash_map::Entry;
 
-use nexus_syntax::{Access, IfMissing, Import, ImportKind, Linking, Name};
+use nexus_syntax::{Access, IfMissing, Import, ImportKind, Linking, Name, Surface};
 use rustc_hash::FxHashMap;
 
 use crate::js::{Specifier, match_pattern};
@@ -135,7 +135,12 @@ impl Audit {
 /// For a language other than JS/TS. A name that is not stated and may come from outside is passed over.
 fn missing_name(graph: &Graph, id: FileId, import: &Import, link: &Link, may_exist: MayExist) -> Option<Standing> {
     let is_certain = || {
-        let is_hidden = |path: &String| may_exist(path) || is_compiled_module(graph, path, may_exist);
+        let is_made_up = |path: &str| {
+            let package = graph.find(&paths::child(paths::parent(path), "__init__.py"));
+            package.is_some_and(|package| graph[package].facts().surface == Surface::Open)
+        };
+        let is_hidden =
+            |path: &String| may_exist(path) || is_compiled_module(graph, path, may_exist) || is_made_up(path);
         graph[id].language.is_some_and(|language| language.is_exact)
             && graph[id].facts().flaw.is_none()
             && !matches!(import.kind, ImportKind::Dynamic | ImportKind::Path)

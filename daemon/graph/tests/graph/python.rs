@@ -154,6 +154,8 @@ fn only_what_is_certainly_missing_is_broken() {
     let project = r#"
 --- p/__init__.py
 --- p/_fast.pyx
+--- p/extern/__init__.py
+sys.meta_path.append(Finder())
 --- p/lazy.py
 def __getattr__(name): pass
 --- p/plain.py
@@ -166,6 +168,7 @@ from p.plain import a, b, c, d, e
 from p.lazy import anything
 from p import _fast, __file__
 from p.lazy.moves import queue
+from p.extern.vendored import thing
 try:
     from p.plain import f
 except ImportError:

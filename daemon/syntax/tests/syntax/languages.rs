@@ -42,6 +42,7 @@ fn declarations_are_named_as_their_language_spells_them() {
         ),
         ("A.java", "package a; class A { class B {} void m() {} } enum E { X }", "A E"),
         ("a.kt", "package a\n\nclass A {\n  fun m() {}\n}\n\nfun f() {\n  val x = 1\n}\n\nval v = 1\n", "A f v"),
+        ("a.kt", "package a\n\n@Retention(RUNTIME) @Target(FUNCTION) public annotation class A\n", "A"),
         ("a.cs", "namespace N { class A { void M() {} } interface I {} }", "A I"),
         ("a.php", "<?php namespace N; class A { function m() {} } function f() {}", "A f"),
         ("a.rb", "module M\n  class A\n    X = 1\n    def m; end\n  end\nend", "M M::A M::A::X"),

@@ -24,8 +24,9 @@ fn unindented_classes(text: &str) -> Vec<Span> {
         let name =
             words.next()?.split(|it: char| !it.is_alphanumeric() && it != '_').next().filter(|it| !it.is_empty())?;
         let start = (name.as_ptr().addr() - text.as_ptr().addr()) as u32;
-        let has_only_modifiers = line[..keyword].bytes().all(|byte| byte.is_ascii_lowercase() || byte == b' ');
+        let modifiers = line[..keyword].rsplit(')').next().unwrap_or_default();
+        let has_only_modifiers = modifiers.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b' ');
         has_only_modifiers.then_some(Span { start, end: start + name.len() as u32 })
     };
-    text.lines().filter(|line| line.starts_with(char::is_lowercase)).filter_map(name).collect()
+    text.lines().filter(|line| line.starts_with(|it: char| it.is_lowercase() || it == '@')).filter_map(name).collect()
 }

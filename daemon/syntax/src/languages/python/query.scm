@@ -46,6 +46,8 @@
 ; A module that makes up its names as it runs
 (module (function_definition name: (identifier) @open (#eq? @open "__getattr__")))
 (call function: (identifier) @open (#any-of? @open "globals" "exec" "vars" "locals"))
+(attribute attribute: (identifier) @open (#eq? @open "meta_path"))
+(assignment left: (identifier) @open (#eq? @open "__path__"))
 (subscript value: (attribute) @open (#eq? @open "sys.modules"))
 
 (function_definition name: (identifier) @test (#match? @test "^test"))
