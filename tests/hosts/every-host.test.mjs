@@ -62,7 +62,7 @@ for (const host of HOSTS) {
     assertSaid(last, "Nexus: this edit", 2);
   });
 
-  test.skip(`${host.title} knows its task in the first request after a compaction`, async (t) => {
+  test(`${host.title} knows its task in the first request after a compaction`, async (t) => {
     const world = await installed(t);
     // The task begins out of the model's sight, so no leftover of the conversation can carry it.
     const filling = host.fillContext(world);

@@ -94,7 +94,6 @@ mod tests {
     }
 
     #[test]
-    #[ignore = "needs the plan commands"]
     fn every_quoted_command_parses() {
         let texts = SKILLS.iter().map(|(_, text)| *text).chain(ROLES.iter().map(|role| role.source));
         let quoted = texts.flat_map(quoted_commands).map(String::from);

@@ -36,8 +36,20 @@ pub(super) fn routing(moment: Moment, is_subagent: bool) -> Option<&'static str>
 impl WorkTree {
     pub(super) fn remarks_on_work(&mut self, moment: Moment, is_subagent: bool) -> Result<Vec<Remark>> {
         let asks_first = !is_subagent && self.settings()?.agents.mode == Mode::AskFirst;
-        let context = (moment == Moment::Compacted).then(|| self.context(&ContextQuery::default())).transpose()?;
+        let task = is_subagent.then(|| self.current_task_id()).flatten();
+        let needs_context = match moment {
+            Moment::Compacted => true,
+            Moment::SubagentStart => task.is_some(),
+            _ => self.is_work_under_way(),
+        };
+        let context = needs_context.then(|| self.context(&ContextQuery { task, ..Default::default() })).transpose()?;
         let context = context.map(|it| it.text.trim_end().to_owned()).filter(|text| !text.is_empty());
         Ok(asks_first.then(|| ASK_FIRST.to_owned()).into_iter().chain(context).map(Remark::news).collect())
+    }
+
+    /// A changed tree alone is not: most sessions start in one, and have nothing to do with it.
+    fn is_work_under_way(&mut self) -> bool {
+        self.briefing(None).is_ok_and(|plan| plan.is_some_and(|plan| plan.finished < plan.total))
+            || self.notes().is_ok_and(|notes| !notes.is_empty())
     }
 }

@@ -4,7 +4,9 @@ use std::fmt::Write;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use nexus_api::DiffQuery;
 use nexus_api::render::{counted, printable};
+use nexus_api::workflow::ScopeBreach;
 use nexus_graph::blast::Scope;
 use nexus_graph::diff::{Analysis, ChangeKind, Diff, FileDiff, Version};
 use nexus_graph::{Content, Path, Update};
@@ -54,9 +56,28 @@ impl WorkTree {
             self.follow_head();
         }
         if !touched.is_empty() {
+            remarks.extend(self.scope_breaches(&touched));
             remarks.extend(self.lessons_about(&touched));
         }
         Ok(remarks)
+    }
+
+    fn scope_breaches(&mut self, files: &[Path]) -> Vec<Remark> {
+        let mut breaches: Vec<_> = files.iter().filter_map(|file| self.outside_scope(file)).collect();
+        if breaches.is_empty() {
+            return Vec::new();
+        }
+        // Putting a file back as it was is no step outside.
+        let changed = self.change(&DiffQuery::default(), Scope::without_tests(0));
+        breaches.retain(|it| changed.as_ref().is_ok_and(|change| change.files.iter().any(|file| **file == it.file)));
+        let more = breaches.split_off(breaches.len().min(LISTED)).len();
+        let remark = |ScopeBreach { task, file, .. }| {
+            let text =
+                format!("Nexus: {file} is outside the scope of {task}. Undo that, or say why the task needs it.");
+            Remark::once(format!("{task} {file}"), printable(&text).into())
+        };
+        let rest = (more > 0).then(|| format!("Nexus: {more} more outside the scope; `nexus task scope` lists them."));
+        breaches.into_iter().map(remark).chain(rest.map(Remark::news)).collect()
     }
 
     fn lessons_about(&mut self, files: &[Path]) -> impl Iterator<Item = Remark> + use<> {

@@ -6,7 +6,7 @@ use std::process::Stdio;
 use rustix::process::Signal;
 use serde_json::{Value, json};
 
-use super::{SHOP, hook, told, with_input};
+use super::{SHOP, hook, start_task, told, with_input};
 use crate::support::{NEXUS, Repo, World, assert_has, eventually};
 
 const ROUTING: &str = "Pick a lane";
@@ -259,4 +259,33 @@ fn a_lesson_comes_with_its_file_once_for_each_agent_and_again_after_a_compaction
     repo.nexus(&["note", "Move to whole cents", "--kind", "objective"]).exits(0);
     assert_has(&told(&repo, "session-start", json!({ "source": "compact" })), "Move to whole cents");
     assert_has(&after_edit(&repo, "src/cart.ts"), "Prices are in cents");
+}
+
+#[test]
+fn a_step_outside_the_scope_is_said_once_and_a_step_back_is_not() {
+    let world = World::new();
+    let repo = started(&world);
+    start_task(&repo);
+    repo.replace("src/cart.ts", "prices.length", "0");
+    assert_eq!(after_shell(&repo), "");
+    for (rate, said) in [("0.21", true), ("0.22", false)] {
+        repo.write("src/tax.ts", format!("export const RATE = {rate};"));
+        assert_eq!(after_edit(&repo, "src/tax.ts").contains("src/tax.ts is outside the scope of task-1"), said);
+    }
+    repo.git(&["checkout", "src/tax.ts"]);
+    assert_eq!(told(&repo, "post-edit", json!({ "session_id": "another" })), "");
+}
+
+#[test]
+fn work_under_way_is_given_at_every_kind_of_start() {
+    let world = World::new();
+    let repo = world.repo(SHOP);
+    let subagent = || told(&repo, "subagent-start", json!({ "agent_id": "a1" }));
+    assert!(subagent().len() < 400);
+    start_task(&repo);
+    let compacted = told(&repo, "session-start", json!({ "source": "compact" }));
+    for text in [told(&repo, "session-start", Value::Null), subagent(), compacted] {
+        assert_has(&text, "Round to cents");
+        assert_has(&text, "No fractions");
+    }
 }

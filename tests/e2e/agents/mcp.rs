@@ -6,7 +6,7 @@ use std::process::{Child, ChildStdout, Stdio};
 
 use serde_json::{Value, json};
 
-use super::SHOP;
+use super::{SHOP, start_task};
 use crate::support::{NEXUS, World, assert_has};
 
 pub struct Server(Child, BufReader<ChildStdout>);
@@ -123,4 +123,14 @@ fn what_is_recorded_comes_back() {
     for arguments in [json!({}), json!({ "text": "invoice" })] {
         assert_has(&call("concepts", arguments), "Makes invoices");
     }
+}
+
+#[test]
+fn a_plan_has_a_next_step_and_drift() {
+    let world = World::new();
+    let repo = world.repo(SHOP);
+    start_task(&repo);
+    let mut server = Server::start(&world, &repo.root);
+    assert_has(&server.call("next", Value::Null).unwrap(), &repo.nexus(&["next"]).exits(0));
+    assert_has(&server.call("drift", json!({ "task": 1 })).unwrap(), &repo.nexus(&["drift", "1"]).exits(0));
 }

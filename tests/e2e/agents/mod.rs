@@ -27,6 +27,19 @@ import { RATE } from "./tax";
 export const due = total([1]) * RATE;
 "#;
 
+/// Starts a plan's one task, which may change src/cart.ts.
+fn start_task(repo: &Repo) {
+    let plan = format!(
+        "# Plan: rounding\n\n> Generated against commit {} on branch main\n\n### Task 1: Round to cents (slug: round)\n\n\
+         - Evidence: `src/cart.ts#total`\n- Scope:\n  - In: `src/cart.ts`\n- Acceptance criteria:\n  - [ ] No fractions\n\
+         - Verification gates:\n  1. `true` – expected: exit 0\n- STOP conditions:\n  - total() has another caller\n",
+        repo.git(&["rev-parse", "HEAD"])
+    );
+    repo.write(".opencode/plans/PLAN.md", plan);
+    repo.nexus(&["plan", "set", "--branches", "isolated", "--mode", "continuous"]).exits(0);
+    repo.nexus(&["task", "start", "1"]).exits(0);
+}
+
 fn with_input(command: &mut Command, input: impl AsRef<[u8]>) -> Output {
     let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
     let _ = child.stdin.take().unwrap().write_all(input.as_ref());

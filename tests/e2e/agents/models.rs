@@ -46,7 +46,7 @@ fn an_older_models_file_and_its_variables_still_work() {
         "implementer": { "model": "a/file", "reasoningEffort": "max", "temperature": 0.1 }, "spec-reviewer": { "model": "a/file" } }"#;
     home.write(".config/opencode/nexus.models.json", file);
     let mut install = bare(&world);
-    install.env("NEXUS_SPEC_REVIEWER_MODEL", "a/variable").env("NEXUS_IMPLEMENTER_REASONING_EFFORT", "low");
+    install.env("NEXUS_SPEC_REVIEWER_MODEL", "a/variable").env("NEXUS_IMPLEMENTER_REASONING_EFFORT", "Low");
     run(install.arg("install")).exits(0);
     assert_has(
         &home.read(&format!("{ROLES}/nexus-implementer.md")),
@@ -68,4 +68,6 @@ fn a_bad_choice_is_named_and_saves_nothing() {
     assert_eq!(contents(&world.home()), before);
     home(&world).write(".config/opencode/nexus.models.json", r#"{ "planer": { "model": "a/b" } }"#);
     nexus(&world, "install").fails(2, &["nexus.models.json", "planer"]);
+    home(&world).write(".config/opencode/nexus.models.json", r#"{ "planner": { "reasoningEffort": "hard" } }"#);
+    nexus(&world, "install").fails(2, &["nexus.models.json", "is no effort", "xhigh"]);
 }

@@ -14,6 +14,8 @@ use crate::agents::roles::{Member, ROLES, Role};
 /// Roles that older model files name, and that are commands now.
 const RETIRED: [&str; 2] = ["blast-analyzer", "knowledge-graph"];
 
+pub(super) const EFFORTS: [&str; 7] = ["none", "minimal", "low", "medium", "high", "xhigh", "max"];
+
 /// With no model, a role uses the host's own.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Choice {
@@ -60,6 +62,17 @@ pub(super) fn check_model(host: Host, model: &str) -> Result<()> {
     }))
 }
 
+fn effort_named(typed: &str) -> Result<String> {
+    let known = EFFORTS.iter().find(|effort| effort.eq_ignore_ascii_case(typed.trim()));
+    known.map(|effort| effort.to_string()).ok_or_else(|| {
+        Problem::bad_input("bad-effort", format!("{typed:?} is no effort")).hint(format!("use {}", EFFORTS.join(", ")))
+    })
+}
+
+fn in_source(source: impl std::fmt::Display) -> impl Fn(Problem) -> Problem {
+    move |problem| Problem { detail: format!("{source}: {}", problem.detail), ..problem }
+}
+
 impl Cast {
     pub fn plain() -> Self {
         Self(ROLES.iter().map(|role| Member { name: role.name.into(), role, choice: Choice::default() }).collect())
@@ -75,11 +88,7 @@ impl Cast {
             let name = key.trim().to_lowercase();
             let name = name.strip_prefix("nexus-").unwrap_or(&name);
             if !name.starts_with('_') && !RETIRED.contains(&name) {
-                let in_file = |problem: Problem| Problem {
-                    detail: format!("{}: {}", file_of(site).display(), problem.detail),
-                    ..problem
-                };
-                cast.assign(site.host, name, value).map_err(in_file)?;
+                cast.assign(site.host, name, value).map_err(in_source(file_of(site).display()))?;
             }
         }
         // The variables name OpenCode's providers, and a project's files are not this user's alone.
@@ -90,11 +99,12 @@ impl Cast {
                     std::env::var(&name).ok().filter(|value| !value.is_empty()).map(|value| (name, value))
                 };
                 if let Some((name, model)) = variable("MODEL") {
-                    check_model(site.host, &model)
-                        .map_err(|it| Problem { detail: format!("{name}: {}", it.detail), ..it })?;
+                    check_model(site.host, &model).map_err(in_source(name))?;
                     choice.model = Some(model);
                 }
-                choice.effort = variable("REASONING_EFFORT").map(|(_, effort)| effort).or(choice.effort.take());
+                if let Some((name, effort)) = variable("REASONING_EFFORT") {
+                    choice.effort = Some(effort_named(&effort).map_err(in_source(name))?);
+                }
             }
         }
         Ok(cast)
@@ -111,6 +121,7 @@ impl Cast {
         };
         choice.model = choice.model.map(|model| model.trim().to_owned()).filter(|model| model != "inherit");
         choice.model.iter().try_for_each(|model| check_model(host, model))?;
+        choice.effort = choice.effort.filter(|it| !it.is_empty()).map(|it| effort_named(&it)).transpose()?;
         match self.0.iter_mut().find(|member| member.name == name) {
             Some(member) => member.choice = choice,
             None => self.0.push(Member { name: name.into(), role, choice }),

@@ -8,7 +8,6 @@ use std::collections::BTreeSet;
 
 use clap::{Args, Subcommand, ValueEnum};
 use nexus_api::Problem;
-use nexus_api::render::printable;
 use serde_json::{Value, json};
 
 pub use self::cast::{Cast, Choice};
@@ -48,7 +47,7 @@ enum ModelsCommand {
         #[arg(required_unless_present = "effort")]
         model: Option<String>,
         /// How hard it thinks
-        #[arg(long, value_parser = ["none", "minimal", "low", "medium", "high", "xhigh", "max"])]
+        #[arg(long, value_parser = cast::EFFORTS)]
         effort: Option<String>,
     },
     /// Go back to the host's own model, or remove a variant [default: all]
@@ -106,8 +105,8 @@ fn table(cast: &Cast) -> String {
     let row = |Member { name, role, choice }: &Member| {
         let tier = role.tier.to_possible_value().map(|it| it.get_name().to_owned()).unwrap_or_default();
         let model = choice.model.as_deref().unwrap_or("the host's own");
-        let effort = choice.effort.as_ref().map(|effort| format!(", {} effort", printable(effort))).unwrap_or_default();
-        format!("  {name:<width$}  {tier:<9}  {model}{effort}")
+        let effort = choice.effort.as_ref().map(|effort| format!(", {} effort", effort)).unwrap_or_default();
+        format!("{name:<width$}  {tier:<9}  {model}{effort}")
     };
     cast.0.iter().map(row).collect::<Vec<_>>().join("\n")
 }
