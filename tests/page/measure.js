@@ -23,8 +23,10 @@ const browser = await chromium.launch(config.use.launchOptions);
 async function time(page, selector, text, action) {
   const started = performance.now();
   await action();
-  await page.waitForFunction(`document.querySelector("${selector}")?.textContent.includes("${text}")`);
-  await page.evaluate("new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve)))");
+  await page.evaluate(`(async () => {
+    while (!document.querySelector("${selector}")?.textContent.includes("${text}")) await new Promise(requestAnimationFrame);
+    await new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve)));
+  })()`);
   return performance.now() - started;
 }
 
