@@ -18,7 +18,7 @@ const RULES: &str = "Follow the conventions of the code around you. You cannot a
                      End with a short account of what you did.";
 
 pub(super) fn entries(patterns: &[String]) -> Vec<ScopePath> {
-    patterns.iter().map(|pattern| ScopePath { pattern: pattern.clone(), is_new: false, line: 0 }).collect()
+    patterns.iter().map(|pattern| ScopePath { pattern: pattern.clone(), ..ScopePath::default() }).collect()
 }
 
 impl WorkTree {

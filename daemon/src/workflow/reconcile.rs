@@ -6,7 +6,7 @@ use nexus_api::render::{Render, markdown_code};
 use nexus_api::workflow::*;
 use nexus_api::{Format, Level};
 use nexus_workspace::files::KNOWLEDGE;
-use nexus_workspace::workflow::citation::{Citation, Pin};
+use nexus_workspace::workflow::citation::{Citation, Pin, Target};
 use nexus_workspace::workflow::context::Context;
 use nexus_workspace::workflow::ledger::Reconciled;
 use nexus_workspace::workflow::plan::{Mark, with_finding_retired};
@@ -152,6 +152,9 @@ impl WorkTree {
             };
             let is_taken = |trail: &Trail| match trail.fate.state {
                 AnchorState::Moved => query.fix || query.accept,
+                AnchorState::Changed if query.fix && !query.accept && trail.target == Target::File => {
+                    trail.fate.now.as_ref().is_some_and(|(path, _)| *path != trail.path)
+                }
                 AnchorState::Changed | AnchorState::Unknown => {
                     query.accept
                         && trail
@@ -185,6 +188,19 @@ impl WorkTree {
                 .entry(&citation.file)
                 .or_default()
                 .push((citation.range.clone(), trails.iter().map(spell).collect::<Vec<_>>().join(", ")));
+        }
+        // A scope that still named a renamed file would make the task's own work a breach.
+        let open = board
+            .tasks_that(|status| status.is_open() && (query.fix || query.accept))
+            .into_iter()
+            .map(|task| board.task(task));
+        let last = board.records.ledger.reconcile.as_ref().and_then(|it| tracer.git.commit(it.commit.as_ref()?).ok());
+        let origins = [board.own_work(tracer.git)?.origin, last];
+        for entry in open.flat_map(|task| task.scope.iter().chain(&task.out_of_scope).chain(&task.callers)) {
+            if let Some(path) = origins.iter().flatten().find_map(|origin| tracer.renamed(&entry.pattern, *origin)) {
+                report.rewritten.push(format!("{}: {} → {path} in a scope", entry.file, entry.pattern));
+                splices.entry(&entry.file).or_default().push((entry.range.clone(), markdown_code(&path)));
+            }
         }
         splices.into_iter().try_for_each(|(file, splices)| desk.edit(file, |source| spliced(source, splices)).map(drop))
     }

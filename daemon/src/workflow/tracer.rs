@@ -71,6 +71,11 @@ impl<'t> Tracer<'t> {
             .is_some()
     }
 
+    /// Where a file of `origin` is now, if that is somewhere else.
+    pub fn renamed(&self, path: &str, origin: Oid) -> Option<Path> {
+        (!self.has(None, path) && self.has(Some(origin), path)).then(|| self.between(origin, None).renamed(path))?
+    }
+
     /// The files whose path ends with a name.
     fn ending_with(&self, version: Version, name: &str) -> Vec<String> {
         let list = || {

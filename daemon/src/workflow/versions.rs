@@ -95,7 +95,7 @@ impl<'c> Comparison<'c> {
     }
 
     /// In a large diff only namesakes are compared, so a file without one gets a second look nearby.
-    fn renamed(&self, path: &str) -> Option<Path> {
+    pub fn renamed(&self, path: &str) -> Option<Path> {
         let is_near = |other: &str| {
             paths::parent(other) == paths::parent(path) || paths::short_name(other) == paths::short_name(path)
         };

@@ -37,7 +37,7 @@ fn anchors_are_followed_through_edits_renames_and_moves_then_rewritten() {
     let after = repo.read(PLAN);
     assert_eq!(
         before.split_terminator("\r\n").zip(after.split("\r\n")).filter(|(old, new)| old != new).count(),
-        3,
+        4,
         "{after}"
     );
     assert_has(&after, "`src/out/csv.ts:3-5` (at ");

@@ -80,7 +80,7 @@ fn three_tasks_reach_the_base_through_every_mishap_and_a_second_plan_follows() {
             "reconcile 3" if next["command"] == "nexus reconcile --accept" => {
                 assert_has(&next["reasons"].to_string(), "now at src/rates/tax.ts:3");
                 repo.replace(PLAN, " src/tax.ts", " src/rates/tax.ts");
-                repo.replace(PLAN, "`src/tax.ts`", "`src/rates/tax.ts`");
+                assert_has(&repo.read(PLAN), "In: `src/rates/tax.ts`");
             }
             "implement 3" => {
                 repo.add_line("src/rates/tax.ts", "export const reduced = 0.05");

@@ -6,17 +6,19 @@ use super::citation::{self, has_extension};
 use super::markdown::{Block, Span};
 use super::plan::Task;
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct ScopePath {
     /// A file, a folder or a glob. A file may lack its first folders.
     pub pattern: String,
     pub is_new: bool,
-    pub line: u32,
+    /// Where it is written.
+    pub file: String,
+    pub range: std::ops::Range<usize>,
 }
 
 impl ScopePath {
     /// The paths in an entry of a scope, which may be mixed with remarks and prose.
-    pub fn all_in(block: &Block, source: &str) -> Vec<Self> {
+    pub fn all_in(block: &Block, file: &str, source: &str) -> Vec<Self> {
         let read = |span: &Span, is_code: bool| {
             let (pattern, _) = citation::split(&span.text)?;
             let before = source[block.range.start.min(span.range.start)..span.range.start].trim();
@@ -26,7 +28,12 @@ impl ScopePath {
                 || pattern.contains('/') && (is_code || pattern.ends_with(['/', '*']) || before.is_empty());
             let is_new = pattern!(r"^[ –—-]*(?i-u)\(?(?:new|create|add)\b").is_match(&source[span.range.end..]);
             let is_prose = matches!(pattern.to_lowercase().as_str(), "e.g" | "i.e" | "n/a" | "none");
-            ((is_path || is_listed) && !is_remark && !is_prose).then_some(Self { pattern, is_new, line: block.line })
+            ((is_path || is_listed) && !is_remark && !is_prose).then_some(Self {
+                pattern,
+                is_new,
+                file: file.into(),
+                range: span.range.clone(),
+            })
         };
         let words = block.words(source);
         let bare = words

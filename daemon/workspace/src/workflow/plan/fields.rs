@@ -261,9 +261,9 @@ impl Task {
                 self.evidence.push(text.into());
                 self.citations.extend(Citation::all_in(entry, file, source));
             }
-            Field::In => self.scope.extend(ScopePath::all_in(entry, source)),
-            Field::Out => self.out_of_scope.extend(ScopePath::all_in(entry, source)),
-            Field::Callers => self.callers.extend(ScopePath::all_in(entry, source)),
+            Field::In => self.scope.extend(ScopePath::all_in(entry, file, source)),
+            Field::Out => self.out_of_scope.extend(ScopePath::all_in(entry, file, source)),
+            Field::Callers => self.callers.extend(ScopePath::all_in(entry, file, source)),
             Field::Criteria => {
                 self.criteria.push(Criterion { text: text.into(), checked: entry.checkbox.is_some_and(|(it, _)| it) });
                 self.places.checkboxes.extend(entry.checkbox.filter(|_| is_own_file).map(|(_, at)| at));
