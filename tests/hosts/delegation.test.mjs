@@ -131,12 +131,12 @@ test("a timeout and a cancel end every process of the job", async (t) => {
 test("two jobs run at once in their own worktrees, and outlive the daemon", async (t) => {
   const world = await worldWithOpenCode(t);
   const names = ["left", "right"];
-  const meet = (name) => `touch '${world.root}/${name}'; until [ -e '${world.root}/go' ]; do sleep 0.1; done; echo > ${name}.ts; echo MET`;
+  const meet = (name) => `echo > '${world.root}/${name}'; until [ -e '${world.root}/go' ]; do sleep 0.1; done; echo > ${name}.ts; echo MET`;
   const steps = (text) => (text.includes("echo MET") ? { text: "Done." } : opencode.shell(meet(names.find((name) => text.includes(`Make ${name}`)))));
   const jobs = [];
   for (const name of names) jobs.push((await world.exec(steps, "-p", `Make ${name}`, "--background", "--worktree", ...MODEL)).result);
   while (!names.every((name) => existsSync(join(world.root, name)))) {
-    assert.deepEqual((await world.job("list")).jobs.map(({ state }) => state), ["running", "running"]);
+    for (const job of (await world.job("list")).jobs) assert.equal(job.state, "running", job.activity);
     await sleep(200);
   }
   await world.nexus("daemon", "stop");

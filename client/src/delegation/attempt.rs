@@ -11,6 +11,10 @@ use super::failure::{Failure, Kind};
 use super::models;
 use super::opencode::{OpenCode, Output};
 
+const MAX_COMPLAINT_BYTES: usize = 1_000;
+/// Two that start at the same moment can collide in the database that they share.
+const COLLISIONS: [&str; 3] = ["database is locked", "Failed query", "SQLITE_BUSY"];
+
 pub struct Attempt<'a> {
     pub opencode: &'a OpenCode,
     pub job: &'a Job,
@@ -45,14 +49,14 @@ impl Attempt<'_> {
                         format!("OpenCode has no primary agent named {agent}; `opencode agent list` shows them");
                     return Err(Failure::new(Kind::UnknownAgent, message));
                 }
-                Output::Complaint(line) if !line.trim().is_empty() => {
-                    complaint = shortened(&anstream::adapter::strip_str(line.trim()).to_string(), 300)
+                Output::Complaint(line) if complaint.len() < MAX_COMPLAINT_BYTES => {
+                    complaint += &shortened(&anstream::adapter::strip_str(&line).to_string(), 300);
                 }
                 _ => {}
             }
             on_progress(events, tally)
         })?;
-        self.judge(events, status, &complaint)
+        self.judge(events, status, &complaint.split_whitespace().collect::<Vec<_>>().join(" "))
     }
 
     fn judge(&self, events: &Events, status: ExitStatus, complaint: &str) -> Result<(), Failure> {
@@ -72,7 +76,7 @@ impl Attempt<'_> {
             _ if events.session.is_none()
                 && status.code() == Some(1)
                 && !complaint.is_empty()
-                && !complaint.contains("locked") =>
+                && !COLLISIONS.iter().any(|words| complaint.contains(words)) =>
             {
                 (Kind::Output, format!("OpenCode could not start: {complaint}"))
             }
