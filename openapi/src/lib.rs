@@ -3,6 +3,9 @@
 //! Both sides depend on this crate, so it knows no grammar, git library or HTTP stack.
 
 pub mod agents;
+#[macro_use]
+mod words;
+
 mod atomic;
 mod blast;
 pub mod checkpoints;

@@ -16,7 +16,6 @@ pub struct Settings {
     pub watch: Watch,
     pub checkpoints: crate::checkpoints::Settings,
     pub agents: crate::agents::Settings,
-    pub memory: crate::memory::Settings,
     pub workflow: crate::workflow::Settings,
 }
 

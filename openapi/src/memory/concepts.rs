@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
-use super::{Word, few, one_line};
+use super::{few, one_line};
 use crate::render::{Page, Render, Span, code, counted, text};
 
 words!(ConceptKind {

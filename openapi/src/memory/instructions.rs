@@ -3,7 +3,6 @@
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
-use super::Word;
 use crate::render::{Page, Render, code, text};
 
 words!(

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
-use super::{Word, one_line};
+use super::one_line;
 use crate::render::{Page, Render, code, counted, printable, text};
 
 /// A longer lesson is named in a list, not quoted.

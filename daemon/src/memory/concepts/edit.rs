@@ -2,8 +2,7 @@
 
 use nexus_api::Problem;
 use nexus_api::memory::{
-    Concept, ConceptChanges, ConceptLink, Import, Imported, NewConcept, NewEdge, RemovalQuery, Resolution, Word,
-    one_line,
+    Concept, ConceptChanges, ConceptLink, Import, Imported, NewConcept, NewEdge, RemovalQuery, Resolution, one_line,
 };
 use nexus_graph::paths;
 use nexus_workspace::files::Workspace;

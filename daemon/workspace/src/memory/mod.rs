@@ -10,13 +10,7 @@ pub mod secrets;
 
 use std::borrow::Cow;
 
-use serde::Deserialize;
 use xxhash_rust::xxh3::xxh3_64;
-
-/// The `[memory]` table of the settings.
-#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Settings {}
 
 /// Eight hex digits that stand for some text.
 pub fn short_id(text: &str) -> String {

@@ -1,6 +1,6 @@
 //! Writes an entry so that its text stays text, and so that git can merge it with another branch's.
 
-use nexus_api::memory::{NewLesson, Word, one_line};
+use nexus_api::memory::{NewLesson, one_line};
 
 use super::heading;
 use crate::memory::{bullet, tidy};
