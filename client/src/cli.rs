@@ -53,6 +53,7 @@ pub struct Globals {
 }
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     #[command(flatten)]
     Question(QuestionCommand),

@@ -12,6 +12,7 @@ use crate::{Ending, Result};
 const LOG_TAIL: usize = 100;
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum DaemonCommand {
     /// Start it, unless it is running
     Start,

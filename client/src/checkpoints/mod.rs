@@ -13,6 +13,7 @@ use crate::session::Session;
 use crate::{Ending, Result};
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum CheckpointsCommand {
     /// Log the progress of long work, and watch it
     #[command(subcommand)]
@@ -20,6 +21,7 @@ pub enum CheckpointsCommand {
 }
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum CheckpointCommand {
     /// Log a finished step and the next one, in three words each
     Add {

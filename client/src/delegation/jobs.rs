@@ -21,6 +21,7 @@ use crate::{Ending, Result};
 const CANCEL_PATIENCE: Duration = Duration::from_secs(30);
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum JobsCommand {
     /// List the jobs of this repository, newest first
     List {

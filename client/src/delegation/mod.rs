@@ -21,6 +21,7 @@ use crate::session::Session;
 use crate::{Ending, Result};
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum DelegationCommand {
     /// Have OpenCode carry out a prompt or a plan's task, and print the result as one line of JSON
     #[command(

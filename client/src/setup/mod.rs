@@ -13,6 +13,7 @@ use crate::session::Session;
 use crate::{Ending, Result};
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum SetupCommand {
     /// Add a post-commit hook that keeps the index and the graph files current
     Init {

@@ -17,6 +17,7 @@ const UNIT: &str = "nexusd.service";
 const LABEL: &str = "dev.nexus.nexusd";
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum ServiceCommand {
     /// Write the user unit, and start it now and at each login
     Install {

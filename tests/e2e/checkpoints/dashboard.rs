@@ -28,10 +28,7 @@ fn one_frame_groups_its_rows_and_hides_old_ones() {
     fill(&repo);
     let frame = repo.nexus(&["checkpoint", "watch", "--once"]).exits(0);
     let words = |line: &str| {
-        line.split_whitespace()
-            .filter(|word| !word.ends_with(|c| c == 's') || word.len() > 3)
-            .collect::<Vec<_>>()
-            .join(" ")
+        line.split_whitespace().filter(|word| !word.ends_with('s') || word.len() > 3).collect::<Vec<_>>().join(" ")
     };
     let expected = [
         "nexus-implementer Invoice rounding OPEN 1 n/a/100/100% 25.0% Map 請求書 module Fix \\u{1b}[2Jthe fixture",

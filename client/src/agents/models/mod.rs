@@ -32,6 +32,7 @@ pub struct Models {
 }
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 enum ModelsCommand {
     /// Show each role's tier, model and effort
     List,
