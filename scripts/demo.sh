@@ -4,6 +4,6 @@
 . "$(dirname "$0")/setup.sh"
 need_rust
 need_node_packages
-cargo build --release --locked
+cargo build --locked
 copy_rxjs target/rxjs
-target/release/nexus --no-daemon -C target/rxjs blast 'src/internal/util/isFunction.ts#isFunction'
+target/debug/nexus --no-daemon -C target/rxjs blast 'src/internal/util/isFunction.ts#isFunction'
