@@ -90,7 +90,7 @@ impl Source {
         let (mut kept, mut edited, mut gap) = (Vec::new(), Vec::new(), 0);
         for op in diff(&before, &after) {
             let (tag, old, now) = op.as_tag_tuple();
-            for at in old.start.max(wanted.start)..old.end.min(wanted.end) {
+            for (at, was) in before.iter().enumerate().take(old.end.min(wanted.end)).skip(old.start.max(wanted.start)) {
                 gap = if at == wanted.start { now.start } else { gap };
                 if tag == DiffTag::Equal {
                     kept.push((at, now.start + at - old.start));
@@ -98,7 +98,7 @@ impl Source {
                     let nearest = now
                         .clone()
                         .take(MAX_CANDIDATES)
-                        .map(|line| (similarity(before[at], after[line]), line))
+                        .map(|line| (similarity(was, after[line]), line))
                         .rev()
                         .max_by(|a, b| a.0.total_cmp(&b.0));
                     let is_swap = old.len() == now.len();
