@@ -20,9 +20,14 @@ pub fn build(fixture: &str) -> Graph {
     let fixture = format!("\n{fixture}");
     let files = fixture.split("\n--- ").skip(1).map(|file| file.split_once('\n').unwrap_or((file, "")));
     let sources = Sources(files.map(|(path, text)| (path.to_owned(), text.to_owned())).collect());
+    // Equal files share their facts, as they do in the daemon.
+    let mut known = std::collections::HashMap::new();
     let updates = sources.0.iter().map(|(path, text)| {
-        let parsed =
-            |dialect| Content::Parsed { hash: 1, facts: Arc::new(nexus_syntax::extract(text.as_bytes(), dialect)) };
+        let parsed = |dialect| {
+            let facts = known.entry((text, path.rsplit('/').next()));
+            let facts = facts.or_insert_with(|| Arc::new(nexus_syntax::extract(text.as_bytes(), dialect)));
+            Content::Parsed { hash: 1, facts: Arc::clone(facts) }
+        };
         (path.as_str().into(), Some(Dialect::of(path).map_or(Content::Opaque, parsed)))
     });
     let updates: Vec<_> = updates.collect();

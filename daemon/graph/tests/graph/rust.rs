@@ -206,3 +206,35 @@ pub fn parse() {}
 #[test] fn idles() {}"#;
     check_commands(project, "src/args.rs", &["cargo test --test cli"]);
 }
+
+#[test]
+fn files_of_equal_content_lead_each_to_their_own_modules() {
+    let project = r#"
+--- Cargo.toml
+package = { name = "top", edition = "2021" }
+--- src/lib.rs
+mod a;
+mod b;
+fn both() { a::run(); b::run() }
+--- src/a/mod.rs
+mod inner;
+pub use self::inner::run;
+--- src/b/mod.rs
+mod inner;
+pub use self::inner::run;
+--- src/a/inner.rs
+pub fn run() {}
+--- src/b/inner.rs
+pub fn run() {}"#;
+    check_links(
+        project,
+        &[
+            "src/a/mod.rs -> src/a/inner.rs",
+            "src/b/mod.rs -> src/b/inner.rs",
+            "src/lib.rs -> src/a/inner.rs",
+            "src/lib.rs -> src/a/mod.rs",
+            "src/lib.rs -> src/b/inner.rs",
+            "src/lib.rs -> src/b/mod.rs",
+        ],
+    );
+}

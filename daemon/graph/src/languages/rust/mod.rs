@@ -93,8 +93,8 @@ impl<'g> Meaning<'g> {
 #[derive(Default)]
 pub(super) struct Resolver<'g> {
     tree: Tree<'g>,
-    /// What each statement means; `None` while that is being worked out.
-    statements: FxHashMap<*const Import, Option<Rc<Meaning<'g>>>>,
+    /// What each statement means; `None` while that is being worked out. Files of equal content share their facts.
+    statements: FxHashMap<(FileId, *const Import), Option<Rc<Meaning<'g>>>>,
     hops: usize,
 }
 
@@ -110,13 +110,14 @@ impl<'g> Resolver<'g> {
 
     /// `None` for a statement that leads back to itself.
     fn statement(&mut self, search: &mut Search<'g>, file: FileId, import: &'g Import) -> Option<Rc<Meaning<'g>>> {
-        if let Some(known) = self.statements.get(&std::ptr::from_ref(import)) {
+        let key = (file, std::ptr::from_ref(import));
+        if let Some(known) = self.statements.get(&key) {
             return known.clone();
         }
         if self.hops == MAX_HOPS {
             return Some(Rc::new(Meaning::open()));
         }
-        self.statements.insert(import, None);
+        self.statements.insert(key, None);
         self.hops += 1;
         let meaning = Rc::new(match import.kind {
             ImportKind::Submodule => {
@@ -130,7 +131,7 @@ impl<'g> Resolver<'g> {
             ),
         });
         self.hops -= 1;
-        self.statements.insert(import, Some(Rc::clone(&meaning)));
+        self.statements.insert(key, Some(Rc::clone(&meaning)));
         Some(meaning)
     }
 
