@@ -146,8 +146,23 @@ class Bench:
         )
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+def measure(nexus: Daemon, repo: Path, with_peers: bool) -> None:
+    bench = Bench(nexus, repo)
+    print(f"{nexus.get('/status', repo=repo)['index']['sources']} source files; medians of whole processes")
+    if with_peers:
+        bench.peers()
+    bench.cold()
+    bench.warm()
+    bench.footprint()
+    bench.worktree()
+    if with_peers:
+        bench.ratio(["rev-dep, direct importers"], "blast FILE")
+        bench.ratio(["rev-dep, direct importers"], "edit, then blast FILE")
+        bench.ratio(["rev-dep, all dependents", "fallow, all dependents"], "no daemon, all dependents")
+
+
+def run_on_copy(description: str | None, measure: Callable[[Daemon, Path, bool], None]) -> None:
+    parser = argparse.ArgumentParser(description=description)
     parser.add_argument("repo", type=Path)
     parser.add_argument("--no-peers", action="store_true")
     options = parser.parse_args()
@@ -155,19 +170,8 @@ def main() -> None:
         repo = Path(scratch) / "repo"
         git(options.repo, "clone", "--quiet", ".", str(repo))
         os.chdir(repo)
-        bench = Bench(nexus, repo)
-        print(f"{nexus.get('/status', repo=repo)['index']['sources']} source files; medians of whole processes")
-        if not options.no_peers:
-            bench.peers()
-        bench.cold()
-        bench.warm()
-        bench.footprint()
-        bench.worktree()
-        if not options.no_peers:
-            bench.ratio(["rev-dep, direct importers"], "blast FILE")
-            bench.ratio(["rev-dep, direct importers"], "edit, then blast FILE")
-            bench.ratio(["rev-dep, all dependents", "fallow, all dependents"], "no daemon, all dependents")
+        measure(nexus, repo, not options.no_peers)
 
 
 if __name__ == "__main__":
-    main()
+    run_on_copy(__doc__, measure)

@@ -1,18 +1,15 @@
 #!/usr/bin/env python3
 """Times whole processes of Nexus beside codegraph, on a copy of a Python, Go, Rust or Java repository. Linux only."""
 
-import argparse
 import collections
 import itertools
-import os
 import random
 import shutil
 import subprocess
-import tempfile
 from pathlib import Path
 
-from bench import PEER_FOLDER, QUIET_PEERS, Bench
-from harness import NEXUS, Daemon, daemon, git
+from bench import PEER_FOLDER, QUIET_PEERS, Bench, run_on_copy
+from harness import NEXUS, Daemon, git
 
 PEER = "@colbymchenry/codegraph@1.6.1"
 NEXUS_RUNS, COLD_RUNS, PEER_RUNS = 30, 5, 3
@@ -80,17 +77,5 @@ def measure(nexus: Daemon, repo: Path, with_peer: bool) -> None:
         bench.peers()
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("repo", type=Path)
-    parser.add_argument("--no-peers", action="store_true")
-    options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as scratch, daemon() as nexus:
-        repo = Path(scratch) / "repo"
-        git(options.repo, "clone", "--quiet", ".", str(repo))
-        os.chdir(repo)
-        measure(nexus, repo, not options.no_peers)
-
-
 if __name__ == "__main__":
-    main()
+    run_on_copy(__doc__, measure)
