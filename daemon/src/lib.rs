@@ -42,9 +42,13 @@ fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
 
 fn file_problem(error: nexus_workspace::files::FileError) -> nexus_api::Problem {
     use nexus_api::Problem;
+    use nexus_workspace::files::FileError;
     match error {
-        nexus_workspace::files::FileError::Io(..) => {
+        FileError::Io(..) => {
             Problem::failure("file-error", error).hint("check its permissions and the free disk space")
+        }
+        FileError::TooLarge(_) | FileError::Full(_) => {
+            Problem::bad_input("bad-file", error).hint("move some of it to another file")
         }
         _ => Problem::bad_input("bad-file", error).hint("put a plain file inside the repository at that path"),
     }

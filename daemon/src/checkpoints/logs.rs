@@ -9,6 +9,7 @@ use std::sync::{Arc, Mutex};
 use nexus_api::checkpoints::{NewCheckpoint, SessionState, SessionSummary};
 use nexus_workspace::checkpoints::{FOLDER, absorb};
 use nexus_workspace::files::{MAX_WORKSPACE_BYTES, Workspace};
+use nexus_workspace::saved::normalised;
 use rustc_hash::FxHashMap;
 
 use crate::tree::Stamp;
@@ -77,9 +78,9 @@ impl Log {
             return self.read_appended(path);
         };
         let (whole, partial) = appended.split_at(memchr::memrchr(b'\n', appended).map_or(0, |newline| newline + 1));
-        absorb(&mut self.settled, &nexus_syntax::decode(whole));
+        absorb(&mut self.settled, &normalised(whole));
         self.summary = self.settled.clone();
-        absorb(&mut self.summary, &nexus_syntax::decode(partial));
+        absorb(&mut self.summary, &normalised(partial));
         self.offset += whole.len() as u64;
         let end = bytes.len() - partial.len();
         self.ending = bytes[end.saturating_sub(OVERLAP)..end].to_vec();

@@ -111,7 +111,7 @@ fn append(workspace: Workspace, file: &str, lines: &str) -> Result<()> {
     match fs::metadata(&real) {
         Ok(metadata) if !metadata.is_file() => return Err(file_problem(FileError::NotRegular(file.into()))),
         Ok(metadata) if metadata.len() + lines.len() as u64 > MAX_WORKSPACE_BYTES => {
-            return Err(file_problem(FileError::TooLarge(file.into())));
+            return Err(file_problem(FileError::Full(file.into())).hint("go on under a new session id"));
         }
         _ => {}
     }

@@ -10,7 +10,6 @@ use nexus_workspace::workflow::handoff::Handoff;
 use nexus_workspace::workflow::ledger::{HANDOFFS, Ledger, ledger_file};
 use nexus_workspace::workflow::plan::{Edit, Mark, phased_edits, with_mark};
 use nexus_workspace::workflow::records::read_ledger;
-use nexus_workspace::workflow::text::rewrite;
 
 use super::board::Board;
 use super::reader::Reader;
@@ -65,7 +64,7 @@ impl Desk {
     }
 
     pub fn edit(&self, path: &str, edit: impl FnOnce(&str) -> String) -> Result<bool> {
-        rewrite(self.files(), path, edit).map_err(file_problem)
+        self.files().rewrite(path, edit).map_err(file_problem)
     }
 
     /// Writes a file below the folder of handoffs, which keeps itself out of `git status`.
@@ -141,7 +140,7 @@ impl Desk {
 pub fn apply(root: &Path, edits: Vec<(String, Edit)>) -> Result<Vec<String>> {
     let mut changed = Vec::new();
     for (path, edit) in edits {
-        if rewrite(Workspace(root), &path, edit).map_err(file_problem)? {
+        if Workspace(root).rewrite(&path, edit).map_err(file_problem)? {
             changed.push(path);
         }
     }

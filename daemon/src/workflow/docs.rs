@@ -8,9 +8,10 @@ use nexus_api::workflow::*;
 use nexus_graph::testing::Role;
 use nexus_graph::{Graph, paths};
 use nexus_syntax::FileClass;
+use nexus_workspace::saved::normalised;
 use nexus_workspace::workflow::citation::{Citation, Target};
 use nexus_workspace::workflow::markdown::{blocks, front_value};
-use nexus_workspace::workflow::text::{normalised, slug};
+use nexus_workspace::workflow::text::slug;
 
 use super::tracer::Tracer;
 use crate::Result;

@@ -2,13 +2,13 @@
 
 use nexus_api::Problem;
 use nexus_api::workflow::*;
+use nexus_workspace::saved::normalised;
 use nexus_workspace::workflow::detect::detect;
 use nexus_workspace::workflow::expectation::{judge, readable, runnable};
 use nexus_workspace::workflow::ledger::Run;
 use nexus_workspace::workflow::next::quoted;
 use nexus_workspace::workflow::plan::baseline_gate;
 use nexus_workspace::workflow::records::{is_record, read_ledger};
-use nexus_workspace::workflow::text::normalised;
 use xxhash_rust::xxh3::xxh3_128;
 
 use super::board::Board;

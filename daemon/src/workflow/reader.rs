@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use git2::Oid;
 use nexus_graph::paths;
 use nexus_workspace::files::{FileError, Workspace};
+use nexus_workspace::saved::normalised;
 use nexus_workspace::workflow::records::Files;
-use nexus_workspace::workflow::text::normalised;
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::git::Git;

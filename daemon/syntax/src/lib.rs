@@ -43,7 +43,8 @@ pub fn outline(bytes: &[u8], dialect: Dialect) -> Option<Outline> {
     }
 }
 
-/// A file's text, without its byte-order mark.
+/// A file's text, without its byte-order mark. Beside a `\n` a lone `\r` ends no line, as for git.
 pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
-    encoding_rs::UTF_8.decode(bytes).0
+    let text = encoding_rs::UTF_8.decode(bytes).0;
+    if !text.contains('\n') && text.contains('\r') { text.replace('\r', "\n").into() } else { text }
 }

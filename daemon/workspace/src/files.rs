@@ -9,6 +9,8 @@ use std::time::{Duration, Instant};
 
 use nexus_api::write_atomically;
 
+use crate::saved;
+
 pub const MAX_WORKSPACE_BYTES: u64 = 16 << 20;
 
 const LOCK_PATIENCE: Duration = Duration::from_secs(30);
@@ -32,6 +34,8 @@ pub enum FileError {
     Outside(String),
     #[error("{0} is larger than {limit} MiB", limit = MAX_WORKSPACE_BYTES >> 20)]
     TooLarge(String),
+    #[error("{0} would be larger than {limit} MiB, and was left as it is", limit = MAX_WORKSPACE_BYTES >> 20)]
+    Full(String),
     #[error("{0} is not a regular file")]
     NotRegular(String),
     #[error("cannot use {0}: {1}")]
@@ -43,9 +47,9 @@ pub enum FileError {
 pub struct Workspace<'w>(pub &'w Path);
 
 impl Workspace<'_> {
-    /// The text of a file, or `None` if it is not there.
+    /// The [normalised](saved::normalised) text of a file, or `None` if it is not there.
     pub fn read(self, path: &str) -> Result<Option<String>, FileError> {
-        Ok(self.read_bytes(path)?.map(|bytes| nexus_syntax::decode(&bytes).into_owned()))
+        Ok(self.read_bytes(path)?.as_deref().map(saved::normalised))
     }
 
     pub fn read_bytes(self, path: &str) -> Result<Option<Vec<u8>>, FileError> {
@@ -105,6 +109,31 @@ impl Workspace<'_> {
     /// Replaces a file, keeping its mode and any link that leads to it.
     pub fn write(self, path: &str, bytes: &[u8]) -> Result<(), FileError> {
         write_atomically(&self.locate(path)?, bytes).map_err(|error| FileError::Io(path.into(), error))
+    }
+
+    /// Edits a file's normalised text, which is empty if it is absent, and says whether that changed it.
+    pub fn rewrite(self, path: &str, edit: impl FnOnce(&str) -> String) -> Result<bool, FileError> {
+        let bytes = self.read_bytes(path)?.unwrap_or_default();
+        let old = saved::normalised(&bytes);
+        let new = edit(&old);
+        if new != old {
+            self.write_readable(path, &saved::with_text(&bytes, &new))?;
+        }
+        Ok(new != old)
+    }
+
+    /// Adds lines to a file, after `header` if it has none yet.
+    pub fn append(self, path: &str, header: &str, lines: &str) -> Result<(), FileError> {
+        let old = self.read_bytes(path)?.filter(|old| !old.is_empty());
+        self.write_readable(path, &saved::with_lines(old.as_deref().unwrap_or(header.as_bytes()), lines))
+    }
+
+    fn write_readable(self, path: &str, bytes: &[u8]) -> Result<(), FileError> {
+        if bytes.len() as u64 > MAX_WORKSPACE_BYTES {
+            Err(FileError::Full(path.into()))
+        } else {
+            self.write(path, bytes)
+        }
     }
 
     /// Writes a file that stays out of `git status` unless the user tracks it.

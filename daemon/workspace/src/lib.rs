@@ -4,5 +4,6 @@ pub mod agents;
 pub mod checkpoints;
 pub mod files;
 pub mod memory;
+pub mod saved;
 pub mod settings;
 pub mod workflow;

@@ -71,7 +71,9 @@ fn the_old_template_reads_the_same_however_it_was_saved() {
     let utf16: Vec<_> = format!("\u{feff}{BY_TEMPLATE}").encode_utf16().flat_map(u16::to_le_bytes).collect();
     let bold = BY_TEMPLATE.replace("Lesson:", "**Lesson:**").replace("- Type:", "* **Type**:").replace("\n---\n", "");
     let crlf = format!("\u{feff}{}", BY_TEMPLATE.replace('\n', " \r\n"));
-    for bytes in [BY_TEMPLATE.into(), crlf.into_bytes(), bold.into_bytes(), utf16] {
+    for bytes in
+        [BY_TEMPLATE.into(), crlf.into_bytes(), BY_TEMPLATE.replace('\n', "\r").into_bytes(), bold.into_bytes(), utf16]
+    {
         repo.write(LESSONS, bytes);
         let added = repo.learn("Mail is queued", &[]);
         let lessons = &repo.json(&["lessons", "list"])["lessons"];

@@ -37,7 +37,12 @@ impl WorkTree {
         if self.memory.concepts.versions(id) == std::slice::from_ref(record) {
             return Ok(());
         }
-        self.memory.concepts.workspace().write(&file_of(id), concepts::render(record).as_bytes()).map_err(file_problem)
+        self.memory
+            .concepts
+            .workspace()
+            .rewrite(&file_of(id), |_| concepts::render(record))
+            .map(drop)
+            .map_err(file_problem)
     }
 
     fn save_concept(&mut self, id: &str, record: &Record) -> Result<Concept> {

@@ -4,10 +4,11 @@ use std::collections::BTreeSet;
 
 use nexus_api::memory::{Lesson, LessonKind, NewLesson, Pattern, Patterns};
 use nexus_api::{DiffQuery, TargetQuery};
-use nexus_workspace::files::{FileError, KNOWLEDGE, MAX_WORKSPACE_BYTES, Workspace};
+use nexus_workspace::files::{FileError, KNOWLEDGE, Workspace};
 use nexus_workspace::memory::lessons::{self, Entry, HEADER, LESSONS_FILE, Member, Origin};
 use nexus_workspace::memory::search::citations;
-use nexus_workspace::memory::{short_id, with_lines, without_lines};
+use nexus_workspace::memory::short_id;
+use nexus_workspace::saved::{normalised, without_lines};
 
 use crate::git::lineage::Patience;
 use crate::memory::typed::{MAX_LINE_CHARS, MAX_TEXT_CHARS, optional, required};
@@ -96,23 +97,18 @@ impl WorkTree {
         let workspace = Workspace(&home);
         let append = || {
             let _lock = workspace.lock()?;
-            let old = workspace.read_bytes(LESSONS_FILE)?.filter(|old| !old.is_empty());
-            let new = with_lines(old.as_deref().unwrap_or(HEADER.as_bytes()), entries);
-            if new.len() as u64 > MAX_WORKSPACE_BYTES {
-                return Err(FileError::TooLarge(LESSONS_FILE.into()));
-            }
-            workspace.write(LESSONS_FILE, &new)?;
+            workspace.append(LESSONS_FILE, HEADER, entries)?;
 
             // With this, git keeps the entries that two branches both added at the end.
             let attributes = format!("{KNOWLEDGE}/.gitattributes");
-            let rules = workspace.read_bytes(&attributes)?.unwrap_or_default();
-            match nexus_syntax::decode(&rules).lines().any(|it| it.contains("LESSONS.md") && it.contains("merge")) {
+            let rules = workspace.read(&attributes)?.unwrap_or_default();
+            match rules.lines().any(|it| it.contains("LESSONS.md") && it.contains("merge")) {
                 true => Ok(()),
-                false => workspace.write(&attributes, &with_lines(&rules, "/LESSONS.md merge=union\n")),
+                false => workspace.append(&attributes, "", "/LESSONS.md merge=union\n"),
             }
         };
         append().map_err(|error| match error {
-            FileError::TooLarge(_) => {
+            FileError::Full(_) => {
                 file_problem(error).hint("remove old lessons; `nexus lessons list --stale` finds some")
             }
             _ => file_problem(error),
@@ -124,7 +120,7 @@ impl WorkTree {
         let workspace = Workspace(&home);
         let _lock = workspace.lock().map_err(file_problem)?;
         let bytes = workspace.read_bytes(LESSONS_FILE).map_err(file_problem)?.unwrap_or_default();
-        self.take_in_lessons(nexus_syntax::decode(&bytes).into_owned());
+        self.take_in_lessons(normalised(&bytes));
         self.place(|memory| &mut memory.lessons.shelf, Patience::Brief);
         let at = self.memory.lessons.position(id)?;
         let lines = &self.memory.lessons.spans[at].lines;

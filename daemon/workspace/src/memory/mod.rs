@@ -8,8 +8,6 @@ pub mod notes;
 pub mod search;
 pub mod secrets;
 
-use std::borrow::Cow;
-
 use xxhash_rust::xxh3::xxh3_64;
 
 /// Eight hex digits that stand for some text.
@@ -24,30 +22,6 @@ pub fn tidy(text: &str) -> String {
     let mut lines: Vec<_> = text.trim().lines().map(str::trim_end).collect();
     lines.dedup_by(|line, before| line.is_empty() && before.is_empty());
     lines.join("\n")
-}
-
-/// A file's bytes in a form that UTF-8 lines can be added to. Only UTF-16 has to change.
-fn editable(bytes: &[u8]) -> Cow<'_, [u8]> {
-    match bytes {
-        [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => nexus_syntax::decode(bytes).into_owned().into_bytes().into(),
-        _ => bytes.into(),
-    }
-}
-
-/// A file with more lines at its end, which take on its line endings.
-pub fn with_lines(bytes: &[u8], lines: &str) -> Vec<u8> {
-    let mut bytes = editable(bytes).into_owned();
-    let is_crlf = bytes.split_inclusive(|&byte| byte == b'\n').next().is_some_and(|line| line.ends_with(b"\r\n"));
-    let lines = if bytes.last().is_some_and(|&last| last != b'\n') { format!("\n{lines}") } else { lines.into() };
-    bytes.extend(if is_crlf { lines.replace('\n', "\r\n") } else { lines }.bytes());
-    bytes
-}
-
-/// A file without some of its lines, counted from 0. Every other byte stays.
-pub fn without_lines(bytes: &[u8], is_removed: impl Fn(usize) -> bool) -> Vec<u8> {
-    let bytes = editable(bytes);
-    let lines = bytes.split_inclusive(|&byte| byte == b'\n').enumerate();
-    lines.filter(|(at, _)| !is_removed(*at)).map(|(_, line)| line).collect::<Vec<_>>().concat()
 }
 
 /// Whether git wrote this line to mark a conflict.

@@ -2,7 +2,8 @@
 
 use nexus_api::memory::{Note, NoteKind, Word, one_line};
 
-use super::{bullet, labelled, short_id, with_lines, without_lines};
+use super::{bullet, labelled, short_id};
+use crate::saved::{normalised, with_lines, without_lines};
 
 pub const NOTES_FILE: &str = ".opencode/knowledge/NOTES.md";
 
@@ -10,7 +11,7 @@ const HEADER: &str = "# Notes for the work in hand\n\n";
 
 /// Each note with its line. A line that someone typed without a kind is a decision.
 fn located(bytes: &[u8]) -> Vec<(usize, Note)> {
-    let text = nexus_syntax::decode(bytes);
+    let text = normalised(bytes);
     let lines = text.lines().map(str::trim).enumerate().filter(|(_, line)| !line.is_empty() && !line.starts_with("# "));
     let note = |line| {
         let line = bullet(line).unwrap_or(line);

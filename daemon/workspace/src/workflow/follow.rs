@@ -98,7 +98,7 @@ impl Source {
     /// The stretches of code that this version has and `earlier` lacks.
     pub fn additions(&self, earlier: Option<&Self>) -> Vec<Lines> {
         let (before, after) = (earlier.map(|it| it.slice(&it.all())).unwrap_or_default(), self.slice(&self.all()));
-        let added = super::text::diff(&before, &after).into_iter().filter(|op| op.tag() != similar::DiffTag::Equal);
+        let added = crate::saved::diff(&before, &after).into_iter().filter(|op| op.tag() != similar::DiffTag::Equal);
         let code = |op: similar::DiffOp| {
             let mut filled = op.new_range().filter(|&at| !is_remark(after[at])).map(|at| at as u32 + 1);
             let first = filled.next()?;

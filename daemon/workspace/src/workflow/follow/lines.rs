@@ -4,8 +4,8 @@ use rustc_hash::FxHashMap;
 use similar::DiffTag;
 
 use super::Source;
+use crate::saved::diff;
 use crate::workflow::citation::Lines;
-use crate::workflow::text::diff;
 
 /// Lines that took the place of others are an edit of them only if they are this much alike.
 const EDIT_SIMILARITY: f64 = 0.3;
