@@ -4,6 +4,7 @@ mod leads;
 mod named;
 mod report;
 mod routes;
+mod selection;
 mod selector;
 mod vocabulary;
 

@@ -4,7 +4,6 @@
 
 mod payload;
 
-use std::io::Read;
 use std::time::Duration;
 
 use clap::ValueEnum;
@@ -21,7 +20,6 @@ use crate::session::{Session, print};
 use crate::{Ending, Result};
 
 const DEADLINE: Duration = Duration::from_secs(2);
-const MAX_PAYLOAD_BYTES: usize = 16 << 20;
 
 /// Each moment by its own name, and by the names that hosts have for it.
 const MOMENTS: [(Moment, &[&str]); 5] = [
@@ -63,24 +61,9 @@ pub(super) fn run(session: &mut Session, words: &[String]) -> Ending {
     Ending::Answered
 }
 
-/// The first whole JSON value, since a host may never close the pipe.
 fn read_payload<T: serde::de::DeserializeOwned>() -> Result<T> {
-    let garbled = |cause: &dyn std::fmt::Display| Problem::bad_input("bad-payload", format!("bad payload: {cause}"));
-    let (mut bytes, mut chunk) = (Vec::new(), [0; 1 << 16]);
-    while bytes.len() <= MAX_PAYLOAD_BYTES {
-        let count = std::io::stdin().read(&mut chunk).map_err(|error| garbled(&error))?;
-        bytes.extend(&chunk[..count]);
-        if count == bytes.len() || count == 0 || bytes.trim_ascii_end().ends_with(b"}") {
-            let json = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
-            match serde_json::Deserializer::from_slice(json).into_iter().next() {
-                Some(Ok(payload)) => return Ok(payload),
-                Some(Err(error)) if count == 0 || !error.is_eof() => return Err(garbled(&error)),
-                None if count == 0 => return Err(garbled(&"it is empty")),
-                _ => {}
-            }
-        }
-    }
-    Err(garbled(&"it is larger than 16 MiB"))
+    payload::first_value(std::io::stdin().lock())
+        .map_err(|cause| Problem::bad_input("bad-payload", format!("bad payload: {cause}")))
 }
 
 fn answer(session: &mut Session, host: Host, moment: Moment, source: String) -> Result<Option<Value>> {

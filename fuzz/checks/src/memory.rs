@@ -1,0 +1,94 @@
+//! Lessons, notes and concepts.
+
+use std::collections::BTreeSet;
+
+use nexus_api::memory::{LessonKind, NewLesson, Note, NoteKind};
+use nexus_workspace::memory::concepts::{self, Record};
+use nexus_workspace::memory::lessons::{self, Entry, Origin, split};
+use nexus_workspace::memory::search::Index;
+use nexus_workspace::memory::{notes, secrets, tidy};
+use nexus_workspace::saved::{normalised, with_lines, without_lines};
+
+use crate::{parts, resaved};
+
+const ID: &str = "c0ffee42";
+
+fn rendered(lesson: &NewLesson) -> String {
+    lessons::render(lesson, &Origin { id: ID.into(), date: "2026-05-04 11:40".into(), ..Origin::default() })
+}
+
+fn entries(bytes: &[u8]) -> Vec<String> {
+    let text = normalised(bytes);
+    split(&text).into_iter().map(|span| text[span.bytes].into()).collect()
+}
+
+/// Adding or removing a lesson leaves the others as they were.
+pub fn lessons(data: &[u8]) {
+    let text = normalised(data);
+    let (spans, before) = (split(&text), entries(data));
+    assert!(spans.windows(2).all(|pair| pair[0].lines.end <= pair[1].lines.start));
+    assert_eq!(spans.iter().map(|span| &span.id).collect::<BTreeSet<_>>().len(), spans.len());
+    let hashes: Vec<_> = spans.iter().map(|span| span.hash).collect();
+    Index::default().update(&hashes, |at| Entry::parse(&before[at]).into_document());
+
+    let entry = rendered(&NewLesson { text: "Mail is queued".into(), ..NewLesson::default() });
+    let mut after = entries(&with_lines(data, &entry));
+    assert_eq!(after.pop().map(|added| Entry::parse(&added).text).as_deref(), Some("Mail is queued"));
+    assert_eq!(after, before);
+
+    if let Some(at) = data.len().checked_rem(spans.len()) {
+        let left = entries(&without_lines(data, |line| spans[at].lines.contains(&line)));
+        assert_eq!(left, [&before[..at], &before[at + 1..]].concat());
+    }
+}
+
+/// Whatever is given as a lesson is one entry, and sets no field.
+pub fn new_lesson(data: &[u8]) {
+    let [text, title, when] = parts(data).map(|part| tidy(&part));
+    secrets::find(&text);
+    if text.is_empty() {
+        return;
+    }
+    let lesson = NewLesson {
+        text,
+        title: Some(title),
+        when: Some(when),
+        kind: Some(LessonKind::Gotcha),
+        ..NewLesson::default()
+    };
+    let file = format!("{}{}", lessons::HEADER, rendered(&lesson));
+    let [span] = &split(&file)[..] else { panic!("not one entry:\n{file}") };
+    let entry = Entry::parse(&file[span.bytes.clone()]);
+    assert!(span.id == ID && entry.kind == lesson.kind && entry.groups.is_empty(), "{file}");
+    let letters = |text: &str| text.replace(|c: char| !c.is_alphabetic(), "");
+    assert!(letters(&entry.text).starts_with(&letters(&lesson.text)), "{:?} is read from:\n{file}", entry.text);
+}
+
+/// A note is read back as it was given, after those that were there.
+pub fn notes(data: &[u8]) {
+    let said =
+        |bytes: &[u8]| notes::parse(bytes).into_iter().map(|Note { kind, text, .. }| (kind, text)).collect::<Vec<_>>();
+    let mut expected = said(data);
+    resaved(&normalised(data)).iter().for_each(|bytes| assert_eq!(said(bytes), expected));
+    let Some((_, text)) = expected.first().filter(|(_, text)| !text.is_empty()).cloned() else { return };
+    // At the start of a file, these would be a byte-order mark.
+    if !normalised(data).contains(['\u{feff}', '\u{fffd}']) {
+        expected.retain(|(_, other)| *other != text);
+        expected.push((NoteKind::Constraint, text.clone()));
+        assert_eq!(said(&notes::with(data, NoteKind::Constraint, &text)), expected);
+    }
+}
+
+/// A concept is read back as it was written, whether it came from a file or from a command.
+pub fn concept(data: &[u8]) {
+    let text = normalised(data);
+    let read = concepts::parse("billing", &text).unwrap_or_default();
+    let name = nexus_api::memory::one_line(&tidy(text.lines().next().unwrap_or_default()));
+    let given = Record::new(name, nexus_api::memory::ConceptKind::Module, tidy(&text));
+    for record in read.into_iter().chain([given]) {
+        let (id, file) = (concepts::slug(&record.name), concepts::render(&record));
+        assert!(!id.contains(['/', '.']) && id.len() < 250, "{id}");
+        record.document();
+        assert_eq!(concepts::parse(&id, &normalised(file.as_bytes())), Ok(vec![record]), "{file}");
+    }
+}
