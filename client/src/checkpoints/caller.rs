@@ -72,7 +72,7 @@ fn usage_in(line: &Value) -> Option<(u64, Option<u64>)> {
     let (claude, codex) = (&line["message"]["usage"], &line["payload"]["info"]);
     let usage = if claude.is_object() {
         let parts = ["input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens"];
-        (parts.iter().filter_map(|part| claude[part].as_u64()).sum(), None)
+        (parts.iter().filter_map(|part| claude[part].as_u64()).fold(0, u64::saturating_add), None)
     } else if codex.is_object() {
         (codex["last_token_usage"]["input_tokens"].as_u64()?, codex["model_context_window"].as_u64())
     } else {

@@ -39,6 +39,7 @@ pub struct Frame<'f> {
     /// Newest first.
     pub sessions: &'f [SessionSummary],
     pub jobs: &'f [Job],
+    pub left_out: usize,
     /// Rows come from several repositories, so each says which.
     pub names_repositories: bool,
     pub shows_old: bool,
@@ -61,7 +62,11 @@ impl Frame<'_> {
             (_, true, _) => format!("; {hidden} old hidden, v shows them"),
             (_, false, _) => format!("; {hidden} old hidden, --old shows them"),
         };
-        let title = format!("Checkpoints: {}{old}; in {}", counted(sessions.len(), "session"), self.place);
+        let more = match self.left_out {
+            0 => String::new(),
+            count => format!("; {count} older need --limit 0"),
+        };
+        let title = format!("Checkpoints: {}{old}{more}; in {}", counted(sessions.len(), "session"), self.place);
         let mut lines = vec![(Tone::Heading, printable(&title).into_owned())];
         lines.extend(table(SESSION_HEADER, SESSION_WIDTHS, &sessions, width));
         if !jobs.is_empty() {

@@ -21,6 +21,8 @@ use crate::session::{Session, print};
 use crate::{Ending, Result};
 
 const DEFAULT_WIDTH: usize = 120;
+/// More rows than a screen has.
+const NEWEST_ROWS: u32 = 100;
 /// How soon a new checkpoint or a signal is noticed.
 const LOOK_INTERVAL: Duration = Duration::from_millis(250);
 
@@ -44,6 +46,9 @@ pub struct Watch {
 struct Activity {
     sessions: Vec<SessionSummary>,
     jobs: Vec<Job>,
+    /// The sessions and jobs that are older than those.
+    #[serde(skip)]
+    left_out: usize,
     /// The two answers as they came, to tell whether anything is new.
     #[serde(skip)]
     bodies: [String; 2],
@@ -87,7 +92,8 @@ impl Watch {
     fn look(&self, session: &mut Session, activity: &mut Activity) -> Result<bool> {
         session.forget_a_lost_daemon();
         let mut ask = |route| {
-            let question = session.question(Some(Format::Json));
+            let mut question = session.question(Some(Format::Json));
+            question.limit = question.limit.or((!session.json).then_some(NEWEST_ROWS));
             session
                 .send(&Request::get(route).with(&SessionsQuery { all_repos: self.all_repos }).with(&question))
                 .map(|reply| reply.body)
@@ -96,9 +102,9 @@ impl Watch {
         let is_new = bodies != activity.bodies;
         if is_new {
             let garbled = |error| Problem::failure("garbled-answer", error);
-            let sessions = serde_json::from_str::<Sessions>(&bodies[0]).map_err(garbled)?.sessions;
-            *activity =
-                Activity { sessions, jobs: serde_json::from_str::<Jobs>(&bodies[1]).map_err(garbled)?.jobs, bodies };
+            let Sessions { sessions, total } = serde_json::from_str(&bodies[0]).map_err(garbled)?;
+            let Jobs { jobs, total: total_jobs } = serde_json::from_str(&bodies[1]).map_err(garbled)?;
+            *activity = Activity { left_out: total + total_jobs - sessions.len() - jobs.len(), sessions, jobs, bodies };
         }
         Ok(is_new)
     }
@@ -109,10 +115,19 @@ impl Watch {
         } else {
             session.dir.components().as_path().to_string_lossy()
         };
-        let Activity { sessions, jobs, .. } = activity;
+        let (Activity { sessions, jobs, .. }, left_out) = (activity, activity.left_out);
         let (names_repositories, shows_old, is_live) = (self.all_repos, self.old, !self.once);
-        Frame { place: &place, sessions, jobs, names_repositories, shows_old, is_live, now: jiff::Timestamp::now() }
-            .lines(width)
+        Frame {
+            place: &place,
+            sessions,
+            jobs,
+            left_out,
+            names_repositories,
+            shows_old,
+            is_live,
+            now: jiff::Timestamp::now(),
+        }
+        .lines(width)
     }
 
     fn plain(&self, session: &Session, activity: &Activity) -> String {

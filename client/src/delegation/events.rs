@@ -75,8 +75,13 @@ impl Events {
             }
             "step_finish" => {
                 let counts = ["/input", "/output", "/reasoning", "/cache/read", "/cache/write"];
-                let summed = || counts.iter().filter_map(|count| part["tokens"].pointer(count)?.as_u64()).sum();
-                tally.tokens += part["tokens"]["total"].as_u64().unwrap_or_else(summed);
+                let summed = || {
+                    counts
+                        .iter()
+                        .filter_map(|count| part["tokens"].pointer(count)?.as_u64())
+                        .fold(0, u64::saturating_add)
+                };
+                tally.tokens = tally.tokens.saturating_add(part["tokens"]["total"].as_u64().unwrap_or_else(summed));
                 tally.cost += part["cost"].as_f64().unwrap_or_default();
                 self.last_reason = Some(text(&part["reason"]));
                 // After an overflow it compacts and goes on, though it still exits 1.

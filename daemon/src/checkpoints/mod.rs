@@ -73,14 +73,8 @@ async fn list_sessions(
     Params(query): Params<SessionsQuery>,
 ) -> Answered {
     on_disk(move || {
-        let mut sessions = match query.all_repos {
-            true => app.repos.roots().iter().filter_map(|root| app.repos.logs.sessions(root).ok()).flatten().collect(),
-            false => app.repos.logs.sessions(&app.repos.root_of(&question.repo)?)?,
-        };
-        sessions.sort_by_cached_key(|session| (std::cmp::Reverse(logs::last_event(session)), session.id.clone()));
-        let total = sessions.len();
-        sessions.truncate(question.cap(BRIEF_SESSIONS));
-        Answer::to(&question, &Sessions { sessions, total })
+        let roots = if query.all_repos { app.repos.roots() } else { vec![app.repos.root_of(&question.repo)?] };
+        Answer::to(&question, &app.repos.logs.sessions(&roots, question.cap(BRIEF_SESSIONS))?)
     })
     .await
 }
@@ -98,7 +92,7 @@ async fn inspect_session(
         let as_path = query.session.ends_with(".jsonl").then(|| typed.to_string_lossy().into_owned());
         let path = as_path.or_else(|| log_path(&query.session)).unwrap_or_default();
         let real = Workspace(&root).locate(&path).map_err(file_problem)?;
-        match real.is_file().then(|| logs::read_once(&root, &real)) {
+        match app.repos.logs.session(&root, &real) {
             Some(session) if session.state != SessionState::Error => Answer::to(&question, &session),
             Some(session) => {
                 Err(Problem::bad_input("bad-log", format!("{} {}", session.file, session.error.unwrap_or_default()))

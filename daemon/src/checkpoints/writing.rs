@@ -12,7 +12,7 @@ use nexus_workspace::checkpoints::{FOLDER, checkpoint_lines, closing_line, log_p
 use nexus_workspace::files::{FileError, MAX_WORKSPACE_BYTES, Workspace};
 use nexus_workspace::settings::{SETTINGS_FILE, Settings};
 
-use super::{Logs, logs};
+use super::Logs;
 use crate::{Result, file_problem, lock};
 
 const DEFAULT_INPUT_LIMIT: u64 = 200_000;
@@ -95,7 +95,7 @@ impl Logs {
     pub(super) fn close(&self, root: &Path, session: &str) -> Result<()> {
         let (file, workspace) = (log_of(session)?, Workspace(root));
         let real = workspace.locate(&file).map_err(file_problem)?;
-        if real.is_file() && logs::read_once(root, &real).state == SessionState::Open {
+        if self.session(root, &real).is_some_and(|it| it.state == SessionState::Open) {
             append(workspace, &file, &closing_line(session))?;
         }
         Ok(())

@@ -9,21 +9,17 @@ use nexus_workspace::memory::instructions::{cascade, read_loaded, rewrite};
 use utoipa_axum::routes;
 
 use crate::Result;
+use crate::checkpoints::on_disk;
 use crate::http::{Answer, Answered, Body, Params, Refusal, Routes};
 
 pub fn routes() -> Routes {
     Routes::new().routes(routes!(instructions)).routes(routes!(rewrite_prompt))
 }
 
-/// A slow mount above the directory must not hold up other questions.
-async fn aside<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T, Refusal> {
-    Ok(tokio::task::spawn_blocking(work).await.map_err(|error| Problem::failure("internal-error", error))??)
-}
-
 /// Lists the AGENTS.md and CLAUDE.md files for the directory `repo`, from the root of the file system down.
 #[utoipa::path(get, path = "/instructions", tag = "memory", params(Question, InstructionsQuery), responses((status = OK, body = Instructions)))]
 async fn instructions(Params(question): Params<Question>, Params(query): Params<InstructionsQuery>) -> Answered {
-    aside(move || {
+    on_disk(move || {
         let (typed, bad) = (&question.repo, |detail| Problem::bad_input("bad-repo", detail).hint("check the path"));
         if !Path::new(typed).is_absolute() {
             return Err(bad(format!("repo must be an absolute path, and {typed:?} is not")));
@@ -39,7 +35,7 @@ async fn instructions(Params(question): Params<Question>, Params(query): Params<
 /// Adds the instruction files from above the work tree to OpenCode's system prompt, and puts the innermost last.
 #[utoipa::path(post, path = "/instructions/rewrite", tag = "memory", request_body = PromptRewrite, responses((status = OK, body = RewrittenPrompt)))]
 async fn rewrite_prompt(Body(request): Body<PromptRewrite>) -> Result<Json<RewrittenPrompt>, Refusal> {
-    aside(move || {
+    on_disk(move || {
         let parent = Path::new(&request.worktree).parent().filter(|parent| parent.is_absolute());
         let Instructions { files, skipped } = parent.map(cascade).unwrap_or_default();
         let system = rewrite(&request, &files, read_loaded);

@@ -1,5 +1,6 @@
 //! An index of lessons or concepts, kept level with the texts, the graph and git's renames.
 
+use std::cell::OnceCell;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
@@ -21,7 +22,8 @@ pub(super) struct Shelf {
     missing: (Option<u64>, Vec<String>),
     places: Places,
     /// The generation and the lineage's version for which `places` holds.
-    placed_at: Option<(u64, u64)>,
+    pub placed_at: Option<(u64, u64)>,
+    stale: OnceCell<Vec<usize>>,
 }
 
 /// The best documents, each with why it matched, and how many match in all.
@@ -69,6 +71,12 @@ impl Shelf {
         self.places.standing(&self.index, document, &tree.graph, tree)
     }
 
+    /// The documents that cite something that is gone, in their order.
+    pub fn stale(&self, tree: &WorkTree) -> &[usize] {
+        let is_stale = |document: &usize| self.standing(tree, *document).stale_reason.is_some();
+        self.stale.get_or_init(|| (0..self.index.count()).filter(is_stale).collect())
+    }
+
     /// Says so if a path that is missing may yet turn out to have been renamed.
     pub fn doubt(&self, tree: &WorkTree) -> Option<String> {
         let is_unexplained = |path: &String| !tree.departures().contains_key(path.as_str());
@@ -91,6 +99,7 @@ impl WorkTree {
         let now = Some((self.generation, self.memory.lineage.version));
         if shelf.placed_at != now {
             (shelf.places, shelf.placed_at) = (Places::find(&shelf.index, &self.graph, missing, self), now);
+            shelf.stale.take();
         }
         *shelf_of(&mut self.memory) = shelf;
     }

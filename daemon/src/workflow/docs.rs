@@ -38,7 +38,7 @@ fn is_page(path: &str) -> bool {
 fn citations(page: &str, source: &str) -> Vec<(Citation, String)> {
     let mut found = Vec::new();
     for block in blocks(source, |_| false) {
-        let linked = block.links.iter().filter_map(|link| Citation::parse(link, &block, page, source));
+        let linked = block.links.iter().filter_map(|link| Citation::parse(link, page, source));
         // `page.md#heading` is a link between pages.
         let linked: Vec<_> = linked.filter(|it| !matches!(it.targets[0], Target::Symbol(_))).collect();
         let is_apart = |it: &Citation| !linked.iter().any(|link| link.range.contains(&it.range.start));

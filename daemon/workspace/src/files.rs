@@ -122,13 +122,8 @@ impl Workspace<'_> {
         Ok(new != old)
     }
 
-    /// Adds lines to a file, after `header` if it has none yet.
-    pub fn append(self, path: &str, header: &str, lines: &str) -> Result<(), FileError> {
-        let old = self.read_bytes(path)?.filter(|old| !old.is_empty());
-        self.write_readable(path, &saved::with_lines(old.as_deref().unwrap_or(header.as_bytes()), lines))
-    }
-
-    fn write_readable(self, path: &str, bytes: &[u8]) -> Result<(), FileError> {
+    /// As [`Self::write`], for a file that Nexus must be able to read again.
+    pub fn write_readable(self, path: &str, bytes: &[u8]) -> Result<(), FileError> {
         if bytes.len() as u64 > MAX_WORKSPACE_BYTES {
             Err(FileError::Full(path.into()))
         } else {

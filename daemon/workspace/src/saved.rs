@@ -12,7 +12,13 @@ const BOM: &[u8] = b"\xEF\xBB\xBF";
 /// After this, a diff settles for an answer that is right but not the shortest.
 const DIFF_PATIENCE: Duration = Duration::from_secs(1);
 
+/// Text that is copied from a page has no-break spaces, which look like any other and would hide a heading.
 pub fn normalised(bytes: &[u8]) -> String {
+    let text = with_plain_endings(bytes);
+    if text.contains('\u{a0}') { text.replace('\u{a0}', " ") } else { text }
+}
+
+pub fn with_plain_endings(bytes: &[u8]) -> String {
     let text = nexus_syntax::decode(bytes);
     if !text.contains('\r') {
         return text.into_owned();
@@ -123,7 +129,8 @@ mod tests {
     use super::*;
 
     #[test]
-    fn every_line_ending_is_one() {
+    fn every_line_ending_and_space_is_one() {
+        assert_eq!(normalised("##\u{a0}Task".as_bytes()), "## Task");
         assert_eq!(normalised(b"\xEF\xBB\xBFa\r\nb\r\rc\nd\r\r\ne\r"), "a\nb\n\nc\nd\ne\n");
     }
 

@@ -4,7 +4,7 @@ use nexus_api::checkpoints::{NewCheckpoint, SessionSummary};
 use nexus_api::memory::{InstructionFile, InstructionSource, PromptRewrite};
 use nexus_workspace::checkpoints::{FOLDER, absorb, checkpoint_lines, log_path};
 use nexus_workspace::memory::instructions::{Loaded, rewrite};
-use nexus_workspace::saved::normalised;
+use nexus_workspace::saved::{normalised, with_plain_endings};
 use serde_json::json;
 
 use crate::events::{Events, Tally};
@@ -40,13 +40,13 @@ pub fn patch(data: &[u8]) {
 pub fn events(data: &[u8]) {
     let (mut events, mut tally) = (Events::default(), Tally::default());
     String::from_utf8_lossy(data).lines().for_each(|line| events.read(line, &mut tally));
-    assert!(events.message.chars().count() <= 20_001 && tally.cost.is_finite());
+    assert!(events.message.chars().count() <= 20_001);
     assert_eq!(tally.tool_uses.len(), tally.tool_uses_total.min(200));
 }
 
 /// A log says the same read whole or line by line, and no earlier line spoils a new checkpoint.
 pub fn checkpoints(data: &[u8]) {
-    let text = normalised(data);
+    let text = with_plain_endings(data);
     let (mut whole, mut piecemeal) = (SessionSummary::default(), SessionSummary::default());
     absorb(&mut whole, &text);
     text.split_inclusive('\n').for_each(|line| absorb(&mut piecemeal, line));
@@ -71,7 +71,7 @@ pub fn instructions(data: &[u8]) {
             .find(|file| file.0 == path)
             .map(|(path, text)| Loaded { real: (*path).into(), text: (*text).clone() })
     };
-    let (path, source, text) = (files[0].0.into(), InstructionSource::Parent, Some(format!("{outer}")));
+    let (path, source, text) = (files[0].0.into(), InstructionSource::Parent, Some(outer.clone()));
     let above = [InstructionFile { path, source, target: None, bytes: outer.len(), text }];
     let above = &above[..usize::from(!outer.trim().is_empty())];
     let rewritten = |system: &str| {

@@ -7,7 +7,7 @@ use nexus_workspace::memory::concepts::{self, Record};
 use nexus_workspace::memory::lessons::{self, Entry, Origin, split};
 use nexus_workspace::memory::search::Index;
 use nexus_workspace::memory::{notes, secrets, tidy};
-use nexus_workspace::saved::{normalised, with_lines, without_lines};
+use nexus_workspace::saved::normalised;
 
 use crate::{parts, resaved};
 
@@ -32,13 +32,18 @@ pub fn lessons(data: &[u8]) {
     Index::default().update(&hashes, |at| Entry::parse(&before[at]).into_document());
 
     let entry = rendered(&NewLesson { text: "Mail is queued".into(), ..NewLesson::default() });
-    let mut after = entries(&with_lines(data, &entry));
+    let mut after = entries(&lessons::with(data, &entry));
     assert_eq!(after.pop().map(|added| Entry::parse(&added).text).as_deref(), Some("Mail is queued"));
     assert_eq!(after, before);
 
     if let Some(at) = data.len().checked_rem(spans.len()) {
-        let left = entries(&without_lines(data, |line| spans[at].lines.contains(&line)));
-        assert_eq!(left, [&before[..at], &before[at + 1..]].concat());
+        let left = entries(&lessons::without(data, &spans, at));
+        let (mut rest, others) = (left.iter(), [&before[..at], &before[at + 1..]].concat());
+        assert!(others.iter().all(|other| rest.any(|it| it == other)), "{others:?} became {left:?}");
+        // The title of a section that is now empty counts as an entry.
+        assert!(
+            left.iter().filter(|it| it.contains('\n')).count() <= others.iter().filter(|it| it.contains('\n')).count()
+        );
     }
 }
 
@@ -56,7 +61,7 @@ pub fn new_lesson(data: &[u8]) {
         kind: Some(LessonKind::Gotcha),
         ..NewLesson::default()
     };
-    let file = format!("{}{}", lessons::HEADER, rendered(&lesson));
+    let file = normalised(&lessons::with(b"", &rendered(&lesson)));
     let [span] = &split(&file)[..] else { panic!("not one entry:\n{file}") };
     let entry = Entry::parse(&file[span.bytes.clone()]);
     assert!(span.id == ID && entry.kind == lesson.kind && entry.groups.is_empty(), "{file}");

@@ -92,7 +92,7 @@ pub struct Lessons {
 }
 
 /// Lessons that repeat each other.
-#[derive(Serialize, Deserialize, ToSchema)]
+#[derive(Clone, Serialize, Deserialize, ToSchema)]
 pub struct Pattern {
     #[serde(rename = "type")]
     pub kind: Option<LessonKind>,

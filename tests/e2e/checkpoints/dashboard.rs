@@ -42,6 +42,19 @@ fn one_frame_groups_its_rows_and_hides_old_ones() {
     assert_has(&world.nexus(&["checkpoint", "watch", "--once", "--all-repos", "--old"]).exits(0), "repo: Invoice");
 }
 
+#[test]
+fn a_frame_has_the_newest_rows_and_the_unreadable_ones_and_counts_the_rest() {
+    let world = World::new();
+    let repo = world.repo("--- a.ts");
+    fill(&repo);
+    let ancient = repo.read(".agent-checkpoints/old.jsonl");
+    (0..120).for_each(|copy| repo.write(&format!(".agent-checkpoints/{copy}.jsonl"), &ancient));
+    let frame = repo.nexus(&["checkpoint", "watch", "--once", "--old"]).exits(0);
+    ["100 sessions; 24 older need --limit 0", "Invoice", "garbled"].iter().for_each(|part| assert_has(&frame, part));
+    assert_has(&repo.nexus(&["checkpoint", "watch", "--once", "--old", "--limit=0"]).exits(0), "124 sessions; in");
+    assert_eq!(repo.json(&["checkpoint", "watch"])["sessions"].as_array().unwrap().len(), 124);
+}
+
 /// A tmux server of this world's own, with the dashboard in its one window.
 struct Terminal<'w>(&'w World);
 

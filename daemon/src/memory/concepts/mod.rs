@@ -210,13 +210,11 @@ impl WorkTree {
         let store = &self.memory.concepts;
         let mut roots: Vec<_> = store.live.iter().filter(|id| store.live(paths::parent(id)).is_none()).collect();
         roots.sort_by_cached_key(|id| store.live(id).map(|record| record.name.to_lowercase()));
-        let stale =
-            store.live.iter().enumerate().filter(|(at, _)| store.shelf.standing(self, *at).stale_reason.is_some());
         let stats = ConceptStats {
             nodes: store.live.len(),
             edges: store.live.iter().map(|id| store.links(id).count()).sum(),
             removed: store.files.values().filter(|file| file.versions.is_ok()).count() - store.live.len(),
-            stale: stale.map(|(_, id)| id.clone()).collect(),
+            stale: store.shelf.stale(self).iter().map(|&at| store.live[at].clone()).collect(),
         };
         Ok(ConceptRoots {
             total: roots.len(),

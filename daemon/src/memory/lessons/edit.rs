@@ -2,13 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use nexus_api::memory::{Lesson, LessonKind, NewLesson, Pattern, Patterns};
+use nexus_api::memory::{Lesson, NewLesson};
 use nexus_api::{DiffQuery, TargetQuery};
 use nexus_workspace::files::{FileError, KNOWLEDGE, Workspace};
-use nexus_workspace::memory::lessons::{self, Entry, HEADER, LESSONS_FILE, Member, Origin};
+use nexus_workspace::memory::lessons::{self, LESSONS_FILE, Origin};
 use nexus_workspace::memory::search::citations;
 use nexus_workspace::memory::short_id;
-use nexus_workspace::saved::{normalised, without_lines};
+use nexus_workspace::saved::{normalised, with_lines};
 
 use crate::git::lineage::Patience;
 use crate::memory::typed::{MAX_LINE_CHARS, MAX_TEXT_CHARS, optional, required};
@@ -81,7 +81,7 @@ impl WorkTree {
         Some(format!("risk={risk} score={} callers={callers}", reach.tally().score))
     }
 
-    fn origin(&self, text: &str) -> Origin {
+    pub(super) fn origin(&self, text: &str) -> Origin {
         let (now, head) = (jiff::Timestamp::now(), self.git.as_ref().ok().and_then(|git| git.head().ok()));
         Origin {
             id: short_id(&format!("{now} {} {text}", std::process::id())),
@@ -92,19 +92,20 @@ impl WorkTree {
         }
     }
 
-    fn append_lessons(&mut self, entries: &str) -> Result<()> {
+    pub(super) fn append_lessons(&mut self, entries: &str) -> Result<()> {
         let home = self.home_of(LESSONS_FILE);
         let workspace = Workspace(&home);
         let append = || {
             let _lock = workspace.lock()?;
-            workspace.append(LESSONS_FILE, HEADER, entries)?;
+            let old = workspace.read_bytes(LESSONS_FILE)?.unwrap_or_default();
+            workspace.write_readable(LESSONS_FILE, &lessons::with(&old, entries))?;
 
             // With this, git keeps the entries that two branches both added at the end.
             let attributes = format!("{KNOWLEDGE}/.gitattributes");
-            let rules = workspace.read(&attributes)?.unwrap_or_default();
-            match rules.lines().any(|it| it.contains("LESSONS.md") && it.contains("merge")) {
+            let rules = workspace.read_bytes(&attributes)?.unwrap_or_default();
+            match normalised(&rules).lines().any(|it| it.contains("LESSONS.md") && it.contains("merge")) {
                 true => Ok(()),
-                false => workspace.append(&attributes, "", "/LESSONS.md merge=union\n"),
+                false => workspace.write(&attributes, &with_lines(&rules, "/LESSONS.md merge=union\n")),
             }
         };
         append().map_err(|error| match error {
@@ -123,50 +124,9 @@ impl WorkTree {
         self.take_in_lessons(normalised(&bytes));
         self.place(|memory| &mut memory.lessons.shelf, Patience::Brief);
         let at = self.memory.lessons.position(id)?;
-        let lines = &self.memory.lessons.spans[at].lines;
-        workspace.write(LESSONS_FILE, &without_lines(&bytes, |line| lines.contains(&line))).map_err(file_problem)?;
+        workspace
+            .write(LESSONS_FILE, &lessons::without(&bytes, &self.memory.lessons.spans, at))
+            .map_err(file_problem)?;
         Ok(self.whole_lesson(at))
-    }
-
-    /// Lessons that a recorded pattern sums up already, and stale ones, are left out.
-    pub(super) fn reflect(&mut self, write: bool, limit: usize) -> Result<Patterns> {
-        self.load_lessons(Patience::Full)?;
-        let book = &self.memory.lessons;
-        let mut settled = BTreeSet::new();
-        for (at, span) in book.spans.iter().enumerate() {
-            let groups = Entry::parse(book.raw(at)).groups;
-            settled.extend((!groups.is_empty()).then(|| span.id.clone()).into_iter().chain(groups));
-        }
-        let all = (0..book.spans.len()).map(|at| self.lesson(at, None));
-        let open: Vec<_> = all.filter(|lesson| !lesson.stale && !settled.contains(&lesson.id)).collect();
-        let said = |lesson: &'_ Lesson| if lesson.text.is_empty() { lesson.title.clone() } else { lesson.text.clone() };
-        let texts: Vec<_> = open.iter().map(said).collect();
-        let members: Vec<_> =
-            open.iter().zip(&texts).map(|(it, text)| Member { kind: it.kind, text, files: &it.files }).collect();
-        let pattern = |group: lessons::Group| Pattern {
-            lessons: group.members.iter().map(|&at| open[at].id.clone()).collect(),
-            proposal: texts[group.typical].clone(),
-            kind: group.kind,
-            subject: group.subject,
-            files: group.files,
-        };
-        let mut patterns: Vec<_> = lessons::groups(&members).into_iter().map(pattern).collect();
-        let total = patterns.len();
-        if write && total > 0 {
-            self.append_lessons(&patterns.iter().map(|pattern| self.pattern_entry(pattern)).collect::<String>())?;
-        }
-        patterns.truncate(limit);
-        Ok(Patterns { patterns, total, written: write })
-    }
-
-    fn pattern_entry(&self, pattern: &Pattern) -> String {
-        let lesson = NewLesson {
-            text: pattern.proposal.clone(),
-            title: Some(format!("Pattern of {} lessons about {}", pattern.lessons.len(), pattern.subject)),
-            files: pattern.files.clone(),
-            kind: pattern.kind.or(Some(LessonKind::Pattern)),
-            ..NewLesson::default()
-        };
-        lessons::render(&lesson, &Origin { groups: pattern.lessons.clone(), ..self.origin(&pattern.lessons[0]) })
     }
 }

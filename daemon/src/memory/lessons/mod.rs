@@ -1,10 +1,11 @@
 //! Keeps the index of LESSONS.md level with the file, and answers from it.
 
 mod edit;
+mod reflect;
 mod routes;
 
 use nexus_api::Problem;
-use nexus_api::memory::{Lesson, Lessons, SearchQuery};
+use nexus_api::memory::{Lesson, Lessons, Pattern, SearchQuery};
 use nexus_workspace::files::Workspace;
 use nexus_workspace::memory::lessons::{Entry, LESSONS_FILE, Span, split};
 use nexus_workspace::memory::search::{Query, Standing};
@@ -21,6 +22,8 @@ pub(super) struct Book {
     text: String,
     spans: Vec<Span>,
     shelf: Shelf,
+    /// With the state of the shelf for which they hold.
+    patterns: (Option<(u64, u64)>, Vec<Pattern>),
 }
 
 impl Book {
@@ -51,7 +54,7 @@ impl WorkTree {
             let (spans, mut shelf) = (split(&text), std::mem::take(&mut self.memory.lessons.shelf));
             let hashes: Vec<_> = spans.iter().map(|span| span.hash).collect();
             shelf.stock(self, "lessons", &hashes, |at| Entry::parse(&text[spans[at].bytes.clone()]).into_document());
-            self.memory.lessons = Book { stamp: None, text, spans, shelf };
+            self.memory.lessons = Book { stamp: None, text, spans, shelf, patterns: Default::default() };
         }
     }
 
@@ -121,10 +124,11 @@ impl WorkTree {
     fn list_lessons(&mut self, only_stale: bool, limit: usize) -> Result<Lessons> {
         self.load_lessons(Patience::Full)?;
         let book = &self.memory.lessons;
-        let is_listed = |at: &usize| !only_stale || book.shelf.standing(self, *at).stale_reason.is_some();
-        let listed: Vec<_> = (0..book.spans.len()).rev().filter(is_listed).collect();
-        let lessons = listed.iter().take(limit).map(|&at| self.lesson(at, None)).collect();
-        Ok(Lessons { lessons, total: listed.len(), notes: book.shelf.doubt(self).into_iter().collect() })
+        let stale = only_stale.then(|| book.shelf.stale(self));
+        let total = stale.map_or(book.spans.len(), <[_]>::len);
+        let newest = (0..total).rev().take(limit).map(|at| stale.map_or(at, |stale| stale[at]));
+        let lessons = newest.map(|at| self.lesson(at, None)).collect();
+        Ok(Lessons { lessons, total, notes: book.shelf.doubt(self).into_iter().collect() })
     }
 
     fn show_lesson(&mut self, id: &str) -> Result<Lesson> {

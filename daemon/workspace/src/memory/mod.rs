@@ -18,7 +18,7 @@ pub fn short_id(text: &str) -> String {
 /// Typed text with `\n` as its only control character, and no blank line at an end or after another.
 pub fn tidy(text: &str) -> String {
     let text = text.replace("\r\n", "\n").replace(['\r', '\u{85}', '\u{2028}', '\u{2029}'], "\n").replace('\t', "    ");
-    let text = text.replace(|c: char| c.is_control() && c != '\n', " ").replace('\u{feff}', "");
+    let text = text.replace(|c: char| c.is_control() && c != '\n' || c == '\u{a0}', " ").replace('\u{feff}', "");
     let mut lines: Vec<_> = text.trim().lines().map(str::trim_end).collect();
     lines.dedup_by(|line, before| line.is_empty() && before.is_empty());
     lines.join("\n")
@@ -33,7 +33,7 @@ fn is_conflict_marker(line: &str) -> bool {
 fn bullet(line: &str) -> Option<&str> {
     let unnumbered = line.trim_start_matches(|c: char| c.is_ascii_digit());
     let marks: &[char] = if unnumbered.len() < line.len() { &['.', ')'] } else { &['-', '*', '+', '•'] };
-    unnumbered.strip_prefix(marks).filter(|rest| rest.starts_with([' ', '\t', '\u{a0}'])).map(str::trim)
+    unnumbered.strip_prefix(marks).filter(|rest| rest.starts_with([' ', '\t'])).map(str::trim)
 }
 
 /// The label, in lower case, and the value of `Label: value`, either of which may be bold.

@@ -86,7 +86,7 @@ pub fn has_extension(path: &str) -> bool {
 }
 
 impl Citation {
-    pub fn parse(span: &Span, block: &Block, file: &str, source: &str) -> Option<Self> {
+    pub fn parse(span: &Span, file: &str, source: &str) -> Option<Self> {
         let (path, targets) = split(&span.text)?;
         let (has_folder, has_extension) = (path.contains('/'), has_extension(&path));
         let after = &source[span.range.end..];
@@ -103,8 +103,7 @@ impl Citation {
             range: span.range.start..span.range.end + pin.as_ref().map_or(0, |pin| pin[0].len()),
             pin: pin.map(|pin| Pin { commit: pin[1].into(), content: pin.get(2).map(|id| id.as_str().into()) }),
             file: file.into(),
-            line: block.line
-                + source[block.range.start.min(span.range.start)..span.range.start].matches('\n').count() as u32,
+            line: span.line,
         })
     }
 
@@ -112,7 +111,7 @@ impl Citation {
     pub fn all_in(block: &Block, file: &str, source: &str) -> Vec<Self> {
         let words = if block.is_fence() { Vec::new() } else { block.words(source) };
         let mut found: Vec<_> =
-            block.codes.iter().chain(&words).filter_map(|it| Self::parse(it, block, file, source)).collect();
+            block.codes.iter().chain(&words).filter_map(|it| Self::parse(it, file, source)).collect();
         found.sort_by_key(|it| it.range.start);
         found
     }

@@ -93,15 +93,16 @@ fn finding_of(json: &Value) -> ReviewFinding {
         });
         return placed.unwrap_or_else(|| ReviewFinding { issue: typed.clone(), ..Default::default() });
     };
-    let severity = text(&["severity"]).map(|word| match slug(&word).as_str() {
-        "high" | "critical" | "blocker" | "major" => Severity::High,
-        "medium" | "warning" => Severity::Medium,
-        _ => Severity::Low,
+    let severity = text(&["severity"]).and_then(|word| match slug(&word).as_str() {
+        "high" | "critical" | "blocker" | "blocking" | "major" | "p0" | "p1" => Some(Severity::High),
+        "medium" | "moderate" | "important" | "warning" | "p2" => Some(Severity::Medium),
+        "low" | "minor" | "nit" | "info" | "suggestion" | "p3" => Some(Severity::Low),
+        _ => None,
     });
     ReviewFinding {
         severity,
         file: text(&["file", "path"]),
-        line: text(&["line"]).and_then(|it| it.parse().ok()),
+        line: text(&["line"]).and_then(|it| it.split(['.', '-']).next()?.parse().ok()),
         issue,
         fix: text(&["fix"]),
     }

@@ -52,7 +52,7 @@ impl Plan {
             (task.effort.as_deref() == Some("XL"), "has the effort XL, and should be split"),
             (task.confidence.as_deref() == Some("LOW"), "has LOW confidence; look into it before it starts"),
         ]);
-        let unknown = task.depends_on.iter().filter(|id| self.tasks.iter().all(|other| other.id != **id));
+        let unknown = task.depends_on.iter().filter(|id| self.position_of_id(id).is_none());
         errors.extend(unknown.map(|id| format!("depends on {id}, which is not in the plan")));
         let cycle = self.cycle_from(at).filter(|cycle| cycle.iter().all(|&other| other >= at));
         let name = |cycle: Vec<usize>| {

@@ -35,6 +35,7 @@ pub struct Block {
     pub line: u32,
     /// On one line, unless it is a fence.
     pub text: String,
+    /// Both in the order of the text.
     pub codes: Vec<Span>,
     pub links: Vec<Span>,
 }
@@ -42,12 +43,13 @@ pub struct Block {
 #[derive(Clone, Debug)]
 pub struct Span {
     pub text: String,
+    pub line: u32,
     pub range: Range<usize>,
 }
 
 /// The length of the YAML front matter that a text starts with.
 pub fn front_matter(text: &str) -> usize {
-    let found = pattern!(r"\A---[ \t]*\n[A-Za-z_]+:(?s:.*?)\n---[ \t]*(?:\n|\z)").find(text);
+    let found = pattern!(r"\A---[ \t]*\n[A-Za-z_][A-Za-z0-9_-]*:(?s:.*?)\n---[ \t]*(?:\n|\z)").find(text);
     found.map_or(0, |found| found.end())
 }
 
@@ -134,9 +136,13 @@ impl Reader<'_> {
                     }
                 }
             }
-            Event::Code(code) => self.cover(range.clone()).codes.push(Span { text: code.to_string(), range }),
+            Event::Code(code) => {
+                let span = self.span(&code, range.clone());
+                self.cover(range).codes.push(span)
+            }
             Event::Start(Tag::Link { dest_url, .. }) => {
-                self.cover(range.clone()).links.push(Span { text: dest_url.to_string(), range })
+                let span = self.span(&dest_url, range.clone());
+                self.cover(range).links.push(span)
             }
             Event::Text(text) => {
                 let block = self.cover(range);
@@ -147,6 +153,14 @@ impl Reader<'_> {
             Event::InlineHtml(_) | Event::Start(Tag::Emphasis | Tag::Strong) => _ = self.cover(range),
             _ => {}
         }
+    }
+
+    fn line_of(&self, offset: usize) -> u32 {
+        self.line_starts.partition_point(|&start| start <= offset) as u32 + 1
+    }
+
+    fn span(&self, text: &str, range: Range<usize>) -> Span {
+        Span { text: text.into(), line: self.line_of(range.start), range }
     }
 
     fn start(&mut self, kind: Kind) {
@@ -166,7 +180,7 @@ impl Reader<'_> {
 
     fn close(&mut self) {
         let Some(mut block) = self.open.take().filter(|block| !block.range.is_empty()) else { return };
-        block.line = self.line_starts.partition_point(|&start| start <= block.range.start) as u32 + 1;
+        block.line = self.line_of(block.range.start);
         if !matches!(block.kind, Kind::Fence { .. }) {
             block.text = joined(&self.source[block.range.clone()]);
         }
@@ -185,7 +199,10 @@ impl Block {
 
     /// The part of the block that lies in `range`.
     pub fn part(&self, source: &str, range: Range<usize>) -> Self {
-        let inside = |spans: &[Span]| spans.iter().filter(|span| range.contains(&span.range.start)).cloned().collect();
+        let inside = |spans: &[Span]| {
+            let [first, end] = [range.start, range.end].map(|at| spans.partition_point(|span| span.range.start < at));
+            spans[first..end].to_vec()
+        };
         let (codes, links) = (inside(&self.codes), inside(&self.links));
         Self { text: joined(&source[range.clone()]), range, codes, links, kind: self.kind.clone(), ..*self }
     }
@@ -197,14 +214,18 @@ impl Block {
 
     /// The words with a dot or a slash in them, outside code spans and links.
     pub fn words(&self, source: &str) -> Vec<Span> {
-        let spans = || self.codes.iter().chain(&self.links);
+        let covers = |spans: &[Span], at: usize| {
+            spans.get(spans.partition_point(|span| span.range.end <= at)).is_some_and(|span| span.range.start <= at)
+        };
+        let (mut line, mut counted) = (self.line, self.range.start);
         let found = pattern!(r"[^ \t\n`|;()<>]+").find_iter(&source[self.range.clone()]).filter_map(|word| {
             let text = word.as_str().trim_start_matches(['"', '\'']).trim_start_matches("**");
             let start = self.range.start + word.end() - text.len();
             let text = text.trim_end_matches(['.', ',', ':', '"', '\'', '!', '?']);
             let text = if text.ends_with("/**") { text } else { text.trim_end_matches("**") };
-            let is_free = text.contains(['.', '/']) && !spans().any(|span| span.range.contains(&start));
-            is_free.then(|| Span { text: text.into(), range: start..start + text.len() })
+            let is_free = text.contains(['.', '/']) && !covers(&self.codes, start) && !covers(&self.links, start);
+            line += source[std::mem::replace(&mut counted, start)..start].matches('\n').count() as u32;
+            is_free.then(|| Span { text: text.into(), line, range: start..start + text.len() })
         });
         found.collect()
     }

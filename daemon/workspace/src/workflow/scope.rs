@@ -19,11 +19,15 @@ pub struct ScopePath {
 impl ScopePath {
     /// The paths in an entry of a scope, which may be mixed with remarks and prose.
     pub fn all_in(block: &Block, file: &str, source: &str) -> Vec<Self> {
+        let [opening, closing] = ['(', ')'].map(|bracket| {
+            source[block.range.clone()].match_indices(bracket).map(|(at, _)| block.range.start + at).collect::<Vec<_>>()
+        });
         let read = |span: &Span, is_code: bool| {
+            let count = |brackets: &[usize]| brackets.partition_point(|&at| at < span.range.start);
             let (pattern, _) = citation::split(&span.text)?;
-            let before = source[block.range.start.min(span.range.start)..span.range.start].trim();
+            let before = source[block.range.start.min(span.range.start)..span.range.start].trim_end();
             let is_listed = is_code && (before.is_empty() || before.ends_with([',', ':']));
-            let is_remark = before.matches('(').count() > before.matches(')').count() && !pattern.contains('/');
+            let is_remark = count(&opening) > count(&closing) && !pattern.contains('/');
             let is_path = has_extension(&pattern)
                 || pattern.contains('/') && (is_code || pattern.ends_with(['/', '*']) || before.is_empty());
             let is_new = pattern!(r"^[ –—-]*(?i-u)\(?(?:new|create|add)\b").is_match(&source[span.range.end..]);

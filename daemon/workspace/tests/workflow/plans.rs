@@ -76,6 +76,7 @@ fn the_usual_plan_is_read_however_it_was_saved() {
         USUAL.into(),
         format!("\u{feff}{}", USUAL.replace('\n', "\r\n")),
         USUAL.replace('\n', "\r"),
+        USUAL.replace(' ', "\u{a0}"),
         shouted,
         USUAL.replace("- ", "* "),
         USUAL.replace("\n  ", "\n\t"),

@@ -10,6 +10,8 @@ use rusqlite::Connection;
 use super::{Record, slug};
 use crate::memory::{short_id, tidy};
 
+const MAX_DATABASE_BYTES: u64 = 1 << 30;
+
 #[derive(Default)]
 pub struct Export {
     /// By id. A conflict that was open has two versions.
@@ -25,6 +27,11 @@ fn id_of(old: &str, name: &str) -> String {
 
 /// `log` is its write-ahead log, which may hold the newest rows.
 pub fn read_database(database: &Path, log: Option<PathBuf>) -> Result<Export, Box<dyn Error>> {
+    for file in log.as_deref().into_iter().chain([database]) {
+        if file.metadata()?.len() > MAX_DATABASE_BYTES {
+            return Err(format!("it is larger than {} GiB", MAX_DATABASE_BYTES >> 30).into());
+        }
+    }
     // SQLite writes beside a database even to read it, so it gets a copy.
     let scratch = tempfile::tempdir()?;
     std::fs::copy(database, scratch.path().join("db"))?;

@@ -4,7 +4,7 @@ use nexus_api::memory::{LessonKind, LessonOutcome, Word};
 
 use super::write::{GROUPS, TOUCHES, title_of};
 use super::{dated, heading, is_rule, own_id, tag};
-use crate::memory::search::{Citation, Document, citations};
+use crate::memory::search::{Document, citations};
 use crate::memory::{bullet, is_conflict_marker, labelled};
 
 /// Quoted lines that say where an entry came from, which nobody searches for.
@@ -20,7 +20,8 @@ pub struct Entry {
     /// The lessons that it sums up.
     pub groups: Vec<String>,
     searched: String,
-    citations: Vec<Citation>,
+    /// The starts of the lines of `searched` that list nothing but paths.
+    path_lists: Vec<usize>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -50,9 +51,13 @@ impl Entry {
     /// The entry without the comments that keep it whole in a merge.
     pub fn plain(raw: &str) -> String {
         let own = own_id(raw);
-        let plain =
-            |line| tag(line).filter(|(id, _)| Some(*id) == own).map_or_else(|| line.into(), |(_, rest)| rest.concat());
-        raw.lines().map(plain).collect::<Vec<_>>().join("\n")
+        let mut plain = String::with_capacity(raw.len());
+        for line in raw.lines() {
+            let [before, after] = tag(line).filter(|(id, _)| Some(*id) == own).map_or([line, ""], |(_, rest)| rest);
+            plain.extend([before, after, "\n"]);
+        }
+        plain.pop();
+        plain
     }
 
     pub fn parse(raw: &str) -> Self {
@@ -112,17 +117,19 @@ impl Entry {
     }
 
     fn search(&mut self, text: &str, lists_paths: bool) {
+        self.path_lists.extend(lists_paths.then_some(self.searched.len()));
         self.searched.extend([text, "\n"]);
-        // A title that was cut may end in half a path.
-        citations(
-            text.strip_suffix('…').map_or(text, |cut| cut.rsplit_once(' ').map_or("", |it| it.0)),
-            lists_paths,
-            &mut self.citations,
-        );
     }
 
     pub fn into_document(self) -> Document {
-        Document { text: self.searched, citations: self.citations }
+        let (mut cited, mut start) = (Vec::new(), 0);
+        for line in self.searched.split('\n') {
+            // A title that was cut may end in half a path.
+            let whole = line.strip_suffix('…').map_or(line, |cut| cut.rsplit_once(' ').map_or("", |it| it.0));
+            citations(whole, self.path_lists.binary_search(&start).is_ok(), &mut cited);
+            start += line.len() + 1;
+        }
+        Document { text: self.searched, citations: cited }
     }
 }
 

@@ -1,14 +1,16 @@
 //! LESSONS.md: entries as Nexus writes them, as older tools did, and as people type them.
 
+mod edit;
 mod entry;
 mod reflect;
 mod split;
 mod write;
 
+pub use self::edit::{with, without};
 pub use self::entry::Entry;
 pub use self::reflect::{Group, Member, groups};
 pub use self::split::{Span, split};
-pub use self::write::{HEADER, Origin, render, title_of};
+pub use self::write::{Origin, render, title_of};
 
 pub const LESSONS_FILE: &str = ".opencode/knowledge/LESSONS.md";
 
@@ -29,7 +31,7 @@ fn heading(line: &str) -> Option<(usize, &str)> {
     let line = line.strip_prefix(' ').unwrap_or(line);
     let rest = line.trim_start_matches('#');
     let level = line.len() - rest.len();
-    ((1..=6).contains(&level) && rest.starts_with([' ', '\t', '\u{a0}', '['])).then(|| (level, rest.trim()))
+    ((1..=6).contains(&level) && rest.starts_with([' ', '\t', '['])).then(|| (level, rest.trim()))
 }
 
 /// The date that a title starts with, bracketed or not, and the rest of it.

@@ -59,7 +59,7 @@ pub fn split(text: &str) -> Vec<Span> {
             }
             let is_underline = !follows_blank && open == Open::Paragraph && !last_text.ends_with('.');
             if is_rule(line) && !is_underline {
-                open = Open::Ruled;
+                (open, last_text) = (Open::Ruled, line);
             }
             follows_blank = true;
             continue;

@@ -5,8 +5,6 @@ use nexus_api::memory::{NewLesson, one_line};
 use super::heading;
 use crate::memory::{bullet, tidy};
 
-pub const HEADER: &str = "# Lessons\n";
-
 pub(super) const TOUCHES: &str = "a task touches";
 pub(super) const GROUPS: &str = "groups";
 pub(super) const TITLE_CHARS: usize = 80;

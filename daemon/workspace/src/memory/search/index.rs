@@ -49,6 +49,10 @@ impl Index {
         unseen
     }
 
+    pub fn count(&self) -> usize {
+        self.documents.len()
+    }
+
     /// Moves what is known to the new positions, and forgets the documents that are gone.
     fn renumber(&mut self, old: Vec<Option<Summary>>, hashes: &[u64]) -> Vec<Option<Summary>> {
         let mut free: FxHashMap<_, _> = hashes.iter().copied().zip(0u32..).collect();

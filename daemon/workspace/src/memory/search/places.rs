@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use nexus_api::memory::few;
 use nexus_graph::{Graph, Path, paths};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Citation, Index, is_glob};
 
@@ -134,7 +134,7 @@ impl Places {
     }
 
     pub fn standing(&self, index: &Index, document: usize, graph: &Graph, evidence: &impl Evidence) -> Standing {
-        let (mut files, mut gone) = (Vec::new(), Vec::new());
+        let (mut files, mut seen, mut gone) = (Vec::new(), FxHashSet::default(), Vec::new());
         for Citation { path, symbol, is_certain } in &index.documents[document].citations {
             let now = match self.fates.get(path.as_str()) {
                 None => path,
@@ -155,9 +155,7 @@ impl Places {
             if let Some(symbol) = symbol.as_ref().filter(|symbol| has_lost(graph, evidence, now, symbol)) {
                 gone.push(format!("{now}#{symbol}"));
             }
-            if !files.contains(now) {
-                files.push(now.clone());
-            }
+            files.extend(seen.insert(now).then(|| now.clone()));
         }
         gone.dedup();
         let verb = if gone.len() == 1 { "is" } else { "are" };

@@ -3,8 +3,9 @@
 use std::ops::Range;
 
 use nexus_api::workflow::Criterion;
+use rustc_hash::FxHashSet;
 
-use super::{Mark, Task, gate, without_zeros};
+use super::{MAX_TASKS, Mark, Task, gate, without_zeros};
 use crate::workflow::citation::Citation;
 use crate::workflow::markdown::{Block, Kind};
 use crate::workflow::scope::ScopePath;
@@ -200,6 +201,8 @@ impl Task {
                 }
             }
         }
+        let mut seen = FxHashSet::default();
+        self.depends_on.retain(|id| seen.insert(id.clone()));
         let is_mark =
             |block: &&Block| pattern!(r"(?i-u)^[*_]*(?:done|completed?|task[ -]?[0-9])").is_match(&block.text);
         let (marks, boxes): (Vec<_>, Vec<_>) = loose_boxes.into_iter().partition(is_mark);
@@ -298,11 +301,11 @@ impl Task {
                     }
                     None => vec![without_zeros(&run[1]).to_owned()],
                 };
-                for id in numbers.iter().map(|number| format!("{kind}-{number}")) {
-                    if !self.depends_on.contains(&id) {
-                        self.depends_on.push(id);
-                    }
+                // Far more than a plan has tasks can only be repeats, which go once all are read.
+                if self.depends_on.len() > 4 * MAX_TASKS {
+                    return;
                 }
+                self.depends_on.extend(numbers.iter().map(|number| format!("{kind}-{number}")));
             }
         }
     }

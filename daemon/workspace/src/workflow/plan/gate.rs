@@ -9,6 +9,9 @@ use crate::workflow::text::plain;
 const LAUNCHERS: &str = "npm npx pnpm yarn bun bunx deno node tsc eslint vitest jest cargo go python python3 pytest \
                          uv poetry ruff mypy tox make just mvn gradle dotnet bundle composer git grep rg sh bash nexus";
 
+/// Further on, a code span is part of some prose.
+const MAX_SPANS_BEFORE_A_COMMAND: usize = 16;
+
 fn is_launched(command: &str) -> bool {
     let program = command.split(' ').next().unwrap_or_default();
     LAUNCHERS.split(' ').any(|known| known == program) || program.starts_with("./") && command.contains(' ')
@@ -57,7 +60,7 @@ pub(super) fn read(entry: &Block, file: &str, source: &str, gates: &mut Vec<Gate
             plain(&before).is_empty() || before.trim_end_matches('*').ends_with([':', '|']) || before.ends_with("run");
         is_launched(&code.text) || is_in_place && !before.contains("manual") && !before.contains("expect")
     };
-    let Some(first) = entry.codes.iter().position(is_command) else {
+    let Some(first) = entry.codes.iter().take(MAX_SPANS_BEFORE_A_COMMAND).position(is_command) else {
         let (command, expected) = split_bare(&entry.text);
         // `make sure that` and `go to the page` are sentences.
         let is_sentence =

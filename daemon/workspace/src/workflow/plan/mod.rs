@@ -8,6 +8,7 @@ mod read;
 
 use nexus_api::Finding;
 use nexus_api::workflow::{BaselineCommand, Criterion, Gate};
+use rustc_hash::FxHashMap;
 
 pub use self::edit::{with_finding_retired, with_mark};
 pub use self::phased::{Edit, PHASED, phased_edits, phased_status, with_phased_status};
@@ -18,6 +19,8 @@ use super::scope::ScopePath;
 pub const PLANS: &str = ".opencode/plans";
 pub const PLAN_FILE: &str = ".opencode/plans/PLAN.md";
 pub const TASKS: &str = ".opencode/tasks";
+
+const MAX_TASKS: usize = 1_000;
 
 #[derive(Clone, Default)]
 pub struct Plan {
@@ -38,6 +41,8 @@ pub struct Plan {
     /// The last line that a reconcile left.
     pub reconciled: Option<String>,
     pub problems: Vec<Finding>,
+    /// Of the tasks, by number.
+    positions: FxHashMap<String, usize>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -96,13 +101,37 @@ impl Plan {
         let typed = typed.trim().to_lowercase();
         let number =
             typed.trim_start_matches("task").trim_start_matches("phase").trim_start_matches(['-', ' ', '_', '#']);
-        let by_number = self.tasks.iter().position(|task| task.number() == without_zeros(number));
+        let by_number = self.positions.get(without_zeros(number)).copied();
         by_number.or_else(|| self.tasks.iter().position(|task| task.slug == typed))
     }
 
     /// The positions of the tasks that one depends on. Those that the plan lacks are left out.
     pub fn dependencies(&self, task: usize) -> impl Iterator<Item = usize> {
-        self.tasks[task].depends_on.iter().filter_map(|id| self.tasks.iter().position(|other| other.id == *id))
+        self.tasks[task].depends_on.iter().filter_map(|id| self.position_of_id(id))
+    }
+
+    pub(super) fn position_of_id(&self, id: &str) -> Option<usize> {
+        self.positions.get(id.split_once('-')?.1).copied()
+    }
+
+    /// Adds a task unless its id is taken, and lets `fill` read the rest of it. False once there is no more room.
+    fn add(&mut self, mut task: Task, fill: impl FnOnce(&mut Task)) -> bool {
+        let has_room = self.tasks.len() < MAX_TASKS;
+        let fault = match self.position_of_id(&task.id).map(|at| &self.tasks[at]) {
+            _ if !has_room => format!("a plan has at most {MAX_TASKS} tasks; the rest is not read"),
+            Some(first) if first.file == task.file => {
+                format!("{} is already at line {}; this one is not read", task.id, first.line)
+            }
+            Some(first) => format!("{} is already in {}; this one is not read", task.id, first.file),
+            None => {
+                fill(&mut task);
+                self.positions.insert(task.number().into(), self.tasks.len());
+                self.tasks.push(task);
+                return true;
+            }
+        };
+        self.problems.push(finding(&task.file, task.line, fault));
+        has_room
     }
 
     pub fn baseline_gates(&self) -> Vec<Gate> {

@@ -2,7 +2,7 @@
 
 use super::read::{blocks, task_of};
 use super::{Mark, Plan, Task, finding, without_zeros};
-use crate::workflow::markdown::{Block, Kind, front_value};
+use crate::workflow::markdown::{Block, Kind, front_matter, front_value};
 use crate::workflow::records::Files;
 use crate::workflow::text::{appended, plain, slug, spliced};
 
@@ -19,7 +19,7 @@ pub fn with_phased_status(source: &str, status: &str, today: &str) -> String {
     let splices = [("status", status), ("updated", today)]
         .map(|(key, value)| Some((front_value(source, key)?.1, value.to_owned())));
     match splices[0] {
-        None if !source.starts_with("---") => format!("---\nstatus: {status}\n---\n{source}"),
+        None if front_matter(source) == 0 => format!("---\nstatus: {status}\n---\n{source}"),
         None => source.replacen('\n', &format!("\nstatus: {status}\n"), 1),
         Some(_) => spliced(source, splices.into_iter().flatten().collect()),
     }
@@ -72,42 +72,38 @@ impl Plan {
             };
             let file = format!("{folder}/phases/{name}");
             let Some(text) = files.read(&file) else { continue };
-            let mut task = parse_phase(without_zeros(&parts[1]), &file, &text);
+            let task = parse_phase(without_zeros(&parts[1]), &file, &text);
             let implementation = format!("{folder}/implementation/phase-{}-impl.md", &parts[1]);
-            if let Some(text) = files.read(&implementation) {
-                task.read_file(&implementation, &text);
+            let fill =
+                |task: &mut Task| _ = files.read(&implementation).map(|text| task.read_file(&implementation, &text));
+            if !plan.add(task, fill) {
+                break;
             }
-            plan.tasks.push(task);
         }
         for (number, title, status) in phase_rows(&blocks, &source) {
-            if plan.position(&number).is_none() {
-                plan.problems.push(finding(
-                    &plan.file,
-                    title.line,
-                    format!("phase {number} has no file in {folder}/phases"),
-                ));
-                let (mark, line, title) =
-                    (status.map_or(Mark::Open, |it| Mark::of(&it.text)), title.line, plain(&title.text));
-                let (id, file) = (format!("phase-{number}"), plan.file.clone());
-                plan.tasks.push(Task {
-                    id,
-                    slug: slug(title),
-                    title: title.into(),
-                    file,
-                    line,
-                    mark,
-                    ..Task::default()
-                });
+            if plan.positions.contains_key(&number) {
+                continue;
             }
+            let (mark, line, title) =
+                (status.map_or(Mark::Open, |it| Mark::of(&it.text)), title.line, plain(&title.text));
+            let (id, file) = (format!("phase-{number}"), plan.file.clone());
+            if !plan
+                .add(Task { id, slug: slug(title), title: title.into(), file, line, mark, ..Task::default() }, |_| {})
+            {
+                break;
+            }
+            plan.problems.push(finding(&plan.file, line, format!("phase {number} has no file in {folder}/phases")));
         }
         plan.tasks.sort_by_cached_key(|task| {
             task.number().split('.').map(|part| part.parse().unwrap_or(0)).collect::<Vec<u64>>()
         });
         // Phases run in order, whatever else they say of each other.
-        let ids: Vec<_> = plan.tasks.iter().map(|task| task.id.clone()).collect();
+        plan.positions.clear();
+        let mut previous = None;
         for (at, task) in plan.tasks.iter_mut().enumerate() {
-            task.depends_on.retain(|id| ids[..at].contains(id));
-            task.depends_on.extend(ids[..at].last().filter(|id| !task.depends_on.contains(id)).cloned());
+            task.depends_on.retain(|id| plan.positions.contains_key(id.trim_start_matches("phase-")));
+            task.depends_on.extend(previous.replace(task.id.clone()).filter(|id| !task.depends_on.contains(id)));
+            plan.positions.insert(task.number().into(), at);
         }
         plan.folder = Some(folder);
         Some(plan)

@@ -1,6 +1,9 @@
 //! Reads PLAN.md and the task files beside it.
 
+use std::hash::Hash;
+
 use nexus_api::workflow::BaselineCommand;
+use rustc_hash::FxHashSet;
 
 use super::fields::{field_of, label};
 use super::{Mark, Plan, Task, Triage, finding, gate, without_zeros};
@@ -11,8 +14,6 @@ use crate::workflow::text::{plain, slug};
 /// What stands between these in a task file was copied there from the plan, and is not read back.
 pub const BRIEF_BEGIN: &str = "<!-- nexus:begin";
 pub const BRIEF_END: &str = "<!-- nexus:end -->";
-
-const MAX_TASKS: usize = 1_000;
 
 pub(super) fn blocks(source: &str) -> Vec<Block> {
     let starts_line =
@@ -66,7 +67,7 @@ impl Plan {
         let starts = |block: &Block| task_of("task", block, file, source);
         while let Some(block) = blocks.get(at) {
             at += 1;
-            let Some(mut task) = starts(block) else {
+            let Some(task) = starts(block) else {
                 outside.push(block);
                 continue;
             };
@@ -76,20 +77,12 @@ impl Plan {
             };
             let body = &blocks[at..at + blocks[at..].iter().position(ends).unwrap_or(blocks.len() - at)];
             at += body.len();
-            task.read_fields(body, file, source);
-            task.settle_mark();
-            if let Some(first) = plan.tasks.iter().find(|known| known.id == task.id) {
-                let message = format!("{} is already at line {}; this one is not read", task.id, first.line);
-                plan.problems.push(finding(file, task.line, message));
-            } else if plan.tasks.len() == MAX_TASKS {
-                plan.problems.push(finding(
-                    file,
-                    task.line,
-                    format!("a plan has at most {MAX_TASKS} tasks; the rest is not read"),
-                ));
+            let fill = |task: &mut Task| {
+                task.read_fields(body, file, source);
+                task.settle_mark();
+            };
+            if !plan.add(task, fill) {
                 break;
-            } else {
-                plan.tasks.push(task);
             }
         }
         plan.read_frame(&outside, source);
@@ -243,8 +236,9 @@ impl Task {
                 *own = more;
             }
         }
-        fn join<T>(own: &mut Vec<T>, mut more: Vec<T>, is_same: impl Fn(&T, &T) -> bool) {
-            more.retain(|new| !own.iter().any(|old| is_same(old, new)));
+        fn join<T, K: Eq + Hash>(own: &mut Vec<T>, mut more: Vec<T>, key: impl Fn(&T) -> &K) {
+            let known: FxHashSet<_> = own.iter().map(&key).collect();
+            more.retain(|new| !known.contains(key(new)));
             own.append(&mut more);
         }
         let values = [
@@ -259,14 +253,14 @@ impl Task {
         fill(&mut self.evidence, more.evidence);
         fill(&mut self.stop_conditions, more.stop_conditions);
         fill(&mut self.steps, more.steps);
-        join(&mut self.depends_on, more.depends_on, String::eq);
-        join(&mut self.gates, more.gates, |old, new| old.command == new.command);
+        join(&mut self.depends_on, more.depends_on, |id| id);
+        join(&mut self.gates, more.gates, |gate| &gate.command);
         for (own, more) in [
             (&mut self.scope, more.scope),
             (&mut self.out_of_scope, more.out_of_scope),
             (&mut self.callers, more.callers),
         ] {
-            join(own, more, |old, new| old.pattern == new.pattern);
+            join(own, more, |path| &path.pattern);
         }
         self.citations.extend(more.citations);
     }

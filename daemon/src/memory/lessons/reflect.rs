@@ -1,0 +1,63 @@
+//! Proposes patterns for lessons that repeat each other, and records them.
+
+use std::collections::BTreeSet;
+
+use nexus_api::memory::{Lesson, LessonKind, NewLesson, Pattern, Patterns};
+use nexus_workspace::memory::lessons::{self, Entry, Member, Origin};
+
+use crate::Result;
+use crate::git::lineage::Patience;
+use crate::tree::WorkTree;
+
+impl WorkTree {
+    pub(super) fn reflect(&mut self, write: bool, limit: usize) -> Result<Patterns> {
+        self.load_lessons(Patience::Full)?;
+        let now = self.memory.lessons.shelf.placed_at;
+        if self.memory.lessons.patterns.0 != now {
+            self.memory.lessons.patterns = (now, self.find_patterns());
+        }
+        let all = &self.memory.lessons.patterns.1;
+        let answer = Patterns { patterns: all.iter().take(limit).cloned().collect(), total: all.len(), written: write };
+        if write && !all.is_empty() {
+            self.append_lessons(&all.iter().map(|pattern| self.pattern_entry(pattern)).collect::<String>())?;
+        }
+        Ok(answer)
+    }
+
+    /// Lessons that a recorded pattern sums up already, and stale ones, are left out.
+    fn find_patterns(&self) -> Vec<Pattern> {
+        let book = &self.memory.lessons;
+        let mut settled = BTreeSet::new();
+        for (at, span) in book.spans.iter().enumerate() {
+            let groups = Entry::parse(book.raw(at)).groups;
+            settled.extend((!groups.is_empty()).then(|| span.id.clone()).into_iter().chain(groups));
+        }
+        let all = (0..book.spans.len()).map(|at| self.lesson(at, None));
+        let open: Vec<_> = all.filter(|lesson| !lesson.stale && !settled.contains(&lesson.id)).collect();
+        let members: Vec<_> =
+            open.iter().map(|it| Member { kind: it.kind, text: said(it), files: &it.files }).collect();
+        let pattern = |group: lessons::Group| Pattern {
+            lessons: group.members.iter().map(|&at| open[at].id.clone()).collect(),
+            proposal: members[group.typical].text.into(),
+            kind: group.kind,
+            subject: group.subject,
+            files: group.files,
+        };
+        lessons::groups(&members).into_iter().map(pattern).collect()
+    }
+
+    fn pattern_entry(&self, pattern: &Pattern) -> String {
+        let lesson = NewLesson {
+            text: pattern.proposal.clone(),
+            title: Some(format!("Pattern of {} lessons about {}", pattern.lessons.len(), pattern.subject)),
+            files: pattern.files.clone(),
+            kind: pattern.kind.or(Some(LessonKind::Pattern)),
+            ..NewLesson::default()
+        };
+        lessons::render(&lesson, &Origin { groups: pattern.lessons.clone(), ..self.origin(&pattern.lessons[0]) })
+    }
+}
+
+fn said(lesson: &Lesson) -> &str {
+    if lesson.text.is_empty() { &lesson.title } else { &lesson.text }
+}
