@@ -37,6 +37,9 @@ use utoipa::{IntoParams, ToSchema};
 
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");
 
+/// The most that a request, or what a host sends to the client at once, may hold.
+pub const MAX_REQUEST_BYTES: u64 = 16 << 20;
+
 /// The response header with the level of a report, so that a caller need not parse its text.
 pub const LEVEL_HEADER: &str = "nexus-level";
 

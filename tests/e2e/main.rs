@@ -12,6 +12,7 @@ mod delegation;
 mod freshness;
 mod git;
 mod languages;
+mod limits;
 mod memory;
 mod setup;
 mod support;

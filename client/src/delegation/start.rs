@@ -1,13 +1,13 @@
 //! Checks all that can be checked before a job runs, and then starts it.
 
 use std::fs::{self, File};
-use std::io::{BufRead, BufReader, Write};
+use std::io::{BufRead, BufReader, Read, Write};
 use std::path::Path;
 use std::process::{Command, Stdio};
 
 use nexus_api::delegation::{Assignment, Brief, Job, JobFolder, JobState};
 use nexus_api::render::printable;
-use nexus_api::{Format, Home};
+use nexus_api::{Format, Home, MAX_REQUEST_BYTES};
 use serde_json::json;
 
 use super::Exec;
@@ -30,10 +30,17 @@ fn refusal(message: String) -> Failure {
 
 pub(super) fn exec(session: &mut Session, mut options: Exec) -> Result<Ending, Failure> {
     session.dir.extend(options.cwd.take());
-    let opencode = OpenCode::find()?;
     if options.prompt.as_deref() == Some("-") {
-        options.prompt = Some(std::io::read_to_string(std::io::stdin())?);
+        let mut input = std::io::stdin().take(MAX_REQUEST_BYTES);
+        options.prompt = Some(std::io::read_to_string(&mut input)?);
+        if input.limit() == 0 {
+            return Err(refusal(format!(
+                "the prompt is larger than {} MiB; name files instead",
+                MAX_REQUEST_BYTES >> 20
+            )));
+        }
     }
+    let opencode = OpenCode::find()?;
     if options.prompt.as_ref().is_some_and(|prompt| prompt.trim().is_empty()) {
         return Err(refusal("the prompt is empty; say what to do".into()));
     }

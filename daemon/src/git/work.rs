@@ -55,7 +55,8 @@ impl Git {
                 // Brought in by .nexusignore: indexed, but no part of any commit.
                 (Some(_), None) if committed.is_none() && disk.is_git_ignored(&path) => None,
                 (Some(entry), _) if entry.kind != EntryKind::Special => {
-                    unread.push((path, *entry, committed, indexed.and_then(Indexed::blob)));
+                    let known = [committed, indexed.and_then(Indexed::blob)];
+                    unread.push((path, *entry, committed, known.map(|it| it.filter(|it| self.may_equal(*it, entry)))));
                     continue;
                 }
                 (None, Some(indexed)) if indexed.is_skipped() => indexed.blob(),
@@ -65,8 +66,8 @@ impl Git {
             snapshot.set(path, blob, committed);
         }
         let (root, format) = (&self.root, self.repo.object_format());
-        let hashed = map_batch(unread, |(path, entry, committed, indexed)| {
-            (hash(root, format, &path, &entry, [committed, indexed]), path, committed)
+        let hashed = map_batch(unread, |(path, entry, committed, known)| {
+            (hash(root, format, &path, &entry, known), path, committed)
         });
         hashed.into_iter().for_each(|(blob, path, committed)| snapshot.set(path, blob, committed));
         self.work = Some(Work { snapshot: snapshot.clone(), doubted: FxHashSet::default() });
@@ -84,6 +85,12 @@ impl Git {
         }
         doubted.extend(self.staged_paths(head)?);
         Ok(Work { snapshot: Snapshot { tree: head, is_on_disk: true, ..Snapshot::default() }, doubted })
+    }
+
+    /// A file that would take seconds to hash is first compared by its size.
+    fn may_equal(&self, blob: Blob, entry: &Entry) -> bool {
+        let size = || Some(self.repo.odb().ok()?.read_header(blob.id).ok()?.0 as u64);
+        entry.stamp.size < 256 << 20 || size() == Some(entry.stamp.size)
     }
 
     /// Git's own test: the same stats, from before the index was written.

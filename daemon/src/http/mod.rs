@@ -12,7 +12,6 @@ use axum::Router;
 use axum::extract::DefaultBodyLimit;
 use axum::routing::get;
 use nexus_api::{Problem, Question};
-use nexus_workspace::files::MAX_WORKSPACE_BYTES;
 use tokio::sync::Notify;
 use utoipa_axum::router::OpenApiRouter;
 
@@ -93,6 +92,6 @@ pub fn router(app: App) -> Router {
         .merge(ui::pages())
         .fallback(move || refuse(404, "no-such-route", "there is no such route"))
         .method_not_allowed_fallback(move || refuse(405, "wrong-method", "the route does not take this method"))
-        .layer(DefaultBodyLimit::max(MAX_WORKSPACE_BYTES as usize))
+        .layer(DefaultBodyLimit::max(nexus_api::MAX_REQUEST_BYTES as usize))
         .with_state(app)
 }

@@ -47,7 +47,8 @@ pub(super) fn find(path: &str) -> Result<(PathBuf, String)> {
     let above = || dir.ancestors().take_while(|dir| !is_too_wide(dir));
     let marked = |marks: &[&str]| above().find(|dir| marks.iter().any(|mark| dir.join(mark).exists()));
     let is_workspace = |dir: &&Path| {
-        std::fs::read(dir.join("package.json")).is_ok_and(|it| memchr::memmem::find(&it, b"\"workspaces\"").is_some())
+        let manifest = crate::tree::Root::new(dir.into()).read_source("package.json");
+        manifest.is_ok_and(|it| memchr::memmem::find(&it, b"\"workspaces\"").is_some())
     };
     let other_manifests = LanguageId::all().flat_map(|id| id.language().manifests).copied();
     let root = marked(&[".git"])

@@ -274,11 +274,11 @@ fn list(root: &Root, pending: &Pending) -> Result<Listing, &'static str> {
     if has(".git") && !dir.is_empty() && *verdict != Verdict::Forced {
         return Err("is a submodule, worktree or clone, and was skipped; a `!` line in .nexusignore brings it in");
     }
-    let text = |name| {
-        let bytes = has(name).then(|| root.read_source(&paths::child(dir, name)).ok()).flatten();
-        nexus_syntax::decode(&bytes.unwrap_or_default()).into_owned()
+    let text = |name| match has(name).then(|| root.read_source(&paths::child(dir, name))) {
+        Some(Err(nexus_syntax::Flaw::TooLarge)) => Err("has an ignore file larger than 4 MiB, and was skipped"),
+        read => Ok(nexus_syntax::decode(&read.and_then(Result::ok).unwrap_or_default()).into_owned()),
     };
-    let rules = outer.inside(dir, &text(GIT_RULES), &text(OWN_RULES), *verdict == Verdict::Ignored);
+    let rules = outer.inside(dir, &text(GIT_RULES)?, &text(OWN_RULES)?, *verdict == Verdict::Ignored);
     let mut listing = Listing { children: Vec::with_capacity(entries.len()), unnamed: Vec::new(), rules };
     for (name, listed) in &entries {
         let path = Path::from(paths::child(dir, &name.to_string_lossy()));

@@ -2,12 +2,12 @@
 
 use std::io::{BufRead, BufReader};
 
+use nexus_api::MAX_REQUEST_BYTES;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use xxhash_rust::xxh3::xxh3_64;
 
-const MAX_PAYLOAD_BYTES: u64 = 16 << 20;
 const PATCH_HEADERS: [&str; 4] = ["*** Add File:", "*** Update File:", "*** Delete File:", "*** Move to:"];
 const SUMMARY_MARK: &str = "<state_snapshot>";
 /// Only the session's own preamble comes before a summary. Further on, the mark is someone's quotation.
@@ -16,13 +16,13 @@ const SUMMARY_WITHIN: usize = 3;
 /// The first whole JSON value, without waiting for more, since a host may never close the pipe.
 pub(super) fn first_value<T: DeserializeOwned>(input: impl std::io::Read) -> Result<T, String> {
     const BOM: &[u8] = "\u{feff}".as_bytes();
-    let mut input = BufReader::new(input.take(MAX_PAYLOAD_BYTES));
+    let mut input = BufReader::new(input.take(MAX_REQUEST_BYTES));
     if input.fill_buf().is_ok_and(|start| start.starts_with(BOM)) {
         input.consume(BOM.len());
     }
     match serde_json::Deserializer::from_reader(&mut input).into_iter().next() {
         Some(Ok(value)) => Ok(value),
-        _ if input.get_ref().limit() == 0 => Err(format!("it is larger than {} MiB", MAX_PAYLOAD_BYTES >> 20)),
+        _ if input.get_ref().limit() == 0 => Err(format!("it is larger than {} MiB", MAX_REQUEST_BYTES >> 20)),
         Some(Err(error)) => Err(error.to_string()),
         None => Err("it is empty".into()),
     }

@@ -4,10 +4,10 @@
 
 mod tools;
 
-use std::io::BufRead;
+use std::io::{BufRead, Read};
 use std::path::{Path, PathBuf};
 
-use nexus_api::{Format, Problem, Question, VERSION};
+use nexus_api::{Format, MAX_REQUEST_BYTES, Problem, Question, VERSION};
 use serde_json::{Value, json};
 
 use self::tools::{Arguments, TOOLS, Tool};
@@ -28,8 +28,11 @@ const NO_SUCH_METHOD: i32 = -32601;
 const INVALID_PARAMS: i32 = -32602;
 
 pub(super) fn serve(session: &mut Session) -> Result<Ending> {
-    for line in std::io::stdin().lock().split(b'\n').map_while(Result::ok) {
+    for line in std::iter::from_fn(next_line) {
         let response = match serde_json::from_slice(&line) {
+            _ if line.len() as u64 > MAX_REQUEST_BYTES => {
+                Some(failure(&Value::Null, INVALID_REQUEST, "the message is larger than 16 MiB"))
+            }
             Ok(Value::Array(batch)) if !batch.is_empty() => {
                 let responses: Vec<_> = batch.iter().filter_map(|message| respond(session, message)).collect();
                 (!responses.is_empty()).then(|| responses.into())
@@ -41,6 +44,16 @@ pub(super) fn serve(session: &mut Session) -> Result<Ending> {
         response.map(|response| print(&format!("{response}\n"))).transpose()?;
     }
     Ok(Ending::Answered)
+}
+
+/// Of a line that is too long, only enough is kept to show that.
+fn next_line() -> Option<Vec<u8>> {
+    let (mut input, mut line) = (std::io::stdin().lock(), Vec::new());
+    input.by_ref().take(MAX_REQUEST_BYTES + 1).read_until(b'\n', &mut line).ok().filter(|&count| count > 0)?;
+    if line.len() as u64 > MAX_REQUEST_BYTES && !line.ends_with(b"\n") {
+        input.skip_until(b'\n').ok()?;
+    }
+    Some(line)
 }
 
 fn failure(id: &Value, code: i32, message: &str) -> Value {
