@@ -27,7 +27,8 @@ pub struct Git {
     repo: Repository,
     root: Root,
     index_stamp: Option<Stamp>,
-    shallow_stamp: Option<Stamp>,
+    /// What libgit2 reads only when it opens a repository, or never lets go of.
+    foundations: Vec<(PathBuf, Option<Stamp>)>,
     /// Read on first use after each change.
     index: OnceCell<Result<Index>>,
     work: Option<Work>,
@@ -93,11 +94,14 @@ impl Git {
             return Err(Problem::bad_input("no-git", detail).hint("name a file, or use `nexus check --all`"));
         }
         let (index, work, merge_bases) = Default::default();
+        let repo = open(root)?;
+        let own = ["shallow", "objects/pack", "config"].map(|name| repo.commondir().join(name));
+        let paths = own.into_iter().chain(git2::Config::find_global()).chain(git2::Config::find_xdg());
         Ok(Self {
-            repo: open(root)?,
+            foundations: paths.map(|path| (path.clone(), Stamp::at(&path).map(Stamp::settled))).collect(),
+            repo,
             root: root.clone(),
             index_stamp: None,
-            shallow_stamp: None,
             index,
             work,
             merge_bases,
@@ -116,18 +120,17 @@ impl Git {
         global.into_iter().chain([self.repo.commondir().join("info/exclude")]).collect()
     }
 
-    /// Returns whether the index was replaced, or the clone deepened, since the last call.
+    /// Returns whether the index, the packs, the depth of the clone or the config changed since the last call.
     pub fn notice_index(&mut self) -> bool {
-        let restamp = |known: &mut Option<Stamp>, path: PathBuf| {
-            std::mem::replace(known, Stamp::at(&path).map(Stamp::settled)) != *known
+        let restamp = |known: &mut Option<Stamp>, path: &PathBuf| {
+            std::mem::replace(known, Stamp::at(path).map(Stamp::settled)) != *known
         };
-        // libgit2 reads where a shallow history ends only when it opens a repository.
-        let is_deeper = restamp(&mut self.shallow_stamp, self.repo.commondir().join("shallow"));
-        if is_deeper && let Ok(repo) = open(&self.root) {
+        let is_outdated = self.foundations.iter_mut().fold(false, |any, (path, known)| any | restamp(known, path));
+        if is_outdated && let Ok(repo) = open(&self.root) {
             self.repo = repo;
             self.merge_bases.clear();
         }
-        let has_changed = restamp(&mut self.index_stamp, self.repo.path().join("index")) || is_deeper;
+        let has_changed = restamp(&mut self.index_stamp, &self.repo.path().join("index")) || is_outdated;
         if has_changed {
             self.index.take();
             self.work.iter_mut().for_each(Work::doubt_differences);

@@ -100,7 +100,8 @@ impl Life {
                 Err(RecvTimeoutError::Timeout) if Instant::now() < unload_at && self.root.is_dir() => {
                     settled_at = None;
                     self.guarded(|life| {
-                        life.tree = life.tree.take().and_then(|mut tree| tree.absorb_events().ok().map(|()| tree))
+                        let tree = life.tree.take().filter(WorkTree::is_same_checkout);
+                        life.tree = tree.and_then(|mut tree| tree.absorb_events().ok().map(|()| tree))
                     });
                 }
                 Err(RecvTimeoutError::Timeout) => {

@@ -190,6 +190,7 @@ impl WorkTree {
             && git.notice_index()
         {
             self.generation += 1;
+            dirty.extend(self.disk.adopt_excludes(git.exclude_files()).then(|| "".into()));
             dirty.extend(self.disk.retracked(|path, is_dir| git.tracks(path, is_dir)));
         }
         if dirty.is_empty() {

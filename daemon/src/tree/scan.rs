@@ -101,6 +101,15 @@ impl Disk {
         Self { root, entries, skipped, folders, ignored, excludes }
     }
 
+    /// Returns whether they are other files than before.
+    pub(super) fn adopt_excludes(&mut self, files: Vec<PathBuf>) -> bool {
+        let are_others = !self.excludes.iter().map(|(path, _)| path).eq(&files);
+        if are_others {
+            self.excludes = files.into_iter().map(|path| (path, None)).collect();
+        }
+        are_others
+    }
+
     pub(super) fn have_excludes_changed(&mut self) -> bool {
         let restamp = |(path, known): &mut (PathBuf, Option<Stamp>)| {
             std::mem::replace(known, Stamp::at(path).map(Stamp::settled)) != *known
