@@ -4,6 +4,8 @@ use std::num::NonZeroU32;
 
 use serde::Deserialize;
 
+use crate::memory::secrets;
+
 pub const SETTINGS_FILE: &str = ".opencode/nexus.toml";
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
@@ -34,7 +36,9 @@ impl Settings {
     pub fn parse(text: &str) -> Result<Self, String> {
         toml::from_str(text).map_err(|error| {
             let before = text.get(..error.span().map_or(0, |span| span.start)).unwrap_or_default();
-            format!("{SETTINGS_FILE}:{}: {}", before.matches('\n').count() + 1, error.message())
+            let withheld = secrets::find(error.message()).map(|kind| format!("{kind} is no setting"));
+            let fault = withheld.as_deref().unwrap_or(error.message());
+            format!("{SETTINGS_FILE}:{}: {fault}", before.matches('\n').count() + 1)
         })
     }
 }
