@@ -3,6 +3,8 @@
 use reqwest::Method;
 use serde::Serialize;
 
+const REPEATABLE_WRITES: [&str; 5] = ["/blast/task", "/graph/files", "/refresh", "/repos", "/repos/off"];
+
 pub struct Request {
     pub method: Method,
     pub uri: String,
@@ -25,6 +27,12 @@ impl Request {
 
     pub fn with_body(self, body: &impl Serialize) -> Self {
         Self { body: Some(serde_json::to_string(body).expect("wire types are JSON")), ..self }
+    }
+
+    /// Whether it does no harm to carry it out twice.
+    pub fn is_repeatable(&self) -> bool {
+        let path = self.uri.split('?').next().unwrap_or_default();
+        self.method.is_safe() || REPEATABLE_WRITES.contains(&path)
     }
 
     /// Adds the fields of a struct as query parameters.

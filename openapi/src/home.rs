@@ -1,8 +1,8 @@
 //! Where Nexus keeps its own state.
 
-use std::fs::DirBuilder;
+use std::fs::{DirBuilder, File};
 use std::io;
-use std::os::unix::fs::DirBuilderExt;
+use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 
 use etcetera::BaseStrategy;
@@ -41,6 +41,12 @@ impl Home {
     /// Creates a folder that only its owner can enter.
     pub fn create_private(dir: &Path) -> io::Result<()> {
         DirBuilder::new().recursive(true).mode(0o700).create(dir)
+    }
+
+    /// Opens a file to lock or append to. If it or its folder is new, only its owner can read it.
+    pub fn open_private(file: &Path) -> io::Result<File> {
+        file.parent().map_or(Ok(()), Self::create_private)?;
+        File::options().create(true).append(true).mode(0o600).open(file)
     }
 
     /// Holds a [`crate::DaemonInfo`], and is locked for as long as that daemon lives.

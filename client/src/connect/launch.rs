@@ -16,16 +16,18 @@ use crate::request::Request;
 use crate::setup::service;
 
 const PATIENCE: Duration = Duration::from_secs(10);
+/// A killed daemon may lose its port before its locks.
+const TIME_TO_DIE: Duration = Duration::from_secs(1);
 
 fn is_held(file: &File) -> bool {
     matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock))
 }
 
-fn wait_for<T>(mut probe: impl FnMut() -> Option<T>) -> Option<T> {
+fn wait_for<T>(patience: Duration, mut probe: impl FnMut() -> Option<T>) -> Option<T> {
     let started = Instant::now();
     loop {
         match probe() {
-            None if started.elapsed() < PATIENCE => {
+            None if started.elapsed() < patience => {
                 std::thread::sleep(Duration::from_micros(500).max(started.elapsed() / 16))
             }
             found => return found,
@@ -59,9 +61,9 @@ pub fn ensure(home: &Home) -> Result<DaemonInfo> {
     }
     TcpListener::bind((Ipv4Addr::LOCALHOST, 0))
         .map_err(|error| cannot_start(format!("sockets are denied: {error}")))?;
-    let turn = Home::create_private(&home.state).and_then(|()| File::create(home.state.join("start.lock")));
+    let turn = Home::open_private(&home.state.join("start.lock"));
     let turn = turn.map_err(|error| cannot_start(format!("{} is not writable: {error}", home.state.display())))?;
-    wait_for(|| turn.try_lock().ok())
+    wait_for(PATIENCE, || turn.try_lock().ok())
         .ok_or_else(|| cannot_start("another client has been starting it for too long"))?;
     if let Some(daemon) = current() {
         return Ok(daemon);
@@ -86,10 +88,20 @@ pub fn ensure(home: &Home) -> Result<DaemonInfo> {
 }
 
 fn start(home: &Home) -> Result<DaemonInfo> {
-    let mut child = if service::start(home) { None } else { Some(spawn(|nexusd| nexusd.arg("--detach"))?) };
+    let detached = || spawn(|nexusd| nexusd.arg("--detach").stderr(Stdio::piped()));
+    let mut child = if service::start(home) { None } else { Some(detached()?) };
     let mut has_ended = || child.as_mut().is_some_and(|child| !matches!(child.try_wait(), Ok(None)));
-    let started = wait_for(|| running(home).map(Some).or_else(|| has_ended().then(|| running(home))));
-    started.flatten().ok_or_else(|| cannot_start(format!("it did not come up; see {}", home.log().display())))
+    if let Some(Some(daemon)) =
+        wait_for(PATIENCE, || running(home).map(Some).or_else(|| has_ended().then(|| running(home))))
+    {
+        return Ok(daemon);
+    }
+    // What kept it from starting may have kept it from logging too.
+    let said = has_ended().then(|| std::io::read_to_string(child?.stderr?).ok()).flatten().unwrap_or_default();
+    Err(match said.lines().find_map(|line| line.strip_prefix("error: ")) {
+        Some(cause) => cannot_start(cause),
+        None => cannot_start(format!("it did not come up; see {}", home.log().display())),
+    })
 }
 
 /// Returns whether there was a daemon to stop.
@@ -100,7 +112,7 @@ pub fn stop(home: &Home) -> Result<bool> {
     let has_gone = || {
         running(home).map_or_else(|| !File::open(home.daemon_lock()).is_ok_and(|it| is_held(&it)), |it| it.pid != pid)
     };
-    if has_gone() || is_told && wait_for(|| has_gone().then_some(())).is_some() {
+    if wait_for(if is_told { PATIENCE } else { TIME_TO_DIE }, || has_gone().then_some(())).is_some() {
         return Ok(true);
     }
     Err(Problem::failure("cannot-stop", "the daemon does not answer the request to stop")

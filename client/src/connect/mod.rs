@@ -35,9 +35,8 @@ impl Connection {
                 Self::Child(pipes) => return pipes.send(request),
                 Self::Daemon(http) => match http.send(request) {
                     Ok(reply) => return Ok(reply),
-                    // It may have been carried out, and must not be twice.
-                    Err(Fault::Broken(problem) | Fault::Silent(problem)) if request.body.is_some() => {
-                        return Err(problem);
+                    Err(Fault::Broken(problem) | Fault::Silent(problem)) if !request.is_repeatable() => {
+                        return Err(problem.hint("it may have been carried out, so look before you repeat it"));
                     }
                     Err(fault) => {
                         attempts += 1;
@@ -51,10 +50,13 @@ impl Connection {
     }
 
     pub fn forget_a_lost_daemon(&mut self) {
-        if let Self::Daemon(http) = self
-            && Home::find().ok().and_then(|home| launch::running(&home)).is_none_or(|daemon| !http.leads_to(&daemon))
-        {
-            *self = Self::Undecided { may_use_daemon: true };
+        let running = || Home::find().ok().and_then(|home| launch::running(&home));
+        match self {
+            Self::Daemon(http) if running().is_none_or(|daemon| !http.leads_to(&daemon)) => {
+                *self = Self::Undecided { may_use_daemon: true };
+            }
+            Self::Child(pipes) => pipes.replace_if_ended(),
+            _ => {}
         }
     }
 

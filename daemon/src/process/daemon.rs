@@ -9,6 +9,7 @@ use std::time::{Duration, Instant};
 
 use axum::serve::ListenerExt;
 use nexus_api::{DaemonInfo, Home, Problem, VERSION};
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use tokio::net::TcpListener;
 
 use super::{Options, Token, cannot, log};
@@ -22,13 +23,15 @@ const LOCK_PATIENCE: Duration = Duration::from_secs(3);
 /// How long requests that are under way may take once the daemon is told to stop.
 const DRAIN_PATIENCE: Duration = Duration::from_secs(1);
 const ORPHAN_CHECK: Duration = Duration::from_secs(60);
+/// The most that macOS grants.
+const WANTED_DESCRIPTORS: u64 = 10_240;
 
 pub(super) fn serve(options: &Options, home: Home) -> Result<()> {
     if options.detach {
         // This fails only for a process that leads its group already.
         let _ = rustix::process::setsid();
     }
-    Home::create_private(&home.state).map_err(cannot(&format!("create {}", home.state.display())))?;
+    allow_many_descriptors();
     let _only_one = take_lock(&home)?;
     log::start(&home);
 
@@ -46,8 +49,16 @@ pub(super) fn serve(options: &Options, home: Home) -> Result<()> {
     served
 }
 
+/// A shell allows as few as 256, and each client, work tree and pack of git objects takes some.
+fn allow_many_descriptors() {
+    let limit = getrlimit(Resource::Nofile);
+    let current = limit.current.map(|current| current.max(WANTED_DESCRIPTORS).min(limit.maximum.unwrap_or(u64::MAX)));
+    let _ = setrlimit(Resource::Nofile, Rlimit { current, ..limit });
+}
+
 fn take_lock(home: &Home) -> Result<File> {
-    let file = File::create(home.daemon_lock()).map_err(cannot("create the lock"))?;
+    let file =
+        Home::open_private(&home.daemon_lock()).map_err(cannot(&format!("write in {}", home.state.display())))?;
     let deadline = Instant::now() + LOCK_PATIENCE;
     while file.try_lock().is_err() {
         if Instant::now() > deadline {
@@ -73,7 +84,7 @@ async fn listen(options: &Options, home: &Home, app: App) -> Result<()> {
         version: VERSION.into(),
         service: options.service,
     };
-    let published = publish(home, &info).map_err(cannot("write daemon.json"))?;
+    let published = publish(home, &info).map_err(cannot(&format!("write {}", home.daemon_info().display())))?;
     tracing::info!("nexusd {VERSION} is listening at {}", info.url);
 
     let router = Guard::new(port, &info.token, &app).protect(http::router(app.clone()).layer(axum::Extension(token)));
@@ -98,8 +109,10 @@ async fn listen(options: &Options, home: &Home, app: App) -> Result<()> {
 
 /// The file is locked before it gets its name, so a locked daemon.json is always a live daemon's.
 fn publish(home: &Home, info: &DaemonInfo) -> std::io::Result<File> {
-    let mut file = tempfile::NamedTempFile::new_in(&home.state)?;
+    let unnamed = home.daemon_info().with_added_extension("new");
+    let mut file = Home::open_private(&unnamed)?;
+    file.set_len(0)?;
     file.write_all(&serde_json::to_vec_pretty(info)?)?;
-    file.as_file().lock()?;
-    Ok(file.persist(home.daemon_info())?)
+    file.lock()?;
+    fs::rename(unnamed, home.daemon_info()).map(|()| file)
 }

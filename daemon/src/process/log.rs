@@ -1,23 +1,35 @@
-//! The daemon's log: two files of at most 1 MiB each.
+//! The daemon's log: two files of about 1 MiB each.
 
-use std::fs::OpenOptions;
-use std::os::unix::fs::OpenOptionsExt;
+use std::fs;
+use std::io::{self, Write};
+use std::path::PathBuf;
 use std::sync::Mutex;
 
-use file_rotate::compression::Compression;
-use file_rotate::suffix::AppendCount;
-use file_rotate::{ContentLimit, FileRotate};
 use nexus_api::Home;
 use tracing::Level;
 
-const MAX_LOG_BYTES: usize = 1 << 20;
+const MAX_LOG_BYTES: u64 = 1 << 20;
+
+/// Lines are few, so the file is opened for each. It may then be deleted at any time.
+struct Log(PathBuf);
+
+impl Write for Log {
+    fn write(&mut self, line: &[u8]) -> io::Result<usize> {
+        if self.0.metadata().is_ok_and(|log| log.len() >= MAX_LOG_BYTES) {
+            fs::rename(&self.0, self.0.with_added_extension("1"))?;
+        }
+        Home::open_private(&self.0)?.write(line)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
 
 pub(super) fn start(home: &Home) {
-    let mut private = OpenOptions::new();
-    private.read(true).create(true).append(true).mode(0o600);
-    let limit = ContentLimit::BytesSurpassed(MAX_LOG_BYTES);
-    let file = FileRotate::new(home.log(), AppendCount::new(1), limit, Compression::None, Some(private));
     let level = std::env::var("NEXUS_LOG").ok().and_then(|level| level.parse().ok()).unwrap_or(Level::INFO);
-    tracing_subscriber::fmt().with_max_level(level).with_target(false).with_writer(Mutex::new(file)).init();
+    // On a full disk a line is lost in silence: nothing may be reading standard error any more.
+    let format = tracing_subscriber::fmt().with_max_level(level).with_target(false).log_internal_errors(false);
+    format.with_writer(Mutex::new(Log(home.log()))).init();
     std::panic::set_hook(Box::new(|panic| tracing::error!("{panic}")));
 }

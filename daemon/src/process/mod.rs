@@ -5,6 +5,7 @@ mod log;
 mod pipes;
 mod token;
 
+use std::io::Write;
 use std::process::ExitCode;
 
 use clap::Parser;
@@ -36,8 +37,8 @@ pub fn main() -> ExitCode {
         Ok(()) => ExitCode::SUCCESS,
         Err(problem) => {
             tracing::error!("{}", problem.detail);
-            eprintln!("error: {}", problem.detail);
-            problem.hint.iter().for_each(|hint| eprintln!("hint: {hint}"));
+            let hint = problem.hint.map(|hint| format!("hint: {hint}\n")).unwrap_or_default();
+            let _ = write!(std::io::stderr(), "error: {}\n{hint}", problem.detail);
             ExitCode::from(3)
         }
     }

@@ -60,40 +60,48 @@ impl Repos {
     /// As [`Self::ask`], without waiting.
     pub fn tell(self: &Arc<Self>, repo: &str, job: impl FnOnce(Result<&mut WorkTree>) + Send + 'static) -> Result<()> {
         let (root, cwd) = root::find(repo)?;
+        self.admit(&root)?;
         let mut actors = lock(&self.actors);
-        if !actors.contains_key(&root) {
-            self.admit(&root)?;
+        let is_new = !actors.contains_key(&root);
+        if is_new {
             actors.insert(root.clone(), Actor::start(self, root.clone())?);
         }
         actors[&root].send(Job { cwd, work: Box::new(job) });
+        drop(actors);
+        // This waits for the disk, so the work is begun first.
+        if is_new {
+            self.register(&root);
+        }
         Ok(())
     }
 
     /// The root of the work tree that holds `repo`, for what needs no index.
     pub fn root_of(&self, repo: &str) -> Result<PathBuf> {
         let (root, _) = root::find(repo)?;
-        self.admit(&root).map(|()| root)
+        self.admit(&root)?;
+        self.register(&root);
+        Ok(root)
     }
 
     /// The registered roots that are switched on.
     pub fn roots(&self) -> Vec<PathBuf> {
-        self.registry
-            .read()
-            .into_iter()
-            .filter(|(_, standing)| *standing == Standing::On)
-            .map(|(root, _)| root)
-            .collect()
+        let standings = self.registry.read();
+        standings.iter().filter(|(_, standing)| **standing == Standing::On).map(|(root, _)| root.clone()).collect()
     }
 
     fn admit(&self, root: &Path) -> Result<()> {
-        match self.registry.read().get(root) {
-            Some(Standing::Off) => {
-                Err(Problem::new(409, "switched-off", format!("Nexus is switched off in {}", root.display()))
-                    .hint("`nexus repos add` switches it on"))
-            }
-            // The list is a convenience: a question is answered even if it cannot be written.
-            None if self.markers.is_some() => self.registry.set(root, Some(Standing::On)).or(Ok(())),
-            _ => Ok(()),
+        if self.registry.read().get(root) != Some(&Standing::Off) {
+            return Ok(());
+        }
+        lock(&self.actors).remove(root);
+        Err(Problem::new(409, "switched-off", format!("Nexus is switched off in {}", root.display()))
+            .hint("`nexus repos add` switches it on"))
+    }
+
+    /// A process that lives for one command leaves no trace.
+    fn register(&self, root: &Path) {
+        if self.markers.is_some() {
+            self.registry.register(root);
         }
     }
 
@@ -116,7 +124,7 @@ impl Repos {
 
     fn list(&self) -> Vec<Repo> {
         let mut known: BTreeMap<_, _> = lock(&self.actors).keys().map(|root| (root.clone(), None)).collect();
-        known.extend(self.registry.read().into_iter().map(|(root, standing)| (root, Some(standing))));
+        known.extend(self.registry.read().iter().map(|(root, standing)| (root.clone(), Some(*standing))));
         known.into_iter().map(|(root, standing)| self.describe(&root, standing)).collect()
     }
 

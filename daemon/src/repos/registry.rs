@@ -1,13 +1,15 @@
 //! The list of repositories: one root a line, with `!` before one that is switched off.
 
 use std::collections::BTreeMap;
-use std::fs::{self, File};
+use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
 
 use nexus_api::{Home, Problem, write_atomically};
 
-use crate::Result;
+use crate::tree::Stamp;
+use crate::{Result, lock};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Standing {
@@ -15,45 +17,67 @@ pub(super) enum Standing {
     Off,
 }
 
+type Standings = BTreeMap<PathBuf, Standing>;
+
 pub(super) struct Registry {
-    state: Option<PathBuf>,
+    file: Option<PathBuf>,
+    /// Other processes write the file too, so it is `stat`ed at each use.
+    known: Mutex<(Option<Stamp>, Arc<Standings>)>,
 }
 
 impl Registry {
     pub fn new(home: Option<&Home>) -> Self {
-        Self { state: home.map(|home| home.state.clone()) }
+        Self { file: home.map(|home| home.state.join("repos")), known: Mutex::default() }
     }
 
-    pub fn read(&self) -> BTreeMap<PathBuf, Standing> {
-        self.state.as_ref().and_then(|state| read(state).ok()).unwrap_or_default()
+    pub fn read(&self) -> Arc<Standings> {
+        let Some((file, stamp)) = self.file.as_ref().and_then(|file| Some((file, Stamp::at(file)?))) else {
+            return Arc::default();
+        };
+        let mut known = lock(&self.known);
+        if !known.0.is_some_and(|old| old.vouches_for(&stamp))
+            && let Ok(standings) = read(file)
+        {
+            *known = (Some(stamp), Arc::new(standings));
+        }
+        Arc::clone(&known.1)
+    }
+
+    /// The list is a convenience: a question is answered even if it cannot be written.
+    pub fn register(&self, root: &Path) {
+        if !self.read().contains_key(root) {
+            let _ = self.edit(|standings| _ = standings.entry(root.into()).or_insert(Standing::On));
+        }
     }
 
     pub fn set(&self, root: &Path, standing: Option<Standing>) -> Result<()> {
-        let edit = |state: &Path| {
-            Home::create_private(state)?;
-            let turn = File::create(state.join("repos.lock"))?;
-            turn.lock()?;
-            let mut known = read(state)?;
-            known.remove(root);
-            known.extend(standing.map(|standing| (root.to_owned(), standing)));
-            let line = |(root, standing): (PathBuf, _)| {
-                format!("{}{}\n", if standing == Standing::Off { "!" } else { "" }, root.display())
-            };
-            write_atomically(&state.join("repos"), known.into_iter().map(line).collect::<String>().as_bytes())
+        let set = |standings: &mut Standings| match standing {
+            Some(standing) => _ = standings.insert(root.into(), standing),
+            None => _ = standings.remove(root),
         };
-        self.state.as_deref().map_or(Err(io::ErrorKind::NotFound.into()), edit).map_err(|error| {
+        self.edit(set).map_err(|error| {
             Problem::failure("no-registry", format!("cannot write the list of repositories: {error}"))
-                .hint(format!("set {} to a folder that you can write", Home::VARIABLE))
+                .hint(format!("free some space, or set {} to a folder that you can write", Home::VARIABLE))
         })
+    }
+
+    fn edit(&self, edit: impl FnOnce(&mut Standings)) -> io::Result<()> {
+        let file = self.file.as_ref().ok_or(io::ErrorKind::NotFound)?;
+        let turn = Home::open_private(&file.with_extension("lock"))?;
+        turn.lock()?;
+        // The new file gets the mode of the old one.
+        Home::open_private(file)?;
+        let mut standings = read(file)?;
+        edit(&mut standings);
+        let line = |(root, standing): (PathBuf, _)| {
+            format!("{}{}\n", if standing == Standing::Off { "!" } else { "" }, root.display())
+        };
+        write_atomically(file, standings.into_iter().map(line).collect::<String>().as_bytes())
     }
 }
 
-fn read(state: &Path) -> io::Result<BTreeMap<PathBuf, Standing>> {
-    let bytes = match fs::read(state.join("repos")) {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => Vec::new(),
-        read => read?,
-    };
+fn read(file: &Path) -> io::Result<Standings> {
     let entry =
         |line: &str| line.strip_prefix('!').map_or((line.into(), Standing::On), |root| (root.into(), Standing::Off));
-    Ok(nexus_syntax::decode(&bytes).lines().filter(|line| !line.is_empty()).map(entry).collect())
+    Ok(nexus_syntax::decode(&fs::read(file)?).lines().filter(|line| !line.is_empty()).map(entry).collect())
 }

@@ -3,7 +3,10 @@
 //! One inotify instance is one ordered queue. So once the event for a marker that we just made
 //! comes back, so have the events of every write that finished before it.
 
+mod mounts;
+
 use std::fs;
+use std::io::ErrorKind::{InvalidFilename, NotADirectory, NotFound, PermissionDenied};
 use std::sync::{Arc, Condvar, Mutex};
 use std::time::Duration;
 
@@ -13,6 +16,7 @@ use notify::{Config, ErrorKind, Event, EventKindMask, PathOp, RecommendedWatcher
 use rustc_hash::FxHashSet;
 use tempfile::TempDir;
 
+use self::mounts::Mounts;
 use super::Root;
 use crate::lock;
 
@@ -59,6 +63,7 @@ pub(super) struct Watch {
     /// Holds one file, which is renamed to the next number for each barrier.
     markers: TempDir,
     marker: u64,
+    mounts: Mounts,
 }
 
 impl Watch {
@@ -72,9 +77,7 @@ impl Watch {
         if RecommendedWatcher::kind() != WatcherKind::Inotify {
             return Err("this system's file events come in no fixed order".into());
         }
-        if is_remote(root) {
-            return Err("it is on a network or shared mount".into());
-        }
+        let mounts = Mounts::open(root).map_err(|error| format!("cannot list the mounts: {error}"))?;
         let markers = Home::create_private(markers).and_then(|()| TempDir::new_in(markers.canonicalize()?));
         let markers = markers.and_then(|dir| fs::write(dir.path().join("0"), "").map(|()| dir));
         let markers = markers.map_err(|error| format!("cannot make a marker file: {error}"))?;
@@ -109,11 +112,11 @@ impl Watch {
                 on_change();
             }
         };
-        // Without reads, so that indexing does not trigger itself.
-        let config = Config::default().with_event_kinds(EventKindMask::CORE).with_follow_symlinks(false);
+        // Without reads, so that indexing does not trigger itself. A write through a memory map shows only as a close.
+        let config = Config::default().with_event_kinds(EventKindMask::CORE | EventKindMask::ACCESS_CLOSE);
         let mut watcher = RecommendedWatcher::new(on_event, config).map_err(|error| explain(&error))?;
         watcher.watch(markers.path(), notify::RecursiveMode::NonRecursive).map_err(|error| explain(&error))?;
-        Ok(Self { root: root.clone(), watcher, inbox, markers, marker: 0 })
+        Ok(Self { root: root.clone(), watcher, inbox, markers, marker: 0, mounts })
     }
 
     /// What is dirty so far.
@@ -131,16 +134,23 @@ impl Watch {
         let has_arrived = self.inbox.1.wait_timeout_while(lock(&self.inbox.0), BARRIER_PATIENCE, is_waiting);
         let has_arrived = has_arrived.is_ok_and(|(inbox, _)| inbox.last_marker == next);
         let mut dirty = self.take();
-        if !has_arrived {
+        if self.mounts.have_changed(&self.root) || !has_arrived {
             dirty.extend(["".into()]);
         }
         dirty
     }
 
-    /// Watches each folder singly, so that ignored ones cost nothing. Gives up at the system's limit.
+    /// Watches each folder singly, so that ignored ones cost nothing. Gives up if one cannot be watched.
     pub fn add<'p>(watch: &mut Result<Self, String>, dirs: impl Iterator<Item = &'p Path>) {
         let Ok(this) = watch else { return };
-        let added = this.update(dirs.map(|dir| PathOp::watch_non_recursive(this.root.join(&**dir))).collect());
+        let watch_of = |dir: &Path| {
+            let full = this.root.join(&**dir);
+            if (dir.is_empty() || this.mounts.begins_at(&full)) && mounts::is_shared(&full) {
+                return Err(format!("{} is on a network or shared mount", if dir.is_empty() { "it" } else { dir }));
+            }
+            Ok(PathOp::watch_non_recursive(full))
+        };
+        let added = dirs.map(watch_of).collect::<Result<_, _>>().and_then(|watches| this.update(watches));
         if let Err(reason) = added {
             tracing::warn!("comparing file stats in {}: {reason}", this.root.display());
             *watch = Err(reason);
@@ -156,9 +166,12 @@ impl Watch {
     fn update(&mut self, mut operations: Vec<PathOp>) -> Result<(), String> {
         while !operations.is_empty() {
             let Err(failure) = self.watcher.update_paths(operations) else { break };
-            // A folder that has just gone, or may not be read, is the scan's business.
-            if matches!(failure.source.kind, ErrorKind::MaxFilesWatch | ErrorKind::Generic(_)) {
-                return Err(explain(&failure.source));
+            match &failure.source.kind {
+                // A folder that has just gone, or may not be read, is the scan's business.
+                ErrorKind::PathNotFound | ErrorKind::WatchNotFound => {}
+                ErrorKind::Io(error)
+                    if matches!(error.kind(), NotFound | NotADirectory | PermissionDenied | InvalidFilename) => {}
+                _ => return Err(explain(&failure.source)),
             }
             operations = failure.remaining;
         }
@@ -171,21 +184,4 @@ fn explain(error: &notify::Error) -> String {
         ErrorKind::MaxFilesWatch => "the limit on watches was reached; raise fs.inotify.max_user_watches".into(),
         _ => format!("cannot watch files: {error}; fs.inotify.max_user_instances may be too low"),
     }
-}
-
-/// Whether files can change without this kernel seeing it: NFS, SMB, 9p (WSL), FUSE and the like.
-fn is_remote(root: &Root) -> bool {
-    const REMOTE_FILE_SYSTEMS: [u32; 10] = [
-        0x6969,
-        0x517b,
-        0xff53_4d42,
-        0xfe53_4d42,
-        0x0102_1997,
-        0x6573_5546,
-        0x786f_4256,
-        0x00c3_6400,
-        0x5346_414f,
-        0x5346_4846,
-    ];
-    rustix::fs::statfs(&**root).is_ok_and(|stats| REMOTE_FILE_SYSTEMS.contains(&(stats.f_type as u32)))
 }
