@@ -16,19 +16,6 @@ fn answers(repo: &Repo) {
     assert_eq!(repo.users("lib.ts"), ["user.ts"]);
 }
 
-/// Rewrites daemon.json in place, which keeps the daemon's lock on it.
-fn claim(world: &World, field: &str, value: &str) {
-    let mut info = world.daemon_info();
-    info[field] = value.into();
-    fs::write(world.state().join("daemon.json"), info.to_string()).unwrap();
-}
-
-fn kill(world: &World) {
-    world.signal_daemon(Signal::KILL);
-    let lock = fs::File::open(world.state().join("daemon.lock")).unwrap();
-    eventually("the daemon has died", || lock.try_lock_shared().is_ok());
-}
-
 #[test]
 fn thirty_clients_at_once_start_one_daemon() {
     let world = World::new();
@@ -71,71 +58,11 @@ fn a_stale_daemon_file_sends_no_token_and_no_signal_to_a_stranger() {
 }
 
 #[test]
-fn only_an_older_daemon_is_replaced() {
-    let world = World::new();
-    let repo = world.repo(PROJECT);
-    answers(&repo);
-    let first = world.daemon_pid();
-    claim(&world, "version", "999.0.0");
-    answers(&repo);
-    assert_eq!(world.daemon_pid(), first);
-    claim(&world, "version", "0.0.9");
-    answers(&repo);
-    let second = world.daemon_pid();
-    assert_ne!(second, first);
-    answers(&repo);
-    assert_eq!(world.daemon_pid(), second);
-}
-
-#[test]
 fn a_second_daemon_for_one_state_folder_gives_way() {
     let world = World::new();
     world.nexus(&["daemon", "start"]).exits(0);
     run(&mut world.command(NEXUSD)).fails(3, &["another nexusd"]);
     world.nexus(&["daemon", "status"]).exits(0);
-}
-
-#[test]
-fn after_a_kill_at_any_moment_the_next_answer_is_right() {
-    let (world, mut rng) = (World::new(), fastrand::Rng::with_seed(7));
-    let repo = world.repo(PROJECT);
-    for round in 0..8 {
-        (0..50).for_each(|at| repo.write(&format!("filler/{at}.ts"), format!("export const v = {round}{at}")));
-        world.nexus(&["daemon", "start"]).exits(0);
-        std::thread::scope(|scope| {
-            scope.spawn(|| answers(&repo));
-            std::thread::sleep(std::time::Duration::from_millis(if round % 4 == 3 {
-                rng.u64(750..850)
-            } else {
-                rng.u64(..40)
-            }));
-            world.signal_daemon(Signal::KILL);
-        });
-        answers(&repo);
-    }
-}
-
-#[test]
-fn a_damaged_cache_is_rebuilt_unasked() {
-    let world = World::new();
-    let repo = world.repo(PROJECT);
-    let damages: [fn(Vec<u8>) -> Vec<u8>; 3] = [
-        |bytes| bytes[..bytes.len() / 2].to_vec(),
-        |bytes| bytes.iter().map(|byte| byte ^ 0x5a).collect(),
-        |_| Vec::new(),
-    ];
-    for damage in damages {
-        answers(&repo);
-        world.nexus(&["daemon", "stop"]).exits(0);
-        for name in ["db", "conf"] {
-            let path = world.state().join("cache/sled").join(name);
-            fs::write(&path, damage(fs::read(&path).unwrap())).unwrap();
-        }
-        answers(&repo);
-        world.nexus(&["daemon", "status"]).exits(0);
-    }
-    kill(&world);
-    answers(&repo);
 }
 
 #[test]
@@ -196,9 +123,70 @@ fn a_daemon_started_by_a_hook_keeps_nothing_of_it() {
     // This only ends if the daemon holds no copy of the pipe.
     hook.stdout.take().unwrap().read_to_end(&mut Vec::new()).unwrap();
     assert!(hook.wait().unwrap().success());
-    let process = format!("/proc/{}", world.daemon_pid());
-    assert_eq!(fs::read_link(format!("{process}/cwd")).unwrap().to_str(), Some("/"));
-    assert!(!fs::read_to_string(format!("{process}/environ")).unwrap().contains("GIT_"));
+    assert_eq!(fs::read_link(world.daemon_proc("cwd")).unwrap().to_str(), Some("/"));
+    assert!(!fs::read_to_string(world.daemon_proc("environ")).unwrap().contains("GIT_"));
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_server_outlives_its_child_and_a_killed_one_leaves_no_child() {
+    use std::io::{BufRead, BufReader, Write};
+    let world = World::new();
+    let repo = world.repo(PROJECT);
+    let mut server = world.command(NEXUS);
+    server.args(["mcp", "--no-daemon"]).current_dir(&repo.root).stdin(Stdio::piped()).stdout(Stdio::piped());
+    let mut server = server.spawn().unwrap();
+    let (mut calls, mut replies) =
+        (server.stdin.take().unwrap(), BufReader::new(server.stdout.take().unwrap()).lines());
+    let mut call = || {
+        let params = serde_json::json!({ "name": "blast", "arguments": { "targets": ["lib.ts"] } });
+        writeln!(calls, r#"{{"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {params}}}"#).unwrap();
+        assert_has(&replies.next().unwrap().unwrap(), "user.ts");
+    };
+    let is_alive = |pid: &i32| fs::read(format!("/proc/{pid}/cmdline")).is_ok_and(|line| !line.is_empty());
+    let parent = format!("PPid:\t{}\n", server.id());
+    let child = || {
+        let pids = fs::read_dir("/proc").unwrap().filter_map(|it| it.ok()?.file_name().to_str()?.parse().ok());
+        let is_child =
+            |pid: &i32| fs::read_to_string(format!("/proc/{pid}/status")).is_ok_and(|it| it.contains(&parent));
+        pids.filter(is_child).find(is_alive).unwrap()
+    };
+    call();
+    let first = child();
+    rustix::process::kill_process(rustix::process::Pid::from_raw(first).unwrap(), Signal::KILL).unwrap();
+    eventually("the child has died", || !is_alive(&first));
+    call();
+    let second = child();
+    server.kill().and_then(|()| server.wait()).unwrap();
+    eventually("the child has ended", || !is_alive(&second));
+}
+
+#[test]
+fn the_log_is_kept_to_two_files_and_may_be_deleted() {
+    let world = World::new();
+    let (log, older) = (world.state().join("nexusd.log"), world.state().join("nexusd.log.1"));
+    let size = |path: &std::path::Path| path.metadata().unwrap().len();
+    fs::create_dir(world.state()).unwrap();
+    for (round, is_deleted) in [false, false, true].into_iter().enumerate() {
+        // There is room for the line that says that the daemon has started, and little more.
+        fs::write(&log, "\n".repeat((1 << 20) - 200)).unwrap();
+        world.nexus(&["daemon", "start"]).exits(0);
+        if is_deleted {
+            fs::remove_file(&older).unwrap();
+        }
+        for at in 0..4 {
+            let repo = world.folder(&format!("repo-{round}-{at}"), PROJECT);
+            let asked = world.request("GET", &format!("/status?repo={}", repo.root.display())).send().unwrap();
+            assert_eq!(asked.status(), 200);
+        }
+        world.nexus(&["daemon", "stop"]).exits(0);
+        assert_has(&world.nexus(&["daemon", "logs"]).exits(0), "stopped");
+        assert!(size(&log) < 10_000 && size(&older) < 1_100_000 && !world.state().join("nexusd.log.2").exists());
+    }
+    world.nexus(&["daemon", "start"]).exits(0);
+    fs::remove_file(&log).unwrap();
+    answers(&world.repo(PROJECT));
+    assert_has(&world.nexus(&["daemon", "logs"]).exits(0), "loaded");
 }
 
 #[test]
@@ -208,6 +196,8 @@ fn an_idle_repository_is_unloaded_and_comes_back_when_asked() {
     run(world.command(NEXUS).args(["daemon", "start"]).env("NEXUS_IDLE_SECONDS", "1")).exits(0);
     answers(&repo);
     eventually("it is unloaded", || column(&repo.json(&["repos"])["repos"], "state") == ["idle"]);
+    #[cfg(target_os = "linux")]
+    eventually("its watches are given up", || world.watches().is_empty());
     repo.write("second.ts", "import './lib'");
     assert_eq!(repo.users("lib.ts"), ["second.ts", "user.ts"]);
 }
@@ -223,6 +213,10 @@ fn repositories_are_registered_switched_off_and_removed() {
     assert_eq!(column(&repo.json(&["repos", "list"])["repos"], "state"), ["idle", "off"]);
     repo.nexus(&["status"]).fails(2, &["switched off", "nexus repos add"]);
     world.nexus(&["repos", "add", "repo"]).exits(0);
+    answers(&repo);
+    repo.nexus(&["repos", "off", "--no-daemon"]).exits(0);
+    repo.nexus(&["status"]).fails(2, &["switched off"]);
+    repo.nexus(&["repos", "add", "--no-daemon"]).exits(0);
     answers(&repo);
     fs::remove_dir_all(&namesake.root).unwrap();
     world.nexus(&["repos", "remove", "other/repo"]).exits(0);

@@ -14,12 +14,6 @@ fn nodes(repo: &Repo) -> Vec<String> {
     column(&repo.json(&["graph", "export"])["nodes"], "id")
 }
 
-#[cfg(target_os = "linux")]
-fn watches(world: &World) -> usize {
-    let descriptors = fs::read_dir(format!("/proc/{}/fdinfo", world.daemon_pid())).unwrap();
-    descriptors.map(|it| fs::read_to_string(it.unwrap().path()).unwrap_or_default().matches("inotify wd").count()).sum()
-}
-
 #[test]
 fn a_folder_tree_that_is_made_moved_and_made_again_stays_watched() {
     let world = World::new();
@@ -73,31 +67,17 @@ fn refresh_finds_a_write_that_raises_no_event() {
 
 #[test]
 #[cfg(target_os = "linux")]
-fn an_overflow_of_the_event_queue_loses_nothing() {
-    use rustix::process::Signal;
-    let world = World::new();
-    let repo = world.repo(&format!("{LIBRARY}\n--- .gitignore\n*.log"));
-    repo.nexus(&["status"]).exits(0);
-    let capacity: usize = fs::read_to_string("/proc/sys/fs/inotify/max_queued_events").unwrap().trim().parse().unwrap();
-    let mut logs = ["a.log", "b.log"].map(|name| fs::File::create(repo.path(name)).unwrap());
-    world.signal_daemon(Signal::STOP);
-    (0..capacity + 1000).for_each(|at| std::io::Write::write_all(&mut logs[at % 2], b".").unwrap());
-    repo.write("new/user.ts", NESTED_USER);
-    world.signal_daemon(Signal::CONT);
-    assert_eq!(repo.users("lib.ts"), ["new/user.ts"]);
-    assert_has(&world.nexus(&["daemon", "logs"]).exits(0), "file events were lost");
-}
-
-#[test]
-#[cfg(target_os = "linux")]
 fn ignored_folders_are_not_watched_and_a_deleted_root_leaves_no_watch() {
     let world = World::new();
     let repo = world.repo(&format!("{LIBRARY}\n--- .gitignore\nout/\n--- src/a.ts"));
     (0..20).for_each(|at| ["out", "node_modules"].iter().for_each(|dir| repo.write(&format!("{dir}/{at}/a.js"), "")));
     repo.nexus(&["status"]).exits(0);
-    assert_eq!(watches(&world), 3, "the root, src and the barrier's folder");
+    assert_eq!(world.watches().len(), 3, "the root, src and the barrier's folder");
+    repo.write("src/node_modules/late/a.js", "");
+    repo.nexus(&["status"]).exits(0);
+    assert_eq!(world.watches().len(), 3);
     fs::remove_dir_all(&repo.root).unwrap();
-    eventually("the watches are given up", || watches(&world) == 0);
+    eventually("the watches are given up", || world.watches().is_empty());
     assert_has(&world.nexus(&["repos"]).exits(0), "missing");
 
     let repo = world.repo(&format!("{LIBRARY}\n--- user.ts\n{USER}"));
@@ -141,6 +121,63 @@ fn a_worktree_or_clone_inside_the_checkout_has_its_own_graph() {
 }
 
 #[test]
+fn a_submodule_is_named_as_skipped_and_an_ignored_clone_is_read_only_on_request() {
+    let world = World::new();
+    let (repo, other) = (world.repo(&format!("{LIBRARY}\n--- .gitignore\nclone/")), world.folder("other", ""));
+    other.write("user.ts", NESTED_USER);
+    other.git(&["init", "-q"]);
+    other.commit("Start");
+    repo.nexus(&["status"]).exits(0);
+    repo.git(&["-c", "protocol.file.allow=always", "submodule", "add", "-q", "../other", "module"]);
+    repo.git(&["clone", "-q", "../other", "clone"]);
+    assert_eq!(nodes(&repo), ["lib.ts"]);
+    assert_eq!(column(&repo.json(&["status"])["index"]["unread"], "file"), ["module"]);
+    repo.write(".nexusignore", "!module/\n!clone/");
+    assert_eq!(repo.users("lib.ts"), ["clone/user.ts", "module/user.ts"]);
+}
+
+#[test]
+fn tracked_source_is_indexed_and_watched_whatever_its_folder_is_called() {
+    let world = World::new();
+    let paths = ["build/a.ts", "dist/a.ts", "node_modules/a.ts", "out/a.ts", "target/a.ts"];
+    let repo = world.repo(&(LIBRARY.to_owned() + &paths.map(|path| format!("\n--- {path}")).concat()));
+    assert_eq!(repo.users("lib.ts"), [""; 0]);
+    paths.iter().for_each(|path| repo.write(path, NESTED_USER));
+    assert_eq!(repo.users("lib.ts"), paths);
+}
+
+#[test]
+fn a_revert_or_checkout_is_seen_though_git_status_is_clean() {
+    let world = World::new();
+    let repo = world.repo(&format!("{LIBRARY}\n--- user.ts"));
+    repo.write("user.ts", USER);
+    repo.commit("Use it");
+    for is_stopped in [false, true] {
+        for (command, users) in
+            [(&["revert", "--no-edit", "HEAD"][..], &[][..]), (&["checkout", "-q", "HEAD~1"], &["user.ts"])]
+        {
+            if is_stopped {
+                repo.nexus(&["daemon", "stop"]).exits(0);
+            }
+            repo.git(command);
+            assert_eq!(repo.git(&["status", "--porcelain"]), "");
+            assert_eq!(repo.users("lib.ts"), users);
+        }
+    }
+}
+
+#[test]
+fn a_new_file_or_config_moves_the_edges_of_an_untouched_importer() {
+    let world = World::new();
+    let repo = world.repo("--- lib/index.ts\n--- a.ts\nimport './lib'\n--- b.ts\nimport '@lib'");
+    assert_eq!(repo.users("lib/index.ts"), ["a.ts"]);
+    repo.write("tsconfig.json", r#"{"compilerOptions": {"paths": {"@lib": ["./lib"]}}}"#);
+    assert_eq!(repo.users("lib/index.ts"), ["a.ts", "b.ts"]);
+    repo.write("lib.ts", "");
+    assert_eq!((repo.users("lib/index.ts"), repo.users("lib.ts")), (vec![], vec!["a.ts".into(), "b.ts".into()]));
+}
+
+#[test]
 fn a_second_route_to_a_file_is_the_same_node() {
     let world = World::new();
     let repo =
@@ -161,10 +198,11 @@ fn files_that_cannot_be_parsed_are_named_and_the_rest_is_answered() {
     repo.write("deep.ts", format!("{USER}\n{}", "[".repeat(100_000)));
     repo.write("chain.ts", format!("{USER}{}", "+1".repeat(30_000)));
     rustix::fs::mknodat(rustix::fs::CWD, repo.path("pipe.ts"), rustix::fs::FileType::Fifo, 0o600.into(), 0).unwrap();
+    repo.write("latin.ts", [USER.as_bytes(), b" // caf\xe9"].concat());
     symlink(".", repo.path("loop")).unwrap();
     symlink("self.ts", repo.path("self.ts")).unwrap();
 
-    assert_eq!(repo.users("lib.ts"), ["chain.ts", "deep.ts", "half.ts", "user.ts"]);
+    assert_eq!(repo.users("lib.ts"), ["chain.ts", "deep.ts", "half.ts", "latin.ts", "user.ts"]);
     let unread = column(&repo.json(&["status"])["index"]["unread"], "file");
     assert_eq!(
         unread,
@@ -174,4 +212,5 @@ fn files_that_cannot_be_parsed_are_named_and_the_rest_is_answered() {
     for target in ["huge.ts", "video.ts", "pipe.ts", "half.ts", "sub/tsconfig.json"] {
         assert_eq!(repo.json(&["blast", target])["level"], "UNKNOWN", "{target}");
     }
+    assert_eq!(world.nexus(&["daemon", "logs"]).exits(0).matches("is listening").count(), 1);
 }

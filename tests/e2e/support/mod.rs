@@ -1,5 +1,7 @@
 //! A scratch home and repository for the real binaries.
 
+#[cfg(target_os = "linux")]
+mod process;
 mod repo;
 
 use std::fs;
@@ -141,6 +143,16 @@ pub fn assert_has(text: &str, part: &str) {
 pub fn column(list: &Value, field: &str) -> Vec<String> {
     let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
     list.as_array().unwrap().iter().map(|entry| text(&entry[field])).collect()
+}
+
+/// Every file below a folder, with its bytes, in order.
+pub fn files_below(dir: &Path) -> Vec<(PathBuf, Vec<u8>)> {
+    let paths = fs::read_dir(dir).into_iter().flatten().map(|entry| entry.unwrap().path());
+    let read =
+        |path: PathBuf| fs::read(&path).map(|bytes| vec![(path.clone(), bytes)]).unwrap_or_else(|_| files_below(&path));
+    let mut files: Vec<_> = paths.flat_map(read).collect();
+    files.sort();
+    files
 }
 
 /// For what happens in the background. The deadline only ends a test that has failed.

@@ -1,0 +1,126 @@
+//! A daemon that is busy, idle, short of descriptors or long lived.
+
+use std::fs;
+use std::time::Duration;
+
+use super::{PROJECT, USER, ask, assert_users};
+use crate::support::{NEXUS, Repo, World, column, eventually, run};
+
+/// Files that are slow to parse, and all different.
+fn fill_slowly(repo: &Repo, files: usize) {
+    let body: String =
+        (0..150).map(|at| format!("def f{at}(a, b):\n    return [f{}(a) + b for _ in a]\n", at / 2)).collect();
+    (0..files).for_each(|at| repo.write(&format!("slow/m{at}.py"), format!("{body}NUMBER = {at}\n")));
+}
+
+#[test]
+fn while_one_repository_is_indexed_another_is_indexed_and_answers() {
+    let world = World::new();
+    let (large, small) = (world.folder("large", "--- lib.ts"), world.folder("small", PROJECT));
+    let cores = std::thread::available_parallelism().unwrap().get();
+    fill_slowly(&large, 1000 * cores.min(16));
+    world.nexus(&["daemon", "start"]).exits(0);
+    large.nexus(&["refresh", "--no-wait"]).exits(0);
+    let files_left = || {
+        let progress = ask(&large, "/repos", "")["repos"][0]["progress"].take();
+        progress["total"].as_u64().unwrap_or(0) - progress["done"].as_u64().unwrap_or(0)
+    };
+    eventually("the large one is being read", || files_left() > 0);
+    assert_users(&small, &["user.ts"]);
+    small.write("second.ts", USER);
+    assert_users(&small, &["second.ts", "user.ts"]);
+    assert!(files_left() > 100, "the small one waited for the large one");
+}
+
+#[test]
+fn a_second_worktree_reuses_the_parses_of_the_first() {
+    let world = World::new();
+    let repo = world.repo(PROJECT);
+    fill_slowly(&repo, 100);
+    repo.commit("Fill");
+    let second = repo.worktree("second");
+    world.nexus(&["daemon", "start"]).exits(0);
+    let [first, second] = [&repo, &second].map(|repo| {
+        let before = world.daemon_ticks();
+        assert_users(repo, &["user.ts"]);
+        world.daemon_ticks() - before
+    });
+    assert!(second * 2 < first, "{second} ticks after {first}");
+}
+
+#[test]
+fn an_idle_daemon_uses_no_processor_and_is_not_told_of_reads() {
+    let world = World::new();
+    let repo = world.repo(PROJECT);
+    repo.nexus(&["status"]).exits(0);
+    let reads = libc::IN_ACCESS | libc::IN_OPEN | libc::IN_CLOSE_NOWRITE;
+    assert_eq!(world.watches().iter().map(|mask| mask & reads).collect::<Vec<_>>(), [0, 0]);
+    eventually("two seconds pass with no work", || {
+        let before = world.daemon_ticks();
+        std::thread::sleep(Duration::from_secs(2));
+        world.daemon_ticks() == before
+    });
+}
+
+#[test]
+fn packs_that_git_has_replaced_are_let_go() {
+    let world = World::new();
+    let repo = world.repo(PROJECT);
+    let first = repo.git(&["rev-parse", "HEAD"]);
+    world.nexus(&["daemon", "start"]).exits(0);
+    for round in 0..6 {
+        repo.write("lib.ts", format!("export const lib = {round}0"));
+        repo.commit("Change");
+        repo.git(&["repack", "-q", "-a", "-d", "--write-midx"]);
+        for base in ["HEAD~1", &first] {
+            assert_eq!(column(&ask(&repo, "/blast", &format!("base={base}"))["impacts"], "file"), ["user.ts"]);
+        }
+    }
+    eventually("no deleted pack is held", || {
+        let held = fs::read_dir(world.daemon_proc("fd")).unwrap().filter_map(|it| it.unwrap().path().read_link().ok());
+        !held.into_iter().any(|path| path.to_string_lossy().ends_with(".pack (deleted)"))
+    });
+}
+
+/// libgit2 knows a pack from its index, and opens it only when an object in it is wanted.
+#[test]
+fn an_object_is_found_after_its_unopened_pack_was_replaced() {
+    let world = World::new();
+    let repo = world.repo(PROJECT);
+    for round in 0..4 {
+        repo.write("lib.ts", format!("export const lib = {round}0"));
+        repo.commit("Change");
+        repo.git(&["repack", "-q", "-d", "--write-midx"]);
+    }
+    repo.commit("Loose");
+    repo.nexus(&["graph", "hubs"]).exits(0);
+    ask(&repo, "/blast", "range=HEAD~1..HEAD~1");
+    repo.git(&["repack", "-q", "-a", "-d"]);
+    assert_eq!(column(&ask(&repo, "/blast", "base=HEAD~4")["impacts"], "file"), ["user.ts"]);
+}
+
+#[test]
+fn a_low_limit_on_descriptors_in_the_caller_does_not_bind_the_daemon() {
+    let world = World::new();
+    run(world.command("sh").args(["-c", "ulimit -Sn 40 && \"$0\" daemon start", NEXUS])).exits(0);
+    for at in 0..16 {
+        let repo = world.folder(&format!("repo{at}"), PROJECT);
+        assert_users(&repo, &["user.ts"]);
+        assert!(ask(&repo, "/status", "")["index"]["polling"].is_null());
+    }
+}
+
+#[test]
+fn a_change_of_gits_own_ignore_file_is_followed() {
+    let world = World::new();
+    let repo = world.repo(PROJECT);
+    repo.write("local.ts", USER);
+    assert_eq!(repo.users("lib.ts"), ["local.ts", "user.ts"]);
+    fs::write(world.path("ignored"), "local.ts").unwrap();
+    for scope in ["--local", "--global"] {
+        repo.git(&["config", scope, "core.excludesFile", world.path("ignored").to_str().unwrap()]);
+        assert_users(&repo, &["user.ts"]);
+        repo.git(&["config", scope, "--unset", "core.excludesFile"]);
+        assert_users(&repo, &["local.ts", "user.ts"]);
+    }
+}
