@@ -4,8 +4,9 @@
 . "$(dirname "$0")/setup.sh"
 need_rust
 need jq jq
+need python3 python3
 need tmux tmux
-[ "$(uname)" != Linux ] || need systemd-analyze systemd
+[ "$(uname)" != Linux ] || { need systemd-analyze systemd && need bindfs bindfs; }
 cargo test --workspace --locked
 for suite in tests/*/run; do
   NEXUS_BIN="$PWD/target/debug/nexus" "$suite"
