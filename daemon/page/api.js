@@ -21,8 +21,11 @@ export class Refusal extends Error {
 /** Nothing answered, or something other than the daemon did. */
 export class Unreachable extends Error {}
 
-/** @type {Schemas["PageToken"] | null} */
-let access = JSON.parse(sessionStorage.getItem("access") ?? "null");
+/**
+ * Never stored, since whoever has the port while the daemon is down could serve a page that reads the storage.
+ * @type {Schemas["PageToken"] | null}
+ */
+let access = null;
 /**
  * Settles once the port is known to be the daemon's. Any lost connection voids it.
  * @type {Promise<void> | null}
@@ -41,6 +44,8 @@ export const doubtDaemon = () => void (proven = null);
  * @param {RequestInit} [options]
  */
 async function send(url, secret, options = {}) {
+  // Nexus has no service worker, so this one is a stranger's, and sees every request.
+  if (navigator.serviceWorker?.controller) lose();
   const headers = { ...options.headers, authorization: `Bearer ${secret}` };
   const response = await fetch(url, { ...options, headers, cache: "no-store" }).catch(lose);
   if (!response.ok) throw new Refusal(await response.json().catch(lose));
@@ -53,12 +58,25 @@ function lose() {
   throw new Unreachable();
 }
 
+/** @param {string} secret A link's code, a reload code or the token. */
+async function redeem(secret) {
+  /** @type {Schemas["PageToken"]} */
+  const granted = await (await send("/ui/tokens", secret, { method: "POST" })).json().catch(lose);
+  sessionStorage.setItem("reload", granted.reload_code);
+  access = granted;
+}
+
 /** @param {string} code */
 export async function signIn(code) {
-  access = await (await send("/ui/tokens", code, { method: "POST" })).json();
-  sessionStorage.setItem("access", JSON.stringify(access));
+  await redeem(code);
   proven = Promise.resolve();
   forgetAnswers();
+}
+
+/** Takes up the access that this tab had before a reload. */
+export async function resume() {
+  const code = sessionStorage.getItem("reload");
+  if (code && !access) await signIn(code);
 }
 
 /** @param {Schemas["PageToken"]} access */
@@ -70,6 +88,7 @@ async function challenge({ id, token }) {
   ]);
   const expected = new Uint8Array(await crypto.subtle.sign("HMAC", key, encoder.encode(text)));
   if (proof !== Array.from(expected, (byte) => byte.toString(16).padStart(2, "0")).join("")) lose();
+  await redeem(token);
 }
 
 /**

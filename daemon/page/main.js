@@ -1,6 +1,6 @@
 // The frame around the views: signing in, the tabs, the keys, and drawing again when anything changes.
 
-import { Refusal, Unreachable, ask, forgetAnswers, orRefusal, root, signIn } from "./api.js";
+import { Refusal, Unreachable, ask, forgetAnswers, orRefusal, resume, root, signIn } from "./api.js";
 import { find, h, patch } from "./dom.js";
 import { follow } from "./live.js";
 import { command, empty, nameOf, refusal } from "./parts.js";
@@ -126,6 +126,7 @@ async function arrive() {
       () => {},
     );
   }
+  await resume().catch(() => {});
   render();
   if (!root() || document.body.dataset.connection) return;
   document.body.dataset.connection = "starting";

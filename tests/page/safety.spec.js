@@ -75,11 +75,17 @@ test("when the daemon goes away the page says so, and recovers", async ({ shop, 
     await expect(shop.card("Risk")).toContainText(new RegExp(`${count} files? changed`));
     await expect(page.getByRole("alert")).toBeHidden();
   }
+  await page.reload();
+  await expect(shop.card("Risk")).toContainText("2 files changed");
 });
 
-test("a program that takes the daemon's port is not sent the page's token", async ({ shop, page }) => {
+test("a program that takes the daemon's port is not sent the page's token, and finds none stored", async ({
+  shop,
+  page,
+}) => {
+  const granted = page.waitForResponse("**/ui/tokens");
   await shop.open();
-  const { token } = await page.evaluate(() => JSON.parse(sessionStorage.access));
+  const { token } = await (await granted).json();
   const { port } = new URL(shop.daemon().url);
   shop.nexus("daemon", "stop");
   await expect(page.getByRole("alert")).toContainText("not answering");
@@ -95,4 +101,11 @@ test("a program that takes the daemon's port is not sent the page's token", asyn
   squatter.close().closeAllConnections();
   expect(seen.join()).not.toContain(token);
   await expect(page.getByRole("alert")).toContainText("not answering");
+
+  const stored = await page.evaluate(() => Object.values({ ...sessionStorage, ...localStorage }));
+  expect(stored).toHaveLength(1);
+  await page.goto("about:blank");
+  shop.nexus("daemon", "start");
+  const headers = { authorization: `Bearer ${stored[0]}` };
+  expect((await page.request.post(`${shop.daemon().url}/ui/tokens`, { headers })).status()).toBe(401);
 });

@@ -23,7 +23,6 @@ pub struct Guard {
 
 impl Guard {
     pub fn new(port: u16, token: &str, app: &App) -> Self {
-        app.pages.serve_at(port);
         Self {
             hosts: ["127.0.0.1", "localhost"].map(|host| format!("{host}:{port}")),
             token: token.into(),
@@ -73,7 +72,9 @@ fn check_page_request(request: &Request, root: &str) -> Result<()> {
     let stays_inside = |name: &str, value: &str| name != "all_repos" && (name != "repo" || value == root);
     if !request.method().is_safe() {
         refuse("read-only", "a page token only reads")
-    } else if !query.is_ok_and(|pairs| pairs.iter().all(|(name, value)| stays_inside(name, value))) {
+    } else if request.uri().path() == "/repos"
+        || !query.is_ok_and(|pairs| pairs.iter().all(|(name, value)| stays_inside(name, value)))
+    {
         refuse("other-repository", &format!("this page token is only for repo={root}"))
     } else {
         Ok(())

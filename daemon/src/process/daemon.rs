@@ -71,7 +71,7 @@ fn take_lock(home: &Home) -> Result<File> {
 }
 
 async fn listen(options: &Options, home: &Home, app: App) -> Result<()> {
-    let listener = match TcpListener::bind((Ipv4Addr::LOCALHOST, app.pages.preferred_port(options.port))).await {
+    let listener = match TcpListener::bind((Ipv4Addr::LOCALHOST, options.port)).await {
         Ok(listener) => listener,
         Err(_) => TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await.map_err(cannot("listen on loopback"))?,
     };
@@ -87,7 +87,15 @@ async fn listen(options: &Options, home: &Home, app: App) -> Result<()> {
     let published = publish(home, &info).map_err(cannot(&format!("write {}", home.daemon_info().display())))?;
     tracing::info!("nexusd {VERSION} is listening at {}", info.url);
 
-    let router = Guard::new(port, &info.token, &app).protect(http::router(app.clone()).layer(axum::Extension(token)));
+    let routes = http::router(app.clone()).layer(axum::Extension(token));
+    let guarded = |port| Guard::new(port, &info.token, &app).protect(routes.clone());
+    for former in app.pages.serve_at(port) {
+        let former =
+            former.set_nonblocking(true).and_then(|()| Ok((former.local_addr()?, TcpListener::from_std(former)?)));
+        let (address, former) = former.map_err(cannot("listen for open pages"))?;
+        tokio::spawn(axum::serve(former, guarded(address.port())).into_future());
+    }
+    let router = guarded(port);
     let (drain, draining) = tokio::sync::oneshot::channel::<()>();
     let server = axum::serve(listener.tap_io(|stream| _ = stream.set_nodelay(true)), router);
     let server = tokio::spawn(server.with_graceful_shutdown(async { _ = draining.await }).into_future());

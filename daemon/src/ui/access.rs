@@ -2,9 +2,14 @@
 //!
 //! The token buys a single-use code, and the code buys a page token, which expires and only reads
 //! about one repository. Page tokens outlive the daemon, so that an open page can carry on after a restart.
+//!
+//! Between two daemons, anyone may serve a page at the old address. So what a page stores for its reload
+//! ends with the daemon, and each daemon gives out links to an address of its own.
 
+use std::collections::BTreeSet;
 use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::net::{Ipv4Addr, TcpListener};
+use std::path::PathBuf;
 use std::sync::{Mutex, MutexGuard};
 
 use axum::Json;
@@ -33,11 +38,17 @@ struct Grant {
     secret: Token,
     root: String,
     expires_at: i64,
+    /// Where its page looks for the daemon.
+    port: u16,
+    /// Buys the same token again, from this daemon only.
+    #[serde(skip)]
+    reload_code: Option<Token>,
 }
 
 #[derive(Default, Serialize, Deserialize)]
 struct Grants {
-    /// Where the pages that hold `tokens` look for the daemon.
+    /// The port in new links.
+    #[serde(skip)]
     port: u16,
     tokens: Vec<Grant>,
     #[serde(skip)]
@@ -53,12 +64,14 @@ fn now() -> i64 {
     jiff::Timestamp::now().as_second()
 }
 
-fn issue(list: &mut Vec<Grant>, root: String, seconds: i64) -> Result<Grant> {
-    let random = || Token::new().map_err(|error| Problem::failure("no-randomness", error));
-    let grant = Grant { id: random()?, secret: random()?, root, expires_at: now() + seconds };
+fn random() -> Result<Token> {
+    Token::new().map_err(|error| Problem::failure("no-randomness", error))
+}
+
+fn issue(list: &mut Vec<Grant>, root: String, port: u16, seconds: i64) -> Result<&mut Grant> {
+    let grant = Grant { id: random()?, secret: random()?, root, expires_at: now() + seconds, port, reload_code: None };
     list.drain(..(list.len() + 1).saturating_sub(MAX_GRANTS));
-    list.push(grant.clone());
-    Ok(grant)
+    Ok(list.push_mut(grant))
 }
 
 fn refused(detail: &str) -> Problem {
@@ -79,19 +92,23 @@ impl Pages {
         grants
     }
 
-    /// The port that was asked for, or else the one where pages may still be waiting; 0 for any.
-    pub fn preferred_port(&self, asked: u16) -> u16 {
-        let grants = self.live();
-        if asked == 0 && !grants.tokens.is_empty() { grants.port } else { asked }
-    }
-
-    /// Ends the tokens of pages at another port, since whatever took that port could have read them.
-    pub fn serve_at(&self, port: u16) {
+    /// Takes `port` for new links, and listens again wherever else a page may be waiting.
+    /// The tokens of a port that is taken end.
+    pub fn serve_at(&self, port: u16) -> Vec<TcpListener> {
         let mut grants = self.live();
-        if grants.port != port {
-            *grants = Grants { port, ..Grants::default() };
-            self.file.iter().for_each(|file| _ = std::fs::remove_file(file));
+        let former: BTreeSet<_> = grants.tokens.iter().map(|grant| grant.port).filter(|it| *it != port).collect();
+        let (mut listeners, count) = (Vec::new(), grants.tokens.len());
+        for former in former {
+            match TcpListener::bind((Ipv4Addr::LOCALHOST, former)) {
+                Ok(listener) => listeners.push(listener),
+                Err(_) => grants.tokens.retain(|grant| grant.port != former),
+            }
         }
+        grants.port = port;
+        if grants.tokens.len() < count {
+            self.save(&grants);
+        }
+        listeners
     }
 
     /// The repository that a page token may read about.
@@ -99,23 +116,40 @@ impl Pages {
         self.live().tokens.iter().find(|it| is_same_secret(it.secret.as_str(), token)).map(|it| it.root.clone())
     }
 
-    fn redeem(&self, code: &str) -> Result<Grant> {
+    /// `secret` is a new code, or a page's reload code, or its token.
+    fn redeem(&self, secret: &str) -> Result<PageToken> {
         let mut grants = self.live();
-        let at = grants.codes.iter().position(|it| is_same_secret(it.secret.as_str(), code));
-        let code = grants.codes.remove(at.ok_or_else(|| refused("the code was used already, or has expired"))?);
-        let token = issue(&mut grants.tokens, code.root, TOKEN_SECONDS)?;
-        if let Some(Err(error)) = self.file.as_ref().map(|file| save(file, &grants)) {
+        let is_it = |token: &Token| is_same_secret(token.as_str(), secret);
+        if let Some(at) = grants.codes.iter().position(|code| is_it(&code.secret)) {
+            let code = grants.codes.remove(at);
+            let token = issue(&mut grants.tokens, code.root, code.port, TOKEN_SECONDS)?.for_page();
+            self.save(&grants);
+            return token;
+        }
+        let known = grants.tokens.iter_mut().find(|it| is_it(&it.secret) || it.reload_code.as_ref().is_some_and(is_it));
+        known.ok_or_else(|| refused("the code was used already, or has expired"))?.for_page()
+    }
+
+    fn save(&self, grants: &Grants) {
+        // A temporary file is its owner's alone.
+        let write = |path: &PathBuf| -> std::io::Result<()> {
+            let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path))?;
+            file.write_all(&serde_json::to_vec(grants)?)?;
+            Ok(file.persist(path).map(drop)?)
+        };
+        if let Some(Err(error)) = self.file.as_ref().map(write) {
             tracing::warn!("open pages will not outlive this daemon: {error}");
         }
-        Ok(token)
     }
 }
 
-/// A temporary file is its owner's alone.
-fn save(path: &Path, grants: &Grants) -> std::io::Result<()> {
-    let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path))?;
-    file.write_all(&serde_json::to_vec(grants)?)?;
-    Ok(file.persist(path).map(drop)?)
+impl Grant {
+    fn for_page(&mut self) -> Result<PageToken> {
+        let reload_code = self.reload_code.take().map_or_else(random, Ok)?;
+        let [token, id, reload_code] =
+            [&self.secret, &self.id, self.reload_code.insert(reload_code)].map(|it| it.as_str().to_owned());
+        Ok(PageToken { token, id, reload_code, root: self.root.clone(), expires_at: self.expires_at })
+    }
 }
 
 pub(super) fn routes() -> Routes {
@@ -127,17 +161,18 @@ pub(super) fn routes() -> Routes {
 async fn issue_page_code(State(app): State<App>, Params(query): Params<RepoQuery>) -> Result<Json<PageCode>, Refusal> {
     let root = app.repos.root_of(&query.repo)?.display().to_string();
     app.repos.tell(&root, |_| ())?;
-    let Grant { secret, root, .. } = issue(&mut app.pages.live().codes, root, CODE_SECONDS)?;
-    Ok(Json(PageCode { code: secret.as_str().into(), root, valid_for_seconds: CODE_SECONDS.unsigned_abs() }))
+    let Grants { codes, port, .. } = &mut *app.pages.live();
+    let code = issue(codes, root.clone(), *port, CODE_SECONDS)?.secret.as_str().into();
+    Ok(Json(PageCode { code, root, valid_for_seconds: CODE_SECONDS.unsigned_abs() }))
 }
 
 /// Trades a code for a page token.
 ///
 /// Send the code as the bearer token. The page token lasts 12 hours, and is good only for GET and for one repository.
+/// Its `reload_code`, or the token itself, gets the same token again.
 #[utoipa::path(post, path = "/ui/tokens", tag = "page", responses((status = OK, body = PageToken)))]
 async fn issue_page_token(State(app): State<App>, headers: HeaderMap) -> Result<Json<PageToken>, Refusal> {
-    let Grant { id, secret, root, expires_at } = app.pages.redeem(bearer(&headers))?;
-    Ok(Json(PageToken { token: secret.as_str().into(), id: id.as_str().into(), root, expires_at }))
+    Ok(Json(app.pages.redeem(bearer(&headers))?))
 }
 
 /// Shows a page that the port is still this daemon's, before the page sends its token.

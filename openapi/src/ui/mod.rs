@@ -24,6 +24,8 @@ pub struct PageToken {
     pub token: String,
     /// Names the token to `/ui/proof`, and opens nothing else.
     pub id: String,
+    /// Buys this token again for as long as this daemon runs. It is all that a page may store.
+    pub reload_code: String,
     /// The only `repo` that it may ask about.
     pub root: String,
     /// In seconds since 1970.

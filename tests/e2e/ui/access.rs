@@ -5,7 +5,7 @@ use std::os::unix::fs::PermissionsExt;
 use serde_json::Value;
 
 use super::{SHOP, answer};
-use crate::support::{NEXUS, Repo, World, assert_has, run};
+use crate::support::{NEXUS, Repo, World, assert_has, eventually, run};
 
 fn code_in(link: &str) -> String {
     link.split("code=").nth(1).unwrap()[..64].into()
@@ -72,37 +72,57 @@ fn a_page_token_only_reads_and_only_about_its_repository() {
     let (_, description) = answer(world.anonymous_request("GET", "/openapi.json"));
     for (route, methods) in description["paths"].as_object().unwrap() {
         for method in methods.as_object().unwrap().keys().filter(|method| *method != "get") {
-            let expected = if route == "/ui/tokens" { 401 } else { 403 };
+            let expected = if route == "/ui/tokens" { 200 } else { 403 };
             assert_eq!(ask(&method.to_uppercase(), &format!("{route}?repo={root}")), expected, "{method} {route}");
         }
     }
     assert_eq!(status_with(&token, &other), 403);
     assert_eq!(ask("GET", &format!("/status?repo={root}&%72epo={}", other.root.display())), 403);
     assert_eq!(ask("GET", &format!("/sessions?repo={root}&all_repos=true")), 403);
+    assert_eq!(ask("GET", &format!("/repos?repo={root}")), 403);
 }
 
 #[test]
-fn a_page_token_outlives_the_daemon_but_not_its_port_or_its_time() {
+fn a_page_token_outlives_the_daemon_but_not_its_port_or_its_time_and_a_reload_code_does_not() {
     let world = World::new();
     let repo = world.repo(SHOP);
-    let restart = |meanwhile: &dyn Fn(&str) -> Option<TcpListener>| {
-        let url = world.daemon_info()["url"].as_str().unwrap().to_owned();
+    let url = || world.daemon_info()["url"].as_str().unwrap().to_owned();
+    let restart = |meanwhile: &dyn Fn() -> Option<TcpListener>| {
         world.nexus(&["daemon", "stop"]).exits(0);
-        let _held = meanwhile(url.trim_start_matches("http://"));
+        let _held = meanwhile();
         world.nexus(&["daemon", "start"]).exits(0);
-        world.daemon_info()["url"] == url
     };
     // Another test can be given the port in the moment that it is free.
-    let kept = (0..3).map(|_| page_token(&repo)).find(|_| restart(&|_| None)).unwrap();
-    assert_eq!(status_with(&kept, &repo), 200);
-    assert!(!restart(&|address| TcpListener::bind(address).ok()));
-    assert_eq!(status_with(&kept, &repo), 401);
+    let survivor = |_| {
+        let (token, former) = (page_token(&repo), url());
+        let reload_code = redeem(&world, &token).1["reload_code"].as_str().unwrap().to_owned();
+        assert_eq!(
+            (&redeem(&world, &reload_code).1["token"], status_with(&reload_code, &repo)),
+            (&token.clone().into(), 401)
+        );
+        restart(&|| None);
+        (status_with(&token, &repo) == 200).then_some((token, reload_code, former))
+    };
+    let (token, reload_code, former) = (0..3).find_map(survivor).unwrap();
+    assert_eq!(redeem(&world, &reload_code).0, 401);
+    let client = reqwest::blocking::Client::builder().no_proxy().build().unwrap();
+    assert_eq!(answer(client.get(format!("{former}/status?repo={}", repo.root.display())).bearer_auth(&token)).0, 200);
+    assert_ne!(url(), former, "new links lead where nobody else can have served a page");
+    restart(&|| {
+        let mut taken = Err(std::io::ErrorKind::AddrInUse.into());
+        eventually("the port is given up", || {
+            taken = TcpListener::bind(former.trim_start_matches("http://"));
+            taken.is_ok()
+        });
+        taken.ok()
+    });
+    assert_eq!(status_with(&token, &repo), 401);
 
     let token = page_token(&repo);
-    restart(&|_| {
+    restart(&|| {
         let file = world.state().join("pages.json");
         let mut saved: Value = serde_json::from_slice(&fs::read(&file).unwrap()).unwrap();
-        saved["tokens"][0]["expires_at"] = 1.into();
+        saved["tokens"].as_array_mut().unwrap().iter_mut().for_each(|it| it["expires_at"] = 1.into());
         fs::write(file, saved.to_string()).unwrap();
         None
     });
