@@ -36,11 +36,13 @@ pub(super) fn description(routes: &openapi::OpenApi) -> impl IntoResponse + use<
         .content("application/problem+json", Content::new(Some(Ref::from_schema_name("Problem"))))
         .build();
     for item in api.paths.paths.values_mut() {
-        for operation in [&mut item.get, &mut item.post, &mut item.put, &mut item.delete].into_iter().flatten() {
+        let openapi::PathItem { get, post, put, patch, delete, .. } = item;
+        for operation in [get, post, put, patch, delete].into_iter().flatten() {
             operation.responses.responses.insert("default".into(), problem.clone().into());
         }
     }
-    ([(header::CONTENT_TYPE, "application/json")], api.to_pretty_json().unwrap_or_default() + "\n")
+    let api = crate::ui::illustrated(serde_json::to_value(api).unwrap_or_default());
+    ([(header::CONTENT_TYPE, "application/json")], format!("{api:#}\n"))
 }
 
 /// Says that the daemon is alive. Needs no token.

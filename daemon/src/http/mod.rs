@@ -88,7 +88,7 @@ pub fn router(app: App) -> Router {
         Refusal(Problem::new(status, code, detail).hint("/openapi.json lists the routes"))
     };
     router
-        .route("/openapi.json", get(move || async move { ui::illustrate(meta::description(&paths)).await }))
+        .route("/openapi.json", get(move || async move { meta::description(&paths) }))
         .merge(ui::pages())
         .fallback(move || refuse(404, "no-such-route", "there is no such route"))
         .method_not_allowed_fallback(move || refuse(405, "wrong-method", "the route does not take this method"))

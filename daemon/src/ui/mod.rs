@@ -8,7 +8,7 @@ mod source;
 
 pub use self::access::{OWN_CREDENTIAL_ROUTES, Pages};
 pub use self::assets::{is_public, pages};
-pub use self::reference::illustrate;
+pub use self::reference::illustrated;
 use crate::http::Routes;
 
 pub fn routes() -> Routes {

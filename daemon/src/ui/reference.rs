@@ -1,7 +1,5 @@
-//! Gives each operation in the API's description a description, an example, its text forms and its errors.
+//! Gives each operation in the API's description a description, an example and its text forms.
 
-use axum::http::header;
-use axum::response::IntoResponse;
 use serde_json::{Value, json};
 
 const EXAMPLES: &str = include_str!("examples.txt");
@@ -18,17 +16,13 @@ fn example_for(method: &str, route: &str) -> (Vec<(String, String)>, Option<Valu
     (serde_html_form::from_str(query.trim_start_matches('?')).unwrap_or_default(), serde_json::from_str(body).ok())
 }
 
-pub async fn illustrate(description: impl IntoResponse) -> impl IntoResponse {
-    let bytes = axum::body::to_bytes(description.into_response().into_body(), usize::MAX).await.unwrap_or_default();
-    let mut api: Value = serde_json::from_slice(&bytes).unwrap_or_default();
-    let problem = api["paths"]["/health"]["get"]["responses"]["default"].clone();
+pub fn illustrated(mut api: Value) -> Value {
     for (route, item) in api["paths"].as_object_mut().into_iter().flatten() {
         for (method, operation) in item.as_object_mut().into_iter().flatten() {
-            operation["responses"]["default"] = problem.clone();
             illustrate_operation(&method.to_uppercase(), route, operation);
         }
     }
-    ([(header::CONTENT_TYPE, "application/json")], format!("{api:#}\n"))
+    api
 }
 
 fn illustrate_operation(method: &str, route: &str, operation: &mut Value) {

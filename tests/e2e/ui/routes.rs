@@ -81,6 +81,7 @@ fn every_operation_has_a_description_and_an_example_that_the_daemon_understands(
         for (method, operation) in methods.as_object().unwrap() {
             let method = method.to_uppercase();
             assert!(operation["description"].is_string(), "give the function of {method} {route} a doc comment");
+            assert!(operation["responses"]["default"].is_object(), "{method} {route} describes no errors");
             let mut url = reqwest::Url::parse("http://daemon/?").unwrap();
             for parameter in operation["parameters"].as_array().into_iter().flatten() {
                 let example = parameter["example"].get(0).unwrap_or(&parameter["example"]);
