@@ -1,6 +1,5 @@
 //! Which model gets the user's code. Nothing goes to a provider that the user did not choose.
 
-use std::io::IsTerminal;
 use std::path::Path;
 use std::time::Duration;
 
@@ -127,7 +126,7 @@ fn ask(models: &[Model]) -> Result<String, Failure> {
     for (model, number) in shown.iter().zip(1..) {
         eprintln!("{number:>3}  {}: your code goes to {}", model.describe(), printable(provider(&model.id)));
     }
-    if std::io::stdin().is_terminal() && std::io::stderr().is_terminal() && !models.is_empty() {
+    if crate::ui::is_attended() && !models.is_empty() {
         eprint!("Which model should do the work in this repository? Its number or id: ");
         let mut answer = String::new();
         std::io::stdin().read_line(&mut answer)?;

@@ -12,7 +12,7 @@ use clap_complete::Shell;
 
 pub use self::browser::needs_daemon;
 pub use self::examples::manual;
-pub use self::terminal::{complain, styled};
+pub use self::terminal::{complain, is_attended, styled};
 use crate::session::{Session, print};
 use crate::{Ending, Result};
 

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::fmt::Write;
+use std::io::IsTerminal;
 
 use anstream::{AutoStream, ColorChoice};
 use clap::builder::styling::{AnsiColor, Style};
@@ -22,6 +23,11 @@ const LABEL_WIDTH: usize = 12;
 /// One very long path does not push every remark off the screen.
 const MAX_COLUMN: usize = 64;
 
+/// Whether a person can be asked something.
+pub fn is_attended() -> bool {
+    std::io::stdin().is_terminal() && std::io::stderr().is_terminal()
+}
+
 pub fn complain(problem: &Problem) {
     anstream::eprintln!("{BAD}error:{BAD:#} {}", printable(&problem.detail));
     problem.hint.iter().for_each(|hint| anstream::eprintln!("{HINT}hint:{HINT:#} {}", printable(hint)));
@@ -34,7 +40,7 @@ pub fn styled(text: &str, format: Format) -> Cow<'_, str> {
     }
     let stdout = std::io::stdout();
     let is_coloured = AutoStream::choice(&stdout) != ColorChoice::Never;
-    match (is_coloured, std::io::IsTerminal::is_terminal(&stdout)) {
+    match (is_coloured, stdout.is_terminal()) {
         (true, _) => dressed(text).into(),
         (false, true) => anstream::adapter::strip_str(&dressed(text)).to_string().into(),
         (false, false) => text.into(),

@@ -1,4 +1,4 @@
-//! `nexus gates`. Only `run` runs a repository's commands.
+//! `nexus gates`, and the running of a repository's commands.
 
 use std::fs;
 use std::io::Write;
@@ -70,15 +70,20 @@ impl GatesCommand {
             Self::Run { which, timeout, yes } => {
                 let orders: GateOrders =
                     session.consult(Request::get("/gates/orders").with(&GatesQuery::from(which)))?;
-                eprint!("{}", as_text(&orders));
                 require_consent(&orders, yes)?;
-                run_all(session, orders, timeout)
+                let orders = GateOrders { timeout_seconds: timeout.unwrap_or(orders.timeout_seconds), ..orders };
+                match run_all(session, &orders)? {
+                    Ok(runs) => session.answer(Request::post("/gates").with_body(&runs)),
+                    Err(interrupted) => Ok(interrupted),
+                }
             }
         }
     }
 }
 
-fn require_consent(orders: &GateOrders, is_given: bool) -> Result<()> {
+/// Shows the commands, and asks about those that came from someone else.
+pub(super) fn require_consent(orders: &GateOrders, is_given: bool) -> Result<()> {
+    eprint!("{}", as_text(orders));
     let foreign = orders.gates.iter().filter(|order| order.foreign.is_some()).map(|order| &order.gate);
     let mut commands: Vec<_> =
         foreign.flat_map(|gate| gate.command.iter().chain(&gate.alternative)).map(|it| format!("{it:?}")).collect();
@@ -108,9 +113,10 @@ fn require_consent(orders: &GateOrders, is_given: bool) -> Result<()> {
     Ok(())
 }
 
-fn run_all(session: &mut Session, orders: GateOrders, timeout: Option<u64>) -> Result<Ending> {
+/// What each gate did, or the ending that a signal calls for.
+pub(super) fn run_all(session: &mut Session, orders: &GateOrders) -> Result<Result<GateRuns, Ending>> {
     let signals = Signals::catch()?;
-    let time = Duration::from_secs(timeout.unwrap_or(orders.timeout_seconds));
+    let time = Duration::from_secs(orders.timeout_seconds);
     let limits = Limits { time, bytes: OUTPUT_BYTES / orders.gates.len().max(1), signals: &signals };
     let mut runs = Vec::new();
     for gate in orders.gates.iter().map(|order| &order.gate) {
@@ -123,7 +129,7 @@ fn run_all(session: &mut Session, orders: GateOrders, timeout: Option<u64>) -> R
             })?;
             if let Some(code) = signals.caught() {
                 eprintln!("Interrupted; nothing was recorded.");
-                return Ok(Ending::Code(code));
+                return Ok(Err(Ending::Code(code)));
             } else if last.insert(run).exit_code != Some(COMMAND_NOT_FOUND) {
                 break;
             }
@@ -133,5 +139,5 @@ fn run_all(session: &mut Session, orders: GateOrders, timeout: Option<u64>) -> R
     eprintln!();
     // The daemon may have been stopped or replaced while the gates ran.
     session.forget_a_lost_daemon();
-    session.answer(Request::post("/gates").with_body(&GateRuns { task: orders.task, content: orders.content, runs }))
+    Ok(Ok(GateRuns { task: orders.task.clone(), content: orders.content.clone(), runs }))
 }

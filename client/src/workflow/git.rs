@@ -81,6 +81,26 @@ impl Checkout<'_> {
         switch(&[]).or_else(|problem| if has_only_records()? { switch(&["--merge"]) } else { Err(problem) })
     }
 
+    /// Does `work` on a detached HEAD. The `branch` that is checked out gets its commits only if it has no objection.
+    pub fn on_trial<T>(self, branch: &str, work: impl FnOnce() -> Result<Option<T>>) -> Result<Option<T>> {
+        self.git(&["switch", "--quiet", "--detach"])?;
+        let objection = work();
+        let result = self.git(&["rev-parse", "HEAD"])?;
+        if matches!(objection, Ok(None)) {
+            // Unlike a merge, this fast-forward touches no file, whatever a gate has done to them.
+            self.git(&[
+                "fetch",
+                "--quiet",
+                "--no-write-fetch-head",
+                "--no-recurse-submodules",
+                ".",
+                &format!("{result}:refs/heads/{branch}"),
+            ])?;
+        }
+        self.git(&["switch", "--quiet", branch])?;
+        objection
+    }
+
     /// Conflicts in the records are settled for the base. Any other undoes the merge.
     pub fn merge(self, branch: &str, message: &str, records: &[String]) -> Result<()> {
         let Err(problem) = self.git(&["merge", "--quiet", "--no-ff", "--message", message, branch]) else {

@@ -2,13 +2,12 @@
 //!
 //! The daemon decides and records. Whatever runs a command or moves a branch happens here.
 
+mod finish;
 mod gates;
 mod git;
 mod plan;
 mod process;
 mod task;
-
-use std::io::IsTerminal;
 
 use clap::Subcommand;
 use nexus_api::render::Render;
@@ -20,6 +19,7 @@ use serde::de::DeserializeOwned;
 use crate::questions::by_findings;
 use crate::request::Request;
 use crate::session::Session;
+use crate::ui::is_attended;
 use crate::{Ending, Result};
 
 #[derive(Subcommand)]
@@ -114,6 +114,10 @@ fn as_text(report: &impl Render) -> String {
 
 /// Asks a person at a terminal. Anyone else has said no.
 fn confirm(question: &str) -> bool {
-    let is_attended = std::io::stdin().is_terminal() && std::io::stderr().is_terminal();
-    is_attended && dialoguer::Confirm::new().with_prompt(question).default(false).interact().unwrap_or(false)
+    let mut answer = String::new();
+    if is_attended() {
+        eprint!("{question} [y/N] ");
+        let _ = std::io::stdin().read_line(&mut answer);
+    }
+    matches!(answer.trim().to_lowercase().as_str(), "y" | "yes")
 }

@@ -43,12 +43,12 @@ fn matches(deleted: &[Side], added: &[Side], before: SnapshotFiles, after: Snaps
     let (mut by_blob, mut by_name) = (FxHashMap::<_, Vec<_>>::default(), FxHashMap::<_, Vec<_>>::default());
     let group = |path| if is_large { paths::name(path) } else { "" };
     for (at, (path, blob)) in added.iter().enumerate().rev() {
-        by_blob.entry(blob).or_default().push(at);
+        by_blob.entry(blob.id).or_default().push(at);
         by_name.entry(group(path)).or_default().push(at);
     }
     let (mut scored, mut added_lines) = (Vec::new(), FxHashMap::default());
     for (old, (path, blob)) in deleted.iter().enumerate() {
-        if let Some(new) = by_blob.get_mut(blob).and_then(Vec::pop) {
+        if let Some(new) = by_blob.get_mut(&blob.id).and_then(Vec::pop) {
             scored.push((f64::INFINITY, old, new));
             continue;
         }

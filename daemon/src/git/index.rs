@@ -72,8 +72,11 @@ impl Indexed<'_> {
     /// Nothing for a submodule or a folder.
     pub fn blob(self) -> Option<Blob> {
         let id = Oid::from_bytes(self.0.id.as_bytes()).ok()?;
-        (self.0.mode != Mode::COMMIT && self.0.mode != Mode::DIR)
-            .then_some(Blob { id, is_symlink: self.0.mode == Mode::SYMLINK })
+        (self.0.mode != Mode::COMMIT && self.0.mode != Mode::DIR).then_some(Blob {
+            id,
+            is_symlink: self.0.mode == Mode::SYMLINK,
+            is_executable: self.0.mode == Mode::FILE_EXECUTABLE,
+        })
     }
 
     pub fn is_skipped(self) -> bool {

@@ -80,7 +80,7 @@ impl Git {
 
     /// By the first digits of its id.
     pub fn blob_named(&self, prefix: &str) -> Option<Blob> {
-        Some(Blob { id: self.repo.find_object_by_prefix(prefix, Some(ObjectType::Blob)).ok()?.id(), is_symlink: false })
+        Some(Blob::plain(self.repo.find_object_by_prefix(prefix, Some(ObjectType::Blob)).ok()?.id()))
     }
 
     /// The commit that made `holds` true of a file, if it is true at `tip`. Merges are seen through.
@@ -123,10 +123,7 @@ impl Git {
                 &pending,
                 [parent.as_ref().map(git2::Commit::tree_id), Some(commit.tree_id())],
                 &mut |file, [old, new]| {
-                    histories
-                        .entry(file.into())
-                        .or_default()
-                        .extend(new.map(|id| (commit.id(), Blob { id, is_symlink: false })));
+                    histories.entry(file.into()).or_default().extend(new.map(|id| (commit.id(), Blob::plain(id))));
                     born.extend(old.is_none().then(|| file.to_owned()));
                 },
             );

@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 use std::collections::BTreeMap;
 
-use git2::{ObjectType, Oid, Repository, TreeEntry};
+use git2::{FileMode, ObjectType, Oid, Repository, TreeEntry};
 use nexus_api::Problem;
 use nexus_graph::{Files, Path, paths};
 use nexus_syntax::{Flaw, MAX_SOURCE_BYTES};
@@ -12,12 +12,17 @@ use super::{End, Git, Indexed, unreadable};
 use crate::Result;
 use crate::tree::Disk;
 
-const SYMLINK_MODE: u32 = 0o120_000;
-
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Blob {
     pub id: Oid,
     pub is_symlink: bool,
+    pub is_executable: bool,
+}
+
+impl Blob {
+    pub(super) fn plain(id: Oid) -> Self {
+        Self { id, is_symlink: false, is_executable: false }
+    }
 }
 
 #[derive(Clone, Default)]
@@ -34,8 +39,9 @@ pub struct Difference {
 }
 
 fn blob_of(entry: &TreeEntry) -> Option<Blob> {
-    let is_symlink = entry.filemode() as u32 == SYMLINK_MODE;
-    (entry.kind() == Some(ObjectType::Blob)).then(|| Blob { id: entry.id(), is_symlink })
+    let [is_symlink, is_executable] =
+        [FileMode::Link, FileMode::BlobExecutable].map(|mode| entry.filemode() == i32::from(mode));
+    (entry.kind() == Some(ObjectType::Blob)).then(|| Blob { id: entry.id(), is_symlink, is_executable })
 }
 
 /// Visits the files that differ below `dir`. Unlike git2's own diff, it never opens equal subtrees.
@@ -56,7 +62,9 @@ pub(super) fn compare_trees(
         loop {
             let sides = match (old.peek(), new.peek()) {
                 (None, None) => break,
-                (Some(a), Some(b)) if a.id() == b.id() && a.name_bytes() == b.name_bytes() => {
+                (Some(a), Some(b))
+                    if (a.id(), a.name_bytes(), a.filemode()) == (b.id(), b.name_bytes(), b.filemode()) =>
+                {
                     old.next();
                     new.next();
                     continue;
@@ -146,8 +154,16 @@ impl Git {
         files
     }
 
-    /// By path.
+    /// In content, by path.
     pub fn differences(&self, from: &Snapshot, to: &Snapshot) -> Result<Vec<Difference>> {
+        let content = |side: Option<Blob>| side.map(|blob| (blob.id, blob.is_symlink));
+        let mut all = self.differences_with_modes(from, to)?;
+        all.retain(|it| content(it.before) != content(it.after));
+        Ok(all)
+    }
+
+    /// Also the files that only became executable or ceased to be, which matters to whatever runs them.
+    pub fn differences_with_modes(&self, from: &Snapshot, to: &Snapshot) -> Result<Vec<Difference>> {
         let mut found = BTreeMap::new();
         compare_trees(&self.repo, "", [from.tree, to.tree], |it| _ = found.insert(it.path.clone(), it))?;
         for path in from.overrides.keys().chain(to.overrides.keys()) {

@@ -4,6 +4,7 @@
 //! only paths that changed are looked at again.
 
 use std::os::unix::ffi::OsStringExt;
+use std::os::unix::fs::PermissionsExt;
 
 use git2::{ObjectFormat, ObjectType, Oid};
 use nexus_graph::Path;
@@ -55,8 +56,9 @@ impl Git {
                 // Brought in by .nexusignore: indexed, but no part of any commit.
                 (Some(_), None) if committed.is_none() && disk.is_git_ignored(&path) => None,
                 (Some(entry), _) if entry.kind != EntryKind::Special => {
-                    let known = [committed, indexed.and_then(Indexed::blob)];
-                    unread.push((path, *entry, committed, known.map(|it| it.filter(|it| self.may_equal(*it, entry)))));
+                    let indexed = indexed.and_then(Indexed::blob);
+                    let known = [committed, indexed].map(|it| Some(it.filter(|it| self.may_equal(*it, entry))?.id));
+                    unread.push((path, *entry, committed, known, indexed));
                     continue;
                 }
                 (None, Some(indexed)) if indexed.is_skipped() => indexed.blob(),
@@ -66,8 +68,15 @@ impl Git {
             snapshot.set(path, blob, committed);
         }
         let (root, format) = (&self.root, self.repo.object_format());
-        let hashed = map_batch(unread, |(path, entry, committed, known)| {
-            (hash(root, format, &path, &entry, known), path, committed)
+        let trusts_modes = !unread.is_empty() && self.trusts_modes();
+        let hashed = map_batch(unread, |(path, entry, committed, known, indexed)| {
+            let is_symlink = entry.kind == EntryKind::Symlink;
+            let is_executable = match trusts_modes {
+                true => root.join(&*path).metadata().is_ok_and(|it| it.permissions().mode() & 0o100 != 0),
+                false => indexed.is_some_and(|blob| blob.is_executable),
+            };
+            let id = hash(root, format, &path, &entry, known);
+            (id.map(|id| Blob { id, is_symlink, is_executable: is_executable && !is_symlink }), path, committed)
         });
         hashed.into_iter().for_each(|(blob, path, committed)| snapshot.set(path, blob, committed));
         self.work = Some(Work { snapshot: snapshot.clone(), doubted: FxHashSet::default() });
@@ -93,6 +102,11 @@ impl Git {
         entry.stamp.size < 256 << 20 || size() == Some(entry.stamp.size)
     }
 
+    /// Git turns this off where the file system keeps no modes.
+    fn trusts_modes(&self) -> bool {
+        self.repo.config().and_then(|config| config.get_bool("core.fileMode")).unwrap_or(true)
+    }
+
     /// Git's own test: the same stats, from before the index was written.
     fn vouches(&self, indexed: Indexed, entry: &Entry) -> bool {
         indexed.has_stats_of(&entry.stamp) && self.index_stamp.is_some_and(|index| entry.stamp.changed < index.modified)
@@ -110,23 +124,15 @@ impl Snapshot {
 }
 
 /// The id that git would give a file. If only line endings differ from a `known` blob, it is that one.
-fn hash(root: &Root, format: ObjectFormat, path: &str, entry: &Entry, known: [Option<Blob>; 2]) -> Option<Blob> {
-    let is_symlink = entry.kind == EntryKind::Symlink;
-    let blob =
-        |bytes: &[u8]| Some(Blob { id: Oid::hash_object_ext(ObjectType::Blob, bytes, format).ok()?, is_symlink });
-    if is_symlink {
+fn hash(root: &Root, format: ObjectFormat, path: &str, entry: &Entry, known: [Option<Oid>; 2]) -> Option<Oid> {
+    let blob = |bytes: &[u8]| Oid::hash_object_ext(ObjectType::Blob, bytes, format).ok();
+    if entry.kind == EntryKind::Symlink {
         return blob(&root.join(path).read_link().ok()?.into_os_string().into_vec());
     }
     let Ok(bytes) = root.read_source(path) else {
         // Too large to hold. Unless it could equal something, any id of its own will do.
-        let streamed = known
-            .iter()
-            .any(Option::is_some)
-            .then(|| Oid::hash_file_ext(ObjectType::Blob, root.join(path), format).ok());
-        return streamed
-            .flatten()
-            .map(|id| Blob { id, is_symlink })
-            .or_else(|| blob(format!("{:?}", entry.stamp.settled()).as_bytes()));
+        let streamed = (known != [None; 2]).then(|| Oid::hash_file_ext(ObjectType::Blob, root.join(path), format).ok());
+        return streamed.flatten().or_else(|| blob(format!("{:?}", entry.stamp.settled()).as_bytes()));
     };
     let has_crlf = memchr::memmem::find(&bytes, b"\r\n").is_some();
     let with_lf = || blob(&bytes.split_inclusive(|&byte| byte == b'\n').flat_map(to_lf).collect::<Vec<_>>());

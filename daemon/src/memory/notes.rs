@@ -55,11 +55,6 @@ impl WorkTree {
         Ok(notes::parse(&Workspace(&home).read_bytes(NOTES_FILE).map_err(file_problem)?.unwrap_or_default()))
     }
 
-    /// Forgets the notes of work that is finished. It takes the work tree's lock.
-    pub fn clear_notes(&mut self) -> Result<()> {
-        self.edit_notes(|_| Ok(Vec::new())).map(drop)
-    }
-
     fn edit_notes(&mut self, edit: impl FnOnce(&[u8]) -> Result<Vec<u8>>) -> Result<Notes> {
         let home = self.home_of(NOTES_FILE);
         let workspace = Workspace(&home);

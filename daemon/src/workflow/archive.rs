@@ -2,6 +2,7 @@
 
 use nexus_api::workflow::*;
 use nexus_workspace::files::KNOWLEDGE;
+use nexus_workspace::memory::notes::NOTES_FILE;
 use nexus_workspace::workflow::context::{CONTEXT_FILE, Context};
 use nexus_workspace::workflow::handoff::role_of;
 use nexus_workspace::workflow::ledger::{HANDOFFS, ledger_file};
@@ -140,8 +141,7 @@ impl WorkTree {
                 false => _ = desk.edit(CONTEXT_FILE, |text| Context::parse(text).without_plan())?,
             }
         }
-        drop(desk);
-        self.clear_notes()?;
+        desk.shelve(NOTES_FILE, &format!("{local}/NOTES.md"))?;
         Ok(Receipt { summary: format!("Ended the plan {}.", plan.name), files: vec![kept_in], ..Receipt::default() })
     }
 }

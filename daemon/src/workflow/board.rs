@@ -212,13 +212,8 @@ impl Board {
         let (task, entry) = (self.task(at), self.records.entry(at));
         let (done, disposition) = (entry.and_then(|it| it.done.as_ref()), entry.and_then(|it| it.disposition));
         let done_tip = git.zip(done).and_then(|(git, done)| git.commit(&done.tip).ok());
-        let has_only_records_after = |git: &Git, done: Oid, tip: Oid| {
-            let differences =
-                git.differences(&git.snapshot_at(Some(done)).ok()?, &git.snapshot_at(Some(tip)).ok()?).ok()?;
-            Some(differences.iter().all(|it| self.is_record(&it.path)))
-        };
         let is_still_done = match (git, done_tip, tip) {
-            (Some(git), Some(done), Some(tip)) => has_only_records_after(git, done, tip) == Some(true),
+            (Some(git), Some(done), Some(tip)) => self.has_same_code(git, done, tip).unwrap_or(false),
             _ => done.is_some() && tip.is_none(),
         };
         let is_marked_on_base = || {

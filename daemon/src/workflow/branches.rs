@@ -45,6 +45,7 @@ impl WorkTree {
             worktree: standing.elsewhere.clone().or(standing.is_here.then(|| checkout.root.clone())),
             is_stacked: board.records.policy == Some(BranchPolicy::Stacked),
             description: None,
+            gates: None,
             checkout,
         })
     }
@@ -181,6 +182,10 @@ impl WorkTree {
                 format!("run `nexus task finish {other} --merge` first"),
             ));
         }
+        if query.disposition == Disposition::Merged && board.has_base_moved(self.repository()?, at)? {
+            let gates = Some(self.orders_to_run(Some(&board), Some(at))?).filter(|it| !it.gates.is_empty());
+            return Ok(BranchOrders { gates, ..orders });
+        }
         let task = board.task(at);
         let blast = self.blast_of(&evidence.scope.files).map(|blast| blast.line);
         let gates = evidence.gates.gates.iter().map(|it| format!("{}: {} ({})", it.gate, it.state, it.reason));
@@ -192,6 +197,15 @@ impl WorkTree {
             section("Blast radius", blast),
         ];
         Ok(BranchOrders { description: Some(description.concat()), ..orders })
+    }
+}
+
+impl Board {
+    /// Whether merging a task would give other code than its branch has.
+    fn has_base_moved(&self, git: &Git, at: usize) -> Result<bool> {
+        let base = git.tip(&format!("refs/heads/{}", self.base.name)).or(self.base.tips().next());
+        let parted = base.zip(self.tips[at]).and_then(|(base, tip)| git.fork(tip, &[base]));
+        base.zip(parted).map_or(Ok(false), |(base, parted)| Ok(!self.has_same_code(git, parted, base)?))
     }
 }
 

@@ -128,7 +128,7 @@ fn check_page(
             break;
         }
     }
-    let is_edited = history.first().map(|(_, blob)| *blob) != git.blob_at(&tracer.work, page);
+    let is_edited = history.first().map(|(_, blob)| blob.id) != git.blob_at(&tracer.work, page).map(|blob| blob.id);
     let mut anchors = Vec::new();
     for ((citation, _), birth) in citations.into_iter().zip(births) {
         let was_there =

@@ -38,8 +38,8 @@ impl WorkTree {
             strays.is_some_and(|all| all.contains(&*it.path)) && git.blob_at(&committed, &it.path).is_none()
         };
         let code = |from: &Snapshot, to: &Snapshot| {
-            let mut all = git.differences(from, to)?;
-            all.retain(|it| !board.is_record(&it.path) && !is_stray(it));
+            let mut all = board.code_changes(git, from, to)?;
+            all.retain(|it| !is_stray(it));
             Result::<_>::Ok(all)
         };
         let paths = |all: &[Difference]| all.iter().map(|it| it.path.to_string()).collect::<Vec<_>>();
@@ -124,11 +124,20 @@ impl WorkTree {
     pub(super) fn since_head(&mut self, board: &Board) -> Result<Vec<Difference>> {
         let work = self.work_snapshot()?;
         let git = self.repository()?;
-        Ok(git
-            .differences(&git.snapshot_at(board.head)?, &work)?
-            .into_iter()
-            .filter(|it| !board.is_record(&it.path))
-            .collect())
+        board.code_changes(git, &git.snapshot_at(board.head)?, &work)
+    }
+}
+
+impl Board {
+    /// Everything that differs but the plan's records.
+    pub fn code_changes(&self, git: &Git, from: &Snapshot, to: &Snapshot) -> Result<Vec<Difference>> {
+        let mut all = git.differences_with_modes(from, to)?;
+        all.retain(|it| !self.is_record(&it.path));
+        Ok(all)
+    }
+
+    pub fn has_same_code(&self, git: &Git, one: Oid, other: Oid) -> Result<bool> {
+        Ok(self.code_changes(git, &git.snapshot_at(Some(one))?, &git.snapshot_at(Some(other))?)?.is_empty())
     }
 }
 
@@ -136,6 +145,10 @@ fn digest(changes: &[Difference], before: SnapshotFiles, after: SnapshotFiles) -
     let mut digest = Xxh3::new();
     for change in changes {
         digest.update(format!("{:?}", (&change.path, change.before.is_some(), change.after.is_some())).as_bytes());
+        let [was_executable, is_executable] = [change.before, change.after].map(|it| it.map(|blob| blob.is_executable));
+        if is_executable.is_some_and(|it| it != was_executable.unwrap_or(false)) {
+            digest.update(b"mode");
+        }
         match (
             change.before.map(|_| before.read_source(&change.path)),
             change.after.map(|_| after.read_source(&change.path)),

@@ -2,6 +2,7 @@
 
 use nexus_api::Problem;
 use nexus_api::workflow::*;
+use nexus_workspace::memory::secrets;
 use nexus_workspace::saved::normalised;
 use nexus_workspace::workflow::detect::detect;
 use nexus_workspace::workflow::expectation::{judge, readable, runnable};
@@ -65,13 +66,14 @@ impl WorkTree {
         };
         let git = self.repository()?;
         let term = |path: &str, blob: Option<Blob>| {
-            blob.map_or(0, |blob| xxh3_128(&[path.as_bytes(), blob.id.as_bytes()].concat()))
+            let mode = |blob: Blob| if blob.is_executable { &b"x"[..] } else { b"" };
+            blob.map_or(0, |blob| xxh3_128(&[path.as_bytes(), blob.id.as_bytes(), mode(blob)].concat()))
         };
         let (known, mut digest) = (&self.workflow.content.0, self.workflow.content.1);
         // The tree of the remembered version may have been pruned since.
-        let differences = git.differences(known, &version).or_else(|_| {
+        let differences = git.differences_with_modes(known, &version).or_else(|_| {
             digest = 0;
-            git.differences(&Default::default(), &version)
+            git.differences_with_modes(&Default::default(), &version)
         })?;
         // A phased plan's folder is a record only while it is the plan, so all such folders are left out.
         let is_plan = |path: &str| path.starts_with("plans/") && path.ends_with(".md");
@@ -121,23 +123,27 @@ impl WorkTree {
         {
             board.require_here(task, "gates run")?;
         }
-        let gates: Vec<_> = self.gates_of(board, task).into_iter().filter(|gate| gate.command.is_some()).collect();
-        if gates.is_empty() {
+        let orders = self.orders_to_run(board, task)?;
+        if orders.gates.is_empty() {
             return Err(Problem::bad_input(
                 "no-gates",
                 "there is no gate with a command, and no build, test, lint or type-check command was detected",
             )
             .hint("write one under the task's `Verification gates` in the plan"));
         }
+        Ok(orders)
+    }
+
+    pub(super) fn orders_to_run(&mut self, board: Option<&Board>, task: Option<usize>) -> Result<GateOrders> {
         let content = self.content(board, task)?;
         let git = self.repository()?;
+        let gates = self.gates_of(board, task).into_iter().filter(|gate| gate.command.is_some());
         Ok(GateOrders {
             task: board.zip(task).map(|(board, task)| board.task(task).id.clone()),
             root: self.root.display().to_string(),
             content,
             timeout_seconds: self.settings()?.workflow.gate_timeout.map_or(DEFAULT_TIMEOUT_SECONDS, u64::from),
             gates: gates
-                .into_iter()
                 .map(|gate| GateOrder { foreign: board.and_then(|board| board.stranger(git, task, &gate)), gate })
                 .collect(),
         })
@@ -148,26 +154,15 @@ impl WorkTree {
         let desk = self.desk()?;
         let (board, task) = self.subject(&query)?;
         let board = board.as_deref();
-        let recorded = runs.runs.iter().map(|run| {
-            let output = readable(&run.output);
-            let (state, reason) = judge(run, &output);
-            let lines: Vec<String> = output
-                .trim_end()
-                .lines()
-                .rev()
-                .take(KEPT_LINES)
-                .map(|line| line.chars().take(KEPT_LINE_CHARS).collect())
-                .collect();
-            Run {
-                command: run.gate.command.clone().unwrap_or_default(),
-                expected: run.gate.expected.clone(),
-                content: runs.content.clone(),
-                state,
-                reason,
-                exit_code: run.exit_code,
-                at: crate::now(),
-                output: lines.into_iter().rev().collect::<Vec<_>>().join("\n"),
-            }
+        let recorded = runs.runs.into_iter().map(judged).map(|report| Run {
+            command: report.gate.command.unwrap_or_default(),
+            expected: report.gate.expected,
+            content: runs.content.clone(),
+            state: report.state,
+            reason: report.reason,
+            exit_code: report.exit_code,
+            at: report.ran_at.unwrap_or_default(),
+            output: report.output.unwrap_or_default(),
         });
         let id = board.zip(task).map(|(board, task)| board.task(task).id.clone());
         desk.ledger(board, |ledger| _ = ledger.runs.insert(id.unwrap_or_default(), recorded.collect()))?;
@@ -175,6 +170,25 @@ impl WorkTree {
         let board = self.board_if_any()?.ok();
         Ok(GatesReport { next, ..self.gates_report(board.as_deref(), task)? })
     }
+}
+
+/// The end of the output is kept in a file and shown to agents, so a credential in it is left out.
+fn judged(run: GateRun) -> GateReport {
+    let output = readable(&run.output);
+    let (state, reason) = judge(&run, &output);
+    let lines: Vec<_> = output.trim_end().lines().collect();
+    let kept = |line: &&str| {
+        let line: String = line.chars().take(KEPT_LINE_CHARS).collect();
+        secrets::find(&line).map_or(line, |_| "(a line with a credential is left out)".into())
+    };
+    let kept: Vec<_> = lines[lines.len().saturating_sub(KEPT_LINES)..].iter().map(kept).collect();
+    let GateRun { gate, exit_code, .. } = run;
+    GateReport { gate, state, reason, exit_code, ran_at: Some(crate::now()), output: Some(kept.join("\n")) }
+}
+
+pub(super) fn verdict(GateRuns { task, runs, .. }: GateRuns) -> GatesReport {
+    let gates: Vec<_> = runs.into_iter().map(judged).collect();
+    GatesReport { task, holds: gates.iter().all(|it| it.state.holds()), gates, next: None }
 }
 
 impl Board {

@@ -27,6 +27,7 @@ pub fn routes() -> Routes {
         .routes(routes!(gates_status, gates_record))
         .routes(routes!(gates_detect))
         .routes(routes!(gates_orders))
+        .routes(routes!(gates_judge))
         .routes(routes!(task_start_orders, task_started))
         .routes(routes!(task_scope))
         .routes(routes!(task_handoff))
@@ -183,6 +184,16 @@ async fn gates_record(
     Body(body): Body<GateRuns>,
 ) -> Answered {
     app.ask(question, move |tree, question| gates_answer(question, &tree.record_gates(body)?)).await
+}
+
+/// Judges runs that the client has made on a trial merge, and records nothing.
+#[utoipa::path(post, path = "/gates/verdicts", tag = "plans", params(Question), request_body = GateRuns, responses((status = OK, body = GatesReport)))]
+async fn gates_judge(
+    State(app): State<App>,
+    Params(question): Params<Question>,
+    Body(body): Body<GateRuns>,
+) -> Answered {
+    app.ask(question, move |_, question| gates_answer(question, &super::gates::verdict(body))).await
 }
 
 /// Finds the build, test, lint and type-check commands.

@@ -104,6 +104,8 @@ pub struct BranchOrders {
     pub is_stacked: bool,
     /// For a pull request.
     pub description: Option<String>,
+    /// To be run on a trial merge, since the base has code that they have not seen.
+    pub gates: Option<super::GateOrders>,
 }
 
 #[derive(Serialize, Deserialize, ToSchema)]

@@ -4,7 +4,8 @@ mod access;
 mod manual;
 mod recipe;
 mod routes;
-mod terminal;
+#[cfg(target_os = "linux")]
+pub mod terminal;
 
 use reqwest::blocking::RequestBuilder;
 use serde_json::Value;

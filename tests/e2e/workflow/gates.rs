@@ -1,5 +1,8 @@
 //! Running gates, and what their results are bound to.
 
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+
 use super::{PLAN, SHOP, planned};
 use crate::support::{Repo, World, assert_has, column};
 
@@ -52,6 +55,43 @@ fn a_result_holds_for_the_content_that_it_ran_on() {
     repo.replace(PLAN, "echo 8", "echo 9");
     assert_eq!(states(1), ["not_run", "needs_reader"]);
     assert_has(&repo.try_line("gates run").exits(1), "9 passing, where 8 should be");
+}
+
+#[test]
+fn a_change_of_mode_is_a_change_to_gates_and_reviews_but_not_to_the_graph() {
+    let world = World::new();
+    let repo = with_gates(&world, "  1. `./check.sh`\n");
+    let set_mode = |mode| fs::set_permissions(repo.path("check.sh"), fs::Permissions::from_mode(mode)).unwrap();
+    repo.write("check.sh", "#!/bin/sh\n");
+    repo.commit("[task-1] Add a check");
+    set_mode(0o755);
+    repo.ok("gates run");
+    repo.approve();
+    assert_has(&repo.try_line("task done").exits(1), "check.sh is not committed");
+    assert!(!repo.ok("blast --base HEAD").contains("check.sh"));
+    repo.commit("[task-1] Let it run");
+    repo.ok("gates status");
+
+    set_mode(0o644);
+    assert_has(&repo.try_line("gates status").exits(1), "stale");
+    repo.commit("[task-1] Undo that");
+    let refusal = repo.try_line("task done").exits(1);
+    ["gate stale", "before the task's diff changed"].iter().for_each(|part| assert_has(&refusal, part));
+
+    // Where the file system keeps no modes, git believes its index.
+    repo.git(&["config", "core.fileMode", "false"]);
+    set_mode(0o755);
+    assert_eq!(repo.json(&["task", "scope"])["uncommitted"], serde_json::json!([]));
+}
+
+#[test]
+fn a_credential_that_a_gate_prints_is_not_kept() {
+    let world = World::new();
+    let repo = with_gates(&world, "  1. `cat ../output; false`\n");
+    repo.write("../output", "connecting to postgres://shop:Zq8vK2mXw91t@db/shop\nrefused\n");
+    let report = repo.try_line("gates run").exits(1);
+    assert!(report.contains("| refused") && !report.contains("Zq8v"), "{report}");
+    assert_eq!(repo.try_git(&["grep", "--no-index", "Zq8v"]).code, 1);
 }
 
 #[test]

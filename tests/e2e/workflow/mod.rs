@@ -2,9 +2,12 @@
 
 mod bad_input;
 mod drift;
+mod finish;
 mod gates;
 mod journey;
 mod tasks;
+#[cfg(target_os = "linux")]
+mod terminal;
 
 use serde_json::Value;
 

@@ -122,7 +122,9 @@ fn another_tasks_commits_are_a_breach_unless_stacked_on() {
     assert_eq!(column(&repo.try_line("task scope --json").json(1)["foreign_commits"], "task")[0], "task-1");
     repo.git(&["reset", "-q", "--hard", "main"]);
     repo.try_line("plan finish").fails(2, &["open tasks: task-3"]);
+    repo.ok("note Cents");
     repo.ok("plan finish --abandon --force");
+    assert_has(&repo.git(&["grep", "--no-index", "-l", "Cents"]), "rounding/NOTES.md");
     assert_eq!(repo.git(&["branch", "--list", "feature/*"]).lines().count(), 3);
 }
 

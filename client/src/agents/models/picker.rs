@@ -1,25 +1,28 @@
 //! Choosing models at a terminal.
 
-use std::io::IsTerminal;
-
 use clap::ValueEnum;
+use dialoguer::console::Term;
 use dialoguer::{Confirm, Input, Select};
 use nexus_api::Problem;
 
 use super::{Choices, Preset, Tier, cast, table};
 use crate::Result;
 use crate::agents::roles::ROLES;
+use crate::children::Signals;
 
 fn interrupted(error: dialoguer::Error) -> Problem {
+    let _ = Term::stderr().show_cursor();
     Problem::failure("interrupted", format!("nothing was chosen: {error}"))
 }
 
 /// Returns whether the user confirmed what `choices` now holds.
 pub(super) fn pick(choices: &mut Choices) -> Result<bool> {
-    if !std::io::stdin().is_terminal() || !std::io::stderr().is_terminal() {
+    if !crate::ui::is_attended() {
         return Err(Problem::bad_input("no-terminal", "the picker needs a terminal")
             .hint("use `nexus models preset NAME` or `nexus models set ROLE MODEL`"));
     }
+    // A menu hides the cursor, and Ctrl-C must not leave it so.
+    let _caught = Signals::catch()?;
     let host = choices.site.host;
     let presets: Vec<_> = Preset::value_variants().iter().filter(|preset| choices.can_use(**preset)).collect();
     let labels = presets.iter().filter_map(|preset| preset.to_possible_value());

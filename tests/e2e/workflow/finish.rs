@@ -1,0 +1,102 @@
+//! What becomes of a finished task's branch.
+
+use std::fs::{self, Permissions};
+use std::os::unix::fs::PermissionsExt;
+
+use super::{PLAN, planned};
+use crate::support::{NEXUS, Repo, World, assert_has, run};
+
+const BRANCH: &str = "feature/task-1-round-lines";
+
+/// Task 1 is done, with a gate that counts its runs and fails once the README says so.
+fn done<'w>(world: &'w World, is_committed: bool, start: &str) -> (Repo<'w>, Repo<'w>) {
+    let repo = planned(world);
+    repo.replace(
+        PLAN,
+        "grep -c rounded src/invoice.ts",
+        "echo >>../runs && grep rounded src/invoice.ts && ! grep Broken README.md",
+    );
+    is_committed.then(|| repo.commit("Plan"));
+    repo.ok(start);
+    let own = Repo { world, root: world.path(if start.contains("--worktree") { "one" } else { "repo" }) };
+    own.add_line("src/invoice.ts", "export const rounded = true");
+    own.git(&["commit", "-qm", "[task-1] Round", "src"]);
+    own.ok("gates run");
+    own.approve();
+    own.ok("task done");
+    own.ok("task finish --keep");
+    (repo, own)
+}
+
+fn runs(world: &World) -> usize {
+    fs::read(world.path("runs")).unwrap().len()
+}
+
+#[test]
+fn a_merge_into_a_base_that_has_moved_is_made_only_if_the_gates_pass_on_it() {
+    for (is_committed, start) in [(true, "task start"), (false, "task start"), (true, "task start --worktree ../one")] {
+        let world = World::new();
+        let (repo, own) = done(&world, is_committed, start);
+        let move_base = |readme: &str| {
+            repo.git(&["switch", "-q", "main"]);
+            repo.write("README.md", readme);
+            repo.git(&["commit", "-qm", "Upstream", "README.md"]);
+            own.ok("task start 1");
+            repo.git(&["rev-parse", "main"])
+        };
+        let (base, plan) = (move_base("Broken"), own.read(PLAN));
+        assert_has(&own.try_line("task finish --merge").exits(1), "task-1 is not merged");
+        assert_eq!((repo.git(&["diff", &base, "main", "--", "src"]), runs(&world)), (String::new(), 2));
+        assert_eq!((own.git(&["branch", "--show-current"]), own.read(PLAN)), (BRANCH.into(), plan));
+        assert_eq!(own.statuses()[0], "done");
+
+        let base = move_base("Mended");
+        assert_has(&own.ok("task finish --merge"), "its gates pass on the result");
+        assert_eq!((repo.git(&["branch", "--show-current"]), runs(&world)), ("main".into(), 3));
+        assert_eq!(repo.git(&["rev-list", "--merges", "--count", &format!("{base}..main")]), "1");
+        assert_eq!((&*repo.statuses()[0], repo.git(&["status", "--porcelain", "-uno"])), ("merged", String::new()));
+    }
+}
+
+#[test]
+fn a_base_that_has_gained_only_records_needs_no_second_run() {
+    let world = World::new();
+    let (repo, _) = done(&world, true, "task start");
+    repo.replace(PLAN, "Totals add up.", "Totals must add up.");
+    repo.commit("Reword the goal");
+    repo.ok("task finish 1 --merge");
+    assert_eq!(runs(&world), 1);
+}
+
+#[test]
+fn a_pull_request_is_opened_through_gh_and_its_refusal_is_passed_on() {
+    let world = World::new();
+    let repo = planned(&world);
+    repo.replace(PLAN, "Round lines", "Round lines $(id) (slug: round-lines)");
+    repo.commit("Plan");
+    repo.complete(1);
+    repo.try_line("task finish --pr").fails(2, &["no remote"]);
+    repo.publish();
+    let bin = world.folder("bin", "");
+    let finish = |script: &str| {
+        bin.write("gh", format!("#!/bin/sh\n{script}\n"));
+        fs::set_permissions(bin.path("gh"), Permissions::from_mode(0o755)).unwrap();
+        let path = format!("{}:{}", bin.root.display(), std::env::var("PATH").unwrap());
+        run(world.command(NEXUS).current_dir(&repo.root).env("PATH", path).args(["task", "finish", "1", "--pr"]))
+            .exits(0)
+    };
+    assert_has(&finish("echo 'Run gh auth login' >&2; exit 4"), "open the pull request yourself (Run gh auth login)");
+    let opened = finish("printf '%s\\n' \"$@\" >../arguments; echo https://example.com/pull/7");
+    assert_has(&opened, "opened https://example.com/pull/7");
+    let arguments = fs::read_to_string(world.path("arguments")).unwrap();
+    assert_has(
+        &arguments,
+        &format!("pr\ncreate\n--base\nmain\n--head\n{BRANCH}\n--title=[task-1] Round lines $(id)\n--body="),
+    );
+    for part in ["mentions rounded", "passed (exit 0)", "code-reviewer: APPROVED", "## Blast radius"] {
+        assert_has(&arguments, part);
+    }
+    let again = finish("printf 'a pull request for it already exists:\\nhttps://example.com/pull/7\\n' >&2; exit 1");
+    assert!(again.contains("already exists: https://example.com/pull/7") && !again.contains("yourself"), "{again}");
+    assert_has(&repo.git(&["show", &format!("origin/{BRANCH}:{PLAN}")]), "Status: done");
+}
