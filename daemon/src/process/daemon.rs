@@ -76,6 +76,7 @@ async fn listen(options: &Options, home: &Home, app: App) -> Result<()> {
         Err(_) => TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await.map_err(cannot("listen on loopback"))?,
     };
     let port = listener.local_addr().map_err(cannot("listen on loopback"))?.port();
+    let open_pages = app.pages.serve_at(port);
     let token = Token::new().map_err(|error| Problem::failure("cannot-start", error))?;
     let info = DaemonInfo {
         pid: std::process::id(),
@@ -89,7 +90,7 @@ async fn listen(options: &Options, home: &Home, app: App) -> Result<()> {
 
     let routes = http::router(app.clone()).layer(axum::Extension(token));
     let guarded = |port| Guard::new(port, &info.token, &app).protect(routes.clone());
-    for former in app.pages.serve_at(port) {
+    for former in open_pages {
         let former =
             former.set_nonblocking(true).and_then(|()| Ok((former.local_addr()?, TcpListener::from_std(former)?)));
         let (address, former) = former.map_err(cannot("listen for open pages"))?;

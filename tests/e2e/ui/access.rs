@@ -5,7 +5,7 @@ use std::os::unix::fs::PermissionsExt;
 use serde_json::Value;
 
 use super::{SHOP, answer};
-use crate::support::{NEXUS, Repo, World, assert_has, eventually, run};
+use crate::support::{NEXUS, Repo, World, assert_has, run};
 
 fn code_in(link: &str) -> String {
     link.split("code=").nth(1).unwrap()[..64].into()
@@ -108,14 +108,7 @@ fn a_page_token_outlives_the_daemon_but_not_its_port_or_its_time_and_a_reload_co
     let client = reqwest::blocking::Client::builder().no_proxy().build().unwrap();
     assert_eq!(answer(client.get(format!("{former}/status?repo={}", repo.root.display())).bearer_auth(&token)).0, 200);
     assert_ne!(url(), former, "new links lead where nobody else can have served a page");
-    restart(&|| {
-        let mut taken = Err(std::io::ErrorKind::AddrInUse.into());
-        eventually("the port is given up", || {
-            taken = TcpListener::bind(former.trim_start_matches("http://"));
-            taken.is_ok()
-        });
-        taken.ok()
-    });
+    restart(&|| TcpListener::bind(former.trim_start_matches("http://")).ok());
     assert_eq!(status_with(&token, &repo), 401);
 
     let token = page_token(&repo);
