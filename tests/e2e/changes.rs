@@ -162,6 +162,40 @@ No test reaches (2)
 }
 
 #[test]
+fn a_huge_change_is_brief_with_true_totals_and_a_way_to_the_rest() {
+    let world = World::new();
+    let repo = world.repo(PROJECT);
+    for at in 0..200 {
+        repo.write(&format!("some/rather/long/path/made-{at}.ts"), "import './gone'\nexport const made = 1");
+        repo.write(&format!("some/rather/long/path/made-{at}.test.ts"), format!("import './made-{at}'\nit('is')"));
+    }
+    for (question, total) in [("blast", "400 files"), ("check", "200"), ("tests", "200")] {
+        let text = repo.nexus(&[question]).stdout;
+        assert!(text.len() <= 2048 && text.contains(total) && text.contains("--limit 0"), "{text}");
+        assert!(repo.nexus(&[question, "--limit", "0"]).stdout.matches("made-").count() >= 200);
+    }
+}
+
+#[test]
+fn a_component_is_changed_by_its_script_or_its_markup_and_its_exports_are_checked() {
+    for (name, template) in [("A.vue", "<template><p>{{ limit }}</p></template>"), ("A.svelte", "<p>{limit}</p>")] {
+        let world = World::new();
+        let repo = world.repo(&format!(
+            "--- {name}\n<script module lang=\"ts\">\nexport const limit = 1\n</script>\n{template}\n\
+             --- page.ts\nimport A from './{name}'\nA\n--- limits.ts\nimport {{ limit }} from './{name}'\nlimit"
+        ));
+        for (old, new, broken) in
+            [("<p>", "<p hidden>", &[][..]), ("= 1", "= 2", &[]), ("const limit", "const most", &["limits.ts:1"])]
+        {
+            repo.replace(name, old, new);
+            assert_eq!(column(&repo.json(&["blast"])["impacts"], "file"), ["limits.ts", "page.ts"], "{name} {new}");
+            assert_eq!(problems(&repo, &[]), broken, "{name} {new}");
+            repo.git(&["checkout", "-q", "."]);
+        }
+    }
+}
+
+#[test]
 fn a_renamed_export_is_caught_in_every_file_that_uses_it() {
     let world = World::new();
     let repo = world.repo(&format!(

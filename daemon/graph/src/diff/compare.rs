@@ -53,7 +53,17 @@ pub(super) fn file(diff: &FileDiff, before: Option<&View>, after: Option<&View>,
             }
             match sides {
                 (Some(before), Some(after)) => Comparison { path, before, after, changes }.run(),
-                _ if diff.is_edited => changes.push(whole(ChangeKind::Module, Cause::File)),
+                _ if diff.is_edited => {
+                    changes.push(whole(ChangeKind::Module, Cause::File));
+                    // A component has no outline, but its facts tell its exports.
+                    let Some((before, after)) = before.zip(after).filter(|it| it.1.facts.flaw.is_none()) else {
+                        return;
+                    };
+                    let lost = before.facts.exports.iter().filter(|it| after.facts.export(&it.name).is_none());
+                    changes.extend(lost.map(|it| {
+                        Change::new(path, Some(&it.name), ChangeKind::Removed, Cause::FormerExport(it.name.clone()))
+                    }));
+                }
                 _ => {}
             }
         }

@@ -17,8 +17,9 @@ pub(super) fn pattern(source: &str) -> Regex {
     Regex::new(source).expect("a bundled pattern is valid")
 }
 
-static SCRIPT: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r#"(?s)<!--.*?-->|<script((?:"[^"]*"|'[^']*'|[^>"'])*?)(?:/>|>(.*?)</script)"#));
+static SCRIPT: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r#"(?s)<!--.*?-->|["'`]<script|<script((?:"[^"]*"|'[^']*'|[^>"'])*?)(?:/>|>(.*?)</script)"#)
+});
 static FRONT_MATTER: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?s)\A[ \r\n]*---(.*?)\n---"));
 static SOURCE_ATTRIBUTE: LazyLock<Regex> = LazyLock::new(|| pattern(r#"[ \t\n]src=["']([^"']+)"#));
 static MODULE_STATEMENT: LazyLock<Regex> = LazyLock::new(|| {
@@ -89,7 +90,9 @@ fn extract_component(text: &str) -> Facts {
         type_only: false,
     }));
     facts.exports.iter_mut().for_each(|export| export.private = true);
-    (facts.surface, facts.declares_tests, facts.declares_globals) = (Surface::Open, false, false);
+    // The compiler adds the default export; the script lists the others.
+    facts.surface = if facts.surface == Surface::Declared { Surface::Assigned } else { Surface::Open };
+    (facts.declares_tests, facts.declares_globals) = (false, false);
     facts.settle();
     facts
 }

@@ -83,3 +83,11 @@ fn markup_around_scripts_is_not_code() {
     check("a.astro", "---\nimport A from './a'\n---\n<A />", &["2:./a"]);
     check("a.mdx", "import A from './a'\n\n```js\nimport B from './b'\n```\nimportant 'words'", &["1:./a"]);
 }
+
+#[test]
+fn both_scripts_of_a_svelte_component_are_read() {
+    let component = "<script module>import './a'</script>\n<p>import b from './b'</p>{'<script>'}\n\
+                     <script lang='ts'>import './c'</script>\n<style>/* import './d' */</style>";
+    check("a.svelte", component, &["1:./a", "3:./c"]);
+    check("a.svelte", "<script src='./e.ts'></script>", &["1:./e.ts"]);
+}
