@@ -45,7 +45,7 @@ def test_due(): due()
         ),
         signature: ("(price)", "(price, count)"),
         import: ("def total", "import math\ndef total", "math.pi"),
-        command: "python -m pytest tests/test_cart.py",
+        command: "python3 -m pytest tests/test_cart.py",
     },
     Sample {
         project: "

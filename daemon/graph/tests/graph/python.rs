@@ -141,11 +141,11 @@ import typing, app.util
 if typing.TYPE_CHECKING:
     import app.db
 def test_util(): pass";
-    check_commands(project, "svc/src/app/db.py", &["(cd svc && python -m pytest tests/db/test_rows.py)"]);
+    check_commands(project, "svc/src/app/db.py", &["(cd svc && python3 -m pytest tests/db/test_rows.py)"]);
     check_commands(
         project,
         "svc/src/app/boot.py",
-        &["(cd svc && python -m pytest tests/db/test_rows.py tests/test_util.py)"],
+        &["(cd svc && python3 -m pytest tests/db/test_rows.py tests/test_util.py)"],
     );
 }
 
