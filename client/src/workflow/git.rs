@@ -1,11 +1,15 @@
 //! Moves between branches with the `git` program, without losing or mixing up the plan's files.
 
 use std::path::Path;
+use std::process::Command;
 
-use nexus_api::Problem;
-use nexus_api::workflow;
+use nexus_api::{Problem, workflow, write_atomically};
 
 use crate::Result;
+use crate::setup::cannot_write;
+
+/// Lessons and concepts. Unlike a plan, they are also written by others, so neither side's version may win.
+const KNOWLEDGE: &str = ".opencode/knowledge/";
 
 /// A work tree, by its root.
 #[derive(Clone, Copy)]
@@ -47,20 +51,61 @@ impl Checkout<'_> {
         Ok(!staged.is_empty())
     }
 
-    /// Does `work` as if the records were untouched, then puts them back as they were, whatever came of it.
+    /// Does `work` as if the records were untouched, then puts them back, whatever came of it.
     pub fn carrying<T>(self, records: &[String], work: impl FnOnce() -> Result<T>) -> Result<T> {
         let changed = self.stage(records)?;
         let (all, kept) = (self.list(&["ls-files"], records)?, self.git(&["write-tree"])?);
+        let start = self.git(&["rev-parse", "HEAD"])?;
         if !changed.is_empty() {
             self.with_paths(&["restore", "--source=HEAD", "--staged", "--worktree"], &changed)?;
         }
         let result = work();
-        if !all.is_empty() {
-            let source = format!("--source={kept}");
-            let hint = format!("the plan's files are safe: `git restore {source} --overlay .` brings them back");
-            self.with_paths(&["restore", &source, "--worktree"], &all).map_err(|problem| problem.hint(hint))?;
-        }
+        let hint = format!("the plan's files are safe: `git restore --source={kept} --overlay .` brings them back");
+        self.put_back(all, &kept, &start).map_err(|problem| problem.hint(hint))?;
         result
+    }
+
+    /// `kept` is the tree that has the files as they were at `start`.
+    fn put_back(self, files: Vec<String>, kept: &str, start: &str) -> Result<()> {
+        let fork = self.git(&["merge-base", start, "HEAD"]).unwrap_or_else(|_| start.into());
+        let since_fork = |end| self.list(&["diff", "--no-renames", "--name-only", &fork, end], &[KNOWLEDGE.into()]);
+        let (theirs, ours) = (since_fork("HEAD")?, since_fork(kept)?);
+        let (contested, plain): (Vec<_>, Vec<_>) = files.into_iter().partition(|file| theirs.contains(file));
+        if !plain.is_empty() {
+            self.with_paths(&["restore", &format!("--source={kept}"), "--worktree"], &plain)?;
+        }
+        contested.iter().filter(|file| ours.contains(file)).try_for_each(|file| self.weave(file, &fork, kept))
+    }
+
+    /// Adds to a file what was done to it between two trees. A conflict in a concept is left for `nexus memory resolve`.
+    fn weave(self, file: &str, from: &str, to: &str) -> Result<()> {
+        let path = Path::new(self.0).join(file);
+        let git = |arguments: &[&str]| {
+            let mut git = Command::new("git");
+            git.current_dir(self.0).args(arguments);
+            git
+        };
+        let version = |tree: &str| {
+            let copy = tempfile::NamedTempFile::new()?;
+            git(&["cat-file", "--filters", &format!("{tree}:{file}")]).stdout(copy.reopen()?).output().map(|_| copy)
+        };
+        let weave = || {
+            let (earlier, later) = (version(from)?, version(to)?);
+            if !path.exists() {
+                return write_atomically(&path, &std::fs::read(later)?);
+            }
+            let style = if file.contains("/concepts/") { "--no-diff3" } else { "--union" };
+            let mut merge = git(&["merge-file", style, "-L", "here", "-L", "earlier", "-L", "carried", file]);
+            match merge.args([earlier.path(), later.path()]).output()?.status.code() {
+                Some(0) => Ok(()),
+                Some(1..128) => {
+                    eprintln!("note: {file} was changed on both sides; `nexus memory conflicts` shows both");
+                    Ok(())
+                }
+                _ => Err(std::io::Error::other("git cannot merge its two versions")),
+            }
+        };
+        weave().map_err(cannot_write(&path))
     }
 
     /// Leaves the present branch by `git switch ARGUMENTS`.
@@ -101,7 +146,7 @@ impl Checkout<'_> {
         objection
     }
 
-    /// Conflicts in the records are settled for the base. Any other undoes the merge.
+    /// Conflicts in the plan's files are settled for the base. Any other undoes the merge.
     pub fn merge(self, branch: &str, message: &str, records: &[String]) -> Result<()> {
         let Err(problem) = self.git(&["merge", "--quiet", "--no-ff", "--message", message, branch]) else {
             return Ok(());
@@ -112,7 +157,8 @@ impl Checkout<'_> {
             self.with_paths(&["checkout", "HEAD"], &all)
                 .and_then(|_| self.git(&["commit", "--quiet", "--message", message]))
         };
-        if !all.is_empty() && all == of_records && settle().is_ok() {
+        let is_of_the_plan = all == of_records && !all.iter().any(|file| file.starts_with(KNOWLEDGE));
+        if !all.is_empty() && is_of_the_plan && settle().is_ok() {
             eprintln!("note: {} conflicted; the base's version stands, and {branch} keeps its own", all.join(", "));
             return Ok(());
         }

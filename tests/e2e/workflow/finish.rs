@@ -4,7 +4,7 @@ use std::fs::{self, Permissions};
 use std::os::unix::fs::PermissionsExt;
 
 use super::{PLAN, planned};
-use crate::support::{NEXUS, Repo, World, assert_has, run};
+use crate::support::{NEXUS, Repo, World, assert_has, column, run};
 
 const BRANCH: &str = "feature/task-1-round-lines";
 
@@ -66,6 +66,55 @@ fn a_base_that_has_gained_only_records_needs_no_second_run() {
     repo.commit("Reword the goal");
     repo.ok("task finish 1 --merge");
     assert_eq!(runs(&world), 1);
+}
+
+#[test]
+fn lessons_and_concepts_of_the_base_and_of_the_task_all_survive_the_merge() {
+    for (is_plan_committed, is_lesson_committed) in [(true, false), (false, false), (false, true)] {
+        let world = World::new();
+        let repo = planned(&world);
+        let commit = |message| {
+            repo.git(&["add", ".opencode/knowledge"]);
+            repo.git(&["commit", "-qm", message]);
+        };
+        repo.ok("lessons add Earlier --files src/tax.ts");
+        repo.ok("memory add Tax --kind module --summary Earlier");
+        commit("Learn");
+        is_plan_committed.then(|| repo.commit("Plan"));
+        repo.publish();
+        repo.ok("task start 1");
+        repo.add_line("src/invoice.ts", "export const rounded = true");
+        repo.git(&["commit", "-qm", "[task-1] Round", "src"]);
+        repo.ok("lessons add Mine --files src/invoice.ts");
+        is_lesson_committed.then(|| commit("[task-1] Learn"));
+
+        let colleague = repo.clone_of_remote("colleague");
+        colleague.ok("lessons add Theirs --files src/export.ts");
+        colleague.ok("memory update tax --summary Corrected");
+        colleague.commit("Learn more");
+        repo.git(&["fetch", "-q", "../colleague", "main:main"]);
+        repo.ok("gates run");
+        repo.approve();
+        repo.ok("task done");
+        repo.ok("task finish --merge");
+        let mut lessons = column(&repo.json(&["lessons", "list"])["lessons"], "title");
+        lessons.sort();
+        assert_eq!(lessons, ["Earlier", "Mine", "Theirs"], "{is_plan_committed} {is_lesson_committed}");
+        assert_has(&repo.ok("memory show tax"), "Corrected");
+        assert_eq!(repo.git(&["status", "--porcelain"]), "");
+    }
+}
+
+#[test]
+fn a_concept_that_both_sides_changed_is_not_settled_for_either() {
+    let world = World::new();
+    let (repo, _) = done(&world, true, "task start");
+    for (switch, summary) in [("main", "Theirs"), (BRANCH, "Mine")] {
+        repo.git(&["switch", "-q", switch]);
+        repo.ok(&format!("memory add Tax --kind module --summary {summary}"));
+        repo.commit("Learn");
+    }
+    repo.try_line("task finish --merge").fails(2, &["concepts/tax.md", "nothing was merged"]);
 }
 
 #[test]
