@@ -34,6 +34,10 @@ fn is_page(path: &str) -> bool {
         || path.ends_with(".mdc")
 }
 
+fn is_code(path: &str) -> bool {
+    matches!(FileClass::of(path), FileClass::Source | FileClass::ForeignCode) && !path.ends_with(".mdx")
+}
+
 /// Each citation with the text that it is written as. A path is tried from the page's folder too.
 fn citations(page: &str, source: &str) -> Vec<(Citation, String)> {
     let mut found = Vec::new();
@@ -48,6 +52,8 @@ fn citations(page: &str, source: &str) -> Vec<(Citation, String)> {
             .filter(|it| is_apart(it) && (it.path.contains('/') || it.is_precise()));
         found.extend(written.collect::<Vec<_>>().into_iter().chain(linked));
     }
+    // After a page or an image, `#name` is a place in it and no symbol.
+    found.retain(|it| is_code(&it.path) || !matches!(it.targets[0], Target::Symbol(_)));
     found.into_iter().map(|it| (it.clone(), source[it.range].to_owned())).collect()
 }
 
@@ -140,11 +146,10 @@ fn check_page(
         let is_folder = citation.path.ends_with('/') || !citation.is_certain;
         for trail in if is_ours || is_folder { tracer.trace(&citation, birth, |_| false) } else { Vec::new() } {
             let mut report = trail.report(&citation);
-            let is_code = matches!(FileClass::of(&trail.path), FileClass::Source | FileClass::ForeignCode);
             let since_edit = || history.first().and_then(|(last, _)| tracer.step(&trail, *last, None));
             if report.state == AnchorState::Changed
                 && (is_edited
-                    || !is_code && trail.target == Target::File
+                    || !is_code(&trail.path) && trail.target == Target::File
                     || since_edit().is_some_and(|it| it.is_intact()))
             {
                 let is_in_place = trail.fate.now == Some((trail.path.clone(), trail.target.clone()));
@@ -167,10 +172,9 @@ fn undocumented(graph: &Graph, documented: &BTreeSet<String>, subjects: &BTreeSe
     for file in graph.files().map(|file| &graph[file]) {
         let folders: Vec<_> = paths::ancestors(paths::parent(&file.path)).filter(|dir| !dir.is_empty()).collect();
         let module = folders.iter().rev().find(|dir| !CONTAINERS.contains(&paths::name(dir))).or(folders.first());
-        let is_code =
-            file.role == Role::Code && matches!(FileClass::of(&file.path), FileClass::Source | FileClass::ForeignCode);
+        let counts = file.role == Role::Code && is_code(&file.path);
         if let Some(module) =
-            module.filter(|dir| is_code && !dir.starts_with('.') && !NOT_MODULES.contains(&paths::name(dir)))
+            module.filter(|dir| counts && !dir.starts_with('.') && !NOT_MODULES.contains(&paths::name(dir)))
         {
             *sizes.entry(module).or_default() += 1;
         }

@@ -125,6 +125,17 @@ fn reconcile_grades_tasks_and_retires_findings() {
 }
 
 #[test]
+fn a_link_to_a_page_or_an_image_is_stale_only_once_that_is_gone() {
+    let world = World::new();
+    let repo = world.repo("--- docs/a.mdx\nSee [b](./b.mdx).\n\n![Logo](../img/logo.png#gh-light-mode-only)\n--- docs/b.mdx\nB\n--- img/logo.png");
+    repo.write("docs/b.mdx", "Better");
+    repo.commit("Reword");
+    assert_eq!(repo.json(&["docs", "status"])["pages"], json!([]));
+    repo.remove("docs/b.mdx");
+    assert_eq!(column(&repo.json(&["docs", "status"])["pages"][0]["anchors"], "state"), ["gone"]);
+}
+
+#[test]
 fn docs_status_names_stale_pages_and_modules_without_one() {
     let world = World::new();
     let repo = world.repo(SHOP);
