@@ -53,24 +53,41 @@ fn the_hook_runs_beside_any_other_and_goes_without_a_trace() {
 }
 
 #[test]
-fn the_hook_serves_worktrees_and_husky_and_leaves_a_global_folder_alone() {
+fn the_hook_serves_worktrees_beside_husky_and_lefthook() {
+    let husky = "#!/usr/bin/env sh\nsh -e \"$(dirname \"$(dirname \"$0\")\")/post-commit\"";
+    let lefthook = "#!/bin/sh\nif [ \"$LEFTHOOK\" = 0 ]; then exit 0; fi\ntouch ../theirs-ran";
+    for (folder, script) in [(".husky/_", husky), ("../repo/.git/hooks", lefthook)] {
+        let world = World::new();
+        let repo = world.repo("--- .husky/post-commit\ntouch ../theirs-ran").worktree("second");
+        write_hook(&repo, &format!("{folder}/post-commit"), script);
+        (script == husky).then(|| repo.git(&["config", "core.hooksPath", folder]));
+        repo.nexus(&["init"]).exits(0);
+        commit_and_see_refresh(&repo);
+        assert!(world.path("theirs-ran").exists() && !repo.read(".husky/post-commit").contains(NEXUS));
+        repo.nexus(&["init", "--remove"]).exits(0);
+        assert_eq!((&*repo.read(&format!("{folder}/post-commit")), &*repo.git(&["diff"])), (script, ""));
+    }
+}
+
+#[test]
+fn a_global_folder_of_hooks_is_left_alone_and_both_run_where_git_can_do_that() {
     let world = World::new();
-    let repo = world.repo("--- .husky/post-commit\nnpm test");
-    let worktree = repo.worktree("second");
-    worktree.nexus(&["init"]).exits(0);
-    commit_and_see_refresh(&worktree);
-
-    repo.git(&["config", "core.hooksPath", ".husky/_"]);
-    repo.nexus(&["init"]).exits(0);
-    assert!(
-        repo.read(".husky/post-commit")
-            .ends_with("(nexus refresh --no-wait </dev/null >/dev/null 2>&1 &) || :\n# <<< nexus\nnpm test\n")
-    );
-
-    let global = world.folder("global-hooks", "");
-    repo.git(&["config", "core.hooksPath", global.root.to_str().unwrap()]);
-    assert_has(&repo.nexus(&["init"]).exits(0), "was left alone");
-    assert_eq!(fs::read_dir(&global.root).unwrap().count(), 0);
+    let (repo, global) = (world.repo("--- a.ts"), world.folder("global-hooks", ""));
+    let script = "#!/bin/sh\ntouch .git/theirs-ran";
+    write_hook(&global, "post-commit", script);
+    repo.git(&["config", "--global", "core.hooksPath", global.root.to_str().unwrap()]);
+    let config = repo.read(".git/config");
+    let said = repo.nexus(&["init"]).exits(0);
+    if repo.try_git(&["hook", "list", "post-commit"]).code == 0 {
+        assert_eq!(repo.json(&["init"])["changed"], false);
+        commit_and_see_refresh(&repo);
+        assert!(repo.path(".git/theirs-ran").exists());
+    } else {
+        assert_has(&said, "was left alone");
+    }
+    assert_eq!(repo.json(&["init", "--remove"])["changed"], true);
+    assert_eq!((repo.read(".git/config"), &*global.read("post-commit")), (config, script));
+    assert_eq!(fs::read_dir(&global.root).unwrap().count(), 1);
 }
 
 #[test]

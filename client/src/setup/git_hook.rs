@@ -15,6 +15,7 @@ use crate::{Ending, Result};
 
 const BEGIN: &str = "# >>> nexus: refreshes the index in the background. `nexus init --remove` takes it out.\n";
 const END: &str = "# <<< nexus\n";
+const SECTION: &str = "hook.nexus";
 const SHEBANG: &str = "#!/bin/sh\n";
 
 /// A hook that is not a shell script cannot take our lines, so it moves here and ours calls it.
@@ -33,18 +34,28 @@ pub(super) fn run(session: &mut Session, remove: bool) -> Result<Ending> {
         session.send(&Request::post("/repos").with(&session.question(None)))?;
     }
     let (hook, global_folder) = Hook::find(&session.dir)?;
+    let was_configured = git(&hook.root, &["config", "--local", "--remove-section", SECTION]).is_ok();
+    // Git would not run our file beside a global folder, and lefthook would write over it.
+    let is_displaced = global_folder.is_some() || hook.read().is_some_and(|script| script.contains("LEFTHOOK"));
+    if !remove && is_displaced && hook.configure() {
+        hook.remove().map_err(cannot_write(&hook.path))?;
+        let json = json!({ "hook": hook.common_dir.join("config"), "changed": !was_configured, "global_hooks": global_folder });
+        return session.report(&json, "The hook is in this repository's git config, and runs beside the others.");
+    }
     let shown = hook.path.strip_prefix(&hook.root).unwrap_or(&hook.path).display().to_string();
-    let changed = if remove { hook.remove() } else { hook.add() }.map_err(cannot_write(&hook.path))?;
+    let changed = if remove { hook.remove() } else { hook.add() }.map_err(cannot_write(&hook.path))? || was_configured;
     let mut text = match (remove, changed) {
         (false, true) => format!("Added the hook to {shown}."),
         (false, false) => format!("{shown} has the hook already."),
+        (true, true) if was_configured => "Took the hook out of this repository's git config.".into(),
         (true, true) => format!("Took the hook out of {shown}."),
         (true, false) => format!("{shown} has no hook of Nexus."),
     };
     if let Some(folder) = global_folder.as_ref().filter(|_| !remove) {
         text += &format!(
             "\nGit runs hooks from {} instead, which other repositories share and which was left alone.\n\
-             Unless its post-commit calls this one, add `nexus refresh --no-wait` to it. Answers are fresh either way.",
+             Unless its post-commit calls this one, add `nexus refresh --no-wait` to it, or run this again with git 2.54.\n\
+             Answers are fresh either way.",
             folder.display()
         );
     }
@@ -75,12 +86,24 @@ impl Hook {
         Ok((Self { path: folder.join("post-commit"), is_shared, root, common_dir }, global))
     }
 
-    fn block(&self) -> String {
+    fn command(is_shared: bool) -> String {
         let quoted = |path: PathBuf| shlex::try_quote(&path.to_string_lossy()).map(String::from).ok();
-        let own = std::env::current_exe().ok().and_then(quoted).filter(|_| !self.is_shared);
-        let home = Home::chosen().and_then(Result::ok).and_then(quoted).filter(|_| !self.is_shared);
+        let own = std::env::current_exe().ok().and_then(quoted).filter(|_| !is_shared);
+        let home = Home::chosen().and_then(Result::ok).and_then(quoted).filter(|_| !is_shared);
         let (home, own) = (home.map(|home| format!("{}={home} ", Home::VARIABLE)), own.as_deref().unwrap_or("nexus"));
-        format!("{BEGIN}({}{own} refresh --no-wait </dev/null >/dev/null 2>&1 &) || :\n{END}", home.unwrap_or_default())
+        format!("({}{own} refresh --no-wait </dev/null >/dev/null 2>&1 &) || :", home.unwrap_or_default())
+    }
+
+    /// Since 2.54, git also runs the hooks that its config names. Returns whether this one will.
+    fn configure(&self) -> bool {
+        let is_supported = git(
+            &self.root,
+            &["-c", "hook.probe.event=post-commit", "-c", "hook.probe.command=:", "hook", "list", "post-commit"],
+        )
+        .is_ok();
+        let set =
+            |key, value: &str| git(&self.root, &["config", "--local", &format!("{SECTION}.{key}"), value]).is_ok();
+        is_supported && set("command", &Self::command(false)) && set("event", "post-commit")
     }
 
     fn chaining_script() -> String {
@@ -114,7 +137,7 @@ impl Hook {
             0
         });
         let separator = if shebang.is_empty() || shebang.ends_with('\n') { "" } else { "\n" };
-        let wanted = format!("{shebang}{separator}{}{rest}", self.block());
+        let wanted = format!("{shebang}{separator}{BEGIN}{}\n{END}{rest}", Self::command(self.is_shared));
         if existing.as_ref() == Some(&wanted) {
             return Ok(false);
         }
