@@ -3,10 +3,17 @@
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 
+use serde_json::json;
+
 use super::{SHOP, path_with_nexus};
 use crate::support::{Output, Repo, World, assert_has, run};
 
 const RECIPE: &str = include_str!("../../../docs/ci.md");
+/// Filters the comments in a file as `gh api --jq` does, and keeps what is sent.
+const GH: &str = r#"--- gh
+#!/bin/sh
+cd "$RUNNER_TEMP"
+if [ "$2" = --paginate ]; then jq -r "$5" comments.json; else { echo "$@"; cat; } >posted; fi"#;
 
 fn step(checkout: &Repo, name: &str) -> Output {
     let world = checkout.world;
@@ -16,13 +23,18 @@ fn step(checkout: &Repo, name: &str) -> Output {
     bash.current_dir(&checkout.root).args(["-e", "-c", &script.join("\n")]);
     bash.env("PATH", format!("{}:{}", world.path("bin").display(), path_with_nexus()));
     bash.env("RUNNER_TEMP", world.path("")).env("GITHUB_STEP_SUMMARY", world.path("summary.md"));
-    run(bash.envs([("NEXUS_NO_DAEMON", "1"), ("BASE", "origin/main"), ("PULL_REQUEST", "7")]))
+    run(bash.envs([
+        ("NEXUS_NO_DAEMON", "1"),
+        ("BASE", "origin/main"),
+        ("PULL_REQUEST", "7"),
+        ("GITHUB_REPOSITORY", "o/r"),
+    ]))
 }
 
 #[test]
 fn the_recipe_posts_the_report_and_fails_on_broken_imports_only() {
     let world = World::new();
-    let bin = world.folder("bin", "--- gh\n#!/bin/sh\n{ echo \"$@\"; cat; } >\"$RUNNER_TEMP/posted\"");
+    let bin = world.folder("bin", GH);
     fs::set_permissions(bin.path("gh"), fs::Permissions::from_mode(0o755)).unwrap();
     let origin =
         world.repo(&format!("{SHOP}\n--- src/<img src=x> @team.ts\nimport {{ total }} from './cart'\ntotal([])"));
@@ -38,10 +50,20 @@ fn the_recipe_posts_the_report_and_fails_on_broken_imports_only() {
     checkout.git(&["checkout", "-q", "--detach"]);
     checkout.git(&["merge", "-q", "--no-edit", "origin/topic"]);
     step(&checkout, "Write the report").exits(0);
-    step(&checkout, "Post the report").exits(0);
     step(&checkout, "Fail on broken imports").exits(0);
-    let [posted, summary] = ["posted", "summary.md"].map(|name| fs::read_to_string(world.path(name)).unwrap());
-    assert_eq!(posted, format!("pr comment 7 --edit-last --create-if-none --body-file -\n{summary}"));
+    let summary = fs::read_to_string(world.path("summary.md")).unwrap();
+    let comment = |id, login, body| json!({ "id": id, "user": { "login": login }, "body": body });
+    let bot = "github-actions[bot]";
+    let comments =
+        [comment(1, bot, "<!-- nexus -->\nEarlier"), comment(2, bot, "Coverage"), comment(3, "a", "<!-- nexus -->")];
+    for (present, place) in
+        [(&comments[1..], "repos/o/r/issues/7/comments"), (&comments, "-X PATCH repos/o/r/issues/comments/1")]
+    {
+        fs::write(world.path("comments.json"), json!(present).to_string()).unwrap();
+        step(&checkout, "Post the report").exits(0);
+        let posted = fs::read_to_string(world.path("posted")).unwrap();
+        assert_eq!(posted, format!("api --silent {place} -F body=@-\n<!-- nexus -->\n{summary}"));
+    }
     assert_has(&summary, "Changed files (1)");
     assert_has(&summary, "`src/<img src=x> @team.ts:2`");
 
