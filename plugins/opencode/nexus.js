@@ -122,6 +122,8 @@ async function server({ directory, worktree }) {
   const inputLimits = new Map();
   /** @type {Set<string>} Sessions that end when they fall idle. */
   const children = new Set();
+  /** @type {Set<string>} Sessions that have had a prompt, and end with the host at the latest. */
+  const open = new Set();
   startDaemon();
 
   /**
@@ -140,7 +142,25 @@ async function server({ directory, worktree }) {
     return (await ask("/hook", { moment, directory, session: sessionID, files, source })).text ?? "";
   }
 
+  /** @param {string} session */
+  async function close(session) {
+    if (open.delete(session)) await ask(`/sessions/close?${new URLSearchParams({ repo: directory, session })}`, {});
+  }
+
   return {
+    async dispose() {
+      await Promise.all([...open].map(close));
+    },
+
+    /**
+     * For `nexus checkpoint add`, which would otherwise take the id of whichever host started this one.
+     * @param {Partial<InSession>} input
+     * @param {{ env: Record<string, string> }} output
+     */
+    async "shell.env"({ sessionID }, { env }) {
+      if (sessionID) env.NEXUS_SESSION_ID = sessionID;
+    },
+
     /** @param {{ event: { type: string, properties?: { sessionID?: string, info?: Info } } }} input */
     async event({ event: { type, properties: { sessionID = "", info } = {} } }) {
       if (type === "session.created" && info?.parentID) [subagents, children].forEach((set) => set.add(info.id));
@@ -150,9 +170,10 @@ async function server({ directory, worktree }) {
         const used = output > 0 && { input_tokens: input + cache.read + cache.write };
         learn(info.sessionID, { agent: info.agent, input_limit: inputLimits.get(info.modelID ?? ""), ...used });
       }
+      if (type === "session.deleted" && info) await close(info.id);
       if (type !== "session.idle") return;
       compacting.delete(sessionID);
-      if (children.has(sessionID)) await ask(`/sessions/close?${new URLSearchParams({ repo: directory, session: sessionID })}`, {});
+      if (children.has(sessionID)) await close(sessionID);
     },
 
     /**
@@ -170,6 +191,7 @@ async function server({ directory, worktree }) {
      * @param {{ message: { id: string }, parts: object[] }} output
      */
     async "chat.message"({ sessionID }, { message, parts }) {
+      open.add(sessionID);
       const text = await advice(subagents.delete(sessionID) ? "subagent-start" : "turn", sessionID);
       // Parts are sorted by id, and this one follows the prompt.
       const id = `prt_z${randomUUID().replaceAll("-", "").slice(0, 25)}`;

@@ -30,8 +30,7 @@ for (const host of HOSTS) {
     assert.match(turns.at(-1).text, /Input K-tokens \(previous completed step\): ~0\.1k/);
     const [session, ...others] = await world.sessions();
     assert.match(session.id, SESSION_ID);
-    // OpenCode has no event for the end of a session that can be resumed.
-    assert.deepEqual([session.chain, session.state, others], [{ hits: 1, of: 1 }, host === opencode ? "OPEN" : "CLOSED", []]);
+    assert.deepEqual([session.chain, session.state, others], [{ hits: 1, of: 1 }, "CLOSED", []]);
     assert.equal(await world.git("status", "--porcelain"), "");
   });
 
@@ -48,3 +47,11 @@ for (const host of HOSTS) {
     assert.notEqual(helper.input_used, null);
   });
 }
+
+test("a checkpoint from OpenCode's shell is filed under its own session, even inside another host", async (t) => {
+  const world = await installed(t, opencode);
+  world.env.CLAUDE_CODE_SESSION_ID = "outer";
+  await world.converse([opencode.shell("nexus checkpoint add 'Read cart module' 'Write rounding test'")]);
+  const [session] = await world.sessions();
+  assert.match(`${session.id} ${session.state}`, /^ses_\w+ CLOSED$/);
+});

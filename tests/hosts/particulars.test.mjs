@@ -121,3 +121,15 @@ test("OpenCode's own change to its config survives an uninstall", async (t) => {
   const config = readFileSync(join(world.home, ".config/opencode/opencode.json"), "utf8");
   assert.deepEqual([config.includes("$schema"), config.includes("nexus")], [true, false]);
 });
+
+test("OpenCode's catalogue has every model of every preset", async (t) => {
+  const world = await createWorld(t, opencode);
+  write(join(world.home, ".config/opencode/opencode.json"), {});
+  // It lists a provider's models, from its own binary, once there is any key for it.
+  for (const provider of ["ANTHROPIC", "OPENAI", "GOOGLE_GENERATIVE_AI", "OPENCODE"]) world.env[`${provider}_API_KEY`] = "dummy";
+  const known = (await opencode.cli(world, "models")).split("\n");
+  for (const preset of ["recommended", "claude", "budget", "openai", "google", "opencode-go"]) {
+    const { roles } = JSON.parse(await world.nexus("models", "preset", preset, "--json"));
+    assert.deepEqual(roles.filter(({ model }) => !known.includes(model)), []);
+  }
+});

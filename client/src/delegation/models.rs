@@ -14,14 +14,8 @@ use super::opencode::{OpenCode, Output};
 const LIST_LIMIT: Duration = Duration::from_secs(30);
 const SHOWN_UNASKED: usize = 30;
 
-/// Free models that are known to edit well, best first.
-const PREFERRED: [&str; 5] = [
-    "opencode/big-pickle",
-    "opencode/minimax-m3-free",
-    "opencode/deepseek-v4-flash-free",
-    "opencode/mimo-v2.5-free",
-    "opencode/nemotron-3-super-free",
-];
+/// Free models come and go; this one stays, and edits well.
+const PREFERRED: &str = "opencode/big-pickle";
 
 #[derive(Serialize)]
 pub struct Model {
@@ -85,7 +79,7 @@ pub fn list(opencode: &OpenCode, dir: &Path) -> Result<Vec<Model>, Failure> {
     };
     let mut models: Vec<_> = entries.into_iter().filter_map(read).collect();
     let price = |model: &Model| model.input.zip(model.output).map_or(f64::INFINITY, |(input, output)| input + output);
-    let preference = |model: &Model| PREFERRED.iter().position(|id| *id == model.id).unwrap_or(PREFERRED.len());
+    let preference = |model: &Model| model.id != PREFERRED;
     models.sort_by(|a, b| price(a).total_cmp(&price(b)).then(preference(a).cmp(&preference(b))).then(a.id.cmp(&b.id)));
     Ok(models)
 }

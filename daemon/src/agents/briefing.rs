@@ -24,6 +24,10 @@ Do the job that you were given, and hand no part of it on.";
 
 const ASK_FIRST: &str = "This project is set to ask first: say what you mean to change, and wait for the user's word.";
 
+/// With the routing, this fits in one answer. Codex measures that in bytes, of which a character can take three.
+const MAX_CONTEXT_BYTES: usize = 8_000;
+const CONTEXT_BUDGETS: [Option<u32>; 3] = [None, Some(4_000), Some(MAX_CONTEXT_BYTES as u32 / 3)];
+
 /// It needs no index, so it is never late.
 pub(super) fn routing(moment: Moment, is_subagent: bool) -> Option<&'static str> {
     match moment {
@@ -42,8 +46,14 @@ impl WorkTree {
             Moment::SubagentStart => task.is_some(),
             _ => self.is_work_under_way(),
         };
-        let context = needs_context.then(|| self.context(&ContextQuery { task, ..Default::default() })).transpose()?;
-        let context = context.map(|it| it.text.trim_end().to_owned()).filter(|text| !text.is_empty());
+        let mut context = String::new();
+        for budget in CONTEXT_BUDGETS.into_iter().filter(|_| needs_context) {
+            context = self.context(&ContextQuery { task: task.clone(), budget, ..Default::default() })?.text;
+            if context.len() <= MAX_CONTEXT_BYTES {
+                break;
+            }
+        }
+        let context = Some(context.trim_end().to_owned()).filter(|text| !text.is_empty());
         Ok(asks_first.then(|| ASK_FIRST.to_owned()).into_iter().chain(context).map(Remark::news).collect())
     }
 

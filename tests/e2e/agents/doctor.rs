@@ -2,6 +2,8 @@
 
 use std::os::unix::fs::symlink;
 
+use serde_json::json;
+
 use super::{SHOP, home, nexus};
 use crate::support::{NEXUS, World, assert_has};
 
@@ -49,4 +51,21 @@ fn it_names_a_predecessor_that_still_routes_and_hooks_that_await_approval() {
     assert_has(&found, "still injects its own router\" remove it from `plugin` in");
     assert_has(&found, "~/.agents/skills/nexus-using-nexus is an older system's router");
     assert_has(&found, "it skips 6 hooks until you approve them\" start codex, open /hooks");
+}
+
+#[test]
+fn it_reads_gemini_s_trusted_folders_as_gemini_does() {
+    let world = World::new();
+    let repo = world.repo(SHOP);
+    nexus(&world, "install --only gemini").exits(0);
+    let [all, own, sibling] = [world.path(""), repo.root, world.path("other")].map(|it| it.display().to_string());
+    for (rules, is_trusted) in [
+        (json!({ &all: "TRUST_FOLDER" }), true),
+        (json!({ &all: "TRUST_FOLDER", &own: "DO_NOT_TRUST" }), false),
+        (json!({ &sibling: "TRUST_PARENT" }), true),
+        (json!({ &sibling: "TRUST_FOLDER" }), false),
+    ] {
+        home(&world).write(".gemini/trustedFolders.json", rules.to_string());
+        assert_eq!(!nexus(&world, "-C repo doctor").stdout.contains("until you trust it"), is_trusted, "{rules}");
+    }
 }

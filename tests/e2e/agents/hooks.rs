@@ -289,3 +289,42 @@ fn work_under_way_is_given_at_every_kind_of_start() {
         assert_has(&text, "No fractions");
     }
 }
+
+#[test]
+fn a_long_context_in_any_script_fits_what_a_host_shows_and_comes_once() {
+    for word in ["cents ", "金额以分为单位"] {
+        let world = World::new();
+        let repo = started(&world);
+        start_task(&repo);
+        for number in 0..14 {
+            repo.nexus(&["note", &format!("{number} {}", word.repeat(120))]).exits(0);
+        }
+        let text = told(&repo, "session-start", json!({ "source": "compact" }));
+        assert!((3_000..10_000).contains(&text.len()), "{} bytes", text.len());
+        assert!(text.find("Round to cents").unwrap() < text.find(&word.repeat(2)).unwrap());
+        assert_eq!(after_shell(&repo), "");
+    }
+}
+
+#[test]
+fn a_busy_daemon_holds_no_agent_up_and_says_the_rest_later() {
+    let world = World::new();
+    let repo = started(&world);
+    // An edit of the notes waits for this lock, and the work tree's other questions wait for that.
+    let lock = std::fs::File::open(&repo.root).unwrap();
+    lock.lock().unwrap();
+    let mut writer =
+        world.command(NEXUS).current_dir(&repo.root).args(["note", "Cents"]).stdout(Stdio::null()).spawn().unwrap();
+    let payload = json!({ "session_id": "s", "cwd": repo.root }).to_string();
+    let hook = |event| with_input(world.command(NEXUS).args(["hook", "claude", event]), &payload).exits(0);
+    eventually("the daemon is busy", || {
+        repo.write("src/tax.ts", "export const RATE = 0.2;");
+        hook("post-edit");
+        repo.remove("src/tax.ts");
+        hook("post-edit").is_empty()
+    });
+    assert_has(&hook("subagent-start"), "`nexus blast FILE`");
+    drop(lock);
+    writer.wait().unwrap();
+    assert_has(&after_shell(&repo), "1 broken import");
+}

@@ -176,6 +176,36 @@ fn old_and_moved_entries_of_ours_go_and_namesakes_stay() {
 }
 
 #[test]
+fn a_server_that_is_as_an_earlier_release_wrote_it_is_brought_up_to_date() {
+    let world = World::new();
+    let (home, state) = (home(&world), world.folder("state", ""));
+    nexus(&world, "install --only cursor").exits(0);
+    home.replace(".cursor/mcp.json", "NEXUS_WORKSPACE", "EARLIER");
+    state.replace("installed.json", "NEXUS_WORKSPACE", "EARLIER");
+    nexus(&world, "install --only cursor").exits(0);
+    assert_has(&home.read(".cursor/mcp.json"), "NEXUS_WORKSPACE");
+}
+
+#[test]
+fn the_hosts_own_agents_and_instructions_stay_as_they_were() {
+    let world = World::new();
+    let home = home(&world);
+    home.write_all(
+        "--- .config/opencode/agents/build.md\nMine.\n--- .config/opencode/agents/plan.md\nMine.\n--- .claude/agents/planner.md\nMine.\n\
+         --- .claude/CLAUDE.md\nMine.\n--- .codex/AGENTS.md\nMine.\n--- .gemini/GEMINI.md\nMine.",
+    );
+    let before = contents(&home.root);
+    let config = json!({ "default_agent": "plan", "agent": { "build": { "model": "a/b" } } });
+    home.write(".config/opencode/opencode.json", config.to_string());
+    nexus(&world, "install --all").exits(0);
+    nexus(&world, "models preset claude").exits(0);
+    let (after, mut written) = (contents(&home.root), json_at(&home, ".config/opencode/opencode.json"));
+    assert!(before.iter().all(|(path, text)| after[path] == *text));
+    written.as_object_mut().unwrap().remove("mcp");
+    assert_eq!(written, config);
+}
+
+#[test]
 fn hooks_run_from_a_path_with_spaces_and_follow_the_program_when_it_moves() {
     let world = World::new();
     let (home, repo, folder) = (home(&world), world.repo(SHOP), world.path("it's my bin"));
@@ -208,7 +238,7 @@ fn hosts_are_found_switched_off_and_moved() {
     nexus(&world, "install").fails(2, &["found no agent host", "--only"]);
     nexus(&world, "install --only emacs").fails(2, &["claude-desktop"]);
     world.folder("bin", "--- codex");
-    home.write_all("--- .cursor/argv.json\n--- .gemini/antigravity/state");
+    home.write_all("--- .cursor/argv.json\n--- .gemini/antigravity-cli/state");
     let hosts = |line: &str| nexus(&world, &format!("{line} --json")).json(0)["hosts"].take();
     assert_eq!(hosts("install"), json!(["codex", "cursor", "antigravity"]));
 
@@ -220,10 +250,13 @@ fn hosts_are_found_switched_off_and_moved() {
 
     let mut moved = bare(&world);
     moved.env("CLAUDE_CONFIG_DIR", world.path("c")).env("CODEX_HOME", world.path("x"));
-    run(moved.args(["install", "--only", "claude,codex"])).exits(0);
-    assert!(["c/settings.json", "c/.claude.json", "x/hooks.json"].iter().all(|it| world.path(it).exists()));
+    moved.env("OPENCODE_CONFIG_DIR", world.path("o")).env("GEMINI_CLI_HOME", world.path("g"));
+    run(moved.args(["install", "--only", "claude,codex,opencode,gemini"])).exits(0);
+    for file in ["c/settings.json", "c/.claude.json", "x/hooks.json", "o/opencode.json", "g/.gemini/settings.json"] {
+        assert_has(&fs::read_to_string(world.path(file)).unwrap(), NEXUS);
+    }
     nexus(&world, "uninstall").exits(0);
-    assert!(["c", "x", "home/.agents", "home/profiles"].iter().all(|it| !world.path(it).exists()));
+    assert!(["c", "x", "o", "g", "home/.agents", "home/profiles"].iter().all(|it| !world.path(it).exists()));
 }
 
 #[test]
@@ -281,9 +314,9 @@ fn the_hosts_that_cannot_be_run_get_their_documented_shapes() {
         )
     );
     let desktop = if cfg!(target_os = "macos") { "Library/Application Support" } else { ".config" };
-    for file in
-        [".cursor/mcp.json", ".gemini/config/mcp_config.json", &format!("{desktop}/Claude/claude_desktop_config.json")]
-    {
+    let workspace = json!({ "NEXUS_WORKSPACE": "${workspaceFolder}" });
+    assert_eq!(json_at(&home, ".cursor/mcp.json")["mcpServers"]["nexus"]["env"], workspace);
+    for file in [".gemini/config/mcp_config.json", &format!("{desktop}/Claude/claude_desktop_config.json")] {
         assert_eq!(json_at(&home, file), json!({ "mcpServers": { "nexus": { "command": NEXUS, "args": ["mcp"] } } }));
     }
     for role in [

@@ -32,6 +32,8 @@ fn no_allow_rule_covers_a_command_that_runs_others() {
     let home = home(&world);
     nexus(&world, "install --all").exits(0);
     let claude = json_at(&home, ".claude/settings.json")["permissions"]["allow"].take();
+    let is_about_nexus = |rule: &Value| rule == "mcp__nexus" || rule.as_str().unwrap().starts_with("Bash(nexus ");
+    assert!(claude.as_array().unwrap().iter().all(is_about_nexus), "{claude}");
     let claude =
         claude.as_array().unwrap().iter().filter_map(|it| it.as_str()?.strip_prefix("Bash(")?.strip_suffix(":*)"));
     let codex = home.read(".codex/rules/nexus.rules");

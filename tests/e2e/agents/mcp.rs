@@ -2,7 +2,7 @@
 
 use std::io::{BufRead, BufReader, Write};
 use std::path::Path;
-use std::process::{Child, ChildStdout, Stdio};
+use std::process::{Child, ChildStdout, Command, Stdio};
 
 use serde_json::{Value, json};
 
@@ -13,9 +13,11 @@ pub struct Server(Child, BufReader<ChildStdout>);
 
 impl Server {
     pub fn start(world: &World, dir: &Path) -> Self {
-        let mut command = world.command(NEXUS);
-        let mut child =
-            command.arg("mcp").current_dir(dir).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        Self::spawn(world.command(NEXUS).current_dir(dir))
+    }
+
+    fn spawn(command: &mut Command) -> Self {
+        let mut child = command.arg("mcp").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let output = BufReader::new(child.stdout.take().unwrap());
         Self(child, output)
     }
@@ -126,11 +128,79 @@ fn what_is_recorded_comes_back() {
 }
 
 #[test]
-fn a_plan_has_a_next_step_and_drift() {
+fn a_host_that_starts_it_in_the_home_folder_names_the_project() {
+    let world = World::new();
+    let repo = world.folder("home/shop", SHOP);
+    let started_with =
+        |workspace| Server::spawn(world.command(NEXUS).current_dir(world.home()).env("NEXUS_WORKSPACE", workspace));
+    let find = json!({ "name": "total" });
+    for workspace in [repo.root.to_str().unwrap(), "~/shop"] {
+        assert_has(&started_with(workspace).call("find", find.clone()).unwrap(), "src/cart.ts");
+    }
+    assert_has(&started_with("${workspaceFolder}").call("find", find).unwrap_err(), "pass `repo`");
+}
+
+#[test]
+fn every_tool_has_a_command_that_says_the_same() {
     let world = World::new();
     let repo = world.repo(SHOP);
     start_task(&repo);
+    repo.remove("src/tax.ts");
     let mut server = Server::start(&world, &repo.root);
-    assert_has(&server.call("next", Value::Null).unwrap(), &repo.nexus(&["next"]).exits(0));
-    assert_has(&server.call("drift", json!({ "task": 1 })).unwrap(), &repo.nexus(&["drift", "1"]).exits(0));
+    let writers = [
+        ("remember", json!({ "text": "Cents", "files": "src/cart.ts" }), "lessons add Whole --files src/cart.ts"),
+        (
+            "save_concept",
+            json!({ "name": "A", "kind": "module", "summary": "a" }),
+            "memory add B --kind module --summary b",
+        ),
+        ("checkpoint", json!({ "done": "a", "next": "b", "session": "s" }), "checkpoint add b c --session s"),
+    ];
+    let readers = [
+        ("blast", json!({}), "blast"),
+        ("tests", json!({}), "tests"),
+        ("check", json!({}), "check"),
+        ("find", json!({ "name": "total" }), "graph find total"),
+        ("next", json!({}), "next"),
+        ("drift", json!({ "task": 1 }), "drift 1"),
+        ("context", json!({}), "context"),
+        ("lessons", json!({ "files": "src/cart.ts" }), "lessons search --files src/cart.ts"),
+        ("concepts", json!({}), "memory list"),
+    ];
+    let tools = server.request("tools/list", Value::Null)["result"]["tools"].take();
+    assert_eq!(tools.as_array().unwrap().len(), writers.len() + readers.len());
+    let command = |line: &str| repo.nexus(&line.split(' ').collect::<Vec<_>>());
+    for (tool, arguments, line) in writers {
+        server.call(tool, arguments).unwrap();
+        command(line).exits(0);
+    }
+    for (tool, arguments, line) in readers {
+        let expected = format!("{}\nRepository: {}", command(line).stdout, repo.root.display());
+        assert_eq!(server.call(tool, arguments), Ok(expected));
+    }
+}
+
+#[test]
+fn an_incomplete_answer_says_so_in_text_json_and_mcp_alike() {
+    let cases = [
+        ("--- src/half.ts\nimport { total } from './cart'\nexport function f( {", "src/half.ts"),
+        ("--- src/aliased.ts\nimport { total } from '~/cart'", "~/cart"),
+        (
+            "--- b.ts\nimport { due } from './src/checkout'\nexport const b = due\n--- c.ts\nimport { b } from './b'\nb",
+            "depth",
+        ),
+    ];
+    for (files, cause) in cases {
+        let world = World::new();
+        let repo = world.repo(&format!("{SHOP}{files}"));
+        let report = repo.json(&["blast", "src/cart.ts"]);
+        let message = report["uncertainties"][0]["message"].as_str().unwrap();
+        assert_eq!(report["complete"], false);
+        assert_has(&report["uncertainties"].to_string(), cause);
+        assert_has(&repo.nexus(&["blast", "src/cart.ts"]).exits(0), message);
+        assert_has(
+            &Server::start(&world, &repo.root).call("blast", json!({ "targets": "src/cart.ts" })).unwrap(),
+            message,
+        );
+    }
 }

@@ -5,6 +5,7 @@ mod install;
 mod library;
 mod mcp;
 mod models;
+mod traces;
 
 use std::collections::BTreeMap;
 use std::fs;

@@ -218,7 +218,8 @@ impl Report {
                     );
                 }
                 let projects = Config::open(&user.claude_json())?.value["projects"].take();
-                self.folder_trust(root, |dir| projects[dir]["hasTrustDialogAccepted"] == true);
+                let is_trusted = |dir: &str| projects[dir]["hasTrustDialogAccepted"] == true;
+                self.folder_trust(root, |root| root.ancestors().filter_map(Path::to_str).any(is_trusted));
             }
             Host::Gemini => {
                 let settings = Config::open(&user.folder.join("settings.json"))?.value;
@@ -231,9 +232,7 @@ impl Report {
                 }
                 let folders = Config::open(&user.folder.join("trustedFolders.json"))?.value;
                 let trusts_all = settings["security"]["folderTrust"]["enabled"] == false;
-                self.folder_trust(root, |dir| {
-                    trusts_all || folders[dir].as_str().is_some_and(|it| it.starts_with("TRUST"))
-                });
+                self.folder_trust(root, |root| trusts_all || gemini_trusts(&folders, root));
             }
             Host::Hermes => {
                 self.add(Level::Note, "runs a hook only with your consent", "`hermes hooks doctor` says if it has it")
@@ -243,8 +242,8 @@ impl Report {
         Ok(())
     }
 
-    fn folder_trust(&mut self, root: Option<&Path>, is_trusted: impl Fn(&str) -> bool) {
-        if root.is_some_and(|root| !root.ancestors().filter_map(Path::to_str).any(is_trusted)) {
+    fn folder_trust(&mut self, root: Option<&Path>, is_trusted: impl Fn(&Path) -> bool) {
+        if root.is_some_and(|root| !is_trusted(root)) {
             self.add(
                 Level::Note,
                 "runs no hook in this folder until you trust it",
@@ -283,6 +282,16 @@ impl Report {
         }
         Ok(())
     }
+}
+
+/// Of the rules that cover a folder, the one with the longest path decides.
+fn gemini_trusts(rules: &Value, folder: &Path) -> bool {
+    let covers = |(path, level): &(&String, &Value)| {
+        let covered = Path::new(path).ancestors().nth(usize::from(*level == "TRUST_PARENT"));
+        covered.and_then(|it| it.canonicalize().ok()).is_some_and(|it| folder.starts_with(it))
+    };
+    let deciding = rules.as_object().into_iter().flatten().filter(covers).max_by_key(|(path, _)| path.len());
+    deciding.is_some_and(|(_, level)| level != "DO_NOT_TRUST")
 }
 
 /// A project that a colleague wired has the files, and no record on this machine.

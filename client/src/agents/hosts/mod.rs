@@ -85,6 +85,11 @@ pub fn user_home() -> Result<PathBuf> {
     env::home_dir().ok_or_else(|| Problem::failure("no-home", "cannot tell where the home folder is").hint("set HOME"))
 }
 
+/// A path that no shell has seen, with its `~/` filled in.
+pub fn expanded(path: &str) -> PathBuf {
+    path.strip_prefix("~/").zip(env::home_dir()).map_or_else(|| path.into(), |(below, home)| home.join(below))
+}
+
 /// Every file of this name in a folder of the PATH.
 pub fn on_path(program: &str) -> Vec<PathBuf> {
     let folders = env::var_os("PATH").unwrap_or_default();
@@ -121,13 +126,24 @@ impl Site {
     }
 
     pub fn is_detected(&self) -> bool {
+        let names_in = |dir: &Path| -> Vec<_> {
+            dir.read_dir()
+                .into_iter()
+                .flatten()
+                .flatten()
+                .map(|it| it.file_name().to_string_lossy().into_owned())
+                .collect()
+        };
+        // Antigravity's editor and its command line live inside Gemini CLI's folder, and are no sign of that.
+        let is_antigravity = |name: &String| name == "config" || name.starts_with("antigravity");
         let has_folder = match self.host {
-            // Antigravity lives inside Gemini CLI's folder, and is no sign of it.
-            Host::Gemini => self.folder.read_dir().is_ok_and(|entries| {
-                let names: Vec<_> = entries.flatten().map(|entry| entry.file_name()).collect();
-                names.is_empty() || names.iter().any(|name| name != "config" && name != "antigravity")
-            }),
-            Host::Antigravity => self.folder.is_dir() || self.folder.with_file_name("antigravity").is_dir(),
+            Host::Gemini => {
+                let names = names_in(&self.folder);
+                self.folder.is_dir() && (names.is_empty() || !names.iter().all(is_antigravity))
+            }
+            Host::Antigravity => {
+                self.folder.is_dir() || self.folder.parent().map(names_in).iter().flatten().any(is_antigravity)
+            }
             _ => self.folder.is_dir(),
         };
         has_folder || self.host.facts().programs.iter().any(|program| !on_path(program).is_empty())

@@ -11,6 +11,7 @@ use super::{Host, Site};
 use crate::Result;
 use crate::agents::install::Entry;
 use crate::agents::library::{CLAUDE_COMMANDS, OPENCODE_PLUGIN, QUESTIONS, SKILLS};
+use crate::agents::mcp::WORKSPACE_VARIABLE;
 use crate::agents::models::Cast;
 
 const HOOK_SECONDS: u32 = 5;
@@ -155,7 +156,9 @@ impl Builder<'_> {
             let handler = json!({ "command": self.command(moment), "timeout": HOOK_SECONDS });
             self.listed(&hooks, &["hooks", event], matching(matcher, handler));
         }
-        self.servers(&self.path("mcp.json"), "mcpServers", self.server(json!({})), |url| json!({ "url": url }));
+        // Cursor starts a server in the home folder.
+        let server = self.server(json!({ "env": { WORKSPACE_VARIABLE: "${workspaceFolder}" } }));
+        self.servers(&self.path("mcp.json"), "mcpServers", server, |url| json!({ "url": url }));
     }
 
     fn antigravity(&mut self) {
@@ -210,13 +213,13 @@ impl Builder<'_> {
         self.listed(file, &["hooks", event], matching(matcher, json!({ "hooks": [self.handler(moment)] })));
     }
 
-    /// A compaction is a `SessionStart` too.
     fn checkpoint_hooks(&mut self, file: &Path) {
         self.grouped_hook(file, "PreToolUse", Some("mcp__nexus__checkpoint"), "checkpoint");
         self.grouped_hook(file, "SubagentStop", None, "end");
         self.grouped_hook(file, "SessionEnd", None, "end");
     }
 
+    /// A compaction is a `SessionStart` too.
     fn start_hooks(&mut self, file: &Path) {
         self.grouped_hook(file, "SessionStart", None, "session-start");
         self.grouped_hook(file, "SubagentStart", None, "subagent-start");

@@ -113,6 +113,9 @@ pub fn sync(config: &mut Config, wanted: &[Entry], recorded: &[Entry]) -> Result
             Some(_) if entry.is_listed && entry.hook().is_none() && is_recorded => true,
             _ if entry.is_listed => config.append(&path, entry.value.clone()).map(|()| true)?,
             None | Some(Value::Null) => config.set(&path, entry.value.clone()).map(|()| true)?,
+            Some(present) if recorded.iter().any(|old| old.keys == entry.keys && old.value == *present) => {
+                config.set(&path, entry.value.clone()).map(|()| true)?
+            }
             // The user's own options stay; only the way to the program is ours to keep right.
             Some(present) if runs_nexus(present, "mcp") => {
                 if present["command"] != entry.value["command"] {

@@ -17,7 +17,7 @@ pub use self::config::{Config, Step, steps};
 pub use self::entries::{Entry, our_hooks};
 pub use self::manifest::Manifest;
 pub use self::plan::{Action, Change, Plan, write_through_links};
-use super::hosts::{Host, SearchServer, Site, user_home};
+use super::hosts::{Host, SearchServer, Site, expanded, user_home};
 use crate::session::Session;
 use crate::{Ending, Result};
 
@@ -91,10 +91,7 @@ impl Install {
         manifest.off.extend(&off);
         manifest.search = search.unwrap_or(manifest.search);
         for (host, folder) in &home {
-            let folder = match folder.strip_prefix("~/") {
-                Some(below) => Some(user_home()?.join(below)),
-                None => (!folder.is_empty()).then(|| session.dir.join(folder)),
-            };
+            let folder = (!folder.is_empty()).then(|| session.dir.join(expanded(folder)));
             manifest.homes.remove(host);
             manifest.homes.extend(folder.map(|folder| (*host, folder.components().collect())));
         }

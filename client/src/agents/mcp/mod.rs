@@ -11,8 +11,12 @@ use nexus_api::{Format, MAX_REQUEST_BYTES, Problem, Question, VERSION};
 use serde_json::{Value, json};
 
 use self::tools::{Arguments, TOOLS, Tool};
+use super::hosts::expanded;
 use crate::session::{Session, print};
 use crate::{Ending, Result};
+
+/// The project's folder, from a host that starts its servers elsewhere.
+pub const WORKSPACE_VARIABLE: &str = "NEXUS_WORKSPACE";
 
 /// Newest first.
 const PROTOCOLS: [&str; 4] = ["2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"];
@@ -28,6 +32,10 @@ const NO_SUCH_METHOD: i32 = -32601;
 const INVALID_PARAMS: i32 = -32602;
 
 pub(super) fn serve(session: &mut Session) -> Result<Ending> {
+    // With no project open, the host leaves its placeholder as it is.
+    if let Some(workspace) = std::env::var(WORKSPACE_VARIABLE).ok().map(|it| expanded(&it)).filter(|it| it.is_dir()) {
+        session.dir.push(workspace);
+    }
     for line in std::iter::from_fn(next_line) {
         let response = match serde_json::from_slice(&line) {
             _ if line.len() as u64 > MAX_REQUEST_BYTES => {
@@ -111,7 +119,7 @@ fn call(session: &mut Session, tool: &Tool, arguments: &Value) -> Result<String,
 fn folder_of(started_in: &Path, arguments: &Arguments) -> PathBuf {
     let full_path = || arguments.paths().map(Path::new).find(|path| path.is_absolute());
     match arguments.text("repo") {
-        Some(repo) => started_in.join(repo),
+        Some(repo) => started_in.join(expanded(repo)),
         None => full_path().and_then(|path| path.ancestors().find(|it| it.is_dir())).unwrap_or(started_in).to_owned(),
     }
 }

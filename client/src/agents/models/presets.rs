@@ -28,15 +28,15 @@ pub enum Preset {
     Google,
     /// Claude Sonnet for every role
     Budget,
-    /// MiniMax leads, DeepSeek Pro reasons, free DeepSeek Flash does the rest
+    /// MiniMax leads, DeepSeek Pro reasons, DeepSeek Flash does the rest
     OpencodeGo,
 }
 
 const OPUS: &str = "anthropic/claude-opus-4-6";
-const SONNET: &str = "anthropic/claude-sonnet-4-20250514";
+const SONNET: &str = "anthropic/claude-sonnet-4-6";
 const CODEX: &str = "openai/gpt-5.3-codex";
 const GEMINI_PRO: &str = "google/gemini-2.5-pro";
-const DEEPSEEK_FLASH: &str = "opencode/deepseek-v4-flash-free";
+const DEEPSEEK_FLASH: &str = "opencode-go/deepseek-v4-flash";
 
 impl Preset {
     /// The model with its provider, and the effort.
