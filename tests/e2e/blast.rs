@@ -152,6 +152,40 @@ fn what_cannot_be_seen_is_unknown_and_never_low() {
 }
 
 #[test]
+fn an_ignored_file_is_unknown_and_says_why() {
+    let world = World::new();
+    let repo = world
+        .repo("--- .gitignore\nmade/\n--- .nexusignore\nvendor/\n--- made/a.ts\nexport {}\n--- vendor/b.ts\nexport {}");
+    for target in ["made/a.ts", "vendor/b.ts", "made/"] {
+        let report = repo.json(&["blast", target]);
+        assert_eq!(report["level"], "UNKNOWN", "{target}");
+        assert_has(&report["reasons"].to_string(), "ignore");
+    }
+}
+
+#[test]
+fn a_name_in_two_places_joins_nothing_and_as_a_target_lists_both() {
+    let world = World::new();
+    let repo = world.repo(
+        "--- a/util.ts\nexport const parse = 1\n--- b/util.ts\nexport const parse = 2\n--- user.ts\nimport { parse } from './a/util'\nparse\n\
+         --- stray.ts\nexport const stray = parse\n--- shapes.ts\nexport class Disc { area() {} }\nexport class Box { area() {} }",
+    );
+    assert_eq!([repo.users("a/util.ts#parse"), repo.users("b/util.ts#parse")], [vec!["user.ts"], vec![]]);
+    repo.nexus(&["blast", "parse"]).fails(2, &["a/util.ts#parse", "b/util.ts#parse"]);
+    repo.nexus(&["blast", "util.ts"]).fails(2, &["a/util.ts", "b/util.ts"]);
+    repo.nexus(&["blast", "shapes.ts#area"]).fails(2, &["Disc.area", "Box.area"]);
+}
+
+#[test]
+fn tests_and_users_of_types_alone_are_shown_apart() {
+    let world = World::new();
+    let text = world.repo(SHOP).nexus(&["blast", "src/price.ts"]).exits(0);
+    let section =
+        |file| text.split("\n\n").position(|section| section.contains(&format!("\n  src/{file}.ts"))).unwrap();
+    assert!(section("cart") < section("view") && section("view") < section("price.test"), "{text}");
+}
+
+#[test]
 fn a_hub_is_brief_with_true_totals() {
     let world = World::new();
     let repo = world.repo("--- hub.ts\nexport const hub = 1");

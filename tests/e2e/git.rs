@@ -84,6 +84,19 @@ fn without_git_or_commits_or_a_base_the_cause_is_named() {
 }
 
 #[test]
+fn a_branch_that_shares_no_history_with_the_base_never_reads_as_no_change() {
+    let world = World::new();
+    let repo = world.repo(PROJECT);
+    repo.git(&["checkout", "-q", "--orphan", "apart"]);
+    repo.write("lib.ts", "");
+    repo.commit("Start again");
+    let report = repo.json(&["blast"]);
+    assert_eq!(report["level"], "UNKNOWN");
+    assert_has(&report["reasons"].to_string(), "main");
+    repo.nexus(&["blast", "--base", "main"]).fails(2, &["main"]);
+}
+
+#[test]
 fn a_shallow_clone_never_reads_as_no_change() {
     let world = World::new();
     let origin = world.repo(PROJECT);

@@ -1,4 +1,4 @@
-use crate::project::{check_commands, check_impacts, check_links};
+use crate::project::{build, check_commands, check_impacts, check_links};
 
 #[test]
 fn csharp_sees_outer_opened_and_global_namespaces() {
@@ -201,4 +201,33 @@ source /etc/other.sh
             "main.scss -> parts/_colors.scss",
         ],
     );
+}
+
+#[test]
+fn an_import_in_a_comment_or_a_string_is_none() {
+    for (extension, target, start, import, comment, string) in [
+        (
+            "kt",
+            "package b\nclass B\n",
+            "package a\n",
+            "import b.B\nval b = B()",
+            "/*\n@\n*/",
+            "val s = \"\"\"\n@\n\"\"\"",
+        ),
+        ("cs", "namespace N; class B {}", "", "using N; class A { B b; }", "// @", "class S { string s = \"@\"; }"),
+        ("php", "<?php", "<?php\n", "require __DIR__ . '/b.php';", "# @", "echo \"@\";"),
+        ("rb", "", "", "require_relative 'b'", "# @", "puts \"@\""),
+        ("swift", "struct B {}", "", "let b = B()", "// @", "let s = \"@\""),
+        ("h", "", "", "#include \"b.h\"", "/*\n@\n*/", "auto s = R\"(\n@\n)\";"),
+        ("sh", "", "", "source ./b.sh", "# @", "cat <<END\n@\nEND"),
+        ("css", "", "", "@import './b.css';", "/* @ */", "a { content: \"@\" }"),
+    ] {
+        let is_linked = |text: &str| {
+            let graph =
+                build(&format!("--- Sources/M/b.{extension}\n{target}\n--- Sources/M/a.{extension}\n{start}{text}\n"));
+            graph.importers(graph.find(&format!("Sources/M/b.{extension}")).unwrap()).count() > 0
+        };
+        let found = ["@", comment, string].map(|place| is_linked(&place.replacen('@', import, 1)));
+        assert_eq!(found, [true, false, false], "{extension}");
+    }
 }

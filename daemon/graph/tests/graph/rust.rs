@@ -238,3 +238,24 @@ pub fn run() {}"#;
         ],
     );
 }
+
+#[test]
+fn a_use_inside_a_function_of_a_relocated_program_counts() {
+    let project = r#"
+--- Cargo.toml
+package = { name = "top", edition = "2021" }
+bin = [{ name = "tool", path = "tools/start.rs" }]
+--- src/lib.rs
+pub mod a; pub mod b;
+--- src/a.rs
+pub fn one() {}
+--- src/b.rs
+pub fn two() {}
+--- tools/start.rs
+mod args;
+fn main() { use top::{a::{one as first}}; first() }
+--- tools/args.rs"#;
+    check_impacts(project, "src/a.rs#one", &["1 tools/start.rs:2"]);
+    check_impacts(project, "src/b.rs#two", &[]);
+    check_problems(project, &[]);
+}
