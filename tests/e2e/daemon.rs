@@ -139,8 +139,8 @@ fn a_server_outlives_its_child_and_a_killed_one_leaves_no_child() {
     let (mut calls, mut replies) =
         (server.stdin.take().unwrap(), BufReader::new(server.stdout.take().unwrap()).lines());
     let mut call = || {
-        let params = serde_json::json!({ "name": "blast", "arguments": { "targets": ["lib.ts"] } });
-        writeln!(calls, r#"{{"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {params}}}"#).unwrap();
+        writeln!(calls, "{}", crate::support::tool_call("blast", serde_json::json!({ "targets": ["lib.ts"] })))
+            .unwrap();
         assert_has(&replies.next().unwrap().unwrap(), "user.ts");
     };
     let is_alive = |pid: &i32| fs::read(format!("/proc/{pid}/cmdline")).is_ok_and(|line| !line.is_empty());
@@ -154,7 +154,6 @@ fn a_server_outlives_its_child_and_a_killed_one_leaves_no_child() {
     call();
     let first = child();
     rustix::process::kill_process(rustix::process::Pid::from_raw(first).unwrap(), Signal::KILL).unwrap();
-    eventually("the child has died", || !is_alive(&first));
     call();
     let second = child();
     server.kill().and_then(|()| server.wait()).unwrap();

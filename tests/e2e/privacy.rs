@@ -5,7 +5,7 @@ use std::os::unix::fs::{PermissionsExt, symlink};
 
 use serde_json::{Value, json};
 
-use crate::support::{NEXUS, Output, World, assert_has, files_below, run};
+use crate::support::{NEXUS, Output, World, assert_has, files_below, run, tool_call};
 
 const PROJECT: &str = "--- a.ts\nexport const a = 1\n--- b.ts\nimport { a } from './a'\nexport const b = a";
 
@@ -31,10 +31,13 @@ fn a_secret_in_a_prompt_a_command_or_a_config_is_not_stored_logged_or_echoed() {
             json!({ "session_id": "s", "cwd": repo.root, "prompt": secret, "tool_name": "Bash", "tool_input": call });
         outputs.push(with_input(&world, &["hook", "claude", event], payload));
     }
+    for garbled in [json!({ "cwd": repo.root, "workspace_roots": secret }), json!(secret)] {
+        outputs.push(with_input(&world, &["hook", "claude", "post-edit"], garbled));
+    }
     for question in [&["status"][..], &["blast", "--json"], &["check", "--all"], &["graph", "export"], &["context"]] {
         outputs.push(repo.nexus(question));
     }
-    assert_has(&outputs[5].stdout, "one/package.json");
+    assert_has(&outputs[7].stdout, "one/package.json");
     for settings in [format!("token = '{secret}'"), format!("depth = '{secret}'"), format!("watch = '{secret}'")] {
         repo.write(".opencode/nexus.toml", settings);
         outputs.push(repo.nexus(&["blast", "a.ts"]));
@@ -113,8 +116,7 @@ fn no_route_or_tool_takes_the_home_folder_for_a_repository() {
         }
     }
     assert!(refusals > 30, "only {refusals} routes got as far as the root");
-    let params = json!({ "name": "blast", "arguments": { "repo": world.home() } });
-    let call = json!({ "jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params });
+    let call = tool_call("blast", json!({ "repo": world.home() }));
     assert_has(&with_input(&world, &["mcp"], call).exits(0), "is not indexed");
     assert_eq!(files_below(&world.home()), before);
 }

@@ -121,8 +121,8 @@ pub fn stop(home: &Home) -> Result<bool> {
 
 /// The `nexusd` beside this program, or else the one on the PATH.
 pub fn nexusd() -> PathBuf {
-    let beside =
-        std::env::current_exe().and_then(|nexus| nexus.canonicalize()).map(|nexus| nexus.with_file_name("nexusd"));
+    // After an upgrade this program's own file is gone, and cannot be followed.
+    let beside = std::env::current_exe().map(|nexus| nexus.canonicalize().unwrap_or(nexus).with_file_name("nexusd"));
     beside.ok().filter(|path| path.is_file()).unwrap_or_else(|| "nexusd".into())
 }
 

@@ -32,7 +32,13 @@ impl Connection {
         loop {
             match self {
                 Self::Undecided { may_use_daemon } => *self = Self::open(*may_use_daemon)?,
-                Self::Child(pipes) => return pipes.send(request),
+                Self::Child(pipes) => {
+                    let reply = pipes.send(request).inspect_err(|_| *self = Self::Undecided { may_use_daemon: false });
+                    attempts += 1;
+                    if reply.is_ok() || attempts > 1 || !request.is_repeatable() {
+                        return reply;
+                    }
+                }
                 Self::Daemon(http) => match http.send(request) {
                     Ok(reply) => return Ok(reply),
                     Err(Fault::Broken(problem) | Fault::Silent(problem)) if !request.is_repeatable() => {
@@ -50,13 +56,10 @@ impl Connection {
     }
 
     pub fn forget_a_lost_daemon(&mut self) {
-        let running = || Home::find().ok().and_then(|home| launch::running(&home));
-        match self {
-            Self::Daemon(http) if running().is_none_or(|daemon| !http.leads_to(&daemon)) => {
-                *self = Self::Undecided { may_use_daemon: true };
-            }
-            Self::Child(pipes) => pipes.replace_if_ended(),
-            _ => {}
+        if let Self::Daemon(http) = self
+            && Home::find().ok().and_then(|home| launch::running(&home)).is_none_or(|daemon| !http.leads_to(&daemon))
+        {
+            *self = Self::Undecided { may_use_daemon: true };
         }
     }
 

@@ -1,7 +1,7 @@
 //! Requests to one `nexusd` child that lives as long as this command.
 
 use std::io::{BufRead, BufReader, Write};
-use std::process::{Child, ChildStdin, ChildStdout, Stdio};
+use std::process::{ChildStdin, ChildStdout, Stdio};
 
 use nexus_api::{PipeFrame, PipeRequest, Problem, Reply};
 
@@ -12,7 +12,6 @@ use crate::request::Request;
 
 /// The child ends when its input does.
 pub struct Pipes {
-    child: Child,
     requests: ChildStdin,
     frames: BufReader<ChildStdout>,
 }
@@ -26,15 +25,7 @@ impl Pipes {
     pub fn start() -> Result<Self> {
         let mut child = launch::spawn(|nexusd| nexusd.arg("--pipes").stdin(Stdio::piped()).stdout(Stdio::piped()))?;
         let (requests, frames) = child.stdin.take().zip(child.stdout.take()).ok_or_else(|| lost("it has no pipes"))?;
-        Ok(Self { child, requests, frames: BufReader::with_capacity(1 << 16, frames) })
-    }
-
-    pub fn replace_if_ended(&mut self) {
-        if let Ok(Some(_)) = self.child.try_wait()
-            && let Ok(successor) = Self::start()
-        {
-            *self = successor;
-        }
+        Ok(Self { requests, frames: BufReader::with_capacity(1 << 16, frames) })
     }
 
     pub fn send(&mut self, request: &Request) -> Result<Reply> {

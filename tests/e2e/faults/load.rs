@@ -1,10 +1,9 @@
-//! A daemon that is busy, idle, short of descriptors or long lived.
+//! A daemon that is busy, idle or short of descriptors.
 
-use std::fs;
 use std::time::Duration;
 
 use super::{PROJECT, USER, ask, assert_users};
-use crate::support::{NEXUS, Repo, World, column, eventually, run};
+use crate::support::{NEXUS, Repo, World, eventually, run};
 
 /// Files that are slow to parse, and all different.
 fn fill_slowly(repo: &Repo, files: usize) {
@@ -63,43 +62,6 @@ fn an_idle_daemon_uses_no_processor_and_is_not_told_of_reads() {
 }
 
 #[test]
-fn packs_that_git_has_replaced_are_let_go() {
-    let world = World::new();
-    let repo = world.repo(PROJECT);
-    let first = repo.git(&["rev-parse", "HEAD"]);
-    world.nexus(&["daemon", "start"]).exits(0);
-    for round in 0..6 {
-        repo.write("lib.ts", format!("export const lib = {round}0"));
-        repo.commit("Change");
-        repo.git(&["repack", "-q", "-a", "-d", "--write-midx"]);
-        for base in ["HEAD~1", &first] {
-            assert_eq!(column(&ask(&repo, "/blast", &format!("base={base}"))["impacts"], "file"), ["user.ts"]);
-        }
-    }
-    eventually("no deleted pack is held", || {
-        let held = fs::read_dir(world.daemon_proc("fd")).unwrap().filter_map(|it| it.unwrap().path().read_link().ok());
-        !held.into_iter().any(|path| path.to_string_lossy().ends_with(".pack (deleted)"))
-    });
-}
-
-/// libgit2 knows a pack from its index, and opens it only when an object in it is wanted.
-#[test]
-fn an_object_is_found_after_its_unopened_pack_was_replaced() {
-    let world = World::new();
-    let repo = world.repo(PROJECT);
-    for round in 0..4 {
-        repo.write("lib.ts", format!("export const lib = {round}0"));
-        repo.commit("Change");
-        repo.git(&["repack", "-q", "-d", "--write-midx"]);
-    }
-    repo.commit("Loose");
-    repo.nexus(&["graph", "hubs"]).exits(0);
-    ask(&repo, "/blast", "range=HEAD~1..HEAD~1");
-    repo.git(&["repack", "-q", "-a", "-d"]);
-    assert_eq!(column(&ask(&repo, "/blast", "base=HEAD~4")["impacts"], "file"), ["user.ts"]);
-}
-
-#[test]
 fn a_low_limit_on_descriptors_in_the_caller_does_not_bind_the_daemon() {
     let world = World::new();
     run(world.command("sh").args(["-c", "ulimit -Sn 40 && \"$0\" daemon start", NEXUS])).exits(0);
@@ -107,20 +69,5 @@ fn a_low_limit_on_descriptors_in_the_caller_does_not_bind_the_daemon() {
         let repo = world.folder(&format!("repo{at}"), PROJECT);
         assert_users(&repo, &["user.ts"]);
         assert!(ask(&repo, "/status", "")["index"]["polling"].is_null());
-    }
-}
-
-#[test]
-fn a_change_of_gits_own_ignore_file_is_followed() {
-    let world = World::new();
-    let repo = world.repo(PROJECT);
-    repo.write("local.ts", USER);
-    assert_eq!(repo.users("lib.ts"), ["local.ts", "user.ts"]);
-    fs::write(world.path("ignored"), "local.ts").unwrap();
-    for scope in ["--local", "--global"] {
-        repo.git(&["config", scope, "core.excludesFile", world.path("ignored").to_str().unwrap()]);
-        assert_users(&repo, &["user.ts"]);
-        repo.git(&["config", scope, "--unset", "core.excludesFile"]);
-        assert_users(&repo, &["local.ts", "user.ts"]);
     }
 }

@@ -6,6 +6,8 @@ mod disk;
 #[cfg(target_os = "linux")]
 mod events;
 #[cfg(target_os = "linux")]
+mod git;
+#[cfg(target_os = "linux")]
 mod load;
 #[cfg(target_os = "linux")]
 mod namespace;
@@ -18,6 +20,7 @@ use crate::support::{Repo, World, column};
 
 const PROJECT: &str = "--- lib.ts\nexport const lib = 1\n--- user.ts\nimport { lib } from './lib'; lib";
 const USER: &str = "import { lib } from './lib'; lib";
+#[cfg(target_os = "linux")]
 const NESTED_USER: &str = "import { lib } from '../lib'; lib";
 
 /// The project with a lesson, a plan, a choice and another folder that is switched off.

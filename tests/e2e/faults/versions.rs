@@ -1,10 +1,14 @@
 //! Two releases in use at once.
 
 use std::fs;
+use std::io::Write;
 use std::path::{Path, PathBuf};
+use std::process::Stdio;
+
+use serde_json::json;
 
 use super::{PROJECT, assert_nothing_is_lost, furnished};
-use crate::support::{NEXUS, NEXUSD, Output, World, assert_has, column, run};
+use crate::support::{NEXUS, NEXUSD, Output, World, assert_has, column, run, tool_call};
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
@@ -48,7 +52,7 @@ fn the_newer_release_replaces_the_daemon_once_and_both_are_answered() {
     let (repo, old) = (furnished(&world), old_release(&world));
     repo.write_all("--- a.py\n--- b.py\nimport a");
     old(&["daemon", "stop"]).exits(0);
-    assert_eq!(old(&["blast", "a.py", "--json"]).json(0)["impacts"], serde_json::json!([]));
+    assert_eq!(old(&["blast", "a.py", "--json"]).json(0)["impacts"], json!([]));
     assert_eq!(world.daemon_info()["version"], old_version());
 
     let before = starts(&world);
@@ -95,4 +99,17 @@ fn a_new_client_beside_an_old_nexusd_starts_no_loop() {
     }
     assert_eq!(starts(&world), 1);
     run(world.command(&nexus).args(["daemon", "start"])).fails(3, &["install both again"]);
+}
+
+#[test]
+fn a_server_whose_program_was_upgraded_still_finds_nexusd() {
+    let world = World::new();
+    let repo = world.repo(PROJECT);
+    let [nexus, _] = [NEXUS, NEXUSD].map(|program| install(&world, program, "bin", &[]));
+    let mut server = world.command(&nexus);
+    server.arg("mcp").env("PATH", "").current_dir(&repo.root).stdin(Stdio::piped()).stdout(Stdio::piped());
+    let server = server.spawn().unwrap();
+    install(&world, NEXUS, "bin", &[]);
+    writeln!(server.stdin.as_ref().unwrap(), "{}", tool_call("blast", json!({ "targets": ["lib.ts"] }))).unwrap();
+    assert_has(&String::from_utf8(server.wait_with_output().unwrap().stdout).unwrap(), "user.ts");
 }

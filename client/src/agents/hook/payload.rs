@@ -23,6 +23,10 @@ pub(super) fn first_value<T: DeserializeOwned>(input: impl std::io::Read) -> Res
     match serde_json::Deserializer::from_reader(&mut input).into_iter().next() {
         Some(Ok(value)) => Ok(value),
         _ if input.get_ref().limit() == 0 => Err(format!("it is larger than {} MiB", MAX_REQUEST_BYTES >> 20)),
+        // This kind of message quotes the value, which may be a prompt or a command.
+        Some(Err(error)) if error.is_data() => {
+            Err(format!("the value at line {} column {} is not of the expected type", error.line(), error.column()))
+        }
         Some(Err(error)) => Err(error.to_string()),
         None => Err("it is empty".into()),
     }
