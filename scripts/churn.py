@@ -32,6 +32,14 @@ QUESTIONS = [
     ["status"],
     ["tests"],
 ]
+# Ways in which git can store a repository. An older git passes over those that it does not know.
+STORAGE = [
+    {},
+    {"init.defaultRefFormat": "reftable"},
+    {"init.defaultObjectFormat": "sha256"},
+    {"core.splitIndex": "true"},
+    {"feature.manyFiles": "true"},
+]
 PATIENCE_SECONDS = 300
 
 
@@ -67,13 +75,16 @@ def stable(value: Any) -> Any:
 class Project:
     """Its size stays about the same while its contents are always new. Only one thread may change it at a time."""
 
-    def __init__(self, daemon: harness.Daemon, root: Path, rng: Random) -> None:
+    def __init__(self, daemon: harness.Daemon, root: Path, rng: Random, storage: dict[str, str]) -> None:
         self.daemon, self.root = daemon, root
         self.write(BASE, "export const value = 0\n")
         self.write("tsconfig.json", "{}\n")
         for _ in range(2 * FOLDERS * MODULES):
             self.edit(rng)
-        self.git("init", "--quiet", "--initial-branch", "main")
+        options = [word for key, value in storage.items() for word in ("-c", f"{key}={value}")]
+        self.git(*options, "init", "--quiet", "--initial-branch", "main")
+        for setting in storage.items():
+            self.git("config", *setting)
         self.write(".git/info/exclude", ".opencode/\n")
         self.commit(rng)
         self.first_commit = self.git("rev-parse", "HEAD").strip()

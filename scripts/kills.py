@@ -162,7 +162,7 @@ def main() -> None:
     rng = Random(options.seed)
     try:
         with scratch() as folder, harness.daemon() as daemon:
-            run(Records(Project(daemon, folder / "repo", rng)), options.kills, rng)
+            run(Records(Project(daemon, folder / "repo", rng, {})), options.kills, rng)
     except Fault as fault:
         sys.exit(f"FAILED with seed {options.seed}: {fault}")
     print(f"passed: {options.kills} kills")

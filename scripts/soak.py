@@ -16,11 +16,12 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import cycle
 from pathlib import Path
 from random import Random
 
 import harness
-from churn import BASE, Fault, Project, answer, expect, module, scratch
+from churn import BASE, STORAGE, Fault, Project, answer, expect, module, scratch
 from records import KINDS, Records
 
 ROUTES = ["/blast", "/check", "/context", "/graph/hubs", "/lessons", "/status", "/tests"]
@@ -75,7 +76,8 @@ class Soak:
     def __init__(self, daemon: harness.Daemon, folder: Path, options: argparse.Namespace) -> None:
         self.daemon, self.options = daemon, options
         rng = Random(options.seed)
-        self.records = [Records(Project(daemon, folder / f"repo{at}", rng)) for at in range(options.repos)]
+        places = zip((folder / f"repo{at}" for at in range(options.repos)), cycle(STORAGE))
+        self.records = [Records(Project(daemon, root, rng, storage)) for root, storage in places]
         self.turns = {records: threading.Lock() for records in self.records}
         self.done: list[str] = []
         self.has_failed = threading.Event()
