@@ -58,7 +58,8 @@ fn invocation(graph: &Graph, test: FileId) -> Option<Invocation<'_>> {
                 above().find(|dir| projects_at(graph, dir).any(|it| it.configures_pytest) || has(dir, "pytest.ini"));
             // pytest finds a config beside the tests by itself, and they expect to start in their project.
             let mut outer = paths::ancestors(configured.unwrap_or(paths::parent(path)));
-            let dir = outer.find(|dir| projects_at(graph, dir).next().is_some()).or(configured).unwrap_or("");
+            let is_project = |dir: &&str| ["pyproject.toml", "setup.py", "setup.cfg"].iter().any(|it| has(dir, it));
+            let dir = outer.find(is_project).or(configured).unwrap_or("");
             let launchers = [("uv.lock", "uv run pytest"), ("poetry.lock", "poetry run pytest")];
             let launcher = paths::ancestors(dir).find_map(|dir| launchers.iter().find(|(lock, _)| has(dir, lock)));
             let words = words(launcher.map_or("python3 -m pytest", |(_, command)| command));
