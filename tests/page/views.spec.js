@@ -141,10 +141,13 @@ test("sessions, jobs and overlapping worktrees appear as they come", async ({ sh
   const job = {
     ...{ id: "j1", root: shop.root, dir: shop.root, title: "Round the total", model: "acme/coder", agent: "build" },
     ...{ state: "completed", scope: { within: [], forbidden: [] }, started_at: new Date().toISOString() },
-    ...{ revisions: 0, tokens_used: 0, cost: 0 },
+    ...{ revisions: 0, tokens_used: 12000, cost: 0.12 },
   };
   shop.write({ "../state/jobs/j1/job.json": JSON.stringify(job) });
   await expect(shop.card("Jobs")).toContainText("Round the totalcompleted");
+  await expect(shop.card("Jobs")).toContainText("12,000 tokens · $0.12");
+  shop.nexus("checkpoint", "add", "a", "b", "--session", "3f2b8c1e-5a4d-4e0b-9c77-0123456789ab--a8d7f6e5c4b3a2918");
+  await expect(shop.card("Sessions")).toContainText("3f2b8c1e--a8d7f6e5open");
 
   shop.git("worktree", "add", "-b", "rival", "../rival");
   shop.edit("src/cart.ts", "prices.length", "1");

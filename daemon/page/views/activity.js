@@ -2,7 +2,7 @@
 
 import { ask, orRefusal } from "../api.js";
 import { h } from "../dom.js";
-import { aside, badge, card, command, counted, empty, finding, list, note, unlessRefused } from "../parts.js";
+import { aside, badge, card, command, counted, empty, finding, list, note, prose, unlessRefused } from "../parts.js";
 
 /** @type {import("../main.js").View} */
 export const activity = {
@@ -59,6 +59,12 @@ function ago(time) {
   return `${counted(Math.round(count), unit)} ago`;
 }
 
+/**
+ * A host's ids fill two lines, and a subagent's starts with its parent's.
+ * @param {string} id
+ */
+const shortened = (id) => id.replace(/\b([0-9a-f]{8})[0-9a-f]*(-[0-9a-f]+)*\b/g, "$1");
+
 /** @param {import("../api.js").Answer<"/sessions">["sessions"][number]} session */
 function session({ id, title, agent, state, last_event_at, checkpoints, done, next, step_failed, input_used, error }) {
   return h(
@@ -67,7 +73,7 @@ function session({ id, title, agent, state, last_event_at, checkpoints, done, ne
     h(
       "h3",
       {},
-      title ?? id,
+      h("span", { title: id }, title ?? shortened(id)),
       badge(state.toLowerCase()),
       step_failed && badge("failed", "step failed"),
       aside(ago(last_event_at)),
@@ -88,12 +94,16 @@ function session({ id, title, agent, state, last_event_at, checkpoints, done, ne
 }
 
 /** @param {import("../api.js").Answer<"/jobs">["jobs"][number]} job */
-function job({ id, title, state, model, branch, started_at, ended_at, activity }) {
+function job({ id, title, state, model, branch, started_at, ended_at, activity, tokens_used, cost }) {
   return h(
     "article.stack",
     {},
     h("h3", {}, title, badge(state), aside(ago(ended_at ?? started_at))),
-    activity && h("p.text", {}, activity),
-    note([id, model, branch].filter(Boolean).join(" · ")),
+    activity && h("p.text", {}, prose(activity)),
+    note(
+      [id, model, branch, tokens_used && counted(tokens_used, "token"), cost && `$${cost.toFixed(cost < 0.01 ? 4 : 2)}`]
+        .filter(Boolean)
+        .join(" · "),
+    ),
   );
 }

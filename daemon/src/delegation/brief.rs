@@ -42,7 +42,10 @@ impl WorkTree {
         let title = match &task {
             Some(task) => format!("{}: {}", task.id, task.title),
             None if secrets::find(request).is_some() => "A prompt that holds a credential".into(),
-            None => request.lines().next().unwrap_or_default().chars().take(TITLE_CHARS).collect(),
+            None => {
+                let line = request.lines().next().unwrap_or_default();
+                line.char_indices().nth(TITLE_CHARS).map_or(line.into(), |(end, _)| format!("{}…", &line[..end]))
+            }
         };
         let section = assignment.task.as_deref().map(|id| self.plan_report(Some(id))).transpose()?;
         let section = section.and_then(|task| task.render(Format::Text, false));
