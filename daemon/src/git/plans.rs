@@ -6,7 +6,7 @@ use git2::{ObjectType, Oid, Sort};
 use nexus_graph::{Path, paths};
 
 use super::snapshot::compare_trees;
-use super::{Blob, Git, unreadable};
+use super::{Blob, Git, Snapshot, unreadable};
 use crate::Result;
 use crate::tree::Stamp;
 
@@ -36,6 +36,23 @@ impl Git {
         let common = self.repo.commondir();
         let linked = std::fs::read_dir(common.join("worktrees")).into_iter().flatten().flatten().map(|it| it.path());
         linked.chain([common.into()]).map(|dir| Stamp::at(&dir.join("HEAD")).map(Stamp::settled)).collect()
+    }
+
+    /// The commit that each submodule has checked out, or else the one that the version names.
+    pub fn submodule_commits(&self, version: &Snapshot) -> Vec<Oid> {
+        let file = self.root.join(".gitmodules");
+        let mut commits = Vec::new();
+        let mut add = |path: &str| {
+            let checked_out = || super::open(&self.root.join(path)).ok()?.refname_to_id("HEAD").ok();
+            let named = self.repo.find_tree(version.tree?).ok()?.get_path(path.as_ref()).ok()?.id();
+            commits.push(version.is_on_disk.then(checked_out).flatten().unwrap_or(named));
+            Some(())
+        };
+        if let Some(Ok(listed)) = file.is_file().then(|| git2::Config::open(&file)) {
+            let paths = listed.entries(Some(r"^submodule\..*\.path$"));
+            let _ = paths.and_then(|paths| paths.for_each(|entry| _ = entry.value().ok().and_then(&mut add)));
+        }
+        commits
     }
 
     pub fn is_shallow(&self) -> bool {

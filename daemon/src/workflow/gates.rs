@@ -80,8 +80,9 @@ impl WorkTree {
         for it in differences.iter().filter(|it| !is_record(&it.path, None) && !is_plan(&it.path)) {
             digest ^= term(&it.path, it.before) ^ term(&it.path, it.after);
         }
+        let submodules = git.submodule_commits(&version);
         self.workflow.content = (version, digest);
-        Ok(format!("{digest:032x}"))
+        Ok(format!("{:032x}", submodules.iter().fold(digest, |sum, it| sum.wrapping_add(xxh3_128(it.as_bytes())))))
     }
 
     pub(super) fn gates_report(&mut self, board: Option<&Board>, task: Option<usize>) -> Result<GatesReport> {

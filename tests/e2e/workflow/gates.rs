@@ -85,6 +85,20 @@ fn a_change_of_mode_is_a_change_to_gates_and_reviews_but_not_to_the_graph() {
 }
 
 #[test]
+fn a_result_holds_for_the_commit_that_a_submodule_had() {
+    let world = World::new();
+    let repo = with_gates(&world, "  1. `true`\n");
+    repo.git(&["-c", "protocol.file.allow=always", "submodule", "add", "-q", "./", "inner"]);
+    repo.commit("Add a submodule");
+    repo.ok("gates run");
+    repo.git(&["-C", "inner", "commit", "-q", "--allow-empty", "-m", "Move on"]);
+    assert_has(&repo.try_line("gates status").exits(1), "stale");
+    repo.ok("gates run");
+    repo.commit("Take the newer one");
+    repo.ok("gates status");
+}
+
+#[test]
 fn a_credential_that_a_gate_prints_is_not_kept() {
     let world = World::new();
     let repo = with_gates(&world, "  1. `cat ../output; false`\n");
