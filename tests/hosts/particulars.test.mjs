@@ -11,13 +11,17 @@ import { BROKEN, CHECKOUT, NEW_LINE, OLD_LINE, ROUTING, SKILLS, assertNames, ass
 import { claude, codex, gemini, opencode, patch } from "./hosts.mjs";
 import { createWorld, write } from "./world.mjs";
 
+async function addPlugin(world, host, add) {
+  const market = join(world.root, "market");
+  for (const part of [".claude-plugin", "plugins", "skills", "agents"]) cpSync(join(CHECKOUT, part), join(market, part), { recursive: true });
+  await host.cli(world, "plugin", "marketplace", "add", market);
+  await host.cli(world, "plugin", add, "nexus@nexus");
+}
+
 for (const [host, add] of [[claude, "install"], [codex, "add"]]) {
   test(`${host.title} takes Nexus from the marketplace, and beside an install no hook speaks twice`, async (t) => {
     const world = await createWorld(t, host);
-    const market = join(world.root, "market");
-    for (const part of [".claude-plugin", "plugins", "skills", "agents"]) cpSync(join(CHECKOUT, part), join(market, part), { recursive: true });
-    await host.cli(world, "plugin", "marketplace", "add", market);
-    await host.cli(world, "plugin", add, "nexus@nexus");
+    await addPlugin(world, host, add);
 
     for (const isInstalledToo of [false, true]) {
       await world.git("checkout", "-q", ".");
@@ -45,6 +49,16 @@ for (const host of [opencode, claude, codex, gemini]) {
   });
 }
 
+test("a role from Claude Code's marketplace has the plugin's tools", async (t) => {
+  const world = await createWorld(t, claude);
+  await addPlugin(world, claude, "install");
+  const isChild = (text) => text.includes("You answer questions about the code with evidence");
+  const parent = [claude.delegate("nexus:nexus-explorer", "Who calls total?")];
+  const child = [{ tool: "mcp__plugin_nexus_nexus__find", args: { name: "total" } }];
+  const turns = await world.converse((text) => (isChild(text) ? child : parent).shift(), ["mcp__plugin_nexus_nexus"]);
+  assertNames(turns.findLast((turn) => isChild(turn.text)), ["total(prices: number[])"]);
+});
+
 async function codexHooks({ env, project }) {
   const server = spawn(codex.program, ["app-server"], { env, cwd: project, stdio: ["pipe", "pipe", "ignore"] });
   const send = (message) => server.stdin.write(`${JSON.stringify(message)}\n`);
@@ -56,6 +70,7 @@ async function codexHooks({ env, project }) {
     if (id !== 2) continue;
     server.stdin.end();
     await new Promise((resolve) => server.on("exit", resolve));
+    assert.deepEqual(result.data[0].warnings, []);
     return result.data[0].hooks;
   }
 }

@@ -309,16 +309,20 @@ fn the_hosts_that_cannot_be_run_get_their_documented_shapes() {
     assert_eq!(
         home.read(".hermes/config.yaml"),
         format!(
-            "hooks:\n  pre_llm_call:\n  - command: {}\n    timeout: 5\nmcp_servers:\n  nexus:\n    command: {NEXUS}\n    args:\n    - mcp\n",
-            command("hermes turn")
+            "hooks:\n  pre_llm_call:\n  - command: {}\n    timeout: 5\nmcp_servers:\n  nexus:\n    command: {NEXUS}\n    args:\n    - mcp\n    env:\n      NEXUS_HOME: {}\n",
+            command("hermes turn"),
+            world.state().display()
         )
     );
     let desktop = if cfg!(target_os = "macos") { "Library/Application Support" } else { ".config" };
     let workspace = json!({ "NEXUS_WORKSPACE": "${workspaceFolder}" });
     assert_eq!(json_at(&home, ".cursor/mcp.json")["mcpServers"]["nexus"]["env"], workspace);
-    for file in [".gemini/config/mcp_config.json", &format!("{desktop}/Claude/claude_desktop_config.json")] {
-        assert_eq!(json_at(&home, file), json!({ "mcpServers": { "nexus": { "command": NEXUS, "args": ["mcp"] } } }));
-    }
+    let server = |file: &str| json_at(&home, file)["mcpServers"]["nexus"].take();
+    assert_eq!(server(".gemini/config/mcp_config.json"), json!({ "command": NEXUS, "args": ["mcp"] }));
+    assert_eq!(
+        server(&format!("{desktop}/Claude/claude_desktop_config.json")),
+        json!({ "command": NEXUS, "args": ["mcp"], "env": { "NEXUS_HOME": world.state() } })
+    );
     for role in [
         ".cursor/agents/nexus-devops.md",
         ".hermes/skills/nexus-devops/SKILL.md",

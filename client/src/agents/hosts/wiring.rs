@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use clap::ValueEnum;
-use nexus_api::Problem;
+use nexus_api::{Home, Problem};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -79,7 +79,7 @@ impl Wiring {
                 builder.keyed(
                     &builder.path("claude_desktop_config.json"),
                     &["mcpServers", "nexus"],
-                    builder.server(json!({})),
+                    builder.server_without_environment(),
                 );
             }
         }
@@ -186,7 +186,7 @@ impl Builder<'_> {
             &["hooks", "pre_llm_call"],
             json!({ "command": self.command("turn"), "timeout": HOOK_SECONDS }),
         );
-        self.servers(&config, "mcp_servers", self.server(json!({})), |url| json!({ "url": url }));
+        self.servers(&config, "mcp_servers", self.server_without_environment(), |url| json!({ "url": url }));
     }
 
     fn path(&self, name: &str) -> PathBuf {
@@ -227,6 +227,12 @@ impl Builder<'_> {
 
     fn server(&self, options: Value) -> Value {
         merged(json!({ "command": self.nexus, "args": ["mcp"] }), options)
+    }
+
+    /// For a host that passes none of Nexus's variables on, so that its server finds the same daemon as the command.
+    fn server_without_environment(&self) -> Value {
+        let chosen = Home::chosen().and_then(Result::ok);
+        self.server(chosen.map_or(Value::Null, |home| json!({ "env": { Home::VARIABLE: home.to_string_lossy() } })))
     }
 
     fn servers(&mut self, file: &Path, table: &str, ours: Value, remote: fn(&str) -> Value) {
