@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use nexus_api::{Format, Problem, Question, Reply};
 use serde::Serialize;
+use serde::de::DeserializeOwned;
 
 use crate::cli::Globals;
 use crate::connect::Connection;
@@ -43,6 +44,19 @@ impl Session {
                     .hint("if there are very many targets, name their folder instead")
             })),
         }
+    }
+
+    /// An answer for the client's own use.
+    pub fn fetch<T: DeserializeOwned>(&mut self, request: &Request) -> Result<T> {
+        serde_json::from_str(&self.send(request)?.body).map_err(|error| {
+            Problem::failure("bad-answer", format!("cannot read the daemon's answer: {error}"))
+                .hint("run `nexus daemon stop` and try again")
+        })
+    }
+
+    /// The same, about this folder.
+    pub fn consult<T: DeserializeOwned>(&mut self, request: Request) -> Result<T> {
+        self.fetch(&request.with(&self.question(Some(Format::Json))))
     }
 
     /// For a process that outlives daemons, whose port may have another owner by now.

@@ -11,6 +11,15 @@ fn changed(repo: &Repo, arguments: &[&str]) -> Vec<String> {
     serde_json::from_value(repo.json(&[&["blast"], arguments].concat())["files"].take()).unwrap()
 }
 
+fn with_broken_branch(world: &World) -> Repo<'_> {
+    let origin = world.repo(PROJECT);
+    origin.git(&["checkout", "-qb", "work"]);
+    origin.write("lib.ts", "");
+    origin.commit("Break");
+    origin.git(&["checkout", "-q", "main"]);
+    origin
+}
+
 fn clone<'w>(repo: &Repo<'w>, options: &[&str]) -> Repo<'w> {
     let (url, root) = (format!("file://{}", repo.root.display()), repo.world.path("clone"));
     repo.git(&[&["clone", "-q"], options, &[&url, root.to_str().unwrap()]].concat());
@@ -99,11 +108,7 @@ fn a_branch_that_shares_no_history_with_the_base_never_reads_as_no_change() {
 #[test]
 fn a_shallow_clone_never_reads_as_no_change() {
     let world = World::new();
-    let origin = world.repo(PROJECT);
-    origin.git(&["checkout", "-qb", "work"]);
-    origin.write("lib.ts", "");
-    origin.commit("Break");
-    origin.git(&["checkout", "-q", "main"]);
+    let origin = with_broken_branch(&world);
     let repo = clone(&origin, &["--depth", "1", "--no-single-branch", "--branch", "work"]);
     let report = repo.json(&["blast"]);
     assert_eq!(report["level"], "UNKNOWN");
@@ -116,11 +121,7 @@ fn a_shallow_clone_never_reads_as_no_change() {
 #[test]
 fn a_shallow_clone_of_one_branch_does_not_take_that_branch_for_the_base() {
     let world = World::new();
-    let origin = world.repo(PROJECT);
-    origin.git(&["checkout", "-qb", "work"]);
-    origin.write("lib.ts", "");
-    origin.commit("Break");
-    origin.git(&["checkout", "-q", "main"]);
+    let origin = with_broken_branch(&world);
     assert_eq!(clone(&origin, &["--depth", "1", "--branch", "work"]).json(&["blast"])["level"], "UNKNOWN");
 }
 

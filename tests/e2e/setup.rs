@@ -4,7 +4,7 @@ use std::fs::{self, Permissions};
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
-use crate::support::{NEXUS, Repo, World, assert_has, eventually, run};
+use crate::support::{NEXUS, Repo, World, assert_has, eventually, path_with_nexus, run};
 
 const GRAPH: &str = ".opencode/knowledge/graph.json";
 
@@ -18,9 +18,12 @@ fn commit_and_see_refresh(repo: &Repo) {
     repo.nexus(&["graph", "build"]).exits(0);
     repo.write("fresh.ts", "");
     repo.git(&["add", "fresh.ts"]);
-    let path = format!("{}:{}", Path::new(NEXUS).parent().unwrap().display(), std::env::var("PATH").unwrap());
-    let commit =
-        run(repo.world.command("git").args(["commit", "-qm", "Add"]).current_dir(&repo.root).env("PATH", path));
+    let commit = run(repo
+        .world
+        .command("git")
+        .args(["commit", "-qm", "Add"])
+        .current_dir(&repo.root)
+        .env("PATH", path_with_nexus()));
     assert_eq!((commit.code, commit.stderr.as_str()), (0, ""));
     eventually("graph.json is rewritten", || repo.read(GRAPH).contains("fresh.ts"));
 }

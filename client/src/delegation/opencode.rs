@@ -9,6 +9,7 @@ use std::time::{Duration, Instant};
 
 use super::failure::{Failure, Kind};
 use crate::children;
+use crate::setup::on_path;
 
 /// A longer line is cut, and then counts as one that cannot be read.
 const MAX_LINE_BYTES: u64 = 16 << 20;
@@ -27,20 +28,13 @@ pub struct OpenCode(PathBuf);
 
 impl OpenCode {
     pub fn find() -> Result<Self, Failure> {
-        let folders = std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default()).collect::<Vec<_>>();
         // Its own installer puts it here, and a host that a desktop started has a bare PATH.
-        let folders = folders
-            .into_iter()
-            .filter(|folder| folder.is_absolute())
-            .chain(std::env::home_dir().map(|home| home.join(".opencode/bin")));
+        let usual = std::env::home_dir().map(|home| home.join(".opencode/bin/opencode"));
         let is_program =
             |path: &PathBuf| path.metadata().is_ok_and(|it| it.is_file() && it.permissions().mode() & 0o111 != 0);
         let missing = "OpenCode is not on the PATH; install it with `npm i -g opencode-ai` or `brew install anomalyco/tap/opencode`";
-        folders
-            .map(|folder| folder.join("opencode"))
-            .find(is_program)
-            .map(Self)
-            .ok_or_else(|| Failure::new(Kind::NotInstalled, missing))
+        let found = on_path("opencode").into_iter().chain(usual).find(is_program);
+        found.map(Self).ok_or_else(|| Failure::new(Kind::NotInstalled, missing))
     }
 
     /// Runs it to its end, or until `observe` or the deadline ends it. Nothing that it started survives.

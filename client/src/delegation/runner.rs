@@ -192,9 +192,7 @@ impl Runner {
 /// A job outlives daemons.
 fn ask<T: DeserializeOwned>(session: &mut Session, job: &Job, request: Request) -> Result<T, Failure> {
     session.forget_a_lost_daemon();
-    let reply =
-        session.send(&request.with(&Question { repo: job.dir.clone(), format: Some(Format::Json), limit: None }))?;
-    Ok(serde_json::from_str(&reply.body).map_err(std::io::Error::from)?)
+    Ok(session.fetch(&request.with(&Question { repo: job.dir.clone(), format: Some(Format::Json), limit: None }))?)
 }
 
 /// Those that the change broke, or without git all that there are.

@@ -7,7 +7,7 @@ use std::process::{Command, Stdio};
 
 use nexus_api::delegation::{Assignment, Brief, Job, JobFolder, JobState};
 use nexus_api::render::printable;
-use nexus_api::{Format, Home, MAX_REQUEST_BYTES};
+use nexus_api::{Home, MAX_REQUEST_BYTES};
 use serde_json::json;
 
 use super::Exec;
@@ -46,9 +46,7 @@ pub(super) fn exec(session: &mut Session, mut options: Exec) -> Result<Ending, F
     }
     let assignment =
         Assignment { prompt: options.prompt.clone(), task: options.task.clone(), files: options.files.clone() };
-    let reply = session
-        .send(&Request::post("/jobs/brief").with(&session.question(Some(Format::Json))).with_body(&assignment))?;
-    let brief: Brief = serde_json::from_str(&reply.body).map_err(std::io::Error::from)?;
+    let brief: Brief = session.consult(Request::post("/jobs/brief").with_body(&assignment))?;
     let local = Local::of(&brief.root);
     if options.list || options.save_model.is_some() {
         return pick(session, &opencode, &local, &options);

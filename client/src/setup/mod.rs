@@ -3,7 +3,7 @@
 mod git_hook;
 pub mod service;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use clap::Subcommand;
@@ -33,6 +33,15 @@ impl SetupCommand {
             Self::Service(service) => service.run(session),
         }
     }
+}
+
+/// Every file of this name in a folder of the PATH.
+pub fn on_path(program: &str) -> Vec<PathBuf> {
+    let folders = std::env::var_os("PATH").unwrap_or_default();
+    std::env::split_paths(&folders)
+        .map(|dir| dir.join(program))
+        .filter(|path| path.is_absolute() && path.is_file())
+        .collect()
 }
 
 /// The output of a program that ended well, or else why it did not.

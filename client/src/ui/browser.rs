@@ -9,13 +9,13 @@ use std::time::{Duration, Instant};
 
 use clap::{Args, ValueEnum};
 use nexus_api::ui::{PageCode, RepoQuery};
-use nexus_api::{BlastReport, Format, Home, Problem, Reply, TargetQuery};
-use serde::de::DeserializeOwned;
+use nexus_api::{BlastReport, Home, Problem, TargetQuery};
 use serde_json::json;
 
 use crate::connect::launch;
 use crate::request::Request;
 use crate::session::Session;
+use crate::setup::cannot_write;
 use crate::{Ending, Result};
 
 /// An opener that has not failed by now has become the browser, or is waiting for it.
@@ -43,11 +43,6 @@ enum View {
     Api,
 }
 
-fn parsed<T: DeserializeOwned>(reply: Reply) -> Result<T> {
-    serde_json::from_str(&reply.body)
-        .map_err(|error| Problem::failure("garbled-reply", error).hint("`nexus daemon stop`, then try again"))
-}
-
 pub fn needs_daemon() -> Problem {
     Problem::bad_input("needs-daemon", "the page is served by the daemon")
         .hint("leave out --no-daemon and NEXUS_NO_DAEMON")
@@ -62,22 +57,19 @@ impl Open {
         if !self.target.is_empty() {
             // The page asks from the root, so it needs the targets as they are understood from here.
             let query = TargetQuery { target: self.target, depth: Some(1), ..TargetQuery::default() };
-            let request = Request::get("/blast").with(&query).with(&session.question(Some(Format::Json)));
-            let report: BlastReport = parsed(session.send(&request)?)?;
+            let report: BlastReport = session.consult(Request::get("/blast").with(&query))?;
             parameters.extend(report.targets.into_iter().map(|target| ("target", target)));
         }
         let request = Request::post("/ui/codes").with(&RepoQuery { repo: session.question(None).repo });
-        let PageCode { code, root, valid_for_seconds } = parsed(session.send(&request)?)?;
+        let PageCode { code, root, valid_for_seconds } = session.fetch(&request)?;
         parameters.push(("code", code));
         let page = format!("{}/ui/", daemon.url);
         let link =
             Request::get(&format!("{page}#/{}", format!("{:?}", self.view).to_lowercase())).with(&parameters).uri;
 
         if !self.print {
-            let file = write_redirect(&home, &link, Duration::from_secs(valid_for_seconds)).map_err(|error| {
-                Problem::failure("file-error", format!("cannot write in {}: {error}", home.state.display()))
-                    .hint("`nexus ui --print` needs no file")
-            })?;
+            let file = write_redirect(&home, &link, Duration::from_secs(valid_for_seconds))
+                .map_err(|error| cannot_write(&home.state)(error).hint("`nexus ui --print` needs no file"))?;
             if start_browser(&file) {
                 let text = format!("Opened the page for {root}. If nothing appeared, use `nexus ui --print`.");
                 return session.report(&json!({ "url": page, "root": root, "opened": true, "file": file }), &text);

@@ -12,9 +12,8 @@ mod task;
 use clap::Subcommand;
 use nexus_api::render::Render;
 use nexus_api::workflow::{ReconcileQuery, WhichTask};
-use nexus_api::{Format, LEVEL_HEADER, Level, Problem};
+use nexus_api::{Format, LEVEL_HEADER, Level};
 use serde::Serialize;
-use serde::de::DeserializeOwned;
 
 use crate::questions::by_findings;
 use crate::request::Request;
@@ -92,15 +91,6 @@ impl Session {
     /// Prints an answer, and ends with 1 if it has findings.
     fn answer(&mut self, request: Request) -> Result<Ending> {
         self.show(request, None).map(by_findings)
-    }
-
-    /// An answer for the client's own use.
-    fn consult<T: DeserializeOwned>(&mut self, request: Request) -> Result<T> {
-        let reply = self.send(&request.with(&self.question(Some(Format::Json))))?;
-        serde_json::from_str(&reply.body).map_err(|error| {
-            Problem::failure("bad-answer", format!("cannot read the daemon's answer: {error}"))
-                .hint("run `nexus daemon stop` and try again")
-        })
     }
 
     fn present(&self, report: &(impl Render + Serialize)) -> Result<Ending> {

@@ -11,6 +11,7 @@ use nexus_graph::blast::Scope;
 use nexus_graph::diff::{Analysis, ChangeKind, Diff, FileDiff, Version};
 use nexus_graph::{Content, Path, Update};
 use nexus_syntax::Flaw;
+use nexus_workspace::workflow::next::quoted;
 
 use super::conversations::Remark;
 use super::journal::{Edited, MAX_EDITED};
@@ -151,7 +152,7 @@ fn changed_signatures(diffs: &[FileDiff], Analysis { changes, radius, .. }: &Ana
         let topic = |side: &Option<Version>| {
             Some(format!("{target} {:?}", side.as_ref()?.outline.as_ref()?.entry(name)?.fingerprint.signature))
         };
-        let command = format!("nexus blast '{}'", target.replace('\'', r"'\''"));
+        let command = format!("nexus blast {}", quoted(&target));
         (!users.is_empty()).then(|| Remark {
             text: listing(heading, users.len(), users.iter().map(place), &command),
             topics: [&diff.after, &diff.before].into_iter().filter_map(topic).collect(),

@@ -1,7 +1,6 @@
 //! The end of a plan, and the list of plans past and present.
 
 use nexus_api::workflow::*;
-use nexus_workspace::files::KNOWLEDGE;
 use nexus_workspace::memory::notes::NOTES_FILE;
 use nexus_workspace::workflow::context::{CONTEXT_FILE, Context};
 use nexus_workspace::workflow::handoff::role_of;
@@ -10,6 +9,7 @@ use nexus_workspace::workflow::plan::{Mark, PLAN_FILE, PLANS, Plan, TASKS, with_
 use nexus_workspace::workflow::records::{Files, is_over, phased_plans};
 
 use super::board::Board;
+use super::plans::blast_file;
 use super::reader::Reader;
 use super::{refusal, some_of, today};
 use crate::tree::WorkTree;
@@ -118,9 +118,7 @@ impl WorkTree {
             desk.shelve(&format!("{TASKS}/{file}"), &format!("{folder}/tasks/{file}"))?;
         }
         for (task, extension) in plan.tasks.iter().flat_map(|task| [(task, "md"), (task, "json")]) {
-            files
-                .remove(&format!("{KNOWLEDGE}/blast/task-{}.{extension}", task.id.trim_start_matches("task-")))
-                .map_err(file_problem)?;
+            files.remove(&blast_file(task, extension)).map_err(file_problem)?;
         }
         let kept_in = if plan.folder.is_some() {
             let status = if board.tasks_that(TaskStatus::is_open).is_empty() { "completed" } else { "abandoned" };

@@ -13,6 +13,7 @@ mod gates;
 mod grading;
 mod handover;
 mod next;
+mod opening;
 mod own_work;
 mod plans;
 mod reader;

@@ -39,55 +39,40 @@ impl Board {
         // A squash or a rebase brings the plan along with the code that it was written for.
         let arrival =
             |mark: &str| git.arrival(head, &plan.file, |text| memchr::memmem::find(text, mark.as_bytes()).is_some());
-        let Some(stamp) = plan.commit.as_deref() else {
-            let title = plan.tasks.first().map_or("", |task| task.title.split(' ').next().unwrap_or_default());
-            return match arrival(title).filter(|_| !git.is_shallow()) {
-                Some(commit) => {
-                    let note = format!(
-                        "the plan names no commit, so {}, which added it, stands in",
-                        short(&commit.to_string())
-                    );
-                    (Some(commit), Some((DriftLevel::Low, note)))
-                }
-                None => (
-                    None,
-                    Some((
+        let stands_in = |commit: Oid| format!("{}, which added the plan, stands in", short(&commit.to_string()));
+        let (origin, level, note) = match plan.commit.as_deref().map(|stamp| (short(stamp), git.commit(stamp))) {
+            Some((_, Ok(commit))) if git.contains(head, commit) => return (Some(commit), None),
+            Some((stamp, Ok(commit))) => {
+                let place = "is not in this branch's history (rebased or squashed?)";
+                let note = format!("the plan's commit {stamp} {place}; anchors were followed by content");
+                (Some(commit), DriftLevel::Low, note)
+            }
+            Some((stamp, Err(_))) => {
+                let (origin, level, ending) = match (!git.is_shallow()).then(|| arrival(stamp)) {
+                    Some(Some(commit)) => {
+                        (Some(commit), DriftLevel::Medium, format!(" (rebased or squashed?); {}", stands_in(commit)))
+                    }
+                    Some(None) => (
+                        None,
                         DriftLevel::Unknown,
-                        "the plan names no commit; `nexus reconcile --accept` pins its evidence to this one".into(),
-                    )),
-                ),
-            };
+                        "; fetch it, or check the evidence and run `nexus reconcile --accept`".into(),
+                    ),
+                    None => (None, DriftLevel::Unknown, "; it is shallow, so run `git fetch --unshallow`".into()),
+                };
+                (origin, level, format!("the plan was written against {stamp}, which this clone does not have{ending}"))
+            }
+            None => {
+                let title = plan.tasks.first().map_or("", |task| task.title.split(' ').next().unwrap_or_default());
+                let advice = "the plan names no commit; `nexus reconcile --accept` pins its evidence to this one";
+                match arrival(title).filter(|_| !git.is_shallow()) {
+                    Some(commit) => {
+                        (Some(commit), DriftLevel::Low, format!("the plan names no commit, so {}", stands_in(commit)))
+                    }
+                    None => (None, DriftLevel::Unknown, advice.into()),
+                }
+            }
         };
-        let lacking = format!("the plan was written against {}, which this clone does not have", short(stamp));
-        match git.commit(stamp) {
-            Ok(commit) if git.contains(head, commit) => (Some(commit), None),
-            Ok(commit) => {
-                let note = format!(
-                    "the plan's commit {} is not in this branch's history (rebased or squashed?); anchors were followed by content",
-                    short(stamp)
-                );
-                (Some(commit), Some((DriftLevel::Low, note)))
-            }
-            Err(_) if git.is_shallow() => {
-                (None, Some((DriftLevel::Unknown, format!("{lacking}; it is shallow, so run `git fetch --unshallow`"))))
-            }
-            Err(_) => match arrival(short(stamp)) {
-                Some(commit) => {
-                    let note = format!(
-                        "{lacking} (rebased or squashed?); {}, which added the plan, stands in",
-                        short(&commit.to_string())
-                    );
-                    (Some(commit), Some((DriftLevel::Medium, note)))
-                }
-                None => (
-                    None,
-                    Some((
-                        DriftLevel::Unknown,
-                        format!("{lacking}; fetch it, or check the evidence and run `nexus reconcile --accept`"),
-                    )),
-                ),
-            },
-        }
+        (origin, Some((level, note)))
     }
 
     fn find_own_work(&self, git: &Git) -> Result<OwnWork> {

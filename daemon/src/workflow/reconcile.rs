@@ -15,6 +15,7 @@ use nexus_workspace::workflow::text::{Splice, appended, spliced};
 use super::board::Board;
 use super::desk::Desk;
 use super::drift::is_blocking;
+use super::plans::blast_file;
 use super::some_of;
 use super::tracer::{Tracer, Trail};
 use crate::tree::WorkTree;
@@ -138,6 +139,13 @@ impl WorkTree {
                 .filter(|blob| Some(*blob) != tracer.git.blob_of_commit(landmark, path));
             Pin { commit: digits(landmark), content: content.map(|blob| digits(blob.id)) }
         };
+        // Git may never get any other version, and an anchor that is pinned to one would be lost with the next edit.
+        let is_committed = |trail: &Trail| {
+            let place = trail.fate.now.as_ref().zip(board.head);
+            place.is_some_and(|((path, _), head)| {
+                tracer.git.blob_at(&tracer.work, path) == tracer.git.blob_of_commit(head, path)
+            })
+        };
         let mut splices = BTreeMap::<&str, Vec<Splice>>::new();
         for (task, citation) in
             board.citations().filter(|(task, _)| task.is_none_or(|task| board.standings[task].status.is_open()))
@@ -151,7 +159,7 @@ impl WorkTree {
                 false => board.trails(&tracer, task, citation)?,
             };
             let is_taken = |trail: &Trail| match trail.fate.state {
-                AnchorState::Moved => query.fix || query.accept,
+                AnchorState::Moved => (query.fix || query.accept) && is_committed(trail),
                 AnchorState::Changed if query.fix && !query.accept && trail.target == Target::File => {
                     trail.fate.now.as_ref().is_some_and(|(path, _)| *path != trail.path)
                 }
@@ -208,7 +216,7 @@ impl WorkTree {
     fn refresh_blasts(&mut self, report: &mut Reconciliation) -> Result<()> {
         let board = self.board()?;
         for task in board.tasks_that(TaskStatus::is_open).into_iter().map(|task| board.task(task)) {
-            let file = format!("{KNOWLEDGE}/blast/task-{}.json", task.id.trim_start_matches("task-"));
+            let file = blast_file(task, "json");
             let json = self
                 .workspace()
                 .read(&file)

@@ -106,6 +106,11 @@ impl Drop for World {
     }
 }
 
+/// For running commands as the docs and the hooks write them.
+pub fn path_with_nexus() -> String {
+    format!("{}:{}", NEXUS.trim_end_matches("/nexus"), std::env::var("PATH").unwrap())
+}
+
 pub fn run(command: &mut Command) -> Output {
     let output = command.output().unwrap();
     let text = |bytes| String::from_utf8(bytes).unwrap();

@@ -10,6 +10,8 @@ pub mod terminal;
 use reqwest::blocking::RequestBuilder;
 use serde_json::Value;
 
+use crate::support::path_with_nexus;
+
 const SHOP: &str = "--- src/cart.ts
 export function total(prices: number[]) { return prices.length }
 export default class Cart {}
@@ -30,9 +32,4 @@ total([])";
 fn answer(request: RequestBuilder) -> (u16, Value) {
     let response = request.send().unwrap();
     (response.status().as_u16(), serde_json::from_str(&response.text().unwrap()).unwrap_or_default())
-}
-
-/// For running commands as the docs write them.
-fn path_with_nexus() -> String {
-    format!("{}:{}", crate::support::NEXUS.trim_end_matches("/nexus"), std::env::var("PATH").unwrap())
 }

@@ -34,6 +34,10 @@ fn anchors_are_followed_through_edits_renames_and_moves_then_rewritten() {
     repo.write(PLAN, format!("\u{feff}{}", repo.read(PLAN).replace('\n', "\r\n")));
     let before = repo.read(PLAN);
     repo.ok("reconcile --fix");
+    repo.replace("src/invoice.ts", "Not committed", "Edited again");
+    assert_eq!(states(&repo), (json!("LOW"), "moved same same".into()), "a pin waits for the commit");
+    repo.git(&["commit", "-qm", "Comment", "src"]);
+    repo.ok("reconcile --fix");
     let after = repo.read(PLAN);
     assert_eq!(
         before.split_terminator("\r\n").zip(after.split("\r\n")).filter(|(old, new)| old != new).count(),
@@ -44,7 +48,7 @@ fn anchors_are_followed_through_edits_renames_and_moves_then_rewritten() {
     assert_eq!(states(&repo), (json!("NONE"), "same same same".into()));
     assert_has(&repo.read(".opencode/CONTEXT.md"), "  drift_level: NONE");
 
-    repo.commit("Comment");
+    repo.commit("Plan");
     repo.replace("src/invoice.ts", "sum + tax(sum)", "sum");
     repo.remove("src/due.ts");
     assert_eq!(states(&repo), (json!("HIGH"), "changed same gone".into()));

@@ -1,14 +1,11 @@
 //! Whole plans, driven by `nexus next` alone.
 
-use std::path::Path;
-
 use super::{PLAN, SHOP, task, three_tasks};
-use crate::support::{NEXUS, Output, Repo, World, assert_has, run};
+use crate::support::{Output, Repo, World, assert_has, path_with_nexus, run};
 
 /// Runs a command as `next` printed it.
 fn shell(repo: &Repo, command: &str) -> Output {
-    let path = format!("{}:{}", Path::new(NEXUS).parent().unwrap().display(), std::env::var("PATH").unwrap());
-    run(repo.world.command("sh").current_dir(&repo.root).env("PATH", path).args(["-c", command]))
+    run(repo.world.command("sh").current_dir(&repo.root).env("PATH", path_with_nexus()).args(["-c", command]))
 }
 
 /// Follows `next` until there is no plan, and returns each step with its task's number.

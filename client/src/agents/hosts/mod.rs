@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::wiring::{SearchServer, Wiring};
 use crate::Result;
+use crate::setup::on_path;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, ValueEnum, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -88,15 +89,6 @@ pub fn user_home() -> Result<PathBuf> {
 /// A path that no shell has seen, with its `~/` filled in.
 pub fn expanded(path: &str) -> PathBuf {
     path.strip_prefix("~/").zip(env::home_dir()).map_or_else(|| path.into(), |(below, home)| home.join(below))
-}
-
-/// Every file of this name in a folder of the PATH.
-pub fn on_path(program: &str) -> Vec<PathBuf> {
-    let folders = env::var_os("PATH").unwrap_or_default();
-    env::split_paths(&folders)
-        .map(|dir| dir.join(program))
-        .filter(|path| path.is_absolute() && path.is_file())
-        .collect()
 }
 
 /// One place where a host looks: its folder for the user, or its folder in one project.
