@@ -96,7 +96,7 @@ class Bench:
         def stop(keep_cache: bool) -> None:
             self.nexus.run("daemon", "stop")
             if not keep_cache:
-                shutil.rmtree(self.nexus.home / "cache")
+                shutil.rmtree(self.nexus.home / "cache", ignore_errors=True)
 
         self.time("first question, no cache", [NEXUS, "blast", "{}"], SLOW_RUNS, lambda _: stop(False))
         self.time("first question, with a cache", [NEXUS, "blast", "{}"], SLOW_RUNS, lambda _: stop(True))

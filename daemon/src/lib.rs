@@ -21,19 +21,9 @@ mod workflow;
 
 pub use process::main;
 
-use rayon::prelude::*;
+use nexus_graph::map_batch;
 
 type Result<T, E = nexus_api::Problem> = std::result::Result<T, E>;
-
-/// Small batches stay on the calling thread, where they cannot queue behind another repository's index.
-fn map_batch<T: Send, U: Send>(items: Vec<T>, work: impl Fn(T) -> U + Send + Sync) -> Vec<U> {
-    const PARALLEL_BATCH: usize = 16;
-    if items.len() < PARALLEL_BATCH {
-        items.into_iter().map(work).collect()
-    } else {
-        items.into_par_iter().with_max_len(PARALLEL_BATCH).map(work).collect()
-    }
-}
 
 /// A lock whose holder panicked is still used: each guards data that is valid after every step.
 fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {

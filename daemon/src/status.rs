@@ -54,7 +54,7 @@ impl WorkTree {
                 level: crate::blast::level(outcome.verdict.level),
                 reasons: outcome.verdict.reasons.iter().chain(&outcome.notes).cloned().collect(),
                 files: outcome.files.len(),
-                tests: outcome.radius.tests.len(),
+                tests: outcome.radius.test_count,
                 broken_imports: outcome.problems.len(),
             })
         });

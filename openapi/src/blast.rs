@@ -150,8 +150,11 @@ pub enum ChangeKind {
 pub struct Impact {
     pub file: String,
     pub depth: u32,
-    /// From the changed file to this one, both included, through any barrels.
+    /// From the changed file to this one, both included, through any barrels. At most 50 files.
     pub via: Vec<String>,
+    /// How many files of a longer chain are left out of `via` after its first. `edges` has them all.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub via_omitted: usize,
     pub direct: bool,
     /// A test, or a helper or fixture of tests.
     pub test: bool,
@@ -163,6 +166,10 @@ pub struct Impact {
     pub line: Option<u32>,
     /// The name that it uses, unless it takes a whole module.
     pub symbol: Option<String>,
+}
+
+fn is_zero(count: &usize) -> bool {
+    *count == 0
 }
 
 #[derive(PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ToSchema)]

@@ -199,7 +199,7 @@ fn missing_file(graph: &Graph, importer: &str, specifier: &str, link: &Link, may
     }
     let expected = graph.layout.expected_paths(importer, bare);
     let is_declared = || {
-        let mut patterns = graph.files().flat_map(|id| &graph[id].facts().ambient_modules);
+        let mut patterns = graph.ambient.iter().flat_map(|&id| &graph[id].facts().ambient_modules);
         patterns.any(|pattern| match_pattern(pattern, specifier).is_some())
     };
     let is_installed =
@@ -217,9 +217,11 @@ fn missing_file(graph: &Graph, importer: &str, specifier: &str, link: &Link, may
 
 /// `declare module "./a"` elsewhere may add the very export that is missing.
 fn is_augmented(graph: &Graph, module: FileId) -> bool {
-    let augmenters = graph.importers(module).filter(|&id| !graph[id].facts().ambient_modules.is_empty());
-    augmenters
-        .flat_map(|id| graph[id].imports())
+    graph
+        .ambient
+        .iter()
+        .filter(|&&id| id != module)
+        .flat_map(|&id| graph[id].imports())
         .any(|(import, link)| import.kind == ImportKind::Augment && link.files().contains(&module))
 }
 

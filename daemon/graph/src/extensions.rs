@@ -6,6 +6,12 @@ use nexus_syntax::{Item, Linking};
 use crate::testing::Role;
 use crate::{File, FileId, Graph, paths};
 
+impl File {
+    pub(crate) fn may_extend(&self) -> bool {
+        self.language.is_some_and(|it| it.linking == Linking::Paths || !self.facts().extensions.is_empty())
+    }
+}
+
 impl Graph {
     /// The files and types that one declaration of a file adds to, or that any does. No type means all of that file.
     pub(crate) fn extended_by(&self, id: FileId, declaration: Option<u32>) -> Vec<(FileId, Option<u32>)> {

@@ -4,19 +4,31 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, LazyLock};
 
 use nexus_syntax::{Access, Binding, Facts, Import, Language, Runner};
-use petgraph::Direction;
-use petgraph::stable_graph::{NodeIndex, StableDiGraph};
-use petgraph::visit::EdgeRef;
 use rustc_hash::FxHashMap;
+use slab::Slab;
 use smallvec::SmallVec;
 
+use crate::edges::Edges;
 use crate::js::Layout;
 use crate::languages::{Manifests, Provided};
-use crate::testing::Role;
+use crate::testing::{Role, Signs};
 use crate::{Link, paths};
 
-pub type FileId = NodeIndex;
 pub type Path = Arc<str>;
+
+/// Holds only until the graph is next edited.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct FileId(u32);
+
+impl FileId {
+    pub(crate) fn new(index: usize) -> Self {
+        Self(index as u32)
+    }
+
+    pub(crate) fn index(self) -> usize {
+        self.0 as usize
+    }
+}
 
 /// The one way in which the graph reads: it asks for the manifests and configs that it needs.
 pub trait Files {
@@ -89,29 +101,6 @@ impl File {
     }
 }
 
-/// When running the importer loads the imported file.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Loading {
-    Never,
-    /// The language loads it unasked, so it makes no cycle.
-    Implied,
-    /// The importer is a test runner's config, and this is the JSX runtime that it sets.
-    ForJsx,
-    Always,
-}
-
-#[derive(Clone, Copy)]
-pub(crate) struct Edge {
-    pub loading: Loading,
-    /// A [`name_bit`] for each name that the importer takes; all of them if it takes everything.
-    pub names: u64,
-}
-
-/// Lets a walk pass over most importers of a barrel without opening their facts.
-pub(crate) fn name_bit(access: &Access) -> u64 {
-    access.first().map_or(u64::MAX, |name| 1 << (xxhash_rust::xxh3::xxh3_64(name.as_bytes()) % 64))
-}
-
 /// What the graph could not see, kept current with every edit.
 #[derive(Default)]
 pub struct Health {
@@ -123,8 +112,10 @@ pub struct Health {
 
 #[derive(Default)]
 pub struct Graph {
-    /// One edge for each pair of importer and imported file.
-    pub(crate) nodes: StableDiGraph<File, Edge>,
+    pub(crate) nodes: Slab<File>,
+    pub(crate) edges: Edges,
+    /// By file.
+    pub(crate) signs: Vec<Signs>,
     pub(crate) ids: FxHashMap<Path, FileId>,
     pub(crate) sorted: BTreeMap<Path, FileId>,
     pub(crate) symlinks: BTreeMap<Path, Path>,
@@ -132,6 +123,8 @@ pub struct Graph {
     pub(crate) waiting: BTreeSet<(u64, FileId)>,
     /// The files that declare something, by its key and then by path.
     pub(crate) providers: FxHashMap<u64, SmallVec<[FileId; 2]>>,
+    /// The files that declare or augment a module by its name.
+    pub(crate) ambient: BTreeSet<FileId>,
     pub(crate) layout: Arc<Layout>,
     pub(crate) manifests: Arc<Manifests>,
     pub(crate) broken_configs: BTreeMap<Path, String>,
@@ -143,7 +136,7 @@ impl std::ops::Index<FileId> for Graph {
     type Output = File;
 
     fn index(&self, id: FileId) -> &File {
-        &self.nodes[id]
+        &self.nodes[id.index()]
     }
 }
 
@@ -162,11 +155,11 @@ impl Graph {
     }
 
     pub fn file_count(&self) -> usize {
-        self.nodes.node_count()
+        self.nodes.len()
     }
 
     pub fn edge_count(&self) -> usize {
-        self.nodes.edge_count()
+        self.edges.count()
     }
 
     pub fn health(&self) -> &Health {
@@ -184,23 +177,19 @@ impl Graph {
     }
 
     /// In no particular order.
-    pub fn importers(&self, id: FileId) -> impl Iterator<Item = FileId> {
-        self.nodes.neighbors_directed(id, Direction::Incoming)
+    pub fn importers(&self, id: FileId) -> impl ExactSizeIterator<Item = FileId> {
+        self.edges.importers(id).iter().map(|importer| importer.file)
     }
 
     /// In no particular order.
-    pub fn imported(&self, id: FileId) -> impl Iterator<Item = FileId> {
-        self.nodes.neighbors(id)
+    pub fn imported(&self, id: FileId) -> impl ExactSizeIterator<Item = FileId> {
+        self.edges.imported(id).map(|(imported, _)| imported)
     }
 
-    pub(crate) fn loaders(&self, id: FileId) -> impl Iterator<Item = (FileId, Loading)> {
-        self.nodes.edges_directed(id, Direction::Incoming).map(|edge| (edge.source(), edge.weight().loading))
-    }
-
-    /// The importers that may take one of `names`, which is a set of [`name_bit`]s.
+    /// The importers that may take one of `names`, which is a set of name bits.
     pub(crate) fn takers(&self, id: FileId, names: u64) -> impl Iterator<Item = FileId> {
-        let edges = self.nodes.edges_directed(id, Direction::Incoming);
-        edges.filter(move |edge| names == u64::MAX || edge.weight().names & names != 0).map(|edge| edge.source())
+        let importers = self.edges.importers(id).iter();
+        importers.filter(move |it| names == u64::MAX || it.names & names != 0).map(|it| it.file)
     }
 
     /// Without repeats, by path.
@@ -237,6 +226,6 @@ impl Graph {
     }
 
     pub(crate) fn waiting_for(&self, key: u64) -> impl Iterator<Item = FileId> {
-        self.waiting.range((key, FileId::new(0))..=(key, FileId::end())).map(|&(_, id)| id)
+        self.waiting.range((key, FileId(0))..=(key, FileId(u32::MAX))).map(|&(_, id)| id)
     }
 }

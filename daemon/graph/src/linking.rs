@@ -3,22 +3,20 @@
 //! An import is resolved again only when its file changes, when a file that it found goes, when
 //! one that it looked for comes, or when a config changes what resolution depends on.
 
+use std::cmp::Reverse;
 use std::sync::Arc;
 
-use nexus_syntax::{Access, Dialect, FileClass, ImportKind};
-use petgraph::visit::EdgeRef;
-use rayon::prelude::*;
-use rustc_hash::FxHashMap;
+use nexus_syntax::{Access, Dialect, Facts, FileClass, ImportKind};
 use xxhash_rust::xxh3::{xxh3_64_with_seed, xxh3_128, xxh3_128_with_seed};
 
-use crate::graph::{Edge, Loading, name_bit};
+use crate::edges::{Importer, Loading, name_bit};
 use crate::js::{self, Layout};
 use crate::languages::{self, Manifests, Provided};
-use crate::testing::Role;
-use crate::{Content, File, FileId, Files, Graph, Link, Path, Update, paths};
+use crate::testing::{Role, Signs};
+use crate::{Content, File, FileId, Files, Graph, Link, Path, Update, map_batch, paths};
 
-/// Fewer files than this are resolved faster than other threads can be woken.
-const PARALLEL_BATCH: usize = 128;
+/// Resolving one file is too little work to hand to another thread.
+const FILES_PER_TASK: usize = 8;
 
 /// Something that an import looked for. A key is coarse: a needless retry costs only time.
 #[derive(Clone, Copy)]
@@ -40,6 +38,14 @@ impl Probe<'_> {
         };
         xxh3_64_with_seed(text.as_bytes(), seed)
     }
+}
+
+/// Where the imports of one file lead.
+#[derive(Default)]
+struct Resolved {
+    links: Vec<Link>,
+    probes: Vec<u64>,
+    edges: Vec<(FileId, Importer)>,
 }
 
 struct Edit {
@@ -103,11 +109,11 @@ impl Graph {
             self.broken_configs = broken.map(|(path, error)| (path.clone(), error.clone())).collect();
         }
         if relink_all {
-            stale = self.nodes.node_indices().collect();
+            stale = self.nodes.iter().map(|(index, _)| FileId::new(index)).collect();
         }
         stale.sort_unstable();
         stale.dedup();
-        stale.retain(|&id| self.nodes.contains_node(id));
+        stale.retain(|&id| self.nodes.contains(id.index()));
         Edit { undo, redirected: self.relink(&stale) }
     }
 
@@ -142,13 +148,13 @@ impl Graph {
 
     /// Files the file under its keys, and wakes whoever looked under one that changed.
     fn provide(&mut self, id: FileId, provides: Vec<Provided>, stale: &mut Vec<FileId>) {
-        let former = std::mem::take(&mut self.nodes[id].provides);
+        let former = std::mem::take(&mut self.nodes[id.index()].provides);
         let gone = former.iter().filter(|it| provides.binary_search(it).is_err());
         for &(key, _) in gone.chain(provides.iter().filter(|it| former.binary_search(it).is_err())) {
             stale.extend(self.waiting_for(key));
             let (nodes, files) = (&self.nodes, self.providers.entry(key).or_default());
             let is_provided = provides.binary_search_by_key(&key, |it| it.0).is_ok();
-            match files.binary_search_by_key(&&nodes[id].path, |&other| &nodes[other].path) {
+            match files.binary_search_by_key(&&nodes[id.index()].path, |other| &nodes[other.index()].path) {
                 Err(at) if is_provided => files.insert(at, id),
                 Ok(at) if !is_provided => _ = files.remove(at),
                 _ => {}
@@ -157,27 +163,32 @@ impl Graph {
                 self.providers.remove(&key);
             }
         }
-        self.nodes[id].provides = provides;
+        self.nodes[id.index()].provides = provides;
     }
 
     fn add(&mut self, path: &Path, content: Content, stale: &mut Vec<FileId>) {
         self.wake(path, stale);
         let (language, (links, probes, provides)) = (Dialect::of(path).and_then(Dialect::language), Default::default());
-        let mut file = File { path: path.clone(), role: Role::Code, language, content, links, probes, provides };
-        file.role = Role::of(&file);
-        let id = self.nodes.add_node(file);
+        let file = File { path: path.clone(), role: Role::Code, language, content, links, probes, provides };
+        let id = FileId::new(self.nodes.insert(file));
+        self.edges.add_file(id);
+        self.signs.resize(self.signs.len().max(id.index() + 1), Signs::default());
         self.ids.insert(path.clone(), id);
         self.sorted.insert(path.clone(), id);
-        self.count(id, true);
-        self.provide(id, languages::provided_by(&self[id]), stale);
-        stale.push(id);
+        self.admit(id, stale);
     }
 
     fn replace(&mut self, id: FileId, content: Content, stale: &mut Vec<FileId>) {
         self.count(id, false);
-        let file = &mut self.nodes[id];
-        file.content = content;
+        self.nodes[id.index()].content = content;
+        self.admit(id, stale);
+    }
+
+    /// Takes note of a file's new content.
+    fn admit(&mut self, id: FileId, stale: &mut Vec<FileId>) {
+        let file = &mut self.nodes[id.index()];
         file.role = Role::of(file);
+        self.signs[id.index()] = Signs::of(file);
         self.count(id, true);
         self.provide(id, languages::provided_by(&self[id]), stale);
         stale.push(id);
@@ -187,19 +198,22 @@ impl Graph {
         stale.extend(self.importers(id));
         self.wake(&self[id].path, stale);
         self.provide(id, Vec::new(), stale);
-        self.set_links(id, Vec::new(), Vec::new());
+        self.set_links(id, Resolved::default());
         self.count(id, false);
-        if let Some(file) = self.nodes.remove_node(id) {
-            self.ids.remove(&file.path);
-            self.sorted.remove(&file.path);
-        }
+        self.edges.remove_file(id);
+        let file = self.nodes.remove(id.index());
+        self.ids.remove(&file.path);
+        self.sorted.remove(&file.path);
     }
 
     fn count(&mut self, id: FileId, present: bool) {
-        let (file, health) = (&self.nodes[id], &mut self.health);
+        let (file, health) = (&self.nodes[id.index()], &mut self.health);
         let adjust = |total: &mut usize, by: usize| *total = if present { *total + by } else { *total - by };
         adjust(&mut health.sources, usize::from(FileClass::of(&file.path) == FileClass::Source));
         adjust(&mut health.computed_imports, file.facts().computed_imports.len());
+        if !file.facts().ambient_modules.is_empty() {
+            _ = if present { self.ambient.insert(id) } else { self.ambient.remove(&id) };
+        }
         match file.facts().flaw {
             Some(_) if present => health.flawed.insert(file.path.clone()),
             Some(_) => health.flawed.remove(&file.path),
@@ -208,25 +222,26 @@ impl Graph {
     }
 
     fn relink(&mut self, stale: &[FileId]) -> Vec<Path> {
-        let resolve =
-            |&id: &FileId| languages::resolve_imports(self, id).unwrap_or_else(|| js::resolve_imports(self, &self[id]));
-        let resolved: Vec<_> = if stale.len() < PARALLEL_BATCH {
-            stale.iter().map(resolve).collect()
-        } else {
-            stale.par_iter().map(resolve).collect()
-        };
+        let resolve = |ids: &[FileId]| ids.iter().map(|&id| self.resolve(id)).collect::<Vec<_>>();
+        let resolved = map_batch(stale.chunks(FILES_PER_TASK).collect(), resolve);
         let mut redirected = Vec::new();
-        for (&id, (links, probes)) in stale.iter().zip(resolved) {
-            if self.set_links(id, links, probes) {
+        for (&id, resolved) in stale.iter().zip(resolved.into_iter().flatten()) {
+            if self.set_links(id, resolved) {
                 redirected.push(self[id].path.clone());
             }
         }
         redirected
     }
 
+    fn resolve(&self, id: FileId) -> Resolved {
+        let (links, probes) =
+            languages::resolve_imports(self, id).unwrap_or_else(|| js::resolve_imports(self, &self[id]));
+        Resolved { edges: edges_of(id, self[id].facts(), &links), links, probes }
+    }
+
     /// Returns whether the links or edges of the file changed.
-    fn set_links(&mut self, id: FileId, links: Vec<Link>, probes: Vec<u64>) -> bool {
-        let file = &mut self.nodes[id];
+    fn set_links(&mut self, id: FileId, Resolved { links, probes, edges }: Resolved) -> bool {
+        let file = &mut self.nodes[id.index()];
         if file.probes != probes {
             file.probes.iter().for_each(|&key| _ = self.waiting.remove(&(key, id)));
             self.waiting.extend(probes.iter().map(|&key| (key, id)));
@@ -234,44 +249,38 @@ impl Graph {
         }
         let unresolved = |links: &[Link]| links.iter().filter(|link| **link == Link::Unresolved).count();
         self.health.unresolved_imports = self.health.unresolved_imports + unresolved(&links) - unresolved(&file.links);
-        let mut changed = file.links != links;
+        let have_links_changed = file.links != links;
         file.links = links;
-
-        let (facts, mut wanted) = (file.facts(), FxHashMap::<_, Edge>::default());
-        for (import, link) in file.imports() {
-            for (position, &target) in link.files().iter().enumerate() {
-                let loading = match import.kind {
-                    _ if import.type_only || link.only_passes(position) => Loading::Never,
-                    ImportKind::TestJsxRuntime => Loading::ForJsx,
-                    ImportKind::Implied => Loading::Implied,
-                    _ => Loading::Always,
-                };
-                let edge = wanted.entry(target).or_insert(Edge { loading, names: 0 });
-                edge.loading = edge.loading.max(loading);
-            }
-        }
-        let whole = Access::WHOLE;
-        let bound = facts.bindings.iter().map(|binding| (binding.import, &binding.access));
-        for (import, access) in bound.chain(facts.star_exports.iter().map(|&import| (import, &whole))) {
-            for (target, taken) in file.links.get(import as usize).into_iter().flat_map(|link| link.sources(access)) {
-                wanted.entry(target).and_modify(|edge| edge.names |= name_bit(taken));
-            }
-        }
-        wanted.remove(&id);
-        // Removing an edge walks the list of its target's importers, so edges that stay are kept.
-        let edges: Vec<_> = self.nodes.edges(id).map(|edge| (edge.id(), edge.target())).collect();
-        for (edge, target) in edges {
-            match wanted.remove(&target) {
-                Some(weight) => self.nodes[edge] = weight,
-                None => changed |= self.nodes.remove_edge(edge).is_some(),
-            }
-        }
-        changed |= !wanted.is_empty();
-        for (target, weight) in wanted {
-            self.nodes.add_edge(id, target, weight);
-        }
-        changed
+        self.edges.set(id, &edges) || have_links_changed
     }
+}
+
+/// By imported file.
+fn edges_of(id: FileId, facts: &Facts, links: &[Link]) -> Vec<(FileId, Importer)> {
+    let mut edges = Vec::with_capacity(links.len());
+    for (import, link) in facts.imports.iter().zip(links) {
+        for (position, &target) in link.files().iter().enumerate().filter(|(_, target)| **target != id) {
+            let loading = match import.kind {
+                _ if import.type_only || link.only_passes(position) => Loading::Never,
+                ImportKind::TestJsxRuntime => Loading::ForJsx,
+                ImportKind::Implied => Loading::Implied,
+                _ => Loading::Always,
+            };
+            edges.push((target, Importer { file: id, loading, names: 0 }));
+        }
+    }
+    edges.sort_unstable_by_key(|(target, edge)| (*target, Reverse(edge.loading)));
+    edges.dedup_by_key(|(target, _)| *target);
+    let whole = Access::WHOLE;
+    let bound = facts.bindings.iter().map(|binding| (binding.import, &binding.access));
+    for (import, access) in bound.chain(facts.star_exports.iter().map(|&import| (import, &whole))) {
+        for (target, taken) in links[import as usize].sources(access) {
+            if let Ok(at) = edges.binary_search_by_key(&target, |(target, _)| *target) {
+                edges[at].1.names |= name_bit(taken);
+            }
+        }
+    }
+    edges
 }
 
 fn digest(path: &str, content: Option<&Content>) -> u128 {

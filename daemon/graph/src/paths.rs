@@ -1,17 +1,25 @@
 //! Paths from the root of a work tree, with forward slashes. The root itself is `""`.
 
-pub fn parent(path: &str) -> &str {
-    path.rsplit_once('/').map_or("", |(parent, _)| parent)
+/// Names are short, so a plain loop beats the general search of `str`.
+#[inline]
+fn last_slash(path: &str) -> Option<usize> {
+    path.bytes().rposition(|byte| byte == b'/')
 }
 
+#[inline]
+pub fn parent(path: &str) -> &str {
+    &path[..last_slash(path).unwrap_or(0)]
+}
+
+#[inline]
 pub fn name(path: &str) -> &str {
-    path.rsplit_once('/').map_or(path, |(_, name)| name)
+    &path[last_slash(path).map_or(0, |at| at + 1)..]
 }
 
 /// `path` without any of its extensions: `src/a.test.ts` gives `src/a`.
 pub fn without_extensions(path: &str) -> &str {
     let name = name(path);
-    let dot = name.match_indices('.').map(|(at, _)| at).find(|&at| at > 0).unwrap_or(name.len());
+    let dot = name.bytes().skip(1).position(|byte| byte == b'.').map_or(name.len(), |at| at + 1);
     &path[..path.len() - name.len() + dot]
 }
 
@@ -36,7 +44,7 @@ pub fn child(dir: &str, name: &str) -> String {
 pub fn join(dir: &str, relative: &str) -> Option<String> {
     let mut path = String::with_capacity(dir.len() + relative.len() + 12);
     path.push_str(dir);
-    for part in relative.split('/') {
+    for part in relative.split(['/']) {
         match part {
             "" | "." => {}
             ".." if path.is_empty() => return None,

@@ -2,7 +2,7 @@
 
 use nexus_syntax::{Access, Binding, Linking};
 
-use crate::graph::name_bit;
+use crate::edges::name_bit;
 use crate::{File, FileId, Graph, paths};
 
 impl File {

@@ -3,10 +3,10 @@
 use std::collections::VecDeque;
 use std::collections::hash_map::Entry;
 
-use petgraph::visit::{EdgeFiltered, EdgeRef};
+use petgraph::graph::DiGraph;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::graph::Loading;
+use crate::edges::Loading;
 use crate::{FileId, Graph};
 
 /// Files that all reach one another, with one shortest loop through the first of them.
@@ -25,8 +25,8 @@ impl Graph {
         let mut came_from = FxHashMap::default();
         let mut pending = VecDeque::from([from]);
         while let Some(file) = pending.pop_front() {
-            let edges = self.nodes.edges(file).filter(|edge| allows(edge.target(), edge.weight().loading));
-            for next in self.in_order(edges.map(|edge| edge.target())) {
+            let edges = self.edges.imported(file).filter(|(next, edge)| allows(*next, edge.loading));
+            for next in self.in_order(edges.map(|(next, _)| next)) {
                 if next == to {
                     let back = std::iter::successors(Some(file), |&it| (it != from).then(|| came_from[&it]));
                     let mut chain: Vec<_> = std::iter::once(to).chain(back).collect();
@@ -44,10 +44,13 @@ impl Graph {
 
     /// The files within `depth` imports of `start`, by distance and then by path.
     pub fn neighbourhood(&self, start: FileId, depth: u32, upwards: bool) -> Vec<(FileId, u32)> {
-        let direction = if upwards { petgraph::Incoming } else { petgraph::Outgoing };
+        let neighbours = |&id: &FileId| {
+            let (importers, imported) = (upwards.then(|| self.importers(id)), (!upwards).then(|| self.imported(id)));
+            importers.into_iter().flatten().chain(imported.into_iter().flatten())
+        };
         let (mut seen, mut found, mut level) = (FxHashSet::from_iter([start]), Vec::new(), vec![start]);
         for distance in 1..=depth {
-            let next = level.iter().flat_map(|&id| self.nodes.neighbors_directed(id, direction));
+            let next = level.iter().flat_map(neighbours);
             level = self.in_order(next.filter(|&id| seen.insert(id)));
             if level.is_empty() {
                 break;
@@ -59,7 +62,7 @@ impl Graph {
 
     /// Every imported file with its number of importers, most imported first.
     pub fn hubs(&self) -> Vec<(FileId, usize)> {
-        let counted = self.files().map(|id| (id, self.importers(id).count()));
+        let counted = self.files().map(|id| (id, self.importers(id).len()));
         let mut hubs: Vec<_> = counted.filter(|(_, importers)| *importers > 0).collect();
         hubs.sort_by_key(|(_, importers)| std::cmp::Reverse(*importers));
         hubs
@@ -68,12 +71,15 @@ impl Graph {
     /// Largest first. Imports that the compiler erases only count `with_types`.
     pub fn cycles(&self, with_types: bool) -> Vec<Cycle> {
         let counts = |loading| loading > Loading::Implied || with_types && loading == Loading::Never;
-        let loaded = EdgeFiltered::from_fn(&self.nodes, |edge| counts(edge.weight().loading));
+        let edges = self.files().flat_map(|id| self.edges.importers(id).iter().map(move |edge| (edge, id)));
+        let edges = edges.filter(|(edge, _)| counts(edge.loading));
+        let loaded =
+            DiGraph::<(), ()>::from_edges(edges.map(|(edge, id)| (edge.file.index() as u32, id.index() as u32)));
         let groups = petgraph::algo::kosaraju_scc(&loaded).into_iter().filter(|group| group.len() > 1);
         let mut cycles: Vec<_> = groups
             .map(|group| {
-                let members: FxHashSet<_> = group.iter().copied().collect();
-                let files = self.in_order(group);
+                let members: FxHashSet<_> = group.iter().map(|node| FileId::new(node.index())).collect();
+                let files = self.in_order(members.iter().copied());
                 let example =
                     self.chain_through(files[0], files[0], |id, loading| counts(loading) && members.contains(&id));
                 Cycle { files, example: example.unwrap_or_default() }

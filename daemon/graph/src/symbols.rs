@@ -30,15 +30,23 @@ struct Starred<'g> {
     doubt: Option<Surface>,
 }
 
+/// A module, what is taken from it, and how many of those names the first importer wrote itself.
+type Hop = (FileId, Access, usize);
+
+/// Shorter chains are followed again sooner than they are looked up.
+const LONG_CHAIN: usize = 8;
+
 /// Lives for one question, and remembers each barrel that it has opened.
 pub struct Symbols<'g> {
     graph: &'g Graph,
     starred: RefCell<FxHashMap<FileId, Rc<Starred<'g>>>>,
+    /// Where each step of a long chain of re-exports ends.
+    ends: RefCell<FxHashMap<Hop, Origin>>,
 }
 
 impl<'g> Symbols<'g> {
     pub fn new(graph: &'g Graph) -> Self {
-        Self { graph, starred: RefCell::default() }
+        Self { graph, starred: RefCell::default(), ends: RefCell::default() }
     }
 
     pub fn origin_of(&self, file: FileId, binding: &Binding) -> Origin {
@@ -51,7 +59,16 @@ impl<'g> Symbols<'g> {
         }
     }
 
-    pub fn origin(&self, mut module: FileId, mut access: Access) -> Origin {
+    pub fn origin(&self, module: FileId, access: Access) -> Origin {
+        let mut hops = Vec::new();
+        let origin = self.follow(module, access, &mut hops);
+        if hops.len() > LONG_CHAIN {
+            self.ends.borrow_mut().extend(hops.into_iter().map(|hop| (hop, origin.clone())));
+        }
+        origin
+    }
+
+    fn follow(&self, mut module: FileId, mut access: Access, hops: &mut Vec<Hop>) -> Origin {
         let mut seen = FxHashSet::default();
         // A name that goes missing further along is the fault of the re-export that names it.
         let mut own_names = access.names().count();
@@ -79,6 +96,11 @@ impl<'g> Symbols<'g> {
             let Some((next, taken)) = file.source(binding) else { return Origin::Unknown };
             own_names = own_names.min(access.names().count() - 1);
             (module, access) = (next, taken.then(access.names().skip(1)));
+            let hop = (module, access.clone(), own_names);
+            if let Some(end) = self.ends.borrow().get(&hop) {
+                return end.clone();
+            }
+            hops.push(hop);
         }
     }
 
@@ -108,31 +130,44 @@ impl<'g> Symbols<'g> {
 
     fn starred(&self, module: FileId) -> Rc<Starred<'g>> {
         let mut known = self.starred.borrow_mut();
-        Rc::clone(known.entry(module).or_insert_with(|| {
-            let mut starred = Starred::default();
-            let mut doubt = |surface| match (surface, starred.doubt) {
-                (Surface::Declared, _) | (_, Some(Surface::Open)) => {}
-                _ => starred.doubt = Some(surface),
-            };
-            let (mut pending, mut seen) = (vec![module], FxHashSet::from_iter([module]));
-            while let Some(id) = pending.pop() {
-                let (file, facts) = (&self.graph[id], self.graph[id].facts());
-                if id != module {
-                    doubt(facts.surface);
-                    for export in facts.exports.iter().filter(|export| export.name != "default") {
-                        starred.homes.entry(&export.name).or_insert(id);
-                    }
-                }
-                for &import in facts.star_exports.iter().rev() {
-                    match file.starred(import) {
-                        Some(source) => pending.extend(seen.insert(source).then_some(source)),
-                        // An outside package may have any name, but is not where one of ours went.
-                        None if *file.link(import) == Link::External => doubt(Surface::Assigned),
-                        None => doubt(Surface::Open),
-                    }
+        if let Some(starred) = known.get(&module) {
+            return Rc::clone(starred);
+        }
+        let mut starred = Starred::default();
+        let (mut pending, mut seen) = (vec![module], FxHashSet::from_iter([module]));
+        while let Some(id) = pending.pop() {
+            let (file, facts) = (&self.graph[id], self.graph[id].facts());
+            if id != module {
+                starred.doubt(facts.surface);
+                let names = facts.exports.iter().map(|export| export.name.as_str()).filter(|name| *name != "default");
+                starred.add(names.map(|name| (name, id)));
+            }
+            if let Some(inner) = known.get(&id) {
+                inner.doubt.into_iter().for_each(|surface| starred.doubt(surface));
+                starred.add(inner.homes.iter().map(|(&name, &home)| (name, home)).filter(|it| it.1 != module));
+                continue;
+            }
+            for &import in facts.star_exports.iter().rev() {
+                match file.starred(import) {
+                    Some(source) => pending.extend(seen.insert(source).then_some(source)),
+                    // An outside package may have any name, but is not where one of ours went.
+                    None if *file.link(import) == Link::External => starred.doubt(Surface::Assigned),
+                    None => starred.doubt(Surface::Open),
                 }
             }
-            Rc::new(starred)
-        }))
+        }
+        Rc::clone(known.entry(module).or_insert(Rc::new(starred)))
+    }
+}
+
+impl<'g> Starred<'g> {
+    fn add(&mut self, homes: impl Iterator<Item = (&'g str, FileId)>) {
+        homes.for_each(|(name, home)| _ = self.homes.entry(name).or_insert(home));
+    }
+
+    fn doubt(&mut self, surface: Surface) {
+        if surface != Surface::Declared && self.doubt != Some(Surface::Open) {
+            self.doubt = Some(surface);
+        }
     }
 }

@@ -94,7 +94,7 @@ impl WorkTree {
         let before = agents.before(edited, root, git);
         let mut version = |path: &Path, content: Option<Content>, read: &dyn Fn(&str) -> Result<Vec<u8>, Flaw>| {
             let content = content?;
-            let outline = memo.versions.outlines(&[(path, &content)], read).pop().flatten();
+            let outline = memo.versions.outline(path, &content, read);
             // Without the old bytes there are no signatures to compare, but the facts still tell the exports.
             let has_facts = matches!(&content, Content::Parsed { facts, .. } if facts.flaw.is_none());
             Some(Version { path: path.clone(), content, outline: outline.or_else(|| has_facts.then(Arc::default)) })
@@ -106,7 +106,6 @@ impl WorkTree {
         });
         let mut diffs: Vec<_> = diffs.filter(|diff| diff.before.is_some() || diff.after.is_some()).collect();
         diffs.sort_by(|a, b| a.path().cmp(b.path()));
-        memo.versions.trim(&diffs);
         let diff = Diff { files: &diffs, before: &before, after: root, may_exist: &|path| may_exist(disk, git, path) };
         let analysis = diff.analyse(graph, Scope::without_tests(1));
         (diffs, analysis)

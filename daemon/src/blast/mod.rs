@@ -24,6 +24,8 @@ use crate::Result;
 use crate::tree::WorkTree;
 
 const DEFAULT_DEPTH: u32 = 2;
+/// Tests further down the list, by symbols and distance, are only counted unless someone asks for them.
+const RANKED_TESTS: usize = 500;
 
 /// All that is known about some targets or a change, before any limit or format.
 pub struct Outcome {
@@ -72,12 +74,23 @@ impl Outcome {
 
 impl WorkTree {
     pub fn default_scope(&self) -> Result<Scope> {
-        Ok(Scope { depth: self.settings()?.depth.map_or(DEFAULT_DEPTH, u32::from), by_file: false, with_tests: true })
+        Ok(Scope {
+            depth: self.settings()?.depth.map_or(DEFAULT_DEPTH, u32::from),
+            by_file: false,
+            listed_tests: RANKED_TESTS,
+        })
     }
 
     pub fn outcome(&mut self, targets: &TargetQuery, diff: &DiffQuery) -> Result<Arc<Outcome>> {
-        let depth = targets.depth.filter(|&depth| depth > 0).unwrap_or(self.default_scope()?.depth);
-        let scope = Scope { depth, by_file: targets.by_file, with_tests: true };
+        self.outcome_listing(0, targets, diff)
+    }
+
+    /// With at least so many of the tests listed.
+    fn outcome_listing(&mut self, tests: usize, targets: &TargetQuery, diff: &DiffQuery) -> Result<Arc<Outcome>> {
+        let usual = self.default_scope()?;
+        let depth = targets.depth.filter(|&depth| depth > 0).unwrap_or(usual.depth);
+        let scope =
+            Scope { depth, by_file: targets.by_file, ..if tests > RANKED_TESTS { usual.uncapped() } else { usual } };
         if targets.target.is_empty() && targets.files.is_none() {
             return self.change(diff, scope);
         }

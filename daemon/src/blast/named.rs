@@ -1,5 +1,6 @@
 //! The outcome for targets that someone named.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use nexus_api::{DiffQuery, Problem, TargetQuery};
@@ -19,7 +20,7 @@ struct Targets<'t> {
     files: Vec<(Path, Selector<'t>, Option<Arc<Outline>>)>,
     labels: Vec<String>,
     /// Deleted files, as they were.
-    ghosts: Vec<(Path, Option<Content>)>,
+    ghosts: BTreeMap<Path, Option<Content>>,
     unindexed: Vec<Uncertainty>,
 }
 
@@ -39,13 +40,13 @@ impl WorkTree {
         }
         let Targets { files, labels, ghosts, unindexed } = targets;
         let notes: Vec<_> = ghosts
-            .iter()
-            .map(|(path, _)| format!("{path} is deleted; these are the files that still refer to it"))
+            .keys()
+            .map(|path| format!("{path} is deleted; these are the files that still refer to it"))
             .collect();
         let is_plain = ghosts.is_empty() && unindexed.is_empty();
 
         let look = |graph: &mut Graph, _: &[Path]| radius_of(graph, &files, unindexed, notes, scope);
-        let (mut outcome, symbols) = self.graph.suppose(ghosts, &self.root, look)?;
+        let (mut outcome, symbols) = self.graph.suppose(ghosts.into_iter().collect(), &self.root, look)?;
         self.order_by_words(&mut outcome.radius.tests, symbols.iter().map(|(file, name)| (&**file, name.as_str())));
         outcome.targets = labels;
         let unseen =
@@ -68,12 +69,11 @@ impl WorkTree {
                 let file = &self.graph[id];
                 let read = |path: &str| self.root.read_source(path);
                 let needs_outline = selector.needs_outline(file.facts());
-                let outline = needs_outline
-                    .then(|| self.memo.versions.outlines(&[(&file.path, file.content())], read).pop())
-                    .flatten();
+                let outline =
+                    needs_outline.then(|| self.memo.versions.outline(&file.path, file.content(), read)).flatten();
                 selector.check_line(&file.path, read)?;
                 targets.labels.push(label(&file.path));
-                targets.files.push((file.path.clone(), selector, outline.flatten()));
+                targets.files.push((file.path.clone(), selector, outline));
             }
             Located::Folder(_) if selector != Selector::Whole => {
                 return Err(
@@ -97,9 +97,7 @@ impl WorkTree {
                 targets.labels.push(label(path));
                 for (path, content) in ghosts {
                     targets.files.push((path.clone(), selector, None));
-                    if targets.ghosts.iter().all(|(known, _)| *known != path) {
-                        targets.ghosts.push((path, Some(content)));
-                    }
+                    targets.ghosts.insert(path, Some(content));
                 }
             }
         }

@@ -1,12 +1,11 @@
 //! From an outcome to the wire types, within a question's limits.
 
-use std::collections::BTreeSet;
 use std::time::Duration;
 
 use nexus_api::memory::Lesson;
 use nexus_api::{self as api, BlastEdge, BlastReport, Format, Question, TestsReport, Totals};
 use nexus_graph::Path;
-use nexus_graph::blast::{Blind, Impact, Level, Uncertainty};
+use nexus_graph::blast::{Blind, Impact, Level, Reach, Uncertainty};
 use nexus_graph::diff::{Change, ChangeKind};
 use nexus_graph::testing::{self, AffectedTest, Role};
 
@@ -57,6 +56,11 @@ pub(super) fn lessons(tree: &mut WorkTree, files: &[Path], question: &Question) 
     tree.recall(files, "", question.limit.map_or(CARRIED_LESSONS, |_| question.cap(0))).unwrap_or_default()
 }
 
+/// How many entries of each list a report has. Markdown has a diagram, which groups every impact.
+pub(super) fn list_cap(question: &Question) -> usize {
+    question.cap(if question.format() == Format::Markdown { usize::MAX } else { BRIEF_ENTRIES })
+}
+
 fn test(test: &AffectedTest) -> api::AffectedTest {
     api::AffectedTest { file: test.file.to_string(), depth: test.symbol_depth, distance: test.distance }
 }
@@ -72,7 +76,7 @@ impl Outcome {
         let (commands, without_runner) = testing::commands(&tree.graph, listed.iter().map(|test| &*test.file));
         TestsReport {
             tests: listed.iter().map(test).collect(),
-            total: all.len(),
+            total: self.radius.test_count,
             commands,
             without_runner: without_runner.into_iter().map(str::to_owned).collect(),
             // The set of tests is found file by file, to any depth.
@@ -81,8 +85,7 @@ impl Outcome {
     }
 
     pub fn report(&self, tree: &mut WorkTree, question: &Question) -> BlastReport {
-        // Markdown has a diagram, which groups every impact.
-        let cap = question.cap(if question.format() == Format::Markdown { usize::MAX } else { BRIEF_ENTRIES });
+        let cap = list_cap(question);
         let reach = &self.radius.reach;
         let mut notes = self.notes.clone();
         let mut co_changes = self.co_changes(tree, &mut notes);
@@ -97,7 +100,7 @@ impl Outcome {
             type_only: reach.impacts.iter().filter(is_code).filter(|impact| impact.type_only).count(),
             barrels: reach.barrels.len(),
             problems: self.problems.len(),
-            tests: self.radius.tests.len(),
+            tests: self.radius.test_count,
             co_changes: co_changes.len(),
             leads: self.leads.len(),
             lessons: relevant_lessons,
@@ -105,7 +108,7 @@ impl Outcome {
         };
         co_changes.truncate(cap);
         let is_text = question.format() == Format::Text;
-        let impacts = self.impacts(cap, is_text);
+        let impacts = self.listed_impacts(cap, is_text);
         BlastReport {
             root: tree.root.display().to_string(),
             level: level(self.verdict.level),
@@ -117,8 +120,8 @@ impl Outcome {
             base: self.base.clone(),
             depth: self.scope.depth,
             changes: self.changes(cap, is_text),
-            edges: if is_text { Vec::new() } else { edges(&impacts) },
-            impacts,
+            edges: if is_text { Vec::new() } else { edges(reach, &impacts) },
+            impacts: impacts.into_iter().map(|impact| self.impact(impact)).collect(),
             barrels: first(cap, &reach.barrels, ToString::to_string),
             problems: first(cap, &self.problems, finding),
             tests: first(cap, &self.radius.tests, test),
@@ -143,25 +146,33 @@ impl Outcome {
     }
 
     /// Text shows each group under its own heading, so there `cap` applies to each.
-    fn impacts(&self, cap: usize, is_grouped: bool) -> Vec<api::Impact> {
-        let reach = &self.radius.reach;
-        let is_touched = |impact: &Impact| self.base.is_some() && self.files.binary_search(&impact.file).is_ok();
+    fn listed_impacts(&self, cap: usize, is_grouped: bool) -> Vec<&Impact> {
+        let impacts = self.radius.reach.impacts.iter();
         let mut ranked: Vec<_> =
-            reach.impacts.iter().map(|it| ((it.role != Role::Code, it.type_only), is_touched(it), it)).collect();
+            impacts.map(|it| ((it.role != Role::Code, it.type_only), self.touches(it), it)).collect();
         ranked.sort_by_key(|(group, touched, _)| (*group, *touched));
         let groups = ranked.chunk_by(|a, b| !is_grouped || a.0 == b.0).flat_map(|group| group.iter().take(cap));
-        let convert = |&((test, type_only), touched, impact): &(_, _, &Impact)| api::Impact {
+        groups.map(|(.., impact)| *impact).collect()
+    }
+
+    fn touches(&self, impact: &Impact) -> bool {
+        self.base.is_some() && self.files.binary_search(&impact.file).is_ok()
+    }
+
+    fn impact(&self, impact: &Impact) -> api::Impact {
+        let (via, via_omitted) = self.radius.reach.via(impact);
+        api::Impact {
             file: impact.file.to_string(),
             depth: impact.depth,
-            via: reach.via(impact).into_iter().map(ToString::to_string).collect(),
+            via: via.into_iter().map(ToString::to_string).collect(),
+            via_omitted,
             direct: impact.depth == 1,
-            test,
-            type_only,
-            touched,
+            test: impact.role != Role::Code,
+            type_only: impact.type_only,
+            touched: self.touches(impact),
             line: impact.line,
             symbol: impact.symbol.as_ref().map(ToString::to_string),
-        };
-        groups.map(convert).collect()
+        }
     }
 
     fn changes(&self, cap: usize, is_grouped: bool) -> Vec<api::Change> {
@@ -192,13 +203,9 @@ impl Outcome {
     }
 }
 
-fn edges(impacts: &[api::Impact]) -> Vec<BlastEdge> {
-    let mut by_depth: Vec<_> = impacts.iter().collect();
+fn edges(reach: &Reach, impacts: &[&Impact]) -> Vec<BlastEdge> {
+    let mut by_depth = impacts.to_vec();
     by_depth.sort_by_key(|impact| impact.depth);
-    let mut seen = BTreeSet::new();
-    let steps = by_depth.into_iter().flat_map(|impact| impact.via.windows(2).map(|step| (step, impact.depth)));
-    steps
-        .filter(|(step, _)| seen.insert(*step))
-        .map(|(step, depth)| BlastEdge { from: step[0].clone(), to: step[1].clone(), depth })
-        .collect()
+    let links = reach.links(by_depth.into_iter()).into_iter();
+    links.map(|(from, to, depth)| BlastEdge { from: from.to_string(), to: to.to_string(), depth }).collect()
 }

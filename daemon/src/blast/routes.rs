@@ -21,6 +21,8 @@ use crate::{Result, file_problem};
 
 /// An answer that took less than this is not worth its place in the cache.
 const WORTH_KEEPING: Duration = Duration::from_millis(1);
+const KEPT_ANSWERS: u128 = 256;
+const MAX_KEPT_ENTRIES: usize = 500;
 const EXPLAINED_DEPENDENTS: usize = 100;
 
 pub fn routes() -> Routes {
@@ -42,24 +44,28 @@ async fn blast(
     Params(diff): Params<DiffQuery>,
 ) -> Answered {
     app.ask(question, move |tree, question| {
-        let asked =
-            (tree.graph.digest(), tree.default_scope()?, tree.root.as_os_str(), &tree.cwd, question, &targets, &diff);
-        let key = xxh3_128(format!("{asked:?}").as_bytes());
+        let asked = xxh3_128(format!("{:?}", (tree.default_scope()?, &tree.cwd, question, &targets, &diff)).as_bytes());
+        let (slot, key) = (format!("answer {}", asked % KEPT_ANSWERS), (asked, tree.graph.digest()));
         // Lessons change apart from the graph, so an answer is kept with its files and the lessons that it carried.
         let digest = |lessons: &[_], total: usize| xxh3_128(format!("{lessons:?} {total}").as_bytes());
-        if let Some((answer, files, carried)) = tree.cache.get::<(Answer, Vec<Path>, u128)>(key)
+        if let Some((kept_for, answer, files, carried)) =
+            tree.cache.get::<((u128, u128), Answer, Vec<Path>, u128)>(&tree.root, &slot)
+            && kept_for == key
             && let (lessons, total) = super::report::lessons(tree, &files, question)
             && digest(&lessons, total) == carried
         {
             return Ok(answer);
         }
         let started = Instant::now();
-        let outcome = tree.outcome(&targets, &diff)?;
+        let outcome = tree.outcome_listing(super::report::list_cap(question), &targets, &diff)?;
         let report = outcome.report(tree, question);
         let answer = Answer::to(question, &report)?.with_level(report.level);
-        if outcome.depends_only_on_graph && started.elapsed() > WORTH_KEEPING {
+        if outcome.depends_only_on_graph
+            && started.elapsed() > WORTH_KEEPING
+            && report.impacts.len() + report.tests.len() + outcome.files.len() <= MAX_KEPT_ENTRIES
+        {
             let carried = digest(&report.lessons, report.totals.lessons);
-            tree.cache.put(key, (answer.clone(), outcome.files.clone(), carried));
+            tree.cache.put(&tree.root, &slot, (key, answer.clone(), outcome.files.clone(), carried));
         }
         Ok(answer)
     })
@@ -118,7 +124,7 @@ impl WorkTree {
                 .hint("use letters, digits, `.`, `_` and `-`"));
         }
         let complete = Question { format: Some(Format::Json), ..Question::default() };
-        let report = self.outcome(targets, diff)?.report(self, &complete);
+        let report = self.outcome_listing(usize::MAX, targets, diff)?.report(self, &complete);
         let markdown = task_report(&report, &self.index_health(0), &crate::now());
         let mut files = Vec::new();
         for (extension, text) in [("md", markdown), ("json", Answer::to(&complete, &report)?.into_body())] {
@@ -139,7 +145,8 @@ async fn tests(
     Params(diff): Params<DiffQuery>,
 ) -> Answered {
     app.ask(question, move |tree, question| {
-        Answer::to(question, &tree.outcome(&targets, &diff)?.tests_report(tree, question))
+        let outcome = tree.outcome_listing(question.cap(0), &targets, &diff)?;
+        Answer::to(question, &outcome.tests_report(tree, question))
     })
     .await
 }

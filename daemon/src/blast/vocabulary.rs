@@ -5,15 +5,16 @@
 
 use nexus_graph::testing::AffectedTest;
 use nexus_graph::{Content, paths};
+use nexus_syntax::Dialect;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::RANKED_TESTS;
+use crate::cache::content_key;
 use crate::map_batch;
 use crate::tree::WorkTree;
 
-/// Tests further down the list, by symbols and distance, are not opened.
-const MAX_TESTS: usize = 500;
 const MAX_NAMES: usize = 32;
-const MAX_REMEMBERED: usize = 20_000;
+const MAX_REMEMBERED: usize = 5_000;
 
 /// Weights, chosen on recorded runs of test suites (docs/accuracy.md).
 const PER_RARE_WORD: f32 = 3.0;
@@ -49,7 +50,7 @@ impl WorkTree {
     pub fn order_by_words<'n>(&mut self, tests: &mut [AffectedTest], names: impl Iterator<Item = (&'n str, &'n str)>) {
         let (files, names): (Vec<_>, Vec<_>) =
             names.take(MAX_NAMES).map(|(file, name)| (paths::short_name(file), name)).unzip();
-        let count = tests.len().min(MAX_TESTS);
+        let count = tests.len().min(RANKED_TESTS);
         if names.is_empty() || count < 2 {
             return;
         }
@@ -59,16 +60,19 @@ impl WorkTree {
             _ => 0,
         };
         let (keys, known): (Vec<_>, _) = (tests.iter().map(key).collect(), &mut self.memo.vocabularies.0);
-        if known.len() > MAX_REMEMBERED {
+        if known.len() > MAX_REMEMBERED.min(self.graph.file_count()) {
             known.clear();
         }
         let (root, unread) =
             (&self.root, tests.iter().zip(&keys).filter(|(_, key)| !known.contains_key(key)).collect());
-        known.extend(map_batch(unread, |(test, key): (&AffectedTest, _)| {
-            (*key, words(&root.read_source(&test.file).unwrap_or_default()))
-        }));
+        let read = |(test, &key): (&AffectedTest, _)| {
+            // A test that has changed again meanwhile must not lend its words to the former content.
+            let (bytes, dialect) = (root.read_source(&test.file).ok()?, Dialect::of(&test.file)?);
+            (content_key(&bytes, dialect) == key).then(|| (key, words(&bytes)))
+        };
+        known.extend(map_batch(unread, read).into_iter().flatten());
 
-        let vocabularies: Vec<_> = keys.iter().map(|key| &known[key]).collect();
+        let vocabularies: Vec<_> = keys.iter().map(|key| known.get(key).map_or(&[][..], Vec::as_slice)).collect();
         let mut scores: Vec<_> = vocabularies.iter().map(|words| FOR_BREADTH * (words.len() as f32).ln_1p()).collect();
         for word in words(names.join(" ").as_bytes()) {
             let speakers: Vec<_> = (0..count).filter(|&at| vocabularies[at].binary_search(&word).is_ok()).collect();

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use nexus_api::{DiffQuery, Problem};
 use nexus_graph::blast::{Blind, Scope, Uncertainty};
 use nexus_graph::diff::{Analysis, Diff};
-use nexus_graph::{Graph, Path};
+use nexus_graph::{Graph, Path, check};
 
 pub use self::routes::{finding, routes};
 use self::versions::Versions;
@@ -23,6 +23,7 @@ const REMEMBERED_ANALYSES: usize = 4;
 #[derive(Default)]
 pub struct Memo {
     generation: u64,
+    all_problems: Option<Arc<[check::Problem]>>,
     outcomes: Vec<(Ends, Scope, Arc<Outcome>)>,
     pub versions: Versions,
     pub vocabularies: Vocabularies,
@@ -43,10 +44,21 @@ impl WorkTree {
         self.change_between(ends, scope)
     }
 
-    pub fn change_between(&mut self, ends: Ends, scope: Scope) -> Result<Arc<Outcome>> {
+    fn forget_what_is_outdated(&mut self) {
         if std::mem::replace(&mut self.memo.generation, self.generation) != self.generation {
             self.memo.outcomes.clear();
+            self.memo.all_problems = None;
         }
+    }
+
+    fn all_problems(&mut self) -> Arc<[check::Problem]> {
+        self.forget_what_is_outdated();
+        let may_exist = |path: &str| may_exist(&self.disk, self.git.as_ref().ok(), path);
+        Arc::clone(self.memo.all_problems.get_or_insert_with(|| check::all_problems(&self.graph, &may_exist).into()))
+    }
+
+    pub fn change_between(&mut self, ends: Ends, scope: Scope) -> Result<Arc<Outcome>> {
+        self.forget_what_is_outdated();
         if let Some((.., outcome)) = self.memo.outcomes.iter().find(|known| known.0 == ends && known.1 == scope) {
             return Ok(Arc::clone(outcome));
         }
@@ -73,7 +85,7 @@ impl WorkTree {
         let changed = differences(&from, &to)?;
         let may_exist = |path: &str| may_exist(disk, Some(git), path);
         let analyse = |graph: &mut Graph, _: &[Path]| {
-            let files = loader.diffs(graph, renames::pair(changed, before, after), before, after);
+            let files = loader.diffs(graph, renames::pair(changed, before, after), to.is_on_disk);
             let analysis =
                 Diff { files: &files, before: &before, after: &after, may_exist: &may_exist }.analyse(graph, scope);
             (files, analysis)

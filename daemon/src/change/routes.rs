@@ -4,7 +4,7 @@ use axum::extract::State;
 use nexus_api::render::counted;
 use nexus_api::{CheckQuery, DiffQuery, Finding, Findings, Question};
 use nexus_graph::blast::{Blind, Scope, Uncertainty};
-use nexus_graph::check::{Problem, all_problems};
+use nexus_graph::check::Problem;
 use nexus_graph::diff::clashes;
 use utoipa_axum::routes;
 
@@ -63,8 +63,7 @@ async fn check(
             broken => counted(broken, "broken import"),
         };
         if all {
-            let problems =
-                all_problems(&tree.graph, &|path| super::may_exist(&tree.disk, tree.git.as_ref().ok(), path));
+            let problems = tree.all_problems();
             let summary = format!("{} in {}.", count(&problems), counted(tree.graph.health().sources, "file"));
             return findings(question, summary, problems.iter().map(finding).collect(), &[]);
         }

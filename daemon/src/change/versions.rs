@@ -9,20 +9,22 @@ use rustc_hash::FxHashMap;
 
 use super::renames::Side;
 use crate::cache::{Cache, content_key};
-use crate::git::{Blob, Difference, Git, SnapshotFiles};
+use crate::git::{Blob, Difference, Git};
 use crate::map_batch;
 use crate::tree::Root;
 
-/// Above this many entries, only what the present question needs is kept.
-const MAX_REMEMBERED: usize = 1_000;
-/// Bounds the bytes that are in memory at once.
-const READ_BATCH: usize = 256;
+/// How many entries are kept beyond those of the change.
+const SPARE_ENTRIES: usize = 128;
+
+type Source = Result<Vec<u8>, Flaw>;
 
 #[derive(Default)]
 pub struct Versions {
     contents: FxHashMap<(Blob, Option<Dialect>), Content>,
     /// By the hash of the content.
     outlines: FxHashMap<u128, Option<Arc<Outline>>>,
+    /// The entries that recent changes need.
+    allowance: usize,
 }
 
 pub struct Loader<'l> {
@@ -37,37 +39,46 @@ impl Versions {
         Loader { known: self, git, root, cache }
     }
 
-    /// The outlines of files whose content is known. One that has changed again meanwhile has none.
+    /// The outline of a file whose content is known. One that has changed again meanwhile has none.
+    pub fn outline(&mut self, path: &str, content: &Content, read: impl Fn(&str) -> Source) -> Option<Arc<Outline>> {
+        let (hash, dialect) = outline_key(path, content)?;
+        if !self.outlines.contains_key(&hash) {
+            self.outlines.extend(read_outline(read(path), hash, dialect));
+        }
+        self.outlines.get(&hash)?.clone()
+    }
+
+    /// As [`Self::outline`], on every core.
     pub fn outlines(
         &mut self,
         files: &[(&Path, &Content)],
-        read: impl Fn(&str) -> Result<Vec<u8>, Flaw>,
+        read: impl Fn(&str) -> Source + Sync,
     ) -> Vec<Option<Arc<Outline>>> {
-        let key = |(path, content): &(&Path, &Content)| match content {
-            Content::Parsed { hash, facts } if facts.flaw.is_none() => Some((*hash, Dialect::of(path)?)),
-            _ => None,
-        };
-        let missing: Vec<_> = files
-            .iter()
-            .filter_map(|file| Some((file.0, key(file)?)))
-            .filter(|(_, key)| !self.outlines.contains_key(&key.0))
-            .collect();
-        for batch in missing.chunks(READ_BATCH) {
-            let sources = batch.iter().filter_map(|(path, key)| Some((read(path).ok()?, *key)));
-            let current = sources.filter(|(bytes, (hash, dialect))| content_key(bytes, *dialect) == *hash);
-            let outline =
-                |(bytes, (hash, dialect)): (Vec<u8>, _)| (hash, nexus_syntax::outline(&bytes, dialect).map(Arc::new));
-            self.outlines.extend(map_batch(current.collect(), outline));
-        }
-        files.iter().map(|file| self.outlines.get(&key(file)?.0)?.clone()).collect()
+        let keys = files.iter().filter_map(|(path, content)| Some((*path, outline_key(path, content)?)));
+        let missing = keys.filter(|(_, (hash, _))| !self.outlines.contains_key(hash)).collect();
+        let made = map_batch(missing, |(path, (hash, dialect)): (&Path, _)| read_outline(read(path), hash, dialect));
+        self.outlines.extend(made.into_iter().flatten());
+        files.iter().map(|(path, content)| self.outlines.get(&outline_key(path, content)?.0)?.clone()).collect()
     }
 
-    /// Forgets all but `wanted`, if too much has piled up.
-    pub fn trim(&mut self, wanted: &[FileDiff]) {
-        if self.contents.len() + self.outlines.len() > MAX_REMEMBERED + 4 * wanted.len() {
+    /// For between questions. Forgets everything, if too much has piled up.
+    pub fn trim(&mut self) {
+        if self.contents.len() + self.outlines.len() > SPARE_ENTRIES + self.allowance {
             *self = Self::default();
         }
     }
+}
+
+fn outline_key(path: &str, content: &Content) -> Option<(u128, Dialect)> {
+    match content {
+        Content::Parsed { hash, facts } if facts.flaw.is_none() => Some((*hash, Dialect::of(path)?)),
+        _ => None,
+    }
+}
+
+fn read_outline(source: Source, hash: u128, dialect: Dialect) -> Option<(u128, Option<Arc<Outline>>)> {
+    let bytes = source.ok().filter(|bytes| content_key(bytes, dialect) == hash)?;
+    Some((hash, nexus_syntax::outline(&bytes, dialect).map(Arc::new)))
 }
 
 impl Loader<'_> {
@@ -77,18 +88,13 @@ impl Loader<'_> {
         let is_missing = |file: &&(&Path, Blob)| !file.1.is_symlink && !self.known.contents.contains_key(&key(file));
         let missing: Vec<_> = files.iter().filter(is_missing).collect();
         let mut unreadable = FxHashMap::default();
-        for batch in missing.chunks(READ_BATCH) {
-            let read = |file: &&(&Path, Blob)| {
-                (key(file), file.0.clone(), Dialect::of(file.0).map(|_| self.git.read_blob(file.1)))
-            };
-            let cache = self.cache;
-            let parse = |(key, path, bytes): (_, Path, Option<_>)| {
-                (key, Root::parsed(&path, || bytes.unwrap_or(Err(Flaw::Unreadable)), cache))
-            };
-            for (key, content) in map_batch(batch.iter().map(read).collect(), parse) {
-                // A partial clone may fetch it later.
-                if is_unreadable(&content) { &mut unreadable } else { &mut self.known.contents }.insert(key, content);
-            }
+        let (cache, read) = (self.cache, self.git.blob_reader());
+        let parse = |file: &(&Path, Blob)| {
+            (key(file), Root::parsed(file.0, || read(file.1), |bytes, dialect| cache.parse(bytes, dialect, |_| None)))
+        };
+        for (key, content) in map_batch(missing, parse) {
+            // A partial clone may fetch it later.
+            if is_unreadable(&content) { &mut unreadable } else { &mut self.known.contents }.insert(key, content);
         }
         let content = |file: &(&Path, Blob)| match file.1.is_symlink {
             true => self.root.link_content(file.0, str::from_utf8(&self.git.read_blob(file.1).ok()?).ok()?),
@@ -104,34 +110,14 @@ impl Loader<'_> {
         differences.iter().map(|it| (it.path.clone(), it.after.and_then(|_| contents.next()?))).collect()
     }
 
-    /// `graph` must be at the later side.
-    pub fn diffs(
-        &mut self,
-        graph: &Graph,
-        pairs: Vec<[Side; 2]>,
-        before: SnapshotFiles,
-        after: SnapshotFiles,
-    ) -> Vec<FileDiff> {
-        let earlier: Vec<_> =
-            pairs.iter().filter_map(|[old, _]| old.as_ref().map(|(path, blob)| (path, *blob))).collect();
+    /// `graph` must be at the later side, which `is_on_disk` or else only in git.
+    pub fn diffs(&mut self, graph: &Graph, pairs: Vec<[Side; 2]>, is_on_disk: bool) -> Vec<FileDiff> {
+        let [earlier, later] =
+            [0, 1].map(|side| pairs.iter().flat_map(|pair| &pair[side]).map(|it| (&it.0, it.1)).collect::<Vec<_>>());
         let old_contents = self.contents(&earlier);
-        let later = pairs.iter().filter_map(|[_, new]| new.as_ref().map(|(path, _)| path));
-        let mut versions = |sides: Vec<(&Path, Option<Content>)>, files: SnapshotFiles| {
-            let sides: Vec<_> =
-                sides.into_iter().map(|(path, content)| (path, content.unwrap_or(Content::Opaque))).collect();
-            let outlines =
-                self.known.outlines(&sides.iter().map(|(path, it)| (*path, it)).collect::<Vec<_>>(), |path| {
-                    files.read_source(path)
-                });
-            let versions = sides.into_iter().zip(outlines).map(|((path, content), outline)| Version {
-                path: path.clone(),
-                content,
-                outline,
-            });
-            versions.collect::<Vec<_>>().into_iter()
-        };
-        let mut old = versions(earlier.iter().map(|(path, _)| *path).zip(old_contents).collect(), before);
-        let mut new = versions(later.map(|path| (path, graph.content_at(path))).collect(), after);
+        let mut old = self.versions(&earlier, old_contents, false).into_iter();
+        let new_contents = later.iter().map(|(path, _)| graph.content_at(path)).collect();
+        let mut new = self.versions(&later, new_contents, is_on_disk).into_iter();
         let diffs: Vec<_> = pairs
             .iter()
             .map(|[was, is]| FileDiff {
@@ -140,8 +126,23 @@ impl Loader<'_> {
                 is_edited: was.as_ref().map(|(_, blob)| blob) != is.as_ref().map(|(_, blob)| blob),
             })
             .collect();
-        self.known.trim(&diffs);
+        self.known.allowance = self.known.allowance.max(4 * diffs.len());
         diffs
+    }
+
+    fn versions(&mut self, files: &[(&Path, Blob)], contents: Vec<Option<Content>>, is_on_disk: bool) -> Vec<Version> {
+        let (root, read_blob) = (self.root, self.git.blob_reader());
+        let blobs: FxHashMap<&str, Blob> = files.iter().map(|(path, blob)| (&***path, *blob)).collect();
+        let read = |path: &str| if is_on_disk { root.read_source(path) } else { read_blob(blobs[path]) };
+        let contents: Vec<_> = contents.into_iter().map(|content| content.unwrap_or(Content::Opaque)).collect();
+        let sides: Vec<_> = files.iter().map(|(path, _)| *path).zip(&contents).collect();
+        let outlines = self.known.outlines(&sides, read);
+        let version = |((path, content), outline): ((&Path, &Content), _)| Version {
+            path: path.clone(),
+            content: content.clone(),
+            outline,
+        };
+        sides.into_iter().zip(outlines).map(version).collect()
     }
 }
 

@@ -1,6 +1,7 @@
 //! Reads a repository through git2. Nothing here takes a lock or writes.
 
 mod base;
+mod folders;
 mod history;
 mod index;
 pub mod lineage;
@@ -16,6 +17,7 @@ use nexus_api::Problem;
 use rustc_hash::FxHashMap;
 
 pub use self::base::{End, Ends};
+use self::folders::Folders;
 pub use self::history::History;
 use self::index::{Index, Indexed};
 pub use self::snapshot::{Blob, Difference, Snapshot, SnapshotFiles};
@@ -32,6 +34,7 @@ pub struct Git {
     /// Read on first use after each change.
     index: OnceCell<Result<Index>>,
     work: Option<Work>,
+    folders: Folders,
     merge_bases: FxHashMap<Vec<Oid>, Option<Oid>>,
     pub history: History,
 }
@@ -104,6 +107,7 @@ impl Git {
             index_stamp: None,
             index,
             work,
+            folders: Folders::default(),
             merge_bases,
             history: History::new(root.clone()),
         })
@@ -111,6 +115,11 @@ impl Git {
 
     pub fn head(&self) -> Result<Head> {
         head_of(&self.repo)
+    }
+
+    /// The main work tree, if this is a linked one.
+    pub fn main_root(&self) -> Option<&std::path::Path> {
+        self.repo.commondir().parent().filter(|_| self.repo.is_worktree())
     }
 
     /// Git's ignore files outside the tree, weakest first.
@@ -122,6 +131,7 @@ impl Git {
 
     /// Returns whether the index, the packs, the depth of the clone or the config changed since the last call.
     pub fn notice_index(&mut self) -> bool {
+        self.folders.trim();
         let restamp = |known: &mut Option<Stamp>, path: &PathBuf| {
             std::mem::replace(known, Stamp::at(path).map(Stamp::settled)) != *known
         };

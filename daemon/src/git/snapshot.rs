@@ -38,7 +38,7 @@ pub struct Difference {
     pub after: Option<Blob>,
 }
 
-fn blob_of(entry: &TreeEntry) -> Option<Blob> {
+pub(super) fn blob_of(entry: &TreeEntry) -> Option<Blob> {
     let [is_symlink, is_executable] =
         [FileMode::Link, FileMode::BlobExecutable].map(|mode| entry.filemode() == i32::from(mode));
     (entry.kind() == Some(ObjectType::Blob)).then(|| Blob { id: entry.id(), is_symlink, is_executable })
@@ -131,7 +131,7 @@ impl Git {
     }
 
     pub(super) fn blob_in(&self, tree: Option<Oid>, path: &str) -> Option<Blob> {
-        blob_of(&self.repo.find_tree(tree?).ok()?.get_path(path.as_ref()).ok()?)
+        self.folders.blob(&self.repo, tree?, path)
     }
 
     pub fn blob_at(&self, snapshot: &Snapshot, path: &str) -> Option<Blob> {
@@ -176,10 +176,18 @@ impl Git {
     }
 
     pub fn read_blob(&self, blob: Blob) -> Result<Vec<u8>, Flaw> {
-        let objects = self.repo.odb().map_err(|_| Flaw::Unreadable)?;
-        match objects.read_header(blob.id) {
-            Ok((size, _)) if size as u64 > MAX_SOURCE_BYTES => Err(Flaw::TooLarge),
-            _ => objects.read(blob.id).map(|object| object.data().to_vec()).map_err(|_| Flaw::Unreadable),
+        self.blob_reader()(blob)
+    }
+
+    /// Unlike the repository, it can be shared between threads.
+    pub fn blob_reader(&self) -> impl Fn(Blob) -> Result<Vec<u8>, Flaw> + Sync {
+        let objects = self.repo.odb().map_err(|_| Flaw::Unreadable);
+        move |blob| {
+            let objects = objects.as_ref().map_err(|flaw| *flaw)?;
+            match objects.read_header(blob.id) {
+                Ok((size, _)) if size as u64 > MAX_SOURCE_BYTES => Err(Flaw::TooLarge),
+                _ => objects.read(blob.id).map(|object| object.data().to_vec()).map_err(|_| Flaw::Unreadable),
+            }
         }
     }
 }

@@ -1,10 +1,13 @@
 //! Declarations with their signatures and their numbers of users.
 
+use std::cell::LazyCell;
+
 use axum::extract::State;
 use nexus_api::{Declaration, Declarations, FileQuery, FindQuery, Problem, Question};
 use nexus_graph::FileId;
 use nexus_graph::blast::{Part, Seed, Spread};
-use nexus_syntax::{FileClass, Item};
+use nexus_syntax::{Facts, FileClass, Item};
+use rustc_hash::{FxHashMap, FxHashSet};
 use utoipa_axum::routes;
 
 use crate::http::{Answer, Answered, App, Params, Routes};
@@ -54,10 +57,11 @@ async fn find(
         let mut found = Vec::new();
         for id in tree.graph.files() {
             let (file, facts) = (&tree.graph[id], tree.graph[id].facts());
+            let exported = LazyCell::new(|| exported_items(facts));
             for (declaration, index) in facts.declarations.iter().zip(0..) {
                 let declared = declaration.name.as_bytes();
                 if declared.windows(name.len()).any(|part| part.eq_ignore_ascii_case(name.as_bytes())) {
-                    let is_private = facts.exports.iter().all(|export| export.target != Item::Declaration(index));
+                    let is_private = !exported.contains(&Item::Declaration(index));
                     found.push(((declaration.name != name, is_private, file.role, declared.len()), (id, index)));
                 }
             }
@@ -70,13 +74,18 @@ async fn find(
     .await
 }
 
+fn exported_items(facts: &Facts) -> FxHashSet<Item> {
+    facts.exports.iter().map(|export| export.target).collect()
+}
+
 impl WorkTree {
     fn declarations(&mut self, all: &[(FileId, u32)], cap: usize, note: Option<String>) -> Declarations {
         let (graph, listed) = (&self.graph, &all[..all.len().min(cap)]);
         let seeds =
             listed.iter().zip(0..).map(|(&(file, index), cause)| Seed { file, part: Part::Declaration(index), cause });
-        let is_exported =
-            |file: FileId, index| graph[file].facts().exports.iter().any(|it| it.target == Item::Declaration(index));
+        let files = graph.in_order(listed.iter().map(|(file, _)| *file));
+        let exported: FxHashMap<_, _> = files.iter().map(|&id| (id, exported_items(graph[id].facts()))).collect();
+        let is_exported = |file, index| exported[&file].contains(&Item::Declaration(index));
         let seeds: Vec<_> = seeds
             .filter(|seed| matches!(seed.part, Part::Declaration(index) if is_exported(seed.file, index)))
             .collect();
@@ -84,14 +93,15 @@ impl WorkTree {
         spread.advance();
         let reach = spread.into_reach(1);
 
-        let files = graph.in_order(listed.iter().map(|(file, _)| *file));
         let contents: Vec<_> = files.iter().map(|&id| (&graph[id].path, graph[id].content())).collect();
-        self.memo.versions.trim(&[]);
         let outlines = self.memo.versions.outlines(&contents, |path| self.root.read_source(path));
-        let outlines: rustc_hash::FxHashMap<_, _> = files.into_iter().zip(outlines).collect();
+        let outlines = files.iter().zip(&outlines).filter_map(|(file, outline)| Some((*file, outline.as_deref()?)));
+        let entries =
+            outlines.flat_map(|(file, it)| it.entries.iter().rev().map(move |entry| ((file, &entry.name), entry)));
+        let entries: FxHashMap<_, _> = entries.collect();
         let describe = |(&(file, index), cause): (&(FileId, u32), u32)| {
             let declaration = &graph[file].facts().declarations[index as usize];
-            let entry = outlines[&file].as_ref().and_then(|outline| outline.entry(&declaration.name));
+            let entry = entries.get(&(file, &declaration.name));
             Declaration {
                 file: graph[file].path.to_string(),
                 name: declaration.name.to_string(),

@@ -6,7 +6,6 @@ use std::sync::Arc;
 
 use nexus_graph::Path;
 use nexus_workspace::memory::search::{Document, Evidence, Index, Places, Query, Ranking, Standing};
-use xxhash_rust::xxh3::xxh3_128;
 
 use super::State;
 use crate::git::lineage::Patience;
@@ -48,15 +47,15 @@ impl Evidence for WorkTree {
 impl Shelf {
     /// Indexes the documents that neither this shelf nor its copy in the cache has seen.
     pub fn stock(&mut self, tree: &WorkTree, name: &str, hashes: &[u64], read: impl Fn(usize) -> Document) {
-        let key = xxh3_128(format!("index of {name} in {:?}", tree.root.as_os_str()).as_bytes());
+        let key = format!("index of {name}");
         if !hashes.is_empty() && !std::mem::replace(&mut self.is_loaded, true) {
-            self.index = tree.cache.get(key).unwrap_or_default();
+            self.index = tree.cache.get(&tree.root, &key).unwrap_or_default();
         }
         self.unsaved += Arc::make_mut(&mut self.index).update(hashes, read);
         // An older copy is still most of the work, and rewriting a large one at each addition would fill the cache.
         if self.unsaved > hashes.len() / 20 {
             self.unsaved = 0;
-            tree.cache.put(key, Arc::clone(&self.index));
+            tree.cache.put(&tree.root, &key, Arc::clone(&self.index));
         }
         (self.missing.0, self.placed_at) = (None, None);
     }

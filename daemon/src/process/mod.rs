@@ -45,8 +45,6 @@ pub fn main() -> ExitCode {
 }
 
 fn run(options: &Options) -> Result<()> {
-    let workers = rayon::ThreadPoolBuilder::new().stack_size(nexus_syntax::PREFERRED_STACK_BYTES);
-    workers.build_global().map_err(|error| Problem::failure("no-threads", error))?;
     if options.pipes { pipes::serve(Home::find().ok()) } else { daemon::serve(options, Home::find()?) }
 }
 

@@ -126,6 +126,7 @@ impl Life {
         if catch_unwind(AssertUnwindSafe(|| work(self))).is_err() {
             self.tree = None;
         }
+        self.tree.iter_mut().for_each(WorkTree::save_if_due);
     }
 
     fn current_tree(&mut self) -> Result<&mut WorkTree> {

@@ -6,6 +6,7 @@
 mod filter;
 mod locate;
 mod read;
+mod saved;
 mod scan;
 mod stamp;
 mod watch;
@@ -17,12 +18,13 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::Instant;
 
 use nexus_api::{Problem, Progress};
-use nexus_graph::{Graph, Path};
+use nexus_graph::{Content, Graph, Path};
 use nexus_workspace::files::Workspace;
 use nexus_workspace::settings::{self, SETTINGS_FILE, Settings};
 
 pub use self::locate::{Located, nearest};
 pub use self::read::Root;
+use self::saved::Saved;
 use self::scan::Synced;
 pub use self::scan::{Disk, Entry, EntryKind};
 pub use self::stamp::Stamp;
@@ -79,6 +81,8 @@ pub struct WorkTree {
     /// Or why file stats are compared instead.
     watch: Result<Watch, String>,
     counter: Arc<Counter>,
+    /// How many source files the copy in the cache lacks.
+    unsaved: usize,
     settings: (Option<Stamp>, Result<Settings>),
     identity: Identity,
 }
@@ -112,10 +116,15 @@ impl WorkTree {
             is_transient: surroundings.markers.is_none(),
             generation: 0,
             counter: surroundings.counter,
+            unsaved: 0,
             settings: (None, Ok(Settings::default())),
         };
         tree.reload_settings();
-        tree.rescan()?;
+        let changed = tree.look(Dirty::everything())?;
+        let main = tree.git.as_ref().ok().and_then(Git::main_root);
+        let chunks = Saved::fetch(&tree.cache, std::iter::once(&*tree.root).chain(main));
+        tree.read(changed, &Saved::open(&chunks));
+        tree.save_if_due();
         tracing::info!(
             "loaded {} with {} files in {:.0?}",
             tree.root.display(),
@@ -152,6 +161,7 @@ impl WorkTree {
 
     pub fn catch_up(&mut self) -> Result<()> {
         self.reload_settings();
+        self.memo.versions.trim();
         let is_polling = self.polling_reason().is_some();
         let dirty = match &mut self.watch {
             Ok(watch) if !is_polling => watch.barrier(),
@@ -182,7 +192,14 @@ impl WorkTree {
         }
     }
 
-    fn apply(&mut self, mut dirty: Dirty) -> Result<()> {
+    fn apply(&mut self, dirty: Dirty) -> Result<()> {
+        let changed = self.look(dirty)?;
+        self.read(changed, &Saved::default());
+        Ok(())
+    }
+
+    /// The files that came, went or may have changed.
+    fn look(&mut self, mut dirty: Dirty) -> Result<Vec<(Path, Option<Entry>)>> {
         if self.disk.have_excludes_changed() {
             dirty = Dirty::everything();
         }
@@ -194,7 +211,7 @@ impl WorkTree {
             dirty.extend(self.disk.retracked(|path, is_dir| git.tracks(path, is_dir)));
         }
         if dirty.is_empty() {
-            return Ok(());
+            return Ok(Vec::new());
         }
         let git = self.git.as_ref().ok();
         let is_tracked = |path: &str, is_dir| git.is_some_and(|git| git.tracks(path, is_dir));
@@ -206,15 +223,33 @@ impl WorkTree {
             Ok(git) => git.doubt(changed.iter().map(|(path, _)| path)),
             Err(_) => {}
         }
+        Ok(changed)
+    }
 
+    fn read(&mut self, changed: Vec<(Path, Option<Entry>)>, saved: &Saved) {
+        if changed.is_empty() {
+            return;
+        }
         self.counter.done.store(0, Relaxed);
         self.counter.total.store(changed.len(), Relaxed);
         let (root, cache, counter) = (&self.root, &self.cache, &self.counter);
+        let unsaved = AtomicUsize::new(0);
         let updates = map_batch(changed, |(path, entry): (Path, Option<Entry>)| {
-            let content = entry.and_then(|entry| root.content(&path, &entry, cache));
+            let parse = |bytes: &[u8], dialect| {
+                unsaved.fetch_add(1, Relaxed);
+                cache.parse(bytes, dialect, |hash| saved.facts(hash))
+            };
+            let content =
+                entry.and_then(|it| saved.vouched(&path, &it.stamp, cache).or_else(|| root.content(&path, &it, parse)));
             counter.done.fetch_add(1, Relaxed);
             (path, content)
         });
+        self.unsaved += unsaved.into_inner();
+        cache.retire(updates.iter().filter_map(|(path, new)| match (self.graph.content_at(path)?, new) {
+            (Content::Parsed { hash, .. }, Some(Content::Parsed { hash: new, .. })) if hash == *new => None,
+            (Content::Parsed { facts, .. }, _) => Some(facts),
+            _ => None,
+        }));
         for (path, content) in &updates {
             if content.is_none() && self.disk.entries.contains_key(path) {
                 self.stray_links.insert(path.clone());
@@ -225,6 +260,5 @@ impl WorkTree {
         self.agents.remember(&self.graph, &updates);
         self.graph.apply(updates, &self.root);
         self.counter.total.store(0, Relaxed);
-        Ok(())
     }
 }

@@ -10,7 +10,6 @@ use nexus_syntax::{Dialect, Facts, Flaw, MAX_SOURCE_BYTES};
 use rustix::fs::{Mode, OFlags};
 
 use super::{Entry, EntryKind};
-use crate::cache::Cache;
 
 /// The canonical root of a work tree.
 #[derive(Clone)]
@@ -36,8 +35,9 @@ impl Root {
             Ok(metadata) if !metadata.is_file() => Err(Flaw::NotRegular),
             Ok(metadata) if metadata.len() > MAX_SOURCE_BYTES => Err(Flaw::TooLarge),
             Ok(metadata) => {
-                let mut bytes = Vec::with_capacity(metadata.len() as usize + 1);
-                file.take(MAX_SOURCE_BYTES).read_to_end(&mut bytes).map_err(|_| Flaw::Unreadable)?;
+                // A later write has its own event or stamp. Stopping at the known size saves a read.
+                let mut bytes = Vec::with_capacity(metadata.len() as usize);
+                file.take(metadata.len()).read_to_end(&mut bytes).map_err(|_| Flaw::Unreadable)?;
                 Ok(bytes)
             }
             Err(_) => Err(Flaw::Unreadable),
@@ -45,11 +45,16 @@ impl Root {
     }
 
     /// What the graph should hold for an entry; nothing for a link that leaves the root.
-    pub(super) fn content(&self, path: &str, entry: &Entry, cache: &Cache) -> Option<Content> {
+    pub(super) fn content(
+        &self,
+        path: &str,
+        entry: &Entry,
+        parse: impl FnOnce(&[u8], Dialect) -> Content,
+    ) -> Option<Content> {
         match entry.kind {
             EntryKind::Symlink => self.link_content(path, self.join(path).read_link().ok()?.to_str()?),
-            EntryKind::Special => Some(Self::parsed(path, || Err(Flaw::NotRegular), cache)),
-            EntryKind::File => Some(Self::parsed(path, || self.read_source(path), cache)),
+            EntryKind::Special => Some(Self::parsed(path, || Err(Flaw::NotRegular), parse)),
+            EntryKind::File => Some(Self::parsed(path, || self.read_source(path), parse)),
         }
     }
 
@@ -63,8 +68,12 @@ impl Root {
     }
 
     /// `read` is only called for a file whose language is analysed.
-    pub fn parsed(path: &str, read: impl FnOnce() -> Result<Vec<u8>, Flaw>, cache: &Cache) -> Content {
-        match Dialect::of(path).map(|dialect| read().map(|bytes| cache.parse(&bytes, dialect))) {
+    pub fn parsed(
+        path: &str,
+        read: impl FnOnce() -> Result<Vec<u8>, Flaw>,
+        parse: impl FnOnce(&[u8], Dialect) -> Content,
+    ) -> Content {
+        match Dialect::of(path).map(|dialect| read().map(|bytes| parse(&bytes, dialect))) {
             None => Content::Opaque,
             Some(Ok(content)) => content,
             Some(Err(flaw)) => {

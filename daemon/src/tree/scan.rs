@@ -8,6 +8,7 @@ use std::fs::{self, Metadata};
 use std::ops::Bound::{Included, Unbounded};
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use nexus_api::Problem;
 use nexus_graph::{Path, paths};
@@ -19,6 +20,7 @@ use super::{Root, Stamp};
 use crate::{Result, map_batch};
 
 pub const MAX_FILES: usize = 500_000;
+const MAX_FOLDER_ENTRIES: usize = 1_000_000;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum EntryKind {
@@ -206,10 +208,17 @@ impl Disk {
         }
         while !level.is_empty() {
             Watch::add(watch, level.iter().map(|pending| &pending.dir));
-            let root = &self.root;
-            for (dir, listing) in
-                map_batch(std::mem::take(&mut level), |pending| (pending.dir.clone(), list(root, &pending)))
-            {
+            let (root, files) = (&self.root, AtomicUsize::new(self.entries.len() + found.len()));
+            let list_within_limit = |pending: Pending| {
+                let listing = (files.load(Relaxed) <= MAX_FILES).then(|| list(root, &pending))?;
+                let children = listing.iter().flat_map(|it| &it.children);
+                files.fetch_add(
+                    children.filter(|it| it.entry.is_some() && it.verdict == Verdict::Included).count(),
+                    Relaxed,
+                );
+                Some((pending.dir, listing))
+            };
+            for (dir, listing) in map_batch(std::mem::take(&mut level), list_within_limit).into_iter().flatten() {
                 old_folders.remove(&dir);
                 match listing {
                     Ok(Listing { rules, children, unnamed }) => {
@@ -278,7 +287,11 @@ fn list(root: &Root, pending: &Pending) -> Result<Listing, &'static str> {
         .map_err(|_| "could not be read")?
         .flatten()
         .map(|it| (it.file_name(), it))
+        .take(MAX_FOLDER_ENTRIES + 1)
         .collect();
+    if entries.len() > MAX_FOLDER_ENTRIES {
+        return Err("has more than a million entries, and was skipped");
+    }
     let has = |name: &str| entries.iter().any(|(listed, _)| listed == name);
     if has(".git") && !dir.is_empty() && *verdict != Verdict::Forced {
         return Err("is a submodule, worktree or clone, and was skipped; a `!` line in .nexusignore brings it in");

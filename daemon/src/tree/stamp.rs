@@ -5,10 +5,13 @@ use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::time::{SystemTime, UNIX_EPOCH};
 
-/// The coarsest clock that a file system keeps.
-const CLOCK_GRAIN_SECONDS: i64 = 2;
+use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+/// How long one time can serve for two writes: where times are whole seconds, and where they are finer.
+const COARSE_GRAIN_SECONDS: f64 = 3.0;
+const FINE_GRAIN_SECONDS: f64 = 0.1;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Stamp {
     pub size: u64,
     pub inode: u64,
@@ -22,13 +25,14 @@ pub struct Stamp {
 
 impl Stamp {
     pub fn of(metadata: &Metadata) -> Self {
-        let now = SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |since| since.as_secs() as i64);
+        let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_secs_f64();
+        let age = now - metadata.ctime() as f64 - metadata.ctime_nsec() as f64 / 1e9;
         Self {
             size: metadata.size(),
             inode: metadata.ino(),
             modified: (metadata.mtime(), metadata.mtime_nsec() as u32),
             changed: (metadata.ctime(), metadata.ctime_nsec() as u32),
-            is_racy: now - metadata.ctime() <= CLOCK_GRAIN_SECONDS,
+            is_racy: age < if metadata.ctime_nsec() == 0 { COARSE_GRAIN_SECONDS } else { FINE_GRAIN_SECONDS },
         }
     }
 

@@ -27,7 +27,7 @@ impl Access {
     /// This path, continued by `names`.
     pub fn then<'a>(&self, names: impl IntoIterator<Item = &'a str>) -> Self {
         let mut path = self.0.clone();
-        let room = Self::MAX_NAMES.saturating_sub(self.names().count());
+        let room = Self::MAX_NAMES.saturating_sub(self.0.bytes().filter(|&byte| byte == SEPARATOR as u8).count());
         for name in names.into_iter().take(room) {
             path.push_str(name);
             path.push(SEPARATOR);
@@ -36,7 +36,7 @@ impl Access {
     }
 
     pub fn names(&self) -> impl Iterator<Item = &str> {
-        self.0.split_terminator(SEPARATOR)
+        self.0.split_terminator([SEPARATOR])
     }
 
     pub fn first(&self) -> Option<&str> {

@@ -70,18 +70,19 @@ pub enum FileClass {
     Data,
 }
 
+const INERT_EXTENSIONS: &str = "md markdown rst adoc png jpg jpeg gif webp avif ico bmp svg pdf woff woff2 ttf otf eot \
+    mp3 mp4 webm wav ogg gitignore gitattributes gitkeep editorconfig mailmap nexusignore";
+const INERT_NAMES: &str = "LICENSE LICENCE COPYING NOTICE README CHANGELOG AUTHORS CONTRIBUTORS CODEOWNERS";
+
 impl FileClass {
     pub fn of(path: &str) -> Self {
         let (stem, extension) = split_name(path);
-        let inert_extensions = "md markdown rst adoc png jpg jpeg gif webp avif ico bmp svg pdf woff woff2 ttf otf eot \
-                                mp3 mp4 webm wav ogg gitignore gitattributes gitkeep editorconfig mailmap nexusignore";
-        let inert_names = "LICENSE LICENCE COPYING NOTICE README CHANGELOG AUTHORS CONTRIBUTORS CODEOWNERS";
-        let listed = |list: &str, word: &str| list.split(' ').any(|known| known.eq_ignore_ascii_case(word));
+        let listed = |list: &str, word: &str| list.split([' ']).any(|known| known.eq_ignore_ascii_case(word));
         match Dialect::of(path) {
             Some(Dialect::JsonConfig) => Self::Data,
             Some(_) => Self::Source,
-            None if listed(inert_extensions, extension) => Self::Inert,
-            None if matches!(extension, "" | "txt") && listed(inert_names, stem) => Self::Inert,
+            None if listed(INERT_EXTENSIONS, extension) => Self::Inert,
+            None if matches!(extension, "" | "txt") && listed(INERT_NAMES, stem) => Self::Inert,
             None if matches!(language_of(path), "json" | "config" | "unknown") => Self::Data,
             None => Self::ForeignCode,
         }
@@ -105,6 +106,6 @@ pub fn language_of(path: &str) -> &'static str {
 }
 
 fn split_name(path: &str) -> (&str, &str) {
-    let name = path.rsplit('/').next().unwrap_or(path);
-    name.rsplit_once('.').unwrap_or((name, ""))
+    let name = path.rsplit(['/']).next().unwrap_or(path);
+    name.rsplit_once(['.']).unwrap_or((name, ""))
 }

@@ -48,3 +48,7 @@ pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
     let text = encoding_rs::UTF_8.decode(bytes).0;
     if !text.contains('\n') && text.contains('\r') { text.replace('\r', "\n").into() } else { text }
 }
+
+fn pattern(source: &str) -> regex::Regex {
+    regex::Regex::new(source).expect("a bundled pattern is valid")
+}

@@ -72,7 +72,10 @@ impl BlastReport {
         let cell = |path: &str| markdown_code(path).replace('|', "\\|");
         let rows = &self.impacts[..self.impacts.len().min(page.room(15))];
         for impact in rows {
-            let via: Vec<_> = impact.via.iter().map(|path| cell(path)).collect();
+            let mut via: Vec<_> = impact.via.iter().map(|path| cell(path)).collect();
+            if impact.via_omitted > 0 {
+                via.insert(1, format!("{} more", impact.via_omitted));
+            }
             let remark = if impact.test {
                 " (test)"
             } else if impact.type_only {

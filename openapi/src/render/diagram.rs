@@ -89,7 +89,8 @@ pub(super) fn blast_diagram(report: &BlastReport) -> String {
     }
     // Each node keeps its heaviest arrows from an earlier rank; all of them would be a thicket.
     let mut weights = BTreeMap::<usize, BTreeMap<usize, usize>>::new();
-    for step in report.impacts.iter().flat_map(|impact| impact.via.windows(2)) {
+    for step in report.impacts.iter().flat_map(|impact| impact.via.windows(2).skip(usize::from(impact.via_omitted > 0)))
+    {
         let ((from, _), (to, _)) = (node_of[step[0].as_str()], node_of[step[1].as_str()]);
         if from != to {
             *weights.entry(to).or_default().entry(from).or_default() += 1;

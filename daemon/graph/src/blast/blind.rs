@@ -3,7 +3,10 @@
 //! A blind spot is decisive when it could hide a user of this very change. Otherwise one broken
 //! fixture would make every answer in the repository `UNKNOWN`, and the level would say nothing.
 
+use std::cell::LazyCell;
+
 use nexus_syntax::{FileClass, Linking, language_of};
+use rustc_hash::FxHashSet;
 
 use super::governed::is_other_manifest;
 use super::{Reach, is_manifest};
@@ -167,12 +170,13 @@ fn possible_importers(graph: &Graph, id: FileId) -> Vec<Uncertainty> {
 
 fn about_repository(graph: &Graph, changed: &[FileId], reach: &Reach, found: &mut Vec<Uncertainty>) {
     let health = graph.health();
-    let said: Vec<_> = found.iter().filter_map(|uncertainty| uncertainty.file.clone()).collect();
-    let flawed = health.flawed.iter().filter(|path| !said.contains(path)).filter_map(|path| graph.find(path));
+    let said: FxHashSet<_> = found.iter().filter_map(|uncertainty| uncertainty.file.clone()).collect();
+    let flawed = health.flawed.iter().filter(|path| !said.contains(*path)).filter_map(|path| graph.find(path));
+    let users = LazyCell::new(|| reach.impacts.iter().map(|impact| &impact.file).collect::<FxHashSet<_>>());
     for (id, flaw) in flawed.filter_map(|id| Some((id, graph[id].facts().flaw?))) {
         // With its imports known, a broken file only matters if it is among the users.
         let path = &graph[id].path;
-        if !flaw.keeps_imports() || reach.impacts.iter().any(|impact| impact.file == *path) {
+        if !flaw.keeps_imports() || users.contains(path) {
             found.push(Uncertainty::about(path, Blind::BrokenFile, false, flaw));
         }
     }

@@ -10,6 +10,17 @@ use crate::testing::Role;
 /// A position in [`Reach::steps`].
 pub(super) type Trail = u32;
 
+/// Every impact of a deep chain would otherwise repeat all of it.
+const MAX_VIA: usize = 50;
+
+#[derive(Clone)]
+pub(super) struct Step {
+    pub file: Path,
+    pub previous: Option<Trail>,
+    /// The step that the chain starts with, and how many files it has up to this one.
+    pub origin: (Trail, u32),
+}
+
 #[derive(Clone)]
 pub struct Impact {
     pub file: Path,
@@ -35,17 +46,35 @@ pub struct Reach {
     pub users: Vec<(u32, Path, Role)>,
     /// Whether there are users beyond the depth that was asked for.
     pub is_cut_off: bool,
-    /// Each step of a chain, and the step before it.
-    pub(super) steps: Vec<(Path, Option<Trail>)>,
+    pub(super) steps: Vec<Step>,
 }
 
 impl Reach {
-    /// From the changed file to the affected one, both included.
-    pub fn via(&self, impact: &Impact) -> Vec<&Path> {
-        let trail = std::iter::successors(Some(impact.trail), |&at| self.steps[at as usize].1);
-        let mut via: Vec<_> = trail.map(|at| &self.steps[at as usize].0).collect();
+    fn back_from(&self, impact: &Impact) -> impl Iterator<Item = (Trail, &Step)> {
+        let trail = std::iter::successors(Some(impact.trail), |&at| self.steps[at as usize].previous);
+        trail.map(|at| (at, &self.steps[at as usize]))
+    }
+
+    /// From the changed file to the affected one, both included, and how many files after the first are left out.
+    pub fn via(&self, impact: &Impact) -> (Vec<&Path>, usize) {
+        let (first, length) = self.steps[impact.trail as usize].origin;
+        let shown = MAX_VIA.min(length as usize);
+        let mut via: Vec<_> = self.back_from(impact).take(shown - 1).map(|(_, step)| &step.file).collect();
+        via.push(&self.steps[first as usize].file);
         via.reverse();
-        via
+        (via, length as usize - shown)
+    }
+
+    /// Each pair of neighbours in the chains of `impacts` once, with the depth of the first that it leads to.
+    pub fn links<'r>(&'r self, impacts: impl Iterator<Item = &'r Impact>) -> Vec<(&'r Path, &'r Path, u32)> {
+        let (mut links, mut walked, mut listed) = (Vec::new(), FxHashSet::default(), FxHashSet::default());
+        for impact in impacts {
+            let unwalked = self.back_from(impact).take_while(|(at, _)| walked.insert(*at));
+            let pairs = unwalked.filter_map(|(_, step)| Some((&self.steps[step.previous? as usize].file, &step.file)));
+            let pairs: Vec<_> = pairs.collect();
+            links.extend(pairs.into_iter().rev().filter(|it| listed.insert(*it)).map(|it| (it.0, it.1, impact.depth)));
+        }
+        links
     }
 
     pub fn users_of(&self, cause: u32) -> &[(u32, Path, Role)] {
@@ -58,11 +87,12 @@ impl Reach {
     }
 
     /// Adds what was found in another state of the graph. `now` gives a path's present name.
-    pub fn absorb(&mut self, former: Self, now: impl Fn(&Path) -> Option<Path>) {
+    pub(super) fn absorb(&mut self, former: Self, now: impl Fn(&Path) -> Option<Path>) {
         let offset = self.steps.len() as Trail;
-        let rename = |(path, previous): (Path, Option<Trail>)| match previous {
-            Some(previous) => (now(&path).unwrap_or(path), Some(previous + offset)),
-            None => (path, None),
+        let rename = |Step { file, previous, origin }| Step {
+            file: previous.and_then(|_| now(&file)).unwrap_or(file),
+            previous: previous.map(|previous| previous + offset),
+            origin: (origin.0 + offset, origin.1),
         };
         self.steps.extend(former.steps.into_iter().map(rename));
         let moved = |impact: Impact| Some(Impact { file: now(&impact.file)?, trail: impact.trail + offset, ..impact });

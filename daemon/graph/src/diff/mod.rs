@@ -155,15 +155,9 @@ impl Diff<'_> {
         let Earlier { mut changes, footprint, .. } = earlier;
 
         let seeds = seeds(graph, &changes, false);
-        let mut radius = Radius::of(graph, &seeds, scope);
-        radius.reach.absorb(earlier.radius.reach, now);
-        let former_tests = earlier.radius.tests.into_iter();
-        radius.tests.extend(
-            former_tests.filter_map(|test| Some(crate::testing::AffectedTest { file: now(&test.file)?, ..test })),
-        );
-        radius.tests.sort_by(|a, b| (a.rank, &a.file).cmp(&(b.rank, &b.file)));
-        let mut listed = FxHashSet::default();
-        radius.tests.retain(|test| listed.insert(test.file.clone()));
+        let mut radius =
+            Radius::of(graph, &seeds, if earlier.radius.test_count > 0 { scope.uncapped() } else { scope });
+        radius.absorb(earlier.radius, now, scope.listed_tests);
 
         let problems = self.problems(graph, earlier.audits, &now);
         let changed = graph.in_order(changes.iter().filter_map(|change| graph.find(&change.file)));
@@ -219,7 +213,7 @@ impl Diff<'_> {
             });
         }
 
-        let radius = Radius::of(graph, &seeds, scope);
+        let radius = Radius::of(graph, &seeds, scope.uncapped());
         let deleted = self.files.iter().filter(|file| file.after.is_none()).filter_map(|file| graph.find(file.path()));
         let mut uncertainties = blast::uncertainties(graph, &deleted.collect::<Vec<_>>(), &radius.reach, scope.depth);
         uncertainties.retain(|uncertainty| uncertainty.decisive && uncertainty.kind != blast::Blind::BrokenConfig);

@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 use super::{Cause, Change, ChangeKind};
 use crate::blast::{Level, Radius, Scope, Seed, Spread, Tally, Verdict};
 use crate::check::Problem;
-use crate::testing::{Role, loading_tests};
+use crate::testing::{Role, Search};
 use crate::{Graph, Path};
 
 /// Past this many searches for a test, a change counts as tested if a test loads its file.
@@ -25,7 +25,7 @@ pub(super) struct Evidence<'e> {
 impl Evidence<'_> {
     /// Also fills in which changes are untested.
     pub fn judge(&self, changes: &mut [Change]) -> Verdict {
-        if self.scope.with_tests {
+        if self.scope.listed_tests > 0 {
             self.find_untested(changes);
         }
         let mut reasons = self.dangers(changes);
@@ -88,16 +88,14 @@ impl Evidence<'_> {
         let tested: FxHashSet<_> =
             by_user.chain(reach.impacts.iter().filter(|it| it.role == Role::Test).map(|it| it.cause)).collect();
         let mut searches = 0;
-        let mut loaded = rustc_hash::FxHashMap::default();
+        let mut loaders = Search::new(self.graph);
         for seed in self.seeds {
             let change = &mut changes[seed.cause as usize];
             if change.untested.is_some() || !self.runs(seed, change) {
                 continue;
             }
-            let seed = std::slice::from_ref(seed);
-            let is_loaded = || !self.radius.tests.is_empty() && !loading_tests(self.graph, seed).is_empty();
-            let is_tested = tested.contains(&seed[0].cause)
-                || *loaded.entry(seed[0].file).or_insert_with(is_loaded) && {
+            let is_tested = tested.contains(&seed.cause)
+                || self.radius.test_count > 0 && loaders.is_loaded(seed) && {
                     searches += 1;
                     searches > MAX_TEST_SEARCHES || change.origin == Cause::File || self.reaches_a_test(seed)
                 };
@@ -123,8 +121,8 @@ impl Evidence<'_> {
             }
     }
 
-    fn reaches_a_test(&self, seed: &[Seed]) -> bool {
-        let mut spread = Spread::new(self.graph, seed, self.scope.by_file);
+    fn reaches_a_test(&self, seed: &Seed) -> bool {
+        let mut spread = Spread::new(self.graph, std::slice::from_ref(seed), self.scope.by_file);
         while !spread.is_spent() && spread.tests_found() == 0 {
             spread.advance();
         }

@@ -32,11 +32,22 @@ impl Reader<'_> {
         if let Some(known) = self.asked.get(path) {
             return known.clone();
         }
-        let document = self.unchanged.remove(path).unwrap_or_else(|| {
-            let bytes = self.graph.find(path).and_then(|_| self.files.read(path))?;
-            let hash = xxh3_128_with_seed(&bytes, xxh3_64(path.as_bytes()));
-            Some(Arc::new(Document { value: parse_document(path, &bytes), hash }))
-        });
+        let document_of = |value, identity: &[u8]| {
+            Arc::new(Document { value, hash: xxh3_128_with_seed(identity, xxh3_64(path.as_bytes())) })
+        };
+        let document = match self.graph.symlinks.get(path) {
+            Some(target) => {
+                // Ends a loop of links.
+                self.asked.insert(path.into(), None);
+                self.read(target).map(|real| document_of(real.value.clone(), &real.hash.to_le_bytes()))
+            }
+            None => self.unchanged.remove(path).unwrap_or_else(|| {
+                self.graph.find(path).map(|_| match self.files.read(path) {
+                    Some(bytes) => document_of(parse_document(path, &bytes), &bytes),
+                    None => document_of(Err("it is too large, or could not be read".into()), &[0xff]),
+                })
+            }),
+        };
         self.asked.insert(path.into(), document.clone());
         document
     }

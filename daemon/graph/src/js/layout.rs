@@ -44,8 +44,8 @@ impl Layout {
         let mut unchanged = self.documents.clone();
         changed.iter().for_each(|path| _ = unchanged.remove(*path));
         let known = self.documents.keys().chain(changed).filter(|path| starts_a_search(path));
-        let roots = graph.in_order(known.filter_map(|path| graph.find(path)));
-        let roots: Vec<&str> = roots.into_iter().map(|id| &*graph[id].path).collect();
+        let present = known.filter(|path| graph.content_at(path).is_some()).map(|path| &**path);
+        let roots = Vec::from_iter(present.collect::<BTreeSet<_>>());
         Some(Arc::new(Self::read(&roots, Reader { graph, files, unchanged, asked: Documents::new() })))
     }
 

@@ -18,7 +18,7 @@ pub(super) enum Pass {
 impl Pass {
     fn accepts(self, extension: &str) -> bool {
         match self {
-            Self::TypeScript => extension.contains("ts"),
+            Self::TypeScript => extension.ends_with("ts") || extension == ".tsx",
             Self::Any => true,
             Self::Runtime => !extension.starts_with(".d."),
         }
@@ -75,8 +75,8 @@ impl Resolver<'_> {
                     .or_else(|| self.with_extensions(stem, tried, pass));
             }
         }
-        let (stem, extension) = path.rsplit_once('.').filter(|(_, extension)| !extension.contains('/'))?;
-        self.with_extensions(stem, &[&format!(".d.{extension}.ts")], pass)
+        let extension = paths::name(path).rsplit_once(['.']).map(|it| it.1)?;
+        self.with_extensions(&path[..path.len() - extension.len() - 1], &[&format!(".d.{extension}.ts")], pass)
     }
 
     pub fn file(&mut self, path: &str, pass: Pass) -> Option<FileId> {

@@ -122,8 +122,17 @@ impl<'g> Resolver<'g> {
         targets.is_some_and(|(_, targets)| targets.iter().any(|target| !target.starts_with('.')))
     }
 
+    /// Most imports of an outside package have nowhere in the repository to look.
+    fn is_outside(&self, specifier: &str) -> bool {
+        let Specifier::Package { name, .. } = Specifier::of(specifier) else { return false };
+        self.package_named(name).is_none() && self.candidates(specifier).is_empty()
+    }
+
     fn module(&mut self, specifier: &str) -> Option<Link> {
         let bare = Specifier::bare(specifier);
+        if bare == specifier && self.is_outside(bare) {
+            return None;
+        }
         let mut link = self.by_rules(specifier).or_else(|| (bare != specifier).then(|| self.by_rules(bare)).flatten());
         if link.is_none() && !self.graph.symlinks.is_empty() {
             self.follows_symlinks = true;

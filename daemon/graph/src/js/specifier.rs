@@ -1,5 +1,9 @@
 //! What the text of a specifier says before any file is looked at.
 
+use std::sync::LazyLock;
+
+use rustc_hash::FxHashSet;
+
 const NODE_BUILTINS: &str = "assert async_hooks buffer child_process cluster console constants crypto dgram \
     diagnostics_channel dns domain events fs http http2 https inspector module net os path perf_hooks process punycode \
     querystring readline repl stream string_decoder sys timers tls trace_events tty url util v8 vm wasi worker_threads zlib";
@@ -21,14 +25,14 @@ pub(crate) enum Specifier<'a> {
 
 impl<'a> Specifier<'a> {
     pub fn of(text: &'a str) -> Self {
-        let head = text.split('/').next().unwrap_or(text);
+        let head = text.split(['/']).next().unwrap_or(text);
         match head {
             "." | ".." => Self::Relative,
             _ if head.starts_with("node:") || head.starts_with("bun:") => Self::Builtin,
-            _ if head.contains(':') => Self::Url,
+            _ if head.as_bytes().contains(&b':') => Self::Url,
             _ if head.is_empty() || head == "@" || head.starts_with(['~', '#', '$']) => Self::Alias,
             _ => {
-                let end = text.match_indices('/').nth(usize::from(head.starts_with('@')));
+                let end = text.match_indices(['/']).nth(usize::from(head.starts_with('@')));
                 let (name, subpath) = end.map_or((text, ""), |(at, _)| (&text[..at], &text[at + 1..]));
                 Self::Package { name, subpath }
             }
@@ -36,14 +40,18 @@ impl<'a> Specifier<'a> {
     }
 
     pub fn is_builtin(self) -> bool {
+        static NAMES: LazyLock<FxHashSet<&str>> = LazyLock::new(|| NODE_BUILTINS.split(' ').collect());
         match self {
-            Self::Package { name, .. } => NODE_BUILTINS.split(' ').any(|builtin| builtin == name),
+            Self::Package { name, .. } => NAMES.contains(name),
             other => other == Self::Builtin,
         }
     }
 
     /// Without a bundler's loaders and query: `raw-loader!./a.txt?inline` gives `./a.txt`.
     pub fn bare(text: &str) -> &str {
+        if !text.bytes().any(|byte| matches!(byte, b'!' | b'?' | b'#')) {
+            return text;
+        }
         let text = text.rsplit('!').next().unwrap_or(text);
         let end = text.match_indices(['?', '#']).map(|(at, _)| at).find(|&at| at > 0);
         &text[..end.unwrap_or(text.len())]
@@ -52,7 +60,7 @@ impl<'a> Specifier<'a> {
 
 /// What the `*` of `pattern` stands for in `text`; the empty string if it has none and is equal.
 pub(crate) fn match_pattern<'t>(pattern: &str, text: &'t str) -> Option<&'t str> {
-    match pattern.split_once('*') {
+    match pattern.split_once(['*']) {
         Some((prefix, suffix)) => text.strip_prefix(prefix)?.strip_suffix(suffix),
         None => (pattern == text).then_some(""),
     }

@@ -8,4 +8,4 @@ pub use role::Role;
 pub use runner::commands;
 pub(crate) use runner::{in_folder, is_runner_config, quoted, tests_run_by};
 pub use select::AffectedTest;
-pub(crate) use select::{loading_tests, rank};
+pub(crate) use select::{Search, Signs, rank};

@@ -69,11 +69,14 @@ pub fn check_impacts(fixture: &str, target: &str, expected: &[&str]) {
     let part = name.map_or(Part::Everything, |name| {
         Part::Declaration(graph[file].facts().declaration(name).expect("it is declared"))
     });
-    let reach =
-        Radius::of(&graph, &[Seed { file, part, cause: 0 }], Scope { depth: 9, by_file: false, with_tests: true })
-            .reach;
+    let reach = Radius::of(
+        &graph,
+        &[Seed { file, part, cause: 0 }],
+        Scope { depth: 9, by_file: false, listed_tests: usize::MAX },
+    )
+    .reach;
     let describe = |impact| {
-        let via: Vec<_> = reach.via(impact).into_iter().skip(1).map(|path| &**path).collect();
+        let via: Vec<_> = reach.via(impact).0.into_iter().skip(1).map(|path| &**path).collect();
         let kind = if impact.type_only { " type" } else { "" };
         format!("{} {}:{}{kind}", impact.depth, via.join(" > "), impact.line.unwrap_or(0))
     };
@@ -99,7 +102,7 @@ pub fn check_commands(fixture: &str, target: &str, expected: &[&str]) {
     let graph = build(fixture);
     let seed =
         Seed { file: graph.find(target).expect("the target is in the fixture"), part: Part::Everything, cause: 0 };
-    let mut tests = Radius::of(&graph, &[seed], Scope { depth: 1, by_file: false, with_tests: true }).tests;
+    let mut tests = Radius::of(&graph, &[seed], Scope { depth: 1, by_file: false, listed_tests: usize::MAX }).tests;
     tests.sort_by(|a, b| a.file.cmp(&b.file));
     let (commands, unknown) = nexus_graph::testing::commands(&graph, tests.iter().map(|test| &*test.file));
     assert_eq!(commands.iter().map(String::as_str).chain(unknown).collect::<Vec<_>>(), expected);

@@ -194,7 +194,10 @@ impl<'a> Collector<'a> {
             target = reference.symbol_id().and_then(|it| self.imported_types.get(&it).copied()).unwrap_or(target);
         }
         let line = self.line(id.span);
-        if let Item::Binding(binding) = target {
+        let mut members = members.into_iter().peekable();
+        if let Item::Binding(binding) = target
+            && members.peek().is_some()
+        {
             let Binding { import, access, .. } = &self.facts.bindings[binding as usize];
             let narrowed = access.then(members);
             if narrowed != *access {

@@ -5,8 +5,8 @@ use std::sync::LazyLock;
 use oxc_ast::ast::Program;
 use regex::Regex;
 
-use super::embedded::pattern;
 use crate::lines::Lines;
+use crate::pattern;
 use crate::{Access, Dialect, Import, ImportKind};
 
 static REFERENCE: LazyLock<Regex> =

@@ -11,11 +11,8 @@ use regex::Regex;
 use super::extract_script;
 use super::markup::Vocabulary;
 use crate::lines::Lines;
+use crate::pattern;
 use crate::{Dialect, Facts, Import, ImportKind, Item, Surface, Use};
-
-pub(super) fn pattern(source: &str) -> Regex {
-    Regex::new(source).expect("a bundled pattern is valid")
-}
 
 static SCRIPT: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r#"(?s)<!--.*?-->|["'`]<script|<script((?:"[^"]*"|'[^']*'|[^>"'])*?)(?:/>|>(.*?)</script)"#)

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 use rustc_hash::FxHashSet;
 
-use super::embedded::pattern;
+use crate::pattern;
 
 /// Words that are in most scripts and can name no variable.
 const RESERVED: &str = "arguments as async await break case catch class const continue debugger default delete do else \

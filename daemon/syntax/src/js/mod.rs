@@ -12,6 +12,7 @@ mod outliner;
 mod toplevel;
 mod visitor;
 
+use std::cell::Cell;
 use std::sync::LazyLock;
 
 use oxc_allocator::Allocator;
@@ -50,30 +51,45 @@ fn with_parsed<T>(
     read: impl for<'a> FnOnce(&'a ParserReturn<'a>) -> T,
 ) -> Result<T, Flaw> {
     nesting::with_enough_stack(text, || {
-        let allocator = Allocator::with_capacity(text.len() * 8);
-        let parse = |source_type: SourceType| {
-            let options =
-                ParseOptions { preserve_parens: false, allow_return_outside_function: true, ..ParseOptions::default() };
-            Parser::new(&allocator, text, source_type.with_unambiguous(true))
-                .with_options(options)
-                .with_config(RuntimeParserConfig::new(tokens))
-                .parse()
-        };
-        let mut parsed = parse(match dialect {
-            Dialect::JavaScript => SourceType::jsx(),
-            Dialect::Tsx => SourceType::tsx(),
-            Dialect::TypeDeclarations => SourceType::d_ts(),
-            _ => SourceType::ts(),
-        });
-        if parsed.is_flow_language {
-            // Most Flow annotations are valid TypeScript too.
-            parsed = parse(SourceType::tsx());
-        }
-        match gave_up_at(&parsed) {
-            Some(offset) => Err(Flaw::Syntax { line: Lines::new(text).at(offset) }),
-            None => Ok(read(&parsed)),
-        }
+        with_arena(|allocator| {
+            let parse = |source_type: SourceType| {
+                let options = ParseOptions {
+                    preserve_parens: false,
+                    allow_return_outside_function: true,
+                    ..ParseOptions::default()
+                };
+                Parser::new(allocator, text, source_type.with_unambiguous(true))
+                    .with_options(options)
+                    .with_config(RuntimeParserConfig::new(tokens))
+                    .parse()
+            };
+            let mut parsed = parse(match dialect {
+                Dialect::JavaScript => SourceType::jsx(),
+                Dialect::Tsx => SourceType::tsx(),
+                Dialect::TypeDeclarations => SourceType::d_ts(),
+                _ => SourceType::ts(),
+            });
+            if parsed.is_flow_language {
+                // Most Flow annotations are valid TypeScript too.
+                parsed = parse(SourceType::tsx());
+            }
+            match gave_up_at(&parsed) {
+                Some(offset) => Err(Flaw::Syntax { line: Lines::new(text).at(offset) }),
+                None => Ok(read(&parsed)),
+            }
+        })
     })?
+}
+
+/// Each thread keeps its arena, whose pages are then mapped and warm, unless a huge file has bloated it.
+fn with_arena<T>(work: impl FnOnce(&Allocator) -> T) -> T {
+    const MAX_KEPT_BYTES: usize = 2 << 20;
+    thread_local!(static ARENA: Cell<Option<Allocator>> = const { Cell::new(None) });
+    let mut arena = ARENA.take().unwrap_or_default();
+    let result = work(&arena);
+    arena.reset();
+    ARENA.set(Some(arena).filter(|arena| arena.capacity() <= MAX_KEPT_BYTES));
+    result
 }
 
 /// A bad token between statements ends the program early without `panicked` being set.

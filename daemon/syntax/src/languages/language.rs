@@ -1,5 +1,7 @@
 //! All that is particular to a language, beside its query.
 
+use std::borrow::Cow;
+
 use tree_sitter::{Node, Tree};
 
 use crate::query::{Grammar, Span, Statement};
@@ -87,6 +89,8 @@ pub struct Language {
     pub(crate) module_name: fn(&str) -> Option<&str>,
     /// Reads an import that the query captured whole, as `@tree`.
     pub(crate) read_tree: fn(Node, &str, &mut Vec<Statement>),
+    /// All of a text that can hold a fact, on the same lines, if there is any. It spares the parser the rest.
+    pub(crate) sift: fn(&str) -> Option<Cow<'_, str>>,
     /// Other text to read in place of the file's, of the same length, and its tree.
     pub(crate) expand: fn(&str, &Tree, &Grammar) -> Option<(String, Tree)>,
     /// The names of top-level classes that the grammar may have lost.
@@ -120,6 +124,7 @@ impl Language {
             clean_path: |_, written| Some(unquoted(written).into()),
             module_name: |_| None,
             read_tree: |_, _, _| {},
+            sift: |text| Some(text.into()),
             expand: |_, _, _| None,
             overlooked: |_| Vec::new(),
             implied: |_, _| &[],

@@ -38,9 +38,6 @@ struct Source<'t> {
 
 impl<'t> Source<'t> {
     fn read(text: &'t str, id: LanguageId) -> Result<Self, Flaw> {
-        if text.contains('\0') {
-            return Err(Flaw::Binary);
-        }
         let (language, grammar) = (id.language(), id.grammar());
         // Some grammars end a statement only at a line break.
         let text = if text.ends_with('\n') { Cow::Borrowed(text) } else { Cow::Owned(format!("{text}\n")) };
@@ -77,11 +74,16 @@ fn is_too_deep(root: Node) -> bool {
 }
 
 pub(crate) fn extract(text: &str, id: LanguageId) -> Facts {
-    Source::read(text, id).map_or_else(Facts::flawed, |source| collector::collect(&source))
+    if text.contains('\0') {
+        return Facts::flawed(Flaw::Binary);
+    }
+    let Some(text) = (id.language().sift)(text) else { return Facts::default() };
+    Source::read(&text, id).map_or_else(Facts::flawed, |source| collector::collect(&source))
 }
 
 pub(crate) fn outline(text: &str, id: LanguageId) -> Option<Outline> {
-    Source::read(text, id).ok().filter(|source| source.flaw().is_none()).map(|source| outliner::outline(&source))
+    let source = (!text.contains('\0')).then(|| Source::read(text, id).ok()).flatten();
+    source.filter(|source| source.flaw().is_none()).map(|source| outliner::outline(&source))
 }
 
 pub(crate) struct Grammar {

@@ -1,8 +1,8 @@
-use nexus_syntax::{Dialect, Flaw, LanguageId, extract, outline};
+use nexus_syntax::{Dialect, Facts, Flaw, LanguageId, extract, outline};
 
 #[test]
 fn every_query_fits_its_grammar() {
-    let fits = |id: &LanguageId| std::panic::catch_unwind(|| extract(b"", Dialect::Queried(*id))).is_ok();
+    let fits = |id: &LanguageId| std::panic::catch_unwind(|| outline(b"", Dialect::Queried(*id))).is_ok();
     let broken: Vec<_> = LanguageId::all().filter(|id| !fits(id)).map(|id| id.language().name).collect();
     assert_eq!(broken, [""; 0]);
 }
@@ -13,7 +13,8 @@ fn no_grammar_is_troubled_by_nesting_or_garbage() {
     let garbage: Vec<u8> = (0..2048u32).map(|at| (at * 71 % 251 + 1) as u8).collect();
     for dialect in LanguageId::all().map(Dialect::Queried) {
         for source in openers.iter().map(|opener| opener.repeat(500).into_bytes()).chain([garbage.clone()]) {
-            assert_eq!(extract(&source, dialect).flaw.is_none(), outline(&source, dialect).is_some());
+            let (facts, outline) = (extract(&source, dialect), outline(&source, dialect));
+            assert!(facts.flaw.is_none() == outline.is_some() || facts == Facts::default(), "{dialect:?}");
         }
         assert_eq!(extract(b"a\0b", dialect).flaw, Some(Flaw::Binary));
     }
@@ -89,4 +90,20 @@ fn an_edit_is_a_body_an_extension_or_a_break() {
         };
         assert_eq!(kind, expected, "{after}");
     }
+}
+
+#[test]
+fn a_stylesheet_gives_its_rules_on_their_lines_and_nothing_that_only_looks_like_one() {
+    let sheet = r#"/* @import "a";
+*/ @use 'b' with ($x: "@import 'c'");
+.d { background: url(//host/e.png); @import "f",
+  'g'; } // @import "h";
+@import (reference) "i"; @import url("j.css") screen;
+@mixin k($a: 1) { a: b; }
+@function l-m($n) { @return 1; }"#;
+    let facts = extract(sheet.as_bytes(), dialect("a.scss"));
+    let imports: Vec<_> = facts.imports.iter().map(|it| (it.specifier.as_str(), it.line)).collect();
+    assert_eq!(imports, [("b", 2), ("f", 3), ("g", 4), ("i", 5), ("j.css", 5)]);
+    let declared: Vec<_> = facts.declarations.iter().map(|it| (it.name.as_str(), it.line)).collect();
+    assert_eq!(declared, [("k", 6), ("l-m", 7)]);
 }

@@ -1,4 +1,10 @@
+use std::borrow::Cow;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
 use super::Language;
+use crate::pattern;
 
 /// The SCSS grammar reads the imports of CSS and Less too.
 pub(super) const CSS: Language = Language {
@@ -17,5 +23,35 @@ pub(super) const CSS: Language = Language {
     ],
     search_folders: &[""],
     unseen: "a page or a bundler's config can load it by name",
+    sift: at_rules,
     ..Language::new("css", tree_sitter_scss::language, include_str!("query.scm"))
 };
+
+/// Each import on its own, and the mixins and functions without their bodies. The grammar spends most of its time on
+/// the rest, and misreads lists of imports.
+fn at_rules(text: &str) -> Option<Cow<'_, str>> {
+    static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(concat!(
+            r"@(?:use|forward|import)(?:[ \t]*\([a-z, ]*\))?|@(?:mixin|function)[ \t]+[^ \t\r\n(){;]+",
+            r#"|/\*(?s:.*?)\*/|//[^\n]*|"[^"\n]*"|'[^'\n]*'|url\([^)\n]*\)"#
+        ))
+    });
+    if !["@use", "@forward", "@import", "@mixin", "@function"].iter().any(|rule| text.contains(rule)) {
+        return None;
+    }
+    let (mut kept, mut end, mut is_in_import) = (String::new(), 0, false);
+    for found in TOKEN.find_iter(text) {
+        let (gap, token) = (&text[end..found.start()], found.as_str());
+        is_in_import &= gap.bytes().all(|byte| byte == b',' || byte.is_ascii_whitespace());
+        kept.extend(text[end..found.end()].matches('\n'));
+        end = found.end();
+        match token.as_bytes() {
+            [b'@', b'm', ..] | [b'@', b'f', b'u', ..] => kept.extend([token, "() {}"]),
+            [b'@', ..] => is_in_import = true,
+            [b'/', ..] => {}
+            _ if is_in_import => kept.extend(["@import ", token, ";"]),
+            _ => {}
+        }
+    }
+    Some(kept.into())
+}

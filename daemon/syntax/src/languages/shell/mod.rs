@@ -1,4 +1,13 @@
+use std::sync::LazyLock;
+
+use regex::Regex;
+
 use super::Language;
+use crate::pattern;
+
+/// Most scripts in a repository of another language have none of these, and the grammar is slow to set up.
+static LOADS_OR_DECLARES: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"source|load|(?:^|[^a-zA-Z0-9.])\.[ \t]|function|\([ \t]*\)|@test"));
 
 pub(super) const SHELL: Language = Language {
     extensions: &["sh", "bash", "bats"],
@@ -12,5 +21,6 @@ pub(super) const SHELL: Language = Language {
         let Some(expansion) = written.rfind(['$', ')', '}', '`']) else { return Some(written.into()) };
         Some(format!("$/{}", written[expansion..].split_once('/')?.1).into())
     },
+    sift: |text| LOADS_OR_DECLARES.is_match(text).then(|| text.into()),
     ..Language::new("shell", || tree_sitter_bash::LANGUAGE.into(), include_str!("query.scm"))
 };

@@ -1,0 +1,27 @@
+//! Spreads a batch over the cores without letting one repository hold up another.
+
+use std::sync::LazyLock;
+
+use rayon::prelude::*;
+use rayon::{ThreadPool, ThreadPoolBuilder};
+
+/// Fewer items than this are done before another thread would wake.
+const SMALL_BATCH: usize = 16;
+/// A pool takes no new batch until the last is handed out, so from this size a batch gets threads of its own.
+const LARGE_BATCH: usize = 256;
+
+/// Keeps the order of `items`.
+pub fn map_batch<T: Send, U: Send>(items: Vec<T>, work: impl Fn(T) -> U + Send + Sync) -> Vec<U> {
+    static SHARED: LazyLock<Option<ThreadPool>> = LazyLock::new(|| pool(usize::MAX));
+    let own = (items.len() >= LARGE_BATCH).then(|| pool(items.len() / SMALL_BATCH)).flatten();
+    match own.as_ref().or_else(|| (items.len() >= SMALL_BATCH).then(|| SHARED.as_ref()).flatten()) {
+        Some(pool) => pool.install(|| items.into_par_iter().with_max_len(SMALL_BATCH).map(work).collect()),
+        None => items.into_iter().map(work).collect(),
+    }
+}
+
+fn pool(most_threads: usize) -> Option<ThreadPool> {
+    static CORES: LazyLock<usize> = LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from));
+    let threads = ThreadPoolBuilder::new().num_threads(most_threads.min(*CORES));
+    threads.stack_size(nexus_syntax::PREFERRED_STACK_BYTES).build().ok()
+}

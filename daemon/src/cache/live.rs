@@ -1,0 +1,50 @@
+//! The facts that are in memory: those that some graph holds, and the latest that none holds any more.
+
+use std::collections::VecDeque;
+use std::sync::{Arc, Weak};
+
+use nexus_syntax::Facts;
+use rustc_hash::FxHashMap;
+
+/// In units of [`weight`]: about 8 MB, or 3,000 usual files.
+const MAX_RETIRED_WEIGHT: usize = 200_000;
+
+#[derive(Default)]
+pub(super) struct Live {
+    facts: FxHashMap<u128, Weak<Facts>>,
+    sweep_at: usize,
+    retired: VecDeque<Arc<Facts>>,
+    retired_weight: usize,
+}
+
+fn weight(facts: &Facts) -> usize {
+    const EMPTY: usize = 8;
+    EMPTY
+        + facts.imports.len()
+        + facts.bindings.len()
+        + facts.declarations.len()
+        + facts.exports.len()
+        + facts.uses.len()
+}
+
+impl Live {
+    pub fn get(&self, hash: u128) -> Option<Arc<Facts>> {
+        self.facts.get(&hash)?.upgrade()
+    }
+
+    pub fn insert(&mut self, hash: u128, facts: &Arc<Facts>) {
+        if self.facts.len() >= self.sweep_at {
+            self.facts.retain(|_, facts| facts.strong_count() > 0);
+            self.sweep_at = self.facts.len() * 2 + 1024;
+        }
+        self.facts.insert(hash, Arc::downgrade(facts));
+    }
+
+    pub fn retire(&mut self, facts: Arc<Facts>) {
+        self.retired_weight += weight(&facts);
+        self.retired.push_back(facts);
+        while let Some(oldest) = self.retired.pop_front_if(|_| self.retired_weight > MAX_RETIRED_WEIGHT) {
+            self.retired_weight -= weight(&oldest);
+        }
+    }
+}

@@ -1,0 +1,62 @@
+//! Finds files in git's trees by path. libgit2 would inflate each large folder again for every file in it.
+
+use std::cell::RefCell;
+
+use git2::{ObjectType, Oid, Repository};
+use nexus_syntax::Name;
+use rustc_hash::FxHashMap;
+
+use super::snapshot::{Blob, blob_of};
+
+const MAX_REMEMBERED_ENTRIES: usize = 50_000;
+
+#[derive(Clone, Copy)]
+enum Entry {
+    File(Blob),
+    Folder(Oid),
+}
+
+#[derive(Default)]
+pub(super) struct Folders(RefCell<Opened>);
+
+#[derive(Default)]
+struct Opened {
+    folders: FxHashMap<Oid, FxHashMap<Name, Entry>>,
+    entries: usize,
+}
+
+impl Folders {
+    pub fn blob(&self, repo: &Repository, tree: Oid, path: &str) -> Option<Blob> {
+        let mut opened = self.0.borrow_mut();
+        let descend = |entry, name| match entry {
+            Entry::Folder(id) => opened.folder(repo, id)?.get(name).copied(),
+            Entry::File(_) => None,
+        };
+        match path.split('/').try_fold(Entry::Folder(tree), descend)? {
+            Entry::File(blob) => Some(blob),
+            Entry::Folder(_) => None,
+        }
+    }
+
+    /// For between questions, so that none opens a folder twice.
+    pub fn trim(&mut self) {
+        if self.0.get_mut().entries > MAX_REMEMBERED_ENTRIES {
+            *self = Self::default();
+        }
+    }
+}
+
+impl Opened {
+    fn folder(&mut self, repo: &Repository, id: Oid) -> Option<&FxHashMap<Name, Entry>> {
+        if !self.folders.contains_key(&id) {
+            let tree = repo.find_tree(id).ok()?;
+            let entries = tree.iter().filter_map(|entry| {
+                let folder = (entry.kind() == Some(ObjectType::Tree)).then(|| Entry::Folder(entry.id()));
+                Some((str::from_utf8(entry.name_bytes()).ok()?.into(), blob_of(&entry).map(Entry::File).or(folder)?))
+            });
+            self.folders.insert(id, entries.collect());
+            self.entries += tree.len();
+        }
+        self.folders.get(&id)
+    }
+}
