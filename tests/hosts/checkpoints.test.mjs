@@ -38,7 +38,8 @@ for (const host of HOSTS) {
   test(`a subagent in ${host.title} has a log of its own`, { skip: host === gemini }, async (t) => {
     const world = await installed(t, host);
     const parent = [checkpoint("Plan the work", "Wait for helper"), host.delegate("nexus-implementer", "SUBTASK"), ...(host === codex ? [host.wait] : [])];
-    const child = [host.mcp("find", { name: "total" }), checkpoint("Read the task", "Report to parent")];
+    // A host writes its transcript a moment late, and a scripted model answers at once.
+    const child = [host.mcp("find", { name: "total" }), host.shell("sleep 1"), checkpoint("Read the task", "Report to parent")];
     await world.converse((text) => (text.includes("Do the job that you were given") && !text.includes("Wait for helper") ? child : parent).shift());
     const sessions = await world.sessions();
     const [main, helper] = ["Plan the work", "Read the task"].map((done) => sessions.find((session) => session.done === done));

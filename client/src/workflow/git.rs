@@ -128,19 +128,12 @@ impl Checkout<'_> {
 
     /// Does `work` on a detached HEAD. The `branch` that is checked out gets its commits only if it has no objection.
     pub fn on_trial<T>(self, branch: &str, work: impl FnOnce() -> Result<Option<T>>) -> Result<Option<T>> {
+        let before = self.git(&["rev-parse", "HEAD"])?;
         self.git(&["switch", "--quiet", "--detach"])?;
-        let objection = work();
-        let result = self.git(&["rev-parse", "HEAD"])?;
+        let mut objection = work();
         if matches!(objection, Ok(None)) {
-            // Unlike a merge, this fast-forward touches no file, whatever a gate has done to them.
-            self.git(&[
-                "fetch",
-                "--quiet",
-                "--no-write-fetch-head",
-                "--no-recurse-submodules",
-                ".",
-                &format!("{result}:refs/heads/{branch}"),
-            ])?;
+            // Unlike a merge, this touches no file, whatever a gate has done to them.
+            objection = self.git(&["update-ref", &format!("refs/heads/{branch}"), "HEAD", &before]).map(|_| None);
         }
         self.git(&["switch", "--quiet", branch])?;
         objection
