@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
 use crate::Result;
+use crate::agents::hosts::SESSION_END_SECONDS;
 use crate::agents::install::{Config, Step, our_hooks};
 
 /// How many of our hooks in `file` lack an approval in the user's `config`.
@@ -20,15 +21,12 @@ pub(super) fn unapproved_hooks(file: &Path, config: &Value) -> Result<usize> {
     Ok(our_hooks(&hooks).iter().filter(|path| !is_approved(path)).count())
 }
 
-/// Codex shortens a longer timeout to this.
-const MAX_SESSION_END_SECONDS: u64 = 3;
-
 /// As Codex makes it: a hash of the hook alone in its group, with its defaults filled in and its keys sorted.
 fn fingerprint(event: &str, matcher: &Value, handler: &Value) -> String {
     let mut filled = json!({ "async": false, "timeout": 600 });
     handler.as_object().into_iter().flatten().for_each(|(key, value)| filled[key] = value.clone());
     if event == "session_end" {
-        filled["timeout"] = filled["timeout"].as_u64().map(|seconds| seconds.min(MAX_SESSION_END_SECONDS)).into();
+        filled["timeout"] = filled["timeout"].as_u64().map(|seconds| seconds.min(SESSION_END_SECONDS)).into();
     }
     let mut identity = json!({ "event_name": event, "hooks": [filled] });
     if !matcher.is_null() {

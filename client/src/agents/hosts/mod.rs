@@ -9,7 +9,7 @@ use clap::ValueEnum;
 use nexus_api::Problem;
 use serde::{Deserialize, Serialize};
 
-pub use self::wiring::{SearchServer, Wiring};
+pub use self::wiring::{SESSION_END_SECONDS, SearchServer, Wiring};
 use crate::Result;
 use crate::setup::on_path;
 

@@ -14,7 +14,9 @@ use crate::agents::library::{CLAUDE_COMMANDS, OPENCODE_PLUGIN, QUESTIONS, SKILLS
 use crate::agents::mcp::WORKSPACE_VARIABLE;
 use crate::agents::models::Cast;
 
-const HOOK_SECONDS: u32 = 5;
+const HOOK_SECONDS: u64 = 5;
+/// Codex shortens a longer timeout to this, with a warning.
+pub const SESSION_END_SECONDS: u64 = 3;
 /// Codex starts a server with next to no environment.
 const STATE_VARIABLES: [&str; 5] = ["NEXUS_HOME", "NEXUS_PORT", "NEXUS_NO_DAEMON", "XDG_STATE_HOME", "XDG_CACHE_HOME"];
 
@@ -205,7 +207,8 @@ impl Builder<'_> {
     }
 
     fn handler(&self, moment: &str) -> Value {
-        let timeout = if self.site.host == Host::Gemini { HOOK_SECONDS * 1_000 } else { HOOK_SECONDS };
+        let seconds = if moment == "end" { SESSION_END_SECONDS } else { HOOK_SECONDS };
+        let timeout = if self.site.host == Host::Gemini { seconds * 1_000 } else { seconds };
         json!({ "type": "command", "command": self.command(moment), "timeout": timeout })
     }
 
