@@ -48,6 +48,7 @@ def main() -> None:
         bench.time("floor: ask /health", [NEXUS, "daemon", "status"])
         bench.time("blast FILE", [NEXUS, "blast", "{}"])
         bench.time("append, then watch --once", once, before=append)
+        bench.time("append, then inspect", [NEXUS, "checkpoint", "inspect", "s0"], before=append)
         bench.ratio(["append, then watch --once"], "blast FILE")
 
 

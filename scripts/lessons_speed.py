@@ -1,9 +1,10 @@
 #!/usr/bin/env python3
-"""Times whole processes with 10,000 lessons made from a repository's commits, beside `blast FILE` with none."""
+"""Times whole processes with lessons and concepts made from a repository's commits, and with a plan."""
 
 import argparse
 import dataclasses
 import itertools
+import json
 import random
 import statistics
 import subprocess
@@ -13,7 +14,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from harness import NEXUS, Daemon, daemon, git
-from history import commits, write_lessons
+from history import Commit, commits, write_lessons
 
 RUNS = 100
 # A file that changed this recently is read again at each question, since its stats prove nothing yet.
@@ -29,10 +30,30 @@ def measure(nexus: Daemon, repo: Path, label: str, commands: Iterable[list[str]]
     print(f"{label:<44}{statistics.median(times):8.2f} ms   slowest {max(times):7.1f}", flush=True)
 
 
+def write_concepts(repo: Path, history: list[Commit]) -> None:
+    folder = repo / ".opencode/knowledge/concepts"
+    folder.mkdir(parents=True)
+    for commit in history:
+        (folder / f"{commit.id}.md").write_text(f"---\nfiles: {json.dumps(commit.files)}\n---\n{commit.subject}\n")
+
+
+def write_plan(repo: Path, files: Iterable[str]) -> None:
+    tasks = (
+        f"## Task {number}: Tidy\n- Depends on: {number - 1 or 'none'}\n- Evidence: `{file}:1`\n- In: `{file}`\n"
+        "- Acceptance: it is tidy\n- Gates: `npm test`\n- STOP if it moved\n"
+        for number, file in enumerate(files, 1)
+    )
+    path = repo / ".opencode/plans/PLAN.md"
+    path.parent.mkdir(parents=True)
+    path.write_text(f"# Plan: tidy\nplan_commit: {git(repo, 'rev-parse', 'HEAD')}\n{''.join(tasks)}")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("repo", type=Path)
     parser.add_argument("--lessons", type=int, default=10_000)
+    parser.add_argument("--concepts", type=int, default=300)
+    parser.add_argument("--tasks", type=int, default=30)
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch, daemon() as nexus:
         repo = Path(scratch).resolve() / "repo"
@@ -60,6 +81,7 @@ def main() -> None:
         time.sleep(SETTLING_SECONDS)
         each("blast FILE, no lessons", "blast", "{file}")
         write_lessons(repo, lessons)
+        write_concepts(repo, history[-arguments.concepts :])
         measure(nexus, repo, "first list: index, and read all renames", [["lessons", "list"]])
         time.sleep(SETTLING_SECONDS)
         each("blast FILE", "blast", "{file}")
@@ -78,9 +100,20 @@ def main() -> None:
             "{subject}",
         )
         each("lessons search --files FILE --json (all)", "lessons", "search", "--json", "--files", "{file}")
-        measure(nexus, repo, "context after an edit", after_edits(changed * 8, "context"))
+        each("lessons list --stale", "lessons", "list", "--stale")
+        measure(nexus, repo, "first lessons reflect", [["lessons", "reflect"]])
+        each("lessons reflect", "lessons", "reflect")
+        each("memory list", "memory", "list")
+        each("memory search SUBJECT", "memory", "search", "--", "{subject}")
         each("instructions", "instructions")
-        measure(nexus, repo, "lessons reflect", [["lessons", "reflect"]])
+        measure(nexus, repo, "context after an edit", after_edits(changed * 8, "context"))
+        write_plan(repo, itertools.islice(itertools.cycle(file for _, file in asked), arguments.tasks))
+        git(repo, "stash", "-q")
+        measure(nexus, repo, "first task start", [["task", "start", "1"]])
+        time.sleep(SETTLING_SECONDS)
+        each("context with a task under way", "context")
+        each("plan show", "plan", "show")
+        measure(nexus, repo, "the same after an edit: context", after_edits(changed * 8, "context"))
         measure(nexus, repo, "lessons add", (["lessons", "add", "Timed", "--files", file] for _, file in asked[:10]))
 
 

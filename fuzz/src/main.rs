@@ -15,6 +15,27 @@ static GROWTH: LazyLock<bool> = LazyLock::new(|| std::env::var_os("NEXUS_GROWTH"
 
 libfuzzer_sys::fuzz_target!(|data: &[u8]| if *GROWTH { check_growth(data) } else { CHECK(data) });
 
+// Most of these formats are made of lines, which changes of single bytes seldom rearrange.
+libfuzzer_sys::fuzz_mutator!(|data: &mut [u8], size: usize, max_size: usize, seed: u32| {
+    const MARKS: [&str; 12] = ["\n", "  ", "\t", "> ", "- ", "- [ ] ", "#", "## ", "---\n", "```\n", "<!--", "\r"];
+    let mut random = fastrand::Rng::with_seed(seed.into());
+    let mut lines: Vec<_> = data[..size].split_inclusive(|&byte| byte == b'\n').collect();
+    if lines.is_empty() || random.bool() {
+        return libfuzzer_sys::fuzzer_mutate(data, size, max_size);
+    }
+    let [from, to] = [(); 2].map(|()| random.usize(..lines.len()));
+    match random.u8(..4) {
+        0 => lines.swap(from, to),
+        1 => lines.insert(to, lines[from]),
+        2 => _ = lines.remove(from),
+        _ => lines.insert(to, MARKS[random.usize(..MARKS.len())].as_bytes()),
+    }
+    let mutated = lines.concat();
+    let size = mutated.len().min(max_size);
+    data[..size].copy_from_slice(&mutated[..size]);
+    size
+});
+
 /// Repeats a piece of the input. Eight times as much may take at most 24 times as long, where a square takes 64.
 fn check_growth(data: &[u8]) {
     let choice = BuildHasherDefault::<DefaultHasher>::new().hash_one(data) as usize;

@@ -78,6 +78,8 @@ fn deep_nesting_costs_only_that_file() {
     assert_eq!(column(&answer["impacts"], "file"), ["b.ts"]);
     assert_has(&answer["uncertainties"].to_string(), "tsconfig.json cannot be parsed: it is nested too deeply");
     assert_has(&repo.capped("blast b.ts").exits(0), "b.ts is nested too deeply");
+    repo.write(".opencode/knowledge/concepts/a.md", format!("---\nfiles: {}\n---\n", "[".repeat(1 << 20)));
+    repo.capped("memory show a").fails(2, &["concepts/a.md", "more than 5000 brackets"]);
 }
 
 #[test]

@@ -19,6 +19,8 @@ mod payload;
 #[path = "../../../daemon/src/blast/selector.rs"]
 mod selector;
 
+use std::collections::HashSet;
+
 use nexus_workspace::saved::normalised;
 
 pub type Check = fn(&[u8]);
@@ -60,13 +62,10 @@ fn resaved(text: &str) -> [Vec<u8>; 3] {
     [marked.replace('\n', "\r\n").into(), marked.replace('\n', "\r").into(), utf16]
 }
 
-/// How many of the lines of `old` are not in `new`, taken in their order. Only an edit's own lines may be.
+/// How many of the lines of `old` are not in `new`, apart from those that an edit may change.
 fn lost_lines(old: &str, new: &str, may_change: impl Fn(&str) -> bool) -> usize {
-    let mut remaining = new.lines();
-    old.lines()
-        .filter(|line| !line.trim().is_empty() && !may_change(line))
-        .filter(|line| !remaining.any(|it| it == *line))
-        .count()
+    let kept: HashSet<_> = new.lines().collect();
+    old.lines().filter(|line| !line.trim().is_empty() && !kept.contains(line) && !may_change(line)).count()
 }
 
 #[cfg(test)]

@@ -19,7 +19,7 @@ fn rendered(lesson: &NewLesson) -> String {
 
 fn entries(bytes: &[u8]) -> Vec<String> {
     let text = normalised(bytes);
-    split(&text).into_iter().map(|span| text[span.bytes].into()).collect()
+    split(&text).into_iter().map(|span| text[span.bytes].trim_end_matches(['-', '\n']).into()).collect()
 }
 
 /// Adding or removing a lesson leaves the others as they were.
@@ -37,13 +37,14 @@ pub fn lessons(data: &[u8]) {
     assert_eq!(after, before);
 
     if let Some(at) = data.len().checked_rem(spans.len()) {
-        let left = entries(&lessons::without(data, &spans, at));
+        let Some(left) = lessons::without(data, &spans, at).as_deref().map(entries) else {
+            return assert!(["```", "~~~", "<!--"].iter().any(|opening| text.contains(opening)), "it was refused");
+        };
         let (mut rest, others) = (left.iter(), [&before[..at], &before[at + 1..]].concat());
         assert!(others.iter().all(|other| rest.any(|it| it == other)), "{others:?} became {left:?}");
+        let copies = |entries: &[String]| entries.iter().filter(|it| **it == before[at]).count();
         // The title of a section that is now empty counts as an entry.
-        assert!(
-            left.iter().filter(|it| it.contains('\n')).count() <= others.iter().filter(|it| it.contains('\n')).count()
-        );
+        assert!(copies(&left) < copies(&before) || !before[at].contains('\n'), "{left:?}");
     }
 }
 

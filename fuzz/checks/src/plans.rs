@@ -49,6 +49,7 @@ pub fn plan(data: &[u8]) {
     assert!(after.tasks.iter().map(demands).eq(plan.tasks.iter().map(demands)), "{marked}");
     let expected = plan.tasks.iter().enumerate().map(|(other, task)| if other == at { mark } else { task.mark });
     assert!(after.tasks.iter().map(|task| task.mark).eq(expected), "{marked}");
+    assert!(lost_lines(&source, &marked, |line| line.contains('[')) <= 1, "{marked}");
 
     if !plan.findings.is_empty() {
         let retired = with_finding_retired(&plan, &source, &[(0, "4be91c2".into())]);

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use nexus_api::memory::{Lesson, NewLesson};
-use nexus_api::{DiffQuery, TargetQuery};
+use nexus_api::{DiffQuery, Problem, TargetQuery};
 use nexus_workspace::files::{FileError, KNOWLEDGE, Workspace};
 use nexus_workspace::memory::lessons::{self, LESSONS_FILE, Origin};
 use nexus_workspace::memory::search::citations;
@@ -124,9 +124,15 @@ impl WorkTree {
         self.take_in_lessons(normalised(&bytes));
         self.place(|memory| &mut memory.lessons.shelf, Patience::Brief);
         let at = self.memory.lessons.position(id)?;
-        workspace
-            .write(LESSONS_FILE, &lessons::without(&bytes, &self.memory.lessons.spans, at))
-            .map_err(file_problem)?;
+        let rest = lessons::without(&bytes, &self.memory.lessons.spans, at).ok_or_else(|| {
+            let line = self.memory.lessons.spans[at].lines.start + 1;
+            Problem::bad_input(
+                "entangled-lesson",
+                format!("without {id}, an open fence or comment would hide other lessons"),
+            )
+            .hint(format!("remove it by hand, at {LESSONS_FILE}:{line}"))
+        })?;
+        workspace.write(LESSONS_FILE, &rest).map_err(file_problem)?;
         Ok(self.whole_lesson(at))
     }
 }

@@ -166,7 +166,8 @@ impl<'t> Context<'t> {
             return self.with_lines(&format!("task_branches:\n{}", lines(2)));
         };
         let ending = if self.text[..extent.end].ends_with('\n') { "" } else { "\n" };
-        let indent = self.branch_entries().next().map_or(2, |entries| entries[0].indent);
+        let outer = self.entries[self.block("task_branches").start - 1].indent;
+        let indent = self.branch_entries().next().map_or(outer + 2, |entries| entries[0].indent.max(outer));
         spliced(self.text, vec![(extent.end..extent.end, format!("{ending}{}", lines(indent)))])
     }
 

@@ -33,6 +33,8 @@ pub struct Block {
     pub checkbox: Option<(bool, usize)>,
     pub range: Range<usize>,
     pub line: u32,
+    /// Where a heading's last line ends, which may be its underline.
+    pub heading_end: usize,
     /// On one line, unless it is a fence.
     pub text: String,
     /// Both in the order of the text.
@@ -100,7 +102,10 @@ impl Reader<'_> {
             {
                 self.start(Kind::Paragraph)
             }
-            Event::Start(Tag::Heading { level, .. }) => self.start(Kind::Heading(level as usize)),
+            Event::Start(Tag::Heading { level, .. }) => {
+                self.start(Kind::Heading(level as usize));
+                self.block().heading_end = range.start + written.trim_end_matches('\n').len();
+            }
             Event::Start(tag @ (Tag::TableHead | Tag::TableRow)) => {
                 self.start(Kind::Row { cells: Vec::new(), is_head: tag == Tag::TableHead })
             }

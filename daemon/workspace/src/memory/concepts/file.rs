@@ -7,6 +7,8 @@ use super::Record;
 use crate::memory::{is_conflict_marker, tidy};
 
 const WHY: &str = "## Why";
+/// The YAML parser takes the square of the depth of brackets.
+const MAX_BRACKETS: usize = 5_000;
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -67,8 +69,11 @@ fn parse_version(file_stem: &str, lines: &[&str]) -> Result<Record, String> {
     let is_fence = |line: &&str| line.trim_end() == "---";
     let end = lines.first().filter(|first| is_fence(first)).and_then(|_| lines[1..].iter().position(is_fence));
     let (front, body) = end.map_or((&[][..], lines), |end| (&lines[1..=end], &lines[end + 2..]));
-    let front: Option<FrontMatter> =
-        yaml_serde::from_str(&format!("\n{}", front.join("\n"))).map_err(|it| it.to_string())?;
+    let front = format!("\n{}", front.join("\n"));
+    if front.matches(['[', '{']).nth(MAX_BRACKETS).is_some() {
+        return Err(format!("its front matter has more than {MAX_BRACKETS} brackets"));
+    }
+    let front: Option<FrontMatter> = yaml_serde::from_str(&front).map_err(|it| it.to_string())?;
     let FrontMatter { name, kind, files, links, task, removed, extra } = front.unwrap_or_default();
     let kind =
         kind.map_or(Ok(ConceptKind::Feature), |it| ConceptKind::parse(&it).ok_or(format!("{it:?} is not a kind")))?;

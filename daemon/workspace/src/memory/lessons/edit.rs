@@ -2,7 +2,7 @@
 //!
 //! Where an entry ends depends on its neighbours. A rule ends any, so one is written where a neighbour was needed.
 
-use super::{Span, heading, split};
+use super::{Span, heading, is_rule, split};
 use crate::saved::{normalised, with_lines, with_text, without_lines};
 
 const HEADER: &str = "# Lessons\n";
@@ -11,10 +11,10 @@ const RULE: &str = "\n---\n";
 /// The file with some rendered entries at its end.
 pub fn with(saved: &[u8], entries: &str) -> Vec<u8> {
     let text = normalised(saved);
+    let is_ruled = |text: &str| text.lines().rfind(|line| !line.trim().is_empty()).is_some_and(is_rule);
     // Such a heading would become the title of a section.
-    let last = text.lines().rfind(|line| !line.trim().is_empty());
-    let is_lone = last.and_then(heading).is_some_and(|(level, _)| level < 3)
-        && split(&text).last().is_some_and(|span| span.bytes.end == text.trim_end().len());
+    let is_lone_heading = |entry: &str| !entry.contains('\n') && heading(entry).is_some_and(|(level, _)| level < 3);
+    let is_lone = !is_ruled(&text) && split(&text).pop().is_some_and(|span| is_lone_heading(&text[span.bytes]));
     let start = if text.is_empty() {
         HEADER
     } else if is_lone {
@@ -25,24 +25,24 @@ pub fn with(saved: &[u8], entries: &str) -> Vec<u8> {
     with_lines(saved, &format!("{start}{entries}"))
 }
 
-/// `spans` are those of the file.
-pub fn without(saved: &[u8], spans: &[Span], removed: usize) -> Vec<u8> {
-    let lines = &spans[removed].lines;
-    let shorter = without_lines(saved, |line| lines.contains(&line));
-    let mut left = split(&normalised(&shorter)).into_iter();
-    let mut others = spans[..removed].iter().chain(&spans[removed + 1..]);
-    if others.all(|other| left.any(|span| span.hash == other.hash)) {
-        return shorter;
-    }
-    let text = normalised(saved);
-    let ruled = |(at, line)| {
-        if at == lines.start {
-            RULE
-        } else if lines.contains(&at) {
-            ""
-        } else {
-            line
-        }
+/// `None` if a fence or comment that was left open would then take in other entries. `spans` are those of the file.
+pub fn without(saved: &[u8], spans: &[Span], removed: usize) -> Option<Vec<u8>> {
+    let (text, lines) = (normalised(saved), &spans[removed].lines);
+    let keeps_the_others = |edited: &Vec<u8>| {
+        let edited = normalised(edited);
+        let mut left = split(&edited).into_iter().map(|span| unruled(&edited[span.bytes]));
+        let mut others = spans[..removed].iter().chain(&spans[removed + 1..]);
+        others.all(|other| left.any(|entry| entry == unruled(&text[other.bytes.clone()])))
     };
-    with_text(saved, &text.split_inclusive('\n').enumerate().map(ruled).collect::<String>())
+    let with_rule = || {
+        let mut all: Vec<_> = text.split_inclusive('\n').collect();
+        all.splice(lines.clone(), [RULE]);
+        Some(with_text(saved, &all.concat())).filter(keeps_the_others)
+    };
+    Some(without_lines(saved, |line| lines.contains(&line))).filter(keeps_the_others).or_else(with_rule)
+}
+
+/// After a fence that was left open, a rule is part of the entry.
+fn unruled(entry: &str) -> &str {
+    entry.trim_end_matches(['-', '\n'])
 }

@@ -48,7 +48,8 @@ pub fn split(text: &str) -> Vec<Span> {
             (is_fenced, is_comment) = (false, false);
         }
         let is_outside = matches!(open, Open::Nothing | Open::Ruled);
-        if is_comment || is_outside && line.starts_with("<!--") {
+        let is_between = is_outside || follows_blank && !is_fenced && !matches!(open, Open::Headed { .. });
+        if is_comment || is_between && line.starts_with("<!--") {
             (is_comment, open) = (!line.contains("-->"), Open::Nothing);
             continue;
         }

@@ -22,15 +22,21 @@ impl Task {
         let mut splices: Vec<_> = self.places.checkboxes.iter().map(|&at| (at..at + 1, tick.to_owned())).collect();
         let end = self.places.heading_end;
         splices.push(match &self.places.status {
-            Some(range) => (range.clone(), word.into()),
+            Some(range) => {
+                // A remark, or a field that Nexus does not know, stays.
+                let more = pattern!(r" *(?:\n|[|·•;,(]|<!--|\. | [–—-] )").find(&source[range.clone()]);
+                (range.start..more.map_or(range.end, |more| range.start + more.start()), word.into())
+            }
             None => {
-                let rest = &source[end..];
-                let blank_lines = (rest.len() - rest.trim_start_matches('\n').len()).saturating_sub(1);
-                // Without a blank line, a paragraph would be taken for the rest of the status.
-                let gap =
-                    if rest.trim_start_matches('\n').starts_with("- ") || rest.trim().is_empty() { "" } else { "\n" };
-                let at = if gap.is_empty() { end + blank_lines } else { end };
-                (at..at, format!("\n- Status: {word}{}", if blank_lines > 0 { "" } else { gap }))
+                let (rest, next) = (&source[end..], source[end..].trim_start_matches('\n'));
+                let blank_lines = (rest.len() - next.len()).saturating_sub(1);
+                let is_in_list = next.starts_with("- ") || next.trim().is_empty();
+                // An item would take in what is indented after it, and without a blank line a paragraph too.
+                let is_indented = next.starts_with([' ', '\t']) && !is_in_list;
+                let (bullet, gap) =
+                    (if is_indented { "" } else { "- " }, if is_in_list || blank_lines > 0 { "" } else { "\n" });
+                let at = if is_in_list { end + blank_lines } else { end };
+                (at..at, format!("\n{bullet}Status: {word}{gap}"))
             }
         });
         spliced(source, splices)

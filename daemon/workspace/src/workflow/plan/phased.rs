@@ -47,7 +47,7 @@ fn phase_rows(blocks: &[Block], source: &str) -> Vec<(String, Block, Option<Bloc
 
 fn parse_phase(number: &str, file: &str, source: &str) -> Task {
     let blocks = blocks(source);
-    let titled = blocks.first().and_then(|first| task_of("phase", first, file, source));
+    let titled = blocks.first().and_then(|first| task_of("phase", first, file));
     let mut task = Task { id: format!("phase-{number}"), file: file.into(), line: 1, ..titled.unwrap_or_default() };
     task.read_fields(&blocks, file, source);
     if let Some((status, range)) = front_value(source, "status") {
@@ -119,8 +119,9 @@ pub fn phased_edits(plan: &Plan, task: &Task, status: &'static str, today: &str)
     let (number, day, logged) = (task.number().to_owned(), today.to_owned(), entry.clone());
     let head = move |source: &str| {
         let row = phase_rows(&blocks(source), source).into_iter().find(|row| row.0 == number);
-        let source =
-            spliced(source, Vec::from_iter(row.and_then(|row| row.2).map(|cell| (cell.range, format!(" {status} ")))));
+        // A row that ends early has no such cell to write in.
+        let cell = row.and_then(|row| row.2).filter(|cell| source[..cell.range.start].ends_with('|'));
+        let source = spliced(source, Vec::from_iter(cell.map(|cell| (cell.range, format!(" {status} ")))));
         with_changelog(&with_phased_status(&source, "active", &day), &logged, &day)
     };
     edits.push((plan.file.clone(), Box::new(head)));

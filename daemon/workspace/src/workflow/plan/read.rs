@@ -24,7 +24,7 @@ pub(super) fn blocks(source: &str) -> Vec<Block> {
 }
 
 /// The task that a heading such as `Task 3.2 ✅ — Title (slug: s)` starts.
-pub(super) fn task_of(kind: &str, heading: &Block, file: &str, source: &str) -> Option<Task> {
+pub(super) fn task_of(kind: &str, heading: &Block, file: &str) -> Option<Task> {
     let form = pattern!(
         r"(?i-u)^((?u:[^A-Za-z])*?(?:\[x\](?u:[^A-Za-z])*?)?)(task|phase)[ _#-]*([0-9]+(?:\.[0-9]+)*[a-z]?)(?:\b|_)((?u:.)*)$"
     );
@@ -54,7 +54,7 @@ pub(super) fn task_of(kind: &str, heading: &Block, file: &str, source: &str) -> 
         mark: if done.is_match(&heading.text) || parts[1].contains("~~") { Mark::Done } else { Mark::Open },
         ..Task::default()
     };
-    task.places.heading_end = source[heading.range.end..].find('\n').map_or(source.len(), |at| heading.range.end + at);
+    task.places.heading_end = heading.heading_end;
     Some(task)
 }
 
@@ -64,7 +64,7 @@ impl Plan {
         let blocks = blocks(source);
         let mut plan = Self { file: file.into(), ..Self::default() };
         let (mut outside, mut at) = (Vec::new(), 0);
-        let starts = |block: &Block| task_of("task", block, file, source);
+        let starts = |block: &Block| task_of("task", block, file);
         while let Some(block) = blocks.get(at) {
             at += 1;
             let Some(task) = starts(block) else {
@@ -212,7 +212,7 @@ impl Task {
         let copied = source.find(BRIEF_BEGIN).map(|start| start..source.rfind(BRIEF_END).unwrap_or(source.len()));
         let mut blocks = blocks(source);
         blocks.retain(|block| copied.as_ref().is_none_or(|copied| !copied.contains(&block.range.start)));
-        let titled = blocks.first().and_then(|first| task_of("task", first, file, source));
+        let titled = blocks.first().and_then(|first| task_of("task", first, file));
         let shares_a_word = |title: &str| {
             let own = slug(&self.title) + "-" + &self.slug;
             slug(title).split('-').any(|word| word.len() > 2 && own.contains(word))
