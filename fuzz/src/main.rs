@@ -54,7 +54,8 @@ fn check_growth(data: &[u8]) {
         let large = seconds(bytes * 8);
         large > 0.02 && large > 24.0 * seconds(bytes)
     };
-    assert!(!(is_steep(2_000) && is_steep(6_000)), "time grows faster than the copies of {piece:?}");
+    // A regex changes its engine past some length, which is one step and not a curve.
+    assert!(!(is_steep(2_000) && is_steep(20_000)), "time grows faster than the copies of {piece:?}");
 }
 
 fn processor_seconds() -> f64 {

@@ -193,7 +193,7 @@ fn a_plan_of_either_layout_is_read_up_to_its_thousandth_task() {
 
 /// At the square of their length, these would not be read within the cap.
 #[test]
-fn a_long_paragraph_costs_no_more_than_its_length() {
+fn long_or_unclosed_text_costs_no_more_than_its_length() {
     let world = World::new();
     let repo = world.repo(CODE);
     let many = |form: &str| (0..30_000).map(|at| form.replace('N', &at.to_string())).collect::<String>();
@@ -202,6 +202,13 @@ fn a_long_paragraph_costs_no_more_than_its_length() {
     for (label, form) in fields {
         repo.write(PLAN, format!("## Task 1\n- {label}: {}", many(form)));
         assert_has(&repo.capped("plan list --no-daemon").exits(0), "PLAN.md");
+    }
+    let left_open =
+        [("a.vue", "<!--<a>"), ("b.vue", "<script><!---->"), ("a.mdx", "/*\n```\n"), ("b.mdx", "import a\n/**/\n")];
+    for (path, form) in left_open {
+        repo.write(path, many(form));
+        repo.capped(&format!("blast {path} --no-daemon")).exits(0);
+        repo.remove(path);
     }
     repo.write(LESSONS, format!("- Many\n{}", many("  lib/aN.ts:1 lib/bN.ts:1\n")));
     assert_eq!(repo.capped("lessons list --json --no-daemon").json(0)["total"], 1);

@@ -3,7 +3,6 @@
 use clap::Subcommand;
 use nexus_api::memory::{IdQuery, Lesson, LessonKind, LessonOutcome, LessonsQuery, NewLesson, few};
 use nexus_api::render::printable;
-use nexus_api::{Format, Problem};
 use reqwest::Method;
 
 use super::{Search, text_or_stdin, word};
@@ -66,12 +65,12 @@ impl LessonCommand {
             Self::Add { text, title, files, kind, when, recommend: recommendation, task, outcome } => {
                 let lesson =
                     NewLesson { text: text_or_stdin(&text)?, title, files, kind, when, recommendation, task, outcome };
-                let lesson = edit(session, Request::post("/lessons").with_body(&lesson))?;
+                let lesson: Lesson = session.consult(Request::post("/lessons").with_body(&lesson))?;
                 let about = if lesson.files.is_empty() { "no file".into() } else { few(&lesson.files) };
                 return session.report(&lesson, &printable(&format!("Added lesson {}, about {about}.", lesson.id)));
             }
             Self::Remove { id } => {
-                let lesson = edit(session, Request::new(Method::DELETE, "/lessons").with(&IdQuery { id }))?;
+                let lesson: Lesson = session.consult(Request::new(Method::DELETE, "/lessons").with(&IdQuery { id }))?;
                 return session.report(&lesson, &format!("Removed: {}", lesson.in_full()));
             }
             Self::Search(search) => Request::get("/lessons/search").with(&search.query()),
@@ -83,10 +82,4 @@ impl LessonCommand {
         };
         session.show(request, None).map(|_| Ending::Answered)
     }
-}
-
-fn edit(session: &mut Session, request: Request) -> Result<Lesson> {
-    let reply = session.send(&request.with(&session.question(Some(Format::Json))))?;
-    serde_json::from_str(&reply.body)
-        .map_err(|error| Problem::failure("bad-reply", error).hint("run `nexus daemon stop`"))
 }

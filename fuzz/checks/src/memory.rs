@@ -92,7 +92,7 @@ pub fn concept(data: &[u8]) {
     let name = nexus_api::memory::one_line(&tidy(text.lines().next().unwrap_or_default()));
     let given = Record::new(name, nexus_api::memory::ConceptKind::Module, tidy(&text));
     for record in read.into_iter().chain([given]) {
-        let (id, file) = (concepts::slug(&record.name), concepts::render(&record));
+        let (id, file) = (concepts::slug(&record.name), concepts::render_over(&text, &record));
         assert!(!id.contains(['/', '.']) && id.len() < 250, "{id}");
         record.document();
         assert_eq!(concepts::parse(&id, &normalised(file.as_bytes())), Ok(vec![record]), "{file}");

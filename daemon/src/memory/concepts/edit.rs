@@ -37,12 +37,8 @@ impl WorkTree {
         if self.memory.concepts.versions(id) == std::slice::from_ref(record) {
             return Ok(());
         }
-        self.memory
-            .concepts
-            .workspace()
-            .rewrite(&file_of(id), |_| concepts::render(record))
-            .map(drop)
-            .map_err(file_problem)
+        let edit = |old: &str| concepts::render_over(old, record);
+        self.memory.concepts.workspace().rewrite(&file_of(id), edit).map(drop).map_err(file_problem)
     }
 
     fn save_concept(&mut self, id: &str, record: &Record) -> Result<Concept> {

@@ -68,18 +68,19 @@ impl<'a> Directives<'a> {
 
     fn jsdoc_imports(&mut self, text: &str, line_at: impl Fn(usize) -> u32) {
         // `import(..)` is a type only inside the braces of a tag; elsewhere it is prose or an example.
-        let mut type_start = None;
+        let (mut depth, mut counted) = (None, 0);
         for found in JSDOC_IMPORT.captures_iter(text) {
-            let is_open =
-                |start: usize, end| text[start..end].matches('{').count() > text[start..end].matches('}').count();
+            let start = found.get(0).map_or(counted, |all| all.start());
+            let passed = &text[std::mem::replace(&mut counted, start)..start];
+            depth = depth.map(|it| it + passed.matches('{').count() as isize - passed.matches('}').count() as isize);
             match (found.get(1), found.get(2)) {
                 (Some(module), _) => self.import_type(module.as_str(), line_at(module.start()), Access::WHOLE),
-                (_, Some(module)) if type_start.is_some_and(|start| is_open(start, module.start())) => {
+                (_, Some(module)) if depth > Some(0) => {
                     let access = Access::WHOLE.then(found.get(3).map(|name| name.as_str()));
                     self.import_type(module.as_str(), line_at(module.start()), access);
                 }
                 (_, Some(_)) => {}
-                _ => type_start = found.get(0).map(|tag| tag.start()),
+                _ => depth = Some(0isize),
             }
         }
     }

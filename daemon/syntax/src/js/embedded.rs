@@ -14,17 +14,19 @@ use crate::lines::Lines;
 use crate::pattern;
 use crate::{Dialect, Facts, Import, ImportKind, Item, Surface, Use};
 
+// What is left open runs to the end. If it failed there instead, each search would scan all the rest again.
 static SCRIPT: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r#"(?s)<!--.*?-->|["'`]<script|<script((?:"[^"]*"|'[^']*'|[^>"'])*?)(?:/>|>(.*?)</script)"#)
+    pattern(concat!(
+        r#"(?s)<!--.*?(?:-->|\z)|["'`]<script"#,
+        r#"|<script((?:[ \t\r\n](?:"[^"]*(?:"|\z)|'[^']*(?:'|\z)|[^>"'])*?)?)(?:/>|>(.*?)(?:</script|\z)|\z)"#
+    ))
 });
 static FRONT_MATTER: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?s)\A[ \r\n]*---(.*?)\n---"));
 static SOURCE_ATTRIBUTE: LazyLock<Regex> = LazyLock::new(|| pattern(r#"[ \t\n]src=["']([^"']+)"#));
-static MODULE_STATEMENT: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(concat!(
-        r"(?ms)^[ \t]*(?:```.*?^[ \t]*```|/\*.*?\*/)",
-        r#"|^((?:import|export)(?:[^;"'`()=<]*?[ \t\n}]from)?[ \t]*(?:"[^"\n]+"|'[^'\n]+'))"#
-    ))
-});
+static EXAMPLE_OR_COMMENT: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?ms)^[ \t]*(?:```.*?(?:^[ \t]*```|\z)|/\*.*?(?:\*/|\z))"));
+static MODULE_STATEMENT: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r#"(?m)^(?:import|export)(?:[^;"'`()=<]*?[ \t\n}]from)?[ \t]*(?:"[^"\n]+"|'[^'\n]+')"#));
 
 pub(super) fn extract(text: &str, dialect: Dialect) -> Facts {
     if dialect == Dialect::Component {
@@ -51,6 +53,7 @@ fn extract_component(text: &str) -> Facts {
     let mut code: Vec<_> = front_matter.iter().map(regex::Match::range).collect();
     let markup_start = front_matter.map_or(0, |found| found.end());
     let (mut dialect, mut external) = (Dialect::TypeScript, Vec::new());
+    let lines = Lines::new(text);
     for script in SCRIPT.captures_iter(text) {
         let Some(attributes) = script.get(1).filter(|found| found.start() >= markup_start) else { continue };
         if attributes.as_str().contains("json") {
@@ -60,7 +63,7 @@ fn extract_component(text: &str) -> Facts {
             dialect = Dialect::Tsx;
         }
         if let Some(source) = SOURCE_ATTRIBUTE.captures(attributes.as_str()) {
-            let line = Lines::new(text).at(attributes.start() as u32);
+            let line = lines.at(attributes.start() as u32);
             external.push(Import { optional: true, ..Import::new(&source[1], line, ImportKind::Static) });
         }
         code.extend(script.get(2).map(|body| body.range()));
@@ -103,7 +106,8 @@ pub(super) fn extract_json(text: &str) -> Facts {
 
 /// Only the `import` and `export .. from` statements that start a line.
 pub(super) fn module_statements(text: &str) -> String {
-    keep_only(text, MODULE_STATEMENT.captures_iter(text).filter_map(|found| Some(found.get(1)?.range())))
+    let code = EXAMPLE_OR_COMMENT.replace_all(text, |found: &regex::Captures| found[0].replace(|c| c != '\n', ""));
+    keep_only(&code, MODULE_STATEMENT.find_iter(&code).map(|found| found.range()))
 }
 
 fn keep_only(text: &str, ranges: impl IntoIterator<Item = Range<usize>>) -> String {

@@ -15,7 +15,7 @@ const RESERVED: &str = "arguments as async await break case catch class const co
 static PATH: LazyLock<Regex> = LazyLock::new(|| pattern(r"[A-Za-z_$][A-Za-z0-9_$]*(?:\.[A-Za-z_$][A-Za-z0-9_$]*)*"));
 static CODE: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
-        r"(?s)<!--.*?-->|<(?<tag>[A-Za-z][A-Za-z0-9_.-]*)|(?<brace>\{)",
+        r"(?s)<!--.*?(?:-->|\z)|<(?<tag>[A-Za-z][A-Za-z0-9_.-]*)|(?<brace>\{)",
         r#"|[ \t\n](?<directive>(?:v-|[:@#]|[a-z]+:)[A-Za-z0-9_.:\[\]-]*)(?:=(?<value>"[^"]*"|'[^']*'))?"#,
     ))
 });

@@ -111,8 +111,9 @@ fn salvage(text: &str, dialect: Dialect, flaw: Flaw) -> Facts {
     let grammar = if matches!(dialect, Dialect::JavaScript | Dialect::Tsx) { &TSX } else { &TYPESCRIPT };
     let mut facts = grammar.imports(text, flaw);
     // An unclosed bracket or tag swallows what follows it, so statements are also read apart.
+    let mut known: rustc_hash::FxHashSet<_> = facts.imports.iter().map(|it| it.specifier.clone()).collect();
     for import in grammar.imports(&embedded::module_statements(text), flaw).imports {
-        if facts.imports.iter().all(|known| known.specifier != import.specifier) {
+        if known.insert(import.specifier.clone()) {
             facts.push_opaque_import(import);
         }
     }

@@ -1,6 +1,7 @@
 //! A concept's file: YAML front matter, the summary, and the reasons under `## Why`.
 
 use nexus_api::memory::{ConceptKind, NewEdge, Word};
+use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
 use super::Record;
@@ -43,6 +44,32 @@ pub fn render(record: &Record) -> String {
     format!("---\n{}---\n\n{}{why}", yaml_serde::to_string(&front).expect("it is plain data"), prose(&summary))
 }
 
+/// As [`render`], with the comments of the `old` file's front matter, which YAML itself does not keep, at the top.
+pub fn render_over(old: &str, record: &Record) -> String {
+    let new = render(record);
+    let rendered: FxHashSet<_> = new.lines().map(str::trim).collect();
+    let mut lines = old.lines().skip_while(|line| line.trim().is_empty() || is_conflict_marker(line));
+    let front: Vec<_> = lines.next().filter(is_fence).into_iter().flat_map(|_| lines.clone()).collect();
+    let front = &front[..front.iter().position(is_fence).unwrap_or(0)];
+    let comments = front.iter().filter(|line| !rendered.contains(line.trim())).filter_map(|line| comment(line));
+    let comments: String = comments.map(|comment| tidy(comment).replace('\n', " ") + "\n").collect();
+    new.replacen('\n', &format!("\n{comments}"), 1)
+}
+
+fn comment(line: &str) -> Option<&str> {
+    let (mut quote, mut before) = (None, ' ');
+    let starts = |c| {
+        let follows_gap = " \t[{,".contains(std::mem::replace(&mut before, c));
+        quote = if quote.is_none() && follows_gap && "\"'".contains(c) { Some(c) } else { quote.filter(|&it| it != c) };
+        c == '#' && follows_gap && quote.is_none()
+    };
+    line.find(starts).map(|at| &line[at..])
+}
+
+fn is_fence(line: &&str) -> bool {
+    line.trim_end() == "---"
+}
+
 /// A file that holds two versions, marked as git marks a conflict.
 pub fn conflicted(ours: &Record, theirs: &Record) -> String {
     format!("<<<<<<< ours\n{}=======\n{}>>>>>>> theirs\n", render(ours), render(theirs))
@@ -66,7 +93,6 @@ pub fn parse(file_stem: &str, text: &str) -> Result<Vec<Record>, String> {
 
 fn parse_version(file_stem: &str, lines: &[&str]) -> Result<Record, String> {
     let lines = &lines[lines.iter().take_while(|line| line.trim().is_empty()).count()..];
-    let is_fence = |line: &&str| line.trim_end() == "---";
     let end = lines.first().filter(|first| is_fence(first)).and_then(|_| lines[1..].iter().position(is_fence));
     let (front, body) = end.map_or((&[][..], lines), |end| (&lines[1..=end], &lines[end + 2..]));
     let front = format!("\n{}", front.join("\n"));

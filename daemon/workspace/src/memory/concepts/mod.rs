@@ -7,7 +7,7 @@ use nexus_api::memory::{ConceptKind, NewEdge};
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
-pub use self::file::{conflicted, parse, render};
+pub use self::file::{conflicted, parse, render, render_over};
 pub use self::megamemory::{Export, read_database};
 use super::search::{Citation, Document, citations};
 use super::short_id;
@@ -78,7 +78,15 @@ impl Record {
 
 #[cfg(test)]
 mod tests {
-    use super::slug;
+    use super::{parse, render_over, slug};
+
+    #[test]
+    fn comments_in_the_front_matter_outlive_an_edit() {
+        let old = "---\nname: 'Order #1' # the desk's word\n# Ask first\nkind: module\n---\n# Title\n";
+        let record = super::Record { name: "Orders".into(), ..parse("a", old).unwrap().remove(0) };
+        let new = "---\n# the desk's word\n# Ask first\nname: Orders\nkind: module\n---\n\n# Title\n";
+        assert_eq!([render_over(old, &record), render_over(new, &record)], [new, new]);
+    }
 
     #[test]
     fn a_name_in_any_script_gets_an_id() {
