@@ -18,7 +18,7 @@ from history import Commit, commits, write_lessons
 
 RUNS = 100
 # A file that changed this recently is read again at each question, since its stats prove nothing yet.
-SETTLING_SECONDS = 3.5
+SETTLING_SECONDS = 0.5
 
 
 def measure(nexus: Daemon, repo: Path, label: str, commands: Iterable[list[str]]) -> None:

@@ -5,6 +5,7 @@
 need_rust
 need_node_packages
 cargo fmt --all --check
+rustfmt --edition 2024 --check fuzz/src/main.rs
 cargo clippy --workspace --all-targets --locked -- -D warnings
 
 npx eslint .

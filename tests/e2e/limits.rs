@@ -60,12 +60,13 @@ fn a_huge_source_file_is_a_node_and_an_uncertainty() {
 }
 
 #[test]
-fn a_huge_manifest_is_not_read_and_a_huge_ignore_file_is_named() {
+fn a_huge_manifest_or_ignore_file_is_named() {
     let world = World::new();
     let repo = world.folder("repo", CODE);
     ["package.json", "tsconfig.json", "lib/.nexusignore"].iter().for_each(|path| repo.write_huge(path));
     assert_eq!(column(&repo.capped("blast a.ts --json").json(0)["impacts"], "file"), ["b.ts"]);
-    assert_has(&repo.capped("status").exits(0), "has an ignore file larger than 4 MiB");
+    let status = repo.capped("status").exits(0);
+    ["it is too large", "has an ignore file larger than 4 MiB"].iter().for_each(|said| assert_has(&status, said));
 }
 
 #[test]

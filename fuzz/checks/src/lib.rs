@@ -5,11 +5,12 @@
 
 mod code;
 mod hosts;
+mod inputs;
 mod memory;
 mod plans;
 mod records;
 
-// These have no dependencies, unlike the crates that they are private to.
+// These are private to crates that are far larger.
 #[allow(dead_code)]
 #[path = "../../../client/src/delegation/events.rs"]
 mod events;
@@ -22,6 +23,8 @@ mod selector;
 use std::collections::HashSet;
 
 use nexus_workspace::saved::normalised;
+
+pub use self::inputs::{check_growth, with_other_lines};
 
 pub type Check = fn(&[u8]);
 
