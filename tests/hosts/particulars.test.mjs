@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
-import { appendFileSync, cpSync, existsSync, readFileSync } from "node:fs";
+import { appendFileSync, cpSync, existsSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { test } from "node:test";
@@ -140,9 +140,10 @@ test("OpenCode's own change to its config survives an uninstall", async (t) => {
 test("OpenCode's catalogue has every model of every preset", async (t) => {
   const world = await createWorld(t, opencode);
   write(join(world.home, ".config/opencode/opencode.json"), {});
+  symlinkSync(opencode.program, join(world.root, "my bin/opencode"));
   // It lists a provider's models, from its own binary, once there is any key for it.
   for (const provider of ["ANTHROPIC", "OPENAI", "GOOGLE_GENERATIVE_AI", "OPENCODE"]) world.env[`${provider}_API_KEY`] = "dummy";
-  const known = (await opencode.cli(world, "models")).split("\n");
+  const known = JSON.parse(await world.nexus("exec", "--list", "--all")).models.map(({ id }) => id);
   for (const preset of ["recommended", "claude", "budget", "openai", "google", "opencode-go"]) {
     const { roles } = JSON.parse(await world.nexus("models", "preset", preset, "--json"));
     assert.deepEqual(roles.filter(({ model }) => !known.includes(model)), []);

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 use std::process::ExitStatus;
+use std::process::Stdio;
 use std::time::Duration;
 
 use nexus_api::delegation::Job;
@@ -40,7 +41,7 @@ impl Attempt<'_> {
         let arguments: Vec<_> =
             ["run", "--format=json"].into_iter().chain(options.iter().map(String::as_str)).collect();
         let mut complaint = String::new();
-        let status = self.opencode.run(self.dir, &arguments, prompt, self.limit, |output| {
+        let status = self.opencode.run(self.dir, &arguments, prompt, Stdio::piped(), self.limit, |output| {
             match output {
                 Output::Line(line) => events.read(&line, tally),
                 // The default agent may be allowed more than the one that was asked for.

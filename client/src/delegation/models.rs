@@ -53,13 +53,11 @@ pub fn unknown(model: &str) -> Failure {
 
 /// Free ones by preference, then paid ones by price.
 pub fn list(opencode: &OpenCode, dir: &Path) -> Result<Vec<Model>, Failure> {
-    let (mut entries, mut complaint) = (Vec::<(String, String)>::new(), String::new());
-    let status = opencode.run(dir, &["models", "--verbose"], String::new(), LIST_LIMIT, |output| {
+    // OpenCode exits without waiting for a full pipe to drain, which cuts the list short.
+    let (listing, mut complaint) = (tempfile::NamedTempFile::new()?, String::new());
+    let stdout = listing.reopen()?.into();
+    let status = opencode.run(dir, &["models", "--verbose"], String::new(), stdout, LIST_LIMIT, |output| {
         match output {
-            Output::Line(line) if line.starts_with(char::is_alphanumeric) => {
-                entries.push((line.trim().into(), String::new()))
-            }
-            Output::Line(line) => entries.last_mut().into_iter().for_each(|(_, details)| details.push_str(&line)),
             Output::Complaint(line) if !line.trim().is_empty() => complaint = line,
             _ => {}
         }
@@ -70,6 +68,14 @@ pub fn list(opencode: &OpenCode, dir: &Path) -> Result<Vec<Model>, Failure> {
             Kind::Output,
             format!("`opencode models` failed: {}", anstream::adapter::strip_str(complaint.trim())),
         ));
+    }
+    let mut entries = Vec::<(String, String)>::new();
+    for line in String::from_utf8_lossy(&std::fs::read(&listing)?).lines() {
+        if line.starts_with(char::is_alphanumeric) {
+            entries.push((line.trim().into(), String::new()));
+        } else if let Some((_, details)) = entries.last_mut() {
+            details.push_str(line);
+        }
     }
     let read = |(id, details): (String, String)| {
         let details: Value = serde_json::from_str(&details).ok()?;

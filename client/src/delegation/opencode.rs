@@ -43,6 +43,7 @@ impl OpenCode {
         dir: &Path,
         arguments: &[&str],
         input: String,
+        stdout: Stdio,
         limit: Duration,
         mut observe: impl FnMut(Output) -> Result<(), Failure>,
     ) -> Result<ExitStatus, Failure> {
@@ -54,7 +55,7 @@ impl OpenCode {
             .current_dir(dir)
             .env("PWD", dir)
             .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
+            .stdout(stdout)
             .stderr(Stdio::piped());
         let mut child = command
             .spawn()
