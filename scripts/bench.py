@@ -43,14 +43,16 @@ class Bench:
         hubs = [hub["file"] for hub in nexus.get("/graph/hubs", repo=repo)["hubs"]]
         imported = [file for file in hubs if file.endswith((".ts", ".tsx")) and not file.endswith(".d.ts")]
         # Every fifth target is among the most imported files, and none is asked about twice in a row.
-        sample = random.Random(1).sample(imported[FAST_RUNS // 5 :], FAST_RUNS)
+        others = imported[FAST_RUNS // 5 :]
+        sample = list(itertools.islice(itertools.cycle(random.Random(1).sample(others, len(others))), FAST_RUNS))
         self.files = [imported[at // 5] if at % 5 == 0 else file for at, file in enumerate(sample)]
 
-    def spawn(self, command: list[str]) -> tuple[float, int]:
+    def spawn(self, command: list[str], stdin: Path = Path(os.devnull)) -> tuple[float, int]:
         """Milliseconds from start to exit, and the peak memory in MB."""
-        discard = [(os.POSIX_SPAWN_OPEN, stream, os.devnull, os.O_WRONLY, 0) for stream in (1, 2)]
+        streams = [(os.POSIX_SPAWN_OPEN, stream, os.devnull, os.O_WRONLY, 0) for stream in (1, 2)]
+        streams.append((os.POSIX_SPAWN_OPEN, 0, str(stdin), os.O_RDONLY, 0))
         started = time.perf_counter()
-        _, status, usage = os.wait4(os.posix_spawn(command[0], command, self.env, file_actions=discard), 0)
+        _, status, usage = os.wait4(os.posix_spawn(command[0], command, self.env, file_actions=streams), 0)
         elapsed = time.perf_counter() - started
         if os.waitstatus_to_exitcode(status) not in (0, 1):
             raise SystemExit(f"{command} failed")
@@ -104,9 +106,6 @@ class Bench:
     def warm(self) -> None:
         self.time("floor: ask /health", [NEXUS, "daemon", "status"])
         self.time("blast FILE", [NEXUS, "blast", "{}"])
-        questions = ["tests {}", "status", "graph deps {}", "graph outline {}", "graph find use", "graph hubs"]
-        for question in [*questions, "graph cycles", "graph unresolved", "check --all"]:
-            self.time(question.replace("{}", "FILE"), [NEXUS, *question.split()])
         self.time("edit, then blast FILE", [NEXUS, "blast", "{}"], before=self.edit)
         git(self.repo, "checkout", "--", ".")
 
@@ -114,8 +113,6 @@ class Bench:
         for file in changed:
             self.edit(file)
         self.nexus.run("blast")
-        for question in ("blast", "tests", "check"):
-            self.time(f"{question}, ten files changed", [NEXUS, question])
         turns = itertools.cycle(changed)
         for question in ("blast", "tests", "check"):
             self.time(

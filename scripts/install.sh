@@ -145,7 +145,7 @@ remove_state() {
   local state=${XDG_STATE_HOME:-$HOME/.local/state}/nexus cache=${XDG_CACHE_HOME:-$HOME/.cache}/nexus
   [ "$(uname)" != Darwin ] || state="$HOME/Library/Application Support/nexus" cache=$HOME/Library/Caches/nexus
   [ -z "${NEXUS_HOME:-}" ] || state=$NEXUS_HOME cache=$NEXUS_HOME/cache
-  rm -rf "${cache:?}"/{sled,sealed-by} "${state:?}"/{{daemon,install,jobs,repos,start}.lock,{daemon,installed,pages}.json,markers,nexusd.log*,open,replaced-by,repos}
+  rm -rf "${cache:?}"/{sled*,sealed-by} "${state:?}"/{{daemon,install,jobs,repos,start}.lock,{daemon,installed,pages}.json,markers,nexusd.log*,open,replaced-by,repos}
   rmdir "$cache" "$state" 2>/dev/null || :
   [ ! -d "$state" ] || echo "Left $state, which holds records that you may want."
 }
