@@ -16,6 +16,7 @@ mod languages;
 mod limits;
 mod memory;
 mod privacy;
+mod scale;
 mod setup;
 mod support;
 mod ui;

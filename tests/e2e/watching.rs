@@ -214,3 +214,17 @@ fn files_that_cannot_be_parsed_are_named_and_the_rest_is_answered() {
     }
     assert_eq!(world.nexus(&["daemon", "logs"]).exits(0).matches("is listening").count(), 1);
 }
+
+#[test]
+fn a_config_that_is_a_link_is_followed_and_one_too_large_to_read_is_named() {
+    let world = World::new();
+    let aliased = |folder| format!(r#"{{"compilerOptions": {{"paths": {{"@/*": ["./{folder}/*"]}}}}}}"#);
+    let repo = world.repo("\n--- app/a/x.ts\n--- app/b/x.ts\n--- app/main.ts\nimport '@/x'");
+    repo.write("shared.json", aliased("a"));
+    std::os::unix::fs::symlink("../shared.json", repo.path("app/tsconfig.json")).unwrap();
+    assert_eq!(repo.users("app/a/x.ts"), ["app/main.ts"]);
+    repo.write("shared.json", aliased("b"));
+    assert_eq!(repo.users("app/b/x.ts"), ["app/main.ts"]);
+    repo.write("shared.json", aliased("b") + &" ".repeat(5 << 20));
+    assert_has(&repo.nexus(&["blast", "app/b/x.ts"]).exits(0), "app/tsconfig.json cannot be parsed: it is too large");
+}

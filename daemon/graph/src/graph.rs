@@ -105,6 +105,7 @@ impl File {
 #[derive(Default)]
 pub struct Health {
     pub sources: usize,
+    pub files_with_tests: usize,
     pub unresolved_imports: usize,
     pub computed_imports: usize,
     pub flawed: BTreeSet<Path>,

@@ -22,4 +22,4 @@ pub mod testing;
 
 pub use graph::{Content, File, FileId, Files, Graph, Health, Path, Update};
 pub use link::Link;
-pub use parallel::map_batch;
+pub use parallel::{map_batch, map_runs};

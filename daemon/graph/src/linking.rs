@@ -15,9 +15,6 @@ use crate::languages::{self, Manifests, Provided};
 use crate::testing::{Role, Signs};
 use crate::{Content, File, FileId, Files, Graph, Link, Path, Update, map_batch, paths};
 
-/// Resolving one file is too little work to hand to another thread.
-const FILES_PER_TASK: usize = 8;
-
 /// Something that an import looked for. A key is coarse: a needless retry costs only time.
 #[derive(Clone, Copy)]
 pub(crate) enum Probe<'a> {
@@ -210,6 +207,7 @@ impl Graph {
         let (file, health) = (&self.nodes[id.index()], &mut self.health);
         let adjust = |total: &mut usize, by: usize| *total = if present { *total + by } else { *total - by };
         adjust(&mut health.sources, usize::from(FileClass::of(&file.path) == FileClass::Source));
+        adjust(&mut health.files_with_tests, usize::from(file.holds_tests()));
         adjust(&mut health.computed_imports, file.facts().computed_imports.len());
         if !file.facts().ambient_modules.is_empty() {
             _ = if present { self.ambient.insert(id) } else { self.ambient.remove(&id) };
@@ -222,10 +220,9 @@ impl Graph {
     }
 
     fn relink(&mut self, stale: &[FileId]) -> Vec<Path> {
-        let resolve = |ids: &[FileId]| ids.iter().map(|&id| self.resolve(id)).collect::<Vec<_>>();
-        let resolved = map_batch(stale.chunks(FILES_PER_TASK).collect(), resolve);
+        let resolved = map_batch(stale.to_vec(), |id| self.resolve(id));
         let mut redirected = Vec::new();
-        for (&id, resolved) in stale.iter().zip(resolved.into_iter().flatten()) {
+        for (&id, resolved) in stale.iter().zip(resolved) {
             if self.set_links(id, resolved) {
                 redirected.push(self[id].path.clone());
             }

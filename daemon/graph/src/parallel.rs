@@ -12,11 +12,26 @@ const LARGE_BATCH: usize = 256;
 
 /// Keeps the order of `items`.
 pub fn map_batch<T: Send, U: Send>(items: Vec<T>, work: impl Fn(T) -> U + Send + Sync) -> Vec<U> {
-    static SHARED: LazyLock<Option<ThreadPool>> = LazyLock::new(|| pool(usize::MAX));
-    let own = (items.len() >= LARGE_BATCH).then(|| pool(items.len() / SMALL_BATCH)).flatten();
-    match own.as_ref().or_else(|| (items.len() >= SMALL_BATCH).then(|| SHARED.as_ref()).flatten()) {
+    with_pool(items.len(), |pool| match pool {
         Some(pool) => pool.install(|| items.into_par_iter().with_max_len(SMALL_BATCH).map(work).collect()),
         None => items.into_iter().map(work).collect(),
+    })
+}
+
+/// As [`map_batch`], for work that is cheaper for several items at once.
+pub fn map_runs<T: Sync, U: Send>(items: &[T], work: impl Fn(&[T]) -> Vec<U> + Send + Sync) -> Vec<U> {
+    with_pool(items.len(), |pool| match pool {
+        Some(pool) => pool.install(|| items.par_chunks(SMALL_BATCH).flat_map_iter(work).collect()),
+        None => work(items),
+    })
+}
+
+fn with_pool<T>(items: usize, run: impl FnOnce(Option<&ThreadPool>) -> T) -> T {
+    static SHARED: LazyLock<Option<ThreadPool>> = LazyLock::new(|| pool(usize::MAX));
+    match items {
+        ..SMALL_BATCH => run(None),
+        SMALL_BATCH..LARGE_BATCH => run(SHARED.as_ref()),
+        LARGE_BATCH.. => run(pool(items / SMALL_BATCH).as_ref()),
     }
 }
 

@@ -50,12 +50,8 @@ impl WorkTree {
         let section = assignment.task.as_deref().map(|id| self.plan_report(Some(id))).transpose()?;
         let section = section.and_then(|task| task.render(Format::Text, false));
 
-        let paths = self.graph.files().map(|id| &*self.graph[id].path).collect::<Vec<_>>();
-        let in_scope: Vec<_> = entries(&scope.within)
-            .iter()
-            .flat_map(|entry| entry.select(paths.iter().copied()))
-            .map(str::to_owned)
-            .collect();
+        let in_scope: Vec<_> =
+            entries(&scope.within).iter().flat_map(|entry| entry.select_in(&self.graph)).map(str::to_owned).collect();
         let targets = TargetQuery {
             target: in_scope.iter().map(|path| self.root.join(path).display().to_string()).collect(),
             depth: Some(1),

@@ -39,9 +39,9 @@ impl Folders {
     }
 
     /// For between questions, so that none opens a folder twice.
-    pub fn trim(&mut self) {
-        if self.0.get_mut().entries > MAX_REMEMBERED_ENTRIES {
-            *self = Self::default();
+    pub fn trim(&self) {
+        if self.0.borrow().entries > MAX_REMEMBERED_ENTRIES {
+            self.0.take();
         }
     }
 }

@@ -1,23 +1,23 @@
 //! The list of a work tree's files, and how to bring parts of it up to date.
 //!
 //! A folder is watched before it is read, so nothing can change in it unseen. The walk goes level
-//! by level, which makes that one batch of watches a level.
+//! by level, and one run of folders is read while the next is being watched.
 
 use std::collections::BTreeMap;
 use std::fs::{self, Metadata};
 use std::ops::Bound::{Included, Unbounded};
 use std::path::PathBuf;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
 
 use nexus_api::Problem;
-use nexus_graph::{Path, paths};
+use nexus_graph::{Path, map_runs, paths};
 use rustc_hash::FxHashSet;
 
 use super::filter::{GIT_RULES, OWN_RULES, Rules, Verdict};
 use super::watch::{Dirty, Watch};
 use super::{Root, Stamp};
-use crate::{Result, map_batch};
+use crate::{Result, lock};
 
 pub const MAX_FILES: usize = 500_000;
 const MAX_FOLDER_ENTRIES: usize = 1_000_000;
@@ -207,18 +207,22 @@ impl Disk {
             }
         }
         while !level.is_empty() {
-            Watch::add(watch, level.iter().map(|pending| &pending.dir));
             let (root, files) = (&self.root, AtomicUsize::new(self.entries.len() + found.len()));
-            let list_within_limit = |pending: Pending| {
-                let listing = (files.load(Relaxed) <= MAX_FILES).then(|| list(root, &pending))?;
+            let list_within_limit = |pending: &Pending| {
+                let listing = (files.load(Relaxed) <= MAX_FILES).then(|| list(root, pending))?;
                 let children = listing.iter().flat_map(|it| &it.children);
                 files.fetch_add(
                     children.filter(|it| it.entry.is_some() && it.verdict == Verdict::Included).count(),
                     Relaxed,
                 );
-                Some((pending.dir, listing))
+                Some((pending.dir.clone(), listing))
             };
-            for (dir, listing) in map_batch(std::mem::take(&mut level), list_within_limit).into_iter().flatten() {
+            let watch = Mutex::new(&mut *watch);
+            let watch_and_list = |run: &[Pending]| {
+                Watch::add(&mut lock(&watch), run.iter().map(|pending| &pending.dir));
+                run.iter().filter_map(list_within_limit).collect()
+            };
+            for (dir, listing) in map_runs(&std::mem::take(&mut level), watch_and_list) {
                 old_folders.remove(&dir);
                 match listing {
                     Ok(Listing { rules, children, unnamed }) => {

@@ -52,6 +52,8 @@ struct Derived {
     evidence: FxHashMap<usize, Arc<Evidence>>,
     uncommitted: Option<Vec<String>>,
     docs: Option<Arc<DocsStatus>>,
+    /// By the files, and the depth that the settings give.
+    blasts: FxHashMap<(Vec<String>, u32), Option<plans::Blast>>,
 }
 
 impl WorkTree {

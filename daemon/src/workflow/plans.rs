@@ -23,6 +23,7 @@ pub fn blast_file(task: &Task, extension: &str) -> String {
 }
 
 /// The blast radius of some files, in short.
+#[derive(Clone)]
 pub struct Blast {
     pub level: Level,
     pub line: String,
@@ -34,8 +35,7 @@ pub struct Blast {
 
 impl WorkTree {
     fn files_in(&self, scope: &[ScopePath]) -> Vec<String> {
-        let all: Vec<&str> = self.graph.files().map(|file| &*self.graph[file].path).collect();
-        let selected: BTreeSet<_> = scope.iter().flat_map(|entry| entry.select(all.iter().copied())).collect();
+        let selected: BTreeSet<_> = scope.iter().flat_map(|entry| entry.select_in(&self.graph)).collect();
         selected.into_iter().map(str::to_owned).collect()
     }
 
@@ -53,6 +53,15 @@ impl WorkTree {
     }
 
     pub(super) fn blast_of(&mut self, files: &[String]) -> Option<Blast> {
+        let key = (files.to_vec(), self.default_scope().ok()?.depth);
+        if let Some(known) = self.derived().blasts.get(&key) {
+            return known.clone();
+        }
+        let blast = self.measure_blast(files);
+        self.derived().blasts.entry(key).or_insert(blast).clone()
+    }
+
+    fn measure_blast(&mut self, files: &[String]) -> Option<Blast> {
         let outcome = self.outcome(&self.targets(files)?, &DiffQuery::default()).ok()?;
         let (reach, level) = (&outcome.radius.reach, crate::blast::level(outcome.verdict.level));
         let direct = reach

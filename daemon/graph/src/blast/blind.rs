@@ -64,6 +64,10 @@ pub fn uncertainties(graph: &Graph, changed: &[FileId], reach: &Reach, depth: u3
             format!("there are more users beyond depth {depth} (--depth)"),
         ));
     }
+    if reach.has_merged_causes {
+        let message = "so many changes pass through re-exports that the users of each one may be undercounted";
+        found.push(Uncertainty::general(Blind::Depth, true, message));
+    }
     found.sort_by(|a, b| (!a.decisive, a).cmp(&(!b.decisive, b)));
     found.dedup_by(|a, b| a.message == b.message);
     found

@@ -46,6 +46,8 @@ pub struct Reach {
     pub users: Vec<(u32, Path, Role)>,
     /// Whether there are users beyond the depth that was asked for.
     pub is_cut_off: bool,
+    /// Every user is found, but `users` may give one to only some of its causes.
+    pub has_merged_causes: bool,
     pub(super) steps: Vec<Step>,
 }
 
@@ -107,5 +109,6 @@ impl Reach {
         self.users.sort();
         self.users.dedup();
         self.is_cut_off |= former.is_cut_off;
+        self.has_merged_causes |= former.has_merged_causes;
     }
 }

@@ -73,7 +73,9 @@ impl<'g> Search<'g> {
 
     /// The tests that load a changed file, each with its distance in imports.
     pub fn loading_tests(mut self, seeds: &[Seed]) -> Vec<(FileId, u32)> {
-        self.start(seeds);
+        if self.graph.health.files_with_tests > 0 {
+            self.start(seeds);
+        }
         std::iter::from_fn(|| self.next_test()).map(|test| (test.file, test.distance)).collect()
     }
 

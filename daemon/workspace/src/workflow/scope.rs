@@ -1,10 +1,12 @@
 //! Which files a task may change.
 
-use nexus_graph::paths;
+use nexus_graph::{Graph, paths};
 
 use super::citation::{self, has_extension};
 use super::markdown::{Block, Span};
 use super::plan::Task;
+
+const GLOB_MARKS: [char; 3] = ['*', '{', '?'];
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct ScopePath {
@@ -49,7 +51,7 @@ impl ScopePath {
 
     pub fn matches(&self, path: &str) -> bool {
         let pattern = self.pattern.trim_end_matches('/');
-        let is_glob = pattern.contains(['*', '{', '?']);
+        let is_glob = pattern.contains(GLOB_MARKS);
         pattern == "."
             || !pattern.is_empty() && paths::below(path, pattern).is_some()
             || is_glob && paths::ancestors(path).any(|it| fast_glob::glob_match(pattern, it))
@@ -57,9 +59,18 @@ impl ScopePath {
     }
 
     /// The files that it stands for. A name that is not at the root stands for those that end with it.
-    pub fn select<'p>(&self, files: impl Iterator<Item = &'p str> + Clone) -> Vec<&'p str> {
-        let exact: Vec<_> = files.clone().filter(|path| self.matches(path)).collect();
-        if exact.is_empty() && !self.is_new { files.filter(|path| self.ends(path)).collect() } else { exact }
+    pub fn select_in<'g>(&self, graph: &'g Graph) -> Vec<&'g str> {
+        let path = |id| &*graph[id].path;
+        let literal = self.pattern.trim_end_matches('/');
+        let exact: Vec<_> = match literal.contains(GLOB_MARKS) || matches!(literal, "" | ".") {
+            true => graph.files().map(path).filter(|path| self.matches(path)).collect(),
+            false => graph.find(literal).into_iter().chain(graph.files_below(literal)).map(path).collect(),
+        };
+        if exact.is_empty() && !self.is_new {
+            graph.files().map(path).filter(|it| self.ends(it)).collect()
+        } else {
+            exact
+        }
     }
 
     fn ends(&self, path: &str) -> bool {

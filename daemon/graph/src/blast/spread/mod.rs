@@ -17,6 +17,10 @@ use crate::symbols::Symbols;
 use crate::testing::Role;
 use crate::{FileId, Graph};
 
+/// Thousands of changes behind thousands of re-exports would otherwise cost their product.
+const BASE_BUDGET: usize = 100_000;
+const BUDGET_PER_SEED: usize = 30;
+
 /// Where a change starts. `cause` is the caller's own number for it.
 #[derive(Clone)]
 pub struct Seed {
@@ -61,6 +65,9 @@ pub struct Spread<'g> {
     graph: &'g Graph,
     symbols: Symbols<'g>,
     by_file: bool,
+    /// How many taints there may be before the causes travel together.
+    budget: usize,
+    has_merged_causes: bool,
     depth: u32,
     /// The taints for the next depth, and for the one after.
     waves: [Wave; 2],
@@ -84,6 +91,8 @@ impl<'g> Spread<'g> {
             graph,
             symbols: Symbols::new(graph),
             by_file,
+            budget: BASE_BUDGET + BUDGET_PER_SEED * seeds.len(),
+            has_merged_causes: false,
             depth: 0,
             waves: Default::default(),
             tainted: FxHashSet::default(),
@@ -140,7 +149,7 @@ impl<'g> Spread<'g> {
             let (first, length) = previous.map_or((at, 0), |previous| steps[previous as usize].origin);
             steps.push(Step { file: graph[id].path.clone(), previous, origin: (first, length + 1) });
         }
-        Reach { impacts: self.impacts, barrels, users, is_cut_off, steps }
+        Reach { impacts: self.impacts, barrels, users, is_cut_off, has_merged_causes: self.has_merged_causes, steps }
     }
 
     fn sow(&mut self, seed: &Seed) {

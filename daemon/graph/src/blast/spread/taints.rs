@@ -62,7 +62,8 @@ impl<'g> Spread<'g> {
             None => None,
         };
         for (home, target) in self.graph.extended_by(file, declaration) {
-            if self.extended_before.insert((home, target, mark.type_only, self.cause_apart(wave, mark))) {
+            let cause = self.cause_apart(wave, mark);
+            if self.extended_before.insert((home, target, mark.type_only, cause)) {
                 self.extended[wave].push((home, target, mark));
             }
         }
@@ -90,8 +91,10 @@ impl<'g> Spread<'g> {
     }
 
     /// At depth 1 each cause travels apart, so that each has its own list of users.
-    fn cause_apart(&self, wave: usize, mark: Mark) -> Option<u32> {
-        (self.depth == 0 && wave == 0).then_some(mark.cause)
+    fn cause_apart(&mut self, wave: usize, mark: Mark) -> Option<u32> {
+        let is_direct = self.depth == 0 && wave == 0;
+        self.has_merged_causes |= is_direct && mark.cause > 0 && self.tainted.len() > self.budget;
+        (is_direct && !self.has_merged_causes).then_some(mark.cause)
     }
 
     pub(super) fn taint_export(&mut self, wave: usize, file: FileId, name: &str, members: &[&str], mark: Mark) {
@@ -112,7 +115,8 @@ impl<'g> Spread<'g> {
     }
 
     pub(super) fn taint(&mut self, wave: usize, file: FileId, access: Access, mark: Mark) {
-        if self.tainted.insert((file, access.clone(), mark.type_only, self.cause_apart(wave, mark))) {
+        let cause = self.cause_apart(wave, mark);
+        if self.tainted.insert((file, access.clone(), mark.type_only, cause)) {
             if access.is_whole() {
                 self.extend(wave, file, None, mark);
             }
