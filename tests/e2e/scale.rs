@@ -86,3 +86,13 @@ fn each_change_on_a_chain_is_tested_only_if_a_test_lies_beyond_it() {
     untested.sort_unstable();
     assert_eq!(untested, ["v6", "v7", "v8"]);
 }
+
+#[test]
+fn a_committed_yarn_release_is_not_parsed_and_so_never_called_harmless() {
+    let world = World::new();
+    let repo = world
+        .repo("\n--- .yarn/releases/yarn-4.0.0.cjs\nrequire('./gone')\n--- yarn-setup.cjs\nrequire('./a')\n--- a.js");
+    assert_eq!(repo.json(&["check", "--all"])["total"], 0);
+    assert_eq!(repo.users("a.js"), ["yarn-setup.cjs"]);
+    assert_eq!(repo.json(&["blast", ".yarn/releases/yarn-4.0.0.cjs"])["level"], "UNKNOWN");
+}

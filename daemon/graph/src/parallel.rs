@@ -13,7 +13,7 @@ const LARGE_BATCH: usize = 256;
 /// Keeps the order of `items`.
 pub fn map_batch<T: Send, U: Send>(items: Vec<T>, work: impl Fn(T) -> U + Send + Sync) -> Vec<U> {
     with_pool(items.len(), |pool| match pool {
-        Some(pool) => pool.install(|| items.into_par_iter().with_max_len(SMALL_BATCH).map(work).collect()),
+        Some(pool) => pool.install(|| items.into_par_iter().with_max_len(1).map(work).collect()),
         None => items.into_iter().map(work).collect(),
     })
 }

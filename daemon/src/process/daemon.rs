@@ -32,7 +32,8 @@ pub(super) fn serve(options: &Options, home: Home) -> Result<()> {
         let _ = rustix::process::setsid();
     }
     allow_many_descriptors();
-    let _only_one = take_lock(&home)?;
+    // Held until the process is gone, as sled holds the cache: a successor that came sooner would find that locked.
+    std::mem::forget(take_lock(&home)?);
     log::start(&home);
 
     let markers = home.state.join("markers");

@@ -35,6 +35,8 @@ use crate::checkpoints::Logs;
 use crate::git::Git;
 use crate::{Result, file_problem, map_batch};
 
+const LONG_FILE_BYTES: u64 = 256 << 10;
+
 /// What a work tree gets from the daemon around it.
 #[derive(Clone)]
 pub struct Surroundings {
@@ -226,10 +228,12 @@ impl WorkTree {
         Ok(changed)
     }
 
-    fn read(&mut self, changed: Vec<(Path, Option<Entry>)>, saved: &Saved) {
+    fn read(&mut self, mut changed: Vec<(Path, Option<Entry>)>, saved: &Saved) {
         if changed.is_empty() {
             return;
         }
+        // A long file that came last would leave the other cores idle.
+        changed.sort_by_key(|(_, entry)| entry.is_none_or(|entry| entry.stamp.size < LONG_FILE_BYTES));
         self.counter.done.store(0, Relaxed);
         self.counter.total.store(changed.len(), Relaxed);
         let (root, cache, counter) = (&self.root, &self.cache, &self.counter);

@@ -29,6 +29,10 @@ impl Dialect {
             "ts" | "mts" | "cts" if stem.ends_with(".d") || stem.contains(".d.") => Self::TypeDeclarations,
             "ts" | "mts" | "cts" => Self::TypeScript,
             "tsx" => Self::Tsx,
+            // Yarn has itself and its table of packages committed: megabytes that lead to no file of the project.
+            "js" | "cjs" if stem == ".pnp" || stem.starts_with("yarn-") && path.contains(".yarn/releases/") => {
+                return None;
+            }
             "js" | "jsx" | "mjs" | "cjs" => Self::JavaScript,
             "vue" | "svelte" | "astro" => Self::Component,
             "mdx" => Self::Mdx,

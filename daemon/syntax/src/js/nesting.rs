@@ -12,7 +12,7 @@ const STACK_PER_TOKEN: usize = if cfg!(debug_assertions) { 8 << 10 } else { 1 <<
 const STACK_FLOOR: usize = 256 << 10;
 
 /// Beyond any real code, and low enough that little of the stack is ever touched.
-const MAX_BRACKET_DEPTH: usize = 2_000;
+const MAX_BRACKET_DEPTH: i32 = 2_000;
 
 pub(super) fn with_enough_stack<T>(text: &str, work: impl FnOnce() -> T) -> Result<T, Flaw> {
     let stack_for = |tokens: usize| STACK_FLOOR + tokens * STACK_PER_TOKEN;
@@ -25,17 +25,36 @@ pub(super) fn with_enough_stack<T>(text: &str, work: impl FnOnce() -> T) -> Resu
 
 /// An upper bound on the tokens that can open a level, unless the brackets alone go too deep.
 fn nesting_tokens(bytes: &[u8]) -> Option<usize> {
-    let (mut tokens, mut depth, mut in_word) = (0, 0usize, false);
-    for &byte in bytes {
-        let is_word = byte.is_ascii_alphanumeric();
-        match byte {
-            b'(' | b'[' | b'{' if depth == MAX_BRACKET_DEPTH => return None,
-            b'(' | b'[' | b'{' => (depth, tokens) = (depth + 1, tokens + 1),
-            b')' | b']' | b'}' => depth = depth.saturating_sub(1),
-            b' ' | b'\t' | b'\r' | b'\n' | b',' | b';' | b'"' | b'\'' => {}
-            _ => tokens += usize::from(!(is_word && in_word)),
-        }
-        in_word = is_word;
+    let (mut tokens, mut depth, mut deepest, mut previous) = (0, 0i32, 0, SEPARATOR);
+    // Without branches, which real code would mispredict at every few bytes.
+    for class in bytes.iter().map(|&byte| CLASSES[usize::from(byte)]) {
+        tokens += usize::from(class.is_token & !(class.is_word & previous.is_word));
+        depth = (depth + i32::from(class.nests)).max(0);
+        deepest = deepest.max(depth);
+        previous = class;
     }
-    Some(tokens)
+    (deepest <= MAX_BRACKET_DEPTH).then_some(tokens)
 }
+
+#[derive(Clone, Copy)]
+struct Class {
+    is_token: bool,
+    is_word: bool,
+    nests: i8,
+}
+
+const SEPARATOR: Class = Class { is_token: false, is_word: false, nests: 0 };
+
+const CLASSES: [Class; 256] = {
+    let (mut classes, mut at) = ([SEPARATOR; 256], 0);
+    while at < classes.len() {
+        classes[at] = match at as u8 {
+            b'(' | b'[' | b'{' => Class { is_token: true, nests: 1, ..SEPARATOR },
+            b')' | b']' | b'}' => Class { nests: -1, ..SEPARATOR },
+            b' ' | b'\t' | b'\r' | b'\n' | b',' | b';' | b'"' | b'\'' => SEPARATOR,
+            byte => Class { is_token: true, is_word: byte.is_ascii_alphanumeric(), nests: 0 },
+        };
+        at += 1;
+    }
+    classes
+};
