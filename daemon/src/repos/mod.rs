@@ -90,7 +90,7 @@ impl Repos {
     }
 
     fn admit(&self, root: &Path) -> Result<()> {
-        if self.registry.read().get(root) != Some(&Standing::Off) {
+        if !self.registry.is_off(root) {
             return Ok(());
         }
         lock(&self.actors).remove(root);

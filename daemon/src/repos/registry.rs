@@ -3,8 +3,10 @@
 use std::collections::BTreeMap;
 use std::fs;
 use std::io;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
+use std::time::UNIX_EPOCH;
 
 use nexus_api::{Home, Problem, write_atomically};
 
@@ -43,6 +45,20 @@ impl Registry {
         Arc::clone(&known.1)
     }
 
+    pub fn is_off(&self, root: &Path) -> bool {
+        match self.read().get(root) {
+            Some(standing) => *standing == Standing::Off,
+            None => self.off_mark(root).is_some_and(|mark| mark.exists()),
+        }
+    }
+
+    /// An empty file named after the folder's inode and birth, so that it stays off when it is moved.
+    fn off_mark(&self, root: &Path) -> Option<PathBuf> {
+        let folder = root.metadata().ok()?;
+        let born = folder.created().ok()?.duration_since(UNIX_EPOCH).ok()?.as_nanos();
+        Some(self.file.as_ref()?.with_file_name("off").join(format!("{}-{born}", folder.ino())))
+    }
+
     /// The list is a convenience: a question is answered even if it cannot be written.
     pub fn register(&self, root: &Path) {
         if !self.read().contains_key(root) {
@@ -55,7 +71,12 @@ impl Registry {
             Some(standing) => _ = standings.insert(root.into(), standing),
             None => _ = standings.remove(root),
         };
-        self.edit(set).map_err(|error| {
+        let mark = |()| match self.off_mark(root) {
+            Some(mark) if standing == Some(Standing::Off) => Home::open_private(&mark).map(drop),
+            Some(mark) if mark.exists() => fs::remove_file(mark),
+            _ => Ok(()),
+        };
+        self.edit(set).and_then(mark).map_err(|error| {
             Problem::failure("no-registry", format!("cannot write the list of repositories: {error}"))
                 .hint(format!("free some space, or set {} to a folder that you can write", Home::VARIABLE))
         })

@@ -1,6 +1,7 @@
 //! A user and mount namespace for one test, whose mounts and limits touch nothing else on the machine.
 
 use std::fs;
+use std::io::Write;
 use std::path::Path;
 use std::process::Command;
 
@@ -41,8 +42,7 @@ pub fn confined<Test: FnOnce(Namespace)>(test: Test) {
 
 /// Says so past the test runner's capture.
 pub fn skip(reason: &str) {
-    use std::io::Write;
-    writeln!(std::io::stderr(), "skipped: {reason}").unwrap();
+    std::io::stderr().write_all(format!("skipped: {reason}\n").as_bytes()).unwrap();
 }
 
 impl Namespace {

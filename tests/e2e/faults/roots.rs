@@ -27,6 +27,23 @@ fn a_moved_root_keeps_its_records_and_its_old_path_is_an_error() {
     assert_nothing_is_lost(&repo);
 }
 
+#[test]
+fn a_root_that_is_switched_off_stays_off_when_it_is_moved() {
+    let world = World::new();
+    let repo = world.repo(PROJECT);
+    repo.nexus(&["repos", "off"]).exits(0);
+    let move_to = |from: &Repo, name: &str| {
+        fs::rename(&from.root, world.path(name)).unwrap();
+        Repo { world: &world, root: world.path(name) }
+    };
+    let moved = move_to(&repo, "moved");
+    for mode in [&[][..], &["--no-daemon"]] {
+        moved.nexus(&[&["status"], mode].concat()).fails(2, &["switched off"]);
+    }
+    moved.nexus(&["repos", "add"]).exits(0);
+    assert_users(&move_to(&moved, "moved again"), &["user.ts"]);
+}
+
 /// No event tells of a move above the root.
 #[test]
 fn checkouts_that_trade_places_are_never_mixed() {
