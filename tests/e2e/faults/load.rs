@@ -18,6 +18,8 @@ fn while_one_repository_is_indexed_another_is_indexed_and_answers() {
     let (large, small) = (world.folder("large", "--- lib.ts"), world.folder("small", PROJECT));
     let cores = std::thread::available_parallelism().unwrap().get();
     fill_slowly(&large, 1000 * cores.min(16));
+    // Enough to be shared out among workers, which the large one keeps busy.
+    (0..200).for_each(|at| small.write(&format!("more/{at}.ts"), format!("import './{}'", at / 2)));
     world.nexus(&["daemon", "start"]).exits(0);
     large.nexus(&["refresh", "--no-wait"]).exits(0);
     let files_left = || {
