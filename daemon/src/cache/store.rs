@@ -80,6 +80,7 @@ impl Store {
                 *lock(&self.readable) = database.as_ref().map(Database::reader);
             }
             waiter.map(|done| done.send(()));
+            mimalloc::collect(true);
         }
     }
 }

@@ -14,6 +14,8 @@ use crate::{Result, lock};
 
 /// Only batches background work: a question never waits for it.
 const SETTLE: Duration = Duration::from_millis(40);
+/// After this pause the thread gives back its free memory, of which the allocator would keep megabytes for each.
+const REST: Duration = Duration::from_secs(1);
 const DEFAULT_IDLE: Duration = Duration::from_secs(60 * 60);
 
 type Work = Box<dyn FnOnce(Result<&mut WorkTree>) + Send>;
@@ -89,8 +91,7 @@ impl Life {
             .map_or(DEFAULT_IDLE, Duration::from_secs);
         let (mut unload_at, mut settled_at) = (Instant::now() + idle, None);
         loop {
-            match self.receiver.recv_timeout(settled_at.unwrap_or(unload_at).saturating_duration_since(Instant::now()))
-            {
+            match self.next_message(settled_at.unwrap_or(unload_at)) {
                 Ok(Message::Job(job)) => {
                     self.guarded(|life| (job.work)(life.current_tree().map(|tree| tree.asked_from(job.cwd))));
                     (unload_at, settled_at) = (Instant::now() + idle, settled_at.filter(|_| self.tree.is_some()));
@@ -111,6 +112,17 @@ impl Life {
             }
         }
         tracing::info!("unloaded {}", self.root.display());
+    }
+
+    fn next_message(&self, deadline: Instant) -> Result<Message, RecvTimeoutError> {
+        let left = || deadline.saturating_duration_since(Instant::now());
+        if left() > REST {
+            match self.receiver.recv_timeout(REST) {
+                Err(RecvTimeoutError::Timeout) => mimalloc::collect(true),
+                received => return received,
+            }
+        }
+        self.receiver.recv_timeout(left())
     }
 
     /// Takes this actor off the list. Jobs that were sent meanwhile come before its `Stop`.
