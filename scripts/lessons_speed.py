@@ -16,17 +16,19 @@ from pathlib import Path
 from harness import NEXUS, Daemon, daemon, git
 from history import Commit, commits, write_lessons
 
-RUNS = 100
+RUNS = 50
 # A file that changed this recently is read again at each question, since its stats prove nothing yet.
 SETTLING_SECONDS = 0.5
 
 
+def milliseconds(nexus: Daemon, repo: Path, arguments: list[str]) -> float:
+    started = time.perf_counter()
+    subprocess.run([NEXUS, "-C", repo, *arguments], env=nexus.env, check=True, stdout=subprocess.DEVNULL)
+    return (time.perf_counter() - started) * 1000
+
+
 def measure(nexus: Daemon, repo: Path, label: str, commands: Iterable[list[str]]) -> None:
-    times = []
-    for arguments in itertools.islice(commands, RUNS):
-        started = time.perf_counter()
-        subprocess.run([NEXUS, "-C", repo, *arguments], env=nexus.env, check=True, stdout=subprocess.DEVNULL)
-        times.append((time.perf_counter() - started) * 1000)
+    times = [milliseconds(nexus, repo, arguments) for arguments in commands]
     print(f"{label:<44}{statistics.median(times):8.2f} ms   slowest {max(times):7.1f}", flush=True)
 
 
@@ -66,8 +68,16 @@ def main() -> None:
         asked = random.Random(1).sample([it for it in touched if (repo / it[1]).is_file()], RUNS)
 
         def each(label: str, *words: str) -> None:
-            commands = ([word.format(file=file, subject=subject) for word in words] for subject, file in asked)
-            measure(nexus, repo, label, commands)
+            """Each run follows a `blast FILE`, so that other work on the machine slows both alike."""
+            pairs = [
+                [
+                    milliseconds(nexus, repo, [word.format(file=file, subject=subject) for word in command])
+                    for command in (("blast", "{file}"), words)
+                ]
+                for subject, file in asked
+            ]
+            blast, own = (statistics.median(times) for times in zip(*pairs, strict=True))
+            print(f"{label:<44}{own:8.2f} ms   {own / blast:4.1f} times blast FILE", flush=True)
 
         def after_edits(files: list[str], *command: str) -> Iterator[list[str]]:
             for file in files:
@@ -79,12 +89,12 @@ def main() -> None:
         measure(nexus, repo, "context after an edit, no lessons", after_edits(changed * 8, "context"))
         nexus.run("-C", str(repo), "note", "--kind", "objective", "Measure the context")
         time.sleep(SETTLING_SECONDS)
-        each("blast FILE, no lessons", "blast", "{file}")
+        measure(nexus, repo, "blast FILE, no lessons", (["blast", file] for _, file in asked))
         write_lessons(repo, lessons)
         write_concepts(repo, history[-arguments.concepts :])
         measure(nexus, repo, "first list: index, and read all renames", [["lessons", "list"]])
         time.sleep(SETTLING_SECONDS)
-        each("blast FILE", "blast", "{file}")
+        measure(nexus, repo, "blast FILE", (["blast", file] for _, file in asked))
         each("context", "context")
         each("lessons search --files FILE", "lessons", "search", "--files", "{file}")
         each("lessons search SUBJECT", "lessons", "search", "--", "{subject}")

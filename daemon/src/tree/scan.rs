@@ -320,3 +320,25 @@ fn list(root: &Root, pending: &Pending) -> Result<Listing, &'static str> {
     }
     Ok(listing)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_file_past_the_limit_is_refused() {
+        let dir = tempfile::tempdir().unwrap();
+        let mut disk = Disk::new(Root::new(dir.path().into()), Vec::new());
+        fs::create_dir(dir.path().join("src")).unwrap();
+        let add = |disk: &mut Disk, name: &str, mut dirty: Dirty| {
+            fs::write(dir.path().join("src").join(name), "").unwrap();
+            dirty.extend(["src".into()]);
+            disk.sync(dirty, &|_, _| false, &mut Err(String::new())).err().map(|problem| problem.detail)
+        };
+        assert_eq!(add(&mut disk, "a", Dirty::everything()), None);
+        let entry = disk.entries["src/a"];
+        disk.entries.append(&mut (2..MAX_FILES).map(|at| (format!("{at:06}").into(), entry)).collect());
+        assert_eq!(add(&mut disk, "b", Dirty::default()), None);
+        assert!(add(&mut disk, "c", Dirty::default()).is_some_and(|it| it.ends_with("more than 500000 files")));
+    }
+}
