@@ -72,13 +72,17 @@ impl Workspace<'_> {
 
     /// The names in a folder, sorted. An absent folder has none.
     pub fn list(self, dir: &str) -> Result<Vec<String>, FileError> {
-        let mut names: Vec<_> = match fs::read_dir(self.locate(dir)?) {
-            Ok(entries) => entries.filter_map(|entry| entry.ok()?.file_name().into_string().ok()).collect(),
-            Err(error) if is_absent(&error) => Vec::new(),
-            Err(error) => return Err(FileError::Io(dir.into(), error)),
-        };
+        let mut names: Vec<_> = self.entries(dir)?.filter_map(|entry| entry.file_name().into_string().ok()).collect();
         names.sort();
         Ok(names)
+    }
+
+    /// What is in a folder, in no order.
+    pub fn entries(self, dir: &str) -> Result<impl Iterator<Item = fs::DirEntry> + use<>, FileError> {
+        match fs::read_dir(self.locate(dir)?) {
+            Err(error) if !is_absent(&error) => Err(FileError::Io(dir.into(), error)),
+            listing => Ok(listing.into_iter().flatten().flatten()),
+        }
     }
 
     /// Keeps other Nexus processes from editing this work tree's files until the result is dropped.

@@ -32,7 +32,8 @@ pub fn source(data: &[u8]) {
     let marked = format!("\u{feff}{code}");
     let facts = extract(marked.as_bytes(), dialect);
     check_references(&facts, code.split('\n').count());
-    outline(marked.as_bytes(), dialect);
+    // On broken code, a debug assertion of oxc can fail. The product catches that; libFuzzer would stop.
+    facts.flaw.is_none().then(|| outline(marked.as_bytes(), dialect));
     let gist = |facts: &Facts| {
         let imports = facts.statements().map(|it| (it.line, it.specifier.replace('\r', "")));
         let declared = facts.declarations.iter().map(|it| (it.line, it.name.replace('\r', "")));

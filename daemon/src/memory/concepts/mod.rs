@@ -15,6 +15,7 @@ use nexus_graph::paths;
 use nexus_workspace::files::Workspace;
 use nexus_workspace::memory::concepts::{self, CONCEPTS, Record, file_of};
 use nexus_workspace::memory::search::Standing;
+use rustc_hash::FxHashSet;
 use xxhash_rust::xxh3::xxh3_64;
 
 pub use self::routes::routes;
@@ -40,6 +41,10 @@ pub(super) struct Store {
     live: Vec<String>,
     /// The ids that link to each id.
     linkers: BTreeMap<String, Vec<String>>,
+    /// The live ids without a live parent, by name.
+    roots: Vec<String>,
+    /// How many links lead from a live concept to another.
+    edges: usize,
     shelf: Shelf,
 }
 
@@ -52,12 +57,16 @@ impl Store {
     fn stamps(&self) -> Result<Vec<(String, Stamp)>> {
         let (mut pending, mut stamps) = (vec![String::new()], Vec::new());
         while let Some(dir) = pending.pop() {
-            for name in self.workspace().list(&paths::child(CONCEPTS, &dir)).map_err(file_problem)? {
-                let relative = paths::child(&dir, &name);
-                let path = self.home.join(CONCEPTS).join(&relative);
-                match relative.strip_suffix(".md") {
-                    Some(id) => stamps.extend(Stamp::at(&path).map(|stamp| (id.to_owned(), stamp))),
-                    None if path.symlink_metadata().is_ok_and(|it| it.is_dir()) => pending.push(relative),
+            let folder = paths::child(CONCEPTS, &dir);
+            for entry in self.workspace().entries(&folder).map_err(file_problem)? {
+                let (name, Ok(kind)) = (entry.file_name(), entry.file_type()) else { continue };
+                let Some(name) = name.to_str() else { continue };
+                match name.strip_suffix(".md") {
+                    Some(stem) => {
+                        let metadata = if kind.is_symlink() { entry.path().metadata() } else { entry.metadata() };
+                        stamps.extend(metadata.map(|metadata| (paths::child(&dir, stem), Stamp::of(&metadata))));
+                    }
+                    None if kind.is_dir() => pending.push(paths::child(&dir, name)),
                     None => {}
                 }
             }
@@ -106,9 +115,9 @@ impl Store {
     }
 
     fn faults(&self) -> impl Iterator<Item = String> {
-        let conflicts = self.files.keys().filter(|id| self.versions(id).len() > 1);
+        let conflicts = self.files.iter().filter(|(_, file)| file.versions.as_ref().is_ok_and(|it| it.len() > 1));
         let unread = self.files.values().filter_map(|file| file.versions.as_ref().err().cloned());
-        unread.chain(conflicts.map(|id| format!("{id} is in conflict; see `nexus memory conflicts`")))
+        unread.chain(conflicts.map(|(id, _)| format!("{id} is in conflict; see `nexus memory conflicts`")))
     }
 }
 
@@ -117,23 +126,25 @@ impl WorkTree {
         self.memory.concepts.home = self.home_of(CONCEPTS);
         let stamps = self.memory.concepts.stamps()?;
         let mut store = std::mem::take(&mut self.memory.concepts);
-        let mut known = std::mem::take(&mut store.files);
-        let mut has_changed = known.len() != stamps.len();
-        for (id, stamp) in stamps {
-            let file = match known.remove(&id) {
-                Some(file) if file.stamp.vouches_for(&stamp) => file,
-                old => {
-                    let text = store.workspace().read(&file_of(&id)).map_err(|error| error.to_string());
-                    let hash = xxh3_64(format!("{id} {text:?}").as_bytes());
-                    has_changed |= old.is_none_or(|old| old.hash != hash);
-                    let parse = |text: Option<String>| {
-                        concepts::parse(paths::name(&id), &text.unwrap_or_default())
-                            .map_err(|fault| format!("{} cannot be read: {fault}", file_of(&id)))
-                    };
-                    File { stamp, hash, versions: text.and_then(parse) }
-                }
+        let mut has_changed = false;
+        for (id, stamp) in &stamps {
+            let old = store.files.get(id);
+            if old.is_some_and(|old| old.stamp.vouches_for(stamp)) {
+                continue;
+            }
+            let text = store.workspace().read(&file_of(id)).map_err(|error| error.to_string());
+            let hash = xxh3_64(format!("{id} {text:?}").as_bytes());
+            has_changed |= old.is_none_or(|old| old.hash != hash);
+            let parse = |text: Option<String>| {
+                concepts::parse(paths::name(id), &text.unwrap_or_default())
+                    .map_err(|fault| format!("{} cannot be read: {fault}", file_of(id)))
             };
-            store.files.insert(id, file);
+            store.files.insert(id.clone(), File { stamp: *stamp, hash, versions: text.and_then(parse) });
+        }
+        if store.files.len() > stamps.len() {
+            let present: FxHashSet<_> = stamps.iter().map(|(id, _)| id).collect();
+            store.files.retain(|id, _| present.contains(id));
+            has_changed = true;
         }
         if has_changed {
             self.restock(&mut store);
@@ -155,6 +166,10 @@ impl WorkTree {
         linkers.values_mut().for_each(Vec::dedup);
         (store.live, store.linkers, store.shelf) =
             (live.iter().map(|(id, _)| id.to_string()).collect(), linkers, shelf);
+        let mut roots: Vec<_> =
+            store.live.iter().filter(|id| store.live(paths::parent(id)).is_none()).cloned().collect();
+        roots.sort_by_cached_key(|id| store.live(id).map(|record| record.name.to_lowercase()));
+        (store.roots, store.edges) = (roots, store.live.iter().map(|id| store.links(id).count()).sum());
     }
 
     fn concept(&self, id: &str, matched: Option<String>) -> Result<Concept> {
@@ -208,11 +223,10 @@ impl WorkTree {
     fn concept_roots(&mut self, limit: usize) -> Result<ConceptRoots> {
         self.load_concepts(Patience::Full)?;
         let store = &self.memory.concepts;
-        let mut roots: Vec<_> = store.live.iter().filter(|id| store.live(paths::parent(id)).is_none()).collect();
-        roots.sort_by_cached_key(|id| store.live(id).map(|record| record.name.to_lowercase()));
+        let roots = &store.roots;
         let stats = ConceptStats {
             nodes: store.live.len(),
-            edges: store.live.iter().map(|id| store.links(id).count()).sum(),
+            edges: store.edges,
             removed: store.files.values().filter(|file| file.versions.is_ok()).count() - store.live.len(),
             stale: store.shelf.stale(self).iter().map(|&at| store.live[at].clone()).collect(),
         };
