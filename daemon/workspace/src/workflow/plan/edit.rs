@@ -30,13 +30,15 @@ impl Task {
             None => {
                 let (rest, next) = (&source[end..], source[end..].trim_start_matches('\n'));
                 let blank_lines = (rest.len() - next.len()).saturating_sub(1);
-                let is_in_list = next.starts_with("- ") || next.trim().is_empty();
+                let starts_list = next.starts_with("- ") || next.trim().is_empty();
                 // An item would take in what is indented after it, and without a blank line a paragraph too.
-                let is_indented = next.starts_with([' ', '\t']) && !is_in_list;
+                let is_indented = next.starts_with([' ', '\t']) && !starts_list;
                 let (bullet, gap) =
-                    (if is_indented { "" } else { "- " }, if is_in_list || blank_lines > 0 { "" } else { "\n" });
-                let at = if is_in_list { end + blank_lines } else { end };
-                (at..at, format!("\n{bullet}Status: {word}{gap}"))
+                    (if is_indented { "" } else { "- " }, if starts_list || blank_lines > 0 { "" } else { "\n" });
+                let indent =
+                    if self.places.is_in_list { next.len() - next.trim_start_matches([' ', '\t']).len() } else { 0 };
+                let at = if starts_list { end + blank_lines } else { end };
+                (at..at, format!("\n{}{bullet}Status: {word}{gap}", &next[..indent]))
             }
         });
         spliced(source, splices)

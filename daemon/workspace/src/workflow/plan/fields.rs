@@ -111,6 +111,7 @@ pub(super) struct Places {
     pub status: Option<Range<usize>>,
     /// The end of the heading's line.
     pub heading_end: usize,
+    pub is_in_list: bool,
     /// Inside the brackets of each criterion.
     pub checkboxes: Vec<usize>,
 }
@@ -127,7 +128,9 @@ struct Open {
 impl Open {
     /// Whether a label in `block` starts a field, or is only the start of one of this field's entries.
     fn yields_to(self, field: Field, block: &Block, has_rest: bool) -> bool {
-        block.depth <= self.depth
+        // A status that Nexus adds must not change how the lines after it are read.
+        self.field == Field::Status && !self.is_empty
+            || block.depth <= self.depth
             || field.is_scope() && self.field.is_scope()
             || self.depth == 0
                 && block.depth == 1

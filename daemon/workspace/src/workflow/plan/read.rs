@@ -54,7 +54,7 @@ pub(super) fn task_of(kind: &str, heading: &Block, file: &str) -> Option<Task> {
         mark: if done.is_match(&heading.text) || parts[1].contains("~~") { Mark::Done } else { Mark::Open },
         ..Task::default()
     };
-    task.places.heading_end = heading.heading_end;
+    (task.places.heading_end, task.places.is_in_list) = (heading.heading_end, heading.depth > 0);
     Some(task)
 }
 
