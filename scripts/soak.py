@@ -16,7 +16,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import cycle
+from itertools import cycle, islice
 from pathlib import Path
 from random import Random
 
@@ -26,8 +26,11 @@ from records import KINDS, Records
 
 ROUTES = ["/blast", "/check", "/context", "/graph/hubs", "/lessons", "/status", "/tests"]
 SAMPLES = 240
-# Before this, caches with a bound of their own are still filling.
-MINUTES_TO_FILL = 10
+# A shorter run cannot tell growth from the ups and downs of memory and cache.
+MINUTES_TO_JUDGE = 10
+# More versions of files than the daemon keeps.
+WARMING_EDITS = 6000
+EDITS_A_ROUND = 20
 
 
 @dataclass
@@ -114,8 +117,19 @@ class Soak:
             raise Fault(f"{project.root.name}: {route} was refused")
         self.done.append("answer in passing")
 
+    def warm_up(self) -> None:
+        """Fills the caches that have a bound of their own, whose slow filling would look like a leak."""
+        rng = Random(f"{self.options.seed} warm")
+        for records in islice(cycle(self.records), WARMING_EDITS // EDITS_A_ROUND):
+            for _ in range(EDITS_A_ROUND):
+                records.project.edit(rng)
+            records.project.ask("status")
+            records.project.commit(rng)
+
     def run(self) -> None:
         pid, watched = self.daemon.info()["pid"], gauges(self.daemon)
+        if self.options.minutes >= MINUTES_TO_JUDGE:
+            self.warm_up()
         for records in self.records:
             records.project.compare(["status"])
         samples: list[list[float]] = []
@@ -142,7 +156,7 @@ class Soak:
         growing, third = [], len(samples) // 3
         for gauge, values in zip(watched, zip(*samples, strict=True), strict=True):
             levels = [gauge.level(values[at : at + third]) for at in (0, third, len(values) - third)]
-            is_judged = not gauge.fills or self.options.minutes >= MINUTES_TO_FILL
+            is_judged = not gauge.fills or self.options.minutes >= MINUTES_TO_JUDGE
             by_thirds = " ".join(f"{level:7.1f}" for level in levels)
             print(f"{gauge.name:12} by thirds: {by_thirds}{'' if is_judged else '  (too short a run to judge)'}")
             if is_judged and levels[2] > levels[1] * (1 + gauge.share) + gauge.slack:
