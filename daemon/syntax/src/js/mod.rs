@@ -1,5 +1,6 @@
 //! JavaScript and TypeScript: oxc for valid code, tree-sitter for what oxc gives up on.
 
+mod arena;
 mod collector;
 mod comments;
 mod digest;
@@ -12,10 +13,8 @@ mod outliner;
 mod toplevel;
 mod visitor;
 
-use std::cell::Cell;
 use std::sync::LazyLock;
 
-use oxc_allocator::Allocator;
 use oxc_parser::config::RuntimeParserConfig;
 use oxc_parser::{ParseOptions, Parser, ParserReturn};
 use oxc_span::{GetSpan, SourceType};
@@ -51,7 +50,7 @@ fn with_parsed<T>(
     read: impl for<'a> FnOnce(&'a ParserReturn<'a>) -> T,
 ) -> Result<T, Flaw> {
     nesting::with_enough_stack(text, || {
-        with_arena(|allocator| {
+        arena::with_arena(text, |allocator| {
             let parse = |source_type: SourceType| {
                 let options = ParseOptions {
                     preserve_parens: false,
@@ -77,19 +76,8 @@ fn with_parsed<T>(
                 Some(offset) => Err(Flaw::Syntax { line: Lines::new(text).at(offset) }),
                 None => Ok(read(&parsed)),
             }
-        })
+        })?
     })?
-}
-
-/// Each thread keeps its arena, whose pages are then mapped and warm, unless a huge file has bloated it.
-fn with_arena<T>(work: impl FnOnce(&Allocator) -> T) -> T {
-    const MAX_KEPT_BYTES: usize = 2 << 20;
-    thread_local!(static ARENA: Cell<Option<Allocator>> = const { Cell::new(None) });
-    let mut arena = ARENA.take().unwrap_or_default();
-    let result = work(&arena);
-    arena.reset();
-    ARENA.set(Some(arena).filter(|arena| arena.capacity() <= MAX_KEPT_BYTES));
-    result
 }
 
 /// A bad token between statements ends the program early without `panicked` being set.

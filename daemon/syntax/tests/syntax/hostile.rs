@@ -17,3 +17,20 @@ fn binary_content_is_named() {
     let video: Vec<u8> = (0..4096u32).map(|at| (at * 71 % 251) as u8).collect();
     assert_eq!(extract(&video, Dialect::TypeScript).flaw, Some(Flaw::Binary));
 }
+
+#[test]
+fn code_that_makes_the_parser_backtrack_without_end_gives_its_imports() {
+    for body in ["f<[{[g(".repeat(60) + "1" + &")]:1}]".repeat(60), format!("[{}]", "a<b,".repeat(3_000))] {
+        let facts = extract(format!("import './kept';\nx = {body}").as_bytes(), Dialect::TypeScript);
+        assert_eq!((facts.flaw, facts.imports[0].specifier.as_str()), (Some(Flaw::TooDeep), "./kept"));
+    }
+}
+
+#[test]
+fn the_densest_code_fits_the_parsers_memory() {
+    for item in ["a;", "1,", "a.b,", "[],", "``,", "a=>a,"] {
+        let source = format!("{}a", item.repeat(100_000));
+        assert_eq!(extract(source.as_bytes(), Dialect::TypeScript).flaw, None, "{item}");
+        assert!(outline(source.as_bytes(), Dialect::TypeScript).is_some(), "{item}");
+    }
+}
