@@ -138,10 +138,25 @@ fn finish(session: &mut Session, end: &PlanEnd, force: bool) -> Result<Ending> {
     session.present(&receipt)
 }
 
+/// Nexus's own records aside, which are kept in the main checkout.
+fn first_ignored(here: Checkout, dir: &str) -> Option<String> {
+    let listed =
+        here.git(&["-C", dir, "ls-files", "--others", "--ignored", "--exclude-standard", "--directory"]).ok()?;
+    listed
+        .lines()
+        .find(|path| !path.starts_with(".opencode/") && !path.starts_with(".agent-checkpoints/"))
+        .map(str::to_owned)
+}
+
 fn clean_up(here: Checkout, fate: &BranchFate, force: bool) -> String {
     let BranchFate { branch, commit, worktree, contained, spent } = fate;
     if !spent || !(*contained || force) {
         return format!("kept {branch}, which is not merged");
+    }
+    if let Some((dir, ignored)) = worktree.as_deref().and_then(|dir| Some((dir, first_ignored(here, dir)?))) {
+        return format!(
+            "kept {branch}: {dir} holds ignored files such as {ignored}, which `git worktree remove` would delete"
+        );
     }
     // Git refuses to remove a work tree with changes in it, and the branch then stays too.
     let removed = worktree.iter().try_for_each(|dir| here.git(&["worktree", "remove", dir]).map(drop));

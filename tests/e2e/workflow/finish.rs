@@ -149,3 +149,17 @@ fn a_pull_request_is_opened_through_gh_and_its_refusal_is_passed_on() {
     assert!(again.contains("already exists: https://example.com/pull/7") && !again.contains("yourself"), "{again}");
     assert_has(&repo.git(&["show", &format!("origin/{BRANCH}:{PLAN}")]), "Status: done");
 }
+
+#[test]
+fn finishing_a_plan_removes_a_tasks_work_tree_unless_that_would_delete_ignored_files() {
+    for has_secrets in [false, true] {
+        let world = World::new();
+        let (repo, own) = done(&world, true, "task start --worktree ../one");
+        repo.write(".git/info/exclude", ".env");
+        has_secrets.then(|| own.write(".env", "only here"));
+        repo.git(&["merge", "-q", "--no-edit", BRANCH]);
+        let said = repo.ok("plan finish --abandon --force");
+        assert_has(&said, if has_secrets { "holds ignored files such as .env" } else { "deleted feature/task-1" });
+        assert_eq!((own.root.exists(), own.path(".env").exists()), (has_secrets, has_secrets));
+    }
+}
