@@ -293,3 +293,29 @@ fn the_graph_answers_questions_about_its_shape() {
     );
     assert_eq!(repo.json(&["graph", "cycles", "--types"])["cycles"][0]["size"], 6);
 }
+
+#[test]
+fn an_export_that_only_other_repositories_can_use_is_not_called_unused() {
+    let world = World::new();
+    let repo = world.repo(
+        r#"
+--- package.json
+{"name": "shop", "exports": {".": "./dist/index.js", "./tax": "./dist/tax.js"}}
+--- src/index.ts
+export * from './cart'
+--- src/cart.ts
+export const total = 1
+--- src/tax.ts
+export const rate = 1
+--- src/spare.ts
+export const spare = 1"#,
+    );
+    let reasons = |target: &[&str]| repo.json(&[&["blast"], target].concat())["reasons"].to_string();
+    assert_has(&reasons(&["src/cart.ts"]), "src/index.ts is an entry of the package shop");
+    assert_has(&reasons(&["src/tax.ts#rate"]), "src/tax.ts is an entry of the package shop");
+    assert!(!reasons(&["src/spare.ts"]).contains("entry"));
+    repo.write("src/cart.ts", "export {}");
+    assert_has(&reasons(&[]), "src/index.ts is an entry of the package shop");
+    repo.replace("package.json", r#""name""#, r#""private": true, "name""#);
+    assert!(!reasons(&["src/tax.ts"]).contains("entry"));
+}

@@ -161,6 +161,7 @@ fn radius_of(
     files.sort();
     let uncertainties = [unindexed, blast::uncertainties(graph, &changed, &radius.reach, scope.depth)].concat();
     let mut verdict = Verdict::by_reach(radius.reach.tally());
+    verdict.reasons.extend(radius.reach.outside_users(graph, changed.iter().copied()));
     if files.iter().all(|path| FileClass::of(path) == FileClass::Inert) {
         verdict.level = Level::Low;
         verdict.reasons.insert(0, "prose and images do not change what code does".into());

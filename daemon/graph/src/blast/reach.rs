@@ -4,8 +4,8 @@ use nexus_syntax::Name;
 use rustc_hash::FxHashSet;
 
 use super::Tally;
-use crate::Path;
 use crate::testing::Role;
+use crate::{FileId, Graph, Path};
 
 /// A position in [`Reach::steps`].
 pub(super) type Trail = u32;
@@ -86,6 +86,15 @@ impl Reach {
 
     pub fn tally(&self) -> Tally {
         self.impacts.iter().filter(|impact| impact.role == Role::Code).map(|impact| impact.depth).collect()
+    }
+
+    /// Where nothing here uses a change, that must not read as if nobody did.
+    pub fn outside_users(&self, graph: &Graph, changed: impl Iterator<Item = FileId>) -> Option<String> {
+        const MAX_CANDIDATES: usize = 20;
+        let barrels = self.barrels.iter().filter_map(|barrel| graph.find(barrel));
+        let mut candidates = barrels.chain(changed).take(if self.tally().files == 0 { MAX_CANDIDATES } else { 0 });
+        let (entry, package) = candidates.find_map(|id| Some((&graph[id].path, graph.published_as(id)?)))?;
+        Some(format!("{entry} is an entry of the package {package}, whose users elsewhere are not counted"))
     }
 
     /// Adds what was found in another state of the graph. `now` gives a path's present name.

@@ -43,6 +43,11 @@ impl Evidence<'_> {
             () if level < tally.level() => format!("{}; reach alone is at most MEDIUM", tally.describe()),
             () => tally.describe(),
         });
+        let obliging = changes.iter().filter(|change| change.exported && change.kind != ChangeKind::Added);
+        let changed: Vec<_> = obliging.map(|change| self.graph.find(&change.file)).collect();
+        if !changed.is_empty() {
+            reasons.extend(self.radius.reach.outside_users(self.graph, changed.into_iter().flatten()));
+        }
         Verdict { level, reasons }
     }
 

@@ -9,6 +9,7 @@ mod lookup;
 mod package;
 mod package_entry;
 mod project;
+mod published;
 mod resolver;
 mod specifier;
 mod unbuilt;

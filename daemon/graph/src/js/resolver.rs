@@ -26,15 +26,7 @@ pub(crate) fn resolve_imports(graph: &Graph, file: &File) -> (Vec<Link>, Vec<u64
     if imports.is_empty() {
         return Default::default();
     }
-    let mut resolver = Resolver {
-        graph,
-        importer: &file.path,
-        dir: paths::parent(&file.path),
-        project: graph.layout.project_of(&file.path),
-        requires: false,
-        follows_symlinks: false,
-        probes: Vec::new(),
-    };
+    let mut resolver = Resolver::new(graph, file);
     let links = imports.iter().map(|import| resolver.import(import)).collect();
     resolver.probes.sort_unstable();
     resolver.probes.dedup();
@@ -57,6 +49,18 @@ fn inferred(files: impl IntoIterator<Item = FileId>) -> Option<Link> {
 }
 
 impl<'g> Resolver<'g> {
+    pub fn new(graph: &'g Graph, importer: &'g File) -> Self {
+        Self {
+            graph,
+            importer: &importer.path,
+            dir: paths::parent(&importer.path),
+            project: graph.layout.project_of(&importer.path),
+            requires: false,
+            follows_symlinks: false,
+            probes: Vec::new(),
+        }
+    }
+
     pub fn probe(&mut self, probe: Probe) {
         let key = probe.key();
         if self.probes.last() != Some(&key) {
