@@ -175,7 +175,8 @@ def main() -> None:
         small, large = measure(size // 10), measure(size)
         print(f"{name + ', ms':<36}{size // 10:>10,}{size:>10,}    growth")
         for label in small:
-            print(f"  {label:<34}{small[label]:10.1f}{large[label]:10.1f}{large[label] / small[label]:10.1f}", flush=True)
+            factor = large[label] / small[label]
+            print(f"  {label:<34}{small[label]:10.1f}{large[label]:10.1f}{factor:10.1f}", flush=True)
 
 
 if __name__ == "__main__":

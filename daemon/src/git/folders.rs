@@ -1,6 +1,7 @@
 //! Finds files in git's trees by path. libgit2 would inflate each large folder again for every file in it.
 
 use std::cell::RefCell;
+use std::collections::hash_map;
 
 use git2::{ObjectType, Oid, Repository};
 use nexus_syntax::Name;
@@ -48,15 +49,16 @@ impl Folders {
 
 impl Opened {
     fn folder(&mut self, repo: &Repository, id: Oid) -> Option<&FxHashMap<Name, Entry>> {
-        if !self.folders.contains_key(&id) {
-            let tree = repo.find_tree(id).ok()?;
-            let entries = tree.iter().filter_map(|entry| {
-                let folder = (entry.kind() == Some(ObjectType::Tree)).then(|| Entry::Folder(entry.id()));
-                Some((str::from_utf8(entry.name_bytes()).ok()?.into(), blob_of(&entry).map(Entry::File).or(folder)?))
-            });
-            self.folders.insert(id, entries.collect());
-            self.entries += tree.len();
-        }
-        self.folders.get(&id)
+        let unopened = match self.folders.entry(id) {
+            hash_map::Entry::Occupied(opened) => return Some(opened.into_mut()),
+            hash_map::Entry::Vacant(unopened) => unopened,
+        };
+        let tree = repo.find_tree(id).ok()?;
+        let entries = tree.iter().filter_map(|entry| {
+            let folder = (entry.kind() == Some(ObjectType::Tree)).then(|| Entry::Folder(entry.id()));
+            Some((str::from_utf8(entry.name_bytes()).ok()?.into(), blob_of(&entry).map(Entry::File).or(folder)?))
+        });
+        self.entries += tree.len();
+        Some(unopened.insert(entries.collect()))
     }
 }

@@ -177,7 +177,14 @@ impl WorkTree {
         self.apply(self.watch.as_ref().map(Watch::take).unwrap_or_default())
     }
 
-    /// Compares every file's stats, which finds even writes that raise no event.
+    /// Finds the writes that raise no event. Files that came or went always raise one, so no folder is read.
+    pub fn compare_stats(&mut self) -> Result<()> {
+        let mut dirty = Dirty::default();
+        dirty.extend(self.disk.restamped());
+        self.apply(dirty)
+    }
+
+    /// Reads every folder again, and compares every file's stats.
     pub fn rescan(&mut self) -> Result<()> {
         self.apply(Dirty::everything())
     }

@@ -126,6 +126,16 @@ impl Disk {
         flipped.map(|(path, _)| path.clone()).collect()
     }
 
+    /// The files whose stats no longer prove that they are as they were read.
+    pub(super) fn restamped(&self) -> Vec<Path> {
+        let has_changed = |(path, entry): &&(&Path, &Entry)| {
+            let now = self.root.join(&***path).symlink_metadata();
+            !now.is_ok_and(|now| entry.stamp.vouches_for(&Stamp::of(&now)))
+        };
+        let entries: Vec<_> = self.entries.iter().collect();
+        map_runs(&entries, |run| run.iter().filter(has_changed).map(|(path, _)| Path::clone(path)).collect())
+    }
+
     /// What the rules say of a path, which need not exist.
     fn verdict(&self, path: &str) -> Verdict {
         let mut verdict = Verdict::Included;

@@ -143,7 +143,7 @@ impl WorkTree {
     }
 
     pub(super) fn finish_orders(&mut self, query: &FinishQuery) -> Result<BranchOrders> {
-        self.rescan()?;
+        self.compare_stats()?;
         let board = self.board()?;
         let at = board.meant(query.task.as_deref())?;
         let (id, standing, orders) = (&board.task(at).id, &board.standings[at], self.orders(&board, at)?);

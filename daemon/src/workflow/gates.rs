@@ -33,7 +33,7 @@ impl WorkTree {
 
     /// Gates do not trust file events: a mapped or hard-linked write raises none.
     fn subject(&mut self, query: &GatesQuery) -> Result<Subject> {
-        self.rescan()?;
+        self.compare_stats()?;
         let board = if query.task.is_some() { Some(self.board()?) } else { self.board_if_any()?.ok() };
         let task = match (&board, &query.task) {
             _ if query.baseline => None,

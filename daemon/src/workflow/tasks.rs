@@ -197,7 +197,7 @@ impl WorkTree {
     }
 
     pub(super) fn task_done(&mut self, typed: Option<&str>) -> Result<Receipt> {
-        self.rescan()?;
+        self.compare_stats()?;
         let desk = self.desk()?;
         let board = self.board()?;
         let at = board.meant(typed)?;
