@@ -35,10 +35,11 @@ class Subject:
             raise SystemExit(ended.stderr)
         return (time.perf_counter() - started) * 1000
 
-    def restart(self, keep_cache: bool) -> None:
+    def after_restart(self, line: str, keep_cache: bool) -> float:
         self.nexus.run("daemon", "stop")
         if not keep_cache:
             shutil.rmtree(self.nexus.home / "cache", ignore_errors=True)
+        return self.ask(line)
 
     def edit_then(self, line: str, files: list[str], payload: object = None) -> float:
         """The median over some files, each of which gains an import and an export just before."""
@@ -68,7 +69,7 @@ def growth(size: int, tangled: bool = False) -> Figures:
     with repository(application(size, tangled)) as it:
 
         def first_question(keep_cache: bool) -> float:
-            return statistics.median(it.restart(keep_cache) or it.ask(f"blast {file}") for file in files[:3])
+            return statistics.median(it.after_restart(f"blast {file}", keep_cache) for file in files[:3])
 
         figures = {"first question": first_question(False)}
         time.sleep(SETTLING_SECONDS)
