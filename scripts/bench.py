@@ -8,12 +8,11 @@ import random
 import shutil
 import statistics
 import subprocess
-import tempfile
 import time
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from harness import NEXUS, Daemon, daemon, git
+from harness import NEXUS, Daemon, copy_of, git
 
 PEERS = ["rev-dep@2.19.1", "fallow@3.49.0"]
 PEER_FOLDER = Path(__file__).resolve().parent.parent / "target/peers"
@@ -163,9 +162,7 @@ def run_on_copy(description: str | None, measure: Callable[[Daemon, Path, bool],
     parser.add_argument("repo", type=Path)
     parser.add_argument("--no-peers", action="store_true")
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as scratch, daemon() as nexus:
-        repo = Path(scratch) / "repo"
-        git(options.repo, "clone", "--quiet", ".", str(repo))
+    with copy_of(options.repo) as (nexus, repo):
         os.chdir(repo)
         measure(nexus, repo, not options.no_peers)
 

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times the hooks and MCP tools beside the command line, and sizes what they add, on a copy of a JS/TS repository."""
+"""Times the hook after edits beside `blast FILE`, and sizes what sessions get, on a copy of a JS/TS repository."""
 
 import argparse
 import json
@@ -12,7 +12,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from bench import Bench
-from harness import NEXUS, daemon, git
+from harness import NEXUS, copy_of, git
 
 ROUNDS = 3
 EXPORTED = re.compile(r"^(export (?:async )?(?:function|const|class|type|interface) \w+)", re.MULTILINE)
@@ -60,41 +60,18 @@ class AgentBench(Bench):
         print(f"{label:<36}blast FILE {ask:4.1f} ms, hook {hook:4.1f} ms, ratio {hook / ask:.2f}", end="")
         print(f" (of the means {sum(hooked) / sum(asked):.2f}); it spoke {spoken} of {len(hooked)} times", flush=True)
 
-    def quiet_hooks(self) -> None:
-        for label, event in (("session start", "session-start"), ("a command that wrote nothing", "post-edit")):
-            print(f"{label:<36}{statistics.median(self.hook(event)[0] for _ in self.files):4.1f} ms")
+    def sizes(self) -> None:
         text = json.loads(self.hook("session-start")[1])["hookSpecificOutput"]["additionalContext"]
         print(f"{'text at the start':<36}{len(text)} characters")
-
-    def mcp(self) -> None:
-        pipe = subprocess.PIPE
-        with subprocess.Popen(
-            [NEXUS, "mcp"], stdin=pipe, stdout=pipe, env=self.env, cwd=self.repo, bufsize=-1
-        ) as server:
-
-            def ask(method: str, **params: object) -> tuple[float, bytes]:
-                assert server.stdin and server.stdout
-                started = time.perf_counter()
-                server.stdin.write(json.dumps({"id": 1, "method": method, "params": params}).encode() + b"\n")
-                server.stdin.flush()
-                line = server.stdout.readline()
-                return (time.perf_counter() - started) * 1000, line
-
-            print(f"{'MCP tools/list':<36}{len(ask('tools/list')[1])} bytes")
-            calls = [ask("tools/call", name="blast", arguments={"targets": [file]})[0] for file in self.files]
-            print(f"{'MCP blast FILE':<36}{statistics.median(calls):4.1f} ms")
+        print(f"{'MCP tools/list':<36}{len(self.timed('mcp', payload={'id': 1, 'method': 'tools/list'})[1])} bytes")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("repo", type=Path)
-    source = parser.parse_args().repo.resolve()
-    with tempfile.TemporaryDirectory() as scratch, daemon() as nexus:
-        repo = Path(scratch) / "repo"
-        git(Path(scratch), "clone", "--quiet", "--shared", str(source), str(repo))
+    with copy_of(parser.parse_args().repo) as (nexus, repo):
         bench = AgentBench(nexus, repo)
-        bench.mcp()
-        bench.quiet_hooks()
+        bench.sizes()
         bench.compare("a new import and export", bench.edit)
         bench.compare("a renamed export", bench.rename_export)
         for file in git(repo, "ls-files", "*.ts").splitlines()[:200]:

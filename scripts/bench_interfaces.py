@@ -12,7 +12,6 @@ import re
 import shlex
 import statistics
 import subprocess
-import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -21,7 +20,7 @@ from urllib.parse import quote
 
 from bench import Bench
 from drift import write_plan
-from harness import NEXUS, daemon, git
+from harness import NEXUS, copy_of, git
 from history import commits, write_lessons
 
 RUNS, COLD_RUNS = 30, 3
@@ -168,10 +167,7 @@ class Interfaces(Bench):
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("repo", type=Path)
-    source = parser.parse_args().repo.resolve()
-    with tempfile.TemporaryDirectory() as scratch, daemon() as nexus:
-        repo = Path(scratch) / "repo"
-        git(source, "clone", "--quiet", ".", str(repo))
+    with copy_of(parser.parse_args().repo) as (nexus, repo):
         os.chdir(repo)
         interfaces = Interfaces(nexus, repo)
         interfaces.furnish()

@@ -4,12 +4,11 @@
 import argparse
 import json
 import os
-import tempfile
 from datetime import UTC, datetime
 from pathlib import Path
 
 from bench import Bench
-from harness import NEXUS, daemon, git
+from harness import NEXUS, copy_of
 
 LOGS, LINES = 1_000, 1_000
 
@@ -31,10 +30,9 @@ def line(session: int) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("repo", type=Path)
-    with tempfile.TemporaryDirectory() as scratch, daemon() as nexus:
-        git(parser.parse_args().repo, "clone", "--quiet", ".", scratch)
-        os.chdir(scratch)
-        bench, folder = Bench(nexus, Path(scratch)), Path(".agent-checkpoints")
+    with copy_of(parser.parse_args().repo) as (nexus, repo):
+        os.chdir(repo)
+        bench, folder = Bench(nexus, repo), Path(".agent-checkpoints")
         folder.mkdir()
         for session in range(LOGS):
             (folder / f"s{session}.jsonl").write_text(line(session) * LINES)

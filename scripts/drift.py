@@ -5,13 +5,12 @@ import argparse
 import json
 import random
 import subprocess
-import tempfile
 from collections import Counter, defaultdict
 from pathlib import Path
 from typing import Any
 
 from bench import Bench
-from harness import NEXUS, Daemon, daemon, git
+from harness import NEXUS, Daemon, copy_of, git
 
 # By file and name: the first line, and the digests of all that declares the name.
 Declarations = dict[tuple[str, str], tuple[int, tuple[str, ...]]]
@@ -141,9 +140,7 @@ def main() -> None:
     parser.add_argument("--back", type=int, default=400, help="how many commits back the plan is written")
     parser.add_argument("-v", "--verbose", action="store_true", help="list each wrong answer")
     arguments = parser.parse_args()
-    with tempfile.TemporaryDirectory() as scratch, daemon() as nexus:
-        repo = Path(scratch).resolve() / "repo"
-        git(Path(scratch), "clone", "-q", "--shared", str(arguments.repo.resolve()), "repo")
+    with copy_of(arguments.repo) as (nexus, repo):
         git(repo, "remote", "remove", "origin")
         if arguments.measure == "accuracy":
             accuracy(nexus, repo, arguments.back, arguments.verbose)

@@ -57,3 +57,12 @@ def daemon() -> Iterator[Daemon]:
 
 def git(repo: Path, *arguments: str) -> str:
     return subprocess.run(["git", "-C", repo, *arguments], check=True, capture_output=True, text=True).stdout
+
+
+@contextmanager
+def copy_of(source: Path) -> Iterator[tuple[Daemon, Path]]:
+    """A clone to write in, with room beside it, and a daemon for it."""
+    with tempfile.TemporaryDirectory() as scratch, daemon() as nexus:
+        repo = Path(scratch).resolve() / "repo"
+        git(source, "clone", "--quiet", ".", str(repo))
+        yield nexus, repo

@@ -9,12 +9,11 @@ commit changes or deletes. No ranking here sees lines or blame.
 import argparse
 import math
 import re
-import tempfile
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from harness import Daemon, daemon, git
+from harness import Daemon, copy_of, git
 from history import Commit, commits, write_lessons
 
 LESSONS, TOP, TAIL_CHARS = 1_000, 3, 2_500
@@ -102,9 +101,7 @@ def main() -> None:
     arguments = parser.parse_args()
     hits: Counter[str] = Counter()
     asked = 0
-    with tempfile.TemporaryDirectory() as scratch, daemon() as nexus:
-        repo = Path(scratch).resolve() / "repo"
-        git(Path(), "clone", "-q", str(arguments.repo), str(repo))
+    with copy_of(arguments.repo) as (nexus, repo):
         print(f"{arguments.repo.name} at {git(repo, 'rev-parse', '--short', 'HEAD').strip()}")
         # Oldest first, so that the daemon has never seen a rename that is still to come.
         for query, lessons, relevant in reversed(list(cases(repo, arguments.queries))):

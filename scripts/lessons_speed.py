@@ -8,12 +8,11 @@ import json
 import random
 import statistics
 import subprocess
-import tempfile
 import time
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from harness import NEXUS, Daemon, daemon, git
+from harness import NEXUS, Daemon, copy_of, git
 from history import Commit, commits, write_lessons
 
 RUNS = 50
@@ -57,9 +56,7 @@ def main() -> None:
     parser.add_argument("--concepts", type=int, default=300)
     parser.add_argument("--tasks", type=int, default=30)
     arguments = parser.parse_args()
-    with tempfile.TemporaryDirectory() as scratch, daemon() as nexus:
-        repo = Path(scratch).resolve() / "repo"
-        git(Path(), "clone", "-q", str(arguments.repo), str(repo))
+    with copy_of(arguments.repo) as (nexus, repo):
         history = commits(repo, arguments.lessons)
         numbered = zip(range(arguments.lessons), itertools.cycle(history))
         lessons = [dataclasses.replace(commit, id=f"{number:08x}") for number, commit in numbered]

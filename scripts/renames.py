@@ -6,10 +6,9 @@ import json
 import random
 import re
 import sys
-import tempfile
 from pathlib import Path
 
-from harness import daemon, git
+from harness import copy_of
 
 
 def main() -> int:
@@ -21,20 +20,19 @@ def main() -> int:
     symbols = list(json.loads(options.truth.read_text())["symbols"].items())
     random.Random(1).shuffle(symbols)
     renamed, users, caught = 0, 0, 0
-    with tempfile.TemporaryDirectory() as scratch, daemon() as nexus:
-        git(options.repo, "clone", "--quiet", ".", scratch)
+    with copy_of(options.repo) as (nexus, repo):
         for symbol, expected in symbols:
             path, name = symbol.split("#")
-            file = Path(scratch, path)
+            file = Path(repo, path)
             source = file.read_text()
             # A default export keeps its name whatever its declaration is called.
             if renamed == options.exports or re.search(rf"default\s+(\w+\s+)*{re.escape(name)}\b", source):
                 continue
             file.write_text(re.sub(rf"(?<![\w$/.'\"-]){re.escape(name)}(?![\w$])", f"{name}Renamed", source))
-            broken = {problem["file"] for problem in nexus.get("/check", repo=scratch)["problems"]}
+            broken = {problem["file"] for problem in nexus.get("/check", repo=repo)["problems"]}
             file.write_text(source)
             # Behind a re-export that names it, the fault is that line, as it is to the compiler.
-            impacts = nexus.get("/blast", repo=scratch, target=symbol, depth=1)["impacts"]
+            impacts = nexus.get("/blast", repo=repo, target=symbol, depth=1)["impacts"]
             flagged = broken | {impact["file"] for impact in impacts if broken & set(impact["via"])}
             for user in sorted(set(expected) - flagged):
                 print("missed", symbol, user)
