@@ -4,6 +4,7 @@
 //! only says where to look; the disk says what is there.
 
 mod filter;
+mod listing;
 mod locate;
 mod read;
 mod saved;
@@ -22,11 +23,12 @@ use nexus_graph::{Content, Graph, Path};
 use nexus_workspace::files::Workspace;
 use nexus_workspace::settings::{self, SETTINGS_FILE, Settings};
 
+pub use self::listing::{Entry, EntryKind};
 pub use self::locate::{Located, nearest};
 pub use self::read::Root;
 use self::saved::Saved;
+pub use self::scan::Disk;
 use self::scan::Synced;
-pub use self::scan::{Disk, Entry, EntryKind};
 pub use self::stamp::Stamp;
 use self::watch::{Dirty, Watch};
 use crate::cache::Cache;

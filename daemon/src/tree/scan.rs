@@ -4,7 +4,7 @@
 //! by level, and one run of folders is read while the next is being watched.
 
 use std::collections::BTreeMap;
-use std::fs::{self, Metadata};
+use std::fs;
 use std::ops::Bound::{Included, Unbounded};
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
@@ -15,26 +15,12 @@ use nexus_graph::{Path, map_runs, paths};
 use rustc_hash::FxHashSet;
 
 use super::filter::{GIT_RULES, OWN_RULES, Rules, Verdict};
+use super::listing::{Child, Entry, Listing, Pending, list};
 use super::watch::{Dirty, Watch};
 use super::{Root, Stamp};
 use crate::{Result, lock};
 
 pub const MAX_FILES: usize = 500_000;
-const MAX_FOLDER_ENTRIES: usize = 1_000_000;
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum EntryKind {
-    File,
-    Symlink,
-    /// A FIFO, socket or device.
-    Special,
-}
-
-#[derive(Clone, Copy)]
-pub struct Entry {
-    pub kind: EntryKind,
-    pub stamp: Stamp,
-}
 
 type IsTracked<'t> = &'t dyn Fn(&str, bool) -> bool;
 
@@ -53,38 +39,6 @@ pub struct Disk {
     /// The outermost paths that git's rules ignore: whether each is a folder, and whether it is tracked.
     ignored: BTreeMap<Path, (bool, bool)>,
     excludes: Vec<(PathBuf, Option<Stamp>)>,
-}
-
-/// A folder to read, with the rules of the one around it.
-struct Pending {
-    dir: Path,
-    outer: Arc<Rules>,
-    verdict: Verdict,
-}
-
-/// An entry of a folder; `entry` is `None` for a folder.
-struct Child {
-    path: Path,
-    entry: Option<Entry>,
-    verdict: Verdict,
-}
-
-struct Listing {
-    rules: Arc<Rules>,
-    children: Vec<Child>,
-    unnamed: Vec<Path>,
-}
-
-impl Entry {
-    fn of(metadata: &Metadata) -> Option<Self> {
-        let kind = match metadata.file_type() {
-            kind if kind.is_dir() => return None,
-            kind if kind.is_file() => EntryKind::File,
-            kind if kind.is_symlink() => EntryKind::Symlink,
-            _ => EntryKind::Special,
-        };
-        Some(Self { kind, stamp: Stamp::of(metadata) })
-    }
 }
 
 /// Removes the entries at and below `path`.
@@ -293,42 +247,6 @@ impl Disk {
             None => level.push(Pending { dir: path, outer: Arc::clone(rules), verdict }),
         }
     }
-}
-
-fn list(root: &Root, pending: &Pending) -> Result<Listing, &'static str> {
-    let Pending { dir, outer, verdict } = pending;
-    let entries: Vec<_> = fs::read_dir(root.join(&**dir))
-        .map_err(|_| "could not be read")?
-        .flatten()
-        .map(|it| (it.file_name(), it))
-        .take(MAX_FOLDER_ENTRIES + 1)
-        .collect();
-    if entries.len() > MAX_FOLDER_ENTRIES {
-        return Err("has more than a million entries, and was skipped");
-    }
-    let has = |name: &str| entries.iter().any(|(listed, _)| listed == name);
-    if has(".git") && !dir.is_empty() && *verdict != Verdict::Forced {
-        return Err("is a submodule, worktree or clone, and was skipped; a `!` line in .nexusignore brings it in");
-    }
-    let text = |name| match has(name).then(|| root.read_source(&paths::child(dir, name))) {
-        Some(Err(nexus_syntax::Flaw::TooLarge)) => Err("has an ignore file larger than 4 MiB, and was skipped"),
-        read => Ok(nexus_syntax::decode(&read.and_then(Result::ok).unwrap_or_default()).into_owned()),
-    };
-    let rules = outer.inside(dir, &text(GIT_RULES)?, &text(OWN_RULES)?, *verdict == Verdict::Ignored);
-    let mut listing = Listing { children: Vec::with_capacity(entries.len()), unnamed: Vec::new(), rules };
-    for (name, listed) in &entries {
-        let path = Path::from(paths::child(dir, &name.to_string_lossy()));
-        let is_dir = listed.file_type().is_ok_and(|kind| kind.is_dir());
-        let verdict = listing.rules.verdict(&path, is_dir);
-        if name.to_str().is_none() {
-            listing.unnamed.extend((verdict == Verdict::Included).then_some(path));
-        } else if is_dir {
-            listing.children.push(Child { path, entry: None, verdict });
-        } else if let Ok(metadata) = listed.metadata() {
-            listing.children.push(Child { path, entry: Entry::of(&metadata), verdict });
-        }
-    }
-    Ok(listing)
 }
 
 #[cfg(test)]
