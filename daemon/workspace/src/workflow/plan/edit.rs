@@ -1,7 +1,7 @@
 //! Changes to a plan's text, each of only the lines that it is about.
 
 use super::{Mark, Plan, Task};
-use crate::workflow::text::spliced;
+use crate::workflow::text::{Splice, spliced};
 
 /// The text of PLAN.md with a task's status set.
 pub fn with_mark(source: &str, id: &str, mark: Mark) -> String {
@@ -20,28 +20,36 @@ impl Task {
     pub(super) fn marked(&self, source: &str, word: &str, mark: Mark) -> String {
         let tick = if mark == Mark::Done { "x" } else { " " };
         let mut splices: Vec<_> = self.places.checkboxes.iter().map(|&at| (at..at + 1, tick.to_owned())).collect();
-        let end = self.places.heading_end;
         splices.push(match &self.places.status {
             Some(range) => {
                 // A remark, or a field that Nexus does not know, stays.
                 let more = pattern!(r" *(?:\n|[|·•;,(]|<!--|\. | [–—-] )").find(&source[range.clone()]);
                 (range.start..more.map_or(range.end, |more| range.start + more.start()), word.into())
             }
-            None => {
-                let (rest, next) = (&source[end..], source[end..].trim_start_matches('\n'));
-                let blank_lines = (rest.len() - next.len()).saturating_sub(1);
-                let starts_list = next.starts_with("- ") || next.trim().is_empty();
-                // An item would take in what is indented after it, and without a blank line a paragraph too.
-                let is_indented = next.starts_with([' ', '\t']) && !starts_list;
-                let (bullet, gap) =
-                    (if is_indented { "" } else { "- " }, if starts_list || blank_lines > 0 { "" } else { "\n" });
-                let indent =
-                    if self.places.is_in_list { next.len() - next.trim_start_matches([' ', '\t']).len() } else { 0 };
-                let at = if starts_list { end + blank_lines } else { end };
-                (at..at, format!("\n{}{bullet}Status: {word}{gap}", &next[..indent]))
-            }
+            None => self.new_status(source, word),
         });
         spliced(source, splices)
+    }
+
+    /// A status under the heading, in a form that leaves the lines after it as they are read.
+    fn new_status(&self, source: &str, word: &str) -> Splice {
+        let end = self.places.heading_end;
+        let (rest, next) = (&source[end..], source[end..].trim_start_matches('\n'));
+        let blank_lines = (rest.len() - next.len()).saturating_sub(1);
+        let starts_list = next.starts_with("- ") || next.trim().is_empty();
+        // An item would take in what is indented after it, and without a blank line a paragraph too.
+        let is_indented = next.starts_with([' ', '\t']) && !starts_list;
+        let (bullet, gap) =
+            (if is_indented { "" } else { "- " }, if starts_list || blank_lines > 0 { "" } else { "\n" });
+        let is_quoted =
+            source[..end].rsplit('\n').next().is_some_and(|line| line.split('#').next().unwrap_or(line).contains('>'));
+        let indent = if self.places.is_in_list && !is_quoted {
+            next.len() - next.trim_start_matches([' ', '\t']).len()
+        } else {
+            0
+        };
+        let at = if starts_list { end + blank_lines } else { end };
+        (at..at, format!("\n{}{bullet}Status: {word}{gap}", &next[..indent]))
     }
 }
 
