@@ -3,6 +3,8 @@
 //! Each level of recursion consumes a token, so a stack sized by the number of tokens is enough
 //! for any input. Its pages cost nothing until touched, and are given back afterwards.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
 use crate::Flaw;
 
 /// Unoptimised frames are several times larger.
@@ -18,7 +20,8 @@ pub(super) fn with_enough_stack<T>(text: &str, work: impl FnOnce() -> T) -> Resu
     if stacker::remaining_stack().is_none_or(|remaining| remaining < needed) {
         needed = stack_for(nesting_tokens(text.as_bytes()).ok_or(Flaw::TooDeep)?);
     }
-    Ok(stacker::maybe_grow(needed, needed, work))
+    // It panics where the system will not lend that much memory.
+    catch_unwind(AssertUnwindSafe(|| stacker::maybe_grow(needed, needed, work))).map_err(|_| Flaw::Unreadable)
 }
 
 /// An upper bound on the tokens that can open a level, unless the brackets alone go too deep.
