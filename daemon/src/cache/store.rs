@@ -16,6 +16,8 @@ const QUIET: Duration = Duration::from_millis(750);
 const LONGEST_WAIT: Duration = Duration::from_secs(5);
 const FLUSH_PATIENCE: Duration = Duration::from_secs(2);
 
+type Batch = BTreeMap<Key, Chunks>;
+
 enum Order {
     Put(Key, Chunks),
     Flush(Sender<()>),
@@ -86,7 +88,7 @@ impl Store {
 }
 
 /// The latest value for each key, and whoever waits for them.
-fn next_batch(inbox: &Receiver<Order>) -> Option<(BTreeMap<Key, Chunks>, Option<Sender<()>>)> {
+fn next_batch(inbox: &Receiver<Order>) -> Option<(Batch, Option<Sender<()>>)> {
     let (mut batch, mut order) = (BTreeMap::new(), inbox.recv().ok()?);
     let started = Instant::now();
     loop {

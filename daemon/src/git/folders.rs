@@ -10,6 +10,8 @@ use rustc_hash::FxHashMap;
 use super::snapshot::{Blob, blob_of};
 
 const MAX_REMEMBERED_ENTRIES: usize = 50_000;
+/// Git's index takes about 80 bytes a file, so this allows some five versions of every folder.
+const INDEX_BYTES_AN_ENTRY: usize = 16;
 
 #[derive(Clone, Copy)]
 enum Entry {
@@ -40,8 +42,10 @@ impl Folders {
     }
 
     /// For between questions, so that none opens a folder twice.
-    pub fn trim(&self) {
-        if self.0.borrow().entries > MAX_REMEMBERED_ENTRIES {
+    /// A small repository would take hours to fill the whole allowance, so its `index_bytes` scale that down.
+    pub fn trim(&self, index_bytes: Option<u64>) {
+        let in_proportion = index_bytes.map_or(usize::MAX, |bytes| bytes as usize / INDEX_BYTES_AN_ENTRY);
+        if self.0.borrow().entries > MAX_REMEMBERED_ENTRIES.min(in_proportion) {
             self.0.take();
         }
     }

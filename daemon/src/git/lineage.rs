@@ -121,7 +121,7 @@ impl Git {
                 .collect();
             pending.extend(parents.iter().filter(|(_, parent)| lock(claimed).insert(*parent)));
             let [(_, parent)] = parents[..] else { continue };
-            self.folders.trim();
+            self.folders.trim(None);
             let found =
                 self.snapshot_at(Some(parent)).and_then(|from| self.departures(&from, &self.snapshot_at(Some(id))?));
             if found.is_ok_and(|found| !found.is_empty() && sender.send(found).is_err()) {

@@ -131,7 +131,7 @@ impl Git {
 
     /// Returns whether the index, the packs, the depth of the clone or the config changed since the last call.
     pub fn notice_index(&mut self) -> bool {
-        self.folders.trim();
+        self.folders.trim(self.index_stamp.map(|index| index.size));
         let restamp = |known: &mut Option<Stamp>, path: &PathBuf| {
             std::mem::replace(known, Stamp::at(path).map(Stamp::settled)) != *known
         };
