@@ -22,6 +22,8 @@ use crate::{Result, file_problem};
 /// An answer that took less than this is not worth its place in the cache.
 const WORTH_KEEPING: Duration = Duration::from_millis(1);
 const KEPT_ANSWERS: u128 = 256;
+/// Any edit outdates every kept answer, and a small repository's are quickly made again.
+const FILES_PER_KEPT_ANSWER: u128 = 32;
 const MAX_KEPT_ENTRIES: usize = 500;
 const EXPLAINED_DEPENDENTS: usize = 100;
 
@@ -45,7 +47,8 @@ async fn blast(
 ) -> Answered {
     app.ask(question, move |tree, question| {
         let asked = xxh3_128(format!("{:?}", (tree.default_scope()?, &tree.cwd, question, &targets, &diff)).as_bytes());
-        let (slot, key) = (format!("answer {}", asked % KEPT_ANSWERS), (asked, tree.graph.digest()));
+        let slots = KEPT_ANSWERS.min(1 + tree.graph.file_count() as u128 / FILES_PER_KEPT_ANSWER);
+        let (slot, key) = (format!("answer {}", asked % slots.next_power_of_two()), (asked, tree.graph.digest()));
         // Lessons change apart from the graph, so an answer is kept with its files and the lessons that it carried.
         let digest = |lessons: &[_], total: usize| xxh3_128(format!("{lessons:?} {total}").as_bytes());
         if let Some((kept_for, answer, files, carried)) =

@@ -2,18 +2,21 @@
 
 use std::collections::VecDeque;
 use std::sync::{Arc, Weak};
+use std::time::{Duration, Instant};
 
 use nexus_syntax::Facts;
 use rustc_hash::FxHashMap;
 
 /// In units of [`weight`]: about 8 MB, or 3,000 usual files.
 const MAX_RETIRED_WEIGHT: usize = 200_000;
+/// Older facts make way for newer ones even below that weight.
+const RETIREMENT: Duration = Duration::from_secs(60);
 
 #[derive(Default)]
 pub(super) struct Live {
     facts: FxHashMap<u128, Weak<Facts>>,
     sweep_at: usize,
-    retired: VecDeque<Arc<Facts>>,
+    retired: VecDeque<(Instant, Arc<Facts>)>,
     retired_weight: usize,
 }
 
@@ -42,8 +45,12 @@ impl Live {
 
     pub fn retire(&mut self, facts: Arc<Facts>) {
         self.retired_weight += weight(&facts);
-        self.retired.push_back(facts);
-        while let Some(oldest) = self.retired.pop_front_if(|_| self.retired_weight > MAX_RETIRED_WEIGHT) {
+        let now = Instant::now();
+        self.retired.push_back((now, facts));
+        while let Some((_, oldest)) = self
+            .retired
+            .pop_front_if(|(since, _)| self.retired_weight > MAX_RETIRED_WEIGHT || now - *since > RETIREMENT)
+        {
             self.retired_weight -= weight(&oldest);
         }
     }
