@@ -81,6 +81,10 @@ impl Graph {
 
     fn edit(&mut self, updates: Vec<Update>, new_settings: impl FnOnce(&Self, &[Update]) -> Settings) -> Edit {
         let mut relink_all = self.ids.is_empty();
+        if relink_all {
+            self.nodes.reserve(updates.len());
+            self.ids.reserve(updates.len());
+        }
         let (mut stale, mut undo) = (Vec::new(), Vec::with_capacity(updates.len()));
         for (path, content) in updates {
             let old = self.content_at(&path);

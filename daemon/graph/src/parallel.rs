@@ -9,6 +9,7 @@ use rayon::{ThreadPool, ThreadPoolBuilder};
 const SMALL_BATCH: usize = 16;
 /// A pool takes no new batch until the last is handed out, so from this size a batch gets threads of its own.
 const LARGE_BATCH: usize = 256;
+const LONGEST_RUN: usize = 64;
 
 /// Keeps the order of `items`.
 pub fn map_batch<T: Send, U: Send>(items: Vec<T>, work: impl Fn(T) -> U + Send + Sync) -> Vec<U> {
@@ -21,7 +22,12 @@ pub fn map_batch<T: Send, U: Send>(items: Vec<T>, work: impl Fn(T) -> U + Send +
 /// As [`map_batch`], for work that is cheaper for several items at once.
 pub fn map_runs<T: Sync, U: Send>(items: &[T], work: impl Fn(&[T]) -> Vec<U> + Send + Sync) -> Vec<U> {
     with_pool(items.len(), |pool| match pool {
-        Some(pool) => pool.install(|| items.par_chunks(SMALL_BATCH).flat_map_iter(work).collect()),
+        Some(pool) => pool.install(|| {
+            items
+                .par_chunks(items.len().div_ceil(SMALL_BATCH).clamp(SMALL_BATCH, LONGEST_RUN))
+                .flat_map_iter(work)
+                .collect()
+        }),
         None => work(items),
     })
 }
@@ -37,6 +43,7 @@ fn with_pool<T>(items: usize, run: impl FnOnce(Option<&ThreadPool>) -> T) -> T {
 
 fn pool(most_threads: usize) -> Option<ThreadPool> {
     static CORES: LazyLock<usize> = LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from));
-    let threads = ThreadPoolBuilder::new().num_threads(most_threads.min(*CORES));
+    // One more than the cores, since some of the work waits for the watcher or the disk.
+    let threads = ThreadPoolBuilder::new().num_threads(most_threads.min(*CORES + 1));
     threads.stack_size(nexus_syntax::PREFERRED_STACK_BYTES).build().ok()
 }

@@ -14,8 +14,8 @@ mod watch;
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
 use std::time::Instant;
 
 use nexus_api::{Problem, Progress};
@@ -124,10 +124,16 @@ impl WorkTree {
             settings: (None, Ok(Settings::default())),
         };
         tree.reload_settings();
-        let changed = tree.look(Dirty::everything())?;
-        let main = tree.git.as_ref().ok().and_then(Git::main_root);
-        let chunks = Saved::fetch(&tree.cache, std::iter::once(&*tree.root).chain(main));
-        tree.read(changed, &Saved::open(&chunks));
+        let main = tree.git.as_ref().ok().and_then(Git::main_root).map(PathBuf::from);
+        let (cache, root, chunks) = (Arc::clone(&tree.cache), tree.root.clone(), OnceLock::new());
+        let (changed, saved) = std::thread::scope(|scope| {
+            let fetch = || Saved::fetch(&cache, std::iter::once(&*root).chain(main.as_deref()));
+            let chunks = &chunks;
+            let opening =
+                std::thread::Builder::new().spawn_scoped(scope, move || Saved::open(chunks.get_or_init(fetch)));
+            (tree.look(Dirty::everything()), opening.ok().and_then(|it| it.join().ok()).unwrap_or_default())
+        });
+        tree.read(changed?, &saved);
         tree.save_if_due();
         tracing::info!(
             "loaded {} with {} files in {:.0?}",
