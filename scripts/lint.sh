@@ -18,4 +18,4 @@ $tools/bin/pip install --quiet --disable-pip-version-check -r scripts/requiremen
 $tools/bin/ruff check .
 $tools/bin/ruff format --check .
 $tools/bin/mypy --strict --cache-dir target/mypy scripts
-git grep -lE '^#!/.*\b(ba)?sh$|^# shellcheck' -- ':!*.rs' ':!*.md' | xargs $tools/bin/shellcheck
+git grep -lE '^#!/.*\b(ba)?sh$|^# shellcheck' -- ':!*.rs' ':!*.md' ':!fuzz/seeds' | xargs $tools/bin/shellcheck
