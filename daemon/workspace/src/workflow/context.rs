@@ -59,10 +59,15 @@ impl<'t> Context<'t> {
     /// The entries that are nested in the one with a key.
     fn block(&self, key: &str) -> Range<usize> {
         let Some(at) = self.entries.iter().position(|entry| entry.key == key) else { return 0..0 };
-        let head = &self.entries[at];
+        let mut outermost = self.entries[at].indent;
         let is_nested = |pair: &&[Entry]| {
             let is_adjacent = self.text[pair[0].line.end..pair[1].line.start].trim().is_empty();
-            is_adjacent && (pair[1].indent > head.indent || pair[1].is_item && pair[1].key == "task")
+            // A list may stand further left than its key, and its fields then do too.
+            let is_task = pair[1].is_item && pair[1].key == "task";
+            if is_task {
+                outermost = outermost.min(pair[1].indent);
+            }
+            is_adjacent && (is_task || pair[1].indent > outermost)
         };
         at + 1..at + 1 + self.entries[at..].windows(2).take_while(is_nested).count()
     }
