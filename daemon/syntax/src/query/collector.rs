@@ -14,6 +14,9 @@ use crate::{
     Surface, Use,
 };
 
+/// How many statements a name is traced to, or the cost would be their product. Top-level code uses all of a later one.
+const MAX_SOURCES: usize = 64;
+
 /// What a name stands for at the top of a module.
 #[derive(Clone, Copy, PartialEq)]
 enum Global {
@@ -174,7 +177,8 @@ impl<'s> Collector<'s> {
         }
         let Some(local) = local.as_deref().filter(|_| is_top_level) else { return };
         let first = language.first_name(local);
-        self.globals.entry((self.table(namespace), first)).or_default().push(Global::Imported(index as usize));
+        let sources = self.globals.entry((self.table(namespace), first)).or_default();
+        sources.extend((sources.len() < MAX_SOURCES).then_some(Global::Imported(index as usize)));
         if language.linking.passes_imports_on() && first == local {
             let name = language.join(self.facts.namespace(namespace), local);
             self.facts.exports.push(Export { name, target: Item::Binding(index), line, private, namespace });
@@ -281,7 +285,8 @@ impl<'s> Collector<'s> {
     /// A name that may come from any `from a import *`.
     fn use_starred(&mut self, path: &[&str], at: Span) {
         let if_missing = if self.stars.len() == 1 { IfMissing::Undefined } else { IfMissing::Expected };
-        for import in self.stars.clone() {
+        for position in 0..self.stars.len().min(MAX_SOURCES) {
+            let import = self.stars[position];
             let (access, line) = (Access::WHOLE.then(path.iter().copied()), self.lines.at(at.start));
             let binding = *self.starred.entry((import, access.clone())).or_insert_with(|| {
                 self.facts.bindings.push(Binding { import, access, line, if_missing });
@@ -324,6 +329,9 @@ impl<'s> Collector<'s> {
             let is_needed = match statement.kind {
                 ImportKind::Static => !self.is_used[index] && linking != Linking::Go,
                 ImportKind::Named => !self.is_used[index] && statement.private && linking != Linking::Python,
+                ImportKind::Star if linking == Linking::Python => {
+                    self.stars.get(MAX_SOURCES).is_some_and(|&untraced| index as u32 >= untraced)
+                }
                 ImportKind::Star => matches!(linking, Linking::Namespaces { .. }),
                 ImportKind::Submodule | ImportKind::Quoted | ImportKind::Everywhere => false,
                 _ => true,

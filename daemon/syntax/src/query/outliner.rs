@@ -71,8 +71,9 @@ fn head(source: &Source, part: &Part) -> String {
     let inner = part.members.iter().map(|it| it.span).chain(part.holds.iter().copied());
     let inner = inner.chain(source.marks[Zone::Body].inside(from_name).iter().copied()).map(|it| it.start);
     let end = inner.filter(|&start| start > part.name_at).min().unwrap_or(part.span.end);
-    let line_start = source.text[..part.name_at as usize].rfind('\n').map_or(0, |at| at as u32 + 1);
-    let written = Span { start: line_start.max(part.head), end }.text(&source.text);
+    let before_name = Span { start: part.head, end: part.name_at }.text(&source.text);
+    let start = part.head + before_name.rfind('\n').map_or(0, |at| at as u32 + 1);
+    let written = Span { start, end }.text(&source.text);
     let written = written.split_once("{\n").or_else(|| written.split_once(":\n")).map_or(written, |(head, _)| head);
     let words: Vec<_> = written.split_whitespace().take(MAX_SIGNATURE_CHARS).collect();
     let line = words.join(" ").replace("( ", "(").replace(", )", ")");

@@ -1,4 +1,4 @@
-use nexus_syntax::{Dialect, Facts, Flaw, LanguageId, extract, outline};
+use nexus_syntax::{Dialect, Facts, Flaw, Item, LanguageId, extract, outline};
 
 #[test]
 fn every_query_fits_its_grammar() {
@@ -106,4 +106,20 @@ fn a_stylesheet_gives_its_rules_on_their_lines_and_nothing_that_only_looks_like_
     assert_eq!(imports, [("b", 2), ("f", 3), ("g", 4), ("i", 5), ("j.css", 5)]);
     let declared: Vec<_> = facts.declarations.iter().map(|it| (it.name.as_str(), it.line)).collect();
     assert_eq!(declared, [("k", 6), ("l-m", 7)]);
+}
+
+#[test]
+fn many_imports_that_could_supply_a_name_do_not_multiply_its_uses() {
+    const COPIES: usize = 600;
+    let go = |at| format!("import b \"x.io/b{at}\"\nfunc F{at}() {{ b.F() }}\n");
+    let python = |at| format!("from b{at} import *\ndef f{at}(): g{at}()\n");
+    let samples: [(_, String); 2] =
+        [("a.go", (0..COPIES).map(go).collect()), ("a.py", (0..COPIES).map(python).collect())];
+    for (path, source) in samples {
+        let facts = extract(source.as_bytes(), dialect(path));
+        assert_eq!(facts.imports.iter().filter(|it| it.kind.is_stated()).count(), COPIES);
+        assert!(facts.uses.len() < COPIES * COPIES / 8, "{path}");
+    }
+    let facts = extract((0..COPIES).map(python).collect::<String>().as_bytes(), dialect("a.py"));
+    assert_eq!(facts.uses_of(Item::Binding(COPIES as u32 - 1))[0].owner, None);
 }
