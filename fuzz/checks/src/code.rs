@@ -56,9 +56,13 @@ impl Files for Project<'_> {
 /// Each `--- path` line starts a file. A graph that is built file by file ends as one that is built at once.
 pub fn project(data: &[u8]) {
     const MAX_FILES: usize = 24;
+    const PATH_MAX: usize = 4096;
     let text = format!("\n{}", normalised(data));
-    let is_path =
-        |path: &str| !path.is_empty() && !path.starts_with('/') && paths::join("", path).is_some_and(|it| it == path);
+    let is_path = |path: &str| {
+        (1..PATH_MAX).contains(&path.len())
+            && !path.starts_with('/')
+            && paths::join("", path).is_some_and(|it| it == path)
+    };
     let files = text.split("\n--- ").skip(1).filter_map(|file| file.split_once('\n')).filter(|it| is_path(it.0));
     let mut project = Project(files.take(MAX_FILES).collect());
     let folders: Vec<_> = project.0.keys().flat_map(|path| paths::ancestors(paths::parent(path))).collect();

@@ -54,6 +54,8 @@ impl Target {
             Self::File => path.into(),
             Self::Lines(lines) if lines.start() == lines.end() => format!("{path}:{}", lines.start()),
             Self::Lines(lines) => format!("{path}:{}-{}", lines.start(), lines.end()),
+            // `a.rs#L2` is a line.
+            Self::Symbol(name) if pattern!("^L[0-9]").is_match(name) => format!("{path}::{name}"),
             Self::Symbol(name) => format!("{path}#{name}"),
         }
     }

@@ -1,8 +1,10 @@
 //! Small edits and readings of text.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use similar::{Algorithm, DiffTag};
+use unicode_normalization::UnicodeNormalization;
 
 /// Feeds `digest` an edit without its line numbers, so that it is the same wherever a rebase puts it.
 /// One line on each side says where it is; git would not rebase it cleanly past a change of those.
@@ -51,6 +53,7 @@ pub fn one_line(text: &str) -> String {
 /// A name for a file or a branch, in any script.
 pub fn slug(title: &str) -> String {
     const MAX_CHARS: usize = 48;
+    let title = if title.is_ascii() { Cow::from(title) } else { title.nfc().collect() };
     let words: Vec<_> = title.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
     let slug: String = words.join("-").to_lowercase().chars().take(MAX_CHARS).collect();
     slug.trim_end_matches('-').into()

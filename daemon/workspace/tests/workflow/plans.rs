@@ -239,3 +239,18 @@ fn no_cut_or_splice_of_a_plan_makes_the_reader_panic() {
         assert_eq!(parse(&with_mark(&text, "task-1", Mark::Done)).tasks[0].id, "task-1");
     }
 }
+
+#[test]
+fn an_accent_gives_one_slug_however_it_is_typed() {
+    let slug = |title: &str| parse(&format!("### Task 1: {title}\n")).tasks[0].slug.clone();
+    assert_eq!([slug("Re\u{301}sume\u{301} page"), slug("Résumé page")], ["résumé-page"; 2]);
+}
+
+#[test]
+fn a_stop_condition_right_under_a_gate_is_not_its_expectation() {
+    for stop in ["STOP if", "**STOP if**", "Stop when"] {
+        let plan = parse(&format!("### Task 1: A\n- Gates:\n  1. `npm test` – expected: 2 passing\n{stop} it hangs\n"));
+        assert_eq!(plan.tasks[0].gates[0].expected, "2 passing");
+        assert_eq!(plan.tasks[0].stop_conditions, [format!("{stop} it hangs")]);
+    }
+}

@@ -46,11 +46,12 @@ fn parse<'p>(
         let (source, header_end) = (&header[HEADER.len()..], start + header.len());
         let file = source.starts_with('/').then(|| read(source)).flatten();
         // Where the file's own text is known, a line of it that looks like a header is not one.
-        let after_content = file.as_ref().filter(|file| !file.text.is_empty()).and_then(|file| {
+        let known = file.as_ref().map(|file| file.text.trim_start_matches('\u{feff}'));
+        let after_content = known.filter(|known| !known.is_empty()).and_then(|known| {
             let shown = prompt[header_end..].strip_prefix('\n')?.trim_start_matches('\u{feff}');
-            let (content, rest) = shown.split_at_checked(file.text.len())?;
+            let (content, rest) = shown.split_at_checked(known.len())?;
             // Only a file with nothing but `\r` for line endings was changed by reading it.
-            (content == file.text || content.replace('\r', "\n") == file.text).then_some(())?;
+            (content == known || content.replace('\r', "\n") == known).then_some(())?;
             (rest.is_empty() || rest.starts_with('\n')).then_some(rest)
         });
         let content_end = after_content.map(|rest| prompt.len() - rest.len());

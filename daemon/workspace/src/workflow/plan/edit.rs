@@ -41,15 +41,17 @@ impl Task {
         let is_indented = next.starts_with([' ', '\t']) && !starts_list;
         let (bullet, gap) =
             (if is_indented { "" } else { "- " }, if starts_list || blank_lines > 0 { "" } else { "\n" });
-        let is_quoted =
-            source[..end].rsplit('\n').next().is_some_and(|line| line.split('#').next().unwrap_or(line).contains('>'));
-        let indent = if self.places.is_in_list && !is_quoted {
-            next.len() - next.trim_start_matches([' ', '\t']).len()
+        let line = source[..end].rsplit('\n').next().unwrap_or_default();
+        let is_quoted = line.split('#').next().unwrap_or(line).contains('>');
+        let indent = if !self.places.is_in_list || is_quoted || !next.starts_with([' ', '\t']) {
+            String::new()
         } else {
-            0
+            // As far in as the heading: what follows may be far enough in to be code.
+            let markers = pattern!(r"^(?:[ \t]|[-*+][ \t]|[0-9]+[.)][ \t])*").find(line).map_or("", |it| it.as_str());
+            markers.replace(|it| it != '\t', " ")
         };
         let at = if starts_list { end + blank_lines } else { end };
-        (at..at, format!("\n{}{bullet}Status: {word}{gap}", &next[..indent]))
+        (at..at, format!("\n{indent}{bullet}Status: {word}{gap}"))
     }
 }
 

@@ -94,6 +94,10 @@ pub(super) fn field_of(text: &str) -> Option<(Field, usize)> {
     LABELS.iter().find(|(_, names)| names.split('|').any(|known| known == name)).map(|(field, _)| (*field, length))
 }
 
+pub(super) fn is_stop_condition(text: &str) -> bool {
+    pattern!(r"(?i-u)^[*_]*STOP[*_]* (?:if|when)\b").is_match(text)
+}
+
 /// A heading may go on after its label.
 fn field_of_heading(text: &str) -> Option<(Field, usize)> {
     field_of(text).or_else(|| {
@@ -192,9 +196,7 @@ impl Task {
             } else {
                 open = open.filter(|it| it.holds(block)).or(section);
                 match &mut open {
-                    _ if pattern!(r"(?i-u)^[*_]*STOP[*_]* (?:if|when)\b").is_match(&block.text) => {
-                        self.read_entry(Field::Stop, block, file, source)
-                    }
+                    _ if is_stop_condition(&block.text) => self.read_entry(Field::Stop, block, file, source),
                     Some(open) if open.is_empty || !open.field.is_one_value() => {
                         open.is_empty = false;
                         self.read_entry(open.field, block, file, source);

@@ -5,7 +5,7 @@ use std::hash::Hash;
 use nexus_api::workflow::BaselineCommand;
 use rustc_hash::FxHashSet;
 
-use super::fields::{field_of, label};
+use super::fields::{field_of, is_stop_condition, label};
 use super::{Mark, Plan, Task, Triage, finding, gate, without_zeros};
 use crate::workflow::citation::Citation;
 use crate::workflow::markdown::{self, Block, Kind};
@@ -16,8 +16,11 @@ pub const BRIEF_BEGIN: &str = "<!-- nexus:begin";
 pub const BRIEF_END: &str = "<!-- nexus:end -->";
 
 pub(super) fn blocks(source: &str) -> Vec<Block> {
-    let starts_line =
-        |line: &str| pattern!(r"^(?:Reconciled |Generated |Drift check|STOP if |[Ee]xpected:)").is_match(line);
+    // A wrapped sentence can go on with `stop when`.
+    let starts_line = |line: &str| {
+        pattern!(r"^(?:Reconciled |Generated |Drift check|[Ee]xpected:)").is_match(line)
+            || is_stop_condition(line) && !line.starts_with('s')
+    };
     markdown::blocks(source, |line| {
         field_of(line).is_some_and(|(_, length)| line[..length].contains([':', '*'])) || starts_line(line)
     })
