@@ -16,7 +16,7 @@ impl Graph {
     /// The files and types that one declaration of a file adds to, or that any does. No type means all of that file.
     pub(crate) fn extended_by(&self, id: FileId, declaration: Option<u32>) -> Vec<(FileId, Option<u32>)> {
         let file = &self[id];
-        let Some(language) = file.language else { return Vec::new() };
+        let Some(language) = file.language.filter(|_| file.may_extend()) else { return Vec::new() };
         let mut extended = Vec::new();
         if language.linking == Linking::Paths {
             let is_header =

@@ -23,14 +23,14 @@ use self::index::{Index, Indexed};
 pub use self::snapshot::{Blob, Difference, Snapshot, SnapshotFiles};
 use self::work::Work;
 use crate::Result;
-use crate::tree::{Root, Stamp};
+use crate::tree::{Root, Stamp, Stamps};
 
 pub struct Git {
     repo: Repository,
     root: Root,
     index_stamp: Option<Stamp>,
     /// What libgit2 reads only when it opens a repository, or never lets go of.
-    foundations: Vec<(PathBuf, Option<Stamp>)>,
+    foundations: Stamps,
     /// Read on first use after each change.
     index: OnceCell<Result<Index>>,
     work: Option<Work>,
@@ -101,7 +101,7 @@ impl Git {
         let own = ["shallow", "objects/pack", "config"].map(|name| repo.commondir().join(name));
         let paths = own.into_iter().chain(git2::Config::find_global()).chain(git2::Config::find_xdg());
         Ok(Self {
-            foundations: paths.map(|path| (path.clone(), Stamp::at(&path).map(Stamp::settled))).collect(),
+            foundations: Stamps::of(paths),
             repo,
             root: root.clone(),
             index_stamp: None,
@@ -132,15 +132,12 @@ impl Git {
     /// Returns whether the index, the packs, the depth of the clone or the config changed since the last call.
     pub fn notice_index(&mut self) -> bool {
         self.folders.trim(self.index_stamp.map(|index| index.size));
-        let restamp = |known: &mut Option<Stamp>, path: &PathBuf| {
-            std::mem::replace(known, Stamp::at(path).map(Stamp::settled)) != *known
-        };
-        let is_outdated = self.foundations.iter_mut().fold(false, |any, (path, known)| any | restamp(known, path));
+        let is_outdated = self.foundations.have_changed();
         if is_outdated && let Ok(repo) = open(&self.root) {
             self.repo = repo;
             self.merge_bases.clear();
         }
-        let has_changed = restamp(&mut self.index_stamp, &self.repo.path().join("index")) || is_outdated;
+        let has_changed = Stamp::renew(&mut self.index_stamp, &self.repo.path().join("index")) || is_outdated;
         if has_changed {
             self.index.take();
             self.work.iter_mut().for_each(Work::doubt_differences);

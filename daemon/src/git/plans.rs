@@ -39,13 +39,13 @@ impl Git {
     }
 
     /// The commit that each submodule has checked out, or else the one that the version names.
-    pub fn submodule_commits(&self, version: &Snapshot) -> Vec<Oid> {
+    pub fn submodule_commits(&self, version: &Snapshot) -> Vec<(String, Oid)> {
         let file = self.root.join(".gitmodules");
         let mut commits = Vec::new();
         let mut add = |path: &str| {
             let checked_out = || super::open(&self.root.join(path)).ok()?.refname_to_id("HEAD").ok();
             let named = self.repo.find_tree(version.tree?).ok()?.get_path(path.as_ref()).ok()?.id();
-            commits.push(version.is_on_disk.then(checked_out).flatten().unwrap_or(named));
+            commits.push((path.to_owned(), version.is_on_disk.then(checked_out).flatten().unwrap_or(named)));
             Some(())
         };
         if let Some(Ok(listed)) = file.is_file().then(|| git2::Config::open(&file)) {

@@ -27,10 +27,14 @@ impl Work {
 }
 
 impl Git {
-    pub fn doubt<'p>(&mut self, paths: impl Iterator<Item = &'p Path>) {
-        if let Some(work) = &mut self.work {
-            work.doubted.extend(paths.cloned());
+    /// Some files, and whatever git tracks at or below `places`.
+    pub fn doubt<'p>(&mut self, files: impl Iterator<Item = &'p Path>, places: &[Path]) {
+        let Some(mut work) = self.work.take() else { return };
+        work.doubted.extend(files.cloned());
+        for place in places {
+            work.doubted.extend(self.index().into_iter().flat_map(|it| it.at_or_below(place)).map(|it| it.0.into()));
         }
+        self.work = Some(work);
     }
 
     pub fn doubt_everything(&mut self) {
@@ -46,12 +50,28 @@ impl Git {
         };
         compare_trees(&self.repo, "", [snapshot.tree, head], |difference| _ = doubted.insert(difference.path))?;
         snapshot.tree = head;
+        let listed = |path: Path| (disk.entries.get(&path).copied(), path);
+        self.settle(&mut snapshot, doubted.into_iter().map(listed), disk);
+        self.work = Some(Work { snapshot: snapshot.clone(), doubted: FxHashSet::default() });
+        Ok(snapshot)
+    }
 
+    /// Adds to the working tree the edits of tracked files that .nexusignore leaves out. Nothing watches those.
+    pub fn with_excluded_edits(&self, mut snapshot: Snapshot, disk: &Disk) -> Result<Snapshot> {
+        let index = self.index()?;
+        let tracked = disk.excluded().flat_map(|path| index.at_or_below(path)).filter(|(_, it)| it.blob().is_some());
+        let found = |path: &str| self.root.join(path).symlink_metadata().ok().and_then(|it| Entry::of(&it));
+        self.settle(&mut snapshot, tracked.map(|(path, _)| (found(path), path.into())), disk);
+        Ok(snapshot)
+    }
+
+    /// Decides what git would store for each path, given what is on disk there.
+    fn settle(&self, snapshot: &mut Snapshot, paths: impl Iterator<Item = (Option<Entry>, Path)>, disk: &Disk) {
         let mut unread = Vec::new();
-        for path in doubted {
-            let committed = self.blob_in(head, &path);
+        for (entry, path) in paths {
+            let committed = self.blob_in(snapshot.tree, &path);
             let indexed = self.index_entry(&path);
-            let blob = match (disk.entries.get(&path), indexed) {
+            let blob = match (&entry, indexed) {
                 (Some(entry), Some(indexed)) if self.vouches(indexed, entry) => indexed.blob(),
                 // Brought in by .nexusignore: indexed, but no part of any commit.
                 (Some(_), None) if committed.is_none() && disk.is_git_ignored(&path) => None,
@@ -79,8 +99,6 @@ impl Git {
             (id.map(|id| Blob { id, is_symlink, is_executable: is_executable && !is_symlink }), path, committed)
         });
         hashed.into_iter().for_each(|(blob, path, committed)| snapshot.set(path, blob, committed));
-        self.work = Some(Work { snapshot: snapshot.clone(), doubted: FxHashSet::default() });
-        Ok(snapshot)
     }
 
     fn first_doubts(&self, head: Option<Oid>, disk: &Disk) -> Result<Work> {

@@ -45,7 +45,7 @@ pub(super) struct Listing {
 }
 
 impl Entry {
-    pub(super) fn of(metadata: &Metadata) -> Option<Self> {
+    pub fn of(metadata: &Metadata) -> Option<Self> {
         let kind = match metadata.file_type() {
             kind if kind.is_dir() => return None,
             kind if kind.is_file() => EntryKind::File,

@@ -29,7 +29,7 @@ pub use self::read::Root;
 use self::saved::Saved;
 pub use self::scan::Disk;
 use self::scan::Synced;
-pub use self::stamp::Stamp;
+pub use self::stamp::{Stamp, Stamps};
 use self::watch::{Dirty, Watch};
 use crate::cache::Cache;
 use crate::change::Memo;
@@ -129,9 +129,9 @@ impl WorkTree {
         let (changed, saved) = std::thread::scope(|scope| {
             let fetch = || Saved::fetch(&cache, std::iter::once(&*root).chain(main.as_deref()));
             let chunks = &chunks;
-            let opening =
-                std::thread::Builder::new().spawn_scoped(scope, move || Saved::open(chunks.get_or_init(fetch)));
-            (tree.look(Dirty::everything()), opening.ok().and_then(|it| it.join().ok()).unwrap_or_default())
+            let open = move || Saved::open(chunks.get_or_init(fetch));
+            let opening = (!tree.is_transient).then(|| std::thread::Builder::new().spawn_scoped(scope, open));
+            (tree.look(Dirty::everything()), opening.and_then(|it| it.ok()?.join().ok()).unwrap_or_default())
         });
         tree.read(changed?, &saved);
         tree.save_if_due();
@@ -187,8 +187,12 @@ impl WorkTree {
 
     /// Finds the writes that raise no event. Files that came or went always raise one, so no folder is read.
     pub fn compare_stats(&mut self) -> Result<()> {
+        self.generation += u64::from(self.disk.excluded().next().is_some());
         let mut dirty = Dirty::default();
-        dirty.extend(self.disk.restamped());
+        // Where events are not used, catching up has just compared them.
+        if self.polling_reason().is_none() {
+            dirty.extend(self.disk.restamped());
+        }
         self.apply(dirty)
     }
 
@@ -232,12 +236,13 @@ impl WorkTree {
         }
         let git = self.git.as_ref().ok();
         let is_tracked = |path: &str, is_dir| git.is_some_and(|git| git.tracks(path, is_dir));
-        let Synced { changed, have_rules_changed } = self.disk.sync(dirty, &is_tracked, &mut self.watch)?;
+        let Synced { changed, once_excluded, have_rules_changed } =
+            self.disk.sync(dirty, &is_tracked, &mut self.watch)?;
         self.generation += 1;
         match &mut self.git {
             // What the old rules hid may have been deleted unseen.
             Ok(git) if have_rules_changed => git.doubt_everything(),
-            Ok(git) => git.doubt(changed.iter().map(|(path, _)| path)),
+            Ok(git) => git.doubt(changed.iter().map(|(path, _)| path), &once_excluded),
             Err(_) => {}
         }
         Ok(changed)

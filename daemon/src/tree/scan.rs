@@ -12,12 +12,13 @@ use std::sync::{Arc, Mutex};
 
 use nexus_api::Problem;
 use nexus_graph::{Path, map_runs, paths};
+use nexus_workspace::workflow::records::is_record;
 use rustc_hash::FxHashSet;
 
 use super::filter::{GIT_RULES, OWN_RULES, Rules, Verdict};
 use super::listing::{Child, Entry, Listing, Pending, list};
 use super::watch::{Dirty, Watch};
-use super::{Root, Stamp};
+use super::{Root, Stamp, Stamps};
 use crate::{Result, lock};
 
 pub const MAX_FILES: usize = 500_000;
@@ -27,6 +28,8 @@ type IsTracked<'t> = &'t dyn Fn(&str, bool) -> bool;
 pub(super) struct Synced {
     /// The files that came, went or may have changed.
     pub changed: Vec<(Path, Option<Entry>)>,
+    /// What was excluded, and may have gone.
+    pub once_excluded: Vec<Path>,
     pub have_rules_changed: bool,
 }
 
@@ -38,7 +41,9 @@ pub struct Disk {
     folders: BTreeMap<Path, Arc<Rules>>,
     /// The outermost paths that git's rules ignore: whether each is a folder, and whether it is tracked.
     ignored: BTreeMap<Path, (bool, bool)>,
-    excludes: Vec<(PathBuf, Option<Stamp>)>,
+    /// The outermost paths that .nexusignore leaves out.
+    excluded: BTreeMap<Path, ()>,
+    excludes: Stamps,
 }
 
 /// Removes the entries at and below `path`.
@@ -52,25 +57,26 @@ fn split_off<V>(map: &mut BTreeMap<Path, V>, path: &str) -> BTreeMap<Path, V> {
 
 impl Disk {
     pub(super) fn new(root: Root, excludes: Vec<PathBuf>) -> Self {
-        let excludes = excludes.into_iter().map(|path| (path, None)).collect();
-        let (entries, skipped, folders, ignored) = Default::default();
-        Self { root, entries, skipped, folders, ignored, excludes }
+        let (entries, skipped, folders, ignored, excluded) = Default::default();
+        Self { root, entries, skipped, folders, ignored, excluded, excludes: Stamps::of(excludes) }
     }
 
     /// Returns whether they are other files than before.
     pub(super) fn adopt_excludes(&mut self, files: Vec<PathBuf>) -> bool {
-        let are_others = !self.excludes.iter().map(|(path, _)| path).eq(&files);
+        let are_others = !self.excludes.paths().eq(&files);
         if are_others {
-            self.excludes = files.into_iter().map(|path| (path, None)).collect();
+            self.excludes = Stamps::of(files);
         }
         are_others
     }
 
     pub(super) fn have_excludes_changed(&mut self) -> bool {
-        let restamp = |(path, known): &mut (PathBuf, Option<Stamp>)| {
-            std::mem::replace(known, Stamp::at(path).map(Stamp::settled)) != *known
-        };
-        self.excludes.iter_mut().map(restamp).fold(false, |any, changed| any | changed)
+        self.excludes.have_changed()
+    }
+
+    /// What the user has left out, and so is neither listed nor watched.
+    pub fn excluded(&self) -> impl Iterator<Item = &Path> {
+        self.excluded.keys().filter(|path| paths::name(path) != ".git" && !is_record(path, None))
     }
 
     /// The ignored paths that git has begun or ceased to track.
@@ -152,11 +158,13 @@ impl Disk {
 
         let (mut old_entries, mut old_folders, mut found, mut level) =
             (BTreeMap::new(), BTreeMap::new(), Vec::new(), Vec::new());
+        let mut once_excluded = Vec::new();
         for path in all.iter().filter(is_outermost) {
             old_entries.extend(split_off(&mut self.entries, path));
             old_folders.extend(split_off(&mut self.folders, path));
             split_off(&mut self.skipped, path);
             split_off(&mut self.ignored, path);
+            once_excluded.extend(split_off(&mut self.excluded, path).into_keys());
             if path.is_empty() {
                 level.push(Pending { dir: path.clone(), outer: self.outermost_rules(), verdict: Verdict::Included });
             } else if let Some(rules) = self.folders.get(paths::parent(path)).cloned()
@@ -217,11 +225,12 @@ impl Disk {
         }
         changed.extend(old_entries.into_keys().map(|path| (path, None)));
         let mut touched = written.iter().chain(changed.iter().map(|(path, _)| path));
-        Ok(Synced { have_rules_changed: touched.any(|path| path.is_empty() || rules_of(path).is_some()), changed })
+        let have_rules_changed = touched.any(|path| path.is_empty() || rules_of(path).is_some());
+        Ok(Synced { changed, once_excluded, have_rules_changed })
     }
 
     fn outermost_rules(&self) -> Arc<Rules> {
-        let texts = self.excludes.iter().filter(|(path, _)| path.is_file()).filter_map(|(path, _)| fs::read(path).ok());
+        let texts = self.excludes.paths().filter(|path| path.is_file()).filter_map(|path| fs::read(path).ok());
         Rules::outermost(&texts.map(|bytes| nexus_syntax::decode(&bytes).into_owned() + "\n").collect::<String>())
     }
 
@@ -242,7 +251,7 @@ impl Disk {
             }
         }
         match entry {
-            _ if verdict == Verdict::Excluded => {}
+            _ if verdict == Verdict::Excluded => _ = self.excluded.insert(path, ()),
             Some(entry) => found.push((path, entry)),
             None => level.push(Pending { dir: path, outer: Arc::clone(rules), verdict }),
         }

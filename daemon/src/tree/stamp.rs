@@ -2,7 +2,7 @@
 
 use std::fs::Metadata;
 use std::os::unix::fs::MetadataExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use serde::{Deserialize, Serialize};
@@ -40,6 +40,11 @@ impl Stamp {
         path.metadata().ok().map(|metadata| Self::of(&metadata))
     }
 
+    /// Returns whether the [settled](Self::settled) stamp is another one.
+    pub fn renew(known: &mut Option<Self>, path: &Path) -> bool {
+        std::mem::replace(known, Self::at(path).map(Self::settled)) != *known
+    }
+
     /// Whether a file that had this stamp is certain to be the same at `later`.
     pub fn vouches_for(&self, later: &Self) -> bool {
         !self.is_racy && self == later
@@ -48,5 +53,26 @@ impl Stamp {
     /// For files that are replaced whole, never rewritten, and so always get a new stamp.
     pub fn settled(self) -> Self {
         Self { is_racy: false, ..self }
+    }
+}
+
+/// Files that are not watched, each as it was when it was last looked at.
+#[derive(Default)]
+pub struct Stamps(Vec<(PathBuf, Option<Stamp>)>);
+
+impl Stamps {
+    pub fn of(paths: impl IntoIterator<Item = PathBuf>) -> Self {
+        let mut stamps = Self(paths.into_iter().map(|path| (path, None)).collect());
+        stamps.have_changed();
+        stamps
+    }
+
+    pub fn paths(&self) -> impl Iterator<Item = &PathBuf> {
+        self.0.iter().map(|(path, _)| path)
+    }
+
+    /// Since the last call.
+    pub fn have_changed(&mut self) -> bool {
+        self.0.iter_mut().fold(false, |any, (path, known)| any | Stamp::renew(known, path))
     }
 }

@@ -44,7 +44,11 @@ impl WorkTree {
         };
         let paths = |all: &[Difference]| all.iter().map(|it| it.path.to_string()).collect::<Vec<_>>();
         let changes = code(&start, &version)?;
-        let files = paths(&changes);
+        let (mut bumps, pinned) = (git.submodule_commits(&committed), git.submodule_commits(&start));
+        bumps.retain(|it| !pinned.contains(it));
+        let mut files = paths(&changes);
+        files.extend(bumps.iter().map(|(path, _)| path.clone()));
+        files.sort_unstable();
 
         let mut behind = None;
         if let Some((parent, parent_tip)) = board.parent(at).filter(|(_, parent_tip)| !git.contains(tip, *parent_tip)) {
@@ -68,7 +72,7 @@ impl WorkTree {
             foreign_commits: foreign_commits(board, git, at, fork, tip)?,
             files,
         };
-        let diff = digest(&changes, SnapshotFiles(git, &start), SnapshotFiles(git, &version));
+        let diff = digest(&changes, &bumps, SnapshotFiles(git, &start), SnapshotFiles(git, &version));
         let evidence = Arc::new(Evidence { scope, gates, diff, behind });
         self.derived().evidence.insert(at, Arc::clone(&evidence));
         Ok(evidence)
@@ -141,8 +145,9 @@ impl Board {
     }
 }
 
-fn digest(changes: &[Difference], before: SnapshotFiles, after: SnapshotFiles) -> String {
+fn digest(changes: &[Difference], bumps: &[(String, Oid)], before: SnapshotFiles, after: SnapshotFiles) -> String {
     let mut digest = Xxh3::new();
+    bumps.iter().for_each(|(path, commit)| digest.update(format!("{path} {commit}").as_bytes()));
     for change in changes {
         digest.update(format!("{:?}", (&change.path, change.before.is_some(), change.after.is_some())).as_bytes());
         let [was_executable, is_executable] = [change.before, change.after].map(|it| it.map(|blob| blob.is_executable));

@@ -82,7 +82,7 @@ impl WorkTree {
         }
         let submodules = git.submodule_commits(&version);
         self.workflow.content = (version, digest);
-        Ok(format!("{:032x}", submodules.iter().fold(digest, |sum, it| sum.wrapping_add(xxh3_128(it.as_bytes())))))
+        Ok(format!("{:032x}", submodules.iter().fold(digest, |sum, (_, it)| sum.wrapping_add(xxh3_128(it.as_bytes())))))
     }
 
     pub(super) fn gates_report(&mut self, board: Option<&Board>, task: Option<usize>) -> Result<GatesReport> {

@@ -74,7 +74,9 @@ impl WorkTree {
 
     fn work_snapshot(&mut self) -> Result<Snapshot> {
         self.repository()?;
-        self.git.as_mut().map_err(|problem| problem.clone())?.snapshot(End::WorkingTree, &self.disk)
+        let git = self.git.as_mut().map_err(|problem| problem.clone())?;
+        let listed = git.snapshot(End::WorkingTree, &self.disk)?;
+        git.with_excluded_edits(listed, &self.disk)
     }
 }
 

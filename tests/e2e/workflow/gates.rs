@@ -143,3 +143,45 @@ fn a_strangers_command_is_confirmed_once_and_nothing_else_runs_it() {
     repo.ok("gates run");
     assert_has(&repo.try_line("gates run 2").exits(1), "failed");
 }
+
+#[test]
+fn a_tracked_file_that_nexusignore_hides_counts_for_gates_and_for_done() {
+    let world = World::new();
+    let repo = with_gates(&world, "  1. `true`\n");
+    repo.write_all("--- .nexusignore\nvendor/\n--- vendor/lib/a.js\none\n--- vendor/b.js\nkept");
+    repo.commit("[task-1] Add a library");
+    repo.ok("gates run");
+    repo.write("vendor/lib/a.js", "two");
+    assert_has(&repo.try_line("gates status").exits(1), "stale");
+    repo.ok("gates run");
+    repo.approve();
+    assert_has(&repo.try_line("task done").exits(1), "vendor/lib/a.js is not committed");
+    repo.commit("[task-1] Mend the library");
+    repo.ok("gates status");
+    repo.remove("vendor/b.js");
+    assert_has(&repo.try_line("task done").exits(1), "vendor/b.js is not committed");
+    repo.git(&["checkout", "--", "vendor"]);
+    repo.ok("gates status");
+    fs::remove_dir_all(repo.path("vendor")).unwrap();
+    assert_has(&repo.try_line("gates status").exits(1), "stale");
+}
+
+#[test]
+fn a_submodule_that_a_task_moves_is_part_of_what_is_reviewed() {
+    let world = World::new();
+    let repo = with_gates(&world, "  1. `true`\n");
+    let pin = |commit: &str| {
+        repo.git(&["update-index", "--add", "--cacheinfo", &format!("160000,{},lib", commit.repeat(40))]);
+        repo.git(&["commit", "-qm", "[task-1] Move the library"]);
+        repo.ok("gates run");
+    };
+    repo.write(".gitmodules", "[submodule \"lib\"]\n\tpath = lib\n\turl = ../lib\n");
+    repo.git(&["add", ".gitmodules"]);
+    pin("a");
+    assert_eq!(repo.json(&["task", "scope"])["files"], serde_json::json!([".gitmodules", "lib"]));
+    repo.approve();
+    pin("b");
+    assert_has(&repo.try_line("task done").exits(1), "review");
+    repo.approve();
+    repo.ok("task done");
+}
