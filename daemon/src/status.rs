@@ -5,14 +5,13 @@ use std::time::Duration;
 use axum::extract::State;
 use axum::http::StatusCode;
 use nexus_api::{ChangeSummary, DiffQuery, IndexHealth, Question, Status, Unread};
-use utoipa_axum::routes;
 
 use crate::Result;
-use crate::http::{Answer, Answered, App, Params, Refusal, Routes};
+use crate::http::{Answer, Answered, App, Params, Refusal, Routes, routes_of};
 use crate::tree::WorkTree;
 
 pub fn routes() -> Routes {
-    Routes::new().routes(routes!(status)).routes(routes!(refresh))
+    routes_of![status, refresh]
 }
 
 /// Gives the branch, the health of the index, the risk of the change, and where the plan stands.

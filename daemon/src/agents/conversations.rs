@@ -33,7 +33,7 @@ impl Remark {
 }
 
 #[derive(Default)]
-pub(super) struct Conversations(Mutex<FxHashMap<String, (Instant, Arc<Conversation>)>>);
+pub struct Conversations(Mutex<FxHashMap<String, (Instant, Arc<Conversation>)>>);
 
 #[derive(Default)]
 pub(super) struct Conversation(Mutex<Record>);
@@ -51,7 +51,7 @@ struct Record {
 }
 
 impl Conversations {
-    pub fn of(&self, session: &str) -> Arc<Conversation> {
+    pub(super) fn of(&self, session: &str) -> Arc<Conversation> {
         let mut all = lock(&self.0);
         if all.len() >= MAX_CONVERSATIONS
             && let Some(oldest) = all.values().map(|(heard, _)| *heard).min()

@@ -11,18 +11,17 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
+use axum::Json;
 use axum::extract::State as Shared;
-use axum::{Extension, Json};
 use nexus_api::Problem;
 use nexus_api::agents::{Advice, HookEvent, Moment};
 use tokio::sync::oneshot::{self, error::TryRecvError};
 use tokio::time::timeout;
-use utoipa_axum::routes;
 
-use self::conversations::Conversations;
+pub use self::conversations::Conversations;
 pub use self::journal::Journal as State;
 use crate::Result;
-use crate::http::{App, Body, Refusal, Routes};
+use crate::http::{App, Body, Refusal, Routes, routes_of};
 
 /// A hook that has waited this long looks whether it is waiting for an index.
 const GLANCE: Duration = Duration::from_millis(200);
@@ -34,24 +33,20 @@ const PROJECT_MARKS: [&str; 8] =
     [".git", ".opencode", ".nexusignore", "package.json", "Cargo.toml", "go.mod", "pyproject.toml", "pom.xml"];
 
 pub fn routes() -> Routes {
-    Routes::new().routes(routes!(hook)).layer(Extension(Arc::new(Conversations::default())))
+    routes_of![hook]
 }
 
 /// Says what an agent should know at one moment of its session. Each thing is said once.
 ///
 /// The text is empty outside a project and in a repository that is switched off. It never waits for an index.
 #[utoipa::path(post, path = "/hook", tag = "agents", request_body = HookEvent, responses((status = OK, body = Advice)))]
-async fn hook(
-    Shared(app): Shared<App>,
-    Extension(conversations): Extension<Arc<Conversations>>,
-    Body(event): Body<HookEvent>,
-) -> Result<Json<Advice>, Refusal> {
+async fn hook(Shared(app): Shared<App>, Body(event): Body<HookEvent>) -> Result<Json<Advice>, Refusal> {
     if !Path::new(&event.directory).is_absolute() {
         return Err(Problem::bad_input("bad-repo", "directory must be an absolute path").into());
     }
     let silence = || Ok(Json(Advice::default()));
     let Some(folder) = project_folder(&event) else { return silence() };
-    let conversation = conversations.of(&event.session);
+    let conversation = app.conversations.of(&event.session);
     let Some(moment) = conversation.admit(&event) else { return silence() };
     if let Some(text) = conversation.said_after(event.summary.as_deref()) {
         return Ok(Json(Advice { text }));

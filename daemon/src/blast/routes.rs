@@ -11,11 +11,10 @@ use nexus_api::{
 use nexus_graph::Path;
 use nexus_graph::blast::{Reach, uncertainties};
 use nexus_workspace::files::KNOWLEDGE;
-use utoipa_axum::routes;
 use xxhash_rust::xxh3::xxh3_128;
 
 use super::uncertainty;
-use crate::http::{Answer, Answered, App, Params, Routes};
+use crate::http::{Answer, Answered, App, Params, Routes, routes_of};
 use crate::tree::WorkTree;
 use crate::{Result, file_problem};
 
@@ -28,11 +27,7 @@ const MAX_KEPT_ENTRIES: usize = 500;
 const EXPLAINED_DEPENDENTS: usize = 100;
 
 pub fn routes() -> Routes {
-    Routes::new()
-        .routes(routes!(blast))
-        .routes(routes!(explain))
-        .routes(routes!(write_task_report))
-        .routes(routes!(tests))
+    routes_of![blast, explain, write_task_report, tests]
 }
 
 /// Says who is affected by some targets, or by the change.

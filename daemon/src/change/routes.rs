@@ -6,16 +6,15 @@ use nexus_api::{CheckQuery, DiffQuery, Finding, Findings, Question};
 use nexus_graph::blast::{Blind, Scope, Uncertainty};
 use nexus_graph::check::Problem;
 use nexus_graph::diff::clashes;
-use utoipa_axum::routes;
 
 use crate::Result;
 use crate::blast::uncertainty;
 use crate::git::{End, Ends, Sibling};
-use crate::http::{Answer, Answered, App, Params, Routes};
+use crate::http::{Answer, Answered, App, Params, Routes, routes_of};
 use crate::tree::WorkTree;
 
 pub fn routes() -> Routes {
-    Routes::new().routes(routes!(check)).routes(routes!(overlap))
+    routes_of![check, overlap]
 }
 
 pub fn finding(problem: &Problem) -> Finding {

@@ -13,21 +13,15 @@ use nexus_api::checkpoints::{
 use nexus_api::{Problem, Question};
 use nexus_workspace::checkpoints::{FOLDER, log_path};
 use nexus_workspace::files::Workspace;
-use utoipa_axum::routes;
 
 pub use self::logs::Logs;
-use crate::http::{Answer, Answered, App, Body, Params, Refusal, Routes};
+use crate::http::{Answer, Answered, App, Body, Params, Refusal, Routes, routes_of};
 use crate::{Result, file_problem};
 
 const BRIEF_SESSIONS: usize = 50;
 
 pub fn routes() -> Routes {
-    Routes::new()
-        .routes(routes!(add_checkpoint))
-        .routes(routes!(announce_checkpoint))
-        .routes(routes!(list_sessions))
-        .routes(routes!(inspect_session))
-        .routes(routes!(close_session))
+    routes_of![add_checkpoint, announce_checkpoint, list_sessions, inspect_session, close_session]
 }
 
 /// Runs work on files away from the thread that serves requests.

@@ -9,15 +9,14 @@ use nexus_api::checkpoints::SessionsQuery;
 use nexus_api::delegation::{Assignment, Breaches, Brief, JobFolder, Jobs, ScopeCheck};
 use nexus_workspace::workflow::plan::Task;
 use nexus_workspace::workflow::scope::Placing;
-use utoipa_axum::routes;
 
 use crate::checkpoints::on_disk;
-use crate::http::{Answer, Answered, App, Body, Params, Refusal, Routes};
+use crate::http::{Answer, Answered, App, Body, Params, Refusal, Routes, routes_of};
 
 const BRIEF_JOBS: usize = 60;
 
 pub fn routes() -> Routes {
-    Routes::new().routes(routes!(list_jobs)).routes(routes!(brief_job)).routes(routes!(check_job_scope))
+    routes_of![list_jobs, brief_job, check_job_scope]
 }
 
 /// Lists the jobs that were started from a work tree or run in it, newest first.

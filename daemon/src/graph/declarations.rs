@@ -8,16 +8,15 @@ use nexus_graph::FileId;
 use nexus_graph::blast::{Part, Seed, Spread};
 use nexus_syntax::{Facts, FileClass, Item};
 use rustc_hash::{FxHashMap, FxHashSet};
-use utoipa_axum::routes;
 
-use crate::http::{Answer, Answered, App, Params, Routes};
+use crate::http::{Answer, Answered, App, Params, Routes, routes_of};
 use crate::tree::WorkTree;
 
 const BRIEF_OUTLINE: usize = 160;
 const BRIEF_MATCHES: usize = 12;
 
 pub(super) fn routes() -> Routes {
-    Routes::new().routes(routes!(outline)).routes(routes!(find))
+    routes_of![outline, find]
 }
 
 /// Lists the top-level declarations of a file.

@@ -6,9 +6,8 @@ use axum::extract::State;
 use nexus_api::{GraphDocument, GraphEdge, GraphNode, GraphStats, Question, Written};
 use nexus_graph::{File, Graph, Link, paths};
 use nexus_syntax::{Flaw, language_of};
-use utoipa_axum::routes;
 
-use crate::http::{Answer, Answered, App, Params, Routes};
+use crate::http::{Answer, Answered, App, Params, Routes, routes_of};
 use crate::tree::WorkTree;
 
 const CERTAIN: f64 = 1.0;
@@ -16,7 +15,7 @@ const LIKELY: f64 = 0.9;
 const UNRESOLVED: f64 = 0.75;
 
 pub(super) fn routes() -> Routes {
-    Routes::new().routes(routes!(export_graph)).routes(routes!(write_graph_files))
+    routes_of![export_graph, write_graph_files]
 }
 
 /// Gives every file and import, as graph.json has them, or as Mermaid or DOT.

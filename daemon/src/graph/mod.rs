@@ -8,5 +8,5 @@ mod shape;
 use crate::http::Routes;
 
 pub fn routes() -> Routes {
-    Routes::new().merge(export::routes()).merge(shape::routes()).merge(declarations::routes())
+    export::routes().merge(shape::routes()).merge(declarations::routes())
 }

@@ -9,19 +9,13 @@ use nexus_api::{
     WhyQuery,
 };
 use nexus_graph::{FileId, Link};
-use utoipa_axum::routes;
 
-use crate::http::{Answer, Answered, App, Params, Routes};
+use crate::http::{Answer, Answered, App, Params, Routes, routes_of};
 
 const BRIEF_ENTRIES: usize = 60;
 
 pub(super) fn routes() -> Routes {
-    Routes::new()
-        .routes(routes!(deps))
-        .routes(routes!(why))
-        .routes(routes!(hubs))
-        .routes(routes!(cycles))
-        .routes(routes!(unresolved))
+    routes_of![deps, why, hubs, cycles, unresolved]
 }
 
 /// Lists what a file imports and what imports it.

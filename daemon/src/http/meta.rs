@@ -9,9 +9,8 @@ use nexus_api::{Format, Health, Problem, VERSION};
 use utoipa::OpenApi;
 use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityScheme};
 use utoipa::openapi::{self, Content, Ref, ResponseBuilder};
-use utoipa_axum::routes;
 
-use super::{App, Params, Routes};
+use super::{App, Params, Routes, routes_of};
 use crate::process::Token;
 
 #[derive(OpenApi)]
@@ -23,12 +22,12 @@ use crate::process::Token;
 struct Api;
 
 pub(super) fn routes() -> Routes {
-    Routes::new().routes(routes!(health)).routes(routes!(shutdown))
+    routes_of![health, shutdown]
 }
 
 /// The description of `routes`, with what all of them share: the token and the form of errors.
-pub(super) fn description(routes: &openapi::OpenApi) -> impl IntoResponse + use<> {
-    let mut api = Api::openapi().merge_from(routes.clone());
+pub(super) fn description(routes: &[fn() -> openapi::OpenApi]) -> impl IntoResponse + use<> {
+    let mut api = routes.iter().fold(Api::openapi(), |api, describe| api.merge_from(describe()));
     let token = SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer));
     api.components.get_or_insert_default().add_security_scheme("token", token);
     let problem = ResponseBuilder::new()

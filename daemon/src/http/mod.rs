@@ -4,6 +4,7 @@ mod answer;
 mod guard;
 mod meta;
 mod params;
+mod routes;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -13,23 +14,24 @@ use axum::extract::DefaultBodyLimit;
 use axum::routing::get;
 use nexus_api::{Problem, Question};
 use tokio::sync::Notify;
-use utoipa_axum::router::OpenApiRouter;
 
 pub use answer::{Answer, Answered, Refusal};
 pub use guard::{Guard, bearer, is_same_secret};
 pub use params::{Body, Params};
+pub use routes::Routes;
+pub(crate) use routes::routes_of;
 
 use crate::Result;
+use crate::agents::Conversations;
 use crate::repos::Repos;
 use crate::tree::WorkTree;
 use crate::ui::{self, Pages};
-
-pub type Routes = OpenApiRouter<App>;
 
 #[derive(Clone)]
 pub struct App {
     pub repos: Arc<Repos>,
     pub pages: Arc<Pages>,
+    pub conversations: Arc<Conversations>,
     stop: Arc<Notify>,
     is_stopping: Arc<AtomicBool>,
 }
@@ -37,7 +39,8 @@ pub struct App {
 impl App {
     pub fn new(repos: Repos) -> Self {
         let pages = Arc::new(Pages::new(repos.home.as_ref()));
-        Self { repos: Arc::new(repos), pages, stop: Arc::default(), is_stopping: Arc::default() }
+        let (conversations, stop, is_stopping) = Default::default();
+        Self { repos: Arc::new(repos), pages, conversations, stop, is_stopping }
     }
 
     pub fn stop(&self) {
@@ -66,8 +69,7 @@ impl App {
 }
 
 fn routes() -> Routes {
-    Routes::new()
-        .merge(meta::routes())
+    meta::routes()
         .merge(crate::repos::routes())
         .merge(crate::status::routes())
         .merge(crate::blast::routes())
@@ -82,14 +84,13 @@ fn routes() -> Routes {
 }
 
 pub fn router(app: App) -> Router {
-    let (router, paths) = routes().split_for_parts();
-    let paths = Arc::new(paths);
+    let Routes { handlers, descriptions } = routes();
+    let router = handlers.into_iter().fold(ui::pages(), |router, (path, handler)| router.route(&path, handler));
     let refuse = |status, code, detail| async move {
         Refusal(Problem::new(status, code, detail).hint("/openapi.json lists the routes"))
     };
     router
-        .route("/openapi.json", get(move || async move { meta::description(&paths) }))
-        .merge(ui::pages())
+        .route("/openapi.json", get(move || async move { meta::description(&descriptions) }))
         .fallback(move || refuse(404, "no-such-route", "there is no such route"))
         .method_not_allowed_fallback(move || refuse(405, "wrong-method", "the route does not take this method"))
         .layer(DefaultBodyLimit::max(nexus_api::MAX_REQUEST_BYTES as usize))

@@ -6,14 +6,13 @@ use axum::Json;
 use nexus_api::memory::{Instructions, InstructionsQuery, PromptRewrite, RewrittenPrompt};
 use nexus_api::{Problem, Question};
 use nexus_workspace::memory::instructions::{cascade, read_loaded, rewrite};
-use utoipa_axum::routes;
 
 use crate::Result;
 use crate::checkpoints::on_disk;
-use crate::http::{Answer, Answered, Body, Params, Refusal, Routes};
+use crate::http::{Answer, Answered, Body, Params, Refusal, Routes, routes_of};
 
 pub fn routes() -> Routes {
-    Routes::new().routes(routes!(instructions)).routes(routes!(rewrite_prompt))
+    routes_of![instructions, rewrite_prompt]
 }
 
 /// Lists the AGENTS.md and CLAUDE.md files for the directory `repo`, from the root of the file system down.

@@ -23,8 +23,7 @@ pub struct State {
 }
 
 pub fn routes() -> Routes {
-    Routes::new()
-        .merge(lessons::routes())
+    lessons::routes()
         .merge(concepts::routes())
         .merge(notes::routes())
         .merge(context::routes())

@@ -5,15 +5,14 @@ use nexus_api::memory::{NewNote, Note, NoteQuery, Notes};
 use nexus_api::{Problem, Question};
 use nexus_workspace::files::Workspace;
 use nexus_workspace::memory::notes::{self, NOTES_FILE};
-use utoipa_axum::routes;
 
 use super::typed::{MAX_LINE_CHARS, required};
-use crate::http::{Answer, Answered, App, Body, Params, Routes};
+use crate::http::{Answer, Answered, App, Body, Params, Routes, routes_of};
 use crate::tree::WorkTree;
 use crate::{Result, file_problem};
 
 pub fn routes() -> Routes {
-    Routes::new().routes(routes!(list_notes, add_note, remove_notes))
+    routes_of![list_notes, add_note, remove_notes]
 }
 
 /// Lists the notes for the work in hand.

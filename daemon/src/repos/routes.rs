@@ -2,13 +2,12 @@
 
 use axum::extract::State;
 use nexus_api::{Question, Repo, Repos, ReposQuery};
-use utoipa_axum::routes;
 
 use super::Standing;
-use crate::http::{Answer, Answered, App, Params, Routes};
+use crate::http::{Answer, Answered, App, Params, Routes, routes_of};
 
 pub fn routes() -> Routes {
-    Routes::new().routes(routes!(list_repos, add_repo, remove_repo)).routes(routes!(switch_repo_off))
+    routes_of![list_repos, add_repo, remove_repo, switch_repo_off]
 }
 
 /// Lists the registered repositories, with the progress of any that is being indexed.

@@ -18,9 +18,8 @@ use axum::http::HeaderMap;
 use nexus_api::ui::{PageCode, PageProof, PageToken, ProofQuery, RepoQuery};
 use nexus_api::{Home, Problem};
 use serde::{Deserialize, Serialize};
-use utoipa_axum::routes;
 
-use crate::http::{App, Params, Refusal, Routes, bearer, is_same_secret};
+use crate::http::{App, Params, Refusal, Routes, bearer, is_same_secret, routes_of};
 use crate::process::Token;
 use crate::{Result, lock};
 
@@ -153,7 +152,7 @@ impl Grant {
 }
 
 pub(super) fn routes() -> Routes {
-    Routes::new().routes(routes!(issue_page_code)).routes(routes!(issue_page_token)).routes(routes!(prove_to_page))
+    routes_of![issue_page_code, issue_page_token, prove_to_page]
 }
 
 /// Gives a code that buys one page token, and starts to index the repository.

@@ -18,11 +18,10 @@ use nexus_api::ui::{Pulse, RepoQuery};
 use nexus_workspace::files::OWN_FILES;
 use tokio::sync::watch;
 use tokio::time::{sleep, timeout};
-use utoipa_axum::routes;
 use xxhash_rust::xxh3::Xxh3Default;
 
 use crate::Result;
-use crate::http::{App, Params, Refusal, Routes};
+use crate::http::{App, Params, Refusal, Routes, routes_of};
 use crate::tree::{Stamp, WorkTree};
 
 const LOOK_EVERY: Duration = Duration::from_millis(500);
@@ -37,7 +36,7 @@ const LIFETIME: Duration = Duration::from_secs(10 * 60);
 const MAX_RECORD_DEPTH: usize = 4;
 
 pub(super) fn routes() -> Routes {
-    Routes::new().routes(routes!(events))
+    routes_of![events]
 }
 
 /// Says when answers may have changed.

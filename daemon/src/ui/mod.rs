@@ -12,5 +12,5 @@ pub use self::reference::illustrated;
 use crate::http::Routes;
 
 pub fn routes() -> Routes {
-    Routes::new().merge(access::routes()).merge(events::routes()).merge(source::routes())
+    access::routes().merge(events::routes()).merge(source::routes())
 }

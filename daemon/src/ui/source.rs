@@ -9,10 +9,9 @@ use nexus_api::ui::{Excerpt, FileMap, LinesQuery, MappedFile, RepoQuery, SourceL
 use nexus_graph::testing::Role;
 use nexus_graph::{File, FileId, Link};
 use nexus_syntax::{Binding, FileClass, Item, Use};
-use utoipa_axum::routes;
 
 use crate::Result;
-use crate::http::{App, Params, Refusal, Routes};
+use crate::http::{App, Params, Refusal, Routes, routes_of};
 use crate::tree::WorkTree;
 
 const NEIGHBOURS: usize = 2;
@@ -20,7 +19,7 @@ const MAX_MENTIONS: usize = 12;
 const MAX_LINE_CHARS: usize = 300;
 
 pub(super) fn routes() -> Routes {
-    Routes::new().routes(routes!(file_map)).routes(routes!(source_lines))
+    routes_of![file_map, source_lines]
 }
 
 /// Lists every source file with its size and its number of importers.

@@ -4,35 +4,39 @@ use axum::extract::State;
 use nexus_api::workflow::*;
 use nexus_api::{Level, Question};
 use serde_json::Value;
-use utoipa_axum::routes;
 
 use crate::Result;
-use crate::http::{Answer, Answered, App, Body, Params, Routes};
+use crate::http::{Answer, Answered, App, Body, Params, Routes, routes_of};
 
 pub fn routes() -> Routes {
-    Routes::new()
-        .routes(routes!(plan_show, plan_new))
-        .routes(routes!(plan_list))
-        .routes(routes!(plan_lint))
-        .routes(routes!(plan_waves))
-        .routes(routes!(plan_choose))
-        .routes(routes!(plan_handover))
-        .routes(routes!(plan_resume))
-        .routes(routes!(plan_cleanup))
-        .routes(routes!(plan_archive))
-        .routes(routes!(next))
-        .routes(routes!(drift))
-        .routes(routes!(reconcile))
-        .routes(routes!(docs_status))
-        .routes(routes!(gates_status, gates_record))
-        .routes(routes!(gates_detect))
-        .routes(routes!(gates_orders))
-        .routes(routes!(gates_judge))
-        .routes(routes!(task_start_orders, task_started))
-        .routes(routes!(task_scope))
-        .routes(routes!(task_handoff))
-        .routes(routes!(task_done))
-        .routes(routes!(task_finish_orders, task_finished))
+    routes_of![
+        plan_show,
+        plan_new,
+        plan_list,
+        plan_lint,
+        plan_waves,
+        plan_choose,
+        plan_handover,
+        plan_resume,
+        plan_cleanup,
+        plan_archive,
+        next,
+        drift,
+        reconcile,
+        docs_status,
+        gates_status,
+        gates_record,
+        gates_detect,
+        gates_orders,
+        gates_judge,
+        task_start_orders,
+        task_started,
+        task_scope,
+        task_handoff,
+        task_done,
+        task_finish_orders,
+        task_finished
+    ]
 }
 
 fn gates_answer(question: &Question, report: &GatesReport) -> Result<Answer> {

@@ -6,21 +6,26 @@ use nexus_api::memory::{
     Concept, ConceptChanges, ConceptLink, ConceptRoots, Concepts, Conflicts, IdQuery, Import, Imported, NewConcept,
     RemovalQuery, Resolution, SearchQuery,
 };
-use utoipa_axum::routes;
 
-use crate::http::{Answer, Answered, App, Body, Params, Routes};
+use crate::http::{Answer, Answered, App, Body, Params, Routes, routes_of};
 
 const BRIEF_ROOTS: usize = 24;
 const BRIEF_MATCHES: usize = 10;
 
 pub fn routes() -> Routes {
-    Routes::new()
-        .routes(routes!(list_concepts, add_concept, update_concept, remove_concept))
-        .routes(routes!(search_concepts))
-        .routes(routes!(show_concept))
-        .routes(routes!(link_concepts, unlink_concepts))
-        .routes(routes!(concept_conflicts, resolve_concept))
-        .routes(routes!(import_concepts))
+    routes_of![
+        list_concepts,
+        add_concept,
+        update_concept,
+        remove_concept,
+        search_concepts,
+        show_concept,
+        link_concepts,
+        unlink_concepts,
+        concept_conflicts,
+        resolve_concept,
+        import_concepts
+    ]
 }
 
 /// Lists the concepts that have no parent, with totals.

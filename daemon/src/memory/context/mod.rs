@@ -10,10 +10,9 @@ use nexus_api::checkpoints::SessionSummary;
 use nexus_api::memory::{Context, ContextQuery, DEFAULT_BUDGET, Lesson, NoteKind};
 use nexus_api::{DiffQuery, Problem, Question};
 use nexus_workspace::memory::context::{Draft, Topic};
-use utoipa_axum::routes;
 
 use crate::Result;
-use crate::http::{Answer, Answered, App, Params, Routes};
+use crate::http::{Answer, Answered, App, Params, Routes, routes_of};
 use crate::tree::WorkTree;
 
 const LISTED_LESSONS: usize = 5;
@@ -21,7 +20,7 @@ const LISTED_LESSONS: usize = 5;
 const RECENT_SESSION: jiff::SignedDuration = jiff::SignedDuration::from_hours(3);
 
 pub fn routes() -> Routes {
-    Routes::new().routes(routes!(context))
+    routes_of![context]
 }
 
 /// Gives what an agent needs in order to go on after compaction, in whole entries and within a budget.

@@ -3,18 +3,13 @@
 use axum::extract::State;
 use nexus_api::Question;
 use nexus_api::memory::{IdQuery, Lesson, Lessons, LessonsQuery, NewLesson, Patterns, SearchQuery};
-use utoipa_axum::routes;
 
-use crate::http::{Answer, Answered, App, Body, Params, Routes};
+use crate::http::{Answer, Answered, App, Body, Params, Routes, routes_of};
 
 const BRIEF_LESSONS: usize = 10;
 
 pub fn routes() -> Routes {
-    Routes::new()
-        .routes(routes!(list_lessons, add_lesson, remove_lesson))
-        .routes(routes!(search_lessons))
-        .routes(routes!(show_lesson))
-        .routes(routes!(propose_patterns, record_patterns))
+    routes_of![list_lessons, add_lesson, remove_lesson, search_lessons, show_lesson, propose_patterns, record_patterns]
 }
 
 /// Lists the lessons, newest first.

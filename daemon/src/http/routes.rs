@@ -1,0 +1,50 @@
+//! Handlers with their descriptions, which are made only when they are asked for: that takes as long as a start.
+
+use axum::handler::Handler;
+use axum::routing::{MethodFilter, MethodRouter};
+use utoipa::openapi::{HttpMethod, OpenApi};
+
+use super::App;
+
+#[derive(Default)]
+pub struct Routes {
+    pub(super) handlers: Vec<(String, MethodRouter<App>)>,
+    pub(super) descriptions: Vec<fn() -> OpenApi>,
+}
+
+/// The [`Routes`] of some functions that have a `#[utoipa::path]`.
+macro_rules! routes_of {
+    ($($handler:ident),+ $(,)?) => {{
+        #[derive(utoipa::OpenApi)]
+        #[openapi(paths($($handler),+))]
+        struct Described;
+        let routes = $crate::http::Routes::described_by(<Described as utoipa::OpenApi>::openapi);
+        pastey::paste! { routes$(.with::<[<__path_ $handler>], _>($handler))+ }
+    }};
+}
+pub(crate) use routes_of;
+
+impl Routes {
+    pub fn described_by(description: fn() -> OpenApi) -> Self {
+        Self { handlers: Vec::new(), descriptions: vec![description] }
+    }
+
+    pub fn with<P: utoipa::Path, T: 'static>(mut self, handler: impl Handler<T, App>) -> Self {
+        let method = match P::methods()[..] {
+            [HttpMethod::Get] => MethodFilter::GET,
+            [HttpMethod::Post] => MethodFilter::POST,
+            [HttpMethod::Put] => MethodFilter::PUT,
+            [HttpMethod::Patch] => MethodFilter::PATCH,
+            [HttpMethod::Delete] => MethodFilter::DELETE,
+            _ => unreachable!("a route has one of the usual methods"),
+        };
+        self.handlers.push((P::path(), axum::routing::on(method, handler)));
+        self
+    }
+
+    pub fn merge(mut self, other: Self) -> Self {
+        self.handlers.extend(other.handlers);
+        self.descriptions.extend(other.descriptions);
+        self
+    }
+}
