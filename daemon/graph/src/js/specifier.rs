@@ -60,8 +60,10 @@ impl<'a> Specifier<'a> {
 
 /// What the `*` of `pattern` stands for in `text`; the empty string if it has none and is equal.
 pub(crate) fn match_pattern<'t>(pattern: &str, text: &'t str) -> Option<&'t str> {
-    match pattern.split_once(['*']) {
-        Some((prefix, suffix)) => text.strip_prefix(prefix)?.strip_suffix(suffix),
+    // Nearly all patterns differ from the text within a few bytes.
+    let same = pattern.bytes().zip(text.bytes()).take_while(|&(wanted, byte)| wanted == byte && byte != b'*').count();
+    match pattern.get(same..)?.strip_prefix('*') {
+        Some(suffix) => text[same..].strip_suffix(suffix),
         None => (pattern == text).then_some(""),
     }
 }
@@ -72,8 +74,8 @@ pub(super) fn best_match<T>(
     text: &str,
 ) -> Option<(T, &str)> {
     let matches = entries.rev().filter_map(|(key, value)| {
-        let key = key.as_ref();
-        Some(((key.find('*').unwrap_or(usize::MAX), key.len()), value, match_pattern(key, text)?))
+        let (key, star) = (key.as_ref(), match_pattern(key.as_ref(), text)?);
+        Some(((key.find('*').unwrap_or(usize::MAX), key.len()), value, star))
     });
     matches.max_by_key(|(rank, ..)| *rank).map(|(_, value, star)| (value, star))
 }

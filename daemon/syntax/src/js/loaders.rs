@@ -16,7 +16,7 @@ pub(super) struct Loaded<'a> {
 
 /// `require("a")`, `await import("a")`, and members of them.
 pub(super) fn loaded_module<'a>(expression: &Expression<'a>) -> Option<Loaded<'a>> {
-    let (root, access) = member_chain(expression.get_inner_expression());
+    let (root, members) = member_chain(expression.get_inner_expression());
     let (source, span, kind) = match root {
         Expression::CallExpression(call) if call.callee.is_specific_id("require") => {
             (first_argument(&call.arguments)?, call.span, ImportKind::Require)
@@ -27,18 +27,20 @@ pub(super) fn loaded_module<'a>(expression: &Expression<'a>) -> Option<Loaded<'a
         },
         _ => return None,
     };
-    Some(Loaded { specifier: literal(source)?, span, kind, access })
+    Some(Loaded { specifier: literal(source)?, span, kind, access: Access::WHOLE.then(members) })
 }
 
 /// Splits `root.a.b` into `root` and `[a, b]`. The root of a longer chain is itself a member.
-pub(super) fn member_chain<'e, 'a>(mut expression: &'e Expression<'a>) -> (&'e Expression<'a>, Access) {
+pub(super) fn member_chain<'e, 'a>(
+    mut expression: &'e Expression<'a>,
+) -> (&'e Expression<'a>, impl Iterator<Item = &'a str> + Clone + use<'a>) {
     let (mut names, mut count) = ([""; Access::MAX_NAMES], 0);
     while count < names.len() {
         let Some(member) = expression.as_member_expression() else { break };
         let Some(name) = member.static_property_name() else { break };
         (names[count], count, expression) = (name, count + 1, member.object());
     }
-    (expression, Access::WHOLE.then(names[..count].iter().rev().copied()))
+    (expression, (0..count).rev().map(move |at| names[at]))
 }
 
 pub(super) fn first_argument<'e, 'a>(arguments: &'e [Argument<'a>]) -> Option<&'e Expression<'a>> {

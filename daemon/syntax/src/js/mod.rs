@@ -15,7 +15,7 @@ mod visitor;
 
 use std::sync::LazyLock;
 
-use oxc_parser::config::RuntimeParserConfig;
+use oxc_parser::config::{NoTokensParserConfig, ParserConfig, TokensParserConfig};
 use oxc_parser::{ParseOptions, Parser, ParserReturn};
 use oxc_span::{GetSpan, SourceType};
 
@@ -35,18 +35,18 @@ pub(crate) fn outline(text: &str, dialect: Dialect) -> Option<Outline> {
     if !dialect.is_script() {
         return None;
     }
-    with_parsed(text, dialect, true, outliner::outline).ok()
+    with_parsed(text, dialect, TokensParserConfig, outliner::outline).ok()
 }
 
 fn extract_script(text: &str, dialect: Dialect) -> Facts {
-    let facts = with_parsed(text, dialect, false, |parsed| collector::collect(&parsed.program, dialect));
+    let facts = with_parsed(text, dialect, NoTokensParserConfig, |parsed| collector::collect(&parsed.program, dialect));
     facts.unwrap_or_else(|flaw| salvage(text, dialect, flaw))
 }
 
 fn with_parsed<T>(
     text: &str,
     dialect: Dialect,
-    tokens: bool,
+    config: impl ParserConfig + Copy,
     read: impl for<'a> FnOnce(&'a ParserReturn<'a>) -> T,
 ) -> Result<T, Flaw> {
     nesting::with_enough_stack(text, || {
@@ -59,7 +59,7 @@ fn with_parsed<T>(
                 };
                 Parser::new(allocator, text, source_type.with_unambiguous(true))
                     .with_options(options)
-                    .with_config(RuntimeParserConfig::new(tokens))
+                    .with_config(config)
                     .parse()
             };
             let mut parsed = parse(match dialect {

@@ -27,8 +27,8 @@ impl<'a> Visit<'a> for Collector<'a> {
         }
         self.exports_escape |= matches!(member, MemberExpression::StaticMemberExpression(it) if is_module_exports(it));
         match member_chain(member.object()) {
-            (Expression::Identifier(id), access) if matches!(self.item_of(id), Some(Item::Binding(_))) => {
-                self.use_name(id, access.names().chain([name]));
+            (Expression::Identifier(id), members) if matches!(self.item_of(id), Some(Item::Binding(_))) => {
+                self.use_name(id, members.chain([name]));
             }
             (Expression::ImportMeta(_), _) if name == "vitest" => self.facts.declares_tests = true,
             (Expression::CallExpression(_) | Expression::AwaitExpression(_), _)
@@ -210,13 +210,13 @@ impl<'a> Collector<'a> {
     /// Walks a declarator, narrowing `const { a } = namespace` to `namespace.a`.
     pub fn visit_variable_uses(&mut self, variable: &VariableDeclarator<'a>) {
         if let (BindingPattern::ObjectPattern(object), Some(init)) = (&variable.id, &variable.init)
-            && let (Expression::Identifier(id), access) = member_chain(init)
+            && let (Expression::Identifier(id), members) = member_chain(init)
             && matches!(self.item_of(id), Some(Item::Binding(_)))
             && variable.type_annotation.is_none()
             && binds_plainly(&variable.id)
         {
             for property in &object.properties {
-                self.use_name(id, access.names().chain(key_name(&property.key)));
+                self.use_name(id, members.clone().chain(key_name(&property.key)));
             }
         } else {
             walk::walk_variable_declarator(self, variable);
