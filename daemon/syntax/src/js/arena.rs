@@ -4,10 +4,10 @@
 //! busy for ever. It cannot be interrupted, but each attempt allocates, and a full arena unwinds.
 
 use std::alloc::Layout;
-use std::cell::Cell;
 use std::mem::{ManuallyDrop, MaybeUninit};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::ptr::NonNull;
+use std::sync::Mutex;
 
 use oxc_allocator::Allocator;
 
@@ -16,7 +16,7 @@ use crate::Flaw;
 /// Real code takes under 30 bytes for each of its own. What is not used is never touched.
 const BYTES_PER_SOURCE_BYTE: usize = 96;
 const SPARE_BYTES: usize = 1 << 20;
-/// Each thread keeps this much, so that its pages are mapped and warm for the next file.
+/// An arena of this size is used again, so that its pages are mapped and warm for the next file.
 const KEPT_BYTES: usize = 8 << 20;
 
 #[repr(align(16))]
@@ -27,16 +27,20 @@ const _: () = assert!(align_of::<Block>() == Allocator::RAW_MIN_ALIGN && SPARE_B
 type Memory = Box<[MaybeUninit<Block>]>;
 
 pub(super) fn with_arena<T>(text: &str, work: impl FnOnce(&Allocator) -> T) -> Result<T, Flaw> {
-    thread_local!(static KEPT: Cell<Option<Memory>> = const { Cell::new(None) });
+    // Not one for each thread: most threads of a daemon are idle.
+    static IDLE: Mutex<Vec<Memory>> = Mutex::new(Vec::new());
     let [needed, kept] =
         [SPARE_BYTES + BYTES_PER_SOURCE_BYTE * text.len(), KEPT_BYTES].map(|it| it / size_of::<Block>());
-    let mut memory =
-        (needed <= kept).then(|| KEPT.take()).flatten().unwrap_or_else(|| Box::new_uninit_slice(needed.max(kept)));
+    let idle = (needed <= kept).then(|| IDLE.lock().ok()?.pop()).flatten();
+    let mut memory = idle.unwrap_or_else(|| Box::new_uninit_slice(needed.max(kept)));
     // An arena fills downwards from its end.
     let start = memory.len() - needed;
     let result = within(&mut memory[start..], work);
-    if needed <= kept && result.is_ok() {
-        KEPT.set(Some(memory));
+    if needed <= kept
+        && result.is_ok()
+        && let Ok(mut idle) = IDLE.lock()
+    {
+        idle.push(memory);
     }
     result
 }
