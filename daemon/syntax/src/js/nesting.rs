@@ -9,6 +9,8 @@ use crate::Flaw;
 
 /// Unoptimised frames are several times larger.
 const STACK_PER_TOKEN: usize = if cfg!(debug_assertions) { 8 << 10 } else { 1 << 10 };
+/// A bracket leads through every level of the grammar, and counts as this many tokens.
+const BRACKET_WEIGHT: u8 = 3;
 const STACK_FLOOR: usize = 256 << 10;
 
 /// Beyond any real code, and low enough that little of the stack is ever touched.
@@ -16,7 +18,7 @@ const MAX_BRACKET_DEPTH: i32 = 2_000;
 
 pub(super) fn with_enough_stack<T>(text: &str, work: impl FnOnce() -> T) -> Result<T, Flaw> {
     let stack_for = |tokens: usize| STACK_FLOOR + tokens * STACK_PER_TOKEN;
-    let mut needed = stack_for(text.len());
+    let mut needed = stack_for(text.len() * usize::from(BRACKET_WEIGHT));
     if stacker::remaining_stack().is_none_or(|remaining| remaining < needed) {
         needed = stack_for(nesting_tokens(text.as_bytes()).ok_or(Flaw::TooDeep)?);
     }
@@ -24,12 +26,12 @@ pub(super) fn with_enough_stack<T>(text: &str, work: impl FnOnce() -> T) -> Resu
     catch_unwind(AssertUnwindSafe(|| stacker::maybe_grow(needed, needed, work))).map_err(|_| Flaw::Unreadable)
 }
 
-/// An upper bound on the tokens that can open a level, unless the brackets alone go too deep.
+/// An upper bound on the weight of the tokens that can open a level, unless the brackets alone go too deep.
 fn nesting_tokens(bytes: &[u8]) -> Option<usize> {
     let (mut tokens, mut depth, mut deepest, mut previous) = (0, 0i32, 0, SEPARATOR);
     // Without branches, which real code would mispredict at every few bytes.
     for class in bytes.iter().map(|&byte| CLASSES[usize::from(byte)]) {
-        tokens += usize::from(class.is_token & !(class.is_word & previous.is_word));
+        tokens += usize::from(class.weight * u8::from(!(class.is_word & previous.is_word)));
         depth = (depth + i32::from(class.nests)).max(0);
         deepest = deepest.max(depth);
         previous = class;
@@ -39,21 +41,21 @@ fn nesting_tokens(bytes: &[u8]) -> Option<usize> {
 
 #[derive(Clone, Copy)]
 struct Class {
-    is_token: bool,
+    weight: u8,
     is_word: bool,
     nests: i8,
 }
 
-const SEPARATOR: Class = Class { is_token: false, is_word: false, nests: 0 };
+const SEPARATOR: Class = Class { weight: 0, is_word: false, nests: 0 };
 
 const CLASSES: [Class; 256] = {
     let (mut classes, mut at) = ([SEPARATOR; 256], 0);
     while at < classes.len() {
         classes[at] = match at as u8 {
-            b'(' | b'[' | b'{' => Class { is_token: true, nests: 1, ..SEPARATOR },
+            b'(' | b'[' | b'{' => Class { weight: BRACKET_WEIGHT, nests: 1, ..SEPARATOR },
             b')' | b']' | b'}' => Class { nests: -1, ..SEPARATOR },
             b' ' | b'\t' | b'\r' | b'\n' | b',' | b';' | b'"' | b'\'' => SEPARATOR,
-            byte => Class { is_token: true, is_word: byte.is_ascii_alphanumeric(), nests: 0 },
+            byte => Class { weight: 1, is_word: byte.is_ascii_alphanumeric(), nests: 0 },
         };
         at += 1;
     }
