@@ -209,6 +209,7 @@ pub enum Surface {
 pub enum Flaw {
     Syntax { line: u32 },
     TooDeep,
+    TooCostly,
     TooLarge,
     Binary,
     NotRegular,
@@ -227,6 +228,7 @@ impl std::fmt::Display for Flaw {
         match self {
             Self::Syntax { line } => write!(f, "has a syntax error at line {line}; only its imports were read"),
             Self::TooDeep => f.write_str("is nested too deeply to parse; only its imports were read"),
+            Self::TooCostly => f.write_str("would take too long to parse; its imports may be missing"),
             Self::TooLarge => write!(f, "is larger than {} MiB and was not read", crate::MAX_SOURCE_BYTES >> 20),
             Self::Binary => f.write_str("is binary and was not read"),
             Self::NotRegular => f.write_str("is not a regular file and was not read"),

@@ -2,7 +2,7 @@
 //!
 //! Nothing here does I/O or knows of a second file, so a result depends only on the bytes and
 //! the [`Dialect`] and can be cached by content. Broken source is ordinary input: it gives
-//! fewer facts and a [`Flaw`], never an error.
+//! fewer facts and a [`Flaw`], never an error. Only garbage meets a limit of time.
 
 mod access;
 mod dialect;

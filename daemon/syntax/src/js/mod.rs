@@ -10,17 +10,16 @@ mod loaders;
 mod markup;
 mod nesting;
 mod outliner;
+mod salvage;
 mod toplevel;
 mod visitor;
-
-use std::sync::LazyLock;
 
 use oxc_parser::config::{NoTokensParserConfig, ParserConfig, TokensParserConfig};
 use oxc_parser::{ParseOptions, Parser, ParserReturn};
 use oxc_span::{GetSpan, SourceType};
 
+use self::salvage::salvage;
 use crate::lines::Lines;
-use crate::query::Grammar;
 use crate::{Dialect, Facts, Flaw, Outline};
 
 pub(crate) fn extract(text: &str, dialect: Dialect) -> Facts {
@@ -85,25 +84,4 @@ fn gave_up_at(parsed: &ParserReturn) -> Option<u32> {
     let end = parsed.program.body.last().map_or(0, |statement| statement.span().end);
     let offsets = parsed.diagnostics.iter().map(|error| error.labels.first().map_or(end, |label| label.offset()));
     offsets.max().filter(|&offset| offset >= end).or(parsed.panicked.then_some(0))
-}
-
-fn salvage(text: &str, dialect: Dialect, flaw: Flaw) -> Facts {
-    const QUERY: &str = include_str!("imports.scm");
-    static TYPESCRIPT: LazyLock<Grammar> =
-        LazyLock::new(|| Grammar::new(tree_sitter_typescript::LANGUAGE_TYPESCRIPT, QUERY));
-    static TSX: LazyLock<Grammar> = LazyLock::new(|| Grammar::new(tree_sitter_typescript::LANGUAGE_TSX, QUERY));
-
-    if text.contains('\0') {
-        return Facts::flawed(Flaw::Binary);
-    }
-    let grammar = if matches!(dialect, Dialect::JavaScript | Dialect::Tsx) { &TSX } else { &TYPESCRIPT };
-    let mut facts = grammar.imports(text, flaw);
-    // An unclosed bracket or tag swallows what follows it, so statements are also read apart.
-    let mut known: rustc_hash::FxHashSet<_> = facts.imports.iter().map(|it| it.specifier.clone()).collect();
-    for import in grammar.imports(&embedded::module_statements(text), flaw).imports {
-        if known.insert(import.specifier.clone()) {
-            facts.push_opaque_import(import);
-        }
-    }
-    facts
 }

@@ -1,8 +1,8 @@
 //! Runs a language's query once, and sorts what it captured by meaning and position.
 
-use tree_sitter::{Node, QueryCursor, StreamingIterator, Tree};
+use tree_sitter::{Node, Tree};
 
-use super::{Grammar, MAX_QUERY_DEPTH};
+use super::Grammar;
 use crate::{DeclarationKind, ImportKind, Language, Name};
 
 /// A range of bytes.
@@ -55,7 +55,7 @@ impl Cover {
 
 /// Captures that only say something about a stretch of the text.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Zone {
+pub(crate) enum Zone {
     Ignore,
     Keep,
     Types,
@@ -74,7 +74,7 @@ pub(super) enum Zone {
 const ZONES: usize = Zone::Injected as usize + 1;
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Capture {
+pub(crate) enum Capture {
     Name,
     Member,
     Words,
@@ -99,7 +99,7 @@ pub(super) enum Capture {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Binder {
+pub(crate) enum Binder {
     /// Visible from there on.
     Local,
     /// Visible in all of its scope.
@@ -221,16 +221,12 @@ impl std::ops::Index<Zone> for Marks {
 }
 
 impl Marks {
-    pub fn read(text: &str, tree: &Tree, grammar: &Grammar, language: &Language) -> Self {
+    pub fn read(text: &str, tree: &Tree, grammar: &Grammar, language: &Language) -> Option<Self> {
         let mut marks = Self::default();
-        let mut cursor = QueryCursor::new();
-        cursor.set_max_start_depth(Some(MAX_QUERY_DEPTH));
-        let mut matches = cursor.matches(&grammar.query, tree.root_node(), text.as_bytes());
-        while let Some(matched) = matches.next() {
-            let captures = || matched.captures().iter().map(|it| (grammar.captures[it.index as usize], it.node));
-            let beside = |wanted| captures().find(|(capture, _)| *capture == wanted).map(|(_, node)| Span::of(node));
-            captures().for_each(|(capture, node)| marks.add(capture, node, &beside, text, language));
-        }
+        let is_whole = grammar.query(tree, text, |captures| {
+            let beside = |wanted| captures.iter().find(|it| it.0 == wanted).map(|it| Span::of(it.1));
+            captures.iter().for_each(|&(capture, node)| marks.add(capture, node, &beside, text, language));
+        });
         let class = |name: Span| Declared {
             kind: Some(DeclarationKind::Class),
             span: name,
@@ -252,7 +248,7 @@ impl Marks {
         for cover in marks.zones.iter_mut().chain([&mut marks.imports]) {
             *cover = Cover::new(std::mem::take(&mut cover.0));
         }
-        marks
+        is_whole.then_some(marks)
     }
 
     fn add(
