@@ -214,3 +214,15 @@ fn long_or_unclosed_text_costs_no_more_than_its_length() {
     repo.write(LESSONS, format!("- Many\n{}", many("  lib/aN.ts:1 lib/bN.ts:1\n")));
     assert_eq!(repo.capped("lessons list --json --no-daemon").json(0)["total"], 1);
 }
+
+#[test]
+fn instruction_files_past_their_total_are_skipped_from_the_outside() {
+    let world = World::new();
+    let repo = world.folder("repo", CODE);
+    let files = ["", "a/", "a/b/", "a/b/c/", "a/b/c/d/"].map(|dir| format!("{dir}AGENTS.md"));
+    files.iter().for_each(|file| repo.write(file, "rule\n".repeat(50_000)));
+    let answer = repo.capped("instructions a/b/c/d --json").json(0);
+    assert_eq!(column(&answer["files"], "path").len(), 4);
+    assert_eq!(column(&answer["skipped"], "path"), [repo.path("AGENTS.md").to_str().unwrap()]);
+    assert_has(&answer["skipped"].to_string(), "past 1 MiB in all");
+}

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::Value;
 
 use super::Specifier;
@@ -180,17 +180,14 @@ pub(super) fn read_all<'p>(
     packages: &Packages,
     reader: &mut Reader,
 ) -> FxHashMap<Path, Project> {
-    let mut projects = FxHashMap::default();
+    let (mut projects, mut direct) = (FxHashMap::default(), FxHashMap::default());
     for config in configs {
         // The config, then its references breadth first.
         let mut family = vec![Path::from(config)];
-        let mut next = 0;
+        let (mut next, mut seen) = (0, FxHashSet::from_iter(family.clone()));
         while let Some(member) = family.get(next).cloned() {
-            for reference in references_of(&member, reader) {
-                if !family.contains(&reference) {
-                    family.push(reference);
-                }
-            }
+            let references = direct.entry(member).or_insert_with_key(|member| references_of(member, reader));
+            family.extend(references.iter().filter(|&it| seen.insert(it.clone())).cloned());
             next += 1;
         }
         for member in &family[1..] {
