@@ -74,6 +74,7 @@ pub fn split(text: &str) -> Option<(String, Vec<Target>)> {
     };
     let targets = match (parts.get(2), parts.get(3)) {
         (Some(list), _) => list.as_str().split(',').filter_map(lines).collect(),
+        (_, Some(name)) if name.as_str().contains(char::is_whitespace) => return None,
         (_, Some(name)) => vec![Target::Symbol(name.as_str().into())],
         _ => vec![Target::File],
     };
