@@ -155,7 +155,6 @@ impl Git {
         }
         let found = match self.repo.merge_base_many(&commits) {
             Ok(found) => Some(found),
-
             Err(error) if error.code() == ErrorCode::NotFound => None,
             Err(error) => return Err(unreadable(error)),
         };

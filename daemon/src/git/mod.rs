@@ -67,7 +67,8 @@ fn limit_memory() {
     unsafe {
         let _ = git2::opts::set_mwindow_size(1 << 20);
         let _ = git2::opts::set_mwindow_mapped_limit(8 << 20);
-        let _ = git2::opts::set_cache_max_size(4 << 20);
+        // Once it is full, each object that a long walk adds costs in proportion to this.
+        let _ = git2::opts::set_cache_max_size(1 << 20);
         git2::opts::strict_hash_verification(false);
     }
 }
