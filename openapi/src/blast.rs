@@ -158,6 +158,9 @@ pub struct Impact {
     pub direct: bool,
     /// A test, or a helper or fixture of tests.
     pub test: bool,
+    /// It is kept with tests, but is no test itself.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub support: bool,
     /// Only the compiler can notice.
     pub type_only: bool,
     /// The change edits this file too.
@@ -192,8 +195,8 @@ pub struct CoChange {
 /// Something that Nexus could not see.
 #[derive(Clone, Serialize, Deserialize, ToSchema)]
 pub struct Uncertainty {
-    /// `git`, `not-analysed`, `broken-file`, `broken-config`, `globals`, `unresolved-import`,
-    /// `computed-import` or `depth`.
+    /// `git`, `not-analysed`, `broken-file`, `broken-config`, `globals`, `auto-import`, `entry`,
+    /// `unresolved-import`, `computed-import` or `depth`.
     pub kind: String,
     pub file: Option<String>,
     pub message: String,
@@ -210,6 +213,9 @@ pub struct Totals {
     /// Impacts that are neither tests nor type-only.
     pub users: usize,
     pub type_only: usize,
+    /// Impacts that are kept with tests, but are no tests themselves.
+    #[serde(default)]
+    pub support: usize,
     pub barrels: usize,
     pub problems: usize,
     pub tests: usize,

@@ -156,6 +156,9 @@ Tests, likeliest to fail first (1)
 No test reaches (2)
   lib.ts#spare
   barrel.ts
+
+Incomplete: not seen (1)
+  barrel.ts is imported by nothing, but a command or a page may start it by its path
 ";
     assert_eq!(repo.nexus(&["blast"]).exits(0), expected);
     assert_has(&repo.nexus(&["status"]).exits(0), "Change  MEDIUM: 2 files since main, 1 affected test");

@@ -1,6 +1,7 @@
 //! The files of a work tree and the edges between them.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Bound;
 use std::sync::{Arc, LazyLock};
 
 use nexus_syntax::{Access, Binding, Facts, Import, Language, Runner};
@@ -144,6 +145,17 @@ impl std::ops::Index<FileId> for Graph {
 impl Graph {
     pub fn find(&self, path: &str) -> Option<FileId> {
         self.ids.get(path).copied()
+    }
+
+    /// Whether `dir` has a config of `tool`, such as `nuxt.config.ts`.
+    pub(crate) fn has_config(&self, dir: &str, tool: &str) -> bool {
+        self.files_starting(&paths::child(dir, &format!("{tool}.config."))).next().is_some()
+    }
+
+    /// The files whose paths start with `prefix`, by path.
+    pub(crate) fn files_starting<'g>(&'g self, prefix: &'g str) -> impl Iterator<Item = FileId> {
+        let from = self.sorted.range::<str, _>((Bound::Included(prefix), Bound::Unbounded));
+        from.take_while(move |(path, _)| path.starts_with(prefix)).map(|(_, &id)| id)
     }
 
     /// Every file, by path.

@@ -1,8 +1,9 @@
 //! Where imports are not known, the files that mention a name are the next best thing.
 
+use memchr::memmem::Finder;
 use nexus_graph::blast::Reach;
 use nexus_graph::{Path, paths};
-use nexus_syntax::{FileClass, language_of};
+use nexus_syntax::{FileClass, Name, language_of};
 use rustc_hash::FxHashSet;
 
 use crate::map_batch;
@@ -11,11 +12,21 @@ use crate::tree::WorkTree;
 /// A folder of unanalysed files would otherwise cost a search for each.
 const MAX_NAMES: usize = 20;
 
-/// The files that hold the short name of one of `targets` as a word, those in its language first.
-pub(super) fn mentioning(tree: &WorkTree, targets: &[&Path], reach: &Reach) -> Vec<Path> {
+/// The files that hold a name of one of `targets` as a word: first those with its file name or one of its exports, and
+/// among equals those in its language. `symbols` are the exports that were asked about, if not all.
+pub(super) fn mentioning(tree: &WorkTree, targets: &[&Path], symbols: &[(Path, Name)], reach: &Reach) -> Vec<Path> {
     let Some(language) = targets.first().map(|path| language_of(path)) else { return Vec::new() };
-    let names: Vec<_> =
-        targets.iter().take(MAX_NAMES).map(|path| memchr::memmem::Finder::new(paths::short_name(path))).collect();
+    let (mut telling, mut vague) = (Vec::new(), Vec::new());
+    for &path in targets {
+        let exports = tree.graph.find(path).map_or(&[][..], |id| &tree.graph[id].facts().exports);
+        let asked: Vec<_> = symbols.iter().filter(|(file, _)| file == path).map(|(_, name)| name).collect();
+        let exports = exports.iter().map(|export| &export.name).filter(|name| *name != "default");
+        let exports: Vec<_> = exports.filter(|name| asked.is_empty() || asked.contains(name)).collect();
+        vague.extend(exports.is_empty().then(|| paths::short_name(path)));
+        telling.extend(exports.into_iter().map(Name::as_str).chain([paths::name(path)]));
+    }
+    let [telling, vague] =
+        [telling, vague].map(|names| names.into_iter().take(MAX_NAMES).map(Finder::new).collect::<Vec<_>>());
     let known: FxHashSet<_> = reach.impacts.iter().map(|impact| &impact.file).chain(targets.iter().copied()).collect();
     let candidates =
         tree.disk.entries.keys().filter(|path| FileClass::of(path) != FileClass::Inert && !known.contains(path));
@@ -25,12 +36,13 @@ pub(super) fn mentioning(tree: &WorkTree, targets: &[&Path], reach: &Reach) -> V
         let is_word = |at: Option<usize>| {
             at.and_then(|at| bytes.get(at)).is_some_and(|it| it.is_ascii_alphanumeric() || *it == b'_')
         };
-        let is_in = |name: &memchr::memmem::Finder| {
+        let is_in = |name: &Finder| {
             name.find_iter(&bytes).any(|at| !is_word(at.checked_sub(1)) && !is_word(Some(at + name.needle().len())))
         };
-        names.iter().any(is_in).then(|| path.clone())
+        let rank = [&telling, &vague].iter().position(|names| names.iter().any(is_in))?;
+        Some((rank, path.clone()))
     };
     let mut leads: Vec<_> = map_batch(candidates.collect(), mentions).into_iter().flatten().collect();
-    leads.sort_by_key(|path| language_of(path) != language);
-    leads
+    leads.sort_by_key(|(rank, path)| (*rank, language_of(path) != language));
+    leads.into_iter().map(|(_, path)| path).collect()
 }

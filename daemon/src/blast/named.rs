@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use nexus_api::{DiffQuery, Problem, TargetQuery};
-use nexus_graph::blast::{self, Blind, Level, Part, Radius, Scope, Seed, Uncertainty, Verdict};
+use nexus_graph::blast::{self, Blind, Level, Part, Radius, Scope, Seed, Subject, Uncertainty, Verdict};
 use nexus_graph::{Content, Graph, Path};
 use nexus_syntax::{DeclarationKind, FileClass, Name, Outline};
 
@@ -50,10 +50,10 @@ impl WorkTree {
         self.order_by_words(&mut outcome.radius.tests, symbols.iter().map(|(file, name)| (&**file, name.as_str())));
         outcome.targets = labels;
         let unseen =
-            outcome.uncertainties.iter().filter(|it| it.kind == Blind::NotAnalysed).filter_map(|it| it.file.as_ref());
-        let unseen: Vec<_> = unseen.collect();
+            outcome.uncertainties.iter().filter(|it| matches!(it.kind, Blind::NotAnalysed | Blind::AutoImport));
+        let unseen: Vec<_> = unseen.filter_map(|it| it.file.as_ref()).collect();
         outcome.depends_only_on_graph = is_plain && unseen.is_empty();
-        outcome.leads = leads::mentioning(self, &unseen, &outcome.radius.reach);
+        outcome.leads = leads::mentioning(self, &unseen, &symbols, &outcome.radius.reach);
         Ok(outcome)
     }
 
@@ -159,7 +159,12 @@ fn radius_of(
         .chain(unindexed.iter().filter_map(|it| it.file.clone()))
         .collect();
     files.sort();
-    let uncertainties = [unindexed, blast::uncertainties(graph, &changed, &radius.reach, scope.depth)].concat();
+    let is_unused = radius.reach.tally().files == 0;
+    let narrowed = seeds.iter().filter(|seed| matches!(seed.part, Part::Declaration(_) | Part::Export(_)));
+    let unused: Vec<_> = narrowed.filter(|_| is_unused).map(|seed| seed.file).collect();
+    let subjects: Vec<_> =
+        changed.iter().map(|&file| Subject { has_unused_symbol: unused.contains(&file), ..file.into() }).collect();
+    let uncertainties = [unindexed, blast::uncertainties(graph, &subjects, &radius.reach, scope.depth)].concat();
     let mut verdict = Verdict::by_reach(radius.reach.tally());
     verdict.reasons.extend(radius.reach.outside_users(graph, changed.iter().copied()));
     if files.iter().all(|path| FileClass::of(path) == FileClass::Inert) {

@@ -38,6 +38,8 @@ pub fn uncertainty(uncertainty: &Uncertainty) -> api::Uncertainty {
         Blind::BrokenFile => "broken-file",
         Blind::BrokenConfig => "broken-config",
         Blind::Globals => "globals",
+        Blind::AutoImport => "auto-import",
+        Blind::Entry => "entry",
         Blind::UnresolvedImport => "unresolved-import",
         Blind::ComputedImport => "computed-import",
         Blind::Depth => "depth",
@@ -98,6 +100,7 @@ impl Outcome {
             impacts: reach.impacts.len(),
             users: reach.impacts.iter().filter(is_code).filter(|impact| !impact.type_only).count(),
             type_only: reach.impacts.iter().filter(is_code).filter(|impact| impact.type_only).count(),
+            support: reach.impacts.iter().filter(|impact| impact.role == Role::Support).count(),
             barrels: reach.barrels.len(),
             problems: self.problems.len(),
             tests: self.radius.test_count,
@@ -148,8 +151,8 @@ impl Outcome {
     /// Text shows each group under its own heading, so there `cap` applies to each.
     fn listed_impacts(&self, cap: usize, is_grouped: bool) -> Vec<&Impact> {
         let impacts = self.radius.reach.impacts.iter();
-        let mut ranked: Vec<_> =
-            impacts.map(|it| ((it.role != Role::Code, it.type_only), self.touches(it), it)).collect();
+        let group = |it: &Impact| (it.role != Role::Code, is_grouped && it.role == Role::Support, it.type_only);
+        let mut ranked: Vec<_> = impacts.map(|it| (group(it), self.touches(it), it)).collect();
         ranked.sort_by_key(|(group, touched, _)| (*group, *touched));
         let groups = ranked.chunk_by(|a, b| !is_grouped || a.0 == b.0).flat_map(|group| group.iter().take(cap));
         groups.map(|(.., impact)| *impact).collect()
@@ -168,6 +171,7 @@ impl Outcome {
             via_omitted,
             direct: impact.depth == 1,
             test: impact.role != Role::Code,
+            support: impact.role == Role::Support,
             type_only: impact.type_only,
             touched: self.touches(impact),
             line: impact.line,

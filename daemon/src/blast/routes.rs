@@ -80,7 +80,7 @@ async fn explain(
     app.ask(question, move |tree, question| {
         let (id, graph) = (tree.locate_file(&file)?, &tree.graph);
         let importers = graph.in_order(graph.importers(id));
-        let unseen = uncertainties(graph, &[id], &Reach::default(), 1);
+        let unseen = uncertainties(graph, &[id.into()], &Reach::default(), 1);
         let explanation = Explanation {
             file: graph[id].path.to_string(),
             dependents: importers

@@ -4,7 +4,7 @@ use axum::extract::State;
 use nexus_api::render::counted;
 use nexus_api::{CheckQuery, DiffQuery, Finding, Findings, Question};
 use nexus_graph::blast::{Blind, Scope, Uncertainty};
-use nexus_graph::check::Problem;
+use nexus_graph::check::{Lack, Problem};
 use nexus_graph::diff::clashes;
 
 use crate::Result;
@@ -18,10 +18,12 @@ pub fn routes() -> Routes {
 }
 
 pub fn finding(problem: &Problem) -> Finding {
-    let message = match &problem.export {
-        Some((name, module)) if !problem.is_stated => format!("uses {}, but {module} has no {name}", problem.specifier),
-        None if !problem.is_stated => format!("uses {}, which does not exist", problem.specifier),
-        Some((name, module))
+    let message = match &problem.lack {
+        Lack::Export(name, module) if !problem.is_stated => {
+            format!("uses {}, but {module} has no {name}", problem.specifier)
+        }
+        Lack::Target if !problem.is_stated => format!("uses {}, which does not exist", problem.specifier),
+        Lack::Export(name, module)
             if let Some(from) = problem.specifier.strip_suffix(&format!(".{name}"))
                 && module.contains(".py") =>
         {
@@ -30,8 +32,16 @@ pub fn finding(problem: &Problem) -> Finding {
                 if from.trim_matches('.').is_empty() { format!("{from}.") } else { from.into() }
             )
         }
-        Some((name, module)) => format!("imports {name} from {:?}, but {module} does not export it", problem.specifier),
-        None => format!("imports {:?}, which does not exist", problem.specifier),
+        Lack::Export(name, module) => {
+            format!("imports {name} from {:?}, but {module} does not export it", problem.specifier)
+        }
+        Lack::Target => format!("imports {:?}, which does not exist", problem.specifier),
+        Lack::Dependency => {
+            format!("imports {:?}, which is neither in the repository nor a dependency", problem.specifier)
+        }
+        Lack::WorkspacePackage => {
+            format!("imports {:?}, whose package is no longer in the workspace", problem.specifier)
+        }
     };
     Finding { file: problem.file.to_string(), line: problem.line, message }
 }

@@ -18,6 +18,8 @@ pub enum Dialect {
     Mdx,
     /// JSON that can hold a test runner's settings.
     JsonConfig,
+    /// The page that starts an application. Other HTML is not read: a repository can hold thousands of generated pages.
+    Page,
     /// Any language but JS/TS.
     Queried(LanguageId),
 }
@@ -36,7 +38,10 @@ impl Dialect {
             "js" | "jsx" | "mjs" | "cjs" => Self::JavaScript,
             "vue" | "svelte" | "astro" => Self::Component,
             "mdx" => Self::Mdx,
-            "json" if matches!(stem, "package" | "jest.config" | ".jestconfig") => Self::JsonConfig,
+            "json" if matches!(stem, "package" | "jest.config" | ".jestconfig") || stem.starts_with("jest-") => {
+                Self::JsonConfig
+            }
+            "html" if stem == "index" => Self::Page,
             _ => Self::Queried(LanguageId::of_extension(extension)?),
         })
     }
@@ -83,7 +88,7 @@ impl FileClass {
         let (stem, extension) = split_name(path);
         let listed = |list: &str, word: &str| list.split([' ']).any(|known| known.eq_ignore_ascii_case(word));
         match Dialect::of(path) {
-            Some(Dialect::JsonConfig) => Self::Data,
+            Some(Dialect::JsonConfig | Dialect::Page) => Self::Data,
             Some(_) => Self::Source,
             None if listed(INERT_EXTENSIONS, extension) => Self::Inert,
             None if matches!(extension, "" | "txt") && listed(INERT_NAMES, stem) => Self::Inert,

@@ -19,6 +19,8 @@ impl Render for BlastReport {
                 |type_only| self.impacts.iter().filter(move |it| !it.test && it.type_only == type_only).map(impact);
             page.section("Users", totals.users, 14, code_users(false));
             page.section("Users of types only", totals.type_only, 3, code_users(true));
+            let support = self.impacts.iter().filter(|it| it.support).map(impact);
+            page.section("Users among test helpers and fixtures", totals.support, 2, support);
         }
         page.section("Passed on by", totals.barrels, 2, self.barrels.iter().map(|file| vec![code(file)]));
         let tests = self.tests.iter().map(|test| vec![code(&test.file)]);

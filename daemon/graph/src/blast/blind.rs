@@ -8,6 +8,7 @@ use std::cell::LazyCell;
 use nexus_syntax::{FileClass, Linking, language_of};
 use rustc_hash::FxHashSet;
 
+use super::conventions::{Convention, Conventions};
 use super::governed::is_other_manifest;
 use super::{Reach, is_manifest};
 use crate::js::Specifier;
@@ -22,6 +23,8 @@ pub enum Blind {
     BrokenFile,
     BrokenConfig,
     Globals,
+    AutoImport,
+    Entry,
     UnresolvedImport,
     ComputedImport,
     Depth,
@@ -45,17 +48,57 @@ impl Uncertainty {
     }
 }
 
-/// The blind spots of an answer about `changed`, decisive ones first.
-pub fn uncertainties(graph: &Graph, changed: &[FileId], reach: &Reach, depth: u32) -> Vec<Uncertainty> {
-    let mut found = Vec::new();
-    for &id in changed {
-        found.extend(about_file(graph, id));
-        found.extend(possible_importers(graph, id));
-        found.extend(found_at_run_time(graph, id));
+/// A file that an answer is about.
+#[derive(Clone, Copy)]
+pub struct Subject {
+    pub file: FileId,
+    /// The answer is about a symbol in it which no code is seen to use.
+    pub has_unused_symbol: bool,
+    pub loss: Option<Loss>,
+}
+
+/// What a change takes from whoever finds a file by its path.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Loss {
+    Export,
+    /// The file was deleted or moved.
+    Path,
+}
+
+impl From<FileId> for Subject {
+    fn from(file: FileId) -> Self {
+        Self { file, has_unused_symbol: false, loss: None }
     }
+}
+
+/// With more users than this, those that are not seen would change no decision.
+const FEW_USERS: u32 = 9;
+
+/// The blind spots of an answer, decisive ones first.
+pub fn uncertainties(graph: &Graph, subjects: &[Subject], reach: &Reach, depth: u32) -> Vec<Uncertainty> {
+    let (mut found, mut conventions) = (Vec::new(), Conventions::new(graph));
+    for &subject in subjects {
+        let id = subject.file;
+        let by_place = conventions.of(id).map(|convention| found_by_place(graph, subject, convention));
+        let is_told = by_place.as_ref().is_some_and(|it| it.decisive);
+        found.extend(
+            about_file(graph, id).filter(|it| !is_told || it.kind != Blind::Globals).into_iter().chain(by_place),
+        );
+        found.extend((subject.loss == Some(Loss::Path)).then(|| as_entry(graph, id)).flatten());
+        found.extend(possible_importers(graph, id));
+        found.extend(found_at_run_time(graph, subject));
+    }
+    if reach.tally().files <= FEW_USERS {
+        let users = reach.impacts.iter().filter(|it| it.role == Role::Code && it.depth < depth);
+        for id in users.filter_map(|impact| graph.find(&impact.file)) {
+            let convention = conventions.of(id).filter(|it| matches!(it, Convention::AutoImported(_)));
+            found.extend(convention.map(|convention| found_by_place(graph, id.into(), convention)));
+        }
+    }
+    let changed: Vec<_> = subjects.iter().map(|subject| subject.file).collect();
     let has_source = changed.iter().any(|&id| FileClass::of(&graph[id].path) == FileClass::Source);
     if has_source {
-        about_repository(graph, changed, reach, &mut found);
+        about_repository(graph, &changed, reach, &mut found);
     }
     if reach.is_cut_off {
         found.push(Uncertainty::general(
@@ -71,6 +114,27 @@ pub fn uncertainties(graph: &Graph, changed: &[FileId], reach: &Reach, depth: u3
     found.sort_by(|a, b| (!a.decisive, a).cmp(&(!b.decisive, b)));
     found.dedup_by(|a, b| a.message == b.message);
     found
+}
+
+fn found_by_place(graph: &Graph, subject: Subject, convention: Convention) -> Uncertainty {
+    let predicate = match convention {
+        Convention::Started(None) => "is imported by nothing, but a command or a page may start it by its path".into(),
+        Convention::Started(Some(framework)) => format!("is a route, which {framework} finds by its path"),
+        Convention::Applied(None) => "is a config, which a tool applies to files that do not import it".into(),
+        Convention::Applied(Some(framework)) => format!("is applied by {framework} to files that do not import it"),
+        Convention::AutoImported(framework) => {
+            format!("is auto-imported by {framework}, so files can use it with no import")
+        }
+    };
+    let kind = if matches!(convention, Convention::AutoImported(_)) { Blind::AutoImport } else { Blind::Entry };
+    let decisive = subject.loss.is_some() || !matches!(convention, Convention::Started(_));
+    Uncertainty::about(&graph[subject.file].path, kind, decisive, predicate)
+}
+
+pub(super) fn as_entry(graph: &Graph, id: FileId) -> Option<Uncertainty> {
+    let package = graph.published_as(id)?;
+    let predicate = format!("is an entry of the package {package}, whose users elsewhere are not counted");
+    Some(Uncertainty::about(&graph[id].path, Blind::Entry, true, predicate))
 }
 
 fn about_file(graph: &Graph, id: FileId) -> Option<Uncertainty> {
@@ -107,13 +171,14 @@ fn about_file(graph: &Graph, id: FileId) -> Option<Uncertainty> {
 }
 
 /// Reflection, injection and autoloading. They decide the level only for code that no other code is seen to use.
-fn found_at_run_time(graph: &Graph, id: FileId) -> Vec<Uncertainty> {
+fn found_at_run_time(graph: &Graph, Subject { file: id, has_unused_symbol, .. }: Subject) -> Vec<Uncertainty> {
     let (file, path) = (&graph[id], &graph[id].path);
     let Some(language) = file.language.filter(|_| file.role == Role::Code && !is_manifest(graph, path)) else {
         return Vec::new();
     };
-    let is_unused = graph.importers(id).all(|importer| graph[importer].role != Role::Code)
-        && graph.extended_by(id, None).is_empty();
+    let is_unused = has_unused_symbol
+        || graph.importers(id).all(|importer| graph[importer].role != Role::Code)
+            && graph.extended_by(id, None).is_empty();
     let mut found = Vec::new();
     if !language.is_exact && (is_unused || language.linking != Linking::Paths) {
         let predicate = format!("may have more users than these: in {}, {}", language.name, language.unseen);

@@ -1,12 +1,13 @@
 //! Who is affected by a change, how badly, and what could not be seen.
 
 mod blind;
+mod conventions;
 mod governed;
 mod level;
 mod reach;
 mod spread;
 
-pub use blind::{Blind, Uncertainty, uncertainties};
+pub use blind::{Blind, Loss, Subject, Uncertainty, uncertainties};
 pub(crate) use governed::dependency_users;
 pub use governed::is_manifest;
 pub use level::{Level, Tally, Verdict};

@@ -93,8 +93,7 @@ impl Reach {
         const MAX_CANDIDATES: usize = 20;
         let barrels = self.barrels.iter().filter_map(|barrel| graph.find(barrel));
         let mut candidates = barrels.chain(changed).take(if self.tally().files == 0 { MAX_CANDIDATES } else { 0 });
-        let (entry, package) = candidates.find_map(|id| Some((&graph[id].path, graph.published_as(id)?)))?;
-        Some(format!("{entry} is an entry of the package {package}, whose users elsewhere are not counted"))
+        candidates.find_map(|id| super::blind::as_entry(graph, id)).map(|uncertainty| uncertainty.message)
     }
 
     /// Adds what was found in another state of the graph. `now` gives a path's present name.

@@ -7,6 +7,7 @@ mod compare;
 mod manifest;
 mod overlap;
 mod risk;
+mod subjects;
 mod view;
 
 use std::sync::Arc;
@@ -17,10 +18,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 pub use overlap::{Clash, Footprint, clashes};
 
 use self::view::View;
-use crate::blast::{self, Part, Radius, Scope, Seed, Spread, Uncertainty, Verdict};
-use crate::check::{Audit, MayExist, Problem, origins};
+use crate::blast::{self, Loss, Part, Radius, Scope, Seed, Spread, Subject, Uncertainty, Verdict};
+use crate::check::{Audit, MayExist, Problem, manifests_naming, origins};
 use crate::symbols::Symbols;
-use crate::{Content, Files, Graph, Path, Update};
+use crate::{Content, FileId, Files, Graph, Path, Update};
 
 /// One side of a changed file.
 #[derive(Clone)]
@@ -160,7 +161,7 @@ impl Diff<'_> {
         radius.absorb(earlier.radius, now, scope.listed_tests);
 
         let problems = self.problems(graph, earlier.audits, &now);
-        let changed = graph.in_order(changes.iter().filter_map(|change| graph.find(&change.file)));
+        let changed = subjects::subjects(graph, &changes, &radius.reach);
         let mut uncertainties = blast::uncertainties(graph, &changed, &radius.reach, scope.depth);
         uncertainties.extend(earlier.uncertainties);
         uncertainties.sort_by_key(|uncertainty| !uncertainty.decisive);
@@ -199,12 +200,15 @@ impl Diff<'_> {
             file: (*old_paths.get(&change.file).unwrap_or(&&change.file)).clone(),
             ..change.clone()
         };
+        let vacated = || self.files.iter().filter_map(FileDiff::vacated);
+        let manifests = vacated().flat_map(|path| manifests_naming(graph, path));
+        let reliant = manifests.chain(users_of_dropped_dependencies(graph, &changes));
         let seeds = seeds(graph, &changes.iter().map(as_it_was).collect::<Vec<_>>(), true);
 
         let mut naming = Spread::new(graph, &seeds, false);
         naming.advance();
         let own = self.files.iter().flat_map(|file| [&file.before, &file.after]).flatten().map(|version| &version.path);
-        let suspects = naming.naming_files().map(|id| &graph[id].path).chain(redirected).chain(own);
+        let suspects = naming.naming_files().chain(reliant).map(|id| &graph[id].path).chain(redirected).chain(own);
         let mut audits = FxHashMap::default();
         for path in suspects {
             audits.entry(path.clone()).or_insert_with(|| {
@@ -214,8 +218,8 @@ impl Diff<'_> {
         }
 
         let radius = Radius::of(graph, &seeds, scope.uncapped());
-        let deleted = self.files.iter().filter(|file| file.after.is_none()).filter_map(|file| graph.find(file.path()));
-        let mut uncertainties = blast::uncertainties(graph, &deleted.collect::<Vec<_>>(), &radius.reach, scope.depth);
+        let gone = vacated().filter_map(|path| Some(Subject { loss: Some(Loss::Path), ..graph.find(path)?.into() }));
+        let mut uncertainties = blast::uncertainties(graph, &gone.collect::<Vec<_>>(), &radius.reach, scope.depth);
         uncertainties.retain(|uncertainty| uncertainty.decisive && uncertainty.kind != blast::Blind::BrokenConfig);
         Earlier { changes, radius, uncertainties, audits, footprint }
     }
@@ -254,6 +258,12 @@ fn is_noticed(graph: &Graph, file: &FileDiff, change: &Change) -> bool {
     }
     let earlier = file.before.as_ref().and_then(|version| graph.find(&version.path));
     earlier.zip(change.symbol.as_deref()).is_some_and(|(id, name)| graph.is_taken(id, name))
+}
+
+fn users_of_dropped_dependencies(graph: &Graph, changes: &[Change]) -> Vec<FileId> {
+    let dropped = changes.iter().filter(|it| it.origin == Cause::Dependency && it.kind == ChangeKind::Removed);
+    let seeds = seeds(graph, &dropped.cloned().collect::<Vec<_>>(), false).into_iter();
+    seeds.flat_map(|seed| if let Part::Governs(users) = seed.part { users } else { Vec::new() }).collect()
 }
 
 /// The seeds of the changes whose users are in the earlier graph, or of the others.

@@ -101,21 +101,26 @@ impl Layout {
 
     /// The manifests around a file, innermost first, each with its folder.
     pub fn manifests_of<'l>(&'l self, path: &'l str) -> impl Iterator<Item = (&'l str, Manifest<'l>)> {
-        paths::ancestors(paths::parent(path)).filter(|dir| self.packages.by_dir.contains_key(*dir)).filter_map(|dir| {
-            let document = self.documents.get(paths::child(dir, "package.json").as_str())?.as_ref()?;
-            Some((dir, Manifest(document.value.as_ref().ok()?)))
-        })
+        paths::ancestors(paths::parent(path)).filter_map(|dir| Some((dir, self.manifest_at(dir)?)))
+    }
+
+    pub fn manifest_at(&self, dir: &str) -> Option<Manifest<'_>> {
+        self.packages.by_dir.get(dir)?;
+        let document = self.documents.get(paths::child(dir, "package.json").as_str())?.as_ref()?;
+        document.value.as_ref().ok().map(Manifest)
     }
 
     pub fn is_dependency(&self, importer: &str, package: &str) -> bool {
         self.manifests_of(importer).any(|(_, manifest)| manifest.depends_on(package))
     }
 
-    /// The paths that an import would have to be at, if it is relative or a compiler alias.
-    pub fn expected_paths(&self, importer: &str, specifier: &str) -> Vec<String> {
-        match super::Specifier::of(specifier) {
-            super::Specifier::Relative => paths::join(paths::parent(importer), specifier).into_iter().collect(),
-            _ => self.project_of(importer).map(|project| project.alias_targets(specifier)).unwrap_or_default(),
-        }
+    /// The version of a package that the nearest manifest asks for.
+    pub fn wanted<'l>(&'l self, importer: &'l str, package: &str) -> Option<&'l str> {
+        self.manifests_of(importer).find_map(|(_, manifest)| manifest.wanted(package))
+    }
+
+    /// Whether a package's name means one of the repository.
+    pub fn is_linked(&self, importer: &str, package: &str) -> bool {
+        self.packages.linked(paths::parent(importer), package).is_some()
     }
 }

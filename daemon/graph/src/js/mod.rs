@@ -4,8 +4,10 @@
 //! and each miss is remembered so that a new file can redirect an untouched import.
 
 mod documents;
+mod expected;
 mod layout;
 mod lookup;
+mod nuxt;
 mod package;
 mod package_entry;
 mod project;

@@ -19,7 +19,17 @@ impl<'m> Manifest<'m> {
     }
 
     pub fn depends_on(self, package: &str) -> bool {
-        DEPENDENCY_FIELDS.iter().any(|field| self.0[field].get(package).is_some())
+        self.wanted(package).is_some()
+    }
+
+    pub(super) fn wanted(self, package: &str) -> Option<&'m str> {
+        DEPENDENCY_FIELDS.iter().find_map(|field| self.0[field].get(package)?.as_str())
+    }
+
+    /// Each name with its command.
+    pub fn scripts(self) -> impl Iterator<Item = (&'m str, &'m str)> {
+        let scripts = self.0["scripts"].as_object().into_iter().flatten();
+        scripts.filter_map(|(name, command)| Some((name.as_str(), command.as_str()?)))
     }
 
     pub fn test_script(self) -> &'m str {

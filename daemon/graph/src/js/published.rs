@@ -1,10 +1,13 @@
 //! The files through which a package is used from outside the repository.
 
-use serde_json::Map;
+use nexus_syntax::Dialect;
+use serde_json::{Map, Value};
 
 use super::lookup::Pass;
 use super::resolver::Resolver;
-use crate::{FileId, Graph, paths};
+use crate::{File, FileId, Graph, paths};
+
+const ENTRY_FIELDS: [&str; 6] = ["main", "module", "types", "typings", "bin", "exports"];
 
 impl Graph {
     /// The name of the package that has this file for an entry, unless that is private.
@@ -20,6 +23,36 @@ impl Graph {
             let entry = resolver.enter_package(package, subpath, Pass::Any);
             entry.or_else(|| resolver.unbuilt_entry(package, subpath)) == Some(id)
         };
-        (has_entry && manifest.0["private"] != true && subpaths.any(leads_here)).then_some(package.name.as_deref()?)
+        let is_program = texts_in(&manifest.0["bin"]).any(|it| paths::join(&package.dir, it).as_deref() == Some(path));
+        let is_published = manifest.0["private"] != true && (is_program || has_entry && subpaths.any(leads_here));
+        is_published.then_some(package.name.as_deref()?)
     }
+
+    /// The files that a package.json names as entries or in scripts: as written, from the root, and whether each is there.
+    pub(crate) fn files_named_by<'g>(&'g self, file: &'g File) -> Vec<(&'g str, String, bool)> {
+        let dir = paths::parent(&file.path);
+        let Some(manifest) = self.layout.manifest_at(dir) else { return Vec::new() };
+        let entries = ENTRY_FIELDS.iter().flat_map(|field| texts_in(&manifest.0[field]));
+        let words = manifest.scripts().flat_map(|(_, command)| command.split([' ', '"', '\'', '=', ';']));
+        let scripts = words.filter(|word| Dialect::of(word).is_some());
+        let mut resolver = Resolver::new(self, file);
+        let look_up = |written| {
+            let path = paths::join(dir, written)?;
+            let is_there = resolver.file_or_folder(&path, Pass::Any).or_else(|| resolver.bundled(&path)).is_some();
+            Some((written, path, is_there))
+        };
+        entries.chain(scripts).filter_map(look_up).collect()
+    }
+}
+
+/// The strings anywhere in a value.
+fn texts_in(value: &Value) -> impl Iterator<Item = &str> {
+    let mut pending = vec![value];
+    let values = std::iter::from_fn(move || {
+        let value = pending.pop()?;
+        pending
+            .extend(value.as_array().into_iter().flatten().chain(value.as_object().into_iter().flat_map(Map::values)));
+        Some(value)
+    });
+    values.filter_map(Value::as_str)
 }

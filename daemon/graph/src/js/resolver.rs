@@ -104,7 +104,9 @@ impl<'g> Resolver<'g> {
             }
             Specifier::Url => return Link::External,
             Specifier::Relative if bare.contains("/node_modules/") => return Link::External,
-            Specifier::Alias if self.leads_to_package(bare) => return Link::External,
+            Specifier::Alias if self.leads_to_package(bare) || self.is_generated_by_nuxt(bare) => {
+                return Link::External;
+            }
             Specifier::Package { name, subpath } if !self.is_local(name, bare) => match subpath {
                 "" => return Link::External,
                 _ => Link::External,
@@ -172,14 +174,17 @@ impl<'g> Resolver<'g> {
             return std::iter::once(path).chain(merged).collect();
         }
         let mut candidates = self.project.map(|project| project.mapped(specifier)).unwrap_or_default();
-        // SvelteKit writes this alias into a config that it generates, and git ignores.
-        if let Some(inside) = paths::below(specifier, "$lib") {
-            candidates.extend(paths::join(self.package_dir(), &format!("src/lib/{inside}")));
-        }
+        candidates.extend(self.sveltekit_alias(specifier));
         if candidates.is_empty() && !specifier.starts_with('/') {
             candidates.extend(self.project.and_then(|project| paths::join(project.base_url.as_ref()?, specifier)));
         }
         candidates
+    }
+
+    /// SvelteKit writes this alias into a config that it generates, and git ignores.
+    pub fn sveltekit_alias(&self, specifier: &str) -> Option<String> {
+        let inside = paths::below(specifier, "$lib")?;
+        paths::join(self.package_dir(), &format!("src/lib/{inside}"))
     }
 
     fn attempt(&mut self, specifier: &str, candidates: &[String], pass: Pass) -> Option<FileId> {
@@ -205,7 +210,7 @@ impl<'g> Resolver<'g> {
         })
     }
 
-    fn package_named(&self, name: &str) -> Option<&'g Package> {
+    pub fn package_named(&self, name: &str) -> Option<&'g Package> {
         let packages = &self.graph.layout.packages;
         let own = packages.around(self.dir).next();
         let own = own.filter(|package| package.name.as_deref() == Some(name) && !package.exports.0.is_null());
@@ -220,6 +225,7 @@ impl<'g> Resolver<'g> {
         }
         inferred(match Specifier::of(specifier) {
             Specifier::Package { name, subpath } => self.unbuilt_entry(self.package_named(name)?, subpath),
+            Specifier::Alias if let Some(found) = self.nuxt_alias(specifier) => Some(found),
             // Vue's project templates set this alias in the bundler's config.
             Specifier::Alias
                 if specifier.starts_with("@/") && [self.importer, specifier].iter().any(|it| it.ends_with(".vue")) =>
@@ -236,14 +242,16 @@ impl<'g> Resolver<'g> {
         })
     }
 
-    fn package_dir(&self) -> &'g str {
+    pub fn package_dir(&self) -> &'g str {
         self.graph.layout.packages.around(self.dir).next().map_or("", |package| &package.dir)
     }
 
-    /// A dev server answers `/a.svg` from the package's folder or its `public`.
+    /// A dev server answers `/a.svg` from the package's folder or its `public`, or from that of the page.
     fn served_path(&mut self, specifier: &str) -> Option<FileId> {
-        let roots = [self.package_dir().to_owned(), paths::child(self.package_dir(), "public")];
-        let mut served = roots.iter().filter_map(|root| paths::join(root, specifier));
+        let (page, public) =
+            (self.importer.ends_with(".html").then_some(self.dir), paths::child(self.package_dir(), "public"));
+        let mut served =
+            page.into_iter().chain([self.package_dir(), &public]).filter_map(|root| paths::join(root, specifier));
         served.find_map(|path| self.file(&path, Pass::Any).or_else(|| self.exact(&path)))
     }
 

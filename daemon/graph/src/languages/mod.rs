@@ -18,6 +18,7 @@ pub(crate) use self::commands::commands;
 pub(crate) use self::manifests::{Manifests, parse_toml};
 pub(crate) use self::search::Provided;
 use self::search::Search;
+use crate::testing::Role;
 use crate::{File, FileId, Graph, Link};
 
 trait Resolve<'g> {
@@ -42,7 +43,11 @@ pub(crate) fn resolve_imports(graph: &Graph, id: FileId) -> Option<(Vec<Link>, V
         ImportKind::Require | ImportKind::Searched | ImportKind::Path | ImportKind::Glob => {
             includes::Resolver.link(&mut search, import)
         }
-        // A name in a string makes no edge. The file that it names can find it again, to say so.
+        // A test that names a module in a string, as `mock.patch` does, loads it.
+        ImportKind::Quoted if graph[id].role != Role::Code => {
+            Link::to_files(resolver.link(&mut search, import).files().first().copied(), true).unwrap_or(Link::Nothing)
+        }
+        // Elsewhere that makes no edge. The file that it names can find it again, to say so.
         ImportKind::Quoted => {
             let named = resolver.link(&mut search, import).files().first().copied();
             named.into_iter().for_each(|named| search.quote(named));

@@ -3,6 +3,7 @@
 mod role;
 mod runner;
 mod select;
+mod suite;
 
 pub use role::Role;
 pub use runner::commands;

@@ -16,7 +16,9 @@ pub enum Role {
 const TEST_FOLDERS: [&str; 8] = ["test", "tests", "__tests__", "__test__", "spec", "specs", "e2e", "runtime-tests"];
 const SUPPORT_FOLDERS: [&str; 7] =
     ["__fixtures__", "__mocks__", "__snapshots__", "__utils__", "testdata", "test-utils", "test-helpers"];
-const TEST_MARKS: [&str; 6] = ["test", "spec", "e2e-spec", "test-d", "spec-d", "cy"];
+const TEST_MARKS: [&str; 8] = ["test", "spec", "e2e-spec", "int-spec", "test-d", "spec-d", "tst", "cy"];
+/// The files that make a folder below `app` a route.
+const ROUTE_FILES: [&str; 7] = ["page", "route", "layout", "template", "loading", "error", "not-found"];
 
 impl Role {
     pub(crate) fn of(file: &File) -> Self {
@@ -41,7 +43,9 @@ impl Role {
         let is_foreign_test = language_of(name) != "unknown" && (stem.ends_with("_test") || stem.starts_with("test_"));
         match () {
             () if is_runnable && is_test && !in_support => Self::Test,
-            () if in_tests || is_marked || is_foreign_test => Self::Support,
+            () if in_tests && (in_support || !is_named_by_chance(file)) || is_marked || is_foreign_test => {
+                Self::Support
+            }
             () if folders().any(|folder| SUPPORT_FOLDERS.contains(&folder)) => Self::Support,
             () => Self::Code,
         }
@@ -67,4 +71,23 @@ impl Role {
             () => Self::Code,
         }
     }
+}
+
+/// Whether the folders for tests above a JS/TS file are only words: of a route's address, or `spec` among the sources.
+fn is_named_by_chance(file: &File) -> bool {
+    let name = paths::name(&file.path);
+    let is_page = file.facts().export("default").is_some() || Dialect::of(name) == Some(Dialect::Component);
+    let is_router = |folder| match folder {
+        "app" => ROUTE_FILES.contains(&paths::without_extensions(name)),
+        "pages" | "routes" => is_page || name.starts_with('+'),
+        "api" => is_page && file.path.contains("server/api/"),
+        _ => false,
+    };
+    let (mut in_router, mut in_sources) = (false, false);
+    paths::parent(&file.path).split('/').all(|folder| {
+        (in_router, in_sources) = (in_router || is_router(folder), in_sources || folder == "src");
+        !TEST_FOLDERS.contains(&folder)
+            || in_router && !folder.starts_with("__")
+            || in_sources && folder.starts_with("spec")
+    })
 }

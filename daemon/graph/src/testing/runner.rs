@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::Role;
+use super::{Role, suite};
 use crate::{FileId, Graph, paths};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -29,14 +29,19 @@ const fn installed(
 const NODE: Runner =
     Runner { module: "node:test", package: "", configs: &[], command: "node --test", is_builtin: true };
 const NODE_WITH_TSX: Runner = installed("", "", &[], "tsx --test");
-const RUNNERS: [Runner; 7] = [
-    installed("vitest", "vitest", &["vitest.config", "vitest.workspace"], "vitest run"),
-    installed("@jest/globals", "jest", &["jest.config", ".jestconfig"], "jest --runTestsByPath"),
+const VITEST: Runner = installed("vitest", "vitest", &["vitest.config", "vitest.workspace"], "vitest run");
+const VITEST_FOR_TYPES: Runner = Runner { command: "vitest run --typecheck", ..VITEST };
+const JEST: Runner = installed("@jest/globals", "jest", &["jest.config", ".jestconfig"], "jest --runTestsByPath");
+const PLAYWRIGHT: Runner = installed("@playwright/test", "", &["playwright.config"], "playwright test");
+const RUNNERS: [Runner; 8] = [
+    VITEST,
+    JEST,
     installed("mocha", "mocha", &[".mocharc"], "mocha"),
     installed("ava", "ava", &["ava.config"], "ava"),
     NODE,
     Runner { module: "bun:test", command: "bun test", ..NODE },
-    installed("@playwright/test", "", &["playwright.config"], "playwright test"),
+    PLAYWRIGHT,
+    installed("tstyche", "", &["tstyche.config"], "tstyche"),
 ];
 
 const CONFIG_EXTENSIONS: [&str; 7] = ["ts", "mts", "cts", "js", "mjs", "cjs", "json"];
@@ -44,11 +49,13 @@ const CONFIG_EXTENSIONS: [&str; 7] = ["ts", "mts", "cts", "js", "mjs", "cjs", "j
 const LAUNCHERS: [(&str, &str); 4] =
     [("pnpm-lock.yaml", "pnpm exec"), ("yarn.lock", "yarn run"), ("bun.lock", "bunx"), ("bun.lockb", "bunx")];
 
-/// Whether a file can set up the tests below it. `vitest.e2e.config.ts` counts too.
+/// Whether a file can set up the tests below it. `vitest.e2e.config.ts` and `jest-e2e.json` count too.
 pub(crate) fn is_runner_config(path: &str) -> bool {
     let name = paths::name(path);
     let is_config = |tool| name.starts_with(tool) && (name.contains(".config.") || name.contains(".workspace."));
-    matches!(name, "package.json" | ".jestconfig.json") || ["vitest.", "vite.", "jest."].into_iter().any(is_config)
+    matches!(name, "package.json" | ".jestconfig.json")
+        || name.starts_with("jest-") && name.ends_with(".json")
+        || ["vitest.", "vite.", "jest."].into_iter().any(is_config)
 }
 
 /// The tests below a config, except those that a nearer config of their own runs.
@@ -66,11 +73,11 @@ pub(crate) fn tests_run_by(graph: &Graph, config: FileId) -> Vec<FileId> {
     tests_below(dir).filter(is_own).collect()
 }
 
-/// Shell commands, to be run from the root, that run `tests` in their order: one for each runner
-/// and package. Tests with no known runner are returned apart.
+/// Shell commands, to be run from the root, that run `tests` in their order: one for each runner,
+/// package and config. Tests with no known runner are returned apart.
 pub fn commands<'t>(graph: &Graph, tests: impl IntoIterator<Item = &'t str>) -> (Vec<String>, Vec<&'t str>) {
     let mut finder = Finder::new(graph);
-    let (mut groups, mut unknown) = (Vec::<(Placed, Vec<&str>)>::new(), Vec::new());
+    let (mut groups, mut unknown) = (Vec::<(_, Vec<&str>)>::new(), Vec::new());
     let mut others = Vec::new();
     for test in tests {
         let id = graph.find(test);
@@ -78,7 +85,7 @@ pub fn commands<'t>(graph: &Graph, tests: impl IntoIterator<Item = &'t str>) -> 
             others.push((id, test));
             continue;
         }
-        match id.and_then(|id| finder.runner_of(id)) {
+        match id.and_then(|id| finder.runner_of(id)).and_then(|placed| configured(graph, placed, test)) {
             None => unknown.push(test),
             Some(key) => match groups.iter_mut().find(|(known, _)| *known == key) {
                 Some((_, members)) => members.push(test),
@@ -86,9 +93,17 @@ pub fn commands<'t>(graph: &Graph, tests: impl IntoIterator<Item = &'t str>) -> 
             },
         }
     }
-    let spelled = groups.into_iter().map(|((runner, dir), tests)| spell(graph, runner, dir, &tests));
+    let spelled = groups.into_iter().map(|((placed, config), tests)| spell(graph, placed, config, &tests));
     let other_commands = crate::languages::commands(graph, &others, &mut unknown);
     (spelled.chain(other_commands).collect(), unknown)
+}
+
+/// Adds the config that the runner must be given, unless it would pass over the test with any.
+fn configured<'g>(graph: &'g Graph, placed: Placed<'g>, test: &str) -> Option<(Placed<'g>, Option<&'g str>)> {
+    let (runner, dir) = placed;
+    let takes_config = [JEST, VITEST, VITEST_FOR_TYPES].contains(&runner);
+    let config = takes_config.then(|| suite::config_of(graph, runner.package, dir, test)).flatten();
+    (config.is_some() || runner != JEST || !suite::is_outside_root(graph, dir, test)).then_some((placed, config))
 }
 
 /// One word of a shell command, which is not taken for a flag.
@@ -101,14 +116,16 @@ pub(crate) fn in_folder(dir: &str, command: &str) -> String {
     if dir.is_empty() { command.to_owned() } else { format!("(cd {} && {command})", quoted(dir)) }
 }
 
-fn spell(graph: &Graph, runner: Runner, dir: &str, tests: &[&str]) -> String {
+fn spell(graph: &Graph, (runner, dir): Placed, config: Option<&str>, tests: &[&str]) -> String {
     // Bun takes a bare path for a filter.
     let argument = |path: &str| if runner.module == "bun:test" { quoted(&format!("./{path}")) } else { quoted(path) };
     let has = |dir, name| graph.find(&paths::child(dir, name)).is_some();
     let launcher = paths::ancestors(dir).find_map(|dir| LAUNCHERS.iter().find(|(lock, _)| has(dir, lock)));
     let launcher = (!runner.is_builtin).then(|| launcher.map_or("npx", |(_, launcher)| launcher));
     let files = tests.iter().filter_map(|test| paths::below(test, dir)).map(argument);
-    let words: Vec<_> = launcher.into_iter().chain([runner.command]).map(str::to_owned).chain(files).collect();
+    let config = config.and_then(|path| paths::below(path, dir)).map(|path| format!("--config {}", quoted(path)));
+    let words: Vec<_> =
+        launcher.into_iter().chain([runner.command]).map(str::to_owned).chain(config).chain(files).collect();
     in_folder(dir, &words.join(" "))
 }
 
@@ -127,9 +144,21 @@ impl<'g> Finder<'g> {
     }
 
     fn runner_of(&mut self, test: FileId) -> Option<Placed<'g>> {
-        let file = &self.graph[test];
-        let imports = |runner: &Runner| file.facts().imports.iter().any(|import| import.specifier == runner.module);
-        let key = (RUNNERS.into_iter().find(imports), paths::parent(&file.path));
+        let (graph, file) = (self.graph, &self.graph[test]);
+        let imports =
+            |id: FileId, runner: Runner| graph[id].facts().imports.iter().any(|it| it.specifier == runner.module);
+        // Playwright's tests often take `test` from a file of fixtures.
+        let has_fixtures = || graph.imported(test).any(|id| graph[id].role != Role::Code && imports(id, PLAYWRIGHT));
+        let imported =
+            RUNNERS.into_iter().find(|&it| imports(test, it)).or_else(|| has_fixtures().then_some(PLAYWRIGHT));
+        let is_marked = |marks: &[&str]| paths::name(&file.path).split('.').skip(1).any(|it| marks.contains(&it));
+        let imported = match imported {
+            Some(VITEST) if is_marked(&["test-d", "spec-d"]) => Some(VITEST_FOR_TYPES),
+            // The package's usual runner passes over these.
+            None if is_marked(&["test-d", "spec-d", "tst", "cy"]) => return None,
+            other => other,
+        };
+        let key = (imported, paths::parent(&file.path));
         if let Some(&known) = self.by_folder.get(&key) {
             return known;
         }

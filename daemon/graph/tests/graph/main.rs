@@ -1,6 +1,7 @@
 //! Each test is a small project and what must be true of it.
 
 mod components;
+mod frameworks;
 mod go;
 mod java;
 mod js_resolution;

@@ -7,7 +7,7 @@ use oxc_span::Span;
 use rustc_hash::FxHashMap;
 
 use super::comments::Directives;
-use super::loaders::Loaded;
+use super::loaders::{Loaded, creates_require};
 use super::toplevel::{self, Declared, Node, Part, key_name};
 use crate::lines::Lines;
 use crate::{Access, Binding, DeclarationKind, Dialect, Facts, IfMissing, Import, ImportKind, Item, Surface, Use};
@@ -32,6 +32,10 @@ pub(super) struct Collector<'a> {
     /// Uses of `exports.name`, which can only be linked once every export is known.
     pub export_uses: Vec<(&'a str, Option<u32>, u32)>,
     pub exports_escape: bool,
+    /// The properties that code gives to declarations; `None` for any that cannot be named.
+    pub added_members: Vec<(Item, Option<&'a str>, Span)>,
+    /// The variables that hold a `require` of the file's own making.
+    pub requirers: Vec<Item>,
 }
 
 pub(super) fn collect<'a>(program: &'a Program<'a>, dialect: Dialect) -> Facts {
@@ -56,6 +60,8 @@ pub(super) fn collect<'a>(program: &'a Program<'a>, dialect: Dialect) -> Facts {
         has_decorators: false,
         export_uses: Vec::new(),
         exports_escape: false,
+        added_members: Vec::new(),
+        requirers: Vec::new(),
     };
     let parts = toplevel::split(program);
     parts.iter().for_each(|part| collector.bind_part(part));
@@ -73,6 +79,9 @@ impl<'a> Collector<'a> {
         match part {
             Part::Declares(declared) => {
                 let index = self.declare(declared.name, declared.node.kind(), declared.span);
+                if declared.node.value().is_some_and(creates_require) {
+                    self.requirers.push(Item::Declaration(index));
+                }
                 if let Some(symbol) = declared.id.map(BindingIdentifier::symbol_id)
                     && let Some(imported @ Item::Binding(_)) = self.items.insert(symbol, Item::Declaration(index))
                 {
@@ -113,7 +122,12 @@ impl<'a> Collector<'a> {
                 alias => self.visit_ts_module_reference(alias),
             },
             Node::Other(declaration) => self.visit_declaration(declaration),
-            Node::Value(value) | Node::Extension(value) => self.visit_expression(value),
+            Node::Value(value) => {
+                // The keys of `module.exports = { .. }` are declarations, and no longer properties.
+                self.read_setting(declared.name, value, declared.span);
+                self.visit_expression(value);
+            }
+            Node::Extension(value) => self.visit_expression(value),
         }
     }
 
@@ -168,7 +182,7 @@ impl<'a> Collector<'a> {
     }
 
     pub fn bind_loaded(&mut self, loaded: Loaded) -> Item {
-        let import = self.import(loaded.specifier, loaded.span, loaded.kind, false);
+        let import = self.import(&loaded.specifier, loaded.span, loaded.kind, false);
         Item::Binding(self.binding(import, loaded.access, self.line(loaded.span), false))
     }
 

@@ -1,4 +1,4 @@
-//! Code inside other formats: component scripts, MDX, and settings in JSON.
+//! Code inside other formats: component scripts, MDX, pages, and settings in JSON.
 //!
 //! Everything but the code is blanked, so that line numbers stay true. A component's markup is
 //! replaced by statements that use the same names. MDX is not read, so all that it imports counts as used.
@@ -9,6 +9,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::extract_script;
+use super::loaders::as_relative;
 use super::markup::Vocabulary;
 use crate::lines::Lines;
 use crate::pattern;
@@ -102,6 +103,25 @@ pub(super) fn extract_json(text: &str) -> Facts {
         return Facts::default();
     }
     Facts { imports: extract_script(&format!("({text})"), Dialect::JavaScript).imports, ..Facts::default() }
+}
+
+/// The scripts that a page names, and what its inline modules import.
+pub(super) fn extract_page(text: &str) -> Facts {
+    let (mut facts, lines) = (Facts::default(), Lines::new(text));
+    let mut load = |path: &str, line| facts.push_opaque_import(Import::new(path, line, ImportKind::Path));
+    for script in SCRIPT.captures_iter(text) {
+        let Some(attributes) = script.get(1) else { continue };
+        if let Some(source) = SOURCE_ATTRIBUTE.captures(attributes.as_str()) {
+            let path = if source[1].starts_with('/') { source[1].to_owned() } else { as_relative(&source[1]) };
+            load(&path, lines.at(attributes.start() as u32));
+        } else if let Some(body) = script.get(2).filter(|_| attributes.as_str().contains("module")) {
+            let imports = extract_script(body.as_str(), Dialect::JavaScript).imports;
+            for import in imports.iter().filter(|import| import.kind.is_stated()) {
+                load(&import.specifier, lines.at(body.start() as u32) + import.line - 1);
+            }
+        }
+    }
+    facts
 }
 
 /// Only the `import` and `export .. from` statements that start a line.

@@ -35,7 +35,7 @@ impl<'a> Collector<'a> {
                 Part::ExportsAll(value) => {
                     assigns = true;
                     if let Some(loaded) = loaded_module(value) {
-                        let import = self.import(loaded.specifier, loaded.span, loaded.kind, false);
+                        let import = self.import(&loaded.specifier, loaded.span, loaded.kind, false);
                         self.facts.star_exports.push(import);
                     }
                 }
@@ -45,14 +45,14 @@ impl<'a> Collector<'a> {
         if self.dialect == Dialect::TypeDeclarations && is_module && !has_list {
             self.export_every_declaration();
         }
+        let has_unlisted_members = !self.export_members_of_whole(parts);
         // The last assignment to a name wins.
         self.facts.exports.reverse();
         self.facts.exports.sort_by(|a, b| a.name.cmp(&b.name));
         self.facts.exports.dedup_by(|a, b| a.name == b.name);
         self.link_export_uses();
 
-        let is_replaced = self.facts.export(WHOLE_EXPORT).is_some();
-        self.facts.surface = match (self.exports_escape || is_replaced, assigns, is_module) {
+        self.facts.surface = match (self.exports_escape || has_unlisted_members, assigns, is_module) {
             (false, true, _) => Surface::Assigned,
             (false, false, true) => Surface::Declared,
             // A script exports nothing. The compiler says so; at run time a name is merely undefined.
@@ -60,6 +60,18 @@ impl<'a> Collector<'a> {
             (false, false, false) if self.dialect != Dialect::TypeDeclarations => Surface::Declared,
             _ => Surface::Open,
         };
+    }
+
+    /// Returns whether all the properties of what replaces the module, if anything does, are listed.
+    fn export_members_of_whole(&mut self, parts: &[Part<'a>]) -> bool {
+        let wholes: Vec<_> =
+            self.facts.exports.iter().filter(|it| it.name == WHOLE_EXPORT).map(|it| it.target).collect();
+        let [holder @ Item::Declaration(index)] = wholes[..] else { return wholes.is_empty() };
+        let (name, assigned) = (self.facts.declarations[index as usize].name.clone(), self.facts.exports.len());
+        let is_listed = self.export_members(&name, holder, parts);
+        // An export that is assigned by its name says more exactly what it stands for, and so comes last.
+        self.facts.exports.rotate_left(assigned);
+        is_listed
     }
 
     /// Returns whether the statement is an export list, in the sense of a declaration file.
@@ -116,7 +128,7 @@ impl<'a> Collector<'a> {
         self.export(name, target, id.span);
     }
 
-    fn export(&mut self, name: &str, target: Item, span: Span) {
+    pub fn export(&mut self, name: &str, target: Item, span: Span) {
         let line = self.line(span);
         self.facts.exports.push(Export::new(name.into(), target, line));
     }

@@ -1,14 +1,16 @@
 //! Recognises the expressions that load a module.
 
+use std::borrow::Cow;
+
 use oxc_ast::ast::*;
 use oxc_span::Span;
 
-use super::toplevel::key_name;
+use super::toplevel::{key_name, root_name};
 use crate::{Access, ImportKind};
 
 /// An expression whose value is a module, or a part of one.
 pub(super) struct Loaded<'a> {
-    pub specifier: &'a str,
+    pub specifier: Cow<'a, str>,
     pub span: Span,
     pub kind: ImportKind,
     pub access: Access,
@@ -27,7 +29,7 @@ pub(super) fn loaded_module<'a>(expression: &Expression<'a>) -> Option<Loaded<'a
         },
         _ => return None,
     };
-    Some(Loaded { specifier: literal(source)?, span, kind, access: Access::WHOLE.then(members) })
+    Some(Loaded { specifier: constant_path(source)?, span, kind, access: Access::WHOLE.then(members) })
 }
 
 /// Splits `root.a.b` into `root` and `[a, b]`. The root of a longer chain is itself a member.
@@ -52,6 +54,67 @@ pub(super) fn literal<'a>(expression: &Expression<'a>) -> Option<&'a str> {
         Expression::StringLiteral(text) => Some(text.value.as_str()),
         Expression::TemplateLiteral(template) => template.single_quasi().map(|text| text.as_str()),
         _ => None,
+    }
+}
+
+/// A literal, or a path from the file's own folder.
+pub(super) fn constant_path<'a>(expression: &Expression<'a>) -> Option<Cow<'a, str>> {
+    literal(expression).map(Cow::from).or_else(|| path_from_folder(expression).map(Cow::from))
+}
+
+/// `path.join(__dirname, "a")`, `__dirname + "/a"` and `` `${__dirname}/a` `` all give `./a`.
+pub(super) fn path_from_folder(expression: &Expression) -> Option<String> {
+    let (start, rest) = match expression {
+        Expression::CallExpression(call) if matches!(call.callee_name(), Some("join" | "resolve")) => {
+            let start = first_argument(&call.arguments).filter(|start| is_own_folder(start))?;
+            let names: Option<Vec<_>> = call.arguments[1..].iter().map(|it| literal(it.as_expression()?)).collect();
+            (start, Cow::from(format!("/{}", names?.join("/"))))
+        }
+        Expression::BinaryExpression(sum) if sum.operator == BinaryOperator::Addition => {
+            (&sum.left, literal(&sum.right)?.into())
+        }
+        Expression::TemplateLiteral(template) => match (template.expressions.as_slice(), template.quasis.as_slice()) {
+            ([start], [before, after]) if before.value.raw.is_empty() => (start, after.value.raw.as_str().into()),
+            _ => return None,
+        },
+        _ => return None,
+    };
+    rest.strip_prefix('/').filter(|_| is_own_folder(start)).map(as_relative)
+}
+
+fn is_own_folder(expression: &Expression) -> bool {
+    expression.is_specific_id("__dirname") || is_import_meta(expression, "dirname")
+}
+
+fn is_import_meta(expression: &Expression, name: &str) -> bool {
+    matches!(expression, Expression::StaticMemberExpression(member)
+        if matches!(member.object, Expression::ImportMeta(_)) && member.property.name == name)
+}
+
+pub(super) fn as_relative(path: &str) -> String {
+    if matches!(path.split('/').next(), Some("." | "..")) { path.to_owned() } else { format!("./{path}") }
+}
+
+/// `createRequire(import.meta.url)`, whose value is the file's own `require`.
+pub(super) fn creates_require(expression: &Expression) -> bool {
+    matches!(expression, Expression::CallExpression(call)
+        if call.callee_name() == Some("createRequire")
+            && first_argument(&call.arguments).is_some_and(|it| is_import_meta(it, "url") || it.is_specific_id("__filename")))
+}
+
+/// Whether a call takes the default export of what `argument` imports, as `lazy(() => import("./a"))` does.
+pub(super) fn loads_component(call: &CallExpression, argument: &Expression) -> bool {
+    matches!(argument, Expression::ArrowFunctionExpression(arrow)
+        if matches!(arrow.get_expression(), Some(Expression::ImportExpression(_))))
+        && matches!(call.callee_name(), Some("lazy" | "dynamic" | "loadable" | "defineAsyncComponent"))
+}
+
+/// Whether a function loads a module with stand-ins for its imports, as `proxyquire("./a", {})` does.
+pub(super) fn loads_with_stubs(callee: &Expression) -> bool {
+    let is_tool = |name: &str| matches!(name, "proxyquire" | "rewire" | "esmock");
+    match root_name(callee) {
+        Some("require") => loaded_module(callee).is_some_and(|tool| is_tool(&tool.specifier)),
+        name => name.is_some_and(is_tool),
     }
 }
 

@@ -8,6 +8,7 @@ mod embedded;
 mod exports;
 mod loaders;
 mod markup;
+mod members;
 mod nesting;
 mod outliner;
 mod salvage;
@@ -26,6 +27,7 @@ pub(crate) fn extract(text: &str, dialect: Dialect) -> Facts {
     match dialect {
         Dialect::Component | Dialect::Mdx => embedded::extract(text, dialect),
         Dialect::JsonConfig => embedded::extract_json(text),
+        Dialect::Page => embedded::extract_page(text),
         _ => extract_script(text, dialect),
     }
 }

@@ -7,7 +7,7 @@ use oxc_span::{GetSpan, Span};
 use super::collector::Collector;
 use super::loaders::*;
 use super::toplevel::{is_exports_object, is_module_exports, key_name, root_name};
-use crate::{Access, ImportKind, Item};
+use crate::{Access, IfMissing, ImportKind, Item};
 
 /// The names that compiled JSX calls when no pragma names one.
 const USUAL_JSX_FACTORIES: [&str; 5] = ["React", "h", "jsx", "createElement", "Fragment"];
@@ -34,7 +34,7 @@ impl<'a> Visit<'a> for Collector<'a> {
             (Expression::CallExpression(_) | Expression::AwaitExpression(_), _)
                 if let Some(loaded) = loaded_module(member.object()) =>
             {
-                self.use_module(loaded.specifier, loaded.span, loaded.kind, loaded.access.then([name]));
+                self.use_module(&loaded.specifier, loaded.span, loaded.kind, loaded.access.then([name]));
             }
             _ => walk::walk_member_expression(self, member),
         }
@@ -133,7 +133,7 @@ impl<'a> Visit<'a> for Collector<'a> {
     fn visit_variable_declarator(&mut self, variable: &VariableDeclarator<'a>) {
         match variable.init.as_ref().and_then(loaded_module) {
             Some(loaded) if binds_plainly(&variable.id) => {
-                let import = self.import(loaded.specifier, loaded.span, loaded.kind, false);
+                let import = self.import(&loaded.specifier, loaded.span, loaded.kind, false);
                 self.bind_pattern(&variable.id, import, loaded.access);
             }
             _ => self.visit_variable_uses(variable),
@@ -142,7 +142,7 @@ impl<'a> Visit<'a> for Collector<'a> {
 
     fn visit_expression_statement(&mut self, statement: &ExpressionStatement<'a>) {
         match loaded_module(&statement.expression) {
-            Some(loaded) => _ = self.use_module(loaded.specifier, loaded.span, loaded.kind, Access::LOAD),
+            Some(loaded) => _ = self.use_module(&loaded.specifier, loaded.span, loaded.kind, Access::LOAD),
             None => walk::walk_expression_statement(self, statement),
         }
     }
@@ -153,17 +153,34 @@ impl<'a> Visit<'a> for Collector<'a> {
     }
 
     fn visit_call_expression(&mut self, call: &CallExpression<'a>) {
+        let mut component = None;
         if let Some(argument) = first_argument(&call.arguments) {
             if self.bind_import_callback(call, argument) {
                 return self.visit_arguments(&call.arguments);
-            } else if call.callee.is_specific_id("require") {
+            } else if self.is_require(&call.callee) {
                 self.load(argument, call.span, ImportKind::Require);
             } else if let Some((kind, access)) = tool_call(&call.callee) {
                 self.load_through_tool(call, argument, kind, &access);
+            } else if let Some(specifier) = literal(argument).filter(|_| loads_with_stubs(&call.callee)) {
+                self.use_module(specifier, call.span, ImportKind::Mock, Access::WHOLE);
+            } else if loads_component(call, argument) {
+                component = Some(self.facts.imports.len());
+            } else if matches!(call.callee_name(), Some("fork" | "readFile" | "readFileSync")) {
+                self.use_file(argument);
+            } else {
+                self.note_extending_call(call, argument);
             }
             self.facts.declares_tests |= self.owner.is_none() && registers_test(call);
         }
         walk::walk_call_expression(self, call);
+        component.into_iter().for_each(|first_import| self.expect_default(first_import));
+    }
+
+    fn visit_assignment_expression(&mut self, assignment: &AssignmentExpression<'a>) {
+        if let Some(member) = assignment.left.as_member_expression() {
+            self.note_member(member.object(), member.static_property_name(), assignment.span);
+        }
+        walk::walk_assignment_expression(self, assignment);
     }
 
     fn visit_new_expression(&mut self, new: &NewExpression<'a>) {
@@ -173,22 +190,15 @@ impl<'a> Visit<'a> for Collector<'a> {
             && let Some(path) = path.as_expression().and_then(literal)
         {
             self.use_module(&as_relative(path), new.span, ImportKind::Path, Access::WHOLE);
+        } else if let Some(path) = first_argument(&new.arguments).filter(|_| new.callee.is_specific_id("Worker")) {
+            self.use_file(path);
         }
         walk::walk_new_expression(self, new);
     }
 
     fn visit_object_property(&mut self, property: &ObjectProperty<'a>) {
-        let kind = match key_name(&property.key) {
-            Some("setupFiles" | "setupFilesAfterEnv" | "globalSetup" | "globalTeardown") => Some(ImportKind::TestSetup),
-            Some("importSource" | "jsxImportSource") => Some(ImportKind::TestJsxRuntime),
-            _ => None,
-        };
-        if let Some(kind) = kind {
-            let mut specifiers = Vec::new();
-            listed_strings(&property.value, &mut specifiers);
-            for specifier in specifiers {
-                self.import(specifier, property.span, kind, false);
-            }
+        if let Some(name) = key_name(&property.key) {
+            self.read_setting(name, &property.value, property.span);
         }
         walk::walk_object_property(self, property);
     }
@@ -240,9 +250,50 @@ impl<'a> Collector<'a> {
         false
     }
 
+    /// Links the files that a setting of a test runner, or of an Angular component, names.
+    pub fn read_setting(&mut self, name: &str, value: &Expression<'a>, span: Span) {
+        let kind = match name {
+            "setupFiles" | "setupFilesAfterEnv" | "globalSetup" | "globalTeardown" => ImportKind::TestSetup,
+            "importSource" | "jsxImportSource" => ImportKind::TestJsxRuntime,
+            "templateUrl" | "styleUrl" | "styleUrls" => ImportKind::Path,
+            _ => return,
+        };
+        let mut specifiers = Vec::new();
+        listed_strings(value, &mut specifiers);
+        for specifier in specifiers {
+            match kind {
+                ImportKind::Path => self.use_module(&as_relative(specifier), span, kind, Access::WHOLE),
+                _ => self.import(specifier, span, kind, false),
+            };
+        }
+    }
+
+    fn is_require(&self, callee: &Expression<'a>) -> bool {
+        let Expression::Identifier(id) = callee else { return creates_require(callee) };
+        id.name == "require"
+            || !self.requirers.is_empty() && self.item_of(id).is_some_and(|item| self.requirers.contains(&item))
+    }
+
+    /// Only the name of the callee says that the default export is wanted, so its lack is no certain error.
+    fn expect_default(&mut self, first_import: usize) {
+        let mut imports = self.facts.imports.iter().zip(0..).skip(first_import);
+        let Some((import, index)) = imports.find(|(import, _)| import.kind == ImportKind::Dynamic) else { return };
+        let binding = self.binding(index, Access::named("default"), import.line, false);
+        let if_missing = &mut self.facts.bindings[binding as usize].if_missing;
+        if *if_missing == IfMissing::Error {
+            *if_missing = IfMissing::Undefined;
+        }
+    }
+
+    fn use_file(&mut self, path: &Expression<'a>) {
+        if let Some(specifier) = path_from_folder(path) {
+            self.use_module(&specifier, path.span(), ImportKind::Path, Access::WHOLE);
+        }
+    }
+
     fn load(&mut self, source: &Expression<'a>, span: Span, kind: ImportKind) {
-        if let Some(specifier) = literal(source) {
-            self.use_module(specifier, span, kind, Access::WHOLE);
+        if let Some(specifier) = constant_path(source) {
+            self.use_module(&specifier, span, kind, Access::WHOLE);
         } else if let Expression::ConditionalExpression(choice) = source {
             self.load(&choice.consequent, span, kind);
             self.load(&choice.alternate, span, kind);
@@ -299,8 +350,4 @@ fn registers_test(call: &CallExpression) -> bool {
         Some(name) => name.ends_with("Tester") && call.callee_name() == Some("run"),
         None => false,
     }
-}
-
-fn as_relative(path: &str) -> String {
-    if path.starts_with('.') { path.to_owned() } else { format!("./{path}") }
 }
