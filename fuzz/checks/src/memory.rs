@@ -43,7 +43,7 @@ pub fn lessons(data: &[u8]) {
         let (mut rest, others) = (left.iter(), [&before[..at], &before[at + 1..]].concat());
         assert!(others.iter().all(|other| rest.any(|it| it == other)), "{others:?} became {left:?}");
         let copies = |entries: &[String]| entries.iter().filter(|it| **it == before[at]).count();
-        // The title of a section that is now empty counts as an entry.
+        // The title of a section that is now empty may count as an entry.
         assert!(copies(&left) < copies(&before) || !before[at].contains('\n'), "{left:?}");
     }
 }

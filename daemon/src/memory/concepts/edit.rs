@@ -6,7 +6,9 @@ use nexus_api::memory::{
 };
 use nexus_graph::paths;
 use nexus_workspace::files::Workspace;
-use nexus_workspace::memory::concepts::{self, CONCEPTS, Export, Record, file_of, read_database, slug};
+use nexus_workspace::memory::concepts::{
+    self, CONCEPTS, Export, Record, file_of, keeping_sections, read_database, slug,
+};
 use nexus_workspace::memory::secrets;
 
 use crate::git::lineage::Patience;
@@ -58,10 +60,14 @@ impl WorkTree {
             record.name = one_line(&required("name", &name, MAX_NAME_CHARS)?);
         }
         if let Some(summary) = changes.summary {
-            record.summary = required("summary", &summary, MAX_TEXT_CHARS)?;
+            // A heading on the first line is that of the summary itself.
+            let (_, below) = record.summary.split_once('\n').unwrap_or_default();
+            record.summary = keeping_sections(below, &required("summary", &summary, MAX_TEXT_CHARS)?);
         }
         if let Some(why) = changes.why {
-            record.why = optional("reason", Some(&why), MAX_TEXT_CHARS)?;
+            let why = optional("reason", Some(&why), MAX_TEXT_CHARS)?.unwrap_or_default();
+            record.why =
+                Some(keeping_sections(record.why.as_deref().unwrap_or_default(), &why)).filter(|it| !it.is_empty());
         }
         if let Some(files) = changes.file_refs {
             record.files = self.cited_paths(&files)?;

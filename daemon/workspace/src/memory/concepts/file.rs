@@ -44,16 +44,52 @@ pub fn render(record: &Record) -> String {
     format!("---\n{}---\n\n{}{why}", yaml_serde::to_string(&front).expect("it is plain data"), prose(&summary))
 }
 
-/// As [`render`], with the comments of the `old` file's front matter, which YAML itself does not keep, at the top.
+/// As [`render`], with what YAML itself does not keep of the `old` file's front matter: its comments, at the top, and
+/// the spelling of keys that Nexus does not read.
 pub fn render_over(old: &str, record: &Record) -> String {
-    let new = render(record);
-    let rendered: FxHashSet<_> = new.lines().map(str::trim).collect();
     let mut lines = old.lines().skip_while(|line| line.trim().is_empty() || is_conflict_marker(line));
     let front: Vec<_> = lines.next().filter(is_fence).into_iter().flat_map(|_| lines.clone()).collect();
     let front = &front[..front.iter().position(is_fence).unwrap_or(0)];
+    let new = with_own_spelling(front, record).unwrap_or_else(|| render(record));
+    let rendered: FxHashSet<_> = new.lines().map(str::trim).collect();
     let comments = front.iter().filter(|line| !rendered.contains(line.trim())).filter_map(|line| comment(line));
     let comments: String = comments.map(|comment| tidy(comment).replace('\n', " ") + "\n").collect();
     new.replacen('\n', &format!("\n{comments}"), 1)
+}
+
+/// `version: 1.10` would come back as `1.1`. `None` if the lines do not mean the same out of their place.
+fn with_own_spelling(front: &[&str], record: &Record) -> Option<String> {
+    let front: Vec<_> =
+        front.iter().copied().filter(|line| !line.starts_with('#') && !record.extra.is_empty()).collect();
+    let (mut rest, mut spelled) = (record.clone(), String::new());
+    for entry in front.chunk_by(|_, line| line.is_empty() || line.starts_with([' ', '\t', '-', ']', '}'])) {
+        let entry = entry.join("\n") + "\n";
+        let read = (!has_too_many_brackets(&entry)).then(|| yaml_serde::from_str::<yaml_serde::Mapping>(&entry).ok());
+        let Some((key, value)) = read.flatten().and_then(|it| it.into_iter().next()) else { continue };
+        if rest.extra.get(&key) == Some(&value) {
+            rest.extra.shift_remove(&key);
+            spelled += &entry;
+        }
+    }
+    let text = render(&rest).replacen("\n---\n", &format!("\n{spelled}---\n"), 1);
+    (parse("", &text).ok()? == std::slice::from_ref(record)).then_some(text)
+}
+
+fn has_too_many_brackets(front: &str) -> bool {
+    front.matches(['[', '{']).nth(MAX_BRACKETS).is_some()
+}
+
+/// A new summary or reason, and after it the sections that someone wrote below the `old` one, unless it has them too.
+pub fn keeping_sections(old: &str, new: &str) -> String {
+    let (mut text, mut is_fenced, mut is_kept) = (format!("{new}\n\n"), false, false);
+    for line in old.lines() {
+        is_fenced ^= line.starts_with("```") || line.starts_with("~~~");
+        if !is_fenced && line.starts_with("## ") {
+            is_kept = !new.lines().any(|it| it == line);
+        }
+        text.extend([line, "\n"].into_iter().filter(|_| is_kept));
+    }
+    tidy(&text)
 }
 
 fn comment(line: &str) -> Option<&str> {
@@ -96,7 +132,7 @@ fn parse_version(file_stem: &str, lines: &[&str]) -> Result<Record, String> {
     let end = lines.first().filter(|first| is_fence(first)).and_then(|_| lines[1..].iter().position(is_fence));
     let (front, body) = end.map_or((&[][..], lines), |end| (&lines[1..=end], &lines[end + 2..]));
     let front = format!("\n{}", front.join("\n"));
-    if front.matches(['[', '{']).nth(MAX_BRACKETS).is_some() {
+    if has_too_many_brackets(&front) {
         return Err(format!("its front matter has more than {MAX_BRACKETS} brackets"));
     }
     let front: Option<FrontMatter> = yaml_serde::from_str(&front).map_err(|it| it.to_string())?;

@@ -7,7 +7,7 @@ use nexus_api::memory::{ConceptKind, NewEdge};
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
-pub use self::file::{conflicted, parse, render, render_over};
+pub use self::file::{conflicted, keeping_sections, parse, render, render_over};
 pub use self::megamemory::{Export, read_database};
 use super::search::{Citation, Document, citations};
 use super::short_id;
@@ -86,6 +86,15 @@ mod tests {
         let record = super::Record { name: "Orders".into(), ..parse("a", old).unwrap().remove(0) };
         let new = "---\n# the desk's word\n# Ask first\nname: Orders\nkind: module\n---\n\n# Title\n";
         assert_eq!([render_over(old, &record), render_over(new, &record)], [new, new]);
+    }
+
+    #[test]
+    fn other_keys_keep_their_spelling_and_other_sections_their_text() {
+        let old = "---\nname: A\nkind: module\nversion: 1.10 # of the API\ntags: [a, b]\nzip:\n  - 0x10\n---\n\nOne\n";
+        let record = super::Record { summary: "Two".into(), ..parse("a", old).unwrap().remove(0) };
+        assert_eq!(render_over(old, &record), old.replace("One", "Two"));
+        let why = "Old\n```\n## code\n```\n## Notes\nMine\n\n## Links\nSome";
+        assert_eq!(super::keeping_sections(why, "New\n## Links\nNone"), "New\n## Links\nNone\n\n## Notes\nMine");
     }
 
     #[test]

@@ -2,6 +2,7 @@
 //!
 //! Where an entry ends depends on its neighbours. A rule ends any, so one is written where a neighbour was needed.
 
+use super::split::EMPTIED;
 use super::{Span, heading, is_rule, split};
 use crate::saved::{normalised, with_lines, with_text, without_lines};
 
@@ -34,15 +35,34 @@ pub fn without(saved: &[u8], spans: &[Span], removed: usize) -> Option<Vec<u8>> 
         let mut others = spans[..removed].iter().chain(&spans[removed + 1..]);
         others.all(|other| left.any(|entry| entry == unruled(&text[other.bytes.clone()])))
     };
-    let with_rule = || {
+    let replaced_by = |mark: &str| {
         let mut all: Vec<_> = text.split_inclusive('\n').collect();
-        all.splice(lines.clone(), [RULE]);
+        all.splice(lines.clone(), [mark]);
         Some(with_text(saved, &all.concat())).filter(keeps_the_others)
     };
-    Some(without_lines(saved, |line| lines.contains(&line))).filter(keeps_the_others).or_else(with_rule)
+    let adds_none = |edited: &Vec<u8>| split(&normalised(edited)).len() < spans.len();
+    match Some(without_lines(saved, |line| lines.contains(&line))).filter(keeps_the_others) {
+        Some(edited) if adds_none(&edited) => Some(edited),
+        Some(edited) => replaced_by(&format!("{EMPTIED}\n\n")).filter(adds_none).or(Some(edited)),
+        None => replaced_by(RULE),
+    }
 }
 
 /// After a fence that was left open, a rule is part of the entry.
 fn unruled(entry: &str) -> &str {
     entry.trim_end_matches(['-', '\n'])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{split, with, without};
+
+    #[test]
+    fn the_title_of_an_emptied_section_stays_and_is_no_lesson() {
+        let text = "# Lessons\n\n## Database\n\n### Seeds\nThey are slow.\n\n## Never mock the clock\n";
+        let left = with(&without(text.as_bytes(), &split(text), 0).unwrap(), "### Later\nIt is.\n");
+        let left = String::from_utf8(left).unwrap();
+        let firsts: Vec<_> = split(&left).into_iter().filter_map(|span| left[span.bytes].lines().next()).collect();
+        assert_eq!((firsts, left.contains("## Database")), (vec!["## Never mock the clock", "### Later"], true));
+    }
 }

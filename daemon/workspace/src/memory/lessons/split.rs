@@ -12,6 +12,9 @@ use crate::memory::{bullet, is_conflict_marker, short_id};
 const SECTIONS: [&str; 8] =
     ["lessons", "lessons learned", "lessons learnt", "learnings", "gotchas", "patterns", "notes", "outcome memory"];
 
+/// Keeps the title of a section whose last lesson was removed from being read as a lesson.
+pub(super) const EMPTIED: &str = "<!-- no lessons -->";
+
 pub struct Span {
     pub id: String,
     pub hash: u64,
@@ -47,6 +50,10 @@ pub fn split(text: &str) -> Vec<Span> {
         if title.is_some_and(|(.., is_dated)| is_dated) {
             (is_fenced, is_comment) = (false, false);
         }
+        let is_title = |span: &mut Span| !text[span.bytes.clone()].contains('\n');
+        if line == EMPTIED && matches!(open, Open::Headed { is_dated: false, .. }) && spans.pop_if(is_title).is_some() {
+            open = Open::Nothing;
+        }
         let is_outside = matches!(open, Open::Nothing | Open::Ruled);
         let is_between = is_outside || follows_blank && !is_fenced && !matches!(open, Open::Headed { .. });
         if is_comment || is_between && line.starts_with("<!--") {
@@ -75,7 +82,7 @@ pub fn split(text: &str) -> Vec<Span> {
             (Some((level, _, is_dated)), _) => {
                 // A heading with only a deeper one under it was the title of a section.
                 if matches!(open, Open::Headed { level: outer, is_dated: false } if outer < level) {
-                    spans.pop_if(|span| !text[span.bytes.clone()].contains('\n'));
+                    spans.pop_if(is_title);
                 }
                 Some(Open::Headed { level, is_dated })
             }
