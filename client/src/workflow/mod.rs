@@ -7,6 +7,7 @@ mod gates;
 mod git;
 mod plan;
 mod process;
+mod script;
 mod task;
 
 use clap::Subcommand;

@@ -10,6 +10,7 @@ use std::time::{Duration, Instant};
 use nexus_api::workflow::{Gate, GateRun};
 use rustix::process::{Pid, Signal, kill_process_group};
 
+use super::script::Script;
 use crate::children::{self, Signals};
 
 const POLL: Duration = Duration::from_millis(2);
@@ -28,8 +29,11 @@ pub fn run(gate: &Gate, command: &str, dir: &str, limits: &Limits) -> io::Result
         shell.args(["-c", script]).current_dir(dir).process_group(0);
         shell
     };
+    let script = Script::new(command);
+    let report = script.is_watched().then(tempfile::NamedTempFile::new).transpose()?;
+    let command = report.as_ref().map_or(command.into(), |file| script.reporting_to(&file.path().to_string_lossy()));
     children::adopt_orphans();
-    let mut child = shell(command).stdin(Stdio::null()).stdout(writer.try_clone()?).stderr(writer).spawn()?;
+    let mut child = shell(&command).stdin(Stdio::null()).stdout(writer.try_clone()?).stderr(writer).spawn()?;
     // If this process is killed outright, the end of its pipe takes the gate along.
     let mut lifeline = shell(&format!("read _; kill -9 -{}", child.id()))
         .stdin(Stdio::piped())
@@ -75,5 +79,6 @@ pub fn run(gate: &Gate, command: &str, dir: &str, limits: &Limits) -> io::Result
         keep(chunk);
     }
     let output = String::from_utf8_lossy(output.make_contiguous()).into_owned();
-    Ok(GateRun { gate: gate.clone(), exit_code: ending.clone().ok(), stopped: ending.err(), output, truncated })
+    let hidden = script.failures(&report.map(io::read_to_string).transpose()?.unwrap_or_default());
+    Ok(GateRun { gate: gate.clone(), exit_code: ending.clone().ok(), stopped: ending.err(), output, truncated, hidden })
 }

@@ -119,7 +119,7 @@ pub fn gate(data: &[u8]) {
     let names_the_code = expected.contains("127");
     let gate = expectation::runnable(&Gate { command: Some(command), expected, ..Gate::default() }, "main", "a b");
     let is_runnable = gate.command.is_some();
-    let run = GateRun { gate, exit_code: Some(127), stopped: None, output, truncated: false };
+    let run = GateRun { gate, exit_code: Some(127), stopped: None, output, truncated: false, hidden: Vec::new() };
     let (state, reason) = expectation::judge(&run, &expectation::readable(&run.output));
     assert!(state == GateState::Failed || names_the_code || !is_runnable, "{reason}");
 }

@@ -118,4 +118,15 @@ pub struct GateRun {
     pub output: String,
     /// The start of the output is missing.
     pub truncated: bool,
+    #[serde(default)]
+    pub hidden: Vec<HiddenFailure>,
+}
+
+/// A command in a gate that failed, and that the shell passed over.
+#[derive(Serialize, Deserialize, ToSchema)]
+pub struct HiddenFailure {
+    pub command: String,
+    pub exit_code: i32,
+    /// The rest of its pipeline, or the next command if that reads `$?`; otherwise empty.
+    pub reader: String,
 }

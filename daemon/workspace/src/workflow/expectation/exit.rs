@@ -1,0 +1,143 @@
+//! The exit code of a gate, and of the commands in it whose failure the shell passed over.
+
+use nexus_api::workflow::HiddenFailure;
+
+use super::{Findings, STRUCK, Trial, no_matches, without_denied_faults};
+
+const NOT_RUNNABLE: [i32; 2] = [126, 127];
+const CLOSED_PIPE: i32 = 141;
+
+fn is_search(command: &str) -> bool {
+    pattern!(r"(?:^|[ \n;&|(])(?:[efp]?grep|rg|ag|ack) ").is_match(command)
+}
+
+/// A search that finds nothing exits 1, which `xargs` turns into 123.
+fn is_miss(command: &str, code: i32) -> bool {
+    is_search(command) && (code == 1 || code == 123 && command.contains("xargs"))
+}
+
+enum Weight {
+    /// It is how the command says that it found nothing, or the script deals with it.
+    None,
+    /// It may be what the script is looking for, as in `tool --bad-flag | grep usage`.
+    Doubt,
+    Failure,
+}
+
+fn weigh(HiddenFailure { command, exit_code: code, reader }: &HiddenFailure, output: &str) -> Weight {
+    let only_shows = |stage| {
+        pattern!(r"^[ \n]*(?:head|tail|tee|cat|sort|uniq|cut|tr|sed|wc|nl|column|less|more)(?-u:\b)").is_match(stage)
+    };
+    let only_lists =
+        pattern!(r"^(?:[ef]?grep|rg|ls|find|git|yes|seq|echo|printf|awk|jq|diff) |^yes$").is_match(command);
+    let is_cut_off = *code == CLOSED_PIPE || pattern!("EPIPE|Broken pipe").is_match(output);
+    let is_guard = pattern!(r"^(?:\[|test) .*&&").is_match(command) && !command.contains("&& echo");
+    let differs = *code == 1 && pattern!(r"^(?:git )?diff ").is_match(command);
+    match reader.as_str() {
+        _ if NOT_RUNNABLE.contains(code) => Weight::Failure,
+        "" if is_guard => Weight::Doubt,
+        "" => Weight::Failure,
+        _ if reader.contains("$?") && !reader.starts_with("echo") && !reader.starts_with("printf") => Weight::None,
+        _ if reader.contains("$?") => Weight::Doubt,
+        _ if is_miss(command, *code) && !command.contains("&&") || differs => Weight::None,
+        _ if *code == CLOSED_PIPE && (only_lists || only_shows(command)) => Weight::None,
+        _ if is_cut_off || !reader.split('|').all(only_shows) => Weight::Doubt,
+        _ => Weight::Failure,
+    }
+}
+
+impl Trial<'_> {
+    /// Each exit code that must be the expected one, with its command if that is not the whole gate.
+    fn endings(&self, code: i32, found: &mut Findings) -> Vec<(Option<&str>, i32)> {
+        let mut endings = Vec::new();
+        for hidden in &self.run.hidden {
+            match weigh(hidden, self.output) {
+                Weight::None => {}
+                Weight::Doubt => found.unjudged.push(format!("`{}` exited {}", hidden.command, hidden.exit_code)),
+                Weight::Failure => endings.push((Some(&*hidden.command), hidden.exit_code)),
+            }
+        }
+        // `|| true`, or a pipe inside quotes, leaves no trace but this.
+        let reports_failures =
+            pattern!(r"(?m-u)\b[1-9][0-9]* (?:tests? )?(?:failed|failing)\b|^(?:#|(?u:ℹ)) fail [1-9]");
+        if endings.is_empty() && code == 0 && self.command.contains('|') && reports_failures.is_match(self.output) {
+            found.unjudged.push("the output reports failing tests".into());
+        }
+        endings.extend((code != 0 || endings.is_empty()).then_some((None, code)));
+        endings
+    }
+
+    /// Also returns whether the words allow for a search that found nothing.
+    pub(super) fn judge_silence(&self, expected: &str, code: i32, found: &mut Findings) -> (String, bool) {
+        let no_output = pattern!(
+            r"(?-u)\b(?:no|empty|zero) output\b|\b(?:prints?|outputs?|shows?) nothing\b|\bnothing (?:is )?printed\b|\boutput is empty\b|^ *(?:empty|nothing)\.? *$"
+        );
+        let is_none = is_search(self.command) && pattern!(r"^ *(?:none|not found)\.? *$").is_match(expected);
+        if !is_none && !no_output.is_match(expected) && !no_matches().is_match(expected) {
+            return (expected.into(), false);
+        }
+        let is_quiet = pattern!(r"(?:^|[|&;] *)(?:git )?(?:[ef]?grep|rg)(?: [^|;&]*)? (?:-[a-zA-Z]*q|--quiet)[^|;&]*$");
+        if code == 0 && is_quiet.is_match(self.command) && !self.command.contains("! ") {
+            found.unmet.push("it found a match".into());
+        } else {
+            found.note(self.output.trim().is_empty(), "no output".into(), "it printed something".into());
+        }
+        let rest = no_output.replace_all(&no_matches().replace_all(expected, STRUCK), STRUCK).into_owned();
+        (if is_none { String::new() } else { rest }, true)
+    }
+
+    pub(super) fn judge_exit(&self, expected: &str, code: i32, wants_none: bool, found: &mut Findings) -> String {
+        let stated = pattern!(
+            r"(?-u)\b(?:exit(?:s|ed)?(?: with)?(?: (?:code|status))?(?: is| of)?|return code|rc)[ :=]*([0-9]+|zero)\b|\b(?:code|status) (0)\b"
+        );
+        let failing = pattern!(
+            r"(?-u)\bnon-? ?zero\b|(?:^|[,;]|\band ) *(?:(?:it|the|an?|this|new|all|tests?|suite|build|command|lint|type|check|typecheck|should|must|will|still|to|is|are|exits?|with) )*(?:fails?\b|(?:errors?|failures?|failing|failed)(?: tests?)? *(?:$|[,;.:(]|with\b|out\b|message\b))"
+        );
+        let whole = without_denied_faults(&self.run.gate.expected);
+        let wanted = stated
+            .captures(expected)
+            .and_then(|it| it.get(1).or(it.get(2))?.as_str().replace("zero", "0").parse().ok());
+        let also_passes = pattern!(r"(?-u)\b(?:pass(?:es|ed|ing)?|succeeds?|green)\b").is_match(&whole);
+        // As in "fails before the fix, and passes after it".
+        let is_history =
+            also_passes && pattern!(r"(?-u)\b(?:before|after|now|until|without|if|when)\b").is_match(&whole);
+        let must_fail = failing.is_match(expected) && !is_history && wanted != Some(0);
+        // Words that are left to a reader may ask for either.
+        let may_fail = !expected.contains("pass")
+            && !is_history
+            && pattern!(
+                r"(?-u)\b(?:tests?|specs?|suite|build|[1-9][0-9]*) (?:should |must |still )?fail(?:s|ed|ing)?\b"
+            )
+            .is_match(expected)
+            && !pattern!(r"(?-u)\b(?:no|not|none|never)\b").is_match(expected);
+        let may_miss = pattern!(r"(?-u)\b(?:no|not|none|nothing|never|gone|removed|absent|empty|zero)\b|n't\b|^`?0\b")
+            .is_match(&whole);
+        if must_fail && also_passes {
+            found.leave_to_a_reader();
+        }
+        for (part, code) in self.endings(code, found) {
+            let is_failure = code != 0 && !NOT_RUNNABLE.contains(&code);
+            let is_miss = is_miss(part.unwrap_or(self.command), code);
+            let (holds, should) = match wanted {
+                Some(wanted) => (code == wanted, wanted.to_string()),
+                None if must_fail => (is_failure, "a failure".into()),
+                None if wants_none && (is_miss || code == 1 && part.is_none() && no_matches().is_match(&whole)) => {
+                    (true, String::new())
+                }
+                None if is_failure && may_fail || is_miss && may_miss && self.output.trim().is_empty() => {
+                    found.leave_to_a_reader();
+                    (true, String::new())
+                }
+                None => (code == 0, "0".into()),
+            };
+            let cause = match NOT_RUNNABLE.contains(&code) {
+                true => "the shell could not run it".into(),
+                false => format!("{should} was expected"),
+            };
+            let ending = format!("exit {code}{}", part.map(|part| format!(" from `{part}`")).unwrap_or_default());
+            found.note(holds, ending.clone(), format!("{ending}: {cause}"));
+        }
+        let rest = stated.replace_all(expected, STRUCK);
+        if must_fail { failing.replace_all(&rest, STRUCK).into_owned() } else { rest.into_owned() }
+    }
+}
