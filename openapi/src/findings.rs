@@ -45,7 +45,7 @@ pub struct Findings {
     pub uncertainties: Vec<Uncertainty>,
 }
 
-#[derive(Clone, Serialize, Deserialize, ToSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct Finding {
     pub file: String,
     pub line: u32,

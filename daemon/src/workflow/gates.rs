@@ -95,7 +95,8 @@ impl WorkTree {
             let run = runs
                 .into_iter()
                 .flatten()
-                .find(|run| Some(&run.command) == gate.command.as_ref() && run.expected == gate.expected);
+                .filter(|run| Some(&run.command) == gate.command.as_ref() && run.expected == gate.expected)
+                .max_by_key(|run| run.state);
             let (state, reason) = match run {
                 None if gate.command.is_none() => (GateState::NeedsReader, "there is no command to run".into()),
                 None => (GateState::NotRun, "no result is recorded".into()),
@@ -216,7 +217,10 @@ impl Board {
             stated.filter(is_filled_in).chain([gate]).flat_map(|it| it.command.iter().chain(&it.alternative));
         let real = nexus_workspace::files::Workspace(&self.home).locate(&gate.file).ok()?;
         let file = real.strip_prefix(&self.home).ok()?.to_str().filter(|file| !file.is_empty())?;
-        let lines: Vec<_> = commands.flat_map(|command| command.lines()).filter(|line| *line != "set -e").collect();
+        let lines = commands.flat_map(|command| command.lines()).filter(|line| *line != "set -e");
+        // A `cd` and the command after it are written apart.
+        let mut lines: Vec<_> = lines.flat_map(|line| [line].into_iter().chain(line.split(" && "))).collect();
+        lines.dedup();
         lines
             .iter()
             .flat_map(|line| self.head.into_iter().chain(self.base.tips()).map(move |tip| (line, tip)))

@@ -185,10 +185,10 @@ impl WorkTree {
                         trail.target.spelled(&citation.path),
                         target.spelled(path)
                     ));
-                    format!("{}{}", markdown_code(&target.spelled(path)), pin_now(path))
+                    format!("{}{}", citation.rewritten(path, target), pin_now(path))
                 }
                 None => {
-                    markdown_code(&trail.target.spelled(&citation.path))
+                    citation.rewritten(&citation.path, &trail.target)
                         + &old_pin.as_ref().map(Pin::to_string).unwrap_or_default()
                 }
             };

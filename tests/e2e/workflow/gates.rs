@@ -185,3 +185,30 @@ fn a_submodule_that_a_task_moves_is_part_of_what_is_reviewed() {
     repo.approve();
     repo.ok("task done");
 }
+
+#[test]
+fn a_failure_in_a_pipe_or_a_script_fails_the_gate_and_an_empty_search_does_not() {
+    let world = World::new();
+    let gates = "  1. `sh -c 'echo 5 passed; exit 1' | tail -5` – expected: 5 passing
+  2. `grep -r absent src | wc -l` – expected: 0
+  3. `yes | head -1`
+  4. `cd src` then `test -f tax.ts`
+  ```sh
+  false && echo built
+  cd src
+  ```
+";
+    let report = with_gates(&world, gates).try_line("gates run --json").json(1);
+    assert_eq!(column(&report["gates"], "state"), ["failed", "passed", "passed", "passed", "failed"]);
+    assert_eq!(report["gates"][4]["reason"], "exit 1 from `false && echo built`: 0 was expected");
+}
+
+#[test]
+fn a_strangers_command_is_confirmed_though_it_is_written_apart_from_its_folder() {
+    let world = World::new();
+    let repo = with_gates(&world, "  1. `cd src`\n  2. `touch ../../ran`\n");
+    repo.git(&["add", PLAN]);
+    repo.git(&["commit", "-qm", "Plan", "--author=Other <other@example.com>"]);
+    repo.try_line("gates run").fails(2, &["other@example.com", "--yes"]);
+    assert!(!world.path("ran").exists());
+}

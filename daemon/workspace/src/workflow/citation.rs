@@ -2,6 +2,7 @@
 
 use std::ops::{Range, RangeInclusive};
 
+use nexus_api::render::markdown_code;
 use nexus_graph::paths;
 
 use super::markdown::{Block, Span};
@@ -28,6 +29,8 @@ pub struct Citation {
     pub line: u32,
     /// With its backticks and its pin.
     pub range: Range<usize>,
+    /// If it is a link, how that is written up to its path, such as `[total](../../`.
+    pub link: Option<String>,
 }
 
 /// The version that a citation is about, where that is not the plan's: `` `a.ts:3` (at 4be91c2) ``.
@@ -88,11 +91,31 @@ pub fn has_extension(path: &str) -> bool {
         .is_match(paths::name(path))
 }
 
+/// The lines of "`a.ts` lines 2-4" or "line 3 of `a.ts`", and the range of those words with the path's.
+fn lines_in_words(path: Range<usize>, source: &str) -> Option<(Vec<Target>, Range<usize>)> {
+    const NEARBY: usize = 32;
+    let after = pattern!(
+        r"^ \((?:[Ll]ines? |L)([0-9]+(?:(?:[-–]L?| to |, ?| and )[0-9]+)*)\)|^,? (?:[Ll]ines? |L)([0-9]+(?:(?:[-–]L?| to |,)[0-9]+)*)(?-u:\b)"
+    );
+    let before = pattern!(r"(?-u:\b)[Ll]ines? ([0-9]+(?:(?:[-–]| to )[0-9]+)?) (?:of|in) $");
+    let (words, range) = match after.captures(&source[path.end..]) {
+        Some(words) => (words.get(1).or(words.get(2))?, path.start..path.end + words[0].len()),
+        None => {
+            let words =
+                before.captures(&source[source.floor_char_boundary(path.start.saturating_sub(NEARBY))..path.start])?;
+            (words.get(1)?, path.start - words[0].len()..path.end)
+        }
+    };
+    Some((split(&format!("_:{}", words.as_str().replace(" to ", "-").replace(" and ", ",")))?.1, range))
+}
+
 impl Citation {
     pub fn parse(span: &Span, file: &str, source: &str) -> Option<Self> {
         let (path, targets) = split(&span.text)?;
+        let in_words = (targets == [Target::File]).then(|| lines_in_words(span.range.clone(), source)).flatten();
+        let (targets, range) = in_words.unwrap_or((targets, span.range.clone()));
         let (has_folder, has_extension) = (path.contains('/'), has_extension(&path));
-        let after = &source[span.range.end..];
+        let after = &source[range.end..];
         let is_yet_to_come = pattern!(r"(?i-u)^ *\((?:new|create|to be created)\b").is_match(after);
         if !has_folder && !has_extension || path.contains(['*', '{', '<', '=', '"', '\'', '…']) || is_yet_to_come {
             return None;
@@ -103,10 +126,11 @@ impl Citation {
             is_certain: has_extension && (has_folder || has_line) || has_folder && has_line,
             path,
             targets,
-            range: span.range.start..span.range.end + pin.as_ref().map_or(0, |pin| pin[0].len()),
+            range: range.start..range.end + pin.as_ref().map_or(0, |pin| pin[0].len()),
             pin: pin.map(|pin| Pin { commit: pin[1].into(), content: pin.get(2).map(|id| id.as_str().into()) }),
             file: file.into(),
             line: span.line,
+            link: None,
         })
     }
 
@@ -117,6 +141,39 @@ impl Citation {
             block.codes.iter().chain(&words).filter_map(|it| Self::parse(it, file, source)).collect();
         found.sort_by_key(|it| it.range.start);
         found
+    }
+
+    /// Also those in links, whose path is from the root unless it leads up from `file`.
+    pub fn with_links(block: &Block, file: &str, source: &str) -> Vec<Self> {
+        let mut found = Self::all_in(block, file, source);
+        for link in &block.links {
+            let Some(cited) = Self::parse(link, file, source) else { continue };
+            let Some((label, _)) = source[link.range.clone()].rsplit_once("](") else { continue };
+            let [first, end] =
+                [link.range.start, link.range.end].map(|at| found.partition_point(|it| it.range.start < at));
+            // A link to a page is most often one to another part of the plan.
+            if found[first..end].iter().any(Self::is_precise)
+                || cited.path.ends_with(".md") && cited.targets[0].line().is_none()
+            {
+                continue;
+            }
+            let from_file = paths::join(paths::parent(file), &cited.path).filter(|_| cited.path.starts_with("../"));
+            let up = "../".repeat(if from_file.is_some() { file.matches('/').count() } else { 0 });
+            let path = from_file.unwrap_or(cited.path).replace("%20", " ");
+            found.splice(first..end, [Self { path, link: Some(format!("{label}]({up}")), ..cited }]);
+        }
+        found
+    }
+
+    /// Another place, in the form that this one is written in.
+    pub fn rewritten(&self, path: &str, target: &Target) -> String {
+        let Some(link) = &self.link else { return markdown_code(&target.spelled(path)) };
+        let path = path.replace(' ', "%20");
+        match target {
+            Target::Lines(lines) if lines.start() == lines.end() => format!("{link}{path}#L{})", lines.start()),
+            Target::Lines(lines) => format!("{link}{path}#L{}-L{})", lines.start(), lines.end()),
+            _ => format!("{link}{})", target.spelled(&path)),
+        }
     }
 
     pub fn is_precise(&self) -> bool {

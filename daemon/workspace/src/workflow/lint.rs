@@ -3,7 +3,7 @@
 use nexus_api::workflow::PlanLint;
 
 use super::citation::inside;
-use super::plan::{Plan, Task, finding};
+use super::plan::{Plan, Task, finding, mentioned_commands};
 
 impl Plan {
     /// `is_open` says which tasks are still to be done; a finished one is past correcting.
@@ -26,7 +26,14 @@ impl Plan {
             let (errors, warnings) = self.faults(at, task, root);
             let about = |message| finding(&task.file, task.line, format!("{} {message}", task.id));
             lint.problems.extend(errors.into_iter().map(about));
-            lint.warnings.extend(warnings.into_iter().map(about));
+            lint.warnings.extend(warnings.into_iter().map(about).chain(task.doubts.iter().cloned()));
+            for gate in task.gates.iter().filter(|gate| gate.command.is_some()) {
+                lint.warnings.extend(mentioned_commands(&gate.expected).map(|command| {
+                    let message =
+                        format!("{} does not run `{command}`; give it an entry of its own if it is a gate", task.id);
+                    finding(&gate.file, gate.line, message)
+                }));
+            }
         }
         lint
     }

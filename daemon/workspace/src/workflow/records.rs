@@ -89,6 +89,7 @@ impl Records {
         let (mut plan, source) = current_plan(files, context.word("plan"))?;
         if plan.folder.is_none() {
             read_task_files(files, &mut plan);
+            plan.settle_dependencies();
         }
         let mut ledger = read_ledger(files, Some(&plan.name), &mut plan.problems);
         // What an earlier plan left in CONTEXT.md says nothing of this one.

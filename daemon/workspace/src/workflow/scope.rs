@@ -21,6 +21,38 @@ pub struct ScopePath {
 impl ScopePath {
     /// The paths in an entry of a scope, which may be mixed with remarks and prose.
     pub fn all_in(block: &Block, file: &str, source: &str) -> Vec<Self> {
+        Self::with_remarks(block, file, source).into_iter().filter(|it| !it.1).map(|it| it.0).collect()
+    }
+
+    /// The paths that an entry allows, and those that it forbids. `allows` is what its label says, which words such as
+    /// `except` and `do not touch` turn round.
+    pub fn sorted(block: &Block, file: &str, source: &str, allows: bool) -> (Vec<Self>, Vec<Self>) {
+        let exception = pattern!(
+            r"(?i-u)\b(?:(except(?: for)?|excluding|other than|apart from|but not)|not|never|leave|avoid|(?:not|never|without|don(?u:['’])t)[*_]*\s(?:touch|modify|chang|edit)[a-z]*|no (?:changes?|edits?) (?:to|in))[*_:]*(?:\s+(?:the|any|anything|files?|in|under))*\s*$"
+        );
+        let forbidden_after = pattern!(
+            r"(?i-u)^(?:[ (:*_-]|(?u:[–—]))*(?:(?:do not|don(?u:['’])t|never) (?:touch|modify|change|edit)(?: it)?|read[ -]only|(?:(?:is|are|stays?|remains?) )?(?:unchanged|untouched|out of scope|off limits)|must (?:not change|not be (?:changed|touched|modified|edited)|(?:stay|remain) unchanged))[ *_]*(?:$|[).;,\n])"
+        );
+        let mut paths = Self::with_remarks(block, file, source);
+        paths.sort_by_key(|(path, _)| path.range.start);
+        let (mut allowed, mut forbidden, mut end, mut is_turned) = (Vec::new(), Vec::new(), block.range.start, false);
+        for (path, is_remark) in paths {
+            let before = &source[end.min(path.range.start)..path.range.start];
+            let goes_on = pattern!(r"^(?: *\([^()]*\))?[ \n,/]*(?:(?:and|or|nor)[ \n]+)?$").is_match(before);
+            is_turned =
+                is_turned && goes_on || exception.captures(before).is_some_and(|it| allows || it.get(1).is_some());
+            end = path.range.end;
+            match allows != is_turned && !forbidden_after.is_match(&source[end..block.range.end.max(end)]) {
+                _ if is_remark && !(is_turned && has_extension(&path.pattern)) => {}
+                true => allowed.push(path),
+                false => forbidden.push(path),
+            }
+        }
+        (allowed, forbidden)
+    }
+
+    /// Each with whether it is a bare name in brackets, which is more likely a remark.
+    fn with_remarks(block: &Block, file: &str, source: &str) -> Vec<(Self, bool)> {
         let [opening, closing] = ['(', ')'].map(|bracket| {
             source[block.range.clone()].match_indices(bracket).map(|(at, _)| block.range.start + at).collect::<Vec<_>>()
         });
@@ -34,18 +66,14 @@ impl ScopePath {
                 || pattern.contains('/') && (is_code || pattern.ends_with(['/', '*']) || before.is_empty());
             let is_new = pattern!(r"^[ –—-]*(?i-u)\(?(?:new|create|add)\b").is_match(&source[span.range.end..]);
             let is_prose = matches!(pattern.to_lowercase().as_str(), "e.g" | "i.e" | "n/a" | "none");
-            ((is_path || is_listed) && !is_remark && !is_prose).then_some(Self {
-                pattern,
-                is_new,
-                file: file.into(),
-                range: span.range.clone(),
-            })
+            let path = Self { pattern, is_new, file: file.into(), range: span.range.clone() };
+            ((is_path || is_listed) && !is_prose).then_some((path, is_remark))
         };
         let words = block.words(source);
         let bare = words
             .iter()
             .filter_map(|word| read(word, false))
-            .filter(|it| block.codes.is_empty() || it.pattern.contains('/'));
+            .filter(|(it, _)| block.codes.is_empty() || it.pattern.contains('/'));
         block.codes.iter().filter_map(|code| read(code, true)).chain(bare).collect()
     }
 
@@ -91,7 +119,7 @@ impl Task {
     pub fn placing(&self, path: &str, exists: impl Fn(&str) -> bool) -> Placing {
         let best = |entries: &[ScopePath]| {
             let matching = entries.iter().filter(|it| it.matches(path) || it.ends(path) && !exists(&it.pattern));
-            matching.map(|it| (it.pattern == path, it.pattern.len())).max()
+            matching.map(|it| (it.pattern == path || it.ends(path), it.pattern.len())).max()
         };
         match (best(&self.scope), best(&self.out_of_scope)) {
             (None, None) if self.scope.is_empty() => Placing::Inside,

@@ -152,6 +152,8 @@ fn headings_give_an_id_a_title_and_perhaps_a_mark() {
         ("### [x] Task 0: Base", "task-0", "Base", Mark::Done),
         ("### **Task 4: 发票** ✅ DONE", "task-4", "发票", Mark::Done),
         ("### Task 5: Mark as done\n- [x] id: task-5", "task-5", "Mark as done", Mark::Done),
+        ("### Task 8: Render [x] boxes", "task-8", "Render [x] boxes", Mark::Open),
+        ("### Task 8: Hide (completed) orders ✅ (4 May)", "task-8", "Hide (completed) orders  (4 May)", Mark::Done),
         ("- [x] Task 6\n### Task 6: Listed", "task-6", "Listed", Mark::Done),
     ];
     for (heading, id, title, mark) in cases {
@@ -192,6 +194,10 @@ fn dependencies_are_lists_and_runs() {
         ("`task-2`, Task 3.1", "2 3.1"),
         ("Tasks 2–4", "2 3 4"),
         ("none (after 2 is fine)", ""),
+        ("Task 2; blocks Task 4", "2"),
+        ("blocks tasks 3, 4", ""),
+        ("T2, T3", "2 3"),
+        ("Task 2 through Task 4", "2 3 4"),
     ] {
         assert_eq!(task(&format!("- Depends on: {written}")).depends_on.join(" ").replace("task-", ""), numbers);
     }
@@ -253,4 +259,98 @@ fn a_stop_condition_right_under_a_gate_is_not_its_expectation() {
         assert_eq!(plan.tasks[0].gates[0].expected, "2 passing");
         assert_eq!(plan.tasks[0].stop_conditions, [format!("{stop} it hangs")]);
     }
+}
+
+#[test]
+fn a_dependency_may_be_a_slug_or_the_tasks_before_and_any_other_is_named() {
+    let plan = parse(
+        "## Task 1: Read and write\n## Task 2: B (slug: bee)\n- Depends on: the previous task\n## Task 3: C\n- Depends on: `bee`, read-and-write\n## Task 4: D\n- Depends on: all previous tasks\n## Task 5: E\n- Depends on: the migration\n",
+    );
+    let lists: Vec<_> = plan.tasks.iter().map(|task| task.depends_on.join(" ").replace("task-", "")).collect();
+    assert_eq!(lists, ["", "1", "1 2", "1 2 3", ""]);
+    assert_eq!(plan.tasks.iter().flat_map(|task| &task.doubts).map(|it| it.line).collect::<Vec<_>>(), [9]);
+}
+
+#[test]
+fn a_status_is_a_word_and_not_a_sentence_that_starts_with_one() {
+    for (body, mark) in [
+        ("- Status: **Done** in 4be91c2", Mark::Done),
+        ("- Status: ✅", Mark::Done),
+        ("- Status: retired: not needed", Mark::Retired),
+        ("- State: completed (4 May)", Mark::Done),
+        ("- State: completed orders are hidden", Mark::Open),
+        ("- Status: fixed tests pending", Mark::Open),
+        ("- Status: done? no", Mark::Open),
+        ("- [x] Completed orders are hidden\n- [ ] Others are not", Mark::Open),
+    ] {
+        assert_eq!(task(body).mark, mark, "{body}");
+    }
+    let sentence = "- State: completed orders are hidden";
+    assert!(with_mark(&format!("## Task 1: A\n{sentence}"), "task-1", Mark::Done).ends_with(sentence));
+}
+
+#[test]
+fn every_command_runs_and_in_its_folder() {
+    for (body, expected) in [
+        ("- Verification: `cd pkg` then `npm test`", "`cd pkg && npm test`"),
+        ("- Gates:\n  1. `cd pkg`\n  2. `export A=1`\n  3. `npm test`", "`cd pkg && export A=1 && npm test`"),
+        ("- Gates:\n  1. `cd a` then `npm test`\n  2. `cargo test`", "`cd a && npm test`; `cargo test`"),
+        ("- Gates: In `web/`, run `npm test`", "`cd web/ && npm test`"),
+        ("- Gates: `cd pkg` and run the tests", "`cd pkg` – expected: and run the tests"),
+        ("### Verify\n```console\n$ cd pkg\n$ npm test\nok\n```", "`cd pkg && npm test`"),
+        ("### Verify\n```\n$ cd a && npm ci\n$ npm test\n```", "`cd a && npm ci`; `cd a && npm test`"),
+        ("### Verify\n```\ncd a\nnpm test # expected: 2 passing\n```", "`cd a && npm test` – expected: 2 passing"),
+        (
+            "- Gates: `npm test` passes and `npm run a` passes",
+            "`npm test` – expected: passes; `npm run a` – expected: passes",
+        ),
+        ("- Gates: `a` (unit), `b` (lint)", "`a` – expected: unit; `b` – expected: lint"),
+        ("- Gates: `git a` exits 0; `git b` exits 1", "`git a` – expected: exits 0; `git b` – expected: exits 1"),
+        ("- Gates: `a` passes and `total` is covered", "`a` – expected: passes and `total` is covered"),
+        ("- Gates: `a`; if not, run `git stash`", "`a` – expected: ; if not, run `git stash`"),
+        ("- Verification commands:\n  - `a`\n- Verification steps:\n  - `b`", "`a`; `b`"),
+        ("- Validation: `npm run a`\n- Tests:\n  - `a.test.ts`\n  - `npm run b`", "`npm run a`; `npm run b`"),
+        ("**Scope:** `a.ts`\n**Validation:**\n```sh\nnpm run a\n```", "`npm run a`"),
+        ("### Validation\n- `email` is required\n- `npm run a`\n  - Expected: fails", "`npm run a` – expected: fails"),
+    ] {
+        let gates: Vec<_> = task(body).gates.iter().map(ToString::to_string).collect();
+        assert_eq!(gates.join("; "), expected, "{body}");
+    }
+}
+
+#[test]
+fn lint_names_a_command_that_is_not_run() {
+    let plan = parse(
+        "## Task 1: A\n- Smoke: `npm run a`\n- Steps:\n  - `npm install`\n- Gates:\n  - `b` – expected: as `npm run c` does\n  ```text\n  d\n  ```\n",
+    );
+    let warnings = plan.lint("/", |_| true).warnings;
+    let lines: Vec<_> = warnings.iter().filter(|it| it.message.contains("not run")).map(|it| it.line).collect();
+    assert_eq!(lines, [2, 7, 6]);
+}
+
+#[test]
+fn words_in_a_scope_can_forbid_a_file() {
+    for (body, expected) in [
+        ("- Scope: `a.js` only; do not touch `b.js` or `c.js`. Also `d.js`", "a.js d.js / b.js c.js"),
+        ("- Scope:\n  - In: `src/` except `src/b.js`, `src/c.js`", "src/ / src/b.js src/c.js"),
+        ("- Scope: `src/` (but not `b.js`), `lib/`", "src/ lib/ / b.js"),
+        ("- Scope:\n  - In: `src/`\n  - Do not modify: `b.js`", "src/ / b.js"),
+        ("**Files:**\n- Modify: `a.js`\n- Don't touch: `b.js`\n- Create: `c.js`", "a.js c.js / b.js"),
+        ("- Scope: `a.js` (do not change its exports), `b.js` (read-only)", "a.js / b.js"),
+        ("- Scope: `src/`\n- Do not touch `src/b.js`", "src/ / src/b.js"),
+        ("- In: `lib/`\n- Out: `src/` except `src/a.js`; never edit `b.js`", "lib/ src/a.js / src/ b.js"),
+    ] {
+        let task = task(body);
+        assert_eq!([&task.scope, &task.out_of_scope].map(|it| patterns(it).join(" ")).join(" / "), expected, "{body}");
+    }
+}
+
+#[test]
+fn evidence_may_be_a_link_or_give_its_lines_in_words() {
+    let text = "## Task 1: A\n- Evidence:\n  - [total](src/a.js#L1-L5), [`b.js`](../../src/b.js#L2), [`c.js:3`](c.js)\n  - `d.js` lines 2-4, `e.js` (line 7) and lines 1 to 3 of `f.js`\n  - [phase](phase-1.md), [issue](https://example.com/a.js)\n";
+    let cited = Plan::parse(".opencode/plans/PLAN.md", text).unwrap().tasks.remove(0).citations;
+    let spelled: Vec<_> = cited.iter().flat_map(|it| it.spellings()).collect();
+    assert_eq!(spelled, ["src/a.js:1-5", "src/b.js:2", "c.js:3", "d.js:2-4", "e.js:7", "f.js:1-3"]);
+    assert!(cited[..2].iter().all(|it| it.rewritten(&it.path, &it.targets[0]) == text[it.range.clone()]));
+    assert_eq!(&text[cited[4].range.clone()], "`e.js` (line 7)");
 }

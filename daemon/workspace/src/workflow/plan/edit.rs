@@ -1,6 +1,6 @@
 //! Changes to a plan's text, each of only the lines that it is about.
 
-use super::{Mark, Plan, Task};
+use super::{Mark, Plan, Task, status};
 use crate::workflow::text::{Splice, spliced};
 
 /// The text of PLAN.md with a task's status set.
@@ -21,11 +21,7 @@ impl Task {
         let tick = if mark == Mark::Done { "x" } else { " " };
         let mut splices: Vec<_> = self.places.checkboxes.iter().map(|&at| (at..at + 1, tick.to_owned())).collect();
         splices.push(match &self.places.status {
-            Some(range) => {
-                // A remark, or a field that Nexus does not know, stays.
-                let more = pattern!(r" *(?:\n|[|·•;,(]|<!--|\. | [–—-] )").find(&source[range.clone()]);
-                (range.start..more.map_or(range.end, |more| range.start + more.start()), word.into())
-            }
+            Some(range) => (range.start..range.start + status::end(&source[range.clone()]), word.into()),
             None => self.new_status(source, word),
         });
         spliced(source, splices)

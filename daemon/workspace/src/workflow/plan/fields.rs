@@ -3,9 +3,8 @@
 use std::ops::Range;
 
 use nexus_api::workflow::Criterion;
-use rustc_hash::FxHashSet;
 
-use super::{MAX_TASKS, Mark, Task, gate, without_zeros};
+use super::{Mark, Task, finding, gate, status};
 use crate::workflow::citation::Citation;
 use crate::workflow::markdown::{Block, Kind};
 use crate::workflow::scope::ScopePath;
@@ -28,6 +27,8 @@ pub(super) enum Field {
     Callers,
     Criteria,
     Gates,
+    /// Under a label such as `Tests`, which may as well list files or rules. Only what is plainly a command is read.
+    Checks,
     Stop,
     Steps,
     /// Known, so that it ends the field before it, and not read.
@@ -51,7 +52,10 @@ const LABELS: [(Field, &str); 18] = [
         Field::Evidence,
         "evidence|context|context evidence|context and evidence|key files|required context|code anchors used|current state",
     ),
-    (Field::Out, "out|out of scope|scope out|do not touch|excludes|non goals"),
+    (
+        Field::Out,
+        "out|out of scope|scope out|not in scope|do not touch|do not modify|do not change|do not edit|don t touch|don t modify|don t change|must not touch|must not change|off limits|forbidden files|exclude|excluded|excludes|non goals",
+    ),
     (Field::Callers, "related callers|callers"),
     (
         Field::In,
@@ -61,7 +65,10 @@ const LABELS: [(Field, &str); 18] = [
         Field::Criteria,
         "acceptance|acceptance criteria|criteria|done criteria|definition of done|success criteria|done when",
     ),
-    (Field::Gates, "verification|verification gates|verification gate|verify|verify command|gate|gates|testing plan"),
+    (
+        Field::Gates,
+        "verification|verification gates|verification gate|verification command|verification commands|verification steps|verify|verify command|verify commands|how to verify|validation command|validation commands|test command|test commands|gate|gates|testing plan",
+    ),
     (Field::Stop, "stop|stop condition|stop conditions"),
     (Field::Steps, "implementation|implementation sketch|implementation steps|steps"),
     (Field::Other, "notes|note|rollback|handoff contract|past lesson|graph insight|test integrity constraints"),
@@ -83,7 +90,7 @@ impl Field {
 /// A label in lower case with single spaces, and the length of what spells it.
 pub(super) fn label(text: &str) -> Option<(String, usize)> {
     let form = pattern!(
-        r"^[^A-Za-z\n`]{0,12}?`?([A-Za-z][A-Za-z &/_–—-]{0,40}?)[*_`]* *(?:\([^)]*\))?[*_`]* *(?:[:：](?:\*\*?|__)?[ \t]*|$)"
+        r"^[^A-Za-z\n`]{0,12}?`?([A-Za-z][A-Za-z &/_'’–—-]{0,40}?)[*_`]* *(?:\([^)]*\))?[*_`]* *(?:[:：](?:\*\*?|__)?[ \t]*|$)"
     );
     let found = form.captures(text)?;
     Some((slug(&found[1]).replace('-', " "), found[0].len()))
@@ -91,7 +98,17 @@ pub(super) fn label(text: &str) -> Option<(String, usize)> {
 
 pub(super) fn field_of(text: &str) -> Option<(Field, usize)> {
     let (name, length) = label(text)?;
+    if name == "state" && length < text.len() && status::read(&text[length..]).is_none() {
+        return None;
+    }
     LABELS.iter().find(|(_, names)| names.split('|').any(|known| known == name)).map(|(field, _)| (*field, length))
+}
+
+/// The length of a label of [`Field::Checks`].
+pub(super) fn checks_label(text: &str) -> Option<usize> {
+    let is_known =
+        |name: &str| matches!(name, "validation" | "validation steps" | "test" | "tests" | "testing" | "checks");
+    label(text).filter(|(name, _)| is_known(name)).map(|(_, length)| length)
 }
 
 pub(super) fn is_stop_condition(text: &str) -> bool {
@@ -104,6 +121,7 @@ fn field_of_heading(text: &str) -> Option<(Field, usize)> {
         let words = slug(text).replace('-', " ") + " ";
         let names = LABELS.iter().flat_map(|(field, names)| names.split('|').map(move |name| (*field, name)));
         let fitting = names
+            .filter(|(field, _)| *field != Field::Status)
             .filter(|(_, name)| name.len() > 4 && words.strip_prefix(name).is_some_and(|rest| rest.starts_with(' ')));
         fitting.max_by_key(|(_, name)| name.len()).map(|(field, _)| (field, text.len()))
     })
@@ -156,7 +174,8 @@ impl Task {
     /// Adds what some blocks of `file` say.
     pub(super) fn read_fields(&mut self, blocks: &[Block], file: &str, source: &str) {
         let (mut open, mut section): (Option<Open>, Option<Open>) = (None, None);
-        let mut loose_boxes = Vec::new();
+        // The scope that `open` is a part of.
+        let (mut scope, mut loose_boxes) = (None::<Open>, Vec::new());
         for block in blocks {
             let written = &source[block.range.clone()];
             let heading = block.heading_level();
@@ -182,6 +201,7 @@ impl Task {
             if let Some((field, length)) = labelled.filter(starts) {
                 let rest = block.part(source, block.range.start + length..block.range.end);
                 let is_empty = rest.text.is_empty();
+                scope = scope.or(open).filter(|it| it.field == Field::In && it.depth < block.depth && field.is_scope());
                 open = Some(Open { field, depth: block.depth, heading, is_empty });
                 section = if heading.is_some() { open } else { section };
                 if field == Field::Id && block.checkbox.is_some_and(|(is_checked, _)| is_checked) {
@@ -192,24 +212,38 @@ impl Task {
                 }
             } else if let Some(level) = heading {
                 section = section.filter(|it| it.heading.is_some_and(|outer| level > outer));
-                open = section;
+                let checks = Open { field: Field::Checks, depth: block.depth, heading, is_empty: true };
+                section = section.or(checks_label(written).map(|_| checks));
+                (open, scope) = (section, None);
             } else {
-                open = open.filter(|it| it.holds(block)).or(section);
+                scope = scope.filter(|it| it.depth < block.depth);
+                let lists_files = || {
+                    pattern!(r"(?i-u)^[*_]*(?:`|(?:modify|edit|update|create|add|new|delete|remove|tests?)[*_]*:)")
+                        .is_match(written)
+                };
+                open = open.filter(|it| it.holds(block)).or(scope.filter(|_| lists_files())).or(section);
                 match &mut open {
                     _ if is_stop_condition(&block.text) => self.read_entry(Field::Stop, block, file, source),
                     Some(open) if open.is_empty || !open.field.is_one_value() => {
                         open.is_empty = false;
+                        loose_boxes.extend(block.checkbox.filter(|_| open.field == Field::Checks).map(|_| block));
                         self.read_entry(open.field, block, file, source);
                     }
                     _ if block.checkbox.is_some() => loose_boxes.push(block),
-                    _ => {}
+                    _ if let Some(length) = checks_label(written).filter(|_| !block.is_fence()) => {
+                        let rest = block.part(source, block.range.start + length..block.range.end);
+                        let is_empty = rest.text.is_empty();
+                        open = Some(Open { field: Field::Checks, depth: block.depth, heading, is_empty });
+                        self.read_entry(Field::Checks, &rest, file, source);
+                    }
+                    _ => self.read_stray(block, scope.is_some(), file, source),
                 }
             }
         }
-        let mut seen = FxHashSet::default();
-        self.depends_on.retain(|id| seen.insert(id.clone()));
-        let is_mark =
-            |block: &&Block| pattern!(r"(?i-u)^[*_]*(?:done|completed?|task[ -]?[0-9])").is_match(&block.text);
+        self.gates = gate::with_setup(&self.gates);
+        let is_mark = |block: &&Block| {
+            Mark::of(&block.text) == Mark::Done || pattern!(r"(?i-u)^[*_]*task[ -]?[0-9]").is_match(&block.text)
+        };
         let (marks, boxes): (Vec<_>, Vec<_>) = loose_boxes.into_iter().partition(is_mark);
         if marks.iter().any(|block| block.checkbox.is_some_and(|(is_checked, _)| is_checked))
             && self.places.status.is_none()
@@ -219,6 +253,25 @@ impl Task {
         if self.criteria.is_empty() {
             boxes.into_iter().for_each(|block| self.read_entry(Field::Criteria, block, file, source));
         }
+    }
+
+    /// A block under no field can still forbid a file. If it seems to hold a gate or a part of the scope, lint says so.
+    fn read_stray(&mut self, block: &Block, is_in_scope: bool, file: &str, source: &str) {
+        let unknown = label(&block.text)
+            .filter(|_| block.codes.iter().any(|it| it.text.contains(' ') && gate::is_launched(&it.text)));
+        if pattern!(r"(?i-u)^[*_]*(?:do not|don(?u:['’])t|never)[*_]* (?:touch|modify|change|edit)")
+            .is_match(&block.text)
+        {
+            self.out_of_scope.extend(ScopePath::sorted(block, file, source, true).1);
+        } else if is_in_scope && !ScopePath::all_in(block, file, source).is_empty() {
+            self.doubt(file, block.line, "has files here that are under neither In nor Out, and are not read");
+        } else if unknown.is_some() || gate::is_plainly_one(block) {
+            self.doubt(file, block.line, NOT_A_GATE);
+        }
+    }
+
+    pub(super) fn doubt(&mut self, file: &str, line: u32, message: &str) {
+        self.doubts.push(finding(file, line, format!("{} {message}", self.id)));
     }
 
     /// One line may hold several fields: `Effort: S | Confidence: HIGH`, or `In: a. Out: b`.
@@ -242,17 +295,23 @@ impl Task {
 
     fn read_entry(&mut self, field: Field, entry: &Block, file: &str, source: &str) {
         let text = entry.text.trim();
-        if text.is_empty() || entry.is_fence() && field != Field::Gates {
+        if text.is_empty() || entry.is_fence() && !matches!(field, Field::Gates | Field::Checks) {
             return;
         }
         let value = || Some(plain(text).to_owned());
         let first_word = || plain(text).split(|c: char| !c.is_alphanumeric()).next().map(str::to_uppercase);
         let is_own_file = file == self.file;
+        let is_expectation =
+            || plain(text).starts_with("Expect") && self.gates.last().is_some_and(|it| it.expected.is_empty());
         match field {
             Field::Id | Field::Other => {}
             Field::Slug => self.slug = slug(text),
             Field::Status if is_own_file => {
-                self.mark = Mark::of(text);
+                let written = &source[entry.range.clone()];
+                self.mark = Mark::of(written);
+                if status::is_unclear(written) {
+                    self.doubt(file, entry.line, "has a status that is not understood, and counts as open");
+                }
                 self.places.status = Some(entry.range.clone());
             }
             Field::Status => {}
@@ -264,74 +323,48 @@ impl Task {
                     text.split_whitespace().next().map(plain).filter(|it| is_own_branch(it)).map(str::to_owned)
             }
             Field::Goal => self.goal = self.goal.take().or_else(|| Some(text.into())),
-            Field::DependsOn => self.read_dependencies(text),
+            Field::DependsOn => self.read_dependencies(text, file, entry.line),
             Field::Evidence => {
                 self.evidence.push(text.into());
-                self.citations.extend(Citation::all_in(entry, file, source));
+                self.citations.extend(Citation::with_links(entry, file, source));
             }
-            Field::In => self.scope.extend(ScopePath::all_in(entry, file, source)),
-            Field::Out => self.out_of_scope.extend(ScopePath::all_in(entry, file, source)),
+            Field::In | Field::Out => {
+                let (allowed, forbidden) = ScopePath::sorted(entry, file, source, field == Field::In);
+                self.scope.extend(allowed);
+                self.out_of_scope.extend(forbidden);
+            }
             Field::Callers => self.callers.extend(ScopePath::all_in(entry, file, source)),
             Field::Criteria => {
                 self.criteria.push(Criterion { text: text.into(), checked: entry.checkbox.is_some_and(|(it, _)| it) });
                 self.places.checkboxes.extend(entry.checkbox.filter(|_| is_own_file).map(|(_, at)| at));
             }
-            Field::Gates => gate::read(entry, file, source, &mut self.gates),
+            Field::Checks if !gate::is_plainly_one(entry) && !is_expectation() => {
+                self.read_stray(entry, false, file, source)
+            }
+            Field::Gates | Field::Checks => {
+                if !gate::read(entry, file, source, &mut self.gates) {
+                    self.doubt(
+                        file,
+                        entry.line,
+                        "has a fence among its gates that is not run; mark it `sh` if it holds commands",
+                    );
+                }
+            }
             Field::Stop => {
                 self.stop_conditions.push(text.into());
-                self.citations.extend(Citation::all_in(entry, file, source).into_iter().filter(Citation::is_precise));
+                self.citations
+                    .extend(Citation::with_links(entry, file, source).into_iter().filter(Citation::is_precise));
             }
             Field::Steps => self.steps.push(text.into()),
-        }
-    }
-
-    fn read_dependencies(&mut self, text: &str) {
-        const LONGEST_RUN: u32 = 200;
-        let text = pattern!(r"\([^)]*\)").replace_all(text, "").to_lowercase();
-        if pattern!(r"^[^a-z0-9]*(?:none|nothing|no |n/a)").is_match(text.as_ref()) || text.contains("blocks") {
-            return;
-        }
-        let kind = self.id.split('-').next().unwrap_or_default().to_owned();
-        let lists = pattern!(
-            r"(?:^[^a-z0-9]*|(?:task|phase)s?[ _#-]*)((?:[0-9]+(?:\.[0-9]+)*[a-z]?(?-u:\b)(?:[ ,&#`–-]|and|to|through)*)+)"
-        );
-        for list in lists.captures_iter(&text) {
-            for run in
-                pattern!(r"([0-9]+(?:\.[0-9]+)*[a-z]?)(?: *(?:[–-]|to|through) *([0-9]+))?").captures_iter(&list[1])
-            {
-                let ends = run[1].parse::<u32>().ok().zip(run.get(2).and_then(|end| end.as_str().parse::<u32>().ok()));
-                let numbers = match ends {
-                    Some((first, last)) => {
-                        (first..=last.min(first.saturating_add(LONGEST_RUN))).map(|it| it.to_string()).collect()
-                    }
-                    None => vec![without_zeros(&run[1]).to_owned()],
-                };
-                // Far more than a plan has tasks can only be repeats, which go once all are read.
-                if self.depends_on.len() > 4 * MAX_TASKS {
-                    return;
-                }
-                self.depends_on.extend(numbers.iter().map(|number| format!("{kind}-{number}")));
-            }
         }
     }
 }
 
 const MAX_FIELDS_OF_A_LINE: usize = 200;
+const NOT_A_GATE: &str = "has a command here that is not run; put it under `Verification gates` if it is one";
 
 /// A name with a folder, that git takes for a branch and for nothing else.
 fn is_own_branch(name: &str) -> bool {
     pattern!(r"^[A-Za-z0-9][A-Za-z0-9_-]*(?:/[A-Za-z0-9](?:[A-Za-z0-9_-]|\.[A-Za-z0-9])*)+$").is_match(name)
         && !name.starts_with("origin/")
-}
-
-impl Mark {
-    pub(super) fn of(status: &str) -> Self {
-        match slug(status).split('-').next().unwrap_or_default() {
-            "done" | "complete" | "completed" | "merged" | "finished" | "verified" | "x" => Self::Done,
-            "reopened" | "regressed" => Self::Reopened,
-            "retired" | "skipped" | "rejected" | "dropped" | "cancelled" | "canceled" | "fixed" => Self::Retired,
-            "" if status.contains(['✅', '✓', '✔']) => Self::Done,
-            _ => Self::Open,
-        }
-    }
 }

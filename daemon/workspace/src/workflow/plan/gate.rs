@@ -2,6 +2,7 @@
 
 use nexus_api::workflow::Gate;
 
+use crate::workflow::citation::has_extension;
 use crate::workflow::markdown::{Block, Kind, Span, joined};
 use crate::workflow::text::plain;
 
@@ -12,9 +13,42 @@ const LAUNCHERS: &str = "npm npx pnpm yarn bun bunx deno node tsc eslint vitest 
 /// Further on, a code span is part of some prose.
 const MAX_SPANS_BEFORE_A_COMMAND: usize = 16;
 
-fn is_launched(command: &str) -> bool {
-    let program = command.split(' ').next().unwrap_or_default();
-    LAUNCHERS.split(' ').any(|known| known == program) || program.starts_with("./") && command.contains(' ')
+pub(super) fn is_launched(command: &str) -> bool {
+    let command = command.trim_start_matches("$ ");
+    let program = command.split([' ', '\n']).find(|word| !pattern!("^[A-Z_]+=").is_match(word)).unwrap_or_default();
+    LAUNCHERS.split(' ').any(|known| known == program)
+        || (program.starts_with("./") || program == "cd") && command.contains(' ')
+}
+
+/// It does nothing but prepare the shell for the commands after it.
+fn is_setup(command: &str) -> bool {
+    pattern!(r#"^(?:(?:cd|pushd|export|unset|source|\.) [^;&|\n]+|[A-Za-z_]+=(?:[^ ;&|\n]*|"[^"]*"|'[^']*'))$"#)
+        .is_match(command)
+}
+
+/// Whether an entry is a command, whatever it stands under.
+pub(super) fn is_plainly_one(entry: &Block) -> bool {
+    let start = pattern!(r"^(?:[Rr]un:? )?`([^`]+ [^`]+)`").captures(&entry.text);
+    start.is_some_and(|it| is_launched(&it[1])) || is_shell(entry)
+}
+
+/// A fence without a language may hold output instead.
+fn is_shell(entry: &Block) -> bool {
+    let Kind::Fence { language, .. } = &entry.kind else { return false };
+    let first = entry.text.lines().map(str::trim).find(|line| !line.is_empty() && !line.starts_with('#'));
+    match language.split([' ', ',', '{']).next().unwrap_or_default() {
+        "sh" | "bash" | "shell" | "zsh" | "console" | "shell-session" | "shellscript" | "terminal" => true,
+        "" => first.is_some_and(|line| line.starts_with("$ ") || is_launched(line) || is_setup(line)),
+        _ => false,
+    }
+}
+
+/// The commands that an expectation names, other than as output. They are not run.
+pub fn mentioned_commands(expected: &str) -> impl Iterator<Item = &str> {
+    let spans =
+        pattern!(r"(?i-u)((?:print|output|contain|show|say|include)[a-z]*:? +)?`((?u:[^`])+)`").captures_iter(expected);
+    let named = spans.filter(|it| it.get(1).is_none()).filter_map(|it| Some(it.get(2)?.as_str()));
+    named.filter(|code| code.contains(' ') && is_launched(code))
 }
 
 /// Without the dash and the word that lead up to it.
@@ -34,7 +68,8 @@ pub(super) fn split_bare(line: &str) -> (&str, String) {
     if is_in_quotes { (line.trim(), String::new()) } else { (command.trim(), expectation(rest)) }
 }
 
-pub(super) fn read(entry: &Block, file: &str, source: &str, gates: &mut Vec<Gate>) {
+/// False for a fence that may hold commands, and is not run.
+pub(super) fn read(entry: &Block, file: &str, source: &str, gates: &mut Vec<Gate>) -> bool {
     let gate = |command: Option<&str>, expected: String| Gate {
         command: command.map(|it| it.trim().trim_start_matches("$ ").into()),
         alternative: None,
@@ -43,15 +78,17 @@ pub(super) fn read(entry: &Block, file: &str, source: &str, gates: &mut Vec<Gate
         line: entry.line,
     };
     if let Kind::Fence { language, .. } = &entry.kind {
-        let is_output = language.is_empty() && !is_launched(entry.text.trim_start_matches("$ "));
-        if matches!(language.as_str(), "" | "sh" | "bash" | "shell" | "zsh" | "console") && !is_output {
+        if is_shell(entry) {
             gates.extend(script(&entry.text).into_iter().map(|(command, expected)| gate(Some(&command), expected)));
+            return true;
         }
-        return;
+        let lead = source[..entry.range.start].trim_end().rsplit('\n').next().unwrap_or_default();
+        return pattern!(r"(?i-u)(?:expect|output|prints)[a-z ]*[:*_]*$").is_match(lead)
+            || matches!(language.as_str(), "json" | "diff");
     }
     if let Some(last) = gates.last_mut().filter(|_| plain(&entry.text).to_lowercase().starts_with("expect")) {
         last.expected = expectation(&entry.text);
-        return;
+        return true;
     }
     let between = |from: usize, to: usize| joined(&source[from..to]);
     let is_command = |code: &Span| {
@@ -71,39 +108,111 @@ pub(super) fn read(entry: &Block, file: &str, source: &str, gates: &mut Vec<Gate
         } else if !entry.text.ends_with(':') && !matches!(plain(&entry.text).to_lowercase().as_str(), "none" | "n/a") {
             gates.push(gate(None, entry.text.clone()));
         }
-        return;
+        return true;
     };
+    let folder = pattern!(
+        r"^(?i-u:in|from|inside) (?:the )?`(?:([A-Za-z0-9_.@-]+/[A-Za-z0-9_.@/-]*)`|([A-Za-z0-9_.@-]+)` (?:folder|directory|package))"
+    );
+    let folder = folder.captures(&entry.text).filter(|_| first > 0).and_then(|it| it.get(1).or(it.get(2)));
+    let folder = folder.map(|it| it.as_str()).filter(|folder| !has_extension(folder));
+    gates.extend(folder.map(|folder| gate(Some(&format!("cd {folder}")), String::new())));
+
     let (mut found, mut end) =
         (vec![gate(Some(&entry.codes[first].text), String::new())], entry.codes[first].range.end);
-    for code in &entry.codes[first + 1..] {
-        match (between(end, code.range.start).trim_matches([' ', ',', '(']), found.last_mut()) {
-            ("or", Some(last)) => last.alternative = Some(code.text.clone()),
-            ("" | "and" | "then" | "and then" | "&&" | ";" | "+", _) => {
-                found.push(gate(Some(&code.text), String::new()))
+    let close = |found: &mut Vec<Gate>, words: &str| {
+        found.last_mut().into_iter().for_each(|last| last.expected = expectation(words.trim_start_matches([')', '*'])))
+    };
+    for (earlier, code) in entry.codes[first..].iter().zip(&entry.codes[first + 1..]) {
+        let words = between(earlier.range.end, code.range.start);
+        let follows_a_command = end == earlier.range.end;
+        let command = match (words.trim_matches([' ', ',', '(']), found.last_mut()) {
+            ("or", Some(last)) if follows_a_command => {
+                (last.alternative, end) = (Some(code.text.clone()), code.range.end);
+                continue;
             }
-            _ => break,
-        }
+            ("then" | "and then" | "&&", Some(last)) if follows_a_command => {
+                in_the_folder_of(last.command.as_deref().unwrap_or_default(), &code.text)
+            }
+            ("" | "and" | ";" | "+", _) if follows_a_command => code.text.clone(),
+            _ => {
+                let Some(lead) = lead_of_another(&words, &code.text, &source[code.range.end..]) else { continue };
+                close(&mut found, between(end, code.range.start).strip_suffix(lead).unwrap_or_default());
+                code.text.clone()
+            }
+        };
+        found.push(gate(Some(&command), String::new()));
         end = code.range.end;
     }
-    if let Some(last) = found.last_mut() {
-        last.expected = expectation(between(end, entry.range.end).trim_start_matches([')', '*']));
-    }
+    close(&mut found, &between(end, entry.range.end));
     gates.append(&mut found);
+    true
+}
+
+/// The end of `words` that leads up to `code`, if that is a command of its own and no part of an expectation.
+fn lead_of_another<'w>(words: &'w str, code: &str, after: &str) -> Option<&'w str> {
+    let lead =
+        pattern!(r"(?i-u)(?:[,;.|]|\b(?:and|then))(?: *\b(?:and|then|also|run)\b)*(?: *[a-z]+:)? *$").find(words)?;
+    let sentence = words.rsplit([';', '|']).next().unwrap_or_default();
+    let is_aside = sentence.matches('(').count() > sentence.matches(')').count()
+        || pattern!(r"(?i-u)\b(?:if|unless|otherwise|not|never|like|as|e\.g)\b|expect[a-z]*:$").is_match(sentence);
+    let is_labelled = pattern!(r"^\([^()]*\) *$").is_match(&words[..lead.start()]) && after.starts_with(" (");
+    let has_a_result = pattern!(r"(?i-u)^ (?:passes|succeeds|exits|(?u:[–—(-]) ?expect)").is_match(after);
+    let is_command = is_labelled || code.contains(' ') && (has_a_result || is_launched(code) && lead.start() > 0);
+    (is_command && !is_aside).then_some(lead.as_str())
+}
+
+/// After `cd web && npm ci`, a shell is still in that folder.
+fn in_the_folder_of(earlier: &str, command: &str) -> String {
+    let stays = !command.starts_with("cd ") || command.starts_with("cd ..");
+    let moves = pattern!(r"^(?:cd [^;&|]+ && )+").find(earlier).filter(|_| stays);
+    format!("{}{command}", moves.map_or("", |moves| moves.as_str()))
+}
+
+/// Each gate has a shell of its own, so a `cd` or an `export` is put before the commands that it is for:
+/// the rest of its entry, or all later ones if it has an entry to itself.
+pub(super) fn with_setup(gates: &[Gate]) -> Vec<Gate> {
+    const MAX_SETUP_BYTES: usize = 4_096;
+    let (mut standing, mut prepared) = (String::new(), Vec::new());
+    for entry in gates.chunk_by(|a, b| a.line == b.line) {
+        let (mut setup, mut is_used) = (standing.clone(), false);
+        for gate in entry {
+            let prepare = |command: &Option<String>| command.as_ref().map(|command| format!("{setup}{command}"));
+            let step = gate.command.as_ref().filter(|it| is_setup(it) && setup.len() < MAX_SETUP_BYTES);
+            // A script that is sourced may itself be the check.
+            if step.is_none_or(|it| it.starts_with("source ") || it.starts_with(". ")) {
+                prepared.push(Gate {
+                    command: prepare(&gate.command),
+                    alternative: prepare(&gate.alternative),
+                    ..gate.clone()
+                });
+            } else if !gate.expected.is_empty() {
+                prepared.push(Gate { command: None, alternative: None, expected: gate.to_string(), ..gate.clone() });
+            }
+            is_used |= step.is_none();
+            setup.extend(step.into_iter().flat_map(|step| [step, " && "]));
+        }
+        if !is_used {
+            standing = setup;
+        }
+    }
+    prepared
 }
 
 /// Each line is a gate, unless the lines only work together.
 fn script(text: &str) -> Vec<(String, String)> {
     let text = text.replace("\\\n", "");
     let has_prompts = text.lines().any(|line| line.starts_with("$ "));
+    let has_expectations = pattern!(r"(?i-u)# *expect").is_match(&text);
+    let is_compound = pattern!(r"(?m)^ *(?:set|for|if|while|until|case|trap) |<<|(?:&&|[|{(])$").is_match(&text);
+    let has_setup = pattern!(r"(?m)^ *(?:(?:cd|export|source|\.) |[A-Za-z_]+=[^ ]*$)").is_match(&text);
+    if !has_prompts && (is_compound || has_setup && !has_expectations) && text.trim().contains('\n') {
+        let expected = if has_expectations { "what its comments say" } else { "" };
+        return vec![(format!("set -e\n{}", text.trim()), expected.into())];
+    }
     let lines = text
         .lines()
         .filter(|line| !has_prompts || line.starts_with("$ "))
         .map(|line| line.trim().trim_start_matches("$ "));
-    let is_script =
-        pattern!(r"(?m)^ *(?:(?:cd|export|source|set|for|if|while|case|\.) |[A-Za-z_]+=[^ ]*$)|<<|(?:&&|\|)$");
-    if !has_prompts && is_script.is_match(&text) && text.trim().contains('\n') {
-        return vec![(format!("set -e\n{}", text.trim()), String::new())];
-    }
     let mut gates: Vec<(String, String)> = Vec::new();
     for line in lines.filter(|line| !line.is_empty()) {
         match (split_bare(line), gates.last_mut()) {
@@ -111,7 +220,10 @@ fn script(text: &str) -> Vec<(String, String)> {
                 last.1 = expectation(line)
             }
             _ if line.starts_with('#') => {}
-            ((command, expected), _) => gates.push((command.into(), expected)),
+            ((command, expected), last) => {
+                let command = in_the_folder_of(last.map_or("", |last| &last.0), command);
+                gates.push((command, expected))
+            }
         }
     }
     gates

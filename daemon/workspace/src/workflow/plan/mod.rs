@@ -1,16 +1,19 @@
 //! One model of a plan, whichever files it is written in.
 
+mod dependencies;
 mod edit;
 mod fields;
 mod gate;
 mod phased;
 mod read;
+mod status;
 
 use nexus_api::Finding;
 use nexus_api::workflow::{BaselineCommand, Criterion, Gate};
 use rustc_hash::FxHashMap;
 
 pub use self::edit::{with_finding_retired, with_mark};
+pub use self::gate::mentioned_commands;
 pub use self::phased::{Edit, PHASED, phased_edits, phased_status, with_phased_status};
 pub use self::read::{BRIEF_BEGIN, BRIEF_END};
 use super::citation::Citation;
@@ -71,6 +74,10 @@ pub struct Task {
     pub gates: Vec<Gate>,
     pub stop_conditions: Vec<String>,
     pub steps: Vec<String>,
+    /// What seems meant for Nexus, and is not read.
+    pub doubts: Vec<Finding>,
+    /// Until all tasks are read.
+    named_dependencies: Vec<dependencies::Named>,
     places: fields::Places,
 }
 

@@ -5,11 +5,11 @@ use std::hash::Hash;
 use nexus_api::workflow::BaselineCommand;
 use rustc_hash::FxHashSet;
 
-use super::fields::{field_of, is_stop_condition, label};
-use super::{Mark, Plan, Task, Triage, finding, gate, without_zeros};
+use super::fields::{checks_label, field_of, is_stop_condition, label};
+use super::{Mark, Plan, Task, Triage, finding, gate, status, without_zeros};
 use crate::workflow::citation::Citation;
 use crate::workflow::markdown::{self, Block, Kind};
-use crate::workflow::text::{plain, slug};
+use crate::workflow::text::{plain, slug, spliced};
 
 /// What stands between these in a task file was copied there from the plan, and is not read back.
 pub const BRIEF_BEGIN: &str = "<!-- nexus:begin";
@@ -20,6 +20,9 @@ pub(super) fn blocks(source: &str) -> Vec<Block> {
     let starts_line = |line: &str| {
         pattern!(r"^(?:Reconciled |Generated |Drift check|[Ee]xpected:)").is_match(line)
             || is_stop_condition(line) && !line.starts_with('s')
+            || checks_label(line).is_some_and(|length| {
+                line.starts_with("**") || line[length..].strip_prefix('`').is_some_and(gate::is_launched)
+            })
     };
     markdown::blocks(source, |line| {
         field_of(line).is_some_and(|(_, length)| line[..length].contains([':', '*'])) || starts_line(line)
@@ -34,11 +37,11 @@ pub(super) fn task_of(kind: &str, heading: &Block, file: &str) -> Option<Task> {
     let parts = form
         .captures(&heading.text)
         .filter(|parts| heading.heading_level().is_some() && parts[2].eq_ignore_ascii_case(kind))?;
-    let done = pattern!(
-        r"[✅✓✔☑]\u{fe0f}?(?: *(?i-u:done|completed?)(?-u:\b))?|\[[xX]\]|(?i-u:[(\[](?:done|completed?|merged)[)\]])|[–—-] *(?:DONE|COMPLETED?)$"
-    );
     let stated_slug = pattern!(r"(?i-u)\(slug:((?u:[^)])*)\)");
-    let title = done.replace_all(&stated_slug.replace(&parts[4], ""), "").into_owned();
+    let title = stated_slug.replace(&parts[4], "");
+    let ticks: Vec<_> = status::ticks(&title).map(|tick| (tick, String::new())).collect();
+    let is_done = !ticks.is_empty() || status::ticks(&parts[1]).next().is_some() || parts[1].contains("~~");
+    let title = spliced(&title, ticks);
     let title = title
         .trim_start_matches([' ', ':', '：', '.', '—', '–', '-', '*', '`'])
         .trim_end_matches([' ', '*', '~', '—', '–', '-']);
@@ -54,7 +57,7 @@ pub(super) fn task_of(kind: &str, heading: &Block, file: &str) -> Option<Task> {
         title,
         file: file.into(),
         line: heading.line,
-        mark: if done.is_match(&heading.text) || parts[1].contains("~~") { Mark::Done } else { Mark::Open },
+        mark: if is_done { Mark::Done } else { Mark::Open },
         ..Task::default()
     };
     (task.places.heading_end, task.places.is_in_list) = (heading.heading_end, heading.depth > 0);
@@ -88,6 +91,7 @@ impl Plan {
                 break;
             }
         }
+        plan.settle_dependencies();
         plan.read_frame(&outside, source);
         plan.read_stamps(&blocks, source);
         Some(plan).filter(|plan| !plan.tasks.is_empty())
@@ -147,8 +151,9 @@ impl Plan {
                 } else if is_in(&["non-goal", "out-of-scope"]) {
                     self.non_goals.push(block.text.clone());
                 } else if is_in(&["context", "evidence", "problem"]) {
-                    self.evidence
-                        .extend(Citation::all_in(block, &self.file, source).into_iter().filter(Citation::is_precise));
+                    self.evidence.extend(
+                        Citation::with_links(block, &self.file, source).into_iter().filter(Citation::is_precise),
+                    );
                 } else if let Some((_, length)) = label(&block.text).filter(|(name, _)| name == "goal") {
                     self.goal = Some(block.text[length..].into());
                 }
@@ -195,7 +200,7 @@ impl Plan {
         self.findings.push(Triage {
             id: plain(&cells[0].text).into(),
             finding: text.text.clone(),
-            evidence: Citation::all_in(cell("evidence").unwrap_or(row), &self.file, source),
+            evidence: Citation::with_links(cell("evidence").unwrap_or(row), &self.file, source),
             is_retired: pattern!(r"(?i-u)fixed in `?[0-9a-f]{7}").is_match(&row.text),
             end: text.range.start + source[text.range.clone()].trim_end().len(),
         });
@@ -266,5 +271,7 @@ impl Task {
             join(own, more, |path| &path.pattern);
         }
         self.citations.extend(more.citations);
+        self.named_dependencies.extend(more.named_dependencies);
+        self.doubts.extend(more.doubts);
     }
 }

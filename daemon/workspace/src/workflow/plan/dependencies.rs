@@ -1,0 +1,102 @@
+//! What a task depends on: numbers and runs of them, slugs, or the tasks before it.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{MAX_TASKS, Plan, Task, without_zeros};
+use crate::workflow::text::slug;
+
+const LONGEST_RUN: u32 = 200;
+
+/// A dependency that is not given by its number.
+#[derive(Clone, Debug)]
+pub(super) struct Named {
+    slug: String,
+    /// It stands beside a number, and may be only a remark on that.
+    is_remark: bool,
+    file: String,
+    line: u32,
+}
+
+impl Task {
+    pub(super) fn read_dependencies(&mut self, text: &str, file: &str, line: u32) {
+        let text = pattern!(r"\([^)]*\)").replace_all(text, "").to_lowercase();
+        let other_relation = pattern!(
+            r"(?-u)(?:^|[ ,;])(?:(?:and|but|it) )?(?:(?:un)?block(?:s|ing)|(?:required|needed) by|(?:in )?parallel (?:with|to)|independent of|not(?: on)?)[ :]+(?:t(?:ask)?s?|phases?)?[ _#`-]*[0-9](?u:[^;])*"
+        );
+        let text = other_relation.replace_all(&text, "");
+        if pattern!(r"^[^a-z0-9]*(?:none|nothing|no |n/a)").is_match(&text) {
+            return;
+        }
+        let text = pattern!(r"(?-u)(^|[ ,;&+/`*])t-?([0-9])").replace_all(&text, "${1}task $2");
+        let text = pattern!(r"([0-9])`? *(?:[–-]|to|through) *`?(?:task|phase)[ _#-]*").replace_all(&text, "$1-");
+        let kind = self.id.split('-').next().unwrap_or_default().to_owned();
+        let lists = pattern!(
+            r"(?:^[^a-z0-9]*|(?:task|phase)s?[ _#-]*)((?:[0-9]+(?:\.[0-9]+)*[a-z]?(?-u:\b)(?:[ ,;&+#`–-]|and|to|through)*)+)"
+        );
+        let runs = pattern!(r"([0-9]+(?:\.[0-9]+)*[a-z]?)(?: *(?:[–-]|to|through) *([0-9]+))?");
+        let mut seen: FxHashSet<_> = self.depends_on.iter().cloned().collect();
+        for run in
+            lists.captures_iter(&text).filter_map(|list| list.get(1)).flat_map(|it| runs.captures_iter(it.as_str()))
+        {
+            let ends = run[1].parse::<u32>().ok().zip(run.get(2).and_then(|end| end.as_str().parse::<u32>().ok()));
+            let numbers = match ends.filter(|(first, last)| first <= last) {
+                Some((first, last)) => {
+                    (first..=last.min(first.saturating_add(LONGEST_RUN))).map(|it| it.to_string()).collect()
+                }
+                None => vec![without_zeros(&run[1]).to_owned()],
+            };
+            if self.depends_on.len() > MAX_TASKS {
+                return;
+            }
+            let ids = numbers.iter().map(|number| format!("{kind}-{number}"));
+            self.depends_on.extend(ids.filter(|id| seen.insert(id.clone())));
+        }
+        let has_numbers = lists.is_match(&text);
+        for part in text.split([',', ';']).filter(|part| !lists.is_match(part)).take(MAX_TASKS) {
+            let is_remark = has_numbers && part.trim().contains(' ');
+            let named = Named { slug: slug(part), is_remark, file: file.into(), line };
+            self.named_dependencies.extend(Some(named).filter(|it| !it.slug.is_empty()));
+        }
+    }
+}
+
+impl Plan {
+    /// Turns names into ids, once all tasks are there.
+    pub(in crate::workflow) fn settle_dependencies(&mut self) {
+        if self.tasks.iter().all(|task| task.named_dependencies.is_empty()) {
+            return;
+        }
+        let ids: Vec<_> = self.tasks.iter().map(|task| task.id.clone()).collect();
+        let names =
+            self.tasks.iter().enumerate().flat_map(|(at, task)| [(slug(&task.title), at), (task.slug.clone(), at)]);
+        let names: FxHashMap<_, _> = names.collect();
+        let all_before = pattern!(
+            r"^(?:(?:all|every|everything)(?:-of)?(?:-the)?(?:-tasks)?(?:-(?:previous|prior|earlier|preceding|above|before))?(?:-tasks?)?|(?:the-)?(?:previous|prior|earlier|preceding|above)-tasks)$"
+        );
+        for (at, task) in self.tasks.iter_mut().enumerate() {
+            let mut meant = std::collections::BTreeSet::new();
+            for Named { slug, is_remark, file, line } in std::mem::take(&mut task.named_dependencies) {
+                let listed = || {
+                    slug.trim_start_matches("and-").split("-and-").map(|it| names.get(it)).collect::<Option<Vec<_>>>()
+                };
+                match names.get(&slug).map(|only| vec![only]).or_else(listed) {
+                    Some(others) => meant.extend(others),
+                    None if all_before.is_match(&slug) => meant.extend(0..at),
+                    None if pattern!(r"^(?:the-)?(?:previous|prior|preceding)(?:-task)?$").is_match(&slug) => {
+                        meant.extend(at.checked_sub(1))
+                    }
+                    None if pattern!(r"^all-(?:the-)?other(?:s|-tasks)$").is_match(&slug) => {
+                        meant.extend((0..ids.len()).filter(|&other| other != at))
+                    }
+                    None if is_remark => {}
+                    None => {
+                        task.doubt(&file, line, &format!("depends on {slug:?}, which names no task and is not read"))
+                    }
+                }
+            }
+            let known: FxHashSet<_> = task.depends_on.iter().cloned().collect();
+            task.depends_on
+                .extend(meant.into_iter().map(|other: usize| ids[other].clone()).filter(|id| !known.contains(id)));
+        }
+    }
+}
