@@ -166,7 +166,10 @@ fn delete(orders: &BranchOrders, branch: &str, is_agreed: bool, has_left: bool) 
             "{branch} is kept, since {dir} has it checked out; `nexus plan finish --force` deletes both"
         ));
     }
-    eprintln!("Deleting {branch} drops these commits:\n{}", if commits.is_empty() { "  none" } else { &commits });
+    match commits.as_str() {
+        "" => eprintln!("Deleting {branch} drops no commit, since other branches hold all that it has."),
+        commits => eprintln!("Deleting {branch} drops these commits:\n{commits}"),
+    }
     if !is_agreed && !confirm("Delete it?") {
         return Ok(format!("{branch} is kept; with the user's word, add --yes to delete it"));
     }

@@ -3,8 +3,10 @@
 use std::path::Path;
 use std::process::Command;
 
+use nexus_api::render::printable;
 use nexus_api::{Problem, workflow, write_atomically};
 
+use super::plan_merge;
 use crate::Result;
 use crate::setup::cannot_write;
 
@@ -22,6 +24,17 @@ impl Checkout<'_> {
             Problem::failure("git-failed", format!("`git {}` failed: {cause}", arguments[0]))
                 .hint("put that right, and run the command again")
         })
+    }
+
+    fn command(self, arguments: &[&str]) -> Command {
+        let mut git = Command::new("git");
+        git.current_dir(self.0).args(arguments);
+        git
+    }
+
+    /// Prints a file as a tree, or a stage such as `:1`, has it.
+    fn show(self, version: &str, file: &str) -> Command {
+        self.command(&["cat-file", "--filters", &format!("{version}:{file}")])
     }
 
     fn with_paths(self, arguments: &[&str], paths: &[String]) -> Result<String> {
@@ -80,14 +93,9 @@ impl Checkout<'_> {
     /// Adds to a file what was done to it between two trees. A conflict in a concept is left for `nexus memory resolve`.
     fn weave(self, file: &str, from: &str, to: &str) -> Result<()> {
         let path = Path::new(self.0).join(file);
-        let git = |arguments: &[&str]| {
-            let mut git = Command::new("git");
-            git.current_dir(self.0).args(arguments);
-            git
-        };
         let version = |tree: &str| {
             let copy = tempfile::NamedTempFile::new()?;
-            git(&["cat-file", "--filters", &format!("{tree}:{file}")]).stdout(copy.reopen()?).output().map(|_| copy)
+            self.show(tree, file).stdout(copy.reopen()?).output().map(|_| copy)
         };
         let weave = || {
             let (earlier, later) = (version(from)?, version(to)?);
@@ -95,7 +103,7 @@ impl Checkout<'_> {
                 return write_atomically(&path, &std::fs::read(later)?);
             }
             let style = if file.contains("/concepts/") { "--no-diff3" } else { "--union" };
-            let mut merge = git(&["merge-file", style, "-L", "here", "-L", "earlier", "-L", "carried", file]);
+            let mut merge = self.command(&["merge-file", style, "-L", "here", "-L", "earlier", "-L", "carried", file]);
             match merge.args([earlier.path(), later.path()]).output()?.status.code() {
                 Some(0) => Ok(()),
                 Some(1..128) => {
@@ -139,7 +147,7 @@ impl Checkout<'_> {
         objection
     }
 
-    /// Conflicts in the plan's files are settled for the base. Any other undoes the merge.
+    /// Conflicts in the plan's files are settled line by line. Any other undoes the merge.
     pub fn merge(self, branch: &str, message: &str, records: &[String]) -> Result<()> {
         let Err(problem) = self.git(&["merge", "--quiet", "--no-ff", "--message", message, branch]) else {
             return Ok(());
@@ -147,12 +155,11 @@ impl Checkout<'_> {
         let unmerged = |paths| self.list(&["diff", "--name-only", "--diff-filter=U"], paths);
         let (all, of_records) = (unmerged(&[])?, unmerged(records)?);
         let settle = || {
-            self.with_paths(&["checkout", "HEAD"], &all)
-                .and_then(|_| self.git(&["commit", "--quiet", "--message", message]))
+            let notes = all.iter().map(|file| self.settle(file, branch)).collect::<Result<String>>()?;
+            self.git(&["commit", "--quiet", "--message", message]).map(|_| eprint!("{notes}"))
         };
         let is_of_the_plan = all == of_records && !all.iter().any(|file| file.starts_with(KNOWLEDGE));
         if !all.is_empty() && is_of_the_plan && settle().is_ok() {
-            eprintln!("note: {} conflicted; the base's version stands, and {branch} keeps its own", all.join(", "));
             return Ok(());
         }
         let _ = self.git(&["merge", "--abort"]);
@@ -164,6 +171,25 @@ impl Checkout<'_> {
                 format!("{branch} conflicts with the base in {}; nothing was merged", all.join(", ")),
             )
             .hint("rebase the branch on the base and resolve that; `nexus next` then says what must be checked again"),
+        })
+    }
+
+    /// Stages a file of the plan that is in conflict, and returns a note on the lines of `branch` that it leaves out.
+    fn settle(self, file: &str, branch: &str) -> Result<String> {
+        let (path, paths) = (Path::new(self.0).join(file), [file.to_owned()]);
+        let stage = |stage| Some(self.show(stage, file).output().ok().filter(|it| it.status.success())?.stdout);
+        let [Some(base), task] = [":2", ":3"].map(stage) else {
+            return Err(Problem::failure("git-failed", format!("the base has no {file}")));
+        };
+        let (text, dropped) = plan_merge::merge(stage(":1").as_deref(), &base, task.as_deref().unwrap_or(&base));
+        write_atomically(&path, &text).map_err(cannot_write(&path))?;
+        self.with_paths(&["add", "--force"], &paths)?;
+        let lines: String = dropped.iter().map(|line| format!("  {}\n", printable(line))).collect();
+        Ok(match lines.is_empty() {
+            true => lines,
+            false => format!(
+                "note: both sides changed lines of {file}. The base's stand; these are only on {branch}:\n{lines}"
+            ),
         })
     }
 }

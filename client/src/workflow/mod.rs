@@ -6,6 +6,7 @@ mod finish;
 mod gates;
 mod git;
 mod plan;
+mod plan_merge;
 mod process;
 mod script;
 mod task;

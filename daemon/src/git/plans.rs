@@ -55,6 +55,19 @@ impl Git {
         commits
     }
 
+    /// The files in which another work tree differs from its HEAD, sorted. None if libgit2 cannot read its index.
+    pub fn uncommitted_in(root: &std::path::Path) -> Vec<String> {
+        let mut options = git2::StatusOptions::new();
+        options.include_untracked(true).recurse_untracked_dirs(true).exclude_submodules(true);
+        let Ok(repo) = super::open(root) else { return Vec::new() };
+        let statuses = repo.statuses(Some(&mut options));
+        let paths = statuses.iter().flatten().map(|it| String::from_utf8_lossy(it.path_bytes()).into_owned());
+        // A folder is a repository of its own.
+        let mut paths: Vec<_> = paths.filter(|path| !path.ends_with('/')).collect();
+        paths.sort_unstable();
+        paths
+    }
+
     pub fn is_shallow(&self) -> bool {
         self.repo.is_shallow()
     }

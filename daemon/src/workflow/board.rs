@@ -21,6 +21,8 @@ use crate::{Result, file_problem};
 pub struct Board {
     /// The work tree that holds the records.
     pub home: PathBuf,
+    /// The work tree that asks, if that is another one.
+    guest: Option<String>,
     pub records: Records,
     pub standings: Vec<Standing>,
     /// Of each task's branch.
@@ -113,8 +115,9 @@ impl Survey {
             records.plan.problems.extend(reader.faults.iter().map(|(path, fault)| finding(path, 1, fault)));
             let base = Base::find(&mut reader, git, &records, &key);
             let (standings, tips, own_work) = Default::default();
+            let guest = (*home != roots[0]).then(|| roots[0].display().to_string());
             let (home, branch, head) = (home.clone(), key.branch.clone(), key.head);
-            let mut board = Board { home, records, standings, tips, branch, head, base, own_work, siblings };
+            let mut board = Board { home, guest, records, standings, tips, branch, head, base, own_work, siblings };
             (board.standings, board.tips) =
                 (0..board.records.plan.tasks.len()).map(|task| board.standing(task, &mut reader, git)).unzip();
             Arc::new(board)
@@ -135,24 +138,33 @@ impl Base {
             Self { name: stated.clone().or(key.branch.clone()).unwrap_or_else(|| "main".into()), ..Self::default() };
         let Some(git) = git else { return unfound };
         let usual = git.default_branch().into_iter().chain(["main", "master", "develop", "trunk"].map(str::to_owned));
-        let names: Vec<_> = stated
-            .map_or_else(|| usual.chain(plan.branch.clone()).chain(key.branch.clone()).collect(), |name| vec![name]);
-        for name in names.into_iter().filter(|name| !name.starts_with('-')) {
-            let places = [("heads", name.clone()), ("remotes", format!("origin/{name}"))];
-            let found = places
-                .into_iter()
-                .filter_map(|(folder, name)| Some((reader.tip(git, format!("refs/{folder}/{name}"))?, name)));
-            let mut versions: Vec<_> = found.map(|(tip, name)| (name, tip)).collect();
-            versions.dedup_by_key(|(_, tip)| *tip);
-            if matches!(versions[..], [(_, local), (_, remote)] if git.contains(remote, local)) {
-                versions.reverse();
-            }
-            if !versions.is_empty() {
-                let plans = versions.iter().filter_map(|(_, tip)| plan_at(git, *tip, plan)).collect();
-                return Self { name, versions, plans };
-            }
+        let is_stated = stated.is_some();
+        let own = plan.branch.iter().chain(&key.branch).cloned();
+        let names: Vec<_> = stated.map_or_else(|| usual.chain(own.clone()).collect(), |name| vec![name]);
+        let Some(base) = names.into_iter().find_map(|name| Self::named(name, reader, git, plan)) else {
+            return unfound;
+        };
+        // A plan that was written on a feature branch cites code that the usual base lacks.
+        let origin = plan.commit.as_ref().filter(|_| !is_stated && !base.has_plan()).and_then(|it| git.commit(it).ok());
+        let origin =
+            origin.filter(|&it| key.head.is_some_and(|head| git.contains(head, it)) && !base.contains(git, it));
+        let Some(origin) = origin else { return base };
+        let own = own.filter(|name| !plan.tasks.iter().any(|task| is_named_for(name, task)));
+        own.filter_map(|name| Self::named(name, reader, git, plan)).find(|it| it.contains(git, origin)).unwrap_or(base)
+    }
+
+    fn named(name: String, reader: &mut Reader, git: &Git, plan: &Plan) -> Option<Self> {
+        let places = [("heads", name.clone()), ("remotes", format!("origin/{name}"))];
+        let found = places
+            .into_iter()
+            .filter_map(|(folder, name)| Some((reader.tip(git, format!("refs/{folder}/{name}"))?, name)));
+        let mut versions: Vec<_> = found.map(|(tip, name)| (name, tip)).collect();
+        versions.dedup_by_key(|(_, tip)| *tip);
+        if matches!(versions[..], [(_, local), (_, remote)] if git.contains(remote, local)) {
+            versions.reverse();
         }
-        unfound
+        let plans = versions.iter().filter_map(|(_, tip)| plan_at(git, *tip, plan)).collect();
+        (!versions.is_empty() && !name.starts_with('-')).then_some(Self { name, versions, plans })
     }
 
     pub fn tips(&self) -> impl Iterator<Item = Oid> {
@@ -175,6 +187,13 @@ impl Base {
     }
 }
 
+fn is_named_for(branch: &str, task: &Task) -> bool {
+    let name = format!("{}-", branch.rsplit('/').next().unwrap_or_default());
+    branch == task.usual_branch()
+        || name == format!("{}-", task.id)
+        || name.starts_with(&format!("{}-{}-", task.id, task.slug))
+}
+
 /// The same plan, as a commit has it.
 pub fn plan_at(git: &Git, commit: Oid, plan: &Plan) -> Option<Plan> {
     let mut files = Committed(git, commit);
@@ -187,21 +206,19 @@ pub fn plan_at(git: &Git, commit: Oid, plan: &Plan) -> Option<Plan> {
 impl Board {
     fn standing(&self, at: usize, reader: &mut Reader, git: Option<&Git>) -> (Standing, Option<Oid>) {
         let (task, entry) = (self.task(at), self.records.entry(at));
-        let is_named_for_it = |branch: &&String| {
-            let name = format!("{}-", branch.rsplit('/').next().unwrap_or_default());
-            **branch == task.usual_branch()
-                || name == format!("{}-", task.id)
-                || name.starts_with(&format!("{}-{}-", task.id, task.slug))
-        };
-        let name = entry.map(|entry| &entry.branch).or(self.branch.as_ref().filter(is_named_for_it));
+        let name =
+            entry.map(|entry| &entry.branch).or(self.branch.as_ref().filter(|branch| is_named_for(branch, task)));
         let name = name.filter(|name| **name != self.base.name && !name.starts_with('-'));
         let tip = name.zip(git).and_then(|(name, git)| reader.tip(git, format!("refs/heads/{name}")));
         let branch = name.filter(|_| tip.is_some()).cloned();
+        let is_here = branch.is_some() && branch == self.branch;
+        let elsewhere = branch.as_deref().and_then(|branch| self.sibling_on(branch));
         let standing = Standing {
             status: self.status(at, tip, git),
             disposition: entry.and_then(|entry| entry.disposition),
-            is_here: branch.is_some() && branch == self.branch,
-            elsewhere: branch.as_deref().and_then(|branch| self.sibling_on(branch)),
+            is_here,
+            worktree: elsewhere.clone().or_else(|| self.guest.clone().filter(|_| is_here)),
+            elsewhere,
             branch,
         };
         (standing, tip)
@@ -222,8 +239,12 @@ impl Board {
                 && (tip.is_none() || done.is_none_or(|it| it.mark_travels))
         };
         let is_on_base = |git: &Git| {
+            // An earlier plan had tasks of the same names.
+            let earlier = entry.and_then(|it| it.start.as_ref()).into_iter().chain(&self.plan().commit);
             let is_own = |tip: &Oid| {
-                task.mark != Mark::Reopened && git.describe(*tip).is_ok_and(|it| is_by(&it.subject, &task.id))
+                task.mark != Mark::Reopened
+                    && git.describe(*tip).is_ok_and(|it| is_by(&it.subject, &task.id))
+                    && !earlier.filter_map(|commit| git.commit(commit).ok()).any(|commit| git.contains(commit, *tip))
             };
             done_tip.filter(|_| is_still_done).or(tip.filter(is_own)).is_some_and(|work| self.base.contains(git, work))
         };
@@ -302,12 +323,14 @@ impl Board {
 
     /// The unmerged branch that a task is stacked on, or else the base.
     pub fn parent(&self, at: usize) -> Option<(&str, Oid)> {
-        let name = self.records.entry(at).and_then(|entry| entry.parent.as_deref());
-        let below = self
-            .standings
-            .iter()
-            .position(|it| it.status != TaskStatus::Merged && name.is_some() && it.branch.as_deref() == name);
-        let stacked = below.and_then(|below| name.zip(self.tips[below]));
+        let below = |&task: &usize| {
+            let name = self.records.entry(task)?.parent.as_ref()?;
+            (0..self.tips.len()).find(|&other| self.records.entry(other).is_some_and(|it| it.branch == *name))
+        };
+        let mut stack = std::iter::successors(below(&at), below).take(self.tips.len());
+        let below = stack.find(|&task| !self.standings[task].status.is_given_up());
+        let below = below.filter(|&task| self.standings[task].status != TaskStatus::Merged);
+        let stacked = below.and_then(|below| self.standings[below].branch.as_deref().zip(self.tips[below]));
         stacked.or_else(|| self.base.versions.first().map(|(name, tip)| (name.as_str(), *tip)))
     }
 }

@@ -171,6 +171,10 @@ impl WorkTree {
             };
             return Err(refusal("not-done", detail, format!("`nexus task done {id}` must pass first")));
         }
+        if let Some(given_up) = evidence.given_up.as_ref().filter(|_| query.disposition != Disposition::Kept) {
+            let hint = format!("take them off with `{}`; `nexus next` goes on from there", given_up.remedy);
+            return Err(refusal("given-up-work", &given_up.story, hint));
+        }
         let below = board.standings.iter().position(|it| it.branch.as_ref() == Some(&orders.parent));
         if let Some(other) =
             below.filter(|_| query.disposition == Disposition::Merged).map(|below| &board.task(below).id)

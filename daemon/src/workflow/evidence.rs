@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use git2::Oid;
 use nexus_api::workflow::{ForeignCommit, ScopeBreach, ScopeReport, TaskStatus, short};
-use nexus_workspace::workflow::progress::Evidence;
+use nexus_workspace::workflow::next::quoted;
+use nexus_workspace::workflow::progress::{Evidence, GivenUp};
 use nexus_workspace::workflow::scope::Placing;
 use nexus_workspace::workflow::text::digest_edit;
 use xxhash_rust::xxh3::Xxh3;
@@ -13,11 +14,31 @@ use super::board::Board;
 use super::own_work::is_by;
 use super::refusal;
 use crate::Result;
+use crate::git::plans::Commit;
 use crate::git::{Difference, Git, Snapshot, SnapshotFiles};
 use crate::tree::WorkTree;
 
 impl WorkTree {
     pub(super) fn evidence(&mut self, board: &Board, at: usize) -> Result<Arc<Evidence>> {
+        let mut evidence = self.evidence_seen_here(board, at)?;
+        // No event tells this work tree of edits in another, so they are looked for each time.
+        let Some(dir) = &board.standings[at].elsewhere else { return Ok(evidence) };
+        let mut edits = Git::uncommitted_in(dir.as_ref());
+        edits.retain(|file| {
+            !board.is_record(file) && board.records.entry(at).is_none_or(|it| !it.strays.contains(file))
+        });
+        if !edits.is_empty() {
+            let scope = &mut Arc::make_mut(&mut evidence).scope;
+            scope.files.extend(edits.iter().cloned());
+            scope.files.sort_unstable();
+            scope.files.dedup();
+            scope.outside = scope.files.iter().filter_map(|file| self.breach(board, at, file)).collect();
+            scope.uncommitted = edits;
+        }
+        Ok(evidence)
+    }
+
+    fn evidence_seen_here(&mut self, board: &Board, at: usize) -> Result<Arc<Evidence>> {
         if let Some(known) = self.derived().evidence.get(&at) {
             return Ok(Arc::clone(known));
         }
@@ -57,7 +78,7 @@ impl WorkTree {
             theirs.retain(|path| files.contains(path) || task.citations.iter().any(|it| it.path == *path));
             behind = (!theirs.is_empty()).then(|| (parent.to_owned(), theirs));
         }
-        let range = if standing.is_here {
+        let range = if standing.is_here || standing.elsewhere.is_some() {
             short(&fork.to_string()).to_owned()
         } else {
             format!("{} {}", short(&fork.to_string()), short(&tip.to_string()))
@@ -65,7 +86,7 @@ impl WorkTree {
         let scope = ScopeReport {
             task: task.id.clone(),
             branch: standing.branch.clone(),
-            diff_command: format!("git diff {range}"),
+            diff_command: format!("git{} diff {range}", standing.place()),
             has_scope: !task.scope.is_empty(),
             uncommitted: paths(&code(&committed, &version)?),
             outside: files.iter().filter_map(|file| self.breach(board, at, file)).collect(),
@@ -73,7 +94,7 @@ impl WorkTree {
             files,
         };
         let diff = digest(&changes, &bumps, SnapshotFiles(git, &start), SnapshotFiles(git, &version));
-        let evidence = Arc::new(Evidence { scope, gates, diff, behind });
+        let evidence = Arc::new(Evidence { scope, gates, diff, behind, given_up: board.given_up_in(git, at)? });
         self.derived().evidence.insert(at, Arc::clone(&evidence));
         Ok(evidence)
     }
@@ -140,6 +161,39 @@ impl Board {
         Ok(all)
     }
 
+    /// The commits of a task's own change.
+    pub fn commits_of(&self, git: &Git, at: usize) -> Result<Vec<Oid>> {
+        let commits = self.fork(git, at).zip(self.tips[at]).map(|(fork, tip)| git.commits(fork, tip)).transpose()?;
+        Ok(commits.into_iter().flatten().map(|commit| commit.id).collect())
+    }
+
+    pub fn given_up_in(&self, git: &Git, at: usize) -> Result<Option<GivenUp>> {
+        let (discarded, given_up) = (&self.records.ledger.discarded, self.tasks_that(TaskStatus::is_given_up));
+        let ends = self.tips[at].zip(self.parent(at)).filter(|_| !discarded.is_empty() || !given_up.is_empty());
+        let Some((tip, (parent, parent_tip))) = ends else { return Ok(None) };
+        let mut owners = rustc_hash::FxHashMap::default();
+        for &task in &given_up {
+            owners.extend(self.commits_of(git, task)?.into_iter().map(|commit| (commit, task)));
+        }
+        let owner = |commit: &Commit| {
+            let tagged = given_up.iter().find(|&&task| is_by(&commit.subject, &self.task(task).id));
+            let recorded = || self.plan().position(discarded.get(&commit.id.to_string())?);
+            let owner = tagged.or(owners.get(&commit.id)).copied().or_else(recorded)?;
+            (owner != at && !self.base.contains(git, commit.id)).then_some((commit.id, &self.task(owner).id))
+        };
+        let standing = &self.standings[at];
+        let (id, place, branch) = (&self.task(at).id, standing.place(), standing.branch.as_deref().unwrap_or_default());
+        Ok(git.commits(parent_tip, tip)?.iter().rev().find_map(owner).map(|(last, owner)| GivenUp {
+            story: format!("the branch of {id} holds the commits of {owner}, which were given up"),
+            remedy: format!(
+                "git{place} rebase --autostash --onto {} {} {}",
+                quoted(parent),
+                short(&last.to_string()),
+                quoted(branch)
+            ),
+        }))
+    }
+
     pub fn has_same_code(&self, git: &Git, one: Oid, other: Oid) -> Result<bool> {
         Ok(self.code_changes(git, &git.snapshot_at(Some(one))?, &git.snapshot_at(Some(other))?)?.is_empty())
     }
@@ -170,9 +224,7 @@ fn foreign_commits(board: &Board, git: &Git, at: usize, fork: Oid, tip: Oid) -> 
     let tasks = &board.plan().tasks;
     let mut owners = rustc_hash::FxHashMap::default();
     for other in (0..tasks.len()).filter(|&other| other != at && board.standings[other].status != TaskStatus::Merged) {
-        if let Some((fork, tip)) = board.fork(git, other).zip(board.tips[other]) {
-            owners.extend(git.commits(fork, tip)?.iter().map(|commit| (commit.id, other)));
-        }
+        owners.extend(board.commits_of(git, other)?.into_iter().map(|commit| (commit, other)));
     }
     let foreign = git.commits(fork, tip)?.into_iter().filter_map(|commit| {
         let owner =

@@ -22,8 +22,8 @@ impl WorkTree {
         }
         let Some(task) = focus else { return Ok(board.situation().next(None, &Facts::default())) };
         let standing = &board.standings[task];
-        let is_examined =
-            standing.status == TaskStatus::InProgress || standing.status == TaskStatus::Done && standing.is_here;
+        let is_examined = standing.status == TaskStatus::InProgress
+            || standing.is_unmerged() && (standing.is_here || standing.elsewhere.is_some());
         let evidence = match is_examined.then(|| self.evidence(board, task)).transpose() {
             Err(problem) if problem.is_bad_input() => {
                 return Ok(step(Step::FixPlan, problem.detail, "nexus plan set --base BRANCH"));

@@ -44,7 +44,8 @@ impl Board {
             Some((_, Ok(commit))) if git.contains(head, commit) => return (Some(commit), None),
             Some((stamp, Ok(commit))) => {
                 let place = "is not in this branch's history (rebased or squashed?)";
-                let note = format!("the plan's commit {stamp} {place}; anchors were followed by content");
+                let advice = "if it was written on another branch, name that with `nexus plan set --base BRANCH`";
+                let note = format!("the plan's commit {stamp} {place}; anchors were followed by content; {advice}");
                 (Some(commit), DriftLevel::Low, note)
             }
             Some((stamp, Err(_))) => {

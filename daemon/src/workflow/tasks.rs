@@ -25,6 +25,12 @@ impl WorkTree {
     pub(super) fn task_started(&mut self, started: &Started) -> Result<Receipt> {
         let desk = self.desk()?;
         let board = self.board()?;
+        // Now that the task's branch is checked out, only this says which branch the plan was written on.
+        if board.records.base.is_none() && board.standings.iter().all(|it| it.branch.as_ref() != Some(&started.parent))
+        {
+            desk.context(&board, |text| Context::parse(text).with("base_branch", &started.parent))?;
+        }
+        let board = self.board()?;
         let at = board.named(&started.task)?;
         let (task, standing) = (board.task(at), &board.standings[at]);
         let untracked =
@@ -256,6 +262,7 @@ impl WorkTree {
         };
         let entry = board.records.entry(at).cloned().unwrap_or_else(|| board.adopted(at));
         desk.record_entry(&board, at, Entry { disposition: Some(disposition), ..entry })?;
+        let details = if disposition == Disposition::Discarded { self.note_discarded(&desk, at)? } else { Vec::new() };
         let mark = match disposition {
             Disposition::Merged => Some(Mark::Done),
             Disposition::Discarded => Some(Mark::Open),
@@ -263,7 +270,19 @@ impl WorkTree {
         };
         let files =
             mark.filter(|mark| *mark != task.mark).map(|mark| desk.mark(&board.home, &board, at, mark)).transpose()?;
-        self.receipt(&desk, summary, Vec::new(), files.unwrap_or_default())
+        self.receipt(&desk, summary, details, files.unwrap_or_default())
+    }
+
+    /// Remembers a task's commits, since its branch may go, and says which other branches still hold them.
+    fn note_discarded(&mut self, desk: &Desk, at: usize) -> Result<Vec<String>> {
+        let board = self.board()?;
+        let git = self.repository()?;
+        let commits =
+            board.commits_of(git, at)?.into_iter().map(|commit| (commit.to_string(), board.task(at).id.clone()));
+        desk.ledger(Some(&board), |ledger| ledger.discarded.extend(commits))?;
+        let live = board.tasks_that(|status| status.is_under_way() || status == TaskStatus::Done);
+        let held = live.into_iter().filter_map(|task| board.given_up_in(git, task).transpose());
+        held.map(|held| held.map(|it| format!("{}; `{}` takes them off", it.story, it.remedy))).collect()
     }
 }
 

@@ -35,6 +35,10 @@ impl TaskStatus {
         matches!(self, Self::InProgress | Self::Blocked)
     }
 
+    pub fn is_given_up(self) -> bool {
+        matches!(self, Self::Discarded | Self::Retired)
+    }
+
     pub fn is_open(self) -> bool {
         self == Self::Todo || self.is_under_way()
     }

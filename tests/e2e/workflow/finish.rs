@@ -163,3 +163,41 @@ fn finishing_a_plan_removes_a_tasks_work_tree_unless_that_would_delete_ignored_f
         assert_eq!((own.root.exists(), own.path(".env").exists()), (has_secrets, has_secrets));
     }
 }
+
+#[test]
+fn a_conflict_in_the_plan_drops_only_its_own_line_and_says_so() {
+    let world = World::new();
+    let (repo, _) = done(&world, true, "task start");
+    for (branch, goal) in [("main", "Totals are right."), (BRANCH, "Totals are exact.\nA note.")] {
+        repo.git(&["switch", "-q", branch]);
+        repo.replace(PLAN, "Totals add up.", goal);
+        repo.add_line(PLAN, if branch == BRANCH { "### Task 4: Later" } else { "Agreed." });
+        repo.commit("Reword");
+    }
+    assert_has(&repo.try_line("task finish 1 --merge").stderr, &format!("only on {BRANCH}:\n  Totals are exact.\n"));
+    ["Totals are right.\nA note.\n", "Agreed.\n### Task 4"].iter().for_each(|it| assert_has(&repo.read(PLAN), it));
+    assert_eq!((&*repo.statuses()[0], repo.git(&["status", "--porcelain", "-uno"])), ("merged", String::new()));
+}
+
+#[test]
+fn discarded_work_is_not_merged_with_a_task_that_was_stacked_on_it() {
+    for discard in ["task finish 1 --discard --yes", "task finish 1 --discard"] {
+        let world = World::new();
+        let repo = planned(&world);
+        repo.commit("Plan");
+        repo.ok("plan set --branches stacked --mode continuous");
+        for task in [1, 3] {
+            repo.complete(task);
+            repo.ok("task finish --keep");
+        }
+        assert_has(&repo.ok(discard), "task-3 holds the commits of task-1");
+        repo.try_line("task finish 3 --merge").fails(2, &["commits of task-1", "rebase"]);
+        repo.ok("task start 3");
+        repo.follow_next("3");
+        repo.ok("gates run 3");
+        repo.ok("task done 3");
+        repo.ok("task finish 3 --merge");
+        assert_eq!(repo.statuses(), ["discarded", "todo", "merged"]);
+        assert!(!repo.read("src/invoice.ts").contains("rounded") && repo.read("src/tax.ts").contains("reduced"));
+    }
+}

@@ -105,6 +105,14 @@ impl Repo<'_> {
         self.json(&["next"])
     }
 
+    /// Runs the git command that `nexus next` gives.
+    #[track_caller]
+    fn follow_next(&self, task: &str) {
+        let next = self.json(&["next", task]);
+        let command = next["command"].as_str().unwrap();
+        crate::support::run(self.world.command("sh").current_dir(&self.root).args(["-c", command])).exits(0);
+    }
+
     #[track_caller]
     fn statuses(&self) -> Vec<String> {
         column(&self.json(&["plan", "show"])["tasks"], "status")

@@ -192,3 +192,49 @@ fn lint_waves_handover_and_resume() {
         .iter()
         .for_each(|it| assert_has(&lint, it));
 }
+
+#[test]
+fn an_earlier_plans_commit_is_not_a_new_tasks_work() {
+    let world = World::new();
+    let repo = planned(&world);
+    repo.git(&["commit", "-q", "--allow-empty", "-m", "[task-1] Merge: Something else"]);
+    repo.ok("task start 1");
+    assert_eq!(repo.statuses()[0], "in_progress");
+}
+
+#[test]
+fn a_plan_that_was_written_on_a_feature_branch_has_that_for_its_base() {
+    let world = World::new();
+    let repo = planned(&world);
+    repo.git(&["switch", "-qc", "billing"]);
+    repo.add_line("src/tax.ts", "export const later = 1");
+    repo.git(&["commit", "-qam", "Begin billing"]);
+    repo.plan(&super::three_tasks().replace("src/tax.ts:3", "src/tax.ts#later"));
+    assert_has(&repo.ok("task start 3"), "from billing");
+    assert_eq!(
+        (&repo.json(&["drift"])["level"], &repo.json(&["plan", "show"])["base"]),
+        (&json!("NONE"), &json!("billing"))
+    );
+}
+
+#[test]
+fn edits_in_a_tasks_own_worktree_are_seen_and_committed_from_the_main_one() {
+    let world = World::new();
+    let repo = planned(&world);
+    repo.commit("Plan");
+    repo.ok("task start 1 --worktree ../one");
+    let apart = crate::support::Repo { world: &world, root: world.path("one") };
+    assert_eq!(repo.json(&["task", "scope", "1"])["files"], json!([]));
+    apart.add_line("src/invoice.ts", "export const rounded = true");
+    repo.write("unrelated.txt", "lying about");
+    apart.ok("gates run");
+    repo.ok("task handoff 1 --role implementer --status DONE");
+    assert_eq!(repo.json(&["task", "scope", "1"])["uncommitted"], json!(["src/invoice.ts"]));
+    let command = repo.next_step()["command"].clone();
+    assert_eq!(apart.next_step()["command"], command);
+    repo.follow_next("1");
+    assert_eq!(
+        (repo.next_step()["step"].clone(), repo.git(&["ls-files", "*.txt"])),
+        (json!("spec-review"), String::new())
+    );
+}

@@ -21,6 +21,8 @@ pub struct Ledger {
     /// Counts handoffs and reconciles, to tell which came last.
     pub clock: u64,
     pub reconcile: Option<Reconciled>,
+    /// The commits of discarded tasks, each with its task.
+    pub discarded: BTreeMap<String, String>,
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]

@@ -3,7 +3,7 @@
 use nexus_api::workflow::*;
 
 use super::plan::{PLAN_FILE, Task};
-use super::progress::{Evidence, MAX_FAILED_REVIEWS, Review, Standing};
+use super::progress::{Evidence, GivenUp, MAX_FAILED_REVIEWS, Review, Standing};
 use super::records::{NoPlan, Records};
 
 pub struct Situation<'s> {
@@ -93,7 +93,9 @@ impl Situation<'_> {
         let next = match (standing.status, facts.evidence) {
             (TaskStatus::Blocked, _) => self.blocked(at),
             (TaskStatus::InProgress, Some(evidence)) => self.under_way(at, evidence, facts),
-            (TaskStatus::Done, Some(evidence)) if !evidence.scope.uncommitted.is_empty() => {
+            (TaskStatus::Done, Some(evidence))
+                if !evidence.scope.uncommitted.is_empty() || evidence.given_up.is_some() =>
+            {
                 self.under_way(at, evidence, facts)
             }
             (TaskStatus::Done, _) if standing.is_unmerged() => self.finish(task),
@@ -243,7 +245,7 @@ impl Situation<'_> {
     fn under_way(&self, at: usize, evidence: &Evidence, facts: &Facts) -> NextStep {
         let (records, standing) = (self.records, &self.standings[at]);
         let Task { id, title, .. } = &records.plan.tasks[at];
-        let place = standing.elsewhere.as_ref().map(|dir| format!(" -C {}", quoted(dir))).unwrap_or_default();
+        let place = standing.place();
         let nexus = |command: &str| format!("nexus{place} {command} {id}");
         let implementer = |kind, summary: String, command, reasons| by("implementer", kind, summary, command, reasons);
         let reviews = [HandoffRole::SpecReviewer, HandoffRole::CodeReviewer]
@@ -264,6 +266,10 @@ impl Situation<'_> {
         if !standing.is_here && standing.elsewhere.is_none() {
             let switch = step(Step::Switch, format!("Go back to the branch of {id}."), nexus("task start"));
             return if facts.uncommitted.is_empty() { switch } else { set_aside(id, facts) };
+        }
+        if let Some(GivenUp { story, remedy }) = &evidence.given_up {
+            let summary = format!("Take the work that was given up off the branch of {id}.");
+            return implementer(Step::Sync, summary, remedy.clone(), vec![story.clone()]);
         }
         if !facts.drifted.is_empty() {
             return self.reconcile(id, &facts.drifted);
@@ -299,7 +305,7 @@ impl Situation<'_> {
         }
         if !scope.uncommitted.is_empty() {
             let message = quoted(&format!("[{id}] {title}"));
-            let command = format!("git add -A{} && git commit -m {message}", self.sparing_strays(at));
+            let command = format!("git{place} add -A{} && git{place} commit -m {message}", self.sparing_strays(at));
             return implementer(Step::Commit, format!("Commit the work on {id}."), command, scope.uncommitted.clone());
         }
         if let Some((branch, files)) = &evidence.behind {

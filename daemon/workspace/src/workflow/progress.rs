@@ -4,6 +4,7 @@ use nexus_api::workflow::{Disposition, GateState, GatesReport, HandoffResult, Ha
 use xxhash_rust::xxh3::xxh3_128;
 
 use super::handoff::Handoff;
+use super::next::quoted;
 use super::plan::Task;
 use super::records::Records;
 
@@ -19,6 +20,8 @@ pub struct Standing {
     pub is_here: bool,
     /// Another work tree that has it checked out.
     pub elsewhere: Option<String>,
+    /// Where its commands are to run, if that may not be where they are read.
+    pub worktree: Option<String>,
 }
 
 impl Standing {
@@ -27,12 +30,18 @@ impl Standing {
         self.status == TaskStatus::Done && self.branch.is_some()
     }
 
+    /// The option of `git` and `nexus` that leads to its work tree.
+    pub fn place(&self) -> String {
+        self.worktree.as_ref().map(|dir| format!(" -C {}", quoted(dir))).unwrap_or_default()
+    }
+
     pub fn awaits_choice(&self) -> bool {
         self.is_unmerged() && self.disposition.is_none()
     }
 }
 
 /// The facts about a task's branch as it is now.
+#[derive(Clone)]
 pub struct Evidence {
     pub scope: ScopeReport,
     pub gates: GatesReport,
@@ -40,6 +49,15 @@ pub struct Evidence {
     pub diff: String,
     /// The branch that has moved on since the task left it, and the files that both change or the task cites.
     pub behind: Option<(String, Vec<String>)>,
+    pub given_up: Option<GivenUp>,
+}
+
+/// The work of a discarded or retired task, which is still on the branch of one that was stacked on it.
+#[derive(Clone)]
+pub struct GivenUp {
+    pub story: String,
+    /// The command that takes it off.
+    pub remedy: String,
 }
 
 pub enum Review<'r> {
@@ -81,6 +99,7 @@ impl Records {
     /// Why a task is not done. Empty if it is.
     pub fn objections(&self, task: usize, evidence: &Evidence) -> Vec<String> {
         let mut objections = evidence.scope.breaches();
+        objections.extend(evidence.given_up.as_ref().map(|it| it.story.clone()));
         objections.extend(self.block(task).map(|it| format!("the {} says {}", it.role, it.result)));
         objections.extend(evidence.scope.uncommitted.iter().map(|file| format!("{file} is not committed")));
         if !evidence.has_runnable_gate() {
