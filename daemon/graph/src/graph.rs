@@ -98,7 +98,10 @@ impl File {
     /// Whether a runner runs something in it. Rust keeps tests beside the code.
     pub fn holds_tests(&self) -> bool {
         let keeps_tests_inline = self.language.is_some_and(|language| language.runner == Runner::Cargo);
-        self.role == Role::Test || self.role == Role::Code && keeps_tests_inline && self.facts().declares_tests
+        self.role == Role::Test
+            || self.role == Role::Code
+                && keeps_tests_inline
+                && (self.facts().declares_tests || self.facts().extras().has_doctests)
     }
 }
 
@@ -156,6 +159,10 @@ impl Graph {
     pub(crate) fn files_starting<'g>(&'g self, prefix: &'g str) -> impl Iterator<Item = FileId> {
         let from = self.sorted.range::<str, _>((Bound::Included(prefix), Bound::Unbounded));
         from.take_while(move |(path, _)| path.starts_with(prefix)).map(|(_, &id)| id)
+    }
+
+    pub(crate) fn has(&self, dir: &str, name: &str) -> bool {
+        self.find(&paths::child(dir, name)).is_some()
     }
 
     /// Every file, by path.

@@ -1,6 +1,6 @@
 //! Where one import leads.
 
-use nexus_syntax::{Access, ImportKind};
+use nexus_syntax::{Access, ImportKind, Name};
 use smallvec::SmallVec;
 
 use crate::FileId;
@@ -33,6 +33,8 @@ pub struct Parts {
     /// How many of the files declare the thing. The rest pass it on, or only describe it.
     declaring: usize,
     inferred: bool,
+    /// A name in the path that a file seems to lack or to keep private. The link stands, since it may be inherited or made.
+    pub(crate) withheld: Option<Box<(Name, FileId)>>,
 }
 
 impl Parts {

@@ -51,9 +51,15 @@ impl<'g> Symbols<'g> {
 
     pub fn origin_of(&self, file: FileId, binding: &Binding) -> Origin {
         let importer = &self.graph[file];
-        let names_module = importer.facts().imports[binding.import as usize].kind != ImportKind::Glob;
+        let kind = importer.facts().imports[binding.import as usize].kind;
+        let names_module = kind != ImportKind::Glob;
+        let is_kept_back =
+            |module: FileId, name: &str| kind == ImportKind::Star && !self.graph[module].facts().extras().stars(name);
         match importer.source(binding) {
             Some((module, taken)) if *taken == Access::LOAD => Origin::Module(module),
+            Some((module, taken)) if let Some(name) = taken.first().filter(|it| is_kept_back(module, it)) => {
+                Origin::Missing { module, name: name.to_owned(), certain: false }
+            }
             Some((module, taken)) if names_module => self.origin(module, taken.clone()),
             _ => Origin::Unknown,
         }
@@ -123,6 +129,7 @@ impl<'g> Symbols<'g> {
         let (facts, starred) = (self.graph[module].facts(), self.starred(module));
         let own = facts.exports.iter().map(|export| export.name.as_str()).filter(|name| *name != "default");
         let mut names: Vec<_> = own.chain(starred.homes.keys().copied()).collect();
+        names.retain(|name| facts.extras().stars(name));
         names.sort_unstable();
         names.dedup();
         (facts.surface != Surface::Open).then_some(names)
@@ -140,7 +147,7 @@ impl<'g> Symbols<'g> {
             if id != module {
                 starred.doubt(facts.surface);
                 let names = facts.exports.iter().map(|export| export.name.as_str()).filter(|name| *name != "default");
-                starred.add(names.map(|name| (name, id)));
+                starred.add(names.filter(|name| facts.extras().stars(name)).map(|name| (name, id)));
             }
             if let Some(inner) = known.get(&id) {
                 inner.doubt.into_iter().for_each(|surface| starred.doubt(surface));

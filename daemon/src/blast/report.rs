@@ -75,7 +75,8 @@ impl Outcome {
     pub fn tests_report(&self, tree: &WorkTree, question: &Question) -> TestsReport {
         let all = &self.radius.tests;
         let listed = &all[..all.len().min(question.cap(BRIEF_TESTS))];
-        let (commands, without_runner) = testing::commands(&tree.graph, listed.iter().map(|test| &*test.file));
+        let (commands, without_runner) =
+            testing::commands(&tree.graph, listed.iter().map(|test| &*test.file), &self.files);
         TestsReport {
             tests: listed.iter().map(test).collect(),
             total: self.radius.test_count,

@@ -32,6 +32,9 @@ pub fn finding(problem: &Problem) -> Finding {
                 if from.trim_matches('.').is_empty() { format!("{from}.") } else { from.into() }
             )
         }
+        Lack::Export(name, module) if matches!(nexus_syntax::language_of(module), "java" | "rust") => {
+            format!("imports {:?}, but {module} has no {name} that it can see", problem.specifier)
+        }
         Lack::Export(name, module) => {
             format!("imports {name} from {:?}, but {module} does not export it", problem.specifier)
         }

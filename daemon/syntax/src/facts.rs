@@ -1,9 +1,11 @@
 //! The facts of one file, in terms that every language shares.
 
+use std::sync::LazyLock;
+
 use compact_str::CompactString;
 use serde::{Deserialize, Serialize};
 
-use crate::Access;
+use crate::{Access, Extras};
 
 pub type Name = CompactString;
 
@@ -37,6 +39,7 @@ pub struct Facts {
     pub extensions: Vec<(u32, Item)>,
     /// The first line that offers the file to a framework, which then finds it without an import.
     pub injected_at: Option<u32>,
+    pub(crate) extras: Option<Box<Extras>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -50,6 +53,8 @@ pub struct Import {
     pub optional: bool,
     /// What it brings in is not meant for other files.
     pub private: bool,
+    /// It stands in a function or block, and holds only there.
+    pub is_nested: bool,
     /// See [`Facts::namespace`].
     pub namespace: u16,
 }
@@ -88,6 +93,10 @@ pub enum ImportKind {
     Member,
     /// A name that the file neither declares nor imports.
     Mention,
+    /// A key in a literal, which is a mention unless it is the name of a field.
+    Key,
+    /// A method that is called, which may be that of a trait in sight.
+    Method,
     /// What the language loads unasked, such as a package's `__init__.py`.
     Implied,
     /// A string that reads like a full name, and so may be looked up at run time.
@@ -99,6 +108,11 @@ impl ImportKind {
     pub fn is_stated(self) -> bool {
         use ImportKind::{Dynamic, Effect, Named, Require, Searched, Star, Static, Submodule};
         matches!(self, Static | Require | Dynamic | Searched | Effect | Named | Star | Submodule)
+    }
+
+    /// Whether it is a name taken from the code.
+    pub fn is_in_code(self) -> bool {
+        matches!(self, Self::Member | Self::Mention | Self::Key | Self::Method)
     }
 }
 
@@ -167,13 +181,15 @@ pub struct Export {
     pub line: u32,
     /// Only its own package or module is meant to use it.
     pub private: bool,
+    /// The compiler keeps it from other packages or crates.
+    pub confined: bool,
     /// See [`Facts::namespace`].
     pub namespace: u16,
 }
 
 impl Export {
     pub(crate) fn new(name: Name, target: Item, line: u32) -> Self {
-        Self { name, target, line, private: false, namespace: 0 }
+        Self { name, target, line, private: false, confined: false, namespace: 0 }
     }
 }
 
@@ -198,7 +214,7 @@ pub struct Use {
 pub enum Surface {
     /// The language guarantees it.
     Declared,
-    /// Plain assignments to `module.exports`, which is also the default export.
+    /// It may have more: plain assignments to `module.exports`, which is also the default export, or Python with `locals()`.
     Assigned,
     #[default]
     Open,
@@ -237,6 +253,10 @@ impl std::fmt::Display for Flaw {
     }
 }
 
+pub(crate) fn numbered(namespaces: &[Name], number: u16) -> &str {
+    number.checked_sub(1).map_or("", |index| &namespaces[usize::from(index)])
+}
+
 impl Facts {
     pub fn flawed(flaw: Flaw) -> Self {
         Self { flaw: Some(flaw), ..Self::default() }
@@ -255,12 +275,22 @@ impl Facts {
 
     /// The imports that come before the first name taken from the code, which are all that statements make.
     pub fn statements(&self) -> impl Iterator<Item = &Import> {
-        self.imports.iter().take_while(|import| !matches!(import.kind, ImportKind::Member | ImportKind::Mention))
+        self.imports.iter().take_while(|import| !import.kind.is_in_code())
     }
 
     /// The full name of a namespace. Number 0 is the file itself, which has none.
     pub fn namespace(&self, number: u16) -> &str {
-        number.checked_sub(1).map_or("", |index| &self.namespaces[usize::from(index)])
+        numbered(&self.namespaces, number)
+    }
+
+    /// The package that the file declares, in a language that has one for each file.
+    pub fn package(&self) -> &str {
+        self.namespaces.first().map_or("", |name| name)
+    }
+
+    pub fn extras(&self) -> &Extras {
+        static NONE: LazyLock<Extras> = LazyLock::new(Extras::default);
+        self.extras.as_deref().unwrap_or_else(|| &NONE)
     }
 
     pub fn declaration(&self, name: &str) -> Option<u32> {
@@ -307,6 +337,7 @@ impl Import {
             type_only: false,
             optional: false,
             private: false,
+            is_nested: false,
             namespace: 0,
         }
     }

@@ -6,6 +6,7 @@
 
 mod access;
 mod dialect;
+mod extras;
 mod facts;
 mod js;
 mod languages;
@@ -17,6 +18,7 @@ use std::borrow::Cow;
 
 pub use access::Access;
 pub use dialect::{Dialect, FileClass, language_of};
+pub use extras::Extras;
 pub use facts::*;
 pub use languages::{Language, LanguageId, Linking, Runner, TestSigns};
 pub use outline::{Entry, Fingerprint, Member, Outline, SignaturePart};

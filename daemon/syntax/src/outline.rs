@@ -34,6 +34,8 @@ pub struct Member {
 pub struct Fingerprint {
     /// Sorted: the head, and each parameter and member.
     pub signature: Vec<SignaturePart>,
+    /// The members whose order among themselves users can depend on.
+    pub order: Vec<u64>,
     pub whole: u64,
 }
 
@@ -45,10 +47,16 @@ pub struct SignaturePart {
 }
 
 impl Fingerprint {
+    fn keeps_order_of(&self, old: &Self) -> bool {
+        let mut order = self.order.iter();
+        old.order.iter().all(|member| order.any(|it| it == member))
+    }
+
     /// Whether every user of `old` still fits: nothing went, and nothing required came.
     pub fn only_extends(&self, old: &Self) -> bool {
         let has = |parts: &[SignaturePart], part| parts.binary_search(part).is_ok();
-        old.signature.iter().all(|part| has(&self.signature, part))
+        self.keeps_order_of(old)
+            && old.signature.iter().all(|part| has(&self.signature, part))
             && self.signature.iter().all(|part| !part.required || has(&old.signature, part))
     }
 }

@@ -69,6 +69,69 @@ fn what_is_renamed_or_deleted_breaks_its_users() {
 }
 
 #[test]
+fn check_sees_members_privacy_and_lists() {
+    let world = World::new();
+    let repo = world.repo(
+        r#"
+--- a/U.java
+package a; public class U { public static void check() {} public static class In {} }
+--- a/Sub.java
+package a; public class Sub extends Base { public static void help() {} }
+--- b/B.java
+package b; import static a.U.check; import a.U.In; import static a.Sub.help; class B {}
+--- Cargo.toml
+package = { name = "top", edition = "2021" }
+--- src/lib.rs
+pub mod a; mod b;
+--- src/a.rs
+pub enum E { One } pub fn inner() {} pub fn outer() {}
+--- src/b.rs
+use crate::a::{self, E::One}; fn f() { a::inner() }
+--- tests/it.rs
+use top::a::outer;
+--- p/__init__.py
+from ._impl import *
+names = locals()
+--- p/_impl.py
+__all__ = ["Client", "get"]
+class Client: pass
+def get(): pass
+--- app.py
+import p
+p.Client()
+--- kinds.go
+package p
+const B = 1
+func min() {}
+--- table.go
+package p
+var table = Table{B: min()}
+"#,
+    );
+    let edits: [(_, _, _, &[&str]); 13] = [
+        ("a/U.java", "check", "verify", &["b/B.java"]),
+        ("a/U.java", "class In", "class Out", &["b/B.java"]),
+        ("a/U.java", "public class", "class", &["b/B.java", "b/B.java"]),
+        ("a/Sub.java", "public static void help() {}", "", &[]),
+        ("src/a.rs", "One", "Two", &["src/b.rs"]),
+        ("src/a.rs", "pub fn inner", "fn inner", &["src/b.rs"]),
+        ("src/a.rs", "pub fn inner", "pub(crate) fn inner", &[]),
+        ("src/a.rs", "pub fn outer", "pub(crate) fn outer", &["tests/it.rs"]),
+        ("src/lib.rs", "pub mod a", "mod a", &["tests/it.rs"]),
+        ("p/_impl.py", r#""Client", "#, "", &["app.py"]),
+        ("p/_impl.py", r#", "get""#, "", &[]),
+        ("kinds.go", "const B = 1", "", &["table.go"]),
+        ("kinds.go", "func min() {}", "", &[]),
+    ];
+    for (file, old, new, broken) in edits {
+        repo.replace(file, old, new);
+        let answer: Value = serde_json::from_str(&repo.nexus(&["check", "--json"]).stdout).unwrap();
+        assert_eq!(column(&answer["problems"], "file"), broken, "{old} -> {new}");
+        repo.git(&["checkout", "-q", "."]);
+    }
+}
+
+#[test]
 fn half_typed_code_and_broken_manifests_are_named_and_the_rest_is_answered() {
     for_each_language(|repo, sample| {
         repo.write(sample.user, repo.read(sample.user) + "\nif ((( {\n");

@@ -78,8 +78,8 @@ impl Standing {
 pub(crate) struct Audit(FxHashMap<(Name, Access), (Standing, Option<Problem>)>);
 
 fn is_checked(file: &File, import: &Import) -> bool {
-    use ImportKind::{Member, Mention, Mock, Path, TestSetup};
-    (import.kind.is_stated() || matches!(import.kind, Member | Mention | Path | Mock | TestSetup))
+    use ImportKind::{Key, Member, Mention, Mock, Path, TestSetup};
+    (import.kind.is_stated() || matches!(import.kind, Key | Member | Mention | Path | Mock | TestSetup))
         && !languages::is_never_built(file)
 }
 
@@ -116,13 +116,16 @@ impl Audit {
         // A statement says more than a mock of the same module.
         imports.sort_by_key(|(import, _)| !import.kind.is_stated());
         for (import, link) in imports {
+            let withheld = if let Link::Parts(parts) = link { parts.withheld.as_deref() } else { None };
             let standing = match link {
+                _ if withheld.is_some() => Some(Standing::Doubtful),
                 _ if file.language.is_none() => js::standing(graph, file, import, link, may_exist),
                 Link::Files { .. } | Link::Parts(_) => Some(Standing::Sound),
                 _ => languages::missing_name(graph, id, import, link, may_exist),
             };
             let Some(standing) = standing else { continue };
             let lack = match standing {
+                _ if let Some((name, module)) = withheld => Lack::Export(name.to_string(), graph[*module].path.clone()),
                 Standing::Installed(_) => Lack::WorkspacePackage,
                 Standing::Undeclared => Lack::Dependency,
                 _ => Lack::Target,

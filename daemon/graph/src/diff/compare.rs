@@ -122,6 +122,21 @@ impl Comparison<'_> {
         self.declarations();
         self.exports();
         self.stars();
+        self.star_list();
+    }
+
+    /// A name that leaves Python's `__all__` is gone for whoever takes it with a star.
+    fn star_list(&mut self) {
+        let (before, after) = (self.before.view, self.after.view);
+        let listed = before.facts.extras().star_list.iter().flatten();
+        for name in listed.filter(|name| after.gives_out(name) && !after.facts.extras().stars(name)) {
+            self.changes.push(Change::new(
+                self.path,
+                Some(name),
+                ChangeKind::Removed,
+                Cause::FormerExport(name.clone()),
+            ));
+        }
     }
 
     fn imports_differ(&self, owner: Option<&str>) -> bool {
@@ -136,7 +151,9 @@ impl Comparison<'_> {
             let Some(new) = self.after.entries.get(name).map(|entry| &entry.fingerprint) else { continue };
             let (kind, compatible) = match self.before.entries.get(name).map(|entry| &entry.fingerprint) {
                 None => (ChangeKind::Added, false),
-                Some(old) if old.signature != new.signature => (ChangeKind::Signature, new.only_extends(old)),
+                Some(old) if old.signature != new.signature || old.order != new.order => {
+                    (ChangeKind::Signature, new.only_extends(old))
+                }
                 Some(old) if old.whole != new.whole || self.imports_differ(Some(name)) => (ChangeKind::Body, false),
                 Some(_) => continue,
             };

@@ -1,6 +1,6 @@
 //! Finds the package behind an import path, and in it the files that declare a name.
 
-use nexus_syntax::{Access, Facts, Import, ImportKind};
+use nexus_syntax::{Access, DeclarationKind, Import, ImportKind, Item};
 use rustc_hash::FxHashMap;
 
 use super::Resolve;
@@ -12,11 +12,11 @@ use crate::{File, FileId, Link, paths};
 /// The key of every file in a folder.
 const ANY_FILE: &str = "\0go";
 
-/// Predeclared names that a package may also declare.
-const BUILTINS: &str = "cap clear close comparable complex copy delete max min new print println recover rune";
 const SYSTEMS: &str =
     "aix android darwin dragonfly freebsd illumos ios js linux netbsd openbsd plan9 solaris wasip1 windows";
 const ARCHITECTURES: &str = "386 amd64 arm arm64 loong64 mips mips64 ppc64 ppc64le riscv64 s390x wasm";
+/// Tags that the toolchain sets, and the one that by convention nobody does.
+const RESERVED_TAGS: &str = "asan cgo gc gccgo ignore msan race unix";
 
 /// A go.mod or a go.work.
 #[derive(Default, PartialEq)]
@@ -53,12 +53,26 @@ impl Module {
     }
 }
 
-fn package_name(facts: &Facts) -> &str {
-    facts.namespaces.first().map_or("", |name| name)
-}
-
 fn is_test(file: &File) -> bool {
     file.path.ends_with("_test.go")
+}
+
+fn is_value(file: &File, item: Item) -> bool {
+    matches!(item, Item::Declaration(at) if file.facts().declarations[at as usize].kind == DeclarationKind::Variable)
+}
+
+/// The tags of a file's `//go:build` line that only `-tags` can set.
+pub(super) fn custom_tags(file: &File) -> Vec<&str> {
+    let is_given = |tag: &str| {
+        tag.starts_with("go1.")
+            || tag.starts_with("goexperiment.")
+            || [SYSTEMS, ARCHITECTURES, RESERVED_TAGS].iter().flat_map(|it| it.split(' ')).any(|it| it == tag)
+    };
+    let mut tags: Vec<_> =
+        file.facts().extras().switches_of(None).map(|it| it.as_str()).filter(|it| !is_given(it)).collect();
+    tags.sort_unstable();
+    tags.dedup();
+    tags
 }
 
 pub(super) fn provided_by(file: &File) -> Vec<Provided> {
@@ -67,8 +81,11 @@ pub(super) fn provided_by(file: &File) -> Vec<Provided> {
     if paths::name(&file.path).starts_with(['_', '.']) {
         return Vec::new();
     }
-    let names = facts.exports.iter().map(|export| provided(dir, &export.name, package_name(facts)));
-    names.chain([provided(dir, ANY_FILE, (package_name(facts), facts.flaw.is_some()))]).collect()
+    let names = facts
+        .exports
+        .iter()
+        .map(|export| provided(dir, &export.name, (facts.package(), is_value(file, export.target))));
+    names.chain([provided(dir, ANY_FILE, (facts.package(), facts.flaw.is_some()))]).collect()
 }
 
 /// Whether the names of two files, such as `a_linux.go`, let them be built together.
@@ -102,10 +119,10 @@ impl<'g> Resolver<'g> {
             let graph = search.graph;
             let files = search.providers(&dir, ANY_FILE).iter().map(|&id| &graph[id]).filter(|file| !is_test(file));
             // A generator beside the package is `package main`, and is kept out by a build tag.
-            let file = files.min_by_key(|file| matches!(package_name(file.facts()), "main" | ""));
+            let file = files.min_by_key(|file| matches!(file.facts().package(), "main" | ""));
             search.expected.extend(file.is_none().then(|| paths::child(&dir, "generated.go")));
             let file = file.ok_or(if is_guess { Link::External } else { Link::Unresolved })?;
-            Ok(Package { dir: paths::parent(&file.path), name: package_name(file.facts()), is_guess })
+            Ok(Package { dir: paths::parent(&file.path), name: file.facts().package(), is_guess })
         };
         self.packages.entry(path).or_insert_with(find).clone()
     }
@@ -114,7 +131,7 @@ impl<'g> Resolver<'g> {
         let (graph, importer) = (search.graph, search.file);
         let sees_tests = is_test(importer) && package.dir == search.dir;
         let is_visible = |file: &File| {
-            package_name(file.facts()) == package.name
+            file.facts().package() == package.name
                 && (sees_tests || !is_test(file))
                 && can_be_built_with(&importer.path, &file.path)
         };
@@ -152,20 +169,33 @@ impl<'g> Resolver<'g> {
                 return link;
             }
         }
-        if BUILTINS.split(' ').any(|builtin| builtin == name) {
+        self.lacking(search, own, Link::Nothing)
+    }
+
+    /// A key in a literal means a constant or variable of the package, unless one of its structs has such a field.
+    fn key(&self, search: &mut Search<'g>, own: Package<'g>, name: &str) -> Link {
+        let graph = search.graph;
+        let mut files = self.declaring(search, own, name);
+        files.retain(|&id| graph[id].facts().exports_named(name).iter().any(|it| is_value(&graph[id], it.target)));
+        let mut is_field =
+            || search.providers(own.dir, ANY_FILE).iter().any(|&id| search.owners_of(id, name).next().is_some());
+        if files.is_empty() {
+            self.lacking(search, own, Link::Nothing)
+        } else if is_field() {
             Link::External
         } else {
-            self.lacking(search, own, Link::Nothing)
+            Parts::declaring(files, &Access::named(name)).into()
         }
     }
 }
 
 impl<'g> Resolve<'g> for Resolver<'g> {
     fn link(&mut self, search: &mut Search<'g>, import: &'g Import) -> Link {
-        let own = Package { dir: search.dir, name: package_name(search.file.facts()), is_guess: false };
+        let own = Package { dir: search.dir, name: search.file.facts().package(), is_guess: false };
         let specifier = import.specifier.as_str();
         match import.kind {
             ImportKind::Mention => self.mention(search, own, specifier),
+            ImportKind::Key => self.key(search, own, specifier),
             // A package and its external tests are one program.
             ImportKind::Implied => {
                 let files = search.providers(search.dir, specifier).iter().copied();

@@ -7,8 +7,8 @@ use quick_xml::events::Event;
 use serde_json::Value;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_128_with_seed};
 
-use super::{go, python, rust};
-use crate::js::{parse_document, strings};
+use super::{composer, go, python, rust};
+use crate::js::parse_document;
 use crate::{Files, Graph, Path, Update, paths};
 
 #[derive(PartialEq)]
@@ -22,19 +22,16 @@ pub(super) enum Manifest {
     Composer(Vec<(String, String)>),
 }
 
-type Reader = fn(&str) -> Result<Manifest, String>;
+pub(super) type Reader = fn(&str) -> Result<Manifest, String>;
 
 fn reader_of(path: &str) -> Option<Reader> {
     Some(match paths::name(path) {
-        "pyproject.toml" => |text| Ok(Manifest::Python(python::Project::of_pyproject(&parse_toml(text)?))),
-        "setup.cfg" | "pytest.ini" | "tox.ini" => |text| Ok(Manifest::Python(python::Project::of_ini(text))),
-        "setup.py" => |text| Ok(Manifest::Python(python::Project::of_setup_script(text))),
         "go.mod" => |text| go::Module::read(text, true).map(Manifest::Go),
         "go.work" => |text| go::Module::read(text, false).map(Manifest::Go),
         "Cargo.toml" => |text| Ok(Manifest::Cargo(rust::Package::of(&parse_toml(text)?))),
         "pom.xml" => |text| maven_modules(text).map(Manifest::Maven).map_err(|error| error.to_string()),
-        "composer.json" => |text| Ok(Manifest::Composer(psr4(&parse_document("", text.as_bytes())?))),
-        _ => return None,
+        "composer.json" => |text| Ok(Manifest::Composer(composer::psr4(&parse_document("", text.as_bytes())?))),
+        name => python::SETTINGS.iter().find(|it| it.name == name)?.read,
     })
 }
 
@@ -101,7 +98,7 @@ pub(crate) fn parse_toml(text: &str) -> Result<Value, String> {
 }
 
 /// The entries of a table; none for any other value.
-pub(super) fn entries(table: &Value) -> impl Iterator<Item = (&String, &Value)> {
+pub(super) fn entries(table: &Value) -> impl Iterator<Item = (&String, &Value)> + Clone {
     table.as_object().into_iter().flatten()
 }
 
@@ -120,9 +117,4 @@ fn maven_modules(text: &str) -> Result<Vec<String>, Box<dyn std::error::Error>> 
             _ => {}
         }
     }
-}
-
-fn psr4(composer: &Value) -> Vec<(String, String)> {
-    let prefixes = ["autoload", "autoload-dev"].into_iter().flat_map(|table| entries(&composer[table]["psr-4"]));
-    prefixes.flat_map(|(prefix, dirs)| strings(dirs).map(|dir| (prefix.clone(), dir.to_owned()))).collect()
 }

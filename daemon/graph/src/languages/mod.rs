@@ -4,8 +4,10 @@
 //! a resolver remembers every key that it asked about, and a change under a key asks it again.
 
 mod commands;
+mod composer;
 mod go;
 mod includes;
+mod jvm;
 mod manifests;
 mod namespaces;
 mod python;
@@ -88,6 +90,7 @@ pub(crate) fn provided_by(file: &File) -> Vec<Provided> {
         Linking::Namespaces { .. } => namespaces::provided_by(file, language),
         Linking::Paths => includes::provided_by(file),
     };
+    provided.extend(search::provided_members(file));
     provided.sort_unstable();
     provided.dedup();
     provided

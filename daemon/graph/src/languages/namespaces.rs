@@ -3,7 +3,8 @@
 use nexus_syntax::{Access, DeclarationKind, Export, Import, ImportKind, Item, Language, Linking, Name, Surface};
 
 use super::Resolve;
-use super::manifests::Manifest;
+use super::composer::autoloaded;
+use super::jvm::may_be_generated;
 use super::search::{Provided, Search, provided};
 use crate::link::Parts;
 use crate::testing::Role;
@@ -13,33 +14,27 @@ use crate::{File, FileId, Link, paths};
 const NAMESPACE: &str = "\0namespace";
 const EVERYWHERE: &str = "\0everywhere";
 
-/// How the names of classes that annotation processors and build steps make start and end.
-const GENERATED_STARTS: [&str; 5] = ["AutoValue", "Dagger", "Immutable", "Hilt", "Q"];
-const GENERATED_ENDS: [&str; 12] = [
-    "R",
-    "BuildConfig",
-    "Binding",
-    "Builder",
-    "Grpc",
-    "Impl",
-    "Lexer",
-    "Parser",
-    "Proto",
-    "Protos",
-    "Visitor",
-    "Listener",
-];
+/// What [`Linking::Namespaces`] says.
+#[derive(Default)]
+struct Rules {
+    family: &'static str,
+    sees_outer: bool,
+    sees_root: bool,
+    folders: &'static [&'static str],
+}
 
-fn rules(language: &Language) -> (&'static str, bool, &'static [&'static str]) {
+fn rules(language: &Language) -> Rules {
     match language.linking {
-        Linking::Namespaces { family, sees_outer, folders } => (family, sees_outer, folders),
-        _ => ("", false, &[]),
+        Linking::Namespaces { family, sees_outer, sees_root, folders } => {
+            Rules { family, sees_outer, sees_root, folders }
+        }
+        _ => Rules::default(),
     }
 }
 
 /// The full name of one of a file's namespaces.
 fn namespace_of<'f>(file: &'f File, language: &Language, number: u16) -> &'f str {
-    let folders = rules(language).2;
+    let folders = rules(language).folders;
     if folders.is_empty() {
         return file.facts().namespace(number);
     }
@@ -60,13 +55,13 @@ fn kind_of(file: &File, export: &Export) -> Option<DeclarationKind> {
 }
 
 pub(super) fn provided_by(file: &File, language: &Language) -> Vec<Provided> {
-    let (facts, family) = (file.facts(), rules(language).0);
+    let (facts, family) = (file.facts(), rules(language).family);
     let shared = facts.exports.iter().filter(|export| !export.private);
     let names = shared.map(|it| {
         provided(
             family,
             &full_name(file, language, it),
-            (file.role as u8, &it.name, kind_of(file, it).map(|it| it as u8)),
+            (file.role as u8, it.confined, &it.name, kind_of(file, it).map(|it| it as u8)),
         )
     });
     let numbers = u16::from(!facts.namespaces.is_empty())..=facts.namespaces.len() as u16;
@@ -89,7 +84,7 @@ impl<'g> Resolver<'g> {
         };
         let mut opened: Vec<_> = of_kind(search.file, ImportKind::Star).collect();
         // A project's global imports are at its top, or in one folder there such as `Properties`.
-        for file in search.providers(EVERYWHERE, rules(search.language).0).iter().map(|&id| &graph[id]) {
+        for file in search.providers(EVERYWHERE, rules(search.language).family).iter().map(|&id| &graph[id]) {
             if paths::below(search.dir, paths::parent(&file.path).trim_end_matches("/Properties")).is_some() {
                 opened.extend(of_kind(file, ImportKind::Everywhere));
             }
@@ -103,10 +98,11 @@ impl<'g> Resolver<'g> {
             return declared(search, "", absolute);
         }
         let own = namespace_of(search.file, language, import.namespace);
-        let outer =
-            |namespace: &&'g str| Some(namespace.rsplit_once(language.separator)?.0).filter(|_| rules(language).1);
+        let outer = |namespace: &&'g str| {
+            Some(namespace.rsplit_once(language.separator)?.0).filter(|_| rules(language).sees_outer)
+        };
         let enclosing = std::iter::successors(Some(own), outer);
-        let sees_root = rules(language).0 != "jvm" || path.contains(language.separator);
+        let sees_root = rules(language).sees_root || path.contains(language.separator);
         let mut scopes = enclosing.chain(self.opened.iter().copied()).chain(sees_root.then_some(""));
         scopes.find_map(|scope| declared(search, scope, path)).map(|link| link.guessed(!language.is_exact))
     }
@@ -124,11 +120,11 @@ fn declared(search: &mut Search, scope: &str, path: &str) -> Option<Link> {
                 [language.last_name(&name), &name].into_iter().flat_map(|it| file.facts().exports_named(it));
             named.next().or_else(|| file.facts().exports.iter().find(|it| full_name(file, language, it) == name))
         };
-        let (family, is_code, dir) = (rules(language).0, search.file.role == Role::Code, search.dir);
-        // Java's unnamed package reaches no further than its folder, and nothing that is built can see tests.
+        let (family, is_code, dir) = (rules(language).family, search.file.role == Role::Code, search.dir);
+        // Where others cannot see the unnamed namespace, it reaches no further than its folder, and nothing that is built can see tests.
         let is_visible = |id: &FileId| {
             let file = &graph[*id];
-            (family != "jvm" || name.contains('.') || paths::parent(&file.path) == dir)
+            (rules(language).sees_root || name.contains('.') || paths::parent(&file.path) == dir)
                 && (!is_code || file.role == Role::Code || !file.path.contains("src/test/") && language.is_exact)
         };
         let mut files: Vec<_> = search.providers(family, &name).iter().copied().filter(is_visible).collect();
@@ -150,25 +146,29 @@ fn declared(search: &mut Search, scope: &str, path: &str) -> Option<Link> {
                 .map_or_else(|| search.nearest(files.iter().copied()), |id| vec![id]);
         }
         let mut parts = Parts::default();
-        files
-            .iter()
-            .filter_map(|&id| Some((id, export_in(id)?)))
-            .for_each(|(id, it)| parts.add(id, Access::named(&it.name), true));
+        for (id, export) in files.iter().filter_map(|&id| Some((id, export_in(id)?))) {
+            parts.add(id, Access::named(&export.name), true);
+            let member = path[start.len()..].split(language.separator).nth(1);
+            parts.withheld = withheld(search, id, export, member).map(|name| Box::new((name.into(), id)));
+        }
         (!files.is_empty()).then(|| parts.into())
     })
 }
 
-/// The file that Composer's PSR-4 autoloader takes for a class.
-fn autoloaded(search: &mut Search, name: &str) -> Option<FileId> {
-    let (dir, Some(Manifest::Composer(prefixes))) =
-        search.graph.manifests.around(search.dir, "composer.json").next()?
-    else {
+/// The name of a type that its package keeps to itself, or of a member that it does not have.
+fn withheld<'n>(search: &mut Search, id: FileId, export: &'n Export, member: Option<&'n str>) -> Option<&'n str> {
+    let facts = search.graph[id].facts();
+    if facts.surface != Surface::Declared || !search.language.is_exact {
         return None;
-    };
-    prefixes.iter().find_map(|(prefix, folder)| {
-        let rest = name.strip_prefix(prefix.as_str())?.replace('\\', "/");
-        search.find(&paths::join(dir, &format!("{folder}/{rest}.php"))?)
-    })
+    }
+    if export.confined && facts.package() != search.file.facts().package() {
+        return Some(&export.name);
+    }
+    let member = member?;
+    // A nested type is imported from the class that declares it, and anything else can be inherited.
+    let is_type = member.starts_with(char::is_uppercase) && member.contains(char::is_lowercase);
+    let may_inherit = !is_type && search.unlisted(id).any(|it| it.name == export.name);
+    (!may_inherit && search.owners_of(id, member).all(|it| it.name != export.name)).then_some(member)
 }
 
 /// The link of a statement that names nothing in the repository.
@@ -176,16 +176,15 @@ fn missing(search: &mut Search, path: &str) -> Link {
     let (graph, language) = (search.graph, search.language);
     let (package, name) = path.rsplit_once(language.separator).unwrap_or_default();
     let files = search.providers(NAMESPACE, package);
-    let may_be_generated = name.contains('_')
-        || GENERATED_STARTS.iter().any(|start| name.starts_with(start))
-        || GENERATED_ENDS.iter().any(|end| name.ends_with(end));
     // Tests often lie in a package of a library, to reach its insides.
     let is_ours = files.iter().any(|&id| graph[id].role == Role::Code)
         && files.iter().all(|&id| graph[id].facts().surface == Surface::Declared);
-    search
-        .expected
-        .extend(files.first().map(|&id| paths::child(paths::parent(&graph[id].path), &format!("{name}.java"))));
-    if language.is_exact && is_ours && !may_be_generated { Link::Unresolved } else { Link::External }
+    search.expected.extend(
+        files
+            .first()
+            .map(|&id| paths::child(paths::parent(&graph[id].path), &format!("{name}.{}", language.extensions[0]))),
+    );
+    if language.is_exact && is_ours && !may_be_generated(name) { Link::Unresolved } else { Link::External }
 }
 
 impl<'g> Resolve<'g> for Resolver<'g> {

@@ -2,7 +2,7 @@
 
 use std::hash::{BuildHasher, Hash};
 
-use nexus_syntax::Language;
+use nexus_syntax::{Declaration, Language};
 use rustc_hash::FxBuildHasher;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
@@ -18,6 +18,17 @@ fn key(scope: &str, name: &str) -> u64 {
 
 pub(super) fn provided(scope: &str, name: &str, detail: impl Hash) -> Provided {
     (key(scope, name), FxBuildHasher.hash_one(detail))
+}
+
+/// The key of a file's members, apart from its other names so that a new member relinks few files.
+const MEMBERS: &str = "\0members";
+
+pub(super) fn provided_members(file: &File) -> Option<Provided> {
+    let (facts, extras) = (file.facts(), file.facts().extras());
+    let named = |index: &u32| &facts.declarations[*index as usize].name;
+    let members: Vec<_> = extras.members.iter().map(|(name, owner)| (name, named(owner))).collect();
+    let unlisted: Vec<_> = extras.unlisted.iter().map(named).collect();
+    (!members.is_empty() || !unlisted.is_empty()).then(|| provided(MEMBERS, &file.path, (members, unlisted)))
 }
 
 pub(super) fn quotation_key(path: &str) -> u64 {
@@ -74,6 +85,20 @@ impl<'g> Search<'g> {
         let key = key(scope, name);
         self.note(key);
         self.graph.providers.get(&key).map_or(&[], |files| files)
+    }
+
+    /// The declarations of a file that have a member of this name.
+    pub fn owners_of(&mut self, id: FileId, member: &str) -> impl Iterator<Item = &'g Declaration> {
+        self.note(key(MEMBERS, &self.graph[id].path));
+        let facts = self.graph[id].facts();
+        facts.extras().owners_of(member).map(|owner| &facts.declarations[owner as usize])
+    }
+
+    /// The declarations of a file that bring names which it does not spell.
+    pub fn unlisted(&mut self, id: FileId) -> impl Iterator<Item = &'g Declaration> {
+        self.note(key(MEMBERS, &self.graph[id].path));
+        let facts = self.graph[id].facts();
+        facts.extras().unlisted.iter().map(|&index| &facts.declarations[index as usize])
     }
 
     pub fn quote(&mut self, named: FileId) {

@@ -75,7 +75,11 @@ pub(crate) fn tests_run_by(graph: &Graph, config: FileId) -> Vec<FileId> {
 
 /// Shell commands, to be run from the root, that run `tests` in their order: one for each runner,
 /// package and config. Tests with no known runner are returned apart.
-pub fn commands<'t>(graph: &Graph, tests: impl IntoIterator<Item = &'t str>) -> (Vec<String>, Vec<&'t str>) {
+pub fn commands<'t>(
+    graph: &Graph,
+    tests: impl IntoIterator<Item = &'t str>,
+    changed: &[crate::Path],
+) -> (Vec<String>, Vec<&'t str>) {
     let mut finder = Finder::new(graph);
     let (mut groups, mut unknown) = (Vec::<(_, Vec<&str>)>::new(), Vec::new());
     let mut others = Vec::new();
@@ -94,7 +98,7 @@ pub fn commands<'t>(graph: &Graph, tests: impl IntoIterator<Item = &'t str>) -> 
         }
     }
     let spelled = groups.into_iter().map(|((placed, config), tests)| spell(graph, placed, config, &tests));
-    let other_commands = crate::languages::commands(graph, &others, &mut unknown);
+    let other_commands = crate::languages::commands(graph, &others, changed, &mut unknown);
     (spelled.chain(other_commands).collect(), unknown)
 }
 
@@ -119,8 +123,7 @@ pub(crate) fn in_folder(dir: &str, command: &str) -> String {
 fn spell(graph: &Graph, (runner, dir): Placed, config: Option<&str>, tests: &[&str]) -> String {
     // Bun takes a bare path for a filter.
     let argument = |path: &str| if runner.module == "bun:test" { quoted(&format!("./{path}")) } else { quoted(path) };
-    let has = |dir, name| graph.find(&paths::child(dir, name)).is_some();
-    let launcher = paths::ancestors(dir).find_map(|dir| LAUNCHERS.iter().find(|(lock, _)| has(dir, lock)));
+    let launcher = paths::ancestors(dir).find_map(|dir| LAUNCHERS.iter().find(|(lock, _)| graph.has(dir, lock)));
     let launcher = (!runner.is_builtin).then(|| launcher.map_or("npx", |(_, launcher)| launcher));
     let files = tests.iter().filter_map(|test| paths::below(test, dir)).map(argument);
     let config = config.and_then(|path| paths::below(path, dir)).map(|path| format!("--config {}", quoted(path)));

@@ -146,3 +146,46 @@ package lib"#;
     check_links(project, &["web/web.go -> ?m/gone", "web/web.go -> ?m/lib.Y", "web/web.go -> web/page.html (loads)"]);
     check_problems(project, &["web/web.go:2 m/gone", "web/web.go:5 m/lib.Y"]);
 }
+
+#[test]
+fn a_key_is_a_constant_unless_it_is_a_field() {
+    let project = r#"
+--- kinds.go
+package p
+const B = 1
+const Name = "n"
+type Table map[int]string
+type Config struct{ Name string; Table Table }
+--- named.go
+package p
+var named = Table{B: "b"}
+--- nested.go
+package p
+var nested = map[string]map[int]string{"a": {B: "b"}}
+--- fields.go
+package p
+var config = Config{Name: "n", Table: nil}"#;
+    check_impacts(project, "kinds.go#B", &["1 named.go:2", "1 nested.go:2"]);
+    check_impacts(project, "kinds.go#Name", &[]);
+}
+
+#[test]
+fn a_command_sets_the_tags_of_its_tests() {
+    let project = "
+--- go.mod
+module m
+--- p/p.go
+package p
+func F() {}
+--- p/db_test.go
+//go:build (linux || darwin) && integration && !(short || quick) && go1.22
+
+package p
+func TestDb() { F() }
+--- p/unit_test.go
+//go:build !integration
+
+package p
+func TestUnit() { F() }";
+    check_commands(project, "p/p.go", &["go test -tags integration ./p", "go test ./p"]);
+}

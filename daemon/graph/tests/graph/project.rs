@@ -104,7 +104,8 @@ pub fn check_commands(fixture: &str, target: &str, expected: &[&str]) {
         Seed { file: graph.find(target).expect("the target is in the fixture"), part: Part::Everything, cause: 0 };
     let mut tests = Radius::of(&graph, &[seed], Scope { depth: 1, by_file: false, listed_tests: usize::MAX }).tests;
     tests.sort_by(|a, b| a.file.cmp(&b.file));
-    let (commands, unknown) = nexus_graph::testing::commands(&graph, tests.iter().map(|test| &*test.file));
+    let (commands, unknown) =
+        nexus_graph::testing::commands(&graph, tests.iter().map(|test| &*test.file), &[target.into()]);
     assert_eq!(commands.iter().map(String::as_str).chain(unknown).collect::<Vec<_>>(), expected);
 }
 

@@ -193,3 +193,59 @@ import idle
 print(idle)";
     check_impacts(project, "base.py#price", &["1 middle.py > asks.py:2"]);
 }
+
+#[test]
+fn a_star_takes_only_what_is_listed() {
+    let project = r#"
+--- p/__init__.py
+from ._impl import *
+--- p/_impl.py
+__all__ = ["listed"]
+__all__ += ("added",)
+def listed(): pass
+def added(): pass
+def kept(): pass
+--- app.py
+from p import listed, added, kept
+kept()"#;
+    check_problems(project, &["app.py:1 p.kept"]);
+    check_impacts(project, "p/_impl.py#kept", &[]);
+    let computed = project.replace(r#"("added",)"#, "other.__all__");
+    check_problems(&computed, &[]);
+    check_impacts(&computed, "p/_impl.py#__all__", &["2 p/__init__.py > app.py:2"]);
+}
+
+#[test]
+fn plugins_and_the_package_above_a_namespace_are_loaded() {
+    let project = r#"
+--- p/__init__.py
+--- p/ns/m.py
+def f(): pass
+--- tests/fix.py
+--- conftest.py
+pytest_plugins = ["tests.fix"]
+--- tests/test_m.py
+from p.ns.m import f
+def test_f(): f()"#;
+    check_commands(project, "tests/fix.py", &["python3 -m pytest tests/test_m.py"]);
+    check_commands(project, "p/__init__.py", &["python3 -m pytest tests/test_m.py"]);
+}
+
+#[test]
+fn a_name_is_hidden_only_where_python_hides_it() {
+    let project = "
+--- a.py
+def f(): pass
+--- iterable.py
+from a import f
+def g(): return [f for f in f()]
+--- local_class.py
+from a import f
+def g():
+    class L: f = 1
+    return f()
+--- hidden.py
+from a import f
+def g(x): return [f for f in x if f for y in f]";
+    check_impacts(project, "a.py#f", &["1 iterable.py:2", "1 local_class.py:4"]);
+}

@@ -259,3 +259,96 @@ fn main() { use top::{a::{one as first}}; first() }
     check_impacts(project, "src/b.rs#two", &[]);
     check_problems(project, &[]);
 }
+
+#[test]
+fn little_excuses_a_missing_name() {
+    let project = r#"
+--- Cargo.toml
+package = { name = "top", edition = "2021" }
+--- src/lib.rs
+mod a;
+use a::{Gone, CfgError, DEPTH};
+--- src/a.rs
+#[derive(Clone, Debug)] pub struct Cfg;
+thread_local!(pub static DEPTH: u8 = 0);
+fn f() { use std::cmp::Ordering::*; }"#;
+    check_problems(project, &["src/lib.rs:2 a::CfgError", "src/lib.rs:2 a::Gone"]);
+}
+
+#[test]
+fn a_derive_is_known_by_the_name_in_its_attribute() {
+    let project = r#"
+--- Cargo.toml
+package = { name = "top", edition = "2021" }
+--- src/lib.rs
+#[proc_macro_derive(Shape, attributes(shape))]
+/// Derives it.
+pub fn derive_shape() {}
+--- tests/it.rs
+use top::Shape;
+#[derive(Shape)] struct S;"#;
+    check_problems(project, &[]);
+    check_impacts(project, "src/lib.rs#derive_shape", &["1 tests/it.rs:2"]);
+}
+
+#[test]
+fn traits_and_widths_are_used_without_being_named() {
+    let project = r#"
+--- src/lib.rs
+mod a; mod glob; mod passed; mod idle; mod format;
+--- src/a.rs
+pub trait T { fn m(&self) {} }
+pub const W: usize = 1;
+pub const P: usize = 1;
+--- src/glob.rs
+use crate::a::*;
+fn f() { 1u8.m() }
+--- src/passed.rs
+pub use crate::a::T;
+fn f() { assert!(1u8.m()) }
+--- src/idle.rs
+use std::io::*;
+fn f() { 1u8.m() }
+--- src/format.rs
+use crate::a::*;
+fn f() { format!("{:0W$.P$}", 1) }"#;
+    check_impacts(project, "src/a.rs#T", &["1 src/glob.rs:2", "1 src/passed.rs:2"]);
+    check_impacts(project, "src/a.rs#W", &["1 src/format.rs:2"]);
+    check_impacts(project, "src/a.rs#P", &["1 src/format.rs:2"]);
+}
+
+#[test]
+fn a_command_has_the_features_of_its_tests_and_runs_doctests() {
+    let project = r#"
+--- Cargo.toml
+package = { name = "top", edition = "2021" }
+features = { default = ["std"], std = [], jar = [], key = [], tls = [], slow = [], off = [] }
+test = [{ name = "it", required-features = ["slow", "std"] }]
+--- src/lib.rs
+pub mod base;
+#[cfg(all(feature = "jar", feature = "std", not(feature = "off")))] mod jar;
+--- src/base.rs
+/// ```
+/// top::base::f();
+/// ```
+pub fn f() {}
+--- src/jar.rs
+#[cfg(any(feature = "key", feature = "off"))] mod key;
+/// ```text
+/// no test
+/// ```
+fn g() { crate::base::f() }
+--- src/jar/key.rs
+#[cfg(all(test, feature = "tls"))] mod tests { #[test] fn t() { crate::base::f() } }
+--- tests/it.rs
+#[test] fn t() { top::base::f() }"#;
+    let expected = [
+        "cargo test --doc",
+        "cargo test --lib --features 'jar,key,tls' -- jar::key::",
+        "cargo test --test it --features slow",
+    ];
+    check_commands(project, "src/base.rs", &expected);
+    let gated = project.replace("pub mod base;", r#"#[cfg(feature = "off")] pub mod extra; pub mod base;"#)
+        + "\n--- src/extra.rs\npub fn e() {}\n--- tests/extra.rs\n#[test] fn t() { top::extra::e() }";
+    check_commands(&gated, "src/extra.rs", &["cargo test --test extra --features off"]);
+}

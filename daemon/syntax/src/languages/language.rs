@@ -18,6 +18,8 @@ pub enum Linking {
         family: &'static str,
         /// Code sees the namespaces around its own.
         sees_outer: bool,
+        /// Code in every namespace sees what is declared in none.
+        sees_root: bool,
         /// The namespace is not declared: it is the folder below one of these.
         folders: &'static [&'static str],
     },
@@ -30,6 +32,22 @@ impl Linking {
     pub fn passes_imports_on(self) -> bool {
         matches!(self, Self::Python | Self::Rust)
     }
+
+    /// Whether whoever includes a file takes all of it.
+    pub fn takes_whole_files(self) -> bool {
+        self == Self::Paths
+    }
+}
+
+/// Where a name can come from that a file neither declares nor imports.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Undeclared {
+    /// From any namespace in sight.
+    InSight,
+    /// Only from a star import.
+    Starred,
+    /// From a star import, unless it starts a path or is a macro.
+    StarredIfAlone,
 }
 
 /// What runs the tests.
@@ -81,6 +99,34 @@ pub struct Language {
     pub(crate) attribute: &'static str,
     /// From a declaration's name and the text before that.
     pub(crate) is_private: fn(&str, &str) -> bool,
+    /// From the text before a declaration's name: whether other packages or crates cannot name it.
+    pub(crate) is_confined: fn(&str) -> bool,
+    /// The kinds of declaration whose members the graph asks about.
+    pub(crate) lists_members_of: &'static [DeclarationKind],
+    /// The function that runs for every importer.
+    pub(crate) initializer: &'static str,
+    /// What follows the name in the call of a macro.
+    pub(crate) macro_mark: Option<char>,
+    pub(crate) undeclared: Undeclared,
+    /// Names that the language supplies unless the code declares them again, and so are never missing.
+    pub(crate) builtins: &'static [&'static str],
+    /// The kinds of statement that do something even if their name never comes up.
+    pub(crate) needed_unused: &'static [ImportKind],
+    /// From a statement and whether it is in an inline module: whether it may bring the methods of a trait unnoticed.
+    pub(crate) brings_methods: fn(&Statement, bool) -> bool,
+    /// The variable that lists what a star import takes.
+    pub(crate) star_list: &'static str,
+    /// The names in that variable, if they are all written out.
+    pub(crate) read_star_list: fn(&Tree, &str) -> Option<Vec<Name>>,
+    /// The features or tags that a `@condition` wants to be on.
+    pub(crate) switches: fn(&str) -> Vec<Name>,
+    pub(crate) has_doctests: fn(&str) -> bool,
+    /// The kinds of node in which the tree does not say what a `;` or a `,` before an element does.
+    pub(crate) punctuated: &'static [&'static str],
+    /// The kinds of node in which a comma after the only element makes a tuple.
+    pub(crate) tuples: &'static [&'static str],
+    /// From a node and the kind of its parent: whether a formatter adds and removes it around its one child.
+    pub(crate) is_padding: fn(Node, &str) -> bool,
     /// How many names of a path can matter, given whether the first is imported. 0 drops a mention.
     pub(crate) kept_names: fn(&[&str], bool) -> usize,
     /// Cleans the text of an import's path, or refuses it.
@@ -120,6 +166,21 @@ impl Language {
             extension_keyword: "",
             attribute: "",
             is_private: |_, head| head.split_whitespace().any(|word| word == "private"),
+            is_confined: |_| false,
+            lists_members_of: &[],
+            initializer: "",
+            macro_mark: None,
+            undeclared: Undeclared::InSight,
+            builtins: &[],
+            needed_unused: &[ImportKind::Static, ImportKind::Named, ImportKind::Star],
+            brings_methods: |_, _| false,
+            star_list: "",
+            read_star_list: |_, _| None,
+            switches: |_| Vec::new(),
+            has_doctests: |_| false,
+            punctuated: &[],
+            tuples: &[],
+            is_padding: |_, _| false,
             kept_names: |path, is_imported| if is_imported { 1 } else { path.len() },
             clean_path: |_, written| Some(unquoted(written).into()),
             module_name: |_| None,
@@ -198,6 +259,10 @@ impl Language {
         let local = alias.or(own_name).map(Name::from);
         (!path.is_empty()).then_some((path, local))
     }
+}
+
+pub(super) fn has_word(text: &str, word: &str) -> bool {
+    text.split(|it: char| !it.is_alphanumeric() && it != '_').any(|it| it == word)
 }
 
 pub(super) fn unquoted(written: &str) -> &str {

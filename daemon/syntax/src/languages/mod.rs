@@ -16,6 +16,7 @@ mod swift;
 
 use std::sync::OnceLock;
 
+pub(crate) use self::language::Undeclared;
 pub use self::language::{Language, Linking, Runner, TestSigns};
 use crate::query::Grammar;
 

@@ -8,7 +8,7 @@ use tree_sitter::{
     Language, Node, ParseOptions, Parser, Query, QueryCursor, QueryCursorOptions, StreamingIterator, Tree,
 };
 
-use super::marks::Capture;
+use super::captures::Capture;
 
 /// A query visits each open ancestor at every node, so it stops looking this far down.
 pub(super) const MAX_QUERY_DEPTH: u32 = 400;

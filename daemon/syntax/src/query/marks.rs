@@ -1,8 +1,11 @@
 //! Runs a language's query once, and sorts what it captured by meaning and position.
 
+use std::rc::Rc;
+
 use tree_sitter::{Node, Tree};
 
 use super::Grammar;
+use super::captures::{Binder, Capture, ZONES, Zone};
 use crate::{DeclarationKind, ImportKind, Language, Name};
 
 /// A range of bytes.
@@ -44,135 +47,16 @@ impl Cover {
     }
 
     pub fn holds(&self, span: Span) -> bool {
-        self.0[..self.0.partition_point(|it| it.start <= span.start)].last().is_some_and(|it| it.contains(span))
+        self.around(span).is_some()
+    }
+
+    pub fn around(&self, span: Span) -> Option<Span> {
+        self.0[..self.0.partition_point(|it| it.start <= span.start)].last().copied().filter(|it| it.contains(span))
     }
 
     pub fn inside(&self, outer: Span) -> &[Span] {
         let rest = &self.0[self.0.partition_point(|it| it.start < outer.start)..];
         &rest[..rest.partition_point(|it| it.end <= outer.end)]
-    }
-}
-
-/// Captures that only say something about a stretch of the text.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Zone {
-    Ignore,
-    Keep,
-    Types,
-    Attempt,
-    Body,
-    Optional,
-    Required,
-    Comment,
-    Wrapper,
-    Test,
-    Open,
-    Computed,
-    Injected,
-}
-
-const ZONES: usize = Zone::Injected as usize + 1;
-
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Capture {
-    Name,
-    Member,
-    Words,
-    Placeholders,
-    Scope,
-    Binds(Binder),
-    After,
-    Declares(DeclarationKind),
-    Package,
-    Namespace,
-    Declared,
-    Receiver,
-    Trait,
-    Import(ImportKind),
-    Statement,
-    Tree,
-    Item,
-    Alias,
-    Zone(Zone),
-    /// Only there for a predicate.
-    Helper,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Binder {
-    /// Visible from there on.
-    Local,
-    /// Visible in all of its scope.
-    Hoisted,
-    /// Every lower-case name in it is a local.
-    Pattern,
-    /// A top-level name, wherever it stands.
-    Global,
-    /// A declaration that is visible in this scope.
-    Nested(Span),
-}
-
-impl Capture {
-    pub fn named(name: &str) -> Self {
-        match name {
-            "name" => Self::Name,
-            "member" => Self::Member,
-            "words" => Self::Words,
-            "placeholders" => Self::Placeholders,
-            "scope" => Self::Scope,
-            "local" => Self::Binds(Binder::Local),
-            "hoisted" => Self::Binds(Binder::Hoisted),
-            "pattern" => Self::Binds(Binder::Pattern),
-            "global" => Self::Binds(Binder::Global),
-            "after" => Self::After,
-            "function" => Self::Declares(DeclarationKind::Function),
-            "class" => Self::Declares(DeclarationKind::Class),
-            "variable" => Self::Declares(DeclarationKind::Variable),
-            "interface" => Self::Declares(DeclarationKind::Interface),
-            "type" => Self::Declares(DeclarationKind::Type),
-            "enum" => Self::Declares(DeclarationKind::Enum),
-            "module" => Self::Declares(DeclarationKind::Namespace),
-            "method" => Self::Declares(DeclarationKind::Method),
-            "extension" => Self::Declares(DeclarationKind::Extension),
-            "macro" => Self::Declares(DeclarationKind::Macro),
-            "package" => Self::Package,
-            "namespace" => Self::Namespace,
-            "declared" => Self::Declared,
-            "receiver" => Self::Receiver,
-            "trait" => Self::Trait,
-            "static" => Self::Import(ImportKind::Static),
-            "named" => Self::Import(ImportKind::Named),
-            "star" => Self::Import(ImportKind::Star),
-            "require" => Self::Import(ImportKind::Require),
-            "dynamic" => Self::Import(ImportKind::Dynamic),
-            "searched" => Self::Import(ImportKind::Searched),
-            "everywhere" => Self::Import(ImportKind::Everywhere),
-            "effect" => Self::Import(ImportKind::Effect),
-            "file" => Self::Import(ImportKind::Path),
-            "glob" => Self::Import(ImportKind::Glob),
-            "quoted" => Self::Import(ImportKind::Quoted),
-            "import" => Self::Statement,
-            "tree" => Self::Tree,
-            "item" => Self::Item,
-            "alias" => Self::Alias,
-            "ignore" => Self::Zone(Zone::Ignore),
-            "keep" => Self::Zone(Zone::Keep),
-            "types" => Self::Zone(Zone::Types),
-            "attempt" => Self::Zone(Zone::Attempt),
-            "body" => Self::Zone(Zone::Body),
-            "optional" => Self::Zone(Zone::Optional),
-            "required" => Self::Zone(Zone::Required),
-            "comment" => Self::Zone(Zone::Comment),
-            "wrapper" => Self::Zone(Zone::Wrapper),
-            "test" => Self::Zone(Zone::Test),
-            "open" => Self::Zone(Zone::Open),
-            "computed" => Self::Zone(Zone::Computed),
-            "injected" => Self::Zone(Zone::Injected),
-            _ => {
-                assert!(name.starts_with('_'), "a bundled query has the unknown capture @{name}");
-                Self::Helper
-            }
-        }
     }
 }
 
@@ -184,6 +68,9 @@ pub(crate) struct Statement {
     pub local: Option<Name>,
     pub at: Span,
     pub private: bool,
+    pub confined: bool,
+    /// Those that can change what it does, without white space.
+    pub attributes: Option<Rc<str>>,
 }
 
 /// A declaration at any depth, or a namespace if it has no kind.
@@ -203,6 +90,8 @@ pub(super) struct Marks {
     /// Each with whether it can start a path.
     pub names: Vec<(Span, bool)>,
     pub scopes: Vec<Span>,
+    /// The first of these in a scope does not see what that scope binds.
+    pub outside: Vec<Span>,
     /// Each with where it becomes visible.
     pub binders: Vec<(Span, Binder, u32)>,
     pub declared: Vec<Declared>,
@@ -264,6 +153,7 @@ impl Marks {
             Capture::Name | Capture::Member => self.names.push((span, capture == Capture::Name)),
             Capture::Words | Capture::Placeholders => self.add_words(span, text, capture == Capture::Placeholders),
             Capture::Scope => self.scopes.push(span),
+            Capture::Outside => self.outside.push(span),
             Capture::Binds(binder) => {
                 self.binders.push((span, binder, beside(Capture::After).map_or(span.start, |after| after.end)));
             }
@@ -299,6 +189,8 @@ impl Marks {
                     local,
                     at,
                     private: true,
+                    confined: false,
+                    attributes: None,
                 }));
             }
             Capture::Statement => self.imports.0.push(span),
@@ -311,13 +203,16 @@ impl Marks {
         }
     }
 
-    /// The names inside a string: all of them, or those that follow a brace.
-    fn add_words(&mut self, string: Span, text: &str, after_brace: bool) {
+    /// The names inside a string: all of them, or those that a format takes, as in `{name:width$}`.
+    fn add_words(&mut self, string: Span, text: &str, is_format: bool) {
         let mut start = string.start;
         for piece in string.text(text).split_inclusive(|it: char| !it.is_alphanumeric() && it != '_') {
             let word = piece.trim_end_matches(|it: char| !it.is_alphanumeric() && it != '_');
-            if !word.is_empty() && (!after_brace || text[..start as usize].ends_with('{')) {
-                self.names.push((Span { start, end: start + word.len() as u32 }, true));
+            let (before, end) = (&text[..start as usize], start + word.len() as u32);
+            let is_width = piece.ends_with('$') && before.ends_with([':', '.', '<', '^', '>', '+', '#']);
+            let name = if is_width { word.trim_start_matches('0') } else { word };
+            if !name.is_empty() && (!is_format || is_width || before.ends_with('{')) {
+                self.names.push((Span { start: end - name.len() as u32, end }, true));
             }
             start += piece.len() as u32;
         }

@@ -2,11 +2,15 @@
 //!
 //! docs/languages.md lists the captures that a query can use.
 
+mod captures;
 mod collector;
+mod extras;
 mod grammar;
 mod marks;
 mod outliner;
+mod paths;
 mod scopes;
+mod signature;
 mod structure;
 mod tokens;
 
@@ -14,10 +18,11 @@ use std::borrow::Cow;
 
 use tree_sitter::{Node, Tree};
 
+pub(crate) use self::captures::Capture;
 pub(crate) use self::grammar::Grammar;
 use self::grammar::MAX_QUERY_DEPTH;
 use self::marks::Marks;
-pub(crate) use self::marks::{Capture, Span, Statement};
+pub(crate) use self::marks::{Span, Statement};
 use self::structure::Structure;
 use crate::{Facts, Flaw, LanguageId, Outline};
 

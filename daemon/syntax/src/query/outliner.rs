@@ -1,14 +1,17 @@
-//! Decides what in each declaration is signature, which users depend on, and what is body.
+//! Gives each declaration its lines, its head and its fingerprint.
 
-use rustc_hash::FxHashMap;
-use xxhash_rust::xxh3::xxh3_64_with_seed;
+use rustc_hash::{FxHashMap, FxHashSet};
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::Source;
-use super::marks::{Cover, Span, Zone};
+use super::captures::Zone;
+use super::marks::{Cover, Marks, Span};
+use super::scopes::{Nest, each_path};
+use super::signature::sign;
 use super::structure::Part;
 use super::tokens::Tokens;
 use crate::lines::Lines;
-use crate::{Entry, Fingerprint, Member, Outline, SignaturePart};
+use crate::{Entry, Fingerprint, ImportKind, Member, Outline};
 
 const MAX_SIGNATURE_CHARS: usize = 140;
 
@@ -16,7 +19,8 @@ pub(super) fn outline(source: &Source) -> Outline {
     let (tokens, lines, marks) = (Tokens::of(source), Lines::new(&source.text), &source.marks);
     let line_range = |span: Span| lines.at(span.start)..=lines.at(span.end.saturating_sub(1).max(span.start));
     let (mut outline, mut positions) = (Outline::default(), FxHashMap::default());
-    for part in &source.structure.parts {
+    let (mut attributes, mut counter) = (attributes_of_imports(source), Counter::default());
+    for (at, part) in source.structure.parts.iter().enumerate() {
         let position = *positions.entry(&part.name).or_insert_with(|| {
             outline.entries.push(Entry {
                 name: part.name.clone(),
@@ -35,34 +39,69 @@ pub(super) fn outline(source: &Source) -> Outline {
             .extend(members.map(|it| Member { name: it.name.text(&source.text).into(), span: line_range(it.span) }));
         let apart = [&part.holds, marks.imports.inside(part.span)].concat();
         let whole = tokens.digest(part.span, &Cover::new(apart.clone()), true);
+        let whole = whole ^ attributes.remove(&Some(at)).unwrap_or(0) ^ counter.place_of(part, marks);
         entry.fingerprint.whole = xxh3_64_with_seed(&whole.to_le_bytes(), entry.fingerprint.whole);
-
-        let mut sign = |span: Span, mut holes: Vec<Span>, required| {
-            let optional = marks[Zone::Optional].inside(span);
-            holes.extend(marks[Zone::Body].inside(span));
-            let hidden = Cover::new(holes.clone());
-            holes.extend(optional);
-            let hash = tokens.digest(span, &Cover::new(holes), false);
-            entry.fingerprint.signature.push(SignaturePart { hash, required });
-            for (&parameter, place) in optional.iter().filter(|it| !hidden.holds(**it)).zip(1..) {
-                let hash = tokens.digest(parameter, &Cover::default(), false) ^ hash.wrapping_add(place);
-                entry.fingerprint.signature.push(SignaturePart { hash, required: false });
-            }
-        };
-        sign(part.span, apart.into_iter().chain(part.members.iter().map(|it| it.span)).collect(), true);
-        for member in &part.members {
-            let required = marks[Zone::Required].holds(member.name);
-            if required || !member.private {
-                sign(member.span, Vec::new(), required);
-            }
-        }
+        sign(source, &tokens, part, apart, &mut entry.fingerprint);
     }
     outline.entries.iter_mut().for_each(|entry| entry.fingerprint.signature.sort_unstable());
     let declared = source.structure.parts.iter().map(|part| part.span);
     let elsewhere = declared.chain([&marks.imports, &marks[Zone::Wrapper]].into_iter().flat_map(|it| &it.0).copied());
     let all = Span { start: 0, end: source.text.len() as u32 };
-    outline.module_code = tokens.digest(all, &Cover::new(elsewhere.collect()), false);
+    let has_star_list = (source.language.read_star_list)(&source.tree, &source.text).is_some();
+    outline.module_code = tokens.digest(all, &Cover::new(elsewhere.collect()), false)
+        ^ attributes.remove(&None).unwrap_or(0)
+        ^ u64::from(has_star_list);
     outline
+}
+
+/// A hash of the attributes of imports, for each part that they bear on, and for top-level code. Those of a private
+/// import bear only on the parts that name it. Order does not count, since formatters sort imports.
+fn attributes_of_imports(source: &Source) -> FxHashMap<Option<usize>, u64> {
+    let parts = Nest::new(source.structure.parts.iter().map(|part| part.span).collect());
+    let (mut hashes, mut named) = (FxHashMap::<_, u64>::default(), FxHashMap::<&str, (u64, Span)>::default());
+    let mut add = |at: Span, hash: u64| {
+        let sum = hashes.entry(parts.positions(at).next()).or_default();
+        *sum = sum.wrapping_add(hash);
+    };
+    for statement in &source.marks.statements {
+        let Some(attributes) = &statement.attributes else { continue };
+        let hash = xxh3_64_with_seed(attributes.as_bytes(), xxh3_64(statement.path.as_bytes()));
+        match statement.local.as_deref().filter(|_| statement.private && statement.kind == ImportKind::Named) {
+            Some(local) => {
+                let (sum, _) = named.entry(local).or_insert((0, statement.at));
+                *sum = sum.wrapping_add(hash);
+            }
+            None => add(statement.at, hash),
+        }
+    }
+    let mut used = FxHashSet::default();
+    each_path(source, |path, at, _| {
+        if let Some((&name, &(hash, _))) = named.get_key_value(path[0]) {
+            used.insert(name);
+            add(at, hash);
+        }
+    });
+    named.iter().filter(|(name, _)| !used.contains(*name)).for_each(|(_, &(hash, at))| add(at, hash));
+    hashes
+}
+
+/// Counts the declarations of one group, as Go's `iota` does.
+#[derive(Default)]
+struct Counter {
+    group: Option<Span>,
+    last: Span,
+    count: u64,
+}
+
+impl Counter {
+    /// The place of the next part in its group, if its value depends on that, or else 0.
+    fn place_of(&mut self, part: &Part, marks: &Marks) -> u64 {
+        let group = marks[Zone::Wrapper].around(part.span);
+        self.count =
+            if group.is_some() && group == self.group { self.count + u64::from(part.span != self.last) } else { 0 };
+        (self.group, self.last) = (group, part.span);
+        if marks[Zone::Counted].inside(part.span).is_empty() { 0 } else { self.count }
+    }
 }
 
 /// The declaration up to its body, on one line.

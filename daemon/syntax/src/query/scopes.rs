@@ -3,7 +3,8 @@
 use rustc_hash::FxHashMap;
 
 use super::Source;
-use super::marks::{Binder, Cover, Span, Zone};
+use super::captures::{Binder, Zone};
+use super::marks::{Cover, Span};
 
 /// Spans that nest or lie apart.
 pub(super) struct Nest {
@@ -59,6 +60,13 @@ impl<'s> Locals<'s> {
         let (mut coming, mut globals) = (Vec::new(), Vec::new());
         let mut binding: Vec<_> =
             marks.declared.iter().filter(|it| Some(it.name) != it.extends[0]).map(|it| it.name).collect();
+        let mut holes = FxHashMap::<Span, Span>::default();
+        for &hole in &marks.outside {
+            if let Some(scope) = scopes.around(hole).find(|scope| *scope != hole) {
+                let first = holes.entry(scope).or_insert(hole);
+                *first = std::cmp::min_by_key(*first, hole, |it| it.start);
+            }
+        }
         let mut bind = |name: Span, binder, from| {
             binding.push(name);
             let visible = match (binder, scopes.around(name).next()) {
@@ -67,7 +75,14 @@ impl<'s> Locals<'s> {
                 (_, Some(scope)) => Span { start: from, end: scope.end },
                 (_, None) => return,
             };
-            coming.push((visible, name.text(text), Meaning::Local));
+            let mut show = |span| coming.push((span, name.text(text), Meaning::Local));
+            match holes.get(&visible) {
+                Some(hole) => {
+                    show(Span { end: hole.start, ..visible });
+                    show(Span { start: hole.end, ..visible });
+                }
+                None => show(visible),
+            }
         };
         for &(span, binder, from) in &marks.binders {
             if binder != Binder::Pattern {
@@ -114,6 +129,13 @@ impl<'s> Locals<'s> {
     }
 }
 
+/// Neither `a..b` nor the precision in `{:.b$}` does.
+pub(super) fn follows_a_dot(text: &str, name: Span) -> bool {
+    let (before, after) = (text.get(..name.start as usize), text.get(name.end as usize..));
+    let (before, after) = (before.unwrap_or_default(), after.unwrap_or_default());
+    before.ends_with('.') && !before.ends_with("..") && !after.starts_with('$')
+}
+
 /// Calls `found`, in order, with each path such as `a.b.c`, the span of its first name, and its own.
 pub(super) fn each_path<'s>(source: &'s Source, mut found: impl FnMut(&[&'s str], Span, Span)) {
     let (marks, text, separator) = (&source.marks, &*source.text, source.language.separator);
@@ -129,8 +151,7 @@ pub(super) fn each_path<'s>(source: &'s Source, mut found: impl FnMut(&[&'s str]
             end = next.end;
         }
         // What follows a dot or `Vec<T>::` is a member of something that has no name here.
-        let before = text.get(..first.start as usize).unwrap_or_default();
-        let is_member = before.ends_with('.') && !before.ends_with("..") || before.ends_with(">::");
+        let is_member = follows_a_dot(text, first) || Span { start: 0, end: first.start }.text(text).ends_with(">::");
         let is_ignored =
             marks.imports.holds(first) || marks[Zone::Ignore].holds(first) && !marks[Zone::Keep].holds(first);
         if can_start && !is_member && !is_ignored {

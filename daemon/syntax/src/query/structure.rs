@@ -2,8 +2,10 @@
 
 use compact_str::format_compact;
 
-use super::marks::{Binder, Declared, Marks, Span, Zone};
+use super::captures::{Binder, Zone};
+use super::marks::{Declared, Marks, Span};
 use super::scopes::Nest;
+use crate::facts::numbered;
 use crate::{DeclarationKind, Language, Name};
 
 /// Real code nests a few modules deep, and a name grows with each.
@@ -21,6 +23,7 @@ pub(super) struct Part {
     pub name_at: u32,
     pub namespace: u16,
     pub private: bool,
+    pub confined: bool,
     pub extends: [Option<Span>; 2],
     pub members: Vec<Member>,
     /// The parts inside it, if it is a module or an `impl`.
@@ -87,7 +90,7 @@ impl Structure {
                 Some(kind) if is_top => {
                     let part = structure.part(declared, kind, outer, namespace, text, language);
                     let private = private && part.extends[1].is_none();
-                    structure.parts.push(Part { private, ..part });
+                    structure.parts.push(Part { private, confined: (language.is_confined)(head), ..part });
                     outer.into_iter().for_each(|at| structure.parts[at].holds.push(declared.span));
                     let inner =
                         language.is_namespace(kind).then(|| structure.enter(declared, namespace, text, language));
@@ -100,7 +103,8 @@ impl Structure {
                     }
                     if declared.extends[0].is_none() && declared.kind != Some(DeclarationKind::Method) {
                         // It is visible in the scope around it, which is not the scope that it may be itself.
-                        let from = scopes.around(own).find(|scope| *scope != own);
+                        // Where a class is no scope, its members are not visible around it.
+                        let from = scopes.around(own).find(|scope| *scope != own).filter(|it| it.start >= around.start);
                         marks.binders.extend(from.map(|scope| (declared.name, Binder::Nested(scope), scope.start)));
                     }
                     (Holder::Nested, namespace)
@@ -112,7 +116,7 @@ impl Structure {
     }
 
     fn enter(&mut self, declared: &Declared, outer: u16, text: &str, language: &Language) -> u16 {
-        let name = language.join(self.namespace(outer), declared.name.text(text));
+        let name = language.join(numbered(&self.namespaces, outer), declared.name.text(text));
         let known = self.namespaces.iter().rev().take(MAX_NESTING).position(|it| *it == name);
         if known.is_none() && self.namespaces.len() < usize::from(u16::MAX) {
             self.namespaces.push(name);
@@ -120,10 +124,6 @@ impl Structure {
         let number = (self.namespaces.len() - known.unwrap_or(0)) as u16;
         self.regions.push((Span { start: declared.name.end, ..declared.span }, number));
         number
-    }
-
-    pub fn namespace(&self, number: u16) -> &str {
-        number.checked_sub(1).map_or("", |index| &self.namespaces[usize::from(index)])
     }
 
     fn part(
@@ -148,7 +148,7 @@ impl Structure {
             _ => language.join(receiver.unwrap_or_default(), declared.name.text(text)),
         };
         Part {
-            name: if language.qualifies { language.join(self.namespace(namespace), &name) } else { name },
+            name: if language.qualifies { language.join(numbered(&self.namespaces, namespace), &name) } else { name },
             local: receiver.is_none().then_some(declared.name),
             kind: if block.is_some() && kind == DeclarationKind::Function { DeclarationKind::Method } else { kind },
             span: declared.span,
@@ -156,6 +156,7 @@ impl Structure {
             name_at: declared.name.start,
             namespace,
             private: false,
+            confined: false,
             extends,
             members: Vec::new(),
             holds: Vec::new(),

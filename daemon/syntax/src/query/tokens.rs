@@ -1,9 +1,12 @@
 //! Hashes code by its tokens and the shape of its tree, so that no formatter or comment moves the hash.
 
+use tree_sitter::Node;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::Source;
-use super::marks::{Cover, Span, Zone};
+use super::captures::Zone;
+use super::marks::{Cover, Span};
+use crate::Language;
 
 struct Token {
     span: Span,
@@ -12,16 +15,39 @@ struct Token {
     is_leaf: bool,
 }
 
+/// The node whose children are being read.
+#[derive(Default)]
+struct Parent<'t> {
+    kind: &'t str,
+    /// Of its children.
+    depth: u32,
+    is_implied: bool,
+    has_comma: bool,
+}
+
+impl Parent<'_> {
+    /// Whether the tree already says what the next child does.
+    fn implies(&mut self, node: Node, language: &Language) -> bool {
+        let is_punctuated = || language.punctuated.contains(&self.kind);
+        match node.kind() {
+            kind if node.is_named() => kind == "parenthesized_expression" || (language.is_padding)(node, self.kind),
+            "," if language.tuples.contains(&self.kind) => std::mem::replace(&mut self.has_comma, true),
+            "," | ";" => !is_punctuated(),
+            "{" | "}" => self.is_implied,
+            kind => matches!(kind, "(" | ")" | "\n"),
+        }
+    }
+}
+
 /// Every node that matters, each before those inside it.
 pub(super) struct Tokens(Vec<Token>);
 
 impl Tokens {
     pub fn of(source: &Source) -> Self {
         let (mut tokens, mut cursor) = (Vec::new(), source.tree.walk());
-        // How deep the children of each open node are.
-        let mut depths = vec![0];
+        let (mut parent, mut above) = (Parent::default(), Vec::new());
         loop {
-            let (node, depth) = (cursor.node(), depths[depths.len() - 1]);
+            let (node, depth) = (cursor.node(), parent.depth);
             let (span, kind) = (Span::of(node), node.kind());
             let text = span.text(&source.text);
             let is_comment = kind.ends_with("comment") && !source.marks[Zone::Keep].holds(span)
@@ -29,9 +55,11 @@ impl Tokens {
                 || source.marks[Zone::Comment].holds(span);
             // Some grammars give a string's text no nodes of its own beside its escapes.
             let is_leaf = node.child_count() == 0 || kind.ends_with("_content") || kind == "string_value";
-            // The tree already says what these do.
-            let is_implied =
-                kind == "parenthesized_expression" || !node.is_named() && matches!(kind, "," | ";" | "(" | ")" | "\n");
+            let is_implied = parent.implies(node, source.language);
+            // A comma that ends a list is a formatter's.
+            if matches!(kind, ")" | "]" | "}") && source.language.punctuated.contains(&parent.kind) {
+                tokens.pop_if(|last: &mut Token| last.depth == depth && last.span.text(&source.text) == ",");
+            }
             if !is_comment && !is_implied {
                 let content = match kind {
                     "string_start" | "string_end" => text.trim_matches(['"', '\'']),
@@ -47,14 +75,14 @@ impl Tokens {
                 });
             }
             if !is_comment && !is_leaf && cursor.goto_first_child() {
-                depths.push(depth + u32::from(!is_implied));
+                let inner = Parent { kind, depth: depth + u32::from(!is_implied), is_implied, has_comma: false };
+                above.push(std::mem::replace(&mut parent, inner));
                 continue;
             }
             while !cursor.goto_next_sibling() {
-                if !cursor.goto_parent() {
-                    return Self(tokens);
-                }
-                depths.pop();
+                let Some(outer) = above.pop() else { return Self(tokens) };
+                cursor.goto_parent();
+                parent = outer;
             }
         }
     }

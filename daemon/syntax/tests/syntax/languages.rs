@@ -78,18 +78,92 @@ fn an_edit_is_a_body_an_extension_or_a_break() {
         ("a.rs", "trait T { fn a(); }", "trait T { fn a(); fn b() {} }", "extension"),
         ("A.java", "class A { private int m() { return 1; } }", "class A { private long m() { return 1; } }", "body"),
         ("A.java", "interface A { void m(); }", "interface A { void m(); void n(); }", "break"),
+        ("a.rs", "fn f() { vec![0; 5] }", "fn f() { vec![0, 5] }", "body"),
+        ("a.rs", "fn f() { [0; 5] }", "fn f() { [0, 5] }", "body"),
+        ("a.rs", "fn f() { g!(a, -b) }", "fn f() { g!(a - b) }", "body"),
+        ("a.rs", "fn f() { g!([a, b], [c]) }", "fn f() { g!(\n[a, b,],\n[c,],\n) }", "nothing"),
+        ("a.rs", "fn f(a: (u8,)) {}", "fn f(a: (u8)) {}", "break"),
+        ("a.rs", "fn f(a: (u8, u8)) {}", "fn f(a: (u8, u8,)) {}", "nothing"),
+        ("a.rs", "fn f() { match a { 1 => { k() } } }", "fn f() { match a { 1 => k(), } }", "nothing"),
+        ("a.rs", "fn f() { match a { 1 => { return; } } }", "fn f() { match a { 1 => return } }", "nothing"),
+        ("a.rs", "fn f() { g(|| { if a { k() } }) }", "fn f() { g(|| if a { k() }) }", "nothing"),
+        ("a.rs", "fn f() { g(|| { k(); }) }", "fn f() { g(|| k()) }", "body"),
+        ("a.py", "def f(): return x[0,]", "def f(): return x[0]", "body"),
+        ("a.py", "def f(): return x[0, 1,]", "def f(): return x[0, 1]", "nothing"),
+        ("a.go", "package a\nfunc F() { for g();; {} }", "package a\nfunc F() { for ;;g() {} }", "body"),
+        ("a.go", "package a\ntype T struct{ A int; B int }", "package a\ntype T struct{ B int; A int }", "break"),
+        (
+            "a.go",
+            "package a\ntype T struct{ A int; B int }",
+            "package a\ntype T struct{ A int; C int; B int }",
+            "extension",
+        ),
+        ("a.py", "@dataclass\nclass C:\n  a: int", "@dataclass\nclass C:\n  a: int\n  b: int", "break"),
+        (
+            "a.py",
+            "@dataclass\nclass C:\n  a: int",
+            "@dataclass\nclass C:\n  a: int\n  b: int = field(repr=False)",
+            "break",
+        ),
+        (
+            "a.py",
+            "@dataclass\nclass C:\n  a: int",
+            "@dataclass\nclass C:\n  k: ClassVar[int]\n  a: int\n  b: int = 0",
+            "extension",
+        ),
+        ("a.py", "class C(NamedTuple):\n  a: int\n  b: int", "class C(NamedTuple):\n  b: int\n  a: int", "break"),
+        ("a.py", "class C:\n  a: int\n  b: int", "class C:\n  b: int\n  a: int", "body"),
+        ("a.py", "class C:\n  a = 1", "class C:\n  a = 1\n  @abc.abstractmethod\n  def m(s): pass", "break"),
+        ("a.py", "class C:\n  a = 1", "class C:\n  a = 1\n  def __init__(s, a): pass", "break"),
+        ("a.py", "class C:\n  a = 1", "class C:\n  a = 1\n  def __init__(s, a=1): pass", "extension"),
+        ("A.java", "class A { int x; }", "class A { int x; A(int x) {} }", "break"),
+        ("A.java", "class A { int x; }", "class A { int x; A() {} A(int x) {} }", "extension"),
+        ("A.java", "class A { A(int x) {} }", "class A { A(int x) {} A(long x) {} }", "extension"),
     ];
     for (path, before, after, expected) in edits {
         let [old, new] =
             [before, after].map(|it| outline(it.as_bytes(), dialect(path)).expect(it).entries.remove(0).fingerprint);
         let kind = match () {
             () if old == new => "nothing",
-            () if old.signature == new.signature => "body",
+            () if old.signature == new.signature && old.order == new.order => "body",
             () if new.only_extends(&old) => "extension",
             () => "break",
         };
         assert_eq!(kind, expected, "{after}");
     }
+}
+
+#[test]
+fn a_change_beside_a_declaration_is_laid_to_what_it_bears_on() {
+    let edits = [
+        ("a.rs", "mod a;", "#[cfg(unix)] mod a;", "module"),
+        ("a.rs", "#[macro_use] mod a;", "mod a;", "module"),
+        ("a.rs", "#[cfg(unix)] pub use a::B; fn f() { B }", "#[cfg(windows)] pub use a::B; fn f() { B }", "module"),
+        ("a.rs", "use a::B; fn f() { B } fn g() {}", "#[cfg(unix)] use a::B; fn f() { B } fn g() {}", "f"),
+        ("a.rs", "use a::Trait; fn f() {}", "#[cfg(unix)] use a::Trait; fn f() {}", "module"),
+        ("a.rs", "#[cfg(a)] mod a; #[cfg(b)] mod b;", "#[cfg(b)] mod b; #[allow(unused)] #[cfg( a )] mod a;", ""),
+        ("a.go", "package a\nconst (A = iota; B; C; D;)", "package a\nconst (A = iota; C; B; D;)", "C B"),
+        ("a.go", "package a\nconst (A = iota; B; C = 9;)", "package a\nconst (A = iota; N; B; C = 9;)", "N B"),
+        ("a.go", "package a\nconst (A = 1; B = 2;)", "package a\nconst (B = 2; A = 1;)", ""),
+        ("a.py", "def f(): pass", "__all__ = ['f']\ndef f(): pass", "module __all__"),
+    ];
+    for (path, before, after, expected) in edits {
+        let [old, new] = [before, after].map(|it| outline(it.as_bytes(), dialect(path)).expect(it));
+        let changed =
+            new.entries.iter().filter(|it| old.entry(&it.name).is_none_or(|old| old.fingerprint != it.fingerprint));
+        let module = (old.module_code != new.module_code).then_some("module");
+        assert_eq!(
+            Vec::from_iter(module.into_iter().chain(changed.map(|it| &*it.name))).join(" "),
+            expected,
+            "{after}"
+        );
+    }
+}
+
+#[test]
+fn only_a_class_is_loaded_by_name() {
+    let source = "class A { void m() {\nCharset.forName(a);\nClass.forName(a);\nloader.loadClass(a); } }";
+    assert_eq!(extract(source.as_bytes(), dialect("A.java")).computed_imports, [3, 4]);
 }
 
 #[test]

@@ -129,8 +129,11 @@ impl Spread<'_> {
     fn pass_star(&mut self, barrel: FileId, source: FileId, (access, mark): &Taint) {
         let (facts, is_js) = (self.graph[barrel].facts(), self.graph[barrel].language.is_none());
         let mark = self.passed_on(barrel, *mark);
+        let given = self.graph[source].facts().extras();
         let is_passed = |name: &str| {
-            facts.export(name).is_none() && (name != "default" || facts.surface != Surface::Declared || !is_js)
+            facts.export(name).is_none()
+                && given.stars(name)
+                && (name != "default" || facts.surface != Surface::Declared || !is_js)
         };
         match access.first() {
             Some(name) if is_passed(name) => self.taint(0, barrel, access.clone(), mark),

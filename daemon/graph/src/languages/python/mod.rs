@@ -6,14 +6,12 @@ mod stdlib;
 use nexus_syntax::{Access, Import, ImportKind};
 use rustc_hash::FxHashMap;
 
-pub(super) use self::project::Project;
+pub(super) use self::project::{Project, SETTINGS};
 use super::Resolve;
 use super::manifests::Manifest;
 use super::search::Search;
 use crate::link::Parts;
 use crate::{FileId, Graph, Link, paths};
-
-const SETTINGS: [&str; 5] = ["pyproject.toml", "setup.cfg", "setup.py", "pytest.ini", "tox.ini"];
 
 /// A folder that may be on `sys.path`.
 struct Root {
@@ -38,10 +36,15 @@ pub(super) struct Resolver {
 }
 
 pub(super) fn projects_at<'g>(graph: &'g Graph, dir: &str) -> impl Iterator<Item = &'g Project> {
-    SETTINGS.iter().filter_map(move |name| match graph.manifests.at(dir, name)? {
+    SETTINGS.iter().filter_map(move |it| match graph.manifests.at(dir, it.name)? {
         Some(Manifest::Python(project)) => Some(project),
         _ => None,
     })
+}
+
+/// Whether a folder is the top of something that can be installed.
+pub(super) fn is_project(graph: &Graph, dir: &str) -> bool {
+    SETTINGS.iter().any(|it| it.makes_project && graph.manifests.at(dir, it.name).is_some())
 }
 
 fn roots_of<'p>(dir: &'p str, projects: impl Iterator<Item = &'p Project>) -> Vec<String> {
@@ -61,10 +64,10 @@ impl Resolver {
     pub fn new(search: &mut Search) -> Self {
         let (graph, here) = (search.graph, search.dir);
         let above = || paths::ancestors(here);
-        let is_project =
-            |dir: &&str| dir.is_empty() || SETTINGS.iter().any(|name| graph.manifests.at(dir, name).is_some());
+        let has_settings =
+            |dir: &&str| dir.is_empty() || SETTINGS.iter().any(|it| graph.manifests.at(dir, it.name).is_some());
         let declared: Vec<_> =
-            above().filter(is_project).flat_map(|dir| roots_of(dir, projects_at(graph, dir))).collect();
+            above().filter(has_settings).flat_map(|dir| roots_of(dir, projects_at(graph, dir))).collect();
         let is_relative = |import: &Import| import.specifier.starts_with('.');
         let is_in_package = above().any(|dir| init_of(search, dir).is_some())
             || search.file.facts().imports.iter().any(is_relative)
@@ -227,13 +230,14 @@ impl<'g> Resolve<'g> for Resolver {
     }
 }
 
-/// The `__init__.py` that runs before a file, or each `conftest.py` that pytest loads before it.
+/// The nearest `__init__.py` that runs before a file, or each `conftest.py` that pytest loads before it.
 fn implied(search: &mut Search, stem: &str) -> Link {
-    let (own, folders) = (search.id, paths::ancestors(search.dir));
-    let folders = match stem {
-        "conftest" => folders.take(usize::MAX),
-        _ => folders.take(1 + usize::from(paths::name(&search.file.path).starts_with("__init__."))),
-    };
+    let (graph, own, here) = (search.graph, search.id, search.dir);
+    let is_conftest = stem == "conftest";
+    // A package reaches through folders that have no `__init__.py`, but not into another project.
+    let outer = |dir: &&str| !dir.is_empty() && (is_conftest || !is_project(graph, dir));
+    let folders = std::iter::successors(Some(here), |dir| outer(dir).then(|| paths::parent(dir)));
     let files = folders.filter_map(|dir| search.find(&paths::child(dir, &format!("{stem}.py"))));
-    Link::to_files(files.filter(|&id| id != own), false).unwrap_or(Link::Nothing)
+    let loaded = files.filter(|&id| id != own).take(if is_conftest { usize::MAX } else { 1 });
+    Link::to_files(loaded, false).unwrap_or(Link::Nothing)
 }

@@ -3,7 +3,32 @@
 use serde_json::Value;
 
 use crate::js::strings;
-use crate::languages::manifests::entries;
+use crate::languages::manifests::{Manifest, Reader, entries, parse_toml};
+
+/// A file that can say where code is.
+pub(in crate::languages) struct Settings {
+    pub name: &'static str,
+    pub makes_project: bool,
+    pub read: Reader,
+}
+
+const INI: Reader = |text| Ok(Manifest::Python(Project::of_ini(text)));
+
+pub(in crate::languages) const SETTINGS: [Settings; 5] = [
+    Settings {
+        name: "pyproject.toml",
+        makes_project: true,
+        read: |text| Ok(Manifest::Python(Project::of_pyproject(&parse_toml(text)?))),
+    },
+    Settings { name: "setup.cfg", makes_project: true, read: INI },
+    Settings {
+        name: "setup.py",
+        makes_project: true,
+        read: |text| Ok(Manifest::Python(Project::of_setup_script(text))),
+    },
+    Settings { name: "pytest.ini", makes_project: false, read: INI },
+    Settings { name: "tox.ini", makes_project: false, read: INI },
+];
 
 #[derive(Default, PartialEq)]
 pub(in crate::languages) struct Project {
@@ -22,7 +47,7 @@ fn import_name(requirement: &str) -> String {
 }
 
 impl Project {
-    pub fn of_pyproject(document: &Value) -> Self {
+    fn of_pyproject(document: &Value) -> Self {
         let (project, tool) = (&document["project"], &document["tool"]);
         let (setuptools, poetry, hatch) = (&tool["setuptools"], &tool["poetry"], &tool["hatch"]["build"]);
         let listed = [
@@ -50,7 +75,7 @@ impl Project {
     }
 
     /// setup.cfg, pytest.ini or tox.ini.
-    pub fn of_ini(text: &str) -> Self {
+    fn of_ini(text: &str) -> Self {
         let (mut project, mut section, mut key) = (Self::default(), "", "");
         for line in text.lines() {
             let mut value = line.trim();
@@ -77,7 +102,7 @@ impl Project {
     }
 
     /// The script is not run, so only literal values count.
-    pub fn of_setup_script(text: &str) -> Self {
+    fn of_setup_script(text: &str) -> Self {
         let plain: String =
             text.chars().filter(|it| !it.is_whitespace()).map(|it| if it == '\'' { '"' } else { it }).collect();
         let after = |start: &str| plain.split_once(start)?.1.split('"').next();

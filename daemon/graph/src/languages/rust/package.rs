@@ -1,7 +1,10 @@
 //! What a Cargo.toml says about its targets and about the crates that it takes from the checkout.
 
+use std::collections::BTreeSet;
+
 use serde_json::Value;
 
+use crate::js::strings;
 use crate::languages::manifests::{Manifest, entries};
 use crate::{Graph, paths};
 
@@ -21,6 +24,10 @@ pub(in crate::languages) struct Package {
     lib_path: Option<String>,
     /// Kind, name and path.
     targets: Vec<(&'static str, String, Option<String>)>,
+    /// The kind and name of a target, and a feature that it requires.
+    required: Vec<(&'static str, String, String)>,
+    /// Its features and optional dependencies that are not on by default.
+    opt_in: BTreeSet<String>,
     /// The kinds of target that are only those listed.
     only_listed: Vec<&'static str>,
     dependencies: Vec<Dependency>,
@@ -55,7 +62,24 @@ impl Package {
         let platforms = entries(&document["target"]).map(|(_, it)| it).chain([document]);
         let tables =
             platforms.flat_map(|it| ["dependencies", "dev-dependencies", "build-dependencies"].map(|key| &it[key]));
+        let required = |kind: &'static str| {
+            document[kind].as_array().into_iter().flatten().flat_map(move |target| {
+                let name = text(&target["name"]).unwrap_or_default();
+                strings(&target["required-features"]).map(move |feature| (kind, name.clone(), feature.to_owned()))
+            })
+        };
+        let optional = tables.clone().flat_map(entries).filter(|(_, it)| it["optional"] == true);
+        let mut opt_in: BTreeSet<_> =
+            entries(&document["features"]).chain(optional).map(|(key, _)| key.clone()).collect();
+        let mut defaults = vec!["default"];
+        while let Some(feature) = defaults.pop() {
+            if opt_in.remove(feature) {
+                defaults.extend(strings(&document["features"][feature]));
+            }
+        }
         Self {
+            required: TARGET_KINDS.iter().flat_map(|(kind, ..)| required(kind)).collect(),
+            opt_in,
             is_2015: package["edition"].is_null() || package["edition"] == "2015",
             lib_name: text(&document["lib"]["name"]).unwrap_or_else(|| name.replace('-', "_")),
             lib_path: text(&document["lib"]["path"]),
@@ -71,6 +95,15 @@ impl Package {
             ),
             name,
         }
+    }
+
+    pub fn required_features(&self, kind: &str, target: &str) -> impl Iterator<Item = &str> {
+        self.required.iter().filter(move |it| it.0 == kind && it.1 == target).map(|it| it.2.as_str())
+    }
+
+    /// Whether a feature, its own or that of a dependency as in `a/b`, exists and may be off.
+    pub fn must_ask_for(&self, feature: &str) -> bool {
+        feature.contains('/') || self.opt_in.contains(feature)
     }
 }
 

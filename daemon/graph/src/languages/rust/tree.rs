@@ -129,18 +129,33 @@ impl<'g> Tree<'g> {
         (near.unwrap_or(top), false)
     }
 
+    /// Each `mod` statement from a file up to its crate's root.
+    fn steps(&mut self, search: &mut Search<'g>, id: FileId) -> Vec<(Module<'g>, &'g Import)> {
+        let first = self.declaring(search, id);
+        std::iter::successors(first, |(parent, _)| self.declaring(search, parent.file)).take(MAX_DEPTH).collect()
+    }
+
+    /// The features without which a file, or every test in it, is left out.
+    pub fn features_of(&mut self, search: &mut Search<'g>, id: FileId) -> Vec<&'g str> {
+        let graph = search.graph;
+        let above = self.steps(search, id).into_iter().flat_map(|(parent, import)| {
+            let facts = graph[parent.file].facts();
+            let index = facts.imports.iter().position(|it| std::ptr::eq(it, import)).map(|at| at as u32);
+            facts.extras().switches_of(index).chain(facts.extras().switches_of(None))
+        });
+        above.chain(graph[id].facts().extras().switches_of(None)).map(Name::as_str).collect()
+    }
+
     /// The names of the modules from the crate's root down to a file.
     pub fn path_of(&mut self, search: &mut Search<'g>, id: FileId) -> Vec<Name> {
         let graph = search.graph;
-        let steps =
-            std::iter::successors(self.declaring(search, id), |(parent, _)| self.declaring(search, parent.file));
         let name = |(parent, import): (Module, &Import)| {
             let facts = graph[parent.file].facts();
             let is_it =
                 |target| matches!(target, Item::Binding(at) if std::ptr::eq(&facts.imports[at as usize], import));
             Some(facts.exports.iter().find(|export| is_it(export.target))?.name.clone())
         };
-        let mut names: Vec<_> = steps.take(MAX_DEPTH).filter_map(name).collect();
+        let mut names: Vec<_> = self.steps(search, id).into_iter().filter_map(name).collect();
         names.reverse();
         names
     }

@@ -2,7 +2,7 @@ use super::{Language, Linking};
 
 pub(super) const CSHARP: Language = Language {
     extensions: &["cs"],
-    linking: Linking::Namespaces { family: "dotnet", sees_outer: true, folders: &[] },
+    linking: Linking::Namespaces { family: "dotnet", sees_outer: true, sees_root: true, folders: &[] },
     unseen: "extension methods, injection and reflection reach it without naming it",
     kept_names: |path, is_imported| match is_imported {
         true => 1,

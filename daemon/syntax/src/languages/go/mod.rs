@@ -1,9 +1,9 @@
 use super::language::unquoted;
 use super::{Language, Linking, Runner};
-use crate::ImportKind;
+use crate::{DeclarationKind, ImportKind, Name};
 
 /// Predeclared names that no package declares again.
-const BUILTINS: [&str; 13] =
+const RESERVED: [&str; 13] =
     ["_", "any", "append", "bool", "byte", "error", "float64", "int", "int64", "len", "make", "panic", "string"];
 
 pub(super) const GO: Language = Language {
@@ -15,7 +15,28 @@ pub(super) const GO: Language = Language {
     is_test: |signs| signs.stem.ends_with("_test") && signs.declares_tests,
     unseen: "it can be called through an interface or by reflection",
     is_private: |name, _| !name.starts_with(char::is_uppercase),
-    kept_names: |path, _| if BUILTINS.contains(&path[0]) { 0 } else { 2 },
+    lists_members_of: &[DeclarationKind::Type],
+    initializer: "init",
+    builtins: &[
+        "cap",
+        "clear",
+        "close",
+        "comparable",
+        "complex",
+        "copy",
+        "delete",
+        "max",
+        "min",
+        "new",
+        "print",
+        "println",
+        "recover",
+        "rune",
+    ],
+    needed_unused: &[],
+    switches: build_tags,
+    punctuated: &["for_clause"],
+    kept_names: |path, _| if RESERVED.contains(&path[0]) { 0 } else { 2 },
     clean_path: |kind, written| match kind {
         ImportKind::Glob => Some(written.strip_prefix("//go:embed")?.trim().into()),
         _ => Some(unquoted(written).into()),
@@ -31,4 +52,21 @@ fn usual_name(path: &str) -> &str {
         |part: &str| part.strip_prefix('v').is_some_and(|it| it.parse::<u32>().is_ok_and(|major| major > 1));
     let last = path.rsplit('/').find(|part| !is_version(part)).unwrap_or(path);
     last.trim_start_matches("go-").split('.').next().unwrap_or(last)
+}
+
+/// The names in a `//go:build` line that are not negated.
+fn build_tags(line: &str) -> Vec<Name> {
+    let (mut tags, mut groups, mut is_negated) = (Vec::new(), vec![false], false);
+    for piece in line.trim_start_matches("//go:build").split_inclusive(['(', ')', '!', '&', '|']) {
+        let tag = piece.trim_end_matches(['(', ')', '!', '&', '|']).trim();
+        let is_unwanted = is_negated != groups.last().is_some_and(|it| *it);
+        tags.extend((!tag.is_empty() && !is_unwanted).then(|| tag.into()));
+        match piece.chars().last() {
+            Some('(') => groups.push(is_unwanted),
+            Some(')') => _ = groups.pop(),
+            _ => {}
+        }
+        is_negated = piece.ends_with('!');
+    }
+    tags
 }

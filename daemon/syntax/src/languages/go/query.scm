@@ -2,8 +2,8 @@
 (selector_expression field: (_) @member)
 (package_clause (package_identifier) @package @ignore)
 
-; A key is a field's name, unless the literal is plainly a map or a list.
-(keyed_element key: (literal_element (identifier) @ignore))
+; A key may be a field's name, unless the literal is plainly a map or a list.
+(keyed_element key: (literal_element (identifier) @key))
 (composite_literal
   type: [(map_type) (slice_type) (array_type) (implicit_length_array_type)]
   body: (literal_value (keyed_element key: (literal_element (identifier) @keep))))
@@ -15,6 +15,7 @@
 (import_spec name: (blank_identifier) path: (_) @effect)
 (import_spec name: (dot) path: (_) @star)
 ((comment) @keep (#match? @keep "^//go:"))
+(source_file (comment) @condition (#match? @condition "^//go:build "))
 ((comment) @glob (#match? @glob "^//go:embed "))
 
 ; Declarations
@@ -22,8 +23,7 @@
 (method_declaration receiver: (parameter_list (parameter_declaration type: (_) @receiver)) name: (_) @declared) @method @scope
 (function_declaration body: (_) @body)
 (method_declaration body: (_) @body)
-(type_spec name: (_) @declared type: (struct_type)) @class @scope
-(type_spec name: (_) @declared type: (interface_type) @required) @interface @scope
+(type_spec type: [(struct_type) (interface_type) @required]) @scope
 (type_spec name: (_) @declared) @type
 (type_alias name: (_) @declared) @type
 (source_file (const_declaration (const_spec name: (identifier) @declared) @variable))
@@ -31,7 +31,8 @@
 (source_file (var_declaration (var_spec_list (var_spec name: (identifier) @declared) @variable)))
 (var_spec value: (_) @body)
 (const_spec value: (_) @body)
-(field_declaration name: (_) @declared) @method
+[(iota) (const_spec !value)] @counted
+(field_declaration name: (_) @declared @ordered) @method
 (method_elem name: (_) @declared) @method
 (source_file [(type_declaration) (const_declaration) (var_declaration)] @wrapper)
 

@@ -1,10 +1,11 @@
-use super::language::up_to_a_type;
+use super::language::{has_word, up_to_a_type};
 use super::{Language, Linking, Runner};
+use crate::DeclarationKind::{Class, Enum, Interface};
 
 pub(super) const JAVA: Language = Language {
     extensions: &["java"],
     is_exact: true,
-    linking: Linking::Namespaces { family: "jvm", sees_outer: false, folders: &[] },
+    linking: Linking::Namespaces { family: "jvm", sees_outer: false, sees_root: false, folders: &[] },
     manifests: &["pom.xml", "build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts"],
     runner: Runner::Jvm,
     // A test may inherit all of its cases.
@@ -13,6 +14,9 @@ pub(super) const JAVA: Language = Language {
             && (signs.declares_tests || ["Test", "Tests", "IT"].iter().any(|end| signs.stem.ends_with(end)))
     },
     unseen: "reflection, injection and service loaders can find it by name",
+    is_confined: |head| !has_word(head, "public"),
+    lists_members_of: &[Class, Enum, Interface],
+    punctuated: &["for_statement"],
     kept_names: |path, is_imported| if is_imported { 1 } else { up_to_a_type(path).unwrap_or(0) },
     ..Language::new("java", || tree_sitter_java::LANGUAGE.into(), include_str!("query.scm"))
 };

@@ -14,7 +14,13 @@
 (method_invocation
   name: (identifier) @computed
   arguments: (argument_list . [(identifier) (binary_expression) (method_invocation)])
-  (#any-of? @computed "forName" "loadClass"))
+  (#eq? @computed "loadClass"))
+(method_invocation
+  object: (_) @_class
+  name: (identifier) @computed
+  arguments: (argument_list . [(identifier) (binary_expression) (method_invocation)])
+  (#eq? @computed "forName")
+  (#any-of? @_class "Class" "java.lang.Class" "ClassUtils"))
 (modifiers [(marker_annotation name: (_) @injected) (annotation name: (_) @injected)]
   (#any-of? @injected
     "Component" "Service" "Repository" "Controller" "RestController" "ControllerAdvice" "RestControllerAdvice"
@@ -42,6 +48,8 @@
   (enum_constant name: (_) @declared)
 ] @variable
 (method_declaration !body name: (_) @required)
+(class_declaration name: (_) @unlisted superclass: (_))
+(class_declaration body: (class_body (constructor_declaration name: (_) @constructor)))
 [(block) (constructor_body)] @body @scope
 (static_initializer) @body
 (variable_declarator value: (_) @body)

@@ -12,6 +12,8 @@ pub(super) const KOTLIN: Language = Language {
     query: include_str!("query.scm"),
     // Functions and properties can be top-level too.
     kept_names: |path, is_imported| if is_imported { 1 } else { up_to_a_type(path).unwrap_or(1) },
+    is_confined: |_| false,
+    lists_members_of: &[],
     overlooked: unindented_classes,
     ..JAVA
 };

@@ -3,7 +3,7 @@ use super::{Language, Linking};
 
 pub(super) const PHP: Language = Language {
     extensions: &["php"],
-    linking: Linking::Namespaces { family: "php", sees_outer: false, folders: &[] },
+    linking: Linking::Namespaces { family: "php", sees_outer: false, sees_root: true, folders: &[] },
     separator: "\\",
     search_folders: &[""],
     manifests: &["composer.json", "composer.lock"],

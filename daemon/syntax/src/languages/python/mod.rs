@@ -1,5 +1,8 @@
+mod star_list;
+
 use super::language::unquoted;
-use super::{Language, Linking, Runner};
+use super::{Language, Linking, Runner, Undeclared};
+use crate::ImportKind;
 
 pub(super) const PYTHON: Language = Language {
     extensions: &["py", "pyi"],
@@ -25,6 +28,11 @@ pub(super) const PYTHON: Language = Language {
     },
     unseen: "importlib, entry points and frameworks can load it by name",
     is_private: |name, _| name.starts_with('_') && !name.ends_with("__"),
+    undeclared: Undeclared::Starred,
+    needed_unused: &[ImportKind::Static],
+    star_list: star_list::VARIABLE,
+    read_star_list: star_list::read,
+    tuples: &["subscript", "tuple_pattern"],
     kept_names: |_, _| 6,
     clean_path: |_, written| Some(unquoted(written).split_whitespace().collect()),
     module_name: |path| Some(path),

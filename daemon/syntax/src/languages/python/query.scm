@@ -28,6 +28,10 @@
     (subscript) @computed
   ])
   (#any-of? @_loader "import_module" "__import__"))
+(assignment
+  left: (identifier) @_plugins
+  right: [(string (string_content) @dynamic) (list (string (string_content) @dynamic)) (tuple (string (string_content) @dynamic))]
+  (#eq? @_plugins "pytest_plugins"))
 ((string_content) @quoted (#match? @quoted "^[a-z_][a-z0-9_]*([.][A-Za-z_][A-Za-z0-9_]*)+(:[A-Za-z_]+)?$"))
 
 ; Declarations
@@ -43,9 +47,24 @@
 (function_definition body: (block . (expression_statement (string)) @comment))
 (class_definition body: (block . (expression_statement (string)) @comment))
 
+; What subclasses must implement, and what a caller must pass
+(decorated_definition
+  (decorator [(identifier) @_mark (attribute attribute: (identifier) @_mark)])
+  definition: (function_definition name: (_) @required)
+  (#any-of? @_mark "abstractmethod" "abstractproperty"))
+(function_definition
+  name: (identifier) @required
+  parameters: (parameters . (identifier) . [(identifier) (typed_parameter . (identifier))])
+  (#eq? @required "__init__"))
+((decorator) @record (#match? @record "^@([a-z]+[.])*(dataclass|define|frozen)([(]|$)"))
+(class_definition superclasses: (argument_list [(identifier) (attribute)] @record)
+  (#any-of? @record "NamedTuple" "typing.NamedTuple"))
+(assignment left: (identifier) @field type: (_) @_type (#not-match? @_type "ClassVar|KW_ONLY"))
+
 ; A module that makes up its names as it runs
 (module (function_definition name: (identifier) @open (#eq? @open "__getattr__")))
-(call function: (identifier) @open (#any-of? @open "globals" "exec" "vars" "locals"))
+(call function: (identifier) @open (#any-of? @open "globals" "exec"))
+(call function: (identifier) @ajar (#any-of? @ajar "vars" "locals"))
 (attribute attribute: (identifier) @open (#eq? @open "meta_path"))
 (assignment left: (identifier) @open (#eq? @open "__path__"))
 (subscript value: (attribute) @open (#eq? @open "sys.modules"))
@@ -70,6 +89,7 @@
 (assignment right: (assignment left: (identifier) @hoisted))
 (for_statement left: (identifier) @hoisted)
 (for_in_clause left: (identifier) @hoisted)
+(for_in_clause right: (_) @outside)
 (as_pattern_target (identifier) @hoisted)
 (named_expression name: (identifier) @hoisted)
 (global_statement (identifier) @global)

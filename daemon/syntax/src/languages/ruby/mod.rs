@@ -2,7 +2,7 @@ use super::{Language, Linking};
 
 pub(super) const RUBY: Language = Language {
     extensions: &["rb", "rake"],
-    linking: Linking::Namespaces { family: "ruby", sees_outer: true, folders: &[] },
+    linking: Linking::Namespaces { family: "ruby", sees_outer: true, sees_root: true, folders: &[] },
     separator: "::",
     spellings: &["*.rb", "*"],
     search_folders: &["lib", "test", "spec"],

@@ -1,8 +1,12 @@
+mod conditions;
+mod formatting;
 mod macros;
 mod trees;
 
-use super::language::up_to_a_type;
-use super::{Language, Linking, Runner};
+use super::language::{has_word, up_to_a_type};
+use super::{Language, Linking, Runner, Undeclared};
+use crate::query::Statement;
+use crate::{DeclarationKind, ImportKind};
 
 pub(super) const RUST: Language = Language {
     extensions: &["rs"],
@@ -20,7 +24,24 @@ pub(super) const RUST: Language = Language {
     qualifies: true,
     extension_keyword: "impl",
     attribute: "attribute_item",
-    is_private: |_, head| !head.starts_with("pub") && !head.starts_with("macro_rules"),
+    is_private: |_, head| !has_word(head, "pub") && !head.starts_with("macro_rules"),
+    is_confined: |head| head.starts_with("pub("),
+    lists_members_of: &[DeclarationKind::Enum, DeclarationKind::Interface],
+    macro_mark: Some('!'),
+    undeclared: Undeclared::StarredIfAlone,
+    needed_unused: &[ImportKind::Named],
+    brings_methods: may_bring_a_trait,
+    switches: conditions::features,
+    has_doctests,
+    punctuated: &[
+        "token_tree",
+        "token_tree_pattern",
+        "token_repetition",
+        "token_repetition_pattern",
+        "array_expression",
+    ],
+    tuples: &["tuple_type", "tuple_pattern"],
+    is_padding: formatting::is_padding,
     kept_names: |path, _| {
         if path[0] == "Self" || path == ["self"] { 0 } else { up_to_a_type(path).unwrap_or(path.len()) }
     },
@@ -32,3 +53,21 @@ pub(super) const RUST: Language = Language {
     expand: macros::unwrap_items,
     ..Language::new("rust", || tree_sitter_rust::LANGUAGE.into(), include_str!("query.scm"))
 };
+
+/// A private `use` of a trait counts as used by itself, and the glob of an inline test module brings only its file's.
+fn may_bring_a_trait(statement: &Statement, is_inline: bool) -> bool {
+    match statement.kind {
+        ImportKind::Star => statement.path != "super" || !is_inline,
+        _ => !statement.private && statement.local.as_ref().is_some_and(|it| it.starts_with(char::is_uppercase)),
+    }
+}
+
+/// Whether a doc comment has a fenced block that rustdoc compiles.
+fn has_doctests(text: &str) -> bool {
+    let is_rust = |word: &str| {
+        matches!(word, "" | "rust" | "should_panic" | "no_run" | "compile_fail") || word.starts_with("edition")
+    };
+    let docs = text.lines().map(str::trim_start).filter_map(|it| it.strip_prefix("///").or(it.strip_prefix("//!")));
+    let mut openers = docs.filter_map(|line| line.trim().strip_prefix("```")).step_by(2);
+    openers.any(|words| words.trim_start_matches('`').split([',', ' ']).all(is_rust))
+}

@@ -1,5 +1,6 @@
 [(identifier) (type_identifier) (crate) (self) (super)] @name
 ((metavariable) @name (#eq? @name "$crate"))
+(field_expression field: (field_identifier) @member)
 (token_tree (string_literal (string_content) @placeholders))
 [(lifetime) (label) (visibility_modifier) (inner_attribute_item)] @ignore
 (type_binding name: (_) @ignore)
@@ -8,6 +9,8 @@
 (attribute . (identifier) @_tool arguments: (token_tree (identifier) @_key . (string_literal (string_content) @words))
   (#eq? @_tool "serde")
   (#any-of? @_key "default" "with" "serialize_with" "deserialize_with" "skip_serializing_if" "from" "try_from" "into"))
+([(attribute_item (attribute . (identifier) @_tool)) (inner_attribute_item (attribute . (identifier) @_tool))] @condition
+  (#eq? @_tool "cfg"))
 
 ; Imports
 [(use_declaration) (extern_crate_declaration) (mod_item !body)] @tree
@@ -34,13 +37,27 @@
 (field_declaration name: (_) @declared) @method
 (field_declaration (visibility_modifier) name: (_) @required)
 (enum_variant name: (_) @declared @required) @method
+(attribute . (identifier) @_tool arguments: (token_tree . (identifier) @exported) (#eq? @_tool "proc_macro_derive"))
+
+; An attribute or a derive that is not known may make further items.
+(attribute . [(identifier) (scoped_identifier)] @unlisted
+  (#not-any-of? @unlisted
+    "derive" "cfg" "allow" "expect" "warn" "deny" "doc" "repr" "inline" "deprecated" "must_use" "non_exhaustive"
+    "default" "serde" "test"))
+(attribute . (identifier) @_tool arguments: (token_tree (identifier) @unlisted)
+  (#eq? @_tool "derive")
+  (#not-any-of? @unlisted
+    "Clone" "Copy" "Debug" "Default" "Eq" "Hash" "Ord" "PartialEq" "PartialOrd" "serde" "Serialize" "Deserialize"))
 
 ; What macros such as `bitflags!` and `thread_local!` plainly declare. Any other may declare anything.
 (macro_invocation (token_tree ["struct" "enum"] . (identifier) @declared)) @class
 (macro_invocation (token_tree "static" . (identifier) @declared (#not-eq? @declared "ref"))) @variable
 (macro_invocation (token_tree "static" . (identifier) @_ref . (identifier) @declared (#eq? @_ref "ref"))) @variable
-(source_file [(macro_invocation) (expression_statement (macro_invocation))] @open)
-(mod_item body: (declaration_list [(macro_invocation) (expression_statement (macro_invocation))] @open))
+(source_file [(macro_invocation macro: (_) @open) (expression_statement (macro_invocation macro: (_) @open))]
+  (#not-match? @open "(^|::)(thread_local|lazy_static|bitflags|compile_error)$"))
+(mod_item
+  body: (declaration_list [(macro_invocation macro: (_) @open) (expression_statement (macro_invocation macro: (_) @open))])
+  (#not-match? @open "(^|::)(thread_local|lazy_static|bitflags|compile_error)$"))
 
 (attribute . [(identifier) @test (scoped_identifier name: (_) @test)]
   (#any-of? @test "test" "rstest" "test_case" "quickcheck"))

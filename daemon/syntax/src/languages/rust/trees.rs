@@ -1,5 +1,7 @@
 //! `use` trees, `extern crate` and `mod a;`.
 
+use std::rc::Rc;
+
 use tree_sitter::Node;
 
 use super::RUST;
@@ -9,13 +11,21 @@ use crate::{ImportKind, Name};
 /// No real path is this long, and each level of a tree repeats the path above it.
 const MAX_PATH_BYTES: usize = 512;
 
+/// Attributes that change nothing that is built.
+const INERT_ATTRIBUTES: [&str; 6] = ["#[allow(", "#[expect(", "#[warn(", "#[deny(", "#[doc", "#[rustfmt::"];
+
 pub(super) fn read(node: Node, text: &str, found: &mut Vec<Statement>) {
     let written = |node: Node| -> Name { Span::of(node).text(text).split_whitespace().collect() };
     let field = |node: Node, name| node.child_by_field_name(name).map(written);
-    let private = node.child(0).is_none_or(|first| first.kind() != "visibility_modifier");
+    let visibility = node.child(0).filter(|first| first.kind() == "visibility_modifier").map(written);
+    let (private, confined) = (visibility.is_none(), visibility.is_some_and(|it| it != "pub"));
+    let is_inert = |attribute: &Name| INERT_ATTRIBUTES.iter().any(|start| attribute.starts_with(start));
+    let attributes = RUST.attributes(node).map(written).filter(|it| !is_inert(it)).collect::<String>();
+    let attributes = Rc::<str>::from(attributes.replace(",)", ")"));
     let mut add = |path: Name, kind, local: Option<Name>, at: Node| {
         let local = local.filter(|local| local != "_");
-        found.push(Statement { path, kind, local, at: Span::of(at), private });
+        let attributes = (!attributes.is_empty()).then(|| Rc::clone(&attributes));
+        found.push(Statement { path, kind, local, at: Span::of(at), private, confined, attributes });
     };
     let name = field(node, "name").unwrap_or_default();
     match node.kind() {

@@ -2,7 +2,12 @@ use super::{Language, Linking};
 
 pub(super) const SWIFT: Language = Language {
     extensions: &["swift"],
-    linking: Linking::Namespaces { family: "swift", sees_outer: false, folders: &["Sources", "Tests"] },
+    linking: Linking::Namespaces {
+        family: "swift",
+        sees_outer: false,
+        sees_root: true,
+        folders: &["Sources", "Tests"],
+    },
     manifests: &["Package.swift", "Package.resolved"],
     unseen: "an inferred type or a protocol reaches it without naming it",
     extension_keyword: "extension",
