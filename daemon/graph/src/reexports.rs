@@ -1,6 +1,6 @@
-//! In Python and Rust any import can be imported in turn, though few are meant to be.
+//! Which imports a file passes on. In Python and Rust any can be imported in turn, though few are meant to be.
 
-use nexus_syntax::{Access, Binding, Linking};
+use nexus_syntax::{Access, Binding, Dialect, Linking, WHOLE_EXPORT};
 
 use crate::edges::name_bit;
 use crate::{File, FileId, Graph, paths};
@@ -9,6 +9,11 @@ impl File {
     /// Whether it imports in order to export, as an `__init__.py` does.
     pub(crate) fn is_facade(&self) -> bool {
         paths::name(&self.path).starts_with("__init__.")
+    }
+
+    /// Whether it describes a value with `export =`. To use that value is not to use the names in its namespace.
+    pub(crate) fn is_namespace(&self) -> bool {
+        self.facts().export(WHOLE_EXPORT).is_some() && Dialect::of(&self.path) == Some(Dialect::TypeDeclarations)
     }
 
     /// Whether a star export can carry a change on. A Rust path is linked to its declaration, past any private glob.

@@ -78,8 +78,21 @@ declare namespace lib { export type { Used as Renamed }; export type Own = 2 }
 declare function lib(): void
 export = lib
 --- user.ts
-import { Renamed } from './index'; let a: Renamed";
-    check_impacts(project, "types.d.ts#Used", &["1 index.d.ts:2 type", "1 index.d.ts > user.ts:1 type"]);
+import { Renamed } from './index'; let a: Renamed
+--- bystander.ts
+import lib from './index'; lib()
+--- qualified.ts
+import lib from './index'; let a: lib.Renamed";
+    check_impacts(
+        project,
+        "types.d.ts#Used",
+        &[
+            "1 index.d.ts:2 type",
+            "1 index.d.ts > qualified.ts:1 type",
+            "1 index.d.ts > user.ts:1 type",
+            "2 index.d.ts > bystander.ts:1 type",
+        ],
+    );
 }
 
 #[test]

@@ -62,10 +62,9 @@ impl Spread<'_> {
         let bindings = facts.bindings.iter().zip(0..);
         for (binding, index) in bindings.filter(|(it, _)| exposure.is_tainted[it.import as usize]) {
             let (item, link) = (Item::Binding(index), file.link(binding.import));
-            let sources =
-                link.sources(&binding.access).filter_map(|(source, taken)| Some((taints_at(link, source)?, taken)));
-            let touched = sources.flat_map(|(taints, taken)| touching(taints, taken).map(move |taint| (taint, taken)));
-            for ((access, mark), taken) in touched {
+            let sources = link.sources(&binding.access).filter_map(|it| Some((taints_at(link, it.0)?, it)));
+            let touched = sources.flat_map(|(taints, it)| touching(taints, it.1).map(move |taint| (taint, it)));
+            for ((access, mark), (source, taken)) in touched {
                 if self.depth == 0 {
                     self.naming.insert(importer);
                 }
@@ -79,7 +78,8 @@ impl Spread<'_> {
                     exposure.passed_on.insert(binding.import);
                 }
                 let first_use = facts.uses_of(item).iter().min_by_key(|used| (used.type_only, used.line));
-                usages.extend(first_use.map(|used| Usage {
+                let is_beside = || !access.contains(taken) && self.graph[source].is_namespace();
+                usages.extend(first_use.filter(|_| !is_beside()).map(|used| Usage {
                     binding: index,
                     line: used.line,
                     type_only: mark.type_only || used.type_only,
