@@ -109,3 +109,27 @@ fn a_lazy_component_needs_its_default_export() {
     repo.replace("a.tsx", "default ", "");
     assert_breaks(&repo, "app.tsx:1: imports default from \"./a\"");
 }
+
+#[test]
+fn a_rust_path_that_leads_nowhere_is_reported_unless_another_crate_accounts_for_it() {
+    let world = World::new();
+    let repo = world.repo(
+        "--- Cargo.toml\n[package]\nname = \"a\"\nedition = \"2021\"\n[dependencies]\nother = \"1\"\n\
+         --- src/main.rs\nmod config;\nmod tools;\nmod walk;\nother::generate!(More);\nfn main() { tools::start() }\n\
+         --- src/config.rs\nother::generate!(More);\npub struct Config;\n--- src/tools.rs\npub fn start() {}\n\
+         --- src/walk.rs\nuse crate::config::Config;\npub fn walk(_: Config) {}",
+    );
+    let edits = [
+        ("src/main.rs", "mod config;", "", Some("src/walk.rs:1")),
+        ("src/main.rs", "mod tools;", "", Some("src/main.rs:5")),
+        ("src/config.rs", "Config", "Settings", Some("src/walk.rs:1")),
+        ("src/config.rs", "pub struct Config", "pub use other::Config", None),
+        ("src/config.rs", "pub struct Config", "pub use other::*", None),
+        ("src/main.rs", "mod config", "use other::config", None),
+    ];
+    for (path, old, new, broken) in edits {
+        repo.replace(path, old, new);
+        assert_has(&repo.nexus(&["check"]).exits(broken.is_some().into()), broken.unwrap_or("No broken imports"));
+        repo.git(&["checkout", "-q", "."]);
+    }
+}

@@ -82,18 +82,22 @@ impl<'g> Resolver<'g> {
         }
         if is_named || !meaning.found.is_empty() && (goes_on || meaning.has_item()) {
             meaning.is_open |= is_named;
+            meaning.has_other_source |= is_named;
             return meaning;
         }
         // One in a function holds for no other module.
         for glob in self.globs(search, module).iter().filter(|glob| !glob.is_nested || module == from) {
             if globbed.len() >= MAX_GLOBBED || self.lookups >= MAX_LOOKUPS {
-                meaning.is_open = true;
+                meaning.merge(&Meaning::open());
                 break;
             }
             let sources = sees(self, search, glob.private).then(|| self.statement(search, module.file, glob)).flatten();
             let Some(sources) = sources else { continue };
             // The variants of an enum are not listed.
-            meaning.is_open |= sources.found.is_empty() || sources.has_item();
+            let is_unlisted = sources.found.is_empty() || sources.has_item();
+            meaning.is_open |= is_unlisted;
+            // Nobody spells a path through another module for the sake of a private glob there.
+            meaning.has_other_source |= is_unlisted && (!glob.private || !is_direct || module == from);
             for source in &sources.found {
                 if let Found::Module(source) = *source
                     && !globbed.contains(&source)
@@ -109,9 +113,10 @@ impl<'g> Resolver<'g> {
             name.starts_with(char::is_uppercase)
                 && search.unlisted(module.file).any(|it| full.len() > it.name.len() && full.contains(it.name.as_str()))
         };
-        meaning.is_open = meaning.is_open
-            || facts.surface != Surface::Declared
-            || meaning.found.is_empty() && module != from && is_derived();
+        if meaning.found.is_empty() && module != from && is_derived() {
+            meaning.merge(&Meaning::open());
+        }
+        meaning.is_open |= facts.surface != Surface::Declared;
         meaning
     }
 }

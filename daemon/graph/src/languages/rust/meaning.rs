@@ -19,6 +19,8 @@ pub(super) struct Meaning<'g> {
     pub through: Vec<(FileId, Access)>,
     /// If nothing was found: it may be in another crate, or be made by a macro.
     pub is_open: bool,
+    /// If nothing was found: a dependency, a derive, or a statement that leads out of the checkout can account for it.
+    pub has_other_source: bool,
     /// If nothing was found: a module of the checkout lacks it.
     pub is_lacking: bool,
     /// A name on the way that is private or missing, and its file.
@@ -35,7 +37,7 @@ impl<'g> Meaning<'g> {
     }
 
     pub fn open() -> Self {
-        Self { is_open: true, ..Self::default() }
+        Self { is_open: true, has_other_source: true, ..Self::default() }
     }
 
     pub fn merge(&mut self, other: &Self) {
@@ -44,6 +46,7 @@ impl<'g> Meaning<'g> {
         let new: Vec<_> = other.through.iter().filter(|it| !self.through.contains(it)).cloned().collect();
         self.through.extend(new);
         self.is_open |= other.is_open;
+        self.has_other_source |= other.has_other_source;
     }
 
     pub fn has_item(&self) -> bool {

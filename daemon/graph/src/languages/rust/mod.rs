@@ -107,7 +107,10 @@ impl<'g> Resolver<'g> {
                 let near = self.step(search, from, from, first, goes_on(0));
                 match near.found.is_empty() {
                     true if import.specifier.ends_with('!') => self.macros(search, from.file, first, true),
-                    true if goes_on(0) || import.kind != ImportKind::Mention => self.outer_name(search, from, first),
+                    true if goes_on(0) || import.kind != ImportKind::Mention => {
+                        let outer = self.outer_name(search, from, first);
+                        Meaning { has_other_source: outer.has_other_source || near.has_other_source, ..outer }
+                    }
                     _ => Meaning { is_lacking: false, ..near },
                 }
             }
@@ -121,7 +124,8 @@ impl<'g> Resolver<'g> {
                     .or_else(|| import.kind.is_stated().then(|| missing_variant(search, &meaning.found, name))?);
                 break;
             }
-            let mut next = Meaning { is_open: meaning.is_open, withheld: meaning.withheld, ..Meaning::default() };
+            let Meaning { is_open, has_other_source, withheld, .. } = meaning;
+            let mut next = Meaning { is_open, has_other_source, withheld, ..Meaning::default() };
             for found in std::mem::take(&mut meaning.found) {
                 let Found::Module(module) = found else { continue };
                 let further = self.step(search, from, module, name, goes_on(at));
@@ -168,9 +172,11 @@ impl<'g> Resolver<'g> {
         let facts = Self::facts(search, root);
         let is_crate = |target| matches!(target, Item::Binding(at) if is_extern_crate(&facts.imports[at as usize]));
         if placed.package.is_2015 || facts.exports_named(name).iter().any(|export| is_crate(export.target)) {
-            return Meaning { is_open: true, ..self.step(search, from, Module::of(root), name, false) };
+            let known = self.step(search, from, Module::of(root), name, false);
+            let has_other_source = known.has_other_source || placed.may_depend_on(name);
+            return Meaning { is_open: true, has_other_source, ..known };
         }
-        Meaning::open()
+        Meaning { has_other_source: placed.may_depend_on(name), ..Meaning::open() }
     }
 }
 
@@ -215,7 +221,8 @@ impl<'g> Resolve<'g> for Resolver<'g> {
             return match import.kind {
                 ImportKind::Submodule => Link::Unresolved,
                 _ if matches!(first, "std" | "core" | "alloc") => Link::Nothing,
-                _ if meaning.is_open => Link::External,
+                _ if meaning.is_open && meaning.has_other_source => Link::External,
+                _ if meaning.is_open => Link::Nothing,
                 _ if meaning.is_lacking && import.kind.is_stated() && self.tree.root(search, search.id).1 => {
                     Link::Unresolved
                 }

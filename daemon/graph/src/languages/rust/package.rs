@@ -160,6 +160,15 @@ impl<'g> Placed<'g> {
         }
     }
 
+    /// Whether `name` can be an outside crate. The library of `md-5` is `md5`, and that of `xml-rs` is `xml`.
+    pub fn may_depend_on(self, name: &str) -> bool {
+        let is_alike =
+            |key: &str| key == name || key.replace('_', "") == name || key.split('_').any(|word| word == name);
+        self.package.name.is_empty()
+            || matches!(name, "std" | "core" | "alloc" | "proc_macro" | "test")
+            || self.package.dependencies.iter().any(|dependency| is_alike(&dependency.key))
+    }
+
     /// The root file of the crate that this package's code calls `name`, if that is in the checkout.
     pub fn crate_named(self, graph: &'g Graph, name: &str) -> Option<String> {
         let found = self.package.dependencies.iter().find_map(|dependency| {

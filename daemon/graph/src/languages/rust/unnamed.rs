@@ -77,6 +77,6 @@ impl<'g> Resolver<'g> {
             let mut macros = graph[id].facts().declarations.iter().filter(|it| it.kind == DeclarationKind::Macro);
             Some(Found::Item(id, &macros.find(|it| last_name(&it.name) == name)?.name, DeclarationKind::Macro))
         };
-        Meaning { is_open: true, ..Meaning::of(files.into_iter().filter_map(item)) }
+        Meaning { is_open: true, has_other_source: true, ..Meaning::of(files.into_iter().filter_map(item)) }
     }
 }
