@@ -5,6 +5,7 @@ mod affected_tests;
 mod agents;
 mod api;
 mod blast;
+mod change_kinds;
 mod changes;
 mod check;
 mod checkpoints;

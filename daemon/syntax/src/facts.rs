@@ -158,6 +158,11 @@ pub enum DeclarationKind {
 }
 
 impl DeclarationKind {
+    /// Whether nothing of it is left at run time.
+    pub fn is_type(self) -> bool {
+        matches!(self, Self::Interface | Self::Type)
+    }
+
     pub fn as_str(self) -> &'static str {
         match self {
             Self::Function => "function",
@@ -183,13 +188,15 @@ pub struct Export {
     pub private: bool,
     /// The compiler keeps it from other packages or crates.
     pub confined: bool,
+    /// Only its type is given out, as by `export type`.
+    pub type_only: bool,
     /// See [`Facts::namespace`].
     pub namespace: u16,
 }
 
 impl Export {
     pub(crate) fn new(name: Name, target: Item, line: u32) -> Self {
-        Self { name, target, line, private: false, confined: false, namespace: 0 }
+        Self { name, target, line, private: false, confined: false, type_only: false, namespace: 0 }
     }
 }
 

@@ -10,6 +10,8 @@ pub struct Outline {
     pub entries: Vec<Entry>,
     /// A hash of the top-level code outside every declaration.
     pub module_code: u64,
+    /// A hash of everything but comments, formatting and the order of imports.
+    pub all_code: u64,
 }
 
 #[derive(Debug)]
@@ -21,6 +23,8 @@ pub struct Entry {
     pub signature: String,
     pub members: Vec<Member>,
     pub fingerprint: Fingerprint,
+    /// The names whose signatures are a part of its own, as that of a parameter's type is.
+    pub inputs: Vec<Name>,
 }
 
 #[derive(Debug)]

@@ -1,10 +1,12 @@
 //! Compares two versions of one file, declaration by declaration and export by export.
 
+use std::cmp::Ordering;
 use std::collections::BTreeMap;
 
-use nexus_syntax::{Entry, Item, Name, Outline};
+use nexus_syntax::{Entry, Export, ImportKind, Item, Name, Outline};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::indirect::{obliged_by_inputs, stranded};
 use super::view::{Taken, View};
 use super::{Cause, Change, ChangeKind, FileDiff};
 use crate::{Content, Path};
@@ -71,12 +73,12 @@ pub(super) fn file(diff: &FileDiff, before: Option<&View>, after: Option<&View>,
 }
 
 /// A version that parses.
-struct Side<'v> {
-    view: &'v View,
-    outline: &'v Outline,
-    entries: FxHashMap<&'v str, &'v Entry>,
+pub(super) struct Side<'v> {
+    pub view: &'v View,
+    pub outline: &'v Outline,
+    pub entries: FxHashMap<&'v str, &'v Entry>,
     taken: BTreeMap<Option<&'v str>, Taken<'v>>,
-    exported: FxHashSet<Item>,
+    pub exported: FxHashSet<Item>,
 }
 
 impl<'v> Side<'v> {
@@ -87,9 +89,14 @@ impl<'v> Side<'v> {
         Some(Self { view, outline, entries, taken: view.taken(), exported })
     }
 
-    fn name_of(&self, item: Item) -> Option<&'v str> {
+    pub fn name_of(&self, item: Item) -> Option<&'v str> {
         let Item::Declaration(index) = item else { return None };
         Some(&self.view.facts.declarations[index as usize].name)
+    }
+
+    /// Whether an export names something that no statement declares.
+    fn dangles(&self, item: Item) -> bool {
+        self.name_of(item).is_some_and(|name| !self.entries.contains_key(name))
     }
 
     fn change(&self, path: &Path, index: u32, kind: ChangeKind) -> Change {
@@ -112,16 +119,27 @@ struct Comparison<'c> {
 
 impl Comparison<'_> {
     fn run(mut self) {
-        let module_code = self.after.outline.module_code;
+        let (module_code, start) = (self.after.outline.module_code, self.changes.len());
+        let stranded = stranded(&self.before, &self.after);
         let became_unlisted = self.before.view.facts.surface != self.after.view.facts.surface
             && [&self.before, &self.after].iter().all(|side| !side.view.facts.exports.is_empty());
-        if self.before.outline.module_code != module_code || self.imports_differ(None) || became_unlisted {
-            self.changes
-                .push(Change { result: module_code, ..Change::new(self.path, None, ChangeKind::Module, Cause::File) });
+        let module = Change { result: module_code, ..Change::new(self.path, None, ChangeKind::Module, Cause::File) };
+        if self.before.outline.module_code != module_code
+            || self.imports_differ(None)
+            || self.after.view.loads.differ_from(&self.before.view.loads)
+            || stranded.contains(&None)
+            || became_unlisted
+        {
+            self.changes.push(module.clone());
         }
-        self.declarations();
+        self.declarations(&stranded);
+        // Where code changed too, the import is taken to have gone with the code that needed it.
+        if self.changes.len() == start && self.before.view.loses_an_opener(self.after.view) {
+            self.changes.push(module);
+        }
         self.exports();
         self.stars();
+        self.erased_exports();
         self.star_list();
     }
 
@@ -145,16 +163,19 @@ impl Comparison<'_> {
         before.differs_from(after)
     }
 
-    fn declarations(&mut self) {
+    fn declarations(&mut self, stranded: &FxHashSet<Option<&str>>) {
+        let obliged = obliged_by_inputs(&self.before, &self.after);
         for (declaration, index) in self.after.view.facts.declarations.iter().zip(0..) {
             let name = declaration.name.as_str();
             let Some(new) = self.after.entries.get(name).map(|entry| &entry.fingerprint) else { continue };
             let (kind, compatible) = match self.before.entries.get(name).map(|entry| &entry.fingerprint) {
                 None => (ChangeKind::Added, false),
+                Some(_) if obliged.contains(name) => (ChangeKind::Signature, false),
                 Some(old) if old.signature != new.signature || old.order != new.order => {
                     (ChangeKind::Signature, new.only_extends(old))
                 }
                 Some(old) if old.whole != new.whole || self.imports_differ(Some(name)) => (ChangeKind::Body, false),
+                Some(_) if stranded.contains(&Some(name)) => (ChangeKind::Body, false),
                 Some(_) => continue,
             };
             self.changes.push(Change { compatible, ..self.after.change(self.path, index, kind) });
@@ -183,7 +204,12 @@ impl Comparison<'_> {
                 _ => self.before.name_of(old.target) == self.after.name_of(new),
             };
             match after.facts.export(&old.name) {
-                _ if after.facts.exports_named(&old.name).iter().any(|new| is_same(new.target)) => {}
+                Some(new) if self.after.dangles(new.target) && !self.before.dangles(old.target) => {
+                    self.export_change(&old.name, ChangeKind::Removed, Some(new.line));
+                }
+                _ if let Some(new) = after.facts.exports_named(&old.name).iter().find(|new| is_same(new.target)) => {
+                    self.visibility(old, new);
+                }
                 None if !after.passes_on(&old.name) => self.removed(&old.name),
                 // The name is still there, and now means a declaration elsewhere.
                 new => self.export_change(&old.name, ChangeKind::Body, new.map(|export| export.line)),
@@ -195,6 +221,45 @@ impl Comparison<'_> {
             if !is_new_declaration {
                 self.export_change(&new.name, ChangeKind::Added, Some(new.line));
             }
+        }
+    }
+
+    /// That of a declaration is in its signature already.
+    fn visibility(&mut self, old: &Export, new: &Export) {
+        let (facts, Item::Binding(index)) = (&self.after.view.facts, new.target) else { return };
+        let import = facts.bindings[index as usize].import;
+        let origin = if facts.imports[import as usize].kind == ImportKind::Submodule {
+            Cause::Submodule(import)
+        } else {
+            Cause::Export
+        };
+        let change = match (old.private, old.confined).cmp(&(new.private, new.confined)) {
+            Ordering::Less => Change::new(self.path, Some(&new.name), ChangeKind::Signature, origin),
+            Ordering::Greater => Change::new(self.path, Some(&new.name), ChangeKind::Added, origin),
+            Ordering::Equal => return,
+        };
+        // One name can have a public statement and a private one.
+        if self.before.view.facts.exports_named(&old.name).len() == 1 {
+            self.changes.push(Change { line: Some(new.line), ..change });
+        }
+    }
+
+    /// A value that became `export type` is gone at run time.
+    fn erased_exports(&mut self) {
+        let (before, after) = (self.before.view, self.after.view);
+        let mut erased: Vec<_> = after
+            .erased
+            .iter()
+            .filter(|(name, _)| before.gives_out(name) && !before.erased.contains_key(*name))
+            .collect();
+        erased.sort_unstable();
+        for (name, is_value) in erased {
+            let kind = match is_value {
+                Some(true) => ChangeKind::Signature,
+                Some(false) => continue,
+                None => ChangeKind::Body,
+            };
+            self.export_change(name, kind, after.facts.export(name).map(|export| export.line));
         }
     }
 

@@ -4,10 +4,13 @@
 //! faults are the ones that the old code really had.
 
 mod compare;
+mod indirect;
+mod loads;
 mod manifest;
 mod overlap;
 mod risk;
 mod subjects;
+mod users;
 mod view;
 
 use std::sync::Arc;
@@ -50,6 +53,12 @@ pub struct FileDiff {
 impl FileDiff {
     pub fn path(&self) -> &Path {
         &self.after.as_ref().or(self.before.as_ref()).expect("a changed file has a side").path
+    }
+
+    /// Whether both sides parse, and differ in more than comments and formatting.
+    fn has_other_code(&self) -> bool {
+        let [before, after] = [&self.before, &self.after].map(|side| Some(side.as_ref()?.outline.as_ref()?.all_code));
+        before.zip(after).is_some_and(|(before, after)| before != after)
     }
 
     /// The path that is no longer there, for a file that was deleted or renamed.
@@ -102,6 +111,10 @@ pub(crate) enum Cause {
     File,
     Declaration(u32),
     Export,
+    /// A Rust `mod` statement, by its import, that became public or private.
+    Submodule(u32),
+    /// Only the text changed, which some file imports.
+    Text,
     Dependency,
     /// A manifest changed in ways that only its importers can notice.
     Importers,
@@ -155,18 +168,35 @@ impl Diff<'_> {
             .suppose(self.undoing(), self.before, |graph, redirected| self.look_back(graph, &later, redirected, scope));
         let Earlier { mut changes, footprint, .. } = earlier;
 
-        let seeds = seeds(graph, &changes, false);
-        let mut radius =
-            Radius::of(graph, &seeds, if earlier.radius.test_count > 0 { scope.uncapped() } else { scope });
-        radius.absorb(earlier.radius, now, scope.listed_tests);
-
         let problems = self.problems(graph, earlier.audits, &now);
+        let mut former_radius = earlier.radius;
+        if let Some(broken) = self.broken_users(graph, &changes, &problems, &former_radius, scope) {
+            former_radius.absorb(broken, |path| Some(path.clone()), usize::MAX);
+        }
+
+        let seeds = seeds(graph, &changes, false);
+        // Whatever differs in a file can fail the tests that load it, even if it makes no change that has users.
+        let edited = self.files.iter().filter(|file| file.has_other_code()).filter_map(|file| graph.find(file.path()));
+        let insides: Vec<_> = edited.map(|file| Seed { file, part: Part::Insides, cause: 0 }).collect();
+        let listing = if former_radius.test_count > 0 { scope.uncapped() } else { scope };
+        let mut radius = Radius::of(graph, &[&seeds[..], &insides].concat(), listing);
+        radius.absorb(former_radius, now, scope.listed_tests);
+
         let changed = subjects::subjects(graph, &changes, &radius.reach);
         let mut uncertainties = blast::uncertainties(graph, &changed, &radius.reach, scope.depth);
         uncertainties.extend(earlier.uncertainties);
         uncertainties.sort_by_key(|uncertainty| !uncertainty.decisive);
         let touched = self.files.iter().map(FileDiff::path).collect();
-        let evidence = risk::Evidence { graph, seeds: &seeds, radius: &radius, problems: &problems, touched, scope };
+        let has_other_code = !insides.is_empty();
+        let evidence = risk::Evidence {
+            graph,
+            seeds: &seeds,
+            radius: &radius,
+            problems: &problems,
+            touched,
+            has_other_code,
+            scope,
+        };
         let verdict = evidence.judge(&mut changes);
         Analysis { changes, radius, problems, uncertainties, verdict, footprint }
     }
@@ -191,19 +221,16 @@ impl Diff<'_> {
             }
             let own = changes.split_off(start);
             changes.extend(own.into_iter().filter(|change| is_noticed(graph, file, change)));
+            let is_read = || graph.find(file.path()).is_some_and(|id| !users::readers(graph, id).is_empty());
+            if changes.len() == start && is_read() {
+                changes.push(Change::new(file.path(), None, ChangeKind::Module, Cause::Text));
+            }
             footprint.add(file, &changes[start..], earlier.as_ref(), later.as_ref());
         }
-        // A renamed file's former users knew it by its old path.
-        let old_paths: FxHashMap<_, _> =
-            self.files.iter().filter_map(|it| Some((it.path(), &it.before.as_ref()?.path))).collect();
-        let as_it_was = |change: &Change| Change {
-            file: (*old_paths.get(&change.file).unwrap_or(&&change.file)).clone(),
-            ..change.clone()
-        };
         let vacated = || self.files.iter().filter_map(FileDiff::vacated);
         let manifests = vacated().flat_map(|path| manifests_naming(graph, path));
         let reliant = manifests.chain(users_of_dropped_dependencies(graph, &changes));
-        let seeds = seeds(graph, &changes.iter().map(as_it_was).collect::<Vec<_>>(), true);
+        let seeds = seeds(graph, &self.as_they_were(&changes), true);
 
         let mut naming = Spread::new(graph, &seeds, false);
         naming.advance();
@@ -222,6 +249,44 @@ impl Diff<'_> {
         let mut uncertainties = blast::uncertainties(graph, &gone.collect::<Vec<_>>(), &radius.reach, scope.depth);
         uncertainties.retain(|uncertainty| uncertainty.decisive && uncertainty.kind != blast::Blind::BrokenConfig);
         Earlier { changes, radius, uncertainties, audits, footprint }
+    }
+
+    /// A renamed file's former users knew it by its old path.
+    fn as_they_were(&self, changes: &[Change]) -> Vec<Change> {
+        let old_paths: FxHashMap<_, _> =
+            self.files.iter().filter_map(|it| Some((it.path(), &it.before.as_ref()?.path))).collect();
+        let as_it_was = |change: &Change| Change {
+            file: (*old_paths.get(&change.file).unwrap_or(&&change.file)).clone(),
+            ..change.clone()
+        };
+        changes.iter().map(as_it_was).collect()
+    }
+
+    /// A file whose import broke is a user, even if only the way to what it imports has changed.
+    fn broken_users(
+        &self,
+        graph: &mut Graph,
+        changes: &[Change],
+        problems: &[Problem],
+        found: &Radius,
+        scope: Scope,
+    ) -> Option<Radius> {
+        if problems.is_empty() || scope.depth == 0 {
+            return None;
+        }
+        let users = found.reach.users.iter().map(|(_, user, _)| user).chain(&found.reach.barrels);
+        let mut known: FxHashSet<_> = users.chain(self.files.iter().map(FileDiff::path)).collect();
+        let broken: Vec<_> =
+            problems.iter().filter(|it| known.insert(&it.file)).map(|it| (&it.file, it.line)).collect();
+        (!broken.is_empty()).then(|| {
+            graph.suppose(self.undoing(), self.before, |graph, _| {
+                Radius::of(
+                    graph,
+                    &users::of_broken_imports(graph, &self.as_they_were(changes), &broken),
+                    scope.uncapped(),
+                )
+            })
+        })
     }
 
     fn problems(
@@ -284,6 +349,8 @@ fn seeds(graph: &Graph, changes: &[Change], earlier: bool) -> Vec<Seed> {
             }
             (Cause::Declaration(index), _) => Part::Declaration(*index),
             (Cause::Export, Some(name)) | (Cause::FormerExport(name), _) => Part::Export(name.clone()),
+            (Cause::Submodule(import), _) => Part::Governs(users::outsiders(graph, file, *import)),
+            (Cause::Text, _) => Part::Governs(users::readers(graph, file)),
             (Cause::Importers, _) => Part::Everything,
             _ => continue,
         };

@@ -1,6 +1,6 @@
 //! The level of a diff, where the kind of each change is known and counts alone prove little.
 
-use nexus_syntax::{DeclarationKind, FileClass};
+use nexus_syntax::FileClass;
 use rustc_hash::FxHashSet;
 
 use super::{Cause, Change, ChangeKind};
@@ -19,6 +19,8 @@ pub(super) struct Evidence<'e> {
     pub radius: &'e Radius,
     pub problems: &'e [Problem],
     pub touched: FxHashSet<&'e Path>,
+    /// Whether any file differs in more than comments and formatting, even if that makes no change.
+    pub has_other_code: bool,
     pub scope: Scope,
 }
 
@@ -38,7 +40,8 @@ impl Evidence<'_> {
         };
         reasons.push(match () {
             () if self.touched.is_empty() => "nothing has changed".into(),
-            () if changes.is_empty() => "only comments and formatting changed".into(),
+            () if changes.is_empty() && !self.has_other_code => "only comments and formatting changed".into(),
+            () if is_inert && self.has_other_code => "only imports, pragmas or the order of the code changed".into(),
             () if is_inert => "only prose and images changed".into(),
             () if level < tally.level() => format!("{}; reach alone is at most MEDIUM", tally.describe()),
             () => tally.describe(),
@@ -71,6 +74,8 @@ impl Evidence<'_> {
                     "the signature of {name} changed, and {left_alone} of its {} users did not",
                     tally.direct
                 ));
+            } else if change.kind == ChangeKind::Removed && change.origin == Cause::Export && left_alone > 0 {
+                dangers.push(format!("{name} is exported but no longer declared, and has {} users", tally.direct));
             } else if change.untested == Some(true) && change.kind != ChangeKind::Added {
                 dangers.push(format!("{name} reaches {} files and no test", tally.files));
             }
@@ -118,10 +123,7 @@ impl Evidence<'_> {
             && !crate::blast::is_manifest(self.graph, &file.path)
             && match change.origin {
                 Cause::File => change.kind == ChangeKind::Module,
-                Cause::Declaration(index) => !matches!(
-                    file.facts().declarations[index as usize].kind,
-                    DeclarationKind::Interface | DeclarationKind::Type
-                ),
+                Cause::Declaration(index) => !file.facts().declarations[index as usize].kind.is_type(),
                 _ => false,
             }
     }

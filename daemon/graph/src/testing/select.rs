@@ -7,7 +7,7 @@ use nexus_syntax::ImportKind;
 use rustc_hash::FxHashSet;
 
 use super::{is_runner_config, tests_run_by};
-use crate::blast::{Part, Seed, Spread};
+use crate::blast::{Seed, Spread};
 use crate::edges::Loading;
 use crate::{File, FileId, Graph, Path, paths};
 
@@ -102,9 +102,8 @@ impl<'g> Search<'g> {
     }
 
     fn start(&mut self, seeds: &[Seed]) {
-        let changed = seeds.iter().filter(|seed| !matches!(seed.part, Part::Governs(_))).map(|seed| (seed.file, 0));
-        let governed =
-            seeds.iter().flat_map(|seed| if let Part::Governs(files) = &seed.part { &files[..] } else { &[] });
+        let changed = seeds.iter().filter(|seed| seed.part.listed_users().is_none()).map(|seed| (seed.file, 0));
+        let governed = seeds.iter().filter_map(|seed| seed.part.listed_users()).flatten();
         for (file, distance) in changed.chain(governed.map(|&file| (file, 1))) {
             self.reach(Reached { file, distance, from: self.reached.len() as u32 });
         }

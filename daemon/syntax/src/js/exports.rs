@@ -81,6 +81,7 @@ impl<'a> Collector<'a> {
                 for specifier in &list.specifiers {
                     if let ModuleExportName::IdentifierReference(id) = &specifier.local {
                         self.export_name(&specifier.exported.name(), id);
+                        self.mark_last_export(list.export_kind, specifier);
                     }
                 }
             }
@@ -92,6 +93,7 @@ impl<'a> Collector<'a> {
                     let access = Access::named(&specifier.local.name());
                     let binding = self.binding(import, access, self.line(specifier.span), true);
                     self.export(&specifier.exported.name(), Item::Binding(binding), specifier.span);
+                    self.mark_last_export(list.export_kind, specifier);
                 }
             }
             Statement::ExportAllDeclaration(all) => {
@@ -108,6 +110,12 @@ impl<'a> Collector<'a> {
             _ => return false,
         }
         true
+    }
+
+    fn mark_last_export(&mut self, list: ImportOrExportKind, specifier: &ExportSpecifier) {
+        if let Some(export) = self.facts.exports.last_mut() {
+            export.type_only = list.is_type() || specifier.export_kind.is_type();
+        }
     }
 
     fn export_value(&mut self, name: &str, value: &'a Expression<'a>) {

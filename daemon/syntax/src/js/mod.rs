@@ -12,6 +12,7 @@ mod members;
 mod nesting;
 mod outliner;
 mod salvage;
+mod shape;
 mod toplevel;
 mod visitor;
 

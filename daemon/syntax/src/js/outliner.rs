@@ -1,16 +1,19 @@
-//! Decides what in each declaration is signature, which users depend on, and what is body.
+//! Gives each declaration its spans and fingerprint, and hashes the code around the declarations.
 
-use std::ops::RangeInclusive;
+use std::sync::LazyLock;
 
 use oxc_ast::ast::*;
 use oxc_parser::ParserReturn;
 use oxc_span::{GetSpan, Span};
+use regex::Regex;
 use rustc_hash::FxHashMap;
+use xxhash_rust::xxh3::xxh3_64;
 
 use super::digest::{Digester, combine};
-use super::toplevel::{self, Declared, Node, Part, key_name};
+use super::shape::Shape;
+use super::toplevel::{self, Part};
 use crate::lines::Lines;
-use crate::{Entry, Fingerprint, Member, Outline, SignaturePart};
+use crate::{Entry, Fingerprint, Outline, pattern};
 
 const MAX_SIGNATURE_CHARS: usize = 140;
 
@@ -29,7 +32,7 @@ pub(super) fn outline<'a>(parsed: &'a ParserReturn<'a>) -> Outline {
             }
             _ => continue,
         };
-        let mut shape = Shape { digester: &digester, lines: &lines, parts: Vec::new(), members: Vec::new() };
+        let mut shape = Shape::new(&digester, &lines);
         let head_end = shape.declared(&declared);
         let position = *positions.entry(declared.name).or_insert_with(|| {
             outline.entries.push(Entry {
@@ -38,211 +41,75 @@ pub(super) fn outline<'a>(parsed: &'a ParserReturn<'a>) -> Outline {
                 signature: one_line(Span::new(declared.span.start, head_end), program),
                 members: Vec::new(),
                 fingerprint: Fingerprint::default(),
+                inputs: Vec::new(),
             });
             outline.entries.len() - 1
         });
         let entry = &mut outline.entries[position];
         entry.spans.push(shape.line_range(declared.span));
         entry.members.append(&mut shape.members);
+        entry.inputs.append(&mut shape.inputs);
         entry.fingerprint.signature.append(&mut shape.parts);
         entry.fingerprint.whole = combine(entry.fingerprint.whole, digester.digest(declared.span, &[]));
     }
+    for (&position, keyword) in keywords(program).filter_map(|(name, keyword)| Some((positions.get(name)?, keyword))) {
+        let whole = &mut outline.entries[position].fingerprint.whole;
+        *whole = combine(*whole, keyword as u64);
+    }
     outline.entries.iter_mut().for_each(|entry| entry.fingerprint.signature.sort_unstable());
-    outline.module_code = module_code.into_iter().fold(0, |hash, span| combine(hash, digester.digest(span, &[])));
+    let hashbang = program.hashbang.as_ref().map_or(0, |line| xxh3_64(line.value.trim_end().as_bytes()));
+    outline.module_code =
+        module_code.into_iter().fold(hashbang, |hash, span| combine(hash, digester.digest(span, &[])));
+    outline.all_code = all_code(program, &digester);
     outline
 }
 
-struct Shape<'s> {
-    digester: &'s Digester,
-    lines: &'s Lines,
-    parts: Vec<SignaturePart>,
-    members: Vec<Member>,
+/// The hash of a statement that only imports or exports, whatever the order of its names.
+fn link_hash(statement: &Statement, digester: &Digester) -> Option<u64> {
+    let names: Vec<Span> = match statement {
+        Statement::ImportDeclaration(it) => it.specifiers.iter().flatten().map(GetSpan::span).collect(),
+        Statement::ExportFromDeclaration(it) => it.specifiers.iter().map(GetSpan::span).collect(),
+        Statement::ExportNamedDeclaration(it) => it.specifiers.iter().map(GetSpan::span).collect(),
+        Statement::ExportAllDeclaration(_) => Vec::new(),
+        Statement::EmptyStatement(_) => return Some(0),
+        _ => return None,
+    };
+    let rest = digester.digest(statement.span(), &names);
+    let each = names.iter().map(|&name| combine(rest, digester.digest(name, &[])));
+    Some(each.reduce(u64::wrapping_add).unwrap_or(rest))
 }
 
-impl Shape<'_> {
-    /// Gathers the signature, and returns where the head of the declaration ends.
-    fn declared(&mut self, declared: &Declared) -> u32 {
-        let span = declared.span;
-        match (declared.node, declared.node.value()) {
-            (Node::Function(function), _) => self.function(span, function, 0, true),
-            (Node::Class(class), _) => self.class(span, class),
-            (Node::Interface(interface), _) => self.object_type(span, interface.body.span, &interface.body.body),
-            (Node::Enum(variants), _) => {
-                for variant in &variants.body.members {
-                    self.member(Some(&variant.id.static_name()), variant.span);
-                    self.part(variant.span, &[], 0, false);
-                }
-                self.head(span, variants.body.span)
-            }
-            (Node::Other(Declaration::TSTypeAliasDeclaration(alias)), _) => {
-                self.type_alias(span, &alias.type_annotation)
-            }
-            (Node::Extension(_), _) => span.end,
-            (_, Some(Expression::FunctionExpression(function))) => self.function(span, function, 0, true),
-            (_, Some(Expression::ClassExpression(class))) => self.class(span, class),
-            (_, Some(Expression::ArrowFunctionExpression(arrow))) => {
-                self.callable(span, &arrow.params, Some(arrow.body.span()), 0, true)
-            }
-            (Node::Variable(variable), Some(value)) => {
-                self.object_members(value);
-                let annotation = variable.type_annotation.as_ref().map_or(Span::empty(0), |it| it.span);
-                self.part(annotation, &[], 0, true);
-                value.span().start
-            }
-            (_, Some(value)) => {
-                self.object_members(value);
-                span.end
-            }
-            _ => {
-                self.part(span, &[], 0, true);
-                span.end
-            }
+fn all_code(program: &Program, digester: &Digester) -> u64 {
+    /// Comments that a compiler, bundler or test runner obeys.
+    static PRAGMA: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(concat!(
+            r"@ts-(?:ignore|expect-error|nocheck|check)|@(?:jsx[A-Za-z]*|(?:jest|vitest)-environment)[ \t]+[^ \t\r\n*]+",
+            r"|^/// *<reference[^>]*|[@#]__[A-Z_]+__|@vite-ignore|webpackIgnore"
+        ))
+    });
+    let comments = program.comments.iter().map(|comment| comment.span.source_text(program.source_text));
+    let pragmas = comments.flat_map(|text| PRAGMA.find_iter(text)).map(|found| xxh3_64(found.as_str().as_bytes()));
+    let (mut links, mut code) = (pragmas.fold(0, u64::wrapping_add), 0);
+    for statement in &program.body {
+        match link_hash(statement, digester) {
+            Some(hash) => links = links.wrapping_add(hash),
+            None => code = combine(code, digester.digest(statement.span(), &[])),
         }
     }
-
-    fn part(&mut self, span: Span, holes: &[Span], seed: u64, required: bool) -> u64 {
-        let hash = combine(seed, self.digester.digest(span, holes));
-        self.parts.push(SignaturePart { hash, required });
-        hash
-    }
-
-    fn head(&mut self, span: Span, body: Span) -> u32 {
-        self.part(span, &[body], 0, true);
-        body.start
-    }
-
-    fn function(&mut self, span: Span, function: &Function, seed: u64, required: bool) -> u32 {
-        self.callable(span, &function.params, function.body.as_ref().map(|body| body.span), seed, required)
-    }
-
-    fn callable(
-        &mut self,
-        span: Span,
-        params: &FormalParameters,
-        body: Option<Span>,
-        seed: u64,
-        required: bool,
-    ) -> u32 {
-        let holes: Vec<Span> = std::iter::once(params.span).chain(body).collect();
-        let head = self.part(span, &holes, seed, required);
-        // A parameter's name and default value are the callee's own business.
-        let mut arity = 0;
-        for (parameter, position) in params.items.iter().zip(0..) {
-            let is_optional = parameter.optional || parameter.initializer.is_some();
-            arity += u64::from(!is_optional);
-            let seed = combine(head, position);
-            match (&parameter.type_annotation, &parameter.pattern) {
-                (Some(annotation), _) if let TSType::TSTypeLiteral(object) = &annotation.type_annotation => {
-                    object
-                        .members
-                        .iter()
-                        .for_each(|it| _ = self.part(it.span(), &[], seed, required && !is_optional_member(it)));
-                }
-                (Some(annotation), _) => _ = self.part(annotation.span, &[], seed, false),
-                (None, BindingPattern::ObjectPattern(object)) => {
-                    object.properties.iter().for_each(|it| _ = self.part(it.key.span(), &[], seed, false));
-                }
-                (None, _) => _ = self.part(Span::empty(0), &[], seed, false),
-            }
-        }
-        self.part(Span::empty(0), &[], combine(!head, arity), required);
-        if let Some(rest) = &params.rest {
-            self.part(rest.span, &[], head, false);
-        }
-        body.map_or(span.end, |body| body.start)
-    }
-
-    fn class(&mut self, span: Span, class: &Class) -> u32 {
-        for element in &class.body.body {
-            let key = element.property_key();
-            self.member(key.and_then(key_name), element.span());
-            let is_private = key.is_some_and(PropertyKey::is_private_identifier)
-                || element.accessibility() == Some(TSAccessibility::Private);
-            match element {
-                _ if is_private => {}
-                ClassElement::StaticBlock(_) => {}
-                ClassElement::MethodDefinition(method) => {
-                    self.function(method.span, &method.value, 1, element.is_abstract() || method.kind.is_constructor());
-                }
-                ClassElement::PropertyDefinition(property) => match &property.value {
-                    Some(Expression::ArrowFunctionExpression(arrow)) => {
-                        self.callable(property.span, &arrow.params, Some(arrow.body.span()), 1, false);
-                    }
-                    _ => {
-                        let modifiers = u64::from(property.r#static) | u64::from(property.optional) << 1;
-                        let key = self.part(property.key.span(), &[], modifiers, element.is_abstract());
-                        let annotation = property.type_annotation.as_ref().map_or(Span::empty(0), |it| it.span);
-                        self.part(annotation, &[], key, false);
-                    }
-                },
-                other => _ = self.part(other.span(), &[], 1, false),
-            }
-        }
-        self.head(span, class.body.span)
-    }
-
-    fn type_alias(&mut self, span: Span, aliased: &TSType) -> u32 {
-        match aliased {
-            TSType::TSTypeLiteral(object) => return self.object_type(span, object.span, &object.members),
-            TSType::TSUnionType(union) => union.types.iter().for_each(|it| _ = self.part(it.span(), &[], 2, false)),
-            TSType::TSIntersectionType(all) => {
-                for part in &all.types {
-                    match part {
-                        TSType::TSTypeLiteral(object) => self.type_members(&object.members),
-                        other => _ = self.part(other.span(), &[], 3, true),
-                    }
-                }
-            }
-            other => _ = self.part(other.span(), &[], 2, true),
-        }
-        self.head(span, aliased.span());
-        span.end
-    }
-
-    fn object_type(&mut self, span: Span, body: Span, members: &[TSSignature]) -> u32 {
-        self.type_members(members);
-        self.head(span, body)
-    }
-
-    fn type_members(&mut self, members: &[TSSignature]) {
-        for member in members {
-            let key = match member {
-                TSSignature::TSPropertySignature(property) => key_name(&property.key),
-                TSSignature::TSMethodSignature(method) => key_name(&method.key),
-                _ => None,
-            };
-            self.member(key, member.span());
-            self.part(member.span(), &[], 1, !is_optional_member(member));
-        }
-    }
-
-    /// The keys of an object are what its users name.
-    fn object_members(&mut self, value: &Expression) {
-        let Expression::ObjectExpression(object) = value else { return };
-        for property in object.properties.iter().filter_map(ObjectPropertyKind::as_property) {
-            if let Some(name) = key_name(&property.key) {
-                self.member(Some(name), property.span);
-                self.parts.push(SignaturePart { hash: xxhash_rust::xxh3::xxh3_64(name.as_bytes()), required: false });
-            }
-        }
-    }
-
-    fn member(&mut self, name: Option<&str>, span: Span) {
-        let span = self.line_range(span);
-        self.members.extend(name.map(|name| Member { name: name.into(), span }));
-    }
-
-    fn line_range(&self, span: Span) -> RangeInclusive<u32> {
-        self.lines.at(span.start)..=self.lines.at(span.end)
-    }
+    combine(links, code)
 }
 
-fn is_optional_member(member: &TSSignature) -> bool {
-    match member {
-        TSSignature::TSPropertySignature(property) => property.optional,
-        TSSignature::TSMethodSignature(method) => method.optional,
-        _ => false,
-    }
+/// Each top-level variable with its keyword, which lies outside its span.
+fn keywords<'a>(program: &'a Program<'a>) -> impl Iterator<Item = (&'a str, VariableDeclarationKind)> {
+    let lists = program.body.iter().filter_map(|statement| match statement {
+        Statement::VariableDeclaration(list) => Some(list),
+        Statement::ExportDeclaration(it) if let Declaration::VariableDeclaration(list) = &it.declaration => Some(list),
+        _ => None,
+    });
+    lists.flat_map(|list| {
+        let ids = list.declarations.iter().flat_map(|variable| variable.id.get_binding_identifiers());
+        ids.map(|id| (id.name.as_str(), list.kind))
+    })
 }
 
 /// The source of `span` without its comments and line breaks, cut to a readable length.

@@ -192,7 +192,7 @@ impl<'s> Collector<'s> {
         if language.linking.passes_imports_on() && first == local {
             let name = language.join(self.facts.namespace(namespace), local);
             let (target, confined) = (Item::Binding(index), statement.confined);
-            self.facts.exports.push(Export { name, target, line, private, confined, namespace });
+            self.facts.exports.push(Export { private, confined, namespace, ..Export::new(name, target, line) });
         }
     }
 

@@ -1,6 +1,8 @@
 //! Gives each declaration its lines, its head and its fingerprint.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use std::hash::BuildHasher;
+
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::Source;
@@ -28,6 +30,7 @@ pub(super) fn outline(source: &Source) -> Outline {
                 signature: head(source, part),
                 members: Vec::new(),
                 fingerprint: Fingerprint::default(),
+                inputs: Vec::new(),
             });
             outline.entries.len() - 1
         });
@@ -51,6 +54,13 @@ pub(super) fn outline(source: &Source) -> Outline {
     outline.module_code = tokens.digest(all, &Cover::new(elsewhere.collect()), false)
         ^ attributes.remove(&None).unwrap_or(0)
         ^ u64::from(has_star_list);
+    // Formatters sort imports, so their hashes are added up.
+    let stated = marks
+        .statements
+        .iter()
+        .map(|it| FxBuildHasher.hash_one((&it.path, it.kind, &it.local, it.private, marks[Zone::Types].holds(it.at))));
+    let imports = stated.chain(tokens.words_in(&marks.imports, &source.text));
+    outline.all_code = imports.fold(tokens.digest(all, &marks.imports, false), u64::wrapping_add);
     outline
 }
 

@@ -87,6 +87,12 @@ impl Tokens {
         }
     }
 
+    /// The hash of each leaf in `cover` that is more than punctuation.
+    pub fn words_in(&self, cover: &Cover, text: &str) -> impl Iterator<Item = u64> {
+        let leaves = self.0.iter().filter(|token| token.is_leaf && cover.holds(token.span));
+        leaves.filter(|token| token.span.text(text).contains(char::is_alphanumeric)).map(|token| token.hash)
+    }
+
     /// A hash of what lies in `span` and in none of the `holes`. Without `inner_nodes`, of its leaves alone.
     pub fn digest(&self, span: Span, holes: &Cover, inner_nodes: bool) -> u64 {
         let from = &self.0[self.0.partition_point(|token| token.span.start < span.start)..];

@@ -9,6 +9,7 @@ fn check(old: &str, new: &str, expected: &str) {
         () if before.signature != after.signature && after.only_extends(before) => "extended",
         () if before.signature != after.signature => "signature",
         () if before.whole != after.whole => "body",
+        () if old.all_code != new.all_code => "rest",
         () => "same",
     };
     assert_eq!(found, expected);
@@ -22,6 +23,7 @@ fn formatting_and_comments_are_no_change() {
         "same",
     );
     check("const f = x => ({'k': 'it\\'s', n: 1.50})", "const f = (x) => ({ k: \"it's\", n: 1.5 });", "same");
+    check("const f = () => a && (b && c)", "const f = () => a && b && c", "same");
     check("const f = () => a + 1", "const f = () => (a + 1);", "same");
     check("type T = 'a' | 'b'", "type T =\n  | \"a\"\n  | \"b\";", "same");
     check("interface I { a: string, b(): void }", "interface I {\n  a: string;\n  b(): void;\n}", "same");
@@ -29,6 +31,13 @@ fn formatting_and_comments_are_no_change() {
     check(
         "const C = () => <p>one <b>two</b></p>",
         "const C = () => (\n <p>\n  one{\" \"}\n  {/* c */}<b>two</b>\n </p>\n)",
+        "same",
+    );
+    check("function R(){}\nR.prototype.f = function(){}", "function R() {};\nR.prototype.f = function () {};", "same");
+    check("module.exports.K = {a:1}", "module.exports.K = { a: 1 };", "same");
+    check(
+        "import {b,a} from 'x'\nimport c from 'c'\nlet d",
+        "import c from 'c';\nimport { a, b } from 'x';\nlet d;",
         "same",
     );
     check("const a = 1\nrun(a)", "const a = 1;\n;run(\n  a,\n);", "same");
@@ -40,6 +49,14 @@ fn punctuation_that_means_something_is_a_change() {
     check("function f() { return a }", "function f() { return\na }", "body");
     check("const f = () => a", "const f = () => 'a'", "body");
     check("const f = () => g(a)(b)", "const f = () => g(a, b)", "body");
+    check("const C = () => <p>Hi <b/></p>", "const C = () => <p>Hi<b/></p>", "body");
+    check("const C = () => <p>Hi <b/></p>", "const C = () => <p>Hi\n<b/></p>", "body");
+    check("function f() { for (a;;) {} }", "function f() { for (;a;) {} }", "body");
+    check("const f = () => a && (b || c)", "const f = () => a && b || c", "body");
+    check("let a = 1", "const a = 1", "body");
+    check("#!/usr/bin/env node\nlet a", "#!/usr/bin/env bun\nlet a", "module");
+    check("import a from 'a' with { type: 'json' }\nlet b", "import a from 'a'\nlet b", "rest");
+    check("// @vitest-environment jsdom\nlet a", "// @vitest-environment node\nlet a", "rest");
     check("const s = 'a b'", "const s = 'a  b'", "body");
 }
 
@@ -54,6 +71,18 @@ fn signatures_are_told_from_bodies() {
     check("const api = { a() {}, b() {} }", "const api = { a() {} }", "signature");
     check("class C { private p() {} m() { 1 } }", "class C { private p(x) {} m() { 2 } }", "body");
     check("class C { m(a: A) {} }", "class C { m(a: B) {} }", "signature");
+    check("const C = memo((p: { a: A }) => 1)", "const C = memo((p: { a: A; b: B }) => 1)", "signature");
+    check("const C = memo((p: P) => 1, same)", "const C = memo((p: P) => 2, other)", "body");
+    check("const all = list.map(a => 1)", "const all = list.map((a, at) => 1)", "body");
+    check("const api = { users: { get(a) {} } }", "const api = { users: { get(a, b) {} } }", "signature");
+    check("const api = { get(a) { 1 } }", "const api = { get: b => 2 }", "body");
+    check("const plugin: Plugin = { load(a) {} }", "const plugin: Plugin = { load(a, b) {} }", "body");
+    check(
+        "function R() {}; R.prototype.a = function () {}",
+        "function R() {}; R.prototype.b = function () {}",
+        "signature",
+    );
+    check("function C() {}; C.displayName = 'C'", "function C() {}", "body");
     check("const a = 1; run(1)", "const a = 1; run(2)", "module");
 }
 
@@ -64,5 +93,7 @@ fn optional_additions_only_extend() {
     check("interface I { a: A }", "interface I { a: A; b?: B }", "extended");
     check("interface I { a: A }", "interface I { a: A; b: B }", "signature");
     check("class C { a() {} }", "class C { a() {} b(x: X) {} }", "extended");
+    check("const api = { a() {} }", "const api = { a(x?: X) {}, b(y) {} }", "extended");
+    check("function R() {}", "function R() {}; R.prototype.a = function (x) {}", "extended");
     check("enum E { A }", "enum E { A, B }", "extended");
 }

@@ -36,6 +36,21 @@ pub enum Part {
     Export(Name),
     /// The file is a config or manifest, and these files work by it.
     Governs(Vec<FileId>),
+    /// Nothing that another file can name, so only the tests that load the file are affected.
+    Insides,
+    /// Whatever it is that this file imports at this line.
+    ImportedAt(FileId, u32),
+}
+
+impl Part {
+    /// The users that it lists itself, if they are not found through the seed's file.
+    pub(crate) fn listed_users(&self) -> Option<&[FileId]> {
+        match self {
+            Self::Governs(files) => Some(files),
+            Self::ImportedAt(file, _) => Some(std::slice::from_ref(file)),
+            _ => None,
+        }
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -156,13 +171,9 @@ impl<'g> Spread<'g> {
         let file = seed.file;
         let mark = Mark { trail: self.step(file, None), cause: seed.cause, type_only: false };
         match &seed.part {
-            Part::Governs(files) => {
-                for &governed in files {
-                    let mark = Mark { trail: self.step(governed, Some(mark.trail)), ..mark };
-                    self.affect(governed, 1, None, None, mark);
-                    self.taint(1, governed, Access::WHOLE, mark);
-                }
-            }
+            Part::Governs(files) => files.iter().for_each(|&governed| self.affect_all_of(governed, None, mark)),
+            Part::ImportedAt(user, line) => self.affect_all_of(*user, Some(*line), mark),
+            Part::Insides => {}
             Part::Export(name) if !self.by_file => {
                 self.taint_export(0, file, name, &[], mark);
                 if let Some(export) = self.graph[file].facts().export(name) {
@@ -172,6 +183,12 @@ impl<'g> Spread<'g> {
             Part::Declaration(index) if !self.by_file => self.sow_declaration(file, Item::Declaration(*index), mark),
             _ => self.taint(0, file, Access::WHOLE, mark),
         }
+    }
+
+    fn affect_all_of(&mut self, file: FileId, line: Option<u32>, mark: Mark) {
+        let mark = Mark { trail: self.step(file, Some(mark.trail)), ..mark };
+        self.affect(file, 1, line, None, mark);
+        self.taint(1, file, Access::WHOLE, mark);
     }
 
     /// A private declaration is known to other files by the nearest exports that use it. Exports

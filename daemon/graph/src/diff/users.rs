@@ -1,0 +1,60 @@
+//! The users of a change that no changed name leads to.
+
+use nexus_syntax::Import;
+use rustc_hash::FxHashMap;
+
+use super::{Change, ChangeKind};
+use crate::blast::{Part, Seed};
+use crate::{FileId, Graph, Path, paths};
+
+fn importers_by(graph: &Graph, id: FileId, fits: impl Fn(FileId, &Import) -> bool) -> impl Iterator<Item = FileId> {
+    graph.importers(id).filter(move |&importer| {
+        graph[importer].imports().any(|(import, link)| link.files().contains(&id) && fits(importer, import))
+    })
+}
+
+/// The files that import the text of a file, comments and all.
+pub(super) fn readers(graph: &Graph, id: FileId) -> Vec<FileId> {
+    let reads = |_, import: &Import| ["?raw", "&raw", "raw-loader!"].iter().any(|it| import.specifier.contains(it));
+    graph.in_order(importers_by(graph, id, reads))
+}
+
+/// The files that reach into the module of a Rust `mod` statement from where only `pub` lets them.
+pub(super) fn outsiders(graph: &Graph, parent: FileId, import: u32) -> Vec<FileId> {
+    let Some(&module) = graph[parent].link(import).files().first() else { return Vec::new() };
+    let path = &graph[module].path;
+    let folder = path.strip_suffix("/mod.rs").or(path.strip_suffix(".rs")).unwrap_or(path);
+    let is_crate_wide = !graph[parent].facts().imports[import as usize].private;
+    let is_outsider = |importer: FileId, import: &Import| {
+        let mut names = import.specifier.split("::");
+        let is_relative = matches!(names.next(), Some("crate" | "$crate" | "self" | "super"));
+        let is_inside =
+            is_crate_wide || importer == parent || paths::below(&graph[importer].path, paths::parent(folder)).is_some();
+        !(is_inside && is_relative) && names.any(|name| name == paths::name(folder))
+    };
+    graph.in_order(graph.files_below(folder).chain([module]).flat_map(|id| importers_by(graph, id, is_outsider)))
+}
+
+/// Lays each broken import, given by file and line, to the change nearest to what it imported.
+///
+/// The graph must be at the earlier side. `changes` go by the paths of that side.
+pub(super) fn of_broken_imports(graph: &Graph, changes: &[Change], broken: &[(&Path, u32)]) -> Vec<Seed> {
+    let mut causes: Vec<_> = changes.iter().zip(0..).filter(|(change, _)| change.kind != ChangeKind::Added).collect();
+    causes.sort_by_key(|(change, _)| (!change.exported, change.kind));
+    let mut nearest = FxHashMap::default();
+    for (change, cause) in causes {
+        let Some(file) = graph.find(&change.file) else { continue };
+        for place in [&*change.file, paths::parent(&change.file)] {
+            nearest.entry(place).or_insert((file, cause));
+        }
+    }
+    let seed = |&(path, line): &(&Path, u32)| {
+        let user = graph.find(path)?;
+        let links = graph[user].imports().filter(|(import, _)| import.line == line);
+        let imported = links.flat_map(|(_, link)| link.files()).map(|&id| &graph[id].path);
+        let mut places = imported.chain([path]).flat_map(|path| paths::ancestors(path));
+        let &(file, cause) = places.find_map(|place| nearest.get(place))?;
+        Some(Seed { file, part: Part::ImportedAt(user, line), cause })
+    };
+    broken.iter().filter_map(seed).collect()
+}
