@@ -143,8 +143,10 @@ fn measure(board: &Board, tracer: &Tracer) -> Result<DriftReport> {
     let is_needed =
         board.citations().any(|(task, it)| it.pin.is_none() && task.is_none_or(is_open)) || anchors.is_empty();
     let general: Vec<_> = work.doubt.iter().filter(|_| is_needed).cloned().chain(far).collect();
+    let by_task: rustc_hash::FxHashMap<_, _> =
+        anchors.chunk_by(|a, b| a.task == b.task).map(|own| (own[0].task.as_ref(), own)).collect();
     let of_task = |(at, task): (usize, &nexus_workspace::workflow::plan::Task)| {
-        let own = summary(anchors.iter().filter(|it| it.task.as_ref() == Some(&task.id)));
+        let own = summary(by_task.get(&Some(&task.id)).copied().unwrap_or_default().iter());
         let (level, reasons) = verdict(if is_open(at) { [general.clone(), own].concat() } else { own });
         TaskDrift { id: task.id.clone(), level, reasons }
     };

@@ -153,8 +153,8 @@ impl<'t> Tracer<'t> {
             if blob_then == blob_now { now() } else { store.source(path, blob, || self.git.read_blob(blob).ok()) }
         });
         let start = origin.zip(then.filter(|source| source.locate(target).is_ok()));
-        let fate = match (&start, now().map(|source| source.locate(target))) {
-            (Some((commit, source)), _) => source.follow(target, &*self.between(*commit, None)),
+        let fate = match (start.as_ref().zip(blob_then), now().map(|source| source.locate(target))) {
+            (Some(((commit, source), blob)), _) => self.between(*commit, None).follow(source, blob, target),
             (None, None) if blob_now.is_none() => {
                 Fate::gone(blob_then.map(|_| "it was not there to begin with".to_owned()))
             }

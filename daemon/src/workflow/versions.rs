@@ -1,12 +1,13 @@
 //! Two versions of the repository, as following an anchor needs them. All of it is found on demand.
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::sync::Arc;
 
 use git2::Oid;
 use nexus_graph::{Graph, Path, paths};
 use nexus_syntax::Dialect;
-use nexus_workspace::workflow::follow::{Later, Source};
+use nexus_workspace::workflow::citation::Target;
+use nexus_workspace::workflow::follow::{Fate, Later, Source};
 use rustc_hash::FxHashMap;
 
 use crate::change::renames;
@@ -15,12 +16,17 @@ use crate::git::{Blob, Difference, Git, Snapshot, SnapshotFiles};
 
 const MAX_REMEMBERED_SOURCES: usize = 400;
 const MAX_REMEMBERED_COMMITS: usize = 5_000;
+const MAX_REMEMBERED_FATES: usize = 10_000;
+
+/// A file's earlier and later content, its path, and a place in the earlier one.
+type Question = ([Blob; 2], String, Target);
 
 /// What is known by an id of git's, and so never goes stale.
 #[derive(Default)]
 pub struct Store {
     sources: RefCell<FxHashMap<(Blob, String), Arc<Source>>>,
     touched: RefCell<FxHashMap<Oid, Arc<[Path]>>>,
+    fates: RefCell<FxHashMap<Question, Fate>>,
 }
 
 impl Store {
@@ -30,6 +36,9 @@ impl Store {
         {
             self.sources.take();
             self.touched.take();
+        }
+        if self.fates.borrow().len() > MAX_REMEMBERED_FATES {
+            self.fates.take();
         }
     }
 
@@ -64,18 +73,36 @@ pub struct Comparison<'c> {
     /// Each earlier path with its later one.
     renames: OnceCell<Vec<(Path, Path)>>,
     texts: OnceCell<Vec<(Path, Vec<u8>)>>,
+    /// Whether the anchor in hand has been looked for outside its own file.
+    has_searched: Cell<bool>,
 }
 
 impl<'c> Comparison<'c> {
     pub fn new(git: &'c Git, store: &'c Store, graph: &'c Graph, from: Snapshot, to: Snapshot) -> Self {
-        let (differences, renames, texts) = Default::default();
-        Self { git, store, graph: to.is_on_disk.then_some(graph), from, to, differences, renames, texts }
+        let (differences, renames, texts, has_searched) = Default::default();
+        Self { git, store, graph: to.is_on_disk.then_some(graph), from, to, differences, renames, texts, has_searched }
     }
 
     /// Only what a snapshot lists is read, so no path can lead through a link.
     pub fn source(&self, side: &Snapshot, path: &str) -> Option<Arc<Source>> {
         let blob = self.git.blob_at(side, path)?;
         self.store.source(path, blob, || SnapshotFiles(self.git, side).read_source(path).ok())
+    }
+
+    /// `source` is read from `blob`. What one file's two versions decide is remembered, so an edit elsewhere costs nothing.
+    pub fn follow(&self, source: &Source, blob: Blob, target: &Target) -> Fate {
+        let question =
+            self.git.blob_at(&self.to, &source.path).map(|now| ([blob, now], source.path.clone(), target.clone()));
+        if let Some(known) = question.as_ref().and_then(|it| self.store.fates.borrow().get(it).cloned()) {
+            return known;
+        }
+        self.has_searched.set(false);
+        let fate = source.follow(target, self);
+        self.store
+            .fates
+            .borrow_mut()
+            .extend(question.filter(|_| !self.has_searched.get()).map(|it| (it, fate.clone())));
+        fate
     }
 
     pub fn differences(&self) -> &[Difference] {
@@ -128,6 +155,7 @@ impl<'c> Comparison<'c> {
     }
 
     fn newly<'p>(&self, paths: impl Iterator<Item = &'p Path>, holds: impl Fn(&Source) -> bool) -> Vec<Arc<Source>> {
+        self.has_searched.set(true);
         let sources = paths.filter_map(|path| self.source(&self.to, path));
         sources.filter(|new| holds(new) && self.predecessor(&new.path).is_none_or(|old| !holds(&old))).collect()
     }
@@ -135,7 +163,10 @@ impl<'c> Comparison<'c> {
 
 impl Later for Comparison<'_> {
     fn successor(&self, path: &str) -> Option<Arc<Source>> {
-        self.source(&self.to, path).or_else(|| self.source(&self.to, &self.renamed(path)?))
+        self.source(&self.to, path).or_else(|| {
+            self.has_searched.set(true);
+            self.source(&self.to, &self.renamed(path)?)
+        })
     }
 
     fn gaining(&self, line: &str) -> Vec<Arc<Source>> {

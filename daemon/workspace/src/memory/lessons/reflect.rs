@@ -1,6 +1,6 @@
 //! Groups lessons that repeat each other: those of one type about one file, and those that say the same.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use nexus_api::memory::{LessonKind, few};
 use rustc_hash::FxHashMap;
@@ -63,23 +63,33 @@ pub fn groups(lessons: &[Member]) -> Vec<Group> {
 
 /// Each lesson that is in no group yet, with the later ones that are like it.
 fn alike(words: &[Words]) -> Vec<Vec<usize>> {
-    let mut users = FxHashMap::<&str, Vec<usize>>::default();
-    for (at, words) in words.iter().enumerate() {
-        words.keys().for_each(|term| users.entry(term).or_default().push(at));
+    let mut numbers = FxHashMap::<&str, usize>::default();
+    let mut number = |term| {
+        let next = numbers.len();
+        *numbers.entry(term).or_insert(next)
+    };
+    let terms: Vec<Vec<_>> = words.iter().map(|words| words.keys().map(|term| number(term)).collect()).collect();
+    let mut users = vec![Vec::new(); numbers.len()];
+    for (at, own) in terms.iter().enumerate() {
+        own.iter().for_each(|&term| users[term].push(at));
     }
-    let (mut is_taken, mut groups) = (vec![false; words.len()], Vec::new());
-    for (at, own) in words.iter().enumerate() {
-        let mut lists: Vec<_> = own.keys().map(|term| &users[term.as_str()]).filter(|_| !is_taken[at]).collect();
+    // For each term and each lesson, the last lesson that had it or was compared with it.
+    let (mut owner, mut compared) = (vec![usize::MAX; users.len()], vec![usize::MAX; terms.len()]);
+    let (mut is_taken, mut groups) = (vec![false; terms.len()], Vec::new());
+    for (at, own) in terms.iter().enumerate() {
+        own.iter().for_each(|&term| owner[term] = at);
+        let mut lists: Vec<_> = own.iter().map(|&term| &users[term]).filter(|_| !is_taken[at]).collect();
         lists.sort_by_key(|list| list.len());
         // A lesson that shares half of these words shares one of the rarer half.
-        let rare =
-            lists.iter().take(own.len() / 2 + 1).flat_map(|list| list.iter().filter(|&&it| it >= at).take(COMMON_WORD));
+        let rare = lists.iter().take(own.len() / 2 + 1);
+        let later = rare.flat_map(|list| list[list.partition_point(|&it| it < at)..].iter().take(COMMON_WORD));
         let is_like = |other: &usize| {
-            let shared = own.keys().filter(|term| words[*other].contains_key(*term)).count();
-            shared as f32 >= MIN_LIKENESS * own.len().max(words[*other].len()) as f32
+            let shared = terms[*other].iter().filter(|&&term| owner[term] == at).count();
+            shared as f32 >= MIN_LIKENESS * own.len().max(terms[*other].len()) as f32
         };
-        let candidates: BTreeSet<_> = rare.copied().filter(|&other| !is_taken[other]).collect();
-        let members: Vec<_> = candidates.into_iter().filter(is_like).collect();
+        let candidates = later.copied().filter(|&it| !is_taken[it] && std::mem::replace(&mut compared[it], at) != at);
+        let mut members: Vec<_> = candidates.filter(is_like).collect();
+        members.sort_unstable();
         if members.len() >= MIN_GROUP {
             members.iter().for_each(|&member| is_taken[member] = true);
             groups.push(members);
