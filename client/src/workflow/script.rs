@@ -88,8 +88,8 @@ impl<'s> Script<'s> {
         for (token, range) in tokens(text, 0) {
             let is_first = level.stage.is_none();
             if matches!(token, ";" | "\n" | "&" | "&&" | "||" | ")") && !is_first {
-                let piped = level.pipeline.take().map_or(&mut [][..], |first| &mut watches[first..]);
-                piped.iter_mut().filter(|it| it.is_piped).for_each(|it| it.reader.end = end);
+                let piped = watches.iter_mut().skip(level.pipeline.take().unwrap_or(usize::MAX));
+                piped.filter(|it| it.is_piped).for_each(|it| it.reader.end = end);
                 level.stage = None;
             }
             let is_in_condition = outer.last().is_some_and(|it: &Level| it.is_condition);

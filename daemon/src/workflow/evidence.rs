@@ -4,8 +4,7 @@ use std::sync::Arc;
 
 use git2::Oid;
 use nexus_api::workflow::{ForeignCommit, ScopeBreach, ScopeReport, TaskStatus, short};
-use nexus_workspace::workflow::next::quoted;
-use nexus_workspace::workflow::progress::{Evidence, GivenUp};
+use nexus_workspace::workflow::progress::Evidence;
 use nexus_workspace::workflow::scope::Placing;
 use nexus_workspace::workflow::text::digest_edit;
 use xxhash_rust::xxh3::Xxh3;
@@ -14,7 +13,6 @@ use super::board::Board;
 use super::own_work::is_by;
 use super::refusal;
 use crate::Result;
-use crate::git::plans::Commit;
 use crate::git::{Difference, Git, Snapshot, SnapshotFiles};
 use crate::tree::WorkTree;
 
@@ -165,33 +163,6 @@ impl Board {
     pub fn commits_of(&self, git: &Git, at: usize) -> Result<Vec<Oid>> {
         let commits = self.fork(git, at).zip(self.tips[at]).map(|(fork, tip)| git.commits(fork, tip)).transpose()?;
         Ok(commits.into_iter().flatten().map(|commit| commit.id).collect())
-    }
-
-    pub fn given_up_in(&self, git: &Git, at: usize) -> Result<Option<GivenUp>> {
-        let (discarded, given_up) = (&self.records.ledger.discarded, self.tasks_that(TaskStatus::is_given_up));
-        let ends = self.tips[at].zip(self.parent(at)).filter(|_| !discarded.is_empty() || !given_up.is_empty());
-        let Some((tip, (parent, parent_tip))) = ends else { return Ok(None) };
-        let mut owners = rustc_hash::FxHashMap::default();
-        for &task in &given_up {
-            owners.extend(self.commits_of(git, task)?.into_iter().map(|commit| (commit, task)));
-        }
-        let owner = |commit: &Commit| {
-            let tagged = given_up.iter().find(|&&task| is_by(&commit.subject, &self.task(task).id));
-            let recorded = || self.plan().position(discarded.get(&commit.id.to_string())?);
-            let owner = tagged.or(owners.get(&commit.id)).copied().or_else(recorded)?;
-            (owner != at && !self.base.contains(git, commit.id)).then_some((commit.id, &self.task(owner).id))
-        };
-        let standing = &self.standings[at];
-        let (id, place, branch) = (&self.task(at).id, standing.place(), standing.branch.as_deref().unwrap_or_default());
-        Ok(git.commits(parent_tip, tip)?.iter().rev().find_map(owner).map(|(last, owner)| GivenUp {
-            story: format!("the branch of {id} holds the commits of {owner}, which were given up"),
-            remedy: format!(
-                "git{place} rebase --autostash --onto {} {} {}",
-                quoted(parent),
-                short(&last.to_string()),
-                quoted(branch)
-            ),
-        }))
     }
 
     pub fn has_same_code(&self, git: &Git, one: Oid, other: Oid) -> Result<bool> {

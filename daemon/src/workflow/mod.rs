@@ -10,6 +10,7 @@ mod docs;
 mod drift;
 mod evidence;
 mod gates;
+mod given_up;
 mod grading;
 mod handover;
 mod next;

@@ -272,18 +272,6 @@ impl WorkTree {
             mark.filter(|mark| *mark != task.mark).map(|mark| desk.mark(&board.home, &board, at, mark)).transpose()?;
         self.receipt(&desk, summary, details, files.unwrap_or_default())
     }
-
-    /// Remembers a task's commits, since its branch may go, and says which other branches still hold them.
-    fn note_discarded(&mut self, desk: &Desk, at: usize) -> Result<Vec<String>> {
-        let board = self.board()?;
-        let git = self.repository()?;
-        let commits =
-            board.commits_of(git, at)?.into_iter().map(|commit| (commit.to_string(), board.task(at).id.clone()));
-        desk.ledger(Some(&board), |ledger| ledger.discarded.extend(commits))?;
-        let live = board.tasks_that(|status| status.is_under_way() || status == TaskStatus::Done);
-        let held = live.into_iter().filter_map(|task| board.given_up_in(git, task).transpose());
-        held.map(|held| held.map(|it| format!("{}; `{}` takes them off", it.story, it.remedy))).collect()
-    }
 }
 
 impl Board {

@@ -145,7 +145,7 @@ impl Citation {
 
     /// Also those in links, whose path is from the root unless it leads up from `file`.
     pub fn with_links(block: &Block, file: &str, source: &str) -> Vec<Self> {
-        let mut found = Self::all_in(block, file, source);
+        let (mut found, mut linked) = (Self::all_in(block, file, source), Vec::new());
         for link in &block.links {
             let Some(cited) = Self::parse(link, file, source) else { continue };
             let Some((label, _)) = source[link.range.clone()].rsplit_once("](") else { continue };
@@ -160,8 +160,11 @@ impl Citation {
             let from_file = paths::join(paths::parent(file), &cited.path).filter(|_| cited.path.starts_with("../"));
             let up = "../".repeat(if from_file.is_some() { file.matches('/').count() } else { 0 });
             let path = from_file.unwrap_or(cited.path).replace("%20", " ");
-            found.splice(first..end, [Self { path, link: Some(format!("{label}]({up}")), ..cited }]);
+            linked.push(Self { path, link: Some(format!("{label}]({up}")), ..cited });
         }
+        found.append(&mut linked);
+        found.sort_by_key(|it| it.range.start);
+        found.dedup_by(|label, link| link.link.is_some() && link.range.contains(&label.range.start));
         found
     }
 

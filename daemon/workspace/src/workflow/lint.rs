@@ -27,7 +27,7 @@ impl Plan {
             let about = |message| finding(&task.file, task.line, format!("{} {message}", task.id));
             lint.problems.extend(errors.into_iter().map(about));
             lint.warnings.extend(warnings.into_iter().map(about).chain(task.doubts.iter().cloned()));
-            for gate in task.gates.iter().filter(|gate| gate.command.is_some()) {
+            for gate in &task.gates {
                 lint.warnings.extend(mentioned_commands(&gate.expected).map(|command| {
                     let message =
                         format!("{} does not run `{command}`; give it an entry of its own if it is a gate", task.id);

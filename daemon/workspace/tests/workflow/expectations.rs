@@ -118,6 +118,7 @@ fn a_failure_that_the_shell_passed_over_counts_unless_it_is_an_answer() {
         ("npm run nope && echo built", 1, "", "", Failed),
         ("grep X f", 1, "head", "", Passed),
         ("grep X f", 2, "wc -l", "", Failed),
+        ("ls dist/*.map 2>/dev/null", 2, "wc -l", "", Passed),
         ("git log", 141, "head -1", "", Passed),
         ("npm test", 141, "head -1", "", NeedsReader),
         ("tool --bad", 2, "grep usage", "", NeedsReader),

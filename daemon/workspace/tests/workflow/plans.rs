@@ -295,6 +295,7 @@ fn every_command_runs_and_in_its_folder() {
         ("- Verification: `cd pkg` then `npm test`", "`cd pkg && npm test`"),
         ("- Gates:\n  1. `cd pkg`\n  2. `export A=1`\n  3. `npm test`", "`cd pkg && export A=1 && npm test`"),
         ("- Gates:\n  1. `cd a` then `npm test`\n  2. `cargo test`", "`cd a && npm test`; `cargo test`"),
+        ("- Gates: `cd pkg`, then run `npm test`", "`cd pkg && npm test`"),
         ("- Gates: In `web/`, run `npm test`", "`cd web/ && npm test`"),
         ("- Gates: `cd pkg` and run the tests", "`cd pkg` – expected: and run the tests"),
         ("### Verify\n```console\n$ cd pkg\n$ npm test\nok\n```", "`cd pkg && npm test`"),

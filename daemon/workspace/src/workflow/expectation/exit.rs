@@ -30,16 +30,17 @@ fn weigh(HiddenFailure { command, exit_code: code, reader }: &HiddenFailure, out
     };
     let only_lists =
         pattern!(r"^(?:[ef]?grep|rg|ls|find|git|yes|seq|echo|printf|awk|jq|diff) |^yes$").is_match(command);
-    let is_cut_off = *code == CLOSED_PIPE || pattern!("EPIPE|Broken pipe").is_match(output);
+    let is_cut_off = *code == CLOSED_PIPE || reader.contains("head") && pattern!("EPIPE|Broken pipe").is_match(output);
     let is_guard = pattern!(r"^(?:\[|test) .*&&").is_match(command) && !command.contains("&& echo");
     let differs = *code == 1 && pattern!(r"^(?:git )?diff ").is_match(command);
+    let lists_none = command.starts_with("ls ") && command.contains("/dev/null");
     match reader.as_str() {
         _ if NOT_RUNNABLE.contains(code) => Weight::Failure,
         "" if is_guard => Weight::Doubt,
         "" => Weight::Failure,
         _ if reader.contains("$?") && !reader.starts_with("echo") && !reader.starts_with("printf") => Weight::None,
         _ if reader.contains("$?") => Weight::Doubt,
-        _ if is_miss(command, *code) && !command.contains("&&") || differs => Weight::None,
+        _ if is_miss(command, *code) && !command.contains("&&") || differs || lists_none => Weight::None,
         _ if *code == CLOSED_PIPE && (only_lists || only_shows(command)) => Weight::None,
         _ if is_cut_off || !reader.split('|').all(only_shows) => Weight::Doubt,
         _ => Weight::Failure,

@@ -34,7 +34,6 @@ impl Task {
             r"(?:^[^a-z0-9]*|(?:task|phase)s?[ _#-]*)((?:[0-9]+(?:\.[0-9]+)*[a-z]?(?-u:\b)(?:[ ,;&+#`–-]|and|to|through)*)+)"
         );
         let runs = pattern!(r"([0-9]+(?:\.[0-9]+)*[a-z]?)(?: *(?:[–-]|to|through) *([0-9]+))?");
-        let mut seen: FxHashSet<_> = self.depends_on.iter().cloned().collect();
         for run in
             lists.captures_iter(&text).filter_map(|list| list.get(1)).flat_map(|it| runs.captures_iter(it.as_str()))
         {
@@ -45,11 +44,11 @@ impl Task {
                 }
                 None => vec![without_zeros(&run[1]).to_owned()],
             };
-            if self.depends_on.len() > MAX_TASKS {
+            // Far more than a plan has tasks can only be repeats, which go once all are read.
+            if self.depends_on.len() > 4 * MAX_TASKS {
                 return;
             }
-            let ids = numbers.iter().map(|number| format!("{kind}-{number}"));
-            self.depends_on.extend(ids.filter(|id| seen.insert(id.clone())));
+            self.depends_on.extend(numbers.iter().map(|number| format!("{kind}-{number}")));
         }
         let has_numbers = lists.is_match(&text);
         for part in text.split([',', ';']).filter(|part| !lists.is_match(part)).take(MAX_TASKS) {
@@ -57,6 +56,11 @@ impl Task {
             let named = Named { slug: slug(part), is_remark, file: file.into(), line };
             self.named_dependencies.extend(Some(named).filter(|it| !it.slug.is_empty()));
         }
+    }
+
+    pub(super) fn drop_repeated_dependencies(&mut self) {
+        let mut seen = FxHashSet::default();
+        self.depends_on.retain(|id| seen.insert(id.clone()));
     }
 }
 
@@ -74,29 +78,27 @@ impl Plan {
             r"^(?:(?:all|every|everything)(?:-of)?(?:-the)?(?:-tasks)?(?:-(?:previous|prior|earlier|preceding|above|before))?(?:-tasks?)?|(?:the-)?(?:previous|prior|earlier|preceding|above)-tasks)$"
         );
         for (at, task) in self.tasks.iter_mut().enumerate() {
-            let mut meant = std::collections::BTreeSet::new();
+            let (mut meant, mut all_up_to) = (std::collections::BTreeSet::<usize>::new(), 0);
             for Named { slug, is_remark, file, line } in std::mem::take(&mut task.named_dependencies) {
                 let listed = || {
                     slug.trim_start_matches("and-").split("-and-").map(|it| names.get(it)).collect::<Option<Vec<_>>>()
                 };
                 match names.get(&slug).map(|only| vec![only]).or_else(listed) {
                     Some(others) => meant.extend(others),
-                    None if all_before.is_match(&slug) => meant.extend(0..at),
+                    None if all_before.is_match(&slug) => all_up_to = all_up_to.max(at),
                     None if pattern!(r"^(?:the-)?(?:previous|prior|preceding)(?:-task)?$").is_match(&slug) => {
                         meant.extend(at.checked_sub(1))
                     }
-                    None if pattern!(r"^all-(?:the-)?other(?:s|-tasks)$").is_match(&slug) => {
-                        meant.extend((0..ids.len()).filter(|&other| other != at))
-                    }
+                    None if pattern!(r"^all-(?:the-)?other(?:s|-tasks)$").is_match(&slug) => all_up_to = ids.len(),
                     None if is_remark => {}
                     None => {
                         task.doubt(&file, line, &format!("depends on {slug:?}, which names no task and is not read"))
                     }
                 }
             }
-            let known: FxHashSet<_> = task.depends_on.iter().cloned().collect();
-            task.depends_on
-                .extend(meant.into_iter().map(|other: usize| ids[other].clone()).filter(|id| !known.contains(id)));
+            meant.extend((0..all_up_to).filter(|&other| other != at));
+            task.depends_on.extend(meant.into_iter().map(|other| ids[other].clone()));
+            task.drop_repeated_dependencies();
         }
     }
 }

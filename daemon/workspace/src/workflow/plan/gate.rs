@@ -12,6 +12,7 @@ const LAUNCHERS: &str = "npm npx pnpm yarn bun bunx deno node tsc eslint vitest 
 
 /// Further on, a code span is part of some prose.
 const MAX_SPANS_BEFORE_A_COMMAND: usize = 16;
+const MAX_SETUP_BYTES: usize = 4_096;
 
 pub(super) fn is_launched(command: &str) -> bool {
     let command = command.trim_start_matches("$ ");
@@ -48,7 +49,7 @@ pub fn mentioned_commands(expected: &str) -> impl Iterator<Item = &str> {
     let spans =
         pattern!(r"(?i-u)((?:print|output|contain|show|say|include)[a-z]*:? +)?`((?u:[^`])+)`").captures_iter(expected);
     let named = spans.filter(|it| it.get(1).is_none()).filter_map(|it| Some(it.get(2)?.as_str()));
-    named.filter(|code| code.contains(' ') && is_launched(code))
+    named.filter(|code| code.contains(' ') && is_launched(code) && !is_setup(code))
 }
 
 /// Without the dash and the word that lead up to it.
@@ -135,7 +136,8 @@ pub(super) fn read(entry: &Block, file: &str, source: &str, gates: &mut Vec<Gate
             }
             ("" | "and" | ";" | "+", _) if follows_a_command => code.text.clone(),
             _ => {
-                let Some(lead) = lead_of_another(&words, &code.text, &source[code.range.end..]) else { continue };
+                let after = &source[code.range.end..];
+                let Some(lead) = lead_of_another(&words, &code.text, after, follows_a_command) else { continue };
                 close(&mut found, between(end, code.range.start).strip_suffix(lead).unwrap_or_default());
                 code.text.clone()
             }
@@ -149,7 +151,7 @@ pub(super) fn read(entry: &Block, file: &str, source: &str, gates: &mut Vec<Gate
 }
 
 /// The end of `words` that leads up to `code`, if that is a command of its own and no part of an expectation.
-fn lead_of_another<'w>(words: &'w str, code: &str, after: &str) -> Option<&'w str> {
+fn lead_of_another<'w>(words: &'w str, code: &str, after: &str, follows_a_command: bool) -> Option<&'w str> {
     let lead =
         pattern!(r"(?i-u)(?:[,;.|]|\b(?:and|then))(?: *\b(?:and|then|also|run)\b)*(?: *[a-z]+:)? *$").find(words)?;
     let sentence = words.rsplit([';', '|']).next().unwrap_or_default();
@@ -157,21 +159,22 @@ fn lead_of_another<'w>(words: &'w str, code: &str, after: &str) -> Option<&'w st
         || pattern!(r"(?i-u)\b(?:if|unless|otherwise|not|never|like|as|e\.g)\b|expect[a-z]*:$").is_match(sentence);
     let is_labelled = pattern!(r"^\([^()]*\) *$").is_match(&words[..lead.start()]) && after.starts_with(" (");
     let has_a_result = pattern!(r"(?i-u)^ (?:passes|succeeds|exits|(?u:[–—(-]) ?expect)").is_match(after);
-    let is_command = is_labelled || code.contains(' ') && (has_a_result || is_launched(code) && lead.start() > 0);
+    // Otherwise it goes on with a list of what is printed, or is the next cell of a table.
+    let is_apart = lead.start() > 0 || follows_a_command && words != "|";
+    let is_command = is_labelled || code.contains(' ') && (has_a_result || is_launched(code) && is_apart);
     (is_command && !is_aside).then_some(lead.as_str())
 }
 
 /// After `cd web && npm ci`, a shell is still in that folder.
 fn in_the_folder_of(earlier: &str, command: &str) -> String {
     let stays = !command.starts_with("cd ") || command.starts_with("cd ..");
-    let moves = pattern!(r"^(?:cd [^;&|]+ && )+").find(earlier).filter(|_| stays);
+    let moves = pattern!(r"^(?:cd [^;&|]+ && )+").find(earlier).filter(|it| stays && it.len() < MAX_SETUP_BYTES);
     format!("{}{command}", moves.map_or("", |moves| moves.as_str()))
 }
 
 /// Each gate has a shell of its own, so a `cd` or an `export` is put before the commands that it is for:
 /// the rest of its entry, or all later ones if it has an entry to itself.
 pub(super) fn with_setup(gates: &[Gate]) -> Vec<Gate> {
-    const MAX_SETUP_BYTES: usize = 4_096;
     let (mut standing, mut prepared) = (String::new(), Vec::new());
     for entry in gates.chunk_by(|a, b| a.line == b.line) {
         let (mut setup, mut is_used) = (standing.clone(), false);

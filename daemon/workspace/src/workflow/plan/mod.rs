@@ -4,6 +4,7 @@ mod dependencies;
 mod edit;
 mod fields;
 mod gate;
+mod labels;
 mod phased;
 mod read;
 mod status;

@@ -5,7 +5,7 @@ use std::hash::Hash;
 use nexus_api::workflow::BaselineCommand;
 use rustc_hash::FxHashSet;
 
-use super::fields::{checks_label, field_of, is_stop_condition, label};
+use super::labels::{checks_label, field_of, is_stop_condition, label};
 use super::{Mark, Plan, Task, Triage, finding, gate, status, without_zeros};
 use crate::workflow::citation::Citation;
 use crate::workflow::markdown::{self, Block, Kind};
