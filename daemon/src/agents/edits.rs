@@ -149,7 +149,8 @@ fn changed_signatures(diffs: &[FileDiff], Analysis { changes, radius, .. }: &Ana
         let target = format!("{}#{name}", change.file);
         // The old form counts as covered too: going back to it is no news.
         let topic = |side: &Option<Version>| {
-            Some(format!("{target} {:?}", side.as_ref()?.outline.as_ref()?.entry(name)?.fingerprint.signature))
+            let fingerprint = &side.as_ref()?.outline.as_ref()?.entry(name)?.fingerprint;
+            Some(format!("{target} {:?} {:?}", fingerprint.signature, fingerprint.order))
         };
         let command = format!("nexus blast {}", quoted(&target));
         (!users.is_empty()).then(|| Remark {

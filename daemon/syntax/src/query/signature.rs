@@ -58,7 +58,7 @@ pub(super) fn sign(source: &Source, tokens: &Tokens, part: &Part, apart: Vec<Spa
 fn has_default(source: &Source, field: &Member) -> bool {
     let value = source.marks[Zone::Body].inside(field.span).first().map(|it| it.text(&source.text));
     value.is_some_and(|value| {
-        !value.split('(').next().is_some_and(|callee| callee.rsplit('.').next() == Some("field"))
-            || ["default", "factory", "init"].iter().any(|word| value.contains(word))
+        let callee = value.split_once('(').and_then(|(callee, _)| callee.rsplit('.').next());
+        callee != Some("field") || ["default", "factory", "init"].iter().any(|word| value.contains(word))
     })
 }

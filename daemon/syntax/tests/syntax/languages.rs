@@ -116,6 +116,7 @@ fn an_edit_is_a_body_an_extension_or_a_break() {
         ("a.py", "class C:\n  a = 1", "class C:\n  a = 1\n  @abc.abstractmethod\n  def m(s): pass", "break"),
         ("a.py", "class C:\n  a = 1", "class C:\n  a = 1\n  def __init__(s, a): pass", "break"),
         ("a.py", "class C:\n  a = 1", "class C:\n  a = 1\n  def __init__(s, a=1): pass", "extension"),
+        ("a.py", "class C(B):\n  a = 1", "class C(B):\n  a = 1\n  def __init__(s, a): pass", "extension"),
         ("A.java", "class A { int x; }", "class A { int x; A(int x) {} }", "break"),
         ("A.java", "class A { int x; }", "class A { int x; A() {} A(int x) {} }", "extension"),
         ("A.java", "class A { A(int x) {} }", "class A { A(int x) {} A(long x) {} }", "extension"),

@@ -52,9 +52,9 @@
   (decorator [(identifier) @_mark (attribute attribute: (identifier) @_mark)])
   definition: (function_definition name: (_) @required)
   (#any-of? @_mark "abstractmethod" "abstractproperty"))
-(function_definition
+(class_definition !superclasses body: (block (function_definition
   name: (identifier) @required
-  parameters: (parameters . (identifier) . [(identifier) (typed_parameter . (identifier))])
+  parameters: (parameters . (identifier) . [(identifier) (typed_parameter . (identifier))])))
   (#eq? @required "__init__"))
 ((decorator) @record (#match? @record "^@([a-z]+[.])*(dataclass|define|frozen)([(]|$)"))
 (class_definition superclasses: (argument_list [(identifier) (attribute)] @record)
