@@ -73,10 +73,12 @@ fn a_huge_manifest_or_ignore_file_is_named() {
 fn deep_nesting_costs_only_that_file() {
     let world = World::new();
     let repo = world.repo(CODE);
-    repo.write("b.ts", format!("import {{ a }} from './a'\n{}", "[".repeat(100_000)));
+    for (path, depth) in [("b.ts", 2_001), ("c.ts", 100_000)] {
+        repo.write(path, format!("import {{ a }} from './a'\n{}", "[".repeat(depth)));
+    }
     repo.write("tsconfig.json", "[".repeat(1 << 20));
     let answer = repo.capped("blast a.ts --json").json(0);
-    assert_eq!(column(&answer["impacts"], "file"), ["b.ts"]);
+    assert_eq!(column(&answer["impacts"], "file"), ["b.ts", "c.ts"]);
     assert_has(&answer["uncertainties"].to_string(), "tsconfig.json cannot be parsed: it is nested too deeply");
     assert_has(&repo.capped("blast b.ts").exits(0), "b.ts is nested too deeply");
     repo.write(".opencode/knowledge/concepts/a.md", format!("---\nfiles: {}\n---\n", "[".repeat(1 << 20)));

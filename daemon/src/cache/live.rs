@@ -43,10 +43,13 @@ impl Live {
         self.facts.insert(hash, Arc::downgrade(facts));
     }
 
-    pub fn retire(&mut self, facts: Arc<Facts>) {
-        self.retired_weight += weight(&facts);
+    /// Also lets go of those that have had their time.
+    pub fn retire(&mut self, all: impl Iterator<Item = Arc<Facts>>) {
         let now = Instant::now();
-        self.retired.push_back((now, facts));
+        for facts in all {
+            self.retired_weight += weight(&facts);
+            self.retired.push_back((now, facts));
+        }
         while let Some((_, oldest)) = self
             .retired
             .pop_front_if(|(since, _)| self.retired_weight > MAX_RETIRED_WEIGHT || now - *since > RETIREMENT)

@@ -65,8 +65,7 @@ impl Cache {
 
     /// Keeps facts that a graph lets go of for a while, for the diff and for the way back from a branch.
     pub fn retire(&self, facts: impl Iterator<Item = Arc<Facts>>) {
-        let mut live = lock(&self.live);
-        facts.for_each(|facts| live.retire(facts));
+        lock(&self.live).retire(facts);
     }
 
     pub fn get<T: DeserializeOwned>(&self, root: &Path, name: &str) -> Option<T> {

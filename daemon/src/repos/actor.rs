@@ -14,8 +14,7 @@ use crate::{Result, lock};
 
 /// Only batches background work: a question never waits for it.
 const SETTLE: Duration = Duration::from_millis(40);
-/// After this pause the thread gives back its free memory, of which the allocator would keep megabytes for each.
-const REST: Duration = Duration::from_secs(1);
+const REST_AFTER: Duration = Duration::from_secs(1);
 const DEFAULT_IDLE: Duration = Duration::from_secs(60 * 60);
 
 type Work = Box<dyn FnOnce(Result<&mut WorkTree>) + Send>;
@@ -111,18 +110,26 @@ impl Life {
                 }
             }
         }
+        self.tree = None;
+        self.rest();
         tracing::info!("unloaded {}", self.root.display());
     }
 
     fn next_message(&self, deadline: Instant) -> Result<Message, RecvTimeoutError> {
         let left = || deadline.saturating_duration_since(Instant::now());
-        if left() > REST {
-            match self.receiver.recv_timeout(REST) {
-                Err(RecvTimeoutError::Timeout) => mimalloc::collect(true),
+        if left() > REST_AFTER {
+            match self.receiver.recv_timeout(REST_AFTER) {
+                Err(RecvTimeoutError::Timeout) => self.rest(),
                 received => return received,
             }
         }
         self.receiver.recv_timeout(left())
+    }
+
+    /// Gives back the thread's free memory, of which the allocator would keep megabytes.
+    fn rest(&self) {
+        self.repos.cache.retire(std::iter::empty());
+        mimalloc::collect(true);
     }
 
     /// Takes this actor off the list. Jobs that were sent meanwhile come before its `Stop`.
