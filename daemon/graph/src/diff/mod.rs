@@ -280,11 +280,8 @@ impl Diff<'_> {
             problems.iter().filter(|it| known.insert(&it.file)).map(|it| (&it.file, it.line)).collect();
         (!broken.is_empty()).then(|| {
             graph.suppose(self.undoing(), self.before, |graph, _| {
-                Radius::of(
-                    graph,
-                    &users::of_broken_imports(graph, &self.as_they_were(changes), &broken),
-                    scope.uncapped(),
-                )
+                let seeds = users::of_broken_imports(graph, &self.as_they_were(changes), &broken);
+                Radius::of(graph, &seeds, scope.uncapped())
             })
         })
     }

@@ -39,10 +39,9 @@ impl<'s> Shape<'s> {
         // Up to a wrapped function lie the types that it is given, as in `FC<Props>` and `forwardRef<Ref, Props>`.
         let mut up_to = |function: Span| {
             self.takes(Span::new(span.start, function.start));
-            Span::new(
-                span.start,
-                if declared.node.value().is_some_and(Expression::is_function) { span.end } else { function.end },
-            )
+            // The other arguments of a wrapper are its own business.
+            let is_wrapped = !declared.node.value().is_some_and(Expression::is_function);
+            if is_wrapped { Span::new(span.start, function.end) } else { span }
         };
         match (declared.node, value) {
             (Node::Function(function), _) => self.function(span, function, 0, true),
