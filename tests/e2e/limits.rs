@@ -73,7 +73,7 @@ fn a_huge_manifest_or_ignore_file_is_named() {
 fn deep_nesting_costs_only_that_file() {
     let world = World::new();
     let repo = world.repo(CODE);
-    for (path, depth) in [("b.ts", 2_001), ("c.ts", 100_000)] {
+    for (path, depth) in [("b.ts", 4_000), ("c.ts", 100_000)] {
         repo.write(path, format!("import {{ a }} from './a'\n{}", "[".repeat(depth)));
     }
     repo.write("tsconfig.json", "[".repeat(1 << 20));

@@ -17,6 +17,9 @@ mod events;
 #[allow(dead_code)]
 #[path = "../../../client/src/agents/hook/payload.rs"]
 mod payload;
+#[allow(dead_code)]
+#[path = "../../../client/src/workflow/script.rs"]
+mod script;
 #[path = "../../../daemon/src/blast/selector.rs"]
 mod selector;
 
@@ -28,7 +31,7 @@ pub use self::inputs::{check_growth, with_other_lines};
 
 pub type Check = fn(&[u8]);
 
-pub const CHECKS: [(&str, Check); 20] = [
+pub const CHECKS: [(&str, Check); 21] = [
     ("checkpoints", hosts::checkpoints),
     ("citation", plans::citation),
     ("concept", memory::concept),
@@ -46,6 +49,7 @@ pub const CHECKS: [(&str, Check); 20] = [
     ("plan", plans::plan),
     ("project", code::project),
     ("saved", records::saved),
+    ("script", plans::script),
     ("settings", records::settings),
     ("source", code::source),
     ("target", code::target),

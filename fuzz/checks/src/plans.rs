@@ -14,6 +14,7 @@ use nexus_workspace::workflow::scope::patterns;
 use nexus_workspace::workflow::waves::Footprint;
 use nexus_workspace::workflow::{citation, expectation};
 
+use crate::script::Script;
 use crate::{lost_lines, parts};
 
 /// All that a task asks for, without its mark or its place.
@@ -122,4 +123,19 @@ pub fn gate(data: &[u8]) {
     let run = GateRun { gate, exit_code: Some(127), stopped: None, output, truncated: false, hidden: Vec::new() };
     let (state, reason) = expectation::judge(&run, &expectation::readable(&run.output));
     assert!(state == GateState::Failed || names_the_code || !is_runnable, "{reason}");
+}
+
+/// A gate's script that the shell accepts is still accepted once it reports its failures. Neither is run.
+pub fn script(data: &[u8]) {
+    let text = normalised(data);
+    let script = Script::new(&text);
+    let watched = script.reporting_to("report");
+    let is_accepted = |text: &str| {
+        std::process::Command::new("sh").args(["-n", "-c", "--", text]).output().is_ok_and(|it| it.status.success())
+    };
+    // The system limits the length of an argument.
+    assert!(
+        !script.is_watched() || watched.len() > 20_000 || !is_accepted(&text) || is_accepted(&watched),
+        "{watched}"
+    );
 }
