@@ -18,7 +18,9 @@ const MAX_BRACKET_DEPTH: i32 = 2_000;
 
 pub(super) fn with_enough_stack<T>(text: &str, work: impl FnOnce() -> T) -> Result<T, Flaw> {
     let stack_for = |tokens: usize| STACK_FLOOR + tokens * STACK_PER_TOKEN;
-    let mut needed = stack_for(text.len() * usize::from(BRACKET_WEIGHT));
+    // A bound that is quick to find will do for nearly all files.
+    let brackets: usize = b"([{".iter().map(|&bracket| memchr::memchr_iter(bracket, text.as_bytes()).count()).sum();
+    let mut needed = stack_for(text.len() + brackets * usize::from(BRACKET_WEIGHT));
     if stacker::remaining_stack().is_none_or(|remaining| remaining < needed) {
         needed = stack_for(nesting_tokens(text.as_bytes()).ok_or(Flaw::TooDeep)?);
     }
