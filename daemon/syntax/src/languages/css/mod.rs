@@ -33,7 +33,8 @@ fn at_rules(text: &str) -> Option<Cow<'_, str>> {
     static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
         pattern(concat!(
             r"@(?:use|forward|import)(?:[ \t]*\([a-z, ]*\))?|@(?:mixin|function)[ \t]+[^ \t\r\n(){;]+",
-            r#"|/\*(?s:.*?)\*/|//[^\n]*|"[^"\n]*"|'[^'\n]*'|url\([^)\n]*\)"#
+            // What is never closed must match too, or each would be searched to the end again.
+            r#"|/\*(?s:.*?)(?:\*/|\z)|//[^\n]*|"[^"\n]*"|'[^'\n]*'|url\([^)\n]*\)?"#
         ))
     });
     if !["@use", "@forward", "@import", "@mixin", "@function"].iter().any(|rule| text.contains(rule)) {
