@@ -81,6 +81,15 @@ fn next_reader(text: &str, end: usize) -> Option<Range<usize>> {
     Some(if text[whole.clone()].contains("$?") { whole } else { end..end })
 }
 
+/// Whether the command after a `||` lets the script go on, as `true` does and `exit 1` does not.
+fn forgives(text: &str, start: usize) -> bool {
+    let mut next = tokens(text, start).map(|(token, _)| token).skip_while(|token| *token == "\n");
+    match next.next() {
+        Some("exit" | "return") => next.next() == Some("0"),
+        first => !matches!(first, Some("false" | "{" | "(")),
+    }
+}
+
 impl<'s> Script<'s> {
     /// Nothing is watched from the first here-document, `case`, `[[` or function on.
     pub fn new(text: &'s str) -> Self {
@@ -97,20 +106,21 @@ impl<'s> Script<'s> {
                 _ if token.contains("<<") || token == "(" && !is_first => break,
                 "case" | "[[" | "function" if is_first => break,
                 "\n" if is_first => {}
+                "||" if forgives(text, range.end) => {
+                    watches.truncate(level.list.map_or(usize::MAX, |(_, first)| first))
+                }
                 "&&" | "||" => {}
                 "&" => watches.truncate(level.list.take().map_or(usize::MAX, |(_, first)| first)),
                 ";" | "\n" => {
                     let is_watched = !std::mem::take(&mut level.jumps) && !level.is_condition;
-                    let watch = level.list.take().filter(|_| is_watched).zip(next_reader(text, end));
-                    watches.extend(watch.map(|((start, _), reader)| Watch {
-                        command: start..end,
-                        reader,
-                        is_piped: false,
-                    }));
+                    let watch = |(start, _)| {
+                        Some(Watch { command: start..end, reader: next_reader(text, end)?, is_piped: false })
+                    };
+                    watches.extend(level.list.take().filter(|_| is_watched).and_then(watch));
                 }
                 "|" => {
                     let watch = |start| Watch { command: start..end, reader: range.end..text.len(), is_piped: true };
-                    watches.extend(level.stage.take().map(watch));
+                    watches.extend(level.stage.take().filter(|_| !level.is_condition).map(watch));
                 }
                 "then" | "do" | "else" | "elif" if is_first => level.is_condition = is_in_condition || token == "elif",
                 ")" | "}" | "fi" | "done" if level.stage.is_none() => {
@@ -195,6 +205,9 @@ mod tests {
             ("false && exit 1; false && { echo a; exit 1; }; false || true; { true; false; } || true", ""),
             ("echo 'a | b;' \"$(echo \"c|d\"; false)\" `false | cat` \\; ${x:-;} $((1|2)) | cat", ""),
             ("false | cat & wait", ""),
+            ("false | cat || true; false | grep x || echo none; { false; true; } || :", ""),
+            ("false | cat || exit 1", "false → cat"),
+            ("if false | grep -q x; then exit 1; fi; while false | grep x; do :; done", ""),
             ("false; cat <<E | cat\na | b; c\nE", "false → "),
             ("f() { false | cat; }; f; case a in a|b) echo c;; esac", ""),
         ];

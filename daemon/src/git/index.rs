@@ -89,6 +89,11 @@ impl Indexed<'_> {
         self.0.flags.contains(Flags::SKIP_WORKTREE)
     }
 
+    /// Whether git is told not to look at the file, by skip-worktree or assume-unchanged.
+    pub fn is_taken_on_trust(self) -> bool {
+        self.0.flags.intersects(Flags::SKIP_WORKTREE | Flags::ASSUME_VALID)
+    }
+
     pub fn has_stats_of(self, stamp: &Stamp) -> bool {
         let (stat, time) = (self.0.stat, |time: Time| (i64::from(time.secs), time.nsecs));
         (time(stat.mtime), time(stat.ctime), stat.size) == (stamp.modified, stamp.changed, stamp.size as u32)

@@ -59,7 +59,8 @@ impl Git {
     /// Adds to the working tree the edits of tracked files that .nexusignore leaves out. Nothing watches those.
     pub fn with_excluded_edits(&self, mut snapshot: Snapshot, disk: &Disk) -> Result<Snapshot> {
         let index = self.index()?;
-        let tracked = disk.excluded().flat_map(|path| index.at_or_below(path)).filter(|(_, it)| it.blob().is_some());
+        let tracked = disk.excluded().flat_map(|path| index.at_or_below(path));
+        let tracked = tracked.filter(|(_, it)| it.blob().is_some() && !it.is_taken_on_trust());
         let found = |path: &str| self.root.join(path).symlink_metadata().ok().and_then(|it| Entry::of(&it));
         self.settle(&mut snapshot, tracked.map(|(path, _)| (found(path), path.into())), disk);
         Ok(snapshot)

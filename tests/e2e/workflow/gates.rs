@@ -212,3 +212,26 @@ fn a_strangers_command_is_confirmed_though_it_is_written_apart_from_its_folder()
     repo.try_line("gates run").fails(2, &["other@example.com", "--yes"]);
     assert!(!world.path("ran").exists());
 }
+
+#[test]
+fn a_failure_that_a_script_expects_does_not_fail_the_gate() {
+    let world = World::new();
+    let cases = [
+        (r#"`out=$(grep -rn TODO src); test -z "$out"`"#, "passed"),
+        (r#"`n=$(grep -c TODO src/tax.ts); [ "$n" = 0 ]`"#, "passed"),
+        ("`grep TODO src/tax.ts && echo found; true`", "passed"),
+        ("`false | cat || true`", "passed"),
+        ("`if cat .env | grep -q SECRET; then exit 1; fi`", "passed"),
+        ("`rm out.txt 2>/dev/null; true`", "passed"),
+        (r#"`sh -c 'echo usage; exit 2' 2>&1 | head -1` – expected: prints "usage""#, "needs_reader"),
+        ("`grep -rn TODO src lib 2>/dev/null | wc -l` – expected: 0", "needs_reader"),
+        ("`sleep 9 & pid=$!; kill $pid; wait $pid; echo done`", "needs_reader"),
+        ("`command -v sh >/dev/null && false; true`", "needs_reader"),
+        ("`command -v no-such-tool >/dev/null && no-such-tool; true`", "passed or needs_reader"),
+        ("`false; true`", "failed"),
+    ];
+    let gates: String = cases.iter().map(|(gate, _)| format!("  1. {gate}\n")).collect();
+    let states = column(&with_gates(&world, &gates).try_line("gates run --json").json(1)["gates"], "state");
+    assert_eq!(states.len(), cases.len());
+    cases.iter().zip(states).for_each(|((gate, wanted), state)| assert!(wanted.contains(&state), "{gate}: {state}"));
+}

@@ -238,3 +238,25 @@ fn edits_in_a_tasks_own_worktree_are_seen_and_committed_from_the_main_one() {
         (json!("spec-review"), String::new())
     );
 }
+
+#[test]
+fn files_that_git_calls_clean_are_no_edits() {
+    let world = World::new();
+    let repo = planned(&world);
+    repo.git(&["config", "filter.upper.clean", "tr a-z A-Z"]);
+    repo.git(&["config", "filter.upper.smudge", "tr A-Z a-z"]);
+    repo.write_all("--- .nexusignore\nlocal/\n--- local/a\none\n--- local/b\none");
+    repo.commit("Plan");
+    for (flag, file) in [("--skip-worktree", "local/a"), ("--assume-unchanged", "local/b")] {
+        repo.git(&["update-index", flag, file]);
+        repo.write(file, "mine");
+    }
+    repo.ok("task start 3");
+    repo.git(&["switch", "-q", "main"]);
+    repo.write_all("--- .gitattributes\n*.bin filter=upper\n--- x.bin\nlarge");
+    repo.commit("Add a filtered file");
+    repo.ok("task start 1 --worktree ../one --force");
+    let apart = crate::support::Repo { world: &world, root: world.path("one") };
+    apart.write("x.bin", apart.read("x.bin"));
+    assert_eq!(repo.json(&["task", "scope", "1"])["files"], json!([]));
+}

@@ -93,7 +93,8 @@ fn without_denied_faults(expected: &str) -> String {
     let denied = pattern!(
         r"(?-u)\b(?:no|zero|0|without)(?: (?:any|new|type|lint|tests?|build|compiler?|or|errors?|failures?))* (?:errors?|fail(?:s|ed|ing|ures?)?)\b|\b(?:(?:does|must|should) ?n[o']t|no longer) fails?\b|\b(?:fail(?:ed|ures)?|errors):? 0\b"
     );
-    denied.replace_all(&expected.to_lowercase(), STRUCK).into_owned()
+    let listed = pattern!(r"(?-u)\b((?:no|zero|without)(?: [a-z]+){1,2}?),? (?:and|or|nor) (errors|failures)\b");
+    denied.replace_all(&listed.replace_all(&expected.to_lowercase(), "$1, no $2"), STRUCK).into_owned()
 }
 
 fn no_matches() -> &'static regex::Regex {

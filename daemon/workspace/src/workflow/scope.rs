@@ -36,13 +36,23 @@ impl ScopePath {
         let mut paths = Self::with_remarks(block, file, source);
         paths.sort_by_key(|(path, _)| path.range.start);
         let (mut allowed, mut forbidden, mut end, mut is_turned) = (Vec::new(), Vec::new(), block.range.start, false);
-        for (path, is_remark) in paths {
+        let (mut paths, mut was_allowed) = (paths.into_iter().peekable(), true);
+        while let Some((path, is_remark)) = paths.next() {
             let before = &source[end.min(path.range.start)..path.range.start];
             let goes_on = pattern!(r"^(?: *\([^()]*\))?[ \n,/]*(?:(?:and|or|nor)[ \n]+)?$").is_match(before);
-            is_turned =
-                is_turned && goes_on || exception.captures(before).is_some_and(|it| allows || it.get(1).is_some());
+            let turns = |words: regex::Captures| match words.get(1) {
+                Some(word) => (was_allowed || !allows) && !denies(&before[..word.start()], allows),
+                None => allows,
+            };
+            is_turned = is_turned && goes_on || exception.captures(before).is_some_and(turns);
             end = path.range.end;
-            match allows != is_turned && !forbidden_after.is_match(&source[end..block.range.end.max(end)]) {
+            let next = paths.peek().map(|(next, _)| next.range.start);
+            let after = &source[end..next.unwrap_or(block.range.end).max(end)];
+            let excepts_a_path = next.is_some() && exception.captures(after).is_some_and(|it| it.get(1).is_some());
+            let is_partly_open = allows && !excepts_a_path && is_about_a_part(after);
+            was_allowed = is_partly_open
+                || allows != is_turned && !forbidden_after.is_match(&source[end..block.range.end.max(end)]);
+            match was_allowed {
                 _ if is_remark && !(is_turned && has_extension(&path.pattern)) => {}
                 true => allowed.push(path),
                 false => forbidden.push(path),
@@ -104,6 +114,21 @@ impl ScopePath {
     fn ends(&self, path: &str) -> bool {
         path.strip_suffix(&self.pattern).is_some_and(|folder| folder.ends_with('/'))
     }
+}
+
+/// Whether the words before an `except` have already turned the label round, as in `no files other than`.
+fn denies(before: &str, allows: bool) -> bool {
+    let clause = before.rsplit([';', '.']).next().unwrap_or_default();
+    pattern!(r"(?i-u)\b(?:nothing|none)\b").is_match(clause)
+        || allows && pattern!(r"(?i-u)\b(?:no|not|never|don(?u:['’])t)\b(?u:[^()])*\(?$").is_match(clause)
+}
+
+/// Whether the words after a path leave some of the file open to change.
+fn is_about_a_part(after: &str) -> bool {
+    pattern!(
+        r"(?i-u)^(?u:['’])s\b|^ (?:exports?|exported|signatures?|api|public|interface|behaviou?r)\b|^(?u:[^;.])*\b(?:except|apart from|aside from|other than|besides|beyond|but for|unless)\b"
+    )
+    .is_match(after)
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -88,6 +88,8 @@ fn failure_and_absence_are_not_read_as_their_opposites() {
         ("npm test", "does not fail", 0, "", Passed),
         ("npm test", "no regressions", 1, "", Failed),
         ("tsc", "exit 0 with no new type errors", 0, "", Passed),
+        ("tsc", "no warnings and errors", 0, "", NeedsReader),
+        ("tsc", "no warnings and errors", 1, "", Failed),
         ("tool", "exit code `1`", 0, "", Failed),
         ("tool", "prints ok", 0, "", NeedsReader),
         ("tool", "doesn't print \"old\"", 0, "clean", Passed),

@@ -197,6 +197,7 @@ fn dependencies_are_lists_and_runs() {
         ("Task 2; blocks Task 4", "2"),
         ("blocks tasks 3, 4", ""),
         ("T2, T3", "2 3"),
+        ("Task 4 — independent of Task 2, needs Task 3", "4 3"),
         ("Task 2 through Task 4", "2 3 4"),
     ] {
         assert_eq!(task(&format!("- Depends on: {written}")).depends_on.join(" ").replace("task-", ""), numbers);
@@ -276,6 +277,15 @@ fn a_status_is_a_word_and_not_a_sentence_that_starts_with_one() {
     for (body, mark) in [
         ("- Status: **Done** in 4be91c2", Mark::Done),
         ("- Status: ✅", Mark::Done),
+        ("- Status: merged to main", Mark::Done),
+        ("- State: merged into main", Mark::Done),
+        ("- Status: done abc1234", Mark::Done),
+        ("- Status: done PR #12", Mark::Done),
+        ("- Status: Completed Jan 2", Mark::Done),
+        ("- Status: DONE_WITH_CONCERNS", Mark::Done),
+        ("- Status: fixed upstream", Mark::Retired),
+        ("- Status: skipped for now", Mark::Retired),
+        ("- Status: done when CI is green", Mark::Open),
         ("- Status: retired: not needed", Mark::Retired),
         ("- State: completed (4 May)", Mark::Done),
         ("- State: completed orders are hidden", Mark::Open),
@@ -339,6 +349,13 @@ fn words_in_a_scope_can_forbid_a_file() {
         ("**Files:**\n- Modify: `a.js`\n- Don't touch: `b.js`\n- Create: `c.js`", "a.js c.js / b.js"),
         ("- Scope: `a.js` (do not change its exports), `b.js` (read-only)", "a.js / b.js"),
         ("- Scope: `src/`\n- Do not touch `src/b.js`", "src/ / src/b.js"),
+        ("- In: `src/a.js` (read-only, except the `total` function)", "src/a.js / "),
+        ("- In: `src/`\n- Do not change `src/a.js`'s exported signature.", "src/ / "),
+        ("- In: `src/a.js` – unchanged, apart from the import", "src/a.js / "),
+        ("- In: no files other than `src/a.js` and `src/b.js`", "src/a.js src/b.js / "),
+        ("- In: nothing except `src/a.js`", "src/a.js / "),
+        ("- In: `gen/` (read-only, except `gen/a.js`)", "gen/a.js / gen/"),
+        ("- In: `src/a.js`\n- Do not touch anything except `src/a.js`", "src/a.js / "),
         ("- In: `lib/`\n- Out: `src/` except `src/a.js`; never edit `b.js`", "lib/ src/a.js / src/ b.js"),
     ] {
         let task = task(body);
@@ -354,4 +371,46 @@ fn evidence_may_be_a_link_or_give_its_lines_in_words() {
     assert_eq!(spelled, ["src/a.js:1-5", "src/b.js:2", "c.js:3", "d.js:2-4", "e.js:7", "f.js:1-3"]);
     assert!(cited[..2].iter().all(|it| it.rewritten(&it.path, &it.targets[0]) == text[it.range.clone()]));
     assert_eq!(&text[cited[4].range.clone()], "`e.js` (line 7)");
+}
+
+#[test]
+fn a_command_in_advice_or_in_a_note_is_not_run_and_lint_names_it() {
+    for rest in [
+        " – expected: exit 0. On failure, run `git checkout .` and retry",
+        " – expected: exit 0. On failure, run `git stash` and `git checkout .`",
+        " passes. `npm run deploy` is left for the release",
+        " passes; `git push` comes later",
+        "; `git push` comes later",
+        " passes, then run `git push`",
+        ". To update snapshots, run `npx jest -u`",
+        " passes, and `npm run build` is not needed",
+        " (unit), `npx jest -u` (to refresh)",
+        "; rollback: `git checkout .`",
+        "\n  2. If it fails, run `git checkout .`",
+        "\n- Tests: `npm run other`",
+    ] {
+        let plan = parse(&format!("## Task 1: A\n- Gates:\n  1. `node b.js`{rest}\n"));
+        let commands: Vec<_> = plan.tasks[0].gates.iter().filter_map(|gate| gate.command.as_deref()).collect();
+        assert_eq!(commands, ["node b.js"], "{rest}");
+        assert!(plan.lint("/", |_| true).warnings.iter().any(|it| it.message.contains("not run")), "{rest}");
+    }
+    for note in [
+        "Tests: `npm run test:watch` while developing",
+        "Testing: `npm run dev` and open the page",
+        "Validation: `npm start`, then click Save",
+        "Tests: `npm run seed` before trying it",
+        "Testing: `npm run dev`",
+    ] {
+        let task = task(&format!("- {note}"));
+        assert_eq!((task.gates.len(), task.doubts.len()), (0, 1), "{note}");
+    }
+}
+
+#[test]
+fn a_tick_in_a_heading_may_have_a_remark() {
+    let mark = |title: &str| parse(&format!("### Task 1: {title}\n")).tasks[0].mark;
+    for title in ["Foo ✅ Verified", "Foo ✅ Implemented", "Foo ✅ done in abc123", "Foo [DONE] in abc123"] {
+        assert_eq!(mark(title), Mark::Done, "{title}");
+    }
+    assert_eq!(["Show ✅ in the list", "Hide (completed) orders"].map(mark), [Mark::Open; 2]);
 }

@@ -24,24 +24,51 @@ enum Weight {
     Failure,
 }
 
-fn weigh(HiddenFailure { command, exit_code: code, reader }: &HiddenFailure, output: &str) -> Weight {
+/// Of a command whose exit code nothing reads.
+fn weigh_step(command: &str, code: i32) -> Weight {
+    let is_alone = !command.contains("&&");
+    let is_probe = pattern!(r"^(?:command -v|which|type|hash) .*&&").is_match(command);
+    let is_guard = pattern!(r"^(?:\[|test) .*&&").is_match(command) && !command.contains("&& echo");
+    let is_kept = is_alone && pattern!(r#"^[A-Za-z_][A-Za-z0-9_]*="?(?:\$\(|`)"#).is_match(command);
+    let tidies = is_alone && pattern!(r"^(?:rm|rmdir|mkdir|kill|pkill|wait)(?: |$)").is_match(command);
+    let misses = is_miss(command, code) && !command.starts_with('!');
+    let only_tells = pattern!(r"^[^&]*&& echo [^&]*$").is_match(command)
+        && !pattern!(r"(?i-u)&& echo (?u:.)*\b(?:ok|pass|success|good)").is_match(command);
+    match code {
+        // That is how dash says that it knows no such program.
+        127 if is_probe => Weight::None,
+        _ if NOT_RUNNABLE.contains(&code) => Weight::Failure,
+        _ if misses && (is_kept || only_tells) || tidies && command.contains("/dev/null") => Weight::None,
+        _ if is_probe || is_guard || is_kept || tidies || misses => Weight::Doubt,
+        _ => Weight::Failure,
+    }
+}
+
+/// Whether an expectation is about some text in the output, and not about success.
+fn asks_only_for_text(expected: &str) -> bool {
+    let words = pattern!(r#""[^"]*"|`[^`]*`|“[^”]*”"#).replace_all(expected, "");
+    pattern!(r"(?i-u)\b(?:print|show|say|contain|includ)").is_match(&words)
+        && !pattern!(r"(?i-u)pass|succe|green|exit|fail|error").is_match(&words)
+}
+
+fn weigh(HiddenFailure { command, exit_code: code, reader }: &HiddenFailure, expected: &str, output: &str) -> Weight {
     let only_shows = |stage| {
         pattern!(r"^[ \n]*(?:head|tail|tee|cat|sort|uniq|cut|tr|sed|wc|nl|column|less|more)(?-u:\b)").is_match(stage)
     };
     let only_lists =
         pattern!(r"^(?:[ef]?grep|rg|ls|find|git|yes|seq|echo|printf|awk|jq|diff) |^yes$").is_match(command);
     let is_cut_off = *code == CLOSED_PIPE || reader.contains("head") && pattern!("EPIPE|Broken pipe").is_match(output);
-    let is_guard = pattern!(r"^(?:\[|test) .*&&").is_match(command) && !command.contains("&& echo");
+    let may_lack_files = pattern!(r"^(?:[ef]?grep|rg|find|cat) .*2> ?/dev/null").is_match(command);
     let differs = *code == 1 && pattern!(r"^(?:git )?diff ").is_match(command);
     let lists_none = command.starts_with("ls ") && command.contains("/dev/null");
     match reader.as_str() {
+        "" => weigh_step(command, *code),
         _ if NOT_RUNNABLE.contains(code) => Weight::Failure,
-        "" if is_guard => Weight::Doubt,
-        "" => Weight::Failure,
         _ if reader.contains("$?") && !reader.starts_with("echo") && !reader.starts_with("printf") => Weight::None,
         _ if reader.contains("$?") => Weight::Doubt,
         _ if is_miss(command, *code) && !command.contains("&&") || differs || lists_none => Weight::None,
         _ if *code == CLOSED_PIPE && (only_lists || only_shows(command)) => Weight::None,
+        _ if may_lack_files || asks_only_for_text(expected) => Weight::Doubt,
         _ if is_cut_off || !reader.split('|').all(only_shows) => Weight::Doubt,
         _ => Weight::Failure,
     }
@@ -52,7 +79,7 @@ impl Trial<'_> {
     fn endings(&self, code: i32, found: &mut Findings) -> Vec<(Option<&str>, i32)> {
         let mut endings = Vec::new();
         for hidden in &self.run.hidden {
-            match weigh(hidden, self.output) {
+            match weigh(hidden, &self.run.gate.expected, self.output) {
                 Weight::None => {}
                 Weight::Doubt => found.unjudged.push(format!("`{}` exited {}", hidden.command, hidden.exit_code)),
                 Weight::Failure => endings.push((Some(&*hidden.command), hidden.exit_code)),

@@ -21,9 +21,9 @@ impl Task {
     pub(super) fn read_dependencies(&mut self, text: &str, file: &str, line: u32) {
         let text = pattern!(r"\([^)]*\)").replace_all(text, "").to_lowercase();
         let other_relation = pattern!(
-            r"(?-u)(?:^|[ ,;])(?:(?:and|but|it) )?(?:(?:un)?block(?:s|ing)|(?:required|needed) by|(?:in )?parallel (?:with|to)|independent of|not(?: on)?)[ :]+(?:t(?:ask)?s?|phases?)?[ _#`-]*[0-9](?u:[^;])*"
+            r"(?-u)(?:^|[ ,;])(?:(?:and|but|it) )?(?:(?:un)?block(?:s|ing)|(?:required|needed) by|(?:in )?parallel (?:with|to)|independent of|not(?: on)?)[ :]+(?:t(?:ask)?s?|phases?)?[ _#`-]*[0-9](?u:[^;])*?(;|$|\b(?:needs|requires|depends on|after|blocked by|waits for)\b)"
         );
-        let text = other_relation.replace_all(&text, "");
+        let text = other_relation.replace_all(&text, " $1");
         if pattern!(r"^[^a-z0-9]*(?:none|nothing|no |n/a)").is_match(&text) {
             return;
         }

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use nexus_api::workflow::Criterion;
+use rustc_hash::FxHashSet;
 
 use super::labels::{Field, checks_label, field_of, field_of_heading, is_stop_condition, label};
 use super::{Mark, Task, finding, gate, status};
@@ -125,9 +126,11 @@ impl Task {
             }
         }
         self.drop_repeated_dependencies();
+        self.settle_checks();
         self.gates = gate::with_setup(&self.gates);
         let is_mark = |block: &&Block| {
-            Mark::of(&block.text) == Mark::Done || pattern!(r"(?i-u)^[*_]*task[ -]?[0-9]").is_match(&block.text)
+            status::read(&block.text) == Some(Mark::Done)
+                || pattern!(r"(?i-u)^[*_]*task[ -]?[0-9]").is_match(&block.text)
         };
         let (marks, boxes): (Vec<_>, Vec<_>) = loose_boxes.into_iter().partition(is_mark);
         if marks.iter().any(|block| block.checkbox.is_some_and(|(is_checked, _)| is_checked))
@@ -138,6 +141,18 @@ impl Task {
         if self.criteria.is_empty() {
             boxes.into_iter().for_each(|block| self.read_entry(Field::Criteria, block, file, source));
         }
+    }
+
+    /// Beside real gates, the commands under a label such as `Tests` are only notes.
+    fn settle_checks(&mut self) {
+        let mut checks = std::mem::take(&mut self.checks);
+        if self.gates.iter().all(|gate| gate.command.is_none()) {
+            return self.gates.append(&mut checks);
+        }
+        let run: FxHashSet<_> = self.gates.iter().map(|gate| &gate.command).collect();
+        checks.retain(|check| check.command.is_some() && !run.contains(&check.command));
+        checks.dedup_by_key(|check| check.line);
+        checks.iter().for_each(|check| self.doubt(&check.file, check.line, NOT_A_GATE));
     }
 
     /// A block under no field can still forbid a file. If it seems to hold a gate or a part of the scope, lint says so.
@@ -187,8 +202,10 @@ impl Task {
         let value = || Some(plain(text).to_owned());
         let first_word = || plain(text).split(|c: char| !c.is_alphanumeric()).next().map(str::to_uppercase);
         let is_own_file = file == self.file;
-        let is_expectation =
-            || plain(text).starts_with("Expect") && self.gates.last().is_some_and(|it| it.expected.is_empty());
+        let is_expectation = || {
+            let last = self.checks.last().filter(|last| self.doubts.last().is_none_or(|it| it.line < last.line));
+            plain(text).starts_with("Expect") && last.is_some_and(|it| it.expected.is_empty())
+        };
         match field {
             Field::Id | Field::Other => {}
             Field::Slug => self.slug = slug(text),
@@ -224,10 +241,11 @@ impl Task {
                 self.criteria.push(Criterion { text: text.into(), checked: entry.checkbox.is_some_and(|(it, _)| it) });
                 self.places.checkboxes.extend(entry.checkbox.filter(|_| is_own_file).map(|(_, at)| at));
             }
-            Field::Checks if !gate::is_plainly_one(entry) && !is_expectation() => {
-                self.read_stray(entry, false, file, source)
+            Field::Checks if gate::is_a_bare_check(entry) || is_expectation() => {
+                gate::read(entry, file, source, &mut self.checks);
             }
-            Field::Gates | Field::Checks => {
+            Field::Checks => self.read_stray(entry, false, file, source),
+            Field::Gates => {
                 if !gate::read(entry, file, source, &mut self.gates) {
                     self.doubt(
                         file,

@@ -2,6 +2,7 @@
 
 use nexus_api::workflow::Gate;
 
+use super::prose::{self, Sequel};
 use crate::workflow::citation::has_extension;
 use crate::workflow::markdown::{Block, Kind, Span, joined};
 use crate::workflow::text::plain;
@@ -12,6 +13,7 @@ const LAUNCHERS: &str = "npm npx pnpm yarn bun bunx deno node tsc eslint vitest 
 
 /// Further on, a code span is part of some prose.
 const MAX_SPANS_BEFORE_A_COMMAND: usize = 16;
+const MAX_BYTES_BETWEEN_COMMANDS: usize = 512;
 const MAX_SETUP_BYTES: usize = 4_096;
 
 pub(super) fn is_launched(command: &str) -> bool {
@@ -27,10 +29,22 @@ fn is_setup(command: &str) -> bool {
         .is_match(command)
 }
 
+/// What follows the command that an entry starts with.
+fn after_command(entry: &Block) -> Option<&str> {
+    let start = pattern!(r"^(?:[Rr]un:? )?`([^`]+ [^`]+)`").captures(&entry.text);
+    start.filter(|it| is_launched(&it[1])).map(|it| &entry.text[it[0].len()..])
+}
+
 /// Whether an entry is a command, whatever it stands under.
 pub(super) fn is_plainly_one(entry: &Block) -> bool {
-    let start = pattern!(r"^(?:[Rr]un:? )?`([^`]+ [^`]+)`").captures(&entry.text);
-    start.is_some_and(|it| is_launched(&it[1])) || is_shell(entry)
+    after_command(entry).is_some() || is_shell(entry)
+}
+
+/// Whether an entry is a command that ends by itself, with no more than its result.
+pub(super) fn is_a_bare_check(entry: &Block) -> bool {
+    let goes_on = pattern!(r"(?-u)[ :-](?:watch(?:All)?|dev|start|serve|runserver|preview|open|ui)(?:[\s`]|$)");
+    (is_shell(entry) || after_command(entry).is_some_and(|rest| prose::sequel(rest) != Sequel::Prose))
+        && !goes_on.is_match(&entry.text)
 }
 
 /// A fence without a language may hold output instead.
@@ -96,7 +110,8 @@ pub(super) fn read(entry: &Block, file: &str, source: &str, gates: &mut Vec<Gate
         let before = between(entry.range.start, code.range.start).to_lowercase();
         let is_in_place =
             plain(&before).is_empty() || before.trim_end_matches('*').ends_with([':', '|']) || before.ends_with("run");
-        is_launched(&code.text) || is_in_place && !before.contains("manual") && !before.contains("expect")
+        !prose::is_advice(&before)
+            && (is_launched(&code.text) || is_in_place && !before.contains("manual") && !before.contains("expect"))
     };
     let Some(first) = entry.codes.iter().take(MAX_SPANS_BEFORE_A_COMMAND).position(is_command) else {
         let (command, expected) = split_bare(&entry.text);
@@ -124,7 +139,11 @@ pub(super) fn read(entry: &Block, file: &str, source: &str, gates: &mut Vec<Gate
         found.last_mut().into_iter().for_each(|last| last.expected = expectation(words.trim_start_matches([')', '*'])))
     };
     for (earlier, code) in entry.codes[first..].iter().zip(&entry.codes[first + 1..]) {
-        let words = between(earlier.range.end, code.range.start);
+        if code.range.start - end > MAX_BYTES_BETWEEN_COMMANDS {
+            break;
+        }
+        let words = between(end, code.range.start);
+        let sequel = prose::sequel(&source[code.range.end..entry.range.end.max(code.range.end)]);
         let follows_a_command = end == earlier.range.end;
         let command = match (words.trim_matches([' ', ',', '(']), found.last_mut()) {
             ("or", Some(last)) if follows_a_command => {
@@ -134,11 +153,16 @@ pub(super) fn read(entry: &Block, file: &str, source: &str, gates: &mut Vec<Gate
             ("then" | "and then" | "&&", Some(last)) if follows_a_command => {
                 in_the_folder_of(last.command.as_deref().unwrap_or_default(), &code.text)
             }
-            ("" | "and" | ";" | "+", _) if follows_a_command => code.text.clone(),
+            ("" | "and" | "+", _) if follows_a_command => code.text.clone(),
+            (";", _) if follows_a_command && sequel != Sequel::Prose => code.text.clone(),
             _ => {
-                let after = &source[code.range.end..];
-                let Some(lead) = lead_of_another(&words, &code.text, after, follows_a_command) else { continue };
-                close(&mut found, between(end, code.range.start).strip_suffix(lead).unwrap_or_default());
+                let is_labelled = words.starts_with('(') && source[code.range.end..].starts_with(" (");
+                let is_command = match sequel {
+                    Sequel::Result => is_labelled || code.text.contains(' '),
+                    _ => code.text.contains(' ') && is_launched(&code.text),
+                };
+                let Some(lead) = prose::connector(&words, &sequel).filter(|_| is_command) else { continue };
+                close(&mut found, &words[..words.len() - lead.len()]);
                 code.text.clone()
             }
         };
@@ -148,21 +172,6 @@ pub(super) fn read(entry: &Block, file: &str, source: &str, gates: &mut Vec<Gate
     close(&mut found, &between(end, entry.range.end));
     gates.append(&mut found);
     true
-}
-
-/// The end of `words` that leads up to `code`, if that is a command of its own and no part of an expectation.
-fn lead_of_another<'w>(words: &'w str, code: &str, after: &str, follows_a_command: bool) -> Option<&'w str> {
-    let lead =
-        pattern!(r"(?i-u)(?:[,;.|]|\b(?:and|then))(?: *\b(?:and|then|also|run)\b)*(?: *[a-z]+:)? *$").find(words)?;
-    let sentence = words.rsplit([';', '|']).next().unwrap_or_default();
-    let is_aside = sentence.matches('(').count() > sentence.matches(')').count()
-        || pattern!(r"(?i-u)\b(?:if|unless|otherwise|not|never|like|as|e\.g)\b|expect[a-z]*:$").is_match(sentence);
-    let is_labelled = pattern!(r"^\([^()]*\) *$").is_match(&words[..lead.start()]) && after.starts_with(" (");
-    let has_a_result = pattern!(r"(?i-u)^ (?:passes|succeeds|exits|(?u:[–—(-]) ?expect)").is_match(after);
-    // Otherwise it goes on with a list of what is printed, or is the next cell of a table.
-    let is_apart = lead.start() > 0 || follows_a_command && words != "|";
-    let is_command = is_labelled || code.contains(' ') && (has_a_result || is_launched(code) && is_apart);
-    (is_command && !is_aside).then_some(lead.as_str())
 }
 
 /// After `cd web && npm ci`, a shell is still in that folder.

@@ -91,7 +91,7 @@ pub(super) fn label(text: &str) -> Option<(String, usize)> {
 
 pub(super) fn field_of(text: &str) -> Option<(Field, usize)> {
     let (name, length) = label(text)?;
-    if name == "state" && length < text.len() && status::read(&text[length..]).is_none() {
+    if name == "state" && length < text.len() && status::may_be_a_sentence(&text[length..]) {
         return None;
     }
     LABELS.iter().find(|(_, names)| names.split('|').any(|known| known == name)).map(|(field, _)| (*field, length))

@@ -6,6 +6,7 @@ mod fields;
 mod gate;
 mod labels;
 mod phased;
+mod prose;
 mod read;
 mod status;
 
@@ -79,6 +80,8 @@ pub struct Task {
     pub doubts: Vec<Finding>,
     /// Until all tasks are read.
     named_dependencies: Vec<dependencies::Named>,
+    /// The commands under a label such as `Tests`, until it is known whether there are gates.
+    checks: Vec<Gate>,
     places: fields::Places,
 }
 

@@ -39,14 +39,25 @@ pub(super) fn read(status: &str) -> Option<Mark> {
     }
 }
 
-/// It starts like one that ends a task, and then says something else.
+fn first_word_mark(status: &str) -> Option<Mark> {
+    slug(status).split('-').next().and_then(word_mark)
+}
+
+/// `State` may also label a description, such as `completed orders are hidden`.
+pub(super) fn may_be_a_sentence(state: &str) -> bool {
+    read(state).is_none() && !matches!(slug(state).split('-').next(), Some("done" | "merged"))
+}
+
+/// It starts like one that ends a task, and then takes that back.
 pub(super) fn is_unclear(status: &str) -> bool {
-    read(status).is_none() && slug(status).split('-').next().and_then(word_mark).is_some_and(|it| it != Mark::Open)
+    Mark::of(status) == Mark::Open && first_word_mark(status).is_some_and(|it| it != Mark::Open)
 }
 
 impl Mark {
+    /// Of words that are known to be a status. The first decides, unless a condition follows it.
     pub(super) fn of(status: &str) -> Self {
-        read(status).unwrap_or_default()
+        let is_hedged = pattern!(r"(?i-u)\b(?:when|if|once|not|except|pending)\b|\?").is_match(&status[..end(status)]);
+        read(status).or_else(|| first_word_mark(status).filter(|_| !is_hedged)).unwrap_or_default()
     }
 }
 
@@ -55,9 +66,14 @@ pub(super) fn ticks(title: &str) -> impl Iterator<Item = Range<usize>> {
     let done = pattern!(
         r"[✅✓✔☑]\u{fe0f}?(?: *(?i-u:done|completed?|merged)(?-u:\b))?|\[[xX]\]|(?i-u:[(\[](?:done|completed?|merged)[)\]])|[–—-] *(?:DONE|COMPLETED?)$"
     );
+    let has_a_remark = pattern!(
+        r"^(?:[✅✓✔☑]\u{fe0f}? *(?:[A-Z]|(?:done|complete|[a-z]+ed)(?: *$| *[(,]| (?:in|into|on|at|by|via|to|with|and) | [^ ]*[0-9]))|[(\[](?:DONE|COMPLETED?|MERGED)|[^ ]+ (?:in|on|at|via) (?:PR |commit )?[^ ]*[0-9])"
+    );
     let first_word = title.find(char::is_alphabetic).unwrap_or(title.len());
     done.find_iter(title).map(|it| it.range()).filter(move |tick| {
         let after = &title[tick.end..];
-        !after.starts_with('`') && (tick.start <= first_word || !after.trim_start().starts_with(char::is_alphabetic))
+        let is_a_word = after.trim_start().starts_with(char::is_alphabetic);
+        !after.starts_with('`')
+            && (tick.start <= first_word || !is_a_word || has_a_remark.is_match(&title[tick.start..]))
     })
 }
