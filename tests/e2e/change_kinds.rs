@@ -80,6 +80,7 @@ test('f', f)";
             (&[db, s].concat(), &["import { other, S } from \"./s.js\";\n", db].concat(), FORMATTING),
             (&[env, db].concat(), &[db, env].concat(), "module -"),
             (&[one, two].concat(), &[two, one].concat(), "module -"),
+            (&[s, one].concat(), &[one, s].concat(), FORMATTING),
             ("'./db.js'", "'./db'", "module -"),
             ("function helper() { return [k, other, one, two] }", "", "body f, removed helper"),
             ("function helper", "function renamed", "added renamed, body f, removed helper"),
@@ -218,6 +219,44 @@ fn in_rust_only_formatting_is_formatting() {
 }
 
 #[test]
+fn an_unused_import_is_only_a_change_if_it_may_do_something() {
+    let (map, shape) = ("use std::collections::HashMap;", "use a::Shape;");
+    check(
+        &CRATE
+            .replace("mod inner;", &["mod inner;", map, shape].concat())
+            .replace("pub struct Json;", "pub struct Json; pub trait Shape {}"),
+        "src/lib.rs",
+        &[(map, "", REARRANGED), (shape, "", "module -")],
+    );
+    check(
+        &CRATE
+            .replace("use crate::a::f;", "use crate::a::f; use crate::a::Json;")
+            .replace("a::f(); }", "inner::g(); }"),
+        "src/inner.rs",
+        &[("use crate::a::Json;", "", REARRANGED)],
+    );
+    let (unused, os) = ("from requests import Session\n", "import os\n");
+    check(
+        &format!("--- a.py\n{unused}{os}def f(): os.x\n--- test_a.py\nfrom a import f\ndef test_f(): f()"),
+        "a.py",
+        &[(&[unused, os].concat(), &[os, unused].concat(), FORMATTING)],
+    );
+}
+
+#[test]
+fn a_narrower_use_is_only_a_danger_to_those_who_lose_sight_of_it() {
+    let world = World::new();
+    let users = (0..6).map(|at| format!("--- src/u{at}.rs\nfn g() {{ crate::a::f() }}\n"));
+    let repo = world.repo(&format!(
+        "--- Cargo.toml\n[package]\nname = \"k\"\nedition = \"2021\"\n--- src/a.rs\nmod x;\npub use x::f;\n--- src/a/x.rs\npub fn f() {{}}\n\
+         --- src/lib.rs\npub mod a; mod u0; mod u1; mod u2; mod u3; mod u4; mod u5;\n{}",
+        users.collect::<String>()
+    ));
+    assert_eq!(report(&repo, "src/a.rs", "pub use", "pub(crate) use")["level"], "MEDIUM");
+    assert_eq!(report(&repo, "src/a.rs", "pub use", "use")["level"], "HIGH");
+}
+
+#[test]
 fn a_module_that_goes_or_hides_has_users() {
     let world = World::new();
     let repo = world.repo(CRATE);
@@ -274,6 +313,11 @@ fn what_callers_must_pass_is_signature_wherever_it_is_written() {
         ("function foo", "function other", "HIGH foo is exported but no longer declared"),
         ("a: 1", "a: 1; b?: 1", "MEDIUM"),
         ("inside: 1", "inside: 1; b: 1", "MEDIUM"),
+        ("base: 1", "base?: 1", "MEDIUM"),
+        ("base: 1", "base?: 2", "HIGH the signature of C changed"),
+        ("base: 1", "", "HIGH the signature of C changed"),
+        ("interface Base", "type Base =", "MEDIUM"),
+        ("interface Base", "type Base<T> =", "HIGH the signature of C changed"),
     ];
     for (old, new, expected) in cases {
         let report = report(&repo, "a.ts", old, new);

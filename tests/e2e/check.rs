@@ -133,3 +133,150 @@ fn a_rust_path_that_leads_nowhere_is_reported_unless_another_crate_accounts_for_
         repo.git(&["checkout", "-q", "."]);
     }
 }
+
+/// Each case is some files, what is then written over them, and whether that breaks anything. `gone.js` is deleted.
+fn assert_verdicts(project: &str, cases: &[(&str, &str, bool)]) {
+    let world = World::new();
+    let repo = world.repo(project);
+    let is_misjudged = |&&(before, after, breaks): &&(&str, &str, bool)| {
+        repo.write_all(&format!("--- gone.js\nexports.a = 1\n{before}"));
+        repo.commit("Start");
+        repo.remove("gone.js");
+        repo.write_all(&format!("--- notes.md\n{after}"));
+        let is_clean = repo.nexus(&["check"]).stdout.starts_with("No broken imports");
+        repo.git(&["reset", "-q", "--hard", "HEAD~"]);
+        repo.git(&["clean", "-qfd"]);
+        is_clean == breaks
+    };
+    assert_eq!(cases.iter().filter(is_misjudged).collect::<Vec<_>>(), [&("", "", false); 0]);
+}
+
+#[test]
+fn a_go_key_may_be_a_field() {
+    let user = "--- b.go\npackage a\nfunc Open(d int) *S { db = d; return &S{} }";
+    let fields = "--- a.go\npackage a\ntype S struct{ db int }";
+    assert_verdicts(
+        "--- go.mod\nmodule a\n--- a.go\npackage a\nvar db int\ntype S struct{}",
+        &[
+            (user, &format!("{fields}\n--- b.go\npackage a\nfunc Open(d int) *S {{ return &S{{db: d}} }}"), false),
+            (user, fields, true),
+            ("--- b.go\npackage a\nimport \"net/http\"\nvar c = http.Client{db: 2}", "--- a.go\npackage a", false),
+        ],
+    );
+}
+
+#[test]
+fn a_rust_name_may_come_from_a_new_macro_call_or_a_public_twin() {
+    let open = "--- src/a.rs\nid!(Y);\npub struct X;";
+    assert_verdicts(
+        "--- Cargo.toml\n[package]\nname = \"k\"\nedition = \"2021\"\n--- src/lib.rs\npub mod a;\npub mod u;\n\
+         --- src/a.rs\npub struct X;\n--- src/u.rs\nuse crate::a::X;",
+        &[
+            ("", "--- src/a.rs\nid!(X);", false),
+            ("", "--- src/a.rs\ninclude!(concat!(env!(\"OUT_DIR\"), \"/x.rs\"));", false),
+            ("", "--- src/a.rs\nmod p { tonic::include_proto!(\"x\"); }\npub use p::*;", false),
+            (open, "--- src/a.rs\nid!(Y);\nid!(X);", false),
+            (open, "--- src/a.rs\nid!(Y, X);", false),
+            (open, "--- src/a.rs\nid!(Y);", true),
+            (
+                "--- src/a.rs\npub struct Result<T, E>(T, E);\n--- src/u.rs\nuse crate::a::*;\nfn g(_: Result<u8, u8>) {}",
+                "--- src/a.rs",
+                false,
+            ),
+            ("", "--- src/a.rs\nstruct X { a: u8 }\npub fn X() {}", false),
+            ("", "--- src/a.rs\n#[cfg(test)]\nfn X() {}\n#[cfg(not(test))]\npub fn X() {}", false),
+            ("", "--- src/a.rs\nstruct X { a: u8 }\nfn X() {}", true),
+        ],
+    );
+}
+
+#[test]
+fn a_java_member_may_be_inherited_or_generated() {
+    let class = |code: &str| format!("--- a/A.java\npackage a; {code}");
+    let user = |member: &str| format!("--- b/U.java\npackage b; import static a.A.{member}; class U {{}}");
+    assert_verdicts(
+        &class(
+            "public class A { public static int N; public static void values() {} public static void builder() {} public static class ABuilder {} }",
+        ),
+        &[
+            (&user("N"), &class("public class A implements B {}"), false),
+            (&user("N"), &class("public interface A extends B {}"), false),
+            (&user("N"), &class("public enum A implements B {}"), false),
+            (&user("N"), &class("public enum A { X }"), true),
+            (&user("values"), &class("public enum A { X }"), false),
+            (&user("builder"), &class("@lombok.Builder public class A {}"), false),
+            (&user("builder"), &class("public class A { @Builder A() {} }"), false),
+            (&user("ABuilder"), &class("@Builder(toBuilder = true) public class A {}"), false),
+            (&user("builder"), &class("@Deprecated public class A {}"), true),
+        ],
+    );
+}
+
+#[test]
+fn a_commonjs_name_may_come_through_a_spread_or_a_base_class() {
+    let without = "--- a.js\nconst c = require('./c'); module.exports = { ...c }";
+    let class =
+        |body: &str| format!("--- a.js\nconst B = require('./c'); class A extends B {{ {body} }}\nmodule.exports = A");
+    assert_verdicts(
+        "--- a.js\nconst c = require('./c'); module.exports = { ...c, f() {} }\n--- c.js\nexports.h = 1\n\
+         --- u.js\nconst { f } = require('./a')",
+        &[
+            ("", without, true),
+            ("--- c.js\nexports.f = 1", without, false),
+            (
+                "",
+                &format!("{without}\n--- c.js\nmodule.exports = {{ ...require('./d') }}\n--- d.js\nexports.f = 1"),
+                false,
+            ),
+            (&class("static f() {}"), &(class("") + "\n--- c.js\nmodule.exports = class { static f() {} }"), false),
+        ],
+    );
+}
+
+#[test]
+fn a_file_that_is_not_run_need_not_be_there() {
+    let script = |command: &str| format!("--- package.json\n{{\"scripts\": {{\"a\": \"{command}\"}}}}");
+    assert_verdicts(
+        "--- README.md",
+        &[
+            (&script("rimraf gone.js"), "", false),
+            (&script("node build.js --outfile=gone.js > gone.js"), "", false),
+            (&script("eslint . --ignore-pattern gone.js"), "", false),
+            (&script("tsc && A=1 node -r dotenv/config --watch gone.js"), "", true),
+            ("--- a.mjs\nwriteFileSync(new URL('./gone.js', import.meta.url), '')", "", false),
+            ("--- a.js\nif (isThere) fs.readFileSync(path.join(__dirname, 'gone.js'))", "", false),
+            ("--- a.js\nfork(path.join(__dirname, 'gone.js'))", "", true),
+            ("--- a.test.js\njest.mock('./gone', () => ({}), { virtual: true })", "", false),
+        ],
+    );
+}
+
+#[test]
+fn an_alias_or_the_host_may_supply_a_package() {
+    let alias = |target: &str| {
+        format!(
+            "--- package.json\n{{}}\n--- tsconfig.json\n{{\"compilerOptions\": {{\"paths\": {{\"x\": [\"./node_modules/{target}\"]}}}}}}"
+        )
+    };
+    assert_verdicts(
+        "--- package.json\n{\"dependencies\": {\"x\": \"1\"}}\n--- a.ts\nimport 'x'",
+        &[
+            ("", &alias("preact/compat"), false),
+            ("", "--- package.json\n{\"engines\": {\"x\": \"1\"}}", false),
+            ("", "--- package.json\n{\"engines\": {\"node\": \"1\"}}", true),
+        ],
+    );
+}
+
+#[test]
+fn a_first_star_list_takes_away_what_it_leaves_out() {
+    let listing = |names: &str| format!("--- p/a.py\n__all__ = [{names}]\ndef f(): pass\ndef g(): pass");
+    assert_verdicts(
+        "--- p/__init__.py\nfrom .a import *\n--- p/a.py\ndef f(): pass\ndef g(): pass\n--- u.py\nfrom p import f",
+        &[
+            ("", &listing("'g'"), true),
+            ("", &listing("'f'"), false),
+            ("--- u.py\nfrom p.a import f", &listing("'g'"), false),
+        ],
+    );
+}

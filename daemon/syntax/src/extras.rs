@@ -10,6 +10,8 @@ pub struct Extras {
     pub members: Vec<(Name, u32)>,
     /// Sorted: the declarations that bring names which the file does not spell, by inheriting or deriving.
     pub unlisted: Vec<u32>,
+    /// A hash of each piece of code that makes up top-level names, as the call of a macro does.
+    pub generators: Vec<u64>,
     /// Sorted: all that a star import takes, if the file lists it.
     pub star_list: Option<Vec<Name>>,
     /// The features or build tags that a submodule's import needs, or with no import, that all of the file's tests do.

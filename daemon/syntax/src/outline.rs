@@ -58,10 +58,18 @@ impl Fingerprint {
 
     /// Whether every user of `old` still fits: nothing went, and nothing required came.
     pub fn only_extends(&self, old: &Self) -> bool {
-        let has = |parts: &[SignaturePart], part| parts.binary_search(part).is_ok();
+        self.asks_no_more_than(old) && old.signature.iter().all(|part| self.has(part))
+    }
+
+    /// Whether what was written for `old` is still accepted: as [`Self::only_extends`], but a demand may have gone.
+    pub fn asks_no_more_than(&self, old: &Self) -> bool {
         self.keeps_order_of(old)
-            && old.signature.iter().all(|part| has(&self.signature, part))
-            && self.signature.iter().all(|part| !part.required || has(&old.signature, part))
+            && old.signature.iter().all(|part| part.required || self.has(part))
+            && self.signature.iter().all(|part| !part.required || old.has(part))
+    }
+
+    fn has(&self, part: &SignaturePart) -> bool {
+        self.signature.binary_search(part).is_ok()
     }
 }
 

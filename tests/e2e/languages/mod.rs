@@ -120,7 +120,7 @@ var table = Table{B: min()}
         ("src/lib.rs", "pub mod a", "mod a", &["tests/it.rs"]),
         ("p/_impl.py", r#""Client", "#, "", &["app.py"]),
         ("p/_impl.py", r#", "get""#, "", &[]),
-        ("kinds.go", "const B = 1", "", &["table.go"]),
+        ("kinds.go", "const B = 1", "", &[]),
         ("kinds.go", "func min() {}", "", &[]),
     ];
     for (file, old, new, broken) in edits {

@@ -21,6 +21,7 @@ pub(super) fn standing(
         Link::Files { .. } | Link::Parts(_) => Some(linked.map_or(Standing::Sound, |name| {
             Standing::Linked(graph.layout.wanted(&file.path, name).unwrap_or_default().into())
         })),
+        Link::External if graph.is_supplied(file, bare, package?) => None,
         Link::External => outside_package(graph, &file.path, package?, import.type_only),
         // A mock of an outside package needs no stand-in.
         Link::Nothing if import.kind.is_stated() || Specifier::of(bare).is_builtin() || is_installed() => None,
@@ -60,12 +61,15 @@ fn is_certainly_missing(graph: &Graph, importer: &File, specifier: &str, may_exi
 }
 
 /// For a name that is taken from a script which may have more exports than it lists: whether it lists this one.
-pub(super) fn is_listed(module: &File, taken: &Access) -> Option<bool> {
+pub(super) fn is_listed(graph: &Graph, module: &File, taken: &Access) -> Option<bool> {
     let facts = module.facts();
     let is_script = || module.language.is_none() && Dialect::of(&module.path).is_some_and(Dialect::is_script);
     let name = taken.first().filter(|name| *name != "default")?;
     let is_open = facts.surface == Surface::Open && facts.flaw.is_none() && facts.star_exports.is_empty();
-    (is_open && is_script()).then(|| facts.export(name).is_some())
+    let is_listed = (is_open && is_script()).then(|| facts.export(name).is_some())?;
+    // A spread or a base class may bring it from a module that this one loads.
+    let mut loaded = module.imports().flat_map(|(_, link)| link.files());
+    (is_listed || !loaded.any(|&id| graph[id].facts().export(name).is_some())).then_some(is_listed)
 }
 
 /// `declare module "./a"` elsewhere may add the very export that is missing.

@@ -5,6 +5,9 @@ use nexus_syntax::{Import, ImportKind, Linking, Surface};
 use super::{MayExist, Standing};
 use crate::{File, FileId, Graph, Link, languages, paths};
 
+/// The types that are still there when a glob no longer hides them.
+const RUST_PRELUDE: [&str; 5] = ["Box", "Option", "Result", "String", "Vec"];
+
 /// The go command builds nothing in `testdata`.
 pub(super) fn is_never_built(file: &File) -> bool {
     file.path.ends_with(".go") && file.path.split('/').any(|folder| folder == "testdata")
@@ -31,13 +34,12 @@ pub(super) fn missing_name(
             && !languages::expected_paths(graph, id, import).iter().any(is_hidden)
             && !has_generated_classes(graph, &graph[id].path)
     };
+    let is_rust = graph[id].language.is_some_and(|it| it.linking == Linking::Rust);
+    let is_in_prelude = || import.specifier.split("::").next().is_some_and(|first| RUST_PRELUDE.contains(&first));
     match link {
         Link::Unresolved if is_certain() => Some(Standing::Broken),
-        Link::External
-            if !import.kind.is_stated() || graph[id].language.is_some_and(|it| it.linking == Linking::Rust) =>
-        {
-            None
-        }
+        Link::External if !import.kind.is_stated() || is_rust => None,
+        Link::Nothing if is_rust && import.kind == ImportKind::Mention && is_in_prelude() => None,
         _ => Some(Standing::Doubtful),
     }
 }

@@ -73,13 +73,37 @@ impl Standing {
     }
 }
 
+/// What a change may have put where no list of exports shows it.
+#[derive(Default)]
+pub(crate) struct OutOfSight<'n> {
+    /// Any export, because a module began to pass on all of a package, or to augment another.
+    pub any_export: bool,
+    /// The names that some module gained, which a spread or a base class may hand on.
+    pub gained: FxHashSet<&'n str>,
+    /// The names that a macro may now make.
+    pub generated: FxHashSet<&'n str>,
+}
+
+impl OutOfSight<'_> {
+    /// Nothing that is certainly missing is excused.
+    fn excuses(&self, standing: &Standing, problem: &Problem) -> bool {
+        match (standing, &problem.lack) {
+            (Standing::Broken, _) => false,
+            (Standing::Unlisted, Lack::Export(name, _)) if self.gained.contains(name.as_str()) => true,
+            (_, Lack::Export(..)) => self.any_export,
+            (_, Lack::Target) => problem.specifier.split("::").any(|name| self.generated.contains(name)),
+            _ => false,
+        }
+    }
+}
+
 /// How each import and each imported name of one file stands, and what to say if that is news.
 #[derive(Default)]
 pub(crate) struct Audit(FxHashMap<(Name, Access), (Standing, Option<Problem>)>);
 
 fn is_checked(file: &File, import: &Import) -> bool {
-    use ImportKind::{Key, Member, Mention, Mock, Path, TestSetup};
-    (import.kind.is_stated() || matches!(import.kind, Key | Member | Mention | Path | Mock | TestSetup))
+    use ImportKind::{Member, Mention, Mock, Path, TestSetup};
+    (import.kind.is_stated() || matches!(import.kind, Member | Mention | Path | Mock | TestSetup))
         && !languages::is_never_built(file)
 }
 
@@ -148,12 +172,11 @@ impl Audit {
         }
     }
 
-    /// What is broken now and was not `before`. If names `may_have_moved` to where they cannot be
-    /// listed, only those that are certainly missing count.
-    pub fn problems_since(self, before: &Self, may_have_moved: bool) -> Vec<Problem> {
+    /// What is broken now and was not `before`.
+    pub fn problems_since(self, before: &Self, out_of_sight: &OutOfSight) -> Vec<Problem> {
         let news = self.0.into_iter().filter_map(|(key, (now, problem))| {
             let problem = problem?;
-            let is_excused = may_have_moved && now != Standing::Broken && matches!(problem.lack, Lack::Export(..));
+            let is_excused = out_of_sight.excuses(&now, &problem);
             (!is_excused && now.is_worse_than(before.0.get(&key).map(|(was, _)| was))).then_some(problem)
         });
         let mut problems: Vec<_> = news.collect();
@@ -184,7 +207,7 @@ fn name_standing(
         return None;
     }
     let lack = |name: &str, module: FileId| Some(Lack::Export(name.to_owned(), graph[module].path.clone()));
-    match (origin, js::is_listed(&graph[source], taken).filter(|_| *taken != Access::LOAD)) {
+    match (origin, js::is_listed(graph, &graph[source], taken).filter(|_| *taken != Access::LOAD)) {
         (Origin::Missing { module, name, certain }, _) => {
             let is_guess =
                 file.link(binding.import).is_inferred() || languages::may_be_built(graph, *module, name, may_exist);
@@ -212,5 +235,5 @@ pub(crate) fn origins(graph: &Graph, symbols: &Symbols, id: FileId) -> Vec<Origi
 pub fn all_problems(graph: &Graph, may_exist: MayExist) -> Vec<Problem> {
     let symbols = Symbols::new(graph);
     let audits = graph.files().map(|id| Audit::of(graph, id, &origins(graph, &symbols, id), may_exist));
-    audits.flat_map(|audit| audit.problems_since(&Audit::default(), false)).collect()
+    audits.flat_map(|audit| audit.problems_since(&Audit::default(), &OutOfSight::default())).collect()
 }

@@ -146,14 +146,13 @@ impl Comparison<'_> {
     /// A name that leaves Python's `__all__` is gone for whoever takes it with a star.
     fn star_list(&mut self) {
         let (before, after) = (self.before.view, self.after.view);
-        let listed = before.facts.extras().star_list.iter().flatten();
-        for name in listed.filter(|name| after.gives_out(name) && !after.facts.extras().stars(name)) {
-            self.changes.push(Change::new(
-                self.path,
-                Some(name),
-                ChangeKind::Removed,
-                Cause::FormerExport(name.clone()),
-            ));
+        let list = before.facts.extras().star_list.as_ref();
+        let public = before.facts.exports.iter().map(|it| &it.name).filter(|it| list.is_none() && !it.starts_with('_'));
+        let starred = list.into_iter().flatten().chain(public);
+        for name in starred.filter(|name| after.gives_out(name) && !after.facts.extras().stars(name)) {
+            let change = Change::new(self.path, Some(name), ChangeKind::Removed, Cause::FormerExport(name.clone()));
+            // What a first list leaves out was never promised, so it only counts if some file takes it.
+            self.changes.push(Change { exported: list.is_some(), ..change });
         }
     }
 
@@ -231,7 +230,7 @@ impl Comparison<'_> {
         let origin = if facts.imports[import as usize].kind == ImportKind::Submodule {
             Cause::Submodule(import)
         } else {
-            Cause::Export
+            Cause::Visibility
         };
         let change = match (old.private, old.confined).cmp(&(new.private, new.confined)) {
             Ordering::Less => Change::new(self.path, Some(&new.name), ChangeKind::Signature, origin),

@@ -44,7 +44,7 @@ pub(super) fn obliged_by_inputs<'v>(before: &Side, after: &Side<'v>) -> FxHashSe
     for entry in &after.outline.entries {
         let (name, old) = (entry.name.as_str(), before.entries.get(entry.name.as_str()));
         let Some(old) = old else { continue };
-        pending.extend((!entry.fingerprint.only_extends(&old.fingerprint)).then_some(name));
+        pending.extend((!entry.fingerprint.asks_no_more_than(&old.fingerprint)).then_some(name));
         entry.inputs.iter().for_each(|input| takers.entry(input.as_str()).or_default().push(name));
     }
     let mut obliged = FxHashSet::default();

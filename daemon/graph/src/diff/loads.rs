@@ -2,16 +2,56 @@
 
 use std::hash::BuildHasher;
 
-use nexus_syntax::{Access, Import, ImportKind, Item, Language, Linking, language_of};
+use nexus_syntax::{Access, Binding, DeclarationKind, Import, ImportKind, Item, Linking, language_of};
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
-use crate::{File, Graph, Link, Path, paths};
+use crate::symbols::{Origin, Symbols};
+use crate::{File, FileId, Graph, Link, Path, paths};
+
+/// The traits of Rust's standard library that are imported for their methods, beside those in `ops` and `os`.
+const STANDARD_TRAITS: [&str; 31] = [
+    "Any",
+    "Binary",
+    "Borrow",
+    "BorrowMut",
+    "BufRead",
+    "BuildHasher",
+    "Debug",
+    "Display",
+    "Error",
+    "FromIterator",
+    "FromStr",
+    "Future",
+    "GlobalAlloc",
+    "Hash",
+    "Hasher",
+    "IntoFuture",
+    "IsTerminal",
+    "LowerHex",
+    "Pointer",
+    "Product",
+    "Read",
+    "Seek",
+    "Sum",
+    "Termination",
+    "ToOwned",
+    "ToSocketAddrs",
+    "ToString",
+    "TryFrom",
+    "TryInto",
+    "UpperHex",
+    "Write",
+];
 
 struct Load {
     /// A hash of the path that its file had before the diff, or else of the specifier.
     module: u64,
     /// It is there for what running it does.
     is_effect: bool,
+    /// What runs before it matters.
+    has_place: bool,
+    /// A later style sheet wins over an earlier one.
+    is_style: bool,
     /// Node needs the extension that the specifier has.
     is_spelled_out: bool,
 }
@@ -39,9 +79,13 @@ impl Loads {
         let loads = imports.into_iter().map(|(import, index)| {
             let path = file.link(index).files().first().map(|&id| old_path(&graph[id].path));
             let name = paths::name(&import.specifier);
+            let is_effect = effects.contains(&index);
             Load {
                 module: FxBuildHasher.hash_one(path.as_deref().unwrap_or(&import.specifier)),
-                is_effect: effects.contains(&index) || !is_python && language_of(name) == "css",
+                is_effect,
+                // Python does not mark an effect, and an unused name from outside is mostly a leftover.
+                has_place: is_effect && (!is_python || path.is_some()),
+                is_style: !is_python && language_of(name) == "css",
                 is_spelled_out: is_es_module && import.specifier.starts_with('.') && name.ends_with(".js"),
             }
         });
@@ -56,14 +100,19 @@ impl Loads {
         };
         let shared = &modules(self, |_| true) & &modules(earlier, |_| true);
         let effects = &modules(self, |it| it.is_effect) | &modules(earlier, |it| it.is_effect);
+        let placed = &modules(self, |it| it.has_place) | &modules(earlier, |it| it.has_place);
+        let styles = |loads: &Self| -> Vec<u64> {
+            loads.all.iter().filter(|it| it.is_style && shared.contains(&it.module)).map(|it| it.module).collect()
+        };
         // Each effect, with the sum of what runs before it.
         let order = |loads: &Self| -> Vec<(u64, u64)> {
             let modules = loads.all.iter().map(|load| load.module).filter(|module| shared.contains(module));
             let sums = modules.scan(0u64, |sum, it| Some((it, std::mem::replace(sum, sum.wrapping_add(it)))));
-            sums.filter(|(module, _)| effects.contains(module)).collect()
+            sums.filter(|(module, _)| placed.contains(module)).collect()
         };
         self.hides_effects && !effects.is_subset(&shared)
             || order(self) != order(earlier)
+            || styles(self) != styles(earlier)
             || !modules(earlier, |it| it.is_spelled_out).is_disjoint(&modules(self, |it| !it.is_spelled_out))
     }
 }
@@ -101,14 +150,23 @@ fn unused_modules(file: &File) -> FxHashSet<u32> {
 }
 
 /// The bindings that code may need without naming them: a trait, an extension function, all of a package.
-pub(super) fn openers(file: &File) -> Vec<u32> {
+pub(super) fn openers(graph: &Graph, symbols: &Symbols, id: FileId) -> Vec<u32> {
+    let file = &graph[id];
     let Some(language) = file.language.filter(|it| it.linking != Linking::Python) else { return Vec::new() };
     let facts = file.facts();
+    let is_trait = |binding: &Binding, path: &str| match symbols.origin_of(id, binding) {
+        Origin::Declaration(home, at) => {
+            graph[home].facts().declarations[at as usize].kind == DeclarationKind::Interface
+        }
+        _ => may_be_trait(path, language.last_name(path)),
+    };
     let opens = |import: &Import, index: u32| match import.kind {
         ImportKind::Star => import.private,
         ImportKind::Named => {
-            may_have_methods(language, &import.specifier)
-                && facts.uses_of(Item::Binding(index)).iter().any(|it| it.owner.is_none())
+            facts.uses_of(Item::Binding(index)).iter().any(|it| it.owner.is_none())
+                && (!language.is_exact
+                    || language.linking == Linking::Rust
+                        && is_trait(&facts.bindings[index as usize], &import.specifier))
         }
         _ => false,
     };
@@ -116,6 +174,10 @@ pub(super) fn openers(file: &File) -> Vec<u32> {
     bindings.filter(|(it, index)| opens(&facts.imports[it.import as usize], *index)).map(|(_, index)| index).collect()
 }
 
-fn may_have_methods(language: &Language, path: &str) -> bool {
-    !language.is_exact || language.linking == Linking::Rust && language.last_name(path).starts_with(char::is_uppercase)
+/// For a Rust path that leads out of the repository, and its last name.
+fn may_be_trait(path: &str, name: &str) -> bool {
+    let mut names = path.trim_start_matches(':').split("::");
+    let is_standard = matches!(names.next(), Some("std" | "core" | "alloc"));
+    name.starts_with(char::is_uppercase)
+        && (!is_standard || matches!(names.next(), Some("ops" | "os")) || STANDARD_TRAITS.contains(&name))
 }

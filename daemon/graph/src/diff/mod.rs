@@ -7,6 +7,7 @@ mod compare;
 mod indirect;
 mod loads;
 mod manifest;
+mod moves;
 mod overlap;
 mod risk;
 mod subjects;
@@ -32,15 +33,6 @@ pub struct Version {
     pub path: Path,
     pub content: Content,
     pub outline: Option<Arc<Outline>>,
-}
-
-impl Version {
-    /// The modules that may give others names which no export table shows: passed on whole, or augmented.
-    fn unlisted_sources(&self) -> FxHashSet<&Name> {
-        let Content::Parsed { facts, .. } = &self.content else { return FxHashSet::default() };
-        let starred = facts.star_exports.iter().map(|&import| &facts.imports[import as usize].specifier);
-        starred.filter(|specifier| !specifier.starts_with('.')).chain(&facts.ambient_modules).collect()
-    }
 }
 
 pub struct FileDiff {
@@ -111,6 +103,8 @@ pub(crate) enum Cause {
     File,
     Declaration(u32),
     Export,
+    /// Who can see a Rust `use`. Users that no longer can have broken imports, and the rest still fit.
+    Visibility,
     /// A Rust `mod` statement, by its import, that became public or private.
     Submodule(u32),
     /// Only the text changed, which some file imports.
@@ -297,15 +291,12 @@ impl Diff<'_> {
             earlier.extend(moved.map(|(audit, new)| (new, audit)));
         }
         let symbols = Symbols::new(graph);
-        let may_have_moved = self.files.iter().any(|file| {
-            let [before, after] = [&file.before, &file.after].map(|side| side.as_ref().map(Version::unlisted_sources));
-            after.is_some_and(|after| !after.is_subset(&before.unwrap_or_default()))
-        });
+        let out_of_sight = moves::out_of_sight(graph, self.files);
         let mut problems = Vec::new();
         for (id, before) in earlier.iter().filter_map(|(path, audit)| Some((graph.find(path)?, audit))) {
             problems.extend(
                 Audit::of(graph, id, &origins(graph, &symbols, id), self.may_exist)
-                    .problems_since(before, may_have_moved),
+                    .problems_since(before, &out_of_sight),
             );
         }
         problems.sort();
@@ -345,7 +336,9 @@ fn seeds(graph: &Graph, changes: &[Change], earlier: bool) -> Vec<Seed> {
                 continue;
             }
             (Cause::Declaration(index), _) => Part::Declaration(*index),
-            (Cause::Export, Some(name)) | (Cause::FormerExport(name), _) => Part::Export(name.clone()),
+            (Cause::Export | Cause::Visibility, Some(name)) | (Cause::FormerExport(name), _) => {
+                Part::Export(name.clone())
+            }
             (Cause::Submodule(import), _) => Part::Governs(users::outsiders(graph, file, *import)),
             (Cause::Text, _) => Part::Governs(users::readers(graph, file)),
             (Cause::Importers, _) => Part::Everything,

@@ -69,7 +69,8 @@ impl Evidence<'_> {
             let name = change.symbol.as_deref().unwrap_or(&change.file);
             let users = reach.users_of(cause).iter().filter(|(_, _, role)| *role == Role::Code);
             let left_alone = users.filter(|(_, user, _)| !self.touched.contains(user)).count();
-            if change.kind == ChangeKind::Signature && change.exported && !change.compatible && left_alone > 0 {
+            let obliges = change.exported && !change.compatible && change.origin != Cause::Visibility;
+            if change.kind == ChangeKind::Signature && obliges && left_alone > 0 {
                 dangers.push(format!(
                     "the signature of {name} changed, and {left_alone} of its {} users did not",
                     tally.direct

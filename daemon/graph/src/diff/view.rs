@@ -91,7 +91,7 @@ impl View {
         Some(Self {
             erased: erased.collect(),
             loads: Loads::of(graph, &graph[id], old_path),
-            openers: openers(&graph[id]),
+            openers: openers(graph, symbols, id),
             facts: Arc::clone(facts),
             outline: version.outline.clone(),
             bindings: bindings.collect(),

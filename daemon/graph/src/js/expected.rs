@@ -26,6 +26,12 @@ impl Graph {
         }
     }
 
+    /// Whether a package needs no dependency of its name: an alias leads to another, or the host has it, as `vscode`.
+    pub(crate) fn is_supplied(&self, importer: &File, specifier: &str, package: &str) -> bool {
+        self.layout.manifests_of(&importer.path).any(|(_, it)| it.0["engines"].get(package).is_some())
+            || Resolver::new(self, importer).project.is_some_and(|project| project.aliases_a_package(specifier))
+    }
+
     fn exported_paths(&self, package: &Package, subpath: &str) -> Vec<String> {
         if package.exports.0.is_null() || subpath.is_empty() {
             return Vec::new();

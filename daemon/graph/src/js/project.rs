@@ -59,12 +59,22 @@ impl Project {
 
     /// As [`Self::mapped`], without the catch-all `*` that every outside package matches too.
     pub fn alias_targets(&self, specifier: &str) -> Vec<String> {
-        let mut targets = substitute(self.aliases.iter().filter(|(pattern, _)| pattern != "*"), specifier);
-        if targets.iter().any(|target| target.contains("node_modules/")) {
-            targets.clear();
-        }
-        targets
+        let targets = self.named_targets(specifier);
+        if targets.iter().any(|it| is_installed(it)) { Vec::new() } else { targets }
     }
+
+    /// Whether `paths` leads a specifier into an installed package.
+    pub fn aliases_a_package(&self, specifier: &str) -> bool {
+        self.named_targets(specifier).iter().any(|it| is_installed(it))
+    }
+
+    fn named_targets(&self, specifier: &str) -> Vec<String> {
+        substitute(self.aliases.iter().filter(|(pattern, _)| pattern != "*"), specifier)
+    }
+}
+
+fn is_installed(path: &str) -> bool {
+    path.contains("node_modules/")
 }
 
 fn substitute<'a>(aliases: impl DoubleEndedIterator<Item = &'a (String, Vec<String>)>, specifier: &str) -> Vec<String> {

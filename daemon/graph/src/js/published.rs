@@ -8,6 +8,8 @@ use super::resolver::Resolver;
 use crate::{File, FileId, Graph, paths};
 
 const ENTRY_FIELDS: [&str; 6] = ["main", "module", "types", "typings", "bin", "exports"];
+const RUNNERS: [&str; 9] = ["node", "nodemon", "tsx", "ts-node", "babel-node", "vite-node", "jiti", "bun", "deno"];
+const OPTIONS_WITH_VALUE: [&str; 7] = ["-r", "--require", "--import", "--loader", "-i", "--ignore", "--exclude"];
 
 impl Graph {
     /// The name of the package that has this file for an entry, unless that is private.
@@ -28,13 +30,13 @@ impl Graph {
         is_published.then_some(package.name.as_deref()?)
     }
 
-    /// The files that a package.json names as entries or in scripts: as written, from the root, and whether each is there.
+    /// The files that a package.json names as entries or runs in scripts: as written, from the root, and whether each is there.
     pub(crate) fn files_named_by<'g>(&'g self, file: &'g File) -> Vec<(&'g str, String, bool)> {
         let dir = paths::parent(&file.path);
         let Some(manifest) = self.layout.manifest_at(dir) else { return Vec::new() };
         let entries = ENTRY_FIELDS.iter().flat_map(|field| texts_in(&manifest.0[field]));
-        let words = manifest.scripts().flat_map(|(_, command)| command.split([' ', '"', '\'', '=', ';']));
-        let scripts = words.filter(|word| Dialect::of(word).is_some());
+        let commands = manifest.scripts().flat_map(|(_, script)| script.split([';', '&', '|']));
+        let scripts = commands.filter_map(program_of);
         let mut resolver = Resolver::new(self, file);
         let look_up = |written| {
             let path = paths::join(dir, written)?;
@@ -42,6 +44,19 @@ impl Graph {
             Some((written, path, is_there))
         };
         entries.chain(scripts).filter_map(look_up).collect()
+    }
+}
+
+/// The file that a command runs. Any other that it names may be one that it writes, removes or ignores.
+fn program_of(command: &str) -> Option<&str> {
+    let words = command.split([' ', '"', '\'']).filter(|word| !word.is_empty());
+    let mut arguments = words.skip_while(|word| !RUNNERS.contains(word)).skip(1);
+    loop {
+        match arguments.next()? {
+            option if OPTIONS_WITH_VALUE.contains(&option) => _ = arguments.next(),
+            word if word.starts_with('-') || matches!(word, "run" | "watch") => {}
+            operand => return Dialect::of(operand).map(|_| operand),
+        }
     }
 }
 

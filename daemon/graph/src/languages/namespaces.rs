@@ -165,10 +165,12 @@ fn withheld<'n>(search: &mut Search, id: FileId, export: &'n Export, member: Opt
         return Some(&export.name);
     }
     let member = member?;
-    // A nested type is imported from the class that declares it, and anything else can be inherited.
+    // A nested type is imported from the class that declares it, unless Lombok makes it. Anything else can be inherited.
     let is_type = member.starts_with(char::is_uppercase) && member.contains(char::is_lowercase);
-    let may_inherit = !is_type && search.unlisted(id).any(|it| it.name == export.name);
-    (!may_inherit && search.owners_of(id, member).all(|it| it.name != export.name)).then_some(member)
+    let may_be_unlisted = !is_type || member.ends_with("Builder") || member == "Fields";
+    let is_implied = matches!(member, "values" | "valueOf")
+        || may_be_unlisted && search.unlisted(id).any(|it| it.name == export.name);
+    (!is_implied && search.owners_of(id, member).all(|it| it.name != export.name)).then_some(member)
 }
 
 /// The link of a statement that names nothing in the repository.

@@ -82,6 +82,13 @@ pub(super) fn path_from_folder(expression: &Expression) -> Option<String> {
     rest.strip_prefix('/').filter(|_| is_own_folder(start)).map(as_relative)
 }
 
+/// `new URL("a", import.meta.url)` gives `./a`.
+pub(super) fn path_from_url(new: &NewExpression) -> Option<String> {
+    let [path, Argument::StaticMemberExpression(base)] = new.arguments.as_slice() else { return None };
+    let is_own_url = new.callee.is_specific_id("URL") && matches!(base.object, Expression::ImportMeta(_));
+    path.as_expression().filter(|_| is_own_url).and_then(literal).map(as_relative)
+}
+
 fn is_own_folder(expression: &Expression) -> bool {
     expression.is_specific_id("__dirname") || is_import_meta(expression, "dirname")
 }
@@ -160,6 +167,12 @@ pub(super) fn tool_call(callee: &Expression) -> Option<(ImportKind, Access)> {
         ("import.meta", "glob" | "globEager") | ("require", "context") => (ImportKind::Glob, Access::WHOLE),
         _ => return None,
     })
+}
+
+/// `jest.mock("./a", make, { virtual: true })`, which needs no such file.
+pub(super) fn is_virtual_mock(call: &CallExpression) -> bool {
+    let Some(Argument::ObjectExpression(options)) = call.arguments.get(2) else { return false };
+    options.properties.iter().filter_map(|it| key_name(&it.as_property()?.key)).any(|key| key == "virtual")
 }
 
 /// The strings in a setting's value, such as `["./a.ts", path.resolve(__dirname, "b.ts")]`.

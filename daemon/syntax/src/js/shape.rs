@@ -48,7 +48,9 @@ impl<'s> Shape<'s> {
             (Node::Class(class), _) => self.class(span, class),
             (Node::Interface(interface), _) => {
                 self.takes(span);
-                self.object_type(span, interface.body.span, &interface.body.body)
+                let extended = interface.extends.iter().map(|it| it.span);
+                self.object_type(interface.type_parameters.as_deref(), extended, &interface.body.body);
+                interface.body.span.start
             }
             (Node::Enum(variants), _) => {
                 for variant in &variants.body.members {
@@ -59,7 +61,7 @@ impl<'s> Shape<'s> {
             }
             (Node::Other(Declaration::TSTypeAliasDeclaration(alias)), _) => {
                 self.takes(span);
-                self.type_alias(span, &alias.type_annotation)
+                self.type_alias(span, alias)
             }
             (Node::Extension(Expression::AssignmentExpression(assignment)), _) => {
                 self.extension(assignment);
@@ -184,9 +186,13 @@ impl<'s> Shape<'s> {
         self.head(span, class.body.span)
     }
 
-    fn type_alias(&mut self, span: Span, aliased: &TSType) -> u32 {
+    fn type_alias(&mut self, span: Span, alias: &TSTypeAliasDeclaration) -> u32 {
+        let aliased = &alias.type_annotation;
         match aliased {
-            TSType::TSTypeLiteral(object) => return self.object_type(span, object.span, &object.members),
+            TSType::TSTypeLiteral(object) => {
+                self.object_type(alias.type_parameters.as_deref(), std::iter::empty(), &object.members);
+                return object.span.start;
+            }
             TSType::TSUnionType(union) => union.types.iter().for_each(|it| _ = self.part(it.span(), &[], 2, false)),
             TSType::TSIntersectionType(all) => {
                 for part in &all.types {
@@ -202,9 +208,17 @@ impl<'s> Shape<'s> {
         span.end
     }
 
-    fn object_type(&mut self, span: Span, body: Span, members: &[TSSignature]) -> u32 {
+    /// An interface and an alias with the same members are alike to their users.
+    fn object_type(
+        &mut self,
+        parameters: Option<&TSTypeParameterDeclaration>,
+        extended: impl Iterator<Item = Span>,
+        members: &[TSSignature],
+    ) {
         self.type_members(members);
-        self.head(span, body)
+        let parameters = self.digester.digest(parameters.map_or(Span::empty(0), |it| it.span), &[]);
+        let hash = extended.fold(parameters, |hash, base| combine(hash, self.digester.digest(base, &[])));
+        self.parts.push(SignaturePart { hash, required: true });
     }
 
     fn type_members(&mut self, members: &[TSSignature]) {
@@ -215,7 +229,15 @@ impl<'s> Shape<'s> {
                 _ => None,
             };
             self.member(key, member.span());
-            self.part(member.span(), &[], 1, !is_optional_member(member));
+            let TSSignature::TSPropertySignature(property) = member else {
+                self.part(member.span(), &[], 1, !is_optional_member(member));
+                continue;
+            };
+            // That it must be given is a part of its own, which can go while the property stays.
+            let seed = combine(self.digester.digest(property.key.span(), &[]), property.readonly.into());
+            let annotation = property.type_annotation.as_ref().map_or(Span::empty(0), |it| it.span);
+            let hash = self.part(annotation, &[], seed, false);
+            self.parts.extend((!property.optional).then_some(SignaturePart { hash, required: true }));
         }
     }
 

@@ -160,13 +160,15 @@ impl<'a> Visit<'a> for Collector<'a> {
             } else if self.is_require(&call.callee) {
                 self.load(argument, call.span, ImportKind::Require);
             } else if let Some((kind, access)) = tool_call(&call.callee) {
+                let first = self.facts.imports.len();
                 self.load_through_tool(call, argument, kind, &access);
+                self.facts.imports[first..].iter_mut().for_each(|it| it.optional |= is_virtual_mock(call));
             } else if let Some(specifier) = literal(argument).filter(|_| loads_with_stubs(&call.callee)) {
                 self.use_module(specifier, call.span, ImportKind::Mock, Access::WHOLE);
             } else if loads_component(call, argument) {
                 component = Some(self.facts.imports.len());
-            } else if matches!(call.callee_name(), Some("fork" | "readFile" | "readFileSync")) {
-                self.use_file(argument);
+            } else if let Some(name @ ("fork" | "readFile" | "readFileSync")) = call.callee_name() {
+                self.use_file(path_from_folder(argument), argument.span(), name == "fork");
             } else {
                 self.note_extending_call(call, argument);
             }
@@ -184,14 +186,13 @@ impl<'a> Visit<'a> for Collector<'a> {
     }
 
     fn visit_new_expression(&mut self, new: &NewExpression<'a>) {
-        if new.callee.is_specific_id("URL")
-            && let [path, Argument::StaticMemberExpression(base)] = new.arguments.as_slice()
-            && matches!(base.object, Expression::ImportMeta(_))
-            && let Some(path) = path.as_expression().and_then(literal)
-        {
-            self.use_module(&as_relative(path), new.span, ImportKind::Path, Access::WHOLE);
-        } else if let Some(path) = first_argument(&new.arguments).filter(|_| new.callee.is_specific_id("Worker")) {
-            self.use_file(path);
+        match first_argument(&new.arguments).filter(|_| new.callee.is_specific_id("Worker")) {
+            Some(Expression::NewExpression(url)) if let Some(path) = path_from_url(url) => {
+                self.use_file(Some(path), url.span, true);
+                return new.arguments[1..].iter().for_each(|it| self.visit_argument(it));
+            }
+            Some(path) => self.use_file(path_from_folder(path), path.span(), true),
+            None => self.use_file(path_from_url(new), new.span, false),
         }
         walk::walk_new_expression(self, new);
     }
@@ -285,9 +286,11 @@ impl<'a> Collector<'a> {
         }
     }
 
-    fn use_file(&mut self, path: &Expression<'a>) {
-        if let Some(specifier) = path_from_folder(path) {
-            self.use_module(&specifier, path.span(), ImportKind::Path, Access::WHOLE);
+    /// A file that is not run need not be there: the code may write it, or test for it first.
+    fn use_file(&mut self, path: Option<String>, span: Span, is_run: bool) {
+        if let Some(specifier) = path {
+            let import = self.use_module(&specifier, span, ImportKind::Path, Access::WHOLE);
+            self.facts.imports[import as usize].optional |= !is_run;
         }
     }
 

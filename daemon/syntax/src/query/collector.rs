@@ -36,6 +36,8 @@ pub(super) struct Collector<'s> {
     /// The declaration of each part.
     pub owners: Vec<u32>,
     declared: FxHashMap<&'s str, u32>,
+    /// The position of each declaration's export.
+    export_of: Vec<usize>,
     pub globals: FxHashMap<(u16, &'s str), Vec<Global>>,
     pub mentioned: FxHashMap<(u16, ImportKind, Name), u32>,
     pub starred: FxHashMap<(u32, Access), u32>,
@@ -61,6 +63,7 @@ pub(super) fn collect(source: &Source) -> Facts {
         parts: Nest::new(structure.parts.iter().map(|part| part.span).collect()),
         owners: Vec::new(),
         declared: FxHashMap::default(),
+        export_of: Vec::new(),
         globals: FxHashMap::default(),
         mentioned: FxHashMap::default(),
         starred: FxHashMap::default(),
@@ -138,15 +141,20 @@ impl<'s> Collector<'s> {
         at: u32,
         export: Export,
     ) -> u32 {
+        let language = self.source.language;
+        let is_included = language.linking.takes_whole_files() || name == language.initializer;
+        let export = Export { private: export.private || is_included, ..export };
         if let Some(&known) = self.declared.get(name) {
+            // A name is as visible as the most visible thing that bears it.
+            let first = &mut self.facts.exports[self.export_of[known as usize]];
+            (first.private, first.confined) = (first.private, first.confined).min((export.private, export.confined));
             return known;
         }
         let (index, line, namespace) = (self.facts.declarations.len() as u32, export.line, export.namespace);
         self.declared.insert(name, index);
         self.facts.declarations.push(Declaration { name: name.into(), kind, line });
-        let language = self.source.language;
-        let is_included = language.linking.takes_whole_files() || name == language.initializer;
-        self.facts.exports.push(Export { private: export.private || is_included, ..export });
+        self.export_of.push(self.facts.exports.len());
+        self.facts.exports.push(export);
         if is_included {
             self.record(Item::Declaration(index), None, at, false);
         }

@@ -1,15 +1,18 @@
 //! Gathers the [`Extras`] of a file.
 
+use xxhash_rust::xxh3::xxh3_64;
+
 use super::Source;
 use super::captures::Zone;
 use super::marks::Span;
-use crate::{Extras, ImportKind, Name};
+use crate::{DeclarationKind, Extras, ImportKind, Name};
 
 /// `owners` has the declaration of each part.
 pub(super) fn read(source: &Source, owners: &[u32]) -> Extras {
     let Source { marks, language, text, .. } = source;
     let mut extras = Extras {
         star_list: (language.read_star_list)(&source.tree, text),
+        generators: marks[Zone::Open].0.iter().map(|it| xxh3_64(it.text(text).as_bytes())).collect(),
         switches: switches(source),
         has_doctests: (language.has_doctests)(text),
         ..Extras::default()
@@ -22,7 +25,9 @@ pub(super) fn read(source: &Source, owners: &[u32]) -> Extras {
             extras.members.extend(named.map(|it| (it.name.text(text).into(), owner)));
         }
         let head = Span { end: part.local.map_or(part.name_at, |name| name.end), ..part.span };
-        extras.unlisted.extend((!marks[Zone::Unlisted].inside(head).is_empty()).then_some(owner));
+        // A mark on a member of a class adds to the class.
+        let marked = if part.kind == DeclarationKind::Class && !language.qualifies { part.span } else { head };
+        extras.unlisted.extend((!marks[Zone::Unlisted].inside(marked).is_empty()).then_some(owner));
     }
     extras.members.sort_unstable();
     extras.members.dedup();

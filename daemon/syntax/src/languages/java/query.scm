@@ -48,7 +48,15 @@
   (enum_constant name: (_) @declared)
 ] @variable
 (method_declaration !body name: (_) @required)
-(class_declaration name: (_) @unlisted superclass: (_))
+[
+  (class_declaration name: (_) @unlisted [(superclass) (super_interfaces)])
+  (record_declaration name: (_) @unlisted (super_interfaces))
+  (enum_declaration name: (_) @unlisted (super_interfaces))
+  (interface_declaration name: (_) @unlisted (extends_interfaces))
+]
+; Lombok writes members.
+(modifiers [(marker_annotation name: (_) @unlisted) (annotation name: (_) @unlisted)]
+  (#match? @unlisted "(^|[.])((Super)?Builder|Data|Value|Getter|Setter|[A-Za-z]+ArgsConstructor|FieldNameConstants)$"))
 (class_declaration body: (class_body (constructor_declaration name: (_) @constructor)))
 [(block) (constructor_body)] @body @scope
 (static_initializer) @body

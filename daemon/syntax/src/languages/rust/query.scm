@@ -53,11 +53,11 @@
 (macro_invocation (token_tree ["struct" "enum"] . (identifier) @declared)) @class
 (macro_invocation (token_tree "static" . (identifier) @declared (#not-eq? @declared "ref"))) @variable
 (macro_invocation (token_tree "static" . (identifier) @_ref . (identifier) @declared (#eq? @_ref "ref"))) @variable
-(source_file [(macro_invocation macro: (_) @open) (expression_statement (macro_invocation macro: (_) @open))]
-  (#not-match? @open "(^|::)(thread_local|lazy_static|bitflags|compile_error)$"))
+(source_file [(macro_invocation macro: (_) @_macro) @open (expression_statement (macro_invocation macro: (_) @_macro) @open)]
+  (#not-match? @_macro "(^|::)(thread_local|lazy_static|bitflags|compile_error)$"))
 (mod_item
-  body: (declaration_list [(macro_invocation macro: (_) @open) (expression_statement (macro_invocation macro: (_) @open))])
-  (#not-match? @open "(^|::)(thread_local|lazy_static|bitflags|compile_error)$"))
+  body: (declaration_list [(macro_invocation macro: (_) @_macro) @open (expression_statement (macro_invocation macro: (_) @_macro) @open)])
+  (#not-match? @_macro "(^|::)(thread_local|lazy_static|bitflags|compile_error)$"))
 
 (attribute . [(identifier) @test (scoped_identifier name: (_) @test)]
   (#any-of? @test "test" "rstest" "test_case" "quickcheck"))
