@@ -36,19 +36,24 @@ impl ScopePath {
         let mut paths = Self::with_remarks(block, file, source);
         paths.sort_by_key(|(path, _)| path.range.start);
         let (mut allowed, mut forbidden, mut end, mut is_turned) = (Vec::new(), Vec::new(), block.range.start, false);
-        let (mut paths, mut was_allowed) = (paths.into_iter().peekable(), true);
+        let (mut paths, mut was_allowed, mut is_excepted) = (paths.into_iter().peekable(), true, false);
         while let Some((path, is_remark)) = paths.next() {
             let before = &source[end.min(path.range.start)..path.range.start];
             let goes_on = pattern!(r"^(?: *\([^()]*\))?[ \n,/]*(?:(?:and|or|nor)[ \n]+)?$").is_match(before);
-            let turns = |words: regex::Captures| match words.get(1) {
-                Some(word) => (was_allowed || !allows) && !denies(&before[..word.start()], allows),
-                None => allows,
-            };
-            is_turned = is_turned && goes_on || exception.captures(before).is_some_and(turns);
             end = path.range.end;
             let next = paths.peek().map(|(next, _)| next.range.start);
             let after = &source[end..next.unwrap_or(block.range.end).max(end)];
             let excepts_a_path = next.is_some() && exception.captures(after).is_some_and(|it| it.get(1).is_some());
+            // In `a/` except `a/b`, and `c/` except `c/d`, the third path starts afresh.
+            if !(is_turned && goes_on) || is_excepted && excepts_a_path {
+                let words = exception.captures(before);
+                let except = words.as_ref().and_then(|it| it.get(1));
+                is_excepted = except.is_some();
+                is_turned = match except {
+                    Some(word) => (was_allowed || !allows) && !denies(&before[..word.start()], allows),
+                    None => allows && words.is_some(),
+                };
+            }
             let is_partly_open = allows && !excepts_a_path && is_about_a_part(after);
             was_allowed = is_partly_open
                 || allows != is_turned && !forbidden_after.is_match(&source[end..block.range.end.max(end)]);

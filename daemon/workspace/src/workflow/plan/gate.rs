@@ -106,11 +106,13 @@ pub(super) fn read(entry: &Block, file: &str, source: &str, gates: &mut Vec<Gate
         return true;
     }
     let between = |from: usize, to: usize| joined(&source[from..to]);
+    let after = |code: &Span| &source[code.range.end..entry.range.end.max(code.range.end)];
     let is_command = |code: &Span| {
         let before = between(entry.range.start, code.range.start).to_lowercase();
         let is_in_place =
             plain(&before).is_empty() || before.trim_end_matches('*').ends_with([':', '|']) || before.ends_with("run");
         !prose::is_advice(&before)
+            && !prose::is_put_off(after(code))
             && (is_launched(&code.text) || is_in_place && !before.contains("manual") && !before.contains("expect"))
     };
     let Some(first) = entry.codes.iter().take(MAX_SPANS_BEFORE_A_COMMAND).position(is_command) else {
@@ -139,11 +141,11 @@ pub(super) fn read(entry: &Block, file: &str, source: &str, gates: &mut Vec<Gate
         found.last_mut().into_iter().for_each(|last| last.expected = expectation(words.trim_start_matches([')', '*'])))
     };
     for (earlier, code) in entry.codes[first..].iter().zip(&entry.codes[first + 1..]) {
-        if code.range.start - end > MAX_BYTES_BETWEEN_COMMANDS {
+        if code.range.start - end > MAX_BYTES_BETWEEN_COMMANDS || prose::is_put_off(after(code)) {
             break;
         }
         let words = between(end, code.range.start);
-        let sequel = prose::sequel(&source[code.range.end..entry.range.end.max(code.range.end)]);
+        let sequel = prose::sequel(after(code));
         let follows_a_command = end == earlier.range.end;
         let command = match (words.trim_matches([' ', ',', '(']), found.last_mut()) {
             ("or", Some(last)) if follows_a_command => {
@@ -156,10 +158,10 @@ pub(super) fn read(entry: &Block, file: &str, source: &str, gates: &mut Vec<Gate
             ("" | "and" | "+", _) if follows_a_command => code.text.clone(),
             (";", _) if follows_a_command && sequel != Sequel::Prose => code.text.clone(),
             _ => {
-                let is_labelled = words.starts_with('(') && source[code.range.end..].starts_with(" (");
+                let is_labelled = words.starts_with('(') && after(code).starts_with(" (");
                 let is_command = match sequel {
                     Sequel::Result => is_labelled || code.text.contains(' '),
-                    _ => code.text.contains(' ') && is_launched(&code.text),
+                    _ => code.text.contains(' ') && is_launched(&code.text) && !prose::is_an_action(&code.text),
                 };
                 let Some(lead) = prose::connector(&words, &sequel).filter(|_| is_command) else { continue };
                 close(&mut found, &words[..words.len() - lead.len()]);

@@ -30,9 +30,25 @@ fn names_a_check(label: &str) -> bool {
 /// Whether the words before a command tell what to do in some other case, or what not to do.
 pub(super) fn is_advice(before: &str) -> bool {
     pattern!(
-        r"(?i-u)\b(?:(?:on|upon|in case of) (?:a )?(?:failure|error)|if (?:[a-z]+ ){1,3}fails?|otherwise|(?:not|never|don(?u:['’])t)[*_]* run|to (?:update|fix|undo|revert|reset|regenerate|roll back|clean up))\b"
+        r"(?i-u)\b(?:(?:on|upon|in case of) (?:a )?(?:failure|error)|if (?:[a-z]+ ){1,3}fails?|otherwise|(?:not|never|don(?u:['’])t)[*_]* run)\b|\bto (?:update|fix|undo|revert|reset|regenerate|roll back|clean up)\b(?u:[^.;])*(?:run|[:,])[ *]*$"
     )
     .is_match(before)
+}
+
+/// Whether the words after a command say that it is for another time.
+pub(super) fn is_put_off(after: &str) -> bool {
+    pattern!(
+        r"(?i-u)^[ (]+(?:(?:is|are|comes?|only) )*(?:not (?:needed|required|run|part)|left (?:for|to)|later|afterwards|on failure|if (?:[a-z]+ ){1,3}fails?|to (?:undo|revert|roll back)|once it is)\b"
+    )
+    .is_match(after)
+}
+
+/// With no result after it, such a command is the next step of the work.
+pub(super) fn is_an_action(command: &str) -> bool {
+    pattern!(
+        r"(?-u)^git (?:push|pull|add|commit|checkout|switch|restore|reset|revert|clean|stash|merge|rebase|tag)\b|[ :](?:deploy|publish|release)\b"
+    )
+    .is_match(command)
 }
 
 /// The end of `words` that leads up to a further gate. They are all that stands since the gate before it.
