@@ -32,8 +32,6 @@ pub(super) fn serve(options: &Options, home: Home) -> Result<()> {
         let _ = rustix::process::setsid();
     }
     allow_many_descriptors();
-    // Freed pages that are used again before they are given back stay resident, and so the daemon would creep up.
-    mimalloc::option_set(mimalloc::sys::mi_option_purge_delay, 0);
     // Held until the process is gone, as sled holds the cache: a successor that came sooner would find that locked.
     std::mem::forget(take_lock(&home)?);
     log::start(&home);
