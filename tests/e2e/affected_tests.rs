@@ -104,3 +104,30 @@ fn a_command_passes_any_path_to_the_runner_as_it_is() {
     assert_eq!(arguments, format!("--test\n./{}\n{}\n", names[1], names[0]));
     assert!(!repo.path("pwned").exists());
 }
+
+#[test]
+fn a_snapshot_or_golden_file_selects_the_tests_that_read_it() {
+    let cases: [(&str, &[&str]); 6] = [
+        ("js/__snapshots__/fetch.test.ts.snap", &["js/fetch.test.ts"]),
+        ("py/__snapshots__/test_a.ambr", &["py/test_a.py"]),
+        ("py/__snapshots__/test_ab/one.json", &["py/test_ab.py"]),
+        ("deb/testdata/deep/control.golden", &["deb/a_test.go", "deb/b_test.go"]),
+        ("src/snapshots/shop__cart__tests__total.snap", &["src/cart.rs"]),
+        ("js/snapshots/notes.md", &[]),
+    ];
+    let world = World::new();
+    let repo = world.repo(&format!(
+        "--- js/fetch.test.ts\n--- js/fetcher.test.ts\n--- py/test_a.py\ndef test_a(): pass\n--- py/test_ab.py\ndef test_b(): pass\n\
+         --- go.mod\nmodule m\n--- deb/a_test.go\npackage deb\nfunc TestA(t *T) {{}}\n--- deb/b_test.go\npackage deb\nfunc TestB(t *T) {{}}\n\
+         --- deb/sub/c_test.go\npackage sub\nfunc TestC(t *T) {{}}\n--- Cargo.toml\n[package]\nname = \"shop\"\n\
+         --- src/lib.rs\nmod cart;\n#[test] fn a() {{ cart::f() }}\n--- src/cart.rs\npub fn f() {{}}\n#[test] fn total() {{}}\n{}",
+        cases.map(|(file, _)| format!("--- {file}\nold\n")).concat()
+    ));
+    for (file, tests) in cases {
+        repo.write(file, "new");
+        let report = repo.json(&["blast"]);
+        assert_eq!(column(&report["tests"], "file"), tests, "{file}");
+        assert_eq!(report["level"], "LOW", "{file}");
+        repo.git(&["checkout", "-q", "."]);
+    }
+}

@@ -1,5 +1,6 @@
 //! Which files are tests, which of them a change can reach, and how to run them.
 
+mod recorded;
 mod role;
 mod runner;
 mod select;

@@ -46,7 +46,7 @@ impl Role {
             () if in_tests && (in_support || !is_named_by_chance(file)) || is_marked || is_foreign_test => {
                 Self::Support
             }
-            () if folders().any(|folder| SUPPORT_FOLDERS.contains(&folder)) => Self::Support,
+            () if folders().any(|folder| SUPPORT_FOLDERS.contains(&folder)) || name.ends_with(".snap") => Self::Support,
             () => Self::Code,
         }
     }

@@ -6,6 +6,7 @@
 use nexus_syntax::ImportKind;
 use rustc_hash::FxHashSet;
 
+use super::recorded::tests_reading;
 use super::{is_runner_config, tests_run_by};
 use crate::blast::{Seed, Spread};
 use crate::edges::Loading;
@@ -71,12 +72,15 @@ impl<'g> Search<'g> {
         Self { graph, status, reached: Vec::new(), next: 0, jsx_configs: FxHashSet::default() }
     }
 
-    /// The tests that load a changed file, each with its distance in imports.
+    /// The tests that load or read a changed file, each with its distance in imports.
     pub fn loading_tests(mut self, seeds: &[Seed]) -> Vec<(FileId, u32)> {
         if self.graph.health.files_with_tests > 0 {
             self.start(seeds);
         }
-        std::iter::from_fn(|| self.next_test()).map(|test| (test.file, test.distance)).collect()
+        let mut tests = Vec::from_iter(std::iter::from_fn(|| self.next_test()).map(|test| (test.file, test.distance)));
+        let readers = tests_reading(self.graph, seeds.iter().map(|seed| seed.file)).into_iter();
+        tests.extend(readers.filter(|test| self.status[test.index()] == Status::Unseen).map(|test| (test, 1)));
+        tests
     }
 
     /// Whether any test loads a changed file. Each call builds on those before it.
