@@ -104,3 +104,15 @@ fn a_test_that_patches_a_module_by_name_is_affected_by_it() {
     );
     assert_eq!(column(&repo.json(&["tests", "p/a.py#f"])["tests"], "file"), ["tests/test_a.py"]);
 }
+
+#[test]
+fn settings_for_ci_and_publishing_do_not_decide_the_level() {
+    let world = World::new();
+    let repo = world.repo("--- a.ts\nexport const a = 1");
+    for file in [".github/workflows/ci.yml", ".gitlab-ci.yml", ".goreleaser.yaml", "p/core/jsr.json"] {
+        repo.write(file, "{}");
+    }
+    assert_eq!(repo.json(&["blast"])["level"], "LOW");
+    repo.write("github/limits.yml", "{}");
+    assert_eq!(repo.json(&["blast"])["level"], "UNKNOWN");
+}

@@ -8,7 +8,7 @@ use std::cell::LazyCell;
 use nexus_syntax::{FileClass, Linking, language_of};
 use rustc_hash::FxHashSet;
 
-use super::conventions::{Convention, Conventions};
+use super::conventions::{Convention, Conventions, is_for_upkeep};
 use super::governed::is_other_manifest;
 use super::{Reach, is_manifest};
 use crate::js::Specifier;
@@ -161,6 +161,9 @@ fn about_file(graph: &Graph, id: FileId) -> Option<Uncertainty> {
             !is_imported,
             &format!("is {}, whose imports are not analysed", language_of(path)),
         ),
+        FileClass::Data if !is_imported && is_for_upkeep(path) => {
+            about(Blind::NotAnalysed, false, "is a setting for CI, publishing or an editor, which is not analysed")
+        }
         FileClass::Data if !is_imported && !is_manifest(graph, path) => about(
             Blind::NotAnalysed,
             file.role == Role::Code,
