@@ -350,3 +350,57 @@ fn a_method_on_a_prototype_is_a_member() {
         assert_eq!(repo.users(target), ["user.js"]);
     }
 }
+
+#[test]
+fn a_decorator_before_export_belongs_to_its_class() {
+    let project = "--- a.ts\nimport { A, B } from './g'\n@Guards(A)\nexport class X {}\n@Page('a')\nexport default class Y {}\n\
+         --- g.ts\nexport class A {}\nexport class B {}\n--- a.test.ts\nimport { X } from './a'\ntest('x', X)";
+    check(project, "a.ts", &[("(A)", "(B)", "body X"), ("'a'", "'b'", "body Y"), ("@Page('a')", "", "body Y")]);
+    let world = World::new();
+    let repo = world.repo(project);
+    assert_eq!(repo.users("a.ts:2"), ["a.test.ts"]);
+    assert_eq!(column(&repo.json(&["blast", "g.ts#A"])["impacts"], "file"), ["a.ts", "a.test.ts"]);
+}
+
+#[test]
+fn a_type_breaks_a_function_by_the_direction_in_which_it_is_passed() {
+    let world = World::new();
+    let users = (0..5).map(|at| format!("--- u{at}.ts\nimport {{ C, F }} from './a'\nC(); F()\n"));
+    let repo = world.repo(&format!(
+        "--- a.ts\ninterface Detail {{ told: 1 }}\ninterface Event {{ detail: Detail }}\ntype Q = {{ q: 1 }}\n\
+         interface P {{ given: 1; on: (event: Event) => void }}\nexport function C(p: P) {{}}\nexport const F: FC<Q> = (q) => 1\n\
+         --- a.test.ts\nimport * as a from './a'\nall(a)\n{}",
+        users.collect::<String>()
+    ));
+    let cases = [
+        ("given: 1", "given: 1 | 2", "MEDIUM"),
+        ("q: 1", "q?: 1 | 2", "MEDIUM"),
+        ("q: 1", "q: 1; r: 1", "HIGH"),
+        ("event: Event", "event: Event, at: 1", "MEDIUM"),
+        ("told: 1", "told: 1; more: 1", "MEDIUM"),
+        ("told: 1", "told: 1 | 2", "HIGH"),
+        ("told: 1", "told?: 1", "HIGH"),
+    ];
+    assert_eq!(cases.map(|(old, new, _)| report(&repo, "a.ts", old, new)["level"].clone()), cases.map(|it| it.2));
+}
+
+#[test]
+fn a_declaration_that_goes_while_its_file_uses_it_is_a_danger() {
+    let world = World::new();
+    let repo = world.repo(
+        "--- a.ts\nexport const f = () => 1\nexport const g = () => f()\nconst h = 1\nrun(h)\n--- b.ts\nexport const f = () => 1\n\
+         --- a.py\ndef f(): pass\ndef g(): f()\n--- go.mod\nmodule m\n--- a.go\npackage m\nfunc f() {}\nfunc G() { f() }",
+    );
+    let verdict = |file, old, new| {
+        let report = report(&repo, file, old, new);
+        format!("{} {}", report["level"], report["reasons"][0]).replace('"', "")
+    };
+    let f = "export const f = () => 1\n";
+    assert_eq!(verdict("a.ts", f, ""), "HIGH f is gone from a.ts, where g still uses it");
+    assert_eq!(verdict("a.ts", "const h = 1", ""), "HIGH h is gone from a.ts, where top-level code still uses it");
+    assert_eq!(verdict("a.py", "def f(): pass", ""), "HIGH f is gone from a.py, where g still uses it");
+    assert_has(&verdict("a.ts", f, "import { f } from './b'\n"), "LOW");
+    assert_has(&verdict("a.ts", "const h = 1\nrun(h)", "run(1)"), "LOW");
+    repo.write("b.go", "package m\nfunc f() {}");
+    assert_has(&verdict("a.go", "func f() {}", ""), "LOW");
+}

@@ -150,7 +150,7 @@ fn changed_signatures(diffs: &[FileDiff], Analysis { changes, radius, .. }: &Ana
         // The old form counts as covered too: going back to it is no news.
         let topic = |side: &Option<Version>| {
             let fingerprint = &side.as_ref()?.outline.as_ref()?.entry(name)?.fingerprint;
-            Some(format!("{target} {:?} {:?}", fingerprint.signature, fingerprint.order))
+            Some(format!("{target} {:?}", (&fingerprint.signature, &fingerprint.order, &fingerprint.parameters)))
         };
         let command = format!("nexus blast {}", quoted(&target));
         (!users.is_empty()).then(|| Remark {

@@ -21,7 +21,7 @@ pub use dialect::{Dialect, FileClass, language_of};
 pub use extras::Extras;
 pub use facts::*;
 pub use languages::{Language, LanguageId, Linking, Runner, TestSigns};
-pub use outline::{Entry, Fingerprint, Member, Outline, SignaturePart};
+pub use outline::{Entry, Fingerprint, Input, Member, Outline, Party, SignaturePart};
 
 /// A larger source file is a node of the graph, but is not read.
 pub const MAX_SOURCE_BYTES: u64 = 4 << 20;

@@ -23,14 +23,34 @@ pub struct Entry {
     pub signature: String,
     pub members: Vec<Member>,
     pub fingerprint: Fingerprint,
-    /// The names whose signatures are a part of its own, as that of a parameter's type is.
-    pub inputs: Vec<Name>,
+    pub inputs: Vec<Input>,
 }
 
 #[derive(Debug)]
 pub struct Member {
     pub name: Name,
     pub span: RangeInclusive<u32>,
+}
+
+/// A name whose signature is a part of another's, as that of a parameter's type is.
+#[derive(Debug)]
+pub struct Input {
+    pub name: Name,
+    /// The users of the input whom a change must break to matter here.
+    pub cause: Party,
+    /// The users of the declaration whom that breaks in turn.
+    pub effect: Party,
+}
+
+/// Those whom a change breaks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Party {
+    Nobody,
+    /// Those who are handed a value, and read or call it.
+    Readers,
+    /// Those who make a value of a type.
+    Writers,
+    Both,
 }
 
 /// Hashes of a declaration that comments and formatting do not move.
@@ -40,36 +60,72 @@ pub struct Fingerprint {
     pub signature: Vec<SignaturePart>,
     /// The members whose order among themselves users can depend on.
     pub order: Vec<u64>,
+    /// Sorted: the name and position of each parameter that can be renamed, but not moved.
+    pub parameters: Vec<(u64, u64)>,
     pub whole: u64,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct SignaturePart {
     pub hash: u64,
-    /// Adding it obliges existing users to change.
-    pub required: bool,
+    /// The hash of the part that it belongs to. What comes with a new part asks nothing of existing users.
+    pub within: Option<u64>,
+    pub coming_breaks: Party,
+    pub going_breaks: Party,
+}
+
+impl Party {
+    pub(crate) fn each(self) -> impl Iterator<Item = Self> {
+        [Self::Readers, Self::Writers].into_iter().filter(move |&party| self.includes(party))
+    }
+
+    fn includes(self, party: Self) -> bool {
+        self == party || self == Self::Both
+    }
+}
+
+impl SignaturePart {
+    /// A part that must stay. If it is `required`, adding it obliges existing users to change.
+    pub(crate) const fn new(hash: u64, required: bool) -> Self {
+        let coming_breaks = if required { Party::Both } else { Party::Nobody };
+        Self { hash, within: None, coming_breaks, going_breaks: Party::Both }
+    }
 }
 
 impl Fingerprint {
+    pub fn has_signature_of(&self, old: &Self) -> bool {
+        self.signature == old.signature && self.order == old.order && !self.moves_a_parameter_of(old)
+    }
+
+    /// Whether every user of `old` still fits.
+    pub fn only_extends(&self, old: &Self) -> bool {
+        self.broken_users_of(old).next().is_none()
+    }
+
+    /// The readers, the writers, both in turn or neither.
+    pub fn broken_users_of(&self, old: &Self) -> impl Iterator<Item = Party> {
+        let is_reordered = !self.keeps_order_of(old) || self.moves_a_parameter_of(old);
+        let was_there = |hash| old.signature.binary_search_by_key(&hash, |part| part.hash).is_ok();
+        Party::Both.each().filter(move |&party| {
+            let mut come = self.parts_beyond(old).filter(|part| part.within.is_none_or(was_there));
+            is_reordered
+                || come.any(|part| part.coming_breaks.includes(party))
+                || old.parts_beyond(self).any(|part| part.going_breaks.includes(party))
+        })
+    }
+
+    fn parts_beyond(&self, other: &Self) -> impl Iterator<Item = &SignaturePart> {
+        self.signature.iter().filter(|part| other.signature.binary_search(part).is_err())
+    }
+
     fn keeps_order_of(&self, old: &Self) -> bool {
         let mut order = self.order.iter();
         old.order.iter().all(|member| order.any(|it| it == member))
     }
 
-    /// Whether every user of `old` still fits: nothing went, and nothing required came.
-    pub fn only_extends(&self, old: &Self) -> bool {
-        self.asks_no_more_than(old) && old.signature.iter().all(|part| self.has(part))
-    }
-
-    /// Whether what was written for `old` is still accepted: as [`Self::only_extends`], but a demand may have gone.
-    pub fn asks_no_more_than(&self, old: &Self) -> bool {
-        self.keeps_order_of(old)
-            && old.signature.iter().all(|part| part.required || self.has(part))
-            && self.signature.iter().all(|part| !part.required || old.has(part))
-    }
-
-    fn has(&self, part: &SignaturePart) -> bool {
-        self.signature.binary_search(part).is_ok()
+    fn moves_a_parameter_of(&self, old: &Self) -> bool {
+        let mut placed_anew = self.parameters.iter().filter(|it| old.parameters.binary_search(it).is_err());
+        placed_anew.any(|(name, _)| old.parameters.binary_search_by_key(name, |it| it.0).is_ok())
     }
 }
 

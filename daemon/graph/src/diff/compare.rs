@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use nexus_syntax::{Entry, Export, ImportKind, Item, Name, Outline};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::indirect::{obliged_by_inputs, stranded};
+use super::indirect::{Stranded, obliged_by_inputs, stranded};
 use super::view::{Taken, View};
 use super::{Cause, Change, ChangeKind, FileDiff};
 use crate::{Content, Path};
@@ -14,7 +14,18 @@ use crate::{Content, Path};
 impl Change {
     pub(super) fn new(file: &Path, symbol: Option<&str>, kind: ChangeKind, origin: Cause) -> Self {
         let (file, symbol) = (file.clone(), symbol.map(Name::from));
-        Self { file, symbol, kind, line: None, exported: true, compatible: false, untested: None, result: 0, origin }
+        Self {
+            file,
+            symbol,
+            kind,
+            line: None,
+            exported: true,
+            compatible: false,
+            untested: None,
+            lacks: None,
+            result: 0,
+            origin,
+        }
     }
 }
 
@@ -127,10 +138,12 @@ impl Comparison<'_> {
         if self.before.outline.module_code != module_code
             || self.imports_differ(None)
             || self.after.view.loads.differ_from(&self.before.view.loads)
-            || stranded.contains(&None)
+            || stranded.contains_key(&None)
             || became_unlisted
         {
-            self.changes.push(module.clone());
+            let is_unedited = self.before.outline.module_code == module_code;
+            let lacks = self.lacked_by(None, &stranded).filter(|_| is_unedited);
+            self.changes.push(Change { lacks, ..module.clone() });
         }
         self.declarations(&stranded);
         // Where code changed too, the import is taken to have gone with the code that needed it.
@@ -162,22 +175,27 @@ impl Comparison<'_> {
         before.differs_from(after)
     }
 
-    fn declarations(&mut self, stranded: &FxHashSet<Option<&str>>) {
+    /// What `owner` used and is no longer declared, unless an import may have taken its place.
+    fn lacked_by(&self, owner: Option<&str>, stranded: &Stranded) -> Option<Name> {
+        (*stranded.get(&owner)?).filter(|_| !self.imports_differ(owner)).map(Name::from)
+    }
+
+    fn declarations(&mut self, stranded: &Stranded) {
         let obliged = obliged_by_inputs(&self.before, &self.after);
         for (declaration, index) in self.after.view.facts.declarations.iter().zip(0..) {
             let name = declaration.name.as_str();
             let Some(new) = self.after.entries.get(name).map(|entry| &entry.fingerprint) else { continue };
-            let (kind, compatible) = match self.before.entries.get(name).map(|entry| &entry.fingerprint) {
+            let old = self.before.entries.get(name).map(|entry| &entry.fingerprint);
+            let (kind, compatible) = match old {
                 None => (ChangeKind::Added, false),
                 Some(_) if obliged.contains(name) => (ChangeKind::Signature, false),
-                Some(old) if old.signature != new.signature || old.order != new.order => {
-                    (ChangeKind::Signature, new.only_extends(old))
-                }
+                Some(old) if !new.has_signature_of(old) => (ChangeKind::Signature, new.only_extends(old)),
                 Some(old) if old.whole != new.whole || self.imports_differ(Some(name)) => (ChangeKind::Body, false),
-                Some(_) if stranded.contains(&Some(name)) => (ChangeKind::Body, false),
+                Some(_) if stranded.contains_key(&Some(name)) => (ChangeKind::Body, false),
                 Some(_) => continue,
             };
-            self.changes.push(Change { compatible, ..self.after.change(self.path, index, kind) });
+            let lacks = self.lacked_by(Some(name), stranded).filter(|_| old.is_some_and(|old| old.whole == new.whole));
+            self.changes.push(Change { compatible, lacks, ..self.after.change(self.path, index, kind) });
         }
         // An exported one is reported under the name that its users knew.
         for (declaration, index) in self.before.view.facts.declarations.iter().zip(0..) {

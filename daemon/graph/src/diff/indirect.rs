@@ -5,17 +5,20 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::compare::Side;
 
-/// The owners of uses whose declaration went, or changed places with them. Top-level code has no name.
-pub(super) fn stranded<'v>(before: &Side<'v>, after: &Side<'v>) -> FxHashSet<Option<&'v str>> {
+/// The owners of uses whose declaration went, with its name, or changed places with them. Top-level code has no name.
+pub(super) type Stranded<'v> = FxHashMap<Option<&'v str>, Option<&'v str>>;
+
+pub(super) fn stranded<'v>(before: &Side<'v>, after: &Side<'v>) -> Stranded<'v> {
     if before.outline.all_code == after.outline.all_code {
-        return FxHashSet::default();
+        return Stranded::default();
     }
     let is_gone = |name: &str| before.entries.contains_key(name) && !after.entries.contains_key(name);
     let bereft = before.view.facts.uses.iter().filter(|used| before.name_of(used.target).is_some_and(is_gone));
-    let bereft = bereft.map(|used| used.owner.and_then(|owner| before.name_of(Item::Declaration(owner))));
+    let bereft =
+        bereft.map(|it| (it.owner.map(Item::Declaration).and_then(|it| before.name_of(it)), before.name_of(it.target)));
     let was_early = early_uses(before);
     let moved = early_uses(after).into_iter().filter(|(used, is_early)| was_early.get(used) == Some(&!is_early));
-    bereft.chain(moved.map(|((owner, _), _)| owner)).collect()
+    moved.map(|((owner, _), _)| (owner, None)).chain(bereft).collect()
 }
 
 /// For each use of a declaration by code that runs as the file loads: whether the use comes first.
@@ -44,19 +47,22 @@ pub(super) fn obliged_by_inputs<'v>(before: &Side, after: &Side<'v>) -> FxHashSe
     for entry in &after.outline.entries {
         let (name, old) = (entry.name.as_str(), before.entries.get(entry.name.as_str()));
         let Some(old) = old else { continue };
-        pending.extend((!entry.fingerprint.asks_no_more_than(&old.fingerprint)).then_some(name));
-        entry.inputs.iter().for_each(|input| takers.entry(input.as_str()).or_default().push(name));
+        pending.extend(entry.fingerprint.broken_users_of(&old.fingerprint).map(|party| (name, party)));
+        entry
+            .inputs
+            .iter()
+            .for_each(|it| takers.entry((it.name.as_str(), it.cause)).or_default().push((name, it.effect)));
     }
     let mut obliged = FxHashSet::default();
-    while let Some(input) = pending.pop() {
+    while let Some((input, party)) = pending.pop() {
         // Users of a class or an enum are handed its values, and do not write them.
         let is_written = kind(input).is_some_and(|it| it.is_type() || it == DeclarationKind::Function);
-        for taker in takers.remove(input).filter(|_| is_written).into_iter().flatten() {
+        for (taker, party) in takers.remove(&(input, party)).filter(|_| is_written).into_iter().flatten() {
             // An exported type is a change of its own, and the types that are built on it would only repeat that.
             if is_exported(taker) && !(is_exported(input) && kind(taker).is_some_and(DeclarationKind::is_type)) {
                 obliged.insert(taker);
             }
-            pending.push(taker);
+            pending.push((taker, party));
         }
     }
     obliged

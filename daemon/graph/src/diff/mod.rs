@@ -79,10 +79,12 @@ pub struct Change {
     pub kind: ChangeKind,
     pub line: Option<u32>,
     pub exported: bool,
-    /// A signature that only gained optional parts.
+    /// A signature that every former user still fits.
     pub compatible: bool,
     /// Whether no test reaches it; `None` where that question makes no sense.
     pub untested: Option<bool>,
+    /// A declaration that has gone from its file, though this still uses it.
+    pub(crate) lacks: Option<Name>,
     /// Equal when two branches made the same change.
     pub(crate) result: u64,
     pub(crate) origin: Cause,

@@ -62,7 +62,10 @@ impl Evidence<'_> {
         for (cause, _, depth) in direct.chain(further).filter(|(_, role, _)| *role == Role::Code) {
             tallies[cause as usize].add(depth);
         }
-        let mut dangers = Vec::new();
+        let lacking = changes.iter().filter_map(|it| Some((it.lacks.as_ref()?, &it.file, it.symbol.as_deref())));
+        let mut dangers = Vec::from_iter(lacking.map(|(gone, file, user)| {
+            format!("{gone} is gone from {file}, where {} still uses it", user.unwrap_or("top-level code"))
+        }));
         for ((change, tally), cause) in
             changes.iter().zip(tallies).zip(0..).filter(|((_, it), _)| it.level() == Level::High)
         {

@@ -13,6 +13,7 @@ mod nesting;
 mod outliner;
 mod salvage;
 mod shape;
+mod signature;
 mod toplevel;
 mod visitor;
 

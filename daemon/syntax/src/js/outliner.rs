@@ -46,17 +46,21 @@ pub(super) fn outline<'a>(parsed: &'a ParserReturn<'a>) -> Outline {
             outline.entries.len() - 1
         });
         let entry = &mut outline.entries[position];
-        entry.spans.push(shape.line_range(declared.span));
+        entry.spans.push(shape.line_range(declared.extent()));
         entry.members.append(&mut shape.members);
-        entry.inputs.append(&mut shape.inputs);
-        entry.fingerprint.signature.append(&mut shape.parts);
-        entry.fingerprint.whole = combine(entry.fingerprint.whole, digester.digest(declared.span, &[]));
+        entry.inputs.append(&mut shape.signature.inputs);
+        entry.fingerprint.signature.append(&mut shape.signature.parts);
+        entry.fingerprint.parameters.append(&mut shape.signature.parameters);
+        entry.fingerprint.whole = combine(entry.fingerprint.whole, digester.digest(declared.extent(), &[]));
     }
     for (&position, keyword) in keywords(program).filter_map(|(name, keyword)| Some((positions.get(name)?, keyword))) {
         let whole = &mut outline.entries[position].fingerprint.whole;
         *whole = combine(*whole, keyword as u64);
     }
-    outline.entries.iter_mut().for_each(|entry| entry.fingerprint.signature.sort_unstable());
+    for Entry { fingerprint, .. } in &mut outline.entries {
+        fingerprint.signature.sort_unstable();
+        fingerprint.parameters.sort_unstable();
+    }
     let hashbang = program.hashbang.as_ref().map_or(0, |line| xxh3_64(line.value.trim_end().as_bytes()));
     outline.module_code =
         module_code.into_iter().fold(hashbang, |hash, span| combine(hash, digester.digest(span, &[])));
@@ -89,14 +93,10 @@ fn all_code(program: &Program, digester: &Digester) -> u64 {
     });
     let comments = program.comments.iter().map(|comment| comment.span.source_text(program.source_text));
     let pragmas = comments.flat_map(|text| PRAGMA.find_iter(text)).map(|found| xxh3_64(found.as_str().as_bytes()));
-    let (mut links, mut code) = (pragmas.fold(0, u64::wrapping_add), 0);
-    for statement in &program.body {
-        match link_hash(statement, digester) {
-            Some(hash) => links = links.wrapping_add(hash),
-            None => code = combine(code, digester.digest(statement.span(), &[])),
-        }
-    }
-    combine(links, code)
+    let links = program.body.iter().filter_map(|it| Some((it.span(), link_hash(it, digester)?)));
+    let (spans, hashes): (Vec<_>, Vec<_>) = links.unzip();
+    // The rest is taken from the whole text, not statement by statement, so that no token can lie outside it.
+    combine(pragmas.chain(hashes).fold(0, u64::wrapping_add), digester.digest(Span::new(0, u32::MAX), &spans))
 }
 
 /// Each top-level variable with its keyword, which lies outside its span.

@@ -1,274 +1,264 @@
 //! Decides what in a declaration is signature, which users depend on, and what is body.
+//!
+//! Decorators, `implements` and `override` change no type, and so are body.
 
 use std::ops::RangeInclusive;
 
 use oxc_ast::ast::*;
 use oxc_span::{GetSpan, Span};
-use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::digest::{Digester, combine};
 use super::loaders::first_argument;
+use super::signature::{Callable, Place, Signature, key};
 use super::toplevel::{Declared, Node, key_name};
 use crate::lines::Lines;
-use crate::{Member, Name, SignaturePart};
+use crate::{Member, Party};
 
 /// Functions whose result is used as their first argument would be.
-const WRAPPERS: [&str; 9] =
-    ["memo", "forwardRef", "observer", "cache", "memoize", "debounce", "throttle", "once", "freeze"];
+const WRAPPERS: [&str; 6] = ["memo", "observer", "cache", "memoize", "once", "freeze"];
+/// The same, but with a difference that users can notice.
+const ADAPTERS: [&str; 3] = ["forwardRef", "debounce", "throttle"];
 
 pub(super) struct Shape<'s> {
-    digester: &'s Digester,
     lines: &'s Lines,
-    pub parts: Vec<SignaturePart>,
+    pub signature: Signature<'s>,
     pub members: Vec<Member>,
-    pub inputs: Vec<Name>,
 }
 
 impl<'s> Shape<'s> {
     pub fn new(digester: &'s Digester, lines: &'s Lines) -> Self {
-        Self { digester, lines, parts: Vec::new(), members: Vec::new(), inputs: Vec::new() }
+        Self { lines, signature: Signature::new(digester), members: Vec::new() }
     }
 
     /// Gathers the signature, and returns where the head of the declaration ends.
     pub fn declared(&mut self, declared: &Declared) -> u32 {
-        let (span, value) = (declared.span, declared.node.value().map(unwrapped));
-        let annotation = match declared.node {
-            Node::Variable(variable) => variable.type_annotation.as_ref().map(|it| it.span),
-            _ => None,
-        };
-        // Up to a wrapped function lie the types that it is given, as in `FC<Props>` and `forwardRef<Ref, Props>`.
-        let mut up_to = |function: Span| {
-            self.takes(Span::new(span.start, function.start));
-            // The other arguments of a wrapper are its own business.
-            let is_wrapped = !declared.node.value().is_some_and(Expression::is_function);
-            if is_wrapped { Span::new(span.start, function.end) } else { span }
-        };
-        match (declared.node, value) {
-            (Node::Function(function), _) => self.function(span, function, 0, true),
-            (Node::Class(class), _) => self.class(span, class),
-            (Node::Interface(interface), _) => {
-                self.takes(span);
-                let extended = interface.extends.iter().map(|it| it.span);
-                self.object_type(interface.type_parameters.as_deref(), extended, &interface.body.body);
-                interface.body.span.start
+        let span = declared.span;
+        let head_end = match declared.node {
+            Node::Function(function) => {
+                self.signature.callable(Place::VALUE, &Callable::function(function));
+                function.body.as_ref().map(|body| body.span.start)
             }
-            (Node::Enum(variants), _) => {
+            Node::Class(class) => Some(self.class(class)),
+            Node::Interface(interface) => {
+                self.type_members(&interface.body.body);
+                self.signature.generics(Place::TYPE, interface.type_parameters.as_deref());
+                self.signature.object(Place::TYPE, interface.extends.iter().map(|it| it.span), &interface.body.body);
+                Some(interface.body.span.start)
+            }
+            Node::Enum(variants) => {
+                let place = self.signature.part(Place::VALUE, key("enum", variants.r#const), Party::Both);
                 for variant in &variants.body.members {
                     self.member(Some(&variant.id.static_name()), variant.span);
-                    self.part(variant.span, &[], 0, false);
+                    self.signature.whole(place, variant.span, Party::Nobody);
                 }
-                self.head(span, variants.body.span)
+                Some(variants.body.span.start)
             }
-            (Node::Other(Declaration::TSTypeAliasDeclaration(alias)), _) => {
-                self.takes(span);
-                self.type_alias(span, alias)
-            }
-            (Node::Extension(Expression::AssignmentExpression(assignment)), _) => {
+            Node::Other(Declaration::TSTypeAliasDeclaration(alias)) => self.type_alias(alias),
+            Node::Extension(Expression::AssignmentExpression(assignment)) => {
                 self.extension(assignment);
-                span.end
+                None
             }
-            (_, Some(Expression::FunctionExpression(function))) => {
-                let span = up_to(function.span);
-                self.function(span, function, 0, true)
+            Node::Variable(VariableDeclarator { init: Some(value), type_annotation, .. }) => {
+                self.value(value, type_annotation.as_deref()).or(Some(value.get_inner_expression().span().start))
             }
-            (_, Some(Expression::ClassExpression(class))) => self.class(span, class),
-            (_, Some(Expression::ArrowFunctionExpression(arrow))) => {
-                let span = up_to(arrow.span);
-                self.callable(span, &arrow.params, Some(arrow.body.span()), 0, true)
+            Node::Value(value) => self.value(value, None),
+            _ => {
+                self.signature.whole(Place::VALUE, span, Party::Both);
+                None
             }
-            (Node::Variable(_), Some(value)) => {
+        };
+        head_end.unwrap_or(span.end)
+    }
+
+    /// Returns where the body begins, if it is a function or a class.
+    fn value(&mut self, written: &Expression, annotation: Option<&TSTypeAnnotation>) -> Option<u32> {
+        let (place, value) = (Place::VALUE, unwrapped(written));
+        self.signature.stated(place, annotation);
+        let body = match value {
+            Expression::ClassExpression(class) => return Some(self.class(class)),
+            Expression::FunctionExpression(function) => function.body.as_ref()?.span,
+            Expression::ArrowFunctionExpression(arrow) => arrow.body.span(),
+            _ => {
+                self.signature.offer(place, key("value", false));
                 self.object_members(value);
                 // A stated type says how the value is used, whatever it holds.
                 if annotation.is_none() {
-                    self.methods(value, 1);
+                    self.methods(place, value);
                 }
-                self.part(annotation.unwrap_or_default(), &[], 0, true);
-                declared.node.value().unwrap_or(value).span().start
+                return None;
             }
-            (_, Some(value)) => {
-                self.object_members(value);
-                self.methods(value, 1);
-                span.end
-            }
-            _ => {
-                self.part(span, &[], 0, true);
-                span.end
-            }
+        };
+        if let Some(TSType::TSTypeReference(named)) = annotation.map(|it| &it.type_annotation) {
+            self.signature.takes(place, named.type_name.span());
+            self.props(named.type_arguments.as_deref());
         }
+        layers(written).for_each(|layer| self.wrapping(layer));
+        self.methods(place, value);
+        Some(body.start)
     }
 
-    fn part(&mut self, span: Span, holes: &[Span], seed: u64, required: bool) -> u64 {
-        let hash = combine(seed, self.digester.digest(span, holes));
-        self.parts.push(SignaturePart { hash, required });
-        hash
-    }
-
-    fn takes(&mut self, span: Span) {
-        self.inputs.extend(self.digester.types_in(span));
-    }
-
-    fn head(&mut self, span: Span, body: Span) -> u32 {
-        self.part(span, &[body], 0, true);
-        body.start
-    }
-
-    fn function(&mut self, span: Span, function: &Function, seed: u64, required: bool) -> u32 {
-        self.callable(span, &function.params, function.body.as_ref().map(|body| body.span), seed, required)
-    }
-
-    fn callable(
-        &mut self,
-        span: Span,
-        params: &FormalParameters,
-        body: Option<Span>,
-        seed: u64,
-        required: bool,
-    ) -> u32 {
-        let holes: Vec<Span> = std::iter::once(params.span).chain(body).collect();
-        let head = self.part(span, &holes, seed, required);
-        self.takes(params.span);
-        // A parameter's name and default value are the callee's own business.
-        let mut arity = 0;
-        for (parameter, position) in params.items.iter().zip(0..) {
-            let is_optional = parameter.optional || parameter.initializer.is_some();
-            arity += u64::from(!is_optional);
-            let seed = combine(head, position);
-            match (&parameter.type_annotation, &parameter.pattern) {
-                (Some(annotation), _) if let TSType::TSTypeLiteral(object) = &annotation.type_annotation => {
-                    object
-                        .members
-                        .iter()
-                        .for_each(|it| _ = self.part(it.span(), &[], seed, required && !is_optional_member(it)));
+    /// What a call or a cast around a function adds to its signature.
+    fn wrapping(&mut self, layer: &Expression) {
+        let types = match layer {
+            Expression::CallExpression(call) => {
+                if let Some(name) = call.callee_name().filter(|name| ADAPTERS.contains(name)) {
+                    self.signature.part(Place::VALUE, key(name, false), Party::Both);
                 }
-                (Some(annotation), _) => _ = self.part(annotation.span, &[], seed, false),
-                (None, BindingPattern::ObjectPattern(object)) => {
-                    object.properties.iter().for_each(|it| _ = self.part(it.key.span(), &[], seed, false));
-                }
-                (None, _) => _ = self.part(Span::empty(0), &[], seed, false),
+                self.props(call.type_arguments.as_deref());
+                call.type_arguments.as_ref().map(|it| it.span)
             }
-        }
-        self.part(Span::empty(0), &[], combine(!head, arity), required);
-        if let Some(rest) = &params.rest {
-            self.part(rest.span, &[], head, false);
-        }
-        body.map_or(span.end, |body| body.start)
+            Expression::TSAsExpression(cast) => Some(cast.type_annotation.span()),
+            Expression::TSSatisfiesExpression(cast) => Some(cast.type_annotation.span()),
+            Expression::TSTypeAssertion(cast) => Some(cast.type_annotation.span()),
+            _ => None,
+        };
+        types.inspect(|&span| self.signature.whole(Place::VALUE, span, Party::Both));
     }
 
-    fn class(&mut self, span: Span, class: &Class) -> u32 {
-        if let Some(arguments) = class.heritage.as_ref().and_then(|it| it.type_arguments.as_ref()) {
-            self.takes(arguments.span);
+    /// The types in `FC<Props>`, `forwardRef<Ref, Props>` and `extends Component<Props>` are for users to write.
+    fn props(&mut self, arguments: Option<&TSTypeParameterInstantiation>) {
+        arguments.inspect(|it| self.signature.takes(Place::VALUE.reversed(), it.span));
+    }
+
+    fn class(&mut self, class: &Class) -> u32 {
+        let place = self.signature.part(Place::VALUE, key("class", class.r#abstract), Party::Both);
+        self.signature.generics(place, class.type_parameters.as_deref());
+        if let Some(ClassHeritage { expression, type_arguments }) = &class.heritage {
+            let span = type_arguments.as_ref().map_or(expression.span(), |it| it.span.merge(expression.span()));
+            self.signature.whole(place, span, Party::Both);
+            self.props(type_arguments.as_deref());
         }
+        let mut has_constructor = false;
         for element in &class.body.body {
-            let key = element.property_key();
-            self.member(key.and_then(key_name), element.span());
-            let is_private = key.is_some_and(PropertyKey::is_private_identifier)
-                || element.accessibility() == Some(TSAccessibility::Private);
+            self.member(element.property_key().and_then(key_name), element.span());
             match element {
-                _ if is_private => {}
-                ClassElement::StaticBlock(_) => {}
-                ClassElement::MethodDefinition(method) => {
-                    self.function(method.span, &method.value, 1, element.is_abstract() || method.kind.is_constructor());
+                ClassElement::MethodDefinition(method) if method.kind.is_constructor() => {
+                    has_constructor = true;
+                    self.parameter_properties(place, &method.value.params);
+                    if let Some(place) = self.constructor(place, method.accessibility) {
+                        self.signature.callable(place, &Callable::function(&method.value));
+                    }
                 }
-                ClassElement::PropertyDefinition(property) => match &property.value {
-                    Some(Expression::ArrowFunctionExpression(arrow)) => {
-                        self.callable(property.span, &arrow.params, Some(arrow.body.span()), 1, false);
-                    }
-                    _ => {
-                        let modifiers = u64::from(property.r#static) | u64::from(property.optional) << 1;
-                        let key = self.part(property.key.span(), &[], modifiers, element.is_abstract());
-                        let annotation = property.type_annotation.as_ref().map_or(Span::empty(0), |it| it.span);
-                        self.part(annotation, &[], key, false);
-                    }
-                },
-                other => _ = self.part(other.span(), &[], 1, false),
+                _ => _ = self.class_element(place, element),
             }
         }
-        self.head(span, class.body.span)
+        // A subclass has the constructor of its parent instead, which is not known here.
+        if !has_constructor
+            && class.heritage.is_none()
+            && let Some(place) = self.constructor(place, None)
+        {
+            self.signature.bare_function(place, 0);
+        }
+        class.body.span.start
     }
 
-    fn type_alias(&mut self, span: Span, alias: &TSTypeAliasDeclaration) -> u32 {
+    fn constructor(&mut self, class: Place, access: Option<TSAccessibility>) -> Option<Place> {
+        let place = self.signature.part(class, key("constructor", false), Party::Both);
+        self.visible(place, key("new", false), access)
+    }
+
+    /// `constructor(public a)` declares a property too.
+    fn parameter_properties(&mut self, class: Place, params: &FormalParameters) {
+        for parameter in params.items.iter().filter(|it| it.has_modifier()) {
+            let Some(id) = parameter.pattern.get_binding_identifier() else { continue };
+            if let Some(place) = self.visible(class, key(&id.name, false), parameter.accessibility) {
+                self.property(place, parameter.optional, parameter.type_annotation.as_deref());
+            }
+        }
+    }
+
+    fn class_element(&mut self, class: Place, element: &ClassElement) -> Option<()> {
+        if let ClassElement::TSIndexSignature(index) = element {
+            self.signature.whole(class, index.span, Party::Nobody);
+        }
+        let name = element.property_key().filter(|it| !it.is_private_identifier())?;
+        let name = match key_name(name) {
+            Some(name) => key(name, element.r#static()),
+            None => combine(self.signature.digest(name.span()), element.r#static().into()),
+        };
+        let place = self.visible(class, name, element.accessibility())?;
+        if element.is_abstract() {
+            // Subclasses are the users who must supply it.
+            self.signature.demand(class.reversed(), name);
+        }
+        match element {
+            ClassElement::MethodDefinition(method) => {
+                let place =
+                    self.signature.offer(place, key("method", method.kind as u64 * 2 + u64::from(method.optional)));
+                self.signature.callable(place, &Callable::function(&method.value));
+            }
+            ClassElement::PropertyDefinition(it) => {
+                self.property(place, it.optional, it.type_annotation.as_deref());
+                it.value.as_ref().and_then(Callable::of).inspect(|function| self.signature.callable(place, function));
+            }
+            ClassElement::AccessorProperty(it) => self.property(place, false, it.type_annotation.as_deref()),
+            _ => {}
+        }
+        Some(())
+    }
+
+    /// The place inside a member of a class, unless it is private.
+    fn visible(&mut self, class: Place, name: u64, access: Option<TSAccessibility>) -> Option<Place> {
+        let place = (access != Some(TSAccessibility::Private)).then(|| self.signature.offer(class, name))?;
+        if access != Some(TSAccessibility::Protected) {
+            self.signature.offer(place, key("public", false));
+        }
+        Some(place)
+    }
+
+    fn property(&mut self, member: Place, is_optional: bool, annotation: Option<&TSTypeAnnotation>) {
+        let place = self.signature.offer(member, key("property", is_optional));
+        self.signature.stated(place.assignable(), annotation);
+    }
+
+    fn type_alias(&mut self, alias: &TSTypeAliasDeclaration) -> Option<u32> {
+        self.signature.generics(Place::TYPE, alias.type_parameters.as_deref());
         let aliased = &alias.type_annotation;
-        match aliased {
-            TSType::TSTypeLiteral(object) => {
-                self.object_type(alias.type_parameters.as_deref(), std::iter::empty(), &object.members);
-                return object.span.start;
+        let parts =
+            if let TSType::TSIntersectionType(all) = aliased { &all.types } else { std::slice::from_ref(aliased) };
+        for part in parts {
+            if let TSType::TSTypeLiteral(object) = part {
+                self.type_members(&object.members);
             }
-            TSType::TSUnionType(union) => union.types.iter().for_each(|it| _ = self.part(it.span(), &[], 2, false)),
-            TSType::TSIntersectionType(all) => {
-                for part in &all.types {
-                    match part {
-                        TSType::TSTypeLiteral(object) => self.type_members(&object.members),
-                        other => _ = self.part(other.span(), &[], 3, true),
-                    }
-                }
-            }
-            other => _ = self.part(other.span(), &[], 2, true),
         }
-        self.head(span, aliased.span());
-        span.end
-    }
-
-    /// An interface and an alias with the same members are alike to their users.
-    fn object_type(
-        &mut self,
-        parameters: Option<&TSTypeParameterDeclaration>,
-        extended: impl Iterator<Item = Span>,
-        members: &[TSSignature],
-    ) {
-        self.type_members(members);
-        let parameters = self.digester.digest(parameters.map_or(Span::empty(0), |it| it.span), &[]);
-        let hash = extended.fold(parameters, |hash, base| combine(hash, self.digester.digest(base, &[])));
-        self.parts.push(SignaturePart { hash, required: true });
+        match aliased {
+            // A named union grows as an enum does.
+            TSType::TSUnionType(union) if union.types.len() > 1 => {
+                self.signature.alternatives(Place::TYPE, union, Party::Nobody);
+            }
+            _ => self.signature.of_type(Place::TYPE, aliased),
+        }
+        matches!(aliased, TSType::TSTypeLiteral(_)).then_some(aliased.span().start)
     }
 
     fn type_members(&mut self, members: &[TSSignature]) {
         for member in members {
-            let key = match member {
-                TSSignature::TSPropertySignature(property) => key_name(&property.key),
-                TSSignature::TSMethodSignature(method) => key_name(&method.key),
-                _ => None,
-            };
-            self.member(key, member.span());
-            let TSSignature::TSPropertySignature(property) = member else {
-                self.part(member.span(), &[], 1, !is_optional_member(member));
-                continue;
-            };
-            // That it must be given is a part of its own, which can go while the property stays.
-            let seed = combine(self.digester.digest(property.key.span(), &[]), property.readonly.into());
-            let annotation = property.type_annotation.as_ref().map_or(Span::empty(0), |it| it.span);
-            let hash = self.part(annotation, &[], seed, false);
-            self.parts.extend((!property.optional).then_some(SignaturePart { hash, required: true }));
+            match member {
+                TSSignature::TSPropertySignature(property) => self.member(key_name(&property.key), property.span),
+                TSSignature::TSMethodSignature(method) => self.member(key_name(&method.key), method.span),
+                _ => {}
+            }
         }
     }
 
     /// The keys of an object are what its users name.
     fn object_members(&mut self, value: &Expression) {
-        let Expression::ObjectExpression(object) = value else { return };
-        for property in object.properties.iter().filter_map(ObjectPropertyKind::as_property) {
-            if let Some(name) = key_name(&property.key) {
-                self.member(Some(name), property.span);
-                self.parts.push(SignaturePart { hash: xxh3_64_with_seed(name.as_bytes(), 0), required: false });
-            }
+        for (name, property) in named_properties(value) {
+            self.member(Some(name), property.span);
+            self.signature.offer(Place::VALUE, key(name, true));
         }
     }
 
-    /// The signature of a function, or of each one in an object at any depth, whichever way it is written.
-    fn methods(&mut self, value: &Expression, seed: u64) {
-        let (params, returned, is_async) = match unwrapped(value) {
-            Expression::FunctionExpression(it) => (&it.params, &it.return_type, it.r#async),
-            Expression::ArrowFunctionExpression(it) => (&it.params, &it.return_type, it.r#async),
-            Expression::Identifier(id) => return self.inputs.push(id.name.as_str().into()),
-            Expression::ObjectExpression(object) => {
-                let properties = object.properties.iter().filter_map(ObjectPropertyKind::as_property);
-                for (name, value) in properties.filter_map(|it| Some((key_name(&it.key)?, &it.value))) {
-                    self.methods(value, xxh3_64_with_seed(name.as_bytes(), seed));
-                }
-                return;
-            }
-            _ => return,
-        };
-        let returned = returned.as_ref().map_or(Span::empty(0), |it| it.span);
-        self.callable(returned, params, None, combine(seed, is_async.into()), false);
+    /// The signature of a function, or of each one in an object at any depth.
+    fn methods(&mut self, place: Place, value: &Expression) {
+        let value = unwrapped(value);
+        if let Expression::Identifier(id) = value {
+            self.signature.input(place, &id.name);
+        }
+        Callable::of(value).inspect(|function| self.signature.callable(place, function));
+        for (name, property) in named_properties(value) {
+            self.methods(place.under(key(name, false)), &property.value);
+        }
     }
 
     /// `Reply.prototype.send = ..` is a member of `Reply`.
@@ -278,7 +268,7 @@ impl<'s> Shape<'s> {
             "prototype" => self.object_members(&assignment.right),
             name => self.member(Some(name), assignment.span),
         }
-        self.methods(&assignment.right, self.digester.digest(target.span, &[]));
+        self.methods(Place::VALUE.under(self.signature.digest(target.span)), &assignment.right);
     }
 
     fn member(&mut self, name: Option<&str>, span: Span) {
@@ -291,22 +281,22 @@ impl<'s> Shape<'s> {
     }
 }
 
-fn unwrapped<'e, 'a>(value: &'e Expression<'a>) -> &'e Expression<'a> {
-    match value.get_inner_expression() {
-        Expression::CallExpression(call)
-            if call.callee_name().is_some_and(|name| WRAPPERS.contains(&name))
-                && let Some(wrapped) = first_argument(&call.arguments) =>
-        {
-            unwrapped(wrapped)
-        }
-        other => other,
-    }
+fn named_properties<'e, 'a>(value: &'e Expression<'a>) -> impl Iterator<Item = (&'a str, &'e ObjectProperty<'a>)> {
+    let properties = if let Expression::ObjectExpression(object) = value { &object.properties[..] } else { &[] };
+    properties.iter().filter_map(ObjectPropertyKind::as_property).filter_map(|it| Some((key_name(&it.key)?, it)))
 }
 
-fn is_optional_member(member: &TSSignature) -> bool {
-    match member {
-        TSSignature::TSPropertySignature(property) => property.optional,
-        TSSignature::TSMethodSignature(method) => method.optional,
-        _ => false,
-    }
+/// `value`, and then what each cast or wrapper holds.
+fn layers<'e, 'a>(value: &'e Expression<'a>) -> impl Iterator<Item = &'e Expression<'a>> {
+    std::iter::successors(Some(value), |layer| match layer {
+        Expression::CallExpression(call) => {
+            call.callee_name().filter(|name| WRAPPERS.contains(name) || ADAPTERS.contains(name))?;
+            first_argument(&call.arguments)
+        }
+        other => Some(other.get_inner_expression()).filter(|inner| !std::ptr::eq(*inner, *other)),
+    })
+}
+
+fn unwrapped<'e, 'a>(value: &'e Expression<'a>) -> &'e Expression<'a> {
+    layers(value).last().unwrap_or(value)
 }

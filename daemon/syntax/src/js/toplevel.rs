@@ -56,6 +56,14 @@ pub(super) enum Node<'a> {
     Extension(&'a Expression<'a>),
 }
 
+impl Declared<'_> {
+    /// Its span with the decorators of a class, which can stand before `export`.
+    pub fn extent(&self) -> Span {
+        let Node::Class(class) = self.node else { return self.span };
+        class.decorators.first().map_or(self.span, |first| first.span.merge(self.span))
+    }
+}
+
 impl<'a> Node<'a> {
     /// The expression that gives the name its value.
     pub fn value(self) -> Option<&'a Expression<'a>> {

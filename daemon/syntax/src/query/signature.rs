@@ -10,7 +10,7 @@ use super::tokens::Tokens;
 use crate::{DeclarationKind, Fingerprint, SignaturePart};
 
 /// A class can be made without arguments.
-const BARE_CONSTRUCTOR: SignaturePart = SignaturePart { hash: 0, required: false };
+const BARE_CONSTRUCTOR: SignaturePart = SignaturePart::new(0, false);
 
 /// Adds the signature of `part`, less what lies `apart`.
 pub(super) fn sign(source: &Source, tokens: &Tokens, part: &Part, apart: Vec<Span>, fingerprint: &mut Fingerprint) {
@@ -21,10 +21,10 @@ pub(super) fn sign(source: &Source, tokens: &Tokens, part: &Part, apart: Vec<Spa
         let hidden = Cover::new(holes.clone());
         holes.extend(optional);
         let hash = tokens.digest(span, &Cover::new(holes), false) ^ position;
-        fingerprint.signature.push(SignaturePart { hash, required });
+        fingerprint.signature.push(SignaturePart::new(hash, required));
         for (&parameter, place) in optional.iter().filter(|it| !hidden.holds(**it)).zip(1..) {
             let hash = tokens.digest(parameter, &Cover::default(), false) ^ hash.wrapping_add(place);
-            fingerprint.signature.push(SignaturePart { hash, required: false });
+            fingerprint.signature.push(SignaturePart::new(hash, false));
         }
     };
     add(part.span, apart.into_iter().chain(part.members.iter().map(|it| it.span)).collect(), true, 0);

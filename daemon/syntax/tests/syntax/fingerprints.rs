@@ -6,13 +6,25 @@ fn check(old: &str, new: &str, expected: &str) {
     let (before, after) = (&old.entries[0].fingerprint, &new.entries[0].fingerprint);
     let found = match () {
         () if old.module_code != new.module_code => "module",
-        () if before.signature != after.signature && after.only_extends(before) => "extended",
-        () if before.signature != after.signature => "signature",
+        () if !after.has_signature_of(before) && after.only_extends(before) => "extended",
+        () if !after.has_signature_of(before) => "signature",
         () if before.whole != after.whole => "body",
         () if old.all_code != new.all_code => "rest",
         () => "same",
     };
     assert_eq!(found, expected);
+}
+
+/// Each edit is written in place as `«old→new»`.
+#[track_caller]
+fn check_edits(expected: &str, edits: &[&str]) {
+    for edit in edits {
+        let (start, rest) = edit.split_once('«').expect("an edit");
+        let (sides, end) = rest.split_once('»').expect("an edit");
+        let (old, new) = sides.split_once('→').expect("an edit");
+        println!("{edit}");
+        check(&[start, old, end].concat(), &[start, new, end].concat(), expected);
+    }
 }
 
 #[test]
@@ -96,4 +108,113 @@ fn optional_additions_only_extend() {
     check("const api = { a() {} }", "const api = { a(x?: X) {}, b(y) {} }", "extended");
     check("function R() {}", "function R() {}; R.prototype.a = function (x) {}", "extended");
     check("enum E { A }", "enum E { A, B }", "extended");
+}
+
+#[test]
+fn what_changes_no_type_is_body() {
+    check_edits(
+        "body",
+        &[
+            "@Controller(«'a'→'b'»)\nexport class X {}",
+            "@A() «@B()→» export default class {}",
+            "export @A(«1→2») class X {}",
+            "@A(«1→2») class X {}",
+            "class X { @Get(«'a'→'b'») f(@Param('id') a: A) {} }",
+            "class X «→implements I» {}",
+            "class X extends E { «→public override» f() {} }",
+            "class X { «→constructor() { this.a = 1 }» }",
+            "class X { «a: A; constructor(a: A)→constructor(public a: A)» {} }",
+            "class X { constructor(private «a→readonly b»: A) {} }",
+            "«function f(a: A)→const f = (a: A) =>» {}",
+            "const C = «(p: P) => 1→React.memo((p: P) => 1)»",
+            "function f(«a, b, ...c→x, y, ...z») {}",
+            "function f(«_, b→a, _») {}",
+        ],
+    );
+}
+
+#[test]
+fn what_no_user_can_stumble_on_only_extends() {
+    check_edits(
+        "extended",
+        &[
+            "function f(a«→?»: A) {}",
+            "function f(a: A«→ = x») {}",
+            "function f(a: A«→ | B») {}",
+            "function f(a: A[]«→ | B») {}",
+            "function f(o: { a«→?»: A }) {}",
+            "function f(o: { a: { b: 'x'«→ | 'y'» }[] }) {}",
+            "function f(a«→, o: { b: B } = x») {}",
+            "function f(back: (a: A«→, b: B») => void) {}",
+            "function f(back: () => void«→ | Promise<void>») {}",
+            "function f()«→: A» {}",
+            "function f(): { a: A«→; b: B» } {}",
+            "function f(a: A): A; «→function f(a: B): B;» function f(a) {}",
+            "const seen«→: Set<A>» = new Set()",
+            "class X { toString()«→: string» {} }",
+            "class X { «protected→» f() {} }",
+            "class X { «→constructor(a?: A) {}» }",
+            "class X { «→f(o: { a: A }) {}» }",
+            "interface I { f(a: A«→, b?: B»): void }",
+            "interface I { f: (a: A«→, b?: B») => void }",
+            "interface I { a: { b: B«→; c?: C» } }",
+            "interface I { «→a?: { b: B }» }",
+            "interface I«→<T = A>» {}",
+            "type T = A | { a: A }«→ | { b: B }»",
+        ],
+    );
+}
+
+#[test]
+fn what_some_user_can_stumble_on_is_a_break() {
+    check_edits(
+        "signature",
+        &[
+            "function f(«a: A, b: A→b: A, a: A») {}",
+            "function f(«a, b→b, a») {}",
+            "function f(a, «→c = 1, »b = 1) {}",
+            "const api = { get(«a, b→b, a») {} }",
+            "interface I { f(«a: A, b: A→b: A, a: A»): void }",
+            "class X { constructor(public «a→b»: A) {} }",
+            "class X { constructor(«public→private» a: A) {} }",
+            "class X { private constructor(«readonly→» a: A) {} }",
+            "class X { «→protected» a = 1 }",
+            "class X { «→private constructor() {}» }",
+            "class X { «→constructor(a: A) {}» }",
+            "class X extends E { «→constructor() { super() }» }",
+            "class X extends «A→B» {}",
+            "class X { «→static» f() {} }",
+            "class X { «→get» f() {} }",
+            "class X { a: A«→ | B» }",
+            "class X { f(o: { a: A«→; b: B» }) {} }",
+            "abstract class X { «→abstract f(): void» }",
+            "function f(a«?→»: A) {}",
+            "function f(a: A« | B→») {}",
+            "function f(a«→: A») {}",
+            "function f(a«, b?: B→») {}",
+            "function f(o?: { a?: A«→; b: B» }) {}",
+            "function f(back: (a: A«→ | B») => void) {}",
+            "function f(back: (a«→?»: A) => void) {}",
+            "function f(a: Box<A«→ | B»>) {}",
+            "function f(): A«→ | B» {}",
+            "function f(): { a«→?»: A } {}",
+            "function f()«: A→» {}",
+            "function«→*» f() {}",
+            "function f(a: A): A; «function f(a: A, b: B): A;→» function f(a, b?) {}",
+            "«→function f(a: B);» function f(a) {}",
+            "const f = «() => {}→debounce(() => {})»",
+            "const f = ((a) => {}) as «A→B»",
+            "const C: FC<«A→B»> = (p) => 1",
+            "const C = forwardRef<R, «A→B»>((p, ref) => 1)",
+            "const f = «make()→() => {}»",
+            "const api = { a: { b(x«→, y») {} } }",
+            "interface I { a«→?»: A }",
+            "interface I { a: A«→ | B» }",
+            "interface I { f(a: A«→, b: B»): void }",
+            "interface I { a: { b: B«→; c: C» } }",
+            "interface I «→extends J» {}",
+            "type T = A«→ | null»",
+            "type T = A«→ & B»",
+        ],
+    );
 }

@@ -2,3 +2,4 @@ mod fingerprints;
 mod hostile;
 mod imports;
 mod languages;
+mod mutations;
