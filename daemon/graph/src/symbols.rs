@@ -3,10 +3,10 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use nexus_syntax::{Access, Binding, ImportKind, Item, Surface};
+use nexus_syntax::{Access, Binding, ImportKind, Item, Linking, Surface};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::{FileId, Graph, Link};
+use crate::{File, FileId, Graph, Link};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Origin {
@@ -82,7 +82,7 @@ impl<'g> Symbols<'g> {
             let Some(name) = access.first() else { return Origin::Module(module) };
             let home = match self.home_of(module, name) {
                 Ok(home) => home,
-                Err(Surface::Assigned) if name == "default" => {
+                Err(Surface::Assigned) if name == "default" && self.graph[module].language.is_none() => {
                     access = Access::WHOLE.then(access.names().skip(1));
                     continue;
                 }
@@ -112,16 +112,16 @@ impl<'g> Symbols<'g> {
 
     /// The file whose own export table gives `module` this name, or else how sure its absence is.
     fn home_of(&self, module: FileId, name: &str) -> Result<FileId, Surface> {
-        let facts = self.graph[module].facts();
+        let (facts, own) = (self.graph[module].facts(), surface_of(&self.graph[module]));
         if facts.export(name).is_some() {
             return Ok(module);
         }
         if facts.star_exports.is_empty() || name == "default" && self.graph[module].language.is_none() {
-            return Err(facts.surface);
+            return Err(own);
         }
         let starred = self.starred(module);
-        let surface = if facts.surface == Surface::Open { None } else { starred.doubt };
-        starred.homes.get(name).copied().ok_or(surface.unwrap_or(facts.surface))
+        let surface = if own == Surface::Open { None } else { starred.doubt };
+        starred.homes.get(name).copied().ok_or(surface.unwrap_or(own))
     }
 
     /// Every name that `export * from module` passes on, unless they cannot be listed.
@@ -145,7 +145,7 @@ impl<'g> Symbols<'g> {
         while let Some(id) = pending.pop() {
             let (file, facts) = (&self.graph[id], self.graph[id].facts());
             if id != module {
-                starred.doubt(facts.surface);
+                starred.doubt(surface_of(file));
                 let names = facts.exports.iter().map(|export| export.name.as_str()).filter(|name| *name != "default");
                 starred.add(names.filter(|name| facts.extras().stars(name)).map(|name| (name, id)));
             }
@@ -165,6 +165,19 @@ impl<'g> Symbols<'g> {
         }
         Rc::clone(known.entry(module).or_insert(Rc::new(starred)))
     }
+}
+
+impl File {
+    /// Whether it is a Python module that may make up names as it runs, beside those that it lists.
+    pub(crate) fn makes_up_names(&self) -> bool {
+        self.language.is_some_and(|it| it.linking == Linking::Python)
+            && self.facts().surface == Surface::Open
+            && self.facts().flaw.is_none()
+    }
+}
+
+fn surface_of(file: &File) -> Surface {
+    if file.makes_up_names() { Surface::Assigned } else { file.facts().surface }
 }
 
 impl<'g> Starred<'g> {

@@ -135,9 +135,9 @@ fn changed_signatures(diffs: &[FileDiff], Analysis { changes, radius, .. }: &Ana
     let obliging = changes.iter().zip(0..).filter(|(it, _)| it.kind == ChangeKind::Signature && !it.compatible);
     let remark = |(change, cause): (&nexus_graph::diff::Change, u32)| {
         let (name, diff) = (change.symbol.as_deref()?, edited(&change.file)?);
-        let mut users: Vec<_> = radius.reach.users_of(cause).iter().filter(|it| edited(&it.1).is_none()).collect();
-        users.sort_by_key(|(_, _, role)| *role);
-        let place = |(_, user, _): &&(u32, Path, _)| {
+        let mut users: Vec<_> = change.obliged.iter().filter(|it| edited(&it.0).is_none()).collect();
+        users.sort_by_key(|(_, role)| *role);
+        let place = |(user, _): &&(Path, _)| {
             let impact = radius.reach.impacts.iter().find(|it| it.file == *user && it.cause == cause);
             impact.and_then(|it| it.line).map_or_else(|| user.to_string(), |line| format!("{user}:{line}"))
         };
@@ -150,7 +150,10 @@ fn changed_signatures(diffs: &[FileDiff], Analysis { changes, radius, .. }: &Ana
         // The old form counts as covered too: going back to it is no news.
         let topic = |side: &Option<Version>| {
             let fingerprint = &side.as_ref()?.outline.as_ref()?.entry(name)?.fingerprint;
-            Some(format!("{target} {:?}", (&fingerprint.signature, &fingerprint.order, &fingerprint.parameters)))
+            Some(format!(
+                "{target} {:?}",
+                (&fingerprint.signature, &fingerprint.order, &fingerprint.parameters, &fingerprint.terms)
+            ))
         };
         let command = format!("nexus blast {}", quoted(&target));
         (!users.is_empty()).then(|| Remark {

@@ -169,7 +169,7 @@ fn radius_of(
     verdict.reasons.extend(radius.reach.outside_users(graph, changed.iter().copied()));
     if files.iter().all(|path| FileClass::of(path) == FileClass::Inert) {
         verdict.level = Level::Low;
-        verdict.reasons.insert(0, "prose and images do not change what code does".into());
+        verdict.reasons.insert(0, "prose, images and settings for git and editors do not change what code does".into());
     }
     let symbols = seeds.iter().filter_map(|seed| {
         let (file, Part::Declaration(index)) = (&graph[seed.file], &seed.part) else { return None };

@@ -13,6 +13,7 @@ mod languages;
 mod lines;
 mod outline;
 mod query;
+mod terms;
 
 use std::borrow::Cow;
 
@@ -22,6 +23,7 @@ pub use extras::Extras;
 pub use facts::*;
 pub use languages::{Language, LanguageId, Linking, Runner, TestSigns};
 pub use outline::{Entry, Fingerprint, Input, Member, Outline, Party, SignaturePart};
+pub use terms::Terms;
 
 /// A larger source file is a node of the graph, but is not read.
 pub const MAX_SOURCE_BYTES: u64 = 4 << 20;

@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use crate::Name;
+use crate::{Name, Terms};
 
 #[derive(Debug, Default)]
 pub struct Outline {
@@ -62,6 +62,7 @@ pub struct Fingerprint {
     pub order: Vec<u64>,
     /// Sorted: the name and position of each parameter that can be renamed, but not moved.
     pub parameters: Vec<(u64, u64)>,
+    pub terms: Terms,
     pub whole: u64,
 }
 
@@ -94,7 +95,10 @@ impl SignaturePart {
 
 impl Fingerprint {
     pub fn has_signature_of(&self, old: &Self) -> bool {
-        self.signature == old.signature && self.order == old.order && !self.moves_a_parameter_of(old)
+        self.signature == old.signature
+            && self.order == old.order
+            && !self.moves_a_parameter_of(old)
+            && !self.terms.differ_from(&old.terms)
     }
 
     /// Whether every user of `old` still fits.
@@ -109,6 +113,7 @@ impl Fingerprint {
         Party::Both.each().filter(move |&party| {
             let mut come = self.parts_beyond(old).filter(|part| part.within.is_none_or(was_there));
             is_reordered
+                || !self.terms.still_fit(&old.terms)
                 || come.any(|part| part.coming_breaks.includes(party))
                 || old.parts_beyond(self).any(|part| part.going_breaks.includes(party))
         })

@@ -1,5 +1,7 @@
 //! Each language through the real binaries.
 
+mod levels;
+mod manifests;
 mod samples;
 
 use std::fs::File;
@@ -129,6 +131,37 @@ var table = Table{B: min()}
         assert_eq!(column(&answer["problems"], "file"), broken, "{old} -> {new}");
         repo.git(&["checkout", "-q", "."]);
     }
+}
+
+#[test]
+fn check_reports_a_name_that_a_module_with_getattr_lost_unless_it_may_now_make_it() {
+    let world = World::new();
+    let repo = world.repo(
+        "--- p/__init__.py\nfrom .u import *\n--- p/impl.py\ndef moved(): pass\n\
+         --- p/u.py\nfrom . import impl\nLAZY = []\ndef f(): pass\ndef moved(): pass\ndef __getattr__(name): return None\n\
+         --- p/a.py\nfrom .u import f, moved, made_up\n--- b.py\nfrom p import f\n\
+         --- p/v.py\ndef h(): pass\n--- p/w.py\ndef k(): pass\ndef run(n): globals()[n]()\n--- c.py\nfrom p.v import h\nfrom p.w import k",
+    );
+    let edits: [(_, _, _, &[&str]); 6] = [
+        ("p/u.py", "def f", "def g", &["b.py", "p/a.py"]),
+        ("p/w.py", "def k(): pass", "", &["c.py"]),
+        ("p/u.py", "[]\ndef f", "['f']\ndef _f", &[]),
+        ("p/u.py", "def moved(): pass", "", &[]),
+        (
+            "p/u.py",
+            "def f(): pass\ndef moved(): pass\ndef __getattr__(name): return None",
+            "def __getattr__(n): make(n)",
+            &[],
+        ),
+        ("p/v.py", "def h()", "def __getattr__(name)", &[]),
+    ];
+    for (file, old, new, broken) in edits {
+        repo.replace(file, old, new);
+        let answer: Value = serde_json::from_str(&repo.nexus(&["check", "--json"]).stdout).unwrap();
+        assert_eq!(column(&answer["problems"], "file"), broken, "{old} -> {new}");
+        repo.git(&["checkout", "-q", "."]);
+    }
+    repo.nexus(&["check", "--all"]).exits(0);
 }
 
 #[test]

@@ -38,6 +38,7 @@ impl Tally {
         let direct = if self.direct == 1 { "1 file uses".into() } else { format!("{} files use", self.direct) };
         match (self.direct, self.files - self.direct) {
             (0, 0) => "no file outside tests is known to use it".into(),
+            (0, further) => format!("no file outside tests uses it directly, {further} indirectly"),
             (_, 0) => format!("{direct} it directly"),
             (_, further) => format!("{direct} it directly, {further} more indirectly"),
         }

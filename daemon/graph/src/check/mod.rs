@@ -80,7 +80,7 @@ pub(crate) struct OutOfSight<'n> {
     pub any_export: bool,
     /// The names that some module gained, which a spread or a base class may hand on.
     pub gained: FxHashSet<&'n str>,
-    /// The names that a macro may now make.
+    /// The names that a macro or a module's `__getattr__` may now make.
     pub generated: FxHashSet<&'n str>,
 }
 
@@ -90,7 +90,7 @@ impl OutOfSight<'_> {
         match (standing, &problem.lack) {
             (Standing::Broken, _) => false,
             (Standing::Unlisted, Lack::Export(name, _)) if self.gained.contains(name.as_str()) => true,
-            (_, Lack::Export(..)) => self.any_export,
+            (_, Lack::Export(name, _)) => self.any_export || self.generated.contains(name.as_str()),
             (_, Lack::Target) => problem.specifier.split("::").any(|name| self.generated.contains(name)),
             _ => false,
         }

@@ -23,6 +23,7 @@ impl Change {
             compatible: false,
             untested: None,
             lacks: None,
+            obliged: Vec::new(),
             result: 0,
             origin,
         }

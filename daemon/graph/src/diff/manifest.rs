@@ -1,15 +1,15 @@
 //! Narrows an edit of a manifest or config to what in it changed.
 
 use std::collections::BTreeSet;
-use std::hash::BuildHasher;
+use std::hash::{BuildHasher, Hash};
 
 use rustc_hash::FxBuildHasher;
 use serde_json::{Map, Value};
 
 use super::{Cause, Change, ChangeKind, FileDiff};
 use crate::js::{DEPENDENCY_FIELDS, parse_document};
-use crate::languages::parse_toml;
-use crate::{Files, paths};
+use crate::languages::{Requirements, parse_toml};
+use crate::{Files, Path, paths};
 
 /// The fields of package.json that decide how its code is loaded or tested.
 const GOVERNING_FIELDS: [&str; 16] = [
@@ -31,47 +31,85 @@ const GOVERNING_FIELDS: [&str; 16] = [
     "jest",
 ];
 
-/// The changes of an edited package.json or tsconfig, if both versions parse, or of a lock that pins what it did.
+/// The changes of an edited manifest or tsconfig, if both versions parse, or of a lock that pins what it did.
 /// There are none for TOML that says the same.
 pub(super) fn changes(diff: &FileDiff, before: &dyn Files, after: &dyn Files) -> Option<Vec<Change>> {
     let path = diff.path();
     let name = paths::name(path);
-    if name.ends_with(".toml") && diff.before.is_some() && diff.vacated().is_none() {
-        let read = |files: &dyn Files| parse_toml(&nexus_syntax::decode(&files.read(path)?)).ok();
-        return (read(before)? == read(after)?).then(Vec::new);
-    }
-    if matches!(name, "package-lock.json" | "npm-shrinkwrap.json") && diff.before.is_some() && diff.vacated().is_none()
-    {
-        let is_bump = only_bumps_own_versions(&before.read(path)?, &after.read(path)?);
-        return is_bump.then(|| vec![Change::new(path, None, ChangeKind::Module, Cause::Importers)]);
-    }
-    let is_config = name.ends_with(".json") && (name.starts_with("tsconfig") || name.starts_with("jsconfig"));
-    if !is_config && name != "package.json" || diff.vacated().is_some() {
+    if diff.before.is_none() || diff.vacated().is_some() {
         return None;
     }
-    let read = |files: &dyn Files| parse_document(path, &files.read(path)?).ok();
-    let (old, new) = (diff.before.as_ref().and_then(|_| read(before))?, read(after)?);
-    let change = |symbol, kind, origin, value: &Value| Change {
-        result: FxBuildHasher.hash_one(value.to_string()),
-        ..Change::new(path, symbol, kind, origin)
+    let texts = || {
+        let [old, new] = [before, after].map(|files| Some(nexus_syntax::decode(&files.read(path)?).into_owned()));
+        old.zip(new)
     };
-    let mut changes = Vec::new();
-    if old != new {
-        let governs = is_config || GOVERNING_FIELDS.iter().any(|field| old[field] != new[field]);
-        changes.push(change(None, ChangeKind::Module, if governs { Cause::File } else { Cause::Importers }, &new));
+    let harmless = || vec![Change::new(path, None, ChangeKind::Module, Cause::Importers)];
+    let is_config = name.ends_with(".json") && (name.starts_with("tsconfig") || name.starts_with("jsconfig"));
+    match name {
+        "package-lock.json" | "npm-shrinkwrap.json" => {
+            only_bumps_own_versions(&before.read(path)?, &after.read(path)?).then(harmless)
+        }
+        "Cargo.lock" | "uv.lock" | "poetry.lock" => {
+            texts().filter(|(old, new)| keeps_pins(old, new)).map(|_| harmless())
+        }
+        // Checksums choose no version.
+        "go.sum" | "go.work.sum" => Some(harmless()),
+        _ if is_config || name == "package.json" => {
+            let read = |files: &dyn Files| parse_document(path, &files.read(path)?).ok();
+            Some(of_json(path, is_config, &read(before)?, &read(after)?))
+        }
+        _ if name.ends_with(".toml") && texts().is_some_and(|(old, new)| says_the_same(&old, &new)) => Some(Vec::new()),
+        _ => {
+            let (read, (old, new)) = (Requirements::reader_of(name)?, texts()?);
+            Some(of_requirements(path, &read(&old)?, &read(&new)?))
+        }
     }
+}
+
+fn says_the_same(old: &str, new: &str) -> bool {
+    parse_toml(old).is_ok_and(|old| Ok(old) == parse_toml(new))
+}
+
+fn whole(path: &Path, governs: bool, result: &Value) -> Change {
+    let origin = if governs { Cause::File } else { Cause::Importers };
+    Change { result: FxBuildHasher.hash_one(result.to_string()), ..Change::new(path, None, ChangeKind::Module, origin) }
+}
+
+fn dependency<T: PartialEq + Hash>(path: &Path, name: &str, was: Option<T>, is: Option<T>) -> Option<Change> {
+    let kind = match (&was, &is) {
+        _ if was == is => return None,
+        (None, _) => ChangeKind::Added,
+        (_, None) => ChangeKind::Removed,
+        _ => ChangeKind::Body,
+    };
+    Some(Change { result: FxBuildHasher.hash_one(is), ..Change::new(path, Some(name), kind, Cause::Dependency) })
+}
+
+fn of_json(path: &Path, is_config: bool, old: &Value, new: &Value) -> Vec<Change> {
+    let governs = is_config || GOVERNING_FIELDS.iter().any(|field| old[field] != new[field]);
     let tables = DEPENDENCY_FIELDS.iter().flat_map(|field| [&old[field], &new[field]]).filter_map(Value::as_object);
-    for package in tables.flat_map(|table| table.keys()).collect::<BTreeSet<_>>() {
-        let [was, is] = [&old, &new].map(|it| DEPENDENCY_FIELDS.iter().find_map(|field| it[field].get(package)));
-        let kind = match (was, is) {
-            _ if was == is => continue,
-            (None, _) => ChangeKind::Added,
-            (_, None) => ChangeKind::Removed,
-            _ => ChangeKind::Body,
-        };
-        changes.push(change(Some(package), kind, Cause::Dependency, is.unwrap_or(&Value::Null)));
-    }
-    Some(changes)
+    let packages: BTreeSet<_> = tables.flat_map(|table| table.keys()).collect();
+    let dependencies = packages.into_iter().filter_map(|package| {
+        let [was, is] = [old, new].map(|it| DEPENDENCY_FIELDS.iter().find_map(|field| it[field].get(package)));
+        dependency(path, package, was.map(Value::to_string), is.map(Value::to_string))
+    });
+    (old != new).then(|| whole(path, governs, new)).into_iter().chain(dependencies).collect()
+}
+
+fn of_requirements(path: &Path, old: &Requirements, new: &Requirements) -> Vec<Change> {
+    let names: BTreeSet<_> = old.dependencies.keys().chain(new.dependencies.keys()).collect();
+    let dependencies = names
+        .into_iter()
+        .filter_map(|name| dependency(path, name, old.dependencies.get(name), new.dependencies.get(name)));
+    std::iter::once(whole(path, old.governing != new.governing, &new.governing)).chain(dependencies).collect()
+}
+
+/// Whether each outside package that both locks have is still there at the versions that it had.
+fn keeps_pins(old: &str, new: &str) -> bool {
+    let now = Requirements::pins(new);
+    Requirements::pins(old)
+        .iter()
+        .all(|(name, was)| now.get(name).is_none_or(|is| was.iter().all(|it| is.contains(it))))
 }
 
 /// Whether two of npm's lock files differ only as `npm version` makes them: in the versions of the repository's packages.

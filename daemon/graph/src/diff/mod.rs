@@ -8,6 +8,7 @@ mod indirect;
 mod loads;
 mod manifest;
 mod moves;
+mod obliged;
 mod overlap;
 mod risk;
 mod subjects;
@@ -25,7 +26,8 @@ use self::view::View;
 use crate::blast::{self, Loss, Part, Radius, Scope, Seed, Spread, Subject, Uncertainty, Verdict};
 use crate::check::{Audit, MayExist, Problem, manifests_naming, origins};
 use crate::symbols::Symbols;
-use crate::{Content, FileId, Files, Graph, Path, Update};
+use crate::testing::Role;
+use crate::{Content, FileId, Files, Graph, Path, Update, languages, paths};
 
 /// One side of a changed file.
 #[derive(Clone)]
@@ -85,6 +87,8 @@ pub struct Change {
     pub untested: Option<bool>,
     /// A declaration that has gone from its file, though this still uses it.
     pub(crate) lacks: Option<Name>,
+    /// The users that must follow it, edited or not.
+    pub obliged: Vec<(Path, Role)>,
     /// Equal when two branches made the same change.
     pub(crate) result: u64,
     pub(crate) origin: Cause,
@@ -177,6 +181,7 @@ impl Diff<'_> {
         let listing = if former_radius.test_count > 0 { scope.uncapped() } else { scope };
         let mut radius = Radius::of(graph, &[&seeds[..], &insides].concat(), listing);
         radius.absorb(former_radius, now, scope.listed_tests);
+        obliged::find(graph, self, &radius.reach, &mut changes);
 
         let changed = subjects::subjects(graph, &changes, &radius.reach);
         let mut uncertainties = blast::uncertainties(graph, &changed, &radius.reach, scope.depth);
@@ -293,7 +298,7 @@ impl Diff<'_> {
             earlier.extend(moved.map(|(audit, new)| (new, audit)));
         }
         let symbols = Symbols::new(graph);
-        let out_of_sight = moves::out_of_sight(graph, self.files);
+        let out_of_sight = moves::out_of_sight(graph, self.files, self.after);
         let mut problems = Vec::new();
         for (id, before) in earlier.iter().filter_map(|(path, audit)| Some((graph.find(path)?, audit))) {
             problems.extend(
@@ -317,6 +322,7 @@ fn is_noticed(graph: &Graph, file: &FileDiff, change: &Change) -> bool {
 
 fn users_of_dropped_dependencies(graph: &Graph, changes: &[Change]) -> Vec<FileId> {
     let dropped = changes.iter().filter(|it| it.origin == Cause::Dependency && it.kind == ChangeKind::Removed);
+    let dropped = dropped.filter(|it| paths::name(&it.file) == "package.json");
     let seeds = seeds(graph, &dropped.cloned().collect::<Vec<_>>(), false).into_iter();
     seeds.flat_map(|seed| if let Part::Governs(users) = seed.part { users } else { Vec::new() }).collect()
 }
@@ -350,12 +356,24 @@ fn seeds(graph: &Graph, changes: &[Change], earlier: bool) -> Vec<Seed> {
     }
     for file in graph.in_order(dependencies.keys().copied()) {
         let (names, causes): (Vec<_>, Vec<_>) = dependencies[&file].iter().copied().unzip();
-        let users = blast::dependency_users(graph, &graph[file].path, &names);
-        seeds.extend(users.into_iter().zip(causes).map(|(users, cause)| Seed {
-            file,
-            part: Part::Governs(users),
-            cause,
-        }));
+        let manifest = &graph[file].path;
+        let users = match paths::name(manifest) {
+            "package.json" => blast::dependency_users(graph, manifest, &names).into_iter().map(Some).collect(),
+            _ => languages::importers_of_dependencies(graph, manifest, &names),
+        };
+        for (users, cause) in users.into_iter().zip(causes) {
+            // One that no import leads to may be used under another name, or by another dependency.
+            let may_be_used = match changes[cause as usize].kind {
+                ChangeKind::Added => false,
+                ChangeKind::Removed => paths::name(manifest) != "go.mod",
+                _ => true,
+            };
+            match users {
+                Some(users) => seeds.push(Seed { file, part: Part::Governs(users), cause }),
+                None if may_be_used => seeds.extend(Seed::whole_file(graph, file, cause)),
+                None => {}
+            }
+        }
     }
     seeds
 }

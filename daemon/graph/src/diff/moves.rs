@@ -5,10 +5,10 @@ use rustc_hash::FxHashSet;
 
 use super::{FileDiff, Version};
 use crate::check::OutOfSight;
-use crate::{Content, Graph};
+use crate::{Content, File, Files, Graph};
 
 impl Version {
-    fn facts(&self) -> Option<&Facts> {
+    pub(super) fn facts(&self) -> Option<&Facts> {
         if let Content::Parsed { facts, .. } = &self.content { Some(facts) } else { None }
     }
 
@@ -19,10 +19,11 @@ impl Version {
         starred.filter(|specifier| !specifier.starts_with('.')).chain(&facts.ambient_modules).collect()
     }
 
-    /// A hash of each macro, and of each call of one that may make items.
+    /// A hash of each macro or `__getattr__`, and of each call that may make names.
     fn generators(&self) -> FxHashSet<u64> {
         let Some(facts) = self.facts() else { return FxHashSet::default() };
-        let macros = facts.declarations.iter().filter(|it| it.kind == DeclarationKind::Macro);
+        let macros =
+            facts.declarations.iter().filter(|it| it.kind == DeclarationKind::Macro || it.name == "__getattr__");
         let macros = macros.filter_map(|it| Some(self.outline.as_ref()?.entry(&it.name)?.fingerprint.whole));
         macros.chain(facts.extras().generators.iter().copied()).collect()
     }
@@ -36,7 +37,7 @@ impl FileDiff {
 }
 
 /// The graph must be at the later side.
-pub(super) fn out_of_sight<'f>(graph: &Graph, files: &'f [FileDiff]) -> OutOfSight<'f> {
+pub(super) fn out_of_sight<'f>(graph: &Graph, files: &'f [FileDiff], later: &dyn Files) -> OutOfSight<'f> {
     let language = |file: &FileDiff| graph[graph.find(file.path())?].language;
     let is_rust = |file: &FileDiff| language(file).is_some_and(|it| it.linking == Linking::Rust);
     let generates = files.iter().any(|file| is_rust(file) && file.gains(Version::generators));
@@ -50,8 +51,25 @@ pub(super) fn out_of_sight<'f>(graph: &Graph, files: &'f [FileDiff]) -> OutOfSig
         if let Some(before) = before.filter(|_| generates && may_hide && is_rust(file)) {
             names.generated.extend(only_in(before, Some(after)).filter_map(|name| name.rsplit("::").next()));
         }
+        let module = graph.find(file.path()).map(|id| &graph[id]).filter(|it| it.makes_up_names());
+        if let Some((before, module)) = before.zip(module) {
+            let is_remade = file.gains(Version::generators);
+            let text = std::cell::LazyCell::new(|| later.read(file.path()).unwrap_or_default());
+            let is_kept = |name: &&str| is_remade || may_make_up(graph, module, &nexus_syntax::decode(&text), name);
+            names.generated.extend(only_in(before, Some(after)).filter(is_kept));
+            names.any_export |= is_remade && after.star_exports.len() < before.star_exports.len();
+        }
     }
     names
+}
+
+/// Whether a Python module has a name in a string outside `__all__`, or holds another module that declares it.
+fn may_make_up(graph: &Graph, module: &File, text: &str, name: &str) -> bool {
+    let quotations: usize = ['"', '\''].iter().map(|it| text.matches(&format!("{it}{name}{it}")).count()).sum();
+    let (facts, extras) = (module.facts(), module.facts().extras());
+    let mut held = facts.bindings.iter().filter_map(|it| module.source(it)).filter(|(_, taken)| taken.is_whole());
+    quotations > usize::from(extras.star_list.is_some() && extras.stars(name))
+        || held.any(|(id, _)| graph[id].facts().declaration(name).is_some())
 }
 
 fn only_in<'f>(facts: &'f Facts, other: Option<&'f Facts>) -> impl Iterator<Item = &'f str> {

@@ -42,11 +42,12 @@ impl Evidence<'_> {
             () if self.touched.is_empty() => "nothing has changed".into(),
             () if changes.is_empty() && !self.has_other_code => "only comments and formatting changed".into(),
             () if is_inert && self.has_other_code => "only imports, pragmas or the order of the code changed".into(),
-            () if is_inert => "only prose and images changed".into(),
+            () if is_inert => "only prose, images or settings for git and editors changed".into(),
             () if level < tally.level() => format!("{}; reach alone is at most MEDIUM", tally.describe()),
             () => tally.describe(),
         });
         let obliging = changes.iter().filter(|change| change.exported && change.kind != ChangeKind::Added);
+        let obliging = obliging.filter(|change| !crate::blast::is_manifest(self.graph, &change.file));
         let changed: Vec<_> = obliging.map(|change| self.graph.find(&change.file)).collect();
         if !changed.is_empty() {
             reasons.extend(self.radius.reach.outside_users(self.graph, changed.into_iter().flatten()));
@@ -66,20 +67,21 @@ impl Evidence<'_> {
         let mut dangers = Vec::from_iter(lacking.map(|(gone, file, user)| {
             format!("{gone} is gone from {file}, where {} still uses it", user.unwrap_or("top-level code"))
         }));
-        for ((change, tally), cause) in
-            changes.iter().zip(tallies).zip(0..).filter(|((_, it), _)| it.level() == Level::High)
-        {
+        for (change, tally) in changes.iter().zip(tallies).filter(|(_, tally)| tally.level() == Level::High) {
             let name = change.symbol.as_deref().unwrap_or(&change.file);
-            let users = reach.users_of(cause).iter().filter(|(_, _, role)| *role == Role::Code);
-            let left_alone = users.filter(|(_, user, _)| !self.touched.contains(user)).count();
-            let obliges = change.exported && !change.compatible && change.origin != Cause::Visibility;
-            if change.kind == ChangeKind::Signature && obliges && left_alone > 0 {
-                dangers.push(format!(
-                    "the signature of {name} changed, and {left_alone} of its {} users did not",
-                    tally.direct
-                ));
-            } else if change.kind == ChangeKind::Removed && change.origin == Cause::Export && left_alone > 0 {
-                dangers.push(format!("{name} is exported but no longer declared, and has {} users", tally.direct));
+            let users = change.obliged.iter().filter(|(_, role)| *role == Role::Code);
+            let (obliged, left_alone) =
+                (users.clone().count(), users.filter(|it| !self.touched.contains(&it.0)).count());
+            if left_alone > 0 {
+                dangers.push(match change.kind {
+                    ChangeKind::Signature => {
+                        format!("the signature of {name} changed, and {left_alone} of its {obliged} users did not")
+                    }
+                    _ if change.origin == Cause::Export => {
+                        format!("{name} is exported but no longer declared, and has {obliged} users")
+                    }
+                    _ => format!("{name} was removed, and {left_alone} of its {obliged} users did not change"),
+                });
             } else if change.untested == Some(true) && change.kind != ChangeKind::Added {
                 dangers.push(format!("{name} reaches {} files and no test", tally.files));
             }

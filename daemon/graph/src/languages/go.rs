@@ -28,15 +28,28 @@ pub(super) struct Module {
     uses: Vec<String>,
 }
 
+/// The words of each directive in a go.mod or go.work. A line in a block starts with the block's word.
+pub(super) fn directives(text: &str) -> Result<Vec<Vec<&str>>, String> {
+    let (mut directives, mut block) = (Vec::new(), None);
+    for line in text.lines() {
+        let words =
+            line.split("//").next().unwrap_or_default().split_whitespace().map(|it| it.trim_matches(['"', '`']));
+        let words: Vec<_> = block.into_iter().chain(words).collect();
+        match words[..] {
+            [directive, "("] => block = Some(directive),
+            [_, ")"] => block = None,
+            [_, _, ..] => directives.push(words),
+            _ => {}
+        }
+    }
+    block.map_or(Ok(directives), |directive| Err(format!("its `{directive} (` is not closed")))
+}
+
 impl Module {
     pub fn read(text: &str, needs_path: bool) -> Result<Self, String> {
-        let (mut module, mut block) = (Self::default(), None);
-        for line in text.lines() {
-            let words =
-                line.split("//").next().unwrap_or_default().split_whitespace().map(|it| it.trim_matches(['"', '`']));
-            match block.into_iter().chain(words).collect::<Vec<_>>()[..] {
-                [directive, "("] => block = Some(directive),
-                [_, ")"] => block = None,
+        let mut module = Self::default();
+        for words in directives(text)? {
+            match words[..] {
                 ["module", path] => module.path = path.to_owned(),
                 ["use", dir] => module.uses.push(dir.to_owned()),
                 ["replace", path, .., "=>", dir] if dir.starts_with('.') => {
@@ -45,11 +58,7 @@ impl Module {
                 _ => {}
             }
         }
-        match block {
-            Some(directive) => Err(format!("its `{directive} (` is not closed")),
-            None if needs_path && module.path.is_empty() => Err("it has no `module` line".into()),
-            None => Ok(module),
-        }
+        if needs_path && module.path.is_empty() { Err("it has no `module` line".into()) } else { Ok(module) }
     }
 }
 

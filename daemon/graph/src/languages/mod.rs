@@ -11,6 +11,7 @@ mod jvm;
 mod manifests;
 mod namespaces;
 mod python;
+mod requirements;
 mod rust;
 mod search;
 
@@ -18,10 +19,11 @@ use nexus_syntax::{Import, ImportKind, Linking};
 
 pub(crate) use self::commands::commands;
 pub(crate) use self::manifests::{Manifests, parse_toml};
+pub(crate) use self::requirements::{Requirements, importers_of_dependencies};
 pub(crate) use self::search::Provided;
 use self::search::Search;
 use crate::testing::Role;
-use crate::{File, FileId, Graph, Link};
+use crate::{File, FileId, Graph, Link, paths};
 
 trait Resolve<'g> {
     fn link(&mut self, search: &mut Search<'g>, import: &'g Import) -> Link;
@@ -78,6 +80,22 @@ pub(crate) fn quotations(graph: &Graph, target: FileId) -> Vec<(FileId, &Import)
         Some((id, quoted.find(|import| resolver.link(&mut search, import).files().first() == Some(&target))?))
     };
     quoting.into_iter().filter_map(quotation).collect()
+}
+
+/// The file that a Rust file's crate starts in.
+pub(crate) fn crate_of(graph: &Graph, id: FileId) -> Option<FileId> {
+    Some(rust::Tree::default().root(&mut Search::new(graph, id)?, id).0)
+}
+
+/// Whether `user` is in the Go package of `home`, or below its Rust module.
+pub(crate) fn sees_private_methods(user: &str, home: &str) -> bool {
+    match home.strip_suffix(".rs") {
+        Some(stem) if matches!(paths::name(stem), "lib" | "main" | "mod") => {
+            paths::below(user, paths::parent(home)).is_some()
+        }
+        Some(stem) => paths::below(user, stem).is_some(),
+        None => paths::parent(user) == paths::parent(home),
+    }
 }
 
 /// Sorted.

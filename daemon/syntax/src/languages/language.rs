@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use tree_sitter::{Node, Tree};
 
-use crate::query::{Grammar, Span, Statement};
+use crate::query::{Form, Grammar, Span, Statement};
 use crate::{DeclarationKind, Facts, ImportKind, Name};
 
 /// The rules by which the graph finds the file behind a name.
@@ -127,6 +127,10 @@ pub struct Language {
     pub(crate) tuples: &'static [&'static str],
     /// From a node and the kind of its parent: whether a formatter adds and removes it around its one child.
     pub(crate) is_padding: fn(Node, &str) -> bool,
+    /// From a node's kind and text: the one word that it stands for, if that has several spellings.
+    pub(crate) synonym: fn(&str, &str) -> Option<&'static str>,
+    /// Reads what a node outside any body means to the users of its declaration.
+    pub(crate) read_form: fn(Node, &str, &mut Form),
     /// How many names of a path can matter, given whether the first is imported. 0 drops a mention.
     pub(crate) kept_names: fn(&[&str], bool) -> usize,
     /// Cleans the text of an import's path, or refuses it.
@@ -181,6 +185,8 @@ impl Language {
             punctuated: &[],
             tuples: &[],
             is_padding: |_, _| false,
+            synonym: |_, _| None,
+            read_form: |_, _, _| {},
             kept_names: |path, is_imported| if is_imported { 1 } else { path.len() },
             clean_path: |_, written| Some(unquoted(written).into()),
             module_name: |_| None,

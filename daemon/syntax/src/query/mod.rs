@@ -5,6 +5,7 @@
 mod captures;
 mod collector;
 mod extras;
+mod form;
 mod grammar;
 mod marks;
 mod outliner;
@@ -19,6 +20,7 @@ use std::borrow::Cow;
 use tree_sitter::{Node, Tree};
 
 pub(crate) use self::captures::Capture;
+pub(crate) use self::form::{Annotation, Form, Piece, children, parameters};
 pub(crate) use self::grammar::Grammar;
 use self::grammar::MAX_QUERY_DEPTH;
 use self::marks::Marks;

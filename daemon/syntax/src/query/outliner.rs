@@ -7,9 +7,10 @@ use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::Source;
 use super::captures::Zone;
+use super::form::Form;
 use super::marks::{Cover, Marks, Span};
 use super::scopes::{Nest, each_path};
-use super::signature::sign;
+use super::signature::Signer;
 use super::structure::Part;
 use super::tokens::Tokens;
 use crate::lines::Lines;
@@ -18,7 +19,9 @@ use crate::{Entry, Fingerprint, ImportKind, Member, Outline};
 const MAX_SIGNATURE_CHARS: usize = 140;
 
 pub(super) fn outline(source: &Source) -> Outline {
-    let (tokens, lines, marks) = (Tokens::of(source), Lines::new(&source.text), &source.marks);
+    let mut form = Form::default();
+    let tokens = Tokens::of(source, |node| (source.language.read_form)(node, &source.text, &mut form));
+    let (signer, lines, marks) = (Signer::new(source, &tokens, form), Lines::new(&source.text), &source.marks);
     let line_range = |span: Span| lines.at(span.start)..=lines.at(span.end.saturating_sub(1).max(span.start));
     let (mut outline, mut positions) = (Outline::default(), FxHashMap::default());
     let (mut attributes, mut counter) = (attributes_of_imports(source), Counter::default());
@@ -44,9 +47,13 @@ pub(super) fn outline(source: &Source) -> Outline {
         let whole = tokens.digest(part.span, &Cover::new(apart.clone()), true);
         let whole = whole ^ attributes.remove(&Some(at)).unwrap_or(0) ^ counter.place_of(part, marks);
         entry.fingerprint.whole = xxh3_64_with_seed(&whole.to_le_bytes(), entry.fingerprint.whole);
-        sign(source, &tokens, part, apart, &mut entry.fingerprint);
+        signer.sign(part, apart, &mut entry.fingerprint);
     }
-    outline.entries.iter_mut().for_each(|entry| entry.fingerprint.signature.sort_unstable());
+    for Entry { fingerprint, .. } in &mut outline.entries {
+        fingerprint.signature.sort_unstable();
+        fingerprint.parameters.sort_unstable();
+        fingerprint.terms.hints.sort_unstable();
+    }
     let declared = source.structure.parts.iter().map(|part| part.span);
     let elsewhere = declared.chain([&marks.imports, &marks[Zone::Wrapper]].into_iter().flat_map(|it| &it.0).copied());
     let all = Span { start: 0, end: source.text.len() as u32 };

@@ -43,7 +43,8 @@ impl Parent<'_> {
 pub(super) struct Tokens(Vec<Token>);
 
 impl Tokens {
-    pub fn of(source: &Source) -> Self {
+    /// Also visits each named node outside comments and bodies.
+    pub fn of(source: &Source, mut visit: impl FnMut(Node)) -> Self {
         let (mut tokens, mut cursor) = (Vec::new(), source.tree.walk());
         let (mut parent, mut above) = (Parent::default(), Vec::new());
         loop {
@@ -53,8 +54,13 @@ impl Tokens {
             let is_comment = kind.ends_with("comment") && !source.marks[Zone::Keep].holds(span)
                 || kind == "line_continuation"
                 || source.marks[Zone::Comment].holds(span);
+            if node.is_named() && !is_comment && !source.marks[Zone::Body].holds(span) {
+                visit(node);
+            }
+            let synonym = (source.language.synonym)(kind, text);
             // Some grammars give a string's text no nodes of its own beside its escapes.
-            let is_leaf = node.child_count() == 0 || kind.ends_with("_content") || kind == "string_value";
+            let is_leaf =
+                synonym.is_some() || node.child_count() == 0 || kind.ends_with("_content") || kind == "string_value";
             let is_implied = parent.implies(node, source.language);
             // A comma that ends a list is a formatter's.
             if matches!(kind, ")" | "]" | "}") && source.language.punctuated.contains(&parent.kind) {
@@ -67,12 +73,11 @@ impl Tokens {
                     _ => "",
                 };
                 let content = if content.contains('\r') { &content.replace('\r', "") } else { content };
-                tokens.push(Token {
-                    span,
-                    depth,
-                    hash: xxh3_64_with_seed(content.as_bytes(), node.kind_id().into()),
-                    is_leaf,
-                });
+                let hash = match synonym {
+                    Some(word) => xxh3_64(word.as_bytes()),
+                    None => xxh3_64_with_seed(content.as_bytes(), node.kind_id().into()),
+                };
+                tokens.push(Token { span, depth, hash, is_leaf });
             }
             if !is_comment && !is_leaf && cursor.goto_first_child() {
                 let inner = Parent { kind, depth: depth + u32::from(!is_implied), is_implied, has_comma: false };

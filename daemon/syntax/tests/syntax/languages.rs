@@ -59,6 +59,17 @@ fn declarations_are_named_as_their_language_spells_them() {
     }
 }
 
+pub fn kind_of_edit(path: &str, before: &str, after: &str) -> &'static str {
+    let [old, new] =
+        [before, after].map(|it| outline(it.as_bytes(), dialect(path)).expect(it).entries.remove(0).fingerprint);
+    match () {
+        () if old == new => "nothing",
+        () if new.has_signature_of(&old) => "body",
+        () if new.only_extends(&old) => "extension",
+        () => "break",
+    }
+}
+
 #[test]
 fn an_edit_is_a_body_an_extension_or_a_break() {
     let edits = [
@@ -122,15 +133,7 @@ fn an_edit_is_a_body_an_extension_or_a_break() {
         ("A.java", "class A { A(int x) {} }", "class A { A(int x) {} A(long x) {} }", "extension"),
     ];
     for (path, before, after, expected) in edits {
-        let [old, new] =
-            [before, after].map(|it| outline(it.as_bytes(), dialect(path)).expect(it).entries.remove(0).fingerprint);
-        let kind = match () {
-            () if old == new => "nothing",
-            () if old.signature == new.signature && old.order == new.order => "body",
-            () if new.only_extends(&old) => "extension",
-            () => "break",
-        };
-        assert_eq!(kind, expected, "{after}");
+        assert_eq!(kind_of_edit(path, before, after), expected, "{after}");
     }
 }
 

@@ -3,3 +3,4 @@ mod hostile;
 mod imports;
 mod languages;
 mod mutations;
+mod signatures;

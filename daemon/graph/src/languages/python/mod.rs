@@ -6,7 +6,7 @@ mod stdlib;
 use nexus_syntax::{Access, Import, ImportKind};
 use rustc_hash::FxHashMap;
 
-pub(super) use self::project::{Project, SETTINGS};
+pub(super) use self::project::{Project, SETTINGS, import_name};
 use super::Resolve;
 use super::manifests::Manifest;
 use super::search::Search;

@@ -41,7 +41,7 @@ pub(in crate::languages) struct Project {
 }
 
 /// The name at the start of a requirement, as it would be imported.
-fn import_name(requirement: &str) -> String {
+pub(in crate::languages) fn import_name(requirement: &str) -> String {
     let name = requirement.trim().split(|it: char| !it.is_alphanumeric() && !"-_.".contains(it)).next();
     name.unwrap_or_default().to_lowercase().replace(['-', '.'], "_")
 }

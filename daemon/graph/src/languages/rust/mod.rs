@@ -202,7 +202,7 @@ fn programs_under_test(search: &mut Search) -> Option<Link> {
     Link::to_files(graph.in_order(listed.chain(usual).filter(is_program)), true)
 }
 
-fn is_extern_crate(import: &Import) -> bool {
+pub(super) fn is_extern_crate(import: &Import) -> bool {
     import.kind == ImportKind::Named && (import.specifier.starts_with("::") || import.specifier == "crate")
 }
 

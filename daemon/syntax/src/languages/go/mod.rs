@@ -1,3 +1,5 @@
+mod form;
+
 use super::language::unquoted;
 use super::{Language, Linking, Runner};
 use crate::{DeclarationKind, ImportKind, Name};
@@ -36,6 +38,10 @@ pub(super) const GO: Language = Language {
     needed_unused: &[],
     switches: build_tags,
     punctuated: &["for_clause"],
+    synonym: |kind, text| {
+        matches!((kind, text), ("interface_type", "interface{}") | ("type_identifier", "any")).then_some("any")
+    },
+    read_form: form::read,
     kept_names: |path, _| if RESERVED.contains(&path[0]) { 0 } else { 2 },
     clean_path: |kind, written| match kind {
         ImportKind::Glob => Some(written.strip_prefix("//go:embed")?.trim().into()),

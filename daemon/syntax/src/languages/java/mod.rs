@@ -1,6 +1,9 @@
+use tree_sitter::Node;
+
 use super::language::{has_word, up_to_a_type};
 use super::{Language, Linking, Runner};
 use crate::DeclarationKind::{Class, Enum, Interface};
+use crate::query::{Form, Span, parameters};
 
 pub(super) const JAVA: Language = Language {
     extensions: &["java"],
@@ -17,6 +20,21 @@ pub(super) const JAVA: Language = Language {
     is_confined: |head| !has_word(head, "public"),
     lists_members_of: &[Class, Enum, Interface],
     punctuated: &["for_statement"],
+    read_form,
     kept_names: |path, is_imported| if is_imported { 1 } else { up_to_a_type(path).unwrap_or(0) },
     ..Language::new("java", || tree_sitter_java::LANGUAGE.into(), include_str!("query.scm"))
 };
+
+/// No caller sees the name of a parameter, or advice to the compiler.
+fn read_form(node: Node, text: &str, form: &mut Form) {
+    let name = node.child_by_field_name("name").map_or("", |name| Span::of(name).text(text));
+    match node.kind() {
+        "method_declaration" | "constructor_declaration" => {
+            form.label(node, parameters(node).filter_map(|it| it.child_by_field_name("name")));
+        }
+        "annotation" | "marker_annotation" if matches!(name, "Override" | "SuppressWarnings" | "Deprecated") => {
+            form.pass_over([node]);
+        }
+        _ => {}
+    }
+}

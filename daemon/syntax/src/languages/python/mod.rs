@@ -1,3 +1,4 @@
+mod form;
 mod star_list;
 
 use super::language::unquoted;
@@ -33,6 +34,7 @@ pub(super) const PYTHON: Language = Language {
     star_list: star_list::VARIABLE,
     read_star_list: star_list::read,
     tuples: &["subscript", "tuple_pattern"],
+    read_form: form::read,
     kept_names: |_, _| 6,
     clean_path: |_, written| Some(unquoted(written).split_whitespace().collect()),
     module_name: |path| Some(path),

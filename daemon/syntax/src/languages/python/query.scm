@@ -42,7 +42,6 @@
 (expression_statement (assignment left: (identifier) @declared)) @variable
 (type_alias_statement left: (type [(identifier) @declared (generic_type (identifier) @declared)])) @type
 (assignment right: (_) @body)
-[(default_parameter) (typed_default_parameter)] @optional
 (module . (expression_statement (string)) @comment)
 (function_definition body: (block . (expression_statement (string)) @comment))
 (class_definition body: (block . (expression_statement (string)) @comment))
@@ -53,12 +52,12 @@
   definition: (function_definition name: (_) @required)
   (#any-of? @_mark "abstractmethod" "abstractproperty"))
 (class_definition !superclasses body: (block (function_definition
-  name: (identifier) @required
+  name: (identifier) @constructor
   parameters: (parameters . (identifier) . [(identifier) (typed_parameter . (identifier))])))
-  (#eq? @required "__init__"))
+  (#eq? @constructor "__init__"))
 ((decorator) @record (#match? @record "^@([a-z]+[.])*(dataclass|define|frozen)([(]|$)"))
 (class_definition superclasses: (argument_list [(identifier) (attribute)] @record)
-  (#any-of? @record "NamedTuple" "typing.NamedTuple"))
+  (#any-of? @record "NamedTuple" "typing.NamedTuple" "BaseModel" "pydantic.BaseModel" "SQLModel"))
 (assignment left: (identifier) @field type: (_) @_type (#not-match? @_type "ClassVar|KW_ONLY"))
 
 ; A module that makes up its names as it runs

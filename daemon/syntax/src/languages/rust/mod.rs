@@ -1,4 +1,5 @@
 mod conditions;
+mod form;
 mod formatting;
 mod macros;
 mod trees;
@@ -42,6 +43,7 @@ pub(super) const RUST: Language = Language {
     ],
     tuples: &["tuple_type", "tuple_pattern"],
     is_padding: formatting::is_padding,
+    read_form: form::read,
     kept_names: |path, _| {
         if path[0] == "Self" || path == ["self"] { 0 } else { up_to_a_type(path).unwrap_or(path.len()) }
     },

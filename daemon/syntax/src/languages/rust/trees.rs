@@ -12,7 +12,7 @@ use crate::{ImportKind, Name};
 const MAX_PATH_BYTES: usize = 512;
 
 /// Attributes that change nothing that is built.
-const INERT_ATTRIBUTES: [&str; 6] = ["#[allow(", "#[expect(", "#[warn(", "#[deny(", "#[doc", "#[rustfmt::"];
+pub(super) const INERT_ATTRIBUTES: [&str; 6] = ["#[allow(", "#[expect(", "#[warn(", "#[deny(", "#[doc", "#[rustfmt::"];
 
 pub(super) fn read(node: Node, text: &str, found: &mut Vec<Statement>) {
     let written = |node: Node| -> Name { Span::of(node).text(text).split_whitespace().collect() };

@@ -1,0 +1,172 @@
+//! Parts what a manifest or lock says of each dependency from what governs all of its code.
+
+use std::collections::BTreeMap;
+
+use nexus_syntax::{Import, ImportKind, Linking};
+use rustc_hash::FxHashMap;
+use serde_json::Value;
+
+use super::manifests::{entries, parse_toml};
+use super::{go, python};
+use crate::js::strings;
+use crate::{FileId, Graph, paths};
+
+/// The keys of a package that only describe it.
+const METADATA: &str = "version description readme license license-file license-files authors maintainers keywords \
+    categories classifiers homepage repository documentation urls publish";
+/// The tables of pyproject.toml for tools that run no code of the project.
+const LINTERS: [&str; 7] = ["black", "codespell", "flake8", "isort", "mypy", "pyright", "ruff"];
+
+#[derive(Default)]
+pub(crate) struct Requirements {
+    /// All that is said of each.
+    pub dependencies: BTreeMap<String, Vec<String>>,
+    /// The rest, less what only describes the package.
+    pub governing: Value,
+}
+
+impl Requirements {
+    /// Nothing for a file that is no such manifest, or does not parse.
+    pub fn reader_of(name: &str) -> Option<fn(&str) -> Option<Self>> {
+        Some(match name {
+            "Cargo.toml" => |text| parse_toml(text).ok().map(Self::of_cargo),
+            "pyproject.toml" => |text| parse_toml(text).ok().map(Self::of_pyproject),
+            "requirements.txt" => |text| Some(Self::of_list(text)),
+            "go.mod" => |text| Self::of_go_module(text),
+            _ => return None,
+        })
+    }
+
+    /// What Cargo.lock, uv.lock or poetry.lock pins of each outside package. Such files are too long to parse at each question.
+    pub fn pins(lock: &str) -> BTreeMap<&str, Vec<&str>> {
+        let mut pins = BTreeMap::<_, Vec<_>>::new();
+        let marks_outside = !lock.contains("content-hash = ");
+        for package in lock.split("[[package]]").skip(1) {
+            let values = |key| package.lines().filter_map(move |line| line.strip_prefix(key));
+            let source = values("source = ").next();
+            let is_own = source.map_or(marks_outside, |it| it.starts_with("{ editable") || it.starts_with("{ virtual"));
+            if let Some(name) = values("name = ").next().filter(|_| !is_own) {
+                let pin = ["version = ", "source = ", "resolved_reference = "].into_iter().flat_map(values);
+                pins.entry(name).or_default().extend(pin);
+            }
+        }
+        pins
+    }
+
+    fn add(&mut self, name: &str, wanted: impl ToString) {
+        self.dependencies.entry(name.to_owned()).or_default().push(wanted.to_string());
+    }
+
+    fn add_requirement(&mut self, requirement: &str) {
+        self.add(&python::import_name(requirement), requirement);
+    }
+
+    fn of_cargo(mut document: Value) -> Self {
+        let mut this = Self::default();
+        let targets = entries(&document["target"]).map(|(target, _)| vec!["target".to_owned(), target.clone()]);
+        let owners: Vec<_> = targets.chain([vec![], vec!["workspace".to_owned()]]).collect();
+        for owner in &owners {
+            for table in ["dependencies", "dev-dependencies", "build-dependencies"] {
+                let keys: Vec<_> = owner.iter().map(String::as_str).chain([table]).collect();
+                for (name, wanted) in entries(&take(&mut document, &keys)) {
+                    let mut wanted = wanted.clone();
+                    // The code is what the folder holds, whatever version is asked for.
+                    if wanted["path"].is_string() {
+                        take(&mut wanted, &["version"]);
+                    }
+                    this.add(name, format!("{keys:?} {wanted}"));
+                }
+            }
+        }
+        for key in METADATA.split(' ').chain(["metadata", "include", "exclude"]) {
+            take(&mut document, &["package", key]);
+            take(&mut document, &["workspace", "package", key]);
+        }
+        Self { governing: document, ..this }
+    }
+
+    fn of_pyproject(mut document: Value) -> Self {
+        let mut this = Self::default();
+        strings(&take(&mut document, &["project", "dependencies"])).for_each(|it| this.add_requirement(it));
+        for groups in [&["project", "optional-dependencies"][..], &["dependency-groups"]] {
+            entries(&take(&mut document, groups)).flat_map(|it| strings(it.1)).for_each(|it| this.add_requirement(it));
+        }
+        let [main, groups] = ["dependencies", "group"].map(|key| take(&mut document, &["tool", "poetry", key]));
+        for (name, wanted) in entries(&groups).map(|it| &it.1["dependencies"]).chain([&main]).flat_map(entries) {
+            this.add(&python::import_name(name), wanted);
+        }
+        for key in METADATA.split(' ') {
+            take(&mut document, &["project", key]);
+            take(&mut document, &["tool", "poetry", key]);
+        }
+        LINTERS.into_iter().for_each(|tool| _ = take(&mut document, &["tool", tool]));
+        Self { governing: document, ..this }
+    }
+
+    fn of_list(text: &str) -> Self {
+        let (mut this, mut options) = (Self::default(), Vec::new());
+        for line in text.lines().map(|line| line.split(" #").next().unwrap_or(line).trim()) {
+            match line {
+                _ if line.is_empty() || line.starts_with('#') || line.starts_with("--hash") => {}
+                _ if line.starts_with(char::is_alphanumeric) && !line.contains('/') => this.add_requirement(line),
+                _ => options.push(line),
+            }
+        }
+        Self { governing: options.into(), ..this }
+    }
+
+    fn of_go_module(text: &str) -> Option<Self> {
+        let (mut this, mut others) = (Self::default(), Vec::new());
+        for words in go::directives(text).ok()? {
+            match words[..] {
+                ["require", path, version] => this.add(path, version),
+                ["retract", ..] => {}
+                _ => others.push(words),
+            }
+        }
+        Some(Self { governing: others.into(), ..this })
+    }
+}
+
+/// Removes the value at the end of `keys`, with each table that this leaves empty.
+fn take(value: &mut Value, keys: &[&str]) -> Value {
+    let (Some(table), [key, rest @ ..]) = (value.as_object_mut(), keys) else { return Value::Null };
+    let Some(inner) = table.get_mut(*key) else { return Value::Null };
+    let taken = if rest.is_empty() { inner.take() } else { take(inner, rest) };
+    if inner.is_null() || inner.as_object().is_some_and(|it| it.is_empty()) {
+        table.remove(*key);
+    }
+    taken
+}
+
+/// For each of a manifest's dependencies, the files that import it. Nothing where none does, or where more may use it.
+pub(crate) fn importers_of_dependencies(graph: &Graph, manifest: &str, names: &[&str]) -> Vec<Option<Vec<FileId>>> {
+    let is_go = paths::name(manifest) == "go.mod";
+    let spelled = |name: &str| if is_go { name.to_owned() } else { name.to_lowercase().replace('-', "_") };
+    let mut importers: FxHashMap<_, _> = names.iter().map(|name| (spelled(name), Some(Vec::new()))).collect();
+    for id in graph.files_below(paths::parent(manifest)) {
+        let Some(language) = graph[id].language.filter(|it| it.manifests.contains(&paths::name(manifest))) else {
+            continue;
+        };
+        for import in &graph[id].facts().imports {
+            let first = spelled(import.specifier.trim_start_matches("::").split(['.', ':']).next().unwrap_or_default());
+            let packages = if is_go { paths::ancestors(&import.specifier).collect() } else { vec![first.as_str()] };
+            for package in packages {
+                match importers.get_mut(package) {
+                    Some(users) if serves_other_files(language.linking, import) => *users = None,
+                    Some(Some(users)) if users.last() != Some(&id) => users.push(id),
+                    _ => {}
+                }
+            }
+        }
+    }
+    names.iter().map(|name| importers[&spelled(name)].clone().filter(|users| !users.is_empty())).collect()
+}
+
+/// An `extern crate` can bring macros to all of its crate, and pytest runs the tests that do not import it too.
+fn serves_other_files(linking: Linking, import: &Import) -> bool {
+    match linking {
+        Linking::Rust => import.kind == ImportKind::Everywhere || super::rust::is_extern_crate(import),
+        _ => import.specifier.split('.').next() == Some("pytest"),
+    }
+}

@@ -1,0 +1,82 @@
+//! A change is only a danger to the users that must follow it.
+
+use crate::support::{World, assert_has};
+
+/// Each case is the old text of `file`, the new text, and the level with its first reason. `user` has a `#` for its number.
+fn check(project: &str, user: &str, file: &str, cases: &[(&str, &str, &str)]) {
+    let world = World::new();
+    let users: String = (0..6).map(|at| user.replace('#', &at.to_string())).collect();
+    let repo = world.repo(&format!("{project}\n{users}"));
+    for (old, new, expected) in cases {
+        repo.replace(file, old, new);
+        let report = repo.json(&["blast"]);
+        eprintln!("{old} -> {new}");
+        assert_has(&format!("{} {}", report["level"], report["reasons"][0]).replace('"', ""), expected);
+        repo.git(&["checkout", "-q", "."]);
+    }
+}
+
+#[test]
+fn in_python() {
+    check(
+        "--- l.py\ndef _own(): pass\ndef _shared(): pass\nclass _Base:\n def m(s): pass\nclass _Tool:\n def t(s): pass\n\
+         class X(_Base):\n def f(s): _own(); _shared(); _Tool()\n\
+         --- near.py\nimport l\ndef n(): l._shared()\n--- test_l.py\nfrom l import X\ndef test_x(): X()",
+        "--- u#.py\nfrom l import X\ndef u(): X()\n",
+        "l.py",
+        &[
+            ("def _own()", "def _own(a)", "MEDIUM"),
+            ("t(s)", "t(s, a)", "MEDIUM"),
+            ("def _shared()", "def _shared(a)", "HIGH the signature of _shared changed, and 1 of its 1 users"),
+            ("m(s)", "m(s, a)", "HIGH the signature of _Base changed, and 6 of its 6 users"),
+            ("def f", "def g", "HIGH the signature of X changed"),
+        ],
+    );
+}
+
+#[test]
+fn in_go() {
+    check(
+        "--- go.mod\nmodule m\n--- l/l.go\npackage l\ntype X struct{}\nfunc (x *X) F() { h() }\nfunc (x *X) p() {}\nfunc h() {}\n\
+         func (x *X) Idle() {}\n\
+         --- l/l_test.go\npackage l\nfunc TestX() { _ = X{} }",
+        "--- u#/u.go\npackage u\nimport \"m/l\"\nfunc U(x l.X) { x.F() }\n",
+        "l/l.go",
+        &[
+            ("func h()", "func h(a int)", "MEDIUM"),
+            ("p()", "p(a int)", "MEDIUM"),
+            ("p()", "q()", "MEDIUM"),
+            ("func (x *X) Idle() {}", "", "MEDIUM"),
+            ("F()", "F(a int)", "HIGH the signature of X.F changed"),
+            ("F()", "G()", "HIGH X.F was removed, and 6 of its 6 users did not change"),
+            ("struct{}\nfunc (x *X)", "struct{}\ntype base struct{}\nfunc (x *base)", "MEDIUM"),
+        ],
+    );
+}
+
+#[test]
+fn in_rust() {
+    check(
+        "--- Cargo.toml\n[package]\nname = \"k\"\nedition = \"2021\"\n\
+         --- src/lib.rs\npub mod l; mod u0; mod u1; mod u2; mod u3; mod u4; pub mod u5; pub fn all() { u5::u() }\n\
+         --- src/l.rs\npub struct X;\nimpl Default for X {\nfn default() -> X { X }\n}\nimpl X {\npub fn f() { h() }\nfn p() {}\n}\n\
+         fn h() {}\npub fn free() {}\n--- tests/t.rs\n#[test] fn t() { k::l::X; k::all() }",
+        "--- src/u#.rs\nuse crate::l::{X, free};\npub fn u() { X::f(); free() }\n",
+        "src/l.rs",
+        &[
+            ("pub fn free", "pub(crate) fn free", "MEDIUM"),
+            ("fn h()", "fn h(a: u8)", "MEDIUM"),
+            ("fn p()", "fn p(a: u8)", "MEDIUM"),
+            ("pub struct", "pub(crate) struct", "HIGH 1 import is broken"),
+            ("pub fn f()", "pub(crate) fn f()", "MEDIUM"),
+            ("pub fn f()", "fn f()", "HIGH the signature of X::f changed"),
+            ("pub fn f()", "pub fn g()", "HIGH X::f was removed"),
+            ("impl Default for X {\nfn default() -> X { X }\n}", "", "HIGH impl Default for X was removed"),
+            (
+                "pub struct X;\nimpl Default for X {\nfn default() -> X { X }\n}",
+                "#[derive(Default)] pub struct X;",
+                "MEDIUM",
+            ),
+        ],
+    );
+}
