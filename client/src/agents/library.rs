@@ -48,13 +48,20 @@ pub const SKILLS: &[(&str, &str)] = texts!["skills", "/SKILL.md":
 ];
 
 /// The commands that an allow rule may cover: whatever their arguments, none runs another command.
-pub const QUESTIONS: [&str; 29] = [
+pub const QUESTIONS: [&str; 36] = [
     "status",
     "blast",
     "tests",
     "check",
     "overlap",
-    "graph",
+    "graph export",
+    "graph deps",
+    "graph why",
+    "graph hubs",
+    "graph cycles",
+    "graph outline",
+    "graph find",
+    "graph unresolved",
     "next",
     "drift",
     "context",

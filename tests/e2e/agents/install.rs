@@ -332,3 +332,33 @@ fn the_hosts_that_cannot_be_run_get_their_documented_shapes() {
     }
     assert!(!format!("{:?}", contents(&home.root)).contains("exa.ai"), "search servers are opt-in");
 }
+
+#[test]
+fn a_search_server_stays_with_the_hosts_that_it_was_chosen_for() {
+    let world = World::new();
+    let home = home(&world);
+    let with_exa = || [".claude.json", ".codex/config.toml"].map(|config| home.read(config).contains("exa.ai"));
+    nexus(&world, "install --only claude --search exa").exits(0);
+    // Earlier versions stored one choice for all hosts.
+    let manifest = world.state().join("installed.json");
+    fs::write(&manifest, fs::read_to_string(&manifest).unwrap().replacen('{', r#"{"search":["exa"],"#, 1)).unwrap();
+    for line in ["install --all", "install --only codex --search grep", "install --only codex --search", "install"] {
+        nexus(&world, line).exits(0);
+        assert_eq!(with_exa(), [true, false], "{line}");
+    }
+    nexus(&world, "install --search").exits(0);
+    assert_eq!(with_exa(), [false, false]);
+}
+
+#[test]
+fn an_allow_rule_of_an_earlier_version_is_replaced() {
+    let world = World::new();
+    let home = home(&world);
+    nexus(&world, "install --only claude").exits(0);
+    for path in [home.path(".claude/settings.json"), world.state().join("installed.json")] {
+        fs::write(&path, fs::read_to_string(&path).unwrap().replace("nexus graph why:", "nexus graph:")).unwrap();
+    }
+    nexus(&world, "install --only claude").exits(0);
+    let settings = home.read(".claude/settings.json");
+    assert_eq!(["graph why:", "graph:", "graph build"].map(|rule| settings.contains(rule)), [true, false, false]);
+}

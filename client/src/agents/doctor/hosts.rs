@@ -78,7 +78,7 @@ impl Report {
     }
 
     fn wiring(&mut self, manifest: &Manifest, site: &Site) -> Result<()> {
-        let plan = Plan::install(manifest, std::slice::from_ref(site))?;
+        let plan = Plan::install(manifest, std::slice::from_ref(site), None)?;
         let (kept, due): (Vec<_>, Vec<_>) = plan.changes.iter().partition(|change| change.action == Action::Keep);
         let due: Vec<_> =
             due.into_iter().filter(|change| change.path.extension().is_none_or(|it| it != "new")).collect();

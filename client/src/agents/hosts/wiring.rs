@@ -4,7 +4,6 @@ use std::path::{Path, PathBuf};
 
 use clap::ValueEnum;
 use nexus_api::{Home, Problem};
-use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::{Host, Site};
@@ -21,8 +20,7 @@ pub const SESSION_END_SECONDS: u64 = 3;
 const STATE_VARIABLES: [&str; 5] = ["NEXUS_HOME", "NEXUS_PORT", "NEXUS_NO_DAEMON", "XDG_STATE_HOME", "XDG_CACHE_HOME"];
 
 /// These receive the agent's queries, so they are only added on request.
-#[derive(Clone, Copy, PartialEq, ValueEnum, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub enum SearchServer {
     Exa,
     #[value(alias = "grep.app", alias = "grep-app")]
@@ -30,7 +28,7 @@ pub enum SearchServer {
 }
 
 impl SearchServer {
-    fn name_and_url(self) -> (&'static str, &'static str) {
+    pub fn name_and_url(self) -> (&'static str, &'static str) {
         match self {
             Self::Exa => ("exa", "https://mcp.exa.ai/mcp"),
             Self::Grep => ("grep_app", "https://mcp.grep.app"),

@@ -5,6 +5,7 @@ use std::fs::File;
 use std::ops::Range;
 use std::path::PathBuf;
 
+use clap::ValueEnum;
 use nexus_api::{Home, Problem, write_atomically};
 use serde::{Deserialize, Serialize};
 use similar::{Algorithm, DiffTag};
@@ -21,7 +22,6 @@ use crate::setup::cannot_write;
 pub struct Manifest {
     pub off: BTreeSet<Host>,
     pub homes: BTreeMap<Host, PathBuf>,
-    pub search: Vec<SearchServer>,
     pub(super) files: BTreeMap<PathBuf, OwnFile>,
     pub(super) configs: BTreeMap<PathBuf, EditedConfig>,
     /// Those that were not there before.
@@ -106,6 +106,15 @@ impl Manifest {
 
     pub fn user_site(&self, host: Host) -> Result<Site> {
         Site::of_user(host, self.homes.get(&host))
+    }
+
+    /// Those that Nexus has added to a host. One host's are no reason to add them to another.
+    pub(super) fn search_servers(&self, host: Host) -> Vec<SearchServer> {
+        let entries = || self.configs.values().filter(|it| it.site.host == host).flat_map(|it| &it.entries);
+        let is_added = |server: &SearchServer| {
+            entries().any(|it| it.keys.last().is_some_and(|key| key == server.name_and_url().0))
+        };
+        SearchServer::value_variants().iter().copied().filter(is_added).collect()
     }
 
     pub fn sites(&self) -> BTreeSet<&Site> {

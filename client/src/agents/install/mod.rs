@@ -54,7 +54,7 @@ pub struct Install {
     /// Use DIR as a host's folder from now on; `HOST=` goes back to the usual one
     #[arg(long, value_name = "HOST=DIR", value_parser = host_and_folder, conflicts_with = "project")]
     home: Vec<(Host, String)>,
-    /// Also add these web and code search servers, which see the agent's queries; with none, remove them
+    /// Also give the hosts of this run these search servers, which see the agent's queries; with none, remove them
     #[arg(long, value_name = "A,B", value_delimiter = ',', num_args = 0.., conflicts_with = "project")]
     search: Option<Vec<SearchServer>>,
 }
@@ -89,7 +89,6 @@ impl Install {
         let mut manifest = Manifest::load()?;
         manifest.off.retain(|host| selection.project || !selection.only.contains(host));
         manifest.off.extend(&off);
-        manifest.search = search.unwrap_or(manifest.search);
         for (host, folder) in &home {
             let folder = (!folder.is_empty()).then(|| session.dir.join(expanded(folder)));
             manifest.homes.remove(host);
@@ -113,7 +112,8 @@ impl Install {
         let leaving: Vec<_> =
             manifest.sites().into_iter().filter(|it| it.project.is_none() && off.contains(&it.host)).cloned().collect();
         // Both are planned before either is made, and the second again since hosts share files.
-        let (mut adding, mut removing) = (Plan::install(&manifest, &sites)?, Plan::uninstall(&manifest, &leaving)?);
+        let (mut adding, mut removing) =
+            (Plan::install(&manifest, &sites, search.as_deref())?, Plan::uninstall(&manifest, &leaving)?);
         if !selection.dry_run {
             adding.apply(&mut manifest)?;
             removing = Plan::uninstall(&manifest, &leaving)?;

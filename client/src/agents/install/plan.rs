@@ -13,7 +13,7 @@ use super::config::{self, Config};
 use super::entries::{self, Entry};
 use super::manifest::{EditedConfig, Manifest, OwnFile, Undo, digest};
 use crate::Result;
-use crate::agents::hosts::{Host, Site, Wiring};
+use crate::agents::hosts::{Host, SearchServer, Site, Wiring};
 use crate::agents::models::Cast;
 use crate::setup::cannot_write;
 
@@ -71,20 +71,21 @@ fn real_path(path: &Path) -> PathBuf {
 }
 
 impl Plan {
-    pub fn install(manifest: &Manifest, sites: &[Site]) -> Result<Self> {
-        Self::new(manifest, sites, true)
+    /// Without `search`, each host keeps the search servers that it has.
+    pub fn install(manifest: &Manifest, sites: &[Site], search: Option<&[SearchServer]>) -> Result<Self> {
+        Self::new(manifest, sites, search, true)
     }
 
     pub fn uninstall(manifest: &Manifest, sites: &[Site]) -> Result<Self> {
-        Self::new(manifest, sites, false)
+        Self::new(manifest, sites, None, false)
     }
 
-    fn new(manifest: &Manifest, sites: &[Site], is_wanted: bool) -> Result<Self> {
+    fn new(manifest: &Manifest, sites: &[Site], search: Option<&[SearchServer]>, is_wanted: bool) -> Result<Self> {
         let mut files = BTreeMap::<PathBuf, Need<Option<String>>>::new();
         let mut configs = BTreeMap::<PathBuf, (&Site, Vec<Entry>)>::new();
         for site in sites {
             let cast = if is_wanted { Cast::of(site)? } else { Cast::of(site).unwrap_or_else(|_| Cast::plain()) };
-            let wiring = Wiring::of(site, &manifest.search, &cast)?;
+            let wiring = Wiring::of(site, search.unwrap_or(&manifest.search_servers(site.host)), &cast)?;
             for (path, text) in wiring.files {
                 let need = files.entry(path).or_default();
                 need.content = Some(text);

@@ -181,7 +181,7 @@ impl Choices {
         if !manifest.sites().contains(&self.site) {
             return Ok(vec![format!("Saved in {}. `nexus install` puts it to use.", shown(&file))]);
         }
-        let mut plan = Plan::install(&manifest, std::slice::from_ref(&self.site))?;
+        let mut plan = Plan::install(&manifest, std::slice::from_ref(&self.site), None)?;
         plan.apply(&mut manifest)?;
         let kept = plan.changes.iter().filter(|change| change.action == Action::Keep);
         let kept = kept.map(|it| format!("Kept {}: {}.", shown(&it.path), it.note.as_deref().unwrap_or_default()));
