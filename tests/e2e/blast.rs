@@ -128,6 +128,8 @@ fn what_is_not_there_is_an_error_with_the_nearest_names() {
     }
     repo.write(".opencode/nexus.toml", "# Mine\ndeph = 3");
     repo.nexus(&["blast", "src/price.ts"]).fails(2, &["nexus.toml:2", "deph"]);
+    repo.write(".opencode/nexus.toml", "base = 'nope'");
+    repo.nexus(&["blast"]).fails(2, &["named nope, which is the `base` in .opencode/nexus.toml"]);
     repo.write(".opencode/nexus.toml", "\u{feff}depth = 3\r\n");
     assert_eq!(repo.json(&["blast", "src/price.ts"])["depth"], 3);
 }

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
-use nexus_api::checkpoints::Caller;
+use nexus_api::checkpoints::{Caller, session_of};
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -34,8 +34,7 @@ pub struct Identity {
 
 impl Identity {
     pub fn session(&self) -> Option<String> {
-        let session = self.session_id.as_ref()?;
-        Some(self.agent_id.as_ref().map_or_else(|| session.clone(), |agent| format!("{session}--{agent}")))
+        Some(session_of(self.session_id.as_ref()?, self.agent_id.as_deref()))
     }
 
     pub fn caller(self) -> Caller {

@@ -1,7 +1,9 @@
 //! What an agent is told when it starts, and when it wakes from a compaction.
 
+use nexus_api::Problem;
 use nexus_api::agents::Moment;
 use nexus_api::memory::ContextQuery;
+use nexus_api::render::printable;
 use nexus_workspace::agents::Mode;
 
 use super::conversations::Remark;
@@ -37,8 +39,16 @@ pub(super) fn routing(moment: Moment, is_subagent: bool) -> Option<&'static str>
     }
 }
 
+pub(super) fn bad_settings(fault: &Problem) -> Remark {
+    let text = format!(
+        "Nexus: {}. Tell the user: most `nexus` commands fail until that is corrected.",
+        printable(&fault.detail)
+    );
+    Remark::once(text.clone(), text)
+}
+
 impl WorkTree {
-    pub(super) fn remarks_on_work(&mut self, moment: Moment, is_subagent: bool) -> Result<Vec<Remark>> {
+    pub(super) fn remarks_on_work(&mut self, moment: Moment, session: &str, is_subagent: bool) -> Result<Vec<Remark>> {
         let asks_first = !is_subagent && self.settings()?.agents.mode == Mode::AskFirst;
         let task = is_subagent.then(|| self.current_task_id()).flatten();
         let needs_context = match moment {
@@ -46,9 +56,13 @@ impl WorkTree {
             Moment::SubagentStart => task.is_some(),
             _ => self.is_work_under_way(),
         };
+        // Only a session that starts afresh may be taking over from another.
+        let is_fresh = moment == Moment::SessionStart && !is_subagent;
+        let takes_over = needs_context && is_fresh && self.last_checkpoint(Some(session)).is_none();
+        let session = (!takes_over).then(|| session.to_owned());
         let mut context = String::new();
         for budget in CONTEXT_BUDGETS.into_iter().filter(|_| needs_context) {
-            context = self.context(&ContextQuery { task: task.clone(), budget, ..Default::default() })?.text;
+            context = self.context(&ContextQuery { task: task.clone(), budget, session: session.clone() })?.text;
             if context.len() <= MAX_CONTEXT_BYTES {
                 break;
             }

@@ -22,6 +22,7 @@ pub use self::conversations::Conversations;
 pub use self::journal::Journal as State;
 use crate::Result;
 use crate::http::{App, Body, Refusal, Routes, routes_of};
+use crate::tree::WorkTree;
 
 /// A hook that has waited this long looks whether it is waiting for an index.
 const GLANCE: Duration = Duration::from_millis(200);
@@ -54,9 +55,10 @@ async fn hook(Shared(app): Shared<App>, Body(event): Body<HookEvent>) -> Result<
 
     let ((begin, mut begun), (end, mut ended)) = (oneshot::channel(), oneshot::channel());
     let (listener, files, is_subagent) = (Arc::clone(&conversation), written_paths(&event), conversation.is_subagent());
+    let session = event.session.clone();
     let asked = app.repos.tell(&folder.to_string_lossy(), move |tree| {
         let is_late = begin.send(()).is_err();
-        let remarks = tree.and_then(|tree| match moment {
+        let remarks_of = |tree: &mut WorkTree| match moment {
             Moment::PostEdit => tree.remarks_on_edit(&files, "this edit"),
             Moment::Turn => tree.remarks_on_edit(&files, "recent edits"),
             _ => {
@@ -64,8 +66,12 @@ async fn hook(Shared(app): Shared<App>, Body(event): Body<HookEvent>) -> Result<
                 if !is_late && (moment == Moment::SessionStart || !tree.agents.is_open()) {
                     tree.open_journal();
                 }
-                tree.remarks_on_work(moment, is_subagent)
+                tree.remarks_on_work(moment, &session, is_subagent)
             }
+        };
+        let remarks = tree.and_then(|tree| {
+            let (remarks, fault) = tree.despite_bad_settings(remarks_of);
+            Ok(remarks?.into_iter().chain(fault.as_ref().map(briefing::bad_settings)).collect())
         });
         match remarks {
             Ok(remarks) => listener.queue(remarks),

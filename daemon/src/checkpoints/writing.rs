@@ -77,7 +77,7 @@ impl Logs {
         }
         let session = new.caller.session.clone().ok_or_else(|| {
             Problem::bad_input("no-session", "the host did not say which session this is")
-                .hint("give a session id of your own, and keep to it")
+                .hint("choose an id and keep to it: `--session ID`, `session` in the MCP tool, or `caller.session` in the API")
         })?;
         let (file, workspace) = (log_of(&session)?, Workspace(root));
         // A fault in the settings is for other commands to report; it must not cost a checkpoint.

@@ -2,6 +2,7 @@
 
 use git2::{BranchType, ErrorCode, Oid, RepositoryState};
 use nexus_api::{Base, DiffQuery, Problem};
+use nexus_workspace::settings::SETTINGS_FILE;
 
 use super::{Git, Head, unreadable};
 use crate::Result;
@@ -59,7 +60,11 @@ impl Git {
             });
         }
         let ends = match named {
-            Some(name) => Ends::new(Some(self.fork_point(name, &tips)?), name, to),
+            Some(name) => {
+                let origin = query.base.is_none().then(|| format!(", which is the `base` in {SETTINGS_FILE}"));
+                let with_origin = |it: Problem| Problem { detail: it.detail + &origin.unwrap_or_default(), ..it };
+                Ends::new(Some(self.fork_point(name, &tips).map_err(with_origin)?), name, to)
+            }
             None if head.commit.is_none() => Ends::new(None, "the repository began", to),
             None if query.staged => Ends::new(head.commit, "HEAD", to),
             None => self.usual_ends(&head, &tips)?,

@@ -163,6 +163,16 @@ impl WorkTree {
         self.settings.1.as_ref().map_err(Problem::clone)
     }
 
+    /// Does `work` with those settings that can be read, and gives the fault of the others.
+    pub fn despite_bad_settings<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> (T, Option<Problem>) {
+        let (stamp, Err(fault)) = self.settings.clone() else { return (work(self), None) };
+        let text = self.workspace().read(SETTINGS_FILE).ok().flatten().unwrap_or_default();
+        self.settings.1 = Ok(Settings::without_faulty_lines(&text));
+        let result = work(self);
+        self.settings = (stamp, Err(fault.clone()));
+        (result, Some(fault))
+    }
+
     /// Why file stats are compared before each answer, if they are.
     pub fn polling_reason(&self) -> Option<&str> {
         let is_asked_for = self.settings().is_ok_and(|settings| settings.watch == settings::Watch::Poll);

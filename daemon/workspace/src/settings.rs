@@ -35,10 +35,27 @@ impl Settings {
     /// An error names the line and what is wrong with it.
     pub fn parse(text: &str) -> Result<Self, String> {
         toml::from_str(text).map_err(|error| {
-            let before = text.get(..error.span().map_or(0, |span| span.start)).unwrap_or_default();
             let withheld = secrets::find(error.message()).map(|kind| format!("{kind} is no setting"));
             let fault = withheld.as_deref().unwrap_or(error.message());
-            format!("{SETTINGS_FILE}:{}: {fault}", before.matches('\n').count() + 1)
+            format!("{SETTINGS_FILE}:{}: {fault}", line_of(&error, text) + 1)
         })
     }
+
+    pub fn without_faulty_lines(text: &str) -> Self {
+        const MAX_FAULTS: usize = 16;
+        let mut lines: Vec<_> = text.split('\n').collect();
+        for _ in 0..MAX_FAULTS {
+            let text = lines.join("\n") + "\n";
+            match toml::from_str(&text) {
+                Ok(settings) => return settings,
+                Err(error) => lines.get_mut(line_of(&error, &text)).into_iter().for_each(|line| *line = ""),
+            }
+        }
+        Self::default()
+    }
+}
+
+/// Counted from 0.
+fn line_of(error: &toml::de::Error, text: &str) -> usize {
+    text.get(..error.span().map_or(0, |span| span.start)).unwrap_or_default().matches('\n').count()
 }

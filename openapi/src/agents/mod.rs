@@ -31,7 +31,7 @@ pub struct HookEvent {
     pub moment: Moment,
     /// The agent's folder, as an absolute path.
     pub directory: String,
-    /// Tells conversations apart. A subagent has its own.
+    /// Tells conversations apart, and names the session of their checkpoints. A subagent has its own.
     pub session: String,
     /// The files that the tool wrote, absolute or from `directory`. Without any, all that changed.
     #[serde(default)]

@@ -146,3 +146,8 @@ impl SessionSummary {
         self.input_used.map_or("unknown".into(), |share| format!("{:.1}%", share * 100.0))
     }
 }
+
+/// Hosts give a subagent its parent's session id.
+pub fn session_of(session: &str, subagent: Option<&str>) -> String {
+    subagent.map_or_else(|| session.into(), |agent| format!("{session}--{agent}"))
+}

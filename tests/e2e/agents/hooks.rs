@@ -328,3 +328,37 @@ fn a_busy_daemon_holds_no_agent_up_and_says_the_rest_later() {
     writer.wait().unwrap();
     assert_has(&after_shell(&repo), "1 broken import");
 }
+
+#[test]
+fn each_agent_gets_its_own_checkpoint_and_only_a_fresh_start_gets_anothers() {
+    let world = World::new();
+    let repo = started(&world);
+    repo.nexus(&["note", "Cents"]).exits(0);
+    for (session, next) in [("s", "Parent's step"), ("s--a1", "Subagent's step"), ("b", "Stranger's step")] {
+        repo.nexus(&["checkpoint", "add", "Read the code", next, "--session", session]).exits(0);
+    }
+    let checkpoint = |fields| {
+        told(&repo, "session-start", fields).lines().find(|line| line.contains("; next: ")).unwrap_or("").to_owned()
+    };
+    let own = "- Your last checkpoint: done: Read the code; next: Parent's step";
+    assert_eq!([checkpoint(json!({ "source": "compact" })), checkpoint(json!({ "source": "resume" }))], [own, own]);
+    assert_has(&checkpoint(json!({ "source": "compact", "agent_id": "a1" })), "Subagent's step");
+    assert_eq!(checkpoint(json!({ "source": "compact", "session_id": "new" })), "");
+    assert_has(&checkpoint(json!({ "session_id": "newer" })), "of session b, which may be another agent's");
+}
+
+#[test]
+fn a_faulty_setting_is_named_once_and_costs_nothing_else() {
+    let world = World::new();
+    let repo = started(&world);
+    start_task(&repo);
+    repo.replace("src/cart.ts", "prices.length", "0");
+    repo.write(".opencode/nexus.toml", "depht = 3\nwatch = \"\n[agents]\nmode = \"ask-first\"");
+    let text = told(&repo, "session-start", json!({ "source": "compact" }));
+    ["ask first", "Round to cents", "Risk"].iter().for_each(|part| assert_has(&text, part));
+    assert_eq!(text.matches("nexus.toml:").count(), 1, "{text}");
+    assert_eq!(after_shell(&repo).matches("nexus.toml:").count(), 0);
+    let context = repo.nexus(&["context"]).exits(0);
+    ["Round to cents", "nexus.toml:"].iter().for_each(|part| assert_has(&context, part));
+    repo.nexus(&["blast"]).fails(2, &["nexus.toml:"]);
+}

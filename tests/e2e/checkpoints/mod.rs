@@ -133,5 +133,5 @@ fn many_writers_lose_nothing_and_no_id_leaves_the_folder() {
     let saved = repo.json(&["checkpoint", "add", "a", "b", "--session", "../../é x"]);
     assert_eq!(saved["file"], ".agent-checkpoints/..%2F..%2F%C3%A9%20x.jsonl");
     repo.nexus(&["checkpoint", "add", "a", "b", "--session", &"é".repeat(100)]).fails(2, &["too long"]);
-    repo.nexus(&["checkpoint", "add", "a", "b"]).fails(2, &["which session"]);
+    repo.nexus(&["checkpoint", "add", "a", "b"]).fails(2, &["which session", "--session ID"]);
 }

@@ -3,6 +3,7 @@
 use std::io::{BufRead, BufReader};
 
 use nexus_api::MAX_REQUEST_BYTES;
+use nexus_api::checkpoints::session_of;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -85,9 +86,10 @@ impl Payload {
         self.cwd.as_ref().filter(|cwd| !cwd.is_empty()).or(root).map(String::as_str)
     }
 
+    /// The same as the id of its checkpoints.
     pub fn conversation(&self) -> String {
         let session = self.conversation_id.as_ref().or(self.session_id.as_ref());
-        [session, self.agent_id.as_ref()].into_iter().flatten().cloned().collect::<Vec<_>>().join("/")
+        session_of(session.map_or("", String::as_str), self.agent_id.as_deref())
     }
 
     /// Empty for a shell command, of which the daemon knows better what it wrote.

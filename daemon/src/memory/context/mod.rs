@@ -46,6 +46,13 @@ fn unreadable(draft: &mut Draft, what: &str, problem: Problem) {
 
 impl WorkTree {
     pub fn context(&mut self, query: &ContextQuery) -> Result<Context> {
+        let (draft, fault) = self.despite_bad_settings(|tree| tree.draft(query));
+        let mut draft = draft?;
+        fault.into_iter().for_each(|problem| unreadable(&mut draft, "A setting", problem));
+        Ok(draft.fit(query.budget.unwrap_or(DEFAULT_BUDGET)))
+    }
+
+    fn draft(&mut self, query: &ContextQuery) -> Result<Draft> {
         let (mut draft, mut subject) = (Draft::default(), Subject::default());
         self.add_notes(&mut draft, &mut subject);
         let has_own_change = self.add_plan(query.task.as_deref(), &mut draft, &mut subject)?;
@@ -65,7 +72,7 @@ impl WorkTree {
             Ok((lessons, total)) => draft.add_first(Topic::Lessons, total, lessons.iter().map(Lesson::in_full)),
             Err(problem) => unreadable(&mut draft, "Lessons", problem),
         }
-        Ok(draft.fit(query.budget.unwrap_or(DEFAULT_BUDGET)))
+        Ok(draft)
     }
 
     /// Newest first, since the last decision is the one that stands.
@@ -82,16 +89,20 @@ impl WorkTree {
         }
     }
 
-    fn last_checkpoint(&self, session: Option<&str>) -> Option<String> {
+    /// Of one session, or else the latest of any, which then says whose it is.
+    pub fn last_checkpoint(&self, session: Option<&str>) -> Option<String> {
         let is_recent =
             |at: &str| at.parse().is_ok_and(|at| jiff::Timestamp::now().duration_since(at) < RECENT_SESSION);
         let is_wanted = |it: &SessionSummary| match session {
             Some(id) => it.id == id,
             None => it.last_checkpoint_at.as_deref().is_some_and(is_recent),
         };
-        let SessionSummary { agent, done, next, step_failed, .. } = self.logs.latest(&self.root, is_wanted)?;
-        let (by, result) =
-            (agent.map(|it| format!(" of {it}")).unwrap_or_default(), if step_failed { "failed" } else { "done" });
-        Some(format!("Last checkpoint{by}: {result}: {}; next: {}", done?, next?))
+        let SessionSummary { id, agent, done, next, step_failed, .. } = self.logs.latest(&self.root, is_wanted)?;
+        let role = agent.map(|it| format!(" ({it})")).unwrap_or_default();
+        let whose = match session {
+            Some(_) => "Your last checkpoint".into(),
+            None => format!("Last checkpoint of session {id}{role}, which may be another agent's"),
+        };
+        Some(format!("{whose}: {}: {}; next: {}", if step_failed { "failed" } else { "done" }, done?, next?))
     }
 }
