@@ -82,7 +82,9 @@ fn faults_are_problems_that_name_the_cause() {
     let cases = [
         ("/blast".to_owned(), 400, "repo"),
         ("/blast?repo=relative".into(), 400, "absolute"),
-        (format!("/blast?repo={root}&depth=deep"), 400, "digit"),
+        (format!("/blast?repo={root}&depth=deep"), 400, "depth: invalid digit"),
+        (format!("/lessons?repo={root}&stale=1"), 400, "stale: "),
+        (format!("/blast?repo={root}&targets=a.ts"), 400, "no parameter `targets`"),
         (format!("/blast?repo={root}&target=c.ts"), 404, "c.ts"),
         (format!("/status?repo={root}&format=dot"), 400, "diagram"),
         ("/nothing".into(), 404, "route"),
@@ -91,6 +93,23 @@ fn faults_are_problems_that_name_the_cause() {
     for (route, status, cause) in cases {
         assert_has(refused(world.request("GET", &route), status)["detail"].as_str().unwrap(), cause);
     }
+}
+
+#[test]
+fn a_request_that_was_meant_for_one_note_never_removes_all() {
+    let world = World::new();
+    let repo = world.repo(PROJECT);
+    repo.nexus(&["note", "Cents"]).exits(0);
+    let notes = |method, query: &str| world.request(method, &format!("/notes?repo={}{query}", repo.root.display()));
+    let with_body = |method, body| notes(method, "").header("content-type", "application/json").body::<&str>(body);
+    assert_eq!(refused(notes("DELETE", "&note=abcd"), 400)["hint"], "it takes repo, format, limit, id");
+    refused(notes("DELETE", "&id="), 404);
+    refused(with_body("DELETE", r#"{"id": "abcd"}"#), 400);
+    repo.nexus(&["note", "--remove", ""]).fails(2, &["no note"]);
+    assert!(!refused(with_body("POST", r#"{"txet": "a"}"#), 422).to_string().contains("MiB"));
+    assert_has(&repo.nexus(&["note"]).exits(0), "Cents");
+    assert_eq!(notes("DELETE", "").send().unwrap().status(), 200);
+    assert_eq!(repo.nexus(&["note"]).exits(0), "No notes.\n");
 }
 
 #[test]

@@ -1,10 +1,13 @@
 //! Handlers with their descriptions, which are made only when they are asked for: that takes as long as a start.
 
+use std::sync::{Arc, LazyLock};
+
+use axum::extract::{Request, State};
 use axum::handler::Handler;
 use axum::routing::{MethodFilter, MethodRouter};
 use utoipa::openapi::{HttpMethod, OpenApi};
 
-use super::App;
+use super::{App, Refusal, params};
 
 #[derive(Default)]
 pub struct Routes {
@@ -38,7 +41,12 @@ impl Routes {
             [HttpMethod::Delete] => MethodFilter::DELETE,
             _ => unreachable!("a route has one of the usual methods"),
         };
-        self.handlers.push((P::path(), axum::routing::on(method, handler)));
+        let names = Arc::new(LazyLock::<Vec<String>>::new(params::names_of::<P>));
+        let checked = move |State(app): State<App>, request: Request| async move {
+            request.uri().query().map_or(Ok(()), |query| params::refuse_unknown(query, &names))?;
+            Ok::<_, Refusal>(handler.call(request, app).await)
+        };
+        self.handlers.push((P::path(), axum::routing::on(method, checked)));
         self
     }
 

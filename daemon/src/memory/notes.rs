@@ -1,5 +1,6 @@
 //! The objective, decisions and constraints of the work in hand.
 
+use axum::body::Bytes;
 use axum::extract::State;
 use nexus_api::memory::{NewNote, Note, NoteQuery, Notes};
 use nexus_api::{Problem, Question};
@@ -37,7 +38,12 @@ async fn remove_notes(
     State(app): State<App>,
     Params(question): Params<Question>,
     Params(NoteQuery { id }): Params<NoteQuery>,
+    body: Bytes,
 ) -> Answered {
+    if id.is_none() && !matches!(body.trim_ascii(), b"" | b"{}" | b"null") {
+        let misplaced = Problem::bad_input("bad-body", "this route takes no body, and nothing was removed");
+        return Err(misplaced.hint("name the note in the query, as id=ID").into());
+    }
     let remove = move |old: &[u8]| match id {
         None => Ok(Vec::new()),
         Some(id) if notes::parse(old).iter().any(|note| note.id == id) => Ok(notes::without(old, |note| note.id == id)),

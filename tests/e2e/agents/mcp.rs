@@ -174,6 +174,8 @@ fn every_tool_has_a_command_that_says_the_same() {
         server.call(tool, arguments).unwrap();
         command(line).exits(0);
     }
+    assert_has(&server.call("save_concept", json!({ "id": "a", "parent": "b" })).unwrap_err(), "leave out `parent`");
+    assert_has(&server.call("save_concept", json!({ "name": "C" })).unwrap_err(), "`kind` and `summary`");
     for (tool, arguments, line) in readers {
         let expected = format!("{}\nRepository: {}", command(line).stdout, repo.root.display());
         assert_eq!(server.call(tool, arguments), Ok(expected));

@@ -190,6 +190,14 @@ pub(super) const TOOLS: [Tool; 12] = [
                 ("parent", "parent_id"),
             ];
             let request = match it.text("id") {
+                Some(_) if it.text("parent").is_some() => {
+                    let fixed = bad_arguments("the parent of a concept cannot change".into());
+                    return Err(fixed.hint("leave out `parent`, or leave out `id` to record a new concept"));
+                }
+                None if ["name", "kind", "summary"].iter().any(|name| it.text(name).is_none()) => {
+                    let partial = bad_arguments("a new concept needs `name`, `kind` and `summary`".into());
+                    return Err(partial.hint("give all three, or the `id` of the concept to change"));
+                }
                 Some(id) => Request::new(Method::PATCH, "/concepts").with(&[("id", id)]),
                 None => Request::post("/concepts"),
             };
