@@ -1,5 +1,7 @@
 //! `nexus memory`.
 
+use std::path::Path;
+
 use clap::{Args, Subcommand};
 use nexus_api::memory::{
     ConceptChanges, ConceptKind, ConceptLink, ConceptRelation, IdQuery, Import, NewConcept, NewEdge, RemovalQuery,
@@ -127,10 +129,10 @@ fn edge(typed: &str) -> Result<NewEdge, String> {
 }
 
 impl ConceptCommand {
-    pub fn request(self) -> Request {
+    pub fn request(self, dir: &Path) -> Request {
         match self {
             Self::List => Request::get("/concepts"),
-            Self::Search(search) => Request::get("/concepts/search").with(&search.query()),
+            Self::Search(search) => Request::get("/concepts/search").with(&search.query(dir)),
             Self::Show { id } => Request::get("/concepts/entry").with(&IdQuery { id }),
             Self::Add { name, kind, summary, details: Details { why, files }, parent, link, task } => {
                 let (parent_id, file_refs, created_by_task) = (parent, files.unwrap_or_default(), task);

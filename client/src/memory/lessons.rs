@@ -5,7 +5,7 @@ use nexus_api::memory::{IdQuery, Lesson, LessonKind, LessonOutcome, LessonsQuery
 use nexus_api::render::printable;
 use reqwest::Method;
 
-use super::{Search, text_or_stdin, word};
+use super::{Search, Spill, text_or_stdin, word};
 use crate::request::Request;
 use crate::session::Session;
 use crate::{Ending, Result};
@@ -15,6 +15,8 @@ use crate::{Ending, Result};
 pub enum LessonCommand {
     /// Add a lesson to LESSONS.md, with the branch, the commit and the blast radius
     Add {
+        #[command(flatten)]
+        spill: Spill,
         /// What was learnt; read from standard input if it is left out or `-`
         text: Vec<String>,
         /// By default the start of the text
@@ -62,7 +64,8 @@ pub enum LessonCommand {
 impl LessonCommand {
     pub fn run(self, session: &mut Session) -> Result<Ending> {
         let request = match self {
-            Self::Add { text, title, files, kind, when, recommend: recommendation, task, outcome } => {
+            Self::Add { spill, mut text, title, mut files, kind, when, recommend: recommendation, task, outcome } => {
+                spill.mend(&session.dir, &mut text, &mut files);
                 let lesson =
                     NewLesson { text: text_or_stdin(&text)?, title, files, kind, when, recommendation, task, outcome };
                 let lesson: Lesson = session.consult(Request::post("/lessons").with_body(&lesson))?;
@@ -73,7 +76,7 @@ impl LessonCommand {
                 let lesson: Lesson = session.consult(Request::new(Method::DELETE, "/lessons").with(&IdQuery { id }))?;
                 return session.report(&lesson, &format!("Removed: {}", lesson.in_full()));
             }
-            Self::Search(search) => Request::get("/lessons/search").with(&search.query()),
+            Self::Search(search) => Request::get("/lessons/search").with(&search.query(&session.dir)),
             Self::List { stale } => Request::get("/lessons").with(&LessonsQuery { stale }),
             Self::Show { id } => Request::get("/lessons/entry").with(&IdQuery { id }),
             Self::Reflect { write } => {

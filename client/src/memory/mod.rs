@@ -2,10 +2,11 @@
 
 mod concepts;
 mod lessons;
+mod spill;
 
 use std::ffi::OsStr;
 use std::io::{IsTerminal, Read};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use clap::{Args, Subcommand};
@@ -15,6 +16,7 @@ use reqwest::Method;
 
 use self::concepts::ConceptCommand;
 use self::lessons::LessonCommand;
+use self::spill::Spill;
 use crate::request::Request;
 use crate::session::Session;
 use crate::{Ending, Result};
@@ -67,6 +69,8 @@ pub enum MemoryCommand {
 
 #[derive(Args)]
 pub struct Search {
+    #[command(flatten)]
+    spill: Spill,
     /// Words to look for; with no words and no files, the current change is asked about
     text: Vec<String>,
     /// Files, folders or globs, separated by commas
@@ -75,7 +79,8 @@ pub struct Search {
 }
 
 impl Search {
-    fn query(&self) -> SearchQuery {
+    fn query(mut self, dir: &Path) -> SearchQuery {
+        self.spill.mend(dir, &mut self.text, &mut self.files);
         let joined = |parts: &[String], gap| (!parts.is_empty()).then(|| parts.join(gap));
         SearchQuery { text: joined(&self.text, " "), files: joined(&self.files, ",") }
     }
@@ -138,7 +143,7 @@ impl MemoryCommand {
     pub fn run(self, session: &mut Session) -> Result<Ending> {
         let request = match self {
             Self::Lessons(command) => return command.run(session),
-            Self::Memory(command) => command.request(),
+            Self::Memory(command) => command.request(&session.dir),
             Self::Context { budget, task } => {
                 Request::get("/context").with(&ContextQuery { budget, task, session: None })
             }

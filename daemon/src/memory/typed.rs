@@ -1,9 +1,9 @@
 //! Checks the text and the paths that people give to be remembered or searched for.
 
 use nexus_api::memory::SearchQuery;
-use nexus_api::{DiffQuery, Problem};
+use nexus_api::{DiffQuery, Problem, TargetQuery};
 use nexus_graph::paths;
-use nexus_workspace::memory::search::{Evidence, Query, fixed_part, is_glob};
+use nexus_workspace::memory::search::{Citation, Evidence, Query, fixed_part, has_lost, is_glob};
 use nexus_workspace::memory::{secrets, tidy};
 
 use super::shelf::{Found, Shelf};
@@ -113,9 +113,21 @@ impl WorkTree {
             } else {
                 format!("{path}{}{detail}", if is_folder { "/" } else { "" })
             };
+            self.check_symbol(&written)?;
             cited.extend((!cited.contains(&written)).then_some(written));
         }
         Ok(cited)
+    }
+
+    /// Refuses, in the words of `blast`, a symbol that would be stale from the start.
+    fn check_symbol(&mut self, written: &str) -> Result<()> {
+        if let Some(Citation { path, symbol: Some(symbol), .. }) = Citation::listed(written)
+            && has_lost(&self.graph, self, &path, &symbol)
+        {
+            let target = vec![format!("{}#{symbol}", self.root.join(path).display())];
+            self.outcome(&TargetQuery { target, ..TargetQuery::default() }, &DiffQuery::default())?;
+        }
+        Ok(())
     }
 
     fn once_had(&mut self, path: &str) -> bool {

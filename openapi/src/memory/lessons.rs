@@ -121,15 +121,15 @@ impl Lesson {
             &self
                 .text
                 .replace("\nRecommendation:", " | Recommendation:")
-                .replace("\nApplies when:", " | Applies when:"),
+                .replace("\nApplies when:", " | Applies when:")
+                .replace("\nUnder:", " | Under:"),
         );
-        self.labelled(
-            &match text.trim_start_matches(['#', '-', '*', ' ']).starts_with(self.title.trim_end_matches('…')) {
-                true => text,
-                false if text.is_empty() => self.title.clone(),
-                false => format!("{}: {text}", self.title),
-            },
-        )
+        let [start, title] = [&text, &self.title].map(|it| it.trim_start_matches(['#', '-', '*', ' ']));
+        self.labelled(&match start.starts_with(title.trim_end_matches('…')) {
+            true => text,
+            false if text.is_empty() => self.title.clone(),
+            false => format!("{}: {text}", self.title),
+        })
     }
 
     /// One line for a list: all that it says, or if that is long, where to read it.

@@ -166,3 +166,29 @@ fn a_megamemory_database_is_imported_once_and_left_alone() {
     assert_eq!(repo.json(&["memory", "show", "billing"])["summary"], "Newer");
     assert_eq!(std::fs::read_dir(repo.path(".megamemory")).unwrap().count(), 2);
 }
+
+#[test]
+fn no_command_loses_what_someone_wrote_in_a_concept() {
+    let world = World::new();
+    let repo = world.repo(SHOP);
+    let (file, aside) = (".opencode/knowledge/concepts/store.md", ".opencode/knowledge/concepts/store.removed-1.md");
+    repo.record("Mail", "Sends", &[]);
+    let side = |name: &str| {
+        format!(
+            "---\n{name}: 1\nlinks:\n- to: mail\n  relation: calls\n  since: 1.10\n---\nOld\n\n## Notes\nBy {name}\n\n## Why\n{name} says so\n"
+        )
+    };
+    repo.write(file, format!("<<<<<<< ours\n{}=======\n{}>>>>>>> theirs\n", side("ann"), side("bob")));
+    let settled = repo.json(&["memory", "resolve", "store", "--summary", "New", "--reason", "Both"]);
+    assert_eq!(settled["why"], "ann says so\n\nbob says so");
+    assert_eq!(settled["summary"], "New\n\n## Notes\nBy ann\n\n## Notes\nBy bob");
+    ["ann: 1", "bob: 1", "since: 1.1"].iter().for_each(|key| assert_has(&repo.read(file), key));
+
+    repo.write(file, side("ann"));
+    repo.json(&["memory", "update", "store", "--summary", "Newer"]);
+    assert_has(&repo.read(file), "  since: 1.10\n");
+    repo.json(&["memory", "remove", "store", "--reason", "Gone"]);
+    let removed = repo.read(file);
+    repo.record("Store", "Another", &[]);
+    assert_eq!((repo.read(aside), repo.read(file).contains("ann")), (removed, false));
+}

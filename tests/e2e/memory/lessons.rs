@@ -161,6 +161,7 @@ fn bad_lessons_are_refused_and_nothing_is_written() {
     repo.nexus(&["lessons", "add", " \n"]).fails(2, &["is empty"]);
     repo.nexus(&["lessons", "add", &"long ".repeat(2_001)]).fails(2, &["longer than 10000"]);
     repo.nexus(&["lessons", "add", "Typo", "--files", "src/mial.ts"]).fails(2, &["did you mean src/mail.ts"]);
+    repo.nexus(&["lessons", "add", "Typo", "--files", "src/mail.ts#sned"]).fails(2, &["did you mean send"]);
     repo.nexus(&["lessons", "add", "Out", "--files", "../elsewhere.ts"]).fails(2, &["outside"]);
     assert!(!repo.path(".opencode").exists());
 
@@ -211,14 +212,14 @@ fn a_kill_while_writing_leaves_the_old_file_or_the_new_one() {
 
 #[test]
 fn lessons_added_on_two_branches_merge_without_loss() {
-    let shared = "Same line\n```\n}\n}\n\n}\n```\nSame again";
+    let shared = "Same line\n}\n}\n\n}\n\n```\n}\n```\n\nSame again";
     for (has_earlier, how) in [(false, "merge"), (true, "merge"), (true, "rebase")] {
         let world = World::new();
         let repo = world.repo(SHOP);
         let options = ["--title", "Same", "--files", "src/mail.ts", "--type", "gotcha", "--recommend", "Same advice"];
         let mut added = Vec::new();
         let mut learn = |name: &str| {
-            let id = repo.learn(&format!("{name} first\n{shared}\n{name} last\n{shared}"), &options);
+            let id = repo.learn(&format!("{name} first\n{shared}\n```sh\ncd\n{name}\nmake\n```\n{shared}"), &options);
             added.push(repo.json(&["lessons", "show", &id]));
             repo.commit(name);
         };
@@ -256,4 +257,56 @@ fn reflect_groups_repeats_and_records_each_pattern_once() {
     assert!(repo.read(LESSONS).starts_with(&before));
     assert_eq!(repo.lessons(&["list"], "id").len(), 9);
     assert_has(&repo.nexus(&["lessons", "reflect"]).exits(0), "No new patterns");
+}
+
+#[test]
+fn each_item_of_a_list_under_an_ordinary_heading_is_a_lesson() {
+    let world = World::new();
+    let repo = world.repo(SHOP);
+    let typed = "# Lessons\n\n## Testing\n\n- Otters swim\n  far\n- Pandas sleep\n\n## In src/mail.ts\n1. Quails hide\n\n\
+        ### Fields\n- **Problem:** a\n- **Fix:** b\n\n### Prose\nFirst:\n- c\n\n### [2026-05-04] Dated\n- d\n- e\n";
+    repo.write(LESSONS, typed);
+    let others = ["Dated", "Prose", "Fields"];
+    assert_eq!(repo.lessons(&["list"], "title"), [others, ["Quails hide", "Pandas sleep", "Otters swim"]].concat());
+    assert_eq!(repo.lessons(&["search", "--files", "src/mail.ts"], "text"), ["Quails hide\nUnder: In src/mail.ts"]);
+    repo.replace(LESSONS, "Testing", "Wildlife");
+    for id in repo.lessons(&["search", "wildlife"], "id") {
+        repo.nexus(&["lessons", "remove", &id]).exits(0);
+    }
+    assert_eq!(repo.lessons(&["list"], "title"), [&others[..], &["Quails hide"]].concat());
+    assert_has(&repo.read(LESSONS), "## Wildlife\n");
+}
+
+#[test]
+fn code_in_a_lesson_is_written_as_it_was_given() {
+    let world = World::new();
+    let repo = world.repo(SHOP);
+    let code = "````sh\nyarn gen \\\n  --all \\\n  --force\n\n```\nyarn build\n````";
+    for text in [format!("Run:\n\n{code}"), format!("{code}\n\nThen test"), format!("{code}\n{code}")] {
+        repo.write(LESSONS, "");
+        let id = repo.learn(&text, &["--title", "Generate"]);
+        let file = repo.read(LESSONS);
+        let indent = file.lines().find_map(|line| line.strip_suffix("yarn build")).unwrap();
+        assert_has(&file.replace(&format!("\n{indent}"), "\n"), &format!("{code}\n"));
+        assert!(file.ends_with(&format!("<!-- {id} -->\n\n---\n")), "{file}");
+        assert!(!repo.json(&["lessons", "show", &id]).to_string().contains("<!--"));
+    }
+}
+
+#[test]
+fn the_paths_of_a_glob_that_the_shell_expanded_are_files_and_not_text() {
+    let world = World::new();
+    let repo = world.repo(SHOP);
+    let both = "`src/mail.ts`, `src/page.ts`";
+    for (line, text, files) in [
+        ("Careful --files src/mail.ts src/page.ts", "Careful", both),
+        ("-C src --files mail.ts page.ts Careful", "Careful", both),
+        ("mind src/page.ts --files src/mail.ts", "mind src/page.ts", "`src/mail.ts`"),
+        ("--files src/mail.ts src needs src/page.ts", "src needs src/page.ts", "`src/mail.ts`"),
+    ] {
+        repo.write(LESSONS, "");
+        repo.json(&["lessons", "add"].into_iter().chain(line.split(' ')).collect::<Vec<_>>());
+        assert_has(&repo.read(LESSONS), &format!("- {text}\n- Applicable when: a task touches {files} <!--"));
+    }
+    repo.nexus(&["lessons", "add", "Typo", "--files", "src/mail.ts", "src/paeg.ts"]).fails(2, &["did you mean"]);
 }

@@ -5,7 +5,7 @@ use nexus_api::memory::{
     Concept, ConceptChanges, ConceptLink, Import, Imported, NewConcept, NewEdge, RemovalQuery, Resolution, one_line,
 };
 use nexus_graph::paths;
-use nexus_workspace::files::Workspace;
+use nexus_workspace::files::{FileError, Workspace};
 use nexus_workspace::memory::concepts::{
     self, CONCEPTS, Export, Record, file_of, keeping_sections, read_database, slug,
 };
@@ -95,7 +95,17 @@ impl WorkTree {
             let exists = Problem::new(409, "concept-exists", format!("there is a concept {id} already"));
             return Err(exists.hint(format!("change it with `nexus memory update {id}`, or choose another name")));
         }
+        self.set_aside(&id).map_err(file_problem)?;
         self.save_concept(&id, &record)
+    }
+
+    /// Moves the file of a removed concept, if there is one, to a name that no concept can be given.
+    fn set_aside(&self, id: &str) -> Result<(), FileError> {
+        let (store, file) = (&self.memory.concepts, file_of(id));
+        let Some(bytes) = store.workspace().read_bytes(&file)? else { return Ok(()) };
+        let aside = (1..).map(|number| format!("{id}.removed-{number}")).find(|it| !store.files.contains_key(it));
+        store.workspace().write(&file_of(&aside.unwrap_or_default()), &bytes)?;
+        store.workspace().remove(&file)
     }
 
     pub(super) fn update_concept(&mut self, id: &str, changes: ConceptChanges) -> Result<Concept> {
@@ -153,12 +163,8 @@ impl WorkTree {
             let calm = Problem::new(409, "no-conflict", format!("{id} is not in conflict"));
             return Err(calm.hint("change it with `nexus memory update`"));
         };
-        let mut record = Record { removed: None, ..store.live(&id).unwrap_or(ours).clone() };
-        ours.links.iter().chain(&theirs.links).for_each(|link| record.link(link.clone()));
-        record
-            .files
-            .extend(theirs.files.iter().filter(|file| !record.files.contains(file)).cloned().collect::<Vec<_>>());
-        record.why = record.why.or(theirs.why.clone());
+        let (first, second) = if ours.removed.is_some() { (theirs, ours) } else { (ours, theirs) };
+        let mut record = Record { removed: None, ..first.clone().merged(second.clone()) };
         record.extra.insert("resolved".into(), reason.into());
         self.apply_changes(
             &mut record,

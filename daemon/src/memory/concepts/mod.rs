@@ -9,11 +9,11 @@ use std::path::PathBuf;
 use nexus_api::Problem;
 use nexus_api::memory::{
     Concept, ConceptConflict, ConceptOutline, ConceptRoots, ConceptStats, ConceptVersion, Concepts, Conflicts,
-    IncomingEdge, NewEdge, OutgoingEdge, SearchQuery,
+    IncomingEdge, OutgoingEdge, SearchQuery,
 };
 use nexus_graph::paths;
 use nexus_workspace::files::Workspace;
-use nexus_workspace::memory::concepts::{self, CONCEPTS, Record, file_of};
+use nexus_workspace::memory::concepts::{self, CONCEPTS, Link, Record, file_of};
 use nexus_workspace::memory::search::Standing;
 use rustc_hash::FxHashSet;
 use xxhash_rust::xxh3::xxh3_64;
@@ -110,7 +110,7 @@ impl Store {
     }
 
     /// The links of a concept that lead to one that is there.
-    fn links(&self, id: &str) -> impl Iterator<Item = (&NewEdge, &Record)> {
+    fn links(&self, id: &str) -> impl Iterator<Item = (&Link, &Record)> {
         self.live(id).into_iter().flat_map(|record| &record.links).filter_map(|link| Some((link, self.live(&link.to)?)))
     }
 
@@ -177,15 +177,15 @@ impl WorkTree {
         let Record { name, kind, summary, why, files: file_refs, task, .. } = store.get(id)?.clone();
         let Standing { files, stale_reason } =
             store.shelf.standing(self, store.live.partition_point(|it| it.as_str() < id));
-        let outgoing = |(link, to): (&NewEdge, &Record)| {
-            let NewEdge { to: id, relation, description } = link.clone();
+        let outgoing = |(link, to): (&Link, &Record)| {
+            let Link { to: id, relation, description, .. } = link.clone();
             OutgoingEdge { to: id, to_name: to.name.clone(), relation, description }
         };
         let mut incoming_edges = Vec::new();
         for (from, record) in
             store.linkers.get(id).into_iter().flatten().filter_map(|from| Some((from, store.live(from)?)))
         {
-            for NewEdge { relation, description, .. } in record.links.iter().filter(|link| link.to == id).cloned() {
+            for Link { relation, description, .. } in record.links.iter().filter(|link| link.to == id).cloned() {
                 incoming_edges.push(IncomingEdge {
                     from: from.clone(),
                     from_name: record.name.clone(),

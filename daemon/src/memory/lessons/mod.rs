@@ -53,7 +53,7 @@ impl WorkTree {
         if text != self.memory.lessons.text {
             let (spans, mut shelf) = (split(&text), std::mem::take(&mut self.memory.lessons.shelf));
             let hashes: Vec<_> = spans.iter().map(|span| span.hash).collect();
-            shelf.stock(self, "lessons", &hashes, |at| Entry::parse(&text[spans[at].bytes.clone()]).into_document());
+            shelf.stock(self, "lessons", &hashes, |at| Entry::at(&text, &spans[at]).into_document());
             self.memory.lessons = Book { stamp: None, text, spans, shelf, patterns: Default::default() };
         }
     }
@@ -75,7 +75,7 @@ impl WorkTree {
 
     fn lesson(&self, at: usize, why: Option<String>) -> Lesson {
         let book = &self.memory.lessons;
-        let Entry { title, date, kind, text, .. } = Entry::parse(book.raw(at));
+        let Entry { title, date, kind, text, .. } = Entry::at(&book.text, &book.spans[at]);
         let Standing { files, stale_reason } = book.shelf.standing(self, at);
         let (id, line) = (book.spans[at].id.clone(), book.spans[at].lines.start + 1);
         Lesson {

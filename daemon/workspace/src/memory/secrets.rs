@@ -19,13 +19,15 @@ const FORMATS: [(&str, &str); 10] = [
 ];
 
 /// Places where a value is a credential unless it is a placeholder or code.
-const PLACES: [(&str, &str); 3] = [
+const PLACES: [(&str, &str); 4] = [
     ("a password in a URL", r"://[^\s/:@]*:(?<value>[^\s/@]{3,})@"),
     ("an authorization header", r"(?i)\b(bearer|basic)\s+(?<generated>[\w.+/=~-]{16,})"),
     (
         "a password or key",
-        r#"(?i)(passw(or)?d|pwd|secret|token|(api|access|private|secret)[_ -]?key)["'`]?(\s*[:=]\s*|\s+is\s+)["'`]?(?<generated>[^\s"'`,;]{7,})"#,
+        r#"(?i)(pass(w(or)?d|phrase)|_(pass|pw)|(?-i:[a-z]Pass)|pwd|secret|token|(api|access|private|secret)[_ -]?key)["'`]?(\s*[:=]\s*|\s+is\s+)["'`]?(?<generated>[^\s"'`,;]{7,})"#,
     ),
+    // Alone it is a common word, as in "the tests pass: 120/120".
+    ("a password", r#"(?i)\bpass(=["']?|["']?\s*[:=]\s*["'])(?<generated>[^\s"'`,;]{7,})"#),
 ];
 
 fn compile<const N: usize>(patterns: [(&'static str, &str); N]) -> [(&'static str, Regex); N] {
@@ -80,6 +82,12 @@ mod tests {
             concat!("-----BEGIN RSA ", "PRIVATE KEY-----"),
             "postgres://app:tulip@db/shop",
             "the password is hunter22",
+            "DB_PASS=Xk29fjw0qLm3",
+            "PASS=Xk29fjw0qLm3",
+            "smtpPass: Xk29fjw0qLm3",
+            "auth: { pass: 'Xk29fjw0qLm3' }",
+            "ADMIN_PW=Xk29fjw0qLm3",
+            "the passphrase is Xk29fjw0qLm3",
             "\"password\": \"Tr0ub4dor&3\"",
             "AWS_SECRET_ACCESS_KEY = abc/K7defgh/ijklmn0pq",
         ];
@@ -99,6 +107,8 @@ mod tests {
             "the token is base64-encoded",
             "send Bearer authentication-headers",
             "secret: S3_SECRET_NAME",
+            "DB_PASS=$DB_PASS2 and bypass=route53zone",
+            "the tests pass: node18+, and the second pass is utf8only",
             "fixed in 4be91c2f0d6a47e38b15c9a2d7e04f61a3b8c5d9, see task-runner-configuration-for-everything",
             "token: src/auth/token.ts:12",
         ] {

@@ -1,10 +1,10 @@
 //! A concept's file: YAML front matter, the summary, and the reasons under `## Why`.
 
-use nexus_api::memory::{ConceptKind, NewEdge, Word};
+use nexus_api::memory::{ConceptKind, Word};
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
-use super::Record;
+use super::{Link, Record};
 use crate::memory::{is_conflict_marker, tidy};
 
 const WHY: &str = "## Why";
@@ -19,7 +19,7 @@ struct FrontMatter {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     files: Vec<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    links: Vec<NewEdge>,
+    links: Vec<Link>,
     #[serde(skip_serializing_if = "Option::is_none")]
     task: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -59,8 +59,9 @@ pub fn render_over(old: &str, record: &Record) -> String {
 
 /// `version: 1.10` would come back as `1.1`. `None` if the lines do not mean the same out of their place.
 fn with_own_spelling(front: &[&str], record: &Record) -> Option<String> {
-    let front: Vec<_> =
-        front.iter().copied().filter(|line| !line.starts_with('#') && !record.extra.is_empty()).collect();
+    let has_own_links = record.links.iter().any(|link| !link.extra.is_empty());
+    let has_own_keys = has_own_links || !record.extra.is_empty();
+    let front: Vec<_> = front.iter().copied().filter(|line| !line.starts_with('#') && has_own_keys).collect();
     let (mut rest, mut spelled) = (record.clone(), String::new());
     for entry in front.chunk_by(|_, line| line.is_empty() || line.starts_with([' ', '\t', '-', ']', '}'])) {
         let entry = entry.join("\n") + "\n";
@@ -68,6 +69,9 @@ fn with_own_spelling(front: &[&str], record: &Record) -> Option<String> {
         let Some((key, value)) = read.flatten().and_then(|it| it.into_iter().next()) else { continue };
         if rest.extra.get(&key) == Some(&value) {
             rest.extra.shift_remove(&key);
+            spelled += &entry;
+        } else if has_own_links && yaml_serde::from_str::<FrontMatter>(&entry).is_ok_and(|it| it.links == rest.links) {
+            rest.links.clear();
             spelled += &entry;
         }
     }
@@ -77,19 +81,6 @@ fn with_own_spelling(front: &[&str], record: &Record) -> Option<String> {
 
 fn has_too_many_brackets(front: &str) -> bool {
     front.matches(['[', '{']).nth(MAX_BRACKETS).is_some()
-}
-
-/// A new summary or reason, and after it the sections that someone wrote below the `old` one, unless it has them too.
-pub fn keeping_sections(old: &str, new: &str) -> String {
-    let (mut text, mut is_fenced, mut is_kept) = (format!("{new}\n\n"), false, false);
-    for line in old.lines() {
-        is_fenced ^= line.starts_with("```") || line.starts_with("~~~");
-        if !is_fenced && line.starts_with("## ") {
-            is_kept = !new.lines().any(|it| it == line);
-        }
-        text.extend([line, "\n"].into_iter().filter(|_| is_kept));
-    }
-    tidy(&text)
 }
 
 fn comment(line: &str) -> Option<&str> {

@@ -2,13 +2,16 @@
 
 mod file;
 mod megamemory;
+mod sections;
 
-use nexus_api::memory::{ConceptKind, NewEdge};
+use nexus_api::memory::{ConceptKind, ConceptRelation, NewEdge};
+use serde::{Deserialize, Serialize};
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
-pub use self::file::{conflicted, keeping_sections, parse, render, render_over};
+pub use self::file::{conflicted, parse, render, render_over};
 pub use self::megamemory::{Export, read_database};
+pub use self::sections::keeping_sections;
 use super::search::{Citation, Document, citations};
 use super::short_id;
 
@@ -24,12 +27,23 @@ pub struct Record {
     pub summary: String,
     pub why: Option<String>,
     pub files: Vec<String>,
-    pub links: Vec<NewEdge>,
+    pub links: Vec<Link>,
     pub task: Option<String>,
     /// Why it was removed.
     pub removed: Option<String>,
     /// Front matter that Nexus does not read, and keeps.
     pub extra: yaml_serde::Mapping,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Link {
+    pub to: String,
+    pub relation: ConceptRelation,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub description: Option<String>,
+    /// Keys that Nexus does not read, and keeps.
+    #[serde(flatten)]
+    extra: yaml_serde::Mapping,
 }
 
 pub fn file_of(id: &str) -> String {
@@ -61,11 +75,32 @@ impl Record {
     }
 
     /// Adds a link, or gives the one that is there its description.
-    pub fn link(&mut self, edge: NewEdge) {
-        match self.links.iter_mut().find(|it| it.to == edge.to && it.relation == edge.relation) {
-            Some(known) => known.description = edge.description.or(known.description.take()),
-            None => self.links.push(edge),
+    pub fn link(&mut self, NewEdge { to, relation, description }: NewEdge) {
+        self.add_link(Link { to, relation, description, extra: Default::default() });
+    }
+
+    fn add_link(&mut self, link: Link) {
+        match self.links.iter_mut().find(|it| it.to == link.to && it.relation == link.relation) {
+            Some(known) => {
+                known.description = link.description.or(known.description.take());
+                known.extra.extend(link.extra);
+            }
+            None => self.links.push(link),
         }
+    }
+
+    /// With what only the `other` side of a conflict has.
+    pub fn merged(mut self, other: Self) -> Self {
+        let [ours, theirs] = [self.why.take(), other.why].map(Option::unwrap_or_default);
+        self.why = Some(sections::joined(&ours, &theirs)).filter(|why| !why.is_empty());
+        self.summary = sections::joined(&self.summary, &other.summary);
+        self.task = self.task.or(other.task);
+        other.links.into_iter().for_each(|link| self.add_link(link));
+        self.files.extend(other.files.into_iter().filter(|file| !self.files.contains(file)).collect::<Vec<_>>());
+        for (key, value) in other.extra {
+            self.extra.entry(key).or_insert(value);
+        }
+        self
     }
 
     pub fn document(&self) -> Document {

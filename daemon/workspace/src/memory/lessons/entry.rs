@@ -3,7 +3,7 @@
 use nexus_api::memory::{LessonKind, LessonOutcome, Word};
 
 use super::write::{GROUPS, TOUCHES, title_of};
-use super::{dated, heading, is_rule, own_id, tag};
+use super::{Span, dated, heading, is_rule, own_id, tag};
 use crate::memory::search::{Document, citations};
 use crate::memory::{bullet, is_conflict_marker, labelled};
 
@@ -56,7 +56,7 @@ impl Entry {
             let [before, after] = tag(line).filter(|(id, _)| Some(*id) == own).map_or([line, ""], |(_, rest)| rest);
             plain.extend([before, after, "\n"]);
         }
-        plain.pop();
+        plain.truncate(plain.trim_end_matches('\n').len());
         plain
     }
 
@@ -112,6 +112,16 @@ impl Entry {
                 .filter(|it| !it.is_empty())
                 .or(entry.date.clone())
                 .unwrap_or_default();
+        }
+        entry
+    }
+
+    /// The entry at a span of the file. What the heading of its list says or names holds for an item too.
+    pub fn at(text: &str, span: &Span) -> Self {
+        let mut entry = Self::parse(&text[span.bytes.clone()]);
+        if let Some((_, topic)) = heading(&text[span.topic.clone()]) {
+            entry.search(topic, false);
+            entry.text += &format!("\nUnder: {topic}");
         }
         entry
     }

@@ -3,24 +3,43 @@
 use std::ops::Range;
 
 use rustc_hash::FxHashSet;
-use xxhash_rust::xxh3::xxh3_64;
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
-use super::{dated, heading, is_rule, own_id};
-use crate::memory::{bullet, is_conflict_marker, short_id};
+use super::{dated, heading, is_fence, is_rule, own_id};
+use crate::memory::{bullet, is_conflict_marker, labelled, short_id};
 
 /// Headings that stand over many lessons.
 const SECTIONS: [&str; 8] =
     ["lessons", "lessons learned", "lessons learnt", "learnings", "gotchas", "patterns", "notes", "outcome memory"];
 
+/// A list with one of these labels is the parts of one lesson.
+const FIELDS: [&str; 12] = [
+    "type",
+    "applicable when",
+    "applies to",
+    "files",
+    "recommendation",
+    "lesson",
+    "problem",
+    "cause",
+    "root cause",
+    "fix",
+    "solution",
+    "why",
+];
+
 /// Keeps the title of a section whose last lesson was removed from being read as a lesson.
 pub(super) const EMPTIED: &str = "<!-- no lessons -->";
 
+#[derive(Default)]
 pub struct Span {
     pub id: String,
     pub hash: u64,
     pub bytes: Range<usize>,
     /// Counted from 0, with the rule and blank lines that end it.
     pub lines: Range<usize>,
+    /// The bytes of the heading of the list that it is an item of, if that says something.
+    pub topic: Range<usize>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -37,6 +56,36 @@ enum Open {
 }
 
 pub fn split(text: &str) -> Vec<Span> {
+    let mut spans = Vec::new();
+    for block in blocks(text) {
+        match items(text, &block) {
+            Some(items) => spans.extend(items),
+            None => spans.push(block),
+        }
+    }
+    name(text, &mut spans);
+    spans
+}
+
+/// Under an undated heading that has nothing but a list, each item is an entry.
+fn items(text: &str, block: &Span) -> Option<Vec<Span>> {
+    let (first, body) = text[block.bytes.clone()].split_once('\n')?;
+    let (_, title) = heading(first)?;
+    if dated(title).is_some() || own_id(first).is_some() || body.lines().any(|line| heading(line).is_some()) {
+        return None;
+    }
+    let is_field = |item| labelled(item).is_some_and(|(label, _)| FIELDS.contains(&label.as_str()));
+    let (start, line) = (block.bytes.end - body.len(), block.lines.start + 1);
+    let placed = |item: Span| {
+        bullet(&body[item.bytes.clone()]).filter(|item| !is_field(item))?;
+        let bytes = start + item.bytes.start..start + item.bytes.end;
+        let lines = line + item.lines.start..line + item.lines.end;
+        Some(Span { bytes, lines, topic: block.bytes.start..start - 1, ..item })
+    };
+    blocks(body).into_iter().map(placed).collect::<Option<Vec<_>>>().filter(|items| !items.is_empty())
+}
+
+fn blocks(text: &str) -> Vec<Span> {
     let mut spans: Vec<Span> = Vec::new();
     let (mut open, mut is_fenced, mut is_comment, mut offset) = (Open::Nothing, false, false, 0);
     let (mut last_text, mut follows_blank) = ("", true);
@@ -96,7 +145,7 @@ pub fn split(text: &str) -> Vec<Span> {
         open = starts.unwrap_or(open);
         if starts.is_some_and(|it| it != Open::Nothing) {
             is_set_off = (follows_blank, is_outside);
-            spans.push(Span { id: String::new(), hash: 0, bytes: start..start, lines: at..at });
+            spans.push(Span { bytes: start..start, lines: at..at, ..Span::default() });
         }
         if let Some(span) = spans.last_mut().filter(|_| open != Open::Nothing) {
             (span.bytes.end, span.lines.end) = (start + line.len(), at + 1);
@@ -104,12 +153,7 @@ pub fn split(text: &str) -> Vec<Span> {
         is_fenced ^= is_fence(line);
         (last_text, follows_blank) = (line, false);
     }
-    name(text, &mut spans);
     spans
-}
-
-fn is_fence(line: &str) -> bool {
-    line.starts_with("~~~") || line.starts_with("```") && !line.trim_start_matches('`').contains('`')
 }
 
 fn is_section(level: usize, title: &str, is_first: bool) -> bool {
@@ -122,7 +166,7 @@ fn name(text: &str, spans: &mut [Span]) {
     for span in spans {
         let entry = &text[span.bytes.clone()];
         let first = entry.lines().next().unwrap_or_default().trim();
-        span.hash = xxh3_64(entry.as_bytes());
+        span.hash = xxh3_64_with_seed(entry.as_bytes(), xxh3_64(text[span.topic.clone()].as_bytes()));
         let own = own_id(first).map_or_else(|| short_id(first), str::to_owned);
         let others = (0..).map(|attempt| short_id(&format!("{entry}{}", attempt * span.lines.start)));
         span.id = [own].into_iter().chain(others).find(|id| taken.insert(id.clone())).unwrap_or_default();

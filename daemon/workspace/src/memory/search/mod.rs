@@ -8,6 +8,6 @@ mod words;
 
 pub use self::citation::{Citation, citations, is_glob};
 pub use self::index::{Document, Index};
-pub use self::places::{Evidence, Places, Standing, fixed_part};
+pub use self::places::{Evidence, Places, Standing, fixed_part, has_lost};
 pub use self::rank::{Hit, Query, Ranking};
 pub use self::words::{is_stop_word, terms};

@@ -169,7 +169,7 @@ fn is_foreign(graph: &Graph, path: &str) -> bool {
 }
 
 /// A member is no top-level declaration, so a name is lost only when the file has no such word either.
-fn has_lost(graph: &Graph, evidence: &impl Evidence, path: &str, symbol: &str) -> bool {
+pub fn has_lost(graph: &Graph, evidence: &impl Evidence, path: &str, symbol: &str) -> bool {
     let is_undeclared = graph.find(path).is_some_and(|id| graph[id].facts().declaration(symbol).is_none());
     let lacks_word = |text: String| {
         let code =
