@@ -39,8 +39,9 @@ fn in_go() {
     check(
         "--- go.mod\nmodule m\n--- l/l.go\npackage l\ntype X struct{}\nfunc (x *X) F() { h() }\nfunc (x *X) p() {}\nfunc h() {}\n\
          func (x *X) Idle() {}\n\
+         --- far/f.go\npackage far\nimport \"m/u0\"\nfunc G() { u.New().F() }\n\
          --- l/l_test.go\npackage l\nfunc TestX() { _ = X{} }",
-        "--- u#/u.go\npackage u\nimport \"m/l\"\nfunc U(x l.X) { x.F() }\n",
+        "--- u#/u.go\npackage u\nimport \"m/l\"\nfunc New() l.X { x.F() }\n",
         "l/l.go",
         &[
             ("func h()", "func h(a int)", "MEDIUM"),
@@ -48,7 +49,7 @@ fn in_go() {
             ("p()", "q()", "MEDIUM"),
             ("func (x *X) Idle() {}", "", "MEDIUM"),
             ("F()", "F(a int)", "HIGH the signature of X.F changed"),
-            ("F()", "G()", "HIGH X.F was removed, and 6 of its 6 users did not change"),
+            ("F()", "G()", "HIGH X.F was removed, and 7 of its 7 users did not change"),
             ("struct{}\nfunc (x *X)", "struct{}\ntype base struct{}\nfunc (x *base)", "MEDIUM"),
         ],
     );
@@ -79,4 +80,29 @@ fn in_rust() {
             ),
         ],
     );
+}
+
+#[test]
+fn a_reason_says_what_changed_and_who_is_counted() {
+    let world = World::new();
+    let repo = world.repo(
+        "--- .gitignore\nold\n--- package.json\n{\"name\": \"x\", \"exports\": {\"./package.json\": \"./package.json\"}}\n\
+         --- a.py\ndef f(): return 1\ndef g(): f()\n--- b.py\nfrom a import g\ndef h(): g()\n\
+         --- test_a.py\nfrom a import f\ndef test_f(): f()",
+    );
+    let cases = [
+        (".gitignore", "old", "new", "only prose, images or settings for git and editors changed"),
+        (
+            "package.json",
+            "\"x\",",
+            "\"x\", \"dependencies\": {\"a\": \"1\"},",
+            "no file outside tests is known to use it",
+        ),
+        ("a.py", "1", "2", "no file outside tests uses it directly, 1 indirectly"),
+    ];
+    for (file, old, new, reason) in cases {
+        repo.replace(file, old, new);
+        assert_eq!(repo.json(&["blast"])["reasons"], serde_json::json!([reason]));
+        repo.git(&["checkout", "-q", "."]);
+    }
 }

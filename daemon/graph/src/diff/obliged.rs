@@ -89,12 +89,13 @@ pub(super) fn find(graph: &Graph, diff: &Diff, reach: &Reach, changes: &mut [Cha
     };
     let audiences: Vec<_> = changes.iter().zip(0..).map(audience).collect();
     let (symbols, mut members) = (Symbols::new(graph), FxHashMap::<Path, _>::default());
-    for ((change, audience), cause) in changes.iter_mut().zip(audiences).zip(0..) {
-        let Some(audience) = audience else { continue };
+    for (audience, cause) in audiences.into_iter().zip(0..) {
+        let (Some(audience), change) = (audience, &changes[cause as usize]) else { continue };
         let direct = reach.users_of(cause).iter().map(|(_, user, role)| (user, *role));
         let all = if matches!(audience, Audience::Callers { .. }) { &reach.impacts[..] } else { &[] };
-        let further = all.iter().filter(|it| it.depth > 1 && it.cause == cause).map(|it| (&it.file, it.role));
-        let users = direct.chain(further).filter(|&(user, _)| match audience {
+        // An impact has only the first cause that reached it, which may be the method's new name.
+        let further = all.iter().filter(|it| it.depth > 1 && changes[it.cause as usize].file == change.file);
+        let users = direct.chain(further.map(|it| (&it.file, it.role))).filter(|&(user, _)| match audience {
             Audience::Everyone => true,
             Audience::Callers { is_private } => {
                 let read = || members_in(&nexus_syntax::decode(&diff.after.read(user).unwrap_or_default()));
@@ -111,7 +112,7 @@ pub(super) fn find(graph: &Graph, diff: &Diff, reach: &Reach, changes: &mut [Cha
                         .is_some_and(|it| languages::crate_of(graph, it) != languages::crate_of(graph, file))
             }
         });
-        change.obliged = users.map(|(user, role)| (user.clone(), role)).collect();
+        changes[cause as usize].obliged = users.map(|(user, role)| (user.clone(), role)).collect();
     }
 }
 

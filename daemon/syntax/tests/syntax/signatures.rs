@@ -5,7 +5,7 @@ use crate::languages::kind_of_edit;
 /// Each line is the kind, and then the code with `<<old~new>>` in it. A `¶` is a line break.
 fn check(path: &str, start: &str, cases: &str) {
     let wrong = cases.trim().lines().filter_map(|case| {
-        let (expected, code) = case.trim().split_once(' ').unwrap();
+        let (expected, code) = case.trim().split_once(' ').expect("a case starts with its kind");
         let code = format!("{start}{}", code.trim().replace('¶', "\n"));
         let side = |at: usize| -> String {
             let pieces = code.split("<<").flat_map(|it| it.split(">>"));
