@@ -142,8 +142,9 @@ fn check_reports_a_name_that_a_module_with_getattr_lost_unless_it_may_now_make_i
          --- p/a.py\nfrom .u import f, moved, made_up\n--- b.py\nfrom p import f\n\
          --- p/v.py\ndef h(): pass\n--- p/w.py\ndef k(): pass\ndef run(n): globals()[n]()\n--- c.py\nfrom p.v import h\nfrom p.w import k",
     );
-    let edits: [(_, _, _, &[&str]); 6] = [
+    let edits: [(_, _, _, &[&str]); 7] = [
         ("p/u.py", "def f", "def g", &["b.py", "p/a.py"]),
+        ("p/u.py", "__getattr__", "find", &["p/a.py"]),
         ("p/w.py", "def k(): pass", "", &["c.py"]),
         ("p/u.py", "[]\ndef f", "['f']\ndef _f", &[]),
         ("p/u.py", "def moved(): pass", "", &[]),

@@ -8,7 +8,7 @@ mod languages;
 
 use std::collections::hash_map::Entry;
 
-use nexus_syntax::{Access, Binding, IfMissing, Import, ImportKind, Name};
+use nexus_syntax::{Access, Binding, IfMissing, Import, ImportKind, Linking, Name};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::symbols::{Origin, Symbols};
@@ -51,6 +51,8 @@ enum Standing {
     /// A name that its module lists, or does not, where that may have more names than it lists.
     Listed,
     Unlisted,
+    /// Not in its Python module, which may make it up as it runs.
+    MadeUp,
     /// Missing, but that is only news if it used to be sound.
     Doubtful,
     Broken,
@@ -67,7 +69,8 @@ impl Standing {
             (Some(Self::Linked(was)), Self::Installed(is)) => was == is || is.starts_with("workspace:"),
             (Some(Self::Listed), Self::Unlisted) | (Some(Self::Installed(_)), Self::Undeclared) => true,
             (None | Some(Self::Installed(_) | Self::Unlisted), Self::Broken) => true,
-            (Some(before), Self::Undeclared | Self::Doubtful | Self::Broken) => before.is_sound(),
+            (Some(Self::MadeUp), Self::Doubtful | Self::Broken) => true,
+            (Some(before), Self::Undeclared | Self::MadeUp | Self::Doubtful | Self::Broken) => before.is_sound(),
             _ => false,
         }
     }
@@ -213,7 +216,13 @@ fn name_standing(
                 file.link(binding.import).is_inferred() || languages::may_be_built(graph, *module, name, may_exist);
             let is_error =
                 *certain && binding.if_missing == IfMissing::Error && !is_guess && !js::is_augmented(graph, *module);
-            Some((if is_error { Standing::Broken } else { Standing::Doubtful }, lack(name, *module)))
+            let is_python = file.language.is_some_and(|it| it.linking == Linking::Python);
+            let standing = match () {
+                () if is_error => Standing::Broken,
+                () if is_python && !certain && !is_guess && import.kind != ImportKind::Star => Standing::MadeUp,
+                () => Standing::Doubtful,
+            };
+            Some((standing, lack(name, *module)))
         }
         (_, Some(true)) => Some((Standing::Listed, None)),
         (_, Some(false)) => Some((Standing::Unlisted, lack(taken.first()?, source))),

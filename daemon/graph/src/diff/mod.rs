@@ -230,7 +230,10 @@ impl Diff<'_> {
         }
         let vacated = || self.files.iter().filter_map(FileDiff::vacated);
         let manifests = vacated().flat_map(|path| manifests_naming(graph, path));
-        let reliant = manifests.chain(users_of_dropped_dependencies(graph, &changes));
+        let closed = self.files.iter().filter_map(|file| moves::stops_making_names(graph, file));
+        let reliant = manifests
+            .chain(users_of_dropped_dependencies(graph, &changes))
+            .chain(closed.flat_map(|id| graph.importers(id)));
         let seeds = seeds(graph, &self.as_they_were(&changes), true);
 
         let mut naming = Spread::new(graph, &seeds, false);

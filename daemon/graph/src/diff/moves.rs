@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 
 use super::{FileDiff, Version};
 use crate::check::OutOfSight;
-use crate::{Content, File, Files, Graph};
+use crate::{Content, File, FileId, Files, Graph};
 
 impl Version {
     pub(super) fn facts(&self) -> Option<&Facts> {
@@ -61,6 +61,12 @@ pub(super) fn out_of_sight<'f>(graph: &Graph, files: &'f [FileDiff], later: &dyn
         }
     }
     names
+}
+
+/// The file, if it is a Python module that no longer makes up names. The graph must be at the earlier side.
+pub(super) fn stops_making_names(graph: &Graph, file: &FileDiff) -> Option<FileId> {
+    let is_closed = file.after.as_ref()?.facts()?.surface == Surface::Declared;
+    graph.find(file.path()).filter(|&id| is_closed && graph[id].makes_up_names())
 }
 
 /// Whether a Python module has a name in a string outside `__all__`, or holds another module that declares it.
