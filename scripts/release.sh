@@ -8,6 +8,8 @@ out=${1:-}
 out=${out:-$PWD/target/dist}
 if [ -z "${NEXUS_BIN:-}" ]; then
   need_rust
+  # The allocator refuses pages larger than it was built for, and those of ARM kernels can be 64 KiB.
+  [ "$(uname -m)" != aarch64 ] || export JEMALLOC_SYS_WITH_LG_PAGE=16
   cargo build --release --locked --target-dir target
   NEXUS_BIN=$PWD/target/release/nexus
 fi

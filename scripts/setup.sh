@@ -19,6 +19,7 @@ need() {
 
 need_rust() {
   need cc build-essential
+  need make make
   need git git
   command -v cargo >/dev/null && return
   need curl curl

@@ -43,13 +43,18 @@ impl Live {
         self.facts.insert(hash, Arc::downgrade(facts));
     }
 
-    /// Also lets go of those that have had their time.
     pub fn retire(&mut self, all: impl Iterator<Item = Arc<Facts>>) {
         let now = Instant::now();
         for facts in all {
             self.retired_weight += weight(&facts);
             self.retired.push_back((now, facts));
         }
+        self.expire();
+    }
+
+    /// Lets go of the retired facts that have had their time, or that weigh too much.
+    pub fn expire(&mut self) {
+        let now = Instant::now();
         while let Some((_, oldest)) = self
             .retired
             .pop_front_if(|(since, _)| self.retired_weight > MAX_RETIRED_WEIGHT || now - *since > RETIREMENT)

@@ -68,6 +68,10 @@ impl Cache {
         lock(&self.live).retire(facts);
     }
 
+    pub fn expire(&self) {
+        lock(&self.live).expire();
+    }
+
     pub fn get<T: DeserializeOwned>(&self, root: &Path, name: &str) -> Option<T> {
         postcard::from_bytes(&self.store.as_ref()?.chunks(Key::new(root, name)).next()?).ok()
     }

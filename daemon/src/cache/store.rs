@@ -82,7 +82,6 @@ impl Store {
                 *lock(&self.readable) = database.as_ref().map(Database::reader);
             }
             waiter.map(|done| done.send(()));
-            mimalloc::collect(true);
         }
     }
 }

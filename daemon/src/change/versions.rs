@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
+use lru::LruCache;
 use nexus_graph::diff::{FileDiff, Version};
 use nexus_graph::{Content, Graph, Path, Update};
 use nexus_syntax::{Dialect, FileClass, Flaw, Outline};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::renames::Side;
 use crate::cache::{Cache, content_key};
@@ -13,18 +14,27 @@ use crate::git::{Blob, Difference, Git};
 use crate::map_batch;
 use crate::tree::Root;
 
-/// How many entries are kept beyond those of the change.
-const SPARE_ENTRIES: usize = 128;
+/// How many versions are kept beyond those of the change.
+const SPARE_VERSIONS: usize = 32;
 
 type Source = Result<Vec<u8>, Flaw>;
 
-#[derive(Default)]
 pub struct Versions {
-    contents: FxHashMap<(Blob, Option<Dialect>), Content>,
+    contents: LruCache<(Blob, Option<Dialect>), Content, FxBuildHasher>,
     /// By the hash of the content.
-    outlines: FxHashMap<u128, Option<Arc<Outline>>>,
-    /// The entries that recent changes need.
-    allowance: usize,
+    outlines: LruCache<u128, Option<Arc<Outline>>, FxBuildHasher>,
+    /// The size of recent changes. It falls slowly, so that a small question between two large ones evicts little.
+    changed_files: usize,
+}
+
+impl Default for Versions {
+    fn default() -> Self {
+        Self {
+            contents: LruCache::unbounded_with_hasher(FxBuildHasher),
+            outlines: LruCache::unbounded_with_hasher(FxBuildHasher),
+            changed_files: 0,
+        }
+    }
 }
 
 pub struct Loader<'l> {
@@ -42,10 +52,8 @@ impl Versions {
     /// The outline of a file whose content is known. One that has changed again meanwhile has none.
     pub fn outline(&mut self, path: &str, content: &Content, read: impl Fn(&str) -> Source) -> Option<Arc<Outline>> {
         let (hash, dialect) = outline_key(path, content)?;
-        if !self.outlines.contains_key(&hash) {
-            self.outlines.extend(read_outline(read(path), hash, dialect));
-        }
-        self.outlines.get(&hash)?.clone()
+        let make = || read_outline(read(path), hash, dialect).map(|(_, outline)| outline).ok_or(());
+        self.outlines.try_get_or_insert(hash, make).ok()?.clone()
     }
 
     /// As [`Self::outline`], on every core.
@@ -55,16 +63,19 @@ impl Versions {
         read: impl Fn(&str) -> Source + Sync,
     ) -> Vec<Option<Arc<Outline>>> {
         let keys = files.iter().filter_map(|(path, content)| Some((*path, outline_key(path, content)?)));
-        let missing = keys.filter(|(_, (hash, _))| !self.outlines.contains_key(hash)).collect();
+        let missing = keys.filter(|(_, (hash, _))| !self.outlines.contains(hash)).collect();
         let made = map_batch(missing, |(path, (hash, dialect)): (&Path, _)| read_outline(read(path), hash, dialect));
-        self.outlines.extend(made.into_iter().flatten());
+        made.into_iter().flatten().for_each(|(hash, outline)| _ = self.outlines.put(hash, outline));
         files.iter().map(|(path, content)| self.outlines.get(&outline_key(path, content)?.0)?.clone()).collect()
     }
 
-    /// For between questions. Forgets everything, if too much has piled up.
+    /// For between questions, so that none loses what it is using.
     pub fn trim(&mut self) {
-        if self.contents.len() + self.outlines.len() > SPARE_ENTRIES + self.allowance {
-            *self = Self::default();
+        while self.contents.len() > SPARE_VERSIONS + self.changed_files {
+            self.contents.pop_lru();
+        }
+        while self.outlines.len() > SPARE_VERSIONS + 2 * self.changed_files {
+            self.outlines.pop_lru();
         }
     }
 }
@@ -85,7 +96,7 @@ impl Loader<'_> {
     /// What git holds for each of some paths; nothing for a link that leaves the root.
     pub fn contents(&mut self, files: &[(&Path, Blob)]) -> Vec<Option<Content>> {
         let key = |(path, blob): &(&Path, Blob)| (*blob, Dialect::of(path));
-        let is_missing = |file: &&(&Path, Blob)| !file.1.is_symlink && !self.known.contents.contains_key(&key(file));
+        let is_missing = |file: &&(&Path, Blob)| !file.1.is_symlink && !self.known.contents.contains(&key(file));
         let missing: Vec<_> = files.iter().filter(is_missing).collect();
         let mut unreadable = FxHashMap::default();
         let (cache, read) = (self.cache, self.git.blob_reader());
@@ -94,7 +105,10 @@ impl Loader<'_> {
         };
         for (key, content) in map_batch(missing, parse) {
             // A partial clone may fetch it later.
-            if is_unreadable(&content) { &mut unreadable } else { &mut self.known.contents }.insert(key, content);
+            match is_unreadable(&content) {
+                true => unreadable.insert(key, content),
+                false => self.known.contents.put(key, content),
+            };
         }
         let content = |file: &(&Path, Blob)| match file.1.is_symlink {
             true => self.root.link_content(file.0, str::from_utf8(&self.git.read_blob(file.1).ok()?).ok()?),
@@ -126,7 +140,7 @@ impl Loader<'_> {
                 is_edited: was.as_ref().map(|(_, blob)| blob) != is.as_ref().map(|(_, blob)| blob),
             })
             .collect();
-        self.known.allowance = self.known.allowance.max(4 * diffs.len());
+        self.known.changed_files = diffs.len().max(self.known.changed_files * 3 / 4);
         diffs
     }
 

@@ -12,7 +12,7 @@ use nexus_api::{DaemonInfo, Home, Problem, VERSION};
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use tokio::net::TcpListener;
 
-use super::{Options, Token, cannot, log};
+use super::{Options, Token, cannot, log, runtime};
 use crate::Result;
 use crate::cache::Cache;
 use crate::http::{self, App, Guard};
@@ -43,8 +43,10 @@ pub(super) fn serve(options: &Options, home: Home) -> Result<()> {
     let stopper = app.clone();
     ctrlc::set_handler(move || stopper.stop()).map_err(|error| Problem::failure("cannot-start", error))?;
 
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(cannot("start"))?;
+    let runtime = runtime(Arc::clone(&cache)).enable_io().build().map_err(cannot("start"))?;
     let served = runtime.block_on(listen(options, &home, app));
+    // An index that is still being built is not waited for.
+    std::mem::forget(runtime);
     cache.flush();
     tracing::info!("stopped");
     served

@@ -7,12 +7,18 @@ mod token;
 
 use std::io::Write;
 use std::process::ExitCode;
+use std::sync::Arc;
+use std::time::Duration;
 
 use clap::Parser;
 use nexus_api::{Home, Problem};
 
 pub use self::token::Token;
 use crate::Result;
+use crate::cache::Cache;
+
+/// How long a thread waits for more work before it gives its memory back.
+const REST_AFTER: Duration = Duration::from_secs(1);
 
 /// The Nexus daemon. `nexus` starts it when it is needed.
 #[derive(Parser)]
@@ -46,6 +52,14 @@ pub fn main() -> ExitCode {
 
 fn run(options: &Options) -> Result<()> {
     if options.pipes { pipes::serve(Home::find().ok()) } else { daemon::serve(options, Home::find()?) }
+}
+
+/// One thread for all requests, and one more for each work tree that is busy.
+fn runtime(cache: Arc<Cache>) -> tokio::runtime::Builder {
+    let mut builder = tokio::runtime::Builder::new_current_thread();
+    builder.enable_time().thread_name("tree").thread_stack_size(nexus_syntax::PREFERRED_STACK_BYTES);
+    builder.thread_keep_alive(REST_AFTER).on_thread_stop(move || cache.expire());
+    builder
 }
 
 fn cannot(action: &str) -> impl Fn(std::io::Error) -> Problem {

@@ -1,12 +1,17 @@
-//! One thread for each work tree, which owns its graph and takes questions in turn.
+//! One task for each work tree, which owns its graph and takes questions in turn.
+//!
+//! Each step borrows a thread from the runtime. With a thread of its own, every work tree would keep a heap and a
+//! stack as large as its worst moment.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use nexus_api::{Problem, Progress};
+use nexus_api::Progress;
+use tokio::sync::mpsc::{self, UnboundedReceiver, UnboundedSender};
+use tokio::task::{JoinHandle, spawn_blocking};
+use tokio::time::{Instant, timeout_at};
 
 use super::Repos;
 use crate::tree::{Counter, Surroundings, WorkTree};
@@ -14,7 +19,6 @@ use crate::{Result, lock};
 
 /// Only batches background work: a question never waits for it.
 const SETTLE: Duration = Duration::from_millis(40);
-const REST_AFTER: Duration = Duration::from_secs(1);
 const DEFAULT_IDLE: Duration = Duration::from_secs(60 * 60);
 
 type Work = Box<dyn FnOnce(Result<&mut WorkTree>) + Send>;
@@ -31,15 +35,16 @@ enum Message {
     Stop,
 }
 
-/// Dropping it stops the thread, after the jobs that were sent before.
+/// Dropping it stops the task, after the jobs that were sent before.
 pub(super) struct Actor {
-    sender: Sender<Message>,
+    sender: UnboundedSender<Message>,
     counter: Arc<Counter>,
 }
 
 impl Actor {
-    pub fn start(repos: &Arc<Repos>, root: PathBuf) -> Result<Self> {
-        let (sender, receiver) = mpsc::channel();
+    /// The `first` job begins at once, even if the caller goes on to block the runtime.
+    pub fn start(repos: &Arc<Repos>, root: PathBuf, first: Job) -> Self {
+        let (sender, receiver) = mpsc::unbounded_channel();
         let (counter, waker, stirs) = (Arc::new(Counter::default()), sender.clone(), repos.stirs.clone());
         let surroundings = Surroundings {
             cache: Arc::clone(&repos.cache),
@@ -51,16 +56,19 @@ impl Actor {
                 let _ = stirs.send(());
             }),
         };
-        let repos = Arc::clone(repos);
-        let live = move || Life { repos, root, surroundings, receiver, tree: None }.run();
-        let thread = std::thread::Builder::new().name("tree".into()).stack_size(nexus_syntax::PREFERRED_STACK_BYTES);
-        thread.spawn(live).map_err(|error| Problem::failure("no-threads", error))?;
-        Ok(Self { sender, counter })
+        let life = Box::new(Life { repos: Arc::clone(repos), root, surroundings, tree: None });
+        tokio::spawn(live(life.step(|life| life.answer(first)), receiver));
+        Self { sender, counter }
     }
 
     pub fn send(&self, job: Job) {
-        // If the thread is gone the job is dropped, which its asker sees.
+        // If the task is gone the job is dropped, which its asker sees.
         let _ = self.sender.send(Message::Job(job));
+    }
+
+    /// It dies if the system refuses a thread.
+    pub fn is_alive(&self) -> bool {
+        !self.sender.is_closed()
     }
 
     pub fn progress(&self) -> Option<Progress> {
@@ -74,62 +82,67 @@ impl Drop for Actor {
     }
 }
 
+async fn live(mut step: JoinHandle<Box<Life>>, mut receiver: UnboundedReceiver<Message>) -> Option<()> {
+    let idle = std::env::var("NEXUS_IDLE_SECONDS").ok().and_then(|it| it.parse().ok());
+    let idle = idle.map_or(DEFAULT_IDLE, Duration::from_secs);
+    let (mut unload_at, mut settled_at) = (Instant::now() + idle, None);
+    loop {
+        let life = step.await.ok()?;
+        step = loop {
+            match timeout_at(settled_at.unwrap_or(unload_at), receiver.recv()).await {
+                Ok(Some(Message::Job(job))) => {
+                    unload_at = Instant::now() + idle;
+                    break life.step(|life| life.answer(job));
+                }
+                Ok(Some(Message::FilesChanged)) => _ = settled_at.get_or_insert_with(|| Instant::now() + SETTLE),
+                Ok(Some(Message::Stop) | None) => return life.step(Life::unload).await.ok().map(drop),
+                Err(_) if settled_at.take().is_some() => break life.step(Life::absorb_events),
+                Err(_) => {
+                    life.retire();
+                    unload_at = Instant::now() + idle;
+                }
+            }
+        };
+    }
+}
+
 struct Life {
     repos: Arc<Repos>,
     root: PathBuf,
     surroundings: Surroundings,
-    receiver: Receiver<Message>,
     tree: Option<WorkTree>,
 }
 
 impl Life {
-    fn run(mut self) {
-        let idle = std::env::var("NEXUS_IDLE_SECONDS")
-            .ok()
-            .and_then(|it| it.parse().ok())
-            .map_or(DEFAULT_IDLE, Duration::from_secs);
-        let (mut unload_at, mut settled_at) = (Instant::now() + idle, None);
-        loop {
-            match self.next_message(settled_at.unwrap_or(unload_at)) {
-                Ok(Message::Job(job)) => {
-                    self.guarded(|life| (job.work)(life.current_tree().map(|tree| tree.asked_from(job.cwd))));
-                    (unload_at, settled_at) = (Instant::now() + idle, settled_at.filter(|_| self.tree.is_some()));
-                }
-                Ok(Message::FilesChanged) => _ = settled_at.get_or_insert_with(|| Instant::now() + SETTLE),
-                Ok(Message::Stop) | Err(RecvTimeoutError::Disconnected) => break,
-                Err(RecvTimeoutError::Timeout) if Instant::now() < unload_at && self.root.is_dir() => {
-                    settled_at = None;
-                    self.guarded(|life| {
-                        let tree = life.tree.take().filter(WorkTree::is_same_checkout);
-                        life.tree = tree.and_then(|mut tree| tree.absorb_events().ok().map(|()| tree))
-                    });
-                }
-                Err(RecvTimeoutError::Timeout) => {
-                    self.retire();
-                    (unload_at, settled_at) = (Instant::now() + idle, None);
-                }
+    /// After a panic the graph may be half edited, so the next question builds a new one.
+    fn step(mut self: Box<Self>, work: impl FnOnce(&mut Self) + Send + 'static) -> JoinHandle<Box<Self>> {
+        spawn_blocking(move || {
+            let work_and_save = AssertUnwindSafe(|| {
+                work(&mut self);
+                self.tree.iter_mut().for_each(WorkTree::save_if_due);
+            });
+            if catch_unwind(work_and_save).is_err() {
+                self.tree = None;
             }
+            self
+        })
+    }
+
+    fn answer(&mut self, job: Job) {
+        (job.work)(self.current_tree().map(|tree| tree.asked_from(job.cwd)));
+    }
+
+    fn absorb_events(&mut self) {
+        if !self.root.is_dir() {
+            return self.retire();
         }
+        let tree = self.tree.take().filter(WorkTree::is_same_checkout);
+        self.tree = tree.and_then(|mut tree| tree.absorb_events().ok().map(|()| tree));
+    }
+
+    fn unload(&mut self) {
         self.tree = None;
-        self.rest();
         tracing::info!("unloaded {}", self.root.display());
-    }
-
-    fn next_message(&self, deadline: Instant) -> Result<Message, RecvTimeoutError> {
-        let left = || deadline.saturating_duration_since(Instant::now());
-        if left() > REST_AFTER {
-            match self.receiver.recv_timeout(REST_AFTER) {
-                Err(RecvTimeoutError::Timeout) => self.rest(),
-                received => return received,
-            }
-        }
-        self.receiver.recv_timeout(left())
-    }
-
-    /// Gives back the thread's free memory, of which the allocator would keep megabytes.
-    fn rest(&self) {
-        self.repos.cache.retire(std::iter::empty());
-        mimalloc::collect(true);
     }
 
     /// Takes this actor off the list. Jobs that were sent meanwhile come before its `Stop`.
@@ -138,14 +151,6 @@ impl Life {
         if actors.get(&self.root).is_some_and(|actor| Arc::ptr_eq(&actor.counter, &self.surroundings.counter)) {
             actors.remove(&self.root);
         }
-    }
-
-    /// After a panic the graph may be half edited, so the next question builds a new one.
-    fn guarded(&mut self, work: impl FnOnce(&mut Self)) {
-        if catch_unwind(AssertUnwindSafe(|| work(self))).is_err() {
-            self.tree = None;
-        }
-        self.tree.iter_mut().for_each(WorkTree::save_if_due);
     }
 
     fn current_tree(&mut self) -> Result<&mut WorkTree> {

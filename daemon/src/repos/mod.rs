@@ -61,15 +61,13 @@ impl Repos {
     pub fn tell(self: &Arc<Self>, repo: &str, job: impl FnOnce(Result<&mut WorkTree>) + Send + 'static) -> Result<()> {
         let (root, cwd) = root::find(repo)?;
         self.admit(&root)?;
-        let mut actors = lock(&self.actors);
-        let is_new = !actors.contains_key(&root);
-        if is_new {
-            actors.insert(root.clone(), Actor::start(self, root.clone())?);
-        }
-        actors[&root].send(Job { cwd, work: Box::new(job) });
-        drop(actors);
-        // This waits for the disk, so the work is begun first.
-        if is_new {
+        let (job, mut actors) = (Job { cwd, work: Box::new(job) }, lock(&self.actors));
+        if let Some(actor) = actors.get(&root).filter(|actor| actor.is_alive()) {
+            actor.send(job);
+        } else {
+            actors.insert(root.clone(), Actor::start(self, root.clone(), job));
+            drop(actors);
+            // This waits for the disk, so the work is begun first.
             self.register(&root);
         }
         Ok(())
