@@ -73,6 +73,9 @@ impl Finish {
         }
         if may_leave && (self.keep || self.pr) && !orders.is_stacked {
             here.switch(from, &[&from.base])?;
+            for (file, unedited) in &orders.unedited {
+                details.extend(here.carry_edits(file, unedited, branch)?);
+            }
         }
         let query = FinishQuery { task: Some(orders.task.clone()), disposition };
         let mut receipt: Receipt = session.consult(Request::post("/task/finish").with(&query))?;

@@ -124,8 +124,8 @@ pub(super) fn run_all(session: &mut Session, orders: &GateOrders) -> Result<Resu
         for command in gate.command.iter().chain(&gate.alternative) {
             eprintln!("\n$ {}", printable(command));
             let run = process::run(gate, command, &orders.root, &limits).map_err(|error| {
-                Problem::failure("cannot-run", format!("cannot run a shell: {error}"))
-                    .hint("gates need `sh` on the PATH")
+                Problem::failure("cannot-run", format!("cannot run bash: {error}"))
+                    .hint("gates need `bash` on the PATH; install it")
             })?;
             if let Some(code) = signals.caught() {
                 eprintln!("Interrupted; nothing was recorded.");

@@ -134,6 +134,24 @@ impl Checkout<'_> {
         switch(&[]).or_else(|problem| if has_only_records()? { switch(&["--merge"]) } else { Err(problem) })
     }
 
+    /// Repeats here the edits of a plan's file that a branch has made since it read `unedited`, and says so.
+    pub fn carry_edits(self, file: &str, unedited: &str, branch: &str) -> Result<Option<String>> {
+        let path = Path::new(self.0).join(file);
+        let edited = self.show(branch, file).output().ok().filter(|it| it.status.success()).map(|it| it.stdout);
+        let Some((here, edited)) = std::fs::read(&path).ok().zip(edited) else { return Ok(None) };
+        let has_crlf = edited.windows(2).any(|pair| pair == b"\r\n");
+        let unedited = if has_crlf { unedited.replace('\n', "\r\n") } else { unedited.into() };
+        let (text, dropped) = plan_merge::merge(Some(unedited.as_bytes()), &here, &edited);
+        let has_changed = text.trim_ascii_end() != here.trim_ascii_end();
+        if has_changed {
+            write_atomically(&path, &text).map_err(cannot_write(&path))?;
+        }
+        let left = format!("; only on {branch}: {}", printable(&dropped.join(" / ")));
+        let note =
+            format!("the edits of {file} came along, uncommitted{}", if dropped.is_empty() { "" } else { &left });
+        Ok((has_changed || !dropped.is_empty()).then_some(note))
+    }
+
     /// Does `work` on a detached HEAD. The `branch` that is checked out gets its commits only if it has no objection.
     pub fn on_trial<T>(self, branch: &str, work: impl FnOnce() -> Result<Option<T>>) -> Result<Option<T>> {
         let before = self.git(&["rev-parse", "HEAD"])?;

@@ -8,8 +8,8 @@ mod git;
 mod plan;
 mod plan_merge;
 mod process;
-mod script;
 mod task;
+mod watch;
 
 use clap::Subcommand;
 use nexus_api::render::Render;

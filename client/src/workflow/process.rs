@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use nexus_api::workflow::{Gate, GateRun};
 use rustix::process::{Pid, Signal, kill_process_group};
 
-use super::script::Script;
+use super::watch;
 use crate::children::{self, Signals};
 
 const POLL: Duration = Duration::from_millis(2);
@@ -24,18 +24,18 @@ pub struct Limits<'l> {
 
 pub fn run(gate: &Gate, command: &str, dir: &str, limits: &Limits) -> io::Result<GateRun> {
     let (mut reader, writer) = io::pipe()?;
-    let shell = |script: &str| {
-        let mut shell = Command::new("sh");
-        shell.args(["-c", script]).current_dir(dir).process_group(0);
-        shell
+    let bash = || {
+        let mut bash = Command::new("bash");
+        bash.current_dir(dir).process_group(0);
+        bash
     };
-    let script = Script::new(command);
-    let report = script.is_watched().then(tempfile::NamedTempFile::new).transpose()?;
-    let command = report.as_ref().map_or(command.into(), |file| script.reporting_to(&file.path().to_string_lossy()));
+    let report = tempfile::NamedTempFile::new()?;
+    let arguments = watch::arguments(command, report.path().as_os_str());
     children::adopt_orphans();
-    let mut child = shell(&command).stdin(Stdio::null()).stdout(writer.try_clone()?).stderr(writer).spawn()?;
+    let mut child = bash().args(arguments).stdin(Stdio::null()).stdout(writer.try_clone()?).stderr(writer).spawn()?;
     // If this process is killed outright, the end of its pipe takes the gate along.
-    let mut lifeline = shell(&format!("read _; kill -9 -{}", child.id()))
+    let mut lifeline = bash()
+        .args(["-c", &format!("read _; kill -9 -{}", child.id())])
         .stdin(Stdio::piped())
         .stdout(Stdio::null())
         .stderr(Stdio::null())
@@ -79,6 +79,6 @@ pub fn run(gate: &Gate, command: &str, dir: &str, limits: &Limits) -> io::Result
         keep(chunk);
     }
     let output = String::from_utf8_lossy(output.make_contiguous()).into_owned();
-    let hidden = script.failures(&report.map(io::read_to_string).transpose()?.unwrap_or_default());
+    let hidden = watch::failures(command, &String::from_utf8_lossy(&std::fs::read(report)?));
     Ok(GateRun { gate: gate.clone(), exit_code: ending.clone().ok(), stopped: ending.err(), output, truncated, hidden })
 }

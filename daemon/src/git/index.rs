@@ -29,34 +29,37 @@ impl Index {
 
     /// By path. A sparse index has entries for whole folders, whose paths end in a slash.
     pub fn entries(&self) -> impl Iterator<Item = (&str, Indexed<'_>)> {
-        self.starting_with("")
+        self.starting_at("")
     }
 
-    fn starting_with<'i>(&'i self, prefix: &str) -> impl Iterator<Item = (&'i str, Indexed<'i>)> + use<'i> {
-        let (path, prefix) = (|entry: &'i gix_index::Entry| &**entry.path(&self.0), prefix.as_bytes());
+    /// The entries from a path on.
+    fn starting_at<'i>(&'i self, first: &str) -> impl Iterator<Item = (&'i str, Indexed<'i>)> + use<'i> {
         let entries = self.0.entries();
-        let rest = &entries[entries.partition_point(|entry| entry.path(&self.0) < prefix)..];
-        let found = &rest[..rest.partition_point(|entry| entry.path(&self.0).starts_with(prefix))];
-        found.iter().filter_map(move |entry| Some((str::from_utf8(path(entry)).ok()?, Indexed(entry))))
+        let rest = &entries[entries.partition_point(|entry| entry.path(&self.0) < first.as_bytes())..];
+        rest.iter().filter_map(|entry| Some((str::from_utf8(entry.path(&self.0)).ok()?, Indexed(entry))))
+    }
+
+    fn starting_with(&self, prefix: String) -> impl Iterator<Item = (&str, Indexed<'_>)> {
+        self.starting_at(&prefix).take_while(move |(path, _)| path.starts_with(&prefix))
     }
 
     /// The entry of a file, or those inside a folder.
     pub fn at_or_below<'i>(&'i self, path: &'i str) -> impl Iterator<Item = (&'i str, Indexed<'i>)> {
-        self.entry(path).map(|entry| (path, entry)).into_iter().chain(self.starting_with(&paths::child(path, "")))
+        self.entry(path).map(|entry| (path, entry)).into_iter().chain(self.starting_with(paths::child(path, "")))
     }
 
     pub fn entry(&self, path: &str) -> Option<Indexed<'_>> {
-        self.starting_with(path).next().and_then(|(first, entry)| (first == path).then_some(entry))
+        self.starting_at(path).next().and_then(|(first, entry)| (first == path).then_some(entry))
     }
 
     pub fn has_below(&self, dir: &str) -> bool {
-        self.starting_with(&paths::child(dir, "")).next().is_some()
+        self.starting_with(paths::child(dir, "")).next().is_some()
     }
 
     /// Whether a path, with or without its extension, is in a submodule or outside a sparse checkout.
     pub fn leaves_out(&self, path: &str) -> bool {
         let mut folders = paths::ancestors(path).filter(|dir| !dir.is_empty());
-        let spellings = [self.entry(path), self.starting_with(&format!("{path}.")).next().map(|(_, entry)| entry)];
+        let spellings = [self.entry(path), self.starting_with(format!("{path}.")).next().map(|(_, entry)| entry)];
         spellings.into_iter().flatten().any(Indexed::is_skipped)
             || folders.any(|dir| {
                 self.entry(dir).is_some_and(|it| it.0.mode == Mode::COMMIT)

@@ -55,25 +55,6 @@ impl Git {
         commits
     }
 
-    /// The files in which another work tree differs from its HEAD, sorted. None if libgit2 cannot read its index.
-    pub fn uncommitted_in(root: &std::path::Path) -> Vec<String> {
-        let mut options = git2::StatusOptions::new();
-        options.include_untracked(true).recurse_untracked_dirs(true).exclude_submodules(true);
-        let Ok(repo) = super::open(root) else { return Vec::new() };
-        let statuses = repo.statuses(Some(&mut options));
-        // libgit2 runs no clean filter, so it takes such a file for edited once it is touched.
-        let is_filtered =
-            |path: &str| repo.get_attr_bytes(path.as_ref(), "filter", Default::default()).is_ok_and(|it| it.is_some());
-        let paths = statuses.iter().flatten().filter_map(|it| {
-            let path = String::from_utf8_lossy(it.path_bytes()).into_owned();
-            (it.status() != git2::Status::WT_MODIFIED || !is_filtered(&path)).then_some(path)
-        });
-        // A folder is a repository of its own.
-        let mut paths: Vec<_> = paths.filter(|path| !path.ends_with('/')).collect();
-        paths.sort_unstable();
-        paths
-    }
-
     pub fn is_shallow(&self) -> bool {
         self.repo.is_shallow()
     }

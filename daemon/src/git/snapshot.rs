@@ -25,7 +25,7 @@ impl Blob {
     }
 }
 
-#[derive(Clone, Default)]
+#[derive(Clone, Default, PartialEq)]
 pub struct Snapshot {
     pub(super) tree: Option<Oid>,
     pub(super) overrides: BTreeMap<Path, Option<Blob>>,

@@ -74,6 +74,10 @@ impl Git {
             let indexed = self.index_entry(&path);
             let blob = match (&entry, indexed) {
                 (Some(entry), Some(indexed)) if self.vouches(indexed, entry) => indexed.blob(),
+                // No clean filter is run, so the stats are all that there is to go by.
+                (Some(entry), Some(indexed)) if indexed.has_stats_of(&entry.stamp) && self.is_filtered(&path) => {
+                    indexed.blob()
+                }
                 // Brought in by .nexusignore: indexed, but no part of any commit.
                 (Some(_), None) if committed.is_none() && disk.is_git_ignored(&path) => None,
                 (Some(entry), _) if entry.kind != EntryKind::Special => {
@@ -119,6 +123,10 @@ impl Git {
     fn may_equal(&self, blob: Blob, entry: &Entry) -> bool {
         let size = || Some(self.repo.odb().ok()?.read_header(blob.id).ok()?.0 as u64);
         entry.stamp.size < 256 << 20 || size() == Some(entry.stamp.size)
+    }
+
+    fn is_filtered(&self, path: &str) -> bool {
+        self.repo.get_attr_bytes(path.as_ref(), "filter", Default::default()).is_ok_and(|it| it.is_some())
     }
 
     /// Git turns this off where the file system keeps no modes.

@@ -3,6 +3,7 @@
 //! Once `catch_up` returns, every write that finished before the call is in the graph. An event
 //! only says where to look; the disk says what is there.
 
+mod afar;
 mod filter;
 mod listing;
 mod locate;
@@ -23,6 +24,7 @@ use nexus_graph::{Content, Graph, Path};
 use nexus_workspace::files::Workspace;
 use nexus_workspace::settings::{self, SETTINGS_FILE, Settings};
 
+pub use self::afar::Afar;
 pub use self::listing::{Entry, EntryKind};
 pub use self::locate::{Located, nearest};
 pub use self::read::Root;
@@ -197,7 +199,9 @@ impl WorkTree {
 
     /// Finds the writes that raise no event. Files that came or went always raise one, so no folder is read.
     pub fn compare_stats(&mut self) -> Result<()> {
-        self.generation += u64::from(self.disk.excluded().next().is_some());
+        // What is tracked but left out has no stats to compare, so whatever was derived from it is made again.
+        let has_unwatched = |git: &Git| self.disk.excluded().any(|it| git.tracks(it, false) || git.tracks(it, true));
+        self.generation += u64::from(self.git.as_ref().is_ok_and(has_unwatched));
         let mut dirty = Dirty::default();
         // Where events are not used, catching up has just compared them.
         if self.polling_reason().is_none() {
@@ -230,32 +234,8 @@ impl WorkTree {
     }
 
     /// The files that came, went or may have changed.
-    fn look(&mut self, mut dirty: Dirty) -> Result<Vec<(Path, Option<Entry>)>> {
-        if self.disk.have_excludes_changed() {
-            dirty = Dirty::everything();
-        }
-        if let Ok(git) = &mut self.git
-            && git.notice_index()
-        {
-            self.generation += 1;
-            dirty.extend(self.disk.adopt_excludes(git.exclude_files()).then(|| "".into()));
-            dirty.extend(self.disk.retracked(|path, is_dir| git.tracks(path, is_dir)));
-        }
-        if dirty.is_empty() {
-            return Ok(Vec::new());
-        }
-        let git = self.git.as_ref().ok();
-        let is_tracked = |path: &str, is_dir| git.is_some_and(|git| git.tracks(path, is_dir));
-        let Synced { changed, once_excluded, have_rules_changed } =
-            self.disk.sync(dirty, &is_tracked, &mut self.watch)?;
-        self.generation += 1;
-        match &mut self.git {
-            // What the old rules hid may have been deleted unseen.
-            Ok(git) if have_rules_changed => git.doubt_everything(),
-            Ok(git) => git.doubt(changed.iter().map(|(path, _)| path), &once_excluded),
-            Err(_) => {}
-        }
-        Ok(changed)
+    fn look(&mut self, dirty: Dirty) -> Result<Vec<(Path, Option<Entry>)>> {
+        look(&mut self.disk, self.git.as_mut().ok(), &mut self.watch, dirty, &mut self.generation)
     }
 
     fn read(&mut self, mut changed: Vec<(Path, Option<Entry>)>, saved: &Saved) {
@@ -295,4 +275,37 @@ impl WorkTree {
         self.graph.apply(updates, &self.root);
         self.counter.total.store(0, Relaxed);
     }
+}
+
+/// Brings the list of files and git's view of them up to date. `generation` grows if either may have changed.
+fn look(
+    disk: &mut Disk,
+    mut git: Option<&mut Git>,
+    watch: &mut Result<Watch, String>,
+    mut dirty: Dirty,
+    generation: &mut u64,
+) -> Result<Vec<(Path, Option<Entry>)>> {
+    if disk.have_outer_rules_changed() {
+        dirty = Dirty::everything();
+    }
+    if let Some(git) = &mut git
+        && git.notice_index()
+    {
+        *generation += 1;
+        dirty.extend(disk.adopt_outer_rules(git.exclude_files()).then(|| "".into()));
+        dirty.extend(disk.retracked(|path, is_dir| git.tracks(path, is_dir)));
+    }
+    if dirty.is_empty() {
+        return Ok(Vec::new());
+    }
+    let is_tracked = |path: &str, is_dir| git.as_ref().is_some_and(|git| git.tracks(path, is_dir));
+    let Synced { changed, once_excluded, have_rules_changed } = disk.sync(dirty, &is_tracked, watch)?;
+    *generation += 1;
+    match git {
+        // What the old rules hid may have been deleted unseen.
+        Some(git) if have_rules_changed => git.doubt_everything(),
+        Some(git) => git.doubt(changed.iter().map(|(path, _)| path), &once_excluded),
+        None => {}
+    }
+    Ok(changed)
 }

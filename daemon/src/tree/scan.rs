@@ -41,9 +41,10 @@ pub struct Disk {
     folders: BTreeMap<Path, Arc<Rules>>,
     /// The outermost paths that git's rules ignore: whether each is a folder, and whether it is tracked.
     ignored: BTreeMap<Path, (bool, bool)>,
-    /// The outermost paths that .nexusignore leaves out.
+    /// The outermost paths that are left out: by .nexusignore, or as git's or Nexus's own.
     excluded: BTreeMap<Path, ()>,
-    excludes: Stamps,
+    /// Git's ignore files outside the tree.
+    outer_rules: Stamps,
 }
 
 /// Removes the entries at and below `path`.
@@ -56,22 +57,22 @@ fn split_off<V>(map: &mut BTreeMap<Path, V>, path: &str) -> BTreeMap<Path, V> {
 }
 
 impl Disk {
-    pub(super) fn new(root: Root, excludes: Vec<PathBuf>) -> Self {
+    pub(super) fn new(root: Root, outer_rules: Vec<PathBuf>) -> Self {
         let (entries, skipped, folders, ignored, excluded) = Default::default();
-        Self { root, entries, skipped, folders, ignored, excluded, excludes: Stamps::of(excludes) }
+        Self { root, entries, skipped, folders, ignored, excluded, outer_rules: Stamps::of(outer_rules) }
     }
 
     /// Returns whether they are other files than before.
-    pub(super) fn adopt_excludes(&mut self, files: Vec<PathBuf>) -> bool {
-        let are_others = !self.excludes.paths().eq(&files);
+    pub(super) fn adopt_outer_rules(&mut self, files: Vec<PathBuf>) -> bool {
+        let are_others = !self.outer_rules.paths().eq(&files);
         if are_others {
-            self.excludes = Stamps::of(files);
+            self.outer_rules = Stamps::of(files);
         }
         are_others
     }
 
-    pub(super) fn have_excludes_changed(&mut self) -> bool {
-        self.excludes.have_changed()
+    pub(super) fn have_outer_rules_changed(&mut self) -> bool {
+        self.outer_rules.have_changed()
     }
 
     /// What the user has left out, and so is neither listed nor watched.
@@ -230,7 +231,7 @@ impl Disk {
     }
 
     fn outermost_rules(&self) -> Arc<Rules> {
-        let texts = self.excludes.paths().filter(|path| path.is_file()).filter_map(|path| fs::read(path).ok());
+        let texts = self.outer_rules.paths().filter(|path| path.is_file()).filter_map(|path| fs::read(path).ok());
         Rules::outermost(&texts.map(|bytes| nexus_syntax::decode(&bytes).into_owned() + "\n").collect::<String>())
     }
 

@@ -57,7 +57,6 @@ impl Stamp {
 }
 
 /// Files that are not watched, each as it was when it was last looked at.
-#[derive(Default)]
 pub struct Stamps(Vec<(PathBuf, Option<Stamp>)>);
 
 impl Stamps {

@@ -196,9 +196,12 @@ fn is_named_for(branch: &str, task: &Task) -> bool {
 
 /// The same plan, as a commit has it.
 pub fn plan_at(git: &Git, commit: Oid, plan: &Plan) -> Option<Plan> {
-    let mut files = Committed(git, commit);
+    plan_in(&mut Committed(git, commit), plan)
+}
+
+pub fn plan_in(files: &mut impl Files, plan: &Plan) -> Option<Plan> {
     match plan.folder {
-        Some(_) => Plan::read_phased(&mut files, &plan.name),
+        Some(_) => Plan::read_phased(files, &plan.name),
         None => Plan::parse(&plan.file, &files.read(&plan.file)?).filter(|it| it.name == plan.name),
     }
 }

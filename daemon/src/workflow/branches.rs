@@ -1,9 +1,14 @@
 //! Decides what the client is to do in git for a task, or refuses.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use nexus_api::workflow::*;
+use nexus_workspace::workflow::plan::{Mark, with_mark};
+use nexus_workspace::workflow::records::Files;
 use nexus_workspace::workflow::templates::section;
 
 use super::board::Board;
+use super::reader::Committed;
 use super::{refusal, some_of};
 use crate::Result;
 use crate::git::Git;
@@ -46,6 +51,7 @@ impl WorkTree {
             is_stacked: board.records.policy == Some(BranchPolicy::Stacked),
             description: None,
             gates: None,
+            unedited: Default::default(),
             checkout,
         })
     }
@@ -161,6 +167,7 @@ impl WorkTree {
         if query.disposition == Disposition::Discarded {
             return Ok(orders);
         }
+        board.require_one_plan(self.repository()?, at)?;
         let evidence = self.evidence(&board, at)?;
         if standing.status != TaskStatus::Done {
             let objections = board.records.objections(at, &evidence);
@@ -200,11 +207,28 @@ impl WorkTree {
             section("Reviews", board.records.handoffs[at].iter().map(|it| format!("{}: {}", it.role, it.result))),
             section("Blast radius", blast),
         ];
-        Ok(BranchOrders { description: Some(description.concat()), ..orders })
+        let unedited = board.unedited(self.repository()?, at);
+        Ok(BranchOrders { description: Some(description.concat()), unedited, ..orders })
     }
 }
 
 impl Board {
+    /// The files that hold tasks, as a task's branch would have them if nothing but its mark had been written.
+    fn unedited(&self, git: &Git, at: usize) -> BTreeMap<String, String> {
+        let (plan, task) = (self.plan(), self.task(at));
+        let Some(fork) = self.fork(git, at).filter(|_| self.base.has_plan()) else { return BTreeMap::new() };
+        // The marks of a phase are dated, and so cannot be told from edits.
+        let is_marked = |file: &str| plan.folder.is_some() && (file == task.file || file == plan.file);
+        let implementations = plan.folder.iter().flat_map(|it| git.files_at(fork, &format!("{it}/implementation")));
+        let files =
+            plan.tasks.iter().map(|it| it.file.clone()).chain(implementations.map(|(path, _)| path.to_string()));
+        let text = |file: String| {
+            let text = Committed(git, fork).read(&file).filter(|_| !is_marked(&file))?;
+            Some((file, if plan.folder.is_some() { text } else { with_mark(&text, &task.id, Mark::Done) }))
+        };
+        files.collect::<BTreeSet<_>>().into_iter().filter_map(text).collect()
+    }
+
     /// Whether merging a task would give other code than its branch has.
     fn has_base_moved(&self, git: &Git, at: usize) -> Result<bool> {
         let base = git.tip(&format!("refs/heads/{}", self.base.name)).or(self.base.tips().next());

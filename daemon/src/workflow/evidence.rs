@@ -14,30 +14,12 @@ use super::own_work::is_by;
 use super::refusal;
 use crate::Result;
 use crate::git::{Difference, Git, Snapshot, SnapshotFiles};
-use crate::tree::WorkTree;
+use crate::tree::{Afar, WorkTree};
 
 impl WorkTree {
     pub(super) fn evidence(&mut self, board: &Board, at: usize) -> Result<Arc<Evidence>> {
-        let mut evidence = self.evidence_seen_here(board, at)?;
-        // No event tells this work tree of edits in another, so they are looked for each time.
-        let Some(dir) = &board.standings[at].elsewhere else { return Ok(evidence) };
-        let mut edits = Git::uncommitted_in(dir.as_ref());
-        edits.retain(|file| {
-            !board.is_record(file) && board.records.entry(at).is_none_or(|it| !it.strays.contains(file))
-        });
-        if !edits.is_empty() {
-            let scope = &mut Arc::make_mut(&mut evidence).scope;
-            scope.files.extend(edits.iter().cloned());
-            scope.files.sort_unstable();
-            scope.files.dedup();
-            scope.outside = scope.files.iter().filter_map(|file| self.breach(board, at, file)).collect();
-            scope.uncommitted = edits;
-        }
-        Ok(evidence)
-    }
-
-    fn evidence_seen_here(&mut self, board: &Board, at: usize) -> Result<Arc<Evidence>> {
-        if let Some(known) = self.derived().evidence.get(&at) {
+        let afar = self.files_afar(board, at)?;
+        if let Some((_, known)) = self.derived().evidence.get(&at).filter(|(seen, _)| *seen == afar) {
             return Ok(Arc::clone(known));
         }
         let (task, standing) = (board.task(at), &board.standings[at]);
@@ -46,7 +28,7 @@ impl WorkTree {
         };
         let (tip, version) = (board.tips[at].ok_or_else(unstarted)?, self.version_of(board, Some(at))?);
         let gates = self.gates_report(Some(board), Some(at))?;
-        let git = self.repository()?;
+        let git = self.repository_of(Some((board, at)))?;
         let fork = board.fork(git, at).ok_or_else(|| {
             let detail = format!("the branch of {} shares no history with {}", task.id, board.base.name);
             refusal("no-merge-base", detail, "set the base with `nexus plan set --base BRANCH`, or deepen the clone")
@@ -93,12 +75,32 @@ impl WorkTree {
         };
         let diff = digest(&changes, &bumps, SnapshotFiles(git, &start), SnapshotFiles(git, &version));
         let evidence = Arc::new(Evidence { scope, gates, diff, behind, given_up: board.given_up_in(git, at)? });
-        self.derived().evidence.insert(at, Arc::clone(&evidence));
+        self.derived().evidence.insert(at, (afar, Arc::clone(&evidence)));
         Ok(evidence)
     }
 
-    /// The files that a task is judged by: those of its branch, or else of this work tree.
+    /// The files of a task's work tree, if that is another one.
+    fn files_afar(&mut self, board: &Board, at: usize) -> Result<Option<Snapshot>> {
+        let others = &mut self.workflow.others;
+        others.retain(|dir, _| board.standings.iter().any(|it| it.other_worktree() == Some(dir)));
+        let Some(dir) = board.standings[at].other_worktree() else { return Ok(None) };
+        let mut other = others.remove(dir).map_or_else(|| Afar::open(dir), Ok)?;
+        let files = other.snapshot()?;
+        others.insert(dir.clone(), other);
+        Ok(Some(files))
+    }
+
+    /// The one that reads the files of `version_of`.
+    pub(super) fn repository_of(&self, task: Option<(&Board, usize)>) -> Result<&Git> {
+        let other = task.and_then(|(board, at)| self.workflow.others.get(board.standings[at].other_worktree()?));
+        other.map_or_else(|| self.repository(), |other| Ok(&other.git))
+    }
+
+    /// The files that a task is judged by: those of its work tree or its branch, or else those here.
     pub(super) fn version_of(&mut self, board: &Board, task: Option<usize>) -> Result<Snapshot> {
+        if let Some(files) = task.map(|at| self.files_afar(board, at)).transpose()?.flatten() {
+            return Ok(files);
+        }
         let is_away =
             |&task: &usize| !board.standings[task].is_here && board.standings[task].status != TaskStatus::Merged;
         match task.filter(is_away).and_then(|task| board.tips[task]) {

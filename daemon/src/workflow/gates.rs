@@ -8,11 +8,11 @@ use nexus_workspace::workflow::detect::detect;
 use nexus_workspace::workflow::expectation::{judge, readable, runnable};
 use nexus_workspace::workflow::ledger::Run;
 use nexus_workspace::workflow::next::quoted;
-use nexus_workspace::workflow::plan::baseline_gate;
+use nexus_workspace::workflow::plan::{Plan, Task, baseline_gate};
 use nexus_workspace::workflow::records::{is_record, read_ledger};
 use xxhash_rust::xxh3::xxh3_128;
 
-use super::board::Board;
+use super::board::{Board, plan_at, plan_in};
 use super::reader::Reader;
 use super::refusal;
 use crate::Result;
@@ -64,7 +64,7 @@ impl WorkTree {
             Some(board) => self.version_of(board, task)?,
             None => self.work_snapshot()?,
         };
-        let git = self.repository()?;
+        let git = self.repository_of(board.zip(task))?;
         let term = |path: &str, blob: Option<Blob>| {
             let mode = |blob: Blob| if blob.is_executable { &b"x"[..] } else { b"" };
             blob.map_or(0, |blob| xxh3_128(&[path.as_bytes(), blob.id.as_bytes(), mode(blob)].concat()))
@@ -124,6 +124,7 @@ impl WorkTree {
             .filter(|(board, task)| board.tips[*task].is_some() && board.standings[*task].status != TaskStatus::Merged)
         {
             board.require_here(task, "gates run")?;
+            board.require_one_plan(self.repository()?, task)?;
         }
         let orders = self.orders_to_run(board, task)?;
         if orders.gates.is_empty() {
@@ -204,6 +205,21 @@ impl Board {
         Err(refusal("other-branch", format!("the branch of {id} is not checked out here"), hint))
     }
 
+    /// A task's work tree has a copy of the plan. An edit of its gates there would be merged, and never have run.
+    pub fn require_one_plan(&self, git: &Git, at: usize) -> Result<()> {
+        let (task, dir) = (self.task(at), self.standings[at].worktree.as_ref());
+        let Some(dir) = dir.filter(|dir| self.home != **dir) else { return Ok(()) };
+        let asked = |plan: Option<Plan>| plan?.tasks.iter().find(|it| it.id == task.id).map(Task::criteria_digest);
+        let [copy, own] = [dir.as_ref(), &*self.home].map(|root| asked(plan_in(&mut Reader::new(root), self.plan())));
+        let earlier = || self.fork(git, at).and_then(|fork| asked(plan_at(git, fork, self.plan())));
+        if copy.is_none() || copy == own || copy == earlier() {
+            return Ok(());
+        }
+        let (id, home) = (&task.id, self.home.display());
+        let detail = format!("the gates or criteria of {id} were edited in {dir}, but the plan in {home} counts");
+        Err(refusal("two-plans", detail, format!("make the same edit in {home}/{}, or take it back", task.file)))
+    }
+
     /// The commit of someone else's in which a gate's command came.
     fn stranger(&self, git: &Git, task: Option<usize>, gate: &Gate) -> Option<String> {
         // Letters and digits survive any wrapping or escaping that Markdown allows.
@@ -217,7 +233,7 @@ impl Board {
             stated.filter(is_filled_in).chain([gate]).flat_map(|it| it.command.iter().chain(&it.alternative));
         let real = nexus_workspace::files::Workspace(&self.home).locate(&gate.file).ok()?;
         let file = real.strip_prefix(&self.home).ok()?.to_str().filter(|file| !file.is_empty())?;
-        let lines = commands.flat_map(|command| command.lines()).filter(|line| *line != "set -e");
+        let lines = commands.flat_map(|command| command.lines()).filter(|line| !line.trim().is_empty());
         // A `cd` and the command after it are written apart.
         let mut lines: Vec<_> = lines.flat_map(|line| [line].into_iter().chain(line.split(" && "))).collect();
         lines.dedup();

@@ -33,7 +33,7 @@ use rustc_hash::FxHashMap;
 pub use self::routes::routes;
 use crate::Result;
 use crate::git::{End, Git, Snapshot};
-use crate::tree::WorkTree;
+use crate::tree::{Afar, WorkTree};
 
 /// What a work tree remembers between questions.
 #[derive(Default)]
@@ -43,6 +43,8 @@ pub struct State {
     /// A version of the files and its digest, from which the next digest is found by their difference.
     content: (Snapshot, u128),
     store: versions::Store,
+    /// The work trees of tasks, by their roots.
+    others: FxHashMap<String, Afar>,
 }
 
 /// What holds until a file of the code, a record or a ref changes.
@@ -50,7 +52,8 @@ pub struct State {
 struct Derived {
     generation: u64,
     drift: Option<Arc<DriftReport>>,
-    evidence: FxHashMap<usize, Arc<Evidence>>,
+    /// With the files of the task's own work tree, if that is another one.
+    evidence: FxHashMap<usize, (Option<Snapshot>, Arc<Evidence>)>,
     uncommitted: Option<Vec<String>>,
     docs: Option<Arc<DocsStatus>>,
     /// By the files, and the depth that the settings give.

@@ -214,6 +214,7 @@ impl WorkTree {
             }
             Some(_) if status != TaskStatus::Discarded => {
                 board.require_here(at, "task done")?;
+                board.require_one_plan(self.repository()?, at)?;
                 board.records.objections(at, &*self.evidence(&board, at)?)
             }
             _ => vec!["it has not been started, so there is no change, gate result or review to judge".into()],

@@ -17,11 +17,11 @@ mod events;
 #[allow(dead_code)]
 #[path = "../../../client/src/agents/hook/payload.rs"]
 mod payload;
-#[allow(dead_code)]
-#[path = "../../../client/src/workflow/script.rs"]
-mod script;
 #[path = "../../../daemon/src/blast/selector.rs"]
 mod selector;
+#[allow(dead_code)]
+#[path = "../../../client/src/workflow/watch.rs"]
+mod watch;
 
 use std::collections::HashSet;
 

@@ -14,7 +14,6 @@ use nexus_workspace::workflow::scope::patterns;
 use nexus_workspace::workflow::waves::Footprint;
 use nexus_workspace::workflow::{citation, expectation};
 
-use crate::script::Script;
 use crate::{lost_lines, parts};
 
 /// All that a task asks for, without its mark or its place.
@@ -125,17 +124,11 @@ pub fn gate(data: &[u8]) {
     assert!(state == GateState::Failed || names_the_code || !is_runnable, "{reason}");
 }
 
-/// A gate's script that the shell accepts is still accepted once it reports its failures. Neither is run.
+/// Whatever a gate's script says, a command that failed before the rest of it is found.
 pub fn script(data: &[u8]) {
-    let text = normalised(data);
-    let script = Script::new(&text);
-    let watched = script.reporting_to("report");
-    let is_accepted = |text: &str| {
-        std::process::Command::new("sh").args(["-n", "-c", "--", text]).output().is_ok_and(|it| it.status.success())
-    };
-    // The system limits the length of an argument.
-    assert!(
-        !script.is_watched() || watched.len() > 20_000 || !is_accepted(&text) || is_accepted(&watched),
-        "{watched}"
-    );
+    let [script, report] = parts(data);
+    crate::watch::failures(&script, &report);
+    let script = format!("nexus-first\nnexus-second\n{}", script.replace("nexus", ""));
+    let found = crate::watch::failures(&script, "3 3\0nexus-second\0nexus-first\0\0\x1e\0");
+    assert!(found.iter().any(|it| it.command == "nexus-first" && it.exit_code == 3));
 }

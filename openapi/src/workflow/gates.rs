@@ -123,10 +123,11 @@ pub struct GateRun {
 }
 
 /// A command in a gate that failed, and that the shell passed over.
-#[derive(Serialize, Deserialize, ToSchema)]
+#[derive(PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct HiddenFailure {
+    /// Empty if some commands could not be watched.
     pub command: String,
     pub exit_code: i32,
-    /// The rest of its pipeline, or the next command if that reads `$?`; otherwise empty.
+    /// The rest of its pipeline, what follows it from `&&` or `||` on, or the next command if that reads `$?`.
     pub reader: String,
 }

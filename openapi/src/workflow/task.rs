@@ -106,6 +106,9 @@ pub struct BranchOrders {
     pub description: Option<String>,
     /// To be run on a trial merge, since the base has code that they have not seen.
     pub gates: Option<super::GateOrders>,
+    /// The plan's files with only the task's mark, by path. What else its branch has in them is carried to the base.
+    #[serde(default)]
+    pub unedited: std::collections::BTreeMap<String, String>,
 }
 
 #[derive(Serialize, Deserialize, ToSchema)]

@@ -200,7 +200,7 @@ fn a_failure_in_a_pipe_or_a_script_fails_the_gate_and_an_empty_search_does_not()
 ";
     let report = with_gates(&world, gates).try_line("gates run --json").json(1);
     assert_eq!(column(&report["gates"], "state"), ["failed", "passed", "passed", "passed", "failed"]);
-    assert_eq!(report["gates"][4]["reason"], "exit 1 from `false && echo built`: 0 was expected");
+    assert_eq!(report["gates"][4]["reason"], "exit 1 from `false`: 0 was expected");
 }
 
 #[test]
@@ -219,19 +219,29 @@ fn a_failure_that_a_script_expects_does_not_fail_the_gate() {
     let cases = [
         (r#"`out=$(grep -rn TODO src); test -z "$out"`"#, "passed"),
         (r#"`n=$(grep -c TODO src/tax.ts); [ "$n" = 0 ]`"#, "passed"),
-        ("`grep TODO src/tax.ts && echo found; true`", "passed"),
+        ("`grep TODO src/tax.ts && echo found; true`", "needs_reader"),
         ("`false | cat || true`", "passed"),
         ("`if cat .env | grep -q SECRET; then exit 1; fi`", "passed"),
         ("`rm out.txt 2>/dev/null; true`", "passed"),
         (r#"`sh -c 'echo usage; exit 2' 2>&1 | head -1` – expected: prints "usage""#, "needs_reader"),
         ("`grep -rn TODO src lib 2>/dev/null | wc -l` – expected: 0", "needs_reader"),
         ("`sleep 9 & pid=$!; kill $pid; wait $pid; echo done`", "needs_reader"),
-        ("`command -v sh >/dev/null && false; true`", "needs_reader"),
-        ("`command -v no-such-tool >/dev/null && no-such-tool; true`", "passed or needs_reader"),
+        ("`command -v sh >/dev/null && false; true`", "failed"),
+        ("`command -v no-such-tool >/dev/null && no-such-tool; true`", "needs_reader"),
         ("`false; true`", "failed"),
     ];
     let gates: String = cases.iter().map(|(gate, _)| format!("  1. {gate}\n")).collect();
     let states = column(&with_gates(&world, &gates).try_line("gates run --json").json(1)["gates"], "state");
     assert_eq!(states.len(), cases.len());
-    cases.iter().zip(states).for_each(|((gate, wanted), state)| assert!(wanted.contains(&state), "{gate}: {state}"));
+    cases.iter().zip(states).for_each(|((gate, wanted), state)| assert_eq!(*wanted, state, "{gate}"));
+}
+
+#[test]
+fn without_bash_no_gate_runs() {
+    let world = World::new();
+    let repo = with_gates(&world, "  1. `true`\n");
+    let mut nexus = world.command(env!("CARGO_BIN_EXE_nexus"));
+    let refusal = crate::support::run(nexus.current_dir(&repo.root).env("PATH", "").args(["gates", "run"]));
+    assert_has(&refusal.stderr, "gates need `bash`");
+    assert_has(&repo.try_line("gates status").exits(1), "not run");
 }

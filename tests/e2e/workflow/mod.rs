@@ -8,6 +8,7 @@ mod journey;
 mod tasks;
 #[cfg(target_os = "linux")]
 mod terminal;
+mod verdicts;
 
 use serde_json::Value;
 

@@ -257,6 +257,70 @@ fn files_that_git_calls_clean_are_no_edits() {
     repo.commit("Add a filtered file");
     repo.ok("task start 1 --worktree ../one --force");
     let apart = crate::support::Repo { world: &world, root: world.path("one") };
-    apart.write("x.bin", apart.read("x.bin"));
     assert_eq!(repo.json(&["task", "scope", "1"])["files"], json!([]));
+    apart.write("x.bin", "edited");
+    assert_eq!(repo.try_line("task scope 1 --json").json(1)["files"], json!(["x.bin"]));
+}
+
+#[test]
+fn a_tasks_own_worktree_looks_the_same_from_the_main_one() {
+    let world = World::new();
+    let repo = planned(&world);
+    repo.commit("Plan");
+    repo.ok("task start 1 --worktree ../one");
+    let apart = crate::support::Repo { world: &world, root: world.path("one") };
+    apart.implement(1);
+    apart.git(&["update-index", "--split-index"]);
+    apart.ok("gates run");
+    repo.ok("gates status 1");
+    apart.add_line("src/tax.ts", "export const more = 1");
+    for side in [&repo, &apart] {
+        assert_has(&side.try_line("gates status 1").exits(1), "stale");
+        let scope = side.try_line("task scope 1 --json").json(1);
+        assert_eq!(
+            (&scope["uncommitted"], column(&scope["outside"], "file")),
+            (&json!(["src/tax.ts"]), vec!["src/tax.ts".into()])
+        );
+    }
+    apart.git(&["checkout", "--", "src"]);
+    repo.ok("gates status 1");
+}
+
+#[test]
+fn a_gate_that_is_edited_only_in_a_tasks_own_worktree_is_refused() {
+    let world = World::new();
+    let repo = planned(&world);
+    repo.commit("Plan");
+    repo.ok("task start 1 --worktree ../one");
+    let apart = crate::support::Repo { world: &world, root: world.path("one") };
+    apart.implement(1);
+    repo.replace(PLAN, "grep -c rounded", "grep -n rounded");
+    apart.ok("gates run");
+    apart.replace(PLAN, "grep -c rounded", "grep -q rounded");
+    for line in ["gates run", "task done"] {
+        apart.try_line(line).fails(2, &["were edited in", &format!("{}/{PLAN}", repo.root.display())]);
+    }
+    repo.replace(PLAN, "grep -n rounded", "grep -q rounded");
+    assert_has(&apart.ok("gates run"), "grep -q rounded");
+}
+
+#[test]
+fn edits_of_the_plan_outlast_a_branch_that_is_kept() {
+    let world = World::new();
+    let repo = planned(&world);
+    repo.commit("Plan");
+    repo.ok("task start 1");
+    repo.replace(PLAN, "grep -c reduced", "grep -q reduced");
+    repo.add_line(PLAN, "### Task 4: Later");
+    let edited = repo.read(PLAN);
+    repo.complete(1);
+    assert_has(&repo.ok("task finish --keep"), "came along");
+    assert_eq!(repo.read(PLAN), edited);
+    repo.complete(3);
+    repo.ok("task finish --keep");
+    assert_eq!((repo.read(PLAN), repo.statuses()), (edited, ["done", "todo", "done", "todo"].map(String::from).into()));
+    repo.ok("task finish 3 --merge");
+    repo.ok("task finish 1 --merge");
+    assert_eq!(repo.statuses(), ["merged", "todo", "merged", "todo"]);
+    assert_eq!(repo.read(PLAN).matches("Task 4").count(), 1);
 }

@@ -12,13 +12,39 @@ use nexus_api::workflow::{Gate, GateRun, GateState};
 use super::next::quoted;
 
 /// Words that say no more than that the command works.
-const FILLER: &str = "a all an and are as be both build builds check checks clean cleanly code command compile compiles \
-    complete completes existing exit exits green in is it lint message must new ok output pass passed passes passing run runs \
-    should status stdout still succeed succeeds success successful successfully suite test tests the then to type \
-    typecheck types with";
+const FILLER: &str = "a all an and are as be both build builds check checks clean cleanly code compile compiles \
+    command commands complete completes confirm ensure everything existing exit exits green in is it lint message must new ok output pass passed passes passing run runs \
+    should status stdout still succeed succeeds success successful successfully suite test tests that the then to type \
+    typecheck types verify with";
 
 /// Stands where a clause was, and keeps its neighbours apart.
 const STRUCK: &str = " , ";
+
+/// In an expectation, this comes before the words that stood beside the gate. They are for a reader alone.
+const REMARKS: &str = "to be read: ";
+const MAX_REMARK_CHARS: usize = 300;
+
+/// The part that is judged, and the remarks.
+fn parts(expected: &str) -> (&str, &str) {
+    expected
+        .split_once(REMARKS)
+        .map_or((expected, ""), |(judged, remarks)| (judged.trim_end_matches([';', ' ']), remarks))
+}
+
+pub(super) fn add_expectation(expected: &mut String, words: &str) {
+    let (judged, remarks) = parts(expected);
+    let mut both = [judged, words].into_iter().filter(|it| !it.is_empty()).collect::<Vec<_>>().join("; ");
+    add_remark(&mut both, remarks);
+    *expected = both;
+}
+
+pub(super) fn add_remark(expected: &mut String, words: &str) {
+    let words: String = words.trim().replace(REMARKS, "").chars().take(MAX_REMARK_CHARS).collect();
+    if !says_nothing(&words.to_lowercase()) {
+        let gap = if expected.is_empty() { "" } else { "; " };
+        expected.extend([gap, if expected.contains(REMARKS) { "" } else { REMARKS }, &words]);
+    }
+}
 
 /// The gate with the names of its branches filled in. With any other placeholder it is left to a
 /// reader, since a shell would take `<name>` for two redirections.
@@ -46,6 +72,8 @@ pub fn readable(output: &str) -> String {
 struct Trial<'t> {
     run: &'t GateRun,
     command: &'t str,
+    expected: &'t str,
+    remarks: &'t str,
     output: &'t str,
 }
 
@@ -71,14 +99,15 @@ pub fn judge(run: &GateRun, output: &str) -> (GateState, String) {
     let Some(code) = run.exit_code else {
         return (GateState::Failed, run.stopped.clone().unwrap_or_else(|| "it was stopped".into()));
     };
-    let trial = Trial { run, command: run.gate.command.as_deref().unwrap_or_default(), output };
+    let (expected, remarks) = parts(&run.gate.expected);
+    let trial = Trial { run, command: run.gate.command.as_deref().unwrap_or_default(), expected, remarks, output };
     let mut found = Findings::default();
     let rest = without_denied_faults(&trial.judge_quotes(&mut found));
     let rest = trial.judge_passing(&rest, &mut found);
     let (rest, wants_zero) = trial.judge_number(&rest, &mut found);
     let (rest, wants_silence) = trial.judge_silence(&rest, code, &mut found);
     let rest = trial.judge_exit(&rest, code, wants_zero || wants_silence, &mut found);
-    if !rest.split([',', ';']).all(says_nothing) {
+    if !remarks.is_empty() || !rest.split([',', ';']).all(says_nothing) {
         found.leave_to_a_reader();
     }
     match (&found.unmet[..], &found.unjudged[..]) {
@@ -104,7 +133,7 @@ fn no_matches() -> &'static regex::Regex {
 }
 
 /// `prints` says nothing once its quote is struck out. In `prints ok` it does.
-fn says_nothing(clause: &str) -> bool {
+pub(super) fn says_nothing(clause: &str) -> bool {
     let is_verb =
         |word: &&str| pattern!(r"^(?:print|show|report|say|contain|includ|output)(?:e|e?s|ed|ing)?$").is_match(word);
     let words = clause.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());

@@ -29,8 +29,10 @@ impl Plan {
             lint.warnings.extend(warnings.into_iter().map(about).chain(task.doubts.iter().cloned()));
             for gate in &task.gates {
                 lint.warnings.extend(mentioned_commands(&gate.expected).map(|command| {
-                    let message =
-                        format!("{} does not run `{command}`; give it an entry of its own if it is a gate", task.id);
+                    let message = format!(
+                        "{} does not run `{command}`; if it is a gate, start an entry of its own with it",
+                        task.id
+                    );
                     finding(&gate.file, gate.line, message)
                 }));
             }

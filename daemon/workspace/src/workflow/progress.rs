@@ -30,6 +30,11 @@ impl Standing {
         self.status == TaskStatus::Done && self.branch.is_some()
     }
 
+    /// Where its files are, if they are neither here nor merged.
+    pub fn other_worktree(&self) -> Option<&String> {
+        self.elsewhere.as_ref().filter(|_| !self.is_here && self.status != TaskStatus::Merged)
+    }
+
     /// The option of `git` and `nexus` that leads to its work tree.
     pub fn place(&self) -> String {
         self.worktree.as_ref().map(|dir| format!(" -C {}", quoted(dir))).unwrap_or_default()
@@ -41,7 +46,6 @@ impl Standing {
 }
 
 /// The facts about a task's branch as it is now.
-#[derive(Clone)]
 pub struct Evidence {
     pub scope: ScopeReport,
     pub gates: GatesReport,
@@ -53,7 +57,6 @@ pub struct Evidence {
 }
 
 /// The work of a discarded or retired task, which is still on the branch of one that was stacked on it.
-#[derive(Clone)]
 pub struct GivenUp {
     pub story: String,
     /// The command that takes it off.

@@ -183,7 +183,7 @@ fn only_commands_are_taken_for_commands() {
     assert_eq!((gates[0].alternative.as_deref(), &*gates[0].expected), (Some("npx jest"), "all green"));
     assert_eq!(
         task("### Verification\n```sh\ncd web\nnpm test\n```").gates[0].command.as_deref(),
-        Some("set -e\ncd web\nnpm test")
+        Some("cd web\nnpm test")
     );
 }
 
@@ -306,7 +306,7 @@ fn every_command_runs_and_in_its_folder() {
         ("- Gates:\n  1. `cd pkg`\n  2. `export A=1`\n  3. `npm test`", "`cd pkg && export A=1 && npm test`"),
         ("- Gates:\n  1. `cd a` then `npm test`\n  2. `cargo test`", "`cd a && npm test`; `cargo test`"),
         ("- Gates: `cd pkg`, then run `npm test`", "`cd pkg && npm test`"),
-        ("- Gates: to fix it, check that `npm test` passes", "`npm test` – expected: passes"),
+        ("- Gates: Check that `npm test` passes", "`npm test` – expected: passes"),
         ("- Gates: In `web/`, run `npm test`", "`cd web/ && npm test`"),
         ("- Gates: `cd pkg` and run the tests", "`cd pkg` – expected: and run the tests"),
         ("### Verify\n```console\n$ cd pkg\n$ npm test\nok\n```", "`cd pkg && npm test`"),
@@ -316,7 +316,7 @@ fn every_command_runs_and_in_its_folder() {
             "- Gates: `npm test` passes and `npm run a` passes",
             "`npm test` – expected: passes; `npm run a` – expected: passes",
         ),
-        ("- Gates: `a` (unit), `b` (lint)", "`a` – expected: unit; `b` – expected: lint"),
+        ("- Gates: `a` (unit), `b` (lint)", "`a`; `b`"),
         ("- Gates: `git a` exits 0; `git b` exits 1", "`git a` – expected: exits 0; `git b` – expected: exits 1"),
         ("- Gates: `a` passes and `total` is covered", "`a` – expected: passes and `total` is covered"),
         ("- Gates: `a`; if not, run `git stash`", "`a` – expected: ; if not, run `git stash`"),
@@ -393,6 +393,8 @@ fn a_command_in_advice_or_in_a_note_is_not_run_and_lint_names_it() {
         "\n  2. `git checkout .` on failure",
         "; rollback: `git checkout .`",
         "\n  2. If it fails, run `git checkout .`",
+        "\n  2. `git checkout .` – do not run",
+        "\n  2. Cleanup: `rm -rf build`",
         "\n- Tests: `npm run other`",
     ] {
         let plan = parse(&format!("## Task 1: A\n- Gates:\n  1. `node b.js`{rest}\n"));

@@ -2,7 +2,7 @@
 
 use nexus_api::workflow::HiddenFailure;
 
-use super::{Findings, STRUCK, Trial, no_matches, without_denied_faults};
+use super::{Findings, STRUCK, Trial, no_matches, says_nothing, without_denied_faults};
 
 const NOT_RUNNABLE: [i32; 2] = [126, 127];
 const CLOSED_PIPE: i32 = 141;
@@ -13,7 +13,7 @@ fn is_search(command: &str) -> bool {
 
 /// A search that finds nothing exits 1, which `xargs` turns into 123.
 fn is_miss(command: &str, code: i32) -> bool {
-    is_search(command) && (code == 1 || code == 123 && command.contains("xargs"))
+    is_search(command) && !command.starts_with("! ") && (code == 1 || code == 123 && command.contains("xargs"))
 }
 
 enum Weight {
@@ -26,21 +26,23 @@ enum Weight {
 
 /// Of a command whose exit code nothing reads.
 fn weigh_step(command: &str, code: i32) -> Weight {
-    let is_alone = !command.contains("&&");
-    let is_probe = pattern!(r"^(?:command -v|which|type|hash) .*&&").is_match(command);
-    let is_guard = pattern!(r"^(?:\[|test) .*&&").is_match(command) && !command.contains("&& echo");
-    let is_kept = is_alone && pattern!(r#"^[A-Za-z_][A-Za-z0-9_]*="?(?:\$\(|`)"#).is_match(command);
-    let tidies = is_alone && pattern!(r"^(?:rm|rmdir|mkdir|kill|pkill|wait)(?: |$)").is_match(command);
-    let misses = is_miss(command, code) && !command.starts_with('!');
-    let only_tells = pattern!(r"^[^&]*&& echo [^&]*$").is_match(command)
-        && !pattern!(r"(?i-u)&& echo (?u:.)*\b(?:ok|pass|success|good)").is_match(command);
-    match code {
-        // That is how dash says that it knows no such program.
-        127 if is_probe => Weight::None,
-        _ if NOT_RUNNABLE.contains(&code) => Weight::Failure,
-        _ if misses && (is_kept || only_tells) || tidies && command.contains("/dev/null") => Weight::None,
-        _ if is_probe || is_guard || is_kept || tidies || misses => Weight::Doubt,
-        _ => Weight::Failure,
+    let is_kept = pattern!(r#"^[A-Za-z_][A-Za-z0-9_]*="?(?:\$\(|`)"#).is_match(command);
+    let tidies = pattern!(r"^(?:rm|rmdir|mkdir|kill|pkill|wait)(?: |$)").is_match(command);
+    match () {
+        () if is_kept && is_miss(command, code) || tidies && command.contains("/dev/null") => Weight::None,
+        () if is_kept || tidies || command.starts_with("((") => Weight::Doubt,
+        () => Weight::Failure,
+    }
+}
+
+/// Of the left side of `&&`. The `rest` of its line has no blanks.
+fn weigh_guard(command: &str, code: i32, rest: &str) -> Weight {
+    let asks = pattern!(r"^(?:\[\[?|test|command -v|which|type) ").is_match(command) || is_miss(command, code);
+    match () {
+        () if pattern!(r"^&&(?:[^;]*|\{[^}]*)(?:exit|return)[1-9]").is_match(rest) => Weight::None,
+        () if !asks || pattern!(r"(?i-u)^&&echo(?u:.)?(?:ok|pass|success|good)").is_match(rest) => Weight::Failure,
+        () if pattern!(r"^&&(?:break|continue|[A-Za-z_]+=[^;&]*(?:$|;))").is_match(rest) => Weight::None,
+        () => Weight::Doubt,
     }
 }
 
@@ -61,12 +63,17 @@ fn weigh(HiddenFailure { command, exit_code: code, reader }: &HiddenFailure, exp
     let may_lack_files = pattern!(r"^(?:[ef]?grep|rg|find|cat) .*2> ?/dev/null").is_match(command);
     let differs = *code == 1 && pattern!(r"^(?:git )?diff ").is_match(command);
     let lists_none = command.starts_with("ls ") && command.contains("/dev/null");
+    let reads_the_code = reader.contains("$?") || reader.contains("PIPESTATUS");
     match reader.as_str() {
-        "" => weigh_step(command, *code),
+        // The script itself says how it went.
+        _ if reader.starts_with("||") && asks_only_for_text(expected) => Weight::None,
+        _ if reader.starts_with("||") => Weight::Doubt,
         _ if NOT_RUNNABLE.contains(code) => Weight::Failure,
-        _ if reader.contains("$?") && !reader.starts_with("echo") && !reader.starts_with("printf") => Weight::None,
-        _ if reader.contains("$?") => Weight::Doubt,
-        _ if is_miss(command, *code) && !command.contains("&&") || differs || lists_none => Weight::None,
+        "" => weigh_step(command, *code),
+        _ if reader.starts_with("&&") => weigh_guard(command, *code, reader),
+        _ if reads_the_code && !reader.starts_with("echo") && !reader.starts_with("printf") => Weight::None,
+        _ if reads_the_code => Weight::Doubt,
+        _ if is_miss(command, *code) || differs || lists_none => Weight::None,
         _ if *code == CLOSED_PIPE && (only_lists || only_shows(command)) => Weight::None,
         _ if may_lack_files || asks_only_for_text(expected) => Weight::Doubt,
         _ if is_cut_off || !reader.split('|').all(only_shows) => Weight::Doubt,
@@ -79,11 +86,18 @@ impl Trial<'_> {
     fn endings(&self, code: i32, found: &mut Findings) -> Vec<(Option<&str>, i32)> {
         let mut endings = Vec::new();
         for hidden in &self.run.hidden {
-            match weigh(hidden, &self.run.gate.expected, self.output) {
+            match weigh(hidden, self.expected, self.output) {
+                _ if hidden.command.is_empty() => found.unjudged.push("bash did not report on each command".into()),
                 Weight::None => {}
                 Weight::Doubt => found.unjudged.push(format!("`{}` exited {}", hidden.command, hidden.exit_code)),
                 Weight::Failure => endings.push((Some(&*hidden.command), hidden.exit_code)),
             }
+        }
+        let only_tells = pattern!(r"(?-u)\b(?:then|else)\s+(?:echo|printf) |&& echo (?u:.)*\|\| echo ")
+            .is_match(self.command)
+            && !pattern!(r"(?-u)\b(?:exit|false)\b").is_match(self.command);
+        if only_tells && !asks_only_for_text(self.expected) {
+            found.unjudged.push("it prints its verdict, and exits 0 either way".into());
         }
         // `|| true`, or a pipe inside quotes, leaves no trace but this.
         let reports_failures =
@@ -119,27 +133,34 @@ impl Trial<'_> {
             r"(?-u)\b(?:exit(?:s|ed)?(?: with)?(?: (?:code|status))?(?: is| of)?|return code|rc)[ :=]*([0-9]+|zero)\b|\b(?:code|status) (0)\b"
         );
         let failing = pattern!(
-            r"(?-u)\bnon-? ?zero\b|(?:^|[,;]|\band ) *(?:(?:it|the|an?|this|new|all|tests?|suite|build|command|lint|type|check|typecheck|should|must|will|still|to|is|are|exits?|with) )*(?:fails?\b|(?:errors?|failures?|failing|failed)(?: tests?)? *(?:$|[,;.:(]|with\b|out\b|message\b))"
+            r"(?-u)^[ `*]*(?:(?:it|the|an?|this|new|all|tests?|suite|build|command|lint|type|check|typecheck|should|must|will|still|to|is|are|exits?|code|status|with) )*(?:non-? ?zero\b|fails?\b|(?:errors?|failures?|failing|failed)(?: tests?)? *(?:$|[,;.:(]|with\b|out\b|message\b))"
         );
-        let whole = without_denied_faults(&self.run.gate.expected);
-        let wanted = stated
-            .captures(expected)
-            .and_then(|it| it.get(1).or(it.get(2))?.as_str().replace("zero", "0").parse().ok());
+        let whole = without_denied_faults(self.expected);
+        let number = |it: &regex::Captures| it.get(1).or(it.get(2))?.as_str().replace("zero", "0").parse::<i32>().ok();
+        // Further on, it may be about something else, as in "all pass, even the one for exit code 2".
+        let leads = |before: &str| !before.contains("pass") && before.split([',', ';']).all(says_nothing);
+        let named = stated.captures(expected).and_then(|it| Some((number(&it)?, it.get(0)?.start())));
+        let wanted = named.filter(|&(code, at)| code == 0 || leads(&expected[..at])).map(|(code, _)| code);
         let also_passes = pattern!(r"(?-u)\b(?:pass(?:es|ed|ing)?|succeeds?|green)\b").is_match(&whole);
         // As in "fails before the fix, and passes after it".
         let is_history =
             also_passes && pattern!(r"(?-u)\b(?:before|after|now|until|without|if|when)\b").is_match(&whole);
         let must_fail = failing.is_match(expected) && !is_history && wanted != Some(0);
         // Words that are left to a reader may ask for either.
-        let may_fail = !expected.contains("pass")
+        let [hints, remarks] = [expected, self.remarks].map(without_denied_faults);
+        let hints = format!("{hints}; {remarks}");
+        let may_fail = !hints.contains("pass")
             && !is_history
-            && pattern!(
-                r"(?-u)\b(?:tests?|specs?|suite|build|[1-9][0-9]*) (?:should |must |still )?fail(?:s|ed|ing)?\b"
-            )
-            .is_match(expected)
-            && !pattern!(r"(?-u)\b(?:no|not|none|never)\b").is_match(expected);
-        let may_miss = pattern!(r"(?-u)\b(?:no|not|none|nothing|never|gone|removed|absent|empty|zero)\b|n't\b|^`?0\b")
-            .is_match(&whole);
+            && (named.is_some_and(|(named, _)| named == code)
+                || pattern!(
+                    r"(?-u)(?:\b(?:tests?|specs?|suite|build|[1-9][0-9]*|and|it)|[;:]) (?:should |must |still )?fail(?:s|ed|ing)?\b|\bnon-? ?zero\b"
+                )
+                .is_match(&hints)
+                || stated.captures(&remarks).and_then(|it| number(&it)) == Some(code))
+            && !pattern!(r"(?-u)\b(?:no|not|none|never)\b").is_match(&hints);
+        let absence =
+            pattern!(r"(?-u)\b(?:no|not|none|nothing|never|gone|removed|absent|empty|zero)\b|n't\b|(?:^|: )`?0\b");
+        let may_miss = absence.is_match(&whole) && self.output.trim().is_empty() || absence.is_match(&remarks);
         if must_fail && also_passes {
             found.leave_to_a_reader();
         }
@@ -152,7 +173,7 @@ impl Trial<'_> {
                 None if wants_none && (is_miss || code == 1 && part.is_none() && no_matches().is_match(&whole)) => {
                     (true, String::new())
                 }
-                None if is_failure && may_fail || is_miss && may_miss && self.output.trim().is_empty() => {
+                None if is_failure && may_fail || is_miss && may_miss => {
                     found.leave_to_a_reader();
                     (true, String::new())
                 }
@@ -165,7 +186,7 @@ impl Trial<'_> {
             let ending = format!("exit {code}{}", part.map(|part| format!(" from `{part}`")).unwrap_or_default());
             found.note(holds, ending.clone(), format!("{ending}: {cause}"));
         }
-        let rest = stated.replace_all(expected, STRUCK);
+        let rest = if wanted.is_some() { stated.replace(expected, STRUCK) } else { expected.into() };
         if must_fail { failing.replace_all(&rest, STRUCK).into_owned() } else { rest.into_owned() }
     }
 }

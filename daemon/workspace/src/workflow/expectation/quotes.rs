@@ -35,7 +35,7 @@ impl Trial<'_> {
         let doubted_after = pattern!(
             r"(?i-u)^ (?:[a-z]+ )?(?:not|never|no longer|absent|gone|removed|missing|disappears|[a-z]+n(?u:['’])t)\b"
         );
-        let (expected, output) = (&self.run.gate.expected, self.output);
+        let (expected, output) = (self.expected, self.output);
         let quotes = form.captures_iter(expected).filter_map(|it| {
             Some((it.get(0)?.range(), it.iter().skip(1).flatten().next()?.as_str(), it.get(3).is_some()))
         });

@@ -6,8 +6,9 @@ use nexus_api::workflow::Criterion;
 use rustc_hash::FxHashSet;
 
 use super::labels::{Field, checks_label, field_of, field_of_heading, is_stop_condition, label};
-use super::{Mark, Task, finding, gate, status};
+use super::{Mark, Task, finding, gate, position, status};
 use crate::workflow::citation::Citation;
+use crate::workflow::expectation::add_remark;
 use crate::workflow::markdown::{Block, Kind};
 use crate::workflow::scope::ScopePath;
 use crate::workflow::text::{plain, slug};
@@ -51,7 +52,9 @@ impl Open {
             && (self.is_empty || block.depth > 0 || block.kind != Kind::Paragraph);
         // `- Acceptance:` is often followed by its boxes at the same depth.
         let is_box = self.field == Field::Criteria && block.checkbox.is_some();
-        self.heading.is_some() || block.depth > self.depth || is_loose || is_box
+        let goes_on = matches!(self.field, Field::Gates | Field::Checks)
+            && (gate::is_an_expectation(block) || block.kind == Kind::Paragraph && block.text.starts_with("Run: "));
+        self.heading.is_some() || block.depth > self.depth || is_loose || is_box || goes_on
     }
 }
 
@@ -86,6 +89,7 @@ impl Task {
             if let Some((field, length)) = labelled.filter(starts) {
                 let rest = block.part(source, block.range.start + length..block.range.end);
                 let is_empty = rest.text.is_empty();
+                self.read_gates(open, file, source);
                 scope = scope.or(open).filter(|it| it.field == Field::In && it.depth < block.depth && field.is_scope());
                 open = Some(Open { field, depth: block.depth, heading, is_empty });
                 section = if heading.is_some() { open } else { section };
@@ -98,6 +102,11 @@ impl Task {
             } else if let Some(level) = heading {
                 section = section.filter(|it| it.heading.is_some_and(|outer| level > outer));
                 let checks = Open { field: Field::Checks, depth: block.depth, heading, is_empty: true };
+                if section.is_some_and(|it| it.field == Field::Gates) {
+                    self.entries.push(block.clone());
+                } else {
+                    self.read_gates(open, file, source);
+                }
                 section = section.or(checks_label(written).map(|_| checks));
                 (open, scope) = (section, None);
             } else {
@@ -106,6 +115,10 @@ impl Task {
                     pattern!(r"(?i-u)^[*_]*(?:`|(?:modify|edit|update|create|add|new|delete|remove|tests?)[*_]*:)")
                         .is_match(written)
                 };
+                if let Some(ended) = open.filter(|it| !it.holds(block)) {
+                    self.read_gates(open, file, source);
+                    self.read_afterword(ended.field, block);
+                }
                 open = open.filter(|it| it.holds(block)).or(scope.filter(|_| lists_files())).or(section);
                 match &mut open {
                     _ if is_stop_condition(&block.text) => self.read_entry(Field::Stop, block, file, source),
@@ -125,6 +138,7 @@ impl Task {
                 }
             }
         }
+        self.read_gates(open, file, source);
         self.drop_repeated_dependencies();
         self.settle_checks();
         self.gates = gate::with_setup(&self.gates);
@@ -140,6 +154,31 @@ impl Task {
         }
         if self.criteria.is_empty() {
             boxes.into_iter().for_each(|block| self.read_entry(Field::Criteria, block, file, source));
+        }
+    }
+
+    /// Reads the entries of a field that has ended, since each may depend on those before it.
+    fn read_gates(&mut self, ended: Option<Open>, file: &str, source: &str) {
+        let is_checks = ended.is_some_and(|it| it.field == Field::Checks);
+        let gates = if is_checks { &mut self.checks } else { &mut self.gates };
+        for line in gate::read(&std::mem::take(&mut self.entries), file, source, gates) {
+            self.doubt(file, line, FENCE_NOT_RUN);
+        }
+    }
+
+    /// The paragraph right after the gates may say what they are to show. No command in it is run.
+    fn read_afterword(&mut self, field: Field, block: &Block) {
+        let is_other = pattern!(r"^(?:Reconciled |Generated |Drift check)").is_match(&block.text)
+            || is_stop_condition(&block.text)
+            || checks_label(&block.text).is_some()
+            || block.text.starts_with("**") && !position::makes_a_claim(&block.text.replace('`', ""));
+        let last = match field {
+            Field::Gates => self.gates.last_mut(),
+            Field::Checks => self.checks.last_mut(),
+            _ => None,
+        };
+        if let Some(last) = last.filter(|_| block.kind == Kind::Paragraph && !is_other) {
+            add_remark(&mut last.expected, &block.text);
         }
     }
 
@@ -202,9 +241,9 @@ impl Task {
         let value = || Some(plain(text).to_owned());
         let first_word = || plain(text).split(|c: char| !c.is_alphanumeric()).next().map(str::to_uppercase);
         let is_own_file = file == self.file;
-        let is_expectation = || {
-            let last = self.checks.last().filter(|last| self.doubts.last().is_none_or(|it| it.line < last.line));
-            plain(text).starts_with("Expect") && last.is_some_and(|it| it.expected.is_empty())
+        let is_beside_a_check = || {
+            let last = self.entries.last().filter(|last| self.doubts.last().is_none_or(|it| it.line < last.line));
+            last.is_some_and(|last| gate::is_an_expectation(entry) || entry.is_fence() && gate::is_an_expectation(last))
         };
         match field {
             Field::Id | Field::Other => {}
@@ -241,19 +280,10 @@ impl Task {
                 self.criteria.push(Criterion { text: text.into(), checked: entry.checkbox.is_some_and(|(it, _)| it) });
                 self.places.checkboxes.extend(entry.checkbox.filter(|_| is_own_file).map(|(_, at)| at));
             }
-            Field::Checks if gate::is_a_bare_check(entry) || is_expectation() => {
-                gate::read(entry, file, source, &mut self.checks);
+            Field::Checks if !gate::is_a_bare_check(entry) && !is_beside_a_check() && !text.ends_with(':') => {
+                self.read_stray(entry, false, file, source)
             }
-            Field::Checks => self.read_stray(entry, false, file, source),
-            Field::Gates => {
-                if !gate::read(entry, file, source, &mut self.gates) {
-                    self.doubt(
-                        file,
-                        entry.line,
-                        "has a fence among its gates that is not run; mark it `sh` if it holds commands",
-                    );
-                }
-            }
+            Field::Gates | Field::Checks => self.entries.push(entry.clone()),
             Field::Stop => {
                 self.stop_conditions.push(text.into());
                 self.citations
@@ -265,6 +295,8 @@ impl Task {
 }
 
 const MAX_FIELDS_OF_A_LINE: usize = 200;
+const FENCE_NOT_RUN: &str =
+    "has a fence among its gates that is not run; if it is a gate, mark it `sh` and lead up to it with `Run:`";
 const NOT_A_GATE: &str = "has a command here that is not run; put it under `Verification gates` if it is one";
 
 /// A name with a folder, that git takes for a branch and for nothing else.

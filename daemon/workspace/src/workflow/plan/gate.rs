@@ -1,30 +1,20 @@
-//! From an entry under a task's gates to commands and what is expected of them.
+//! From the entries under a task's gates to commands and what is expected of them. No words are dropped but a name.
 
 use nexus_api::workflow::Gate;
 
-use super::prose::{self, Sequel};
+use super::fence;
+use super::position::{self, Sequel, is_a_name, is_launched};
 use crate::workflow::citation::has_extension;
+use crate::workflow::expectation::{add_expectation, add_remark};
 use crate::workflow::markdown::{Block, Kind, Span, joined};
 use crate::workflow::text::plain;
 
-/// Programs by which a command is known where its place does not show it to be one.
-const LAUNCHERS: &str = "npm npx pnpm yarn bun bunx deno node tsc eslint vitest jest cargo go python python3 pytest \
-                         uv poetry ruff mypy tox make just mvn gradle dotnet bundle composer git grep rg sh bash nexus";
-
 /// Further on, a code span is part of some prose.
-const MAX_SPANS_BEFORE_A_COMMAND: usize = 16;
-const MAX_BYTES_BETWEEN_COMMANDS: usize = 512;
+const MAX_BYTES_BEFORE_A_COMMAND: usize = 512;
 const MAX_SETUP_BYTES: usize = 4_096;
 
-pub(super) fn is_launched(command: &str) -> bool {
-    let command = command.trim_start_matches("$ ");
-    let program = command.split([' ', '\n']).find(|word| !pattern!("^[A-Z_]+=").is_match(word)).unwrap_or_default();
-    LAUNCHERS.split(' ').any(|known| known == program)
-        || (program.starts_with("./") || program == "cd") && command.contains(' ')
-}
-
 /// It does nothing but prepare the shell for the commands after it.
-fn is_setup(command: &str) -> bool {
+pub(super) fn is_setup(command: &str) -> bool {
     pattern!(r#"^(?:(?:cd|pushd|export|unset|source|\.) [^;&|\n]+|[A-Za-z_]+=(?:[^ ;&|\n]*|"[^"]*"|'[^']*'))$"#)
         .is_match(command)
 }
@@ -37,42 +27,42 @@ fn after_command(entry: &Block) -> Option<&str> {
 
 /// Whether an entry is a command, whatever it stands under.
 pub(super) fn is_plainly_one(entry: &Block) -> bool {
-    after_command(entry).is_some() || is_shell(entry)
+    after_command(entry).is_some() || fence::is_shell(entry)
 }
 
 /// Whether an entry is a command that ends by itself, with no more than its result.
 pub(super) fn is_a_bare_check(entry: &Block) -> bool {
     let goes_on = pattern!(r"(?-u)[ :-](?:watch(?:All)?|dev|start|serve|runserver|preview|open|ui)(?:[\s`]|$)");
-    (is_shell(entry) || after_command(entry).is_some_and(|rest| prose::sequel(rest) != Sequel::Prose))
-        && !goes_on.is_match(&entry.text)
+    let is_bare = |rest: &str| {
+        let rest = pattern!(r"^(?:(?:[ ,;+]|and|then|or)*`[^`]*`){0,8}").replace(rest, "");
+        position::sequel(&rest) == Sequel::Result || is_a_name(&rest)
+    };
+    (fence::is_shell(entry) || after_command(entry).is_some_and(is_bare)) && !goes_on.is_match(&entry.text)
 }
 
-/// A fence without a language may hold output instead.
-fn is_shell(entry: &Block) -> bool {
-    let Kind::Fence { language, .. } = &entry.kind else { return false };
-    let first = entry.text.lines().map(str::trim).find(|line| !line.is_empty() && !line.starts_with('#'));
-    match language.split([' ', ',', '{']).next().unwrap_or_default() {
-        "sh" | "bash" | "shell" | "zsh" | "console" | "shell-session" | "shellscript" | "terminal" => true,
-        "" => first.is_some_and(|line| line.starts_with("$ ") || is_launched(line) || is_setup(line)),
-        _ => false,
-    }
+pub(super) fn is_an_expectation(entry: &Block) -> bool {
+    !entry.is_fence() && plain(&entry.text).to_lowercase().starts_with("expect")
 }
 
 /// The commands that an expectation names, other than as output. They are not run.
 pub fn mentioned_commands(expected: &str) -> impl Iterator<Item = &str> {
-    let spans =
-        pattern!(r"(?i-u)((?:print|output|contain|show|say|include)[a-z]*:? +)?`((?u:[^`])+)`").captures_iter(expected);
-    let named = spans.filter(|it| it.get(1).is_none()).filter_map(|it| Some(it.get(2)?.as_str()));
-    named.filter(|code| code.contains(' ') && is_launched(code) && !is_setup(code))
+    let spans = pattern!(r"(?i-u)(?:((?:print|output|contain|show|say|include)[a-z]*:? +)|(:[* ]+))?`((?u:[^`])+)`");
+    spans.captures_iter(expected).filter(|it| it.get(1).is_none()).filter_map(|it| {
+        let code = it.get(3)?.as_str();
+        let is_one = is_launched(code) || it.get(2).is_some() && position::could_be_a_command(code);
+        (is_one && code.contains(' ') && !is_setup(code)).then_some(code)
+    })
 }
 
-/// Without the dash and the word that lead up to it.
-fn expectation(text: &str) -> String {
+/// Without the dash and the word that lead up to it. Empty for a name, as in `(unit tests)`.
+pub(super) fn expectation(text: &str) -> String {
     let lead =
         pattern!(r"(?i-u)^(?:[ |:,(#>=-]|(?u:[–—→]))*(?:[*_]*expect(?:ed|s)?(?: result| output)?[*_]*:?[*_]* *)?");
     let rest = lead.replace(text, "");
     let is_unbalanced = rest.matches(')').count() > rest.matches('(').count();
-    rest.strip_suffix(')').filter(|_| is_unbalanced).unwrap_or(&rest).trim_end_matches([' ', '|']).into()
+    let rest = rest.strip_suffix(')').filter(|_| is_unbalanced).unwrap_or(&rest).trim_end_matches([' ', '|']);
+    let is_aside = text.trim_start().starts_with(['(', '#']) && !text.to_lowercase().contains("expect");
+    if is_aside && is_a_name(rest) { String::new() } else { rest.into() }
 }
 
 /// A line that is a command, then perhaps a remark or what is expected.
@@ -83,101 +73,139 @@ pub(super) fn split_bare(line: &str) -> (&str, String) {
     if is_in_quotes { (line.trim(), String::new()) } else { (command.trim(), expectation(rest)) }
 }
 
-/// False for a fence that may hold commands, and is not run.
-pub(super) fn read(entry: &Block, file: &str, source: &str, gates: &mut Vec<Gate>) -> bool {
-    let gate = |command: Option<&str>, expected: String| Gate {
-        command: command.map(|it| it.trim().trim_start_matches("$ ").into()),
-        alternative: None,
-        expected,
-        file: file.into(),
-        line: entry.line,
+/// Whether `entry` stands under a heading, or under words that lead up to it.
+fn is_under(entry: &Block, lead: &Block, is_next: bool) -> bool {
+    match (&lead.kind, &entry.kind) {
+        (Kind::Heading(outer), Kind::Heading(inner)) => inner > outer,
+        (Kind::Heading(_), _) => true,
+        (_, Kind::Heading(_)) => false,
+        _ => is_next && entry.is_fence() || entry.depth > lead.depth || entry.depth == lead.depth && entry.is_fence(),
+    }
+}
+
+/// What the words above a command leave to a reader. `None` if they do not let it run.
+fn under<'l>(leads: &[(&Block, &'l str)], is_check: bool) -> Option<Vec<&'l str>> {
+    let read = |(_, words): &(_, &'l str)| {
+        (words.len() < MAX_BYTES_BEFORE_A_COMMAND).then(|| position::under_label(words, is_check))?
     };
-    if let Kind::Fence { language, .. } = &entry.kind {
-        if is_shell(entry) {
-            gates.extend(script(&entry.text).into_iter().map(|(command, expected)| gate(Some(&command), expected)));
-            return true;
+    leads.iter().map(read).collect()
+}
+
+/// Adds the gates of one field, and returns the lines of the fences that may hold commands and are not run.
+pub(super) fn read(entries: &[Block], file: &str, source: &str, gates: &mut Vec<Gate>) -> Vec<u32> {
+    let (mut leads, mut unrun, mut depth) = (Vec::<(&Block, &str)>::new(), Vec::new(), usize::MAX);
+    for (at, entry) in entries.iter().enumerate() {
+        leads.retain(|(lead, _)| is_under(entry, lead, std::ptr::eq(*lead, &entries[at - 1])));
+        let (text, blank) = (entry.text.as_str(), Gate { file: file.into(), line: entry.line, ..Gate::default() });
+        let next = entries.get(at + 1).filter(|next| is_under(next, entry, text.ends_with(':')));
+        if is_an_expectation(entry)
+            && let Some(last) = gates.last_mut()
+        {
+            add_expectation(&mut last.expected, &expectation(text));
+            leads.extend(next.filter(|_| text.trim_end_matches('*').ends_with(':')).map(|_| (entry, text)));
+            continue;
         }
-        let lead = source[..entry.range.start].trim_end().rsplit('\n').next().unwrap_or_default();
-        return pattern!(r"(?i-u)(?:expect|output|prints)[a-z ]*[:*_]*$").is_match(lead)
-            || matches!(language.as_str(), "json" | "diff");
+        let found = match entry.kind {
+            Kind::Heading(_) => Vec::new(),
+            Kind::Fence { .. } if fence::is_shell(entry) => {
+                let gate = |(command, expected)| Gate { command: Some(command), expected, ..blank.clone() };
+                fence::commands(text).into_iter().map(gate).collect()
+            }
+            Kind::Fence { .. } => Vec::new(),
+            _ => in_words(entry, source, &blank),
+        };
+        let is_check =
+            |gate: &Gate| !gate.expected.is_empty() || gate.command.as_deref().is_some_and(fence::only_checks);
+        if let Some(remarks) = under(&leads, found.iter().all(is_check)).filter(|_| !found.is_empty()) {
+            gates.extend(found.into_iter().map(|mut gate| {
+                if gate.command.as_deref().is_some_and(|it| !is_setup(it)) {
+                    remarks.iter().for_each(|remark| add_remark(&mut gate.expected, remark));
+                }
+                gate
+            }));
+            let tail =
+                text.rsplit('`').next().filter(|tail| !entry.is_fence() && tail.len() > 1 && tail.ends_with(':'));
+            leads.extend(tail.map(|tail| (entry, tail)));
+            depth = entry.depth;
+            continue;
+        }
+        let lead = leads.last().map_or("", |(_, words)| words);
+        let is_output = pattern!(r"(?i-u)expect|output|print").is_match(lead);
+        if let Kind::Fence { language, .. } = &entry.kind {
+            unrun.extend((!is_output && !matches!(language.as_str(), "json" | "diff")).then_some(entry.line));
+        } else if found.is_empty() && (next.is_some() || entry.heading_level().is_some()) {
+            leads.push((entry, text));
+            continue;
+        } else if text.ends_with(':') || matches!(plain(text).to_lowercase().as_str(), "none" | "n/a") {
+            continue;
+        }
+        let words = joined(&format!("{lead}\n{text}"));
+        let is_beside = is_output || entry.depth > depth || !matches!(entry.kind, Kind::Item | Kind::Row { .. });
+        match gates.last_mut().filter(|last| is_beside && last.command.is_some()) {
+            Some(last) => add_remark(&mut last.expected, &words),
+            None => gates.push(Gate { expected: words, ..blank }),
+        }
     }
-    if let Some(last) = gates.last_mut().filter(|_| plain(&entry.text).to_lowercase().starts_with("expect")) {
-        last.expected = expectation(&entry.text);
-        return true;
-    }
-    let between = |from: usize, to: usize| joined(&source[from..to]);
-    let after = |code: &Span| &source[code.range.end..entry.range.end.max(code.range.end)];
-    let is_command = |code: &Span| {
-        let before = between(entry.range.start, code.range.start).to_lowercase();
-        let is_in_place =
-            plain(&before).is_empty() || before.trim_end_matches('*').ends_with([':', '|']) || before.ends_with("run");
-        !prose::is_advice(&before)
-            && !prose::is_put_off(after(code))
-            && (is_launched(&code.text) || is_in_place && !before.contains("manual") && !before.contains("expect"))
-    };
-    let Some(first) = entry.codes.iter().take(MAX_SPANS_BEFORE_A_COMMAND).position(is_command) else {
+    unrun
+}
+
+/// The gates of an entry that is no fence.
+fn in_words(entry: &Block, source: &str, blank: &Gate) -> Vec<Gate> {
+    let gate = |command: &str| Gate { command: Some(command.trim().trim_start_matches("$ ").into()), ..blank.clone() };
+    if entry.codes.is_empty() {
         let (command, expected) = split_bare(&entry.text);
         // `make sure that` and `go to the page` are sentences.
-        let is_sentence =
-            pattern!(r"(?-u)^(?:make (?:sure|certain)|go (?:to|through)|just) |\b(?:should|must|passes|the)\b")
-                .is_match(command);
-        if entry.codes.is_empty() && is_launched(command) && !is_sentence {
-            gates.push(gate(Some(command), expected));
-        } else if !entry.text.ends_with(':') && !matches!(plain(&entry.text).to_lowercase().as_str(), "none" | "n/a") {
-            gates.push(gate(None, entry.text.clone()));
-        }
-        return true;
-    };
-    let folder = pattern!(
-        r"^(?i-u:in|from|inside) (?:the )?`(?:([A-Za-z0-9_.@-]+/[A-Za-z0-9_.@/-]*)`|([A-Za-z0-9_.@-]+)` (?:folder|directory|package))"
+        let sentence =
+            pattern!(r"(?-u)^(?:make (?:sure|certain)|go (?:to|through)|just) |\b(?:should|must|passes|the)\b");
+        let is_command = is_launched(command) && !sentence.is_match(command) && !command.ends_with(':');
+        return Vec::from_iter(is_command.then(|| Gate { expected, ..gate(command) }));
+    }
+    let place = pattern!(
+        r"^(?i-u:in|from|inside) (?:the )?(?:`([A-Za-z0-9_.@-]+/[A-Za-z0-9_.@/-]*)`(?: folder| directory| package)?|`([A-Za-z0-9_.@-]+)` (?:folder|directory|package)|(?:repo |repository |project )?root)[,:]?"
     );
-    let folder = folder.captures(&entry.text).filter(|_| first > 0).and_then(|it| it.get(1).or(it.get(2)));
-    let folder = folder.map(|it| it.as_str()).filter(|folder| !has_extension(folder));
-    gates.extend(folder.map(|folder| gate(Some(&format!("cd {folder}")), String::new())));
+    let place = place.captures(&source[entry.range.clone()]);
+    let folder = place.as_ref().and_then(|it| it.get(1).or(it.get(2))).map(|it| it.as_str());
+    let start = entry.range.start + place.filter(|_| !folder.is_some_and(has_extension)).map_or(0, |it| it[0].len());
+    let between = |from: usize, to: usize| joined(&source[from..to]);
+    let after = |code: &Span| &source[code.range.end..entry.range.end.max(code.range.end)];
+    let mut codes = entry.codes.iter().skip_while(|code| code.range.start < start);
+    let first =
+        codes.by_ref().take_while(|code| code.range.start - start < MAX_BYTES_BEFORE_A_COMMAND).find_map(|code| {
+            Some((code, position::as_first(&between(start, code.range.start), &code.text, after(code))?.to_owned()))
+        });
+    let Some((first, remark)) = first else { return Vec::new() };
 
-    let (mut found, mut end) =
-        (vec![gate(Some(&entry.codes[first].text), String::new())], entry.codes[first].range.end);
-    let close = |found: &mut Vec<Gate>, words: &str| {
-        found.last_mut().into_iter().for_each(|last| last.expected = expectation(words.trim_start_matches([')', '*'])))
+    let mut found = Vec::from_iter(folder.filter(|it| !has_extension(it)).map(|it| gate(&format!("cd {it}"))));
+    let (mut last, mut end) = (gate(&first.text), first.range.end);
+    let mut close = |last: Gate, words: &str| {
+        let mut expected = expectation(words.trim_start_matches([')', '*']));
+        add_remark(&mut expected, &remark);
+        found.push(Gate { expected, ..last });
     };
-    for (earlier, code) in entry.codes[first..].iter().zip(&entry.codes[first + 1..]) {
-        if code.range.start - end > MAX_BYTES_BETWEEN_COMMANDS || prose::is_put_off(after(code)) {
+    for code in codes {
+        if code.range.start - end > MAX_BYTES_BEFORE_A_COMMAND {
             break;
         }
         let words = between(end, code.range.start);
-        let sequel = prose::sequel(after(code));
-        let follows_a_command = end == earlier.range.end;
-        let command = match (words.trim_matches([' ', ',', '(']), found.last_mut()) {
-            ("or", Some(last)) if follows_a_command => {
-                (last.alternative, end) = (Some(code.text.clone()), code.range.end);
-                continue;
-            }
-            ("then" | "and then" | "&&", Some(last)) if follows_a_command => {
-                in_the_folder_of(last.command.as_deref().unwrap_or_default(), &code.text)
-            }
-            ("" | "and" | "+", _) if follows_a_command => code.text.clone(),
-            (";", _) if follows_a_command && sequel != Sequel::Prose => code.text.clone(),
-            _ => {
-                let is_labelled = words.starts_with('(') && after(code).starts_with(" (");
-                let is_command = match sequel {
-                    Sequel::Result => is_labelled || code.text.contains(' '),
-                    _ => code.text.contains(' ') && is_launched(&code.text) && !prose::is_an_action(&code.text),
-                };
-                let Some(lead) = prose::connector(&words, &sequel).filter(|_| is_command) else { continue };
-                close(&mut found, &words[..words.len() - lead.len()]);
-                code.text.clone()
-            }
-        };
-        found.push(gate(Some(&command), String::new()));
+        let joint = words.trim_matches([' ', ',', '(']);
+        if joint == "or" {
+            last.alternative = Some(code.text.clone());
+        } else if let Some(earlier) = position::as_further(&words, &code.text, after(code)) {
+            let in_turn =
+                last.command.as_deref().filter(|_| matches!(joint, "then" | "and then" | "&&" | "followed by"));
+            let further = gate(&in_the_folder_of(in_turn.unwrap_or_default(), &code.text));
+            close(std::mem::replace(&mut last, further), earlier);
+        } else {
+            continue;
+        }
         end = code.range.end;
     }
-    close(&mut found, &between(end, entry.range.end));
-    gates.append(&mut found);
-    true
+    close(last, &between(end, entry.range.end));
+    found
 }
 
 /// After `cd web && npm ci`, a shell is still in that folder.
-fn in_the_folder_of(earlier: &str, command: &str) -> String {
+pub(super) fn in_the_folder_of(earlier: &str, command: &str) -> String {
     let stays = !command.starts_with("cd ") || command.starts_with("cd ..");
     let moves = pattern!(r"^(?:cd [^;&|]+ && )+").find(earlier).filter(|it| stays && it.len() < MAX_SETUP_BYTES);
     format!("{}{command}", moves.map_or("", |moves| moves.as_str()))
@@ -210,35 +238,4 @@ pub(super) fn with_setup(gates: &[Gate]) -> Vec<Gate> {
         }
     }
     prepared
-}
-
-/// Each line is a gate, unless the lines only work together.
-fn script(text: &str) -> Vec<(String, String)> {
-    let text = text.replace("\\\n", "");
-    let has_prompts = text.lines().any(|line| line.starts_with("$ "));
-    let has_expectations = pattern!(r"(?i-u)# *expect").is_match(&text);
-    let is_compound = pattern!(r"(?m)^ *(?:set|for|if|while|until|case|trap) |<<|(?:&&|[|{(])$").is_match(&text);
-    let has_setup = pattern!(r"(?m)^ *(?:(?:cd|export|source|\.) |[A-Za-z_]+=[^ ]*$)").is_match(&text);
-    if !has_prompts && (is_compound || has_setup && !has_expectations) && text.trim().contains('\n') {
-        let expected = if has_expectations { "what its comments say" } else { "" };
-        return vec![(format!("set -e\n{}", text.trim()), expected.into())];
-    }
-    let lines = text
-        .lines()
-        .filter(|line| !has_prompts || line.starts_with("$ "))
-        .map(|line| line.trim().trim_start_matches("$ "));
-    let mut gates: Vec<(String, String)> = Vec::new();
-    for line in lines.filter(|line| !line.is_empty()) {
-        match (split_bare(line), gates.last_mut()) {
-            (_, Some(last)) if line.starts_with('#') && line.to_lowercase().contains("expect") => {
-                last.1 = expectation(line)
-            }
-            _ if line.starts_with('#') => {}
-            ((command, expected), last) => {
-                let command = in_the_folder_of(last.map_or("", |last| &last.0), command);
-                gates.push((command, expected))
-            }
-        }
-    }
-    gates
 }

@@ -2,11 +2,12 @@
 
 mod dependencies;
 mod edit;
+mod fence;
 mod fields;
 mod gate;
 mod labels;
 mod phased;
-mod prose;
+mod position;
 mod read;
 mod status;
 
@@ -19,6 +20,7 @@ pub use self::gate::mentioned_commands;
 pub use self::phased::{Edit, PHASED, phased_edits, phased_status, with_phased_status};
 pub use self::read::{BRIEF_BEGIN, BRIEF_END};
 use super::citation::Citation;
+use super::markdown::Block;
 use super::scope::ScopePath;
 
 pub const PLANS: &str = ".opencode/plans";
@@ -82,6 +84,8 @@ pub struct Task {
     named_dependencies: Vec<dependencies::Named>,
     /// The commands under a label such as `Tests`, until it is known whether there are gates.
     checks: Vec<Gate>,
+    /// Those of the field of gates or checks that is being read.
+    entries: Vec<Block>,
     places: fields::Places,
 }
 

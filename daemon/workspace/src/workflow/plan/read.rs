@@ -6,7 +6,7 @@ use nexus_api::workflow::BaselineCommand;
 use rustc_hash::FxHashSet;
 
 use super::labels::{checks_label, field_of, is_stop_condition, label};
-use super::{Mark, Plan, Task, Triage, finding, gate, status, without_zeros};
+use super::{Mark, Plan, Task, Triage, finding, gate, position, status, without_zeros};
 use crate::workflow::citation::Citation;
 use crate::workflow::markdown::{self, Block, Kind};
 use crate::workflow::text::{plain, slug, spliced};
@@ -18,10 +18,10 @@ pub const BRIEF_END: &str = "<!-- nexus:end -->";
 pub(super) fn blocks(source: &str) -> Vec<Block> {
     // A wrapped sentence can go on with `stop when`.
     let starts_line = |line: &str| {
-        pattern!(r"^(?:Reconciled |Generated |Drift check|[Ee]xpected:)").is_match(line)
+        pattern!(r"^(?:Reconciled |Generated |Drift check|[*_]*[Ee]xpected(?: result| output)?[*_]*:)").is_match(line)
             || is_stop_condition(line) && !line.starts_with('s')
             || checks_label(line).is_some_and(|length| {
-                line.starts_with("**") || line[length..].strip_prefix('`').is_some_and(gate::is_launched)
+                line.starts_with("**") || line[length..].strip_prefix('`').is_some_and(position::is_launched)
             })
     };
     markdown::blocks(source, |line| {

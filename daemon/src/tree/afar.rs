@@ -1,0 +1,26 @@
+//! The files of another work tree. Its own thread is never asked, since that may be waiting for this one.
+
+use super::watch::Dirty;
+use super::{Disk, Root};
+use crate::Result;
+use crate::git::{End, Git, Snapshot};
+
+pub struct Afar {
+    pub git: Git,
+    disk: Disk,
+}
+
+impl Afar {
+    pub fn open(root: &str) -> Result<Self> {
+        let root = Root::new(root.into());
+        let git = Git::open(&root)?;
+        Ok(Self { disk: Disk::new(root, git.exclude_files()), git })
+    }
+
+    /// No event tells of its edits, so the stats of its files are compared each time.
+    pub fn snapshot(&mut self) -> Result<Snapshot> {
+        super::look(&mut self.disk, Some(&mut self.git), &mut Err(String::new()), Dirty::everything(), &mut 0)?;
+        let listed = self.git.snapshot(End::WorkingTree, &self.disk)?;
+        self.git.with_excluded_edits(listed, &self.disk)
+    }
+}
