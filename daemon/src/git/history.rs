@@ -1,15 +1,18 @@
 //! Which files change together, learnt from recent commits on a thread of its own.
 
+use std::ops::ControlFlow;
 use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver};
 use std::time::Duration;
 
-use git2::{Oid, Repository};
+use git2::{Commit, Oid};
 use nexus_api::CoChange;
 use nexus_graph::Path;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::Git;
 use super::snapshot::compare_trees;
+use super::walk::newest_first;
 use crate::tree::Root;
 
 /// Older habits say little about today's code.
@@ -43,9 +46,7 @@ impl History {
         self.collect(Duration::ZERO);
         if self.digest.head != Some(head) && self.reading.is_none() {
             let (root, known, (sender, receiver)) = (self.root.clone(), Arc::clone(&self.digest), mpsc::channel());
-            let read = move || {
-                _ = sender.send(super::open(&root).map_or_else(|_| Digest::default(), |repo| read(&repo, head, &known)))
-            };
+            let read = move || _ = sender.send(read(&root, head, &known).unwrap_or_default());
             self.reading = std::thread::Builder::new().name("history".into()).spawn(read).ok().map(|_| receiver);
             self.collect(patience);
         } else if self.digest.head.is_none() {
@@ -88,26 +89,23 @@ impl History {
     }
 }
 
-fn read(repo: &Repository, head: Oid, known: &Digest) -> Digest {
-    let mut digest = Digest { head: Some(head), ..Digest::default() };
+fn read(root: &Root, head: Oid, known: &Digest) -> Option<Digest> {
+    let (mut digest, mut seen) = (Digest { head: Some(head), ..Digest::default() }, FxHashSet::default());
     let mut names = FxHashSet::<Path>::from_iter(known.commits_of.keys().cloned());
-    // Newest first. git2's own sorted walk would load the whole history before its first commit.
-    let (mut pending, mut seen) = (std::collections::BinaryHeap::from([(0, head)]), FxHashSet::from_iter([head]));
-    while let Some((_, id)) = pending.pop().filter(|_| digest.files_of.len() < WINDOW) {
-        let Ok(commit) = repo.find_commit(id) else { continue };
-        let parents: Vec<_> = commit.parents().collect();
-        pending.extend(parents.iter().filter(|it| seen.insert(it.id())).map(|it| (it.time().seconds(), it.id())));
-        let files = known.files_of.get(&id).cloned().unwrap_or_else(|| {
+    let learn = |git: &Git, commit: &Commit, parent: Option<&Commit>| {
+        let files = known.files_of.get(&commit.id()).cloned().unwrap_or_else(|| {
             let mut files = Vec::new();
-            if let [parent] = parents.as_slice() {
-                let _ =
-                    compare_trees(repo, "", [Some(parent.tree_id()), Some(commit.tree_id())], |it| files.push(it.path));
+            if let Some(parent) = parent {
+                let trees = [parent, commit].map(|it| Some(it.tree_id()));
+                let _ = compare_trees(&git.repo, "", trees, |it| files.push(it.path));
             }
             let shared = |path: Path| names.get(&path).cloned().unwrap_or_else(|| (names.insert(path.clone()), path).1);
             if files.len() > MAX_COMMIT_FILES { Arc::default() } else { files.into_iter().map(shared).collect() }
         });
         files.iter().for_each(|file| digest.commits_of.entry(file.clone()).or_default().push(Arc::clone(&files)));
-        digest.files_of.insert(id, files);
-    }
-    digest
+        digest.files_of.insert(commit.id(), files);
+        ControlFlow::Continue(())
+    };
+    newest_first(root, head, WINDOW, |id| seen.insert(id), learn)?;
+    Some(digest)
 }

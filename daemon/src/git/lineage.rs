@@ -3,18 +3,20 @@
 //! What is learnt is never forgotten. It is only consulted for a path that is not there, and only
 //! followed to one that is, so a rename on another branch does no harm.
 
-use std::collections::{BTreeMap, BinaryHeap};
+use std::collections::BTreeMap;
+use std::ops::ControlFlow;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use git2::Oid;
+use git2::{Commit, Oid};
 use nexus_graph::Path;
 use rustc_hash::FxHashSet;
 
+use super::walk::newest_first;
 use super::{End, Git, Snapshot, SnapshotFiles};
 use crate::change::renames;
-use crate::tree::Disk;
+use crate::tree::{Disk, Root};
 use crate::{Result, lock};
 
 /// How many commits back a rename is followed.
@@ -53,7 +55,7 @@ impl Lineage {
         if has_moved {
             self.first_head.get_or_insert(head);
             let (root, claimed, (sender, receiver)) = (git.root.clone(), Arc::clone(&self.claimed), mpsc::channel());
-            let read = move || Git::open(&root).map(|git| git.read_departures(head, &claimed, &sender));
+            let read = move || read_departures(&root, head, &claimed, &sender);
             self.readings.extend(std::thread::Builder::new().name("lineage".into()).spawn(read).ok().map(|_| receiver));
         }
         if self.compared_at.replace(generation) != Some(generation) || has_moved {
@@ -106,27 +108,18 @@ impl Git {
         let paths = pairs.into_iter().filter_map(|[old, new]| Some((old?.0, new.map(|(path, _)| path))));
         Ok(paths.filter(|(old, new)| new.as_ref() != Some(old)).collect())
     }
+}
 
-    /// Newest first, and only the commits that no other reading has claimed.
-    fn read_departures(&self, head: Oid, claimed: &Mutex<FxHashSet<Oid>>, sender: &Sender<Vec<Departure>>) {
-        let mut pending = BinaryHeap::from_iter(lock(claimed).insert(head).then_some((0, head)));
-        for _ in 0..WINDOW {
-            let Some((_, id)) = pending.pop() else { return };
-            let parents: Vec<_> = self
-                .repo
-                .find_commit(id)
-                .iter()
-                .flat_map(git2::Commit::parents)
-                .map(|it| (it.time().seconds(), it.id()))
-                .collect();
-            pending.extend(parents.iter().filter(|(_, parent)| lock(claimed).insert(*parent)));
-            let [(_, parent)] = parents[..] else { continue };
-            self.folders.trim(None);
-            let found =
-                self.snapshot_at(Some(parent)).and_then(|from| self.departures(&from, &self.snapshot_at(Some(id))?));
-            if found.is_ok_and(|found| !found.is_empty() && sender.send(found).is_err()) {
-                return;
-            }
+/// Newest first, and only the commits that no other reading has claimed.
+fn read_departures(root: &Root, head: Oid, claimed: &Mutex<FxHashSet<Oid>>, sender: &Sender<Vec<Departure>>) {
+    let tell = |git: &Git, commit: &Commit, parent: Option<&Commit>| {
+        git.folders.trim(None);
+        let snapshot = |commit: &Commit| Snapshot { tree: Some(commit.tree_id()), ..Snapshot::default() };
+        let found = parent.and_then(|parent| git.departures(&snapshot(parent), &snapshot(commit)).ok());
+        match found.is_some_and(|found| !found.is_empty() && sender.send(found).is_err()) {
+            true => ControlFlow::Break(()),
+            false => ControlFlow::Continue(()),
         }
-    }
+    };
+    newest_first(root, head, WINDOW, |id| lock(claimed).insert(id), tell);
 }
