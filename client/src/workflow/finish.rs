@@ -71,10 +71,13 @@ impl Finish {
             }
             _ => {}
         }
-        if may_leave && (self.keep || self.pr) && !orders.is_stacked {
-            here.switch(from, &[&from.base])?;
+        let on_base = from.base_worktree.as_deref().or(may_leave.then_some(here.0));
+        if let Some(dir) = on_base.filter(|_| (self.keep || self.pr) && !orders.is_stacked) {
+            if may_leave {
+                here.switch(from, &[&from.base])?;
+            }
             for (file, unedited) in &orders.unedited {
-                details.extend(here.carry_edits(file, unedited, branch)?);
+                details.extend(Checkout(dir).carry_edits(file, unedited, branch)?);
             }
         }
         let query = FinishQuery { task: Some(orders.task.clone()), disposition };

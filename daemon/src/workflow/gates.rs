@@ -8,12 +8,12 @@ use nexus_workspace::workflow::detect::detect;
 use nexus_workspace::workflow::expectation::{judge, readable, runnable};
 use nexus_workspace::workflow::ledger::Run;
 use nexus_workspace::workflow::next::quoted;
-use nexus_workspace::workflow::plan::{Plan, Task, baseline_gate};
-use nexus_workspace::workflow::records::{is_record, read_ledger};
+use nexus_workspace::workflow::plan::{Task, baseline_gate};
+use nexus_workspace::workflow::records::{Files, is_record, read_ledger, read_task_files};
 use xxhash_rust::xxh3::xxh3_128;
 
-use super::board::{Board, plan_at, plan_in};
-use super::reader::Reader;
+use super::board::{Board, plan_in};
+use super::reader::{Committed, Reader};
 use super::refusal;
 use crate::Result;
 use crate::git::{Blob, Git};
@@ -209,15 +209,21 @@ impl Board {
     pub fn require_one_plan(&self, git: &Git, at: usize) -> Result<()> {
         let (task, dir) = (self.task(at), self.standings[at].worktree.as_ref());
         let Some(dir) = dir.filter(|dir| self.home != **dir) else { return Ok(()) };
-        let asked = |plan: Option<Plan>| plan?.tasks.iter().find(|it| it.id == task.id).map(Task::criteria_digest);
-        let [copy, own] = [dir.as_ref(), &*self.home].map(|root| asked(plan_in(&mut Reader::new(root), self.plan())));
-        let earlier = || self.fork(git, at).and_then(|fork| asked(plan_at(git, fork, self.plan())));
-        if copy.is_none() || copy == own || copy == earlier() {
+        let copy = self.demands_in(&mut Reader::new(dir.as_ref()), at);
+        let earlier = self.fork(git, at).map(|fork| self.demands_in(&mut Committed(git, fork), at));
+        let known = [task.demands(), earlier.unwrap_or_default()].concat();
+        if copy.iter().all(|demand| known.contains(demand)) {
             return Ok(());
         }
         let (id, home) = (&task.id, self.home.display());
         let detail = format!("the gates or criteria of {id} were edited in {dir}, but the plan in {home} counts");
         Err(refusal("two-plans", detail, format!("make the same edit in {home}/{}, or take it back", task.file)))
+    }
+
+    fn demands_in(&self, files: &mut impl Files, at: usize) -> Vec<String> {
+        let Some(mut plan) = plan_in(files, self.plan()) else { return Vec::new() };
+        read_task_files(files, &mut plan);
+        plan.tasks.iter().find(|it| it.id == self.task(at).id).map(Task::demands).unwrap_or_default()
     }
 
     /// The commit of someone else's in which a gate's command came.

@@ -302,6 +302,24 @@ fn a_gate_that_is_edited_only_in_a_tasks_own_worktree_is_refused() {
     }
     repo.replace(PLAN, "grep -n rounded", "grep -q rounded");
     assert_has(&apart.ok("gates run"), "grep -q rounded");
+    apart.write(".opencode/tasks/task-1.md", "## Verification gates\n- `false`\n");
+    apart.try_line("gates run").fails(2, &["were edited in"]);
+}
+
+#[test]
+fn edits_of_the_plan_in_a_tasks_own_worktree_come_to_the_base_when_it_is_kept() {
+    let world = World::new();
+    let repo = planned(&world);
+    repo.commit("Plan");
+    repo.ok("task start 1 --worktree ../one");
+    let apart = crate::support::Repo { world: &world, root: world.path("one") };
+    apart.replace(PLAN, "grep -c reduced", "grep -q reduced");
+    apart.implement(1);
+    apart.ok("gates run");
+    apart.approve();
+    apart.ok("task done");
+    assert_has(&repo.ok("task finish 1 --keep"), "came along");
+    assert_has(&repo.read(PLAN), "grep -q reduced");
 }
 
 #[test]

@@ -9,13 +9,15 @@ mod quotes;
 
 use nexus_api::workflow::{Gate, GateRun, GateState};
 
+pub(super) use self::exit::is_search;
 use super::next::quoted;
 
 /// Words that say no more than that the command works.
-const FILLER: &str = "a all an and are as be both build builds check checks clean cleanly code compile compiles \
-    command commands complete completes confirm ensure everything existing exit exits green in is it lint message must new ok output pass passed passes passing run runs \
-    should status stdout still succeed succeeds success successful successfully suite test tests that the then to type \
-    typecheck types verify with";
+const FILLER: &str = "a all an and are as be both build builds check checking checks clean cleanly code command \
+    commands compile compiles complete completes confirm e2e ensure everything existing exit exits from green in \
+    integration is it lint linting message must new ok output pass passed passes passing project repo repository root \
+    run runs should status stdout still succeed succeeds success successful successfully suite test tests that the \
+    then these to type typecheck types unit verify with";
 
 /// Stands where a clause was, and keeps its neighbours apart.
 const STRUCK: &str = " , ";
@@ -40,7 +42,7 @@ pub(super) fn add_expectation(expected: &mut String, words: &str) {
 
 pub(super) fn add_remark(expected: &mut String, words: &str) {
     let words: String = words.trim().replace(REMARKS, "").chars().take(MAX_REMARK_CHARS).collect();
-    if !says_nothing(&words.to_lowercase()) {
+    if !says_nothing(&without_denied_faults(&words)) {
         let gap = if expected.is_empty() { "" } else { "; " };
         expected.extend([gap, if expected.contains(REMARKS) { "" } else { REMARKS }, &words]);
     }
@@ -107,7 +109,7 @@ pub fn judge(run: &GateRun, output: &str) -> (GateState, String) {
     let (rest, wants_zero) = trial.judge_number(&rest, &mut found);
     let (rest, wants_silence) = trial.judge_silence(&rest, code, &mut found);
     let rest = trial.judge_exit(&rest, code, wants_zero || wants_silence, &mut found);
-    if !remarks.is_empty() || !rest.split([',', ';']).all(says_nothing) {
+    if !remarks.is_empty() || trial.lacks_its_verdict() || !rest.split([',', ';']).all(says_nothing) {
         found.leave_to_a_reader();
     }
     match (&found.unmet[..], &found.unjudged[..]) {
@@ -117,10 +119,10 @@ pub fn judge(run: &GateRun, output: &str) -> (GateState, String) {
     }
 }
 
-/// In lower case. `no errors` and `0 failing` ask only for exit code 0.
-fn without_denied_faults(expected: &str) -> String {
+/// In lower case. `no errors`, `0 failing` and `(~30s)` ask only for exit code 0.
+pub(super) fn without_denied_faults(expected: &str) -> String {
     let denied = pattern!(
-        r"(?-u)\b(?:no|zero|0|without)(?: (?:any|new|type|lint|tests?|build|compiler?|or|errors?|failures?))* (?:errors?|fail(?:s|ed|ing|ures?)?)\b|\b(?:(?:does|must|should) ?n[o']t|no longer) fails?\b|\b(?:fail(?:ed|ures)?|errors):? 0\b"
+        r"(?-u)\b(?:no|zero|0|without)(?: (?:any|new|type(?:script)?|lint(?:ing|er)?|tests?|build|compiler?|or|errors?|failures?))* (?:errors?|regressions|fail(?:s|ed|ing|ures?)?)\b|\b(?:(?:does|must|should) ?n[o']t|no longer) fails?\b|\b(?:fail(?:ed|ures)?|errors):? 0\b|~[0-9]+ ?(?:s|sec|seconds|min|minutes)\b"
     );
     let listed = pattern!(r"(?-u)\b((?:no|zero|without)(?: [a-z]+){1,2}?),? (?:and|or|nor) (errors|failures)\b");
     denied.replace_all(&listed.replace_all(&expected.to_lowercase(), "$1, no $2"), STRUCK).into_owned()
@@ -128,7 +130,7 @@ fn without_denied_faults(expected: &str) -> String {
 
 fn no_matches() -> &'static regex::Regex {
     pattern!(
-        r"(?-u)\b(?:no|zero|0|empty) (?:match(?:es)?|results?|hits|occurrences|(?:matching )?lines)(?: (?:are )?(?:found|left|remain|returned|printed))?\b|\bnothing (?:is )?(?:found|matches)\b|\b(?:finds?|matches|returns?) nothing\b"
+        r"(?-u)\b(?:(?:returns?|finds?) )?(?:no|zero|0|empty) (?:match(?:es)?|results?|hits|occurrences|(?:matching )?lines)(?: (?:are )?(?:found|left|remain|returned|printed))?\b|\bnothing (?:is )?(?:found|matches)\b|\b(?:finds?|matches|returns?) nothing\b"
     )
 }
 

@@ -71,11 +71,13 @@ pub enum Review<'r> {
 }
 
 impl Task {
-    /// A digest of what a reviewer holds the task to.
+    /// What a reviewer holds the task to.
+    pub fn demands(&self) -> Vec<String> {
+        self.criteria.iter().map(|it| it.text.clone()).chain(self.gates.iter().map(ToString::to_string)).collect()
+    }
+
     pub fn criteria_digest(&self) -> String {
-        let criteria = self.criteria.iter().map(|it| it.text.clone());
-        let asked: Vec<_> = criteria.chain(self.gates.iter().map(ToString::to_string)).collect();
-        format!("{:032x}", xxh3_128(asked.join("\n").as_bytes()))
+        format!("{:032x}", xxh3_128(self.demands().join("\n").as_bytes()))
     }
 }
 

@@ -87,10 +87,7 @@ impl Records {
         let text = files.read(CONTEXT_FILE).unwrap_or_default();
         let context = Context::parse(&text);
         let (mut plan, source) = current_plan(files, context.word("plan"))?;
-        if plan.folder.is_none() {
-            read_task_files(files, &mut plan);
-            plan.settle_dependencies();
-        }
+        read_task_files(files, &mut plan);
         let mut ledger = read_ledger(files, Some(&plan.name), &mut plan.problems);
         // What an earlier plan left in CONTEXT.md says nothing of this one.
         let context = if context.is_about(&plan.name) { context } else { Context::parse("") };
@@ -165,7 +162,10 @@ pub fn is_record(path: &str, plan_folder: Option<&str>) -> bool {
     own.chain(plan_folder).any(|own| paths::below(path, own).is_some())
 }
 
-fn read_task_files(files: &mut impl Files, plan: &mut Plan) {
+pub fn read_task_files(files: &mut impl Files, plan: &mut Plan) {
+    if plan.folder.is_some() {
+        return;
+    }
     for name in files.list(TASKS) {
         let numbered = pattern!(r"(?i-u)^task-([0-9]+(?:\.[0-9]+)*[a-z]?)(?:-(?u:.)*)?\.md$").captures(&name);
         let Some(task) = numbered.and_then(|it| plan.position(&it[1])) else { continue };
@@ -175,6 +175,7 @@ fn read_task_files(files: &mut impl Files, plan: &mut Plan) {
             plan.problems.push(finding(&file, 1, message));
         }
     }
+    plan.settle_dependencies();
 }
 
 fn read_handoffs(files: &mut impl Files, plan: &mut Plan) -> Vec<Vec<Handoff>> {

@@ -23,6 +23,7 @@ impl Trial<'_> {
         if !expected.contains("pass") {
             return expected.into();
         }
+        let expected = &pattern!(r"pass(?:es|ed)? \(([0-9]+) tests?\)").replace(expected, "$1 passing");
         let counts = passing_counts(self.output);
         let total = counts.iter().fold(0u64, |sum, count| sum.saturating_add(*count));
         let rest = form.replace_all(expected, |it: &regex::Captures| {

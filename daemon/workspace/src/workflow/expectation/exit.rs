@@ -7,7 +7,7 @@ use super::{Findings, STRUCK, Trial, no_matches, says_nothing, without_denied_fa
 const NOT_RUNNABLE: [i32; 2] = [126, 127];
 const CLOSED_PIPE: i32 = 141;
 
-fn is_search(command: &str) -> bool {
+pub(in crate::workflow) fn is_search(command: &str) -> bool {
     pattern!(r"(?:^|[ \n;&|(])(?:[efp]?grep|rg|ag|ack) ").is_match(command)
 }
 
@@ -30,6 +30,8 @@ fn weigh_step(command: &str, code: i32) -> Weight {
     let tidies = pattern!(r"^(?:rm|rmdir|mkdir|kill|pkill|wait)(?: |$)").is_match(command);
     match () {
         () if is_kept && is_miss(command, code) || tidies && command.contains("/dev/null") => Weight::None,
+        // It reads to the end of its input, and says so.
+        () if code == 1 && pattern!(r"(?:^| )read (?:-r )?-r?d ").is_match(command) => Weight::None,
         () if is_kept || tidies || command.starts_with("((") => Weight::Doubt,
         () => Weight::Failure,
     }
@@ -105,6 +107,11 @@ impl Trial<'_> {
         if endings.is_empty() && code == 0 && self.command.contains('|') && reports_failures.is_match(self.output) {
             found.unjudged.push("the output reports failing tests".into());
         }
+        // Nor does a search after `!`, or a `$(…)` among a command's arguments.
+        let missed = pattern!(r"(?m)^(?:bash: .*command not found|(?:[ef]?grep|rg): .*No such file or directory)");
+        if endings.is_empty() && code == 0 && missed.is_match(self.output) {
+            found.unjudged.push("a program or a file was not found".into());
+        }
         endings.extend((code != 0 || endings.is_empty()).then_some((None, code)));
         endings
     }
@@ -112,19 +119,24 @@ impl Trial<'_> {
     /// Also returns whether the words allow for a search that found nothing.
     pub(super) fn judge_silence(&self, expected: &str, code: i32, found: &mut Findings) -> (String, bool) {
         let no_output = pattern!(
-            r"(?-u)\b(?:no|empty|zero) output\b|\b(?:prints?|outputs?|shows?) nothing\b|\bnothing (?:is )?printed\b|\boutput is empty\b|^ *(?:empty|nothing)\.? *$"
+            r"(?-u)\b(?:no|empty|zero) output\b|\b(?:prints?|outputs?|shows?) nothing\b|\bnothing (?:is )?printed\b|\boutput is empty\b|^ *(?:(?:should|must) be |is )?(?:empty|nothing)\.? *$"
         );
         let is_none = is_search(self.command) && pattern!(r"^ *(?:none|not found)\.? *$").is_match(expected);
         if !is_none && !no_output.is_match(expected) && !no_matches().is_match(expected) {
             return (expected.into(), false);
         }
         let is_quiet = pattern!(r"(?:^|[|&;] *)(?:git )?(?:[ef]?grep|rg)(?: [^|;&]*)? (?:-[a-zA-Z]*q|--quiet)[^|;&]*$");
-        if code == 0 && is_quiet.is_match(self.command) && !self.command.contains("! ") {
+        let rest = no_output.replace_all(&no_matches().replace_all(expected, STRUCK), STRUCK).into_owned();
+        // As in "the tests pass, and grep finds nothing".
+        let is_of_one_step =
+            self.command.contains(['\n', ';']) || self.command.contains("&&") && !self.command.starts_with("cd ");
+        if is_of_one_step && !is_none && rest.contains(char::is_alphanumeric) && !self.output.trim().is_empty() {
+            found.leave_to_a_reader();
+        } else if code == 0 && is_quiet.is_match(self.command) && !self.command.contains("! ") {
             found.unmet.push("it found a match".into());
         } else {
             found.note(self.output.trim().is_empty(), "no output".into(), "it printed something".into());
         }
-        let rest = no_output.replace_all(&no_matches().replace_all(expected, STRUCK), STRUCK).into_owned();
         (if is_none { String::new() } else { rest }, true)
     }
 

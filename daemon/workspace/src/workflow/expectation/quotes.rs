@@ -1,6 +1,7 @@
 //! Text that the output must have, or must lack.
 
 use super::{Findings, STRUCK, Trial, without_denied_faults};
+use crate::workflow::plan::is_a_check;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Wish {
@@ -25,7 +26,26 @@ fn wish(before: &str, follows_denied: bool) -> (Wish, usize) {
     }
 }
 
+/// Unlike `valid` in `invalid`, `ok` in `not ok` and `3` in `30`.
+fn stands_by_itself(quoted: &str, output: &str) -> bool {
+    output.match_indices(quoted).any(|(at, _)| {
+        let (before, after) = (&output[..at], &output[at + quoted.len()..]);
+        !(quoted.starts_with(char::is_alphanumeric) && before.ends_with(char::is_alphanumeric)
+            || quoted.ends_with(char::is_numeric) && after.starts_with(char::is_numeric)
+            || before.ends_with("not "))
+    })
+}
+
 impl Trial<'_> {
+    /// `OK` or `PASS` is the exit code of a check, but of any other command it may be what that prints.
+    pub(super) fn lacks_its_verdict(&self) -> bool {
+        let word = self.expected.trim_end_matches('.').to_lowercase();
+        matches!(&*word, "ok" | "pass" | "success")
+            && !is_a_check(self.command)
+            && !self.output.trim().is_empty()
+            && !stands_by_itself(&word, &self.output.to_lowercase())
+    }
+
     /// Returns the expectation without the quotes that were judged.
     pub(super) fn judge_quotes(&self, found: &mut Findings) -> String {
         let form = pattern!(r#""([^"]+)"|“([^”]+)”|`([^`]+)`|(?:^| )'([^']+)'"#);
@@ -47,10 +67,13 @@ impl Trial<'_> {
             let (mut wish, kept) = wish(before, follows_denied);
             end = range.end;
             // Backticks also name things, as in "`total` is covered", and hold clauses, as in `exit 0`.
-            let is_output = pattern!(r"(?i-u)(?:print|output|contain|show|say|include)[a-z]*:? +$").is_match(before)
+            let is_printed = pattern!(r"(?i-u)(?:print|output|contain|show|say|include)[a-z]*:? +$").is_match(before);
+            let is_output = is_printed
                 || follows_output && matches!(before.trim_matches([' ', ',']), "" | "and")
                 || range.start == 0 && matches!(after, "" | ".");
-            let is_clause = is_code && pattern!(r"(?i-u)^(?:exit|[0-9]+ pass|0$)").is_match(quoted);
+            let is_clause = is_code
+                && (pattern!(r"(?i-u)^(?:[0-9]+ pass|0$)").is_match(quoted)
+                    || pattern!(r"(?i-u)^exit[a-z ]* [0-9]").is_match(quoted) && !is_printed);
             let is_count = quoted.parse::<u64>().is_ok() && self.numbers().is_some();
             if is_clause || wish != Wish::Denied && (is_count || is_code && !is_output) {
                 rest.extend([before, quoted]);
@@ -68,7 +91,7 @@ impl Trial<'_> {
             }
             rest.extend([&before[..kept], STRUCK]);
             let (is_there, is_denied) = (output.contains(quoted), wish == Wish::Denied);
-            if wish == Wish::Unclear {
+            if wish == Wish::Unclear || is_there && !stands_by_itself(quoted, output) {
                 found.leave_to_a_reader();
             } else if !is_there && self.run.truncated {
                 found.unjudged.push("the output was too long to search".into());

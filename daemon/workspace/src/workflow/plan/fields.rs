@@ -64,9 +64,15 @@ impl Task {
         let (mut open, mut section): (Option<Open>, Option<Open>) = (None, None);
         // The scope that `open` is a part of.
         let (mut scope, mut loose_boxes) = (None::<Open>, Vec::new());
-        for block in blocks {
+        for (at, block) in blocks.iter().enumerate() {
             let written = &source[block.range.clone()];
-            let heading = block.heading_level();
+            let (heading, next) = (block.heading_level(), blocks.get(at + 1));
+            let is_among_gates = open.is_some_and(|it| it.field == Field::Gates && it.depth == 0);
+            if is_among_gates && next.is_some_and(|next| gate::is_an_interlude(block, next, source)) {
+                self.entries.push(block.clone());
+                open = open.map(|it| Open { is_empty: false, ..it });
+                continue;
+            }
             if let Kind::Row { is_head, .. } = block.kind {
                 match (&block.cells(source)[..], open) {
                     (_, Some(open)) if !open.field.is_one_value() && is_head => {}
@@ -134,6 +140,9 @@ impl Task {
                         open = Some(Open { field: Field::Checks, depth: block.depth, heading, is_empty });
                         self.read_entry(Field::Checks, &rest, file, source);
                     }
+                    _ if let Some(result) = next.filter(|next| gate::is_a_passing_step(block, next)) => {
+                        gate::read(&[block.clone(), result.clone()], file, source, &mut self.checks);
+                    }
                     _ => self.read_stray(block, scope.is_some(), file, source),
                 }
             }
@@ -141,7 +150,7 @@ impl Task {
         self.read_gates(open, file, source);
         self.drop_repeated_dependencies();
         self.settle_checks();
-        self.gates = gate::with_setup(&self.gates);
+        self.gates = gate::with_setup(&gate::without_red_runs(std::mem::take(&mut self.gates)));
         let is_mark = |block: &&Block| {
             status::read(&block.text) == Some(Mark::Done)
                 || pattern!(r"(?i-u)^[*_]*task[ -]?[0-9]").is_match(&block.text)
@@ -171,6 +180,7 @@ impl Task {
         let is_other = pattern!(r"^(?:Reconciled |Generated |Drift check)").is_match(&block.text)
             || is_stop_condition(&block.text)
             || checks_label(&block.text).is_some()
+            || pattern!(r"(?i-u)^[*_]*(?:commit|to (?:roll ?back|undo|revert))\b").is_match(&block.text)
             || block.text.starts_with("**") && !position::makes_a_claim(&block.text.replace('`', ""));
         let last = match field {
             Field::Gates => self.gates.last_mut(),

@@ -1,11 +1,13 @@
 //! From the entries under a task's gates to commands and what is expected of them. No words are dropped but a name.
 
 use nexus_api::workflow::Gate;
+use rustc_hash::FxHashSet;
 
 use super::fence;
+use super::labels::field_of;
 use super::position::{self, Sequel, is_a_name, is_launched};
 use crate::workflow::citation::has_extension;
-use crate::workflow::expectation::{add_expectation, add_remark};
+use crate::workflow::expectation::{add_expectation, add_remark, without_denied_faults};
 use crate::workflow::markdown::{Block, Kind, Span, joined};
 use crate::workflow::text::plain;
 
@@ -38,6 +40,14 @@ pub(super) fn is_a_bare_check(entry: &Block) -> bool {
         position::sequel(&rest) == Sequel::Result || is_a_name(&rest)
     };
     (fence::is_shell(entry) || after_command(entry).is_some_and(is_bare)) && !goes_on.is_match(&entry.text)
+}
+
+/// Whether a step of the work runs a check that is to pass by then, unlike the test that is first seen to fail.
+pub(super) fn is_a_passing_step(step: &Block, result: &Block) -> bool {
+    plain(&step.text).starts_with("Run:")
+        && step.codes.first().is_some_and(|code| position::is_a_check(&code.text))
+        && is_an_expectation(result)
+        && !pattern!(r"(?i-u)fail|error").is_match(&without_denied_faults(&result.text))
 }
 
 pub(super) fn is_an_expectation(entry: &Block) -> bool {
@@ -83,12 +93,14 @@ fn is_under(entry: &Block, lead: &Block, is_next: bool) -> bool {
     }
 }
 
-/// What the words above a command leave to a reader. `None` if they do not let it run.
-fn under<'l>(leads: &[(&Block, &'l str)], is_check: bool) -> Option<Vec<&'l str>> {
-    let read = |(_, words): &(_, &'l str)| {
-        (words.len() < MAX_BYTES_BEFORE_A_COMMAND).then(|| position::under_label(words, is_check))?
-    };
-    leads.iter().map(read).collect()
+/// Whether a paragraph only interrupts a list of gates, which goes on with `next`.
+pub(super) fn is_an_interlude(block: &Block, next: &Block, source: &str) -> bool {
+    let text = plain(&block.text);
+    let is_lead = block.text.ends_with([':', '*']) && position::lets_run(text, false);
+    let is_prose = !block.text.starts_with("**") && next.kind == Kind::Item && field_of(text).is_none();
+    block.kind == Kind::Paragraph
+        && (is_lead && field_of(text).is_none() || is_prose || text.to_lowercase().starts_with("note"))
+        && (fence::is_shell(next) || next.kind == Kind::Item && !in_words(next, source, &Gate::default()).is_empty())
 }
 
 /// Adds the gates of one field, and returns the lines of the fences that may hold commands and are not run.
@@ -98,7 +110,9 @@ pub(super) fn read(entries: &[Block], file: &str, source: &str, gates: &mut Vec<
         leads.retain(|(lead, _)| is_under(entry, lead, std::ptr::eq(*lead, &entries[at - 1])));
         let (text, blank) = (entry.text.as_str(), Gate { file: file.into(), line: entry.line, ..Gate::default() });
         let next = entries.get(at + 1).filter(|next| is_under(next, entry, text.ends_with(':')));
-        if is_an_expectation(entry)
+        if text.starts_with("~~") && text.ends_with("~~") {
+            continue;
+        } else if is_an_expectation(entry)
             && let Some(last) = gates.last_mut()
         {
             add_expectation(&mut last.expected, &expectation(text));
@@ -116,10 +130,12 @@ pub(super) fn read(entries: &[Block], file: &str, source: &str, gates: &mut Vec<
         };
         let is_check =
             |gate: &Gate| !gate.expected.is_empty() || gate.command.as_deref().is_some_and(fence::only_checks);
-        if let Some(remarks) = under(&leads, found.iter().all(is_check)).filter(|_| !found.is_empty()) {
+        let are_checks = found.iter().all(is_check);
+        let lets_run = |words: &str| words.len() < MAX_BYTES_BEFORE_A_COMMAND && position::lets_run(words, are_checks);
+        if !found.is_empty() && leads.iter().all(|(_, words)| lets_run(words)) {
             gates.extend(found.into_iter().map(|mut gate| {
-                if gate.command.as_deref().is_some_and(|it| !is_setup(it)) {
-                    remarks.iter().for_each(|remark| add_remark(&mut gate.expected, remark));
+                if let Some(command) = gate.command.as_deref().filter(|it| !is_setup(it)) {
+                    leads.iter().for_each(|(_, it)| add_remark(&mut gate.expected, position::remark_in(it, command)));
                 }
                 gate
             }));
@@ -202,6 +218,14 @@ fn in_words(entry: &Block, source: &str, blank: &Gate) -> Vec<Gate> {
     }
     close(last, &between(end, entry.range.end));
     found
+}
+
+/// A test that is first to fail and then to pass cannot do both in the end.
+pub(super) fn without_red_runs(mut gates: Vec<Gate>) -> Vec<Gate> {
+    let is_red = |gate: &Gate| gate.command.is_some() && gate.expected.to_lowercase().starts_with("fail");
+    let green: FxHashSet<_> = gates.iter().filter(|it| !is_red(it)).map(|it| it.command.clone()).collect();
+    gates.retain(|gate| !is_red(gate) || !green.contains(&gate.command));
+    gates
 }
 
 /// After `cd web && npm ci`, a shell is still in that folder.

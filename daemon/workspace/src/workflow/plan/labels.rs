@@ -60,7 +60,7 @@ const LABELS: [(Field, &str); 18] = [
     ),
     (
         Field::Gates,
-        "verification|verification gates|verification gate|verification command|verification commands|verification steps|verify|verify command|verify commands|how to verify|validation command|validation commands|test command|test commands|gate|gates|testing plan",
+        "verification|automated verification|automated checks|verification gates|verification gate|verification command|verification commands|verification steps|verify|verify command|verify commands|how to verify|validation command|validation commands|test command|test commands|gate|gates|testing plan",
     ),
     (Field::Stop, "stop|stop condition|stop conditions"),
     (Field::Steps, "implementation|implementation sketch|implementation steps|steps"),
@@ -99,8 +99,9 @@ pub(super) fn field_of(text: &str) -> Option<(Field, usize)> {
 
 /// The length of a label of [`Field::Checks`].
 pub(super) fn checks_label(text: &str) -> Option<usize> {
-    let is_known =
-        |name: &str| matches!(name, "validation" | "validation steps" | "test" | "tests" | "testing" | "checks");
+    let is_known = |name: &str| {
+        matches!(name, "validation" | "validation steps" | "test" | "tests" | "testing" | "checks" | "independent test")
+    };
     label(text).filter(|(name, _)| is_known(name)).map(|(_, length)| length)
 }
 

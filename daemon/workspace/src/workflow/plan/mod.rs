@@ -18,6 +18,7 @@ use rustc_hash::FxHashMap;
 pub use self::edit::{with_finding_retired, with_mark};
 pub use self::gate::mentioned_commands;
 pub use self::phased::{Edit, PHASED, phased_edits, phased_status, with_phased_status};
+pub(super) use self::position::is_a_check;
 pub use self::read::{BRIEF_BEGIN, BRIEF_END};
 use super::citation::Citation;
 use super::markdown::Block;
