@@ -107,7 +107,9 @@ fn a_command_passes_any_path_to_the_runner_as_it_is() {
 
 #[test]
 fn a_snapshot_or_golden_file_selects_the_tests_that_read_it() {
-    let cases: [(&str, &[&str]); 6] = [
+    let cases: [(&str, &[&str]); 8] = [
+        ("js/fetch.test.ts-snapshots/a.png", &["js/fetch.test.ts"]),
+        ("py/__fixtures__/a.json", &["py/test_a.py", "py/test_ab.py"]),
         ("js/__snapshots__/fetch.test.ts.snap", &["js/fetch.test.ts"]),
         ("py/__snapshots__/test_a.ambr", &["py/test_a.py"]),
         ("py/__snapshots__/test_ab/one.json", &["py/test_ab.py"]),

@@ -35,6 +35,35 @@ fn in_python() {
 }
 
 #[test]
+fn a_member_is_used_through_a_subclass_or_an_instance_from_its_own_file() {
+    let cases = |called: &'static str, idle: &'static str| {
+        [("m(s)", called, "HIGH the signature of B changed, and 6 of its 6 users"), ("idle(s)", idle, "MEDIUM")]
+    };
+    for heir in ["class X(B): pass", "X = B()"] {
+        let project = format!(
+            "--- l.py\nclass B:\n def m(s): pass\n def idle(s): pass\n{heir}\n--- test_l.py\nfrom l import X\ndef test_x(): X"
+        );
+        check(&project, "--- u#.py\nfrom l import X\ndef u(): X.m()\n", "l.py", &cases("m(s, a)", "idle(s, a)"));
+    }
+    check(
+        "--- l.ts\nclass B {\n m(s) {}\n idle(s) {}\n}\nexport default new B()\n--- l.test.ts\nimport b from './l'\ntest('b', () => b)",
+        "--- u#.ts\nimport b from './l'\nexport const u = () => b.m(1)\n",
+        "l.ts",
+        &cases("m(s, a)", "idle(s, a)"),
+    );
+}
+
+#[test]
+fn a_go_method_is_called_on_what_a_function_returns() {
+    check(
+        "--- go.mod\nmodule m\n--- l/l.go\npackage l\ntype X struct{}\nfunc (x *X) F() {}\nfunc New() *X { return nil }",
+        "--- u#/u.go\npackage u\nimport \"m/l\"\nfunc U() { l.New().F() }\n",
+        "l/l.go",
+        &[("F()", "G()", "HIGH X.F was removed, and 6 of its 6 users")],
+    );
+}
+
+#[test]
 fn in_go() {
     check(
         "--- go.mod\nmodule m\n--- l/l.go\npackage l\ntype X struct{}\nfunc (x *X) F() { h() }\nfunc (x *X) p() {}\nfunc h() {}\n\

@@ -97,3 +97,29 @@ fn only_what_governs_or_cannot_be_traced_reaches_every_file() {
         repo.git(&["checkout", "-q", "."]);
     }
 }
+
+#[test]
+fn a_dependency_that_is_dropped_and_still_imported_is_a_broken_import() {
+    let world = World::new();
+    let repo = world.repo(
+        "--- Cargo.toml\n[package]\nname = 'k'\nedition = '2021'\n[dependencies]\nserde = '1'\nserde_json = '1'\n\
+         --- src/lib.rs\nmod a;\n--- src/a.rs\nuse serde::Serialize;\n\
+         --- go.mod\nmodule m\nrequire x.io/lib/sub v1.0.0\n--- a.go\npackage m\nimport \"x.io/lib/sub/a\"\n\
+         --- requirements/base.txt\npsycopg2==1\nrich==1\ndataclasses==1\n--- pyproject.toml\n[project]\ndependencies = ['rich']\n\
+         --- a.py\nimport psycopg2\nimport rich\nimport dataclasses",
+    );
+    for (file, old, new, broken) in [
+        ("Cargo.toml", "serde = '1'", "", &["src/a.rs"][..]),
+        ("Cargo.toml", "serde_json = '1'", "", &[]),
+        ("go.mod", "require x.io/lib/sub v1.0.0", "", &["a.go"]),
+        ("go.mod", "x.io/lib/sub", "x.io/lib", &[]),
+        ("requirements/base.txt", "psycopg2==1", "", &["a.py"]),
+        ("requirements/base.txt", "psycopg2==1", "psycopg2-binary==1", &[]),
+        ("requirements/base.txt", "rich==1", "", &[]),
+        ("requirements/base.txt", "dataclasses==1", "", &[]),
+    ] {
+        repo.replace(file, old, new);
+        assert_eq!(column(&repo.json(&["blast"])["problems"], "file"), broken, "{file}: {old}");
+        repo.git(&["checkout", "-q", "."]);
+    }
+}

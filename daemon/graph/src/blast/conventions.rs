@@ -164,7 +164,8 @@ fn is_tool_config(path: &str) -> bool {
 /// Names without their extensions, or a dot in front.
 const UPKEEP_FOLDERS: &str = "github gitlab gitea forgejo circleci buildkite changeset husky devcontainer vscode idea";
 const UPKEEP_FILES: &str = "gitlab-ci travis appveyor azure-pipelines bitbucket-pipelines Jenkinsfile codecov renovate \
-    pre-commit-config golangci goreleaser jsr npmignore releaserc readthedocs";
+    pre-commit-config golangci goreleaser jsr npmignore releaserc readthedocs ruff flake8 pylintrc coveragerc mypy \
+    rustfmt clippy mkdocs MANIFEST CITATION";
 
 /// Whether a data file is for a service or tool that looks after the repository, and so not for its programs.
 pub(super) fn is_for_upkeep(path: &str) -> bool {

@@ -3,6 +3,7 @@
 use nexus_syntax::{FileClass, LanguageId};
 
 use crate::js::Specifier;
+use crate::languages::place_of_manifest;
 use crate::testing::{is_runner_config, tests_run_by};
 use crate::{FileId, Graph, Link, paths};
 
@@ -26,7 +27,8 @@ pub fn is_manifest(graph: &Graph, path: &str) -> bool {
 
 /// Of a language other than JS/TS.
 pub(super) fn is_other_manifest(path: &str) -> bool {
-    LanguageId::all().any(|id| id.language().manifests.contains(&paths::name(path)))
+    let (_, kind) = place_of_manifest(path);
+    LanguageId::all().any(|id| id.language().manifests.contains(&kind))
 }
 
 /// By path; empty for a file that is no manifest or config.
@@ -37,9 +39,9 @@ fn governed_by(graph: &Graph, id: FileId) -> Vec<FileId> {
     if PACKAGE_FILES.contains(&paths::name(path)) {
         graph.files_below(paths::parent(path)).filter(is_source).collect()
     } else if is_other_manifest(path) {
-        let is_governed =
-            |&file: &FileId| graph[file].language.is_some_and(|it| it.manifests.contains(&paths::name(path)));
-        graph.files_below(paths::parent(path)).filter(|file| *file != id && is_governed(file)).collect()
+        let (dir, kind) = place_of_manifest(path);
+        let is_governed = |&file: &FileId| graph[file].language.is_some_and(|it| it.manifests.contains(&kind));
+        graph.files_below(dir).filter(|file| *file != id && is_governed(file)).collect()
     } else if is_runner_config(path) {
         tests_run_by(graph, id)
     } else if is_manifest(graph, path) {

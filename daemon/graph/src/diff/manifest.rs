@@ -7,9 +7,10 @@ use rustc_hash::FxBuildHasher;
 use serde_json::{Map, Value};
 
 use super::{Cause, Change, ChangeKind, FileDiff};
+use crate::check::{Lack, Problem};
 use crate::js::{DEPENDENCY_FIELDS, parse_document};
-use crate::languages::{Requirements, parse_toml};
-use crate::{Files, Path, paths};
+use crate::languages::{Requirements, parse_toml, place_of_manifest};
+use crate::{Files, Graph, Path, languages, paths};
 
 /// The fields of package.json that decide how its code is loaded or tested.
 const GOVERNING_FIELDS: [&str; 16] = [
@@ -35,7 +36,7 @@ const GOVERNING_FIELDS: [&str; 16] = [
 /// There are none for TOML that says the same.
 pub(super) fn changes(diff: &FileDiff, before: &dyn Files, after: &dyn Files) -> Option<Vec<Change>> {
     let path = diff.path();
-    let name = paths::name(path);
+    let (_, name) = place_of_manifest(path);
     if diff.before.is_none() || diff.vacated().is_some() {
         return None;
     }
@@ -64,6 +65,24 @@ pub(super) fn changes(diff: &FileDiff, before: &dyn Files, after: &dyn Files) ->
             Some(of_requirements(path, &read(&old)?, &read(&new)?))
         }
     }
+}
+
+/// The imports outside JS/TS whose dependency the changes have dropped. The graph must be at the later side.
+pub(super) fn orphaned_imports(graph: &Graph, changes: &[Change], later: &dyn Files) -> Vec<Problem> {
+    let is_dropped = |it: &&Change| it.origin == Cause::Dependency && it.kind == ChangeKind::Removed;
+    let mut problems = Vec::new();
+    for own in changes.chunk_by(|a, b| a.file == b.file).filter(|own| paths::name(&own[0].file) != "package.json") {
+        let dropped: Vec<_> = own.iter().filter(is_dropped).filter_map(|it| it.symbol.as_deref()).collect();
+        let orphans = (!dropped.is_empty()).then(|| languages::orphans(graph, &own[0].file, &dropped, later));
+        problems.extend(orphans.into_iter().flatten().map(|(id, import)| Problem {
+            file: graph[id].path.clone(),
+            line: import.line,
+            specifier: import.specifier.clone(),
+            lack: Lack::Dependency,
+            is_stated: true,
+        }));
+    }
+    problems
 }
 
 fn says_the_same(old: &str, new: &str) -> bool {

@@ -4,6 +4,7 @@
 //! faults are the ones that the old code really had.
 
 mod compare;
+mod heirs;
 mod indirect;
 mod loads;
 mod manifest;
@@ -168,7 +169,10 @@ impl Diff<'_> {
             .suppose(self.undoing(), self.before, |graph, redirected| self.look_back(graph, &later, redirected, scope));
         let Earlier { mut changes, footprint, .. } = earlier;
 
-        let problems = self.problems(graph, earlier.audits, &now);
+        let mut problems = self.problems(graph, earlier.audits, &now);
+        problems.extend(manifest::orphaned_imports(graph, &changes, self.after));
+        problems.sort();
+        problems.dedup();
         let mut former_radius = earlier.radius;
         if let Some(broken) = self.broken_users(graph, &changes, &problems, &former_radius, scope) {
             former_radius.absorb(broken, |path| Some(path.clone()), usize::MAX);
@@ -309,7 +313,6 @@ impl Diff<'_> {
                     .problems_since(before, &out_of_sight),
             );
         }
-        problems.sort();
         problems
     }
 }

@@ -1,8 +1,11 @@
 //! Finds which users of a change must follow it. The others are only reached through code that still fits them.
 
+use std::cell::LazyCell;
+
 use nexus_syntax::{DeclarationKind, Entry, Export, Facts, Item, Linking, Name};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::heirs::Class;
 use super::{Cause, Change, ChangeKind, Diff, FileDiff, Version};
 use crate::blast::Reach;
 use crate::symbols::{Origin, Symbols};
@@ -71,9 +74,9 @@ pub(super) fn find(graph: &Graph, diff: &Diff, reach: &Reach, changes: &mut [Cha
     let named = |kind| changes.iter().filter(move |it| it.kind == kind).filter_map(|it| it.symbol.as_deref());
     let added: FxHashSet<_> = named(ChangeKind::Added).map(last_name).collect();
     let reshaped: FxHashSet<_> = named(ChangeKind::Signature).collect();
-    let audience = |(change, cause): (&Change, u32)| {
+    let audience = |change: &Change| {
         let (name, diff) = (change.symbol.as_deref()?, diffs.get(&change.file)?);
-        if reach.users_of(cause).is_empty() || !change.exported || change.compatible {
+        if !change.exported || change.compatible {
             return None;
         }
         match (change.kind, &change.origin) {
@@ -87,21 +90,27 @@ pub(super) fn find(graph: &Graph, diff: &Diff, reach: &Reach, changes: &mut [Cha
             _ => None,
         }
     };
-    let audiences: Vec<_> = changes.iter().zip(0..).map(audience).collect();
+    let audiences: Vec<_> = changes.iter().map(audience).collect();
+    // An impact has only the first cause that reached it, which may be a method's new name.
+    let mut reached = FxHashMap::<Path, Vec<_>>::default();
+    for (impact, cause) in reach.impacts.iter().filter_map(|it| Some((it, changes.get(it.cause as usize)?))) {
+        reached.entry(cause.file.clone()).or_default().push(impact);
+    }
     let (symbols, mut members) = (Symbols::new(graph), FxHashMap::<Path, _>::default());
+    let mut spells = |user: &Path, member: &str| {
+        let read = || members_in(&nexus_syntax::decode(&diff.after.read(user).unwrap_or_default()));
+        members.entry(user.clone()).or_insert_with(read).contains(member)
+    };
     for (audience, cause) in audiences.into_iter().zip(0..) {
         let (Some(audience), change) = (audience, &changes[cause as usize]) else { continue };
         let direct = reach.users_of(cause).iter().map(|(_, user, role)| (user, *role));
-        let all = if matches!(audience, Audience::Callers { .. }) { &reach.impacts[..] } else { &[] };
-        // An impact has only the first cause that reached it, which may be the method's new name.
-        let further = all.iter().filter(|it| it.depth > 1 && changes[it.cause as usize].file == change.file);
+        let is_spelled = matches!(audience, Audience::Callers { .. });
+        let further = reached.get(&change.file).filter(|_| is_spelled).into_iter().flatten().filter(|it| it.depth > 1);
         let users = direct.chain(further.map(|it| (&it.file, it.role))).filter(|&(user, _)| match audience {
             Audience::Everyone => true,
             Audience::Callers { is_private } => {
-                let read = || members_in(&nexus_syntax::decode(&diff.after.read(user).unwrap_or_default()));
                 let method = last_name(change.symbol.as_deref().unwrap_or_default());
-                (!is_private || languages::sees_private_methods(user, &change.file))
-                    && members.entry(user.clone()).or_insert_with(read).contains(method)
+                (!is_private || languages::sees_private_methods(user, &change.file)) && spells(user, method)
             }
             Audience::Namers(file, index) => graph.find(user).is_some_and(|it| names(graph, &symbols, it, file, index)),
             Audience::Insiders => languages::sees_private_methods(user, &change.file),
@@ -113,6 +122,16 @@ pub(super) fn find(graph: &Graph, diff: &Diff, reach: &Reach, changes: &mut [Cha
             }
         });
         changes[cause as usize].obliged = users.map(|(user, role)| (user.clone(), role)).collect();
+    }
+    for change in changes.iter_mut().filter(|it| it.kind == ChangeKind::Signature && !it.compatible) {
+        let Some((file, impacts)) = diffs.get(&change.file).zip(reached.get(&change.file)) else { continue };
+        let Some(class) = Class::of(file, change) else { continue };
+        let (heirs, edited) = (class.heirs(), LazyCell::new(|| class.edited_members(diff)));
+        let users = impacts.iter().filter(|it| it.symbol.as_deref().is_some_and(|name| heirs.contains(name)));
+        let users = users.filter(|it| edited.iter().any(|member| spells(&it.file, member)));
+        change.obliged.extend(users.map(|it| (it.file.clone(), it.role)));
+        change.obliged.sort_unstable();
+        change.obliged.dedup();
     }
 }
 

@@ -67,12 +67,15 @@ impl Evidence<'_> {
         let mut dangers = Vec::from_iter(lacking.map(|(gone, file, user)| {
             format!("{gone} is gone from {file}, where {} still uses it", user.unwrap_or("top-level code"))
         }));
-        for (change, tally) in changes.iter().zip(tallies).filter(|(_, tally)| tally.level() == Level::High) {
+        for (change, tally) in changes.iter().zip(tallies) {
             let name = change.symbol.as_deref().unwrap_or(&change.file);
             let users = change.obliged.iter().filter(|(_, role)| *role == Role::Code);
             let (obliged, left_alone) =
                 (users.clone().count(), users.filter(|it| !self.touched.contains(&it.0)).count());
-            if left_alone > 0 {
+            // One that must follow is as good as a direct user, however it was reached.
+            let is_wide = tally.level() == Level::High;
+            if left_alone > 0 && (is_wide || std::iter::repeat_n(1, obliged).collect::<Tally>().level() == Level::High)
+            {
                 dangers.push(match change.kind {
                     ChangeKind::Signature => {
                         format!("the signature of {name} changed, and {left_alone} of its {obliged} users did not")
@@ -82,7 +85,7 @@ impl Evidence<'_> {
                     }
                     _ => format!("{name} was removed, and {left_alone} of its {obliged} users did not change"),
                 });
-            } else if change.untested == Some(true) && change.kind != ChangeKind::Added {
+            } else if is_wide && change.untested == Some(true) && change.kind != ChangeKind::Added {
                 dangers.push(format!("{name} reaches {} files and no test", tally.files));
             }
         }

@@ -5,6 +5,7 @@
 
 mod commands;
 mod composer;
+mod dependents;
 mod go;
 mod includes;
 mod jvm;
@@ -18,8 +19,9 @@ mod search;
 use nexus_syntax::{Import, ImportKind, Linking};
 
 pub(crate) use self::commands::commands;
+pub(crate) use self::dependents::{importers_of_dependencies, orphans};
 pub(crate) use self::manifests::{Manifests, parse_toml};
-pub(crate) use self::requirements::{Requirements, importers_of_dependencies};
+pub(crate) use self::requirements::{Requirements, place_of_manifest};
 pub(crate) use self::search::Provided;
 use self::search::Search;
 use crate::testing::Role;

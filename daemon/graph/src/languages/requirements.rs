@@ -2,20 +2,28 @@
 
 use std::collections::BTreeMap;
 
-use nexus_syntax::{Import, ImportKind, Linking};
-use rustc_hash::FxHashMap;
 use serde_json::Value;
 
 use super::manifests::{entries, parse_toml};
 use super::{go, python};
 use crate::js::strings;
-use crate::{FileId, Graph, paths};
+use crate::paths;
 
 /// The keys of a package that only describe it.
 const METADATA: &str = "version description readme license license-file license-files authors maintainers keywords \
     categories classifiers homepage repository documentation urls publish";
 /// The tables of pyproject.toml for tools that run no code of the project.
 const LINTERS: [&str; 7] = ["black", "codespell", "flake8", "isort", "mypy", "pyright", "ruff"];
+
+/// The folder that a manifest is for, and the name of its kind. pip's lists go by many names.
+pub(crate) fn place_of_manifest(path: &str) -> (&str, &str) {
+    let (dir, name) = (paths::parent(path), paths::name(path));
+    match name.strip_suffix(".txt") {
+        Some(_) if paths::name(dir) == "requirements" => (paths::parent(dir), "requirements.txt"),
+        Some(stem) if stem.split(['-', '_', '.']).any(|word| word == "requirements") => (dir, "requirements.txt"),
+        _ => (dir, name),
+    }
+}
 
 #[derive(Default)]
 pub(crate) struct Requirements {
@@ -137,36 +145,4 @@ fn take(value: &mut Value, keys: &[&str]) -> Value {
         table.remove(*key);
     }
     taken
-}
-
-/// For each of a manifest's dependencies, the files that import it. Nothing where none does, or where more may use it.
-pub(crate) fn importers_of_dependencies(graph: &Graph, manifest: &str, names: &[&str]) -> Vec<Option<Vec<FileId>>> {
-    let is_go = paths::name(manifest) == "go.mod";
-    let spelled = |name: &str| if is_go { name.to_owned() } else { name.to_lowercase().replace('-', "_") };
-    let mut importers: FxHashMap<_, _> = names.iter().map(|name| (spelled(name), Some(Vec::new()))).collect();
-    for id in graph.files_below(paths::parent(manifest)) {
-        let Some(language) = graph[id].language.filter(|it| it.manifests.contains(&paths::name(manifest))) else {
-            continue;
-        };
-        for import in &graph[id].facts().imports {
-            let first = spelled(import.specifier.trim_start_matches("::").split(['.', ':']).next().unwrap_or_default());
-            let packages = if is_go { paths::ancestors(&import.specifier).collect() } else { vec![first.as_str()] };
-            for package in packages {
-                match importers.get_mut(package) {
-                    Some(users) if serves_other_files(language.linking, import) => *users = None,
-                    Some(Some(users)) if users.last() != Some(&id) => users.push(id),
-                    _ => {}
-                }
-            }
-        }
-    }
-    names.iter().map(|name| importers[&spelled(name)].clone().filter(|users| !users.is_empty())).collect()
-}
-
-/// An `extern crate` can bring macros to all of its crate, and pytest runs the tests that do not import it too.
-fn serves_other_files(linking: Linking, import: &Import) -> bool {
-    match linking {
-        Linking::Rust => import.kind == ImportKind::Everywhere || super::rust::is_extern_crate(import),
-        _ => import.specifier.split('.').next() == Some("pytest"),
-    }
 }

@@ -7,7 +7,7 @@ use crate::{FileId, Graph, paths};
 /// The tests beside the folder that holds each of `files`, or else those further down.
 pub(super) fn tests_reading(graph: &Graph, files: impl Iterator<Item = FileId>) -> FxHashSet<FileId> {
     let (mut tests_by_home, mut readers) = (FxHashMap::default(), FxHashSet::default());
-    for (home, snapshot) in files.filter_map(|id| place_of(&graph[id].path)) {
+    for (home, snapshot) in files.filter_map(|id| place_of(graph, id)) {
         let tests: &Vec<_> = tests_by_home.entry(home).or_insert_with(|| {
             let below: Vec<_> = graph.files_below(home).filter(|&id| graph[id].holds_tests()).collect();
             preferring(&below, |id| paths::parent(&graph[id].path) == home)
@@ -18,10 +18,14 @@ pub(super) fn tests_reading(graph: &Graph, files: impl Iterator<Item = FileId>) 
 }
 
 /// The folder above the one for recordings and, for a snapshot, its name there.
-fn place_of(path: &str) -> Option<(&str, Option<&str>)> {
+fn place_of(graph: &Graph, id: FileId) -> Option<(&str, Option<&str>)> {
+    let path = &*graph[id].path;
     let places = paths::ancestors(paths::parent(path)).filter_map(|folder| {
         let snapshot = match paths::name(folder) {
             "testdata" => None,
+            "fixtures" | "__fixtures__" | "test_data" | "golden" if graph.importers(id).next().is_none() => None,
+            // Playwright names the folder after its test.
+            name if name.ends_with("-snapshots") => name.strip_suffix("-snapshots"),
             "__snapshots__" => paths::below(path, folder),
             "snapshots" if path.ends_with(".snap") => paths::below(path, folder),
             _ => return None,

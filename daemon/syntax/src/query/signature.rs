@@ -40,7 +40,7 @@ struct Unit {
 impl<'s> Signer<'s> {
     pub fn new(source: &'s Source, tokens: &'s Tokens, form: Form) -> Self {
         let Form { mut details, mut pieces, mut labels, mut annotations } = form;
-        // The arguments of a record's mark decide how it is built.
+        // A record's mark decides how it is built.
         details.retain(|detail| !source.marks[Zone::Record].holds(*detail));
         pieces.sort_by_key(|piece| piece.span.start);
         labels.sort_by_key(|label| label.span.start);

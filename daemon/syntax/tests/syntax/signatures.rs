@@ -43,6 +43,10 @@ fn a_python_function_breaks_only_the_calls_that_no_longer_fit() {
         break     <<~async >>def f(): pass
         body      <<~@functools.lru_cache(8)¶>>def f(a): pass
         body      @app.get("/a"<<~, tags=["x"]>>)¶def f(): pass
+        body      <<~@retry(3)¶>>def f(): pass
+        break     <<~@dataclass¶>>class C:¶ a: int
+        extension class C<<~(Mixin)>>: pass
+        break     class C(A<<, B~>>): pass
         break     <<~@contextmanager¶>>def f(): pass
         break     class C:¶ <<~@property¶ >>def m(s): pass
         extension class C:¶ def m(s): pass<<~¶ def n(s, a): pass>>
@@ -137,6 +141,9 @@ fn a_rust_or_java_caller_sees_no_patterns_and_no_advice() {
     check("a.rs", "", cases);
     let cases = "
         body  class A { <<~@Override >>public void m(int <<a~b>>) {} }
+        body  class A { <<~@Transactional >>public <<~synchronized >>void m(<<~final @Nonnull >>int a) {} }
+        extension class A <<~implements Serializable >>{}
+        break class A implements B<<, C~>> {}
         break class A { void m(<<int~long>> a) {} }
         break class A { void m(int <<a, int b~b, int a>>) {} }
         break record A(int <<a~b>>) {}";

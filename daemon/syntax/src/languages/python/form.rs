@@ -4,8 +4,9 @@ use tree_sitter::Node;
 
 use crate::query::{Annotation, Form, Piece, Span, children, parameters};
 
-/// Decorators of the standard library that leave a call as it is.
-const TRANSPARENT: [&str; 6] = ["cache", "lru_cache", "wraps", "override", "final", "deprecated"];
+/// Decorators that change how a function is called, or what it gives. Any other is taken to leave a call as it is.
+const RESHAPING: &str = "property cached_property setter deleter staticmethod classmethod abstractmethod \
+    abstractproperty overload contextmanager asynccontextmanager singledispatch fixture task shared_task command";
 
 pub(super) fn read(node: Node, text: &str, form: &mut Form) {
     let field = |name| node.child_by_field_name(name);
@@ -25,10 +26,14 @@ pub(super) fn read(node: Node, text: &str, form: &mut Form) {
         }
         "decorator" if let Some(mark) = node.named_child(0) => {
             let callee = Span::of(mark.child_by_field_name("function").unwrap_or(mark)).text(text);
-            let is_transparent = callee.rsplit('.').next().is_some_and(|name| TRANSPARENT.contains(&name));
+            let is_transparent = !RESHAPING.split(' ').any(|name| callee.rsplit('.').next() == Some(name));
             form.pass_over(if is_transparent { Some(node) } else { mark.child_by_field_name("arguments") });
         }
-        "class_definition" => form.pass_over(field("superclasses").filter(|it| Span::of(*it).text(text) == "(object)")),
+        "class_definition" if let Some(list) = field("superclasses") => {
+            form.pass_over([list]);
+            let bases = children(list).filter(|it| it.is_named() && Span::of(*it).text(text) != "object");
+            bases.for_each(|base| form.offer(base));
+        }
         _ => {}
     }
 }

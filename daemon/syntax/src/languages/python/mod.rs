@@ -18,6 +18,7 @@ pub(super) const PYTHON: Language = Language {
         "requirements.txt",
         "Pipfile",
         "Pipfile.lock",
+        "pdm.lock",
         "poetry.lock",
         "uv.lock",
     ],
