@@ -43,7 +43,7 @@ fn with_pool<T>(items: usize, run: impl FnOnce(Option<&ThreadPool>) -> T) -> T {
 
 fn pool(most_threads: usize) -> Option<ThreadPool> {
     static CORES: LazyLock<usize> = LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from));
-    // One more than the cores, since some of the work waits for the watcher or the disk.
+    // One more than the cores, since some of the work waits for the disk.
     let threads = ThreadPoolBuilder::new().num_threads(most_threads.min(*CORES + 1));
     threads.stack_size(nexus_syntax::PREFERRED_STACK_BYTES).build().ok()
 }

@@ -1,14 +1,14 @@
 //! The list of a work tree's files, and how to bring parts of it up to date.
 //!
 //! A folder is watched before it is read, so nothing can change in it unseen. The walk goes level
-//! by level, and one run of folders is read while the next is being watched.
+//! by level, since the watcher is quickest with many folders at once.
 
 use std::collections::BTreeMap;
 use std::fs;
 use std::ops::Bound::{Included, Unbounded};
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::sync::{Arc, Mutex};
 
 use nexus_api::Problem;
 use nexus_graph::{Path, map_runs, paths};
@@ -19,7 +19,7 @@ use super::filter::{GIT_RULES, OWN_RULES, Rules, Verdict};
 use super::listing::{Child, Entry, Listing, Pending, list};
 use super::watch::{Dirty, Watch};
 use super::{Root, Stamp, Stamps};
-use crate::{Result, lock};
+use crate::Result;
 
 pub const MAX_FILES: usize = 500_000;
 
@@ -190,12 +190,9 @@ impl Disk {
                 );
                 Some((pending.dir.clone(), listing))
             };
-            let watch = Mutex::new(&mut *watch);
-            let watch_and_list = |run: &[Pending]| {
-                Watch::add(&mut lock(&watch), run.iter().map(|pending| &pending.dir));
-                run.iter().filter_map(list_within_limit).collect()
-            };
-            for (dir, listing) in map_runs(&std::mem::take(&mut level), watch_and_list) {
+            Watch::add(watch, level.iter().map(|pending| &pending.dir));
+            let list_run = |run: &[Pending]| run.iter().filter_map(list_within_limit).collect();
+            for (dir, listing) in map_runs(&std::mem::take(&mut level), list_run) {
                 old_folders.remove(&dir);
                 match listing {
                     Ok(Listing { rules, children, unnamed }) => {
