@@ -9,6 +9,7 @@ mod tasks;
 #[cfg(target_os = "linux")]
 mod terminal;
 mod verdicts;
+mod worktrees;
 
 use serde_json::Value;
 

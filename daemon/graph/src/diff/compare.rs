@@ -11,25 +11,6 @@ use super::view::{Taken, View};
 use super::{Cause, Change, ChangeKind, FileDiff};
 use crate::{Content, Path};
 
-impl Change {
-    pub(super) fn new(file: &Path, symbol: Option<&str>, kind: ChangeKind, origin: Cause) -> Self {
-        let (file, symbol) = (file.clone(), symbol.map(Name::from));
-        Self {
-            file,
-            symbol,
-            kind,
-            line: None,
-            exported: true,
-            compatible: false,
-            untested: None,
-            lacks: None,
-            obliged: Vec::new(),
-            result: 0,
-            origin,
-        }
-    }
-}
-
 pub(super) fn file(diff: &FileDiff, before: Option<&View>, after: Option<&View>, changes: &mut Vec<Change>) {
     let path = diff.path();
     let result = match diff.after.as_ref().map(|version| &version.content) {

@@ -3,6 +3,7 @@
 //! The old version is examined by supposing it in the live graph, so former users and earlier
 //! faults are the ones that the old code really had.
 
+mod change;
 mod compare;
 mod heirs;
 mod indirect;
@@ -12,23 +13,26 @@ mod moves;
 mod obliged;
 mod overlap;
 mod risk;
+mod seeds;
 mod subjects;
 mod users;
 mod view;
 
 use std::sync::Arc;
 
-use nexus_syntax::{Name, Outline};
+use nexus_syntax::Outline;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use overlap::{Clash, Footprint, clashes};
 
+pub(crate) use self::change::Cause;
+pub use self::change::{Change, ChangeKind};
+use self::seeds::{seeds, users_of_dropped_dependencies};
 use self::view::View;
 use crate::blast::{self, Loss, Part, Radius, Scope, Seed, Spread, Subject, Uncertainty, Verdict};
 use crate::check::{Audit, MayExist, Problem, manifests_naming, origins};
 use crate::symbols::Symbols;
-use crate::testing::Role;
-use crate::{Content, FileId, Files, Graph, Path, Update, languages, paths};
+use crate::{Content, Files, Graph, Path, Update};
 
 /// One side of a changed file.
 #[derive(Clone)]
@@ -63,64 +67,6 @@ impl FileDiff {
             .map(|before| &before.path)
             .filter(|path| self.after.as_ref().is_none_or(|it| it.path != **path))
     }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum ChangeKind {
-    Removed,
-    Signature,
-    Module,
-    Body,
-    Added,
-}
-
-#[derive(Clone, Debug)]
-pub struct Change {
-    pub file: Path,
-    /// `None` for the file as a whole.
-    pub symbol: Option<Name>,
-    pub kind: ChangeKind,
-    pub line: Option<u32>,
-    pub exported: bool,
-    /// A signature that every former user still fits.
-    pub compatible: bool,
-    /// Whether no test reaches it; `None` where that question makes no sense.
-    pub untested: Option<bool>,
-    /// A declaration that has gone from its file, though this still uses it.
-    pub(crate) lacks: Option<Name>,
-    /// The users that must follow it, edited or not.
-    pub obliged: Vec<(Path, Role)>,
-    /// Equal when two branches made the same change.
-    pub(crate) result: u64,
-    pub(crate) origin: Cause,
-}
-
-impl Change {
-    /// Whether this is the change that records a file's move to a new path.
-    pub fn is_move(&self) -> bool {
-        self.origin == Cause::FormerFile && self.kind == ChangeKind::Module
-    }
-}
-
-/// Where to look for the users of a change.
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) enum Cause {
-    /// Nothing outside the file can notice.
-    Nowhere,
-    File,
-    Declaration(u32),
-    Export,
-    /// Who can see a Rust `use`. Users that no longer can have broken imports, and the rest still fit.
-    Visibility,
-    /// A Rust `mod` statement, by its import, that became public or private.
-    Submodule(u32),
-    /// Only the text changed, which some file imports.
-    Text,
-    Dependency,
-    /// A manifest changed in ways that only its importers can notice.
-    Importers,
-    FormerFile,
-    FormerExport(Name),
 }
 
 /// The two sides of a diff. The graph must be at the later one.
@@ -324,62 +270,4 @@ fn is_noticed(graph: &Graph, file: &FileDiff, change: &Change) -> bool {
     }
     let earlier = file.before.as_ref().and_then(|version| graph.find(&version.path));
     earlier.zip(change.symbol.as_deref()).is_some_and(|(id, name)| graph.is_taken(id, name))
-}
-
-fn users_of_dropped_dependencies(graph: &Graph, changes: &[Change]) -> Vec<FileId> {
-    let dropped = changes.iter().filter(|it| it.origin == Cause::Dependency && it.kind == ChangeKind::Removed);
-    let dropped = dropped.filter(|it| paths::name(&it.file) == "package.json");
-    let seeds = seeds(graph, &dropped.cloned().collect::<Vec<_>>(), false).into_iter();
-    seeds.flat_map(|seed| if let Part::Governs(users) = seed.part { users } else { Vec::new() }).collect()
-}
-
-/// The seeds of the changes whose users are in the earlier graph, or of the others.
-fn seeds(graph: &Graph, changes: &[Change], earlier: bool) -> Vec<Seed> {
-    let mut seeds = Vec::new();
-    let mut dependencies = FxHashMap::<_, Vec<_>>::default();
-    for (change, cause) in changes.iter().zip(0..) {
-        let is_former = matches!(change.origin, Cause::FormerFile | Cause::FormerExport(_));
-        let Some(file) = graph.find(&change.file).filter(|_| is_former == earlier) else { continue };
-        let part = match (&change.origin, &change.symbol) {
-            (Cause::File | Cause::FormerFile, _) => {
-                seeds.extend(Seed::whole_file(graph, file, cause));
-                continue;
-            }
-            (Cause::Dependency, Some(name)) => {
-                dependencies.entry(file).or_default().push((name.as_str(), cause));
-                continue;
-            }
-            (Cause::Declaration(index), _) => Part::Declaration(*index),
-            (Cause::Export | Cause::Visibility, Some(name)) | (Cause::FormerExport(name), _) => {
-                Part::Export(name.clone())
-            }
-            (Cause::Submodule(import), _) => Part::Governs(users::outsiders(graph, file, *import)),
-            (Cause::Text, _) => Part::Governs(users::readers(graph, file)),
-            (Cause::Importers, _) => Part::Everything,
-            _ => continue,
-        };
-        seeds.push(Seed { file, part, cause });
-    }
-    for file in graph.in_order(dependencies.keys().copied()) {
-        let (names, causes): (Vec<_>, Vec<_>) = dependencies[&file].iter().copied().unzip();
-        let manifest = &graph[file].path;
-        let users = match paths::name(manifest) {
-            "package.json" => blast::dependency_users(graph, manifest, &names).into_iter().map(Some).collect(),
-            _ => languages::importers_of_dependencies(graph, manifest, &names),
-        };
-        for (users, cause) in users.into_iter().zip(causes) {
-            // One that no import leads to may be used under another name, or by another dependency.
-            let may_be_used = match changes[cause as usize].kind {
-                ChangeKind::Added => false,
-                ChangeKind::Removed => paths::name(manifest) != "go.mod",
-                _ => true,
-            };
-            match users {
-                Some(users) => seeds.push(Seed { file, part: Part::Governs(users), cause }),
-                None if may_be_used => seeds.extend(Seed::whole_file(graph, file, cause)),
-                None => {}
-            }
-        }
-    }
-    seeds
 }

@@ -4,6 +4,7 @@ mod edit;
 mod routes;
 
 use std::collections::BTreeMap;
+use std::fs::DirEntry;
 use std::path::PathBuf;
 
 use nexus_api::Problem;
@@ -11,7 +12,7 @@ use nexus_api::memory::{
     Concept, ConceptConflict, ConceptOutline, ConceptRoots, ConceptStats, ConceptVersion, Concepts, Conflicts,
     IncomingEdge, OutgoingEdge, SearchQuery,
 };
-use nexus_graph::paths;
+use nexus_graph::{map_runs, paths};
 use nexus_workspace::files::Workspace;
 use nexus_workspace::memory::concepts::{self, CONCEPTS, Link, Record, file_of};
 use nexus_workspace::memory::search::Standing;
@@ -55,23 +56,24 @@ impl Store {
 
     /// Each concept's id and the stamp of its file. A link to a folder is not followed.
     fn stamps(&self) -> Result<Vec<(String, Stamp)>> {
-        let (mut pending, mut stamps) = (vec![String::new()], Vec::new());
+        let (mut pending, mut files) = (vec![String::new()], Vec::new());
         while let Some(dir) = pending.pop() {
             let folder = paths::child(CONCEPTS, &dir);
             for entry in self.workspace().entries(&folder).map_err(file_problem)? {
                 let (name, Ok(kind)) = (entry.file_name(), entry.file_type()) else { continue };
                 let Some(name) = name.to_str() else { continue };
                 match name.strip_suffix(".md") {
-                    Some(stem) => {
-                        let metadata = if kind.is_symlink() { entry.path().metadata() } else { entry.metadata() };
-                        stamps.extend(metadata.map(|metadata| (paths::child(&dir, stem), Stamp::of(&metadata))));
-                    }
+                    Some(stem) => files.push((paths::child(&dir, stem), kind.is_symlink(), entry)),
                     None if kind.is_dir() => pending.push(paths::child(&dir, name)),
                     None => {}
                 }
             }
         }
-        Ok(stamps)
+        let stamp = |(id, is_link, entry): &(String, bool, DirEntry)| {
+            let metadata = if *is_link { entry.path().metadata() } else { entry.metadata() };
+            Some((id.clone(), Stamp::of(&metadata.ok()?)))
+        };
+        Ok(map_runs(&files, |run| run.iter().filter_map(stamp).collect()))
     }
 
     fn versions(&self, id: &str) -> &[Record] {
