@@ -404,3 +404,26 @@ fn a_declaration_that_goes_while_its_file_uses_it_is_a_danger() {
     repo.write("b.go", "package m\nfunc f() {}");
     assert_has(&verdict("a.go", "func f() {}", ""), "LOW");
 }
+
+#[test]
+fn small_edits_of_manifests_exports_and_specifications_reach_their_users() {
+    let world = World::new();
+    let repo = world.repo(
+        r#"--- package.json
+{"name": "p", "exports": {"import": "./a.js", "default": "./b.js"}, "devDependencies": {"@types/babel__core": "1"}}
+--- a.js
+export const c = 1
+--- b.js
+--- babel.ts
+import '@babel/core'
+--- index.ts
+export * as ns from './a.js'
+--- src/openapi.spec.json
+{"v": 1}"#,
+    );
+    let (old, new) = (r#""import": "./a.js", "default": "./b.js""#, r#""default": "./b.js", "import": "./a.js""#);
+    assert_eq!(column(&report(&repo, "package.json", old, new)["changes"], "kind"), ["module"]);
+    assert_eq!(column(&report(&repo, "package.json", r#""1""#, r#""2""#)["impacts"], "file"), ["babel.ts"]);
+    assert_eq!(column(&report(&repo, "index.ts", "export *", "export type *")["changes"], "kind"), ["signature"]);
+    assert_eq!(report(&repo, "src/openapi.spec.json", "1", "2")["level"], "UNKNOWN");
+}

@@ -130,6 +130,8 @@ pub struct Graph {
     pub(crate) providers: FxHashMap<u64, SmallVec<[FileId; 2]>>,
     /// The files that declare or augment a module by its name.
     pub(crate) ambient: BTreeSet<FileId>,
+    /// The files from which a build may make Java classes.
+    pub(crate) schemas: BTreeMap<Path, ()>,
     pub(crate) layout: Arc<Layout>,
     pub(crate) manifests: Arc<Manifests>,
     pub(crate) broken_configs: BTreeMap<Path, String>,

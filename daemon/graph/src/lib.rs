@@ -1,7 +1,7 @@
 //! Links the facts of many files into a graph, and answers questions about it.
 //!
-//! The only reading done here is of manifests and configs, through [`Files`]. Walks are iterative,
-//! and no result depends on file ids, so an edited graph answers exactly as a fresh one.
+//! The only reading done here is of manifests and configs, through [`Files`]. Walks are iterative or
+//! of bounded depth, and no result depends on file ids, so an edited graph answers exactly as a fresh one.
 
 pub mod blast;
 pub mod check;

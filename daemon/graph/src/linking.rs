@@ -1,7 +1,7 @@
 //! Edits the graph in place, at a cost in proportion to what the edit touches.
 //!
 //! An import is resolved again only when its file changes, when a file that it found goes, when
-//! one that it looked for comes, or when a config changes what resolution depends on.
+//! a file or a name that it looked for comes or goes, or when a symbolic link or a config changes.
 
 use std::cmp::Reverse;
 use std::sync::Arc;
@@ -215,6 +215,9 @@ impl Graph {
         adjust(&mut health.computed_imports, file.facts().computed_imports.len());
         if !file.facts().ambient_modules.is_empty() {
             _ = if present { self.ambient.insert(id) } else { self.ambient.remove(&id) };
+        }
+        if crate::check::is_a_schema(&file.path) {
+            _ = if present { self.schemas.insert(file.path.clone(), ()) } else { self.schemas.remove(&file.path) };
         }
         match file.facts().flaw {
             Some(_) if present => health.flawed.insert(file.path.clone()),

@@ -127,7 +127,7 @@ impl<'g> Symbols<'g> {
     /// Every name that `export * from module` passes on, unless they cannot be listed.
     pub fn star_names(&self, module: FileId) -> Option<Vec<&'g str>> {
         let (facts, starred) = (self.graph[module].facts(), self.starred(module));
-        let own = facts.exports.iter().map(|export| export.name.as_str()).filter(|name| *name != "default");
+        let own = self.graph[module].starrable_names();
         let mut names: Vec<_> = own.chain(starred.homes.keys().copied()).collect();
         names.retain(|name| facts.extras().stars(name));
         names.sort_unstable();
@@ -146,8 +146,7 @@ impl<'g> Symbols<'g> {
             let (file, facts) = (&self.graph[id], self.graph[id].facts());
             if id != module {
                 starred.doubt(surface_of(file));
-                let names = facts.exports.iter().map(|export| export.name.as_str()).filter(|name| *name != "default");
-                starred.add(names.filter(|name| facts.extras().stars(name)).map(|name| (name, id)));
+                starred.add(file.starrable_names().filter(|name| facts.extras().stars(name)).map(|name| (name, id)));
             }
             if let Some(inner) = known.get(&id) {
                 inner.doubt.into_iter().for_each(|surface| starred.doubt(surface));
@@ -168,6 +167,12 @@ impl<'g> Symbols<'g> {
 }
 
 impl File {
+    /// A star passes on no default export, which only JS/TS has.
+    fn starrable_names(&self) -> impl Iterator<Item = &str> {
+        let names = self.facts().exports.iter().map(|export| export.name.as_str());
+        names.filter(|name| *name != "default" || self.language.is_some())
+    }
+
     /// Whether it is a Python module that may make up names as it runs, beside those that it lists.
     pub(crate) fn makes_up_names(&self) -> bool {
         self.language.is_some_and(|it| it.linking == Linking::Python)

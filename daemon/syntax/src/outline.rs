@@ -143,3 +143,12 @@ impl Outline {
         self.entries.iter().find(|entry| entry.spans.iter().any(|span| span.contains(&line)))
     }
 }
+
+/// The head of a declaration as an [`Entry`] shows it.
+pub(crate) fn on_one_line(head: &str) -> String {
+    const MAX_CHARS: usize = 140;
+    let words: Vec<_> = head.split_whitespace().take(MAX_CHARS).collect();
+    let line = words.join(" ").replace("( ", "(").replace(", )", ")").replace(" )", ")");
+    let line = line.trim_end_matches([' ', '(', ';']).trim_end_matches("=>").trim_end_matches([' ', '{', ':', '=']);
+    line.char_indices().nth(MAX_CHARS).map_or_else(|| line.to_owned(), |(cut, _)| format!("{}…", &line[..cut]))
+}

@@ -2,7 +2,7 @@
 
 use nexus_syntax::{FileClass, LanguageId};
 
-use crate::js::Specifier;
+use crate::js::{Specifier, types_package};
 use crate::languages::place_of_manifest;
 use crate::testing::{is_runner_config, tests_run_by};
 use crate::{FileId, Graph, Link, paths};
@@ -57,8 +57,9 @@ pub(crate) fn dependency_users(graph: &Graph, manifest: &str, packages: &[&str])
     for id in graph.files_below(paths::parent(manifest)).filter(|&id| graph[id].language.is_none()) {
         for (import, _) in graph[id].imports().filter(|(_, link)| **link == Link::External) {
             let Specifier::Package { name, .. } = Specifier::of(&import.specifier) else { continue };
+            let types = types_package(name);
             for (package, users) in packages.iter().zip(&mut users) {
-                if package.trim_start_matches("@types/") == name && users.last() != Some(&id) {
+                if (*package == name || *package == types) && users.last() != Some(&id) {
                     users.push(id);
                 }
             }

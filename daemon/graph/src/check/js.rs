@@ -36,9 +36,10 @@ pub(super) fn standing(
 }
 
 fn outside_package(graph: &Graph, importer: &str, name: &str, is_for_types: bool) -> Option<Standing> {
-    let types = || format!("@types/{}", name.trim_start_matches('@').replace('/', "__"));
     let wanted = graph.layout.wanted(importer, name);
-    if let Some(wanted) = wanted.or_else(|| is_for_types.then(|| graph.layout.wanted(importer, &types()))?) {
+    if let Some(wanted) =
+        wanted.or_else(|| is_for_types.then(|| graph.layout.wanted(importer, &crate::js::types_package(name)))?)
+    {
         return Some(Standing::Installed(wanted.into()));
     }
     let is_above =

@@ -47,9 +47,12 @@ pub(super) fn missing_name(
 /// Whether a Java file's module holds a schema or a grammar, from which its build makes classes.
 fn has_generated_classes(graph: &Graph, path: &str) -> bool {
     let Some((module, _)) = path.rsplit_once("src/").filter(|_| path.ends_with(".java")) else { return false };
-    let schemas =
-        [".proto", ".g4", ".avsc", ".thrift", ".xsd", ".wsdl", ".jj", ".aidl", ".graphqls", ".groovy", ".scala"];
-    graph.files_below(&format!("{module}src")).any(|id| schemas.iter().any(|end| graph[id].path.ends_with(end)))
+    paths::range_below(&graph.schemas, &format!("{module}src")).next().is_some()
+}
+
+pub(crate) fn is_a_schema(path: &str) -> bool {
+    let kinds = ["proto", "g4", "avsc", "thrift", "xsd", "wsdl", "jj", "aidl", "graphqls", "groovy", "scala"];
+    path.rsplit_once('.').is_some_and(|(_, extension)| kinds.contains(&extension))
 }
 
 /// Whether a Python module at `stem` is generated, or built from another language.

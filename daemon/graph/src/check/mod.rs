@@ -11,6 +11,7 @@ use std::collections::hash_map::Entry;
 use nexus_syntax::{Access, Binding, IfMissing, Import, ImportKind, Linking, Name};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+pub(crate) use self::languages::is_a_schema;
 use crate::symbols::{Origin, Symbols};
 use crate::{File, FileId, Graph, Link, Path, paths};
 

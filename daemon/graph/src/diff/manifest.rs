@@ -105,14 +105,17 @@ fn dependency<T: PartialEq + Hash>(path: &Path, name: &str, was: Option<T>, is: 
 }
 
 fn of_json(path: &Path, is_config: bool, old: &Value, new: &Value) -> Vec<Change> {
-    let governs = is_config || GOVERNING_FIELDS.iter().any(|field| old[field] != new[field]);
+    // The first condition that fits is taken, so their order counts.
+    let conditions = |it: &Value| ["exports", "imports"].map(|field| it[field].to_string());
+    let is_reordered = conditions(old) != conditions(new);
+    let governs = is_config || is_reordered || GOVERNING_FIELDS.iter().any(|field| old[field] != new[field]);
     let tables = DEPENDENCY_FIELDS.iter().flat_map(|field| [&old[field], &new[field]]).filter_map(Value::as_object);
     let packages: BTreeSet<_> = tables.flat_map(|table| table.keys()).collect();
     let dependencies = packages.into_iter().filter_map(|package| {
         let [was, is] = [old, new].map(|it| DEPENDENCY_FIELDS.iter().find_map(|field| it[field].get(package)));
         dependency(path, package, was.map(Value::to_string), is.map(Value::to_string))
     });
-    (old != new).then(|| whole(path, governs, new)).into_iter().chain(dependencies).collect()
+    (old != new || is_reordered).then(|| whole(path, governs, new)).into_iter().chain(dependencies).collect()
 }
 
 fn of_requirements(path: &Path, old: &Requirements, new: &Requirements) -> Vec<Change> {

@@ -86,7 +86,7 @@ pub(super) fn find(graph: &Graph, diff: &Diff, reach: &Reach, changes: &mut [Cha
             // What moved to another file or type is still there, and so is a trait that the type now derives.
             (ChangeKind::Removed, _) if added.contains(last_name(name)) => None,
             (ChangeKind::Removed, _) if name.rsplit_once(" for ").is_some_and(|it| reshaped.contains(it.1)) => None,
-            (ChangeKind::Removed, _) => of_removal(&Declared::of(diff.before.as_ref(), name)?),
+            (ChangeKind::Removed, _) => of_removal(&change.file, &Declared::of(diff.before.as_ref(), name)?),
             _ => None,
         }
     };
@@ -167,9 +167,9 @@ fn of_signature(graph: &Graph, diff: &FileDiff, name: &str) -> Option<Audience> 
 }
 
 /// A method or an `impl` is used without being named, so no import breaks when it goes.
-fn of_removal(old: &Declared) -> Option<Audience> {
+fn of_removal(path: &str, old: &Declared) -> Option<Audience> {
     match old.kind {
-        DeclarationKind::Method if old.is_of_a_trait() => None,
+        DeclarationKind::Method if path.ends_with(".rs") && old.is_of_a_trait() => None,
         DeclarationKind::Method => Some(Audience::Callers { is_private: old.export.private }),
         DeclarationKind::Extension if !old.export.private => Some(Audience::Everyone),
         _ => None,

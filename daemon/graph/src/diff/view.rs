@@ -190,6 +190,7 @@ fn is_erased(facts: &Facts, export: &Export) -> bool {
 fn is_value(graph: &Graph, symbols: &Symbols, module: FileId, name: &str) -> Option<bool> {
     match symbols.origin(module, Access::named(name)) {
         Origin::Declaration(home, index) => Some(!graph[home].facts().declarations[index as usize].kind.is_type()),
+        Origin::Module(_) => Some(true),
         _ => None,
     }
 }

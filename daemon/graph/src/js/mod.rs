@@ -21,3 +21,8 @@ pub(crate) use layout::Layout;
 pub(crate) use package::DEPENDENCY_FIELDS;
 pub(crate) use resolver::resolve_imports;
 pub(crate) use specifier::{Specifier, match_pattern};
+
+/// The name of a package's declarations in DefinitelyTyped.
+pub(crate) fn types_package(name: &str) -> String {
+    format!("@types/{}", name.trim_start_matches('@').replace('/', "__"))
+}

@@ -1,7 +1,7 @@
 //! Decides, for each import of a file, which of the ways of resolving applies.
 
 use nexus_syntax::{Dialect, Import, ImportKind};
-use smallvec::{SmallVec, smallvec};
+use smallvec::smallvec;
 
 use super::Specifier;
 use super::lookup::Pass;
@@ -257,7 +257,7 @@ impl<'g> Resolver<'g> {
 
     /// The mocked module, and the hand-written stand-in that the runner loads for it.
     fn mocked(&mut self, specifier: &str) -> Option<Link> {
-        let mut files = SmallVec::from_slice(self.module(specifier).as_ref().map_or(&[], Link::files));
+        let mut files = self.module(specifier).map(|link| link.files().to_vec()).unwrap_or_default();
         let stand_in = match files.first() {
             Some(&real) => {
                 let real = &self.graph[real].path;
@@ -266,7 +266,7 @@ impl<'g> Resolver<'g> {
             None => paths::join(self.package_dir(), &format!("__mocks__/{specifier}")),
         };
         files.extend(stand_in.and_then(|path| self.file(&path, Pass::Runtime)));
-        (!files.is_empty()).then_some(Link::Files { files, inferred: false })
+        Link::to_files(files, false)
     }
 
     fn glob(&mut self, pattern: &str) -> Option<Link> {
@@ -289,11 +289,11 @@ impl<'g> Resolver<'g> {
     }
 
     fn jsx_runtime(&mut self, source: &str) -> Option<Link> {
-        let mut files = SmallVec::new();
+        let mut files = Vec::new();
         for entry in ["jsx-runtime", "jsx-dev-runtime"] {
             files.extend(self.module(&format!("{source}/{entry}")).iter().flat_map(Link::files).copied());
         }
-        (!files.is_empty()).then_some(Link::Files { files, inferred: false })
+        Link::to_files(files, false)
     }
 
     /// Runners take these paths from the project's folder, with or without a leading `./`.

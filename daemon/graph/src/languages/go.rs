@@ -24,6 +24,8 @@ pub(super) struct Module {
     path: String,
     /// Module paths, each with the folder that stands for it.
     replaced: Vec<(String, String)>,
+    /// The modules that it requires below its own path, such as its next major version.
+    nested: Vec<String>,
     /// The folders of a workspace.
     uses: Vec<String>,
 }
@@ -51,6 +53,7 @@ impl Module {
         for words in directives(text)? {
             match words[..] {
                 ["module", path] => module.path = path.to_owned(),
+                ["require", path, _] => module.nested.push(path.to_owned()),
                 ["use", dir] => module.uses.push(dir.to_owned()),
                 ["replace", path, .., "=>", dir] if dir.starts_with('.') => {
                     module.replaced.push((path.into(), dir.into()))
@@ -58,6 +61,7 @@ impl Module {
                 _ => {}
             }
         }
+        module.nested.retain(|path| paths::below(path, &module.path).is_some());
         if needs_path && module.path.is_empty() { Err("it has no `module` line".into()) } else { Ok(module) }
     }
 }
@@ -251,7 +255,8 @@ fn folder_of(search: &mut Search, path: &str) -> Option<(String, bool)> {
     for (dir, module) in modules.chain(work) {
         let is_built_with = own.is_some_and(|(own, _)| own == dir) || used(dir) || module.path.is_empty();
         // Without a workspace or a replacement, the go command takes a published version of a sibling.
-        choices.extend((!module.path.is_empty()).then(|| (&module.path, Some(dir.to_owned()), !is_built_with)));
+        let is_guess = !is_built_with || module.nested.iter().any(|nested| paths::below(path, nested).is_some());
+        choices.extend((!module.path.is_empty()).then(|| (&module.path, Some(dir.to_owned()), is_guess)));
         let replaced = module.replaced.iter().filter(|_| is_built_with);
         choices.extend(replaced.map(|(path, to)| (path, paths::join(dir, to), false)));
     }

@@ -41,9 +41,15 @@ impl Role {
         let is_test = (is_marked && (facts.declares_tests || facts.exports.is_empty()))
             || facts.declares_tests && (in_tests || is_named_like_a_test);
         let is_foreign_test = language_of(name) != "unknown" && (stem.ends_with("_test") || stem.starts_with("test_"));
+        // As `openapi.spec.json` is, unlike `tsconfig.spec.json`.
+        let is_a_specification =
+            stem.ends_with(".spec") && matches!(language_of(name), "json" | "config") && !stem.contains("config");
         match () {
             () if is_runnable && is_test && !in_support => Self::Test,
-            () if in_tests && (in_support || !is_named_by_chance(file)) || is_marked || is_foreign_test => {
+            () if in_tests && (in_support || !is_named_by_chance(file))
+                || is_marked && !is_a_specification
+                || is_foreign_test =>
+            {
                 Self::Support
             }
             () if folders().any(|folder| SUPPORT_FOLDERS.contains(&folder)) || name.ends_with(".snap") => Self::Support,

@@ -202,7 +202,7 @@ impl<'g> Finder<'g> {
         *self.configured.entry((runner, dir)).or_insert_with(|| {
             let stems = runner.configs.iter();
             let mut names = stems.flat_map(|stem| CONFIG_EXTENSIONS.map(|extension| format!("{stem}.{extension}")));
-            names.any(|name| graph.find(&paths::child(dir, &name)).is_some())
+            names.any(|name| graph.has(dir, &name))
         })
     }
 

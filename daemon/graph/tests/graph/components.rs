@@ -1,4 +1,4 @@
-use crate::project::{check_impacts, check_links};
+use crate::project::{check_edges, check_impacts, check_links};
 
 #[test]
 fn a_template_uses_what_its_script_imports() {
@@ -43,4 +43,13 @@ fn sveltekit_needs_no_generated_config() {
 <script>import '$lib'; import Nav from '$lib/Nav.svelte'; import { page } from '$app/state'</script>"#;
     let page = "site/src/routes/+page.svelte";
     check_links(project, &[&format!("{page} -> site/src/lib/Nav.svelte"), &format!("{page} -> site/src/lib/index.ts")]);
+}
+
+#[test]
+fn only_its_type_makes_a_script_data() {
+    check_edges(
+        "--- a.vue\n<script lang=\"ts\" src=\"./json-viewer.ts\"></script>\n\
+         <script type=\"application/ld+json\">import './b'</script>\n--- json-viewer.ts\n--- b.ts",
+        &["a.vue -> json-viewer.ts"],
+    );
 }

@@ -189,3 +189,9 @@ package p
 func TestUnit() { F() }";
     check_commands(project, "p/p.go", &["go test -tags integration ./p", "go test ./p"]);
 }
+
+#[test]
+fn a_required_module_below_its_own_path_is_not_a_missing_package() {
+    let project = "--- go.mod\nmodule x.io/m\nrequire x.io/m/v2 v2.0.0\n--- a.go\npackage m\nimport \"x.io/m/v2/sub\"";
+    check_problems(project, &[]);
+}

@@ -249,3 +249,8 @@ from a import f
 def g(x): return [f for f in x if f for y in f]";
     check_impacts(project, "a.py#f", &["1 iterable.py:2", "1 local_class.py:4"]);
 }
+
+#[test]
+fn a_star_passes_on_the_name_default() {
+    check_problems("--- d.py\ndefault = 1\n--- e.py\nfrom d import *\n--- g.py\nfrom e import default", &[]);
+}

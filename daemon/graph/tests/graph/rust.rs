@@ -352,3 +352,9 @@ fn g() { crate::base::f() }
         + "\n--- src/extra.rs\npub fn e() {}\n--- tests/extra.rs\n#[test] fn t() { top::extra::e() }";
     check_commands(&gated, "src/extra.rs", &["cargo test --test extra --features off"]);
 }
+
+#[test]
+fn a_path_attribute_is_found_after_a_word_that_ends_in_path() {
+    let module = "#[cfg_attr(feature = \"fastpath\", path = \"other.rs\")] mod b;";
+    check_problems(&format!("--- Cargo.toml\n[package]\nname = 'k'\n--- src/lib.rs\n{module}\n--- src/other.rs"), &[]);
+}

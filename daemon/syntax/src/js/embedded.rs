@@ -23,6 +23,7 @@ static SCRIPT: LazyLock<Regex> = LazyLock::new(|| {
     ))
 });
 static FRONT_MATTER: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?s)\A[ \r\n]*---(.*?)\n---"));
+static DATA_TYPE: LazyLock<Regex> = LazyLock::new(|| pattern(r#"[ \t\n](?:type|lang)=["']?[a-z/+]*json"#));
 static SOURCE_ATTRIBUTE: LazyLock<Regex> = LazyLock::new(|| pattern(r#"[ \t\n]src=["']([^"']+)"#));
 static EXAMPLE_OR_COMMENT: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?ms)^[ \t]*(?:```.*?(?:^[ \t]*```|\z)|/\*.*?(?:\*/|\z))"));
@@ -57,7 +58,7 @@ fn extract_component(text: &str) -> Facts {
     let lines = Lines::new(text);
     for script in SCRIPT.captures_iter(text) {
         let Some(attributes) = script.get(1).filter(|found| found.start() >= markup_start) else { continue };
-        if attributes.as_str().contains("json") {
+        if DATA_TYPE.is_match(attributes.as_str()) {
             continue;
         }
         if attributes.as_str().contains("tsx") || attributes.as_str().contains("jsx") {

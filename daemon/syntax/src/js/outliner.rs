@@ -13,9 +13,8 @@ use super::digest::{Digester, combine};
 use super::shape::Shape;
 use super::toplevel::{self, Part};
 use crate::lines::Lines;
+use crate::outline::on_one_line;
 use crate::{Entry, Fingerprint, Outline, pattern};
-
-const MAX_SIGNATURE_CHARS: usize = 140;
 
 pub(super) fn outline<'a>(parsed: &'a ParserReturn<'a>) -> Outline {
     let program = &parsed.program;
@@ -121,11 +120,5 @@ fn one_line(span: Span, program: &Program) -> String {
         start = comment.span.end;
     }
     text.push_str(Span::new(start, span.end).source_text(program.source_text));
-    let words: Vec<&str> = text.split_whitespace().take(MAX_SIGNATURE_CHARS).collect();
-    let line = words.join(" ").replace("( ", "(").replace(", )", ")").replace(" )", ")");
-    let line = line.trim_end_matches([' ', '(', ';']).trim_end_matches("=>").trim_end_matches([' ', '=']);
-    match line.char_indices().nth(MAX_SIGNATURE_CHARS) {
-        Some((cut, _)) => format!("{}…", &line[..cut]),
-        None => line.to_owned(),
-    }
+    on_one_line(&text)
 }

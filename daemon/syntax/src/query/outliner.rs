@@ -14,9 +14,8 @@ use super::signature::Signer;
 use super::structure::Part;
 use super::tokens::Tokens;
 use crate::lines::Lines;
+use crate::outline::on_one_line;
 use crate::{Entry, Fingerprint, ImportKind, Member, Outline};
-
-const MAX_SIGNATURE_CHARS: usize = 140;
 
 pub(super) fn outline(source: &Source) -> Outline {
     let mut form = Form::default();
@@ -131,7 +130,5 @@ fn head(source: &Source, part: &Part) -> String {
     let start = part.head + before_name.rfind('\n').map_or(0, |at| at as u32 + 1);
     let written = Span { start, end }.text(&source.text);
     let written = written.split_once("{\n").or_else(|| written.split_once(":\n")).map_or(written, |(head, _)| head);
-    let words: Vec<_> = written.split_whitespace().take(MAX_SIGNATURE_CHARS).collect();
-    let line = words.join(" ").replace("( ", "(").replace(", )", ")");
-    line.trim_end_matches([' ', '{', ':', '=', ';']).chars().take(MAX_SIGNATURE_CHARS).collect()
+    on_one_line(written)
 }

@@ -19,7 +19,7 @@ fn check(path: &str, start: &str, cases: &str) {
 
 #[test]
 fn a_python_function_breaks_only_the_calls_that_no_longer_fit() {
-    let cases = r#"
+    let cases = r##"
         extension def f(a<<~, *, b=1>>): pass
         extension def f(a, *, <<~b=1, >>c=1): pass
         extension def f(a<<~=None>>): pass
@@ -43,6 +43,7 @@ fn a_python_function_breaks_only_the_calls_that_no_longer_fit() {
         break     <<~async >>def f(): pass
         body      <<~@functools.lru_cache(8)¶>>def f(a): pass
         body      @app.get("/a"<<~, tags=["x"]>>)¶def f(): pass
+        break     def f(a: Literal["#fff"<<, "#000"~>>]): return <<1~2>>
         body      <<~@retry(3)¶>>def f(): pass
         break     <<~@dataclass¶>>class C:¶ a: int
         extension class C<<~(Mixin)>>: pass
@@ -53,7 +54,7 @@ fn a_python_function_breaks_only_the_calls_that_no_longer_fit() {
         extension class C:¶ def __init__(s, a<<~=1>>): pass
         break     class C:¶ def m(s<<~, a>>): pass
         break     class C:¶ class D:¶  def m(s<<~, a>>): pass¶  def n(s, a): pass
-        body      class C<<(object)~>>: pass"#;
+        body      class C<<(object)~>>: pass"##;
     check("a.py", "", cases);
 }
 

@@ -75,7 +75,9 @@ fn annotate(typed: Node, name: Node, of: Span, text: &str, form: &mut Form) {
 /// The members of a union, sorted.
 fn alternatives(annotation: Node, text: &str) -> Vec<String> {
     let written = Span::of(annotation).text(text);
-    let code = written.lines().map(|line| line.split('#').next().unwrap_or(line)).flat_map(str::chars);
+    let is_comment = |line: &str, at: usize| line[..at].matches(['"', '\'']).count().is_multiple_of(2);
+    let end = |line: &str| line.match_indices('#').find(|(at, _)| is_comment(line, *at)).map_or(line.len(), |it| it.0);
+    let code = written.lines().flat_map(|line| line[..end(line)].chars());
     let mut plain: String = code.filter(|it| !it.is_whitespace() && !"'\"()".contains(*it)).collect();
     if let Some((outer, inner)) = plain.strip_suffix(']').and_then(|it| it.split_once('['))
         && outer.rsplit('.').next() == Some("Optional")

@@ -69,8 +69,10 @@ pub(super) fn read(node: Node, text: &str, found: &mut Vec<Statement>) {
 /// The file of `#[path = "a.rs"]`, always with a slash so that it is not taken for a module's name.
 fn relocation(module: Node, text: &str) -> Option<Name> {
     RUST.attributes(module).find_map(|attribute| {
-        let (before, after) = Span::of(attribute).text(text).split_once("path")?;
-        let path = after.trim_start().strip_prefix('=')?.split('"').nth(1)?;
-        before.ends_with(['[', ' ', ',']).then(|| format!("./{path}").into())
+        let written = Span::of(attribute).text(text);
+        written.match_indices("path").find_map(|(at, key)| {
+            let path = written[at + key.len()..].trim_start().strip_prefix('=')?.split('"').nth(1)?;
+            written[..at].ends_with(['[', ' ', ',']).then(|| format!("./{path}").into())
+        })
     })
 }
