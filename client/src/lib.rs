@@ -14,6 +14,7 @@ mod questions;
 mod request;
 mod session;
 mod setup;
+mod system;
 mod ui;
 mod workflow;
 

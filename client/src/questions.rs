@@ -77,9 +77,22 @@ pub struct Blast {
     /// Only list the files that import FILE
     #[arg(long, value_name = "FILE")]
     explain: Option<String>,
+    #[command(flatten)]
+    threshold: Threshold,
+}
+
+#[derive(Args)]
+pub struct Threshold {
     /// Exit 1 at this level or above: low, medium, unknown or high
     #[arg(long, value_name = "LEVEL", value_parser = |text: &str| Level::parse(text).ok_or("use low, medium, unknown or high"))]
     fail_on: Option<Level>,
+}
+
+impl Threshold {
+    pub fn ending(&self, reply: Reply) -> Ending {
+        let level = reply.headers.get(LEVEL_HEADER).and_then(|level| Level::parse(level));
+        if self.fail_on.is_some() && level >= self.fail_on { Ending::Found } else { Ending::Answered }
+    }
 }
 
 #[derive(Args)]
@@ -254,9 +267,7 @@ impl Blast {
             eprint!("{}", session.send(&write.with(&session.question(Some(Format::Text))))?.body);
         }
         let format = self.mermaid.then_some(Format::Mermaid).or(format);
-        let reply = session.show(Request::get("/blast").with(&targets).with(&diff), format)?;
-        let level = reply.headers.get(LEVEL_HEADER).and_then(|level| Level::parse(level));
-        Ok(if self.fail_on.is_some() && level >= self.fail_on { Ending::Found } else { Ending::Answered })
+        session.show(Request::get("/blast").with(&targets).with(&diff), format).map(|it| self.threshold.ending(it))
     }
 }
 

@@ -9,7 +9,7 @@ use std::process::Command;
 
 use super::events::shortened;
 use super::failure::{Failure, Kind};
-use crate::setup::{git, output_of};
+use crate::system::{git, output_of};
 
 const MAX_DIFF_CHARS: usize = 200_000;
 

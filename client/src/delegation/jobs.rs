@@ -15,7 +15,7 @@ use super::opencode::OpenCode;
 use super::runner::{CANCEL_FILE, Order, RESULT_FILE, Runner};
 use crate::request::Request;
 use crate::session::{Session, print};
-use crate::setup::cannot_write;
+use crate::system::cannot_write;
 use crate::{Ending, Result};
 
 const CANCEL_PATIENCE: Duration = Duration::from_secs(30);

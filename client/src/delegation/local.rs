@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use nexus_api::write_atomically;
 use serde_json::{Map, Value};
 
-use crate::setup::git;
+use crate::system::git;
 
 const FOLDER: &str = ".opencode-plugin";
 

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 
 use super::failure::{Failure, Kind};
 use crate::children;
-use crate::setup::on_path;
+use crate::system::on_path;
 
 /// A longer line is cut, and then counts as one that cannot be read.
 const MAX_LINE_BYTES: u64 = 16 << 20;

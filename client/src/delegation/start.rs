@@ -19,7 +19,7 @@ use super::runner::{self, Order, Runner};
 use crate::Ending;
 use crate::request::Request;
 use crate::session::{Session, print};
-use crate::setup::git;
+use crate::system::git;
 
 const MAX_REVISIONS: u32 = 2;
 const KEPT_JOBS: usize = 100;

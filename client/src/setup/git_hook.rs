@@ -8,9 +8,9 @@ use std::path::{Path, PathBuf};
 use nexus_api::{Home, Problem, write_atomically};
 use serde_json::json;
 
-use super::{cannot_write, git};
 use crate::request::Request;
 use crate::session::Session;
+use crate::system::{cannot_write, git};
 use crate::{Ending, Result};
 
 const BEGIN: &str = "# >>> nexus: refreshes the index in the background. `nexus init --remove` takes it out.\n";

@@ -8,9 +8,9 @@ use etcetera::BaseStrategy;
 use nexus_api::{Home, Problem, write_atomically};
 use serde_json::json;
 
-use super::{cannot_write, output_of};
 use crate::connect::launch;
 use crate::session::Session;
+use crate::system::{cannot_write, output_of};
 use crate::{Ending, Result};
 
 const UNIT: &str = "nexusd.service";

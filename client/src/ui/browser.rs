@@ -15,7 +15,7 @@ use serde_json::json;
 use crate::connect::launch;
 use crate::request::Request;
 use crate::session::Session;
-use crate::setup::cannot_write;
+use crate::system::cannot_write;
 use crate::{Ending, Result};
 
 /// An opener that has not failed by now has become the browser, or is waiting for it.

@@ -10,7 +10,7 @@ use super::git::Checkout;
 use super::{confirm, gates};
 use crate::request::Request;
 use crate::session::Session;
-use crate::setup::output_of;
+use crate::system::output_of;
 use crate::{Ending, Result};
 
 #[derive(Args)]

@@ -8,7 +8,7 @@ use nexus_api::{Problem, workflow, write_atomically};
 
 use super::plan_merge;
 use crate::Result;
-use crate::setup::cannot_write;
+use crate::system::cannot_write;
 
 /// Lessons and concepts. Unlike a plan, they are also written by others, so neither side's version may win.
 const KNOWLEDGE: &str = ".opencode/knowledge/";
@@ -19,7 +19,7 @@ pub struct Checkout<'c>(pub &'c str);
 
 impl Checkout<'_> {
     pub fn git(self, arguments: &[&str]) -> Result<String> {
-        crate::setup::git(Path::new(self.0), arguments).map_err(|cause| {
+        crate::system::git(Path::new(self.0), arguments).map_err(|cause| {
             let cause = cause.split_whitespace().collect::<Vec<_>>().join(" ");
             Problem::failure("git-failed", format!("`git {}` failed: {cause}", arguments[0]))
                 .hint("put that right, and run the command again")

@@ -12,12 +12,12 @@ mod task;
 mod watch;
 
 use clap::Subcommand;
+use nexus_api::Format;
 use nexus_api::render::Render;
 use nexus_api::workflow::{ReconcileQuery, WhichTask};
-use nexus_api::{Format, LEVEL_HEADER, Level};
 use serde::Serialize;
 
-use crate::questions::by_findings;
+use crate::questions::{Threshold, by_findings};
 use crate::request::Request;
 use crate::session::Session;
 use crate::ui::is_attended;
@@ -44,9 +44,8 @@ pub enum WorkflowCommand {
     Drift {
         /// A task's number, id or slug [default: all]
         task: Option<String>,
-        /// Exit 1 at this level or above: low, medium, unknown or high
-        #[arg(long, value_name = "LEVEL", value_parser = |text: &str| Level::parse(text).ok_or("use low, medium, unknown or high"))]
-        fail_on: Option<Level>,
+        #[command(flatten)]
+        threshold: Threshold,
     },
     /// Bring the plan level with the code, and list what needs judgement
     Reconcile {
@@ -76,10 +75,8 @@ impl WorkflowCommand {
             Self::Plan(plan) => plan.run(session),
             Self::Task(task) => task.run(session),
             Self::Gates(gates) => gates.run(session),
-            Self::Drift { task, fail_on } => {
-                let reply = session.show(Request::get("/drift").with(&WhichTask { task }), None)?;
-                let level = reply.headers.get(LEVEL_HEADER).and_then(|level| Level::parse(level));
-                Ok(if fail_on.is_some() && level >= fail_on { Ending::Found } else { Ending::Answered })
+            Self::Drift { task, threshold } => {
+                session.show(Request::get("/drift").with(&WhichTask { task }), None).map(|it| threshold.ending(it))
             }
             Self::Reconcile { fix, accept } => {
                 session.answer(Request::post("/reconcile").with(&ReconcileQuery { fix, accept }))

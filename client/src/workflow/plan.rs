@@ -1,5 +1,9 @@
 //! `nexus plan`.
 
+use std::fs;
+use std::io::Write;
+use std::path::Path;
+
 use clap::Subcommand;
 use nexus_api::workflow::*;
 
@@ -7,7 +11,10 @@ use super::as_text;
 use super::git::Checkout;
 use crate::request::Request;
 use crate::session::Session;
+use crate::system::cannot_write;
 use crate::{Ending, Result};
+
+const LOGS: &str = ".agent-checkpoints/";
 
 #[derive(Subcommand)]
 #[command(defer = true)]
@@ -138,14 +145,27 @@ fn finish(session: &mut Session, end: &PlanEnd, force: bool) -> Result<Ending> {
     session.present(&receipt)
 }
 
-/// Nexus's own records aside, which are kept in the main checkout.
+/// Nexus's own files aside, which are in the main checkout or are moved there.
 fn first_ignored(here: Checkout, dir: &str) -> Option<String> {
     let listed =
         here.git(&["-C", dir, "ls-files", "--others", "--ignored", "--exclude-standard", "--directory"]).ok()?;
-    listed
-        .lines()
-        .find(|path| !path.starts_with(".opencode/") && !path.starts_with(".agent-checkpoints/"))
-        .map(str::to_owned)
+    listed.lines().find(|path| !path.starts_with(".opencode/") && !path.starts_with(LOGS)).map(str::to_owned)
+}
+
+/// A session that worked in both checkouts gets one log.
+fn move_logs(from: &Path, to: &Path) -> std::io::Result<()> {
+    for log in fs::read_dir(from).into_iter().flatten() {
+        let (name, source) = log.map(|it| (it.file_name(), it.path()))?;
+        let target = to.join(name);
+        fs::create_dir_all(to)?;
+        if source.extension().is_some_and(|it| it == "jsonl") {
+            fs::OpenOptions::new().create(true).append(true).open(target)?.write_all(&fs::read(&source)?)?;
+            fs::remove_file(source)?;
+        } else if source.is_file() && !target.exists() {
+            fs::copy(source, target)?;
+        }
+    }
+    Ok(())
 }
 
 fn clean_up(here: Checkout, fate: &BranchFate, force: bool) -> String {
@@ -159,7 +179,11 @@ fn clean_up(here: Checkout, fate: &BranchFate, force: bool) -> String {
         );
     }
     // Git refuses to remove a work tree with changes in it, and the branch then stays too.
-    let removed = worktree.iter().try_for_each(|dir| here.git(&["worktree", "remove", dir]).map(drop));
+    let removed = worktree.iter().try_for_each(|dir| {
+        let logs = Path::new(here.0).join(LOGS);
+        move_logs(&Path::new(dir).join(LOGS), &logs).map_err(cannot_write(&logs))?;
+        here.git(&["worktree", "remove", dir]).map(drop)
+    });
     // `-d` would ask whether HEAD or the upstream has the commits; the base is known to.
     match removed.and_then(|()| here.git(&["branch", "--quiet", "-D", branch])) {
         Ok(_) => format!("deleted {branch}, which was at {}", short(commit)),

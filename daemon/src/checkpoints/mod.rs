@@ -15,18 +15,13 @@ use nexus_workspace::checkpoints::{FOLDER, log_path};
 use nexus_workspace::files::Workspace;
 
 pub use self::logs::Logs;
-use crate::http::{Answer, Answered, App, Body, Params, Refusal, Routes, routes_of};
+use crate::http::{Answer, Answered, App, Body, Params, Refusal, Routes, on_disk, routes_of};
 use crate::{Result, file_problem};
 
 const BRIEF_SESSIONS: usize = 50;
 
 pub fn routes() -> Routes {
     routes_of![add_checkpoint, announce_checkpoint, list_sessions, inspect_session, close_session]
-}
-
-/// Runs work on files away from the thread that serves requests.
-pub async fn on_disk<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T, Refusal> {
-    Ok(tokio::task::spawn_blocking(work).await.map_err(|error| Problem::failure("internal-error", error))??)
 }
 
 /// Appends a checkpoint to its session's log, and says how much room the agent has left.

@@ -1,5 +1,7 @@
 //! The prompt for an executor that knows nothing else of the work.
 
+use std::collections::BTreeSet;
+
 use nexus_api::delegation::{Assignment, Brief, Scope};
 use nexus_api::render::{Page, Render, code, text};
 use nexus_api::{DiffQuery, Format, Problem, TargetQuery};
@@ -50,7 +52,7 @@ impl WorkTree {
         let section = assignment.task.as_deref().map(|id| self.plan_report(Some(id))).transpose()?;
         let section = section.and_then(|task| task.render(Format::Text, false));
 
-        let in_scope: Vec<_> =
+        let in_scope: BTreeSet<_> =
             entries(&scope.within).iter().flat_map(|entry| entry.select_in(&self.graph)).map(str::to_owned).collect();
         let targets = TargetQuery {
             target: in_scope.iter().map(|path| self.root.join(path).display().to_string()).collect(),
@@ -58,11 +60,8 @@ impl WorkTree {
             ..TargetQuery::default()
         };
         let outcome = (!in_scope.is_empty()).then(|| self.outcome(&targets, &DiffQuery::default())).transpose()?;
-        let callers: Vec<_> = outcome
-            .iter()
-            .flat_map(|it| &it.radius.reach.impacts)
-            .filter(|it| !in_scope.iter().any(|path| **path == *it.file))
-            .collect();
+        let callers: Vec<_> =
+            outcome.iter().flat_map(|it| &it.radius.reach.impacts).filter(|it| !in_scope.contains(&*it.file)).collect();
         let lessons = self.relevant_lessons(&scope.within, &format!("{title} {request}"), MAX_LESSONS);
 
         let facts = Page::fitted(true, false, |page| {

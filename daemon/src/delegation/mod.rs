@@ -10,8 +10,7 @@ use nexus_api::delegation::{Assignment, Breaches, Brief, JobFolder, Jobs, ScopeC
 use nexus_workspace::workflow::plan::Task;
 use nexus_workspace::workflow::scope::Placing;
 
-use crate::checkpoints::on_disk;
-use crate::http::{Answer, Answered, App, Body, Params, Refusal, Routes, routes_of};
+use crate::http::{Answer, Answered, App, Body, Params, Refusal, Routes, on_disk, routes_of};
 
 const BRIEF_JOBS: usize = 60;
 

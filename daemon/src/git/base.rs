@@ -122,17 +122,21 @@ impl Git {
         Ok(Ends { doubt, ..Ends::new(head.commit, "HEAD", End::WorkingTree) })
     }
 
+    /// The branch that `origin/HEAD` names comes first.
+    pub fn usual_base_names(&self) -> impl Iterator<Item = String> {
+        let head = self.repo.find_reference("refs/remotes/origin/HEAD").ok();
+        let default = head.as_ref().and_then(|it| it.symbolic_target().ok()??.strip_prefix("refs/remotes/origin/"));
+        default.map(str::to_owned).into_iter().chain(USUAL_BASES.map(str::to_owned))
+    }
+
     /// The base branch as the remote has it and as it is here. On the base itself, what is unpushed counts.
     fn usual_bases(&self, head: &Head) -> Vec<(String, Oid)> {
-        let remote_head = self.repo.find_reference("refs/remotes/origin/HEAD").ok();
-        let default =
-            remote_head.as_ref().and_then(|it| it.symbolic_target().ok()??.strip_prefix("refs/remotes/origin/"));
         let tip = |folder, name: String| {
             Some((name.clone(), self.repo.refname_to_id(&format!("refs/{folder}/{name}")).ok()?))
         };
-        let versions = default.into_iter().chain(USUAL_BASES).map(|name| {
+        let versions = self.usual_base_names().map(|name| {
             let remote = tip("remotes", format!("origin/{name}"));
-            let local = tip("heads", name.into()).filter(|_| remote.is_none() || head.branch.as_deref() != Some(name));
+            let local = tip("heads", name.clone()).filter(|_| remote.is_none() || head.branch.as_ref() != Some(&name));
             local.into_iter().chain(remote).collect::<Vec<_>>()
         });
         versions.into_iter().find(|found| !found.is_empty()).unwrap_or_default()

@@ -32,6 +32,8 @@ pub struct Git {
     index_stamp: Option<Stamp>,
     /// What libgit2 reads only when it opens a repository, or never lets go of.
     foundations: Stamps,
+    /// Of the list of commits at which a shallow clone is cut off.
+    depth: Option<Stamp>,
     /// Read on first use after each change.
     index: OnceCell<Result<Index>>,
     work: Option<Work>,
@@ -80,6 +82,10 @@ fn open(root: &std::path::Path) -> Result<Repository> {
     Repository::open_ext(root, RepositoryOpenFlags::NO_SEARCH, [""; 0]).map_err(unreadable)
 }
 
+fn depth_of(repo: &Repository) -> Option<Stamp> {
+    Stamp::at(&repo.commondir().join("shallow")).map(Stamp::settled)
+}
+
 fn head_of(repo: &Repository) -> Result<Head> {
     let head = repo.find_reference("HEAD").map_err(unreadable)?;
     let branch = head.symbolic_target().ok().flatten().map(|name| name.trim_start_matches("refs/heads/").to_owned());
@@ -100,10 +106,11 @@ impl Git {
         }
         let (index, work, merge_bases) = Default::default();
         let repo = open(root)?;
-        let own = ["shallow", "objects/pack", "config"].map(|name| repo.commondir().join(name));
+        let own = ["objects/pack", "config"].map(|name| repo.commondir().join(name));
         let paths = own.into_iter().chain(git2::Config::find_global()).chain(git2::Config::find_xdg());
         Ok(Self {
             foundations: Stamps::of(paths),
+            depth: depth_of(&repo),
             repo,
             root: root.clone(),
             index_stamp: None,
@@ -119,6 +126,11 @@ impl Git {
         head_of(&self.repo)
     }
 
+    /// Whether the clone has become deeper or shallower, which outdates all that was learnt from its history.
+    pub fn has_other_depth(&self) -> bool {
+        depth_of(&self.repo) != self.depth
+    }
+
     /// The main work tree, if this is a linked one.
     pub fn main_root(&self) -> Option<&std::path::Path> {
         self.repo.commondir().parent().filter(|_| self.repo.is_worktree())
@@ -131,7 +143,7 @@ impl Git {
         global.into_iter().chain([self.repo.commondir().join("info/exclude")]).collect()
     }
 
-    /// Returns whether the index, the packs, the depth of the clone or the config changed since the last call.
+    /// Returns whether the index, the packs or the config changed since the last call.
     pub fn notice_index(&mut self) -> bool {
         self.folders.trim(self.index_stamp.map(|index| index.size));
         let is_outdated = self.foundations.have_changed();

@@ -25,17 +25,13 @@ impl Git {
         self.repo.refname_to_id(reference).ok()
     }
 
-    /// The branch that `origin/HEAD` names.
-    pub fn default_branch(&self) -> Option<String> {
-        let head = self.repo.find_reference("refs/remotes/origin/HEAD").ok()?;
-        Some(head.symbolic_target().ok()??.strip_prefix("refs/remotes/origin/")?.into())
-    }
-
-    /// Changes whenever any work tree of the repository comes, goes or changes its branch.
+    /// Changes whenever any work tree of the repository comes, goes, moves, fetches or changes its branch.
     pub fn checkouts(&self) -> Vec<Option<Stamp>> {
         let common = self.repo.commondir();
         let linked = std::fs::read_dir(common.join("worktrees")).into_iter().flatten().flatten().map(|it| it.path());
-        linked.chain([common.into()]).map(|dir| Stamp::at(&dir.join("HEAD")).map(Stamp::settled)).collect()
+        let files =
+            linked.chain([common.into()]).flat_map(|dir| ["HEAD", "FETCH_HEAD", "gitdir"].map(|it| dir.join(it)));
+        files.map(|file| Stamp::at(&file).map(Stamp::settled)).collect()
     }
 
     /// The commit that each submodule has checked out, or else the one that the version names.

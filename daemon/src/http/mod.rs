@@ -68,6 +68,11 @@ impl App {
     }
 }
 
+/// Runs work on files away from the thread that serves requests.
+pub async fn on_disk<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T, Refusal> {
+    Ok(tokio::task::spawn_blocking(work).await.map_err(|error| Problem::failure("internal-error", error))??)
+}
+
 fn routes() -> Routes {
     meta::routes()
         .merge(crate::repos::routes())

@@ -9,7 +9,6 @@ use utoipa::openapi::{HttpMethod, OpenApi};
 
 use super::{App, Refusal, params};
 
-#[derive(Default)]
 pub struct Routes {
     pub(super) handlers: Vec<(String, MethodRouter<App>)>,
     pub(super) descriptions: Vec<fn() -> OpenApi>,

@@ -8,8 +8,7 @@ use nexus_api::{Problem, Question};
 use nexus_workspace::memory::instructions::{cascade, read_loaded, rewrite};
 
 use crate::Result;
-use crate::checkpoints::on_disk;
-use crate::http::{Answer, Answered, Body, Params, Refusal, Routes, routes_of};
+use crate::http::{Answer, Answered, Body, Params, Refusal, Routes, on_disk, routes_of};
 
 pub fn routes() -> Routes {
     routes_of![instructions, rewrite_prompt]

@@ -43,8 +43,8 @@ pub(super) fn serve(options: &Options, home: Home) -> Result<()> {
     let stopper = app.clone();
     ctrlc::set_handler(move || stopper.stop()).map_err(|error| Problem::failure("cannot-start", error))?;
 
-    let runtime = runtime(Arc::clone(&cache)).enable_io().build().map_err(cannot("start"))?;
-    let served = runtime.block_on(listen(options, &home, app));
+    let runtime = runtime().enable_io().build().map_err(cannot("start"))?;
+    let served = runtime.block_on(listen(options, &home, app, &cache));
     // An index that is still being built is not waited for.
     std::mem::forget(runtime);
     cache.flush();
@@ -73,7 +73,7 @@ fn take_lock(home: &Home) -> Result<File> {
     Ok(file)
 }
 
-async fn listen(options: &Options, home: &Home, app: App) -> Result<()> {
+async fn listen(options: &Options, home: &Home, app: App, cache: &Cache) -> Result<()> {
     let listener = match TcpListener::bind((Ipv4Addr::LOCALHOST, options.port)).await {
         Ok(listener) => listener,
         Err(_) => TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await.map_err(cannot("listen on loopback"))?,
@@ -109,7 +109,9 @@ async fn listen(options: &Options, home: &Home, app: App) -> Result<()> {
         inodes[0] == inodes[1]
     };
     // Without its daemon.json no client can find this daemon again.
-    while tokio::time::timeout(ORPHAN_CHECK, app.stopped()).await.is_err() && is_published() {}
+    while tokio::time::timeout(ORPHAN_CHECK, app.stopped()).await.is_err() && is_published() {
+        cache.expire();
+    }
     // Withdrawn before the port is given up, so that no client sends the token to its next owner.
     if is_published() {
         let _ = fs::remove_file(home.daemon_info());

@@ -7,7 +7,6 @@ mod token;
 
 use std::io::Write;
 use std::process::ExitCode;
-use std::sync::Arc;
 use std::time::Duration;
 
 use clap::Parser;
@@ -15,7 +14,6 @@ use nexus_api::{Home, Problem};
 
 pub use self::token::Token;
 use crate::Result;
-use crate::cache::Cache;
 
 /// How long a thread waits for more work before it gives its memory back.
 const REST_AFTER: Duration = Duration::from_secs(1);
@@ -55,10 +53,10 @@ fn run(options: &Options) -> Result<()> {
 }
 
 /// One thread for all requests, and one more for each work tree that is busy.
-fn runtime(cache: Arc<Cache>) -> tokio::runtime::Builder {
+fn runtime() -> tokio::runtime::Builder {
     let mut builder = tokio::runtime::Builder::new_current_thread();
     builder.enable_time().thread_name("tree").thread_stack_size(nexus_syntax::PREFERRED_STACK_BYTES);
-    builder.thread_keep_alive(REST_AFTER).on_thread_stop(move || cache.expire());
+    builder.thread_keep_alive(REST_AFTER);
     builder
 }
 

@@ -1,7 +1,6 @@
 //! The same router over standard input and output, for where sockets are denied.
 
 use std::io::{BufRead, Write};
-use std::sync::Arc;
 use std::time::Duration;
 
 use axum::Router;
@@ -19,11 +18,10 @@ use crate::repos::Repos;
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(250);
 
 pub(super) fn serve(home: Option<Home>) -> Result<()> {
-    let cache = Cache::in_memory();
-    let app = App::new(Repos::new(home.as_ref(), Arc::clone(&cache), None));
+    let app = App::new(Repos::new(home.as_ref(), Cache::in_memory(), None));
     let router = http::router(app.clone());
     // No I/O driver: a sandbox may deny what it needs.
-    let runtime = runtime(cache).build().map_err(cannot("start"))?;
+    let runtime = runtime().build().map_err(cannot("start"))?;
     for line in std::io::stdin().lock().lines() {
         let request = serde_json::from_str(&line.map_err(cannot("read a request"))?).map_err(garbled)?;
         runtime.block_on(async {

@@ -83,8 +83,8 @@ impl Drop for Actor {
 }
 
 async fn live(mut step: JoinHandle<Box<Life>>, mut receiver: UnboundedReceiver<Message>) -> Option<()> {
-    let idle = std::env::var("NEXUS_IDLE_SECONDS").ok().and_then(|it| it.parse().ok());
-    let idle = idle.map_or(DEFAULT_IDLE, Duration::from_secs);
+    let idle = std::env::var("NEXUS_IDLE_SECONDS").ok().and_then(|it| it.parse::<u64>().ok());
+    let idle = idle.map_or(DEFAULT_IDLE, |seconds| Duration::from_secs(seconds.min(u32::MAX.into())));
     let (mut unload_at, mut settled_at) = (Instant::now() + idle, None);
     loop {
         let life = step.await.ok()?;

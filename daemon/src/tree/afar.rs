@@ -1,4 +1,4 @@
-//! The files of another work tree. Its own thread is never asked, since that may be waiting for this one.
+//! The files of another work tree. Its own task is never asked, since that may be waiting for this one.
 
 use super::watch::Dirty;
 use super::{Disk, Root};
@@ -8,19 +8,28 @@ use crate::git::{End, Git, Snapshot};
 pub struct Afar {
     pub git: Git,
     disk: Disk,
+    /// As the present question has found them.
+    files: Option<Snapshot>,
 }
 
 impl Afar {
     pub fn open(root: &str) -> Result<Self> {
         let root = Root::new(root.into());
         let git = Git::open(&root)?;
-        Ok(Self { disk: Disk::new(root, git.exclude_files()), git })
+        Ok(Self { disk: Disk::new(root, git.exclude_files()), git, files: None })
     }
 
-    /// No event tells of its edits, so the stats of its files are compared each time.
+    /// No event tells of its edits, so the stats of its files are compared again for each question.
+    pub fn doubt(&mut self) {
+        self.files = None;
+    }
+
     pub fn snapshot(&mut self) -> Result<Snapshot> {
+        if let Some(files) = &self.files {
+            return Ok(files.clone());
+        }
         super::look(&mut self.disk, Some(&mut self.git), &mut Err(String::new()), Dirty::everything(), &mut 0)?;
         let listed = self.git.snapshot(End::WorkingTree, &self.disk)?;
-        self.git.with_excluded_edits(listed, &self.disk)
+        Ok(self.files.insert(self.git.with_excluded_edits(listed, &self.disk)?).clone())
     }
 }

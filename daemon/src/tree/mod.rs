@@ -146,10 +146,10 @@ impl WorkTree {
         Ok(tree)
     }
 
-    /// False once the folder was replaced, or git came or went or may work now.
+    /// False once the folder was replaced, or git came, went, may work now or has another depth.
     pub fn is_same_checkout(&self) -> bool {
         let may_work_now = || self.git.is_err() && self.identity[1].is_some() && Git::open(&self.root).is_ok();
-        identity(&self.root) == self.identity && !may_work_now()
+        identity(&self.root) == self.identity && !may_work_now() && !self.git.as_ref().is_ok_and(Git::has_other_depth)
     }
 
     pub fn asked_from(&mut self, cwd: String) -> &mut Self {
@@ -184,6 +184,7 @@ impl WorkTree {
     pub fn catch_up(&mut self) -> Result<()> {
         self.reload_settings();
         self.memo.versions.trim();
+        self.workflow.doubt_other_work_trees();
         let is_polling = self.polling_reason().is_some();
         let dirty = match &mut self.watch {
             Ok(watch) if !is_polling => watch.barrier(),

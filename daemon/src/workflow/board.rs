@@ -65,7 +65,9 @@ impl WorkTree {
             let head = git.head()?;
             key = Key { branch: head.branch, head: head.commit, checkouts: git.checkouts(), ..key };
         }
-        let mut known = self.workflow.survey.take().filter(|survey| survey.key == key);
+        let are_all_there =
+            |survey: &Survey| survey.board.iter().flat_map(|it| &it.siblings).all(|it| it.root.is_dir());
+        let mut known = self.workflow.survey.take().filter(|survey| survey.key == key && are_all_there(survey));
         if !known.as_mut().is_some_and(|survey| survey.reader.is_current(git)) {
             self.workflow.derived = Default::default();
             known = None;
@@ -137,7 +139,7 @@ impl Base {
         let unfound =
             Self { name: stated.clone().or(key.branch.clone()).unwrap_or_else(|| "main".into()), ..Self::default() };
         let Some(git) = git else { return unfound };
-        let usual = git.default_branch().into_iter().chain(["main", "master", "develop", "trunk"].map(str::to_owned));
+        let usual = git.usual_base_names();
         let is_stated = stated.is_some();
         let own = plan.branch.iter().chain(&key.branch).cloned();
         let names: Vec<_> = stated.map_or_else(|| usual.chain(own.clone()).collect(), |name| vec![name]);

@@ -55,7 +55,7 @@ impl WorkTree {
         if let Some((parent, parent_tip)) = board.parent(at).filter(|(_, parent_tip)| !git.contains(tip, *parent_tip)) {
             let parted = git.snapshot_at(git.fork(tip, &[parent_tip]))?;
             let mut theirs = paths(&code(&parted, &git.snapshot_at(Some(parent_tip))?)?);
-            theirs.retain(|path| files.contains(path) || task.citations.iter().any(|it| it.path == *path));
+            theirs.retain(|path| files.binary_search(path).is_ok() || task.citations.iter().any(|it| it.path == *path));
             behind = (!theirs.is_empty()).then(|| (parent.to_owned(), theirs));
         }
         let range = if standing.is_here || standing.elsewhere.is_some() {

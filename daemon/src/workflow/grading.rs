@@ -19,12 +19,13 @@ impl Board {
     /// The commits between which a finished task's change lies.
     fn range(&self, tracer: &Tracer, at: usize) -> Result<Option<(Oid, Oid)>> {
         let git = tracer.git;
-        let done = self.records.entry(at).and_then(|entry| entry.done.as_ref());
-        let recorded = done.and_then(|done| git.commit(&done.fork).ok().zip(git.commit(&done.tip).ok()));
         let tagged: Vec<_> =
             self.own_work(git)?.commits.iter().filter(|it| is_by(&it.subject, &self.task(at).id)).collect();
         let merged = tagged.iter().rfind(|it| it.parents.len() == 2).map(|merge| (merge.parents[0], merge.id));
-        Ok(recorded.or(merged).or_else(|| Some((*tagged.first()?.parents.first()?, tagged.last()?.id))))
+        Ok(self
+            .recorded_range(git, at)
+            .or(merged)
+            .or_else(|| Some((*tagged.first()?.parents.first()?, tagged.last()?.id))))
     }
 
     /// Follows what a task added to the working tree. When unsure, it has drifted.

@@ -47,6 +47,13 @@ pub struct State {
     others: FxHashMap<String, Afar>,
 }
 
+impl State {
+    pub fn doubt_other_work_trees(&mut self) {
+        self.others.retain(|_, other| !other.git.has_other_depth());
+        self.others.values_mut().for_each(Afar::doubt);
+    }
+}
+
 /// What holds until a file of the code, a record or a ref changes.
 #[derive(Default)]
 struct Derived {

@@ -30,6 +30,12 @@ pub fn is_by(subject: &str, task: &str) -> bool {
 }
 
 impl Board {
+    /// The commits between which a task's change lay when it was done.
+    pub fn recorded_range(&self, git: &Git, at: usize) -> Option<(Oid, Oid)> {
+        let done = self.records.entry(at)?.done.as_ref()?;
+        git.commit(&done.fork).ok().zip(git.commit(&done.tip).ok())
+    }
+
     pub fn own_work(&self, git: &Git) -> Result<&OwnWork> {
         self.own_work.get_or_init(|| self.find_own_work(git)).as_ref().map_err(Clone::clone)
     }
@@ -88,8 +94,7 @@ impl Board {
         let plan = self.plan();
         let mut ranges = Vec::new();
         for at in 0..plan.tasks.len() {
-            let done = self.records.entry(at).and_then(|entry| entry.done.as_ref());
-            ranges.extend(done.and_then(|done| git.commit(&done.fork).ok().zip(git.commit(&done.tip).ok())));
+            ranges.extend(self.recorded_range(git, at));
             ranges.extend(self.tips[at].and_then(|tip| Some((self.fork(git, at)?, tip))));
         }
         let branches: Vec<_> = plan.tasks.iter().map(|task| task.usual_branch()).collect();

@@ -139,7 +139,7 @@ impl WorkTree {
             }
             let named = self.files_in(&[&task.callers[..], &task.out_of_scope].concat());
             let mut callers = self.blast_of(&self.scope_files(task)).map(|blast| blast.users).unwrap_or_default();
-            callers.retain(|caller| !named.contains(caller));
+            callers.retain(|caller| named.binary_search(caller).is_err());
             if !callers.is_empty() {
                 warn(format!(
                     "has {} outside its scope and its related callers: {}",

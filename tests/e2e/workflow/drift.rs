@@ -97,6 +97,8 @@ fn a_lost_plan_commit_is_handled_or_named_and_distance_alone_is_medium() {
     repo.git(&["clone", "-q", "--depth=1", &format!("file://{}", world.path("remote.git").display()), "../shallow"]);
     let shallow = Repo { world: &world, root: world.path("shallow") };
     assert_has(&shallow.try_line("drift --fail-on unknown").exits(1), "git fetch --unshallow");
+    shallow.git(&["fetch", "-q", "--unshallow"]);
+    assert_eq!(shallow.json(&["drift"]), shallow.json(&["drift", "--no-daemon"]));
 
     repo.plan(&three_tasks());
     (0..51).for_each(|_| _ = repo.git(&["commit", "-q", "--allow-empty", "-m", "Elsewhere"]));

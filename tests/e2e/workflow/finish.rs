@@ -157,8 +157,10 @@ fn finishing_a_plan_removes_a_tasks_work_tree_unless_that_would_delete_ignored_f
         let (repo, own) = done(&world, true, "task start --worktree ../one");
         repo.write(".git/info/exclude", ".env");
         has_secrets.then(|| own.write(".env", "only here"));
+        own.nexus(&["checkpoint", "add", "--session", "apart", "--done", "rounding", "--next", "rest"]).exits(0);
         repo.git(&["merge", "-q", "--no-edit", BRANCH]);
         let said = repo.ok("plan finish --abandon --force");
+        assert_has(&if has_secrets { &own } else { &repo }.ok("checkpoint list"), "apart");
         assert_has(&said, if has_secrets { "holds ignored files such as .env" } else { "deleted feature/task-1" });
         assert_eq!((own.root.exists(), own.path(".env").exists()), (has_secrets, has_secrets));
     }

@@ -127,3 +127,16 @@ fn edits_of_the_plan_in_a_tasks_own_worktree_come_to_the_base_when_it_is_kept() 
     assert_has(&repo.ok("task finish 1 --keep"), "came along");
     assert_has(&repo.read(PLAN), "grep -q reduced");
 }
+
+#[test]
+fn a_worktree_that_moves_or_goes_is_not_taken_for_deleted_files() {
+    let world = World::new();
+    let (repo, apart) = started_apart(&world);
+    apart.implement(1);
+    let files = || repo.json(&["task", "scope", "1"])["files"].clone();
+    assert_eq!(files(), json!(["src/invoice.ts"]));
+    repo.git(&["worktree", "move", "../one", "../two"]);
+    assert_eq!(files(), json!(["src/invoice.ts"]));
+    std::fs::remove_dir_all(world.path("two")).unwrap();
+    assert_eq!(files(), json!(["src/invoice.ts"]));
+}

@@ -9,7 +9,7 @@ use super::{Level, Report, codex};
 use crate::Result;
 use crate::agents::hosts::{Host, Site};
 use crate::agents::install::{Action, Config, Manifest, Plan, shown};
-use crate::setup::on_path;
+use crate::system::on_path;
 
 /// OpenCode plugins whose work Nexus does, and what each would do a second time.
 const OLD_PLUGINS: [(&str, &str); 2] = [

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::wiring::{SESSION_END_SECONDS, SearchServer, Wiring};
 use crate::Result;
-use crate::setup::on_path;
+use crate::system::on_path;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, ValueEnum, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]

@@ -15,7 +15,7 @@ use super::config;
 use super::entries::Entry;
 use crate::Result;
 use crate::agents::hosts::{Host, SearchServer, Site};
-use crate::setup::cannot_write;
+use crate::system::cannot_write;
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]

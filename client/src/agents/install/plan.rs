@@ -15,7 +15,7 @@ use super::manifest::{EditedConfig, Manifest, OwnFile, Undo, digest};
 use crate::Result;
 use crate::agents::hosts::{Host, SearchServer, Site, Wiring};
 use crate::agents::models::Cast;
-use crate::setup::cannot_write;
+use crate::system::cannot_write;
 
 #[derive(Clone, Copy, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]
