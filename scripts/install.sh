@@ -11,10 +11,10 @@ that it finds, starts the service, and runs `nexus doctor`. Run it again to upgr
 
   --prefix DIR       Install under DIR [default: ~/.local]
   --from DIR         Take the two programs from DIR instead of building them
-  --no-hosts         Leave the agent hosts alone
+  --no-hosts         Leave the agent hosts alone, and run no doctor
   --no-service       Write no service; nexus starts the daemon when it is needed
   --no-modify-path   Leave the shell's start-up file alone
-  --files-only       All three of the above, and no doctor
+  --files-only       All three of the above
   --uninstall        Undo all of this, and take the git hook out of each registered repository
 END
 }
@@ -95,9 +95,12 @@ install_files() {
   echo "Installed $("$nexus" --version) in $prefix."
 }
 
+path_line() {
+  printf 'export PATH=%q:"%s" %s\n' "$prefix/bin" "\$PATH" "$path_mark"
+}
+
 add_to_path() {
-  local file line
-  line=$(printf 'export PATH=%q:"%s"' "$prefix/bin" "\$PATH")
+  local file
   case ${SHELL:-}:$(uname) in
     */zsh:*) file=${ZDOTDIR:-$HOME}/.zshrc ;;
     */fish:*) file=$fish_file ;;
@@ -105,10 +108,10 @@ add_to_path() {
     */bash:*) file=$HOME/.bash_profile && [ -e "$file" ] || file=$HOME/.profile ;;
     *) file=$HOME/.profile ;;
   esac
-  if ! grep -qsxF "$line $path_mark" "$file"; then
+  if ! grep -qsxF "$(path_line)" "$file"; then
     mkdir -p "$(dirname "$file")"
     [ ! -s "$file" ] || [ -z "$(tail -c 1 "$file")" ] || echo >>"$file"
-    echo "$line $path_mark" >>"$file"
+    path_line >>"$file"
   fi
   echo "$file puts $prefix/bin on the PATH of each new shell."
   PATH=$prefix/bin:$PATH
@@ -131,10 +134,10 @@ install() {
 remove_from_path() {
   local file
   for file in "${ZDOTDIR:-$HOME}/.zshrc" "$fish_file" "$HOME"/.{bashrc,bash_profile,profile}; do
-    grep -qs "$path_mark\$" "$file" || continue
+    grep -qsxF "$(path_line)" "$file" || continue
     # Written through the name, which keeps a link and the mode. The copy stays if that fails.
     cp "$file" "$file.before-nexus"
-    LC_ALL=C sed "/ $path_mark\$/d" "$file.before-nexus" >"$file"
+    LC_ALL=C grep -avxF "$(path_line)" "$file.before-nexus" >"$file" || [ $? = 1 ]
     rm "$file.before-nexus"
     [ -s "$file" ] || [ -L "$file" ] || rm "$file"
   done
