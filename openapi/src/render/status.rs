@@ -2,6 +2,7 @@
 
 use super::{Page, Render, code, counted, text};
 use crate::Status;
+use crate::workflow::short;
 
 impl Render for Status {
     fn write(&self, page: &mut Page) {
@@ -10,7 +11,6 @@ impl Render for Status {
             page.line([text(format!("{label:<8}{value}"))]);
         };
         row("Root", self.root.clone());
-        let short = |commit: &str| commit.chars().take(7).collect::<String>();
         match (&self.branch, &self.commit) {
             (Some(branch), Some(commit)) => row("Branch", format!("{branch} at {}", short(commit))),
             (Some(branch), None) => row("Branch", format!("{branch}, with no commits yet")),

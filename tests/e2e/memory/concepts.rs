@@ -184,6 +184,11 @@ fn no_command_loses_what_someone_wrote_in_a_concept() {
     assert_eq!(settled["summary"], "New\n\n## Notes\nBy ann\n\n## Notes\nBy bob");
     ["ann: 1", "bob: 1", "since: 1.1"].iter().for_each(|key| assert_has(&repo.read(file), key));
 
+    let recipe = "Built by:  \n```make\nall:\n\tcc a.c\n\n\n```\n";
+    repo.write(file, recipe);
+    repo.json(&["memory", "link", "store", "calls", "mail"]);
+    assert_has(&repo.read(file), recipe);
+
     repo.write(file, side("ann"));
     repo.json(&["memory", "update", "store", "--summary", "Newer"]);
     assert_has(&repo.read(file), "  since: 1.10\n");

@@ -310,3 +310,11 @@ fn the_paths_of_a_glob_that_the_shell_expanded_are_files_and_not_text() {
     }
     repo.nexus(&["lessons", "add", "Typo", "--files", "src/mail.ts", "src/paeg.ts"]).fails(2, &["did you mean"]);
 }
+
+#[test]
+fn a_title_keeps_the_dash_that_it_starts_with() {
+    let world = World::new();
+    let repo = world.repo(SHOP);
+    repo.nexus(&["lessons", "add", "--", "-1 means no limit"]).exits(0);
+    assert_eq!(column(&repo.json(&["lessons", "list"])["lessons"], "title"), ["-1 means no limit"]);
+}

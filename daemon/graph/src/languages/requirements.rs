@@ -18,7 +18,7 @@ const LINTERS: [&str; 7] = ["black", "codespell", "flake8", "isort", "mypy", "py
 /// The folder that a manifest is for, and the name of its kind. pip's lists go by many names.
 pub(crate) fn place_of_manifest(path: &str) -> (&str, &str) {
     let (dir, name) = (paths::parent(path), paths::name(path));
-    match name.strip_suffix(".txt") {
+    match name.strip_suffix(".txt").or(name.strip_suffix(".in")) {
         Some(_) if paths::name(dir) == "requirements" => (paths::parent(dir), "requirements.txt"),
         Some(stem) if stem.split(['-', '_', '.']).any(|word| word == "requirements") => (dir, "requirements.txt"),
         _ => (dir, name),

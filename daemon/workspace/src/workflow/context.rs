@@ -23,6 +23,8 @@ struct Entry {
     key: String,
     indent: usize,
     is_item: bool,
+    /// As `Plan: five seats for Pro` is. It is read, but never replaced or taken away.
+    is_prose: bool,
     value: Range<usize>,
     /// With its line ending.
     line: Range<usize>,
@@ -43,7 +45,15 @@ impl<'t> Context<'t> {
         );
         let entry = |it: regex::Captures| {
             let (key, is_item) = (slug(&it[3]).replace('-', "_"), it.get(2).is_some());
-            Some(Entry { key, indent: it[1].len(), is_item, value: it.get(4)?.range(), line: it.get(0)?.range() })
+            let is_prose = key != it[3] && it[4].starts_with(char::is_alphabetic) && it[4].contains(' ');
+            Some(Entry {
+                key,
+                indent: it[1].len(),
+                is_item,
+                is_prose,
+                value: it.get(4)?.range(),
+                line: it.get(0)?.range(),
+            })
         };
         Self { text, entries: form.captures_iter(text).filter_map(entry).collect() }
     }
@@ -53,12 +63,12 @@ impl<'t> Context<'t> {
         let in_block = self.block("reconcile");
         (0..self.entries.len())
             .filter(|at| self.entries[*at].key == key && !in_block.contains(at))
-            .min_by_key(|&at| self.entries[at].indent)
+            .min_by_key(|&at| (self.entries[at].is_prose, self.entries[at].indent))
     }
 
     /// The entries that are nested in the one with a key.
     fn block(&self, key: &str) -> Range<usize> {
-        let Some(at) = self.entries.iter().position(|entry| entry.key == key) else { return 0..0 };
+        let Some(at) = self.entries.iter().position(|entry| entry.key == key && !entry.is_prose) else { return 0..0 };
         let mut outermost = self.entries[at].indent;
         let is_nested = |pair: &&[Entry]| {
             let is_adjacent = self.text[pair[0].line.end..pair[1].line.start].trim().is_empty();
@@ -117,8 +127,8 @@ impl<'t> Context<'t> {
         let value = one_line(value);
         match self.position(key).map(|at| &self.entries[at]) {
             Some(_) if self.word(key) == Some(&value) => self.text.into(),
-            Some(entry) => self.with_values(&[(entry, &value)]),
-            None => self.with_lines(&format!("{key}: {value}\n")),
+            Some(entry) if !entry.is_prose => self.with_values(&[(entry, &value)]),
+            _ => self.with_lines(&format!("{key}: {value}\n")),
         }
     }
 

@@ -36,7 +36,7 @@ pub fn handoff_file(task: &str, role: HandoffRole) -> String {
 }
 
 pub fn role_of(file_name: &str) -> Option<HandoffRole> {
-    let name = slug(file_name.strip_suffix(".json")?);
+    let name = file_name.strip_suffix(".json")?.to_lowercase().replace(['_', ' ', '.'], "-");
     let words = [
         ("spec-review", HandoffRole::SpecReviewer),
         ("code-review", HandoffRole::CodeReviewer),

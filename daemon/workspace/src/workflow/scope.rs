@@ -97,8 +97,8 @@ impl ScopePath {
         let is_glob = pattern.contains(GLOB_MARKS);
         pattern == "."
             || !pattern.is_empty() && paths::below(path, pattern).is_some()
-            || is_glob && paths::ancestors(path).any(|it| fast_glob::glob_match(pattern, it))
-            || is_glob && !pattern.contains('/') && fast_glob::glob_match(pattern, paths::name(path))
+            || is_glob && paths::ancestors(path).any(|it| glob_matches(pattern, it))
+            || is_glob && !pattern.contains('/') && glob_matches(pattern, paths::name(path))
     }
 
     /// The files that it stands for. A name that is not at the root stands for those that end with it.
@@ -119,6 +119,12 @@ impl ScopePath {
     fn ends(&self, path: &str) -> bool {
         path.strip_suffix(&self.pattern).is_some_and(|folder| folder.ends_with('/'))
     }
+}
+
+/// Brackets may also be part of a name, as in a route's `[id]`.
+pub(crate) fn glob_matches(glob: &str, path: &str) -> bool {
+    fast_glob::glob_match(glob, path)
+        || glob.contains('[') && fast_glob::glob_match(glob.replace('[', r"\[").replace(']', r"\]"), path)
 }
 
 /// Whether the words before an `except` have already turned the label round, as in `no files other than`.

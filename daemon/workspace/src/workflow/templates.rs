@@ -19,11 +19,14 @@ pub struct Skeleton<'s> {
     pub baseline: &'s [BaselineCommand],
 }
 
+/// A space of no width, after which a line's first character means nothing to Markdown.
+pub(super) const NO_MARKUP: &str = "&#8203;";
+
 /// A user's words as a paragraph, whatever they start with.
 pub fn paragraph(text: &str) -> String {
     let line = one_line(text);
     if line.starts_with(['#', '>', '-', '*', '+', '~', '<', '|', '=']) || line.starts_with("```") {
-        format!("&#8203;{line}")
+        format!("{NO_MARKUP}{line}")
     } else {
         line
     }

@@ -48,3 +48,17 @@ fn handoffs_of_earlier_tools_are_read() {
         HandoffResult::Done
     );
 }
+
+#[test]
+fn a_line_of_prose_that_looks_like_a_key_is_neither_replaced_nor_removed() {
+    let text = "# Billing\n- Plan: five seats for Pro\n- Current phase: private beta\n";
+    let changed = Context::parse(&Context::parse(text).with("plan", "x")).with("current_phase", "start");
+    assert_eq!(Context::parse(&changed).word("plan"), Some("x"));
+    assert_eq!(Context::parse(&changed).without_plan(), text);
+}
+
+#[test]
+fn a_handoff_may_have_a_long_name() {
+    let name = "task-1.1-add-rate-limiting-to-the-public-api-endpoints-implementer.json";
+    assert_eq!(role_of(name), Some(HandoffRole::Implementer));
+}

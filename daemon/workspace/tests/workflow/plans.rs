@@ -422,3 +422,22 @@ fn a_tick_in_a_heading_may_have_a_remark() {
     }
     assert_eq!(["Show ✅ in the list", "Hide (completed) orders"].map(mark), [Mark::Open; 2]);
 }
+
+#[test]
+fn prose_is_no_baseline_command() {
+    let plan = parse(
+        "## Goal\n&#8203;*.log goes\n## Approach\n- Build: touch up the queue\n- Lint: `npm run lint`\n\
+         ## Non-goals\n- Tests: rewriting them\n## Task 1: A\n",
+    );
+    assert_eq!(plan.baseline.iter().map(|(it, _)| &*it.command).collect::<Vec<_>>(), ["npm run lint"]);
+    assert_eq!((plan.goal.as_deref(), &*plan.non_goals[0]), (Some("*.log goes"), "Tests: rewriting them"));
+}
+
+#[test]
+fn dotted_ranges_bracketed_folders_and_bold_statuses_are_read_as_they_are_meant() {
+    let source = "## Task 2: A\n**Status: todo**\n- Depends on: Tasks 1.1-1.3\n- In: `app/`\n- Out: `app/[id]/**`\n";
+    let plan = parse(source);
+    assert_eq!(plan.tasks[0].depends_on, ["task-1.1", "task-1.2", "task-1.3"]);
+    assert_eq!(plan.tasks[0].placing("app/[id]/page.ts", |_| true), Placing::Forbidden);
+    assert_eq!(with_mark(source, "task-2", Mark::Done), source.replace("todo", "done"));
+}

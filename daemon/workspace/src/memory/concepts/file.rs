@@ -54,7 +54,16 @@ pub fn render_over(old: &str, record: &Record) -> String {
     let rendered: FxHashSet<_> = new.lines().map(str::trim).collect();
     let comments = front.iter().filter(|line| !rendered.contains(line.trim())).filter_map(|line| comment(line));
     let comments: String = comments.map(|comment| tidy(comment).replace('\n', " ") + "\n").collect();
-    new.replacen('\n', &format!("\n{comments}"), 1)
+    let new = new.replacen('\n', &format!("\n{comments}"), 1);
+    with_own_body(&new, old, record).unwrap_or(new)
+}
+
+/// Reading tidies the prose, so where that has not changed it stays as it was written.
+fn with_own_body(new: &str, old: &str, record: &Record) -> Option<String> {
+    let (front, _) = new.split_once("\n---\n")?;
+    let body = if old.starts_with("---") { old.split_once("\n---\n")?.1 } else { old };
+    let text = format!("{front}\n---\n{body}");
+    (!body.lines().any(is_conflict_marker) && parse("", &text).ok()? == std::slice::from_ref(record)).then_some(text)
 }
 
 /// `version: 1.10` would come back as `1.1`. `None` if the lines do not mean the same out of their place.

@@ -119,7 +119,7 @@ mod tests {
     fn comments_in_the_front_matter_outlive_an_edit() {
         let old = "---\nname: 'Order #1' # the desk's word\n# Ask first\nkind: module\n---\n# Title\n";
         let record = super::Record { name: "Orders".into(), ..parse("a", old).unwrap().remove(0) };
-        let new = "---\n# the desk's word\n# Ask first\nname: Orders\nkind: module\n---\n\n# Title\n";
+        let new = "---\n# the desk's word\n# Ask first\nname: Orders\nkind: module\n---\n# Title\n";
         assert_eq!([render_over(old, &record), render_over(new, &record)], [new, new]);
     }
 

@@ -41,7 +41,9 @@ fn dated(title: &str) -> Option<(&str, &str)> {
         None => title.split_once(' ').unwrap_or((title, "")),
     };
     let is_date = date.starts_with(|c: char| c.is_ascii_digit()) && date.matches(['-', '/', '.']).count() >= 2;
-    let rest = rest.trim_start_matches(|c: char| c.is_whitespace() || "-–—:".contains(c));
+    let rest = rest.trim_start_matches(|c: char| c.is_whitespace() || "–—:".contains(c));
+    // Unlike that of `-1` or `--force`, a dash that stands alone only parts the title from the date.
+    let rest = Some(rest.trim_start_matches('-')).filter(|it| it.starts_with(' ')).map_or(rest, str::trim_start);
     (is_date && date.len() >= 8).then_some((date.trim_end_matches(':'), rest))
 }
 

@@ -79,7 +79,7 @@ fn idf(documents: usize, having: usize) -> f32 {
 fn glob_covers(glob: &str, path: &str) -> bool {
     let subject = if glob.contains('/') { path } else { paths::name(path) };
     paths::below(path, fixed_part(glob)).is_some()
-        && paths::ancestors(subject).any(|it| !it.is_empty() && fast_glob::glob_match(glob, it))
+        && paths::ancestors(subject).any(|it| !it.is_empty() && crate::workflow::scope::glob_matches(glob, it))
 }
 
 impl<'r> Ranking<'r> {

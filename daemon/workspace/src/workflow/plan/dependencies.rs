@@ -17,6 +17,20 @@ pub(super) struct Named {
     line: u32,
 }
 
+/// `2` to `4`, or `1.1` to `1.3`. Of a range that spans two groups only the ends are known.
+fn numbers_from(first: &str, last: Option<&str>) -> Vec<String> {
+    let parted = |number: &str| {
+        let (group, place) = number.split_at(number.rfind('.').map_or(0, |dot| dot + 1));
+        Some((group.to_owned(), place.parse::<u32>().ok()?))
+    };
+    match parted(first).zip(last.and_then(parted)) {
+        Some(((group, from), (other, to))) if (group == other || other.is_empty()) && from <= to => {
+            (from..=to.min(from.saturating_add(LONGEST_RUN))).map(|place| format!("{group}{place}")).collect()
+        }
+        _ => [first].into_iter().chain(last.filter(|it| it.contains('.'))).map(|it| without_zeros(it).into()).collect(),
+    }
+}
+
 impl Task {
     pub(super) fn read_dependencies(&mut self, text: &str, file: &str, line: u32) {
         let text = pattern!(r"\([^)]*\)").replace_all(text, "").to_lowercase();
@@ -33,17 +47,11 @@ impl Task {
         let lists = pattern!(
             r"(?:^[^a-z0-9]*|(?:task|phase)s?[ _#-]*)((?:[0-9]+(?:\.[0-9]+)*[a-z]?(?-u:\b)(?:[ ,;&+#`–-]|and|to|through)*)+)"
         );
-        let runs = pattern!(r"([0-9]+(?:\.[0-9]+)*[a-z]?)(?: *(?:[–-]|to|through) *([0-9]+))?");
+        let runs = pattern!(r"([0-9]+(?:\.[0-9]+)*[a-z]?)(?: *(?:[–-]|to|through) *([0-9]+(?:\.[0-9]+)*))?");
         for run in
             lists.captures_iter(&text).filter_map(|list| list.get(1)).flat_map(|it| runs.captures_iter(it.as_str()))
         {
-            let ends = run[1].parse::<u32>().ok().zip(run.get(2).and_then(|end| end.as_str().parse::<u32>().ok()));
-            let numbers = match ends.filter(|(first, last)| first <= last) {
-                Some((first, last)) => {
-                    (first..=last.min(first.saturating_add(LONGEST_RUN))).map(|it| it.to_string()).collect()
-                }
-                None => vec![without_zeros(&run[1]).to_owned()],
-            };
+            let numbers = numbers_from(&run[1], run.get(2).map(|end| end.as_str()));
             // Far more than a plan has tasks can only be repeats, which go once all are read.
             if self.depends_on.len() > 4 * MAX_TASKS {
                 return;

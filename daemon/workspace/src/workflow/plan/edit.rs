@@ -21,7 +21,13 @@ impl Task {
         let tick = if mark == Mark::Done { "x" } else { " " };
         let mut splices: Vec<_> = self.places.checkboxes.iter().map(|&at| (at..at + 1, tick.to_owned())).collect();
         splices.push(match &self.places.status {
-            Some(range) => (range.start..range.start + status::end(&source[range.clone()]), word.into()),
+            Some(range) => {
+                let old = &source[range.start..range.start + status::end(&source[range.clone()])];
+                // In `**Status: todo**` the marks at the end close the label's.
+                let closes = !old.starts_with(['*', '_']) && !old.trim_end_matches(['*', '_']).contains('*');
+                let old = if closes { old.trim_end_matches(['*', '_']) } else { old };
+                (range.start..range.start + old.len(), word.into())
+            }
             None => self.new_status(source, word),
         });
         spliced(source, splices)

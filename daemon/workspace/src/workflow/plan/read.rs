@@ -9,6 +9,7 @@ use super::labels::{checks_label, field_of, is_stop_condition, label};
 use super::{Mark, Plan, Task, Triage, finding, gate, position, status, without_zeros};
 use crate::workflow::citation::Citation;
 use crate::workflow::markdown::{self, Block, Kind};
+use crate::workflow::templates::NO_MARKUP;
 use crate::workflow::text::{plain, slug, spliced};
 
 /// What stands between these in a task file was copied there from the plan, and is not read back.
@@ -130,8 +131,12 @@ impl Plan {
 
     /// Reads the blocks that are in no task.
     pub(super) fn read_frame(&mut self, blocks: &[&Block], source: &str) {
-        let (mut section, mut columns) = (String::new(), Vec::new());
+        let (mut section, mut columns, mut lists_commands) = (String::new(), Vec::new(), false);
         for block in blocks.iter().filter(|block| !block.is_fence()) {
+            if block.kind != Kind::Item || block.text.ends_with([':', '*']) {
+                let announces = |text: &str| pattern!(r"(?i-u)baseline|commands").is_match(text);
+                lists_commands = announces(&block.text) || block.heading_level().is_none() && announces(&section);
+            }
             let is_in = |names: &[&str]| names.iter().any(|name| section.starts_with(name));
             if let Some(level) = block.heading_level() {
                 section = slug(block.text.trim_start_matches(|c: char| !c.is_alphabetic()));
@@ -145,11 +150,14 @@ impl Plan {
                 } else if is_in(&["finding", "triage"]) {
                     self.read_triage(block, &cells, &columns, source);
                 }
-            } else if !self.read_baseline(block, source) && !self.read_tick(block) && !block.text.is_empty() {
+            } else if is_in(&["non-goal", "out-of-scope"]) {
+                self.non_goals.extend(Some(block.text.clone()).filter(|it| !it.is_empty()));
+            } else if !self.read_baseline(block, source, lists_commands)
+                && !self.read_tick(block)
+                && !block.text.is_empty()
+            {
                 if is_in(&["goal", "objective", "target-outcome"]) {
-                    self.goal = self.goal.take().or_else(|| Some(block.text.clone()));
-                } else if is_in(&["non-goal", "out-of-scope"]) {
-                    self.non_goals.push(block.text.clone());
+                    self.goal = self.goal.take().or_else(|| Some(block.text.trim_start_matches(NO_MARKUP).into()));
                 } else if is_in(&["context", "evidence", "problem"]) {
                     self.evidence.extend(
                         Citation::with_links(block, &self.file, source).into_iter().filter(Citation::is_precise),
@@ -164,7 +172,8 @@ impl Plan {
         }
     }
 
-    fn read_baseline(&mut self, block: &Block, source: &str) -> bool {
+    /// Outside a list that is said to hold commands, `Build: the queue` is prose.
+    fn read_baseline(&mut self, block: &Block, source: &str, is_announced: bool) -> bool {
         let Some((name, length)) = label(&source[block.range.clone()]).filter(|_| block.kind == Kind::Item) else {
             return false;
         };
@@ -176,6 +185,9 @@ impl Plan {
         let bare = gate::split_bare(&rest.text).0;
         let bare = bare.split(" (").next().unwrap_or(bare);
         let command = rest.codes.first().filter(|_| rest.text.starts_with('`')).map_or(bare, |code| &code.text);
+        if !is_announced && !gate::is_a_bare_check(&rest) {
+            return false;
+        }
         let is_none = pattern!(r"(?i-u)^(?:none|n/a|no |not |-|$)").is_match(plain(command));
         if !is_none && self.baseline.iter().all(|(known, _)| known.kind != kind) {
             self.baseline.push((BaselineCommand { kind, command: command.into() }, block.line));
