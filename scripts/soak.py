@@ -109,11 +109,12 @@ class Soak:
     def interrupt(self, records: Records, rng: Random) -> None:
         """Asks at any moment, even half way through a rebase. No one answer is right then, but an answer is due."""
         project, route = records.project, rng.choice(ROUTES)
+        targets = [[], [BASE]] if route in ("/blast", "/tests") else [[]]
         if rng.random() < 0.2:
             edit = {"tool_name": "Edit", "tool_input": {"file_path": str(project.root / module(rng))}}
             payload = {"session_id": f"session-{rng.randrange(self.options.clients)}", "cwd": str(project.root), **edit}
             answer(project.start("hook", "claude", "post-edit"), json.dumps(payload))
-        elif self.daemon.get(route, repo=project.root, target=rng.choice([[], [BASE]])) is None:
+        elif self.daemon.get(route, repo=project.root, target=rng.choice(targets)) is None:
             raise Fault(f"{project.root.name}: {route} was refused")
         self.done.append("answer in passing")
 
