@@ -69,7 +69,7 @@ fn limit_memory() {
     // SAFETY: these globals may not be set while libgit2 is in use, and `open` waits for this.
     unsafe {
         let _ = git2::opts::set_mwindow_size(1 << 20);
-        let _ = git2::opts::set_mwindow_mapped_limit(4 << 20);
+        let _ = git2::opts::set_mwindow_mapped_limit(8 << 20);
         // Once it is full, each object that a long walk adds costs in proportion to this.
         let _ = git2::opts::set_cache_max_size(1 << 20);
         git2::opts::strict_hash_verification(false);

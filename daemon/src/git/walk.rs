@@ -8,7 +8,7 @@ use git2::{Commit, Odb, Oid};
 use super::Git;
 use crate::tree::Root;
 
-const COMMITS_A_HANDLE: usize = 100;
+const COMMITS_A_HANDLE: usize = 250;
 
 impl Git {
     /// libgit2 keeps up to 16 MB of a pack until the last handle that spells its path alike is closed.
