@@ -427,9 +427,9 @@ fn a_tick_in_a_heading_may_have_a_remark() {
 fn prose_is_no_baseline_command() {
     let plan = parse(
         "## Goal\n&#8203;*.log goes\n## Approach\n- Build: touch up the queue\n- Lint: `npm run lint`\n\
-         ## Non-goals\n- Tests: rewriting them\n## Task 1: A\n",
+         ## Non-goals\n- Tests: rewriting them\n## Verification\n- build: ./go.sh\n## Task 1: A\n",
     );
-    assert_eq!(plan.baseline.iter().map(|(it, _)| &*it.command).collect::<Vec<_>>(), ["npm run lint"]);
+    assert_eq!(plan.baseline.iter().map(|(it, _)| &*it.command).collect::<Vec<_>>(), ["npm run lint", "./go.sh"]);
     assert_eq!((plan.goal.as_deref(), &*plan.non_goals[0]), (Some("*.log goes"), "Tests: rewriting them"));
 }
 

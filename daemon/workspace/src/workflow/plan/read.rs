@@ -134,7 +134,7 @@ impl Plan {
         let (mut section, mut columns, mut lists_commands) = (String::new(), Vec::new(), false);
         for block in blocks.iter().filter(|block| !block.is_fence()) {
             if block.kind != Kind::Item || block.text.ends_with([':', '*']) {
-                let announces = |text: &str| pattern!(r"(?i-u)baseline|commands").is_match(text);
+                let announces = |text: &str| pattern!(r"(?i-u)baseline|commands|verification|gates").is_match(text);
                 lists_commands = announces(&block.text) || block.heading_level().is_none() && announces(&section);
             }
             let is_in = |names: &[&str]| names.iter().any(|name| section.starts_with(name));
