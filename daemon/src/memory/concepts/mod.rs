@@ -56,9 +56,13 @@ impl Store {
 
     /// Each concept's id and the stamp of its file. A link to a folder is not followed.
     fn stamps(&self) -> Result<Vec<(String, Stamp)>> {
-        let (mut pending, mut files) = (vec![String::new()], Vec::new());
+        let stamp = |(id, is_link, entry): &(String, bool, DirEntry)| {
+            let metadata = if *is_link { entry.path().metadata() } else { entry.metadata() };
+            Some((id.clone(), Stamp::of(&metadata.ok()?)))
+        };
+        let (mut pending, mut stamps) = (vec![String::new()], Vec::new());
         while let Some(dir) = pending.pop() {
-            let folder = paths::child(CONCEPTS, &dir);
+            let (folder, mut files) = (paths::child(CONCEPTS, &dir), Vec::new());
             for entry in self.workspace().entries(&folder).map_err(file_problem)? {
                 let (name, Ok(kind)) = (entry.file_name(), entry.file_type()) else { continue };
                 let Some(name) = name.to_str() else { continue };
@@ -68,12 +72,10 @@ impl Store {
                     None => {}
                 }
             }
+            // Folder by folder, since an entry keeps its folder open.
+            stamps.extend(map_runs(&files, |run| run.iter().filter_map(stamp).collect()));
         }
-        let stamp = |(id, is_link, entry): &(String, bool, DirEntry)| {
-            let metadata = if *is_link { entry.path().metadata() } else { entry.metadata() };
-            Some((id.clone(), Stamp::of(&metadata.ok()?)))
-        };
-        Ok(map_runs(&files, |run| run.iter().filter_map(stamp).collect()))
+        Ok(stamps)
     }
 
     fn versions(&self, id: &str) -> &[Record] {
