@@ -56,8 +56,9 @@ impl Git {
         Ok(snapshot)
     }
 
-    /// Adds to the working tree the edits of tracked files that .nexusignore leaves out. Nothing watches those.
-    pub fn with_excluded_edits(&self, mut snapshot: Snapshot, disk: &Disk) -> Result<Snapshot> {
+    /// The working tree with the edits of tracked files that .nexusignore leaves out. Nothing watches those.
+    pub fn whole_working_tree(&mut self, disk: &Disk) -> Result<Snapshot> {
+        let mut snapshot = self.working_tree(disk)?;
         let index = self.index()?;
         let tracked = disk.excluded().flat_map(|path| index.at_or_below(path));
         let tracked = tracked.filter(|(_, it)| it.blob().is_some() && !it.is_taken_on_trust());

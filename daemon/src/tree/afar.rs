@@ -3,7 +3,7 @@
 use super::watch::Dirty;
 use super::{Disk, Root};
 use crate::Result;
-use crate::git::{End, Git, Snapshot};
+use crate::git::{Git, Snapshot};
 
 pub struct Afar {
     pub git: Git,
@@ -29,7 +29,6 @@ impl Afar {
             return Ok(files.clone());
         }
         super::look(&mut self.disk, Some(&mut self.git), &mut Err(String::new()), Dirty::everything(), &mut 0)?;
-        let listed = self.git.snapshot(End::WorkingTree, &self.disk)?;
-        Ok(self.files.insert(self.git.with_excluded_edits(listed, &self.disk)?).clone())
+        Ok(self.files.insert(self.git.whole_working_tree(&self.disk)?).clone())
     }
 }

@@ -32,7 +32,7 @@ use rustc_hash::FxHashMap;
 
 pub use self::routes::routes;
 use crate::Result;
-use crate::git::{End, Git, Snapshot};
+use crate::git::{Git, Snapshot};
 use crate::tree::{Afar, WorkTree};
 
 /// What a work tree remembers between questions.
@@ -86,8 +86,7 @@ impl WorkTree {
     fn work_snapshot(&mut self) -> Result<Snapshot> {
         self.repository()?;
         let git = self.git.as_mut().map_err(|problem| problem.clone())?;
-        let listed = git.snapshot(End::WorkingTree, &self.disk)?;
-        git.with_excluded_edits(listed, &self.disk)
+        git.whole_working_tree(&self.disk)
     }
 }
 

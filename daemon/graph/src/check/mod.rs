@@ -111,7 +111,7 @@ fn is_checked(file: &File, import: &Import) -> bool {
         && !languages::is_never_built(file)
 }
 
-fn problem(file: &File, import: &Import, line: u32, lack: Lack) -> Problem {
+pub(crate) fn problem(file: &File, import: &Import, line: u32, lack: Lack) -> Problem {
     let specifier = import.specifier.clone();
     Problem { file: file.path.clone(), line, specifier, lack, is_stated: import.kind.is_stated() }
 }

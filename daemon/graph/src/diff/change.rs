@@ -53,6 +53,10 @@ impl Change {
         }
     }
 
+    pub(super) fn drops_a_dependency(&self) -> bool {
+        self.origin == Cause::Dependency && self.kind == ChangeKind::Removed
+    }
+
     /// Whether this is the change that records a file's move to a new path.
     pub fn is_move(&self) -> bool {
         self.origin == Cause::FormerFile && self.kind == ChangeKind::Module

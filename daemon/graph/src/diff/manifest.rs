@@ -7,7 +7,7 @@ use rustc_hash::FxBuildHasher;
 use serde_json::{Map, Value};
 
 use super::{Cause, Change, ChangeKind, FileDiff};
-use crate::check::{Lack, Problem};
+use crate::check::{Lack, Problem, problem};
 use crate::js::{DEPENDENCY_FIELDS, parse_document};
 use crate::languages::{Requirements, parse_toml, place_of_manifest};
 use crate::{Files, Graph, Path, languages, paths};
@@ -69,18 +69,13 @@ pub(super) fn changes(diff: &FileDiff, before: &dyn Files, after: &dyn Files) ->
 
 /// The imports outside JS/TS whose dependency the changes have dropped. The graph must be at the later side.
 pub(super) fn orphaned_imports(graph: &Graph, changes: &[Change], later: &dyn Files) -> Vec<Problem> {
-    let is_dropped = |it: &&Change| it.origin == Cause::Dependency && it.kind == ChangeKind::Removed;
     let mut problems = Vec::new();
     for own in changes.chunk_by(|a, b| a.file == b.file).filter(|own| paths::name(&own[0].file) != "package.json") {
-        let dropped: Vec<_> = own.iter().filter(is_dropped).filter_map(|it| it.symbol.as_deref()).collect();
+        let dropped: Vec<_> =
+            own.iter().filter(|it| it.drops_a_dependency()).filter_map(|it| it.symbol.as_deref()).collect();
         let orphans = (!dropped.is_empty()).then(|| languages::orphans(graph, &own[0].file, &dropped, later));
-        problems.extend(orphans.into_iter().flatten().map(|(id, import)| Problem {
-            file: graph[id].path.clone(),
-            line: import.line,
-            specifier: import.specifier.clone(),
-            lack: Lack::Dependency,
-            is_stated: true,
-        }));
+        let orphans = orphans.into_iter().flatten();
+        problems.extend(orphans.map(|(id, import)| problem(&graph[id], import, import.line, Lack::Dependency)));
     }
     problems
 }

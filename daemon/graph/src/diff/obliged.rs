@@ -70,6 +70,9 @@ impl<'v> Declared<'v> {
 
 /// Fills in [`Change::obliged`]. The graph must be at the later side.
 pub(super) fn find(graph: &Graph, diff: &Diff, reach: &Reach, changes: &mut [Change]) {
+    if changes.iter().all(|it| it.compatible || !matches!(it.kind, ChangeKind::Signature | ChangeKind::Removed)) {
+        return;
+    }
     let diffs: FxHashMap<_, _> = diff.files.iter().map(|file| (file.path(), file)).collect();
     let named = |kind| changes.iter().filter(move |it| it.kind == kind).filter_map(|it| it.symbol.as_deref());
     let added: FxHashSet<_> = named(ChangeKind::Added).map(last_name).collect();

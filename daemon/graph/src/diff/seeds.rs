@@ -7,8 +7,7 @@ use crate::blast::{self, Part, Seed};
 use crate::{FileId, Graph, languages, paths};
 
 pub(super) fn users_of_dropped_dependencies(graph: &Graph, changes: &[Change]) -> Vec<FileId> {
-    let dropped = changes.iter().filter(|it| it.origin == Cause::Dependency && it.kind == ChangeKind::Removed);
-    let dropped = dropped.filter(|it| paths::name(&it.file) == "package.json");
+    let dropped = changes.iter().filter(|it| it.drops_a_dependency() && paths::name(&it.file) == "package.json");
     let seeds = seeds(graph, &dropped.cloned().collect::<Vec<_>>(), false).into_iter();
     seeds.flat_map(|seed| if let Part::Governs(users) = seed.part { users } else { Vec::new() }).collect()
 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use nexus_api::workflow::Criterion;
 use rustc_hash::FxHashSet;
 
-use super::labels::{Field, checks_label, field_of, field_of_heading, is_stop_condition, label};
+use super::labels::{Field, checks_label, field_of, field_of_heading, is_a_stamp, is_stop_condition, label};
 use super::{Mark, Task, finding, gate, position, status};
 use crate::workflow::citation::Citation;
 use crate::workflow::expectation::add_remark;
@@ -177,7 +177,7 @@ impl Task {
 
     /// The paragraph right after the gates may say what they are to show. No command in it is run.
     fn read_afterword(&mut self, field: Field, block: &Block) {
-        let is_other = pattern!(r"^(?:Reconciled |Generated |Drift check)").is_match(&block.text)
+        let is_other = is_a_stamp(&block.text)
             || is_stop_condition(&block.text)
             || checks_label(&block.text).is_some()
             || pattern!(r"(?i-u)^[*_]*(?:commit|to (?:roll ?back|undo|revert))\b").is_match(&block.text)

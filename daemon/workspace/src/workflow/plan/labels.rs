@@ -105,6 +105,11 @@ pub(super) fn checks_label(text: &str) -> Option<usize> {
     label(text).filter(|(name, _)| is_known(name)).map(|(_, length)| length)
 }
 
+/// Whether a line is one that a tool has stamped on the plan.
+pub(super) fn is_a_stamp(text: &str) -> bool {
+    pattern!(r"^(?:Reconciled |Generated |Drift check)").is_match(text)
+}
+
 pub(super) fn is_stop_condition(text: &str) -> bool {
     pattern!(r"(?i-u)^[*_]*STOP[*_]* (?:if|when)\b").is_match(text)
 }

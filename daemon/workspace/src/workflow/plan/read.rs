@@ -5,7 +5,7 @@ use std::hash::Hash;
 use nexus_api::workflow::BaselineCommand;
 use rustc_hash::FxHashSet;
 
-use super::labels::{checks_label, field_of, is_stop_condition, label};
+use super::labels::{checks_label, field_of, is_a_stamp, is_stop_condition, label};
 use super::{Mark, Plan, Task, Triage, finding, gate, position, status, without_zeros};
 use crate::workflow::citation::Citation;
 use crate::workflow::markdown::{self, Block, Kind};
@@ -19,7 +19,8 @@ pub const BRIEF_END: &str = "<!-- nexus:end -->";
 pub(super) fn blocks(source: &str) -> Vec<Block> {
     // A wrapped sentence can go on with `stop when`.
     let starts_line = |line: &str| {
-        pattern!(r"^(?:Reconciled |Generated |Drift check|[*_]*[Ee]xpected(?: result| output)?[*_]*:)").is_match(line)
+        is_a_stamp(line)
+            || pattern!(r"^[*_]*[Ee]xpected(?: result| output)?[*_]*:").is_match(line)
             || is_stop_condition(line) && !line.starts_with('s')
             || checks_label(line).is_some_and(|length| {
                 line.starts_with("**") || line[length..].strip_prefix('`').is_some_and(position::is_launched)
