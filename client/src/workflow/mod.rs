@@ -9,7 +9,6 @@ mod plan;
 mod plan_merge;
 mod process;
 mod task;
-mod watch;
 
 use clap::Subcommand;
 use nexus_api::Format;

@@ -10,7 +10,6 @@ use std::time::{Duration, Instant};
 use nexus_api::workflow::{Gate, GateRun};
 use rustix::process::{Pid, Signal, kill_process_group};
 
-use super::watch;
 use crate::children::{self, Signals};
 
 const POLL: Duration = Duration::from_millis(2);
@@ -29,8 +28,7 @@ pub fn run(gate: &Gate, command: &str, dir: &str, limits: &Limits) -> io::Result
         bash.current_dir(dir).process_group(0);
         bash
     };
-    let report = tempfile::NamedTempFile::new()?;
-    let arguments = watch::arguments(command, report.path().as_os_str());
+    let arguments = ["-e", "-o", "pipefail", "-c", "--", command];
     children::adopt_orphans();
     let mut child = bash().args(arguments).stdin(Stdio::null()).stdout(writer.try_clone()?).stderr(writer).spawn()?;
     // If this process is killed outright, the end of its pipe takes the gate along.
@@ -79,6 +77,6 @@ pub fn run(gate: &Gate, command: &str, dir: &str, limits: &Limits) -> io::Result
         keep(chunk);
     }
     let output = String::from_utf8_lossy(output.make_contiguous()).into_owned();
-    let hidden = watch::failures(command, &String::from_utf8_lossy(&std::fs::read(report)?));
+    let hidden = Vec::new();
     Ok(GateRun { gate: gate.clone(), exit_code: ending.clone().ok(), stopped: ending.err(), output, truncated, hidden })
 }

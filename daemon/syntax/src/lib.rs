@@ -13,6 +13,7 @@ mod languages;
 mod lines;
 mod outline;
 mod query;
+mod shell_line;
 mod terms;
 
 use std::borrow::Cow;
@@ -23,6 +24,7 @@ pub use extras::Extras;
 pub use facts::*;
 pub use languages::{Language, LanguageId, Linking, Runner, TestSigns};
 pub use outline::{Entry, Fingerprint, Input, Member, Outline, Party, SignaturePart};
+pub use shell_line::ShellLine;
 pub use terms::Terms;
 
 /// A larger source file is a node of the graph, but is not read.

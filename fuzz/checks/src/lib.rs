@@ -19,9 +19,6 @@ mod events;
 mod payload;
 #[path = "../../../daemon/src/blast/selector.rs"]
 mod selector;
-#[allow(dead_code)]
-#[path = "../../../client/src/workflow/watch.rs"]
-mod watch;
 
 use std::collections::HashSet;
 

@@ -113,22 +113,27 @@ pub fn citation(data: &[u8]) {
     }
 }
 
-/// A command that was not found never passes, unless the plan expects just that.
+/// A command that was not found never passes, and nor does one that a reviewer must judge.
 pub fn gate(data: &[u8]) {
     let [command, expected, output] = parts(data);
-    let names_the_code = expected.contains("127");
     let gate = expectation::runnable(&Gate { command: Some(command), expected, ..Gate::default() }, "main", "a b");
-    let is_runnable = gate.command.is_some();
     let run = GateRun { gate, exit_code: Some(127), stopped: None, output, truncated: false, hidden: Vec::new() };
     let (state, reason) = expectation::judge(&run, &expectation::readable(&run.output));
-    assert!(state == GateState::Failed || names_the_code || !is_runnable, "{reason}");
+    assert_eq!(state, GateState::Failed, "{reason}");
+    let run = GateRun { exit_code: Some(0), ..run };
+    let (state, reason) = expectation::judge(&run, &run.output);
+    assert!(state != GateState::Passed || expectation::is_explicit(&run.gate.expected), "{reason}");
 }
 
-/// Whatever a gate's script says, a command that failed before the rest of it is found.
+/// Whatever a fence holds, none of it runs once a comment stands above it, and the comment is kept.
 pub fn script(data: &[u8]) {
-    let [script, report] = parts(data);
-    crate::watch::failures(&script, &report);
-    let script = format!("nexus-first\nnexus-second\n{}", script.replace("nexus", ""));
-    let found = crate::watch::failures(&script, "3 3\0nexus-second\0nexus-first\0\0\x1e\0");
-    assert!(found.iter().any(|it| it.command == "nexus-first" && it.exit_code == 3));
+    const COMMENT: &str = "# Not on this machine";
+    let script = normalised(data).replace("```", "");
+    let gates = |fence: &str| {
+        let plan = Plan::parse("PLAN.md", &format!("## Task 1\n### Gates\n```sh\n{fence}\n```\n"));
+        plan.expect("it has a task").tasks.remove(0).gates
+    };
+    assert!(gates(&script).iter().flat_map(|gate| &gate.command).all(|command| !command.contains('\n')));
+    let commented = gates(&format!("{COMMENT}\n{script}"));
+    assert!(matches!(&commented[..], [Gate { command: None, expected, .. }] if expected.contains(COMMENT)));
 }

@@ -29,19 +29,13 @@ fn commands_are_detected_and_run_without_a_plan() {
 #[test]
 fn a_result_holds_for_the_content_that_it_ran_on() {
     let world = World::new();
-    let repo = with_gates(
-        &world,
-        "  1. `echo 8 passing` – expected: 8 passing\n  2. `no-such-program` or `echo table` – expected: looks right\n",
-    );
+    let repo =
+        with_gates(&world, "  1. `echo 8 passing` – expected: 8 passing\n  2. `echo table` – expected: looks right\n");
     let states = |code| column(&repo.try_line("gates status --json").json(code)["gates"], "state");
     assert_eq!(states(1), ["not_run"; 2]);
     repo.write("new.txt", "one");
     let run = repo.try_line("gates run --json");
-    assert!(
-        run.stderr.find("2. `no-such-program`").unwrap() < run.stderr.find("\n8 passing").unwrap(),
-        "{}",
-        run.stderr
-    );
+    assert!(run.stderr.find("2. `echo table`").unwrap() < run.stderr.find("\n8 passing").unwrap(), "{}", run.stderr);
     run.json(0);
     repo.commit("Committing changes nothing");
     assert_eq!(states(0), ["passed", "needs_reader"]);
@@ -52,9 +46,9 @@ fn a_result_holds_for_the_content_that_it_ran_on() {
     std::fs::write(world.path("link"), "two").unwrap();
     assert_eq!(states(1), ["stale"; 2]);
     repo.write("new.txt", "one");
-    repo.replace(PLAN, "echo 8", "echo 9");
+    repo.replace(PLAN, "echo 8", "echo 7");
     assert_eq!(states(1), ["not_run", "needs_reader"]);
-    assert_has(&repo.try_line("gates run").exits(1), "9 passing, where 8 should be");
+    assert_has(&repo.try_line("gates run").exits(1), "7 passing, expected at least 8");
 }
 
 #[test]
@@ -131,7 +125,7 @@ fn a_strangers_command_is_confirmed_once_and_nothing_else_runs_it() {
     repo.commit("My own plan");
     repo.replace(PLAN, "grep -c rounded src/invoice.ts", "touch ../ran");
     repo.git(&["commit", "-qam", "Improve the plan", "--author=Other <other@example.com>"]);
-    repo.replace(PLAN, "`touch ../ran` – expected: exit 0", "`touch ../ran` – expected: exits 0");
+    repo.replace(PLAN, "`touch ../ran` – expected: exit 0", "`touch ../ran` – expected: passes");
     repo.commit("Reword");
     for line in ["task start 1", "next", "status", "reconcile", "plan lint", "gates status", "task done"] {
         repo.try_line(line);
@@ -187,53 +181,13 @@ fn a_submodule_that_a_task_moves_is_part_of_what_is_reviewed() {
 }
 
 #[test]
-fn a_failure_in_a_pipe_or_a_script_fails_the_gate_and_an_empty_search_does_not() {
+fn a_strangers_command_is_confirmed_though_it_is_written_on_two_lines() {
     let world = World::new();
-    let gates = "  1. `sh -c 'echo 5 passed; exit 1' | tail -5` – expected: 5 passing
-  2. `grep -r absent src | wc -l` – expected: 0
-  3. `yes | head -1`
-  4. `cd src` then `test -f tax.ts`
-  ```sh
-  false && echo built
-  cd src
-  ```
-";
-    let report = with_gates(&world, gates).try_line("gates run --json").json(1);
-    assert_eq!(column(&report["gates"], "state"), ["failed", "passed", "passed", "passed", "failed"]);
-    assert_eq!(report["gates"][4]["reason"], "exit 1 from `false`: 0 was expected");
-}
-
-#[test]
-fn a_strangers_command_is_confirmed_though_it_is_written_apart_from_its_folder() {
-    let world = World::new();
-    let repo = with_gates(&world, "  1. `cd src`\n  2. `touch ../../ran`\n");
+    let repo = with_gates(&world, "  ```sh\n  cd src && \\\n    touch ../../ran\n  ```\n");
     repo.git(&["add", PLAN]);
     repo.git(&["commit", "-qm", "Plan", "--author=Other <other@example.com>"]);
     repo.try_line("gates run").fails(2, &["other@example.com", "--yes"]);
     assert!(!world.path("ran").exists());
-}
-
-#[test]
-fn a_failure_that_a_script_expects_does_not_fail_the_gate() {
-    let world = World::new();
-    let cases = [
-        (r#"`out=$(grep -rn TODO src); test -z "$out"`"#, "passed"),
-        (r#"`n=$(grep -c TODO src/tax.ts); [ "$n" = 0 ]`"#, "passed"),
-        ("`grep TODO src/tax.ts && echo found; true`", "needs_reader"),
-        ("`false | cat || true`", "passed"),
-        ("`if cat .env | grep -q SECRET; then exit 1; fi`", "passed"),
-        ("`rm out.txt 2>/dev/null; true`", "passed"),
-        (r#"`sh -c 'echo usage; exit 2' 2>&1 | head -1` – expected: prints "usage""#, "needs_reader"),
-        ("`grep -rn TODO src lib 2>/dev/null | wc -l` – expected: 0", "needs_reader"),
-        ("`sleep 9 & pid=$!; kill $pid; wait $pid; echo done`", "needs_reader"),
-        ("`command -v sh >/dev/null && false; true`", "failed"),
-        ("`command -v no-such-tool >/dev/null && no-such-tool; true`", "needs_reader"),
-        ("`false; true`", "failed"),
-    ];
-    let gates: String = cases.iter().map(|(gate, _)| format!("  1. {gate}\n")).collect();
-    let states = column(&with_gates(&world, &gates).try_line("gates run --json").json(1)["gates"], "state");
-    assert_eq!(states.len(), cases.len());
-    cases.iter().zip(states).for_each(|((gate, wanted), state)| assert_eq!(*wanted, state, "{gate}"));
 }
 
 #[test]

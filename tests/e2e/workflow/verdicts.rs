@@ -28,83 +28,68 @@ fn check(cases: &[(&str, &str)]) {
 }
 
 #[test]
-fn a_fence_is_one_bash_script_in_which_no_failure_is_hidden() {
+fn a_gate_runs_in_bash_with_errexit_and_pipefail() {
     check(&[
         ("- `make lint &> /dev/null`", "failed"),
-        ("- `! make lint | grep error`", "failed"),
-        ("- `git log | head -1 && make lint`", "failed"),
-        ("~\nset -euo pipefail\nsource /dev/null\nls {a,a}.js\nmake test | tail -1\n~.", "passed"),
-        ("~\n[[ -f nope ]]\nmake test\n~.", "failed"),
-        ("~\nOUT=$(grep -c NOPE a.js)\ntest -z \"$OUT\"\n~.", "failed"),
-        ("~\nsh -c \"\necho a\n\"\n~.", "passed"),
-        ("~\nmake lint\ntest $? -eq 2\n~.", "passed"),
-        ("~\nmake lint && echo done\nmake test\n~.", "failed"),
-        ("~\n! grep -q TODO a.js\nmake test\n~.", "failed"),
-        ("~\ngrep -q NOPE a.js\nmake test\n~.", "failed"),
-        ("~\ngrep -q NOPE a.js && exit 1\nmake test\n~.", "passed"),
-        ("~\necho '<<' >/dev/null\nmake lint | tail -1\n~.", "failed"),
-        ("~\nset -e\ntest -f nope && echo there\nmake test\n~.", "needs_reader"),
-        ("~\nfor i in 1 2 3; do test $i = 2 && ok=1; done\ntest $ok = 1\n~.", "passed"),
-        ("- `test -z \"$(no-such-formatter -l .)\"`\n- `! grep -r TODO nope`", "needs_reader needs_reader"),
-        ("~\nread -r -d '' A <<'E'\na\nE\ntest $A = a\n~.", "passed"),
-        ("~\ncd nope\nmake clean\n~.", "failed"),
-        ("~\nmake test # expected: prints \"tested\"\ngrep NOPE a.js # no matches\n~.", "passed passed"),
+        ("- `make lint; true`", "failed"),
+        ("- `make lint | tail -1`", "failed"),
+        ("- `sh -c 'echo 5 passed; exit 1' | tail -5` – expected: 5 passing", "failed"),
+        ("- `grep NOPE a.js | wc -l` – expected: \"0\"", "failed"),
+        ("- `out=$(grep NOPE a.js); test -z \"$out\"`", "failed"),
+        ("- `! grep -q TODO a.js`\n- `! grep -q NOPE a.js`", "failed passed"),
+        ("- `false | cat || true`\n- `if cat nope | grep -q SECRET; then exit 1; fi`", "passed passed"),
+        ("- `yes | head -1`", "needs_reader"),
+        ("- `cd nope && make clean`", "failed"),
+        ("- `cd .git && test -f HEAD`\n- `test -f a.js`", "passed passed"),
+        ("~\n[[ -f nope ]]\nls {a,a}.js\n~.", "failed passed"),
+        ("~\nmake lint && echo done\nmake \\\n  test\n~.", "failed passed"),
+        ("~\necho '<<' '#' >/dev/null\n~.", "passed"),
     ]);
 }
 
 #[test]
-fn a_command_runs_only_where_it_stands_as_a_gate() {
+fn what_bash_passes_over_does_not_fail_a_gate() {
     check(&[
-        ("- Never call `make clean`\n- Do not use `make clean` here\n- Avoid `make clean`", "- - -"),
-        ("- After merging, run `make clean`\n- CI will run `make clean` on merge", "- -"),
-        ("- The README no longer mentions `make clean`\n- Manual: open the app with `make clean`", "- -"),
-        ("If it fails, roll back:\n~\nmake clean\n~.", "-"),
-        ("- `make test`\n- If it fails:\n  - `make clean`", "needs_reader"),
-        ("- `README.md` mentions the flag\n- `total()` returns 3\n- Check that the file exists: `a.js`", "- - -"),
-        ("- `make e2e` – do not run\n- `make e2e` (optional, needs Docker)\n- `make e2e` passes (CI only)", "- - -"),
-        ("- Skipped: `make e2e`\n- Not required: `make e2e`\n- Known issue: `make e2e` fails", "- - -"),
-        ("- `make test`\n- ~~`make e2e`~~", "passed"),
-        ("- After implementing, run `make test`\n- Optional fields test: `make lint`", "passed failed"),
-        ("Run these after implementing:\n~\nmake lint\n~.", "failed"),
-        ("- `make test`\n\nNote: run from the root.\n\n- `make lint`", "passed failed"),
-        ("- `make test`\n\n**Unit tests:**\n- `make lint`", "passed failed"),
-        ("Build:\n~\nmake build\n~.\n\nTests:\n~\nmake lint\n~.", "passed failed"),
-        ("- `make test`\n\n**Commit:**\n~\nmake clean\n~.", "passed"),
-        ("#### Step 2\nRun: `make e2e`\nExpected: FAIL\n\nRun: `make lint`\nExpected: PASS", "failed"),
-        (
-            "#### Automated Verification:\n- [ ] Unit tests pass: `make test`\n- [ ] No linting errors: `make lint`",
-            "passed failed",
-        ),
-        ("- Run `make test` followed by `make lint`", "passed failed"),
-        ("- `make test` (unit tests) and `make build` (style rules)", "passed passed"),
-        ("- Unit tests: `make test`\n- Ensure `make build` passes\n- All tests pass (`true`)", "passed passed passed"),
-        ("Run the following commands:\n~\n# Unit tests\nmake test\nmake build\n~.\n\nExpected: all pass", "passed"),
+        ("- `test -z \"$(no-such-formatter -l .)\"`", "passed"),
+        ("- `! grep -r TODO nope`", "passed"),
+        ("- `make lint && echo done; true`", "passed"),
+        ("- `make lint || echo failed`", "passed"),
     ]);
 }
 
 #[test]
-fn words_beside_a_gate_are_judged_or_left_to_a_reader() {
+fn a_command_with_words_beside_it_is_never_run() {
     check(&[
-        ("~\ngrep TODO a.js\n~.\n\nExpected: no matches", "failed"),
-        ("Run: `make lint`\nExpected: FAIL\n\nRun: `make test`\n**Expected:** FAIL", "passed failed"),
-        ("~\nmake test\n~.\n\nExpected output:\n```\nhello\n```", "needs_reader"),
-        ("~\nmake test\n~.\n\nThis should print nothing.", "needs_reader"),
-        ("- No TODO is left: `grep TODO a.js`\n- No NOPE is left: `grep NOPE a.js`", "needs_reader needs_reader"),
-        ("- Prints \"hello\": `echo bye`", "needs_reader"),
-        ("~\n# should print nothing\ngrep TODO a.js\n~.", "needs_reader"),
-        ("~\nmake test\ngrep NOPE a.js\n# should print nothing\n~.", "needs_reader"),
-        ("~\n$ grep -c TODO a.js\n0\n~.", "needs_reader"),
-        ("- `grep -q NOPE a.js && echo OK || echo MISSING` – expected: OK", "needs_reader"),
-        ("- `echo MISMATCH` – expected: OK\n- `echo OK` – expected: OK", "needs_reader passed"),
-        ("- `echo invalid` prints `valid`\n- `echo not ok` prints `ok`", "needs_reader needs_reader"),
-        ("Run: `make test`\nExpected: FAIL\n\nRun: `make test`\nExpected: PASS", "passed"),
-        ("- `make test` (~30s)\n- `echo exit=1` – expected: `exit=1`", "passed passed"),
-        ("- Leftover TODOs: `grep TODO a.js`", "needs_reader"),
-        ("- `grep NOPE a.js` should be empty\n- `grep TODO a.js` should return no results", "passed failed"),
-        ("- `echo 2 passed` – expected: PASS (2 tests)\n- `make test` passes with no regressions", "passed passed"),
-        ("~\nmake test\ngrep NOPE a.js\n~.\n\nExpected: tests pass, grep finds nothing", "needs_reader"),
-        ("- `make lint; echo \"exit: $?\"` prints `exit: 2`", "needs_reader"),
-        ("- `make lint || echo \"lint failed\"`", "needs_reader"),
-        ("- `if make lint; then echo ok; else echo failed; fi`", "needs_reader"),
+        ("~\ntrue\n# Optional\nmake clean\n~.", "-"),
+        ("~\ntrue\n# Do NOT run this locally: production only\nmake clean\n~.", "-"),
+        ("~\ntrue\nmake clean   # optional, manual only\n~.", "-"),
+        ("~\nmake clean\n~.\nDo not run this; it is for CI only.", "- -"),
+        ("~\nif false; then\nmake clean\nfi\n~.", "-"),
+        ("~\ncat <<'E'\nmake clean\nE\n~.", "-"),
+        ("1. `true`\n2. `make clean`\n   - optional, do not run locally", "passed -"),
+        ("1. `true`\n2. `make clean` – deploys to production, so ask first", "passed -"),
+        ("1. `true`\n\nNever run these locally:\n1. `make clean`", "passed - -"),
+        ("- Never call `make clean`\n- After merging, run `make clean`\n- `make test`", "- - passed"),
+        ("If it fails, roll back:\n~\nmake clean\n~.", "- -"),
+        ("- `make test`\n- If it fails:\n  - `make clean`", "passed -"),
+        ("- `make e2e` (optional, needs Docker)\n- Skipped: `make e2e`\n- ~~`make e2e`~~", "- - -"),
+        ("- `make test`\n\n**Commit:**\n~\nmake clean\n~.", "passed - -"),
+        ("#### Step 2\nRun: `make e2e`\nExpected: FAIL", "- - -"),
+        ("- Run `make test` followed by `make clean`", "-"),
+        ("- `make clean <target> a.js`", "-"),
+    ]);
+}
+
+#[test]
+fn an_expectation_is_judged_or_left_to_a_reviewer() {
+    check(&[
+        ("- `no-such-runner` – expected: the new tests fail", "failed"),
+        ("- `make lint` – expected: the new tests fail", "needs_reader"),
+        ("- `make lint` – expected: exit 2", "needs_reader"),
+        ("- `make lint` – expected: exit 2, prints \"lint error\"", "passed"),
+        ("- `echo MISMATCH` – expected: OK\n- `echo MISMATCH` – expected: \"OK\"", "needs_reader failed"),
+        ("- Run `echo 3 passed`\n  - Expected: 2 passing", "passed"),
+        ("~\ngrep NOPE a.js\ngrep TODO a.js\n~.\n\nExpected: no output", "passed failed"),
+        ("~\ngrep TODO a.js\n~.\n\nExpected: no matches", "needs_reader"),
     ]);
 }

@@ -37,12 +37,7 @@ impl Grammar {
 
     /// Nothing if that would cost too much.
     pub fn parse(&self, text: &str) -> Option<Tree> {
-        let mut parser = Parser::new();
-        parser.set_language(&self.language).ok().filter(|()| !has_too_many_open_angles(text))?;
-        let budget = Budget::of(text);
-        let mut progress = |_: &_| budget.check();
-        let options = ParseOptions::new().progress_callback(&mut progress);
-        parser.parse_with_options(&mut |at, _| text.as_bytes().get(at..).unwrap_or_default(), None, Some(options))
+        parse(&self.language, text)
     }
 
     /// Visits the captures of each match. Returns whether there was time for all.
@@ -59,6 +54,16 @@ impl Grammar {
         }
         budget.check().is_continue()
     }
+}
+
+/// Parses without a query, which is slow to compile. Nothing if that would cost too much.
+pub(crate) fn parse(language: &Language, text: &str) -> Option<Tree> {
+    let mut parser = Parser::new();
+    parser.set_language(language).ok().filter(|()| !has_too_many_open_angles(text))?;
+    let budget = Budget::of(text);
+    let mut progress = |_: &_| budget.check();
+    let options = ParseOptions::new().progress_callback(&mut progress);
+    parser.parse_with_options(&mut |at, _| text.as_bytes().get(at..).unwrap_or_default(), None, Some(options))
 }
 
 fn has_too_many_open_angles(text: &str) -> bool {

@@ -21,8 +21,8 @@ use tree_sitter::{Node, Tree};
 
 pub(crate) use self::captures::Capture;
 pub(crate) use self::form::{Annotation, Form, Piece, children, parameters};
-pub(crate) use self::grammar::Grammar;
 use self::grammar::MAX_QUERY_DEPTH;
+pub(crate) use self::grammar::{Grammar, parse};
 use self::marks::Marks;
 pub(crate) use self::marks::{Span, Statement};
 use self::structure::Structure;

@@ -1,69 +1,130 @@
-//! Judges a gate's run by what its plan expects.
+//! Judges a gate's run by what follows its `expected:`.
 //!
-//! Each clause that a program can judge is judged and struck out. If words with meaning are left,
-//! the gate needs a reader.
+//! An expectation is a list of clauses in a few fixed forms. Any other words are left to a reviewer, so no wording
+//! can make a gate pass.
 
 mod counts;
-mod exit;
-mod quotes;
 
-use nexus_api::workflow::{Gate, GateRun, GateState};
+use nexus_api::workflow::{GateRun, GateState};
 
-pub(super) use self::exit::is_search;
-use super::next::quoted;
+pub use super::command::{only_changes_the_shell, runnable};
 
-/// Words that say no more than that the command works.
-const FILLER: &str = "a all an and are as be both build builds check checking checks clean cleanly code command \
-    commands compile compiles complete completes confirm e2e ensure everything existing exit exits from green in \
-    integration is it lint linting message must new ok output pass passed passes passing project repo repository root \
-    run runs should status stdout still succeed succeeds success successful successfully suite test tests that the \
-    then these to type typecheck types unit verify with";
+const NOT_EXECUTABLE: i32 = 126;
+const NOT_FOUND: i32 = 127;
+/// A program was ended because the next one in its pipeline stopped reading.
+const PIPE_CUT: i32 = 141;
 
-/// Stands where a clause was, and keeps its neighbours apart.
-const STRUCK: &str = " , ";
-
-/// In an expectation, this comes before the words that stood beside the gate. They are for a reader alone.
-const REMARKS: &str = "to be read: ";
-const MAX_REMARK_CHARS: usize = 300;
-
-/// The part that is judged, and the remarks.
-fn parts(expected: &str) -> (&str, &str) {
-    expected
-        .split_once(REMARKS)
-        .map_or((expected, ""), |(judged, remarks)| (judged.trim_end_matches([';', ' ']), remarks))
+#[derive(Clone, Copy, PartialEq)]
+enum Clause<'e> {
+    Exit(i32),
+    NoOutput,
+    AtLeastPassing(u64),
+    Prints(&'e str),
+    DoesNotPrint(&'e str),
+    OtherWords,
 }
 
-pub(super) fn add_expectation(expected: &mut String, words: &str) {
-    let (judged, remarks) = parts(expected);
-    let mut both = [judged, words].into_iter().filter(|it| !it.is_empty()).collect::<Vec<_>>().join("; ");
-    add_remark(&mut both, remarks);
-    *expected = both;
-}
-
-pub(super) fn add_remark(expected: &mut String, words: &str) {
-    let words: String = words.trim().replace(REMARKS, "").chars().take(MAX_REMARK_CHARS).collect();
-    if !says_nothing(&without_denied_faults(&words)) {
-        let gap = if expected.is_empty() { "" } else { "; " };
-        expected.extend([gap, if expected.contains(REMARKS) { "" } else { REMARKS }, &words]);
+impl<'e> Clause<'e> {
+    fn parse(text: &'e str) -> Option<Self> {
+        if let Some((verb, quoted)) = text.strip_suffix('"').and_then(|open| open.split_once('"')) {
+            return match verb.trim_end().to_lowercase().as_str() {
+                _ if quoted.is_empty() || quoted.contains('"') => None,
+                "" | "prints" => Some(Self::Prints(quoted)),
+                "does not print" => Some(Self::DoesNotPrint(quoted)),
+                _ => None,
+            };
+        }
+        match text.to_lowercase().split_whitespace().collect::<Vec<_>>()[..] {
+            ["passes"] => Some(Self::Exit(0)),
+            ["exit", code] => code.parse::<u8>().ok().map(|code| Self::Exit(code.into())),
+            ["no", "output"] => Some(Self::NoOutput),
+            [count, "passing" | "passed"] => count.parse().ok().map(Self::AtLeastPassing),
+            _ => None,
+        }
     }
 }
 
-/// The gate with the names of its branches filled in. With any other placeholder it is left to a
-/// reader, since a shell would take `<name>` for two redirections.
-pub fn runnable(gate: &Gate, base: &str, branch: &str) -> Gate {
-    let fill = |command: &String| {
-        let command =
-            pattern!(r"(?i-u)<base(?:[_ -]branch)?>").replace_all(command, regex::NoExpand(&quoted(base))).into_owned();
-        let command = pattern!(r"(?i-u)<(?:(?:feature|task)[_ -])?branch(?:[_ -]name)?>")
-            .replace_all(&command, regex::NoExpand(&quoted(branch)))
-            .into_owned();
-        let unquoted = pattern!(r#"'[^']*'|"[^"]*""#).replace_all(&command, "");
-        (!pattern!(r"<[A-Za-z](?:[A-Za-z0-9_ -]*[A-Za-z0-9])?>").is_match(&unquoted)).then_some(command)
-    };
-    match gate.command.as_ref().and_then(fill) {
-        None => Gate { command: None, alternative: None, expected: gate.to_string(), ..gate.clone() },
-        command => Gate { command, alternative: gate.alternative.as_ref().and_then(fill), ..gate.clone() },
+struct Expectation<'e> {
+    clauses: Vec<Clause<'e>>,
+}
+
+impl<'e> Expectation<'e> {
+    fn parse(expected: &'e str) -> Self {
+        let mut is_in_quotes = false;
+        let parts = expected.split(|character| {
+            is_in_quotes ^= character == '"';
+            character == ',' && !is_in_quotes
+        });
+        let parts = parts.map(str::trim).filter(|part| !part.is_empty());
+        Self { clauses: parts.map(|part| Clause::parse(part).unwrap_or(Clause::OtherWords)).collect() }
     }
+
+    /// Why a program cannot judge this alone, whatever the command does.
+    fn need_for_a_reviewer(&self) -> Option<&'static str> {
+        let expects_failure = self.clauses.iter().any(|clause| matches!(clause, Clause::Exit(1..)));
+        let expects_text = self.clauses.iter().any(|clause| matches!(clause, Clause::Prints(_)));
+        if self.clauses.contains(&Clause::OtherWords) {
+            Some("a reviewer must judge the output")
+        } else if expects_failure && !expects_text {
+            Some("a reviewer must confirm that it failed for the right reason")
+        } else {
+            None
+        }
+    }
+
+    /// The exit code must be 0 unless a clause gives it. Words that are not understood may give it too.
+    fn implies_success(&self, code: i32) -> bool {
+        let may_give_the_code = |clause: &Clause| match clause {
+            Clause::Exit(_) | Clause::OtherWords => true,
+            // A search that finds nothing exits 1.
+            Clause::NoOutput => code == 1,
+            _ => false,
+        };
+        !self.clauses.iter().any(may_give_the_code)
+    }
+}
+
+/// What a command did.
+struct Outcome<'o> {
+    code: i32,
+    output: &'o str,
+    is_truncated: bool,
+    passing: Option<u64>,
+}
+
+impl Outcome<'_> {
+    /// The state and its reason, unless the clause is met.
+    fn objection(&self, clause: Clause) -> Option<(GateState, String)> {
+        let Self { code, output, .. } = *self;
+        let failed = |reason: String| Some((GateState::Failed, reason));
+        let unknown = |reason: &str| Some((GateState::NeedsReader, reason.into()));
+        let is_partial = self.is_truncated || code == PIPE_CUT;
+        let partial = || unknown("a part of the output is missing, so a reviewer must judge it");
+        match clause {
+            Clause::Exit(wanted) if code != wanted && code != PIPE_CUT => {
+                failed(format!("exited {code}, expected {wanted}"))
+            }
+            Clause::NoOutput if self.is_truncated || !output.trim().is_empty() => {
+                failed("printed output, expected none".into())
+            }
+            Clause::Prints(text) if output.contains(text) => None,
+            Clause::DoesNotPrint(text) if output.contains(text) => failed(format!("printed \"{text}\"")),
+            Clause::Prints(_) | Clause::DoesNotPrint(_) if is_partial => partial(),
+            Clause::Prints(text) => failed(format!("did not print \"{text}\"")),
+            Clause::AtLeastPassing(wanted) => match self.passing {
+                None => unknown("the output has no count of passing tests that Nexus can read"),
+                Some(count) if count >= wanted => None,
+                Some(_) if is_partial => partial(),
+                Some(count) => failed(format!("{count} passing, expected at least {wanted}")),
+            },
+            _ => None,
+        }
+    }
+}
+
+/// Whether a program can judge an expectation without a reviewer.
+pub fn is_explicit(expected: &str) -> bool {
+    Expectation::parse(expected).need_for_a_reviewer().is_none()
 }
 
 /// The output without the escapes that colour it.
@@ -71,75 +132,33 @@ pub fn readable(output: &str) -> String {
     pattern!(r"\x1b\[[0-9;?]*[ -/]*[@-~]|\r").replace_all(output, "").into_owned()
 }
 
-struct Trial<'t> {
-    run: &'t GateRun,
-    command: &'t str,
-    expected: &'t str,
-    remarks: &'t str,
-    output: &'t str,
-}
-
-#[derive(Default)]
-struct Findings {
-    met: Vec<String>,
-    unmet: Vec<String>,
-    unjudged: Vec<String>,
-}
-
-impl Findings {
-    fn note(&mut self, holds: bool, met: String, unmet: String) {
-        if holds { self.met.push(met) } else { self.unmet.push(unmet) }
-    }
-
-    fn leave_to_a_reader(&mut self) {
-        self.unjudged.push("a reader must judge the output".into());
-    }
-}
-
 /// The state, and the reason for it.
 pub fn judge(run: &GateRun, output: &str) -> (GateState, String) {
-    let Some(code) = run.exit_code else {
-        return (GateState::Failed, run.stopped.clone().unwrap_or_else(|| "it was stopped".into()));
+    let code = match run.exit_code {
+        None => return (GateState::Failed, run.stopped.clone().unwrap_or_else(|| "it was stopped".into())),
+        Some(NOT_EXECUTABLE) => return (GateState::Failed, "exited 126: a command could not be executed".into()),
+        Some(NOT_FOUND) => return (GateState::Failed, "exited 127: a command was not found".into()),
+        Some(code) => code,
     };
-    let (expected, remarks) = parts(&run.gate.expected);
-    let trial = Trial { run, command: run.gate.command.as_deref().unwrap_or_default(), expected, remarks, output };
-    let mut found = Findings::default();
-    let rest = without_denied_faults(&trial.judge_quotes(&mut found));
-    let rest = trial.judge_passing(&rest, &mut found);
-    let (rest, wants_zero) = trial.judge_number(&rest, &mut found);
-    let (rest, wants_silence) = trial.judge_silence(&rest, code, &mut found);
-    let rest = trial.judge_exit(&rest, code, wants_zero || wants_silence, &mut found);
-    if !remarks.is_empty() || trial.lacks_its_verdict() || !rest.split([',', ';']).all(says_nothing) {
-        found.leave_to_a_reader();
+    let mut expectation = Expectation::parse(&run.gate.expected);
+    if expectation.implies_success(code) {
+        expectation.clauses.insert(0, Clause::Exit(0));
     }
-    match (&found.unmet[..], &found.unjudged[..]) {
-        ([], []) => (GateState::Passed, found.met.join(", ")),
-        ([], [unjudged, ..]) => (GateState::NeedsReader, format!("{}; {unjudged}", found.met.join(", "))),
-        (unmet, _) => (GateState::Failed, unmet.join(", ")),
+    let outcome = Outcome { code, output, is_truncated: run.truncated, passing: counts::passing(output) };
+    let (failures, doubts): (Vec<_>, Vec<_>) = (expectation.clauses.iter())
+        .filter_map(|clause| outcome.objection(*clause))
+        .partition(|(state, _)| *state == GateState::Failed);
+    if !failures.is_empty() {
+        let reasons: Vec<_> = failures.into_iter().map(|(_, reason)| reason).collect();
+        return (GateState::Failed, reasons.join("; "));
     }
-}
-
-/// In lower case. `no errors`, `0 failing` and `(~30s)` ask only for exit code 0.
-pub(super) fn without_denied_faults(expected: &str) -> String {
-    let denied = pattern!(
-        r"(?-u)\b(?:no|zero|0|without)(?: (?:any|new|type(?:script)?|lint(?:ing|er)?|tests?|build|compiler?|or|errors?|failures?))* (?:errors?|regressions|fail(?:s|ed|ing|ures?)?)\b|\b(?:(?:does|must|should) ?n[o']t|no longer) fails?\b|\b(?:fail(?:ed|ures)?|errors):? 0\b|~[0-9]+ ?(?:s|sec|seconds|min|minutes)\b"
-    );
-    let listed = pattern!(r"(?-u)\b((?:no|zero|without)(?: [a-z]+){1,2}?),? (?:and|or|nor) (errors|failures)\b");
-    denied.replace_all(&listed.replace_all(&expected.to_lowercase(), "$1, no $2"), STRUCK).into_owned()
-}
-
-fn no_matches() -> &'static regex::Regex {
-    pattern!(
-        r"(?-u)\b(?:(?:returns?|finds?) )?(?:no|zero|0|empty) (?:match(?:es)?|results?|hits|occurrences|(?:matching )?lines)(?: (?:are )?(?:found|left|remain|returned|printed))?\b|\bnothing (?:is )?(?:found|matches)\b|\b(?:finds?|matches|returns?) nothing\b"
-    )
-}
-
-/// `prints` says nothing once its quote is struck out. In `prints ok` it does.
-pub(super) fn says_nothing(clause: &str) -> bool {
-    let is_verb =
-        |word: &&str| pattern!(r"^(?:print|show|report|say|contain|includ|output)(?:e|e?s|ed|ing)?$").is_match(word);
-    let words = clause.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
-    let mut objects = words.clone().skip_while(|word| !is_verb(word)).filter(|word| !is_verb(word));
-    objects.all(|word| matches!(word, "a" | "the" | "both" | "message" | "and" | "should" | "must" | "is" | "with"))
-        && words.filter(|word| !is_verb(word)).all(|word| FILLER.split_whitespace().any(|filler| filler == word))
+    let doubt = if code == PIPE_CUT {
+        Some("a pipe was cut, so a reviewer must judge the output")
+    } else {
+        expectation.need_for_a_reviewer().or(doubts.first().map(|(_, reason)| reason.as_str()))
+    };
+    match doubt {
+        Some(doubt) => (GateState::NeedsReader, format!("exited {code}; {doubt}")),
+        None => (GateState::Passed, format!("exit {code}")),
+    }
 }

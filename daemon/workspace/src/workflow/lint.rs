@@ -1,14 +1,20 @@
 //! The faults of a plan that show in its text alone.
 
-use nexus_api::workflow::PlanLint;
+use nexus_api::memory::one_line;
+use nexus_api::workflow::{Gate, PlanLint};
 
 use super::citation::inside;
-use super::plan::{Plan, Task, finding, mentioned_commands};
+use super::expectation::{is_explicit, only_changes_the_shell, runnable};
+use super::plan::{Plan, Task, finding};
+
+const GATE_TEMPLATE: &str = "a gate runs only if it is a list item of the form \
+    \"`command` – expected: exit 0\", with no other words in it and no other text above it under its label";
 
 impl Plan {
     /// `is_open` says which tasks are still to be done; a finished one is past correcting.
     pub fn lint(&self, root: &str, is_open: impl Fn(usize) -> bool) -> PlanLint {
-        let mut lint = PlanLint { problems: self.problems.clone(), warnings: Vec::new(), tasks: self.tasks.len() };
+        let mut lint =
+            PlanLint { problems: self.problems.clone(), warnings: self.doubts.clone(), tasks: self.tasks.len() };
         if self.tasks.is_empty() {
             lint.problems.push(finding(&self.file, 1, "the plan has no phases"));
         }
@@ -22,21 +28,20 @@ impl Plan {
         if self.goal.is_none() {
             lint.warnings.push(finding(&self.file, 1, "the plan states no goal"));
         }
+        let mut template = None;
         for (at, task) in self.tasks.iter().enumerate().filter(|(at, _)| is_open(*at)) {
             let (errors, warnings) = self.faults(at, task, root);
             let about = |message| finding(&task.file, task.line, format!("{} {message}", task.id));
             lint.problems.extend(errors.into_iter().map(about));
             lint.warnings.extend(warnings.into_iter().map(about).chain(task.doubts.iter().cloned()));
             for gate in &task.gates {
-                lint.warnings.extend(mentioned_commands(&gate.expected).map(|command| {
-                    let message = format!(
-                        "{} does not run `{command}`; if it is a gate, start an entry of its own with it",
-                        task.id
-                    );
-                    finding(&gate.file, gate.line, message)
-                }));
+                lint_gate(task, gate, &mut lint);
+                if template.is_none() && is_manual(gate) {
+                    template = Some(finding(&gate.file, gate.line, GATE_TEMPLATE));
+                }
             }
         }
+        lint.warnings.extend(template);
         lint
     }
 
@@ -47,17 +52,23 @@ impl Plan {
         let holding =
             |checks: &[(bool, &str)]| checks.iter().filter(|it| it.0).map(|it| it.1.to_owned()).collect::<Vec<_>>();
         let is_phase = self.folder.is_some();
-        let lacks_gates = task.gates.iter().all(|gate| gate.command.is_none());
+        let lacks_gates = task.gates.is_empty();
+        let has_only_manual_gates = !lacks_gates && task.gates.iter().all(is_manual);
         let mut errors = holding(&[
             (task.criteria.is_empty(), "has no acceptance criteria"),
             (lacks_gates && !is_phase, "has no verification gate with a command"),
+            (task.has_unreadable_scope, "has no readable path under In; start an entry with a path in backticks"),
             (task.stop_conditions.is_empty() && !is_phase, "has no STOP conditions"),
         ]);
         let warnings = holding(&[
             (lacks_gates && is_phase, "has no verification gate with a command, so the baseline stands in"),
+            (has_only_manual_gates, "has only manual gates, so the baseline and a reviewer's sign-off stand in"),
             (task.stop_conditions.len() == 1, "has only one STOP condition"),
             (task.citations.is_empty(), "cites no evidence, so its drift cannot be followed"),
-            (task.scope.is_empty(), "names no files in its scope, so any change is allowed"),
+            (
+                task.scope.is_empty() && !task.has_unreadable_scope,
+                "names no files in its scope, so any change is allowed",
+            ),
             (task.effort.as_deref() == Some("XL"), "has the effort XL, and should be split"),
             (task.confidence.as_deref() == Some("LOW"), "has LOW confidence; look into it before it starts"),
         ]);
@@ -93,5 +104,38 @@ impl Plan {
             }
         }
         None
+    }
+}
+
+fn is_manual(gate: &Gate) -> bool {
+    runnable(gate, "base", "branch").command.is_none()
+}
+
+fn lint_gate(task: &Task, gate: &Gate, lint: &mut PlanLint) {
+    let about = |message: String| finding(&gate.file, gate.line, format!("{} {message}", task.id));
+    if is_manual(gate) {
+        let text = excerpt(&gate.to_string());
+        lint.warnings.push(about(format!("has a manual gate, which is not run: {text}")));
+    } else if let Some(command) = gate.command.as_deref().filter(|command| only_changes_the_shell(command)) {
+        lint.problems.push(about(format!(
+            "has the gate `{}`, which only changes its own shell; join it to the command that needs it with `&&`",
+            excerpt(command)
+        )));
+    } else if !is_explicit(&gate.expected) {
+        lint.warnings.push(about(format!(
+            "has an expectation that a reviewer must judge: {}. Nexus judges `passes`, `no output`, `N passing`, \
+             `prints \"text\"`, `does not print \"text\"` and `exit N`, which needs a `prints` unless N is 0",
+            excerpt(&gate.expected)
+        )));
+    }
+}
+
+/// Enough of a text to recognise it by.
+fn excerpt(text: &str) -> String {
+    const MAX_CHARS: usize = 80;
+    let line = one_line(text);
+    match line.char_indices().nth(MAX_CHARS) {
+        Some((end, _)) => format!("{}…", &line[..end]),
+        None => line,
     }
 }

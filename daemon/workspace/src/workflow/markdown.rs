@@ -19,9 +19,12 @@ pub enum Kind {
         is_head: bool,
     },
     Fence {
+        /// The whole info string.
         language: String,
         is_closed: bool,
     },
+    /// HTML or a link definition. Only [`Block::hidden_text_after`] gives these.
+    Hidden,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -29,9 +32,14 @@ pub struct Block {
     pub kind: Kind,
     /// How many lists it is in.
     pub depth: usize,
+    pub is_quoted: bool,
+    /// Whether it is the first block of a list item, which a fence can be too.
+    pub starts_item: bool,
     /// Whether it is ticked, and where the character between the brackets is.
     pub checkbox: Option<(bool, usize)>,
     pub range: Range<usize>,
+    /// Where the next block starts, or the text ends.
+    pub next_start: usize,
     pub line: u32,
     /// Where a heading's last line ends, which may be its underline.
     pub heading_end: usize,
@@ -62,17 +70,31 @@ pub fn front_value<'t>(text: &'t str, key: &str) -> Option<(&'t str, Range<usize
     entry.get(2).map(|value| (value.as_str(), value.range()))
 }
 
+/// On one line, without its comments.
 pub fn joined(source: &str) -> String {
-    let source = pattern!(r"<!--(?s:.*?)-->").replace_all(source, "");
+    unwrapped(&pattern!(r"<!--(?s:.*?)-->").replace_all(source, ""))
+}
+
+fn unwrapped(source: &str) -> String {
     let lines = source.lines().map(|line| line.trim_start_matches(['>', ' ', '\t']).trim_end());
     lines.collect::<Vec<_>>().join(" ").trim().to_owned()
+}
+
+/// The text before the first fence that [`Block::whole_text`] wrote, that fence, and the text after it.
+pub fn split_at_fence(text: &str) -> Option<(&str, &str, &str)> {
+    let opening = pattern!(r"(?m)^(`{3,})[^`\n]*\n").captures(text)?;
+    let (line, ticks) = (opening.get(0)?, &opening[1]);
+    let closing = line.end() + text[line.end()..].find(ticks)?;
+    let (fence, after) = text[line.start()..].split_at(closing + ticks.len() - line.start());
+    let is_closed = text[..closing].ends_with('\n') && (after.is_empty() || after.starts_with('\n'));
+    is_closed.then_some((&text[..line.start()], fence, after))
 }
 
 /// A line for which `starts_block` holds is not taken for the wrapped rest of the line before.
 pub fn blocks(source: &str, starts_block: impl Fn(&str) -> bool) -> Vec<Block> {
     let skipped = front_matter(source);
     let line_starts: Vec<_> = source.match_indices('\n').map(|(at, _)| at + 1).collect();
-    let mut reader = Reader { source, line_starts, done: Vec::new(), open: None, depth: 0 };
+    let mut reader = Reader { source, line_starts, done: Vec::new(), open: None, depth: 0, quote_depth: 0 };
     let options = Options::ENABLE_TABLES | Options::ENABLE_TASKLISTS;
     for (event, range) in Parser::new_ext(&source[skipped..], options).into_offset_iter() {
         reader.read(event, range.start + skipped..range.end + skipped, &starts_block);
@@ -87,6 +109,7 @@ struct Reader<'s> {
     done: Vec<Block>,
     open: Option<Block>,
     depth: usize,
+    quote_depth: usize,
 }
 
 impl Reader<'_> {
@@ -95,6 +118,8 @@ impl Reader<'_> {
         match event {
             Event::Start(Tag::List(_)) => self.depth += 1,
             Event::End(TagEnd::List(_)) => self.depth -= 1,
+            Event::Start(Tag::BlockQuote(_)) => self.quote_depth += 1,
+            Event::End(TagEnd::BlockQuote(_)) => self.quote_depth -= 1,
             Event::Start(Tag::Item) => self.start(Kind::Item),
             // A field with a rule under it is not meant as a heading.
             Event::Start(Tag::Heading { .. })
@@ -117,7 +142,7 @@ impl Reader<'_> {
             Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(language))) => {
                 let is_closed =
                     written.trim_end().rsplit_once('\n').is_some_and(|(_, last)| last.ends_with(['`', '~']));
-                self.start(Kind::Fence { language: language.to_lowercase(), is_closed });
+                self.start(Kind::Fence { language: language.to_string(), is_closed });
                 self.cover(range);
             }
             Event::Start(Tag::CodeBlock(_)) => self.start(Kind::Fence { language: String::new(), is_closed: true }),
@@ -136,7 +161,7 @@ impl Reader<'_> {
                 let line = self.source[range.end..].lines().next().unwrap_or_default();
                 if starts_block(line.trim_start_matches(['>', ' ', '\t'])) {
                     self.start(Kind::Paragraph);
-                    if !line.starts_with([' ', '\t']) {
+                    if !pattern!(r"^(?:> ?)*").replace(line, "").starts_with([' ', '\t']) {
                         self.block().depth = 0;
                     }
                 }
@@ -155,7 +180,9 @@ impl Reader<'_> {
                     block.text += &text;
                 }
             }
-            Event::InlineHtml(_) | Event::Start(Tag::Emphasis | Tag::Strong) => _ = self.cover(range),
+            Event::InlineHtml(_) | Event::Start(Tag::Emphasis | Tag::Strong | Tag::Image { .. }) => {
+                _ = self.cover(range)
+            }
             _ => {}
         }
     }
@@ -169,8 +196,11 @@ impl Reader<'_> {
     }
 
     fn start(&mut self, kind: Kind) {
+        let is_in_empty_item = self.open.as_ref().is_some_and(|open| open.starts_item && open.range.is_empty());
         self.close();
-        self.block().kind = kind;
+        let block = self.block();
+        block.starts_item = kind == Kind::Item || is_in_empty_item;
+        block.kind = kind;
     }
 
     fn block(&mut self) -> &mut Block {
@@ -178,7 +208,9 @@ impl Reader<'_> {
     }
 
     fn cover(&mut self, range: Range<usize>) -> &mut Block {
+        let is_quoted = self.quote_depth > 0;
         let block = self.block();
+        block.is_quoted |= is_quoted;
         block.range = if block.range.is_empty() { range } else { block.range.start..block.range.end.max(range.end) };
         block
     }
@@ -188,6 +220,10 @@ impl Reader<'_> {
         block.line = self.line_of(block.range.start);
         if !matches!(block.kind, Kind::Fence { .. }) {
             block.text = joined(&self.source[block.range.clone()]);
+        }
+        block.next_start = self.source.len();
+        if let Some(previous) = self.done.last_mut() {
+            previous.next_start = block.range.start;
         }
         self.done.push(block);
     }
@@ -200,6 +236,52 @@ impl Block {
 
     pub fn is_fence(&self) -> bool {
         matches!(self.kind, Kind::Fence { .. })
+    }
+
+    /// Whether it ends with a colon, and so speaks of what follows.
+    pub fn is_lead_in(&self) -> bool {
+        !self.is_fence() && self.text.trim_end_matches(['*', '_']).ends_with([':', '：'])
+    }
+
+    /// Whether it lies inside the list item that `item` starts.
+    pub fn is_inside(&self, item: &Self) -> bool {
+        self.depth > item.depth || self.depth == item.depth && self.depth > 0 && !self.starts_item
+    }
+
+    /// All that is written, comments included. A fence keeps its lines, its language and its backticks.
+    pub fn whole_text(&self, source: &str) -> String {
+        let Kind::Fence { language, .. } = &self.kind else { return unwrapped(&source[self.range.clone()]) };
+        let longest_run = self.text.split(|character| character != '`').map(str::len).max().unwrap_or(0);
+        let ticks = "`".repeat(longest_run.max(2) + 1);
+        format!("{ticks}{}\n{}\n{ticks}", language.replace('`', "'"), self.text.trim_end_matches('\n'))
+    }
+
+    /// The HTML or link definitions between this block and the next. They count as a part of this block's list item
+    /// unless they stand at the margin after a blank line.
+    pub fn hidden_text_after(&self, source: &str) -> Option<Self> {
+        let markers = pattern!(r"^(?:[-*+_=#|:>\\ \t\n]|[0-9]+[.)]|\[[ xX]\])*$");
+        let (mut end, mut found) = (self.range.end, None::<Range<usize>>);
+        for line in source.get(self.range.end..self.next_start)?.split_inclusive('\n') {
+            if !markers.is_match(line) {
+                found = Some(found.map_or(end, |found| found.start)..end + line.len());
+            }
+            end += line.len();
+        }
+        let range = found?;
+        let is_apart = source[..range.start].ends_with("\n\n") && !source[range.start..].starts_with([' ', '\t']);
+        Some(Self {
+            kind: Kind::Hidden,
+            depth: if is_apart { 0 } else { self.depth.max(1) },
+            line: self.line + source[self.range.start..range.start].matches('\n').count() as u32,
+            range,
+            ..Self::default()
+        })
+    }
+
+    /// What follows a label of this length.
+    pub fn after_label(&self, source: &str, length: usize) -> Self {
+        let rest = source[self.range.start + length..self.range.end].trim_start();
+        self.part(source, self.range.end - rest.len()..self.range.end)
     }
 
     /// The part of the block that lies in `range`.

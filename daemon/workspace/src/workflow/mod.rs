@@ -10,6 +10,7 @@ macro_rules! pattern {
 }
 
 pub mod citation;
+mod command;
 pub mod context;
 pub mod detect;
 pub mod expectation;

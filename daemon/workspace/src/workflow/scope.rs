@@ -18,78 +18,65 @@ pub struct ScopePath {
     pub range: std::ops::Range<usize>,
 }
 
-impl ScopePath {
-    /// The paths in an entry of a scope, which may be mixed with remarks and prose.
-    pub fn all_in(block: &Block, file: &str, source: &str) -> Vec<Self> {
-        Self::with_remarks(block, file, source).into_iter().filter(|it| !it.1).map(|it| it.0).collect()
-    }
+/// An entry under `In` or `Out`: a list of paths, and then perhaps a remark.
+pub(super) struct ScopeEntry {
+    pub paths: Vec<ScopePath>,
+    pub has_remark: bool,
+    /// The paths that the remark names. They are not a part of the scope.
+    pub unread: Vec<ScopePath>,
+}
 
-    /// The paths that an entry allows, and those that it forbids. `allows` is what its label says, which words such as
-    /// `except` and `do not touch` turn round.
-    pub fn sorted(block: &Block, file: &str, source: &str, allows: bool) -> (Vec<Self>, Vec<Self>) {
-        let exception = pattern!(
-            r"(?i-u)\b(?:(except(?: for)?|excluding|other than|apart from|but not)|not|never|leave|avoid|(?:not|never|without|don(?u:['’])t)[*_]*\s(?:touch|modify|chang|edit)[a-z]*|no (?:changes?|edits?) (?:to|in))[*_:]*(?:\s+(?:the|any|anything|files?|in|under))*\s*$"
-        );
-        let forbidden_after = pattern!(
-            r"(?i-u)^(?:[ (:*_-]|(?u:[–—]))*(?:(?:do not|don(?u:['’])t|never) (?:touch|modify|change|edit)(?: it)?|read[ -]only|(?:(?:is|are|stays?|remains?) )?(?:unchanged|untouched|out of scope|off limits)|must (?:not change|not be (?:changed|touched|modified|edited)|(?:stay|remain) unchanged))[ *_]*(?:$|[).;,\n])"
-        );
-        let mut paths = Self::with_remarks(block, file, source);
-        paths.sort_by_key(|(path, _)| path.range.start);
-        let (mut allowed, mut forbidden, mut end, mut is_turned) = (Vec::new(), Vec::new(), block.range.start, false);
-        let (mut paths, mut was_allowed, mut is_excepted) = (paths.into_iter().peekable(), true, false);
-        while let Some((path, is_remark)) = paths.next() {
-            let before = &source[end.min(path.range.start)..path.range.start];
-            let goes_on = pattern!(r"^(?: *\([^()]*\))?[ \n,/]*(?:(?:and|or|nor)[ \n]+)?$").is_match(before);
-            end = path.range.end;
-            let next = paths.peek().map(|(next, _)| next.range.start);
-            let after = &source[end..next.unwrap_or(block.range.end).max(end)];
-            let excepts_a_path = next.is_some() && exception.captures(after).is_some_and(|it| it.get(1).is_some());
-            // In `a/` except `a/b`, and `c/` except `c/d`, the third path starts afresh.
-            if !(is_turned && goes_on) || is_excepted && excepts_a_path {
-                let words = exception.captures(before);
-                let except = words.as_ref().and_then(|it| it.get(1));
-                is_excepted = except.is_some();
-                is_turned = match except {
-                    Some(word) => (was_allowed || !allows) && !denies(&before[..word.start()], allows),
-                    None => allows && words.is_some(),
-                };
-            }
-            let is_partly_open = allows && !excepts_a_path && is_about_a_part(after);
-            was_allowed = is_partly_open
-                || allows != is_turned && !forbidden_after.is_match(&source[end..block.range.end.max(end)]);
-            match was_allowed {
-                _ if is_remark && !(is_turned && has_extension(&path.pattern)) => {}
-                true => allowed.push(path),
-                false => forbidden.push(path),
-            }
+impl ScopeEntry {
+    pub fn read(block: &Block, file: &str, source: &str) -> Self {
+        let mut candidates = ScopePath::candidates(block, file, source).into_iter().peekable();
+        let (mut paths, mut end) = (Vec::new(), block.range.start);
+        loop {
+            let separator =
+                if paths.is_empty() { pattern!(r#"^[\s*_"\[]*$"#) } else { pattern!(r#"^\s*,[\s>*_"\[]*$"#) };
+            let is_next =
+                |path: &ScopePath| source.get(end..path.range.start).is_some_and(|gap| separator.is_match(gap));
+            let Some(path) = candidates.next_if(is_next) else { break };
+            end = path.range.end + path_suffix(&source[path.range.end..]).len();
+            paths.push(path);
         }
-        (allowed, forbidden)
+        let rest = source.get(end..block.range.end).unwrap_or_default();
+        Self {
+            paths,
+            has_remark: !rest.trim_matches([' ', '\t', '\n', '.', ',', ';']).is_empty(),
+            unread: candidates.filter(ScopePath::has_folder_or_extension).collect(),
+        }
+    }
+}
+
+/// What belongs to a path after its name: the end of its emphasis or link, and `(new)`.
+fn path_suffix(after: &str) -> &str {
+    let suffix = pattern!(r#"^(?:\]\([^()\s]*\))?[*_"]*(?:[ \t\n]*[*_]*\((?i-u:new)\)[*_]*)?"#).find(after);
+    suffix.map_or("", |suffix| suffix.as_str())
+}
+
+impl ScopePath {
+    /// The paths in a block, wherever they stand in it.
+    pub(super) fn all_in(block: &Block, file: &str, source: &str) -> Vec<Self> {
+        Self::candidates(block, file, source).into_iter().filter(Self::has_folder_or_extension).collect()
     }
 
-    /// Each with whether it is a bare name in brackets, which is more likely a remark.
-    fn with_remarks(block: &Block, file: &str, source: &str) -> Vec<(Self, bool)> {
-        let [opening, closing] = ['(', ')'].map(|bracket| {
-            source[block.range.clone()].match_indices(bracket).map(|(at, _)| block.range.start + at).collect::<Vec<_>>()
-        });
-        let read = |span: &Span, is_code: bool| {
-            let count = |brackets: &[usize]| brackets.partition_point(|&at| at < span.range.start);
+    /// The code spans that could be paths and the words that look like paths, in the order of the text.
+    fn candidates(block: &Block, file: &str, source: &str) -> Vec<Self> {
+        let read = |span: &Span| {
             let (pattern, _) = citation::split(&span.text)?;
-            let before = source[block.range.start.min(span.range.start)..span.range.start].trim_end();
-            let is_listed = is_code && (before.is_empty() || before.ends_with([',', ':']));
-            let is_remark = count(&opening) > count(&closing) && !pattern.contains('/');
-            let is_path = has_extension(&pattern)
-                || pattern.contains('/') && (is_code || pattern.ends_with(['/', '*']) || before.is_empty());
-            let is_new = pattern!(r"^[ –—-]*(?i-u)\(?(?:new|create|add)\b").is_match(&source[span.range.end..]);
-            let is_prose = matches!(pattern.to_lowercase().as_str(), "e.g" | "i.e" | "n/a" | "none");
-            let path = Self { pattern, is_new, file: file.into(), range: span.range.clone() };
-            ((is_path || is_listed) && !is_prose).then_some((path, is_remark))
+            let is_abbreviation = matches!(pattern.to_lowercase().as_str(), "e.g" | "i.e" | "n/a");
+            let is_new = path_suffix(&source[span.range.end..]).to_lowercase().contains("(new)");
+            (!is_abbreviation).then(|| Self { pattern, is_new, file: file.into(), range: span.range.clone() })
         };
-        let words = block.words(source);
-        let bare = words
-            .iter()
-            .filter_map(|word| read(word, false))
-            .filter(|(it, _)| block.codes.is_empty() || it.pattern.contains('/'));
-        block.codes.iter().filter_map(|code| read(code, true)).chain(bare).collect()
+        let mut paths: Vec<_> = block.words(source).iter().filter_map(read).collect();
+        paths.retain(Self::has_folder_or_extension);
+        paths.extend(block.codes.iter().filter_map(read));
+        paths.sort_by_key(|path| path.range.start);
+        paths
+    }
+
+    fn has_folder_or_extension(&self) -> bool {
+        self.pattern.contains('/') || has_extension(&self.pattern)
     }
 
     pub fn matches(&self, path: &str) -> bool {
@@ -127,21 +114,6 @@ pub(crate) fn glob_matches(glob: &str, path: &str) -> bool {
         || glob.contains('[') && fast_glob::glob_match(glob.replace('[', r"\[").replace(']', r"\]"), path)
 }
 
-/// Whether the words before an `except` have already turned the label round, as in `no files other than`.
-fn denies(before: &str, allows: bool) -> bool {
-    let clause = before.rsplit([';', '.']).next().unwrap_or_default();
-    pattern!(r"(?i-u)\b(?:nothing|none)\b").is_match(clause)
-        || allows && pattern!(r"(?i-u)\b(?:no|not|never|don(?u:['’])t)\b(?u:[^()])*\(?$").is_match(clause)
-}
-
-/// Whether the words after a path leave some of the file open to change.
-fn is_about_a_part(after: &str) -> bool {
-    pattern!(
-        r"(?i-u)^(?u:['’])s\b|^ (?:exports?|exported|signatures?|api|public|interface|behaviou?r)\b|^(?u:[^;.])*\b(?:except|apart from|aside from|other than|besides|beyond|but for|unless)\b"
-    )
-    .is_match(after)
-}
-
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Placing {
     Inside,
@@ -158,7 +130,7 @@ impl Task {
             matching.map(|it| (it.pattern == path || it.ends(path), it.pattern.len())).max()
         };
         match (best(&self.scope), best(&self.out_of_scope)) {
-            (None, None) if self.scope.is_empty() => Placing::Inside,
+            (None, None) if self.scope.is_empty() && !self.has_unreadable_scope => Placing::Inside,
             (None, None) => Placing::Outside,
             (inside, out) if inside >= out => Placing::Inside,
             _ => Placing::Forbidden,

@@ -3,15 +3,19 @@
 use std::ops::Range;
 
 use nexus_api::workflow::Criterion;
-use rustc_hash::FxHashSet;
 
-use super::labels::{Field, checks_label, field_of, field_of_heading, is_a_stamp, is_stop_condition, label};
-use super::{Mark, Task, finding, gate, position, status};
+use super::gates::{GateList, is_shell_fence};
+use super::labels::{
+    Field, change_label, expected_value, field_of, field_of_heading, is_reconcile_stamp, is_stop_condition,
+};
+use super::nesting::Nesting;
+use super::{Mark, Task, finding, status};
 use crate::workflow::citation::Citation;
-use crate::workflow::expectation::add_remark;
 use crate::workflow::markdown::{Block, Kind};
-use crate::workflow::scope::ScopePath;
+use crate::workflow::scope::{ScopeEntry, ScopePath, patterns};
 use crate::workflow::text::{plain, slug};
+
+const MAX_FIELDS_OF_A_LINE: usize = 200;
 
 /// Where a task's marks are written in its own file.
 #[derive(Clone, Debug, Default)]
@@ -29,204 +33,266 @@ pub(super) struct Places {
 struct Open {
     field: Field,
     depth: usize,
+    is_item: bool,
+    /// The level of its label, if that is a heading.
     heading: Option<usize>,
+    /// A heading of this level or a higher one ends it.
+    section_level: usize,
+    /// Whether its label has a value on the same line.
+    has_value: bool,
     is_empty: bool,
+    /// Whether paragraphs and sub-headings belong to it too, up to the next label.
+    takes_all_text: bool,
+    /// Whether it has taken text from outside the list that its label is in.
+    has_left_list: bool,
 }
 
 impl Open {
-    /// Whether a label in `block` starts a field, or is only the start of one of this field's entries.
-    fn yields_to(self, field: Field, block: &Block, has_rest: bool) -> bool {
-        // A status that Nexus adds must not change how the lines after it are read.
-        self.field == Field::Status && !self.is_empty
-            || block.depth <= self.depth
-            || field.is_scope() && self.field.is_scope()
-            || self.depth == 0
-                && block.depth == 1
-                && block.checkbox.is_none()
-                && (!has_rest || self.heading.is_none() && self.field != Field::Steps)
+    /// Whether a block is nested under the label.
+    fn contains(self, block: &Block) -> bool {
+        block.depth > self.depth || self.is_item && block.depth == self.depth && !block.starts_item
+    }
+
+    /// Whether a label in `block` starts a field, or is only a part of this field's text.
+    fn yields_to(self, field: Field, block: &Block, has_value: bool, follows_fence: bool) -> bool {
+        if field == Field::Notes && self.takes_all_text {
+            return self.yields_to_notes(block, has_value || follows_fence);
+        }
+        // Under a heading of gates, such a line more likely speaks of the commands than of the task.
+        let is_aside = field == Field::Other || follows_fence && has_value && field != Field::Stop;
+        if self.field == Field::Gates && self.heading.is_some() && block.kind == Kind::Paragraph && is_aside {
+            return false;
+        }
+        let is_among_gates = self.field == Field::Gates && self.contains(block);
+        if !is_among_gates && block.depth <= self.depth || block.heading_level().is_some() {
+            return true;
+        }
+        // In `**Effort:** S`, a list that follows may hold further fields.
+        let is_in_next_list = self.depth == 0 && block.depth == 1 && block.checkbox.is_none();
+        let may_be_a_field = is_in_next_list && (!has_value || self.heading.is_none() && self.field != Field::Steps);
+        match self.field {
+            // A status that Nexus adds must not change how the lines after it are read.
+            Field::Status if !self.is_empty => true,
+            Field::Gates => {
+                let is_a_gate = has_value && !self.has_value && field != Field::Stop;
+                may_be_a_field && block.kind == Kind::Item && field != Field::Other && !is_a_gate
+            }
+            _ => may_be_a_field || field.is_scope() && self.field.is_scope(),
+        }
+    }
+
+    /// A note may be about the command beside it, so it is a field only where it plainly stands apart.
+    fn yields_to_notes(self, block: &Block, is_a_remark: bool) -> bool {
+        match block.kind {
+            Kind::Heading(level) => self.heading.is_none_or(|own| level <= own),
+            Kind::Item => block.depth <= self.depth,
+            _ => block.depth == 0 && self.heading.is_none() && !is_a_remark,
+        }
     }
 
     fn holds(self, block: &Block) -> bool {
-        let is_loose = block.kind != Kind::Item
-            && block.depth >= self.depth
-            && (self.is_empty || block.depth > 0 || block.kind != Kind::Paragraph);
-        // `- Acceptance:` is often followed by its boxes at the same depth.
-        let is_box = self.field == Field::Criteria && block.checkbox.is_some();
-        let goes_on = matches!(self.field, Field::Gates | Field::Checks)
-            && (gate::is_an_expectation(block) || block.kind == Kind::Paragraph && block.text.starts_with("Run: "));
-        self.heading.is_some() || block.depth > self.depth || is_loose || is_box || goes_on
+        if self.heading.is_some() || block.depth > self.depth {
+            return true;
+        }
+        match block.kind {
+            // `- Acceptance:` is often followed by its boxes at the same depth.
+            Kind::Item => self.has_left_list || self.field == Field::Criteria && block.checkbox.is_some(),
+            _ if self.takes_all_text => true,
+            Kind::Fence { .. } if self.field == Field::Evidence => true,
+            _ if self.field == Field::Gates && expected_value(&block.text).is_some() => true,
+            _ => block.depth == self.depth && (self.is_empty || block.depth > 0 || block.kind != Kind::Paragraph),
+        }
     }
+}
+
+struct FieldReader<'r> {
+    task: &'r mut Task,
+    file: &'r str,
+    source: &'r str,
+    open: Option<Open>,
+    /// The field whose heading the blocks are under. It goes on once a field inside it ends.
+    section: Option<Open>,
+    /// The scope that `open` is a part of.
+    scope: Option<Open>,
+    nesting: Nesting,
+    gate_lists: Vec<GateList>,
+    /// Checkboxes under no field.
+    loose_boxes: Vec<&'r Block>,
 }
 
 impl Task {
     /// Adds what some blocks of `file` say.
     pub(super) fn read_fields(&mut self, blocks: &[Block], file: &str, source: &str) {
-        let (mut open, mut section): (Option<Open>, Option<Open>) = (None, None);
-        // The scope that `open` is a part of.
-        let (mut scope, mut loose_boxes) = (None::<Open>, Vec::new());
-        for (at, block) in blocks.iter().enumerate() {
-            let written = &source[block.range.clone()];
-            let (heading, next) = (block.heading_level(), blocks.get(at + 1));
-            let is_among_gates = open.is_some_and(|it| it.field == Field::Gates && it.depth == 0);
-            if is_among_gates && next.is_some_and(|next| gate::is_an_interlude(block, next, source)) {
-                self.entries.push(block.clone());
-                open = open.map(|it| Open { is_empty: false, ..it });
-                continue;
-            }
-            if let Kind::Row { is_head, .. } = block.kind {
-                match (&block.cells(source)[..], open) {
-                    (_, Some(open)) if !open.field.is_one_value() && is_head => {}
-                    (_, Some(open)) if !open.field.is_one_value() => self.read_entry(open.field, block, file, source),
-                    ([name, value], _) if let Some((field, _)) = field_of(&name.text) => {
-                        self.read_entry(field, value, file, source)
-                    }
-                    _ => {}
-                }
-                continue;
-            }
-            let labelled = if heading.is_some() {
-                field_of_heading(written)
-            } else {
-                field_of(written).filter(|_| !block.is_fence())
-            };
-            let starts = |&(field, length): &(Field, usize)| {
-                heading.is_some() || open.is_none_or(|open| open.yields_to(field, block, length < written.len()))
-            };
-            if let Some((field, length)) = labelled.filter(starts) {
-                let rest = block.part(source, block.range.start + length..block.range.end);
-                let is_empty = rest.text.is_empty();
-                self.read_gates(open, file, source);
-                scope = scope.or(open).filter(|it| it.field == Field::In && it.depth < block.depth && field.is_scope());
-                open = Some(Open { field, depth: block.depth, heading, is_empty });
-                section = if heading.is_some() { open } else { section };
-                if field == Field::Id && block.checkbox.is_some_and(|(is_checked, _)| is_checked) {
-                    self.mark = Mark::Done;
-                }
-                if !is_empty {
-                    self.read_line(field, &rest, file, source);
-                }
-            } else if let Some(level) = heading {
-                section = section.filter(|it| it.heading.is_some_and(|outer| level > outer));
-                let checks = Open { field: Field::Checks, depth: block.depth, heading, is_empty: true };
-                if section.is_some_and(|it| it.field == Field::Gates) {
-                    self.entries.push(block.clone());
-                } else {
-                    self.read_gates(open, file, source);
-                }
-                section = section.or(checks_label(written).map(|_| checks));
-                (open, scope) = (section, None);
-            } else {
-                scope = scope.filter(|it| it.depth < block.depth);
-                let lists_files = || {
-                    pattern!(r"(?i-u)^[*_]*(?:`|(?:modify|edit|update|create|add|new|delete|remove|tests?)[*_]*:)")
-                        .is_match(written)
-                };
-                if let Some(ended) = open.filter(|it| !it.holds(block)) {
-                    self.read_gates(open, file, source);
-                    self.read_afterword(ended.field, block);
-                }
-                open = open.filter(|it| it.holds(block)).or(scope.filter(|_| lists_files())).or(section);
-                match &mut open {
-                    _ if is_stop_condition(&block.text) => self.read_entry(Field::Stop, block, file, source),
-                    Some(open) if open.is_empty || !open.field.is_one_value() => {
-                        open.is_empty = false;
-                        loose_boxes.extend(block.checkbox.filter(|_| open.field == Field::Checks).map(|_| block));
-                        self.read_entry(open.field, block, file, source);
-                    }
-                    _ if block.checkbox.is_some() => loose_boxes.push(block),
-                    _ if let Some(length) = checks_label(written).filter(|_| !block.is_fence()) => {
-                        let rest = block.part(source, block.range.start + length..block.range.end);
-                        let is_empty = rest.text.is_empty();
-                        open = Some(Open { field: Field::Checks, depth: block.depth, heading, is_empty });
-                        self.read_entry(Field::Checks, &rest, file, source);
-                    }
-                    _ if let Some(result) = next.filter(|next| gate::is_a_passing_step(block, next)) => {
-                        gate::read(&[block.clone(), result.clone()], file, source, &mut self.checks);
-                    }
-                    _ => self.read_stray(block, scope.is_some(), file, source),
-                }
-            }
+        let nesting = Nesting::new(self.places.is_in_list);
+        let (open, section, scope, gate_lists, loose_boxes) = Default::default();
+        let mut reader =
+            FieldReader { task: self, file, source, open, section, scope, nesting, gate_lists, loose_boxes };
+        for block in blocks {
+            reader.read(block);
+            reader.nesting.pass(block);
         }
-        self.read_gates(open, file, source);
-        self.drop_repeated_dependencies();
-        self.settle_checks();
-        self.gates = gate::with_setup(&gate::without_red_runs(std::mem::take(&mut self.gates)));
-        let is_mark = |block: &&Block| {
-            status::read(&block.text) == Some(Mark::Done)
-                || pattern!(r"(?i-u)^[*_]*task[ -]?[0-9]").is_match(&block.text)
-        };
-        let (marks, boxes): (Vec<_>, Vec<_>) = loose_boxes.into_iter().partition(is_mark);
-        if marks.iter().any(|block| block.checkbox.is_some_and(|(is_checked, _)| is_checked))
-            && self.places.status.is_none()
-        {
-            self.mark = Mark::Done;
-        }
-        if self.criteria.is_empty() {
-            boxes.into_iter().for_each(|block| self.read_entry(Field::Criteria, block, file, source));
-        }
-    }
-
-    /// Reads the entries of a field that has ended, since each may depend on those before it.
-    fn read_gates(&mut self, ended: Option<Open>, file: &str, source: &str) {
-        let is_checks = ended.is_some_and(|it| it.field == Field::Checks);
-        let gates = if is_checks { &mut self.checks } else { &mut self.gates };
-        for line in gate::read(&std::mem::take(&mut self.entries), file, source, gates) {
-            self.doubt(file, line, FENCE_NOT_RUN);
-        }
-    }
-
-    /// The paragraph right after the gates may say what they are to show. No command in it is run.
-    fn read_afterword(&mut self, field: Field, block: &Block) {
-        let is_other = is_a_stamp(&block.text)
-            || is_stop_condition(&block.text)
-            || checks_label(&block.text).is_some()
-            || pattern!(r"(?i-u)^[*_]*(?:commit|to (?:roll ?back|undo|revert))\b").is_match(&block.text)
-            || block.text.starts_with("**") && !position::makes_a_claim(&block.text.replace('`', ""));
-        let last = match field {
-            Field::Gates => self.gates.last_mut(),
-            Field::Checks => self.checks.last_mut(),
-            _ => None,
-        };
-        if let Some(last) = last.filter(|_| block.kind == Kind::Paragraph && !is_other) {
-            add_remark(&mut last.expected, &block.text);
-        }
-    }
-
-    /// Beside real gates, the commands under a label such as `Tests` are only notes.
-    fn settle_checks(&mut self) {
-        let mut checks = std::mem::take(&mut self.checks);
-        if self.gates.iter().all(|gate| gate.command.is_none()) {
-            return self.gates.append(&mut checks);
-        }
-        let run: FxHashSet<_> = self.gates.iter().map(|gate| &gate.command).collect();
-        checks.retain(|check| check.command.is_some() && !run.contains(&check.command));
-        checks.dedup_by_key(|check| check.line);
-        checks.iter().for_each(|check| self.doubt(&check.file, check.line, NOT_A_GATE));
-    }
-
-    /// A block under no field can still forbid a file. If it seems to hold a gate or a part of the scope, lint says so.
-    fn read_stray(&mut self, block: &Block, is_in_scope: bool, file: &str, source: &str) {
-        let written = &source[block.range.clone()];
-        let labelled = label(written).filter(|_| !block.is_fence());
-        let labelled = labelled.map(|(_, length)| block.part(source, block.range.start + length..block.range.end));
-        if pattern!(r"(?i-u)^[*_]*(?:do not|don(?u:['’])t|never)[*_]* (?:touch|modify|change|edit)")
-            .is_match(&block.text)
-        {
-            self.out_of_scope.extend(ScopePath::sorted(block, file, source, true).1);
-        } else if is_in_scope && !ScopePath::all_in(block, file, source).is_empty() {
-            self.doubt(file, block.line, "has files here that are under neither In nor Out, and are not read");
-        } else if labelled.iter().chain([block]).any(gate::is_plainly_one) {
-            self.doubt(file, block.line, NOT_A_GATE);
-        }
+        reader.finish();
     }
 
     pub(super) fn doubt(&mut self, file: &str, line: u32, message: &str) {
         self.doubts.push(finding(file, line, format!("{} {message}", self.id)));
     }
+}
+
+impl<'r> FieldReader<'r> {
+    fn read(&mut self, block: &'r Block) {
+        if let Kind::Row { is_head, .. } = block.kind {
+            self.read_row(block, is_head);
+        } else if let Some((field, length)) = self.label_of(block) {
+            self.start_field(field, block, length);
+        } else if let Some(level) = block.heading_level() {
+            self.read_heading(block, level);
+        } else {
+            self.read_text(block);
+        }
+    }
+
+    fn finish(mut self) {
+        self.task.drop_repeated_dependencies();
+        self.task.gates.extend(self.gate_lists.iter().flat_map(|list| list.gates(self.file, self.source)));
+        self.task.has_unreadable_scope &= self.task.scope.is_empty();
+        let is_mark = |block: &&Block| {
+            status::read(&block.text) == Some(Mark::Done)
+                || pattern!(r"(?i-u)^[*_]*task[ -]?[0-9]").is_match(&block.text)
+        };
+        let (marks, boxes): (Vec<_>, Vec<_>) = std::mem::take(&mut self.loose_boxes).into_iter().partition(is_mark);
+        if marks.into_iter().any(is_ticked) && self.task.places.status.is_none() {
+            self.task.mark = Mark::Done;
+        }
+        if self.task.criteria.is_empty() {
+            boxes.into_iter().for_each(|block| self.read_entry(Field::Criteria, block));
+        }
+    }
+
+    fn doubt(&mut self, block: &Block, message: &str) {
+        self.task.doubt(self.file, block.line, message);
+    }
+
+    /// The field that a block starts, and the length of its label.
+    fn label_of(&self, block: &Block) -> Option<(Field, usize)> {
+        let written = &self.source[block.range.clone()];
+        let (field, length) = match block.kind {
+            Kind::Heading(_) => field_of_heading(written)?,
+            Kind::Fence { .. } => return None,
+            _ => field_of(written)?,
+        };
+        let starts = |open: Open| open.yields_to(field, block, length < written.len(), self.nesting.follows_fence());
+        self.open.is_none_or(starts).then_some((field, length))
+    }
+
+    fn start_field(&mut self, field: Field, block: &Block, length: usize) {
+        let (value, heading) = (block.after_label(self.source, length), block.heading_level());
+        let is_in_aside =
+            |open: Open| matches!(open.field, Field::Steps | Field::Notes | Field::Other) && open.depth < block.depth;
+        let is_nested = self.nesting.encloses(block) || self.open.is_some_and(is_in_aside);
+        let takes_all_text = match field {
+            // `# Implementation Plan` is the title of a file, whose sections are no steps.
+            Field::Steps => heading != Some(1),
+            Field::Gates => !is_nested || heading.is_some(),
+            _ => false,
+        };
+        let is_parent_scope = |outer: &Open| outer.field == Field::In && outer.depth < block.depth && field.is_scope();
+        self.scope = self.scope.or(self.open).filter(is_parent_scope);
+        self.open = Some(Open {
+            field,
+            depth: block.depth,
+            is_item: block.kind == Kind::Item,
+            heading,
+            section_level: heading.unwrap_or(self.nesting.level()),
+            has_value: !value.text.is_empty(),
+            is_empty: value.text.is_empty(),
+            takes_all_text,
+            has_left_list: false,
+        });
+        if heading.is_some() {
+            self.section = self.open;
+        }
+        if field == Field::Id && is_ticked(block) {
+            self.task.mark = Mark::Done;
+        }
+        if field == Field::Gates {
+            self.start_gates(block, value, is_nested);
+        } else if !value.text.is_empty() {
+            self.read_line(field, &value);
+        }
+    }
+
+    fn start_gates(&mut self, label: &Block, value: Block, is_nested: bool) {
+        if is_nested {
+            self.doubt(label, "has this label of gates inside other text, so its gates are manual");
+        }
+        self.gate_lists.push(GateList { label: label.clone(), value, is_nested, entries: Vec::new() });
+    }
+
+    fn read_row(&mut self, row: &Block, is_head: bool) {
+        if let Some(open) = self.open.filter(|open| !open.field.is_one_value()) {
+            if !is_head || open.field == Field::Gates {
+                self.read_entry(open.field, row);
+            }
+        } else if let [name, value] = &row.cells(self.source)[..] {
+            match field_of(&name.text) {
+                Some((Field::Gates, _)) => self.start_gates(row, value.clone(), self.nesting.encloses(row)),
+                Some((field, _)) => self.read_entry(field, value),
+                None => {}
+            }
+        }
+    }
+
+    /// Reads a heading that is no label.
+    fn read_heading(&mut self, heading: &Block, level: usize) {
+        self.section = self.section.filter(|section| level > section.section_level);
+        self.open = self.open.filter(|open| open.takes_all_text && level > open.section_level).or(self.section);
+        self.scope = None;
+        if self.open.is_some_and(|open| open.takes_all_text) {
+            self.add_to_open_field(heading);
+        }
+    }
+
+    fn read_text(&mut self, block: &'r Block) {
+        self.scope = self.scope.filter(|scope| scope.depth < block.depth);
+        self.open = self.open.filter(|open| open.holds(block)).or(self.scope).or(self.section);
+        if !block.is_fence() && is_stop_condition(&block.text) {
+            self.read_entry(Field::Stop, block);
+            // In a list of gates, it is also a word about the command beside it.
+            if self.open.is_some_and(|open| open.field == Field::Gates && open.contains(block)) {
+                self.add_to_open_field(block);
+            }
+        } else if self.open.is_some_and(|open| open.is_empty || !open.field.is_one_value()) {
+            self.add_to_open_field(block);
+        } else if block.checkbox.is_some() {
+            self.loose_boxes.push(block);
+        } else {
+            self.read_stray(block);
+        }
+    }
+
+    fn add_to_open_field(&mut self, block: &Block) {
+        let Some(open) = &mut self.open else { return };
+        open.is_empty = false;
+        open.has_left_list |= open.takes_all_text && block.depth < open.depth;
+        let field = open.field;
+        self.read_entry(field, block);
+    }
+
+    /// A block under no field decides nothing. If it seems meant as a gate or as a part of the scope, lint says so.
+    fn read_stray(&mut self, block: &Block) {
+        let starts_with_command = pattern!(r"^(?:[^`:]{0,40}:[*_]* *)?`[^` ]+ [^`]+`").is_match(&block.text);
+        let before_code = block.text.split_once('`').and_then(|(words, _)| field_of(words));
+        if is_shell_fence(block) || starts_with_command {
+            self.doubt(block, "has a command here that is not run; put it under `Verification gates` if it is one");
+        } else if matches!(before_code, Some((Field::Out, _))) {
+            self.read_entry(Field::Out, block);
+        }
+    }
 
     /// One line may hold several fields: `Effort: S | Confidence: HIGH`, or `In: a. Out: b`.
-    fn read_line(&mut self, mut field: Field, line: &Block, file: &str, source: &str) {
-        let mut start = line.range.start;
+    fn read_line(&mut self, mut field: Field, line: &Block) {
+        let (source, mut start) = (self.source, line.range.start);
         if field.is_one_value() || field.is_scope() || field == Field::DependsOn {
             let gaps = pattern!(r"^|[|·•;,.] +| [–—-] ").find_iter(&source[line.range.clone()]);
             for gap in gaps.take(MAX_FIELDS_OF_A_LINE) {
@@ -235,28 +301,67 @@ impl Task {
                 let next =
                     field_of(&source[at..line.range.end]).filter(|(_, length)| source[at..at + length].contains(':'));
                 if let Some((next, length)) = next.filter(|_| !is_in_code && end >= start) {
-                    self.read_entry(field, &line.part(source, start..end), file, source);
+                    self.read_entry(field, &line.part(source, start..end));
                     (field, start) = (next, at + length);
+                    if field == Field::Gates {
+                        let label = line.part(source, at..line.range.end);
+                        return self.start_gates(&label, label.after_label(source, length), true);
+                    }
                 }
             }
         }
-        self.read_entry(field, &line.part(source, start..line.range.end), file, source);
+        self.read_entry(field, &line.part(source, start..line.range.end));
     }
 
-    fn read_entry(&mut self, field: Field, entry: &Block, file: &str, source: &str) {
-        let text = entry.text.trim();
-        if text.is_empty() || entry.is_fence() && !matches!(field, Field::Gates | Field::Checks) {
-            return;
+    fn read_entry(&mut self, field: Field, entry: &Block) {
+        match field {
+            Field::Gates => {
+                if let Some(list) = self.gate_lists.last_mut() {
+                    list.entries.push(entry.clone());
+                }
+            }
+            _ if entry.text.trim().is_empty() => {}
+            Field::Steps if is_reconcile_stamp(&entry.text) => {}
+            Field::In | Field::Out => self.read_scope_entry(field, entry),
+            Field::Evidence if entry.is_fence() => self.task.evidence.push(entry.whole_text(self.source)),
+            Field::Steps if entry.is_fence() => self.task.steps.push(entry.whole_text(self.source)),
+            _ if entry.is_fence() => {}
+            _ => self.task.read_value(field, entry, self.file, self.source),
         }
+    }
+
+    fn read_scope_entry(&mut self, field: Field, block: &Block) {
+        let label_length = change_label(&self.source[block.range.clone()]).filter(|_| !block.is_fence());
+        let entry =
+            ScopeEntry::read(&block.after_label(self.source, label_length.unwrap_or(0)), self.file, self.source);
+        let (label, paths) =
+            if field == Field::In { ("In", &mut self.task.scope) } else { ("Out", &mut self.task.out_of_scope) };
+        paths.extend(entry.paths);
+        if entry.has_remark {
+            let gap = if block.is_fence() { '\n' } else { ' ' };
+            self.task.scope_remarks.push(format!("{label}:{gap}{}", block.whole_text(self.source)));
+        }
+        // This is taken back at the end if any entry gave a path.
+        self.task.has_unreadable_scope |= field == Field::In;
+        if !entry.unread.is_empty() {
+            let paths = patterns(&entry.unread).join(", ");
+            self.doubt(
+                block,
+                &format!("names {paths} in a remark on its scope; only the paths that start an entry are read"),
+            );
+        }
+    }
+}
+
+impl Task {
+    /// Reads an entry that needs nothing but its own text.
+    fn read_value(&mut self, field: Field, entry: &Block, file: &str, source: &str) {
+        let text = entry.text.trim();
         let value = || Some(plain(text).to_owned());
         let first_word = || plain(text).split(|c: char| !c.is_alphanumeric()).next().map(str::to_uppercase);
         let is_own_file = file == self.file;
-        let is_beside_a_check = || {
-            let last = self.entries.last().filter(|last| self.doubts.last().is_none_or(|it| it.line < last.line));
-            last.is_some_and(|last| gate::is_an_expectation(entry) || entry.is_fence() && gate::is_an_expectation(last))
-        };
         match field {
-            Field::Id | Field::Other => {}
+            Field::Id | Field::Notes | Field::Other | Field::In | Field::Out | Field::Gates => {}
             Field::Slug => self.slug = slug(text),
             Field::Status if is_own_file => {
                 let written = &source[entry.range.clone()];
@@ -272,7 +377,7 @@ impl Task {
             Field::Risk => self.risk = value(),
             Field::Branch => {
                 self.branch =
-                    text.split_whitespace().next().map(plain).filter(|it| is_own_branch(it)).map(str::to_owned)
+                    text.split_whitespace().next().map(plain).filter(|name| is_own_branch(name)).map(str::to_owned)
             }
             Field::Goal => self.goal = self.goal.take().or_else(|| Some(text.into())),
             Field::DependsOn => self.read_dependencies(text, file, entry.line),
@@ -280,20 +385,11 @@ impl Task {
                 self.evidence.push(text.into());
                 self.citations.extend(Citation::with_links(entry, file, source));
             }
-            Field::In | Field::Out => {
-                let (allowed, forbidden) = ScopePath::sorted(entry, file, source, field == Field::In);
-                self.scope.extend(allowed);
-                self.out_of_scope.extend(forbidden);
-            }
             Field::Callers => self.callers.extend(ScopePath::all_in(entry, file, source)),
             Field::Criteria => {
-                self.criteria.push(Criterion { text: text.into(), checked: entry.checkbox.is_some_and(|(it, _)| it) });
+                self.criteria.push(Criterion { text: text.into(), checked: is_ticked(entry) });
                 self.places.checkboxes.extend(entry.checkbox.filter(|_| is_own_file).map(|(_, at)| at));
             }
-            Field::Checks if !gate::is_a_bare_check(entry) && !is_beside_a_check() && !text.ends_with(':') => {
-                self.read_stray(entry, false, file, source)
-            }
-            Field::Gates | Field::Checks => self.entries.push(entry.clone()),
             Field::Stop => {
                 self.stop_conditions.push(text.into());
                 self.citations
@@ -304,10 +400,9 @@ impl Task {
     }
 }
 
-const MAX_FIELDS_OF_A_LINE: usize = 200;
-const FENCE_NOT_RUN: &str =
-    "has a fence among its gates that is not run; if it is a gate, mark it `sh` and lead up to it with `Run:`";
-const NOT_A_GATE: &str = "has a command here that is not run; put it under `Verification gates` if it is one";
+fn is_ticked(block: &Block) -> bool {
+    block.checkbox.is_some_and(|(is_checked, _)| is_checked)
+}
 
 /// A name with a folder, that git takes for a branch and for nothing else.
 fn is_own_branch(name: &str) -> bool {

@@ -20,15 +20,15 @@ pub(super) enum Field {
     Callers,
     Criteria,
     Gates,
-    /// Under a label such as `Tests`, which may as well list files or rules. Only what is plainly a command is read.
-    Checks,
     Stop,
     Steps,
+    /// Not read, unless it stands among gates or steps.
+    Notes,
     /// Known, so that it ends the field before it, and not read.
     Other,
 }
 
-const LABELS: [(Field, &str); 18] = [
+const LABELS: [(Field, &str); 19] = [
     (Field::Id, "id|task id"),
     (Field::Slug, "slug"),
     (Field::Status, "status|state"),
@@ -64,7 +64,8 @@ const LABELS: [(Field, &str); 18] = [
     ),
     (Field::Stop, "stop|stop condition|stop conditions"),
     (Field::Steps, "implementation|implementation sketch|implementation steps|steps"),
-    (Field::Other, "notes|note|rollback|handoff contract|past lesson|graph insight|test integrity constraints"),
+    (Field::Notes, "notes|note"),
+    (Field::Other, "rollback|handoff contract|past lesson|graph insight|test integrity constraints"),
 ];
 
 impl Field {
@@ -97,17 +98,40 @@ pub(super) fn field_of(text: &str) -> Option<(Field, usize)> {
     LABELS.iter().find(|(_, names)| names.split('|').any(|known| known == name)).map(|(field, _)| (*field, length))
 }
 
-/// The length of a label of [`Field::Checks`].
-pub(super) fn checks_label(text: &str) -> Option<usize> {
-    let is_known = |name: &str| {
-        matches!(name, "validation" | "validation steps" | "test" | "tests" | "testing" | "checks" | "independent test")
-    };
-    label(text).filter(|(name, _)| is_known(name)).map(|(_, length)| length)
+/// Whether a text is the label of the gates and nothing more: no remark, no symbol and no strike-through.
+pub(super) fn is_plain_gates_label(text: &str) -> bool {
+    pattern!(r"^[*_`]*(?:[0-9]+[.)] *[*_]*)?[A-Za-z][A-Za-z _-]*[*_`]* *[:：]?[*_]*$").is_match(text.trim())
+        && field_of(text.trim()).is_some()
+}
+
+/// Whether a line starts with a label such as `**Tests:**`. It is no field, since it may list files as well as commands.
+pub(super) fn is_tests_label(line: &str) -> bool {
+    let names = ["validation", "validation steps", "test", "tests", "testing", "checks", "independent test"];
+    label(line).is_some_and(|(name, length)| {
+        names.contains(&name.as_str()) && (line.starts_with("**") || line[length..].starts_with('`'))
+    })
+}
+
+/// The length of a label such as `Modify:`, which an entry of the scope may have before its paths.
+pub(super) fn change_label(text: &str) -> Option<usize> {
+    let names = ["add", "create", "new", "modify", "edit", "update", "delete", "remove", "test", "tests"];
+    label(text).filter(|(name, _)| names.contains(&name.as_str())).map(|(_, length)| length)
+}
+
+/// What follows the label of an `Expected:` line.
+pub(super) fn expected_value(text: &str) -> Option<&str> {
+    let label = pattern!(r"(?i-u)^[*_]*expected(?: result| output)?[*_]*:[*_]* *").find(text)?;
+    Some(&text[label.end()..])
 }
 
 /// Whether a line is one that a tool has stamped on the plan.
 pub(super) fn is_a_stamp(text: &str) -> bool {
     pattern!(r"^(?:Reconciled |Generated |Drift check)").is_match(text)
+}
+
+/// Whether a line is the one that a reconcile appends to the plan, and so to its last field.
+pub(super) fn is_reconcile_stamp(text: &str) -> bool {
+    text.starts_with("Reconciled 2")
 }
 
 pub(super) fn is_stop_condition(text: &str) -> bool {

@@ -1,13 +1,13 @@
 //! One model of a plan, whichever files it is written in.
 
+mod baseline;
 mod dependencies;
 mod edit;
-mod fence;
 mod fields;
-mod gate;
+mod gates;
 mod labels;
+mod nesting;
 mod phased;
-mod position;
 mod read;
 mod status;
 
@@ -16,12 +16,9 @@ use nexus_api::workflow::{BaselineCommand, Criterion, Gate};
 use rustc_hash::FxHashMap;
 
 pub use self::edit::{with_finding_retired, with_mark};
-pub use self::gate::mentioned_commands;
 pub use self::phased::{Edit, PHASED, phased_edits, phased_status, with_phased_status};
-pub(super) use self::position::is_a_check;
 pub use self::read::{BRIEF_BEGIN, BRIEF_END};
 use super::citation::Citation;
-use super::markdown::Block;
 use super::scope::ScopePath;
 
 pub const PLANS: &str = ".opencode/plans";
@@ -49,6 +46,8 @@ pub struct Plan {
     /// The last line that a reconcile left.
     pub reconciled: Option<String>,
     pub problems: Vec<Finding>,
+    /// What seems meant as a baseline command, and is not run.
+    pub doubts: Vec<Finding>,
     /// Of the tasks, by number.
     positions: FxHashMap<String, usize>,
 }
@@ -68,25 +67,26 @@ pub struct Task {
     pub risk: Option<String>,
     pub branch: Option<String>,
     pub depends_on: Vec<String>,
-    /// The entries as they are written.
+    /// The entries as they are written. A code fence is an entry of several lines.
     pub evidence: Vec<String>,
     /// From the evidence and the STOP conditions.
     pub citations: Vec<Citation>,
     pub scope: Vec<ScopePath>,
     pub out_of_scope: Vec<ScopePath>,
+    /// Each entry of the scope that says more than its paths, whole and with its label.
+    pub scope_remarks: Vec<String>,
+    /// `In` has text, but no path that can be read. No file is then inside the scope.
+    pub has_unreadable_scope: bool,
     pub callers: Vec<ScopePath>,
     pub criteria: Vec<Criterion>,
     pub gates: Vec<Gate>,
     pub stop_conditions: Vec<String>,
+    /// A code fence is an entry of several lines.
     pub steps: Vec<String>,
     /// What seems meant for Nexus, and is not read.
     pub doubts: Vec<Finding>,
     /// Until all tasks are read.
     named_dependencies: Vec<dependencies::Named>,
-    /// The commands under a label such as `Tests`, until it is known whether there are gates.
-    checks: Vec<Gate>,
-    /// Those of the field of gates or checks that is being read.
-    entries: Vec<Block>,
     places: fields::Places,
 }
 

@@ -2,7 +2,7 @@
 
 use super::read::{blocks, task_of};
 use super::{Mark, Plan, Task, finding, without_zeros};
-use crate::workflow::markdown::{Block, Kind, front_matter, front_value};
+use crate::workflow::markdown::{Block, Kind, front_matter, front_value, split_at_fence};
 use crate::workflow::records::Files;
 use crate::workflow::text::{appended, plain, slug, spliced};
 
@@ -168,11 +168,10 @@ fn with_todo(source: &str, task: &Task, status: &str, today: &str) -> String {
             spliced(source, open.filter_map(|it| it.checkbox).map(|(_, at)| (at..at + 1, "x".into())).collect())
         }
         (_, "in_progress") if !is_active => {
-            let items = if task.steps.is_empty() {
-                task.criteria.iter().map(|it| &it.text).collect()
-            } else {
-                Vec::from_iter(&task.steps)
-            };
+            let mut items: Vec<_> = task.steps.iter().filter(|step| split_at_fence(step).is_none()).collect();
+            if items.is_empty() {
+                items.extend(task.criteria.iter().map(|criterion| &criterion.text));
+            }
             let items: String = items.iter().map(|item| format!("- [ ] {item} <!-- added: {today} -->\n")).collect();
             let section = format!("## Active Phase: {} - {}\n\n### Pending\n{items}", task.number(), task.title);
             let Some(heading) = active.map(|at| &blocks[at]) else { return appended(source, section.trim_end()) };

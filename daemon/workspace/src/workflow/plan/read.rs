@@ -2,11 +2,12 @@
 
 use std::hash::Hash;
 
-use nexus_api::workflow::BaselineCommand;
 use rustc_hash::FxHashSet;
 
-use super::labels::{checks_label, field_of, is_a_stamp, is_stop_condition, label};
-use super::{Mark, Plan, Task, Triage, finding, gate, position, status, without_zeros};
+use super::labels::{
+    expected_value, field_of, is_a_stamp, is_reconcile_stamp, is_stop_condition, is_tests_label, label,
+};
+use super::{Mark, Plan, Task, Triage, baseline, finding, status, without_zeros};
 use crate::workflow::citation::Citation;
 use crate::workflow::markdown::{self, Block, Kind};
 use crate::workflow::templates::NO_MARKUP;
@@ -20,11 +21,10 @@ pub(super) fn blocks(source: &str) -> Vec<Block> {
     // A wrapped sentence can go on with `stop when`.
     let starts_line = |line: &str| {
         is_a_stamp(line)
-            || pattern!(r"^[*_]*[Ee]xpected(?: result| output)?[*_]*:").is_match(line)
+            || expected_value(line).is_some()
             || is_stop_condition(line) && !line.starts_with('s')
-            || checks_label(line).is_some_and(|length| {
-                line.starts_with("**") || line[length..].strip_prefix('`').is_some_and(position::is_launched)
-            })
+            || is_tests_label(line)
+            || line.contains(':') && baseline::is_label(line)
     };
     markdown::blocks(source, |line| {
         field_of(line).is_some_and(|(_, length)| line[..length].contains([':', '*'])) || starts_line(line)
@@ -64,6 +64,14 @@ pub(super) fn task_of(kind: &str, heading: &Block, file: &str) -> Option<Task> {
     };
     (task.places.heading_end, task.places.is_in_list) = (heading.heading_end, heading.depth > 0);
     Some(task)
+}
+
+/// A task file with spaces in place of the part between its markers, if it has one. The rest keeps its positions.
+fn without_copied_part(source: &str) -> Option<String> {
+    let start = source.find(BRIEF_BEGIN)?;
+    let end = source[start..].rfind(BRIEF_END).map_or(source.len(), |at| start + at + BRIEF_END.len());
+    let blanks = source[start..end].bytes().map(|byte| if byte == b'\n' { '\n' } else { ' ' });
+    Some(spliced(source, vec![(start..end, blanks.collect())]))
 }
 
 impl Plan {
@@ -110,7 +118,7 @@ impl Plan {
             stamp.captures(header).and_then(|it| it.get(2).or(it.get(1))).map(|it| it.as_str().to_lowercase());
         let branch = pattern!(r"(?i-u)against commit(?u:.)*? on branch `?((?u:[^ `\n])+)").captures(header);
         self.branch = branch.map(|it| it[1].into());
-        self.reconciled = blocks.iter().rfind(|block| block.text.starts_with("Reconciled 2")).map(|it| it.text.clone());
+        self.reconciled = blocks.iter().rfind(|block| is_reconcile_stamp(&block.text)).map(|it| it.text.clone());
         for block in blocks {
             if matches!(block.kind, Kind::Fence { is_closed: false, .. }) {
                 self.problems.push(finding(
@@ -132,12 +140,9 @@ impl Plan {
 
     /// Reads the blocks that are in no task.
     pub(super) fn read_frame(&mut self, blocks: &[&Block], source: &str) {
-        let (mut section, mut columns, mut lists_commands) = (String::new(), Vec::new(), false);
+        self.read_baseline(blocks, source);
+        let (mut section, mut columns) = (String::new(), Vec::new());
         for block in blocks.iter().filter(|block| !block.is_fence()) {
-            if block.kind != Kind::Item || block.text.ends_with([':', '*']) {
-                let announces = |text: &str| pattern!(r"(?i-u)baseline|commands|verification|gates").is_match(text);
-                lists_commands = announces(&block.text) || block.heading_level().is_none() && announces(&section);
-            }
             let is_in = |names: &[&str]| names.iter().any(|name| section.starts_with(name));
             if let Some(level) = block.heading_level() {
                 section = slug(block.text.trim_start_matches(|c: char| !c.is_alphabetic()));
@@ -153,10 +158,7 @@ impl Plan {
                 }
             } else if is_in(&["non-goal", "out-of-scope"]) {
                 self.non_goals.extend(Some(block.text.clone()).filter(|it| !it.is_empty()));
-            } else if !self.read_baseline(block, source, lists_commands)
-                && !self.read_tick(block)
-                && !block.text.is_empty()
-            {
+            } else if !self.read_tick(block) && !block.text.is_empty() {
                 if is_in(&["goal", "objective", "target-outcome"]) {
                     self.goal = self.goal.take().or_else(|| Some(block.text.trim_start_matches(NO_MARKUP).into()));
                 } else if is_in(&["context", "evidence", "problem"]) {
@@ -171,29 +173,6 @@ impl Plan {
         if self.name.is_empty() {
             self.name = "plan".into();
         }
-    }
-
-    /// Outside a list that is said to hold commands, `Build: the queue` is prose.
-    fn read_baseline(&mut self, block: &Block, source: &str, is_announced: bool) -> bool {
-        let Some((name, length)) = label(&source[block.range.clone()]).filter(|_| block.kind == Kind::Item) else {
-            return false;
-        };
-        let kind = name.replace(' ', "").replace("tests", "test");
-        if !matches!(kind.as_str(), "build" | "test" | "lint" | "typecheck") {
-            return false;
-        }
-        let rest = block.part(source, block.range.start + length..block.range.end);
-        let bare = gate::split_bare(&rest.text).0;
-        let bare = bare.split(" (").next().unwrap_or(bare);
-        let command = rest.codes.first().filter(|_| rest.text.starts_with('`')).map_or(bare, |code| &code.text);
-        if !is_announced && !gate::is_a_bare_check(&rest) {
-            return false;
-        }
-        let is_none = pattern!(r"(?i-u)^(?:none|n/a|no |not |-|$)").is_match(plain(command));
-        if !is_none && self.baseline.iter().all(|(known, _)| known.kind != kind) {
-            self.baseline.push((BaselineCommand { kind, command: command.into() }, block.line));
-        }
-        true
     }
 
     /// `- [x] Task 2` in a list of the tasks.
@@ -230,9 +209,9 @@ impl Task {
 
     /// Adds what a file of the task's own says. False if that file is about another task.
     pub fn read_file(&mut self, file: &str, source: &str) -> bool {
-        let copied = source.find(BRIEF_BEGIN).map(|start| start..source.rfind(BRIEF_END).unwrap_or(source.len()));
-        let mut blocks = blocks(source);
-        blocks.retain(|block| copied.as_ref().is_none_or(|copied| !copied.contains(&block.range.start)));
+        let own_text = without_copied_part(source);
+        let source = own_text.as_deref().unwrap_or(source);
+        let blocks = blocks(source);
         let titled = blocks.first().and_then(|first| task_of("task", first, file));
         let shares_a_word = |title: &str| {
             let own = slug(&self.title) + "-" + &self.slug;
@@ -241,7 +220,7 @@ impl Task {
         let is_other = |it: &Task| {
             !it.title.is_empty() && !self.title.is_empty() && it.title != self.title && !shares_a_word(&it.title)
         };
-        if copied.is_none() && titled.as_ref().is_some_and(is_other) {
+        if own_text.is_none() && titled.as_ref().is_some_and(is_other) {
             return false;
         }
         let mut more = Self { id: self.id.clone(), ..Self::default() };
@@ -275,7 +254,8 @@ impl Task {
         fill(&mut self.stop_conditions, more.stop_conditions);
         fill(&mut self.steps, more.steps);
         join(&mut self.depends_on, more.depends_on, |id| id);
-        join(&mut self.gates, more.gates, |gate| &gate.command);
+        join(&mut self.gates, more.gates, |gate| gate.command.as_ref().unwrap_or(&gate.expected));
+        join(&mut self.scope_remarks, more.scope_remarks, |remark| remark);
         for (own, more) in [
             (&mut self.scope, more.scope),
             (&mut self.out_of_scope, more.out_of_scope),
@@ -283,6 +263,7 @@ impl Task {
         ] {
             join(own, more, |path| &path.pattern);
         }
+        self.has_unreadable_scope = (self.has_unreadable_scope || more.has_unreadable_scope) && self.scope.is_empty();
         self.citations.extend(more.citations);
         self.named_dependencies.extend(more.named_dependencies);
         self.doubts.extend(more.doubts);
