@@ -123,7 +123,7 @@ fn lint_gate(task: &Task, gate: &Gate, lint: &mut PlanLint) {
         )));
     } else if !is_explicit(&gate.expected) {
         lint.warnings.push(about(format!(
-            "has an expectation that a reviewer must judge: {}. Nexus judges `passes`, `no output`, `N passing`, \
+            "has an expectation that a reviewer must judge ({}); Nexus judges `passes`, `no output`, `N passing`, \
              `prints \"text\"`, `does not print \"text\"` and `exit N`, which needs a `prints` unless N is 0",
             excerpt(&gate.expected)
         )));

@@ -12,6 +12,9 @@ use crate::workflow::command::is_whole_command;
 use crate::workflow::markdown::{Block, Kind, joined};
 use crate::workflow::templates::is_template_comment;
 
+/// Each line of a fence gets a copy of its `Expected:` line, so a longer one would cost the square of the plan's size.
+const MAX_FENCE_EXPECTATION_BYTES: usize = 1_000;
+
 /// A label of gates, and the blocks under it.
 pub(super) struct GateList {
     pub label: Block,
@@ -158,6 +161,7 @@ impl Part<'_> {
                 let (command, expected) = item_command(self.head, expected_below, source)?;
                 Some(vec![gate(command, expected, self.head.line)])
             }
+            Form::Fence if expected_below.as_ref().is_some_and(|text| text.len() > MAX_FENCE_EXPECTATION_BYTES) => None,
             Form::Fence => {
                 let (commands, expected) = (fence_commands(self.head)?, expected_below.unwrap_or_default());
                 Some(commands.into_iter().map(|(command, line)| gate(command, expected.clone(), line)).collect())

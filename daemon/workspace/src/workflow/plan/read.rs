@@ -118,7 +118,7 @@ impl Plan {
             stamp.captures(header).and_then(|it| it.get(2).or(it.get(1))).map(|it| it.as_str().to_lowercase());
         let branch = pattern!(r"(?i-u)against commit(?u:.)*? on branch `?((?u:[^ `\n])+)").captures(header);
         self.branch = branch.map(|it| it[1].into());
-        self.reconciled = blocks.iter().rfind(|block| is_reconcile_stamp(&block.text)).map(|it| it.text.clone());
+        self.reconciled = blocks.iter().rfind(|block| is_reconcile_stamp(&block.text)).map(|stamp| stamp.text.clone());
         for block in blocks {
             if matches!(block.kind, Kind::Fence { is_closed: false, .. }) {
                 self.problems.push(finding(

@@ -80,6 +80,7 @@ fn each_line_of_a_fence_is_a_gate_with_the_fences_expectation() {
     let gates = task("### Verify\n```sh\na \\\n-b\n\nc\n```\n\nExpected: no output\n- `d`").gates;
     let read: Vec<_> = gates.iter().map(|gate| format!("{}: {gate}", gate.line)).collect();
     assert_eq!(read, ["4: `a -b` – expected: no output", "7: `c` – expected: no output", "11: `d`"]);
+    assert_manual(&format!("### Verify\n```sh\ndanger\n```\nExpected: {}", "long ".repeat(300)), "danger long");
 }
 
 /// `danger` must not run, and no word may be lost.
