@@ -1,11 +1,12 @@
 """Turns a repository's commits into lessons, for the scripts that measure them."""
 
+import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
 from harness import git
 
-LESSONS_FILE = ".opencode/knowledge/LESSONS.md"
+LESSONS_FOLDER = ".opencode/knowledge/lessons"
 MAX_FILES = 30
 MAX_BODY_CHARS = 400
 
@@ -21,8 +22,8 @@ class Commit:
     def as_lesson(self) -> str:
         files = ", ".join(f"`{file}`" for file in self.files)
         return (
-            f"### [{self.date}] {self.subject} <!-- {self.id[:8]} -->\n\nLesson:\n- {self.body or self.subject}\n"
-            f"- Applicable when: a task touches {files}\n\n---\n\n"
+            f"# [{self.date}] {self.subject}\n\nLesson:\n- {self.body or self.subject}\n"
+            f"- Applicable when: a task touches {files}\n"
         )
 
 
@@ -39,6 +40,9 @@ def commits(repo: Path, count: int) -> list[Commit]:
 
 
 def write_lessons(repo: Path, lessons: list[Commit]) -> None:
-    path = repo / LESSONS_FILE
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text("".join(lesson.as_lesson() for lesson in lessons))
+    """Replaces the repository's lessons. The numbers keep those of one day in order."""
+    folder = repo / LESSONS_FOLDER
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir(parents=True)
+    for number, lesson in enumerate(lessons):
+        (folder / f"{number:06}-{lesson.id[:8]}.md").write_text(lesson.as_lesson())

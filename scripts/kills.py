@@ -149,8 +149,11 @@ def run(records: Records, kills: int, rng: Random) -> None:
         os.utime(path, (0, 0))
     project.ask("daemon", "stop")
     for kind in KINDS:
-        write = records.prepare(kind, rng)
-        project.ask(*write.arguments)
+        # Twice, because the first may only delete a lesson's file, which clears nothing up.
+        for _ in range(2):
+            write = records.prepare(kind, rng)
+            project.ask(*write.arguments)
+            records.settle(write, is_confirmed=True)
         expect(f"what killed writes left in {write.folder}", sorted(partial_files(write.folder)), [])
 
 

@@ -79,7 +79,7 @@ class Records:
                 kind, ["repos", "add" if known else "off", str(self.spare)], not known, self.project.daemon.home
             )
         add, remove, folder = {
-            "lesson": (["lessons", "add", "--files", BASE], ["lessons", "remove"], own / "knowledge"),
+            "lesson": (["lessons", "add", "--files", BASE], ["lessons", "remove"], own / "knowledge/lessons"),
             "note": (["note"], ["note", "--remove"], own / "knowledge"),
         }[kind]
         if len(known) < MAX_ENTRIES:

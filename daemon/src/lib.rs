@@ -37,6 +37,7 @@ fn file_problem(error: nexus_workspace::files::FileError) -> nexus_api::Problem 
         FileError::Io(..) => {
             Problem::failure("file-error", error).hint("check its permissions and the free disk space")
         }
+        FileError::Changed(_) => Problem::new(409, "file-changed", error).hint("run the command again"),
         FileError::TooLarge(_) | FileError::Full(_) => {
             Problem::bad_input("bad-file", error).hint("move some of it to another file")
         }

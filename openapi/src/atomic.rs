@@ -1,4 +1,4 @@
-//! The one way in which either side replaces a file.
+//! The one way in which either side creates or replaces a file.
 
 use std::collections::BTreeSet;
 use std::fs::{self, DirEntry, File, Permissions};
@@ -8,6 +8,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::time::Duration;
 
+use tempfile::NamedTempFile;
+
 const PARTIAL_PREFIX: &str = ".nexus-";
 const PARTIAL_SUFFIX: &str = ".partial";
 /// Far longer than from the making of a partial file to its locking.
@@ -16,6 +18,12 @@ const UNLOCKED_GRACE: Duration = Duration::from_secs(60);
 /// Writes beside the file and renames over it, so that a reader or a crash sees all of one version.
 /// It keeps the old file's mode, and creates the folder if need be.
 pub fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    stage(path, bytes)?.persist(path)?;
+    Ok(())
+}
+
+/// Writes the next version of a file beside it. The caller gives it the file's name, or drops it to delete it.
+pub fn stage(path: &Path, bytes: &[u8]) -> io::Result<NamedTempFile> {
     let dir = path.parent().ok_or(ErrorKind::InvalidInput)?;
     fs::create_dir_all(dir)?;
     sweep_once(dir);
@@ -30,7 +38,7 @@ pub fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
     }
     file.write_all(bytes)?;
     file.sync_data()?;
-    partial.persist(path).map(drop).map_err(|error| error.error)
+    Ok(partial)
 }
 
 /// Removes what killed writers left, the first time that this process writes in a folder.

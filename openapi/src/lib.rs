@@ -22,7 +22,7 @@ mod status;
 pub mod ui;
 pub mod workflow;
 
-pub use atomic::write_atomically;
+pub use atomic::{stage, write_atomically};
 pub use blast::*;
 pub use daemon::*;
 pub use findings::*;

@@ -120,9 +120,15 @@ fn a_huge_record_is_refused_by_name_and_left_alone() {
 fn no_edit_makes_a_record_too_large_to_read() {
     let world = World::new();
     let repo = world.repo(CODE);
+    let concept = ".opencode/knowledge/concepts/a.md";
+    let full = format!("# A\n\n{}\n", "a".repeat((16 << 20) - 20));
+    repo.write(concept, &full);
+    repo.capped("memory update a --why Overflowing").fails(2, &["would be larger than 16 MiB"]);
+    assert!(repo.read(concept) == full);
+
     let full = format!("<!--{}-->\n", " ".repeat((16 << 20) - 20));
     repo.write(LESSONS, &full);
-    repo.capped("lessons add Short").fails(2, &["would be larger than 16 MiB", "remove old lessons"]);
+    repo.capped("lessons add Short").exits(0);
     assert!(repo.read(LESSONS) == full);
 }
 

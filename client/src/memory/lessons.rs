@@ -13,7 +13,7 @@ use crate::{Ending, Result};
 #[derive(Subcommand)]
 #[command(defer = true)]
 pub enum LessonCommand {
-    /// Add a lesson to LESSONS.md, with the branch, the commit and the blast radius
+    /// Add a lesson as a new file, with the branch, the commit and the blast radius
     Add {
         #[command(flatten)]
         spill: Spill,
@@ -51,11 +51,11 @@ pub enum LessonCommand {
     },
     /// Print one lesson in full
     Show { id: String },
-    /// Remove a lesson from LESSONS.md, and print what it said
+    /// Remove a lesson, and print what it said
     Remove { id: String },
     /// Group the lessons that repeat each other, and propose a pattern for each group
     Reflect {
-        /// Add the patterns to LESSONS.md
+        /// Add the patterns as lessons
         #[arg(long)]
         write: bool,
     },

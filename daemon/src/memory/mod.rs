@@ -2,6 +2,7 @@
 
 mod concepts;
 mod context;
+mod folder;
 mod instructions;
 mod lessons;
 mod notes;
@@ -17,7 +18,7 @@ use crate::tree::WorkTree;
 /// What a work tree remembers between questions.
 #[derive(Default)]
 pub struct State {
-    lessons: lessons::Book,
+    lessons: lessons::Store,
     concepts: concepts::Store,
     lineage: Lineage,
 }

@@ -7,7 +7,7 @@ use std::io::{self, ErrorKind, Read};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use nexus_api::write_atomically;
+use nexus_api::{stage, write_atomically};
 
 use crate::saved;
 
@@ -36,6 +36,8 @@ pub enum FileError {
     TooLarge(String),
     #[error("{0} would be larger than {limit} MiB, and was left as it is", limit = MAX_WORKSPACE_BYTES >> 20)]
     Full(String),
+    #[error("another program changed {0} while Nexus was editing it, and it was left as that program saved it")]
+    Changed(String),
     #[error("{0} is not a regular file")]
     NotRegular(String),
     #[error("cannot use {0}: {1}")]
@@ -121,18 +123,30 @@ impl Workspace<'_> {
         let old = saved::normalised(&bytes);
         let new = edit(&old);
         if new != old {
-            self.write_readable(path, &saved::with_text(&bytes, &new))?;
+            self.replace(path, &bytes, &saved::with_text(&bytes, &new))?;
         }
         Ok(new != old)
     }
 
-    /// As [`Self::write`], for a file that Nexus must be able to read again.
-    pub fn write_readable(self, path: &str, bytes: &[u8]) -> Result<(), FileError> {
-        if bytes.len() as u64 > MAX_WORKSPACE_BYTES {
-            Err(FileError::Full(path.into()))
-        } else {
-            self.write(path, bytes)
+    /// Writes a new file, and fails if its name is taken.
+    pub fn create(self, path: &str, bytes: &[u8]) -> Result<(), FileError> {
+        let (real, io) = (self.locate(path)?, |error| FileError::Io(path.into(), error));
+        stage(&real, bytes).map_err(io)?.persist_noclobber(&real).map(drop).map_err(|failure| io(failure.error))
+    }
+
+    /// Replaces a file that still holds `old`. An absent file counts as empty.
+    ///
+    /// Editors do not take Nexus's lock, so the file is read again after the slow part, just before the rename.
+    pub fn replace(self, path: &str, old: &[u8], new: &[u8]) -> Result<(), FileError> {
+        if new.len() as u64 > MAX_WORKSPACE_BYTES {
+            return Err(FileError::Full(path.into()));
         }
+        let (real, io) = (self.locate(path)?, |error| FileError::Io(path.into(), error));
+        let staged = stage(&real, new).map_err(io)?;
+        if self.read_bytes(path)?.unwrap_or_default() != old {
+            return Err(FileError::Changed(path.into()));
+        }
+        staged.persist(&real).map(drop).map_err(|failure| io(failure.error))
     }
 
     /// Writes a file that stays out of `git status` unless the user tracks it.
@@ -176,4 +190,27 @@ impl Workspace<'_> {
 
 fn is_absent(error: &io::Error) -> bool {
     matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn what_someone_else_wrote_is_never_overwritten() {
+        let dir = tempfile::tempdir().unwrap();
+        let root = dir.path().canonicalize().unwrap();
+        let workspace = Workspace(&root);
+        workspace.create("a.md", b"first").unwrap();
+        assert!(workspace.create("a.md", b"second").is_err());
+        assert_eq!(workspace.read("a.md").unwrap().unwrap(), "first");
+
+        let edit_meanwhile = |_: &str| {
+            fs::write(root.join("a.md"), "by hand").unwrap();
+            "by Nexus".to_owned()
+        };
+        assert!(matches!(workspace.rewrite("a.md", edit_meanwhile), Err(FileError::Changed(_))));
+        assert_eq!(workspace.read("a.md").unwrap().unwrap(), "by hand");
+        assert_eq!(workspace.list(".").unwrap(), ["a.md"]);
+    }
 }

@@ -11,32 +11,23 @@ use nexus_workspace::saved::normalised;
 
 use crate::{parts, resaved};
 
-const ID: &str = "c0ffee42";
-
-fn rendered(lesson: &NewLesson) -> String {
-    lessons::render(lesson, &Origin { id: ID.into(), date: "2026-05-04 11:40".into(), ..Origin::default() })
-}
-
 fn entries(bytes: &[u8]) -> Vec<String> {
     let text = normalised(bytes);
     split(&text).into_iter().map(|span| text[span.bytes].trim_end_matches(['-', '\n']).into()).collect()
 }
 
-/// Adding or removing a lesson leaves the others as they were.
+/// Removing a lesson from LESSONS.md leaves the others as they were.
 pub fn lessons(data: &[u8]) {
     let text = normalised(data);
     let (spans, before) = (split(&text), entries(data));
     assert!(spans.windows(2).all(|pair| pair[0].lines.end <= pair[1].lines.start));
     assert_eq!(spans.iter().map(|span| &span.id).collect::<BTreeSet<_>>().len(), spans.len());
     let hashes: Vec<_> = spans.iter().map(|span| span.hash).collect();
-    Index::default().update(&hashes, |at| Entry::parse(&before[at]).into_document());
-
-    let entry = rendered(&NewLesson { text: "Mail is queued".into(), ..NewLesson::default() });
-    let mut after = entries(&lessons::with(data, &entry));
-    assert_eq!(after.pop().map(|added| Entry::parse(&added).text).as_deref(), Some("Mail is queued"));
-    assert_eq!(after, before);
+    Index::default().update(&hashes, |at| Entry::at(&text, &spans[at]).into_document());
+    Entry::of_file(&text).into_document();
 
     if let Some(at) = data.len().checked_rem(spans.len()) {
+        assert!(!lessons::is_woven(&text, &spans[at]) || text.contains("<!--"), "it was taken to be woven");
         let Some(left) = lessons::without(data, &spans, at).as_deref().map(entries) else {
             return assert!(["```", "~~~", "<!--"].iter().any(|opening| text.contains(opening)), "it was refused");
         };
@@ -48,7 +39,7 @@ pub fn lessons(data: &[u8]) {
     }
 }
 
-/// Whatever is given as a lesson is one entry, and sets no field.
+/// Whatever is given as a lesson is read back from its file, and sets no field.
 pub fn new_lesson(data: &[u8]) {
     let [text, title, when] = parts(data).map(|part| tidy(&part));
     secrets::find(&text);
@@ -62,10 +53,9 @@ pub fn new_lesson(data: &[u8]) {
         kind: Some(LessonKind::Gotcha),
         ..NewLesson::default()
     };
-    let file = normalised(&lessons::with(b"", &rendered(&lesson)));
-    let [span] = &split(&file)[..] else { panic!("not one entry:\n{file}") };
-    let entry = Entry::parse(&file[span.bytes.clone()]);
-    assert!(span.id == ID && entry.kind == lesson.kind && entry.groups.is_empty(), "{file}");
+    let file = lessons::render(&lesson, &Origin { date: "2026-05-04 11:40".into(), ..Origin::default() });
+    let entry = Entry::of_file(&normalised(file.as_bytes()));
+    assert!(entry.kind == lesson.kind && entry.groups.is_empty(), "{file}");
     let letters = |text: &str| text.replace(|c: char| !c.is_alphabetic(), "");
     assert!(letters(&entry.text).starts_with(&letters(&lesson.text)), "{:?} is read from:\n{file}", entry.text);
 }

@@ -66,7 +66,9 @@ pub struct Lesson {
     /// Why a search found it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub why: Option<String>,
-    /// Where it starts in LESSONS.md.
+    /// The file that holds it: its own, or LESSONS.md.
+    pub file: String,
+    /// Where it starts in that file.
     pub line: usize,
     /// The whole entry, when one lesson was asked for.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -110,7 +112,7 @@ pub struct Patterns {
     /// Largest first.
     pub patterns: Vec<Pattern>,
     pub total: usize,
-    /// They were added to LESSONS.md.
+    /// They were added as lessons.
     pub written: bool,
 }
 
@@ -149,7 +151,7 @@ impl Lesson {
 
 impl Render for Lesson {
     fn write(&self, page: &mut Page) {
-        page.line([text(format!("Lesson {}, at line {} of LESSONS.md", self.id, self.line))]);
+        page.line([text(format!("Lesson {}, at ", self.id)), code(format!("{}:{}", self.file, self.line))]);
         if !self.files.is_empty() {
             page.line([text("About: "), code(self.files.join(", "))]);
         }
@@ -184,7 +186,7 @@ impl Render for Patterns {
         if self.total == 0 {
             return page.line([text("No new patterns: a pattern takes three lessons that repeat each other.")]);
         }
-        page.heading(if self.written { "Patterns added to LESSONS.md" } else { "Proposed patterns" }, self.total);
+        page.heading(if self.written { "Patterns added as lessons" } else { "Proposed patterns" }, self.total);
         let lines = self.patterns.iter().map(|pattern| {
             let group = counted(pattern.lessons.len(), "lesson");
             let kind = pattern.kind.map(|kind| format!(" ({})", kind.as_str())).unwrap_or_default();

@@ -89,11 +89,11 @@ fn after_a_kill_at_any_moment_the_next_answer_is_right() {
 #[test]
 fn what_a_killed_write_left_goes_with_the_next_write_and_nothing_else_does() {
     let world = World::new();
-    let repo = world.repo("--- .opencode/knowledge/.nexus-config\nMine.");
-    repo.write(".opencode/knowledge/.nexus-a1B2c3.partial", "# Lessons");
-    repo.nexus(&["lessons", "add", "Tidy up"]).exits(0);
+    let repo = world.repo("--- .opencode/knowledge/lessons/.nexus-config\nMine.");
+    repo.write(".opencode/knowledge/lessons/.nexus-a1B2c3.partial", "# Half");
+    let added = repo.json(&["lessons", "add", "Tidy up"]);
     let status = repo.git(&["status", "--porcelain", "--ignored", "-uall"]);
-    assert_eq!(status, "?? .opencode/knowledge/.gitattributes\n?? .opencode/knowledge/LESSONS.md");
+    assert_eq!(status, format!("?? {}", added["file"].as_str().unwrap()));
 }
 
 #[test]

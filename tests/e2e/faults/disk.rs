@@ -71,7 +71,9 @@ fn in_a_full_or_read_only_repository_every_write_fails_clearly_and_changes_nothi
         let repo = furnished(&world);
         repo.write(".git/info/exclude", "ballast*");
         repo.nexus(&["note", "Stay calm"]).exits(0);
-        let lesson = repo.json(&["lessons", "list"])["lessons"][0]["id"].take();
+        // Deleting a lesson's own file takes no room, but rewriting LESSONS.md does.
+        repo.write(".opencode/knowledge/LESSONS.md", "- Otters swim\n- Pandas sleep\n");
+        let lesson = repo.json(&["lessons", "search", "otter"])["lessons"][0]["id"].take();
         let writes_fail = |cause: &str| {
             let before = files_below(&repo.path(".opencode"));
             for write in [

@@ -187,8 +187,8 @@ fn a_task_s_own_worktree_shares_the_notes_and_lessons_that_git_does_not_carry() 
     repo.nexus(&["task", "start", "1", "--worktree", own.root.to_str().unwrap()]).exits(0);
     let text = own.nexus(&["context"]).exits(0);
     ["task-1: Round each line", "Leave the schema alone", "Halves round"].iter().for_each(|it| assert_has(&text, it));
-    own.learn("Learnt over there", &[]);
-    assert_has(&repo.read(LESSONS), "Learnt over there");
+    let id = own.learn("Learnt over there", &[]);
+    assert_has(&repo.read(&repo.lesson_file(&id)), "Learnt over there");
     assert!(!repo.worktree("unrelated").nexus(&["context"]).exits(0).contains("schema"));
 }
 

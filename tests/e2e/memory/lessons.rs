@@ -1,12 +1,12 @@
-//! LESSONS.md as a file: adding, removing, hand edits and merges.
+//! Adding, removing and reflecting on lessons, and what people type into LESSONS.md.
 
 use std::io::Write;
 use std::process::Stdio;
 
 use serde_json::json;
 
-use super::{LESSONS, SHOP};
-use crate::support::{NEXUS, World, assert_has, column};
+use super::{LESSONS, LESSONS_FOLDER, SHOP, STORED_LESSONS};
+use crate::support::{NEXUS, World, assert_has, column, files_below};
 
 const BY_TEMPLATE: &str = "# Lessons
 
@@ -35,7 +35,7 @@ fn an_added_lesson_records_where_it_was_learnt() {
     let repo = world.repo(SHOP);
     let options = ["--files", "./billing/invoice.ts", "--type", "Gotcha", "--recommend", "Round first", "-C", "src"];
     let id = repo.learn("`total` rounds once", &options);
-    let file = repo.read(LESSONS);
+    let file = repo.read(&repo.lesson_file(&id));
     assert_has(&file, &format!("> branch: main | commit: {}\n", &repo.git(&["rev-parse", "HEAD"])[..10]));
     assert_has(&file, "> blast: risk=MEDIUM score=5 callers=1\n");
     assert_has(&file, "- Applicable when: a task touches `src/billing/invoice.ts#total`\n");
@@ -83,6 +83,7 @@ fn the_old_template_reads_the_same_however_it_was_saved() {
         assert_eq!((&lessons[1]["text"], &lessons[1]["type"]), (&json!(text), &json!("gotcha")));
         assert_eq!(lessons[1]["files"], json!(["src/billing/invoice.ts", "src/export.ts"]));
         assert_eq!(lessons[1]["stale"], false);
+        repo.remove(LESSONS_FOLDER);
     }
 }
 
@@ -104,7 +105,7 @@ fn free_form_and_half_written_entries_are_kept_and_found() {
     assert_has(&repo.nexus(&["lessons", "remove", &id]).exits(0), "Geckos climb");
     let badgers = &repo.lessons(&["search", "badger"], "id")[0];
     repo.nexus(&["lessons", "remove", badgers]).exits(0);
-    let rest = [&typed[..43], &typed[57..], b"\n\n---\n"].concat();
+    let rest = [&typed[..43], &typed[57..]].concat();
     assert_eq!(std::fs::read(repo.path(LESSONS)).unwrap().escape_ascii().to_string(), rest.escape_ascii().to_string());
     repo.nexus(&["lessons", "remove", badgers]).fails(2, &[badgers, "nexus lessons list"]);
 }
@@ -113,7 +114,13 @@ fn free_form_and_half_written_entries_are_kept_and_found() {
 fn an_edit_by_hand_shows_in_the_next_answer_and_after_a_restart() {
     let world = World::new();
     let repo = world.repo(SHOP);
-    let ids = ["Otters swim", "Pandas sleep", "Quails hide"].map(|text| repo.learn(text, &[]));
+    let ids = ["0a0a0a0a", "1b1b1b1b", "2c2c2c2c"];
+    let entry = |(text, id)| format!("### [2026-05-04] {text} <!-- {id} -->\n\nLesson:\n- {text}\n\n---\n");
+    repo.write(
+        LESSONS,
+        ["Otters swim", "Pandas sleep", "Quails hide"].into_iter().zip(ids).map(entry).collect::<String>(),
+    );
+    assert_eq!(repo.lessons(&["search", "otter"], "id"), ids[..1]);
     repo.replace(LESSONS, "Otters swim", "Walrus swim");
     assert_eq!(repo.lessons(&["search", "walrus"], "id"), ids[..1]);
     assert!(repo.lessons(&["search", "otter"], "id").is_empty());
@@ -122,7 +129,7 @@ fn an_edit_by_hand_shows_in_the_next_answer_and_after_a_restart() {
         &format!("Walrus swim <!-- {} -->", ids[0]),
         &format!("Walrus swim <!-- {} --> fast", ids[0]),
     );
-    assert_eq!(repo.json(&["lessons", "show", &ids[0]])["title"], "Walrus swim fast");
+    assert_eq!(repo.json(&["lessons", "show", ids[0]])["title"], "Walrus swim fast");
     repo.nexus(&["daemon", "stop"]).exits(0);
     repo.write(LESSONS, format!("- Yaks swim\n{}", repo.read(LESSONS).replace("Pandas", "Zebras")));
     for (word, titles) in [("zebra", &["Zebras sleep"][..]), ("panda", &[]), ("quail", &["Quails hide"])] {
@@ -171,6 +178,10 @@ fn bad_lessons_are_refused_and_nothing_is_written() {
     repo.nexus(&["lessons", "list"]).fails(2, &["leads outside"]);
     repo.nexus(&["lessons", "add", "Through a link"]).fails(2, &["leads outside"]);
     repo.nexus(&["blast", "src/mail.ts"]).exits(0);
+
+    repo.remove(LESSONS);
+    std::os::unix::fs::symlink(world.home(), repo.path(LESSONS_FOLDER)).unwrap();
+    repo.nexus(&["lessons", "add", "Through a link"]).fails(2, &["leads outside"]);
 }
 
 #[test]
@@ -194,46 +205,75 @@ fn a_kill_while_writing_leaves_the_old_file_or_the_new_one() {
     let world = World::new();
     let repo = world.repo(SHOP);
     let old = format!("<!--\n{}-->\n", "Padding makes the write slow enough to interrupt.\n".repeat(150_000));
+    let whole = format!("{old}\n- Doomed\n");
     for _ in 0..3 {
-        repo.write(LESSONS, &old);
-        repo.nexus(&["status"]).exits(0);
+        repo.write(LESSONS, &whole);
+        let id = repo.lessons(&["list"], "id").remove(0);
         let listing = || std::fs::read_dir(repo.path(".opencode/knowledge")).unwrap().count();
-        let (before, mut add) = (listing(), world.command(NEXUS));
-        add.current_dir(&repo.root).args(["lessons", "add", "Survivor"]).stdout(Stdio::null()).stderr(Stdio::null());
-        let mut child = add.spawn().unwrap();
+        let (before, mut remove) = (listing(), world.command(NEXUS));
+        remove.current_dir(&repo.root).args(["lessons", "remove", &id]).stdout(Stdio::null()).stderr(Stdio::null());
+        let mut child = remove.spawn().unwrap();
         while listing() == before && child.try_wait().unwrap().is_none() {}
         world.signal_daemon(rustix::process::Signal::KILL);
         child.wait().unwrap();
-        let added = repo.read(LESSONS).strip_prefix(&old).expect("the old text is whole").to_owned();
-        assert!(added.is_empty() || added.matches("### [").count() == 1 && added.ends_with("\n---\n"), "{added}");
+        let rest = repo.read(LESSONS).strip_prefix(&old).expect("the old text is whole").to_owned();
+        assert!(rest == "\n" || rest == "\n- Doomed\n", "{rest}");
     }
     repo.learn("Afterwards", &[]);
 }
 
 #[test]
-fn lessons_added_on_two_branches_merge_without_loss() {
-    let shared = "Same line\n}\n}\n\n}\n\n```\n}\n```\n\nSame again";
-    for (has_earlier, how) in [(false, "merge"), (true, "merge"), (true, "rebase")] {
-        let world = World::new();
-        let repo = world.repo(SHOP);
-        let options = ["--title", "Same", "--files", "src/mail.ts", "--type", "gotcha", "--recommend", "Same advice"];
-        let mut added = Vec::new();
-        let mut learn = |name: &str| {
-            let id = repo.learn(&format!("{name} first\n{shared}\n```sh\ncd\n{name}\nmake\n```\n{shared}"), &options);
-            added.push(repo.json(&["lessons", "show", &id]));
-            repo.commit(name);
-        };
-        has_earlier.then(|| learn("Earlier"));
-        repo.git(&["checkout", "-qb", "side"]);
-        ["Side", "Other"].into_iter().for_each(&mut learn);
-        repo.git(&["checkout", "-q", "main"]);
-        ["Main", "Trunk", "Third"].into_iter().for_each(&mut learn);
-        repo.git(&[how, "side"]);
-        assert_eq!(repo.lessons(&["list"], "id").len(), added.len());
-        for lesson in added {
-            assert_eq!(repo.json(&["lessons", "show", lesson["id"].as_str().unwrap()])["entry"], lesson["entry"]);
-        }
+fn a_stored_file_opens_whole_with_its_ids_and_stays_editable() {
+    let world = World::new();
+    let repo = world.repo(SHOP);
+    repo.write(LESSONS, STORED_LESSONS);
+    let mut expected = vec![
+        ("452b14dc", "```sh\nmake clean\nmake all\nmake test\n```\n```sh\nmake install\n```"),
+        ("1a4327b1", "Regenerate the client:\n```sh\nyarn gen \\\n--all \\\n--force\nyarn build\n```"),
+        ("20e12fbb", "Generate the client:\n```sh\nyarn gen \\\n--all \\\n--force\nyarn build\n```"),
+        (
+            "8b14b01b",
+            "Mail is queued.\nIt leaves at night.\nNever wait for it.\nPoll the outbox.\nThen read the log.\nThen give up.",
+        ),
+        ("be857707", "`total` rounds once\nApplies when: prices change\nRecommendation: Round first"),
+        ("840290cb", "Pandas sleep\nUnder: Testing"),
+        ("584a7415", "Otters swim\nUnder: Testing"),
+    ];
+    let added = repo.learn("Geckos climb", &[]);
+    expected.insert(0, (&added, "Geckos climb"));
+    assert_eq!(repo.read(LESSONS), STORED_LESSONS);
+    assert_eq!(repo.lessons(&["search", "outbox"], "id"), ["8b14b01b"]);
+    let rounding = repo.json(&["lessons", "show", "be857707"]);
+    assert_eq!((&rounding["type"], &rounding["files"]), (&json!("gotcha"), &json!(["src/billing/invoice.ts"])));
+    assert_eq!((&rounding["file"], &rounding["line"]), (&json!(LESSONS), &json!(8)));
+    while !expected.is_empty() {
+        let (ids, texts): (Vec<_>, Vec<_>) = expected.iter().copied().unzip();
+        assert_eq!(repo.lessons(&["list"], "id"), ids);
+        assert_eq!(repo.lessons(&["list"], "text"), texts);
+        let (id, _) = expected.remove(expected.len() / 2);
+        assert!(!repo.nexus(&["lessons", "remove", id]).exits(0).contains("<!--"));
     }
+    assert!(repo.lessons(&["list"], "id").is_empty());
+}
+
+#[test]
+fn a_hand_edit_made_during_a_removal_is_kept() {
+    let world = World::new();
+    let repo = world.repo(SHOP);
+    let padding = "Padding makes the removal slow enough to overtake.\n".repeat(150_000);
+    repo.write(LESSONS, format!("<!--\n{padding}-->\n\n- Doomed\n"));
+    let id = repo.lessons(&["list"], "id").remove(0);
+    let mut remove = world.command(NEXUS);
+    remove.current_dir(&repo.root).args(["lessons", "remove", &id]).stdout(Stdio::null()).stderr(Stdio::null());
+    let (mut child, mut typed) = (remove.spawn().unwrap(), String::new());
+    while child.try_wait().unwrap().is_none() {
+        let line = format!("- Typed at {}\n", typed.len());
+        std::fs::File::options().append(true).open(repo.path(LESSONS)).unwrap().write_all(line.as_bytes()).unwrap();
+        typed += &line;
+        std::thread::sleep(std::time::Duration::from_millis(10));
+    }
+    let doomed = if child.wait().unwrap().success() { "" } else { "- Doomed\n" };
+    assert_eq!(repo.read(LESSONS).split_once("-->\n\n").unwrap().1, format!("{doomed}{typed}"));
 }
 
 #[test]
@@ -246,15 +286,16 @@ fn reflect_groups_repeats_and_records_each_pattern_once() {
     let in_words =
         ["Restart the database before tests", "Tests need the database restarted", "restarting database fixes tests"]
             .map(|text| repo.learn(text, &[]));
-    let before = repo.read(LESSONS);
+    let files = || files_below(&repo.path(LESSONS_FOLDER));
+    let before = files();
     let patterns = &repo.json(&["lessons", "reflect"])["patterns"];
     assert_eq!(column(patterns, "lessons"), [json!(on_file).to_string(), json!(in_words).to_string()]);
     assert_eq!(patterns[0]["subject"], "src/billing/invoice.ts");
     assert_has(patterns[0]["proposal"].as_str().unwrap(), "ounded");
-    assert_eq!(repo.read(LESSONS), before);
+    assert_eq!(files(), before);
 
     repo.nexus(&["lessons", "reflect", "--write"]).exits(0);
-    assert!(repo.read(LESSONS).starts_with(&before));
+    assert!(files().starts_with(&before));
     assert_eq!(repo.lessons(&["list"], "id").len(), 9);
     assert_has(&repo.nexus(&["lessons", "reflect"]).exits(0), "No new patterns");
 }
@@ -283,12 +324,9 @@ fn code_in_a_lesson_is_written_as_it_was_given() {
     let repo = world.repo(SHOP);
     let code = "````sh\nyarn gen \\\n  --all \\\n  --force\n\n```\nyarn build\n````";
     for text in [format!("Run:\n\n{code}"), format!("{code}\n\nThen test"), format!("{code}\n{code}")] {
-        repo.write(LESSONS, "");
         let id = repo.learn(&text, &["--title", "Generate"]);
-        let file = repo.read(LESSONS);
-        let indent = file.lines().find_map(|line| line.strip_suffix("yarn build")).unwrap();
-        assert_has(&file.replace(&format!("\n{indent}"), "\n"), &format!("{code}\n"));
-        assert!(file.ends_with(&format!("<!-- {id} -->\n\n---\n")), "{file}");
+        let file = repo.read(&repo.lesson_file(&id));
+        assert!(file.replace("\n  ", "\n").ends_with(&format!("\nLesson:\n- {text}\n")), "{file}");
         assert!(!repo.json(&["lessons", "show", &id]).to_string().contains("<!--"));
     }
 }
@@ -304,9 +342,9 @@ fn the_paths_of_a_glob_that_the_shell_expanded_are_files_and_not_text() {
         ("mind src/page.ts --files src/mail.ts", "mind src/page.ts", "`src/mail.ts`"),
         ("--files src/mail.ts src needs src/page.ts", "src needs src/page.ts", "`src/mail.ts`"),
     ] {
-        repo.write(LESSONS, "");
-        repo.json(&["lessons", "add"].into_iter().chain(line.split(' ')).collect::<Vec<_>>());
-        assert_has(&repo.read(LESSONS), &format!("- {text}\n- Applicable when: a task touches {files} <!--"));
+        let added = repo.json(&["lessons", "add"].into_iter().chain(line.split(' ')).collect::<Vec<_>>());
+        let file = repo.read(added["file"].as_str().unwrap());
+        assert_has(&file, &format!("- {text}\n- Applicable when: a task touches {files}\n"));
     }
     repo.nexus(&["lessons", "add", "Typo", "--files", "src/mail.ts", "src/paeg.ts"]).fails(2, &["did you mean"]);
 }

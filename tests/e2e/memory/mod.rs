@@ -3,12 +3,20 @@
 mod concepts;
 mod context;
 mod instructions;
+mod lesson_files;
+mod lesson_merges;
 mod lessons;
 mod recall;
 
 use crate::support::{Repo, column};
 
 const LESSONS: &str = ".opencode/knowledge/LESSONS.md";
+const LESSONS_FOLDER: &str = ".opencode/knowledge/lessons";
+const ATTRIBUTES: &str = ".opencode/knowledge/.gitattributes";
+const UNION_RULE: &str = "/LESSONS.md merge=union\n";
+
+/// As an earlier release wrote it, with ids repeated in comments and code at varying indentation.
+const STORED_LESSONS: &str = include_str!("fixtures/LESSONS.md");
 
 /// `page` imports `export`, which imports `invoice`. Nothing imports `mail`.
 const SHOP: &str = "
@@ -32,6 +40,12 @@ impl Repo<'_> {
     #[track_caller]
     fn learn(&self, text: &str, options: &[&str]) -> String {
         self.json(&[&["lessons", "add", text], options].concat())["id"].as_str().unwrap().into()
+    }
+
+    /// The path of the file that holds a lesson.
+    #[track_caller]
+    fn lesson_file(&self, id: &str) -> String {
+        self.json(&["lessons", "show", id])["file"].as_str().unwrap().into()
     }
 
     /// One field of each lesson that a `lessons` command gives.

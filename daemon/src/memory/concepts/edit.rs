@@ -6,12 +6,12 @@ use nexus_api::memory::{
 };
 use nexus_graph::paths;
 use nexus_workspace::files::{FileError, Workspace};
-use nexus_workspace::memory::concepts::{
-    self, CONCEPTS, Export, Record, file_of, keeping_sections, read_database, slug,
-};
+use nexus_workspace::memory::concepts::{self, CONCEPTS, Export, Record, keeping_sections, read_database, slug};
 use nexus_workspace::memory::secrets;
 
+use super::ConceptFile;
 use crate::git::lineage::Patience;
+use crate::memory::folder::Content;
 use crate::memory::typed::{MAX_LINE_CHARS, MAX_TEXT_CHARS, optional, required};
 use crate::tree::WorkTree;
 use crate::{Result, file_problem};
@@ -29,7 +29,8 @@ impl WorkTree {
     /// A copy to change. Changing one side of a conflict would lose the other.
     fn editable_concept(&self, id: &str) -> Result<Record> {
         if self.memory.concepts.versions(id).len() > 1 {
-            let conflict = Problem::new(409, "concept-in-conflict", format!("{} holds two versions", file_of(id)));
+            let conflict =
+                Problem::new(409, "concept-in-conflict", format!("{} holds two versions", ConceptFile::path(id)));
             return Err(conflict.hint("settle it with `nexus memory resolve`"));
         }
         self.memory.concepts.get(id).cloned()
@@ -40,7 +41,7 @@ impl WorkTree {
             return Ok(());
         }
         let edit = |old: &str| concepts::render_over(old, record);
-        self.memory.concepts.workspace().rewrite(&file_of(id), edit).map(drop).map_err(file_problem)
+        self.memory.concepts.folder.workspace().rewrite(&ConceptFile::path(id), edit).map(drop).map_err(file_problem)
     }
 
     fn save_concept(&mut self, id: &str, record: &Record) -> Result<Concept> {
@@ -90,7 +91,8 @@ impl WorkTree {
             store.get(&parent)?;
         }
         let id = paths::child(&parent, &slug(&record.name));
-        let is_free = matches!(store.versions(&id), [only] if only.removed.is_some()) || !store.files.contains_key(&id);
+        let is_free =
+            matches!(store.versions(&id), [only] if only.removed.is_some()) || !store.folder.files.contains_key(&id);
         if !is_free {
             let exists = Problem::new(409, "concept-exists", format!("there is a concept {id} already"));
             return Err(exists.hint(format!("change it with `nexus memory update {id}`, or choose another name")));
@@ -101,11 +103,12 @@ impl WorkTree {
 
     /// Moves the file of a removed concept, if there is one, to a name that no concept can be given.
     fn set_aside(&self, id: &str) -> Result<(), FileError> {
-        let (store, file) = (&self.memory.concepts, file_of(id));
-        let Some(bytes) = store.workspace().read_bytes(&file)? else { return Ok(()) };
-        let aside = (1..).map(|number| format!("{id}.removed-{number}")).find(|it| !store.files.contains_key(it));
-        store.workspace().write(&file_of(&aside.unwrap_or_default()), &bytes)?;
-        store.workspace().remove(&file)
+        let (store, file) = (&self.memory.concepts, ConceptFile::path(id));
+        let Some(bytes) = store.folder.workspace().read_bytes(&file)? else { return Ok(()) };
+        let aside =
+            (1..).map(|number| format!("{id}.removed-{number}")).find(|it| !store.folder.files.contains_key(it));
+        store.folder.workspace().write(&ConceptFile::path(&aside.unwrap_or_default()), &bytes)?;
+        store.folder.workspace().remove(&file)
     }
 
     pub(super) fn update_concept(&mut self, id: &str, changes: ConceptChanges) -> Result<Concept> {
@@ -193,12 +196,12 @@ impl WorkTree {
             };
             if store.versions(&id) == versions {
                 imported.unchanged += 1;
-            } else if store.files.contains_key(&id) {
+            } else if store.folder.files.contains_key(&id) {
                 imported.skipped.push(format!("{id} is here already, and differs"));
             } else if let Some(kind) = secrets::find(&text) {
                 imported.skipped.push(format!("{id} seems to hold {kind}"));
             } else {
-                store.workspace().write(&file_of(&id), text.as_bytes()).map_err(file_problem)?;
+                store.folder.workspace().write(&ConceptFile::path(&id), text.as_bytes()).map_err(file_problem)?;
                 imported.concepts += 1;
                 imported.edges += versions[0].links.len();
             }

@@ -4,40 +4,38 @@ mod edit;
 mod routes;
 
 use std::collections::BTreeMap;
-use std::fs::DirEntry;
-use std::path::PathBuf;
 
 use nexus_api::Problem;
 use nexus_api::memory::{
     Concept, ConceptConflict, ConceptOutline, ConceptRoots, ConceptStats, ConceptVersion, Concepts, Conflicts,
     IncomingEdge, OutgoingEdge, SearchQuery,
 };
-use nexus_graph::{map_runs, paths};
-use nexus_workspace::files::Workspace;
-use nexus_workspace::memory::concepts::{self, CONCEPTS, Link, Record, file_of};
+use nexus_graph::paths;
+use nexus_workspace::memory::concepts::{self, CONCEPTS, Link, Record};
 use nexus_workspace::memory::search::Standing;
-use rustc_hash::FxHashSet;
-use xxhash_rust::xxh3::xxh3_64;
 
 pub use self::routes::routes;
+use super::folder::{Content, Folder};
 use super::shelf::Shelf;
+use crate::Result;
 use crate::git::lineage::Patience;
-use crate::tree::{Stamp, WorkTree, nearest};
-use crate::{Result, file_problem};
+use crate::tree::{WorkTree, nearest};
 
-struct File {
-    stamp: Stamp,
-    hash: u64,
-    /// Two if git left a conflict; or why the file cannot be read.
-    versions: Result<Vec<Record>, String>,
+/// One version of a concept, or two if git left a conflict.
+struct ConceptFile(Vec<Record>);
+
+impl Content for ConceptFile {
+    const FOLDER: &str = CONCEPTS;
+
+    fn parse(id: &str, text: String) -> Result<Self, String> {
+        concepts::parse(paths::name(id), &text).map(Self)
+    }
 }
 
 #[derive(Default)]
 pub(super) struct Store {
-    /// The root that holds the files.
-    home: PathBuf,
-    /// By id.
-    files: BTreeMap<String, File>,
+    /// A file's name is its concept's id.
+    folder: Folder<ConceptFile>,
     /// The ids that are not removed, sorted, which is their order on the shelf.
     live: Vec<String>,
     /// The ids that link to each id.
@@ -50,36 +48,12 @@ pub(super) struct Store {
 }
 
 impl Store {
-    fn workspace(&self) -> Workspace<'_> {
-        Workspace(&self.home)
-    }
-
-    /// Each concept's id and the stamp of its file. A link to a folder is not followed.
-    fn stamps(&self) -> Result<Vec<(String, Stamp)>> {
-        let stamp = |(id, is_link, entry): &(String, bool, DirEntry)| {
-            let metadata = if *is_link { entry.path().metadata() } else { entry.metadata() };
-            Some((id.clone(), Stamp::of(&metadata.ok()?)))
-        };
-        let (mut pending, mut stamps) = (vec![String::new()], Vec::new());
-        while let Some(dir) = pending.pop() {
-            let (folder, mut files) = (paths::child(CONCEPTS, &dir), Vec::new());
-            for entry in self.workspace().entries(&folder).map_err(file_problem)? {
-                let (name, Ok(kind)) = (entry.file_name(), entry.file_type()) else { continue };
-                let Some(name) = name.to_str() else { continue };
-                match name.strip_suffix(".md") {
-                    Some(stem) => files.push((paths::child(&dir, stem), kind.is_symlink(), entry)),
-                    None if kind.is_dir() => pending.push(paths::child(&dir, name)),
-                    None => {}
-                }
-            }
-            // Folder by folder, since an entry keeps its folder open.
-            stamps.extend(map_runs(&files, |run| run.iter().filter_map(stamp).collect()));
-        }
-        Ok(stamps)
-    }
-
     fn versions(&self, id: &str) -> &[Record] {
-        self.files.get(id).and_then(|file| file.versions.as_deref().ok()).unwrap_or_default()
+        self.folder.get(id).map_or(&[], |file| &file.0)
+    }
+
+    fn conflicted(&self) -> impl Iterator<Item = &String> {
+        self.folder.files.keys().filter(|id| self.versions(id).len() > 1)
     }
 
     fn live(&self, id: &str) -> Option<&Record> {
@@ -89,9 +63,9 @@ impl Store {
     fn get(&self, id: &str) -> Result<&Record> {
         self.live(id).ok_or_else(|| {
             let unknown = |detail| Problem::not_found("no-such-concept", detail);
-            match self.files.get(id).map(|file| &file.versions) {
+            match self.folder.files.get(id).map(|file| &file.content) {
                 Some(Err(fault)) => Problem::bad_input("bad-concept", fault).hint("correct the file"),
-                Some(Ok(versions)) => {
+                Some(Ok(ConceptFile(versions))) => {
                     unknown(format!("{id} was removed: {}", versions[0].removed.as_deref().unwrap_or_default()))
                         .hint("`nexus memory add` can use its name again")
                 }
@@ -119,49 +93,27 @@ impl Store {
     }
 
     fn faults(&self) -> impl Iterator<Item = String> {
-        let conflicts = self.files.iter().filter(|(_, file)| file.versions.as_ref().is_ok_and(|it| it.len() > 1));
-        let unread = self.files.values().filter_map(|file| file.versions.as_ref().err().cloned());
-        unread.chain(conflicts.map(|(id, _)| format!("{id} is in conflict; see `nexus memory conflicts`")))
+        let conflicts = self.conflicted().map(|id| format!("{id} is in conflict; see `nexus memory conflicts`"));
+        self.folder.faults().chain(conflicts)
     }
 }
 
 impl WorkTree {
     fn load_concepts(&mut self, patience: Patience) -> Result<()> {
-        self.memory.concepts.home = self.home_of(CONCEPTS);
-        let stamps = self.memory.concepts.stamps()?;
-        let mut store = std::mem::take(&mut self.memory.concepts);
-        let mut has_changed = false;
-        for (id, stamp) in &stamps {
-            let old = store.files.get(id);
-            if old.is_some_and(|old| old.stamp.vouches_for(stamp)) {
-                continue;
-            }
-            let text = store.workspace().read(&file_of(id)).map_err(|error| error.to_string());
-            let hash = xxh3_64(format!("{id} {text:?}").as_bytes());
-            has_changed |= old.is_none_or(|old| old.hash != hash);
-            let parse = |text: Option<String>| {
-                concepts::parse(paths::name(id), &text.unwrap_or_default())
-                    .map_err(|fault| format!("{} cannot be read: {fault}", file_of(id)))
-            };
-            store.files.insert(id.clone(), File { stamp: *stamp, hash, versions: text.and_then(parse) });
-        }
-        if store.files.len() > stamps.len() {
-            let present: FxHashSet<_> = stamps.iter().map(|(id, _)| id).collect();
-            store.files.retain(|id, _| present.contains(id));
-            has_changed = true;
-        }
-        if has_changed {
+        let home = self.home_of(CONCEPTS);
+        if self.memory.concepts.folder.refresh(home)? {
+            let mut store = std::mem::take(&mut self.memory.concepts);
             self.restock(&mut store);
+            self.memory.concepts = store;
         }
-        self.memory.concepts = store;
         self.place(|memory| &mut memory.concepts.shelf, patience);
         Ok(())
     }
 
     fn restock(&self, store: &mut Store) {
         let mut shelf = std::mem::take(&mut store.shelf);
-        let live: Vec<_> = store.files.keys().filter_map(|id| Some((id, store.live(id)?))).collect();
-        let hashes: Vec<_> = live.iter().map(|(id, _)| store.files[*id].hash).collect();
+        let live: Vec<_> = store.folder.files.keys().filter_map(|id| Some((id, store.live(id)?))).collect();
+        let hashes: Vec<_> = live.iter().map(|(id, _)| store.folder.files[*id].hash).collect();
         shelf.stock(self, "concepts", &hashes, |at| live[at].1.document());
         let mut linkers = BTreeMap::<_, Vec<_>>::new();
         for (id, record) in &live {
@@ -198,7 +150,7 @@ impl WorkTree {
                 });
             }
         }
-        let below = paths::range_below(&store.files, id).filter(|(child, _)| paths::parent(child) == id);
+        let below = paths::range_below(&store.folder.files, id).filter(|(child, _)| paths::parent(child) == id);
         Ok(Concept {
             outline: ConceptOutline { id: id.into(), name, kind, summary },
             why,
@@ -214,7 +166,7 @@ impl WorkTree {
             removed_reason: None,
             conflicted: store.versions(id).len() > 1,
             matched,
-            file: file_of(id),
+            file: ConceptFile::path(id),
         })
     }
 
@@ -231,7 +183,7 @@ impl WorkTree {
         let stats = ConceptStats {
             nodes: store.live.len(),
             edges: store.edges,
-            removed: store.files.values().filter(|file| file.versions.is_ok()).count() - store.live.len(),
+            removed: store.folder.files.values().filter(|file| file.content.is_ok()).count() - store.live.len(),
             stale: store.shelf.stale(self).iter().map(|&at| store.live[at].clone()).collect(),
         };
         Ok(ConceptRoots {
@@ -264,11 +216,9 @@ impl WorkTree {
         };
         let conflict = |id: &String| ConceptConflict {
             id: id.clone(),
-            file: file_of(id),
+            file: ConceptFile::path(id),
             versions: store.versions(id).iter().cloned().map(version).collect(),
         };
-        Ok(Conflicts {
-            conflicts: store.files.keys().filter(|id| store.versions(id).len() > 1).map(conflict).collect(),
-        })
+        Ok(Conflicts { conflicts: store.conflicted().map(conflict).collect() })
     }
 }

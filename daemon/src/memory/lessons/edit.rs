@@ -1,16 +1,18 @@
-//! Adds to LESSONS.md and removes from it, under the work tree's lock.
+//! Adds a lesson as a file of its own, and removes one from wherever it is kept.
 
 use std::collections::BTreeSet;
 
 use nexus_api::memory::{Lesson, NewLesson};
 use nexus_api::{DiffQuery, Problem, TargetQuery};
 use nexus_workspace::files::{FileError, KNOWLEDGE, Workspace};
-use nexus_workspace::memory::lessons::{self, LESSONS_FILE, Origin};
+use nexus_workspace::memory::lessons::{self, LESSONS_FILE, Origin, file_stem};
 use nexus_workspace::memory::search::citations;
 use nexus_workspace::memory::short_id;
-use nexus_workspace::saved::{normalised, with_lines};
+use nexus_workspace::saved::{normalised, without_lines};
 
+use super::book::{LessonFile, SharedFile, Source};
 use crate::git::lineage::Patience;
+use crate::memory::folder::Content;
 use crate::memory::typed::{MAX_LINE_CHARS, MAX_TEXT_CHARS, optional, required};
 use crate::tree::WorkTree;
 use crate::{Result, file_problem};
@@ -18,6 +20,8 @@ use crate::{Result, file_problem};
 /// A lesson that names no file is about the change, unless that is wider than this.
 const MAX_CHANGED_FILES: usize = 12;
 const MAX_TITLE_CHARS: usize = 200;
+/// The line that earlier releases added to `.gitattributes`. With it, git mixes lessons up instead of showing a conflict.
+const UNION_RULE: &str = "/LESSONS.md merge=union";
 
 impl WorkTree {
     pub(super) fn add_lesson(&mut self, new: &NewLesson) -> Result<Lesson> {
@@ -33,11 +37,12 @@ impl WorkTree {
         if lesson.files.is_empty() {
             lesson.files = self.implied_files(&lesson);
         }
-        let origin = Origin { blast: self.blast_summary(&lesson.files), ..self.origin(&lesson.text) };
+        let origin = Origin { blast: self.blast_summary(&lesson.files), ..Origin::default() };
         lesson.files = self.with_symbols(&lesson);
-        self.append_lessons(&lessons::render(&lesson, &origin))?;
         self.load_lessons(Patience::Brief)?;
-        Ok(self.whole_lesson(self.memory.lessons.position(&origin.id)?))
+        let id = self.create_lesson(&lesson, origin)?;
+        self.load_lessons(Patience::Brief)?;
+        Ok(self.whole_lesson(self.memory.lessons.book.position(&id)?))
     }
 
     /// The files that a lesson's text names, or else those of the change.
@@ -81,58 +86,75 @@ impl WorkTree {
         Some(format!("risk={risk} score={} callers={callers}", reach.tally().score))
     }
 
-    pub(super) fn origin(&self, text: &str) -> Origin {
+    /// Writes a lesson's file, with the present time, branch and commit, and returns its id. The lessons must be loaded.
+    pub(super) fn create_lesson(&self, lesson: &NewLesson, origin: Origin) -> Result<String> {
         let (now, head) = (jiff::Timestamp::now(), self.git.as_ref().ok().and_then(|git| git.head().ok()));
-        Origin {
-            id: short_id(&format!("{now} {} {text}", std::process::id())),
+        let origin = Origin {
             date: now.strftime("%Y-%m-%d %H:%M").to_string(),
             commit: head.as_ref().and_then(|head| head.commit).map(|commit| format!("{:.10}", commit.to_string())),
             branch: head.and_then(|head| head.branch),
-            ..Origin::default()
-        }
-    }
-
-    pub(super) fn append_lessons(&mut self, entries: &str) -> Result<()> {
-        let home = self.home_of(LESSONS_FILE);
-        let workspace = Workspace(&home);
-        let append = || {
-            let _lock = workspace.lock()?;
-            let old = workspace.read_bytes(LESSONS_FILE)?.unwrap_or_default();
-            workspace.write_readable(LESSONS_FILE, &lessons::with(&old, entries))?;
-
-            // With this, git keeps the entries that two branches both added at the end.
-            let attributes = format!("{KNOWLEDGE}/.gitattributes");
-            let rules = workspace.read_bytes(&attributes)?.unwrap_or_default();
-            match normalised(&rules).lines().any(|it| it.contains("LESSONS.md") && it.contains("merge")) {
-                true => Ok(()),
-                false => workspace.write(&attributes, &with_lines(&rules, "/LESSONS.md merge=union\n")),
-            }
+            ..origin
         };
-        append().map_err(|error| match error {
-            FileError::Full(_) => {
-                file_problem(error).hint("remove old lessons; `nexus lessons list --stale` finds some")
-            }
-            _ => file_problem(error),
-        })
+        let (book, text) = (&self.memory.lessons.book, lessons::render(lesson, &origin));
+        let mut id = short_id(&format!("{now} {} {text}", std::process::id()));
+        while book.position(&id).is_ok() {
+            id = short_id(&id);
+        }
+        let workspace = book.folder.workspace();
+        workspace.create(&LessonFile::path(&file_stem(now, &id)), text.as_bytes()).map_err(file_problem)?;
+        tidy_attributes(workspace);
+        Ok(id)
     }
 
     pub(super) fn remove_lesson(&mut self, id: &str) -> Result<Lesson> {
-        let home = self.home_of(LESSONS_FILE);
-        let workspace = Workspace(&home);
-        let _lock = workspace.lock().map_err(file_problem)?;
-        let bytes = workspace.read_bytes(LESSONS_FILE).map_err(file_problem)?.unwrap_or_default();
-        self.take_in_lessons(normalised(&bytes));
-        self.place(|memory| &mut memory.lessons.shelf, Patience::Brief);
-        let at = self.memory.lessons.position(id)?;
-        let rest = lessons::without(&bytes, &self.memory.lessons.spans, at).ok_or_else(|| {
-            let line = self.memory.lessons.spans[at].lines.start + 1;
-            Problem::bad_input(
-                "entangled-lesson",
-                format!("without {id}, an open fence or comment would hide other lessons"),
-            )
-            .hint(format!("remove it by hand, at {LESSONS_FILE}:{line}"))
-        })?;
-        workspace.write(LESSONS_FILE, &rest).map_err(file_problem)?;
-        Ok(self.whole_lesson(at))
+        let _lock = Workspace(&self.home_of(LESSONS_FILE)).lock().map_err(file_problem)?;
+        self.load_lessons(Patience::Brief)?;
+        let book = &self.memory.lessons.book;
+        let at = book.position(id)?;
+        let lesson = self.whole_lesson(at);
+        match book.lessons[at].source {
+            Source::Entry(span) => remove_entry(&book.shared, span)?,
+            Source::File(_) => {
+                book.folder.workspace().remove(&lesson.file).map_err(file_problem)?;
+                tidy_attributes(book.folder.workspace());
+            }
+        }
+        Ok(lesson)
     }
+}
+
+fn remove_entry(file: &SharedFile, at: usize) -> Result<()> {
+    let (workspace, span) = (Workspace(&file.home), &file.spans[at]);
+    let bytes = workspace.read_bytes(LESSONS_FILE).map_err(file_problem)?.unwrap_or_default();
+    if normalised(&bytes) != file.text {
+        return Err(file_problem(FileError::Changed(LESSONS_FILE.into())));
+    }
+    let entangled = |detail: String| {
+        let hint = format!("remove it by hand, at {LESSONS_FILE}:{}", span.lines.start + 1);
+        Problem::bad_input("entangled-lesson", detail).hint(hint)
+    };
+    if lessons::is_woven(&file.text, span) {
+        return Err(entangled(format!("a merge has put lines of another lesson inside {}", span.id)));
+    }
+    let rest = lessons::without(&bytes, &file.spans, at)
+        .ok_or_else(|| entangled(format!("without {}, an open fence or comment would hide other lessons", span.id)))?;
+    workspace.replace(LESSONS_FILE, &bytes, &rest).map_err(file_problem)?;
+    tidy_attributes(workspace);
+    Ok(())
+}
+
+/// The lesson has been added or removed by now, so a failure here must not fail the command.
+fn tidy_attributes(workspace: Workspace) {
+    if let Err(error) = remove_union_rule(workspace) {
+        tracing::warn!("cannot remove `{UNION_RULE}`: {error}");
+    }
+}
+
+/// Every other line stays as it is, and the file goes only if it held nothing else.
+fn remove_union_rule(workspace: Workspace) -> Result<(), FileError> {
+    let path = format!("{KNOWLEDGE}/.gitattributes");
+    let rules = workspace.read_bytes(&path)?.unwrap_or_default();
+    let Some(at) = normalised(&rules).lines().position(|line| line == UNION_RULE) else { return Ok(()) };
+    let rest = without_lines(&rules, |line| line == at);
+    if rest.is_empty() { workspace.remove(&path) } else { workspace.replace(&path, &rules, &rest) }
 }

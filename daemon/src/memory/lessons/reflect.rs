@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use nexus_api::memory::{Lesson, LessonKind, NewLesson, Pattern, Patterns};
-use nexus_workspace::memory::lessons::{self, Entry, Member, Origin};
+use nexus_workspace::memory::lessons::{self, Member, Origin};
 
 use crate::Result;
 use crate::git::lineage::Patience;
@@ -18,21 +18,24 @@ impl WorkTree {
         }
         let all = &self.memory.lessons.patterns.1;
         let answer = Patterns { patterns: all.iter().take(limit).cloned().collect(), total: all.len(), written: write };
-        if write && !all.is_empty() {
-            self.append_lessons(&all.iter().map(|pattern| self.pattern_entry(pattern)).collect::<String>())?;
+        if write {
+            all.iter().try_for_each(|pattern| self.record_pattern(pattern))?;
         }
         Ok(answer)
     }
 
     /// Lessons that a recorded pattern sums up already, and stale ones, are left out.
     fn find_patterns(&self) -> Vec<Pattern> {
-        let book = &self.memory.lessons;
+        let book = &self.memory.lessons.book;
         let mut settled = BTreeSet::new();
-        for (at, span) in book.spans.iter().enumerate() {
-            let groups = Entry::parse(book.raw(at)).groups;
-            settled.extend((!groups.is_empty()).then(|| span.id.clone()).into_iter().chain(groups));
+        for (at, lesson) in book.lessons.iter().enumerate() {
+            let groups = book.entry(at).groups;
+            if !groups.is_empty() {
+                settled.insert(lesson.id.clone());
+                settled.extend(groups);
+            }
         }
-        let all = (0..book.spans.len()).map(|at| self.lesson(at, None));
+        let all = (0..book.lessons.len()).map(|at| self.lesson(at, None));
         let open: Vec<_> = all.filter(|lesson| !lesson.stale && !settled.contains(&lesson.id)).collect();
         let members: Vec<_> =
             open.iter().map(|it| Member { kind: it.kind, text: said(it), files: &it.files }).collect();
@@ -46,7 +49,7 @@ impl WorkTree {
         lessons::groups(&members).into_iter().map(pattern).collect()
     }
 
-    fn pattern_entry(&self, pattern: &Pattern) -> String {
+    fn record_pattern(&self, pattern: &Pattern) -> Result<()> {
         let lesson = NewLesson {
             text: pattern.proposal.clone(),
             title: Some(format!("Pattern of {} lessons about {}", pattern.lessons.len(), pattern.subject)),
@@ -54,7 +57,7 @@ impl WorkTree {
             kind: pattern.kind.or(Some(LessonKind::Pattern)),
             ..NewLesson::default()
         };
-        lessons::render(&lesson, &Origin { groups: pattern.lessons.clone(), ..self.origin(&pattern.lessons[0]) })
+        self.create_lesson(&lesson, Origin { groups: pattern.lessons.clone(), ..Origin::default() }).map(drop)
     }
 }
 

@@ -48,7 +48,7 @@ async fn show_lesson(
     app.ask(question, move |tree, question| Answer::to(question, &tree.show_lesson(&id)?)).await
 }
 
-/// Adds a lesson to LESSONS.md, with the branch, the commit and the blast radius of its files.
+/// Adds a lesson as a new file, with the branch, the commit and the blast radius of its files.
 #[utoipa::path(post, path = "/lessons", tag = "memory", params(Question), request_body = NewLesson, responses((status = OK, body = Lesson)))]
 async fn add_lesson(
     State(app): State<App>,
@@ -74,7 +74,7 @@ async fn propose_patterns(State(app): State<App>, Params(question): Params<Quest
     app.ask(question, |tree, question| Answer::to(question, &tree.reflect(false, question.cap(BRIEF_LESSONS))?)).await
 }
 
-/// Adds the proposed patterns to LESSONS.md. The lessons behind them stay.
+/// Adds the proposed patterns as lessons. The lessons behind them stay.
 #[utoipa::path(post, path = "/lessons/patterns", tag = "memory", params(Question), responses((status = OK, body = Patterns)))]
 async fn record_patterns(State(app): State<App>, Params(question): Params<Question>) -> Answered {
     app.ask(question, |tree, question| Answer::to(question, &tree.reflect(true, question.cap(BRIEF_LESSONS))?)).await

@@ -46,10 +46,6 @@ pub struct Link {
     extra: yaml_serde::Mapping,
 }
 
-pub fn file_of(id: &str) -> String {
-    format!("{CONCEPTS}/{id}.md")
-}
-
 /// The last part of an id: the name's letters and digits in lower case, with hyphens between its words.
 pub fn slug(name: &str) -> String {
     let lower = name.nfc().collect::<String>().to_lowercase();

@@ -48,7 +48,7 @@ fn without_outcome(title: &str) -> &str {
 }
 
 impl Entry {
-    /// The entry without the comments that keep it whole in a merge.
+    /// An entry of LESSONS.md without the comments that hold its id.
     pub fn plain(raw: &str) -> String {
         let own = own_id(raw);
         let mut plain = String::with_capacity(raw.len());
@@ -60,9 +60,16 @@ impl Entry {
         plain
     }
 
-    pub fn parse(raw: &str) -> Self {
+    /// A file of the lessons folder, all of which is one lesson.
+    pub fn of_file(text: &str) -> Self {
+        let (front_matter, body) = front_matter(text.trim());
+        // The fields of front matter are read as any others are, but the title has to come first.
+        Self::parse(&format!("{}\n{front_matter}", body.trim_start()), true)
+    }
+
+    /// `is_strict` takes indented lines, and the first line after `Lesson:`, as text even if they look like fields.
+    fn parse(plain: &str, is_strict: bool) -> Self {
         let mut entry = Self::default();
-        let (is_ours, plain) = (own_id(raw).is_some(), Self::plain(raw));
         let mut lines = plain.lines().peekable();
         if let Some((_, title)) = lines.next_if(|line| heading(line).is_some()).and_then(heading) {
             let (date, title) = dated(title).map_or((None, title), |(date, rest)| (Some(date.to_owned()), rest));
@@ -82,9 +89,7 @@ impl Entry {
                 (within, line) = started;
             }
             let item = bullet(line).unwrap_or(line);
-            // The first line of the text that Nexus was given is text, even if it looks like a field.
-            let is_text =
-                line.starts_with("  ") && is_ours || is_ours && within == Section::Lesson && lesson.is_empty();
+            let is_text = is_strict && (line.starts_with("  ") || within == Section::Lesson && lesson.is_empty());
             let field = labelled(item).filter(|_| !is_text);
             match field.as_ref().map(|(label, value)| (label.as_str(), *value)) {
                 _ if within == Section::References || item.trim().is_empty() => {}
@@ -116,9 +121,10 @@ impl Entry {
         entry
     }
 
-    /// The entry at a span of the file. What the heading of its list says or names holds for an item too.
+    /// The entry at a span of LESSONS.md. What the heading of its list says or names holds for an item too.
     pub fn at(text: &str, span: &Span) -> Self {
-        let mut entry = Self::parse(&text[span.bytes.clone()]);
+        let raw = &text[span.bytes.clone()];
+        let mut entry = Self::parse(&Self::plain(raw), own_id(raw).is_some());
         if let Some((_, topic)) = heading(&text[span.topic.clone()]) {
             entry.search(topic, false);
             entry.text += &format!("\nUnder: {topic}");
@@ -141,6 +147,11 @@ impl Entry {
         }
         Document { text: self.searched, citations: cited }
     }
+}
+
+/// The lines between two rules at the start of a file, and the rest of it.
+fn front_matter(text: &str) -> (&str, &str) {
+    text.strip_prefix("---\n").and_then(|rest| rest.split_once("\n---\n")).unwrap_or(("", text))
 }
 
 fn kind(value: &str) -> Option<LessonKind> {

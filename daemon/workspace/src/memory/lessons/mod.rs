@@ -1,27 +1,34 @@
-//! LESSONS.md: entries as Nexus writes them, as older tools did, and as people type them.
+//! Lessons as text: one in each file of the lessons folder, and any number in LESSONS.md.
 
-mod edit;
 mod entry;
+mod name;
 mod reflect;
+mod remove;
 mod split;
 mod write;
 
-pub use self::edit::{with, without};
 pub use self::entry::Entry;
+pub use self::name::{file_stem, id_of};
 pub use self::reflect::{Group, Member, groups};
+pub use self::remove::{is_woven, without};
 pub use self::split::{Span, split};
 pub use self::write::{Origin, render, title_of};
 
+pub const LESSONS_FOLDER: &str = ".opencode/knowledge/lessons";
 pub const LESSONS_FILE: &str = ".opencode/knowledge/LESSONS.md";
 
 /// The id in a line's last comment, and the text on either side, since people type after it too.
 fn tag(line: &str) -> Option<(&str, [&str; 2])> {
     let (before, comment) = line.rsplit_once("<!--")?;
     let (id, after) = comment.split_once("-->").map(|(id, after)| (id.trim(), after))?;
-    (id.len() == 8 && id.bytes().all(|byte| byte.is_ascii_hexdigit())).then_some((id, [before.trim_end(), after]))
+    is_id(id).then_some((id, [before.trim_end(), after]))
 }
 
-/// The id of an entry that Nexus wrote.
+fn is_id(text: &str) -> bool {
+    text.len() == 8 && text.bytes().all(|byte| byte.is_ascii_hexdigit())
+}
+
+/// The id of an entry that Nexus wrote in LESSONS.md.
 fn own_id(entry: &str) -> Option<&str> {
     Some(tag(entry.lines().next()?)?.0)
 }

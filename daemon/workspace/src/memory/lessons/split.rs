@@ -1,4 +1,4 @@
-//! Finds where each entry starts and ends. Any text that is not a title or a comment is in one.
+//! Finds where each entry of LESSONS.md starts and ends. Any text that is not a title or a comment is in one.
 
 use std::ops::Range;
 

@@ -1,29 +1,30 @@
-//! Adds and removes entries so that the others stay what they were.
+//! Removes an entry from LESSONS.md so that the others stay what they were.
 //!
 //! Where an entry ends depends on its neighbours. A rule ends any, so one is written where a neighbour was needed.
 
-use super::split::EMPTIED;
-use super::{Span, heading, is_rule, split};
-use crate::saved::{normalised, with_lines, with_text, without_lines};
+use rustc_hash::FxHashMap;
 
-const HEADER: &str = "# Lessons\n";
+use super::split::EMPTIED;
+use super::{Span, heading, split, tag};
+use crate::saved::{normalised, with_text, without_lines};
+
 const RULE: &str = "\n---\n";
 
-/// The file with some rendered entries at its end.
-pub fn with(saved: &[u8], entries: &str) -> Vec<u8> {
-    let text = normalised(saved);
-    let is_ruled = |text: &str| text.lines().rfind(|line| !line.trim().is_empty()).is_some_and(is_rule);
-    // Such a heading would become the title of a section.
-    let is_lone_heading = |entry: &str| !entry.contains('\n') && heading(entry).is_some_and(|(level, _)| level < 3);
-    let is_lone = !is_ruled(&text) && split(&text).pop().is_some_and(|span| is_lone_heading(&text[span.bytes]));
-    let start = if text.is_empty() {
-        HEADER
-    } else if is_lone {
-        RULE
-    } else {
-        ""
-    };
-    with_lines(saved, &format!("{start}{entries}"))
+/// Whether a merge has left lines of another lesson inside an entry.
+///
+/// Entries may repeat their id in comments down to their last line. Such a lesson reaches from its heading to the
+/// last of those comments, wherever a merge has put that.
+pub fn is_woven(text: &str, span: &Span) -> bool {
+    let mut headings = FxHashMap::default();
+    for (at, line) in text.lines().enumerate() {
+        let Some((id, _)) = tag(line) else { continue };
+        if heading(line).is_some() {
+            headings.insert(id, at);
+        } else if at >= span.lines.start && headings.get(id).is_some_and(|&start| start < span.lines.start) {
+            return true;
+        }
+    }
+    false
 }
 
 /// `None` if a fence or comment that was left open would then take in other entries. `spans` are those of the file.
@@ -55,14 +56,14 @@ fn unruled(entry: &str) -> &str {
 
 #[cfg(test)]
 mod tests {
-    use super::{split, with, without};
+    use super::{split, without};
 
     #[test]
     fn the_title_of_an_emptied_section_stays_and_is_no_lesson() {
         let text = "# Lessons\n\n## Database\n\n### Seeds\nThey are slow.\n\n## Never mock the clock\n";
-        let left = with(&without(text.as_bytes(), &split(text), 0).unwrap(), "### Later\nIt is.\n");
+        let left = without(text.as_bytes(), &split(text), 0).unwrap();
         let left = String::from_utf8(left).unwrap();
         let firsts: Vec<_> = split(&left).into_iter().filter_map(|span| left[span.bytes].lines().next()).collect();
-        assert_eq!((firsts, left.contains("## Database")), (vec!["## Never mock the clock", "### Later"], true));
+        assert_eq!((firsts, left.contains("## Database")), (vec!["## Never mock the clock"], true));
     }
 }
