@@ -91,6 +91,12 @@ fn removing_from_a_woven_or_duplicated_file_deletes_no_other_lesson_s_text() {
     let woven_part = &WOVEN[WOVEN.find("---\n\n").unwrap() + 5..];
     assert_eq!(repo.read(LESSONS), format!("# Lessons\n\n{woven_part}"));
 
+    let (before, after) = STORED_LESSONS.split_once("\n---\n").unwrap();
+    let without_heading = format!("{before}{}", &after[after.find("Lesson:").unwrap()..]);
+    repo.write(LESSONS, &without_heading);
+    repo.nexus(&["lessons", "remove", "be857707"]).fails(2, &["lines of another lesson"]);
+    assert_eq!(repo.read(LESSONS), without_heading);
+
     let entries = &STORED_LESSONS[STORED_LESSONS.find("\n###").unwrap()..];
     repo.write(LESSONS, format!("{STORED_LESSONS}{entries}"));
     let mut expected = repo.lessons(&["list"], "text");

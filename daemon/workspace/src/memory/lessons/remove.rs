@@ -5,7 +5,7 @@
 use rustc_hash::FxHashMap;
 
 use super::split::EMPTIED;
-use super::{Span, heading, split, tag};
+use super::{Span, heading, own_id, split, tag};
 use crate::saved::{normalised, with_text, without_lines};
 
 const RULE: &str = "\n---\n";
@@ -13,14 +13,19 @@ const RULE: &str = "\n---\n";
 /// Whether a merge has left lines of another lesson inside an entry.
 ///
 /// Entries may repeat their id in comments down to their last line. Such a lesson reaches from its heading to the
-/// last of those comments, wherever a merge has put that.
+/// last of those comments, wherever a merge has put that. A merge may also have dropped its heading.
 pub fn is_woven(text: &str, span: &Span) -> bool {
+    let own = own_id(&text[span.bytes.clone()]);
     let mut headings = FxHashMap::default();
     for (at, line) in text.lines().enumerate() {
         let Some((id, _)) = tag(line) else { continue };
         if heading(line).is_some() {
             headings.insert(id, at);
-        } else if at >= span.lines.start && headings.get(id).is_some_and(|&start| start < span.lines.start) {
+            continue;
+        }
+        let is_foreign = span.lines.contains(&at) && Some(id) != own;
+        let reaches_over = at >= span.lines.start && headings.get(id).is_some_and(|&start| start < span.lines.start);
+        if is_foreign || reaches_over {
             return true;
         }
     }
