@@ -151,10 +151,11 @@ function gates({ gates }) {
 /** @param {Schemas["DriftReport"]} drift */
 function driftOf({ level, reasons, anchors }) {
   const drifted = anchors.filter((it) => it.state !== "same" && !it.own);
-  const row = (/** @type {Schemas["AnchorReport"]} */ { state, text, now, task }) => [
+  const row = (/** @type {Schemas["AnchorReport"]} */ { state, text, path: cited, now, moved_to, task }) => [
     badge(state),
     h("code", {}, text),
-    state === "moved" && now && ["→", path(now.path, { line: now.line })],
+    now && (state === "moved" || now.path !== cited) && ["→", path(now.path, { line: now.line })],
+    moved_to.map((file) => ["→", path(file)]),
     aside(task),
   ];
   return [

@@ -1,7 +1,9 @@
 //! How far the code has left the plan behind.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use nexus_api::memory::few;
 use nexus_api::render::counted;
 use nexus_api::workflow::{AnchorReport, AnchorState, DriftLevel, DriftReport, TaskDrift};
 use nexus_workspace::workflow::citation::Citation;
@@ -64,6 +66,16 @@ pub fn is_blocking(anchor: &AnchorReport) -> bool {
     matches!(anchor.level, DriftLevel::Medium | DriftLevel::High)
 }
 
+/// The end of a sentence that names the other files to which the code of some anchors has moved, if there are any.
+fn destinations(anchors: &[&AnchorReport]) -> String {
+    let mut files = BTreeSet::new();
+    for anchor in anchors {
+        files.extend(anchor.now.iter().map(|now| &now.path).filter(|path| **path != anchor.path));
+        files.extend(&anchor.moved_to);
+    }
+    if files.is_empty() { String::new() } else { format!(", with code now in {}", few(&Vec::from_iter(files))) }
+}
+
 /// Such as `2 anchors are gone`, worst first.
 fn summary<'a>(anchors: impl Iterator<Item = &'a AnchorReport> + Clone) -> Vec<(DriftLevel, String)> {
     let of_state = |&state: &AnchorState| {
@@ -71,9 +83,9 @@ fn summary<'a>(anchors: impl Iterator<Item = &'a AnchorReport> + Clone) -> Vec<(
             anchors.clone().filter(|it| it.state == state && !it.own && it.level > DriftLevel::None).collect();
         let words = match (&alike[..], state) {
             ([only], _) => only.story(),
-            (_, AnchorState::Gone) => format!("{} anchors are gone", alike.len()),
+            (_, AnchorState::Gone) => format!("{} anchors are gone{}", alike.len(), destinations(&alike)),
             (_, AnchorState::Unknown) => format!("{} anchors could not be followed", alike.len()),
-            _ => format!("{} anchors {state}", alike.len()),
+            _ => format!("{} anchors {state}{}", alike.len(), destinations(&alike)),
         };
         Some((alike.iter().map(|it| it.level).max()?, words))
     };

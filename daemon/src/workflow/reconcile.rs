@@ -178,13 +178,11 @@ impl WorkTree {
             }
             let spell = |trail: &Trail| match trail.fate.now.as_ref().filter(|_| is_taken(trail)) {
                 Some((path, target)) => {
-                    report.rewritten.push(format!(
-                        "{}:{}: {} → {}",
-                        citation.file,
-                        citation.line,
-                        trail.target.spelled(&citation.path),
-                        target.spelled(path)
-                    ));
+                    let (before, after) = (trail.target.spelled(&citation.path), target.spelled(path));
+                    // Code that was accepted where it stood only gets a new pin.
+                    if before != after {
+                        report.rewritten.push(format!("{}:{}: {before} → {after}", citation.file, citation.line));
+                    }
                     format!("{}{}", citation.rewritten(path, target), pin_now(path))
                 }
                 None => {

@@ -247,6 +247,7 @@ impl Trail {
             symbol: fate.symbol.clone(),
             state: fate.state,
             now: fate.now.as_ref().map(|(path, _)| Place { path: path.clone(), line: fate.line }),
+            moved_to: fate.moved_to.clone(),
             detail: fate.detail.clone(),
             own: false,
             level: self.level(fate),

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
 use super::BlockClass;
+use crate::memory::few;
 
 words! {
     DriftLevel {
@@ -59,6 +60,8 @@ pub struct AnchorReport {
     pub state: AnchorState,
     /// Absent if it is gone.
     pub now: Option<Place>,
+    /// Files other than that of `now` to which some of the cited code has moved.
+    pub moved_to: Vec<String>,
     pub detail: Option<String>,
     /// The plan's own tasks did this, or its task is over, so it is not drift.
     pub own: bool,
@@ -94,7 +97,13 @@ impl AnchorReport {
             (AnchorState::Same, _) => " is the same".into(),
             (state, _) => format!(" is {state}"),
         };
-        story + &self.detail.as_ref().map(|detail| format!(": {detail}")).unwrap_or_default()
+        if let Some(detail) = &self.detail {
+            story += &format!(": {detail}");
+        }
+        if !self.moved_to.is_empty() {
+            story += &format!("; code moved to {}", few(&self.moved_to));
+        }
+        story
     }
 }
 

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{PLAN, SHOP, planned, three_tasks};
+use super::{PLAN, SHOP, planned, task, three_tasks};
 use crate::support::{Repo, World, assert_has, column};
 
 fn states(repo: &Repo) -> (Value, String) {
@@ -58,6 +58,86 @@ fn anchors_are_followed_through_edits_renames_and_moves_then_rewritten() {
     repo.replace(PLAN, "`src/due.ts:1`", "`src/tax.ts:1`");
     repo.ok("reconcile --accept");
     assert_eq!(states(&repo), (json!("NONE"), "same same same".into()));
+}
+
+/// A repository with a committed plan whose one task cites `anchors`.
+fn citing<'w>(world: &'w World, files: &str, anchors: &[&str]) -> Repo<'w> {
+    let repo = world.repo(files);
+    repo.plan(&task(1, "Round lines", "none", &anchors.join("`, `"), "README.md", "rounded"));
+    repo.ok("plan set --branches isolated --mode checkpoint");
+    repo.commit("Plan");
+    repo
+}
+
+#[test]
+fn a_cited_decorator_stays_in_an_untouched_file_and_is_followed_in_a_changed_one() {
+    let world = World::new();
+    let view = "# Needs a session.\n@route('/total')\n@login_required\ndef total(request):\n    return 1";
+    let repo = citing(&world, &format!("--- app.py\n{view}"), &["app.py:1", "app.py:2", "app.py:3", "app.py:4"]);
+    assert_eq!(repo.json(&["reconcile", "--fix"])["rewritten"], json!([]));
+    assert_has(&repo.read(PLAN), "`app.py:1`, `app.py:2`, `app.py:3`, `app.py:4` –");
+
+    repo.write("app.py", format!("{}\n{view}\n", view.replace("total", "count")));
+    repo.commit("Count");
+    let rewritten = [1, 2, 3, 4].map(|line| format!("{PLAN}:14: app.py:{line} → app.py:{}", line + 5));
+    assert_eq!(repo.json(&["reconcile", "--fix"])["rewritten"], json!(rewritten));
+}
+
+#[test]
+fn code_that_is_accepted_where_it_stood_is_not_listed_as_rewritten() {
+    let world = World::new();
+    let repo = citing(&world, SHOP, &["src/tax.ts:3"]);
+    repo.replace("src/tax.ts", "round", "floor");
+    repo.commit("Round down");
+    assert_eq!(states(&repo), (json!("MEDIUM"), "changed".into()));
+    assert!(!repo.ok("reconcile --accept").contains('→'));
+    assert_eq!(states(&repo), (json!("NONE"), "same".into()));
+}
+
+#[test]
+fn every_answer_names_the_file_that_code_moved_to() {
+    let wrapper = "import * as moved from './due'\nexport const tax = moved.tax\n";
+    for (destination, left, (old, new), is_blocking) in [
+        ("src/due.ts", "", ("", ""), false),
+        ("src/export.ts", "", ("round", "floor"), true),
+        ("src/due.ts", "", ("function tax", "function vat"), true),
+        ("src/due.ts", wrapper, ("", ""), true),
+    ] {
+        let world = World::new();
+        let anchors = ["src/tax.ts:3", "src/tax.ts#tax", "src/tax.ts:5", "src/tax.ts:3-6"];
+        let repo = citing(&world, SHOP, &anchors);
+        let source = repo.read("src/tax.ts");
+        let (rate, function) = source.split_at(source.find("export function").unwrap());
+        let present = std::fs::read_to_string(repo.path(destination)).unwrap_or_default();
+        repo.write(destination, present + &function.replace(old, new));
+        repo.write("src/tax.ts", format!("{rate}{left}"));
+        for is_committed in [false, true] {
+            if is_committed {
+                repo.commit("Move the tax");
+            }
+            assert_has(repo.json(&["drift"])["tasks"][0]["reasons"][0].as_str().unwrap(), destination);
+            let text = repo.ok("drift");
+            let rows = text.lines().filter(|line| line.contains("task-1") && line.contains(destination));
+            assert_eq!(rows.count(), anchors.len(), "{text}");
+            assert_has(repo.ok("status").lines().find(|line| line.starts_with("Drift")).unwrap(), destination);
+            assert_eq!(repo.ok("next").contains(destination), is_blocking);
+        }
+        assert_has(&repo.ok("reconcile --fix"), destination);
+    }
+}
+
+#[test]
+fn a_file_or_range_that_was_split_names_the_files_that_took_its_parts() {
+    let world = World::new();
+    let repo = citing(&world, SHOP, &["src/tax.ts", "src/tax.ts:1-6"]);
+    let source = repo.read("src/tax.ts");
+    let (rate, function) = source.split_at(source.find("export function").unwrap());
+    repo.write("src/tax.ts", rate);
+    repo.write("src/due.ts", function);
+    assert_eq!(column(&repo.json(&["drift"])["anchors"], "moved_to"), [r#"["src/due.ts"]"#; 2]);
+    assert_has(&repo.ok("drift"), "src/tax.ts:1-6 changed; code moved to src/due.ts");
+    repo.remove("src/due.ts");
+    assert_eq!(column(&repo.json(&["drift"])["anchors"], "moved_to"), ["[]"; 2]);
 }
 
 #[test]

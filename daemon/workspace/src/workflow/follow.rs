@@ -4,6 +4,8 @@
 //! it. All else is followed by a diff of lines, in which only indentation is ignored.
 
 mod counterpart;
+mod destinations;
+mod header;
 mod lines;
 
 use std::sync::Arc;
@@ -45,6 +47,8 @@ pub struct Fate {
     pub detail: Option<String>,
     /// Its name or signature changed, so what was written about it is likely to be wrong.
     pub is_breaking: bool,
+    /// Files other than that of `now` to which some of the cited code has moved.
+    pub moved_to: Vec<String>,
 }
 
 impl Fate {
@@ -56,6 +60,7 @@ impl Fate {
             symbol: None,
             detail: detail.into(),
             is_breaking: false,
+            moved_to: Vec::new(),
         }
     }
 
@@ -63,13 +68,13 @@ impl Fate {
         Self { state, line: target.line(), now: Some((path.into(), target)), ..Self::gone(None) }
     }
 
-    fn of_lines(is_intact: bool, old: (&Source, &Lines), new: &Source, lines: Lines) -> Self {
+    fn of_lines(is_intact: bool, old: (&Source, &Lines), path: &str, lines: Lines) -> Self {
         let state = match is_intact {
-            true if (&new.path, &lines) == (&old.0.path, old.1) => AnchorState::Same,
+            true if path == old.0.path && lines == *old.1 => AnchorState::Same,
             true => AnchorState::Moved,
             false => AnchorState::Changed,
         };
-        Self::at(state, &new.path, Target::Lines(lines))
+        Self::at(state, path, Target::Lines(lines))
     }
 
     pub fn is_intact(&self) -> bool {
@@ -111,6 +116,14 @@ impl Source {
         self.outline.as_ref().map_or(&[], |outline| &outline.entries)
     }
 
+    /// The name and lines of each declaration and member.
+    fn declarations(&self) -> impl Iterator<Item = (&str, &Lines)> {
+        self.entries().iter().flat_map(|entry| {
+            let members = entry.members.iter().map(|member| (member.name.as_str(), &member.span));
+            entry.spans.iter().map(|span| (entry.name.as_str(), span)).chain(members)
+        })
+    }
+
     fn position(&self, name: &str) -> Option<usize> {
         self.entries().iter().position(|entry| entry.name == name)
     }
@@ -148,7 +161,7 @@ impl Source {
             Ok(lines) => lines,
             Err(cause) => return Fate::gone(format!("it was not there to begin with: {cause}")),
         };
-        match target {
+        let mut fate = match target {
             Target::File => match later.successor(&self.path) {
                 Some(new) if new.lines != self.lines => Fate::at(AnchorState::Changed, &new.path, Target::File),
                 Some(new) if new.path != self.path => Fate::at(AnchorState::Moved, &new.path, Target::File),
@@ -157,7 +170,12 @@ impl Source {
             },
             Target::Lines(_) => self.follow_lines(&lines, None, later),
             Target::Symbol(name) => self.follow_symbol(name, &lines, later),
+        };
+        if !fate.is_intact() {
+            let is_other = |file: &String| fate.now.as_ref().is_none_or(|(path, _)| path != file);
+            fate.moved_to = self.destinations(&lines, later).into_iter().filter(is_other).collect();
         }
+        fate
     }
 
     fn follow_symbol(&self, name: &str, lines: &Lines, later: &impl Later) -> Fate {
@@ -190,6 +208,15 @@ impl Source {
         });
         // A half-typed file has no declarations, though it may have all their lines.
         let is_half_typed = successor.as_ref().is_some_and(|new| new.outline.is_none());
+        let symbol = around.map(|(entry, ..)| entry.name.to_string());
+        if let Some(new) = successor.as_ref().filter(|new| new.lines == self.lines) {
+            return Fate { symbol, ..Fate::of_lines(true, (self, lines), &new.path, lines.clone()) };
+        }
+        if lines.start() == lines.end()
+            && let Some(fate) = self.follow_header_line(*lines.start(), name, later)
+        {
+            return Fate { symbol, ..fate };
+        }
         let fate = match around {
             Some((entry, part, _)) if !is_half_typed => self.follow_within(entry, part, lines, successor, later),
             _ => {
@@ -204,10 +231,10 @@ impl Source {
                 }
             }
         };
-        Fate { symbol: around.map(|(entry, ..)| entry.name.to_string()), ..fate }
+        Fate { symbol, ..fate }
     }
 
-    /// Lines that lie in one declaration. Its first line stands for all of it.
+    /// Lines that lie in one declaration. The line with its name stands for all of it.
     fn follow_within(
         &self,
         entry: &Entry,
@@ -217,8 +244,8 @@ impl Source {
         later: &impl Later,
     ) -> Fate {
         let span = &entry.spans[part];
-        let head = self.name_line(entry, span);
-        let (is_head, is_whole) = (lines.start() == lines.end() && *lines.start() <= head, lines == span);
+        let head = self.name_line(&entry.name, span);
+        let (is_head, is_whole) = (*lines == (head..=head), lines == span);
         let Some(found) = self.counterpart(entry, successor, later) else {
             return if is_head || is_whole { Fate::gone(None) } else { self.follow_text(lines, None, later) };
         };
@@ -229,12 +256,13 @@ impl Source {
         if !is_head && !is_whole {
             let fate = self.follow_text(lines, Some((span.clone(), new, new_span.clone())), later);
             return match is_intact && !fate.is_intact() {
-                true => Fate::of_lines(true, (self, lines), new, self.trace(lines, span, new, new_span).lines),
+                true => Fate::of_lines(true, (self, lines), &new.path, self.trace(lines, span, new, new_span).lines),
                 false => fate,
             };
         }
-        let line = if lines.start() == span.start() { *new_span.start() } else { new.name_line(new_entry, new_span) };
-        let fate = Fate::of_lines(is_intact, (self, lines), new, if is_head { line..=line } else { new_span.clone() });
+        let line = new.name_line(&new_entry.name, new_span);
+        let fate =
+            Fate::of_lines(is_intact, (self, lines), &new.path, if is_head { line..=line } else { new_span.clone() });
         let detail = match () {
             () if new_entry.name != entry.name => Some(format!("{RENAMED} {}", new_entry.name)),
             () if is_intact || new_entry.fingerprint.only_extends(&entry.fingerprint) => None,
@@ -264,16 +292,19 @@ impl Source {
         let (together, apart): (Vec<_>, Vec<_>) = places.partition(|(other, _)| *other == path);
         let now =
             together.iter().fold(first.clone(), |all, (_, it)| *all.start().min(it.start())..=*all.end().max(it.end()));
+        // The range may start with the doc comment of its first declaration.
+        let top = self.follow_header_line(*lines.start(), None, later);
+        let top = top.filter(|top| top.now.as_ref().is_some_and(|(other, _)| other == path)).and_then(|top| top.line);
+        let now = top.map_or(*now.start(), |top| top.min(*now.start()))..=*now.end();
         let is_loose_code = |line: u32| {
             !covered.iter().any(|(.., span)| span.contains(&line)) && !is_remark(&self.lines[line as usize - 1])
         };
         let is_intact = apart.is_empty() && fates.iter().all(Fate::is_intact) && !lines.clone().any(is_loose_code);
-        let state = if is_intact { AnchorState::Moved } else { AnchorState::Changed };
         let broken = fates.iter().find(|fate| fate.is_breaking);
         Fate {
             is_breaking: broken.is_some(),
             detail: broken.and_then(|it| it.detail.clone()),
-            ..Fate::at(state, path, Target::Lines(now))
+            ..Fate::of_lines(is_intact, (self, lines), path, now)
         }
     }
 
@@ -283,7 +314,7 @@ impl Source {
         let shaped = |now: Lines| if subject == *lines { now } else { *now.start()..=*now.start() };
         let traced = within.as_ref().map(|(part, new, new_part)| (*new, self.trace(&subject, part, new, new_part)));
         if let Some((new, Trace { lines: now, is_intact: true, .. })) = traced {
-            return Fate::of_lines(true, (self, lines), new, shaped(now));
+            return Fate::of_lines(true, (self, lines), &new.path, shaped(now));
         }
         // A diff does not see a block that changed places, within its file or to another.
         let text = self.slice(&subject);
@@ -302,23 +333,13 @@ impl Source {
                 .find_map(sole)
                 .filter(|(home, found)| subject == *lines || home.block_at(*found.start()) == *found)
             {
-                return Fate::of_lines(true, (self, lines), &home, shaped(found));
+                return Fate::of_lines(true, (self, lines), &home.path, shaped(found));
             }
         }
         match traced {
-            Some((new, trace)) if is_rewritten => Fate::of_lines(false, (self, lines), new, shaped(trace.lines)),
+            Some((new, trace)) if is_rewritten => Fate::of_lines(false, (self, lines), &new.path, shaped(trace.lines)),
             _ => Fate::gone(None),
         }
-    }
-
-    /// Decorators may come before the line with the name.
-    fn name_line(&self, entry: &Entry, span: &Lines) -> u32 {
-        let name = lines::words(&entry.name).last().unwrap_or_default();
-        let at = self
-            .slice(span)
-            .iter()
-            .position(|line| !line.starts_with('@') && lines::words(line).any(|word| word == name));
-        span.start() + at.filter(|_| self.slice(span)[0].starts_with(['@', '#', '['])).unwrap_or(0) as u32
     }
 
     /// Which of the overloads or `impl` blocks of `entry` one of ours became.
