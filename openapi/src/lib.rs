@@ -18,6 +18,7 @@ pub mod memory;
 mod problem;
 pub mod render;
 mod repos;
+pub mod secrets;
 mod status;
 pub mod ui;
 pub mod workflow;

@@ -9,6 +9,7 @@ mod change_kinds;
 mod changes;
 mod check;
 mod checkpoints;
+mod credentials;
 mod daemon;
 mod delegation;
 mod faults;

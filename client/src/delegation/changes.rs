@@ -7,6 +7,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use nexus_api::secrets;
+
 use super::events::shortened;
 use super::failure::{Failure, Kind};
 use crate::system::{git, output_of};
@@ -86,7 +88,11 @@ impl Recorder {
             |options: &[&str]| self.git(&[&["diff-tree", "-r"], options, &[&before, &after]].concat()).map_err(failed);
         let files = compare(&["--name-only", "-z"])?.split_terminator('\0').map(str::to_owned).collect();
         compare(&["--patch", "--find-renames", &format!("--output={}", patch.display())])?;
-        let diff = shortened(&String::from_utf8_lossy(&fs::read(patch)?), MAX_DIFF_CHARS);
+        let whole = String::from_utf8_lossy(&fs::read(&patch)?).into_owned();
+        if secrets::find(&whole).is_some() {
+            fs::write(&patch, secrets::redact(&whole).as_bytes())?;
+        }
+        let diff = shortened(&whole, MAX_DIFF_CHARS);
         Ok(Changes { files, diff: Some(diff).filter(|diff| !diff.is_empty()) })
     }
 }

@@ -1,5 +1,6 @@
 //! Reads the events of `opencode run --format json`.
 
+use nexus_api::secrets;
 use serde::Serialize;
 use serde_json::{Map, Value};
 
@@ -45,7 +46,9 @@ pub struct Events {
     pub refused_tool: Option<String>,
 }
 
+/// The start of some captured text. Credentials are left out first, since half of one would not be recognised.
 pub fn shortened(text: &str, most: usize) -> String {
+    let text = &*secrets::redact(text);
     text.char_indices()
         .nth(most)
         .map_or_else(|| text.into(), |(end, _)| format!("{}… ({} bytes in all)", &text[..end], text.len()))
@@ -62,7 +65,8 @@ impl Events {
             "step_start" => (self.refused_tool, self.last_reason) = (None, None),
             "text" => {
                 // The end holds the model's own account of its work.
-                self.message.extend([if self.message.is_empty() { "" } else { "\n" }, &text(&part["text"])]);
+                self.message
+                    .extend([if self.message.is_empty() { "" } else { "\n" }, &secrets::redact(&text(&part["text"]))]);
                 let start = self.message.char_indices().rev().nth(MAX_MESSAGE_CHARS).map_or(0, |(at, _)| at);
                 self.message.drain(..start);
             }

@@ -1,8 +1,8 @@
 //! The ways in which delegated work fails, each with its name and exit code.
 
-use nexus_api::Problem;
 use nexus_api::delegation::JobState;
 use nexus_api::render::printable;
+use nexus_api::{Problem, secrets};
 use serde_json::{Value, json};
 
 use crate::session::print;
@@ -95,7 +95,7 @@ impl Kind {
 
 impl Failure {
     pub fn new(kind: Kind, message: impl Into<String>) -> Self {
-        Self { kind, message: message.into(), details: Vec::new() }
+        Self { kind, message: secrets::redact(&message.into()).into(), details: Vec::new() }
     }
 
     pub fn with(mut self, field: &'static str, value: Value) -> Self {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use nexus_api::delegation::{Breaches, Job, JobFolder, JobState, ScopeCheck};
-use nexus_api::{CheckQuery, Finding, Findings, Format, Home, Question, write_atomically};
+use nexus_api::{CheckQuery, Finding, Findings, Format, Home, Question, secrets, write_atomically};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -199,5 +199,7 @@ fn ask<T: DeserializeOwned>(session: &mut Session, job: &Job, request: Request) 
 fn broken_imports(session: &mut Session, job: &Job) -> Result<Vec<Finding>, Failure> {
     let check =
         |session: &mut Session, all| ask::<Findings>(session, job, Request::get("/check").with(&CheckQuery { all }));
-    Ok(check(session, false).or_else(|_| check(session, true))?.problems)
+    let mut problems = check(session, false).or_else(|_| check(session, true))?.problems;
+    problems.iter_mut().for_each(|problem| problem.message = secrets::redact(&problem.message).into());
+    Ok(problems)
 }

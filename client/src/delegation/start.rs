@@ -7,7 +7,7 @@ use std::process::{Command, Stdio};
 
 use nexus_api::delegation::{Assignment, Brief, Job, JobFolder, JobState};
 use nexus_api::render::printable;
-use nexus_api::{Home, MAX_REQUEST_BYTES};
+use nexus_api::{Home, MAX_REQUEST_BYTES, secrets};
 use serde_json::json;
 
 use super::Exec;
@@ -44,6 +44,9 @@ pub(super) fn exec(session: &mut Session, mut options: Exec) -> Result<Ending, F
     if options.prompt.as_ref().is_some_and(|prompt| prompt.trim().is_empty()) {
         return Err(refusal("the prompt is empty; say what to do".into()));
     }
+    // The prompt is not checked, because it is never stored.
+    secrets::refuse("agent's name", &options.agent)?;
+    secrets::refuse("model's name", options.model.as_deref().unwrap_or_default())?;
     let assignment =
         Assignment { prompt: options.prompt.clone(), task: options.task.clone(), files: options.files.clone() };
     let brief: Brief = session.consult(Request::post("/jobs/brief").with_body(&assignment))?;

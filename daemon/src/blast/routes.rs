@@ -11,6 +11,7 @@ use nexus_api::{
 use nexus_graph::Path;
 use nexus_graph::blast::{Reach, uncertainties};
 use nexus_workspace::files::KNOWLEDGE;
+use nexus_workspace::memory::secrets;
 use xxhash_rust::xxh3::xxh3_128;
 
 use super::uncertainty;
@@ -116,6 +117,7 @@ impl WorkTree {
         targets: &TargetQuery,
         diff: &DiffQuery,
     ) -> Result<(BlastReport, Written)> {
+        secrets::refuse("task's id", task)?;
         let id = task.strip_prefix("task-").unwrap_or(task);
         if id.is_empty() || id.len() > 100 || !id.chars().all(|c| c.is_alphanumeric() || "._-".contains(c)) {
             return Err(Problem::bad_input("bad-task", format!("{task:?} is not a task id"))
@@ -127,7 +129,7 @@ impl WorkTree {
         let mut files = Vec::new();
         for (extension, text) in [("md", markdown), ("json", Answer::to(&complete, &report)?.into_body())] {
             let path = format!("{KNOWLEDGE}/blast/task-{id}.{extension}");
-            self.workspace().write_local(&path, text.as_bytes()).map_err(file_problem)?;
+            self.workspace().write_report(&path, &text).map_err(file_problem)?;
             files.push(path);
         }
         Ok((report, Written { files }))

@@ -6,8 +6,8 @@ use std::os::unix::fs::FileExt;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use nexus_api::Problem;
 use nexus_api::checkpoints::{Caller, NewCheckpoint, Saved, SessionState};
+use nexus_api::{Problem, secrets};
 use nexus_workspace::checkpoints::{FOLDER, checkpoint_lines, closing_line, log_path};
 use nexus_workspace::files::{FileError, MAX_WORKSPACE_BYTES, Workspace};
 use nexus_workspace::settings::{SETTINGS_FILE, Settings};
@@ -79,6 +79,12 @@ impl Logs {
             Problem::bad_input("no-session", "the host did not say which session this is")
                 .hint("choose an id and keep to it: `--session ID`, `session` in the MCP tool, or `caller.session` in the API")
         })?;
+        secrets::refuse("session's id", &session)?;
+        secrets::refuse("agent's name", new.caller.agent.as_deref().unwrap_or_default())?;
+        secrets::refuse("label", &new.done)?;
+        secrets::refuse("label", &new.next)?;
+        // A host makes the title from the user's first prompt.
+        new.caller.title = new.caller.title.map(|title| secrets::redact(&title).into());
         let (file, workspace) = (log_of(&session)?, Workspace(root));
         // A fault in the settings is for other commands to report; it must not cost a checkpoint.
         let configured =

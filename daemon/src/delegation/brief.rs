@@ -41,8 +41,11 @@ impl WorkTree {
             within: task.iter().flat_map(|task| task.scope.iter().cloned()).chain(files).collect(),
             forbidden: task.as_ref().map(|task| task.out_of_scope.clone()).unwrap_or_default(),
         };
+        for path in scope.within.iter().chain(&scope.forbidden) {
+            secrets::refuse("scope", path)?;
+        }
         let title = match &task {
-            Some(task) => format!("{}: {}", task.id, task.title),
+            Some(task) => format!("{}: {}", task.id, secrets::redact(&task.title)),
             None if secrets::find(request).is_some() => "A prompt that holds a credential".into(),
             None => {
                 let line = request.lines().next().unwrap_or_default();

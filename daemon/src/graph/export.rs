@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use axum::extract::State;
+use nexus_api::secrets;
 use nexus_api::{GraphDocument, GraphEdge, GraphNode, GraphStats, Question, Written};
 use nexus_graph::{File, Graph, Link, paths};
 use nexus_syntax::{Flaw, language_of};
@@ -87,7 +88,8 @@ fn edges_of(graph: &Graph, file: &File) -> impl Iterator<Item = GraphEdge> {
             let relation = link.relation(import.kind, position);
             let edge = edges.entry((to, relation)).or_insert_with(|| GraphEdge {
                 from: file.path.to_string(),
-                to: to.into(),
+                // An import may be a URL with a password in it.
+                to: if link.files().is_empty() { secrets::redact(to).into() } else { to.into() },
                 relation: relation.into(),
                 confidence: if score == CERTAIN { "EXTRACTED" } else { "INFERRED" }.into(),
                 confidence_score: score,

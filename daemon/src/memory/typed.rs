@@ -22,11 +22,7 @@ pub(super) fn accepted(what: &str, text: &str, max_chars: usize) -> Result<Strin
         return Err(long.hint("keep the point, and leave out logs and code"));
     }
     let text = tidy(text);
-    if let Some(kind) = secrets::find(&text) {
-        let secret =
-            Problem::bad_input("credential", format!("the {what} seems to hold {kind}, and nothing was saved"));
-        return Err(secret.hint("say where the credential is kept, such as $API_KEY, and not what it is"));
-    }
+    secrets::refuse(what, &text)?;
     Ok(text)
 }
 

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 use std::sync::Mutex;
 
-use nexus_api::Home;
+use nexus_api::{Home, secrets};
 use tracing::Level;
 
 const MAX_LOG_BYTES: u64 = 1 << 20;
@@ -18,7 +18,8 @@ impl Write for Log {
         if self.0.metadata().is_ok_and(|log| log.len() >= MAX_LOG_BYTES) {
             fs::rename(&self.0, self.0.with_added_extension("1"))?;
         }
-        Home::open_private(&self.0)?.write(line)
+        let redacted = secrets::redact(&String::from_utf8_lossy(line)).into_owned();
+        Home::open_private(&self.0)?.write_all(redacted.as_bytes()).map(|()| line.len())
     }
 
     fn flush(&mut self) -> io::Result<()> {

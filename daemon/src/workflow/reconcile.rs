@@ -279,6 +279,6 @@ impl WorkTree {
         desk.edit(&board.plan().file, |source| appended(source, &line))?;
         let page = |part: &dyn Render| part.render(Format::Markdown, false).unwrap_or_default();
         let markdown = format!("# Reconcile: {}\n\n{}\n# Drift\n\n{}", board.plan().name, page(report), page(drift));
-        desk.files().write_local(&report.report, markdown.as_bytes()).map_err(file_problem)
+        desk.files().write_report(&report.report, &markdown).map_err(file_problem)
     }
 }

@@ -7,7 +7,7 @@ use std::io::{self, ErrorKind, Read};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use nexus_api::{stage, write_atomically};
+use nexus_api::{secrets, stage, write_atomically};
 
 use crate::saved;
 
@@ -155,6 +155,18 @@ impl Workspace<'_> {
         self.write(path, bytes)
     }
 
+    /// As [`Self::write_local`], for Markdown or JSON that quotes the repository. Credentials are left out.
+    pub fn write_report(self, path: &str, text: &str) -> Result<(), FileError> {
+        let redacted = if let Ok(mut json) = serde_json::from_str(text) {
+            secrets::redact_json(&mut json).then(|| format!("{json:#}\n"))
+        } else {
+            // Markdown escapes the underscore that many tokens have.
+            let unescaped = text.replace(r"\_", "_");
+            secrets::find(&unescaped).map(|_| secrets::redact(&unescaped).into())
+        };
+        self.write_local(path, redacted.as_deref().unwrap_or(text).as_bytes())
+    }
+
     /// Lists a file in a .gitignore beside it. One that Nexus creates lists itself too.
     pub fn keep_local(self, path: &str) -> Result<(), FileError> {
         let (dir, name) = path.rsplit_once('/').unwrap_or((".", path));
@@ -195,6 +207,18 @@ fn is_absent(error: &io::Error) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_report_loses_a_credential_that_its_format_has_escaped() {
+        let dir = tempfile::tempdir().unwrap();
+        let root = dir.path().canonicalize().unwrap();
+        let body = "a1B2".repeat(9);
+        for text in [format!("Kept\n- ghp\\_{body}\n"), format!(r#"{{"text": "Kept\nghp_{body}"}}"#)] {
+            Workspace(&root).write_report("report", &text).unwrap();
+            let stored = fs::read_to_string(root.join("report")).unwrap();
+            assert!(stored.contains("Kept") && !stored.contains(&body), "{stored}");
+        }
+    }
 
     #[test]
     fn what_someone_else_wrote_is_never_overwritten() {

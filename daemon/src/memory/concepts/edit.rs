@@ -7,7 +7,6 @@ use nexus_api::memory::{
 use nexus_graph::paths;
 use nexus_workspace::files::{FileError, Workspace};
 use nexus_workspace::memory::concepts::{self, CONCEPTS, Export, Record, keeping_sections, read_database, slug};
-use nexus_workspace::memory::secrets;
 
 use super::ConceptFile;
 use crate::git::lineage::Patience;
@@ -198,8 +197,6 @@ impl WorkTree {
                 imported.unchanged += 1;
             } else if store.folder.files.contains_key(&id) {
                 imported.skipped.push(format!("{id} is here already, and differs"));
-            } else if let Some(kind) = secrets::find(&text) {
-                imported.skipped.push(format!("{id} seems to hold {kind}"));
             } else {
                 store.folder.workspace().write(&ConceptFile::path(&id), text.as_bytes()).map_err(file_problem)?;
                 imported.concepts += 1;

@@ -7,7 +7,7 @@ use nexus_api::{DiffQuery, Problem, TargetQuery};
 use nexus_workspace::files::{FileError, KNOWLEDGE, Workspace};
 use nexus_workspace::memory::lessons::{self, LESSONS_FILE, Origin, file_stem};
 use nexus_workspace::memory::search::citations;
-use nexus_workspace::memory::short_id;
+use nexus_workspace::memory::{secrets, short_id};
 use nexus_workspace::saved::{normalised, without_lines};
 
 use super::book::{LessonFile, SharedFile, Source};
@@ -92,7 +92,7 @@ impl WorkTree {
         let origin = Origin {
             date: now.strftime("%Y-%m-%d %H:%M").to_string(),
             commit: head.as_ref().and_then(|head| head.commit).map(|commit| format!("{:.10}", commit.to_string())),
-            branch: head.and_then(|head| head.branch),
+            branch: head.and_then(|head| head.branch).map(|branch| secrets::redact(&branch).into()),
             ..origin
         };
         let (book, text) = (&self.memory.lessons.book, lessons::render(lesson, &origin));

@@ -8,6 +8,7 @@ mod routes;
 use nexus_api::memory::{Lesson, Lessons, Pattern, SearchQuery};
 use nexus_workspace::memory::lessons::{Entry, LESSONS_FILE, LESSONS_FOLDER};
 use nexus_workspace::memory::search::{Query, Standing};
+use nexus_workspace::memory::secrets;
 
 use self::book::Book;
 pub use self::routes::routes;
@@ -76,7 +77,16 @@ impl WorkTree {
         let files: Vec<_> = files.iter().map(|file| file.as_ref().trim_end_matches('/')).collect();
         let (hits, total) =
             self.memory.lessons.shelf.search(self, &Query { files: &files, text, is_unasked: true }, limit);
-        Ok((hits.into_iter().map(|(at, why)| self.lesson(at, Some(why))).collect(), total))
+        // These are copied into task files and reports, and one that was written by hand has not been checked.
+        let redacted = |(at, why)| {
+            let lesson = self.lesson(at, Some(why));
+            Lesson {
+                title: secrets::redact(&lesson.title).into(),
+                text: secrets::redact(&lesson.text).into(),
+                ..lesson
+            }
+        };
+        Ok((hits.into_iter().map(redacted).collect(), total))
     }
 
     fn search_lessons(&mut self, query: &SearchQuery, limit: usize) -> Result<Lessons> {

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use nexus_api::memory::{Lesson, LessonKind, NewLesson, Pattern, Patterns};
 use nexus_workspace::memory::lessons::{self, Member, Origin};
+use nexus_workspace::memory::secrets;
 
 use crate::Result;
 use crate::git::lineage::Patience;
@@ -37,8 +38,11 @@ impl WorkTree {
         }
         let all = (0..book.lessons.len()).map(|at| self.lesson(at, None));
         let open: Vec<_> = all.filter(|lesson| !lesson.stale && !settled.contains(&lesson.id)).collect();
-        let members: Vec<_> =
-            open.iter().map(|it| Member { kind: it.kind, text: said(it), files: &it.files }).collect();
+        // A lesson that was written by hand has not been through the credential check.
+        let texts: Vec<_> = open.iter().map(|lesson| secrets::redact(said(lesson))).collect();
+        let members =
+            open.iter().zip(&texts).map(|(lesson, text)| Member { kind: lesson.kind, text, files: &lesson.files });
+        let members: Vec<_> = members.collect();
         let pattern = |group: lessons::Group| Pattern {
             lessons: group.members.iter().map(|&at| open[at].id.clone()).collect(),
             proposal: members[group.typical].text.into(),

@@ -6,8 +6,8 @@ pub mod instructions;
 pub mod lessons;
 pub mod notes;
 pub mod search;
-pub mod secrets;
 
+pub use nexus_api::secrets;
 use xxhash_rust::xxh3::xxh3_64;
 
 /// Eight hex digits that stand for some text.

@@ -8,7 +8,7 @@ use nexus_api::memory::{ConceptKind, ConceptRelation, NewEdge, Word, one_line};
 use rusqlite::Connection;
 
 use super::{Record, slug};
-use crate::memory::{short_id, tidy};
+use crate::memory::{secrets, short_id, tidy};
 
 const MAX_DATABASE_BYTES: u64 = 1 << 30;
 
@@ -23,6 +23,13 @@ pub struct Export {
 fn id_of(old: &str, name: &str) -> String {
     let parts = old.split("::").next().unwrap_or(old).split('/');
     parts.map(|part| slug(if part.is_empty() { name } else { part })).collect::<Vec<_>>().join("/")
+}
+
+/// Each field is checked as it was given, since YAML's escapes and an id's lower case would hide a credential.
+fn credential_in(id: &str, record: &Record) -> Option<&'static str> {
+    let Record { name, summary, why, files, task, removed, .. } = record;
+    let mut fields = [name, summary].into_iter().chain(files).chain([why, task, removed].into_iter().flatten());
+    secrets::find(id).or_else(|| fields.find_map(|field| secrets::find(field)))
 }
 
 /// `log` is its write-ahead log, which may hold the newest rows.
@@ -59,6 +66,11 @@ pub fn read_database(database: &Path, log: Option<PathBuf>) -> Result<Export, Bo
             ..Record::new(one_line(&name), kind, text("summary")?.unwrap_or_default())
         };
         let mut id = id_of(&old, &name);
+        if let Some(kind) = credential_in(&old, &record) {
+            let is_in_id = secrets::find(&old).or(secrets::find(&name)).is_some();
+            export.skipped.push(format!("{} seems to hold {kind}", if is_in_id { "a concept" } else { &id }));
+            continue;
+        }
         if export.concepts.get(&id).is_some_and(|versions| versions.len() > 1 || !old.contains("::")) {
             id = format!("{id}-{}", short_id(&old));
         }
@@ -70,6 +82,10 @@ pub fn read_database(database: &Path, log: Option<PathBuf>) -> Result<Export, Bo
     let mut edges = connection.prepare("SELECT from_id, to_id, relation, description FROM edges ORDER BY id")?;
     for edge in edges.query_map([], |row| <(String, String, String, Option<String>)>::try_from(row))? {
         let (from, to, relation, description) = edge?;
+        if let Some(kind) = description.as_deref().and_then(secrets::find) {
+            export.skipped.push(format!("the link {from} {relation} {to} seems to hold {kind}"));
+            continue;
+        }
         let target = rows.get(&to).or(rows.get(&format!("{to}::left")));
         match (rows.get(&from), target, ConceptRelation::parse(&relation)) {
             (Some((id, version)), Some((to, _)), Some(relation)) => {
@@ -79,5 +95,6 @@ pub fn read_database(database: &Path, log: Option<PathBuf>) -> Result<Export, Bo
             _ => export.skipped.push(format!("the link {from} {relation} {to} has an unknown end or relation")),
         }
     }
+    export.skipped.iter_mut().for_each(|reason| *reason = secrets::redact(reason).into());
     Ok(export)
 }

@@ -1,12 +1,21 @@
-//! Keeps credentials out of files that are shared through git and read into prompts.
+//! Keeps credentials out of the text that Nexus stores.
+//!
+//! Text that a user gives goes through [`refuse`], and text that Nexus captures through [`redact`].
 
+use std::borrow::Cow;
+use std::ops::Range;
 use std::sync::LazyLock;
 
-use regex::bytes::{Regex, RegexBuilder};
+use regex::bytes::{Captures, Match, Regex, RegexBuilder};
+use serde_json::Value;
+
+use crate::Problem;
+
+const LEFT_OUT: &str = "(a line with a credential is left out)";
 
 /// Formats that are credentials wherever they stand.
 const FORMATS: [(&str, &str); 10] = [
-    ("a private key", r"-----BEGIN [A-Z ]*PRIVATE KEY"),
+    ("a private key", r"-----BEGIN [A-Z ]*PRIVATE KEY(?s:.*?-----END [A-Z ]*PRIVATE KEY|.*)"),
     ("an AWS access key", r"\b(AKIA|ASIA)[A-Z0-9]{16}\b"),
     ("a GitHub token", r"\b(gh[pousr]_[A-Za-z0-9]{20}|github_pat_\w{22})"),
     ("a GitLab token", r"\bglpat-[\w-]{20}"),
@@ -34,19 +43,69 @@ fn compile<const N: usize>(patterns: [(&'static str, &str); N]) -> [(&'static st
     patterns.map(|(name, pattern)| (name, RegexBuilder::new(pattern).unicode(false).build().expect("it is valid")))
 }
 
-/// What kind of credential some text seems to hold.
-pub fn find(text: &str) -> Option<&'static str> {
+/// The kind and the bytes of each credential in a text, with the known formats first.
+fn credentials(text: &str) -> impl Iterator<Item = (&'static str, Range<usize>)> {
     static KNOWN: LazyLock<[(&str, Regex); FORMATS.len()]> = LazyLock::new(|| compile(FORMATS));
     static ASSIGNED: LazyLock<[(&str, Regex); PLACES.len()]> = LazyLock::new(|| compile(PLACES));
-    let holds_one = |place: &Regex| {
-        place.captures_iter(text.as_bytes()).any(|found| {
-            let group = |name| found.name(name).map(|value| String::from_utf8_lossy(value.as_bytes()));
-            group("value").is_some_and(|it| !is_placeholder(&it))
-                || group("generated").is_some_and(|it| is_made_up(&it))
-        })
-    };
-    let known = KNOWN.iter().find(|(_, format)| format.is_match(text.as_bytes()));
-    known.or_else(|| ASSIGNED.iter().find(|(_, place)| holds_one(place))).map(|(name, _)| *name)
+    let bytes = text.as_bytes();
+    let known = KNOWN.iter().flat_map(|(kind, format)| format.find_iter(bytes).map(|found| (*kind, found.range())));
+    let assigned = ASSIGNED.iter().flat_map(|(kind, place)| {
+        place.captures_iter(bytes).filter_map(secret_value).map(|value| (*kind, value.range()))
+    });
+    known.chain(assigned)
+}
+
+fn secret_value(found: Captures) -> Option<Match> {
+    let text = |value: &Match| String::from_utf8_lossy(value.as_bytes()).into_owned();
+    let given = found.name("value").filter(|value| !is_placeholder(&text(value)));
+    given.or_else(|| found.name("generated").filter(|value| is_made_up(&text(value))))
+}
+
+/// What kind of credential some text seems to hold.
+pub fn find(text: &str) -> Option<&'static str> {
+    credentials(text).next().map(|(kind, _)| kind)
+}
+
+/// Fails if the text holds a credential. The error calls the text `what`, and never repeats it.
+pub fn refuse(what: &str, text: &str) -> Result<(), Problem> {
+    let Some(kind) = find(text) else { return Ok(()) };
+    let problem = Problem::bad_input("credential", format!("the {what} seems to hold {kind}, and nothing was saved"));
+    Err(problem.hint("say where the credential is kept, such as $API_KEY, and not what it is"))
+}
+
+/// The text with a note in place of each line that holds a credential. One note stands for all lines of a private key.
+pub fn redact(text: &str) -> Cow<'_, str> {
+    let mut found: Vec<_> = credentials(text).map(|(_, bytes)| bytes).collect();
+    if found.is_empty() {
+        return text.into();
+    }
+    found.sort_by_key(|bytes| bytes.start);
+    let is_newline = |byte: &u8| *byte == b'\n';
+    let (mut redacted, mut done) = (String::new(), 0);
+    for Range { start, end } in found {
+        if start >= done {
+            let line_start = text.as_bytes()[done..start].iter().rposition(is_newline).map_or(done, |at| done + at + 1);
+            redacted.extend([&text[done..line_start], LEFT_OUT]);
+        }
+        if end > done {
+            done = text.as_bytes()[end..].iter().position(is_newline).map_or(text.len(), |at| end + at);
+        }
+    }
+    (redacted + &text[done..]).into()
+}
+
+/// Redacts each string in a JSON value, and returns whether that changed any.
+pub fn redact_json(value: &mut Value) -> bool {
+    let redact_each = |any, inner| any | redact_json(inner);
+    match value {
+        Value::Array(items) => items.iter_mut().fold(false, redact_each),
+        Value::Object(fields) => fields.values_mut().fold(false, redact_each),
+        Value::String(text) if find(text).is_some() => {
+            *text = redact(text).into_owned();
+            true
+        }
+        _ => false,
+    }
 }
 
 fn is_placeholder(value: &str) -> bool {
@@ -70,7 +129,23 @@ fn is_made_up(value: &str) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use super::find;
+    use super::*;
+
+    #[test]
+    fn only_the_lines_of_a_credential_are_left_out() {
+        let key = concat!("-----BEGIN RSA ", "PRIVATE KEY-----\nMIIEow\nIBAAKC\n");
+        let end = concat!("-----END RSA ", "PRIVATE KEY-----");
+        for (text, expected) in [
+            ("één\nPASS=Xk29fjw0qLm3 and token=Xk29fjw0qLm3 é\ntwo\n".to_owned(), "één\nX\ntwo\n"),
+            ("PASS=Xk29fjw0qLm3\nPASS=Xk29fjw0qLm3".into(), "X\nX"),
+            ("password:\n  Xk29fjw0qLm3\nuser: app".into(), "password:\nX\nuser: app"),
+            (format!("one\n{key}{end}\ntwo"), "one\nX\ntwo"),
+            (format!("one\n{key}"), "one\nX"),
+            ("never log the password\n".into(), "never log the password\n"),
+        ] {
+            assert_eq!(redact(&text), expected.replace('X', LEFT_OUT));
+        }
+    }
 
     #[test]
     fn credentials_are_found() {
