@@ -4,8 +4,8 @@
 //! their own. Only descendants of this very process are ever signalled, so never a stranger.
 
 use std::collections::HashSet;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::{Arc, LazyLock};
 use std::time::{Duration, Instant};
 
 use nexus_api::Problem;
@@ -18,21 +18,35 @@ use crate::Result;
 const GRACE: Duration = Duration::from_secs(1);
 const GIVE_UP: Duration = Duration::from_secs(5);
 
-pub struct Signals(Arc<AtomicUsize>);
+/// While this lives, a signal is only noted. Afterwards it ends the process again.
+pub struct Signals {
+    caught: Arc<AtomicUsize>,
+}
+
+/// Whether a signal has its default effect. A handler cannot be taken away again, so this flag stands in for that.
+static IS_DEFAULT: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
+
+impl Drop for Signals {
+    fn drop(&mut self) {
+        IS_DEFAULT.store(true, Ordering::SeqCst);
+    }
+}
 
 impl Signals {
     pub fn catch() -> Result<Self> {
         let caught = Arc::new(AtomicUsize::new(0));
+        IS_DEFAULT.store(false, Ordering::SeqCst);
         for signal in [SIGHUP, SIGINT, SIGTERM] {
-            let registered = signal_hook::flag::register_usize(signal, Arc::clone(&caught), signal as usize);
-            registered.map_err(|error| Problem::failure("no-signals", format!("cannot catch signals: {error}")))?;
+            signal_hook::flag::register_usize(signal, Arc::clone(&caught), signal as usize)
+                .and_then(|_| signal_hook::flag::register_conditional_default(signal, Arc::clone(&IS_DEFAULT)))
+                .map_err(|error| Problem::failure("no-signals", format!("cannot catch signals: {error}")))?;
         }
-        Ok(Self(caught))
+        Ok(Self { caught })
     }
 
     /// The exit code that a shell gives for the signal, if one came.
     pub fn caught(&self) -> Option<u8> {
-        Some(self.0.load(Ordering::Relaxed) as u8).filter(|&signal| signal > 0).map(|signal| 128 + signal)
+        Some(self.caught.load(Ordering::Relaxed) as u8).filter(|&signal| signal > 0).map(|signal| 128 + signal)
     }
 }
 

@@ -59,6 +59,14 @@ impl Session {
         self.fetch(&request.with(&self.question(Some(Format::Json))))
     }
 
+    /// Does `work` as if the command had been typed in another folder.
+    pub fn within<T>(&mut self, dir: &str, work: impl FnOnce(&mut Self) -> T) -> T {
+        let former = std::mem::replace(&mut self.dir, dir.into());
+        let result = work(self);
+        self.dir = former;
+        result
+    }
+
     /// For a process that outlives daemons, whose port may have another owner by now.
     pub fn forget_a_lost_daemon(&mut self) {
         self.connection.forget_a_lost_daemon();

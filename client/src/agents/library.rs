@@ -48,7 +48,7 @@ pub const SKILLS: &[(&str, &str)] = texts!["skills", "/SKILL.md":
 ];
 
 /// The commands that an allow rule may cover: whatever their arguments, none runs another command.
-pub const QUESTIONS: [&str; 36] = [
+pub const QUESTIONS: [&str; 37] = [
     "status",
     "blast",
     "tests",
@@ -80,6 +80,7 @@ pub const QUESTIONS: [&str; 36] = [
     "gates detect",
     "gates status",
     "task scope",
+    "task review",
     "docs status",
     "checkpoint list",
     "checkpoint inspect",

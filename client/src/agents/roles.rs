@@ -54,7 +54,7 @@ macro_rules! role {
 
 pub static ROLES: [Role; 10] = [
     role!("orchestrator", Reasoning, edits: INHERITED, shell: Rules { otherwise: None, exceptions: ("ask", USERS_WORD) }),
-    role!("planner", Reasoning, edits: only(PLAN_FILES), shell: only(&["nexus plan new *"])),
+    role!("planner", Reasoning, edits: only(PLAN_FILES), shell: only(&["nexus plan new *", "nexus task add *"])),
     role!("implementer", Coding, edits: INHERITED, shell: Rules { otherwise: None, exceptions: ("deny", USERS_WORD) }),
     role!("spec-reviewer", Reasoning, edits: NEVER, shell: only(HANDOFF)),
     role!("code-reviewer", Reasoning, edits: NEVER, shell: only(HANDOFF)),

@@ -31,7 +31,7 @@ impl SessionEvent {
         let Some(id) = self.identity.session() else { return Ok(()) };
         session.dir.extend(self.cwd);
         // Most sessions never check in, and need not wake a daemon to end.
-        if !session.dir.ancestors().any(|dir| dir.join(".agent-checkpoints").is_dir()) {
+        if !session.dir.ancestors().any(|dir| dir.join(nexus_api::checkpoints::LOG_FOLDER).is_dir()) {
             return Ok(());
         }
         let close = Request::post("/sessions/close").with(&SessionQuery { session: id });

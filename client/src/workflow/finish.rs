@@ -4,13 +4,16 @@ use std::process::Command;
 
 use clap::Args;
 use nexus_api::Problem;
-use nexus_api::workflow::{BranchOrders, Disposition, FinishQuery, GateOrders, GatesReport, Receipt, short};
+use nexus_api::workflow::{BranchOrders, Disposition, FinishQuery, GateReport, GatesQuery, Receipt, short};
 
+use super::gates::{Outcome, Runner};
 use super::git::Checkout;
-use super::{confirm, gates};
+use super::records::{Uncommitted, require_local_base};
+use super::{confirm, merge};
 use crate::request::Request;
 use crate::session::Session;
 use crate::system::output_of;
+use crate::ui::is_attended;
 use crate::{Ending, Result};
 
 #[derive(Args)]
@@ -18,167 +21,248 @@ use crate::{Ending, Result};
 pub struct Finish {
     /// A task's number, id or slug [default: the current task]
     task: Option<String>,
-    /// Merge it into the base; if that has moved on, only once the gates pass on the result
+    /// Merge it into the base, once its gates and the baseline pass on the result
     #[arg(long, group = "choice")]
     merge: bool,
-    /// Push it, and open a pull request if `gh` is installed
+    /// Push it once its gates and the baseline pass, and open a pull request if `gh` is installed
     #[arg(long, group = "choice")]
     pr: bool,
     /// Leave it as it is
     #[arg(long, group = "choice")]
     keep: bool,
-    /// Give the task up
+    /// Give the task up and delete its branch; without --yes, only show what that would drop
     #[arg(long, group = "choice")]
     discard: bool,
-    /// The user agrees to deleting the discarded branch, or to gates that came in someone else's commit
+    /// The user agrees to discarding, or to gates that came in someone else's commit
     #[arg(long)]
     yes: bool,
 }
 
+/// The task that is being finished.
+pub struct Task {
+    query: FinishQuery,
+    is_agreed: bool,
+}
+
+pub enum Progress {
+    Continuing,
+    Finished,
+    /// The reason has been printed.
+    Stopped(Ending),
+}
+
 impl Finish {
     pub fn run(self, session: &mut Session) -> Result<Ending> {
-        let chosen = [
-            (self.merge, Disposition::Merged),
-            (self.pr, Disposition::PrPending),
-            (self.discard, Disposition::Discarded),
-        ];
-        let disposition = chosen.into_iter().find(|(is_chosen, _)| *is_chosen).map_or(Disposition::Kept, |(_, it)| it);
-        let mut orders: BranchOrders =
-            session.consult(Request::get("/task/finish").with(&FinishQuery { task: self.task, disposition }))?;
-        if let Some(gates) = &mut orders.gates {
-            gates.root = orders.checkout.base_worktree.as_ref().unwrap_or(&gates.root).clone();
-            eprintln!("{} has moved on, so the gates run again on the result of the merge.", orders.checkout.base);
-            gates::require_consent(gates, self.yes)?;
-        }
-        let (from, here) = (&orders.checkout, Checkout(&orders.checkout.root));
-        let (branch, mut details) = (orders.branch.as_deref().unwrap_or_default(), Vec::new());
-        let record = |what: &str| format!("[{}] Record the task as {what}", orders.task);
-        session.dir = here.0.into();
-        if let Some(dir) = orders.worktree.as_deref().filter(|_| from.is_plan_shared && !self.discard) {
-            Checkout(dir).commit_records(&from.records, &record("done"))?;
-        }
-        let may_leave = orders.branch.is_some() && orders.branch == from.branch && from.base_worktree.is_none();
+        let disposition = match self {
+            Self { merge: true, .. } => Disposition::Merged,
+            Self { pr: true, .. } => Disposition::PrPending,
+            Self { discard: true, .. } => Disposition::Discarded,
+            _ => Disposition::Kept,
+        };
+        let mut task = Task { query: FinishQuery { task: self.task, disposition }, is_agreed: self.yes };
+        let orders = task.orders(session)?;
+        task.query.task = Some(orders.task.clone());
+        session.dir = orders.checkout.root.as_str().into();
         match disposition {
-            Disposition::Merged => {
-                if let Some(refusal) = merge(session, &orders, branch)? {
-                    return Ok(refusal);
-                }
-                details.extend(orders.gates.is_some().then(|| "its gates pass on the result".into()));
-            }
-            Disposition::PrPending => details.push(publish(&orders, branch)?),
-            Disposition::Discarded if may_leave => {
-                _ = here.carrying(&from.records, || here.git(&["switch", "--quiet", &from.base]))?
-            }
-            _ => {}
+            Disposition::Merged => task.merge(session, &orders),
+            Disposition::PrPending => task.publish(session, orders),
+            Disposition::Kept => task.keep(session, &orders),
+            Disposition::Discarded => task.discard(session, &orders),
         }
-        let on_base = from.base_worktree.as_deref().or(may_leave.then_some(here.0));
-        if let Some(dir) = on_base.filter(|_| (self.keep || self.pr) && !orders.is_stacked) {
-            if may_leave {
-                here.switch(from, &[&from.base])?;
-            }
-            for (file, unedited) in &orders.unedited {
-                details.extend(Checkout(dir).carry_edits(file, unedited, branch)?);
-            }
+    }
+}
+
+impl Task {
+    pub fn orders(&self, session: &mut Session) -> Result<BranchOrders> {
+        session.consult(Request::get("/task/finish").with(&self.query))
+    }
+
+    fn record(&self, session: &mut Session) -> Result<Receipt> {
+        session.consult(Request::post("/task/finish").with(&self.query))
+    }
+
+    /// Commits records in the task's own checkout, if it has one. Returns whether there were any.
+    pub fn commit_records(
+        &self,
+        session: &mut Session,
+        orders: &BranchOrders,
+        is_chosen: impl Fn(&Uncommitted) -> bool,
+    ) -> Result<bool> {
+        let Some(dir) = &orders.worktree else { return Ok(false) };
+        let message = format!("[{}] Update the plan", orders.task);
+        session.commit_records(Checkout(dir), &orders.checkout.records, &message, is_chosen)
+    }
+
+    /// Runs the gates that have no result for the files of the task's own checkout.
+    pub fn run_gates(&self, session: &mut Session, own: Checkout) -> Result<Progress> {
+        let query = GatesQuery { task: self.query.task.clone(), baseline: false, missing: true };
+        let runner = Runner { query, timeout: None, is_agreed: self.is_agreed };
+        let report = match session.within(own.0, |session| runner.run(session))? {
+            Outcome::Interrupted(ending) => return Ok(Progress::Stopped(ending)),
+            Outcome::Recorded(report) if !report.holds => report,
+            Outcome::Recorded(_) | Outcome::NothingToRun => return Ok(Progress::Continuing),
+        };
+        let id = report.task.clone().unwrap_or_default();
+        let outcome = if self.query.disposition == Disposition::Merged { "merged" } else { "pushed" };
+        let failed = report.gates.iter().filter(|gate| !gate.state.holds());
+        session.present(&Receipt {
+            summary: format!("{id} is not {outcome}: its gates do not pass on the files that would be {outcome}."),
+            refused: true,
+            details: failed.flat_map(GateReport::lines).collect(),
+            next: report.next,
+            ..Receipt::default()
+        })?;
+        Ok(Progress::Stopped(Ending::Found))
+    }
+
+    fn merge(&self, session: &mut Session, first: &BranchOrders) -> Result<Ending> {
+        let here = Checkout(&first.checkout.root);
+        let _lock = here.lock_repository()?;
+        if let Progress::Stopped(ending) = merge::merge(session, self)? {
+            return Ok(ending);
         }
-        let query = FinishQuery { task: Some(orders.task.clone()), disposition };
-        let mut receipt: Receipt = session.consult(Request::post("/task/finish").with(&query))?;
-        if self.merge {
-            Checkout(from.base_worktree.as_deref().unwrap_or(here.0))
-                .commit_records(&from.records, &record("merged"))?;
-        } else if self.discard && orders.branch.is_some() {
-            details.push(delete(&orders, branch, self.yes, may_leave)?);
+        let orders = self.orders(session)?;
+        if orders.can_leave() {
+            session.switch(&orders.checkout, &orders.checkout.base, None)?;
+        }
+        let receipt = self.record(session)?;
+        // The task's mark is written only now if its branch did not have the task in its plan.
+        if let Some(dir) = here.worktree_of(&orders.checkout.base)? {
+            session.commit_records(Checkout(&dir), &orders.checkout.records, "Update the plan", |_| true)?;
+        }
+        session.present(&receipt)
+    }
+
+    fn keep(&self, session: &mut Session, orders: &BranchOrders) -> Result<Ending> {
+        self.commit_records(session, orders, |file| file.is_tracked)?;
+        self.leave(session, orders, Vec::new())
+    }
+
+    fn publish(&self, session: &mut Session, mut orders: BranchOrders) -> Result<Ending> {
+        let root = orders.checkout.root.clone();
+        let (here, branch) = (Checkout(&root), orders.branch.clone().unwrap_or_default());
+        let remotes = here.git(&["remote"])?;
+        let remote = remotes.lines().find(|name| *name == "origin").or(remotes.lines().next()).ok_or_else(|| {
+            Problem::bad_input("no-remote", "there is no remote to push to")
+                .hint("add one with `git remote add origin URL`, or use --merge or --keep")
+        })?;
+        if orders.worktree.is_none() {
+            session.switch(&orders.checkout, &branch, None)?;
+            orders = self.orders(session)?;
+        }
+        // A plan that each pull request added anew would make them all conflict.
+        self.commit_records(session, &orders, |file| file.is_tracked || orders.checkout.is_plan_shared)?;
+        if orders.checked_commit.is_none()
+            && let Progress::Stopped(ending) =
+                self.run_gates(session, Checkout(orders.worktree.as_ref().unwrap_or(&root)))?
+        {
+            return Ok(ending);
+        }
+        let orders = self.orders(session)?;
+        if orders.checked_commit != Some(here.tip_of(&branch)?) {
+            return Err(Problem::new(
+                409,
+                "task-moved",
+                format!("{branch} changed while its gates ran; nothing was pushed"),
+            )
+            .hint("run this command again"));
+        }
+        here.git(&["push", "--quiet", "--set-upstream", remote, &format!("refs/heads/{branch}:refs/heads/{branch}")])?;
+        let opened = open_pull_request(&orders, &branch, remote);
+        self.leave(session, &orders, vec![opened])
+    }
+
+    /// Records the choice, and goes back to the base unless that would take records off the disk.
+    fn leave(&self, session: &mut Session, orders: &BranchOrders, mut details: Vec<String>) -> Result<Ending> {
+        let (state, here) = (&orders.checkout, Checkout(&orders.checkout.root));
+        let mut receipt = self.record(session)?;
+        if orders.can_leave() && !orders.is_stacked {
+            require_local_base(state)?;
+            if session.missing_records(&here.tip_of(&state.base)?, &here.commit_of("HEAD")?)?.is_empty() {
+                session.switch(state, &state.base, None)?;
+                receipt = self.record(session)?;
+            } else {
+                details.push(format!(
+                    "its branch stays checked out, since {} lacks its plan edits or lessons; the next task gets them",
+                    state.base
+                ));
+            }
         }
         receipt.details.append(&mut details);
         session.present(&receipt)
     }
-}
 
-/// Returns how the command ends if the gates stop the merge.
-fn merge(session: &mut Session, orders: &BranchOrders, branch: &str) -> Result<Option<Ending>> {
-    let from = &orders.checkout;
-    let target = Checkout(from.base_worktree.as_deref().unwrap_or(&from.root));
-    let message = format!("[{}] Merge: {}", orders.task, orders.title);
-    let must_switch = from.base_worktree.is_none();
-    let mut merge = || {
-        if from.is_plan_shared && !must_switch {
-            target.commit_records(&from.records, "Update the plan")?;
-        } else if from.is_plan_shared {
-            target.switch(from, &[&from.base])?;
-        } else if must_switch {
-            target.git(&["switch", "--quiet", &from.base])?;
+    fn discard(&self, session: &mut Session, orders: &BranchOrders) -> Result<Ending> {
+        let (state, here) = (&orders.checkout, Checkout(&orders.checkout.root));
+        let preview = discard_preview(orders)?;
+        if self.is_agreed || is_attended() {
+            eprintln!("{}", preview.join("\n"));
         }
-        let join = || target.merge(branch, &message, &from.records);
-        let outcome = match &orders.gates {
-            Some(gates) => target.on_trial(&from.base, || join().and_then(|()| judge(session, orders, gates))),
-            None => join().map(|()| None),
+        if !self.is_agreed && !confirm("Discard it?") {
+            let summary = format!("Nothing was changed. With the user's word, add --yes to discard {}.", orders.task);
+            session.present(&Receipt { summary, refused: true, details: preview, ..Receipt::default() })?;
+            return Ok(Ending::Found);
+        }
+        let _lock = here.lock_repository()?;
+        let orders = self.orders(session)?;
+        let Some(branch) = &orders.branch else {
+            let receipt = self.record(session)?;
+            return session.present(&receipt);
         };
-        if let Some(former) = from.branch.as_ref().filter(|_| must_switch && !matches!(outcome, Ok(None))) {
-            let _ = target.git(&["switch", "--quiet", former]);
+        require_local_base(state)?;
+        if orders.can_leave() {
+            session.switch(&orders.checkout, &state.base, None)?;
+        } else {
+            self.commit_records(session, &orders, |file| {
+                file.is_tracked || orders.worktree.as_ref() != Some(&state.home)
+            })?;
+            session.carry_records(state, &state.base, &here.tip_of(branch)?)?;
         }
-        outcome
-    };
-    if from.is_plan_shared { merge() } else { target.carrying(&from.records, merge) }
-}
-
-/// Runs the gates on a trial merge. Returns how the command ends unless they hold.
-fn judge(session: &mut Session, orders: &BranchOrders, gates: &GateOrders) -> Result<Option<Ending>> {
-    let runs = match gates::run_all(session, gates)? {
-        Ok(runs) => runs,
-        Err(interrupted) => return Ok(Some(interrupted)),
-    };
-    let report: GatesReport = session.consult(Request::post("/gates/verdicts").with_body(&runs))?;
-    if report.holds {
-        return Ok(None);
+        let mut receipt = self.record(session)?;
+        if let Some(dir) = here.worktree_of(branch)? {
+            receipt.details.push(format!(
+                "{branch} is kept, since {dir} has it checked out; `nexus plan finish --force` deletes both"
+            ));
+        } else {
+            let tip = here.tip_of(branch)?;
+            here.git(&["branch", "--quiet", "-D", branch])?;
+            receipt.details.push(format!("deleted {branch}; `git branch {branch} {}` brings it back", short(&tip)));
+        }
+        session.present(&receipt)
     }
-    let BranchOrders { task, checkout, .. } = orders;
-    let failed = report.gates.iter().filter(|it| !it.state.holds());
-    let advice = format!("rebase its branch on {}, and put that right; `nexus next` goes on from there", checkout.base);
-    session.present(&Receipt {
-        summary: format!("{task} is not merged: its gates fail together with what {} has gained.", checkout.base),
-        refused: true,
-        details: failed.map(|it| format!("{} ({})", it.gate, it.reason)).chain([advice]).collect(),
-        ..Receipt::default()
-    })?;
-    Ok(Some(Ending::Found))
 }
 
-fn publish(orders: &BranchOrders, branch: &str) -> Result<String> {
-    let here = Checkout(&orders.checkout.root);
-    let remotes = here.git(&["remote"])?;
-    let remote = remotes.lines().find(|name| *name == "origin").or(remotes.lines().next());
-    let remote = remote.ok_or_else(|| {
-        Problem::bad_input("no-remote", "there is no remote to push to")
-            .hint("add one with `git remote add origin URL`, or use --merge or --keep")
-    })?;
-    here.git(&["push", "--quiet", "--set-upstream", remote, branch])?;
+fn discard_preview(orders: &BranchOrders) -> Result<Vec<String>> {
+    let Some(branch) = &orders.branch else { return Ok(vec![format!("{} has no branch.", orders.task)]) };
+    let (tip, others) = (format!("refs/heads/{branch}"), format!("--exclude={branch}"));
+    let commits = Checkout(&orders.checkout.root).git(&[
+        "log",
+        "--format=  %h %s",
+        &tip,
+        "--not",
+        &others,
+        "--branches",
+        "--",
+    ])?;
+    if commits.is_empty() {
+        return Ok(vec![format!("Deleting {branch} drops no commit, since other branches hold all that it has.")]);
+    }
+    let mut lines = vec![format!("Deleting {branch} drops these commits:")];
+    lines.extend(commits.lines().map(|commit| nexus_api::render::printable(commit).into_owned()));
+    lines
+        .push(format!("Any plan edits, lessons and concepts in them are committed on {} first.", orders.checkout.base));
+    Ok(lines)
+}
+
+/// Says what came of it.
+fn open_pull_request(orders: &BranchOrders, branch: &str, remote: &str) -> String {
     let mut gh = Command::new("gh");
-    gh.current_dir(here.0).args(["pr", "create", "--base", &orders.parent, "--head", branch]);
+    gh.current_dir(&orders.checkout.root).args(["pr", "create", "--base", &orders.parent, "--head", branch]);
     gh.arg(format!("--title=[{}] {}", orders.task, orders.title));
     gh.arg(format!("--body={}", orders.description.as_deref().unwrap_or_default()));
-    Ok(match output_of(&mut gh).map_err(|cause| cause.split_whitespace().collect::<Vec<_>>().join(" ")) {
+    match output_of(&mut gh).map_err(|cause| cause.split_whitespace().collect::<Vec<_>>().join(" ")) {
         Ok(address) => format!("pushed {branch} and opened {address}"),
         Err(cause) if cause.contains("already exists") => format!("pushed {branch}; {cause}"),
         Err(cause) => format!("pushed {branch} to {remote}; open the pull request yourself ({cause})"),
-    })
-}
-
-fn delete(orders: &BranchOrders, branch: &str, is_agreed: bool, has_left: bool) -> Result<String> {
-    let here = Checkout(&orders.checkout.root);
-    let tip = here.git(&["rev-parse", &format!("refs/heads/{branch}")])?;
-    let commits =
-        here.git(&["log", "--format=  %h %s", &tip, "--not", &format!("--exclude={branch}"), "--branches", "--"])?;
-    if let Some(dir) = orders.worktree.as_ref().filter(|_| !has_left) {
-        return Ok(format!(
-            "{branch} is kept, since {dir} has it checked out; `nexus plan finish --force` deletes both"
-        ));
     }
-    match commits.as_str() {
-        "" => eprintln!("Deleting {branch} drops no commit, since other branches hold all that it has."),
-        commits => eprintln!("Deleting {branch} drops these commits:\n{commits}"),
-    }
-    if !is_agreed && !confirm("Delete it?") {
-        return Ok(format!("{branch} is kept; with the user's word, add --yes to delete it"));
-    }
-    here.git(&["branch", "--quiet", "-D", branch])?;
-    Ok(format!("deleted {branch}; `git branch {branch} {}` brings it back", short(&tip)))
 }

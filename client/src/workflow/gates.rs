@@ -1,14 +1,14 @@
 //! `nexus gates`, and the running of a repository's commands.
 
+use std::collections::HashMap;
 use std::fs;
-use std::io::Write;
-use std::path::Path;
+use std::io::{IsTerminal, Write};
 use std::time::Duration;
 
 use clap::{Args, Subcommand};
 use nexus_api::Problem;
 use nexus_api::render::{counted, printable};
-use nexus_api::workflow::{GateOrders, GateRuns, GatesQuery};
+use nexus_api::workflow::{GateOrder, GateOrders, GateRun, GateRuns, GateState, GatesQuery, GatesReport};
 
 use super::git::Checkout;
 use super::process::{self, Limits};
@@ -18,9 +18,10 @@ use crate::request::Request;
 use crate::session::Session;
 use crate::{Ending, Result};
 
+/// The code of the error that says that commands were not run for lack of the user's word.
+pub(super) const UNCONFIRMED: &str = "unconfirmed-gates";
 /// The output of all gates together, so that a request holds it however it is escaped.
 const OUTPUT_BYTES: usize = 2 << 20;
-const COMMAND_NOT_FOUND: i32 = 127;
 /// In git's own folder, which no clone or commit can fill.
 const CONFIRMED_FILE: &str = "nexus-confirmed-gates";
 
@@ -29,7 +30,7 @@ const CONFIRMED_FILE: &str = "nexus-confirmed-gates";
 pub enum GatesCommand {
     /// Show the build, test, lint and type-check commands of this repository
     Detect,
-    /// Show a task's gates, run them, and record the results; exit 1 unless they hold
+    /// Run a task's gates and then the baseline, and record the results; exit 1 unless they hold
     Run {
         #[command(flatten)]
         which: Which,
@@ -58,7 +59,7 @@ pub struct Which {
 
 impl From<Which> for GatesQuery {
     fn from(Which { task, baseline }: Which) -> Self {
-        Self { task, baseline }
+        Self { task, baseline, missing: false }
     }
 }
 
@@ -68,30 +69,137 @@ impl GatesCommand {
             Self::Detect => session.answer(Request::get("/gates/detected")),
             Self::Status { which } => session.answer(Request::get("/gates").with(&GatesQuery::from(which))),
             Self::Run { which, timeout, yes } => {
-                let orders: GateOrders =
-                    session.consult(Request::get("/gates/orders").with(&GatesQuery::from(which)))?;
-                require_consent(&orders, yes)?;
-                let orders = GateOrders { timeout_seconds: timeout.unwrap_or(orders.timeout_seconds), ..orders };
-                match run_all(session, &orders)? {
-                    Ok(runs) => session.answer(Request::post("/gates").with_body(&runs)),
-                    Err(interrupted) => Ok(interrupted),
+                let runner = Runner { query: which.into(), timeout, is_agreed: yes };
+                match runner.run(session)? {
+                    Outcome::Interrupted(ending) => Ok(ending),
+                    Outcome::NothingToRun => session.answer(Request::get("/gates").with(&runner.query)),
+                    Outcome::Recorded(report) => {
+                        session.present(&*report)?;
+                        Ok(if report.holds { Ending::Answered } else { Ending::Found })
+                    }
                 }
             }
         }
     }
 }
 
-/// Shows the commands, and asks about those that came from someone else.
-pub(super) fn require_consent(orders: &GateOrders, is_given: bool) -> Result<()> {
-    eprint!("{}", as_text(orders));
-    let foreign = orders.gates.iter().filter(|order| order.foreign.is_some()).map(|order| &order.gate);
+/// Runs what the daemon orders, and has it record the results.
+pub(super) struct Runner {
+    pub query: GatesQuery,
+    pub timeout: Option<u64>,
+    pub is_agreed: bool,
+}
+
+pub(super) enum Outcome {
+    NothingToRun,
+    Recorded(Box<GatesReport>),
+    /// With the ending that the signal calls for.
+    Interrupted(Ending),
+}
+
+impl Runner {
+    pub fn run(&self, session: &mut Session) -> Result<Outcome> {
+        let request = || Request::get("/gates/orders").with(&self.query);
+        let mut orders: GateOrders = session.consult(request())?;
+        if orders.gates.is_empty() && orders.setup.is_none() {
+            return Ok(Outcome::NothingToRun);
+        }
+        eprint!("{}", as_text(&orders));
+        require_consent(&orders, self.is_agreed)?;
+        let signals = Signals::catch()?;
+        let interrupted = || {
+            let code = signals.caught()?;
+            eprintln!("Interrupted; nothing was recorded of this run.");
+            Some(Outcome::Interrupted(Ending::Code(code)))
+        };
+        let time = Duration::from_secs(self.timeout.unwrap_or(orders.timeout_seconds));
+        let limits = Limits { time, bytes: OUTPUT_BYTES / orders.gates.len().max(1), signals: &signals, is_live: true };
+
+        if let Some(setup) = &orders.setup {
+            let run = run_one(setup, &orders.root, &limits)?;
+            if let Some(outcome) = interrupted() {
+                return Ok(outcome);
+            }
+            require_success_of_setup(&run, &orders.root)?;
+            record(session, &orders, Vec::new())?;
+            // The commands are those that were agreed to, but the files are now others.
+            let GateOrders { content, .. } = session.consult(request())?;
+            orders = GateOrders { content, setup: None, ..orders };
+        }
+
+        // The baseline is slow, so it waits for the task's own gates to pass. A command in both runs once.
+        let mut known = HashMap::<_, GateRun>::new();
+        let mut outcome = Outcome::NothingToRun;
+        for stage in orders.gates.chunk_by(|one, next| one.baseline == next.baseline) {
+            // An agent need not read a whole test suite's output; the report ends with that of a failure.
+            let is_asked_for = !stage[0].baseline || orders.task.is_none() && !self.query.missing;
+            let limits = Limits { is_live: is_asked_for || std::io::stderr().is_terminal(), ..limits };
+            let mut runs = Vec::new();
+            for order in stage {
+                let run = match known.get(&order.gate.command).filter(|_| order.baseline) {
+                    Some(run) => GateRun { gate: order.gate.clone(), ..run.clone() },
+                    None => run_one(order, &orders.root, &limits)?,
+                };
+                if let Some(outcome) = interrupted() {
+                    return Ok(outcome);
+                }
+                known.insert(&order.gate.command, run.clone());
+                runs.push(run);
+            }
+            let report = record(session, &orders, runs)?;
+            let has_failed = report.gates.iter().any(|gate| !gate.baseline && gate.state == GateState::Failed);
+            outcome = Outcome::Recorded(Box::new(report));
+            if has_failed {
+                break;
+            }
+        }
+        eprintln!();
+        Ok(outcome)
+    }
+}
+
+fn run_one(order: &GateOrder, root: &str, limits: &Limits) -> Result<GateRun> {
+    let command = order.gate.command.as_deref().unwrap_or_default();
+    if limits.is_live {
+        eprintln!("\n$ {}", printable(command));
+    }
+    process::run(&order.gate, command, root, limits).map_err(|error| {
+        Problem::failure("cannot-run", format!("cannot run bash: {error}"))
+            .hint("gates need `bash` on the PATH; install it")
+    })
+}
+
+fn require_success_of_setup(run: &GateRun, root: &str) -> Result<()> {
+    let cause = match run.exit_code {
+        Some(0) => return Ok(()),
+        Some(code) => format!("it exited {code}"),
+        None => run.stopped.clone().unwrap_or_default(),
+    };
+    Err(Problem::new(409, "setup-failed", format!("the setup command failed in {root}: {cause}"))
+        .hint(format!("correct `setup` in {}, and run this command again", run.gate.file)))
+}
+
+fn record(session: &mut Session, orders: &GateOrders, runs: Vec<GateRun>) -> Result<GatesReport> {
+    // The daemon may have been stopped or replaced while the commands ran.
+    session.forget_a_lost_daemon();
+    session.consult(Request::post("/gates").with_body(&GateRuns {
+        task: orders.task.clone(),
+        content: orders.content.clone(),
+        commit: orders.commit.clone(),
+        set_up: orders.setup.is_some(),
+        runs,
+    }))
+}
+
+/// Asks about the commands that came from someone else.
+fn require_consent(orders: &GateOrders, is_given: bool) -> Result<()> {
+    let foreign = orders.setup.iter().chain(&orders.gates).filter(|order| order.foreign.is_some());
     let mut commands: Vec<_> =
-        foreign.flat_map(|gate| gate.command.iter().chain(&gate.alternative)).map(|it| format!("{it:?}")).collect();
+        foreign.flat_map(|order| &order.gate.command).map(|command| format!("{command:?}")).collect();
     if commands.is_empty() {
         return Ok(());
     }
-    let file = Path::new(&Checkout(&orders.root).git(&["rev-parse", "--path-format=absolute", "--git-common-dir"])?)
-        .join(CONFIRMED_FILE);
+    let file = Checkout(&orders.root).common_dir()?.join(CONFIRMED_FILE);
     let confirmed = fs::read_to_string(&file).unwrap_or_default();
     commands.retain(|command| !confirmed.lines().any(|line| line == command));
     if commands.is_empty() {
@@ -99,7 +207,7 @@ pub(super) fn require_consent(orders: &GateOrders, is_given: bool) -> Result<()>
     }
     let detail = format!("{} came in someone else's commit", counted(commands.len(), "command"));
     if !is_given && !confirm(&format!("{detail}. Run as shown?")) {
-        return Err(Problem::bad_input("unconfirmed-gates", format!("{detail}; nothing was run"))
+        return Err(Problem::bad_input(UNCONFIRMED, format!("{detail}; nothing was run"))
             .hint("show the commands to the user, and pass --yes once if they agree"));
     }
     let appended = fs::File::options()
@@ -111,33 +219,4 @@ pub(super) fn require_consent(orders: &GateOrders, is_given: bool) -> Result<()>
         eprintln!("warning: cannot remember the confirmation in {}: {error}", file.display());
     }
     Ok(())
-}
-
-/// What each gate did, or the ending that a signal calls for.
-pub(super) fn run_all(session: &mut Session, orders: &GateOrders) -> Result<Result<GateRuns, Ending>> {
-    let signals = Signals::catch()?;
-    let time = Duration::from_secs(orders.timeout_seconds);
-    let limits = Limits { time, bytes: OUTPUT_BYTES / orders.gates.len().max(1), signals: &signals };
-    let mut runs = Vec::new();
-    for gate in orders.gates.iter().map(|order| &order.gate) {
-        let mut last = None;
-        for command in gate.command.iter().chain(&gate.alternative) {
-            eprintln!("\n$ {}", printable(command));
-            let run = process::run(gate, command, &orders.root, &limits).map_err(|error| {
-                Problem::failure("cannot-run", format!("cannot run bash: {error}"))
-                    .hint("gates need `bash` on the PATH; install it")
-            })?;
-            if let Some(code) = signals.caught() {
-                eprintln!("Interrupted; nothing was recorded.");
-                return Ok(Err(Ending::Code(code)));
-            } else if last.insert(run).exit_code != Some(COMMAND_NOT_FOUND) {
-                break;
-            }
-        }
-        runs.extend(last);
-    }
-    eprintln!();
-    // The daemon may have been stopped or replaced while the gates ran.
-    session.forget_a_lost_daemon();
-    Ok(Ok(GateRuns { task: orders.task.clone(), content: orders.content.clone(), runs }))
 }

@@ -2,12 +2,15 @@
 //!
 //! The daemon decides and records. Whatever runs a command or moves a branch happens here.
 
+mod ending;
 mod finish;
 mod gates;
 mod git;
+mod merge;
 mod plan;
-mod plan_merge;
 mod process;
+mod records;
+mod start;
 mod task;
 
 use clap::Subcommand;

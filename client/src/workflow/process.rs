@@ -14,11 +14,14 @@ use crate::children::{self, Signals};
 
 const POLL: Duration = Duration::from_millis(2);
 
+#[derive(Clone, Copy)]
 pub struct Limits<'l> {
     pub time: Duration,
     /// How much of the end of the output is kept.
     pub bytes: usize,
     pub signals: &'l Signals,
+    /// Whether the output is also shown as it comes.
+    pub is_live: bool,
 }
 
 pub fn run(gate: &Gate, command: &str, dir: &str, limits: &Limits) -> io::Result<GateRun> {
@@ -40,10 +43,13 @@ pub fn run(gate: &Gate, command: &str, dir: &str, limits: &Limits) -> io::Result
         .spawn()?;
 
     let (sender, chunks) = mpsc::sync_channel(16);
+    let is_live = limits.is_live;
     std::thread::spawn(move || {
         let mut buffer = [0; 16 << 10];
         while let Ok(length @ 1..) = reader.read(&mut buffer) {
-            let _ = io::stderr().write_all(&buffer[..length]);
+            if is_live {
+                let _ = io::stderr().write_all(&buffer[..length]);
+            }
             if sender.send(buffer[..length].to_vec()).is_err() {
                 break;
             }
@@ -77,6 +83,5 @@ pub fn run(gate: &Gate, command: &str, dir: &str, limits: &Limits) -> io::Result
         keep(chunk);
     }
     let output = String::from_utf8_lossy(output.make_contiguous()).into_owned();
-    let hidden = Vec::new();
-    Ok(GateRun { gate: gate.clone(), exit_code: ending.clone().ok(), stopped: ending.err(), output, truncated, hidden })
+    Ok(GateRun { gate: gate.clone(), exit_code: ending.clone().ok(), stopped: ending.err(), output, truncated })
 }

@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 
 use clap::{Args, Subcommand};
 use nexus_api::Problem;
-use nexus_api::workflow::{BranchOrders, HandoffQuery, HandoffRole, StartQuery, Started, WhichTask};
+use nexus_api::workflow::{HandoffQuery, HandoffRole, NewTask, ReviewQuery, WhichTask};
 use serde_json::{Value, json};
 
 use super::finish::Finish;
-use super::git::Checkout;
+use super::start::Start;
 use crate::request::Request;
 use crate::session::Session;
 use crate::{Ending, Result};
@@ -19,12 +19,22 @@ const MAX_HANDOFF_BYTES: u64 = 1 << 20;
 #[derive(Subcommand)]
 #[command(defer = true)]
 pub enum TaskCommand {
-    /// Make a task's branch, blast report and task file, or go back to its branch
+    /// Append a task to the plan
+    Add(Add),
+    /// Make a task's branch and task file and record the baseline, or go back to its branch
     Start(Start),
     /// List what a task changes; exit 1 if it leaves its scope or holds another task's commits
     Scope {
         /// A task's number, id or slug [default: the current task]
         task: Option<String>,
+    },
+    /// Show all that a reviewer needs: criteria, scope, gates with their output, what is broken, and the diff
+    Review {
+        /// A task's number, id or slug [default: the current task]
+        task: Option<String>,
+        /// Show the whole diff, and not only what has changed since a rejection
+        #[arg(long)]
+        whole: bool,
     },
     /// Record a role's result, bound to the task's criteria and its diff
     Handoff(Handoff),
@@ -38,28 +48,36 @@ pub enum TaskCommand {
 }
 
 #[derive(Args)]
-pub struct Start {
-    /// A task's number, id or slug [default: the next task]
-    task: Option<String>,
-    /// Start from the unmerged branch that the task depends on
+pub struct Add {
+    title: String,
+    /// XS, S, M or L; one reviewer is enough for XS and S
     #[arg(long)]
-    stack: bool,
-    /// Check the branch out in a new work tree at DIR
-    #[arg(long, value_name = "DIR")]
-    worktree: Option<PathBuf>,
-    /// Clear a block and the count of failed reviews
-    #[arg(long)]
-    retry: bool,
-    /// Start in spite of drift, open dependencies or uncommitted changes
-    #[arg(long)]
-    force: bool,
+    effort: Option<String>,
+    /// A task that must be done first; may be repeated
+    #[arg(long, value_name = "TASK")]
+    depends_on: Vec<String>,
+    /// Code that the task rests on, as `PATH:LINE` or `PATH#symbol`; may be repeated
+    #[arg(long, value_name = "PLACE")]
+    evidence: Vec<String>,
+    /// A file, folder or glob that it may change, from the root; may be repeated
+    #[arg(long, value_name = "PATH")]
+    scope: Vec<String>,
+    /// What must be true when it is done; may be repeated
+    #[arg(long, value_name = "TEXT")]
+    criterion: Vec<String>,
+    /// A command that must exit 0; may be repeated
+    #[arg(long, value_name = "COMMAND")]
+    gate: Vec<String>,
+    /// When to stop and ask; may be repeated
+    #[arg(long, value_name = "TEXT")]
+    stop: Vec<String>,
 }
 
 #[derive(Args)]
 pub struct Handoff {
     /// A task's number, id or slug [default: the current task]
     task: Option<String>,
-    /// implementer, spec-reviewer or code-reviewer
+    /// implementer, spec-reviewer or code-reviewer; or reviewer, who gives both verdicts on a task of effort XS or S
     #[arg(long)]
     role: HandoffRole,
     /// The implementer's: DONE, DONE_WITH_CONCERNS, BLOCKED or NEEDS_CONTEXT
@@ -85,6 +103,10 @@ pub struct Handoff {
 impl TaskCommand {
     pub fn run(self, session: &mut Session) -> Result<Ending> {
         match self {
+            Self::Add(add) => session.answer(Request::post("/task").with_body(&NewTask::from(add))),
+            Self::Review { task, whole } => {
+                session.answer(Request::get("/task/review").with(&ReviewQuery { task, whole }))
+            }
             Self::Start(start) => start.run(session),
             Self::Scope { task } => session.answer(Request::get("/task/scope").with(&WhichTask { task })),
             Self::Handoff(handoff) => handoff.run(session),
@@ -94,30 +116,9 @@ impl TaskCommand {
     }
 }
 
-impl Start {
-    fn run(self, session: &mut Session) -> Result<Ending> {
-        let Self { task, stack, worktree, retry, force } = self;
-        let query = StartQuery { task, stack, retry, force, apart: worktree.is_some() };
-        let orders: BranchOrders = session.consult(Request::get("/task/start").with(&query))?;
-        let (here, branch) = (Checkout(&orders.checkout.root), orders.branch.as_deref().unwrap_or_default());
-        let worktree = worktree.map(|dir| session.dir.join(dir).display().to_string());
-        match (worktree.as_deref(), orders.start_point.as_deref()) {
-            _ if orders.worktree.is_some() => {}
-            (Some(dir), Some(start)) => {
-                _ = here.git(&["worktree", "add", "--quiet", "--no-track", "-b", branch, dir, start])?
-            }
-            (Some(dir), None) => _ = here.git(&["worktree", "add", "--quiet", dir, branch])?,
-            (None, Some(start)) => here.switch(&orders.checkout, &["--no-track", "--create", branch, start])?,
-            (None, None) => here.switch(&orders.checkout, &[branch])?,
-        }
-        // The folder that the command was typed in may not be on the new branch.
-        session.dir = here.0.into();
-        session.answer(Request::post("/task/start").with_body(&Started {
-            task: orders.task,
-            branch: branch.into(),
-            parent: orders.parent,
-            retry,
-        }))
+impl From<Add> for NewTask {
+    fn from(Add { title, effort, depends_on, evidence, scope, criterion, gate, stop }: Add) -> Self {
+        Self { title, effort, depends_on, evidence, scope, criteria: criterion, gates: gate, stop_conditions: stop }
     }
 }
 

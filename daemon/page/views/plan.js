@@ -131,7 +131,10 @@ function taskCard({ id, title, status, branch, criteria, scope, handoffs }) {
         scope.map((it) => path(it)),
       ),
     ],
-    handoffs.map(({ role, result, remarks }) => [h("h3", {}, role, badge(result)), ...remarks.map((it) => note(it))]),
+    handoffs.map(({ role, result, remarks, stale_because }) => [
+      h("h3", {}, role, badge(stale_because ? "stale" : result)),
+      ...(stale_because ? [`${result} ${stale_because}.`, ...remarks] : remarks).map((it) => note(it)),
+    ]),
   );
 }
 

@@ -4,6 +4,7 @@ use nexus_api::Problem;
 use nexus_api::agents::Moment;
 use nexus_api::memory::ContextQuery;
 use nexus_api::render::printable;
+use nexus_api::workflow::Briefing;
 use nexus_workspace::agents::Mode;
 
 use super::conversations::Remark;
@@ -28,7 +29,7 @@ const ASK_FIRST: &str = "This project is set to ask first: say what you mean to 
 
 /// With the routing, this fits in one answer. Codex measures that in bytes, of which a character can take three.
 const MAX_CONTEXT_BYTES: usize = 8_000;
-const CONTEXT_BUDGETS: [Option<u32>; 3] = [None, Some(4_000), Some(MAX_CONTEXT_BYTES as u32 / 3)];
+const CONTEXT_BUDGETS: [Option<u32>; 4] = [None, Some(6_000), Some(4_000), Some(MAX_CONTEXT_BYTES as u32 / 3)];
 
 /// It needs no index, so it is never late.
 pub(super) fn routing(moment: Moment, is_subagent: bool) -> Option<&'static str> {
@@ -73,7 +74,10 @@ impl WorkTree {
 
     /// A changed tree alone is not: most sessions start in one, and have nothing to do with it.
     fn is_work_under_way(&mut self) -> bool {
-        self.briefing(None).is_ok_and(|plan| plan.is_some_and(|plan| plan.finished < plan.total))
+        let is_open = |plan: Briefing| {
+            plan.finished < plan.total || plan.handover.is_some_and(|handover| !handover.next_steps.is_empty())
+        };
+        self.briefing(None).is_ok_and(|plan| plan.is_some_and(is_open))
             || self.notes().is_ok_and(|notes| !notes.is_empty())
     }
 }

@@ -49,6 +49,14 @@ pub struct Outcome {
 }
 
 impl Outcome {
+    /// The direct users in code, other than the changed or named files themselves.
+    pub fn users_elsewhere(&self) -> impl Iterator<Item = &nexus_graph::blast::Impact> {
+        let direct = self.radius.reach.impacts.iter().filter(|impact| impact.depth == 1);
+        direct.filter(|impact| {
+            impact.role == nexus_graph::testing::Role::Code && self.files.binary_search(&impact.file).is_err()
+        })
+    }
+
     pub fn new(radius: Radius, verdict: Verdict, uncertainties: Vec<Uncertainty>, scope: Scope) -> Self {
         let (files, notes, targets, leads, depends_only_on_graph, base, changes, former_paths, problems, footprint) =
             Default::default();

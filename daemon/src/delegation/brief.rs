@@ -32,6 +32,13 @@ impl WorkTree {
             .as_deref()
             .map(|id| self.briefing(Some(id))?.and_then(|it| it.task).ok_or_else(no_task))
             .transpose()?;
+        if let Some(task) = task.as_ref().filter(|task| task.has_unreadable_scope) {
+            return Err(Problem::bad_input(
+                "unreadable-scope",
+                format!("the scope of {} has no readable path", task.id),
+            )
+            .hint("`nexus plan lint` shows where"));
+        }
         let request = assignment.prompt.as_deref().unwrap_or_default().trim();
         let files = assignment.files.iter().filter_map(|typed| {
             let inside = std::path::Path::new(typed).strip_prefix(&*self.root).ok().and_then(|it| it.to_str());

@@ -1,21 +1,37 @@
 //! The end of a plan, and the list of plans past and present.
 
+use nexus_api::checkpoints::LOG_FOLDER;
 use nexus_api::workflow::*;
+use nexus_workspace::files::{KNOWLEDGE, LOCAL_HEADER};
 use nexus_workspace::memory::notes::NOTES_FILE;
 use nexus_workspace::workflow::context::{CONTEXT_FILE, Context};
 use nexus_workspace::workflow::handoff::role_of;
 use nexus_workspace::workflow::ledger::{HANDOFFS, ledger_file};
-use nexus_workspace::workflow::plan::{Mark, PLAN_FILE, PLANS, Plan, TASKS, with_phased_status};
+use nexus_workspace::workflow::plan::{Mark, PHASED, PLAN_FILE, PLANS, Plan, TASKS, phased_status, with_phased_status};
+use nexus_workspace::workflow::progress::Standing;
 use nexus_workspace::workflow::records::{Files, is_over, phased_plans};
 
-use super::board::Board;
+use super::board::{Board, plan_at};
 use super::plans::blast_file;
-use super::reader::Reader;
+use super::reader::{Committed, Reader};
 use super::{refusal, some_of, today};
+use crate::git::Head;
 use crate::tree::WorkTree;
 use crate::{Result, file_problem};
 
 const ARCHIVE: &str = "archive";
+
+/// The files in a task's work tree that Nexus computes, or that are moved out of it before it goes.
+fn disposable_files(worktree: &std::path::Path, plan: &Plan) -> Vec<String> {
+    let mut files = Reader::new(worktree);
+    let mut logs = files.list(LOG_FOLDER);
+    logs.retain(|name| name.ends_with(".jsonl") || name == ".gitignore");
+    let logs = logs.into_iter().map(|name| format!("{LOG_FOLDER}/{name}"));
+    let reports = plan.tasks.iter().flat_map(|task| ["md", "json"].map(|extension| blast_file(task, extension)));
+    let lists = [format!("{KNOWLEDGE}/.gitignore"), format!("{KNOWLEDGE}/blast/.gitignore")].into_iter();
+    let own_lists = lists.filter(|list| files.read(list).is_some_and(|text| text.starts_with(LOCAL_HEADER)));
+    logs.chain(reports).chain(own_lists).collect()
+}
 
 impl Board {
     fn require_over(&self, end: &PlanEnd) -> Result<()> {
@@ -64,29 +80,90 @@ impl WorkTree {
     }
 
     pub(super) fn cleanup(&mut self, end: &PlanEnd) -> Result<Cleanup> {
+        if let Some(cleanup) = self.uncommitted_ending()? {
+            return Ok(cleanup);
+        }
         let board = self.board()?;
         board.require_over(end)?;
         if board.home != *self.root {
-            return Err(refusal(
-                "task-worktree",
-                "this is a task's own work tree",
-                format!("end the plan in {}", board.home.display()),
-            ));
-        } else if board.standings.iter().any(|it| it.is_here) {
+            let hint = format!("end the plan in {}", board.home.display());
+            return Err(refusal("task-worktree", "this is a task's own work tree", hint));
+        } else if board.standings.iter().any(|standing| standing.is_here) {
             self.require_clean(&board, "")?;
         }
-        let git = self.repository()?;
-        let fate = |(standing, tip): (&nexus_workspace::workflow::progress::Standing, &Option<git2::Oid>)| {
+        let regressed = if end.abandon { Vec::new() } else { self.regressed_tasks(&board)? };
+        let (git, mut checkout) = (self.repository()?, self.checkout(&board)?);
+        // A plan that is committed only on a task's branch comes along to the base.
+        checkout.is_plan_shared |= board.head.is_some_and(|head| plan_at(git, head, board.plan()).is_some());
+        let fate = |(standing, tip): (&Standing, &Option<git2::Oid>)| {
+            let contained = board.base.contains(git, (*tip)?);
+            let spent = matches!(standing.status, TaskStatus::Merged | TaskStatus::Discarded);
+            let kept_because = if !spent {
+                Some("its task is not merged")
+            } else if !contained && !end.force {
+                Some("it has commits that the base lacks, and is deleted only with --force")
+            } else {
+                (standing.is_here && !checkout.must_return_to_base()).then_some("it is checked out here")
+            };
             Some(BranchFate {
                 branch: standing.branch.clone()?,
                 commit: (*tip)?.to_string(),
                 worktree: standing.elsewhere.clone(),
-                contained: board.base.contains(git, (*tip)?),
-                spent: matches!(standing.status, TaskStatus::Merged | TaskStatus::Discarded),
+                contained,
+                spent,
+                kept_because: kept_because.map(str::to_owned),
+                disposable: standing
+                    .elsewhere
+                    .as_ref()
+                    .map(|dir| disposable_files(dir.as_ref(), board.plan()))
+                    .unwrap_or_default(),
             })
         };
         let branches = board.standings.iter().zip(&board.tips).filter_map(fate).collect();
-        Ok(Cleanup { plan: board.plan().name.clone(), checkout: self.checkout(&board)?, branches })
+        Ok(Cleanup { plan: board.plan().name.clone(), checkout, branches, regressed, is_archived: false })
+    }
+
+    fn regressed_tasks(&mut self, board: &Board) -> Result<Vec<String>> {
+        let graded = self.grades(board)?.into_iter().filter(|(_, graded)| graded.grade == Grade::Regressed);
+        Ok(graded.map(|(_, graded)| format!("{}: {}", graded.task, graded.reason)).collect())
+    }
+
+    /// What is left to do for a plan that is open at HEAD, and archived on the disk.
+    fn uncommitted_ending(&mut self) -> Result<Option<Cleanup>> {
+        let Ok(git) = &self.git else { return Ok(None) };
+        let Head { commit: Some(commit), branch: Some(branch), .. } = git.head()? else { return Ok(None) };
+        let (mut disk, mut committed) = (Reader::new(&self.root), Committed(git, commit));
+        let is_gone = disk.read(PLAN_FILE).is_none();
+        let single =
+            committed.read(PLAN_FILE).filter(|_| is_gone).and_then(|source| Plan::parse(PLAN_FILE, &source)).filter(
+                |plan| {
+                    let folder = format!("{PLANS}/{ARCHIVE}");
+                    let is_new = |name: &String| git.files_at(commit, &format!("{folder}/{name}")).is_empty();
+                    disk.list(&folder).iter().any(|name| name.contains(&plan.name) && is_new(name))
+                },
+            );
+        let mut ended = phased_plans(&mut disk).into_iter().filter(|(_, status)| is_over(status));
+        let phased = ended.find_map(|(name, _)| {
+            let status = phased_status(&committed.read(&format!("{PHASED}/{name}/plan.md"))?, true)?;
+            if is_over(&status) { None } else { Plan::read_phased(&mut committed, &name) }
+        });
+        let root = self.root.display().to_string();
+        Ok(single.or(phased).map(|plan| Cleanup {
+            checkout: Checkout {
+                home: root.clone(),
+                base_worktree: Some(root.clone()),
+                root,
+                base: branch.clone(),
+                branch: Some(branch),
+                is_task_branch: false,
+                records: plan.record_folders(),
+                is_plan_shared: true,
+            },
+            plan: plan.name,
+            branches: Vec::new(),
+            regressed: Vec::new(),
+            is_archived: true,
+        }))
     }
 
     /// Moves the records aside; none is deleted but the blast reports, which are computed.
@@ -115,7 +192,7 @@ impl WorkTree {
         };
         for file in list(TASKS)?.iter().filter(is_of_a_task) {
             let folder = plan.folder.as_ref().unwrap_or(&shared);
-            desk.shelve(&format!("{TASKS}/{file}"), &format!("{folder}/tasks/{file}"))?;
+            desk.archive(&format!("{TASKS}/{file}"), &format!("{folder}/tasks/{file}"))?;
         }
         for (task, extension) in plan.tasks.iter().flat_map(|task| [(task, "md"), (task, "json")]) {
             files.remove(&blast_file(task, extension)).map_err(file_problem)?;
@@ -125,8 +202,8 @@ impl WorkTree {
             desk.edit(&plan.file, |source| with_phased_status(source, status, &today()))?;
             plan.file.clone()
         } else {
-            for file in list(&board.handovers())? {
-                desk.shelve(&format!("{}/{file}", board.handovers()), &format!("{shared}/handovers/{file}"))?;
+            for file in list(&plan.handover_folder())? {
+                desk.shelve(&format!("{}/{file}", plan.handover_folder()), &format!("{shared}/handovers/{file}"))?;
             }
             desk.shelve(&plan.file, &format!("{shared}/PLAN.md"))?;
             format!("{shared}/PLAN.md")

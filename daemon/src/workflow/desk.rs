@@ -4,11 +4,11 @@ use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use nexus_api::workflow::{NextStep, Receipt, Step};
-use nexus_workspace::files::Workspace;
+use nexus_workspace::files::{LOCAL_HEADER, Workspace};
 use nexus_workspace::workflow::context::{CONTEXT_FILE, Context};
 use nexus_workspace::workflow::handoff::Handoff;
-use nexus_workspace::workflow::ledger::{HANDOFFS, Ledger, ledger_file};
-use nexus_workspace::workflow::plan::{Edit, Mark, phased_edits, with_mark};
+use nexus_workspace::workflow::ledger::{Entry, HANDOFFS, Ledger, ledger_file};
+use nexus_workspace::workflow::plan::{Edit, Mark};
 use nexus_workspace::workflow::records::read_ledger;
 
 use super::board::Board;
@@ -28,9 +28,9 @@ impl WorkTree {
         Ok(Desk { _lock: Workspace(&home).lock().map_err(file_problem)?, home })
     }
 
-    /// Finds the next step, and notes it in CONTEXT.md for readers without Nexus.
-    pub(super) fn record_next(&mut self, desk: &Desk) -> Result<NextStep> {
-        let next = self.next_step(None)?;
+    /// Finds the next step, of a task if one is given, and notes it in CONTEXT.md for readers without Nexus.
+    pub(super) fn record_next(&mut self, desk: &Desk, task: Option<&str>) -> Result<NextStep> {
+        let next = self.next_step(task)?;
         if let Ok(board) = self.board_if_any()? {
             let phase = if next.step == Step::Checkpoint { "awaiting_checkpoint" } else { next.step.as_str() };
             let values = [
@@ -48,13 +48,14 @@ impl WorkTree {
     pub(super) fn receipt(
         &mut self,
         desk: &Desk,
+        task: Option<&str>,
         summary: String,
         details: Vec<String>,
         files: Vec<String>,
     ) -> Result<Receipt> {
         // The records of a phased plan are files of the tree.
         self.catch_up()?;
-        Ok(Receipt { summary, refused: false, details, files, next: Some(self.record_next(desk)?) })
+        Ok(Receipt { summary, refused: false, details, files, next: Some(self.record_next(desk, task)?) })
     }
 }
 
@@ -71,7 +72,7 @@ impl Desk {
     pub fn write_local(&self, path: &str, bytes: &[u8]) -> Result<()> {
         let rules = format!("{HANDOFFS}/.gitignore");
         if self.files().read_bytes(&rules).map_err(file_problem)?.is_none() {
-            self.files().write(&rules, b"# Local to this work tree.\n*\n").map_err(file_problem)?;
+            self.files().write(&rules, format!("{LOCAL_HEADER}*\n").as_bytes()).map_err(file_problem)?;
         }
         self.files().write(path, bytes).map_err(file_problem)
     }
@@ -89,6 +90,20 @@ impl Desk {
             self.files().write(to, &bytes).map_err(file_problem)
         }?;
         self.files().remove(from).map_err(file_problem)
+    }
+
+    /// Moves a file, if it is there, to a name that no other content has.
+    pub fn archive(&self, from: &str, to: &str) -> Result<()> {
+        let taken = self.files().read_bytes(to).map_err(file_problem)?;
+        if taken.is_some() && self.files().read_bytes(from).map_err(file_problem)?.is_some_and(|own| Some(own) != taken)
+        {
+            return Err(super::refusal(
+                "file-exists",
+                format!("{to} exists, and is left alone"),
+                format!("move it or {from}"),
+            ));
+        }
+        self.shelve(from, to)
     }
 
     /// Keeps a handoff where it no longer counts.
@@ -122,18 +137,24 @@ impl Desk {
 
     /// Sets a task's status in the plan as the work tree at `root` has it, and returns the files that changed.
     pub fn mark(&self, root: &Path, board: &Board, task: usize, mark: Mark) -> Result<Vec<String>> {
-        let (plan, task) = (board.plan(), board.task(task));
-        if plan.folder.is_some() {
-            let status = match mark {
-                Mark::Done => "completed",
-                Mark::Retired => "skipped",
-                Mark::Reopened => "reopened",
-                Mark::Open => "pending",
-            };
-            return apply(root, phased_edits(plan, task, status, &super::today()));
-        }
-        let id = task.id.clone();
-        apply(root, vec![(plan.file.clone(), Box::new(move |source: &str| with_mark(source, &id, mark)))])
+        apply(root, board.plan().mark_edits(board.task(task), mark, &super::today()))
+    }
+
+    /// Saves a task's entry after the task has taken a step.
+    pub fn record_step(&self, board: &Board, at: usize, entry: Entry) -> Result<()> {
+        self.record_entry(board, at, Entry { moved_at: Some(super::instant()), ..entry })
+    }
+
+    pub fn record_entry(&self, board: &Board, at: usize, entry: Entry) -> Result<()> {
+        let task = board.task(at);
+        self.context(board, |text| {
+            let text = Context::parse(text).with("base_branch", &board.base.name);
+            // A plan without a stamp is followed from where its first task starts.
+            let origin = board.plan().commit.clone().or_else(|| entry.start.clone().filter(|_| !board.base.has_plan()));
+            let text = origin.map_or(text.clone(), |commit| Context::parse(&text).with("plan_commit", &commit));
+            Context::parse(&text).with_task_branch(task.number(), &entry.branch, entry.disposition)
+        })?;
+        self.ledger(Some(board), |ledger| _ = ledger.tasks.insert(task.id.clone(), entry))
     }
 }
 

@@ -34,9 +34,10 @@ impl WorkTree {
             refusal("no-merge-base", detail, "set the base with `nexus plan set --base BRANCH`, or deepen the clone")
         })?;
         let (start, committed) = (git.snapshot_at(Some(fork))?, git.snapshot_at(Some(tip))?);
-        let strays = board.records.entry(at).map(|entry| &entry.strays);
+        let entry = board.records.entry(at);
         let is_stray = |it: &Difference| {
-            strays.is_some_and(|all| all.contains(&*it.path)) && git.blob_at(&committed, &it.path).is_none()
+            entry.is_some_and(|entry| entry.strays.contains(&*it.path) || entry.generated.contains(&*it.path))
+                && git.blob_at(&committed, &it.path).is_none()
         };
         let code = |from: &Snapshot, to: &Snapshot| {
             let mut all = board.code_changes(git, from, to)?;
@@ -67,14 +68,16 @@ impl WorkTree {
             task: task.id.clone(),
             branch: standing.branch.clone(),
             diff_command: format!("git{} diff {range}", standing.place()),
-            has_scope: !task.scope.is_empty(),
+            has_scope: !task.scope.is_empty() || task.has_unreadable_scope,
             uncommitted: paths(&code(&committed, &version)?),
             outside: files.iter().filter_map(|file| self.breach(board, at, file)).collect(),
             foreign_commits: foreign_commits(board, git, at, fork, tip)?,
             files,
         };
         let diff = digest(&changes, &bumps, SnapshotFiles(git, &start), SnapshotFiles(git, &version));
-        let evidence = Arc::new(Evidence { scope, gates, diff, behind, given_up: board.given_up_in(git, at)? });
+        let mut evidence = Evidence { scope, gates, diff, behind, given_up: board.given_up_in(git, at)? };
+        board.records.show_sign_offs(at, &mut evidence);
+        let evidence = Arc::new(evidence);
         self.derived().evidence.insert(at, (afar, Arc::clone(&evidence)));
         Ok(evidence)
     }

@@ -1,11 +1,9 @@
-//! Says which commands to run, and records what they did. The client runs them.
+//! A task's gates, and whether their recorded results hold for the files as they are.
 
-use nexus_api::Problem;
 use nexus_api::workflow::*;
-use nexus_workspace::memory::secrets;
-use nexus_workspace::saved::normalised;
+use nexus_workspace::settings::SETTINGS_FILE;
 use nexus_workspace::workflow::detect::detect;
-use nexus_workspace::workflow::expectation::{judge, readable, runnable};
+use nexus_workspace::workflow::expectation::{is_explicit, runnable};
 use nexus_workspace::workflow::ledger::Run;
 use nexus_workspace::workflow::next::quoted;
 use nexus_workspace::workflow::plan::{Task, baseline_gate};
@@ -19,10 +17,6 @@ use crate::Result;
 use crate::git::{Blob, Git};
 use crate::tree::WorkTree;
 
-const DEFAULT_TIMEOUT_SECONDS: u64 = 600;
-const KEPT_LINES: usize = 40;
-const KEPT_LINE_CHARS: usize = 300;
-
 /// The plan, if there is one, and the task, unless the baseline is meant.
 type Subject = (Option<std::sync::Arc<Board>>, Option<usize>);
 
@@ -32,7 +26,7 @@ impl WorkTree {
     }
 
     /// Gates do not trust file events: a mapped or hard-linked write raises none.
-    fn subject(&mut self, query: &GatesQuery) -> Result<Subject> {
+    pub(super) fn subject(&mut self, query: &GatesQuery) -> Result<Subject> {
         self.compare_stats()?;
         let board = if query.task.is_some() { Some(self.board()?) } else { self.board_if_any()?.ok() };
         let task = match (&board, &query.task) {
@@ -44,22 +38,34 @@ impl WorkTree {
         Ok((board, task))
     }
 
-    /// A task without a command of its own is held to the baseline.
-    pub(super) fn gates_of(&self, board: Option<&Board>, task: Option<usize>) -> Vec<Gate> {
-        let mut gates = Vec::new();
+    /// A task's own gates, then the baseline. A task that is not under way is held to the baseline only for lack of a command.
+    pub(super) fn gates_of(&self, board: Option<&Board>, task: Option<usize>) -> Vec<GateOrder> {
+        let (mut own, mut is_unmerged) = (Vec::new(), false);
         if let Some((board, at)) = board.zip(task) {
-            let branch = board.standings[at].branch.as_deref().unwrap_or("HEAD");
-            gates.extend(board.task(at).gates.iter().map(|gate| runnable(gate, &board.base.name, branch)));
+            let branch = board.standings[at].branch.as_deref();
+            own.extend(
+                board.task(at).gates.iter().map(|gate| runnable(gate, &board.base.name, branch.unwrap_or("HEAD"))),
+            );
+            is_unmerged = branch.is_some() && board.standings[at].status != TaskStatus::Merged;
         }
-        if gates.iter().all(|gate| gate.command.is_none()) {
-            let stated = board.map(|board| board.plan().baseline_gates()).filter(|stated| !stated.is_empty());
-            gates.extend(stated.unwrap_or_else(|| self.detected().iter().map(baseline_gate).collect()));
-        }
-        gates
+        let needs_baseline = is_unmerged || own.iter().all(|gate| gate.command.is_none());
+        let baseline = if needs_baseline { self.baseline_of(board, task) } else { Vec::new() };
+        let order = |baseline| move |gate| GateOrder { gate, baseline, foreign: None };
+        own.into_iter().map(order(false)).chain(baseline.into_iter().map(order(true))).collect()
     }
 
-    /// A digest of every file but the records. It is the same before and after a commit.
-    fn content(&mut self, board: Option<&Board>, task: Option<usize>) -> Result<String> {
+    /// The commands that the plan states, or else those that are detected in the task's files.
+    pub(super) fn baseline_of(&self, board: Option<&Board>, task: Option<usize>) -> Vec<Gate> {
+        if let Some(stated) = board.map(|board| board.plan().baseline_gates()).filter(|stated| !stated.is_empty()) {
+            return stated;
+        }
+        let elsewhere = board.zip(task).and_then(|(board, at)| board.standings[at].other_worktree());
+        let root = elsewhere.map_or(&*self.root, std::path::Path::new);
+        detect(&mut Reader::new(root)).iter().map(baseline_gate).collect()
+    }
+
+    /// A digest of every file but the records and what the baseline generates. It is the same before and after a commit.
+    pub(super) fn content(&mut self, board: Option<&Board>, task: Option<usize>) -> Result<String> {
         let version = match board {
             Some(board) => self.version_of(board, task)?,
             None => self.work_snapshot()?,
@@ -80,8 +86,15 @@ impl WorkTree {
         for it in differences.iter().filter(|it| !is_record(&it.path, None) && !is_plan(&it.path)) {
             digest ^= term(&it.path, it.before) ^ term(&it.path, it.after);
         }
-        let submodules = git.submodule_commits(&version);
-        self.workflow.content = (version, digest);
+        let (submodules, whole) = (git.submodule_commits(&version), digest);
+        if let Some((board, at)) = board.and_then(|board| Some((board, task.or(board.task_here())?))) {
+            let generated = board.records.entry(at).into_iter().flat_map(|entry| &entry.generated);
+            for path in generated.filter(|path| board.tips[at].and_then(|tip| git.blob_of_commit(tip, path)).is_none())
+            {
+                digest ^= term(path, git.blob_at(&version, path));
+            }
+        }
+        self.workflow.content = (version, whole);
         Ok(format!("{:032x}", submodules.iter().fold(digest, |sum, (_, it)| sum.wrapping_add(xxh3_128(it.as_bytes())))))
     }
 
@@ -91,107 +104,81 @@ impl WorkTree {
         let planless = board.is_none().then(|| read_ledger(&mut Reader::new(&self.root), None, &mut Vec::new()));
         let ledger = board.map(|board| &board.records.ledger).or(planless.as_ref());
         let runs = ledger.and_then(|ledger| ledger.runs.get(id.as_deref().unwrap_or_default()));
-        let report = |gate: Gate| {
-            let run = runs
-                .into_iter()
-                .flatten()
-                .filter(|run| Some(&run.command) == gate.command.as_ref() && run.expected == gate.expected)
-                .max_by_key(|run| run.state);
-            let (state, reason) = match run {
-                None if gate.command.is_none() => (GateState::NeedsReader, "there is no command to run".into()),
+        let before = || board.zip(task).and_then(|(board, at)| board.baseline_before(self.repository().ok()?, at));
+        let passed_before = ledger.zip(id.as_ref()).and_then(|(ledger, id)| ledger.passed_before.get(id));
+        let report = |GateOrder { gate, baseline, .. }| {
+            let is_of_the_gate = |run: &&Run| run.is_of(&gate);
+            let run = runs.into_iter().flatten().filter(is_of_the_gate).max_by_key(|run| run.state);
+            let (mut state, mut reason) = match run {
+                None if gate.command.is_none() => {
+                    (GateState::NeedsReader, "it is not run; a reviewer signs it off".into())
+                }
                 None => (GateState::NotRun, "no result is recorded".into()),
                 Some(run) if run.content != content => (GateState::Stale, "files have changed since it started".into()),
+                // Results outlive releases, and no recorded result may pass what only a reviewer can judge.
+                Some(run) if run.state == GateState::Passed && !is_explicit(&gate.expected) => {
+                    (GateState::NeedsReader, format!("{}; a reviewer must judge the output", run.reason))
+                }
                 Some(run) => (run.state, run.reason.clone()),
             };
+            let mut on_base = None;
+            if baseline && task.is_some() && state == GateState::Failed {
+                match before().and_then(|record| Some((record, record.runs.iter().find(is_of_the_gate)?))) {
+                    Some((record, Run { state: GateState::Failed, reason: earlier, output, .. })) => {
+                        (state, reason) = (GateState::NeedsReader, format!("{reason}; it failed before the task too"));
+                        on_base = Some(EarlierFailure {
+                            commit: record.commit.clone(),
+                            reason: earlier.clone(),
+                            output: output.clone(),
+                        });
+                    }
+                    Some(_) => reason += "; it passed before the task",
+                    None => {
+                        reason += "; if it fails on the base too, record that there with `nexus gates run --baseline`"
+                    }
+                }
+            }
+            let passed_before = !baseline
+                && passed_before.zip(gate.command.as_ref()).is_some_and(|(all, command)| all.contains(command));
             let (ran_at, output) = run.map(|run| (run.at.clone(), run.output.clone())).unzip();
-            GateReport { gate, state, reason, exit_code: run.and_then(|run| run.exit_code), ran_at, output }
+            let exit_code = run.and_then(|run| run.exit_code);
+            GateReport {
+                gate,
+                state,
+                reason,
+                exit_code,
+                ran_at,
+                output,
+                baseline,
+                on_base,
+                passed_before,
+                signed_off: false,
+            }
         };
         let gates: Vec<_> = self.gates_of(board, task).into_iter().map(report).collect();
-        let holds = gates.iter().all(|it| it.state.holds()) && gates.iter().any(|it| it.gate.command.is_some());
-        Ok(GatesReport { task: id, holds, gates, next: None })
+        let holds = !gates.is_empty() && gates.iter().all(|gate| gate.state.holds());
+        let notes = board.zip(task).map(|(board, at)| self.note_on_setup(board, at)).transpose()?;
+        Ok(GatesReport { task: id, holds, gates, notes: notes.into_iter().flatten().collect(), next: None })
+    }
+
+    /// A warning for a task in a work tree of its own that nothing prepares.
+    pub(super) fn note_on_setup(&self, board: &Board, at: usize) -> Result<Option<String>> {
+        let is_apart = board.standings[at].worktree.as_ref().is_some_and(|dir| board.home != **dir);
+        Ok((is_apart && self.workflow_settings(Some(board))?.setup.is_none()).then(|| {
+            format!("Gates in this work tree may use what is installed for the main checkout, and so test its code. `setup` under [workflow] in {SETTINGS_FILE} prepares a work tree.")
+        }))
     }
 
     pub(super) fn gates_status(&mut self, query: &GatesQuery) -> Result<GatesReport> {
         let (board, task) = self.subject(query)?;
-        self.gates_report(board.as_deref(), task)
-    }
-
-    pub(super) fn gate_orders(&mut self, query: &GatesQuery) -> Result<GateOrders> {
-        let (board, task) = self.subject(query)?;
-        let board = board.as_deref();
-        if let Some((board, task)) = board
-            .zip(task)
-            .filter(|(board, task)| board.tips[*task].is_some() && board.standings[*task].status != TaskStatus::Merged)
-        {
-            board.require_here(task, "gates run")?;
-            board.require_one_plan(self.repository()?, task)?;
+        // Only the task's evidence shows whether a sign-off still holds.
+        let unmerged =
+            board.as_deref().zip(task).filter(|(board, at)| board.standings[*at].status != TaskStatus::Merged);
+        match unmerged.and_then(|(board, at)| self.evidence(board, at).ok()) {
+            Some(evidence) => Ok(evidence.gates.clone()),
+            None => self.gates_report(board.as_deref(), task),
         }
-        let orders = self.orders_to_run(board, task)?;
-        if orders.gates.is_empty() {
-            return Err(Problem::bad_input(
-                "no-gates",
-                "there is no gate with a command, and no build, test, lint or type-check command was detected",
-            )
-            .hint("write one under the task's `Verification gates` in the plan"));
-        }
-        Ok(orders)
     }
-
-    pub(super) fn orders_to_run(&mut self, board: Option<&Board>, task: Option<usize>) -> Result<GateOrders> {
-        let content = self.content(board, task)?;
-        let git = self.repository()?;
-        let gates = self.gates_of(board, task).into_iter().filter(|gate| gate.command.is_some());
-        Ok(GateOrders {
-            task: board.zip(task).map(|(board, task)| board.task(task).id.clone()),
-            root: self.root.display().to_string(),
-            content,
-            timeout_seconds: self.settings()?.workflow.gate_timeout.map_or(DEFAULT_TIMEOUT_SECONDS, u64::from),
-            gates: gates
-                .map(|gate| GateOrder { foreign: board.and_then(|board| board.stranger(git, task, &gate)), gate })
-                .collect(),
-        })
-    }
-
-    pub(super) fn record_gates(&mut self, runs: GateRuns) -> Result<GatesReport> {
-        let query = GatesQuery { baseline: runs.task.is_none(), task: runs.task };
-        let desk = self.desk()?;
-        let (board, task) = self.subject(&query)?;
-        let board = board.as_deref();
-        let recorded = runs.runs.into_iter().map(judged).map(|report| Run {
-            command: report.gate.command.unwrap_or_default(),
-            expected: report.gate.expected,
-            content: runs.content.clone(),
-            state: report.state,
-            reason: report.reason,
-            exit_code: report.exit_code,
-            at: report.ran_at.unwrap_or_default(),
-            output: report.output.unwrap_or_default(),
-        });
-        let id = board.zip(task).map(|(board, task)| board.task(task).id.clone());
-        desk.ledger(board, |ledger| _ = ledger.runs.insert(id.unwrap_or_default(), recorded.collect()))?;
-        let next = board.map(|_| self.record_next(&desk)).transpose()?;
-        let board = self.board_if_any()?.ok();
-        Ok(GatesReport { next, ..self.gates_report(board.as_deref(), task)? })
-    }
-}
-
-/// The end of the output is kept in a file and shown to agents, so a credential in it is left out.
-fn judged(run: GateRun) -> GateReport {
-    let output = readable(&run.output);
-    let (state, reason) = judge(&run, &output);
-    let lines: Vec<_> = output.trim_end().lines().collect();
-    let kept = |line: &&str| {
-        let line: String = line.chars().take(KEPT_LINE_CHARS).collect();
-        secrets::find(&line).map_or(line, |_| "(a line with a credential is left out)".into())
-    };
-    let kept: Vec<_> = lines[lines.len().saturating_sub(KEPT_LINES)..].iter().map(kept).collect();
-    let GateRun { gate, exit_code, .. } = run;
-    GateReport { gate, state, reason, exit_code, ran_at: Some(crate::now()), output: Some(kept.join("\n")) }
-}
-
-pub(super) fn verdict(GateRuns { task, runs, .. }: GateRuns) -> GatesReport {
-    let gates: Vec<_> = runs.into_iter().map(judged).collect();
-    GatesReport { task, holds: gates.iter().all(|it| it.state.holds()), gates, next: None }
 }
 
 impl Board {
@@ -224,34 +211,5 @@ impl Board {
         let Some(mut plan) = plan_in(files, self.plan()) else { return Vec::new() };
         read_task_files(files, &mut plan);
         plan.tasks.iter().find(|it| it.id == self.task(at).id).map(Task::demands).unwrap_or_default()
-    }
-
-    /// The commit of someone else's in which a gate's command came.
-    fn stranger(&self, git: &Git, task: Option<usize>, gate: &Gate) -> Option<String> {
-        // Letters and digits survive any wrapping or escaping that Markdown allows.
-        let bare = |text: &str| text.chars().filter(|c| c.is_alphanumeric()).collect::<String>();
-        let stated = task
-            .into_iter()
-            .flat_map(|task| &self.task(task).gates)
-            .filter(|it| (&it.file, it.line) == (&gate.file, gate.line));
-        let is_filled_in = |stated: &&Gate| stated.command.as_ref().is_some_and(|it| it.contains('<'));
-        let commands =
-            stated.filter(is_filled_in).chain([gate]).flat_map(|it| it.command.iter().chain(&it.alternative));
-        let real = nexus_workspace::files::Workspace(&self.home).locate(&gate.file).ok()?;
-        let file = real.strip_prefix(&self.home).ok()?.to_str().filter(|file| !file.is_empty())?;
-        let lines = commands.flat_map(|command| command.lines()).filter(|line| !line.trim().is_empty());
-        // A `cd` and the command after it are written apart.
-        let mut lines: Vec<_> = lines.flat_map(|line| [line].into_iter().chain(line.split(" && "))).collect();
-        lines.dedup();
-        lines
-            .iter()
-            .flat_map(|line| self.head.into_iter().chain(self.base.tips()).map(move |tip| (line, tip)))
-            .find_map(|(line, tip)| {
-                // Where the plan has the very text, an earlier command that differs only in its marks does not vouch for it.
-                let exact = git.arrival(tip, file, |text| normalised(text).contains(line));
-                let commit =
-                    exact.or_else(|| git.arrival(tip, file, |text| bare(&normalised(text)).contains(&bare(line))))?;
-                Some(format!("{} by {}", short(&commit.to_string()), git.other_author(commit)?))
-            })
     }
 }

@@ -31,11 +31,12 @@ impl Board {
     /// Follows what a task added to the working tree. When unsure, it has drifted.
     pub fn grade(&self, tracer: &Tracer, at: usize, gates: &GatesReport) -> Result<(Grade, String)> {
         let (git, standing) = (tracer.git, &self.standings[at]);
-        if let Some(failed) = gates
-            .gates
-            .iter()
-            .find(|it| it.state == GateState::Failed && it.exit_code.is_some() && !NOT_RUNNABLE.contains(&it.exit_code))
-        {
+        if let Some(failed) = gates.gates.iter().find(|it| {
+            !it.baseline
+                && it.state == GateState::Failed
+                && it.exit_code.is_some()
+                && !NOT_RUNNABLE.contains(&it.exit_code)
+        }) {
             return Ok((Grade::Regressed, format!("its gate {} fails: {}", failed.gate, failed.reason)));
         }
         let Some(((fork, tip), head)) = self.range(tracer, at)?.zip(self.head) else {
@@ -125,6 +126,20 @@ impl Board {
 }
 
 impl WorkTree {
+    /// Each finished task by its position, with its grade.
+    pub(super) fn grades(&mut self, board: &Board) -> Result<Vec<(usize, GradedTask)>> {
+        let finished = board.tasks_that(TaskStatus::is_finished);
+        let gates =
+            finished.iter().map(|&task| self.gates_report(Some(board), Some(task))).collect::<Result<Vec<_>>>()?;
+        let work = self.work_snapshot()?;
+        let tracer = Tracer::new(self, work)?;
+        let graded = |(task, gates)| {
+            let (grade, reason) = board.grade(&tracer, task, gates)?;
+            Ok((task, GradedTask { task: board.task(task).id.clone(), grade, reason }))
+        };
+        finished.into_iter().zip(&gates).map(graded).collect()
+    }
+
     pub(super) fn classify_block(&mut self, board: &Board, at: usize) -> Result<BlockedTask> {
         let (block, drifted, evidence) =
             (board.records.block(at), self.drifted(board, at)?, self.evidence(board, at).ok());

@@ -1,14 +1,14 @@
 //! A note for the next session, and what that session reads first.
 
 use nexus_api::workflow::*;
+use nexus_workspace::workflow::handover::{COMPLETED, COMPUTED_STEP, DECISIONS, NEXT_STEPS, SUMMARY, date_and_number};
 use nexus_workspace::workflow::markdown::front_matter;
-use nexus_workspace::workflow::plan::PLANS;
 use nexus_workspace::workflow::records::Files;
 use nexus_workspace::workflow::templates::section;
 
 use super::board::Board;
 use super::reader::Reader;
-use super::today;
+use super::{require_no_credential, today};
 use crate::tree::WorkTree;
 use crate::{Result, file_problem};
 
@@ -16,10 +16,6 @@ const UPCOMING_TASKS: usize = 5;
 const KEY_FILES: usize = 12;
 
 impl Board {
-    pub fn handovers(&self) -> String {
-        format!("{}/handovers", self.plan().folder.as_deref().unwrap_or(PLANS))
-    }
-
     fn titles(&self, holds: impl Fn(TaskStatus) -> bool) -> Vec<String> {
         let title =
             |at: usize| format!("{}: {} ({})", self.task(at).id, self.task(at).title, self.standings[at].status);
@@ -27,16 +23,18 @@ impl Board {
     }
 }
 
-/// `session-DATE-2.md` comes after `session-DATE.md`, and `-10` after `-9`.
-fn age(name: &str) -> Option<(&str, u32)> {
-    let (date, rest) = name.strip_prefix("session-")?.strip_suffix(".md")?.split_at_checked(10)?;
-    Some((date, rest.trim_start_matches('-').parse().unwrap_or(1)))
-}
-
 impl WorkTree {
     pub(super) fn write_handover(&mut self, request: &NewHandover) -> Result<Receipt> {
+        require_no_credential(
+            "the handover",
+            request.summary.iter().chain(&request.decisions).chain(&request.next_steps),
+        )?;
         let desk = self.desk()?;
         let board = self.board()?;
+        let mut decisions =
+            board.records.handover.as_ref().map(|earlier| earlier.whole.decisions.clone()).unwrap_or_default();
+        decisions.retain(|earlier| !request.decisions.contains(earlier));
+        decisions.extend(request.decisions.iter().cloned());
         let (next, date) = (self.next_step(None)?, today());
         let evidence = board.task_here().map(|task| self.evidence(&board, task)).transpose()?;
         let changed = match &evidence {
@@ -60,11 +58,11 @@ impl WorkTree {
                 "---\ntype: planning\nentity: session-handover\nplan: \"{}\"\nsession_date: \"{date}\"\n---\n# Session Handover: {date}\n",
                 board.plan().name
             ),
-            section("Session Summary", request.summary.clone()),
-            section("Completed", board.titles(TaskStatus::is_finished)),
+            section(SUMMARY, request.summary.clone()),
+            section(COMPLETED, board.titles(TaskStatus::is_finished)),
             section("In Progress", board.titles(TaskStatus::is_under_way)),
             section("Not Started", board.titles(|status| status == TaskStatus::Todo)),
-            section("Key Decisions Made", request.decisions.clone()),
+            section(DECISIONS, decisions),
             section("Modified Files", changed.iter().map(|file| nexus_api::render::markdown_code(file))),
             section("Pending Tests", evidence.iter().flat_map(|it| it.gate_faults(|state| !state.holds()))),
             section(
@@ -72,17 +70,25 @@ impl WorkTree {
                 blocks.flat_map(|block| block.remarks()).chain(board.records.blockers.clone()),
             ),
             section(
-                "Next Steps",
-                request.next_steps.iter().cloned().chain([format!("{} `{}`", next.summary, next.command)]),
+                NEXT_STEPS,
+                request
+                    .next_steps
+                    .iter()
+                    .cloned()
+                    .chain([format!("{COMPUTED_STEP}{} `{}`", next.summary, next.command)]),
             ),
             section("Context for Next Session", state.into_iter().flatten()),
         ];
-        let names = desk.files().list(&board.handovers()).map_err(file_problem)?;
-        let last =
-            names.iter().filter_map(|name| age(name)).filter(|(day, _)| *day == date).map(|(_, number)| number).max();
+        let names = desk.files().list(&board.plan().handover_folder()).map_err(file_problem)?;
+        let last = names
+            .iter()
+            .filter_map(|name| date_and_number(name))
+            .filter(|(day, _)| *day == date)
+            .map(|(_, number)| number)
+            .max();
         let file = format!(
             "{}/session-{date}{}.md",
-            board.handovers(),
+            board.plan().handover_folder(),
             last.map(|last| format!("-{}", last + 1)).unwrap_or_default()
         );
         desk.files().write(&file, text.concat().as_bytes()).map_err(file_problem)?;
@@ -97,12 +103,7 @@ impl WorkTree {
         let board = self.board()?;
         let briefing = self.briefing_of(&board, None)?;
         let mut files = Reader::new(&board.home);
-        let names = files.list(&board.handovers());
-        let newest = names
-            .iter()
-            .filter_map(|name| Some((age(name)?, name)))
-            .max()
-            .map(|(_, name)| format!("{}/{name}", board.handovers()));
+        let newest = board.records.handover.as_ref().map(|handover| handover.whole.file.clone());
         let mut key_files = vec![board.plan().file.clone()];
         if let Some(task) = board.situation().focus().map(|task| board.task(task)) {
             let brief = Some(task.brief_file()).filter(|file| files.read(file).is_some());

@@ -3,22 +3,30 @@
 //! The rules are in `nexus_workspace::workflow`. Here they are given facts from git and the graph.
 
 mod archive;
+mod baseline;
 mod board;
 mod branches;
+mod consent;
 mod desk;
 mod docs;
 mod drift;
 mod evidence;
+mod finishing;
+mod gate_runs;
 mod gates;
 mod given_up;
 mod grading;
+mod handoffs;
 mod handover;
+mod new_task;
 mod next;
 mod opening;
 mod own_work;
 mod plans;
 mod reader;
 mod reconcile;
+mod record_merge;
+mod review;
 mod routes;
 mod tasks;
 mod tracer;
@@ -63,8 +71,8 @@ struct Derived {
     evidence: FxHashMap<usize, (Option<Snapshot>, Arc<Evidence>)>,
     uncommitted: Option<Vec<String>>,
     docs: Option<Arc<DocsStatus>>,
-    /// By the files, and the depth that the settings give.
-    blasts: FxHashMap<(Vec<String>, u32), Option<plans::Blast>>,
+    /// The direct users of some files.
+    users: FxHashMap<Vec<String>, Vec<String>>,
 }
 
 impl WorkTree {
@@ -90,6 +98,11 @@ impl WorkTree {
     }
 }
 
+/// Precise enough to compare with the time of a checkpoint.
+fn instant() -> String {
+    format!("{:.3}", jiff::Timestamp::now())
+}
+
 fn today() -> String {
     crate::now()[..10].to_owned()
 }
@@ -97,6 +110,10 @@ fn today() -> String {
 /// The request is sound, and the state of the work does not allow it.
 fn refusal(code: &str, detail: impl ToString, hint: impl ToString) -> nexus_api::Problem {
     nexus_api::Problem::new(409, code, detail).hint(hint)
+}
+
+fn require_no_credential<T: AsRef<str>>(what: &str, texts: impl IntoIterator<Item = T>) -> Result<()> {
+    texts.into_iter().try_for_each(|text| nexus_api::secrets::refuse(what, text.as_ref()))
 }
 
 /// The first few of a list, in a sentence.

@@ -1,6 +1,6 @@
 //! Gathers the facts for the next step, and sums the plan up for whoever picks the work up.
 
-use nexus_api::workflow::{Briefing, NextStep, Step, TaskBrief, TaskStatus};
+use nexus_api::workflow::{Briefing, Gate, NextStep, Step, TaskBrief, TaskStatus};
 use nexus_workspace::workflow::next::{Facts, step, without_plan};
 use nexus_workspace::workflow::scope::patterns;
 
@@ -73,15 +73,22 @@ impl WorkTree {
                 out_of_scope: patterns(&task.out_of_scope),
                 open_criteria: open.map(|it| it.text.clone()).collect(),
                 stop_conditions: task.stop_conditions.clone(),
+                goal: task.goal.clone(),
+                scope_remarks: task.scope_remarks.clone(),
+                has_unreadable_scope: task.has_unreadable_scope,
+                evidence: task.evidence.clone(),
+                gates: task.gates.iter().map(Gate::described).collect(),
+                steps: task.steps.clone(),
             }
         };
         let started = focus.filter(|&task| board.tips[task].is_some());
+        let finished = board.tasks_that(TaskStatus::is_finished).len();
         Ok(Briefing {
             plan: plan.name.clone(),
             file: plan.file.clone(),
             objective: board.records.objective.clone().or(plan.goal.clone()),
             blockers: board.records.blockers.clone(),
-            finished: board.tasks_that(TaskStatus::is_finished).len(),
+            finished,
             total: plan.tasks.len(),
             task: focus.map(brief),
             next: self.next_of(board, focus)?,
@@ -90,6 +97,8 @@ impl WorkTree {
                 .drift(board)
                 .map_or_else(|problem| format!("UNKNOWN: {}", problem.detail), |drift| drift.headline()),
             last_reconcile: plan.reconciled.clone(),
+            non_goals: plan.non_goals.clone(),
+            handover: board.records.handover.as_ref().map(|handover| handover.still_current(finished)),
         })
     }
 }

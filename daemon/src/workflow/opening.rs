@@ -3,13 +3,15 @@
 use nexus_api::Problem;
 use nexus_api::workflow::{BranchPolicy, ExecutionMode, NewPlan, PlanChoices, Receipt, TaskStatus};
 use nexus_workspace::workflow::context::{CONTEXT_FILE, Context};
+use nexus_workspace::workflow::ledger::{HANDOFFS, ledger_file};
 use nexus_workspace::workflow::plan::{PLAN_FILE, Plan};
 use nexus_workspace::workflow::records::{Files, is_over, phased_plans};
 use nexus_workspace::workflow::templates::Skeleton;
 use nexus_workspace::workflow::text::slug;
 
+use super::desk::Desk;
 use super::reader::Reader;
-use super::refusal;
+use super::{refusal, require_no_credential};
 use crate::tree::WorkTree;
 use crate::{Result, file_problem};
 
@@ -20,6 +22,7 @@ impl WorkTree {
             return Err(Problem::bad_input("bad-name", "a plan's name needs a letter or a digit")
                 .hint("use a few words, such as invoice-rounding"));
         }
+        require_no_credential("plan's name or goal", request.goal.iter().chain([&request.name]))?;
         let desk = self.desk()?;
         let current = self.board_if_any()?.ok();
         if let Some(plan) =
@@ -54,6 +57,11 @@ impl WorkTree {
         for (path, text) in &files {
             desk.files().write(path, text.as_bytes()).map_err(file_problem)?;
         }
+        // An earlier plan of this name that was deleted by hand has left records, which say nothing of this one.
+        let earlier = ledger_file(Some(&name));
+        if desk.files().read_bytes(&earlier).map_err(file_problem)?.is_some() {
+            self.put_records_away(&desk, &name)?;
+        }
         let mut details = Vec::new();
         match current.filter(|board| !board.tasks_that(TaskStatus::is_under_way).is_empty()) {
             Some(board) => {
@@ -71,10 +79,21 @@ impl WorkTree {
         }
         self.receipt(
             &desk,
+            None,
             format!("Started the plan {name}."),
             details,
             files.into_iter().map(|(path, _)| path).collect(),
         )
+    }
+
+    fn put_records_away(&mut self, desk: &Desk, plan: &str) -> Result<()> {
+        if let Ok(board) = self.board_if_any()?
+            && board.plan().name == plan
+        {
+            board.records.handoffs.iter().flatten().try_for_each(|handoff| desk.put_away(handoff))?;
+            desk.edit(CONTEXT_FILE, |text| Context::parse(text).without_plan())?;
+        }
+        desk.shelve(&ledger_file(Some(plan)), &format!("{HANDOFFS}/earlier/{plan}.ledger"))
     }
 
     pub(super) fn choose(&mut self, choices: &PlanChoices) -> Result<Receipt> {
@@ -105,6 +124,6 @@ impl WorkTree {
             values.iter().fold(text.into(), |text, (key, value)| Context::parse(&text).with(key, value))
         })?;
         let details = values.iter().map(|(key, value)| format!("{key}: {value}")).collect();
-        self.receipt(&desk, format!("The plan is {}.", board.plan().name), details, vec![CONTEXT_FILE.into()])
+        self.receipt(&desk, None, format!("The plan is {}.", board.plan().name), details, vec![CONTEXT_FILE.into()])
     }
 }

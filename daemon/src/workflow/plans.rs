@@ -2,19 +2,15 @@
 
 use std::collections::BTreeSet;
 
-use nexus_api::render::counted;
 use nexus_api::workflow::*;
-use nexus_api::{DiffQuery, Level, TargetQuery};
-use nexus_graph::testing::Role;
+use nexus_api::{DiffQuery, TargetQuery};
 use nexus_workspace::files::KNOWLEDGE;
-use nexus_workspace::workflow::handoff::Handoff;
 use nexus_workspace::workflow::plan::{Task, Triage, finding};
 use nexus_workspace::workflow::progress::Standing;
 use nexus_workspace::workflow::scope::{Placing, ScopePath, patterns};
 use nexus_workspace::workflow::waves::Footprint;
 
 use super::board::Board;
-use super::some_of;
 use crate::Result;
 use crate::tree::WorkTree;
 
@@ -22,14 +18,10 @@ pub fn blast_file(task: &Task, extension: &str) -> String {
     format!("{KNOWLEDGE}/blast/task-{}.{extension}", task.id.trim_start_matches("task-"))
 }
 
-/// The blast radius of some files, in short.
-#[derive(Clone)]
 pub struct Blast {
-    pub level: Level,
-    pub line: String,
-    /// The code that uses them directly.
+    /// The code that uses the task's files directly.
     pub users: Vec<String>,
-    /// The report, if one was written.
+    /// The report.
     pub file: String,
 }
 
@@ -52,33 +44,27 @@ impl WorkTree {
         (!target.is_empty()).then(|| TargetQuery { target, ..TargetQuery::default() })
     }
 
-    pub(super) fn blast_of(&mut self, files: &[String]) -> Option<Blast> {
-        let key = (files.to_vec(), self.default_scope().ok()?.depth);
-        if let Some(known) = self.derived().blasts.get(&key) {
+    /// The code that uses some files directly.
+    fn users_of(&mut self, files: &[String]) -> Vec<String> {
+        if let Some(known) = self.derived().users.get(files) {
             return known.clone();
         }
-        let blast = self.measure_blast(files);
-        self.derived().blasts.entry(key).or_insert(blast).clone()
-    }
-
-    fn measure_blast(&mut self, files: &[String]) -> Option<Blast> {
-        let outcome = self.outcome(&self.targets(files)?, &DiffQuery::default()).ok()?;
-        let (reach, level) = (&outcome.radius.reach, crate::blast::level(outcome.verdict.level));
-        let direct = reach
-            .impacts
+        let outcome = self
+            .targets(files)
+            .and_then(|targets| self.outcome(&TargetQuery { depth: Some(1), ..targets }, &DiffQuery::default()).ok());
+        let users = outcome
             .iter()
-            .filter(|it| it.depth == 1 && it.role == Role::Code && outcome.files.binary_search(&it.file).is_err());
-        let users: Vec<_> = direct.map(|it| it.file.to_string()).collect();
-        let line =
-            format!("{}, score {}, {}", level.as_str(), reach.tally().score, counted(users.len(), "direct caller"));
-        Some(Blast { level, line, users, file: String::new() })
+            .flat_map(|outcome| outcome.users_elsewhere())
+            .map(|impact| impact.file.to_string())
+            .collect();
+        self.derived().users.entry(files.into()).or_insert(users).clone()
     }
 
     pub(super) fn write_blast(&mut self, task: &Task) -> Result<Option<Blast>> {
         let files = self.scope_files(task);
-        let Some((targets, blast)) = self.targets(&files).zip(self.blast_of(&files)) else { return Ok(None) };
+        let Some(targets) = self.targets(&files) else { return Ok(None) };
         let (_, written) = self.write_task_report(&task.id, &targets, &DiffQuery::default())?;
-        Ok(Some(Blast { file: written.files.into_iter().next().unwrap_or_default(), ..blast }))
+        Ok(Some(Blast { file: written.files.into_iter().next().unwrap_or_default(), users: self.users_of(&files) }))
     }
 
     pub fn plan_report(&mut self, task: Option<&str>) -> Result<PlanReport> {
@@ -103,7 +89,7 @@ impl WorkTree {
             branch_policy: records.policy,
             execution_mode: records.mode,
             baseline: plan.baseline.iter().map(|(command, _)| command.clone()).collect(),
-            tasks: tasks.into_iter().map(|task| board.task_report(task)).collect(),
+            tasks: tasks.into_iter().map(|task| self.task_report(&board, task)).collect(),
             findings: plan.findings.iter().map(row).collect(),
             problems: plan.problems.clone(),
         })
@@ -137,16 +123,6 @@ impl WorkTree {
                     absent.pattern
                 ));
             }
-            let named = self.files_in(&[&task.callers[..], &task.out_of_scope].concat());
-            let mut callers = self.blast_of(&self.scope_files(task)).map(|blast| blast.users).unwrap_or_default();
-            callers.retain(|caller| named.binary_search(caller).is_err());
-            if !callers.is_empty() {
-                warn(format!(
-                    "has {} outside its scope and its related callers: {}",
-                    counted(callers.len(), "caller"),
-                    some_of(&callers)
-                ));
-            }
         }
         for list in [&mut lint.problems, &mut lint.warnings] {
             list.sort_by(|a, b| (&a.file, a.line).cmp(&(&b.file, b.line)));
@@ -158,7 +134,7 @@ impl WorkTree {
         let board = self.board()?;
         let footprint = |(task, standing): (&Task, &Standing)| {
             let files = standing.status.is_open().then(|| self.scope_files(task))?;
-            let users = self.blast_of(&files).into_iter().flat_map(|blast| blast.users).collect();
+            let users = self.users_of(&files).into_iter().collect();
             // A file that is yet to be made is shared with any task whose scope would hold it.
             let named = board.plan().tasks.iter().flat_map(|other| patterns(&other.scope));
             let named = named.filter(|path| task.scope.iter().any(|it| it.pattern == *path || it.matches(path)));
@@ -166,17 +142,9 @@ impl WorkTree {
         };
         Ok(board.plan().waves(&board.plan().tasks.iter().zip(&board.standings).map(footprint).collect::<Vec<_>>()))
     }
-}
 
-impl Board {
-    fn task_report(&self, at: usize) -> TaskReport {
-        let (task, standing) = (self.task(at), &self.standings[at]);
-        let summary = |it: &Handoff| HandoffSummary {
-            role: it.role,
-            file: it.file.clone(),
-            result: it.result,
-            remarks: it.remarks(),
-        };
+    pub(super) fn task_report(&mut self, board: &Board, at: usize) -> TaskReport {
+        let (task, standing) = (board.task(at), &board.standings[at]);
         TaskReport {
             id: task.id.clone(),
             title: task.title.clone(),
@@ -193,13 +161,14 @@ impl Board {
             evidence: task.evidence.clone(),
             scope: patterns(&task.scope),
             out_of_scope: patterns(&task.out_of_scope),
+            scope_remarks: task.scope_remarks.clone(),
             related_callers: patterns(&task.callers),
             criteria: task.criteria.clone(),
             gates: task.gates.clone(),
             stop_conditions: task.stop_conditions.clone(),
             steps: task.steps.clone(),
-            failed_reviews: self.records.entry(at).map_or(0, |entry| entry.failed_reviews),
-            handoffs: self.records.handoffs[at].iter().map(summary).collect(),
+            failed_reviews: board.records.entry(at).map_or(0, |entry| entry.failed_reviews),
+            handoffs: self.handoff_summaries(board, at),
         }
     }
 }

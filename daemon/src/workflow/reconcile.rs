@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
+use nexus_api::Format;
 use nexus_api::render::{Render, markdown_code};
 use nexus_api::workflow::*;
-use nexus_api::{Format, Level};
 use nexus_workspace::files::KNOWLEDGE;
 use nexus_workspace::workflow::citation::{Citation, Pin, Target};
 use nexus_workspace::workflow::context::Context;
@@ -15,14 +15,13 @@ use nexus_workspace::workflow::text::{Splice, appended, spliced};
 use super::board::Board;
 use super::desk::Desk;
 use super::drift::is_blocking;
-use super::plans::blast_file;
 use super::some_of;
 use super::tracer::{Tracer, Trail};
 use crate::tree::WorkTree;
 use crate::{Result, file_problem};
 
 /// More digits than git shows, since a pin must stay unambiguous as the repository grows.
-const PIN_DIGITS: usize = 10;
+pub const PIN_DIGITS: usize = 10;
 
 impl WorkTree {
     pub(super) fn reconcile(&mut self, query: &ReconcileQuery) -> Result<Reconciliation> {
@@ -62,7 +61,7 @@ impl WorkTree {
         report.needs_judgement.splice(0..0, doubts);
         self.record_reconcile(&desk, &board, &drift, &report)?;
         self.catch_up()?;
-        Ok(Reconciliation { next: Some(self.record_next(&desk)?), ..report })
+        Ok(Reconciliation { next: Some(self.record_next(&desk, None)?), ..report })
     }
 
     fn classify_blocks(&mut self, report: &mut Reconciliation) -> Result<()> {
@@ -79,19 +78,16 @@ impl WorkTree {
 
     fn grade_tasks(&mut self, desk: &Desk, report: &mut Reconciliation) -> Result<()> {
         let board = self.board()?;
-        let finished = board.tasks_that(TaskStatus::is_finished);
-        let gates =
-            finished.iter().map(|&task| self.gates_report(Some(&board), Some(task))).collect::<Result<Vec<_>>>()?;
-        let work = self.work_snapshot()?;
-        let (tracer, mut regressed) = (Tracer::new(self, work)?, Vec::new());
-        for (task, gates) in finished.into_iter().zip(&gates) {
-            let ((grade, reason), id) = (board.grade(&tracer, task, gates)?, board.task(task).id.clone());
-            match grade {
+        let mut regressed = Vec::new();
+        for (task, graded) in self.grades(&board)? {
+            match graded.grade {
                 Grade::Regressed => regressed.push(task),
-                Grade::Drifted => report.needs_judgement.push(format!("{id} stays done, but {reason}")),
+                Grade::Drifted => {
+                    report.needs_judgement.push(format!("{} stays done, but {}", graded.task, graded.reason))
+                }
                 Grade::Verified => {}
             }
-            report.graded.push(GradedTask { task: id, grade, reason });
+            report.graded.push(graded);
         }
         for &task in &regressed {
             desk.mark(&board.home, &board, task, Mark::Reopened)?;
@@ -213,24 +209,8 @@ impl WorkTree {
 
     fn refresh_blasts(&mut self, report: &mut Reconciliation) -> Result<()> {
         let board = self.board()?;
-        for task in board.tasks_that(TaskStatus::is_open).into_iter().map(|task| board.task(task)) {
-            let file = blast_file(task, "json");
-            let json = self
-                .workspace()
-                .read(&file)
-                .ok()
-                .flatten()
-                .and_then(|text| serde_json::from_str::<serde_json::Value>(&text).ok());
-            let earlier = json.and_then(|json| Level::parse(json["level"].as_str()?));
-            let Some(blast) = self.write_blast(task)? else { continue };
-            if let Some(earlier) = earlier.filter(|earlier| *earlier < Level::High && blast.level == Level::High) {
-                report.needs_judgement.push(format!(
-                    "{}: its blast radius rose from {} to HIGH, which needs the user's approval",
-                    task.id,
-                    earlier.as_str()
-                ));
-            }
-            report.refreshed.push(format!("{}: {}", task.id, blast.line));
+        for task in board.tasks_that(TaskStatus::is_open) {
+            report.refreshed.extend(self.write_blast(board.task(task))?.map(|blast| blast.file));
         }
         Ok(())
     }

@@ -20,6 +20,8 @@ pub fn routes() -> Routes {
         plan_resume,
         plan_cleanup,
         plan_archive,
+        plan_records,
+        plan_merge,
         next,
         drift,
         reconcile,
@@ -28,7 +30,8 @@ pub fn routes() -> Routes {
         gates_record,
         gates_detect,
         gates_orders,
-        gates_judge,
+        task_add,
+        task_review,
         task_start_orders,
         task_started,
         task_scope,
@@ -127,6 +130,26 @@ async fn plan_archive(
     app.ask(question, move |tree, question| Answer::to(question, &tree.archive(&query)?)).await
 }
 
+/// Says which of some uncommitted files are records that the client may commit. Nothing is written.
+#[utoipa::path(post, path = "/plan/records", tag = "plans", params(Question), request_body = RecordFiles, responses((status = OK, body = RecordFiles)))]
+async fn plan_records(
+    State(app): State<App>,
+    Params(question): Params<Question>,
+    Body(body): Body<RecordFiles>,
+) -> Answered {
+    app.ask(question, move |tree, question| Answer::to(question, &tree.records_among(body)?)).await
+}
+
+/// Says how the records of one commit are merged into another.
+#[utoipa::path(get, path = "/plan/merge", tag = "plans", params(Question, MergeQuery), responses((status = OK, body = RecordMerge)))]
+async fn plan_merge(
+    State(app): State<App>,
+    Params(question): Params<Question>,
+    Params(query): Params<MergeQuery>,
+) -> Answered {
+    app.ask(question, move |tree, question| Answer::to(question, &tree.merge_records(&query)?)).await
+}
+
 /// Gives the one next step and its command.
 #[utoipa::path(get, path = "/next", tag = "plans", params(Question, WhichTask), responses((status = OK, body = NextStep)))]
 async fn next(
@@ -190,16 +213,6 @@ async fn gates_record(
     app.ask(question, move |tree, question| gates_answer(question, &tree.record_gates(body)?)).await
 }
 
-/// Judges runs that the client has made on a trial merge, and records nothing.
-#[utoipa::path(post, path = "/gates/verdicts", tag = "plans", params(Question), request_body = GateRuns, responses((status = OK, body = GatesReport)))]
-async fn gates_judge(
-    State(app): State<App>,
-    Params(question): Params<Question>,
-    Body(body): Body<GateRuns>,
-) -> Answered {
-    app.ask(question, move |_, question| gates_answer(question, &super::gates::verdict(body))).await
-}
-
 /// Finds the build, test, lint and type-check commands.
 #[utoipa::path(get, path = "/gates/detected", tag = "plans", params(Question), responses((status = OK, body = DetectedCommands)))]
 async fn gates_detect(State(app): State<App>, Params(question): Params<Question>) -> Answered {
@@ -214,6 +227,22 @@ async fn gates_orders(
     Params(query): Params<GatesQuery>,
 ) -> Answered {
     app.ask(question, move |tree, question| Answer::to(question, &tree.gate_orders(&query)?)).await
+}
+
+/// Appends a task to the plan.
+#[utoipa::path(post, path = "/task", tag = "plans", params(Question), request_body = NewTask, responses((status = OK, body = Receipt)))]
+async fn task_add(State(app): State<App>, Params(question): Params<Question>, Body(body): Body<NewTask>) -> Answered {
+    app.ask(question, move |tree, question| Answer::to(question, &tree.add_task(body)?)).await
+}
+
+/// Gives all that a reviewer of a task needs.
+#[utoipa::path(get, path = "/task/review", tag = "plans", params(Question, ReviewQuery), responses((status = OK, body = ReviewReport)))]
+async fn task_review(
+    State(app): State<App>,
+    Params(question): Params<Question>,
+    Params(query): Params<ReviewQuery>,
+) -> Answered {
+    app.ask(question, move |tree, question| Answer::to(question, &tree.review(&query)?)).await
 }
 
 /// Says which branch the client is to make for a task, or refuses.

@@ -1,20 +1,14 @@
-//! Records the life of a task: started, handed off, done, finished.
+//! Records that a task has started, and that it is done.
 
-use nexus_api::Problem;
-use nexus_api::render::counted;
 use nexus_api::workflow::*;
 use nexus_workspace::workflow::context::Context;
-use nexus_workspace::workflow::handoff::{Handoff, STAMP_FIELD, Stamp, handoff_file};
 use nexus_workspace::workflow::ledger::{Done, Entry};
 use nexus_workspace::workflow::plan::{Mark, phased_edits};
-use nexus_workspace::workflow::progress::{MAX_FAILED_REVIEWS, Review};
 use nexus_workspace::workflow::scope::{Placing, patterns};
 use nexus_workspace::workflow::templates::Brief;
-use serde_json::{Value, json};
 
 use super::board::Board;
 use super::desk::{Desk, apply};
-use super::refusal;
 use crate::Result;
 use crate::tree::WorkTree;
 
@@ -55,9 +49,14 @@ impl WorkTree {
                     .filter(|it| it.before.is_none() && is_stray(&it.path))
                     .map(|it| it.path.to_string())
                     .collect(),
+                demands: Some(self.demands_of(&board, at)),
+                moved_at: Some(super::instant()),
                 ..Entry::default()
             }
         });
+        if started.new_worktree {
+            entry.set_up_in = None;
+        }
         if started.retry || known.is_none() && standing.status == TaskStatus::Discarded {
             entry.failed_reviews = 0;
             for handoff in board.records.handoffs[at].iter().filter(|it| it.result.is_block() || known.is_none()) {
@@ -71,7 +70,8 @@ impl WorkTree {
             files = apply(&self.root, phased_edits(board.plan(), task, "in_progress", &super::today()))?;
         }
         let board = self.board()?;
-        let details = self.write_brief(&desk, &board, at, &mut files)?;
+        let mut details = self.write_brief(&desk, &board, at, &mut files)?;
+        details.extend(self.note_on_setup(&board, at)?);
         let summary = format!(
             "{} {} on {}, from {}.",
             if known.is_some() { "Resumed" } else { "Started" },
@@ -79,7 +79,7 @@ impl WorkTree {
             started.branch,
             started.parent
         );
-        self.receipt(&desk, summary, details, files)
+        self.receipt(&desk, Some(&task.id), summary, details, files)
     }
 
     /// Writes the task's blast report and its file, and returns what the starter should know at once.
@@ -104,19 +104,14 @@ impl WorkTree {
                 board.base.name,
                 or_none(board.standings[at].branch.as_deref())
             ),
-            format!(
-                "blast: {}",
-                blast
-                    .as_ref()
-                    .map_or("no file of its scope exists yet".into(), |it| format!("{} ({})", it.file, it.line))
-            ),
+            format!("blast: {}", blast.as_ref().map_or("no file of its scope exists yet", |blast| &blast.file)),
         ];
         let lessons = self.relevant_lessons(&patterns(&task.scope), &task.title, BRIEF_LESSONS);
         let brief = Brief {
             plan,
             task,
             header,
-            gates: self.gates_of(Some(board), Some(at)).iter().map(ToString::to_string).collect(),
+            gates: self.gates_of(Some(board), Some(at)).iter().map(|order| order.gate.described()).collect(),
             moved: anchors.map(AnchorReport::story).collect(),
             importers: blast
                 .iter()
@@ -128,78 +123,7 @@ impl WorkTree {
         desk.edit(&task.brief_file(), |text| brief.written_into(text))?;
         files.push(task.brief_file());
         files.extend(blast.iter().map(|it| it.file.clone()));
-        let advice = |level| {
-            if level == nexus_api::Level::High { "; update or test each direct caller, or split the task" } else { "" }
-        };
-        Ok(blast
-            .iter()
-            .map(|it| format!("blast: {}{}", it.line, advice(it.level)))
-            .chain(brief.lessons.iter().map(|it| format!("lesson: {it}")))
-            .collect())
-    }
-
-    pub(super) fn record_handoff(&mut self, query: &HandoffQuery, json: &Value) -> Result<Receipt> {
-        let role = query.role;
-        let (handoff, mut fields) = Handoff::validate(role, json).map_err(|fault| {
-            Problem::bad_input("bad-handoff", format!("the handoff is not recorded: {fault}"))
-                .hint(format!("`nexus task handoff --role {role} --schema` describes it"))
-        })?;
-        let desk = self.desk()?;
-        let board = self.board()?;
-        let stated = ["task_id", "task"]
-            .iter()
-            .find_map(|key| json.get(key))
-            .map(|id| id.as_str().map_or(id.to_string(), str::to_owned));
-        let at = board.meant(query.task.as_deref().or(stated.as_deref()))?;
-        let (task, records) = (board.task(at), &board.records);
-        if let Some(other) = stated.filter(|stated| board.plan().position(stated) != Some(at)) {
-            return Err(Problem::bad_input("bad-handoff", format!("the handoff is about {other}, not {}", task.id))
-                .hint("correct or remove its task_id"));
-        }
-        let evidence = self.evidence(&board, at)?;
-        if role == HandoffRole::CodeReviewer
-            && !matches!(records.review(at, HandoffRole::SpecReviewer, &evidence), Review::Holds)
-        {
-            let detail = format!("{} has no spec approval that holds, and code review comes after it", task.id);
-            return Err(refusal("spec-review-first", detail, "`nexus next` gives the next step"));
-        }
-        // A verdict that is only said again is no new round.
-        let is_new_failure =
-            handoff.result.is_rejection() && !matches!(records.review(at, role, &evidence), Review::Rejects(_));
-        let (clock, failures) = desk.ledger(Some(&board), |ledger| {
-            let entry = ledger.tasks.entry(task.id.clone()).or_insert_with(|| board.adopted(at));
-            entry.failed_reviews += u32::from(is_new_failure);
-            let failures = entry.failed_reviews;
-            (ledger.tick(), failures)
-        })?;
-        let gates = evidence.gates.gates.iter().map(|it| json!({ "cmd": it.gate.command, "expected": it.gate.expected, "actual": it.reason, "pass": it.state.holds() }));
-        let stamp = Stamp {
-            plan: board.plan().name.clone(),
-            criteria: task.criteria_digest(),
-            diff: evidence.diff.clone(),
-            clock,
-        };
-        let facts = [
-            ("task_id", json!(task.id)),
-            ("agent", json!(role)),
-            ("created_at", json!(crate::now())),
-            ("plan_commit", json!(board.plan().commit)),
-            ("commit", json!(board.tips[at].map(|tip| tip.to_string()))),
-            ("branch", json!(evidence.scope.branch)),
-            ("files_changed", json!(evidence.scope.files)),
-            ("verification_gates", gates.collect()),
-            (STAMP_FIELD, json!(stamp)),
-        ];
-        fields.extend(facts.map(|(key, value)| (key.to_owned(), value)));
-        let file = handoff_file(&task.id, role);
-        desk.write_json(&file, &fields)?;
-        let details = Vec::from_iter(
-            handoff
-                .result
-                .is_rejection()
-                .then(|| format!("{} of at most {MAX_FAILED_REVIEWS}", counted(failures as usize, "failed review"))),
-        );
-        self.receipt(&desk, format!("Recorded {} from the {role} of {}.", handoff.result, task.id), details, vec![file])
+        Ok(brief.lessons.iter().map(|lesson| format!("lesson: {lesson}")).collect())
     }
 
     pub(super) fn task_done(&mut self, typed: Option<&str>) -> Result<Receipt> {
@@ -210,7 +134,7 @@ impl WorkTree {
         let (task, status) = (board.task(at), board.standings[at].status);
         let objections = match board.tips[at] {
             _ if status == TaskStatus::Merged => {
-                return self.receipt(&desk, format!("{} is merged already.", task.id), Vec::new(), Vec::new());
+                return self.receipt(&desk, None, format!("{} is merged already.", task.id), Vec::new(), Vec::new());
             }
             Some(_) if status != TaskStatus::Discarded => {
                 board.require_here(at, "task done")?;
@@ -219,8 +143,7 @@ impl WorkTree {
             }
             _ => vec!["it has not been started, so there is no change, gate result or review to judge".into()],
         };
-        let ends = board.fork(self.repository()?, at).zip(board.tips[at]);
-        let Some((fork, tip)) = ends.filter(|_| objections.is_empty()) else {
+        let Some(tip) = board.tips[at].filter(|_| objections.is_empty()) else {
             let next = Some(self.next_step(Some(&task.id))?);
             return Ok(Receipt {
                 summary: format!("{} is not done:", task.id),
@@ -231,68 +154,67 @@ impl WorkTree {
             });
         };
         let mark_travels = board.base.has_plan() && !board.base.marks_done(task);
-        let done = Some(Done { fork: fork.to_string(), tip: tip.to_string(), mark_travels });
-        desk.record_entry(
-            &board,
-            at,
-            Entry { done, disposition: None, ..board.records.entry(at).cloned().unwrap_or_else(|| board.adopted(at)) },
-        )?;
+        self.record_done(&desk, &board, at, mark_travels, None)?;
         // In a task's own work tree, the mark belongs on its branch.
         let files = desk.mark(if board.base.has_plan() { &self.root } else { &board.home }, &board, at, Mark::Done)?;
-        self.receipt(&desk, format!("{} is done, at {}.", task.id, short(&tip.to_string())), Vec::new(), files)
+        self.receipt(
+            &desk,
+            Some(&task.id),
+            format!("{} is done, at {}.", task.id, short(&tip.to_string())),
+            Vec::new(),
+            files,
+        )
     }
 
-    /// Records what the client has done with a task's branch.
-    pub(super) fn task_finished(&mut self, query: &FinishQuery) -> Result<Receipt> {
-        let desk = self.desk()?;
-        let board = self.board()?;
-        let at = board.meant(query.task.as_deref())?;
-        let (task, status, disposition) = (board.task(at), board.standings[at].status, query.disposition);
-        let summary = match (disposition, status) {
-            (Disposition::Merged, TaskStatus::Merged) => format!("Merged {} into {}.", task.id, board.base.name),
-            (Disposition::PrPending, TaskStatus::Done) => format!("{} waits for its pull request.", task.id),
-            (Disposition::Kept, TaskStatus::Done) => format!("Kept the branch of {}.", task.id),
-            (Disposition::Discarded, _) if status != TaskStatus::Merged => format!("Discarded {}.", task.id),
-            _ => {
-                return Err(refusal(
-                    "wrong-disposition",
-                    format!("{} is {status}, so it cannot be recorded as {disposition}", task.id),
-                    "use `nexus task finish`",
-                ));
+    /// The baseline's results go on record too, since the next task may start from this very code.
+    pub(super) fn record_done(
+        &mut self,
+        desk: &Desk,
+        board: &Board,
+        at: usize,
+        mark_travels: bool,
+        disposition: Option<Disposition>,
+    ) -> Result<()> {
+        let Some((fork, tip)) = board.fork(self.repository()?, at).zip(board.tips[at]) else { return Ok(()) };
+        let done = Some(Done { fork: fork.to_string(), tip: tip.to_string(), mark_travels });
+        let baseline: Vec<_> =
+            self.gates_of(Some(board), Some(at)).into_iter().filter(|order| order.baseline).collect();
+        desk.record_step(board, at, Entry { done, disposition, ..board.entry_or_adopted(at) })?;
+        desk.ledger(Some(&*self.board()?), |ledger| {
+            let mut runs = ledger.runs.get(&board.task(at).id).cloned().unwrap_or_default();
+            runs.retain(|run| baseline.iter().any(|order| run.is_of(&order.gate)));
+            if !runs.is_empty() {
+                ledger.record_baseline(tip.to_string(), runs);
             }
-        };
-        let entry = board.records.entry(at).cloned().unwrap_or_else(|| board.adopted(at));
-        desk.record_entry(&board, at, Entry { disposition: Some(disposition), ..entry })?;
-        let details = if disposition == Disposition::Discarded { self.note_discarded(&desk, at)? } else { Vec::new() };
-        let mark = match disposition {
-            Disposition::Merged => Some(Mark::Done),
-            Disposition::Discarded => Some(Mark::Open),
-            _ => None,
-        };
-        let files =
-            mark.filter(|mark| *mark != task.mark).map(|mark| desk.mark(&board.home, &board, at, mark)).transpose()?;
-        self.receipt(&desk, summary, details, files.unwrap_or_default())
+        })
+    }
+
+    /// What a task is held to, in words that show an edit.
+    pub(super) fn demands_of(&self, board: &Board, at: usize) -> Vec<String> {
+        let task = board.task(at);
+        let criteria = task.criteria.iter().map(|criterion| format!("criterion: {}", criterion.text));
+        let gates = task.gates.iter().map(|gate| format!("gate: {gate}"));
+        let baseline = self.baseline_of(Some(board), Some(at)).into_iter().map(|gate| format!("baseline: {gate}"));
+        let paths = [("in scope", &task.scope), ("not to be touched", &task.out_of_scope)].into_iter();
+        let scope = paths.flat_map(|(label, paths)| paths.iter().map(move |path| format!("{label}: {}", path.pattern)));
+        let effort = task.effort.iter().map(|effort| format!("effort: {effort}"));
+        criteria.chain(gates).chain(baseline).chain(scope).chain(effort).collect()
+    }
+
+    /// When the task here, or else any task, last took a step.
+    pub fn last_step(&mut self) -> Option<jiff::Timestamp> {
+        let board = self.board().ok()?;
+        let tasks = board.task_here().map_or_else(|| board.tasks_that(|_| true), |task| vec![task]);
+        tasks.into_iter().filter_map(|task| board.records.entry(task)?.moved_at.as_ref()?.parse().ok()).max()
     }
 }
 
 impl Board {
-    /// The entry of a task whose branch someone made by hand.
-    fn adopted(&self, at: usize) -> Entry {
-        let branch = self.standings[at].branch.clone().unwrap_or_else(|| self.task(at).usual_branch());
-        Entry { branch, start: self.base.tips().next().map(|tip| tip.to_string()), ..Entry::default() }
-    }
-}
-
-impl Desk {
-    fn record_entry(&self, board: &Board, at: usize, entry: Entry) -> Result<()> {
-        let task = board.task(at);
-        self.context(board, |text| {
-            let text = Context::parse(text).with("base_branch", &board.base.name);
-            // A plan without a stamp is followed from where its first task starts.
-            let origin = board.plan().commit.clone().or_else(|| entry.start.clone().filter(|_| !board.base.has_plan()));
-            let text = origin.map_or(text.clone(), |commit| Context::parse(&text).with("plan_commit", &commit));
-            Context::parse(&text).with_task_branch(task.number(), &entry.branch, entry.disposition)
-        })?;
-        self.ledger(Some(board), |ledger| _ = ledger.tasks.insert(task.id.clone(), entry))
+    /// A task whose branch someone made by hand has no entry yet.
+    pub fn entry_or_adopted(&self, at: usize) -> Entry {
+        self.records.entry(at).cloned().unwrap_or_else(|| {
+            let branch = self.standings[at].branch.clone().unwrap_or_else(|| self.task(at).usual_branch());
+            Entry { branch, start: self.base.tips().next().map(|tip| tip.to_string()), ..Entry::default() }
+        })
     }
 }

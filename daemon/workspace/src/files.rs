@@ -15,6 +15,9 @@ pub const MAX_WORKSPACE_BYTES: u64 = 16 << 20;
 
 const LOCK_PATIENCE: Duration = Duration::from_secs(30);
 
+/// The first line of each .gitignore that Nexus creates.
+pub const LOCAL_HEADER: &str = "# Local to this work tree.\n";
+
 pub const KNOWLEDGE: &str = ".opencode/knowledge";
 
 /// Nexus's own records, in the syntax of .gitignore. They are not part of the code or of a change.
@@ -172,7 +175,7 @@ impl Workspace<'_> {
         let (dir, name) = path.rsplit_once('/').unwrap_or((".", path));
         let list = format!("{dir}/.gitignore");
         let mut rules =
-            self.read_bytes(&list)?.unwrap_or_else(|| b"# Local to this work tree.\n/.gitignore\n/.nexus-*\n".into());
+            self.read_bytes(&list)?.unwrap_or_else(|| format!("{LOCAL_HEADER}/.gitignore\n/.nexus-*\n").into());
         let rule = format!("/{name}");
         if nexus_syntax::decode(&rules).lines().any(|line| line.trim_start_matches('!') == rule) {
             return Ok(());

@@ -117,7 +117,7 @@ pub fn citation(data: &[u8]) {
 pub fn gate(data: &[u8]) {
     let [command, expected, output] = parts(data);
     let gate = expectation::runnable(&Gate { command: Some(command), expected, ..Gate::default() }, "main", "a b");
-    let run = GateRun { gate, exit_code: Some(127), stopped: None, output, truncated: false, hidden: Vec::new() };
+    let run = GateRun { gate, exit_code: Some(127), stopped: None, output, truncated: false };
     let (state, reason) = expectation::judge(&run, &expectation::readable(&run.output));
     assert_eq!(state, GateState::Failed, "{reason}");
     let run = GateRun { exit_code: Some(0), ..run };

@@ -5,6 +5,9 @@ mod render;
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
+/// Where a work tree keeps its logs.
+pub const LOG_FOLDER: &str = ".agent-checkpoints";
+
 /// Who checks in, as far as the host says.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
 #[serde(default)]

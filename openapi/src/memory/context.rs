@@ -6,6 +6,8 @@ use utoipa::{IntoParams, ToSchema};
 use crate::render::{Page, Render, text};
 
 pub const DEFAULT_BUDGET: u32 = 6_000;
+/// An implementer works from its context alone, so that has more room.
+pub const TASK_BUDGET: u32 = 16_000;
 
 words!(
     #[derive(Default)]
@@ -49,7 +51,7 @@ pub struct NoteQuery {
 #[derive(Clone, Default, Serialize, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 pub struct ContextQuery {
-    /// The text stays under this many characters; 6,000 unless given.
+    /// The text stays under this many characters; by default 6,000, or 16,000 for a task.
     pub budget: Option<u32>,
     /// Only what a subagent needs for this task.
     pub task: Option<String>,

@@ -138,7 +138,7 @@ pub struct Reconciliation {
     pub blocked: Vec<BlockedTask>,
     /// Findings whose evidence another commit removed.
     pub retired: Vec<String>,
-    /// The blast radius of each open task.
+    /// The blast reports of the open tasks, which were written again.
     pub refreshed: Vec<String>,
     pub rewritten: Vec<String>,
     /// What the evidence does not decide.

@@ -14,14 +14,16 @@ pub struct GatesQuery {
     #[serde(default)]
     #[param(required = false)]
     pub baseline: bool,
+    /// Order only the commands that have no result that holds.
+    #[serde(default)]
+    #[param(required = false)]
+    pub missing: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Gate {
-    /// Absent for a check that only a reader can make.
+    /// Absent for a manual gate, whose text is then in `expected`.
     pub command: Option<String>,
-    /// Used if the shell does not find the first.
-    pub alternative: Option<String>,
     pub expected: String,
     /// Where it is written; empty for a detected command.
     pub file: String,
@@ -31,7 +33,7 @@ pub struct Gate {
 words! {
     GateState {
         Passed = "passed",
-        /// No program can judge what is expected.
+        /// No program can judge it, so a reviewer signs it off.
         NeedsReader = "needs_reader",
         NotRun = "not_run",
         /// Files have changed since it ran.
@@ -56,7 +58,10 @@ pub struct GatesReport {
     /// Absent for the baseline.
     pub task: Option<String>,
     pub holds: bool,
+    /// The task's own gates, then the baseline.
     pub gates: Vec<GateReport>,
+    /// What limits the worth of these results.
+    pub notes: Vec<String>,
     pub next: Option<NextStep>,
 }
 
@@ -70,14 +75,42 @@ pub struct GateReport {
     pub ran_at: Option<String>,
     /// The end of what it printed.
     pub output: Option<String>,
+    /// It is a command of the baseline, and not one of the task's own.
+    pub baseline: bool,
+    /// Present if the command fails, and failed before the task began too.
+    pub on_base: Option<EarlierFailure>,
+    /// It was recorded as passing before the task had changed anything.
+    pub passed_before: bool,
+    /// A reviewer's approval that still holds has signed it off.
+    pub signed_off: bool,
+}
+
+#[derive(Clone, Serialize, Deserialize, ToSchema)]
+pub struct EarlierFailure {
+    pub commit: String,
+    pub reason: String,
+    pub output: String,
+}
+
+impl GateReport {
+    pub fn label(&self) -> &'static str {
+        match self.state {
+            GateState::NeedsReader if self.signed_off => "signed off",
+            GateState::NeedsReader if self.gate.command.is_none() => "manual",
+            GateState::NeedsReader => "to sign off",
+            GateState::NotRun => "not run",
+            state => state.as_str(),
+        }
+    }
 }
 
 impl GatesReport {
     /// Such as `2 passed, 1 stale`.
     pub fn tally(&self) -> String {
-        let count = |state: &GateState| (self.gates.iter().filter(|it| it.state == *state).count(), *state);
-        let counts = GateState::ALL.iter().map(count).filter(|(count, _)| *count > 0);
-        let parts: Vec<_> = counts.map(|(count, state)| format!("{count} {state}").replace('_', " ")).collect();
+        let mut labels: Vec<_> = self.gates.iter().map(|gate| (gate.state, gate.label())).collect();
+        labels.sort_unstable();
+        let parts: Vec<_> =
+            labels.chunk_by(PartialEq::eq).map(|same| format!("{} {}", same.len(), same[0].1)).collect();
         if parts.is_empty() { "none stated or detected".into() } else { parts.join(", ") }
     }
 }
@@ -89,13 +122,18 @@ pub struct GateOrders {
     pub root: String,
     /// A digest of the work tree before the run.
     pub content: String,
+    /// The commit that the work tree equals, unless a task or the user has changed something.
+    pub commit: Option<String>,
     pub timeout_seconds: u64,
+    /// To be run first, since this work tree is new.
+    pub setup: Option<GateOrder>,
     pub gates: Vec<GateOrder>,
 }
 
 #[derive(Serialize, Deserialize, ToSchema)]
 pub struct GateOrder {
     pub gate: Gate,
+    pub baseline: bool,
     /// The commit and author that brought the command, if that was someone else.
     pub foreign: Option<String>,
 }
@@ -105,10 +143,15 @@ pub struct GateRuns {
     pub task: Option<String>,
     /// From the orders.
     pub content: String,
+    /// From the orders.
+    pub commit: Option<String>,
+    /// The setup command has succeeded.
+    #[serde(default)]
+    pub set_up: bool,
     pub runs: Vec<GateRun>,
 }
 
-#[derive(Serialize, Deserialize, ToSchema)]
+#[derive(Clone, Serialize, Deserialize, ToSchema)]
 pub struct GateRun {
     pub gate: Gate,
     /// Absent if it was stopped; `stopped` then says why.
@@ -118,16 +161,4 @@ pub struct GateRun {
     pub output: String,
     /// The start of the output is missing.
     pub truncated: bool,
-    #[serde(default)]
-    pub hidden: Vec<HiddenFailure>,
-}
-
-/// A command in a gate that failed, and that the shell passed over.
-#[derive(PartialEq, Serialize, Deserialize, ToSchema)]
-pub struct HiddenFailure {
-    /// Empty if some commands could not be watched.
-    pub command: String,
-    pub exit_code: i32,
-    /// The rest of its pipeline, what follows it from `&&` or `||` on, or the next command if that reads `$?`.
-    pub reader: String,
 }

@@ -9,6 +9,8 @@ words! {
         Implementer = "implementer",
         SpecReviewer = "spec-reviewer",
         CodeReviewer = "code-reviewer",
+        /// Both reviewers in one, for a task of effort XS or S.
+        Reviewer = "reviewer",
     }
 }
 
@@ -81,6 +83,8 @@ pub struct Acceptance {
 }
 
 impl HandoffRole {
+    pub const REVIEWERS: [Self; 2] = [Self::SpecReviewer, Self::CodeReviewer];
+
     /// The field that holds this role's result, and the values that it may have.
     pub fn results(self) -> (&'static str, [HandoffResult; 4]) {
         use HandoffResult::*;

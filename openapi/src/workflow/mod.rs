@@ -6,6 +6,7 @@ mod handoff;
 mod next;
 mod plan;
 mod render;
+mod review;
 mod task;
 
 pub use drift::*;
@@ -13,6 +14,7 @@ pub use gates::*;
 pub use handoff::*;
 pub use next::*;
 pub use plan::*;
+pub use review::*;
 pub use task::*;
 
 /// The first digits of a commit's id.

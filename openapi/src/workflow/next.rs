@@ -21,6 +21,7 @@ words! {
         Sync = "sync",
         RunGates = "run-gates",
         FixGates = "fix-gates",
+        Review = "review",
         SpecReview = "spec-review",
         CodeReview = "code-review",
         FixReview = "fix-review",
@@ -67,6 +68,18 @@ pub struct Briefing {
     pub gates: Option<String>,
     pub drift: String,
     pub last_reconcile: Option<String>,
+    pub non_goals: Vec<String>,
+    pub handover: Option<Handover>,
+}
+
+/// What still holds of the newest handover.
+#[derive(Clone, Default, Serialize, Deserialize, ToSchema)]
+pub struct Handover {
+    pub file: String,
+    pub decisions: Vec<String>,
+    /// This and the steps are empty once another task has been finished.
+    pub summary: Vec<String>,
+    pub next_steps: Vec<String>,
 }
 
 #[derive(Clone, Serialize, Deserialize, ToSchema)]
@@ -79,4 +92,13 @@ pub struct TaskBrief {
     pub out_of_scope: Vec<String>,
     pub open_criteria: Vec<String>,
     pub stop_conditions: Vec<String>,
+    pub goal: Option<String>,
+    /// The entries of the scope that say more than their paths.
+    pub scope_remarks: Vec<String>,
+    /// Its scope has text and no path, and so allows no file.
+    pub has_unreadable_scope: bool,
+    pub evidence: Vec<String>,
+    pub gates: Vec<String>,
+    /// The implementation sketch. An entry of several lines is fenced code.
+    pub steps: Vec<String>,
 }

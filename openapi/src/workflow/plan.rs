@@ -115,6 +115,8 @@ pub struct TaskReport {
     pub evidence: Vec<String>,
     pub scope: Vec<String>,
     pub out_of_scope: Vec<String>,
+    /// The entries of the scope that say more than their paths.
+    pub scope_remarks: Vec<String>,
     pub related_callers: Vec<String>,
     pub criteria: Vec<Criterion>,
     pub gates: Vec<Gate>,
@@ -138,6 +140,9 @@ pub struct HandoffSummary {
     pub result: super::HandoffResult,
     /// Findings, then notes.
     pub remarks: Vec<String>,
+    /// It no longer counts.
+    pub stale: bool,
+    pub stale_because: Option<String>,
 }
 
 #[derive(Serialize, Deserialize, ToSchema)]
@@ -188,6 +193,22 @@ pub struct NewPlan {
 }
 
 #[derive(Default, Serialize, Deserialize, ToSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct NewTask {
+    pub title: String,
+    pub effort: Option<String>,
+    pub depends_on: Vec<String>,
+    /// `PATH:LINE` or `PATH#symbol`, in the code as it is at HEAD.
+    pub evidence: Vec<String>,
+    /// Files, folders and globs, from the root.
+    pub scope: Vec<String>,
+    pub criteria: Vec<String>,
+    /// Commands that must exit 0.
+    pub gates: Vec<String>,
+    pub stop_conditions: Vec<String>,
+}
+
+#[derive(Default, Serialize, Deserialize, ToSchema)]
 pub struct PlanChoices {
     pub branch_policy: Option<BranchPolicy>,
     pub execution_mode: Option<ExecutionMode>,
@@ -223,6 +244,10 @@ pub struct PlanEnd {
     #[serde(default)]
     #[param(required = false)]
     pub abandon: bool,
+    /// Delete discarded and squashed branches too.
+    #[serde(default)]
+    #[param(required = false)]
+    pub force: bool,
 }
 
 /// What the client must do in git to end a plan.
@@ -231,6 +256,17 @@ pub struct Cleanup {
     pub plan: String,
     pub checkout: super::Checkout,
     pub branches: Vec<BranchFate>,
+    /// The finished tasks whose work no longer holds. They are reopened, and the plan then does not end.
+    pub regressed: Vec<String>,
+    /// An earlier run was stopped after it had archived the plan, so only the commit is left to make.
+    pub is_archived: bool,
+}
+
+impl Cleanup {
+    pub fn commits_archive(&self) -> bool {
+        let super::Checkout { is_plan_shared, branch, base, .. } = &self.checkout;
+        *is_plan_shared && (branch.as_ref() == Some(base) || self.checkout.must_return_to_base())
+    }
 }
 
 #[derive(Serialize, Deserialize, ToSchema)]
@@ -243,6 +279,52 @@ pub struct BranchFate {
     pub contained: bool,
     /// Its task is merged or discarded, so nobody means to go on with it.
     pub spent: bool,
+    /// Absent if it is to be deleted.
+    pub kept_because: Option<String>,
+    /// The untracked files of its work tree that Nexus wrote, and that may go with it.
+    pub disposable: Vec<String>,
+}
+
+/// Files of a work tree, by their paths from the root.
+#[derive(Serialize, Deserialize, ToSchema)]
+pub struct RecordFiles {
+    pub paths: Vec<String>,
+}
+
+#[derive(Serialize, Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct MergeQuery {
+    /// The commit that is to get the changes.
+    pub into: String,
+    /// The commit that has them.
+    pub from: String,
+    /// The records go without the code, so the marks of unmerged tasks stay behind.
+    #[serde(default)]
+    #[param(required = false)]
+    pub carry: bool,
+}
+
+/// How the records of one commit are merged into another.
+#[derive(Default, Serialize, Deserialize, ToSchema)]
+pub struct RecordMerge {
+    pub edits: Vec<RecordEdit>,
+    /// The files in which both have changed the same line.
+    pub conflicts: Vec<String>,
+}
+
+impl RecordMerge {
+    pub fn is_empty(&self) -> bool {
+        self.edits.is_empty() && self.conflicts.is_empty()
+    }
+}
+
+/// With neither a blob nor bytes, the file is deleted.
+#[derive(Serialize, Deserialize, ToSchema)]
+pub struct RecordEdit {
+    pub path: String,
+    /// The id of the new content, if git has it.
+    pub blob: Option<String>,
+    pub bytes: Option<Vec<u8>>,
 }
 
 /// What a request did.

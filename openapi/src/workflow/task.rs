@@ -52,6 +52,8 @@ impl ScopeReport {
 #[derive(Serialize, Deserialize, ToSchema)]
 pub struct Checkout {
     pub root: String,
+    /// The work tree whose plan counts.
+    pub home: String,
     pub branch: Option<String>,
     pub is_task_branch: bool,
     pub base: String,
@@ -59,8 +61,15 @@ pub struct Checkout {
     pub base_worktree: Option<String>,
     /// The files and folders of the plan that are for git to share.
     pub records: Vec<String>,
-    /// The base has the plan. If not, the plan must be carried from branch to branch.
+    /// The plan is committed on the base.
     pub is_plan_shared: bool,
+}
+
+impl Checkout {
+    /// A task's branch is checked out where the base belongs.
+    pub fn must_return_to_base(&self) -> bool {
+        self.is_task_branch && self.root == self.home && self.base_worktree.is_none()
+    }
 }
 
 #[derive(Clone, Default, Serialize, Deserialize, IntoParams)]
@@ -80,10 +89,8 @@ pub struct StartQuery {
     #[serde(default)]
     #[param(required = false)]
     pub force: bool,
-    /// The branch gets a work tree of its own, so this one's changes do not matter.
-    #[serde(default)]
-    #[param(required = false)]
-    pub apart: bool,
+    /// The folder in which the branch gets a work tree of its own. This one's changes then do not matter.
+    pub worktree: Option<String>,
 }
 
 /// What the client is to do in git to start or finish a task.
@@ -104,11 +111,17 @@ pub struct BranchOrders {
     pub is_stacked: bool,
     /// For a pull request.
     pub description: Option<String>,
-    /// To be run on a trial merge, since the base has code that they have not seen.
-    pub gates: Option<super::GateOrders>,
-    /// The plan's files with only the task's mark, by path. What else its branch has in them is carried to the base.
-    #[serde(default)]
-    pub unedited: std::collections::BTreeMap<String, String>,
+    /// The tip of its branch, if the gates, the baseline and the reviews all hold for that.
+    pub checked_commit: Option<String>,
+    /// Its work is on the base already.
+    pub is_merged: bool,
+}
+
+impl BranchOrders {
+    /// Whether the task's branch is checked out here, and the base can take its place.
+    pub fn can_leave(&self) -> bool {
+        self.branch == self.checkout.branch && self.checkout.must_return_to_base()
+    }
 }
 
 #[derive(Serialize, Deserialize, ToSchema)]
@@ -118,6 +131,9 @@ pub struct Started {
     pub parent: String,
     #[serde(default)]
     pub retry: bool,
+    /// Its work tree has just been made, and so needs the setup command.
+    #[serde(default)]
+    pub new_worktree: bool,
 }
 
 #[derive(Serialize, Deserialize, IntoParams)]

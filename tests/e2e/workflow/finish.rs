@@ -1,7 +1,6 @@
 //! What becomes of a finished task's branch.
 
-use std::fs::{self, Permissions};
-use std::os::unix::fs::PermissionsExt;
+use std::fs;
 
 use super::{PLAN, planned};
 use crate::support::{NEXUS, Repo, World, assert_has, column, run};
@@ -48,12 +47,12 @@ fn a_merge_into_a_base_that_has_moved_is_made_only_if_the_gates_pass_on_it() {
         assert_has(&own.try_line("task finish --merge").exits(1), "task-1 is not merged");
         assert_eq!((repo.git(&["diff", &base, "main", "--", "src"]), runs(&world)), (String::new(), 2));
         assert_eq!((own.git(&["branch", "--show-current"]), own.read(PLAN)), (BRANCH.into(), plan));
-        assert_eq!(own.statuses()[0], "done");
+        assert_eq!(own.json(&["next", "1"])["step"], "fix-gates");
 
         let base = move_base("Mended");
-        assert_has(&own.ok("task finish --merge"), "its gates pass on the result");
+        assert_has(&own.ok("task finish --merge"), "Merged task-1");
         assert_eq!((repo.git(&["branch", "--show-current"]), runs(&world)), ("main".into(), 3));
-        assert_eq!(repo.git(&["rev-list", "--merges", "--count", &format!("{base}..main")]), "1");
+        assert_eq!(repo.git(&["rev-list", "--merges", "--first-parent", "--count", &format!("{base}..main")]), "1");
         assert_eq!((&*repo.statuses()[0], repo.git(&["status", "--porcelain", "-uno"])), ("merged", String::new()));
     }
 }
@@ -128,8 +127,7 @@ fn a_pull_request_is_opened_through_gh_and_its_refusal_is_passed_on() {
     repo.publish();
     let bin = world.folder("bin", "");
     let finish = |script: &str| {
-        bin.write("gh", format!("#!/bin/sh\n{script}\n"));
-        fs::set_permissions(bin.path("gh"), Permissions::from_mode(0o755)).unwrap();
+        bin.script("gh", script);
         let path = format!("{}:{}", bin.root.display(), std::env::var("PATH").unwrap());
         run(world.command(NEXUS).current_dir(&repo.root).env("PATH", path).args(["task", "finish", "1", "--pr"]))
             .exits(0)
@@ -161,13 +159,13 @@ fn finishing_a_plan_removes_a_tasks_work_tree_unless_that_would_delete_ignored_f
         repo.git(&["merge", "-q", "--no-edit", BRANCH]);
         let said = repo.ok("plan finish --abandon --force");
         assert_has(&if has_secrets { &own } else { &repo }.ok("checkpoint list"), "apart");
-        assert_has(&said, if has_secrets { "holds ignored files such as .env" } else { "deleted feature/task-1" });
+        assert_has(&said, if has_secrets { "such as .env" } else { "deleted feature/task-1" });
         assert_eq!((own.root.exists(), own.path(".env").exists()), (has_secrets, has_secrets));
     }
 }
 
 #[test]
-fn a_conflict_in_the_plan_drops_only_its_own_line_and_says_so() {
+fn edits_of_the_plan_conflict_only_if_they_are_on_the_same_line() {
     let world = World::new();
     let (repo, _) = done(&world, true, "task start");
     for (branch, goal) in [("main", "Totals are right."), (BRANCH, "Totals are exact.\nA note.")] {
@@ -176,23 +174,27 @@ fn a_conflict_in_the_plan_drops_only_its_own_line_and_says_so() {
         repo.add_line(PLAN, if branch == BRANCH { "### Task 4: Later" } else { "Agreed." });
         repo.commit("Reword");
     }
-    assert_has(&repo.try_line("task finish 1 --merge").stderr, &format!("only on {BRANCH}:\n  Totals are exact.\n"));
+    let tips = repo.git(&["for-each-ref"]);
+    repo.try_line("task finish 1 --merge").fails(2, &[PLAN, "nothing was merged"]);
+    assert_eq!(repo.git(&["for-each-ref"]), tips);
+    repo.replace(PLAN, "Totals are exact.", "Totals add up.");
+    repo.ok("task finish 1 --merge");
     ["Totals are right.\nA note.\n", "Agreed.\n### Task 4"].iter().for_each(|it| assert_has(&repo.read(PLAN), it));
     assert_eq!((&*repo.statuses()[0], repo.git(&["status", "--porcelain", "-uno"])), ("merged", String::new()));
 }
 
 #[test]
 fn discarded_work_is_not_merged_with_a_task_that_was_stacked_on_it() {
-    for discard in ["task finish 1 --discard --yes", "task finish 1 --discard"] {
+    for is_committed in [true, false] {
         let world = World::new();
         let repo = planned(&world);
-        repo.commit("Plan");
+        is_committed.then(|| repo.commit("Plan"));
         repo.ok("plan set --branches stacked --mode continuous");
         for task in [1, 3] {
             repo.complete(task);
             repo.ok("task finish --keep");
         }
-        assert_has(&repo.ok(discard), "task-3 holds the commits of task-1");
+        assert_has(&repo.ok("task finish 1 --discard --yes"), "task-3 holds the commits of task-1");
         repo.try_line("task finish 3 --merge").fails(2, &["commits of task-1", "rebase"]);
         repo.ok("task start 3");
         repo.follow_next("3");

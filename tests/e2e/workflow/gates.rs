@@ -22,6 +22,8 @@ fn commands_are_detected_and_run_without_a_plan() {
     repo.write_all("--- package.json\n{\"scripts\": {\"test\": \"vitest\", \"type-check\": \"tsc\"}}\n--- pnpm-lock.yaml\n--- go.mod\nmodule a");
     let expected = ["go build ./...", "pnpm test && go test ./...", "go vet ./...", "pnpm run type-check"];
     assert_eq!(column(&repo.json(&["gates", "detect"])["commands"], "command"), expected);
+    let python = world.folder("python", "--- pytest.ini\n--- ruff.toml\n--- .venv/bin/pytest");
+    assert_eq!(column(&python.json(&["gates", "detect"])["commands"], "command"), [".venv/bin/pytest", "ruff check"]);
     repo.ok("plan new first");
     assert_eq!(column(&repo.json(&["plan", "show"])["baseline"], "command"), expected);
 }

@@ -51,7 +51,7 @@ fn three_tasks_reach_the_base_through_every_mishap_and_a_second_plan_follows() {
                 repo.add_line("src/invoice.ts", "export const sneaked = true");
                 repo.commit("[task-1] One more thing");
                 let refusal = repo.try_line("task done").exits(1);
-                ["gate stale", "spec-reviewer's verdict APPROVED was given before"]
+                ["gate stale", "spec-reviewer's verdict APPROVED is stale: it was given before"]
                     .iter()
                     .for_each(|it| assert_has(&refusal, it));
             }
@@ -91,10 +91,10 @@ fn three_tasks_reach_the_base_through_every_mishap_and_a_second_plan_follows() {
         }
         None
     });
-    let expected = "fix-plan 1, choose 1, start 1, implement 1, run-gates 1, fix-gates 1, commit 1, spec-review 1, code-review 1, done 1, \
-        run-gates 1, spec-review 1, code-review 1, done 1, finish 1, \
-        checkpoint 2, implement 2, fix-scope 2, run-gates 2, spec-review 2, code-review 2, done 2, finish 2, \
-        checkpoint 3, reconcile 3, reconcile 3, checkpoint 3, implement 3, run-gates 3, spec-review 3, code-review 3, done 3, finish 3, finish-plan";
+    let expected = "fix-plan 1, choose 1, start 1, implement 1, run-gates 1, fix-gates 1, commit 1, review 1, done 1, \
+        run-gates 1, review 1, done 1, finish 1, \
+        checkpoint 2, implement 2, fix-scope 2, run-gates 2, review 2, done 2, finish 2, \
+        checkpoint 3, reconcile 3, reconcile 3, checkpoint 3, implement 3, run-gates 3, review 3, done 3, finish 3, finish-plan";
     assert_eq!(steps.join(", "), expected);
     assert_eq!(second_clone, ["merged"; 3]);
     assert_eq!(repo.git(&["branch", "--format=%(refname:short)"]), "main");
@@ -108,7 +108,7 @@ fn three_tasks_reach_the_base_through_every_mishap_and_a_second_plan_follows() {
     });
     assert_eq!(
         steps.join(", "),
-        "choose 1, start 1, implement 1, run-gates 1, spec-review 1, code-review 1, done 1, finish 1, finish-plan"
+        "choose 1, start 1, implement 1, run-gates 1, review 1, done 1, finish 1, finish-plan"
     );
     assert_eq!(crate::support::column(&repo.json(&["plan", "list"])["plans"], "state"), ["archived"; 2]);
 }
@@ -142,7 +142,7 @@ fn continuous_work_ends_with_the_plan_intact_however_git_holds_it() {
             usize::from(is_isolated),
             "{keeping}: {steps:?}"
         );
-        assert_eq!(steps.len(), 22 + usize::from(is_isolated), "{keeping} {policy}: {steps:?}");
+        assert_eq!(steps.len(), 19 + usize::from(is_isolated), "{keeping} {policy}: {steps:?}");
         assert_eq!(statuses, [if is_isolated { "merged" } else { "done" }, "done", "done"], "{keeping} {policy}");
         let third = repo.git(&["show", "feature/task-3-reduced-rate:src/export.ts"]);
         assert_eq!(third.contains("cents"), !is_isolated);

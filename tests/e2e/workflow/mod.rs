@@ -1,10 +1,16 @@
 //! Plans, drift, gates, tasks and the next step.
 
 mod bad_input;
+mod baseline;
+mod briefing;
 mod drift;
 mod finish;
 mod gates;
+mod interruptions;
 mod journey;
+mod merging;
+mod review;
+mod stored;
 mod tasks;
 #[cfg(target_os = "linux")]
 mod terminal;
@@ -142,6 +148,24 @@ impl Repo<'_> {
         self.ok("gates run");
         self.approve();
         self.ok("task done");
+    }
+
+    /// Does a task of `three_tasks` in a work tree of its own, up to `task done`.
+    #[track_caller]
+    fn complete_apart(&self, number: usize) -> Self {
+        self.ok(&format!("task start {number} --worktree ../apart-{number}"));
+        let apart = Self { world: self.world, root: self.world.path(&format!("apart-{number}")) };
+        apart.implement(number);
+        apart.ok("gates run");
+        apart.approve();
+        apart.ok("task done");
+        apart
+    }
+
+    /// Writes an executable shell script.
+    fn script(&self, path: &str, body: &str) {
+        self.write(path, format!("#!/bin/sh\n{body}\n"));
+        std::fs::set_permissions(self.path(path), std::os::unix::fs::PermissionsExt::from_mode(0o755)).unwrap();
     }
 
     /// Pushes main to a bare repository beside this one.

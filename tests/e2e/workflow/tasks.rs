@@ -99,9 +99,8 @@ fn a_block_and_the_third_failed_review_go_to_the_user() {
         repo.ok(REJECT);
         assert_eq!(repo.next_step()["step"], step);
     }
-    assert_has(&repo.ok("task finish --discard"), "is kept");
-    assert_eq!(repo.statuses(), ["discarded", "todo", "todo"]);
-    assert_has(&repo.ok("plan finish --abandon --dry-run"), "only with --force");
+    assert_has(&repo.try_line("task finish --discard").exits(1), "Nothing was changed");
+    assert_eq!(repo.statuses(), ["in_progress", "todo", "todo"]);
     assert_has(&repo.ok("task finish 1 --discard --yes"), "deleted feature/task-1-round-lines");
     repo.complete(1);
 }
@@ -151,7 +150,7 @@ fn a_squashed_pull_request_counts_as_merged_in_every_clone() {
 fn lint_waves_handover_and_resume() {
     let world = World::new();
     let repo = planned(&world);
-    assert_has(&repo.ok("plan lint"), "task-1 has 1 caller outside its scope and its related callers: src/export.ts");
+    assert_eq!(repo.ok("plan lint"), "0 errors and 0 warnings in 3 tasks.\n");
     let waves = repo.json(&["plan", "waves"]);
     assert_eq!(waves["waves"], json!([["task-1"], ["task-2", "task-3"]]));
     assert_has(&waves["reasons"].to_string(), "one changes src/invoice.ts");
@@ -205,12 +204,14 @@ fn edits_of_the_plan_outlast_a_branch_that_is_kept() {
     repo.add_line(PLAN, "### Task 4: Later");
     let edited = repo.read(PLAN);
     repo.complete(1);
-    assert_has(&repo.ok("task finish --keep"), "came along");
-    assert_eq!(repo.read(PLAN), edited);
+    assert_has(&repo.ok("task finish --keep"), "stays checked out");
+    repo.ok("task start 3");
+    assert_eq!(repo.read(PLAN).replace("- Status: todo\n", ""), edited);
     repo.complete(3);
     repo.ok("task finish --keep");
-    assert_eq!((repo.read(PLAN), repo.statuses()), (edited, ["done", "todo", "done", "todo"].map(String::from).into()));
+    assert_eq!(repo.statuses(), ["done", "todo", "done", "todo"]);
     repo.ok("task finish 3 --merge");
+    assert_eq!(repo.statuses(), ["done", "todo", "merged", "todo"]);
     repo.ok("task finish 1 --merge");
     assert_eq!(repo.statuses(), ["merged", "todo", "merged", "todo"]);
     assert_eq!(repo.read(PLAN).matches("Task 4").count(), 1);

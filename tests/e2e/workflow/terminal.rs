@@ -22,7 +22,8 @@ fn a_strangers_gate_runs_and_a_branch_goes_only_after_a_yes() {
 
     repo.implement(1);
     for (keys, branches) in [("n\n", 1), ("yes\n", 0)] {
-        assert_has(&typing(&repo, "task finish 1 --discard", &[("Delete it?", keys)]).exits(0), "[task-1] Add rounded");
+        let said = typing(&repo, "task finish 1 --discard", &[("Discard it?", keys)]).exits(branches as i32);
+        assert_has(&said, "[task-1] Add rounded");
         assert_eq!(repo.git(&["branch", "--list", "feature/*"]).lines().count(), branches);
     }
 }
@@ -50,5 +51,7 @@ fn ctrl_c_ends_a_gate_with_all_that_it_started_and_records_and_merges_nothing() 
     repo.add_line("README.md", "More.");
     repo.commit("Upstream");
     interrupt("task finish 1 --merge");
-    assert_eq!(repo.git(&["log", "-1", "--format=%D %s"]), "HEAD -> main Upstream");
+    assert_eq!(repo.git(&["log", "-1", "--format=%s", "main"]), "Upstream");
+    repo.write("../quick", "");
+    repo.ok("task finish 1 --merge");
 }

@@ -48,10 +48,7 @@ fn edits_in_a_tasks_own_worktree_are_seen_and_committed_from_the_main_one() {
     let command = repo.next_step()["command"].clone();
     assert_eq!(apart.next_step()["command"], command);
     repo.follow_next("1");
-    assert_eq!(
-        (repo.next_step()["step"].clone(), repo.git(&["ls-files", "*.txt"])),
-        (json!("spec-review"), String::new())
-    );
+    assert_eq!((repo.next_step()["step"].clone(), repo.git(&["ls-files", "*.txt"])), (json!("review"), String::new()));
 }
 
 #[test]
@@ -116,7 +113,7 @@ fn a_gate_that_is_edited_only_in_a_tasks_own_worktree_is_refused() {
 }
 
 #[test]
-fn edits_of_the_plan_in_a_tasks_own_worktree_come_to_the_base_when_it_is_kept() {
+fn edits_of_the_plan_in_a_tasks_own_worktree_come_to_the_base_with_its_work() {
     let world = World::new();
     let (repo, apart) = started_apart(&world);
     apart.replace(PLAN, "grep -c reduced", "grep -q reduced");
@@ -124,7 +121,10 @@ fn edits_of_the_plan_in_a_tasks_own_worktree_come_to_the_base_when_it_is_kept() 
     apart.ok("gates run");
     apart.approve();
     apart.ok("task done");
-    assert_has(&repo.ok("task finish 1 --keep"), "came along");
+    repo.ok("task finish 1 --keep");
+    assert_has(&apart.git(&["show", &format!("HEAD:{PLAN}")]), "grep -q reduced");
+    assert_eq!(repo.git(&["status", "--porcelain", "-uno"]), "");
+    repo.ok("task finish 1 --merge");
     assert_has(&repo.read(PLAN), "grep -q reduced");
 }
 

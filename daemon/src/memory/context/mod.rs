@@ -7,7 +7,7 @@ mod plan;
 
 use axum::extract::State;
 use nexus_api::checkpoints::SessionSummary;
-use nexus_api::memory::{Context, ContextQuery, DEFAULT_BUDGET, Lesson, NoteKind};
+use nexus_api::memory::{Context, ContextQuery, DEFAULT_BUDGET, Lesson, NoteKind, TASK_BUDGET};
 use nexus_api::{DiffQuery, Problem, Question};
 use nexus_workspace::memory::context::{Draft, Topic};
 
@@ -49,7 +49,7 @@ impl WorkTree {
         let (draft, fault) = self.despite_bad_settings(|tree| tree.draft(query));
         let mut draft = draft?;
         fault.into_iter().for_each(|problem| unreadable(&mut draft, "A setting", problem));
-        Ok(draft.fit(query.budget.unwrap_or(DEFAULT_BUDGET)))
+        Ok(draft.fit(query.budget.unwrap_or(if query.task.is_some() { TASK_BUDGET } else { DEFAULT_BUDGET })))
     }
 
     fn draft(&mut self, query: &ContextQuery) -> Result<Draft> {
@@ -90,19 +90,24 @@ impl WorkTree {
     }
 
     /// Of one session, or else the latest of any, which then says whose it is.
-    pub fn last_checkpoint(&self, session: Option<&str>) -> Option<String> {
+    /// Its next step is left out once the task has taken a step since.
+    pub fn last_checkpoint(&mut self, session: Option<&str>) -> Option<String> {
         let is_recent =
             |at: &str| at.parse().is_ok_and(|at| jiff::Timestamp::now().duration_since(at) < RECENT_SESSION);
         let is_wanted = |it: &SessionSummary| match session {
             Some(id) => it.id == id,
             None => it.last_checkpoint_at.as_deref().is_some_and(is_recent),
         };
-        let SessionSummary { id, agent, done, next, step_failed, .. } = self.logs.latest(&self.root, is_wanted)?;
+        let SessionSummary { id, agent, done, next, step_failed, last_checkpoint_at, .. } =
+            self.logs.latest(&self.root, is_wanted)?;
         let role = agent.map(|it| format!(" ({it})")).unwrap_or_default();
         let whose = match session {
             Some(_) => "Your last checkpoint".into(),
             None => format!("Last checkpoint of session {id}{role}, which may be another agent's"),
         };
-        Some(format!("{whose}: {}: {}; next: {}", if step_failed { "failed" } else { "done" }, done?, next?))
+        let logged_at = last_checkpoint_at.and_then(|at| at.parse::<jiff::Timestamp>().ok());
+        let is_outdated = logged_at.zip(self.last_step()).is_some_and(|(logged, moved)| moved > logged);
+        let next = if is_outdated { String::new() } else { format!("; next: {}", next?) };
+        Some(format!("{whose}: {}: {}{next}", if step_failed { "failed" } else { "done" }, done?))
     }
 }

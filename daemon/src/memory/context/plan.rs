@@ -1,7 +1,7 @@
 //! The plan, as entries of the context.
 
 use nexus_api::Problem;
-use nexus_api::workflow::{Briefing, NextStep, TaskBrief};
+use nexus_api::workflow::{Briefing, Handover, NextStep, TaskBrief};
 use nexus_workspace::memory::context::{Draft, Topic};
 
 use super::{Subject, unreadable};
@@ -23,10 +23,29 @@ impl WorkTree {
                 return Ok(true);
             }
         };
-        let Briefing { plan, file, objective, blockers, finished, total, task, next, gates, drift, last_reconcile } =
-            briefing;
+        let Briefing {
+            plan,
+            file,
+            objective,
+            blockers,
+            finished,
+            total,
+            task,
+            next,
+            gates,
+            drift,
+            last_reconcile,
+            non_goals,
+            handover,
+        } = briefing;
         let goal = objective.map(|goal| format!("{goal} ")).unwrap_or_default();
         draft.add(Topic::Plan, [format!("{goal}(plan {plan} in {file}: {finished} of {total} tasks finished)")]);
+        draft.add(Topic::NonGoals, non_goals.iter().map(|non_goal| format!("Not a goal: {non_goal}")));
+        if let Some(Handover { summary, next_steps, decisions, .. }) = handover {
+            draft
+                .add(Topic::Handover, summary.into_iter().chain(next_steps.iter().map(|step| format!("Next: {step}"))));
+            draft.add(Topic::Decisions, decisions.into_iter().rev());
+        }
         draft.add(Topic::Blockers, blockers.map(|blockers| format!("Blocked by: {blockers}")));
         draft.add(Topic::Gates, gates.map(|gates| format!("Gates: {gates}")));
         draft.add(Topic::Drift, [format!("Drift: {drift}")]);
@@ -55,11 +74,32 @@ fn next_step(next: &NextStep) -> String {
 }
 
 fn add_task(task: TaskBrief, draft: &mut Draft, subject: &mut Subject) {
-    let TaskBrief { id, title, status, branch, scope, out_of_scope, open_criteria, stop_conditions } = task;
+    let TaskBrief {
+        id,
+        title,
+        status,
+        branch,
+        scope,
+        out_of_scope,
+        open_criteria,
+        stop_conditions,
+        goal,
+        scope_remarks,
+        evidence,
+        gates,
+        steps,
+        ..
+    } = task;
     let place = branch.map(|branch| format!(", on {branch}")).unwrap_or_default();
     draft.add(Topic::Task, [format!("{id}: {title} ({}{place})", status.as_str().replace('_', " "))]);
     let listed = |label, paths: &[String]| (!paths.is_empty()).then(|| format!("{label}: {}", paths.join(", ")));
     draft.add(Topic::Scope, [listed("Scope", &scope), listed("Do not touch", &out_of_scope)].into_iter().flatten());
+    draft.add(Topic::Scope, scope_remarks);
+    draft.add(Topic::Criteria, goal.map(|goal| format!("Goal: {goal}")));
+    draft.add(Topic::GateCommands, gates.iter().map(|gate| format!("Gate: {gate}")));
+    let labelled = |entry: String| if entry.contains('\n') { entry } else { format!("Evidence: {entry}") };
+    draft.add(Topic::Evidence, evidence.into_iter().map(labelled));
+    draft.add(Topic::Sketch, steps);
     draft.add(Topic::Criteria, open_criteria.iter().map(|criterion| format!("[ ] {criterion}")));
     let stop = |condition: String| if condition.starts_with("STOP") { condition } else { format!("STOP: {condition}") };
     draft.add(Topic::Stops, stop_conditions.into_iter().map(stop));

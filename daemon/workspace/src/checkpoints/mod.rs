@@ -8,7 +8,7 @@ use std::num::NonZeroU64;
 use nexus_api::checkpoints::{NewCheckpoint, SessionState, SessionSummary};
 use serde::{Deserialize, Serialize};
 
-pub const FOLDER: &str = ".agent-checkpoints";
+pub const FOLDER: &str = nexus_api::checkpoints::LOG_FOLDER;
 
 /// Leaves room for the extension in a file name of 255 bytes.
 const MAX_ENCODED_ID: usize = 240;

@@ -113,7 +113,11 @@ fn python(files: &mut impl Files, has: &impl Fn(&str) -> bool) -> Commands {
         .iter()
         .find(|(lock, _)| has(lock))
         .map_or("", |it| it.1);
+    // The PATH leads to one checkout's environment, in which a task's own work tree would test the wrong code.
+    let installed = if prefix.is_empty() && has(".venv") { files.list(".venv/bin") } else { Vec::new() };
     let tool = |name: &str, files: &[&str], command: &str| {
+        let is_installed = installed.iter().any(|program| command.split(' ').next() == Some(program));
+        let prefix = if is_installed { ".venv/bin/" } else { prefix };
         (config.contains(name) || files.iter().any(|file| has(file))).then(|| format!("{prefix}{command}"))
     };
     let unittest = || {

@@ -18,6 +18,8 @@ pub struct Handoff {
     pub findings: Vec<ReviewFinding>,
     pub notes: Vec<String>,
     pub class: Option<BlockClass>,
+    /// The tip of the task's branch when it was recorded.
+    pub commit: Option<String>,
     /// Absent if it was not recorded by `nexus task handoff`.
     pub stamp: Option<Stamp>,
 }
@@ -29,6 +31,9 @@ pub struct Stamp {
     pub criteria: String,
     pub diff: String,
     pub clock: u64,
+    /// The gates that an approval signed off, each with how it had ended.
+    #[serde(default)]
+    pub signed_off: Vec<String>,
 }
 
 pub fn handoff_file(task: &str, role: HandoffRole) -> String {
@@ -127,6 +132,7 @@ impl Handoff {
             findings: list(first(json, &["findings", "issues"])).iter().map(finding_of).collect(),
             notes: notes.map(words_of).filter(|note| !note.trim().is_empty()).collect(),
             class: first(json, &["block_class"]).and_then(|class| words_of(class).parse().ok()),
+            commit: first(json, &["commit"]).map(words_of),
             stamp: first(json, &[STAMP_FIELD]).and_then(|stamp| Stamp::deserialize(stamp).ok()),
         })
     }

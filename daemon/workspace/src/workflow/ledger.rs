@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use nexus_api::workflow::{Disposition, GateState};
+use nexus_api::workflow::{Disposition, Gate, GateState};
 use serde::{Deserialize, Serialize};
 
 pub const HANDOFFS: &str = ".opencode/handoffs";
@@ -23,6 +23,16 @@ pub struct Ledger {
     pub reconcile: Option<Reconciled>,
     /// The commits of discarded tasks, each with its task.
     pub discarded: BTreeMap<String, String>,
+    /// What the baseline did on committed code, oldest first.
+    pub baselines: Vec<BaselineRecord>,
+    /// By task, the commands that passed before it had changed anything.
+    pub passed_before: BTreeMap<String, BTreeSet<String>>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct BaselineRecord {
+    pub commit: String,
+    pub runs: Vec<Run>,
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -34,6 +44,14 @@ pub struct Entry {
     pub start: Option<String>,
     /// The files outside its scope that were lying about untracked at the start.
     pub strays: BTreeSet<String>,
+    /// The untracked files that the setup command or the baseline made before the task had changed anything.
+    pub generated: BTreeSet<String>,
+    /// Its criteria, gates and scope as they were at the start.
+    pub demands: Option<Vec<String>>,
+    /// The work tree in which the setup command has succeeded.
+    pub set_up_in: Option<String>,
+    /// When it last took a step: it was started, passed its gates, was handed off, done or finished.
+    pub moved_at: Option<String>,
     pub failed_reviews: u32,
     pub done: Option<Done>,
     pub disposition: Option<Disposition>,
@@ -74,7 +92,20 @@ pub struct Reconciled {
     pub drifted: Vec<String>,
 }
 
+impl Run {
+    pub fn is_of(&self, gate: &Gate) -> bool {
+        Some(&self.command) == gate.command.as_ref() && self.expected == gate.expected
+    }
+}
+
 impl Ledger {
+    pub fn record_baseline(&mut self, commit: String, mut runs: Vec<Run>) {
+        // Only the output of a failure is ever shown again.
+        runs.iter_mut().filter(|run| run.state == GateState::Passed).for_each(|run| run.output.clear());
+        self.baselines.retain(|record| record.commit != commit);
+        self.baselines.push(BaselineRecord { commit, runs });
+    }
+
     pub fn tick(&mut self) -> u64 {
         self.clock += 1;
         self.clock

@@ -16,12 +16,16 @@ pub mod detect;
 pub mod expectation;
 pub mod follow;
 pub mod handoff;
+pub mod handover;
 pub mod ledger;
+mod line_merge;
 pub mod lint;
 pub mod markdown;
+pub mod new_task;
 pub mod next;
 pub mod plan;
 pub mod progress;
+pub mod record_merge;
 pub mod records;
 pub mod scope;
 pub mod templates;
@@ -38,6 +42,8 @@ use serde::Deserialize;
 pub struct Settings {
     /// The seconds that one gate may take.
     pub gate_timeout: Option<NonZeroU64>,
+    /// The command that prepares a task's new work tree.
+    pub setup: Option<String>,
 }
 
 #[cfg(test)]

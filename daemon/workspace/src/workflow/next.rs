@@ -93,9 +93,7 @@ impl Situation<'_> {
         let next = match (standing.status, facts.evidence) {
             (TaskStatus::Blocked, _) => self.blocked(at),
             (TaskStatus::InProgress, Some(evidence)) => self.under_way(at, evidence, facts),
-            (TaskStatus::Done, Some(evidence))
-                if !evidence.scope.uncommitted.is_empty() || evidence.given_up.is_some() =>
-            {
+            (TaskStatus::Done, Some(evidence)) if self.needs_more_work(at, evidence) => {
                 self.under_way(at, evidence, facts)
             }
             (TaskStatus::Done, _) if standing.is_unmerged() => self.finish(task),
@@ -103,6 +101,15 @@ impl Situation<'_> {
             (status, _) => step(Step::Done, format!("{} is {status}; nothing is left of it.", task.id), "nexus next"),
         };
         NextStep { task: Some(task.id.clone()), ..next }
+    }
+
+    /// Whether something has turned up since the task was done that keeps it from being merged.
+    fn needs_more_work(&self, at: usize, evidence: &Evidence) -> bool {
+        let was_reviewed = self.records.entry(at).is_some_and(|entry| entry.done.is_some());
+        !evidence.scope.uncommitted.is_empty()
+            || evidence.given_up.is_some()
+            || evidence.gates.gates.iter().any(|gate| gate.state == GateState::Failed)
+            || was_reviewed && !self.records.missing_approvals(at, evidence).is_empty()
     }
 
     fn at_the_end(&self) -> NextStep {
@@ -244,12 +251,11 @@ impl Situation<'_> {
 
     fn under_way(&self, at: usize, evidence: &Evidence, facts: &Facts) -> NextStep {
         let (records, standing) = (self.records, &self.standings[at]);
-        let Task { id, title, .. } = &records.plan.tasks[at];
+        let task @ Task { id, title, .. } = &records.plan.tasks[at];
         let place = standing.place();
         let nexus = |command: &str| format!("nexus{place} {command} {id}");
         let implementer = |kind, summary: String, command, reasons| by("implementer", kind, summary, command, reasons);
-        let reviews = [HandoffRole::SpecReviewer, HandoffRole::CodeReviewer]
-            .map(|role| (role, records.review(at, role, evidence)));
+        let reviews = HandoffRole::REVIEWERS.map(|role| (role, records.review(at, role, evidence)));
         let rejection = reviews
             .iter()
             .find_map(|(_, review)| if let Review::Rejects(handoff) = review { Some(*handoff) } else { None });
@@ -276,7 +282,7 @@ impl Situation<'_> {
         }
         if let Some(handoff) = rejection {
             let summary = format!("Fix what the {} found in {id} and commit, or answer it in a handoff.", handoff.role);
-            return implementer(Step::FixReview, summary, nexus("plan show"), handoff.remarks());
+            return implementer(Step::FixReview, summary, nexus("context --task"), handoff.remarks());
         }
         if !scope.breaches().is_empty() {
             let summary = format!("{id} has left its scope. Undo that, or have the scope widened in the plan.");
@@ -299,7 +305,7 @@ impl Situation<'_> {
             return implementer(
                 Step::Implement,
                 format!("Implement {id}, and commit as `[{id}] …`: {title}"),
-                nexus("plan show"),
+                nexus("context --task"),
                 Vec::new(),
             );
         }
@@ -319,8 +325,8 @@ impl Situation<'_> {
                 files.clone(),
             );
         }
-        if !evidence.has_runnable_gate() {
-            let summary = format!("{id} has no gate with a command, and none was detected. Add one to the plan.");
+        if evidence.gates.gates.is_empty() {
+            let summary = format!("{id} has no gate, and no command was detected. Add one to the plan.");
             return by("planner", Step::FixPlan, summary, "nexus plan lint".into(), Vec::new());
         }
         if !evidence.gates.holds {
@@ -329,27 +335,31 @@ impl Situation<'_> {
         }
         for (role, review) in reviews {
             let Review::Wanted(reason) = review else { continue };
-            let (kind, subject) = match role {
-                HandoffRole::SpecReviewer => (Step::SpecReview, "against its criteria"),
-                _ => (Step::CodeReview, "for correctness"),
+            let mut reasons = Vec::from_iter(records.handoff(at, role).map(|_| reason));
+            let (kind, agent, role, subject) = match role {
+                _ if task.is_small() => (
+                    Step::Review,
+                    HandoffRole::CodeReviewer,
+                    HandoffRole::Reviewer,
+                    "against its criteria and for correctness",
+                ),
+                HandoffRole::SpecReviewer => (Step::SpecReview, role, role, "against its criteria"),
+                _ => (Step::CodeReview, role, role, "for correctness"),
             };
-            let mut reasons = vec![reason, format!("the change: {}", scope.diff_command)];
-            reasons.extend(evidence.gate_faults(|state| state == GateState::NeedsReader));
-            let command = format!("{} --role {role} --verdict VERDICT", nexus("task handoff"));
-            return by(
-                role.as_str(),
-                kind,
-                format!("Review {id} {subject}. VERDICT is APPROVED, or REQUEST_CHANGES with each --finding."),
-                command,
-                reasons,
+            reasons.extend(evidence.gate_faults(|state| state == GateState::NeedsReader && kind != Step::CodeReview));
+            let summary = format!(
+                "Review {id} {subject}; `{}` shows all of it. VERDICT is APPROVED, or REQUEST_CHANGES with each --finding.",
+                nexus("task review")
             );
+            let command = format!("{} --role {role} --verdict VERDICT", nexus("task handoff"));
+            return by(agent.as_str(), kind, summary, command, reasons);
         }
         step(Step::Done, format!("The gates and both reviews of {id} hold. Mark it done."), nexus("task done"))
     }
 
     /// Files that were lying about before the task began are not for its commits.
     fn sparing_strays(&self, at: usize) -> String {
-        let strays = self.records.entry(at).into_iter().flat_map(|entry| &entry.strays);
+        let strays = self.records.entry(at).into_iter().flat_map(|entry| entry.strays.union(&entry.generated));
         let spared: String =
             strays.map(|file| format!(" {}", quoted(&format!(":(top,exclude,literal){file}")))).collect();
         if spared.is_empty() { spared } else { format!(" -- :/{spared}") }

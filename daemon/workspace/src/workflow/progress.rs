@@ -1,6 +1,8 @@
 //! Where each task stands, and whether the evidence for one holds.
 
-use nexus_api::workflow::{Disposition, GateState, GatesReport, HandoffResult, HandoffRole, ScopeReport, TaskStatus};
+use nexus_api::workflow::{
+    Disposition, GateReport, GateState, GatesReport, HandoffResult, HandoffRole, ScopeReport, TaskStatus,
+};
 use xxhash_rust::xxh3::xxh3_128;
 
 use super::handoff::Handoff;
@@ -76,59 +78,100 @@ impl Task {
         self.criteria.iter().map(|it| it.text.clone()).chain(self.gates.iter().map(ToString::to_string)).collect()
     }
 
+    /// One reviewer may give both verdicts on it.
+    pub fn is_small(&self) -> bool {
+        matches!(self.effort.as_deref(), Some("XS" | "S"))
+    }
+
     pub fn criteria_digest(&self) -> String {
         format!("{:032x}", xxh3_128(self.demands().join("\n").as_bytes()))
     }
 }
 
+/// What a reviewer signs off: this gate, ended in this way. The output itself differs from run to run.
+pub fn sign_off(report: &GateReport) -> String {
+    report.exit_code.map_or_else(|| report.gate.to_string(), |code| format!("{} (exit {code})", report.gate))
+}
+
 impl Records {
+    /// Why a verdict no longer counts. Without evidence, the task's diff is taken to be the one that was judged.
+    pub fn staleness(&self, task: usize, handoff: &Handoff, evidence: Option<&Evidence>) -> Option<&'static str> {
+        let Some(stamp) = &handoff.stamp else {
+            return Some("was not recorded with `nexus task handoff`, so it is bound to no diff");
+        };
+        let is_answered =
+            self.handoff(task, HandoffRole::Implementer).is_some_and(|answer| answer.clock() > handoff.clock());
+        let is_unsigned =
+            |gate: &GateReport| gate.state == GateState::NeedsReader && !stamp.signed_off.contains(&sign_off(gate));
+        if evidence.is_some_and(|evidence| stamp.diff != evidence.diff) {
+            Some("was given before the task's diff changed")
+        } else if stamp.criteria != self.plan.tasks[task].criteria_digest() {
+            Some("was given before the task's criteria or gates changed")
+        } else if handoff.result != HandoffResult::Approved {
+            is_answered.then_some("has been answered by the implementer")
+        } else if handoff.role == HandoffRole::SpecReviewer
+            && evidence.is_some_and(|evidence| evidence.gates.gates.iter().any(is_unsigned))
+        {
+            Some("was given before a gate had the result that needs a sign-off")
+        } else {
+            None
+        }
+    }
+
     pub fn review(&self, task: usize, role: HandoffRole, evidence: &Evidence) -> Review<'_> {
         let Some(handoff) = self.handoff(task, role) else {
             return Review::Wanted(format!("the {role} has given no verdict"));
         };
-        let is_answered =
-            self.handoff(task, HandoffRole::Implementer).is_some_and(|answer| answer.clock() > handoff.clock());
-        let cause = match &handoff.stamp {
-            None => "was not recorded with `nexus task handoff`, so it is bound to no diff",
-            Some(stamp) if stamp.diff != evidence.diff => "was given before the task's diff changed",
-            Some(stamp) if stamp.criteria != self.plan.tasks[task].criteria_digest() => {
-                "was given before the task's criteria or gates changed"
-            }
-            Some(_) if handoff.result == HandoffResult::Approved => return Review::Holds,
-            Some(_) if is_answered => "has been answered by the implementer",
-            Some(_) => return Review::Rejects(handoff),
-        };
-        Review::Wanted(format!("the {role}'s verdict {} {cause}", handoff.result))
+        match self.staleness(task, handoff, Some(evidence)) {
+            Some(cause) => Review::Wanted(format!("the {role}'s verdict {} is stale: it {cause}", handoff.result)),
+            None if handoff.result == HandoffResult::Approved => Review::Holds,
+            None => Review::Rejects(handoff),
+        }
+    }
+
+    /// Marks the gates that the spec reviewer's approval covers, if that still holds for this diff.
+    pub fn show_sign_offs(&self, task: usize, evidence: &mut Evidence) {
+        if matches!(self.review(task, HandoffRole::SpecReviewer, evidence), Review::Holds) {
+            evidence.gates.gates.iter_mut().for_each(|gate| gate.signed_off = gate.state == GateState::NeedsReader);
+        }
     }
 
     /// Why a task is not done. Empty if it is.
     pub fn objections(&self, task: usize, evidence: &Evidence) -> Vec<String> {
-        let mut objections = evidence.scope.breaches();
-        objections.extend(evidence.given_up.as_ref().map(|it| it.story.clone()));
-        objections.extend(self.block(task).map(|it| format!("the {} says {}", it.role, it.result)));
-        objections.extend(evidence.scope.uncommitted.iter().map(|file| format!("{file} is not committed")));
-        if !evidence.has_runnable_gate() {
-            objections.push("the task has no gate with a command, and no command was detected".into());
-        }
+        let mut objections = self.objections_to_the_change(task, evidence);
         objections.extend(evidence.gate_faults(|state| !state.holds()));
-        for role in [HandoffRole::SpecReviewer, HandoffRole::CodeReviewer] {
-            match self.review(task, role, evidence) {
-                Review::Holds => {}
-                Review::Rejects(handoff) => objections.push(format!("the {role}'s verdict is {}", handoff.result)),
-                Review::Wanted(reason) => objections.push(reason),
-            }
+        objections.extend(self.missing_approvals(task, evidence));
+        objections
+    }
+
+    /// The objections that neither running the gates nor a review would meet.
+    pub fn objections_to_the_change(&self, task: usize, evidence: &Evidence) -> Vec<String> {
+        let mut objections = evidence.scope.breaches();
+        objections.extend(evidence.given_up.as_ref().map(|given_up| given_up.story.clone()));
+        objections.extend(self.block(task).map(|block| format!("the {} says {}", block.role, block.result)));
+        objections.extend(evidence.scope.uncommitted.iter().map(|file| format!("{file} is not committed")));
+        if evidence.gates.gates.is_empty() {
+            objections.push("the task has no gate, and no command was detected".into());
         }
         objections
+    }
+
+    pub fn missing_approvals(&self, task: usize, evidence: &Evidence) -> Vec<String> {
+        let objection = |role| match self.review(task, role, evidence) {
+            Review::Holds => None,
+            Review::Rejects(handoff) => Some(format!("the {role}'s verdict is {}", handoff.result)),
+            Review::Wanted(reason) => Some(reason),
+        };
+        HandoffRole::REVIEWERS.into_iter().filter_map(objection).collect()
     }
 }
 
 impl Evidence {
-    pub fn has_runnable_gate(&self) -> bool {
-        self.gates.gates.iter().any(|it| it.gate.command.is_some())
-    }
-
     pub fn gate_faults(&self, is_fault: impl Fn(GateState) -> bool) -> Vec<String> {
-        let faulty = self.gates.gates.iter().filter(|it| is_fault(it.state));
-        faulty.map(|it| format!("gate {}: {} ({})", it.state.as_str().replace('_', " "), it.gate, it.reason)).collect()
+        let describe = |gate: &GateReport| {
+            let kind = if gate.baseline { "baseline" } else { "gate" };
+            format!("{kind} {}: {} ({})", gate.label(), gate.gate, gate.reason)
+        };
+        self.gates.gates.iter().filter(|gate| is_fault(gate.state)).map(describe).collect()
     }
 }

@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use super::context::{CONTEXT_FILE, Context};
 use super::handoff::{self, Handoff, handoff_file};
+use super::handover::WrittenHandover;
 use super::ledger::{Entry, HANDOFFS, Ledger, ledger_file};
 use super::plan::{PHASED, PLAN_FILE, PLANS, Plan, TASKS, finding, phased_status};
 use super::text::slug;
@@ -28,6 +29,7 @@ pub struct Records {
     pub blockers: Option<String>,
     /// By task.
     pub handoffs: Vec<Vec<Handoff>>,
+    pub handover: Option<WrittenHandover>,
 }
 
 /// Why there is no current plan.
@@ -120,6 +122,7 @@ impl Records {
             objective: context.text("active_objective").or(context.text("objective")).map(str::to_owned),
             blockers: context.text("pending_blockers").or(context.text("blockers")).map(str::to_owned),
             handoffs: read_handoffs(files, &mut plan),
+            handover: WrittenHandover::read_newest(files, &plan),
             plan,
             ledger,
         })
@@ -143,16 +146,12 @@ impl Records {
             .find(|it| it.stamp.is_none() && it.result.is_block() && it.role == HandoffRole::Implementer);
         unstamped.or(newest.filter(|it| it.result.is_block()))
     }
+}
 
-    /// What git is to share of the plan, and of the lessons that its tasks leave.
-    pub fn shared_paths(&self) -> Vec<String> {
-        let knowledge =
-            ["LESSONS.md", ".gitattributes", "concepts"].map(|name| format!("{}/{name}", crate::files::KNOWLEDGE));
-        [self.plan.folder.as_deref().unwrap_or(PLANS), TASKS, ".opencode/.gitignore"]
-            .map(str::to_owned)
-            .into_iter()
-            .chain(knowledge)
-            .collect()
+impl Plan {
+    /// The folders that hold what git is to share of the plan, and of the lessons that its tasks leave.
+    pub fn record_folders(&self) -> Vec<String> {
+        [self.folder.as_deref().unwrap_or(PLANS), TASKS, crate::files::KNOWLEDGE].map(str::to_owned).into()
     }
 }
 

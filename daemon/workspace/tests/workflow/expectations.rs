@@ -4,7 +4,7 @@ use nexus_workspace::workflow::expectation::{is_explicit, judge, only_changes_th
 
 fn run(expected: &str, code: i32) -> GateRun {
     let gate = Gate { command: Some("tool".into()), expected: expected.into(), ..Gate::default() };
-    GateRun { gate, exit_code: Some(code), stopped: None, output: String::new(), truncated: false, hidden: Vec::new() }
+    GateRun { gate, exit_code: Some(code), stopped: None, output: String::new(), truncated: false }
 }
 
 /// Each case is what is expected, the exit code, the output and the verdict.

@@ -48,7 +48,6 @@ impl Render for Reconciliation {
         sentences(page, "Blocked tasks", 8, &blocked);
         sentences(page, "Retired findings", 8, &self.retired);
         sentences(page, "Rewritten anchors", 8, &self.rewritten);
-        sentences(page, "Blast radius of open tasks", 6, &self.refreshed);
         then(page, self.next.as_ref());
     }
 }

@@ -1,4 +1,4 @@
-use super::{findings, sentences, then};
+use super::{findings, sentences, then, whole};
 use crate::render::{Page, Render, code, counted, text};
 use crate::workflow::*;
 
@@ -55,20 +55,45 @@ impl Render for TaskReport {
             ("Evidence", &self.evidence),
             ("Scope", &self.scope),
             ("Do not touch", &self.out_of_scope),
+            ("Remarks on the scope", &self.scope_remarks),
             ("Related callers", &self.related_callers),
             ("Acceptance criteria", &self.criteria.iter().map(tick).collect()),
-            ("Gates", &self.gates.iter().map(Gate::to_string).collect()),
+            ("Gates", &self.gates.iter().map(Gate::described).collect()),
             ("STOP conditions", &self.stop_conditions),
             ("Steps", &self.steps),
         ];
         for (title, list) in lists {
-            sentences(page, title, 8 * list.len(), list);
+            whole(page, title, list);
         }
-        for handoff in &self.handoffs {
-            page.gap();
-            page.line([text(format!("{}: {}", handoff.role, handoff.result))]);
-            handoff.remarks.iter().for_each(|remark| page.item([text(remark)]));
-        }
+        self.handoffs.iter().for_each(|handoff| handoff.write(page));
+    }
+}
+
+impl std::fmt::Display for HandoffSummary {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{}: {}", self.role, self.result)?;
+        self.stale_because.iter().try_for_each(|reason| write!(f, " (stale: it {reason})"))
+    }
+}
+
+impl Render for HandoffSummary {
+    fn write(&self, page: &mut Page) {
+        page.gap();
+        page.line([text(self.to_string())]);
+        self.remarks.iter().for_each(|remark| page.item([text(remark)]));
+    }
+}
+
+impl Render for RecordFiles {
+    fn write(&self, page: &mut Page) {
+        self.paths.iter().for_each(|path| page.line([code(path)]));
+    }
+}
+
+impl Render for RecordMerge {
+    fn write(&self, page: &mut Page) {
+        whole(page, "Merged", &Vec::from_iter(self.edits.iter().map(|edit| edit.path.clone())));
+        whole(page, "In conflict", &self.conflicts);
     }
 }
 
@@ -166,19 +191,29 @@ impl Render for NextStep {
 
 impl Render for Cleanup {
     fn write(&self, page: &mut Page) {
-        page.line([text(format!("Ending the plan {} reconciles it, then archives it.", self.plan))]);
-        let fate = |it: &BranchFate| {
-            let fate = match (it.spent, it.contained) {
-                (true, true) => "will be deleted",
-                (true, false) => "has commits that the base lacks, and is deleted only with --force",
-                (false, _) => "will be kept: its task is not merged",
-            };
-            let worktree = it.worktree.as_ref().filter(|_| it.spent).map(|dir| format!(", with its work tree {dir}"));
-            vec![
-                code(it.branch.clone()),
-                text(format!(" at {} {fate}{}", short(&it.commit), worktree.unwrap_or_default())),
-            ]
+        let plan = &self.plan;
+        let commit = if self.commits_archive() {
+            format!(", and commits that on {}", self.checkout.base)
+        } else {
+            String::new()
         };
-        page.section("Branches", self.branches.len(), 8 * self.branches.len(), self.branches.iter().map(fate));
+        if self.is_archived {
+            return page.line([text(format!("The plan {plan} is archived. Ending it only commits that."))]);
+        } else if !self.regressed.is_empty() {
+            page.line([text(format!(
+                "The plan {plan} cannot end, since these tasks will be reopened. Nothing is deleted."
+            ))]);
+            return whole(page, "No longer done", &self.regressed);
+        }
+        page.line([text(format!("Ending the plan {plan} reconciles it, archives it{commit}."))]);
+        let describe = |fate: &BranchFate| {
+            let outcome = match (&fate.kept_because, &fate.worktree) {
+                (Some(reason), _) => format!("will be kept: {reason}"),
+                (None, Some(dir)) => format!("will be deleted, with its work tree {dir}"),
+                (None, None) => "will be deleted".into(),
+            };
+            format!("{} at {} {outcome}", fate.branch, short(&fate.commit))
+        };
+        whole(page, "Branches", &Vec::from_iter(self.branches.iter().map(describe)));
     }
 }

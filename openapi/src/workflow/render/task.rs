@@ -6,8 +6,47 @@ impl std::fmt::Display for Gate {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let Some(command) = &self.command else { return f.write_str(&self.expected) };
         write!(f, "`{command}`")?;
-        self.alternative.iter().try_for_each(|other| write!(f, " or `{other}`"))?;
         if self.expected.is_empty() { Ok(()) } else { write!(f, " – expected: {}", self.expected) }
+    }
+}
+
+impl Gate {
+    /// As it is written, or marked as manual.
+    pub fn described(&self) -> String {
+        if self.command.is_some() { self.to_string() } else { format!("Manual: {}", self.expected) }
+    }
+}
+
+/// How many of the last lines of a failure's output are shown outside a review.
+const SHOWN_LINES: usize = 16;
+
+impl std::fmt::Display for GateReport {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let origin = if self.baseline { "baseline: " } else { "" };
+        let gate = self.gate.to_string().replace('\n', " ⏎ ");
+        write!(f, "{:11}  {origin}{gate} ({})", self.label(), self.reason)
+    }
+}
+
+impl GateReport {
+    /// Its state, and the end of its output if someone has to read that.
+    pub fn lines(&self) -> Vec<String> {
+        let must_be_read = matches!(self.state, GateState::Failed | GateState::NeedsReader);
+        self.lines_with_output(if must_be_read { SHOWN_LINES } else { 0 })
+    }
+
+    pub(super) fn lines_with_output(&self, most: usize) -> Vec<String> {
+        let tail = |output: &str| {
+            let lines: Vec<_> = output.lines().map(|line| format!("  | {}", line.replace('\t', "    "))).collect();
+            lines[lines.len().saturating_sub(most)..].to_vec()
+        };
+        let mut lines = vec![self.to_string()];
+        lines.extend(tail(self.output.as_deref().unwrap_or_default()));
+        if let Some(EarlierFailure { commit, reason, output }) = &self.on_base {
+            lines.push(format!("  Before the task, at {}: {reason}", short(commit)));
+            lines.extend(tail(output));
+        }
+        lines
     }
 }
 
@@ -23,15 +62,12 @@ impl Render for DetectedCommands {
 impl Render for GatesReport {
     fn write(&self, page: &mut Page) {
         page.line([text(format!("Gates of {}: {}", self.task.as_deref().unwrap_or("the baseline"), self.tally()))]);
-        for it in &self.gates {
-            page.item([text(format!("{:12}  {} ({})", it.state.as_str().replace('_', " "), it.gate, it.reason))]);
-            if let (GateState::Failed | GateState::NeedsReader, Some(output)) = (it.state, &it.output) {
-                let lines: Vec<_> = output.lines().collect();
-                let hidden = lines.len().saturating_sub(page.room(16));
-                page.left_out(hidden);
-                lines[hidden..].iter().for_each(|line| page.item([text("  | "), text(line.replace('\t', "    "))]));
-            }
+        for gate in &self.gates {
+            let shows_all = page.room(1) == usize::MAX && gate.state != GateState::Passed;
+            let lines = if shows_all { gate.lines_with_output(usize::MAX) } else { gate.lines() };
+            lines.into_iter().for_each(|line| page.item([text(line)]));
         }
+        self.notes.iter().for_each(|note| page.line([text(note)]));
         then(page, self.next.as_ref());
     }
 }
@@ -63,9 +99,11 @@ impl Render for GateOrders {
             self.task.as_deref().unwrap_or("the baseline"),
             self.root
         ))]);
-        for (order, number) in self.gates.iter().zip(1..) {
+        let setup = self.setup.iter().map(|order| ("setup: ".to_owned(), order));
+        let numbered = (1..).zip(&self.gates).map(|(number, order)| (format!("{number}. "), order));
+        for (label, order) in setup.chain(numbered) {
             let origin = order.foreign.as_ref().map(|commit| format!(" [from {commit}]")).unwrap_or_default();
-            page.item([text(format!("{number}. {}{origin}", order.gate))]);
+            page.item([text(format!("{label}{}{origin}", order.gate))]);
         }
     }
 }

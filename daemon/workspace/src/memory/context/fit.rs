@@ -19,6 +19,8 @@ pub(super) struct Part {
     pub entries: Vec<String>,
     /// How many more there are that were never candidates.
     pub unlisted: usize,
+    /// An entry of several lines is code, and stays as it is written.
+    pub keeps_lines: bool,
 }
 
 /// In UTF-16 units, as hosts count, which is never less than the characters.
@@ -31,7 +33,11 @@ fn heading_line(heading: &str) -> String {
 }
 
 /// An entry as one list item, so that no text can start a section or a code block.
-fn item(entry: &str) -> String {
+fn item(entry: &str, keeps_lines: bool) -> String {
+    if keeps_lines && entry.contains('\n') {
+        let lines: Vec<_> = entry.lines().map(|line| printable(&line.replace('\t', "    ")).into_owned()).collect();
+        return format!("- {}\n", lines.join("\n  "));
+    }
     let line = one_line(entry);
     let escape = if ["#", "```", "~~~"].iter().any(|mark| line.starts_with(mark)) { "\\" } else { "" };
     format!("- {escape}{}\n", printable(&line))
@@ -97,7 +103,8 @@ fn footer(omitted: &[Omission]) -> String {
 
 /// The parts, in their order, as a text of under `budget` characters.
 pub(super) fn fit(parts: &[Part], budget: u32) -> Context {
-    let lines: Vec<Vec<_>> = parts.iter().map(|part| part.entries.iter().map(|entry| item(entry)).collect()).collect();
+    let lines: Vec<Vec<_>> =
+        parts.iter().map(|part| part.entries.iter().map(|entry| item(entry, part.keeps_lines)).collect()).collect();
     let mut by_priority: Vec<_> = (0..parts.len()).collect();
     by_priority.sort_by_key(|&part| parts[part].priority);
     let (vital, others) = by_priority.split_at(by_priority.partition_point(|&part| parts[part].priority == 0));
@@ -147,7 +154,7 @@ mod tests {
             };
             let entries = (0..count).map(&mut entry).collect();
             let (priority, command) = (if is_vital { 0 } else { at as u8 + 1 }, format!("nexus show-{at}"));
-            Part { heading, what: heading, command, priority, share: 4, entries, unlisted: 0 }
+            Part { heading, what: heading, command, priority, share: 4, entries, ..Part::default() }
         };
         HEADINGS.into_iter().enumerate().map(part).collect()
     }

@@ -13,15 +13,20 @@ use self::fit::{Part, fit};
 pub enum Topic {
     Objective,
     Plan,
+    NonGoals,
     Constraints,
     Task,
     Scope,
     Criteria,
     Stops,
+    GateCommands,
+    Evidence,
+    Sketch,
     NextStep,
     Blockers,
     Reasons,
     Checkpoint,
+    Handover,
     Decisions,
     Gates,
     Drift,
@@ -40,15 +45,20 @@ impl Topic {
         match self {
             Self::Objective =>     ("Objective",      "objective",       "note",             1,  1),
             Self::Plan =>          ("Objective",      "goal",            "plan show",        1,  1),
+            Self::NonGoals =>      ("Objective",      "non-goals",       "plan show TASK",   7,  6),
             Self::Constraints =>   ("Constraints",    "constraints",     "note",             2, 20),
             Self::Task =>          ("Current task",   "task",            "plan show TASK",   0,  1),
-            Self::Scope =>         ("Current task",   "scope",           "plan show TASK",   3,  2),
+            Self::Scope =>         ("Current task",   "scope",           "plan show TASK",   3,  6),
             Self::Criteria =>      ("Current task",   "open criteria",   "plan show TASK",   5, 15),
             Self::Stops =>         ("Current task",   "STOP conditions", "plan show TASK",   4, 10),
+            Self::GateCommands =>  ("Current task",   "gates",           "plan show TASK",   5,  8),
+            Self::Evidence =>      ("Current task",   "evidence",        "plan show TASK",   8,  8),
+            Self::Sketch =>        ("Sketch",         "steps",           "plan show TASK",  10, 12),
             Self::NextStep =>      ("Next step",      "next step",       "next",             0,  1),
             Self::Blockers =>      ("Next step",      "blockers",        "plan resume",      6,  1),
             Self::Reasons =>       ("Next step",      "step details",    "next",             6,  4),
             Self::Checkpoint =>    ("Next step",      "checkpoint",      "checkpoint list",  6,  1),
+            Self::Handover =>      ("Handover",       "handover",        "plan resume",      6,  6),
             Self::Decisions =>     ("Decisions",      "decisions",       "note",             7,  8),
             Self::Gates =>         ("State",          "gates",           "gates status",     8,  1),
             Self::Drift =>         ("State",          "drift",           "drift",            8,  1),
@@ -87,7 +97,16 @@ impl Draft {
         let part = |(topic, (entries, unlisted)): (Topic, _)| {
             let (heading, what, command, priority, share) = topic.place();
             let command = format!("nexus {}", command.replace("TASK", &self.task));
-            Part { heading, what, command, priority, share, entries, unlisted }
+            Part {
+                heading,
+                what,
+                command,
+                priority,
+                share,
+                entries,
+                unlisted,
+                keeps_lines: matches!(topic, Topic::Sketch | Topic::Evidence),
+            }
         };
         fit(&self.topics.into_iter().map(part).collect::<Vec<_>>(), budget)
     }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use nexus_api::workflow::Criterion;
+use nexus_api::workflow::{Criterion, Gate};
 
 use super::gates::{GateList, is_shell_fence};
 use super::labels::{
@@ -118,15 +118,27 @@ struct FieldReader<'r> {
     gate_lists: Vec<GateList>,
     /// Checkboxes under no field.
     loose_boxes: Vec<&'r Block>,
+    /// Commands under no field, each as a manual gate.
+    loose_commands: Vec<Gate>,
 }
 
 impl Task {
     /// Adds what some blocks of `file` say.
     pub(super) fn read_fields(&mut self, blocks: &[Block], file: &str, source: &str) {
         let nesting = Nesting::new(self.places.is_in_list);
-        let (open, section, scope, gate_lists, loose_boxes) = Default::default();
-        let mut reader =
-            FieldReader { task: self, file, source, open, section, scope, nesting, gate_lists, loose_boxes };
+        let (open, section, scope, gate_lists, loose_boxes, loose_commands) = Default::default();
+        let mut reader = FieldReader {
+            task: self,
+            file,
+            source,
+            open,
+            section,
+            scope,
+            nesting,
+            gate_lists,
+            loose_boxes,
+            loose_commands,
+        };
         for block in blocks {
             reader.read(block);
             reader.nesting.pass(block);
@@ -155,6 +167,10 @@ impl<'r> FieldReader<'r> {
     fn finish(mut self) {
         self.task.drop_repeated_dependencies();
         self.task.gates.extend(self.gate_lists.iter().flat_map(|list| list.gates(self.file, self.source)));
+        // With no gates, these are the only checks that the task states, and a reviewer must see them.
+        if self.task.gates.is_empty() && self.file == self.task.file {
+            self.task.gates.append(&mut self.loose_commands);
+        }
         self.task.has_unreadable_scope &= self.task.scope.is_empty();
         let is_mark = |block: &&Block| {
             status::read(&block.text) == Some(Mark::Done)
@@ -285,6 +301,8 @@ impl<'r> FieldReader<'r> {
         let before_code = block.text.split_once('`').and_then(|(words, _)| field_of(words));
         if is_shell_fence(block) || starts_with_command {
             self.doubt(block, "has a command here that is not run; put it under `Verification gates` if it is one");
+            let expected = block.whole_text(self.source);
+            self.loose_commands.push(Gate { command: None, expected, file: self.file.into(), line: block.line });
         } else if matches!(before_code, Some((Field::Out, _))) {
             self.read_entry(Field::Out, block);
         }

@@ -154,7 +154,6 @@ impl Part<'_> {
             expected,
             file: file.into(),
             line,
-            ..Gate::default()
         };
         match self.form {
             Form::Value | Form::Item => {

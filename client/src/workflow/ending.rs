@@ -1,0 +1,121 @@
+//! `nexus plan finish`. A dry run prints the same decisions that a real run carries out.
+
+use std::fs;
+use std::io::Write;
+use std::path::Path;
+
+use nexus_api::checkpoints::LOG_FOLDER;
+use nexus_api::workflow::{BranchFate, Cleanup, Grade, PlanEnd, Receipt, Reconciliation, short};
+
+use super::git::Checkout;
+use super::records::require_local_base;
+use crate::request::Request;
+use crate::session::Session;
+use crate::system::cannot_write;
+use crate::{Ending, Result};
+
+pub fn preview(session: &mut Session, end: &PlanEnd) -> Result<Ending> {
+    let cleanup = decide(session, end)?;
+    session.present(&cleanup)
+}
+
+pub fn finish(session: &mut Session, end: &PlanEnd) -> Result<Ending> {
+    let state = session.consult::<Cleanup>(Request::get("/plan/cleanup").with(end))?.checkout;
+    let here = Checkout(&state.root);
+    session.dir = here.0.into();
+    let _lock = here.lock_repository()?;
+    here.require_idle()?;
+    let cleanup = decide(session, end)?;
+    let state = &cleanup.checkout;
+    let mut receipt = Receipt { summary: format!("Ended the plan {}.", cleanup.plan), ..Receipt::default() };
+    if !cleanup.is_archived {
+        if state.must_return_to_base() {
+            require_local_base(state)?;
+            session.switch(state, &state.base, None)?;
+        }
+        let reconciled: Reconciliation = session.consult(Request::post("/reconcile"))?;
+        let regressed = reconciled.graded.iter().filter(|graded| graded.grade == Grade::Regressed);
+        let details: Vec<_> =
+            regressed.map(|graded| format!("{} is reopened: {}", graded.task, graded.reason)).collect();
+        if !details.is_empty() && !end.abandon {
+            let summary = format!("The plan {} is not finished:", cleanup.plan);
+            let files = vec![reconciled.report];
+            session.present(&Receipt { summary, refused: true, details, files, next: reconciled.next })?;
+            return Ok(Ending::Found);
+        }
+        let outcomes: Vec<_> = cleanup.branches.iter().map(|fate| carry_out(here, fate)).collect();
+        receipt = session.consult(Request::post("/plan/archive").with(end))?;
+        receipt.details.extend(outcomes.into_iter().chain(reconciled.needs_judgement));
+    }
+    let message = format!("Archive the plan {}", cleanup.plan);
+    if cleanup.commits_archive() && session.commit_records(here, &state.records, &message, |_| true)? {
+        receipt.details.push(format!("committed the archive on {}", state.base));
+    }
+    session.present(&receipt)
+}
+
+/// The daemon's decisions, except that a work tree with anything of the user's in it stays, and its branch with it.
+fn decide(session: &mut Session, end: &PlanEnd) -> Result<Cleanup> {
+    let mut cleanup: Cleanup = session.consult(Request::get("/plan/cleanup").with(end))?;
+    let here = Checkout(&cleanup.checkout.root);
+    for fate in cleanup.branches.iter_mut().filter(|fate| fate.kept_because.is_none()) {
+        if let Some(dir) = &fate.worktree {
+            fate.kept_because = obstacle_to_removing(here, dir, &fate.disposable)?;
+        }
+    }
+    Ok(cleanup)
+}
+
+/// `git worktree remove` deletes ignored files without a word, so this looks at those too.
+fn obstacle_to_removing(here: Checkout, dir: &str, disposable: &[String]) -> Result<Option<String>> {
+    let worktree = Checkout(dir);
+    let listed = here.git(&["worktree", "list", "--porcelain", "-z"])?;
+    let entry = listed.split("\0\0").find(|entry| entry.starts_with(&format!("worktree {dir}\0")));
+    if entry.is_some_and(|entry| entry.split('\0').any(|field| field.starts_with("locked"))) {
+        return Ok(Some(format!("its work tree {dir} is locked")));
+    }
+    let changed = worktree.list(&["diff", "--name-only", "HEAD"], &[])?;
+    let mut untracked = worktree.list(&["ls-files", "--others"], &[])?;
+    untracked.retain(|path| !disposable.contains(path));
+    Ok(changed.iter().chain(&untracked).next().map(|path| {
+        format!("its work tree {dir} holds files that git does not have, such as {path}; look, then `git worktree remove` it")
+    }))
+}
+
+/// Says what came of it.
+fn carry_out(here: Checkout, fate: &BranchFate) -> String {
+    let BranchFate { branch, commit, worktree, kept_because, .. } = fate;
+    if let Some(reason) = kept_because {
+        return format!("kept {branch}: {reason}");
+    }
+    let delete = || {
+        if here.tip_of(branch)? != *commit {
+            return Ok(format!("kept {branch}: it has just gained a commit"));
+        }
+        if let Some(dir) = worktree {
+            let logs = Path::new(here.0).join(LOG_FOLDER);
+            move_logs(&Path::new(dir).join(LOG_FOLDER), &logs).map_err(cannot_write(&logs))?;
+            here.git(&["worktree", "remove", dir])?;
+        }
+        // `-d` would ask whether HEAD or the upstream has the commits, and the question is whether the base does.
+        here.git(&["branch", "--quiet", "-D", branch])?;
+        Result::<_>::Ok(format!("deleted {branch}, which was at {}", short(commit)))
+    };
+    delete().unwrap_or_else(|problem| format!("kept {branch}: {}", problem.detail))
+}
+
+/// A session that worked in both checkouts gets one log.
+fn move_logs(from: &Path, to: &Path) -> std::io::Result<()> {
+    for log in fs::read_dir(from).into_iter().flatten() {
+        let (name, source) = log.map(|entry| (entry.file_name(), entry.path()))?;
+        let target = to.join(name);
+        fs::create_dir_all(to)?;
+        if source.extension().is_some_and(|extension| extension == "jsonl") {
+            fs::OpenOptions::new().create(true).append(true).open(target)?.write_all(&fs::read(&source)?)?;
+            fs::remove_file(source)?;
+        } else if source.is_file() && !target.exists() {
+            fs::copy(source, target)?;
+        }
+    }
+    Ok(())
+}

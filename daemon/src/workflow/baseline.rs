@@ -1,0 +1,27 @@
+//! What the baseline did before a task began, which tells the task's failures from those that it found.
+
+use git2::Oid;
+use nexus_workspace::workflow::ledger::BaselineRecord;
+
+use super::board::Board;
+use crate::git::Git;
+
+/// A record also stands for a commit with the same code, such as the merge of its task. This many are compared.
+const RECENT_RECORDS: usize = 8;
+
+impl Board {
+    pub fn baseline_at(&self, git: &Git, commit: Oid) -> Option<&BaselineRecord> {
+        let (records, id) = (&self.records.ledger.baselines, commit.to_string());
+        let has_same_code = |record: &&BaselineRecord| {
+            git.commit(&record.commit).and_then(|recorded| self.has_same_code(git, recorded, commit)).unwrap_or(false)
+        };
+        let exact = records.iter().find(|record| record.commit == id);
+        exact.or_else(|| records.iter().rev().take(RECENT_RECORDS).find(has_same_code))
+    }
+
+    /// The record of the code that a task's change now rests on, or else of the code that it started from.
+    pub fn baseline_before(&self, git: &Git, at: usize) -> Option<&BaselineRecord> {
+        let start = self.records.entry(at).and_then(|entry| git.commit(entry.start.as_ref()?).ok());
+        self.fork(git, at).into_iter().chain(start).find_map(|commit| self.baseline_at(git, commit))
+    }
+}
