@@ -59,7 +59,7 @@ fn a_malformed_handoff_is_named_and_the_rest_is_read() {
 #[test]
 fn the_published_schemas_are_the_committed_ones() {
     let world = World::new();
-    for role in ["implementer", "spec-reviewer", "code-reviewer"] {
+    for role in ["implementer", "spec-reviewer", "code-reviewer", "reviewer"] {
         let printed = world.nexus(&["task", "handoff", "--role", role, "--schema"]).exits(0);
         let path = format!("{}/openapi/handoffs/{role}.schema.json", env!("CARGO_MANIFEST_DIR"));
         if std::env::var_os("UPDATE_OPENAPI").is_some() {
