@@ -59,9 +59,11 @@ fn decide(session: &mut Session, end: &PlanEnd) -> Result<Cleanup> {
     let mut cleanup: Cleanup = session.consult(Request::get("/plan/cleanup").with(end))?;
     let here = Checkout(&cleanup.checkout.root);
     for fate in cleanup.branches.iter_mut().filter(|fate| fate.kept_because.is_none()) {
-        if let Some(dir) = &fate.worktree {
-            fate.kept_because = obstacle_to_removing(here, dir, &fate.disposable)?;
-        }
+        fate.kept_because = match (&fate.worktree, here.worktree_of(&fate.branch)) {
+            (_, Err(problem)) => Some(format!("{}; {}", problem.detail, problem.hint.unwrap_or_default())),
+            (Some(dir), _) => obstacle_to_removing(here, dir, &fate.disposable)?,
+            (None, _) => None,
+        };
     }
     Ok(cleanup)
 }
@@ -74,7 +76,14 @@ fn obstacle_to_removing(here: Checkout, dir: &str, disposable: &[String]) -> Res
     if entry.is_some_and(|entry| entry.split('\0').any(|field| field.starts_with("locked"))) {
         return Ok(Some(format!("its work tree {dir} is locked")));
     }
-    let changed = worktree.list(&["diff", "--name-only", "HEAD"], &[])?;
+    if Path::new(&worktree.git(&["rev-parse", "--path-format=absolute", "--git-path", "modules"])?).exists() {
+        return Ok(Some(format!("its work tree {dir} has submodules, whose commits may be nowhere else")));
+    }
+    let mut changed = worktree.list(&["diff", "--name-only", "HEAD"], &[])?;
+    // Git does not look at a file that is marked skip-worktree or assume-unchanged. Any other is tagged `H`.
+    let tagged = worktree.list(&["ls-files", "-v"], &[])?;
+    let unwatched = tagged.iter().filter_map(|entry| entry.split_once(' ')).filter(|(tag, _)| *tag != "H");
+    changed.extend(unwatched.map(|(_, path)| path.to_owned()).filter(|path| Path::new(dir).join(path).exists()));
     let mut untracked = worktree.list(&["ls-files", "--others"], &[])?;
     untracked.retain(|path| !disposable.contains(path));
     Ok(changed.iter().chain(&untracked).next().map(|path| {

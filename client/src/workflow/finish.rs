@@ -1,9 +1,7 @@
 //! `nexus task finish`: what becomes of a task's branch.
 
-use std::process::Command;
-
 use clap::Args;
-use nexus_api::Problem;
+use nexus_api::render::printable;
 use nexus_api::workflow::{BranchOrders, Disposition, FinishQuery, GateReport, GatesQuery, Receipt, short};
 
 use super::gates::{Outcome, Runner};
@@ -12,7 +10,6 @@ use super::records::{Uncommitted, require_local_base};
 use super::{confirm, merge};
 use crate::request::Request;
 use crate::session::Session;
-use crate::system::output_of;
 use crate::ui::is_attended;
 use crate::{Ending, Result};
 
@@ -33,7 +30,7 @@ pub struct Finish {
     /// Give the task up and delete its branch; without --yes, only show what that would drop
     #[arg(long, group = "choice")]
     discard: bool,
-    /// The user agrees to discarding, or to gates that came in someone else's commit
+    /// The user agrees to discarding, to pushing the base's own commits, or to gates from someone else's commit
     #[arg(long)]
     yes: bool,
 }
@@ -41,7 +38,7 @@ pub struct Finish {
 /// The task that is being finished.
 pub struct Task {
     query: FinishQuery,
-    is_agreed: bool,
+    pub is_agreed: bool,
 }
 
 pub enum Progress {
@@ -138,42 +135,8 @@ impl Task {
         self.leave(session, orders, Vec::new())
     }
 
-    fn publish(&self, session: &mut Session, mut orders: BranchOrders) -> Result<Ending> {
-        let root = orders.checkout.root.clone();
-        let (here, branch) = (Checkout(&root), orders.branch.clone().unwrap_or_default());
-        let remotes = here.git(&["remote"])?;
-        let remote = remotes.lines().find(|name| *name == "origin").or(remotes.lines().next()).ok_or_else(|| {
-            Problem::bad_input("no-remote", "there is no remote to push to")
-                .hint("add one with `git remote add origin URL`, or use --merge or --keep")
-        })?;
-        if orders.worktree.is_none() {
-            session.switch(&orders.checkout, &branch, None)?;
-            orders = self.orders(session)?;
-        }
-        // A plan that each pull request added anew would make them all conflict.
-        self.commit_records(session, &orders, |file| file.is_tracked || orders.checkout.is_plan_shared)?;
-        if orders.checked_commit.is_none()
-            && let Progress::Stopped(ending) =
-                self.run_gates(session, Checkout(orders.worktree.as_ref().unwrap_or(&root)))?
-        {
-            return Ok(ending);
-        }
-        let orders = self.orders(session)?;
-        if orders.checked_commit != Some(here.tip_of(&branch)?) {
-            return Err(Problem::new(
-                409,
-                "task-moved",
-                format!("{branch} changed while its gates ran; nothing was pushed"),
-            )
-            .hint("run this command again"));
-        }
-        here.git(&["push", "--quiet", "--set-upstream", remote, &format!("refs/heads/{branch}:refs/heads/{branch}")])?;
-        let opened = open_pull_request(&orders, &branch, remote);
-        self.leave(session, &orders, vec![opened])
-    }
-
     /// Records the choice, and goes back to the base unless that would take records off the disk.
-    fn leave(&self, session: &mut Session, orders: &BranchOrders, mut details: Vec<String>) -> Result<Ending> {
+    pub fn leave(&self, session: &mut Session, orders: &BranchOrders, mut details: Vec<String>) -> Result<Ending> {
         let (state, here) = (&orders.checkout, Checkout(&orders.checkout.root));
         let mut receipt = self.record(session)?;
         if orders.can_leave() && !orders.is_stacked {
@@ -248,21 +211,8 @@ fn discard_preview(orders: &BranchOrders) -> Result<Vec<String>> {
         return Ok(vec![format!("Deleting {branch} drops no commit, since other branches hold all that it has.")]);
     }
     let mut lines = vec![format!("Deleting {branch} drops these commits:")];
-    lines.extend(commits.lines().map(|commit| nexus_api::render::printable(commit).into_owned()));
+    lines.extend(commits.lines().map(|commit| printable(commit).into_owned()));
     lines
         .push(format!("Any plan edits, lessons and concepts in them are committed on {} first.", orders.checkout.base));
     Ok(lines)
-}
-
-/// Says what came of it.
-fn open_pull_request(orders: &BranchOrders, branch: &str, remote: &str) -> String {
-    let mut gh = Command::new("gh");
-    gh.current_dir(&orders.checkout.root).args(["pr", "create", "--base", &orders.parent, "--head", branch]);
-    gh.arg(format!("--title=[{}] {}", orders.task, orders.title));
-    gh.arg(format!("--body={}", orders.description.as_deref().unwrap_or_default()));
-    match output_of(&mut gh).map_err(|cause| cause.split_whitespace().collect::<Vec<_>>().join(" ")) {
-        Ok(address) => format!("pushed {branch} and opened {address}"),
-        Err(cause) if cause.contains("already exists") => format!("pushed {branch}; {cause}"),
-        Err(cause) => format!("pushed {branch} to {remote}; open the pull request yourself ({cause})"),
-    }
 }

@@ -1,9 +1,11 @@
 //! `nexus gates`, and the running of a repository's commands.
 
 use std::collections::HashMap;
-use std::fs;
+use std::ffi::OsString;
 use std::io::{IsTerminal, Write};
+use std::path::Path;
 use std::time::Duration;
+use std::{env, fs};
 
 use clap::{Args, Subcommand};
 use nexus_api::Problem;
@@ -116,7 +118,7 @@ impl Runner {
         let limits = Limits { time, bytes: OUTPUT_BYTES / orders.gates.len().max(1), signals: &signals, is_live: true };
 
         if let Some(setup) = &orders.setup {
-            let run = run_one(setup, &orders.root, &limits)?;
+            let run = run_one(setup, &orders, &limits)?;
             if let Some(outcome) = interrupted() {
                 return Ok(outcome);
             }
@@ -138,7 +140,7 @@ impl Runner {
             for order in stage {
                 let run = match known.get(&order.gate.command).filter(|_| order.baseline) {
                     Some(run) => GateRun { gate: order.gate.clone(), ..run.clone() },
-                    None => run_one(order, &orders.root, &limits)?,
+                    None => run_one(order, &orders, &limits)?,
                 };
                 if let Some(outcome) = interrupted() {
                     return Ok(outcome);
@@ -158,15 +160,24 @@ impl Runner {
     }
 }
 
-fn run_one(order: &GateOrder, root: &str, limits: &Limits) -> Result<GateRun> {
+fn run_one(order: &GateOrder, orders: &GateOrders, limits: &Limits) -> Result<GateRun> {
     let command = order.gate.command.as_deref().unwrap_or_default();
     if limits.is_live {
         eprintln!("\n$ {}", printable(command));
     }
-    process::run(&order.gate, command, root, limits).map_err(|error| {
+    process::run(&order.gate, command, &orders.root, search_path(orders), limits).map_err(|error| {
         Problem::failure("cannot-run", format!("cannot run bash: {error}"))
             .hint("gates need `bash` on the PATH; install it")
     })
+}
+
+/// `PATH` with the task's own folders in place of the main checkout's, such as that of an activated virtual environment.
+fn search_path(orders: &GateOrders) -> Option<OsString> {
+    let (main, path) = (orders.main_checkout.as_ref()?, env::var_os("PATH")?);
+    let own =
+        |folder: &Path| Some(Path::new(&orders.root).join(fs::canonicalize(folder).ok()?.strip_prefix(main).ok()?));
+    env::join_paths(env::split_paths(&path).map(|folder| own(&folder).filter(|own| own.is_dir()).unwrap_or(folder)))
+        .ok()
 }
 
 fn require_success_of_setup(run: &GateRun, root: &str) -> Result<()> {

@@ -75,7 +75,29 @@ impl Checkout<'_> {
     /// The root of the work tree that has a branch checked out at this moment.
     pub fn worktree_of(self, branch: &str) -> Result<Option<String>> {
         let root = self.git(&["for-each-ref", "--format=%(worktreepath)", &format!("refs/heads/{branch}")])?;
+        if !root.is_empty() && !Path::new(&root).exists() {
+            return Err(Problem::new(
+                409,
+                "missing-worktree",
+                format!("{root}, the work tree of {branch}, is missing"),
+            )
+            .hint("run `git worktree prune` if it was deleted, or `git worktree repair` in it if it was moved"));
+        }
         Ok(Some(root).filter(|root| !root.is_empty()))
+    }
+
+    /// Refuses if HEAD has commits that no branch or tag would keep once something else is checked out.
+    pub fn require_reachable_head(self) -> Result<()> {
+        if !self.git(&["for-each-ref", "--count=1", "--contains=HEAD"])?.is_empty() {
+            return Ok(());
+        }
+        let commit = self.git(&["rev-parse", "--short", "HEAD"])?;
+        Err(Problem::new(
+            409,
+            "detached-commit",
+            format!("the commit {commit} is on no branch, and would be left behind"),
+        )
+        .hint("keep it with `git branch NAME`, and run this command again"))
     }
 
     /// The folder that all work trees of the repository share.

@@ -9,6 +9,7 @@ mod git;
 mod merge;
 mod plan;
 mod process;
+mod pull_request;
 mod records;
 mod start;
 mod task;

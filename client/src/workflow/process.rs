@@ -1,6 +1,7 @@
 //! Runs one gate: its output live, a time limit, and nothing left running afterwards.
 
 use std::collections::VecDeque;
+use std::ffi::OsString;
 use std::io::{self, Read, Write};
 use std::os::unix::process::CommandExt;
 use std::process::{Command, Stdio};
@@ -24,11 +25,11 @@ pub struct Limits<'l> {
     pub is_live: bool,
 }
 
-pub fn run(gate: &Gate, command: &str, dir: &str, limits: &Limits) -> io::Result<GateRun> {
+pub fn run(gate: &Gate, command: &str, dir: &str, path: Option<OsString>, limits: &Limits) -> io::Result<GateRun> {
     let (mut reader, writer) = io::pipe()?;
     let bash = || {
         let mut bash = Command::new("bash");
-        bash.current_dir(dir).process_group(0);
+        bash.current_dir(dir).envs(path.iter().map(|path| ("PATH", path))).process_group(0);
         bash
     };
     let arguments = ["-e", "-o", "pipefail", "-c", "--", command];

@@ -3,6 +3,7 @@
 //! A record is never taken off the disk to be put back later. The branch that is to be checked out gets the records in
 //! a commit first, so git has no reason to remove them.
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use nexus_api::Problem;
@@ -30,6 +31,22 @@ fn uncommitted(checkout: Checkout, folders: &[String]) -> Result<Vec<Uncommitted
     Ok(files(tracked, true).chain(files(untracked, false)).collect())
 }
 
+/// Committing a file as it is on the disk replaces its staged version, which may have lines that are nowhere else.
+fn require_nothing_only_staged(checkout: Checkout, paths: &[String]) -> Result<()> {
+    for path in checkout.list(&["diff", "--cached", "--name-only", "--no-renames", "--diff-filter=d"], paths)? {
+        let version = |revision: &str| checkout.git(&["show", &format!("{revision}:{path}")]).unwrap_or_default();
+        let on_disk = std::fs::read(Path::new(checkout.0).join(&path)).unwrap_or_default();
+        let kept = format!("{}\n{}", version("HEAD"), String::from_utf8_lossy(&on_disk));
+        let kept: HashSet<_> = kept.lines().map(str::trim_end).collect();
+        if version("").lines().any(|line| !kept.contains(line.trim_end())) {
+            let detail = format!("the staged version of {path} has lines that the file lacks, and is left alone");
+            return Err(Problem::new(409, "staged-record", detail)
+                .hint("commit the staged version, or drop it with `git add`, and run this command again"));
+        }
+    }
+    Ok(())
+}
+
 impl Session {
     /// Commits the chosen records where they lie, and nothing else. Returns whether there were any.
     pub(super) fn commit_records(
@@ -50,6 +67,7 @@ impl Session {
             return Ok(false);
         }
         checkout.require_idle()?;
+        require_nothing_only_staged(checkout, &paths)?;
         let untracked = checkout.list(&["ls-files", "--others", "--exclude-standard"], &paths)?;
         if !untracked.is_empty() {
             checkout.git_on_paths(&["add"], &untracked)?;
@@ -119,6 +137,10 @@ impl Session {
         // The folder that the command was typed in may not be on the other branch.
         self.dir = here.0.into();
         here.require_idle()?;
+        here.worktree_of(branch)?;
+        if state.branch.is_none() {
+            here.require_reachable_head()?;
+        }
         let target = start.map_or_else(|| here.tip_of(branch), |start| here.commit_of(start))?;
         // On a task's branch, an uncommitted edit may be the task's mark, which must not go along.
         self.commit_records_in_the_way(here, state, &target, state.is_task_branch)?;

@@ -45,6 +45,7 @@ impl Start {
                 here.git(&["worktree", "add", "--quiet", "--no-track", "-b", branch, dir, start])?;
             }
             (Some(dir), None) => {
+                here.worktree_of(branch)?;
                 here.git(&["worktree", "add", "--quiet", dir, branch])?;
             }
             (None, start) => session.switch(&orders.checkout, branch, start)?,

@@ -8,6 +8,7 @@ use std::os::unix::fs::PermissionsExt;
 
 use git2::{ObjectFormat, ObjectType, Oid};
 use nexus_graph::Path;
+use nexus_workspace::workflow::records::is_record;
 use rustc_hash::FxHashSet;
 
 use super::snapshot::compare_trees;
@@ -61,10 +62,18 @@ impl Git {
         let mut snapshot = self.working_tree(disk)?;
         let index = self.index()?;
         let tracked = disk.excluded().flat_map(|path| index.at_or_below(path));
-        let tracked = tracked.filter(|(_, it)| it.blob().is_some() && !it.is_taken_on_trust());
+        let tracked =
+            tracked.filter(|(path, it)| it.blob().is_some() && !it.is_taken_on_trust() && !is_record(path, None));
         let found = |path: &str| self.root.join(path).symlink_metadata().ok().and_then(|it| Entry::of(&it));
         self.settle(&mut snapshot, tracked.map(|(path, _)| (found(path), path.into())), disk);
         Ok(snapshot)
+    }
+
+    /// Whether any such file is tracked.
+    pub fn tracks_unwatched_code(&self, disk: &Disk) -> bool {
+        self.index().is_ok_and(|index| {
+            disk.excluded().flat_map(|path| index.at_or_below(path)).any(|(path, _)| !is_record(path, None))
+        })
     }
 
     /// Decides what git would store for each path, given what is on disk there.

@@ -201,8 +201,7 @@ impl WorkTree {
     /// Finds the writes that raise no event. Files that came or went always raise one, so no folder is read.
     pub fn compare_stats(&mut self) -> Result<()> {
         // What is tracked but left out has no stats to compare, so whatever was derived from it is made again.
-        let has_unwatched = |git: &Git| self.disk.excluded().any(|it| git.tracks(it, false) || git.tracks(it, true));
-        self.generation += u64::from(self.git.as_ref().is_ok_and(has_unwatched));
+        self.generation += u64::from(self.git.as_ref().is_ok_and(|git| git.tracks_unwatched_code(&self.disk)));
         let mut dirty = Dirty::default();
         // Where events are not used, catching up has just compared them.
         if self.polling_reason().is_none() {

@@ -19,7 +19,8 @@ use crate::git::Head;
 use crate::tree::WorkTree;
 use crate::{Result, file_problem};
 
-const ARCHIVE: &str = "archive";
+pub const ARCHIVE: &str = "archive";
+pub const ARCHIVED_LEDGER: &str = "ledger.json";
 
 /// The files in a task's work tree that Nexus computes, or that are moved out of it before it goes.
 fn disposable_files(worktree: &std::path::Path, plan: &Plan) -> Vec<String> {
@@ -208,7 +209,7 @@ impl WorkTree {
             desk.shelve(&plan.file, &format!("{shared}/PLAN.md"))?;
             format!("{shared}/PLAN.md")
         };
-        desk.shelve(&ledger_file(Some(&plan.name)), &format!("{local}/ledger.json"))?;
+        desk.shelve(&ledger_file(Some(&plan.name)), &format!("{local}/{ARCHIVED_LEDGER}"))?;
         if let Some(text) = files.read(CONTEXT_FILE).map_err(file_problem)? {
             let is_ours = text.starts_with("# Nexus Context") || Context::parse(&text).without_plan().trim().is_empty();
             match is_ours {

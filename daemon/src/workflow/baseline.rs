@@ -19,9 +19,8 @@ impl Board {
         exact.or_else(|| records.iter().rev().take(RECENT_RECORDS).find(has_same_code))
     }
 
-    /// The record of the code that a task's change now rests on, or else of the code that it started from.
+    /// The record of the code that a task's change now rests on. An earlier one may show a failure that is mended by now.
     pub fn baseline_before(&self, git: &Git, at: usize) -> Option<&BaselineRecord> {
-        let start = self.records.entry(at).and_then(|entry| git.commit(entry.start.as_ref()?).ok());
-        self.fork(git, at).into_iter().chain(start).find_map(|commit| self.baseline_at(git, commit))
+        self.baseline_at(git, self.fork(git, at)?)
     }
 }

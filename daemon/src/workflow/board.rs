@@ -322,8 +322,11 @@ impl Board {
     pub fn fork(&self, git: &Git, at: usize) -> Option<Oid> {
         let entry = self.records.entry(at);
         let start = entry.and_then(|it| git.commit(it.start.as_ref()?).ok());
-        let others: Vec<_> = self.base.tips().chain(self.parent(at).map(|(_, tip)| tip)).chain(start).collect();
-        git.fork(self.tips[at]?, &others)
+        let others: Vec<_> = self.base.tips().chain(self.parent(at).map(|(_, tip)| tip)).collect();
+        let (tip, fork) = (self.tips[at]?, git.fork(self.tips[at]?, &others));
+        // The start counts only until a rewritten parent has been merged in.
+        let start = start.and_then(|start| git.fork(tip, &[start]));
+        start.filter(|&start| fork.is_none_or(|fork| git.contains(start, fork))).or(fork)
     }
 
     /// The unmerged branch that a task is stacked on, or else the base.

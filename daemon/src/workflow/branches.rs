@@ -1,8 +1,12 @@
 //! Decides what the client is to do in git to start a task, or refuses.
 
 use nexus_api::workflow::*;
+use nexus_workspace::workflow::ledger::{HANDOFFS, Ledger};
+use nexus_workspace::workflow::records::Files;
 
+use super::archive::{ARCHIVE, ARCHIVED_LEDGER};
 use super::board::Board;
+use super::reader::Reader;
 use super::{refusal, some_of};
 use crate::Result;
 use crate::git::Git;
@@ -144,14 +148,23 @@ impl WorkTree {
     }
 }
 
+fn is_of_an_ended_plan(board: &Board, branch: &str) -> bool {
+    let (mut files, folder) = (Reader::new(&board.home), format!("{HANDOFFS}/{ARCHIVE}"));
+    files.list(&folder).iter().any(|plan| {
+        let text = files.read(&format!("{folder}/{plan}/{ARCHIVED_LEDGER}")).unwrap_or_default();
+        serde_json::from_str::<Ledger>(&text)
+            .is_ok_and(|ledger| ledger.tasks.values().any(|task| task.branch == branch))
+    })
+}
+
 /// A name for a task's branch. If earlier work on the task has it already, also where that is:
 /// on the remote, or here, where no branch need be made.
 fn free_branch(board: &Board, git: &Git, at: usize, worktree: Option<&str>) -> (String, Option<Option<String>>) {
     let usual = board.task(at).usual_branch();
     let tips =
         |name: &str| [format!("refs/heads/{name}"), format!("refs/remotes/origin/{name}")].map(|it| git.tip(&it));
-    let is_live =
-        |tip: git2::Oid| board.standings[at].status != TaskStatus::Discarded && !board.base.contains(git, tip);
+    let is_given_up = board.standings[at].status == TaskStatus::Discarded || is_of_an_ended_plan(board, &usual);
+    let is_live = |tip: git2::Oid| !is_given_up && !board.base.contains(git, tip);
     // A start that was interrupted leaves a branch with no commit of its own, and perhaps its work tree.
     let wanted = worktree.and_then(|dir| std::fs::canonicalize(dir).ok());
     let is_in_place = board.sibling_on(&usual).zip(wanted).is_some_and(|(dir, wanted)| wanted == *dir);

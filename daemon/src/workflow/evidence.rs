@@ -202,10 +202,13 @@ fn foreign_commits(board: &Board, git: &Git, at: usize, fork: Oid, tip: Oid) -> 
     for other in (0..tasks.len()).filter(|&other| other != at && board.standings[other].status != TaskStatus::Merged) {
         owners.extend(board.commits_of(git, other)?.into_iter().map(|commit| (commit, other)));
     }
+    let start = board.records.entry(at).and_then(|entry| git.commit(entry.start.as_ref()?).ok());
+    let is_inherited =
+        |commit| board.base.contains(git, commit) || start.is_some_and(|start| git.contains(start, commit));
     let foreign = git.commits(fork, tip)?.into_iter().filter_map(|commit| {
         let owner =
             tasks.iter().position(|task| is_by(&commit.subject, &task.id)).or(owners.get(&commit.id).copied())?;
-        (owner != at).then(|| ForeignCommit {
+        (owner != at && !is_inherited(commit.id)).then(|| ForeignCommit {
             commit: commit.id.to_string(),
             task: tasks[owner].id.clone(),
             subject: commit.subject,

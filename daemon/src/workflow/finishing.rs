@@ -1,7 +1,7 @@
 //! Decides whether a task's branch may be merged, pushed, kept or discarded, and records what became of it.
 
-use nexus_api::Problem;
 use nexus_api::workflow::*;
+use nexus_api::{Problem, secrets};
 use nexus_workspace::workflow::ledger::Entry;
 use nexus_workspace::workflow::plan::Mark;
 use nexus_workspace::workflow::progress::Evidence;
@@ -35,13 +35,19 @@ impl Board {
         })
     }
 
-    fn require_parent_merged(&self, at: usize, parent: &str) -> Result<()> {
+    /// A stacked task would take its parent's commits along, so the parent goes first.
+    fn require_parent_delivered(&self, at: usize, parent: &str, disposition: Disposition) -> Result<()> {
         let Some(below) = self.standings.iter().position(|standing| standing.branch.as_deref() == Some(parent)) else {
             return Ok(());
         };
-        let (id, other) = (&self.task(at).id, &self.task(below).id);
-        let detail = format!("{id} is stacked on {other}, which would be merged with it");
-        Err(refusal("unmerged-dependency", detail, format!("run `nexus task finish {other} --merge` first")))
+        let (id, other, standing) = (&self.task(at).id, &self.task(below).id, &self.standings[below]);
+        let (outcome, option) = match disposition {
+            Disposition::Merged => ("merged", "--merge"),
+            _ if standing.status == TaskStatus::Done && standing.disposition == Some(disposition) => return Ok(()),
+            _ => ("pushed", "--pr"),
+        };
+        let detail = format!("{id} is stacked on {other}, which would be {outcome} with it");
+        Err(refusal("unmerged-dependency", detail, format!("run `nexus task finish {other} {option}` first")))
     }
 
     /// Gates that lack a result are no reason to refuse, since the client is about to run them.
@@ -112,9 +118,7 @@ impl WorkTree {
             return Err(refusal("uncommitted-changes", detail, "commit or stash them"));
         }
         board.require_done(at, &evidence, true)?;
-        if query.disposition == Disposition::Merged {
-            board.require_parent_merged(at, &orders.parent)?;
-        }
+        board.require_parent_delivered(at, &orders.parent, query.disposition)?;
         let is_checked = !needs_a_checkout && (evidence.gates.holds || evidence.gates.gates.is_empty());
         let checked_commit = board.tips[at].filter(|_| is_checked).map(|tip| tip.to_string());
         let description =
@@ -135,7 +139,7 @@ impl WorkTree {
             section("Reviews", self.handoff_summaries(board, at).iter().map(ToString::to_string)),
             section("Blast radius", risk),
         ];
-        Ok(parts.concat())
+        Ok(secrets::redact(&parts.concat()).into_owned())
     }
 
     /// Records what the client has done with a task's branch.

@@ -79,6 +79,7 @@ impl WorkTree {
         Ok(GateOrders {
             task: report.task,
             root: self.root.display().to_string(),
+            main_checkout: board.filter(|board| board.home != *self.root).map(|board| board.home.display().to_string()),
             content,
             commit: commit.map(|commit| commit.to_string()),
             timeout_seconds: settings.gate_timeout.map_or(DEFAULT_TIMEOUT_SECONDS, u64::from),
@@ -196,11 +197,11 @@ fn judged(run: &GateRun, content: &str) -> Run {
     let last = lines[lines.len().saturating_sub(KEPT_LINES)..].iter();
     let kept: Vec<String> = last.map(|line| line.chars().take(KEPT_LINE_CHARS).collect()).collect();
     Run {
-        command: run.gate.command.clone().unwrap_or_default(),
-        expected: run.gate.expected.clone(),
+        command: secrets::redact(run.gate.command.as_deref().unwrap_or_default()).into(),
+        expected: secrets::redact(&run.gate.expected).into(),
         content: content.into(),
         state,
-        reason,
+        reason: secrets::redact(&reason).into(),
         exit_code: run.exit_code,
         at: crate::now(),
         output: kept.join("\n"),

@@ -11,6 +11,7 @@ use nexus_workspace::workflow::records::{Files, is_record, read_ledger, read_tas
 use xxhash_rust::xxh3::xxh3_128;
 
 use super::board::{Board, plan_in};
+use super::grading::NOT_RUNNABLE;
 use super::reader::{Committed, Reader};
 use super::refusal;
 use crate::Result;
@@ -56,7 +57,7 @@ impl WorkTree {
 
     /// The commands that the plan states, or else those that are detected in the task's files.
     pub(super) fn baseline_of(&self, board: Option<&Board>, task: Option<usize>) -> Vec<Gate> {
-        if let Some(stated) = board.map(|board| board.plan().baseline_gates()).filter(|stated| !stated.is_empty()) {
+        if let Some(stated) = board.and_then(|board| board.plan().baseline_gates()) {
             return stated;
         }
         let elsewhere = board.zip(task).and_then(|(board, at)| board.standings[at].other_worktree());
@@ -122,7 +123,10 @@ impl WorkTree {
                 Some(run) => (run.state, run.reason.clone()),
             };
             let mut on_base = None;
-            if baseline && task.is_some() && state == GateState::Failed {
+            let exit_code = run.and_then(|run| run.exit_code);
+            if baseline && state == GateState::Failed && NOT_RUNNABLE.contains(&exit_code) {
+                reason += "; install it, or state the right command under `Verification baseline:` in the plan";
+            } else if baseline && task.is_some() && state == GateState::Failed {
                 match before().and_then(|record| Some((record, record.runs.iter().find(is_of_the_gate)?))) {
                     Some((record, Run { state: GateState::Failed, reason: earlier, output, .. })) => {
                         (state, reason) = (GateState::NeedsReader, format!("{reason}; it failed before the task too"));
@@ -138,10 +142,9 @@ impl WorkTree {
                     }
                 }
             }
-            let passed_before = !baseline
-                && passed_before.zip(gate.command.as_ref()).is_some_and(|(all, command)| all.contains(command));
+            let passed_before =
+                !baseline && passed_before.zip(run).is_some_and(|(all, run)| all.contains(&run.command));
             let (ran_at, output) = run.map(|run| (run.at.clone(), run.output.clone())).unzip();
-            let exit_code = run.and_then(|run| run.exit_code);
             GateReport {
                 gate,
                 state,

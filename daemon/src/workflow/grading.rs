@@ -13,7 +13,8 @@ use super::tracer::Tracer;
 use crate::Result;
 use crate::tree::WorkTree;
 
-const NOT_RUNNABLE: [Option<i32>; 2] = [Some(126), Some(127)];
+/// The shell's exit codes for a command that it cannot find or run.
+pub const NOT_RUNNABLE: [Option<i32>; 2] = [Some(126), Some(127)];
 
 impl Board {
     /// The commits between which a finished task's change lies.

@@ -1,8 +1,8 @@
 //! Records what a role hands back, bound to the task's criteria and diff.
 
-use nexus_api::Problem;
 use nexus_api::render::counted;
 use nexus_api::workflow::*;
+use nexus_api::{Problem, secrets};
 use nexus_workspace::workflow::handoff::{Handoff, STAMP_FIELD, Stamp, handoff_file};
 use nexus_workspace::workflow::progress::{MAX_FAILED_REVIEWS, Review, sign_off};
 use serde_json::{Value, json};
@@ -81,6 +81,8 @@ impl WorkTree {
             signed_off: signed.iter().copied().map(sign_off).collect(),
         };
         let gate = |report: &GateReport| json!({ "cmd": report.gate.command, "expected": report.gate.expected, "actual": report.reason, "pass": report.state.holds() });
+        let mut gates = evidence.gates.gates.iter().map(gate).collect();
+        secrets::redact_json(&mut gates);
         let facts = [
             ("task_id", json!(task.id)),
             ("agent", json!(role)),
@@ -89,7 +91,7 @@ impl WorkTree {
             ("commit", json!(board.tips[at].map(|tip| tip.to_string()))),
             ("branch", json!(evidence.scope.branch)),
             ("files_changed", json!(evidence.scope.files)),
-            ("verification_gates", evidence.gates.gates.iter().map(gate).collect()),
+            ("verification_gates", gates),
             (STAMP_FIELD, json!(stamp)),
         ];
         fields.extend(facts.map(|(key, value)| (key.to_owned(), value)));
@@ -126,6 +128,15 @@ impl WorkTree {
                 stale_because: stale_because.map(str::to_owned),
             }
         };
-        handoffs.iter().map(summary).collect()
+        let mut summaries: Vec<_> = handoffs.iter().map(|handoff| (handoff.clock(), summary(handoff))).collect();
+        // A single reviewer's verdict is stored for both roles. The spec review is the one that goes stale first.
+        summaries.dedup_by(|(clock, _), (kept_clock, kept)| {
+            let is_same = clock == kept_clock && *clock > 0;
+            if is_same {
+                kept.role = HandoffRole::Reviewer;
+            }
+            is_same
+        });
+        summaries.into_iter().map(|(_, summary)| summary).collect()
     }
 }

@@ -1,6 +1,6 @@
 //! Gathers the facts for the next step, and sums the plan up for whoever picks the work up.
 
-use nexus_api::workflow::{Briefing, Gate, NextStep, Step, TaskBrief, TaskStatus};
+use nexus_api::workflow::{AnchorReport, AnchorState, Briefing, Gate, NextStep, Step, TaskBrief, TaskStatus};
 use nexus_workspace::workflow::next::{Facts, step, without_plan};
 use nexus_workspace::workflow::scope::patterns;
 
@@ -61,9 +61,12 @@ impl WorkTree {
 
     pub(super) fn briefing_of(&mut self, board: &Board, task: Option<&str>) -> Result<Briefing> {
         let (plan, focus) = (board.plan(), board.focus(task)?);
+        let drift = self.drift(board);
         let brief = |at: usize| {
             let (task, standing) = (board.task(at), &board.standings[at]);
             let open = task.criteria.iter().filter(|it| !it.checked && !standing.status.is_finished());
+            let anchors = drift.iter().flat_map(|drift| &drift.anchors);
+            let moved = anchors.filter(|it| it.task.as_ref() == Some(&task.id) && it.state != AnchorState::Same);
             TaskBrief {
                 id: task.id.clone(),
                 title: task.title.clone(),
@@ -76,7 +79,7 @@ impl WorkTree {
                 goal: task.goal.clone(),
                 scope_remarks: task.scope_remarks.clone(),
                 has_unreadable_scope: task.has_unreadable_scope,
-                evidence: task.evidence.clone(),
+                evidence: task.evidence.iter().cloned().chain(moved.map(AnchorReport::story)).collect(),
                 gates: task.gates.iter().map(Gate::described).collect(),
                 steps: task.steps.clone(),
             }
@@ -93,9 +96,7 @@ impl WorkTree {
             task: focus.map(brief),
             next: self.next_of(board, focus)?,
             gates: started.and_then(|task| self.evidence(board, task).ok()).map(|evidence| evidence.gates.tally()),
-            drift: self
-                .drift(board)
-                .map_or_else(|problem| format!("UNKNOWN: {}", problem.detail), |drift| drift.headline()),
+            drift: drift.map_or_else(|problem| format!("UNKNOWN: {}", problem.detail), |drift| drift.headline()),
             last_reconcile: plan.reconciled.clone(),
             non_goals: plan.non_goals.clone(),
             handover: board.records.handover.as_ref().map(|handover| handover.still_current(finished)),

@@ -61,6 +61,9 @@ impl WorkTree {
         };
         let has_the_plan = plan_at(git, into, board.plan()).is_some();
         let folders = board.plan().record_folders();
+        // The lessons and concepts of a branch that has nothing to do with the plan stay on it.
+        let takes_knowledge = query.carry
+            && (board.base.contains(git, from) || board.tips.iter().flatten().any(|&tip| git.contains(tip, from)));
         let mut merge = RecordMerge::default();
         for change in git.differences(&git.snapshot_at(fork)?, &git.snapshot_at(Some(from))?)? {
             let path = change.path.to_string();
@@ -68,7 +71,7 @@ impl WorkTree {
             let is_record =
                 is_shared_record(&path) && folders.iter().any(|folder| paths::below(&path, folder).is_some());
             let (ours, theirs) = (git.blob_of_commit(into, &path), change.after);
-            if !is_record || ours == theirs || !query.carry && !is_of_the_plan {
+            if !is_record || ours == theirs || !takes_knowledge && !is_of_the_plan {
                 continue;
             }
             // A plan that was not yet committed when the two parted has come to each of them on its own.

@@ -35,6 +35,8 @@ impl WorkTree {
             |all: &[String], other: &[String]| all.iter().filter(|demand| !other.contains(demand)).cloned().collect();
         let (since, diff) = self.diff_to_review(&board, at, &evidence.scope.files, query.whole)?;
         let lessons = self.relevant_lessons(&evidence.scope.files, &task.title, LISTED_LESSONS);
+        let mut gates = evidence.gates.clone();
+        gates.notes.extend(self.note_on_strays(&board, at)?);
         Ok(ReviewReport {
             goal: task.goal.clone().or(board.plan().goal.clone()),
             non_goals: board.plan().non_goals.clone(),
@@ -42,7 +44,7 @@ impl WorkTree {
             dropped_demands: lacking(at_start, &now),
             added_demands: lacking(&now, at_start),
             scope: evidence.scope.clone(),
-            gates: evidence.gates.clone(),
+            gates,
             problems: change.problems.iter().map(finding).collect(),
             unchanged_users: unchanged_users(&change),
             lessons: lessons.iter().map(|lesson| lesson.one_line()).collect(),
@@ -50,6 +52,24 @@ impl WorkTree {
             diff,
             next: self.next_step(Some(&task.id))?,
         })
+    }
+
+    /// Files that lay about before the task are there while its gates run, and are not merged.
+    fn note_on_strays(&mut self, board: &Board, at: usize) -> Result<Option<String>> {
+        let files = self.version_of(board, Some(at))?;
+        let git = self.repository_of(Some((board, at)))?;
+        let is_untracked = |path: &&String| {
+            git.blob_at(&files, path).is_some()
+                && board.tips[at].and_then(|tip| git.blob_of_commit(tip, path)).is_none()
+        };
+        let strays = board.records.entry(at).into_iter().flat_map(|entry| &entry.strays);
+        let strays: Vec<_> = strays.filter(is_untracked).cloned().collect();
+        Ok((!strays.is_empty()).then(|| {
+            format!(
+                "The gates ran beside untracked files that will not be merged, so the change must not need them: {}.",
+                super::some_of(&strays)
+            )
+        }))
     }
 
     /// What the commits of a task change, and what uses that directly.

@@ -198,7 +198,8 @@ impl WorkTree {
         let paths = [("in scope", &task.scope), ("not to be touched", &task.out_of_scope)].into_iter();
         let scope = paths.flat_map(|(label, paths)| paths.iter().map(move |path| format!("{label}: {}", path.pattern)));
         let effort = task.effort.iter().map(|effort| format!("effort: {effort}"));
-        criteria.chain(gates).chain(baseline).chain(scope).chain(effort).collect()
+        let all = criteria.chain(gates).chain(baseline).chain(scope).chain(effort);
+        all.map(|demand| nexus_api::secrets::redact(&demand).into()).collect()
     }
 
     /// When the task here, or else any task, last took a step.

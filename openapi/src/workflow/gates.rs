@@ -120,6 +120,8 @@ impl GatesReport {
 pub struct GateOrders {
     pub task: Option<String>,
     pub root: String,
+    /// The work tree that holds the plan, if `root` is a task's own.
+    pub main_checkout: Option<String>,
     /// A digest of the work tree before the run.
     pub content: String,
     /// The commit that the work tree equals, unless a task or the user has changed something.

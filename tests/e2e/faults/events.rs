@@ -23,6 +23,10 @@ fn an_overflow_of_the_event_queue_loses_nothing_and_leaves_moved_folders_watched
     let capacity: usize = fs::read_to_string("/proc/sys/fs/inotify/max_queued_events").unwrap().trim().parse().unwrap();
     let mut logs = ["a.log", "b.log"].map(|name| fs::File::create(repo.path(name)).unwrap());
     world.signal_daemon(Signal::STOP);
+    let threads = format!("/proc/{}/task", world.daemon_pid());
+    let is_stopped =
+        |thread: fs::DirEntry| fs::read_to_string(thread.path().join("stat")).is_ok_and(|stat| stat.contains(") T "));
+    eventually("the daemon has stopped", || fs::read_dir(&threads).unwrap().flatten().all(is_stopped));
     (0..capacity + 1000).for_each(|at| logs[at % 2].write_all(b".").unwrap());
     repo.write("new/user.ts", NESTED_USER);
     [("one", "aside"), ("two", "one"), ("aside", "two")].iter().for_each(|(from, to)| repo.rename(from, to));

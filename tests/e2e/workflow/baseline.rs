@@ -1,7 +1,7 @@
 //! The project's own commands, before and after a task, and the setup of a task's work tree.
 
 use super::{PLAN, planned};
-use crate::support::{Repo, World, assert_has, column};
+use crate::support::{Repo, World, assert_has, column, path_with_nexus, run};
 
 /// A committed plan in a project whose `make test` counts its runs and then runs `check`.
 fn with_tests<'w>(world: &'w World, check: &str) -> Repo<'w> {
@@ -134,4 +134,56 @@ fn a_new_work_tree_is_set_up_once_and_without_that_nexus_says_what_gates_may_use
     apart.add_line("src/invoice.ts", "export const rounded = true");
     apart.ok("gates run");
     assert_eq!((runs(&repo), column(&apart.json(&["task", "scope"])["outside"], "file").len()), (1, 0));
+}
+
+#[test]
+fn a_stated_baseline_turns_detection_off_and_an_item_with_a_remark_needs_a_sign_off() {
+    for (item, run_count, states) in [
+        ("`make test` – do NOT run this locally", 0, &["not_run", "needs_reader"][..]),
+        ("none", 0, &["not_run"]),
+        ("none detected", 1, &["not_run", "not_run"]),
+    ] {
+        let world = World::new();
+        let repo = with_tests(&world, "true");
+        repo.replace(PLAN, "\n\n## Goal", &format!("\n> Verification baseline:\n> - test: {item}\n\n## Goal"));
+        repo.ok("task start 1");
+        assert_eq!(runs(&repo), run_count, "{item}");
+        assert_eq!(column(&repo.try_line("gates status --json").json(1)["gates"], "state"), states, "{item}");
+    }
+}
+
+#[test]
+fn a_sign_off_does_not_excuse_a_failure_once_the_base_is_mended() {
+    let world = World::new();
+    let repo = with_tests(&world, "test -e mended && ! grep rounded src/invoice.ts");
+    repo.complete_apart(1);
+    repo.write("mended", "");
+    repo.commit("Mend the tests");
+    assert_has(&repo.try_line("task finish 1 --merge").exits(1), "task-1 is not merged");
+}
+
+#[test]
+fn a_baseline_command_that_is_not_installed_cannot_be_signed_off() {
+    let world = World::new();
+    let repo = planned(&world);
+    repo.replace(PLAN, "\n\n## Goal", "\n> Verification baseline:\n> - test: `no-such-runner`\n\n## Goal");
+    assert_has(&repo.ok("task start 1"), "install it, or state the right command");
+    repo.implement(1);
+    repo.try_line("gates run").exits(1);
+    repo.approve();
+    assert_has(&repo.try_line("task done").exits(1), "baseline failed");
+}
+
+#[test]
+fn gates_in_a_work_tree_find_its_own_programs_in_place_of_the_main_checkouts() {
+    let world = World::new();
+    let repo = planned(&world);
+    repo.replace(PLAN, "grep -c rounded src/invoice.ts", "check");
+    repo.script("bin/check", "false");
+    repo.commit("Plan");
+    repo.ok("task start 1 --worktree ../apart");
+    let apart = Repo { world: &world, root: world.path("apart") };
+    apart.script("bin/check", "true");
+    let path = format!("{}:{}", repo.path("bin").display(), path_with_nexus());
+    run(world.command("sh").current_dir(&apart.root).env("PATH", path).args(["-c", "nexus gates run"])).exits(0);
 }

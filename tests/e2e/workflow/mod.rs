@@ -9,6 +9,7 @@ mod gates;
 mod interruptions;
 mod journey;
 mod merging;
+mod other_work;
 mod review;
 mod stored;
 mod tasks;

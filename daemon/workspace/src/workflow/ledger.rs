@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use nexus_api::secrets;
 use nexus_api::workflow::{Disposition, Gate, GateState};
 use serde::{Deserialize, Serialize};
 
@@ -68,6 +69,7 @@ pub struct Done {
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Run {
+    /// Like all text here, without any credential.
     pub command: String,
     pub expected: String,
     /// A digest of the work tree that it ran on.
@@ -94,7 +96,9 @@ pub struct Reconciled {
 
 impl Run {
     pub fn is_of(&self, gate: &Gate) -> bool {
-        Some(&self.command) == gate.command.as_ref() && self.expected == gate.expected
+        let is_same = |stored: &str, written: &str| stored == written || stored == secrets::redact(written);
+        gate.command.as_ref().is_some_and(|command| is_same(&self.command, command))
+            && is_same(&self.expected, &gate.expected)
     }
 }
 

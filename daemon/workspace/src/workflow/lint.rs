@@ -1,6 +1,7 @@
 //! The faults of a plan that show in its text alone.
 
 use nexus_api::memory::one_line;
+use nexus_api::secrets;
 use nexus_api::workflow::{Gate, PlanLint};
 
 use super::citation::inside;
@@ -113,7 +114,10 @@ fn is_manual(gate: &Gate) -> bool {
 
 fn lint_gate(task: &Task, gate: &Gate, lint: &mut PlanLint) {
     let about = |message: String| finding(&gate.file, gate.line, format!("{} {message}", task.id));
-    if is_manual(gate) {
+    if let Some(kind) = secrets::find(&gate.to_string()) {
+        lint.warnings
+            .push(about(format!("has a gate that seems to hold {kind}; read it from the environment instead")));
+    } else if is_manual(gate) {
         let text = excerpt(&gate.to_string());
         lint.warnings.push(about(format!("has a manual gate, which is not run: {text}")));
     } else if let Some(command) = gate.command.as_deref().filter(|command| only_changes_the_shell(command)) {

@@ -281,8 +281,13 @@ impl Situation<'_> {
             return self.reconcile(id, &facts.drifted);
         }
         if let Some(handoff) = rejection {
-            let summary = format!("Fix what the {} found in {id} and commit, or answer it in a handoff.", handoff.role);
-            return implementer(Step::FixReview, summary, nexus("context --task"), handoff.remarks());
+            let summary = format!("Fix what the review found in {id} and commit, or answer it in a handoff.");
+            let behind = evidence
+                .behind
+                .iter()
+                .map(|(branch, _)| format!("then rebase onto {branch}, which has changed its files"));
+            let reasons = handoff.remarks().into_iter().chain(behind).collect();
+            return implementer(Step::FixReview, summary, nexus("context --task"), reasons);
         }
         if !scope.breaches().is_empty() {
             let summary = format!("{id} has left its scope. Undo that, or have the scope widened in the plan.");
@@ -354,7 +359,7 @@ impl Situation<'_> {
             let command = format!("{} --role {role} --verdict VERDICT", nexus("task handoff"));
             return by(agent.as_str(), kind, summary, command, reasons);
         }
-        step(Step::Done, format!("The gates and both reviews of {id} hold. Mark it done."), nexus("task done"))
+        step(Step::Done, format!("The gates and the reviews of {id} hold. Mark it done."), nexus("task done"))
     }
 
     /// Files that were lying about before the task began are not for its commits.

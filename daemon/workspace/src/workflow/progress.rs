@@ -1,5 +1,6 @@
 //! Where each task stands, and whether the evidence for one holds.
 
+use nexus_api::secrets;
 use nexus_api::workflow::{
     Disposition, GateReport, GateState, GatesReport, HandoffResult, HandoffRole, ScopeReport, TaskStatus,
 };
@@ -90,7 +91,8 @@ impl Task {
 
 /// What a reviewer signs off: this gate, ended in this way. The output itself differs from run to run.
 pub fn sign_off(report: &GateReport) -> String {
-    report.exit_code.map_or_else(|| report.gate.to_string(), |code| format!("{} (exit {code})", report.gate))
+    let ending = report.exit_code.map(|code| format!(" (exit {code})")).unwrap_or_default();
+    format!("{}{ending}", secrets::redact(&report.gate.to_string()))
 }
 
 impl Records {

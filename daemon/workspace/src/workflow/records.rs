@@ -157,8 +157,10 @@ impl Plan {
 
 /// Whether a path is one of Nexus's records, and so no part of the code or of a task's change.
 pub fn is_record(path: &str, plan_folder: Option<&str>) -> bool {
-    let own = OWN_FILES.iter().map(|own| own.trim_matches('/')).chain([".opencode/.gitignore"]);
-    own.chain(plan_folder).any(|own| paths::below(path, own).is_some())
+    let mut own = OWN_FILES.iter().map(|own| own.trim_matches('/')).chain([".opencode/.gitignore"]);
+    let is_in = |folder: &str| paths::below(path, folder).is_some();
+    // People keep other files beside a plan, such as a gate's script, and those are code.
+    if [PLANS, TASKS].into_iter().chain(plan_folder).any(is_in) { path.ends_with(".md") } else { own.any(is_in) }
 }
 
 pub fn read_task_files(files: &mut impl Files, plan: &mut Plan) {

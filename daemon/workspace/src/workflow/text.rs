@@ -8,6 +8,7 @@ use unicode_normalization::UnicodeNormalization;
 
 /// Feeds `digest` an edit without its line numbers, so that it is the same wherever a rebase puts it.
 /// One line on each side says where it is; git would not rebase it cleanly past a change of those.
+/// Where a file repeats those lines, so does the number of repeats before it.
 pub fn digest_edit(old: &[u8], new: &[u8], digest: &mut xxhash_rust::xxh3::Xxh3) {
     let [old, new] = [old, new].map(|bytes| {
         bytes.split(|&byte| byte == b'\n').map(|line| line.strip_suffix(b"\r").unwrap_or(line)).collect::<Vec<_>>()
@@ -17,7 +18,12 @@ pub fn digest_edit(old: &[u8], new: &[u8], digest: &mut xxhash_rust::xxh3::Xxh3)
     {
         let (removed, added) = (op.old_range(), op.new_range());
         let around = removed.start.saturating_sub(1)..old.len().min(removed.end + 1);
-        for lines in [&old[around], &new[added]] {
+        let place = &old[around.clone()];
+        let repeats = old.windows(place.len()).take(around.start).filter(|lines| *lines == place).count();
+        if repeats > 0 {
+            digest.update(&repeats.to_le_bytes());
+        }
+        for lines in [place, &new[added]] {
             digest.update(&lines.join(&b'\n'));
             digest.update(&lines.len().to_le_bytes());
         }

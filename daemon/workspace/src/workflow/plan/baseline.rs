@@ -2,14 +2,15 @@
 //!
 //! They run for every task, so only an item that is nothing but a command, directly under a baseline label, is one.
 
-use nexus_api::workflow::BaselineCommand;
+use nexus_api::workflow::{BaselineCommand, Gate};
 
 use super::labels::label;
 use super::{Plan, finding};
 use crate::workflow::command::{is_ready_to_run, only_changes_the_shell, without_quoted_text};
 use crate::workflow::detect::KINDS;
 use crate::workflow::markdown::{Block, Kind};
-use crate::workflow::text::plain;
+use crate::workflow::templates::NONE_DETECTED;
+use crate::workflow::text::{one_line, plain};
 
 /// Whether a text is a baseline label and nothing more.
 pub(super) fn is_label(text: &str) -> bool {
@@ -40,6 +41,7 @@ impl Plan {
     fn read_baseline_item(&mut self, kind: String, value: &Block, is_listed: bool, has_children: bool, source: &str) {
         let is_none = pattern!(r"(?i-u)^(?:none\b|n/a\b|not? |-?$)").is_match(plain(&value.text));
         let is_prose = !is_listed && !value.text.starts_with('`');
+        self.states_baseline |= !is_prose && plain(&value.text) != NONE_DETECTED;
         if is_none || is_prose {
             return;
         }
@@ -50,6 +52,8 @@ impl Plan {
             Some(command) => return self.baseline.push((BaselineCommand { kind, command }, value.line)),
         };
         self.doubts.push(finding(&self.file, value.line, format!("this {kind} command is not run: {fault}")));
+        let expected = format!("{kind}: {}", one_line(&source[value.range.clone()]));
+        self.manual_baseline.push(Gate { command: None, expected, file: self.file.clone(), line: value.line });
     }
 }
 

@@ -40,6 +40,10 @@ pub struct Plan {
     pub commit: Option<String>,
     pub branch: Option<String>,
     pub baseline: Vec<(BaselineCommand, u32)>,
+    /// The baseline's items that are more than a command, and so are left to a reviewer.
+    manual_baseline: Vec<Gate>,
+    /// It has its own say on the baseline, even if only that there is none.
+    states_baseline: bool,
     pub evidence: Vec<Citation>,
     pub findings: Vec<Triage>,
     pub tasks: Vec<Task>,
@@ -150,10 +154,11 @@ impl Plan {
         has_room
     }
 
-    pub fn baseline_gates(&self) -> Vec<Gate> {
+    /// `None` if the plan leaves the baseline to be detected.
+    pub fn baseline_gates(&self) -> Option<Vec<Gate>> {
         let gate =
             |(it, line): &(BaselineCommand, u32)| Gate { file: self.file.clone(), line: *line, ..baseline_gate(it) };
-        self.baseline.iter().map(gate).collect()
+        self.states_baseline.then(|| self.baseline.iter().map(gate).chain(self.manual_baseline.clone()).collect())
     }
 }
 

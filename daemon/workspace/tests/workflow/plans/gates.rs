@@ -290,7 +290,7 @@ fn a_label_with_a_remark_or_inside_other_text_has_only_manual_gates() {
 }
 
 #[test]
-fn a_command_under_any_other_label_is_no_gate_and_lint_names_it() {
+fn a_command_under_any_other_label_is_not_run_and_lint_names_it() {
     for body in [
         "- Tests: `npm test`",
         "- Smoke: `npm run a`",
@@ -300,8 +300,11 @@ fn a_command_under_any_other_label_is_no_gate_and_lint_names_it() {
         "Run: `pytest -q`\nExpected: PASS",
     ] {
         let plan = parse(&format!("## Task 1: T\n{body}"));
-        assert_eq!((plan.tasks[0].gates.len(), warned(&plan, "is not run").len()), (0, 1), "{body}");
-        assert!(has_error(&plan, "has no verification gate"), "{body}");
+        let commands: Vec<_> = plan.tasks[0].gates.iter().map(|gate| gate.command.as_deref()).collect();
+        assert_eq!(commands, [None], "{body}");
+        for warning in ["has a command here that is not run", "has only manual gates"] {
+            assert_eq!(warned(&plan, warning).len(), 1, "{body}");
+        }
     }
     assert!(task("- Rollback:\n  - Verify: `a`\n- Steps:\n  - `npm install`").gates.is_empty());
 }
