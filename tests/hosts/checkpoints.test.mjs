@@ -21,8 +21,9 @@ for (const host of HOSTS) {
 
   test(`${host.title} checks in under its own session, and is told its room`, async (t) => {
     const world = await installed(t, host);
+    // A host writes its transcript a moment late, and a scripted model answers at once.
     const turns = await world.converse([
-      host.shell("echo working"),
+      host.shell("sleep 1"),
       checkpoint("Read cart module", "Write rounding test"),
       checkpoint("Write rounding test", "Round each line"),
     ]);
@@ -38,7 +39,6 @@ for (const host of HOSTS) {
   test(`a subagent in ${host.title} has a log of its own`, { skip: host === gemini }, async (t) => {
     const world = await installed(t, host);
     const parent = [checkpoint("Plan the work", "Wait for helper"), host.delegate("nexus-implementer", "SUBTASK"), ...(host === codex ? [host.wait] : [])];
-    // A host writes its transcript a moment late, and a scripted model answers at once.
     const child = [host.mcp("find", { name: "total" }), host.shell("sleep 1"), checkpoint("Read the task", "Report to parent")];
     await world.converse((text) => (text.includes("Do the job that you were given") && !text.includes("Wait for helper") ? child : parent).shift());
     const sessions = await world.sessions();

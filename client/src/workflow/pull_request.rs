@@ -68,8 +68,12 @@ impl Task {
         let mut log = vec!["log", "--format=%h %s", &fork, "--not", &published, "--", "."];
         log.extend(but_records.iter().map(String::as_str));
         let commits: Vec<_> = here.git(&log)?.lines().map(|commit| printable(commit).into_owned()).collect();
-        let fact =
-            format!("{} of {} would be pushed with {}", counted(commits.len(), "commit"), orders.parent, orders.task);
+        let fact = format!(
+            "{} of {} with changes to code would be pushed with {}",
+            counted(commits.len(), "commit"),
+            orders.parent,
+            orders.task
+        );
         if commits.is_empty() || self.is_agreed || confirm(&format!("{}\n{fact}. Go on?", commits.join("\n"))) {
             return Ok(None);
         }

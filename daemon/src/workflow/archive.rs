@@ -38,13 +38,21 @@ impl Board {
     fn require_over(&self, end: &PlanEnd) -> Result<()> {
         let open: Vec<_> =
             self.tasks_that(TaskStatus::is_open).into_iter().map(|task| self.task(task).id.clone()).collect();
-        match open.is_empty() || end.abandon {
-            true => Ok(()),
-            false => Err(refusal(
-                "open-tasks",
-                format!("the plan has open tasks: {}", some_of(&open)),
-                "`nexus next` gives the next step; --abandon ends the plan as it is",
-            )),
+        let pending = self.situation().pending_pull_requests().join(", ");
+        if end.abandon {
+            Ok(())
+        } else if !open.is_empty() {
+            let hint = "`nexus next` gives the next step; --abandon ends the plan as it is";
+            Err(refusal("open-tasks", format!("the plan has open tasks: {}", some_of(&open)), hint))
+        } else if !pending.is_empty() {
+            let detail = format!("the pull requests of {pending} edit the plan, and would conflict with its archive");
+            Err(refusal(
+                "open-pull-requests",
+                detail,
+                "run `git fetch` once they are merged; --abandon ends the plan as it is",
+            ))
+        } else {
+            Ok(())
         }
     }
 }

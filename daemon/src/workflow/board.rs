@@ -283,7 +283,12 @@ impl Board {
     }
 
     pub fn situation(&self) -> Situation<'_> {
-        Situation { records: &self.records, standings: &self.standings, base: &self.base.name }
+        Situation {
+            records: &self.records,
+            standings: &self.standings,
+            base: &self.base.name,
+            is_plan_shared: self.base.has_plan(),
+        }
     }
 
     pub fn is_record(&self, path: &str) -> bool {

@@ -1,6 +1,6 @@
 //! Work that is not the task's is neither lost, nor merged or pushed along with it.
 
-use super::{PLAN, planned};
+use super::{PLAN, SHOP, planned, task};
 use crate::support::{Repo, World, assert_has, files_below};
 
 const BRANCH: &str = "feature/task-1-round-lines";
@@ -188,4 +188,21 @@ fn a_verdict_is_stale_once_the_edit_moves_to_a_place_that_looks_the_same() {
     repo.approve();
     with("", "  auth()\n");
     assert_has(&repo.try_line("task done").exits(1), "before the task's diff changed");
+}
+
+#[test]
+fn a_committed_plan_ends_only_after_its_pull_requests() {
+    let world = World::new();
+    let repo = world.repo(SHOP);
+    repo.plan(&task(1, "Round lines", "none", "src/invoice.ts:3", "src/invoice.ts", "rounded"));
+    repo.commit("Plan");
+    repo.publish();
+    repo.complete(1);
+    assert_has(&repo.ok("task finish --pr"), "once the pull requests of task-1 are merged");
+    repo.try_line("plan finish").fails(2, &["would conflict"]);
+    let forge = repo.clone_of_remote("forge");
+    forge.git(&["merge", "-q", "--no-ff", "-m", "Merge", &format!("origin/{BRANCH}")]);
+    forge.git(&["push", "-q"]);
+    repo.git(&["pull", "-q"]);
+    repo.ok("plan finish");
 }

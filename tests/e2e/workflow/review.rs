@@ -82,7 +82,7 @@ fn a_manual_gate_is_never_run_and_its_sign_off_is_recorded() {
         repo.approve();
         assert_has(&repo.ok("gates status"), "1 signed off");
         assert_has(
-            &repo.read(".opencode/handoffs/task-1-spec-reviewer.json").split("signed_off").last().unwrap(),
+            repo.read(".opencode/handoffs/task-1-spec-reviewer.json").split("signed_off").last().unwrap(),
             "touch ../ran",
         );
         repo.add_line("src/invoice.ts", "export const later = true");

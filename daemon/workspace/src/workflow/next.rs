@@ -10,6 +10,8 @@ pub struct Situation<'s> {
     pub records: &'s Records,
     pub standings: &'s [Standing],
     pub base: &'s str,
+    /// The base has the plan, so each task's branch edits it.
+    pub is_plan_shared: bool,
 }
 
 /// What is known about the task in focus, and about the work tree.
@@ -112,6 +114,13 @@ impl Situation<'_> {
             || was_reviewed && !self.records.missing_approvals(at, evidence).is_empty()
     }
 
+    /// The tasks whose open pull requests edit the plan, and so would conflict with its move to the archive.
+    pub fn pending_pull_requests(&self) -> Vec<&str> {
+        let tasks = self.records.plan.tasks.iter().zip(self.standings);
+        let pending = tasks.filter(|(_, standing)| self.is_plan_shared && standing.awaits_pull_request());
+        pending.map(|(task, _)| task.id.as_str()).collect()
+    }
+
     fn at_the_end(&self) -> NextStep {
         let tasks = &self.records.plan.tasks;
         let waiting: Vec<_> =
@@ -137,6 +146,16 @@ impl Situation<'_> {
                 "No task can start: their dependencies form a cycle."
             };
             return by("planner", Step::FixPlan, summary.into(), "nexus plan lint".into(), Vec::new());
+        }
+        let pending = self.pending_pull_requests();
+        if !pending.is_empty() {
+            let summary =
+                format!("No task is open. End the plan once the pull requests of {} are merged.", pending.join(", "));
+            let options = [
+                ("They are merged", "git fetch".into()),
+                ("End the plan now; they may then conflict", "nexus plan finish --abandon".into()),
+            ];
+            return ask(Step::FinishPlan, summary, options);
         }
         let unmerged = tasks.iter().zip(self.standings).filter(|(_, standing)| standing.is_unmerged());
         let reasons = unmerged.map(|(task, _)| format!("{} is not merged; its branch will be kept", task.id)).collect();
@@ -169,7 +188,7 @@ impl Situation<'_> {
     }
 
     fn start(&self, at: usize, facts: &Facts) -> NextStep {
-        let Self { records, standings, base } = self;
+        let Self { records, standings, base, .. } = self;
         let Task { id, title, .. } = &records.plan.tasks[at];
         if records.plan.tasks[at].is_placeholder() {
             let summary = format!("Write the tasks in {}, then check them.", records.plan.tasks[at].file);

@@ -43,6 +43,10 @@ impl Standing {
         self.worktree.as_ref().map(|dir| format!(" -C {}", quoted(dir))).unwrap_or_default()
     }
 
+    pub fn awaits_pull_request(&self) -> bool {
+        self.is_unmerged() && self.disposition == Some(Disposition::PrPending)
+    }
+
     pub fn awaits_choice(&self) -> bool {
         self.is_unmerged() && self.disposition.is_none()
     }
