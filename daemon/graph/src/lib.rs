@@ -13,6 +13,7 @@ mod js;
 mod languages;
 mod link;
 mod linking;
+pub mod members;
 mod parallel;
 pub mod paths;
 mod reexports;

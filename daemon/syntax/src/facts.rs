@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use compact_str::CompactString;
 use serde::{Deserialize, Serialize};
 
+use crate::model::Model;
 use crate::{Access, Extras};
 
 pub type Name = CompactString;
@@ -39,6 +40,8 @@ pub struct Facts {
     pub extensions: Vec<(u32, Item)>,
     /// The first line that offers the file to a framework, which then finds it without an import.
     pub injected_at: Option<u32>,
+    /// Its symbols at any depth, and its references to members.
+    pub model: Model,
     pub(crate) extras: Option<Box<Extras>>,
 }
 

@@ -11,6 +11,7 @@ mod facts;
 mod js;
 mod languages;
 mod lines;
+pub mod model;
 mod outline;
 mod query;
 mod shell_line;

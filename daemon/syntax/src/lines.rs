@@ -7,6 +7,10 @@ impl Lines {
         Self(memchr::memchr_iter(b'\n', text.as_bytes()).map(|at| at as u32).collect())
     }
 
+    pub fn start_of(&self, line: u32) -> u32 {
+        line.checked_sub(2).map_or(0, |newline| self.0[newline as usize] + 1)
+    }
+
     /// The line, counted from 1, that holds `offset`.
     pub fn at(&self, offset: u32) -> u32 {
         self.0.partition_point(|&newline| newline < offset) as u32 + 1

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use tree_sitter::{Node, Tree};
 
-use crate::query::{Form, Grammar, Span, Statement};
+use crate::query::{Form, Grammar, Lowering, Span, Statement};
 use crate::{DeclarationKind, Facts, ImportKind, Name};
 
 /// The rules by which the graph finds the file behind a name.
@@ -131,6 +131,8 @@ pub struct Language {
     pub(crate) synonym: fn(&str, &str) -> Option<&'static str>,
     /// Reads what a node outside any body means to the users of its declaration.
     pub(crate) read_form: fn(Node, &str, &mut Form),
+    /// Lowers a file's tree to its symbols and references. Without it, a member counts as its type.
+    pub(crate) lower: Option<for<'s> fn(&mut Lowering<'s>, Node<'s>)>,
     /// How many names of a path can matter, given whether the first is imported. 0 drops a mention.
     pub(crate) kept_names: fn(&[&str], bool) -> usize,
     /// Cleans the text of an import's path, or refuses it.
@@ -187,6 +189,7 @@ impl Language {
             is_padding: |_, _| false,
             synonym: |_, _| None,
             read_form: |_, _, _| {},
+            lower: None,
             kept_names: |path, is_imported| if is_imported { 1 } else { path.len() },
             clean_path: |_, written| Some(unquoted(written).into()),
             module_name: |_| None,

@@ -7,17 +7,21 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Source;
 use super::captures::Zone;
+use super::lowering::{Lowering, NamedItem};
 use super::marks::{Span, Statement};
 use super::scopes::{Locals, Nest, each_path};
 use crate::languages::Undeclared;
 use crate::lines::Lines;
+use crate::model::Builder;
 use crate::{
-    Access, Binding, Declaration, DeclarationKind, Export, Extras, Facts, IfMissing, Import, ImportKind, Item, Name,
-    Surface, Use,
+    Access, Binding, Declaration, DeclarationKind, Export, Extras, Facts, Flaw, IfMissing, Import, ImportKind, Item,
+    Name, Surface, Use,
 };
 
 /// How many statements a name is traced to, or the cost would be their product. Top-level code uses all of a later one.
 pub(super) const MAX_SOURCES: usize = 64;
+
+const LOWERING_STACK_BYTES: usize = 8 << 20;
 
 /// What a name stands for at the top of a module.
 #[derive(Clone, Copy, PartialEq)]
@@ -43,8 +47,8 @@ pub(super) struct Collector<'s> {
     pub starred: FxHashMap<(u32, Access), u32>,
     pub stars: Vec<u32>,
     pub is_used: Vec<bool>,
-    /// The first thing that is named at each position, for receivers.
-    named_at: Vec<(u32, Item)>,
+    /// What each path in the code starts with, in order.
+    named_at: Vec<NamedItem>,
     /// The names of fields, if the file has keys that may be such.
     pub fields: FxHashSet<&'s str>,
 }
@@ -208,8 +212,9 @@ impl<'s> Collector<'s> {
         self.parts.positions(at).next().map(|part| self.owners[part])
     }
 
-    pub fn use_item(&mut self, target: Item, at: Span, type_only: bool) {
-        self.named_at.push((at.start, target));
+    /// `covered` is how many names of the path at `at` the item stands for.
+    pub fn use_item(&mut self, target: Item, covered: usize, at: Span, type_only: bool) {
+        self.named_at.push(NamedItem { at: at.start, item: target, covered });
         self.record(target, self.owner_at(at), at.start, type_only);
     }
 
@@ -251,12 +256,21 @@ impl<'s> Collector<'s> {
         let Source { marks, structure, language, .. } = self.source;
         for (part, &owner) in structure.parts.iter().zip(&self.owners) {
             for span in part.extends.iter().flatten() {
-                let named = &self.named_at[self.named_at.partition_point(|(at, _)| *at < span.start)..];
-                let inside = named.iter().take_while(|(at, _)| *at < span.end);
-                self.facts.extensions.extend(inside.take(4).map(|(_, item)| (owner, *item)));
+                let named = &self.named_at[self.named_at.partition_point(|named| named.at < span.start)..];
+                let inside = named.iter().take_while(|named| named.at < span.end);
+                self.facts.extensions.extend(inside.take(4).map(|named| (owner, named.item)));
             }
         }
         let mut facts = self.facts;
+        // Lowering recurses, which is safe on a tree of bounded depth.
+        if let Some(lower) = language.lower.filter(|_| facts.flaw != Some(Flaw::TooDeep)) {
+            let (text, locals) = (&*self.source.text, Default::default());
+            let mut lowering = Lowering { text, model: Builder::new(text, &self.lines), locals, items: &self.named_at };
+            stacker::maybe_grow(LOWERING_STACK_BYTES, 2 * LOWERING_STACK_BYTES, || {
+                lower(&mut lowering, self.source.tree.root_node())
+            });
+            facts.model = lowering.model.finish();
+        }
         facts.extensions.sort_by_key(|(owner, _)| *owner);
         facts.extensions.dedup();
         let lines = |zone: Zone| marks[zone].0.iter().map(|span| self.lines.at(span.start));

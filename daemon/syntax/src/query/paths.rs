@@ -36,7 +36,7 @@ impl<'s> Collector<'s> {
         }
         for global in found {
             match global {
-                Global::Declaration(index) => self.use_item(Item::Declaration(index), at, false),
+                Global::Declaration(index) => self.use_item(Item::Declaration(index), 1, at, false),
                 Global::Imported(index) => self.use_imported(index, path, at, namespace),
             }
         }
@@ -87,7 +87,7 @@ impl<'s> Collector<'s> {
             };
             self.binding_for(specifier, import, at, namespace)
         };
-        self.use_item(Item::Binding(binding), at, type_only);
+        self.use_item(Item::Binding(binding), path.len(), at, type_only);
     }
 
     fn mention(&mut self, path: &[&str], at: Span, namespace: u16, is_macro: bool) {
@@ -105,7 +105,7 @@ impl<'s> Collector<'s> {
         let import =
             Import { optional: language.builtins.contains(&path[0]), ..Import::new("", 0, ImportKind::Mention) };
         let binding = self.binding_for(specifier, import, at, namespace);
-        self.use_item(Item::Binding(binding), at, false);
+        self.use_item(Item::Binding(binding), path.len(), at, false);
     }
 
     /// A key that is no field of this file's types can only mean a constant or a variable.
@@ -120,7 +120,7 @@ impl<'s> Collector<'s> {
             }
             _ => return,
         };
-        self.use_item(target, at, false);
+        self.use_item(target, 1, at, false);
     }
 
     /// Leaves each method that is called to the graph, if a statement may have brought its trait into sight.
@@ -149,7 +149,12 @@ impl<'s> Collector<'s> {
                 self.facts.bindings.push(Binding { import, access, line, if_missing });
                 self.facts.bindings.len() as u32 - 1
             });
-            self.use_item(Item::Binding(binding), at, self.facts.imports[import as usize].type_only);
+            self.use_item(
+                Item::Binding(binding),
+                path.len().min(Access::MAX_NAMES),
+                at,
+                self.facts.imports[import as usize].type_only,
+            );
         }
     }
 

@@ -1,0 +1,400 @@
+//! Calls: which overload is meant, what its type parameters stand for, and what it returns.
+
+use nexus_syntax::model::{Expr, ExprId, Flags, List, SymbolKind};
+
+use super::evaluate::Evaluator;
+use super::types::{Argument, Bound, Def, Env, Home, Type};
+
+/// The arguments of a call, as they are written.
+pub(super) struct Call<'g> {
+    pub home: Home,
+    pub arguments: &'g [ExprId],
+    /// The callee is named through its type, so an instance method takes its receiver as the first argument.
+    pub is_through_type: bool,
+    /// More arguments may follow.
+    pub is_partial: bool,
+}
+
+/// Why some arguments do not fit a function's parameters.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Misfit<'g> {
+    TooFew { missing: &'g str },
+    TooMany { most: usize },
+    UnknownKeyword(&'g str),
+}
+
+impl<'g> Evaluator<'g> {
+    pub fn call_at(&self, home: Home, callee: ExprId, arguments: List) -> Call<'g> {
+        let arguments = &self.model(home)[arguments];
+        Call {
+            home,
+            arguments,
+            is_through_type: self.rules.passes_receivers && self.is_named_through_a_type(home, callee),
+            is_partial: false,
+        }
+    }
+
+    fn is_named_through_a_type(&self, home: Home, callee: ExprId) -> bool {
+        let model = self.model(home);
+        match model[callee] {
+            Expr::Member(receiver, _) => matches!(self.evaluate(home, receiver), Type::Named(_)),
+            Expr::Apply(generic, _) => self.is_named_through_a_type(home, generic),
+            Expr::First(alternatives) => model[alternatives].iter().any(|&id| self.is_named_through_a_type(home, id)),
+            _ => false,
+        }
+    }
+
+    /// Each argument with its parameter, and the first way in which they do not fit.
+    pub fn pair(&self, function: Def, call: &Call<'g>) -> (Vec<(ExprId, Def)>, Option<Misfit<'g>>) {
+        let (model, symbol) = (self.model(call.home), self.symbol(function));
+        let parameters: Vec<_> = self.children_of_kind(function, SymbolKind::Parameter).collect();
+        let has = |parameter: Def, flag| self.symbol(parameter).flags.has(flag);
+        let is_method = symbol.kind != SymbolKind::Variant && self.model(function.home).is_member(function.symbol);
+        let takes_receiver = call.is_through_type && is_method && !symbol.flags.has(Flags::STATIC);
+        let mut positional =
+            parameters.iter().copied().filter(|&parameter| !has(parameter, Flags::KEYWORD_ONLY)).peekable();
+        let most = positional.clone().count();
+        let (mut pairs, mut misfit, mut is_spread) = (Vec::new(), None, call.is_partial);
+        for &argument in call.arguments.iter().skip(takes_receiver.into()) {
+            let (parameter, fault) = match model[argument] {
+                Expr::Spread => {
+                    is_spread = true;
+                    continue;
+                }
+                Expr::Keyword(name, _) => {
+                    let name = model.name(name);
+                    let named = parameters
+                        .iter()
+                        .find(|&&parameter| self.name_of(parameter) == name && !has(parameter, Flags::VARIADIC));
+                    let rest = || {
+                        parameters
+                            .iter()
+                            .find(|&&parameter| has(parameter, Flags::VARIADIC) && has(parameter, Flags::KEYWORD_ONLY))
+                    };
+                    (named.or_else(rest).copied(), Misfit::UnknownKeyword(name))
+                }
+                _ => (
+                    positional.next_if(|&parameter| !has(parameter, Flags::VARIADIC)).or(positional.peek().copied()),
+                    Misfit::TooMany { most },
+                ),
+            };
+            match parameter {
+                Some(parameter) => pairs.push((argument, parameter)),
+                None => misfit = misfit.or(Some(fault)),
+            }
+        }
+        let is_missing = |&&parameter: &&Def| {
+            !has(parameter, Flags::OPTIONAL | Flags::VARIADIC) && pairs.iter().all(|(_, given)| *given != parameter)
+        };
+        let missing =
+            parameters.iter().find(is_missing).filter(|_| !is_spread && !call.arguments.contains(&ExprId::SPREAD));
+        let misfit = misfit.or(missing.map(|&parameter| Misfit::TooFew { missing: self.name_of(parameter) }));
+        (pairs, misfit.filter(|_| !symbol.flags.has(Flags::OPEN)))
+    }
+
+    /// The overloads that fit best. Several if the types of the arguments do not tell them apart.
+    pub fn best_overloads(&self, overloads: &[Bound<'g>], call: &Call<'g>) -> Vec<Bound<'g>> {
+        if overloads.len() < 2 {
+            return overloads.to_vec();
+        }
+        let score = |overload: &Bound<'g>| {
+            let (pairs, misfit) = self.pair(overload.def, call);
+            let fit = |&(argument, parameter): &(ExprId, Def)| {
+                let wanted = self.substitute(&self.declared_type(parameter), &overload.env);
+                let (given, is_variadic) =
+                    (self.evaluate(call.home, argument), self.symbol(parameter).flags.has(Flags::VARIADIC));
+                // The rest of the arguments may also be given as one list.
+                let as_list = || self.fit(&given, &self.sequence_of(wanted.clone())).filter(|_| is_variadic);
+                self.fit(&given, &wanted).or_else(as_list)
+            };
+            let is_fixed = self.children(overload.def).all(|child| !self.symbol(child).flags.has(Flags::VARIADIC));
+            let fits = pairs.iter().map(fit).sum::<Option<u32>>().filter(|_| misfit.is_none());
+            (misfit.is_none(), fits.is_some(), is_fixed, fits)
+        };
+        let scores: Vec<_> = overloads.iter().map(score).collect();
+        let best = scores.iter().max();
+        let mut chosen = Vec::<Bound>::new();
+        for (overload, _) in overloads.iter().zip(&scores).filter(|(_, score)| Some(*score) == best) {
+            // The nearer of two comes first, and hides the one that it overrides.
+            if chosen
+                .iter()
+                .all(|nearer| self.kinship(nearer.def, overload.def) != super::hierarchy::Kinship::Implements)
+            {
+                chosen.push(overload.clone());
+            }
+        }
+        chosen
+    }
+
+    /// How closely an argument fits a parameter, or `None` if it certainly does not.
+    fn fit(&self, given: &Type<'g>, wanted: &Type<'g>) -> Option<u32> {
+        const EXACT: u32 = 100;
+        const UNDECIDED: u32 = 1;
+        let step = || match (given, wanted) {
+            (Type::Union(alternatives), _) => alternatives.iter().filter_map(|given| self.fit(given, wanted)).min(),
+            (_, Type::Union(alternatives)) => alternatives.iter().filter_map(|wanted| self.fit(given, wanted)).max(),
+            (Type::Function(own), Type::Function(_) | Type::Instance(..)) => {
+                let arity = |function: &Bound| self.children_of_kind(function.def, SymbolKind::Parameter).count();
+                let expected = self.signatures_of(wanted).into_iter().next()?;
+                Some(if own.iter().any(|own| arity(own) == arity(&expected)) { EXACT } else { UNDECIDED })
+            }
+            (Type::Outside(one, _), Type::Outside(other, _)) if one == other && !one.is_empty() => Some(EXACT),
+            (Type::Instance(..) | Type::This(_) | Type::Parameter(_), Type::Instance(def, _)) => {
+                let ancestry = self.ancestry(given);
+                match ancestry.ancestors.iter().find(|ancestor| ancestor.bound.def == *def) {
+                    Some(ancestor) => Some(EXACT - ancestor.distance.min(EXACT / 2)),
+                    None if self.name_of(*def) == self.rules.top_type => Some(UNDECIDED + 1),
+                    None => {
+                        let is_by_shape = self.symbol(*def).flags.has(Flags::STRUCTURAL);
+                        let may_be_inherited = ancestry.has_outside_base && def.home == Home::Prelude;
+                        (is_by_shape || may_be_inherited || ancestry.has_unknown_base).then_some(UNDECIDED)
+                    }
+                }
+            }
+            (Type::Outside(..), Type::Instance(def, _)) if def.home != Home::Prelude && self.rules.has_overloads => {
+                None
+            }
+            (Type::Instance(def, _) | Type::This(def), Type::Outside(..))
+                if def.home != Home::Prelude && self.rules.has_overloads =>
+            {
+                let ancestry = self.ancestry(given);
+                (ancestry.has_outside_base || ancestry.has_unknown_base).then_some(UNDECIDED)
+            }
+            _ => Some(UNDECIDED),
+        };
+        self.bounded(step).unwrap_or(Some(UNDECIDED))
+    }
+
+    /// The functions that calling a value of this type runs.
+    pub fn signatures_of(&self, ty: &Type<'g>) -> Vec<Bound<'g>> {
+        let step = || match ty {
+            Type::Function(overloads) => overloads.to_vec(),
+            Type::Union(alternatives) => alternatives.iter().flat_map(|ty| self.signatures_of(ty)).collect(),
+            Type::Parameter(def) => self
+                .evaluate_all(def.home, self.symbol(*def).supertypes)
+                .flat_map(|ty| self.signatures_of(&ty))
+                .collect(),
+            Type::Named(_) => self.constructors_of(ty),
+            Type::Instance(..) | Type::This(_) => match self.rules.call_member {
+                Some(name) => self.signatures_of(&self.type_of(&self.look_up(ty, name))),
+                None => self.single_abstract_method(ty),
+            },
+            _ => Vec::new(),
+        };
+        self.bounded(step).unwrap_or_default()
+    }
+
+    fn single_abstract_method(&self, ty: &Type<'g>) -> Vec<Bound<'g>> {
+        let method = |super::lookup::Ancestor { bound: Bound { def, env }, .. }| {
+            let mut methods = self
+                .children_of_kind(def, SymbolKind::Function)
+                .filter(|&def| self.symbol(def).flags.has(Flags::ABSTRACT));
+            methods.next().filter(|_| self.symbol(def).kind == SymbolKind::Interface).map(|def| Bound { def, env })
+        };
+        Vec::from_iter(self.ancestry(ty).ancestors.into_iter().find_map(method))
+    }
+
+    pub fn constructors_of(&self, named: &Type<'g>) -> Vec<Bound<'g>> {
+        let Type::Named(class) = named else { return Vec::new() };
+        let is_alias = matches!(**class, Type::Instance(def, _) if self.symbol(def).kind == SymbolKind::Alias);
+        let mut found = self
+            .look_up(
+                &if is_alias { self.instance_of(named.clone()) } else { (**class).clone() },
+                self.rules.constructor,
+            )
+            .found;
+        found.retain(|found| self.symbol(found.def).kind == SymbolKind::Constructor);
+        found
+    }
+
+    pub fn result_of(&self, callee: &Type<'g>, call: &Call<'g>) -> Type<'g> {
+        match callee {
+            Type::Union(alternatives) => {
+                return Type::union(alternatives.iter().map(|callee| self.result_of(callee, call)));
+            }
+            Type::Named(class) if !matches!(**class, Type::Outside(..)) => return self.construct(callee, class, call),
+            Type::Named(outside) => return self.result_of(outside, call),
+            Type::Outside(name, _) => {
+                // An outside function can return one of ours only if it was given one.
+                let is_given_ours = callee.may_hold_ours()
+                    || call.arguments.iter().any(|&id| self.evaluate(call.home, id).may_hold_ours());
+                return if is_given_ours { Type::Unknown } else { Type::Outside(name, std::rc::Rc::new([])) };
+            }
+            _ => {}
+        }
+        let mut chosen = self.best_overloads(&self.signatures_of(callee), call);
+        // Overloads of one owner are tried in order. Those of several owners are the alternatives of a union.
+        chosen.dedup_by_key(|overload| (self.owner_of(overload.def), self.name_of(overload.def)));
+        let result =
+            |function: &Bound<'g>| self.substitute(&self.declared_type(function.def), &self.infer(function, call));
+        if chosen.is_empty() { Type::Unknown } else { Type::union(chosen.iter().map(result)) }
+    }
+
+    fn construct(&self, named: &Type<'g>, class: &Type<'g>, call: &Call<'g>) -> Type<'g> {
+        let Type::Instance(def, given) = class else { return class.clone() };
+        let mut unset = self.type_parameters(*def);
+        unset.retain(|&parameter| given.get(Some(parameter)).is_none());
+        let call = Call { is_through_type: false, ..*call };
+        let constructor = || self.best_overloads(&self.constructors_of(named), &call).into_iter().next();
+        let inferred = (!unset.is_empty())
+            .then(constructor)
+            .flatten()
+            .map(|constructor| self.infer(&constructor, &call))
+            .unwrap_or_default();
+        let arguments =
+            unset.into_iter().filter_map(|parameter| Some((Some(parameter), inferred.get(Some(parameter))?.clone())));
+        self.instance_of(Type::Instance(*def, given.with(arguments)).named())
+    }
+
+    /// The function's environment, with what the arguments say about its type parameters.
+    fn infer(&self, function: &Bound<'g>, call: &Call<'g>) -> Env<'g> {
+        let mut inferred = Vec::new();
+        for (argument, parameter) in self.pair(function.def, call).0 {
+            let wanted = self.declared_type(parameter);
+            // Evaluating an argument can be long, and is of no use unless a type parameter is left to find.
+            if self.has_unset_parameter(&wanted, &function.env, &inferred) {
+                self.unify(&wanted, &self.evaluate(call.home, argument), &mut inferred);
+            }
+        }
+        inferred.retain(|(key, _)| !is_set(&function.env, *key));
+        let env = function.env.with(inferred);
+        // The receiver of a static call has yet to learn its type arguments.
+        env.with(env.get(None).filter(|_| call.is_through_type).map(|this| (None, self.substitute(this, &env))))
+    }
+
+    fn has_unset_parameter(&self, ty: &Type<'g>, env: &Env<'g>, inferred: &[Argument<'g>]) -> bool {
+        let any = |types: &[Type<'g>]| types.iter().any(|ty| self.has_unset_parameter(ty, env, inferred));
+        match ty {
+            Type::Parameter(def) => !is_set(env, Some(*def)) && inferred.iter().all(|(key, _)| *key != Some(*def)),
+            Type::Instance(def, own) => {
+                self.name_of(*def).is_empty()
+                    || own.arguments().iter().any(|(_, ty)| self.has_unset_parameter(ty, env, inferred))
+            }
+            Type::Named(inner) => self.has_unset_parameter(inner, env, inferred),
+            Type::Outside(_, types) | Type::Tuple(types) | Type::Union(types) => any(types),
+            Type::Function(_) => true,
+            _ => false,
+        }
+    }
+
+    /// Finds what the type parameters in `wanted` stand for if `given` is a value of that type.
+    pub fn unify(&self, wanted: &Type<'g>, given: &Type<'g>, inferred: &mut Vec<Argument<'g>>) {
+        let mut each = |wanted: &[Type<'g>], given: &[Type<'g>]| {
+            wanted.iter().zip(given).for_each(|(wanted, given)| self.unify(wanted, given, inferred))
+        };
+        match (wanted, given) {
+            _ if !given.is_known() => {}
+            (Type::Outside(_, wanted), Type::Outside(_, given)) | (Type::Tuple(wanted), Type::Tuple(given)) => {
+                each(wanted, given)
+            }
+            _ => _ = self.bounded(|| self.unify_one(wanted, given, inferred)),
+        }
+    }
+
+    fn unify_one(&self, wanted: &Type<'g>, given: &Type<'g>, inferred: &mut Vec<Argument<'g>>) {
+        match (wanted, given) {
+            (Type::Parameter(def), _) if inferred.iter().any(|(key, _)| *key == Some(*def)) => {}
+            (Type::Parameter(def), _) => {
+                inferred.push((Some(*def), given.clone()));
+                // A bound such as `F: Fn() -> U` says what `U` is.
+                self.evaluate_all(def.home, self.symbol(*def).supertypes)
+                    .for_each(|bound| self.unify(&bound, given, inferred));
+            }
+            (Type::Union(alternatives), _) => {
+                // In `T | Promise<T>`, the bare parameter takes only what the other alternative does not.
+                let (bare, shaped): (Vec<_>, Vec<_>) =
+                    alternatives.iter().partition(|ty| matches!(ty, Type::Parameter(_)));
+                shaped.into_iter().chain(bare).for_each(|wanted| self.unify(wanted, given, inferred));
+            }
+            (_, Type::Union(alternatives)) => alternatives.iter().for_each(|given| self.unify(wanted, given, inferred)),
+            (Type::Named(wanted), Type::Named(_)) => self.unify(wanted, &self.instance_of(given.clone()), inferred),
+            (Type::Instance(..), Type::Tuple(parts)) => {
+                self.unify(wanted, &self.sequence_of(Type::union(parts.iter().cloned())), inferred)
+            }
+            (Type::Function(_), _) | (Type::Instance(..), Type::Function(_)) => {
+                let Some(expected) = self.signatures_of(wanted).into_iter().next() else { return };
+                let call = Call { home: Home::Prelude, arguments: &[], is_through_type: false, is_partial: true };
+                self.unify(
+                    &self.substitute(&self.declared_type(expected.def), &expected.env),
+                    &self.result_of(given, &call),
+                    inferred,
+                );
+            }
+            (Type::Instance(def, own), _) => match self.as_supertype(given, *def) {
+                Some(actual) => {
+                    for (key, wanted) in own.arguments().iter().filter_map(|(key, wanted)| Some(((*key)?, wanted))) {
+                        let associated = || {
+                            (self.symbol(key).kind == SymbolKind::Alias).then(|| self.project(given, self.name_of(key)))
+                        };
+                        if let Some(given) = actual.get(Some(key)).cloned().or_else(associated) {
+                            self.unify(wanted, &given, inferred);
+                        }
+                    }
+                }
+                None if self.symbol(*def).flags.has(Flags::STRUCTURAL) && matches!(given, Type::Instance(..)) => {
+                    for member in self
+                        .children_of_kind(*def, SymbolKind::Variable)
+                        .chain(self.children_of_kind(*def, SymbolKind::Function))
+                    {
+                        let wanted = self.value_of(&Bound { def: member, env: own.clone() });
+                        if self.has_unset_parameter(&wanted, &Env::default(), inferred) {
+                            self.unify(&wanted, &self.type_of(&self.look_up(given, self.name_of(member))), inferred);
+                        }
+                    }
+                }
+                None => {}
+            },
+            _ => {}
+        }
+    }
+
+    /// The declared type of the parameter that the last argument of a partial call is for.
+    pub fn expected_by(&self, home: Home, call: ExprId) -> Type<'g> {
+        let Expr::Call(callee, arguments) = self.model(home)[call] else { return Type::Unknown };
+        let (call, callee) =
+            (Call { is_partial: true, ..self.call_at(home, callee, arguments) }, self.evaluate(home, callee));
+        let expected = |function: &Bound<'g>| {
+            let (pairs, misfit) = self.pair(function.def, &call);
+            let (_, parameter) = pairs.last().filter(|_| misfit.is_none())?;
+            let (wanted, env) = (self.declared_type(*parameter), self.infer(function, &call));
+            // A parameter of the type `F`, where `F: Fn(T)`, expects what the bound says.
+            let bounds = match wanted {
+                Type::Parameter(def) if !is_set(&env, Some(def)) => {
+                    Type::union(self.evaluate_all(def.home, self.symbol(def).supertypes))
+                }
+                _ => Type::Absent,
+            };
+            Some(self.substitute(if bounds.is_known() { &bounds } else { &wanted }, &env))
+        };
+        let overloads = self.best_overloads(&self.signatures_of(&callee), &call);
+        match Type::union(overloads.iter().filter_map(expected)) {
+            // An outside function hands its callback one of ours only if it was given one.
+            Type::Absent
+                if matches!(callee, Type::Outside(..))
+                    && !callee.may_hold_ours()
+                    && !call.arguments.iter().rev().skip(1).any(|&id| self.evaluate(home, id).may_hold_ours()) =>
+            {
+                Type::foreign()
+            }
+            Type::Absent => Type::Unknown,
+            expected => expected,
+        }
+    }
+
+    pub fn parameter_of(&self, function: &Type<'g>, position: usize) -> Type<'g> {
+        let parameter = |Bound { def, env }| {
+            let parameters = self.children_of_kind(def, SymbolKind::Parameter);
+            let rest = || parameters.clone().find(|&parameter| self.symbol(parameter).flags.has(Flags::VARIADIC));
+            Some(self.substitute(&self.declared_type(parameters.clone().nth(position).or_else(rest)?), &env))
+        };
+        match self.signatures_of(function).into_iter().find_map(parameter) {
+            None if matches!(function, Type::Outside(..)) && !function.may_hold_ours() => Type::foreign(),
+            found => found.unwrap_or(Type::Unknown),
+        }
+    }
+}
+
+/// An argument that is unknown may still be inferred.
+fn is_set(env: &Env, key: Option<Def>) -> bool {
+    env.get(key).is_some_and(|ty| !matches!(ty, Type::Unknown))
+}

@@ -1,0 +1,194 @@
+//! Which blocks extend a type, and which members implement which.
+
+use nexus_syntax::model::{Flags, SymbolKind};
+use rustc_hash::FxHashMap;
+
+use super::evaluate::Evaluator;
+use super::lookup::Ancestry;
+use super::types::{Bound, Def, Env, Home, Type};
+
+/// How a member stands to one of the same name that a reference is bound to.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Kinship {
+    /// It overrides or implements that one.
+    Implements,
+    /// Its type has the shape of that one's interface, in a language in which that does not show that it is ever used so.
+    HasTheShape,
+    Unrelated,
+}
+
+impl<'g> Evaluator<'g> {
+    fn extensions_named(&self, name: &str) -> &[Def] {
+        let index = || {
+            let mut index = FxHashMap::<_, Vec<_>>::default();
+            let files =
+                self.graph.files().filter(|&file| self.rules.has_extensions && self.rules.covers(&self.graph[file]));
+            for home in files.map(Home::File).chain([Home::Prelude]) {
+                let model = self.model(home);
+                for symbol in model.symbols().filter(|&symbol| model[symbol].kind == SymbolKind::Extension) {
+                    index.entry(model.name(model[symbol].name)).or_default().push(Def { home, symbol });
+                }
+            }
+            // A type's own methods hide those of its traits.
+            index.values_mut().for_each(|all| all.sort_by_key(|&def| self.implements_a_trait(def)));
+            index
+        };
+        self.extensions.get_or_init(index).get(name).map_or(&[], Vec::as_slice)
+    }
+
+    /// Adds the extensions of a type that bears `name`, and for the receiver itself those that are for any type with some bound.
+    pub fn add_extensions(
+        &self,
+        this: &Type<'g>,
+        ty: &Type<'g>,
+        name: &str,
+        distance: u32,
+        ancestry: &mut Ancestry<'g>,
+    ) {
+        if !self.rules.has_extensions {
+            return;
+        }
+        let add = |def: Def, distance, ancestry: &mut Ancestry<'g>| {
+            let mut env = Vec::new();
+            self.unify(&self.declared_type(def), ty, &mut env);
+            // An outside trait adds nothing of ours, and does not make the type's own members uncertain.
+            let bases = (ancestry.has_outside_base, ancestry.has_unknown_base);
+            self.add_ancestor(this, Bound { def, env: Env::default().with(env) }, ty, distance, ancestry);
+            (ancestry.has_outside_base, ancestry.has_unknown_base) = bases;
+        };
+        for &def in self.extensions_named(name).iter().filter(|_| !name.is_empty()) {
+            if self.is_same_nominal_type(&self.declared_type(def), ty) {
+                add(def, distance, ancestry);
+            }
+        }
+        if distance > 0 {
+            return;
+        }
+        for &def in self.extensions_named("") {
+            let Type::Parameter(parameter) = self.declared_type(def) else { continue };
+            let is_met = |bound: Type| match bound {
+                Type::Instance(wanted, _) => ancestry.ancestors.iter().any(|ancestor| ancestor.bound.def == wanted),
+                _ => true,
+            };
+            if self.evaluate_all(parameter.home, self.symbol(parameter).supertypes).all(is_met) {
+                add(def, BLANKET_DISTANCE, ancestry);
+            }
+        }
+    }
+
+    fn is_same_nominal_type(&self, one: &Type, other: &Type) -> bool {
+        match (one, other) {
+            (Type::Instance(one, _), Type::Instance(other, _) | Type::This(other)) => one == other,
+            (Type::Outside(one, _), Type::Outside(other, _)) => one == other,
+            _ => false,
+        }
+    }
+
+    /// The instance of `wanted` that a value of `ty` is, with its type arguments.
+    pub fn as_supertype(&self, ty: &Type<'g>, wanted: Def) -> Option<Env<'g>> {
+        match ty {
+            Type::Instance(def, env) if *def == wanted => Some(env.clone()),
+            _ => self
+                .ancestry(ty)
+                .ancestors
+                .into_iter()
+                .find(|ancestor| ancestor.bound.def == wanted)
+                .map(|found| found.bound.env),
+        }
+    }
+
+    pub fn kinship(&self, member: Def, other: Def) -> Kinship {
+        let (Some(owner), Some(base)) = (self.owner_of(member), self.owner_of(other)) else {
+            return Kinship::Unrelated;
+        };
+        let [own, others] = [member, other].map(|def| self.symbol(def));
+        let is_virtual =
+            |flags: Flags| !flags.has(Flags::PRIVATE) && (!flags.has(Flags::STATIC) || self.rules.overrides_statics);
+        if owner == base || own.kind == SymbolKind::Constructor || !is_virtual(others.flags) {
+            return Kinship::Unrelated;
+        }
+        if self.symbol(owner).kind == SymbolKind::Extension
+            && self.rules.order == super::languages::Order::NearestFirst
+            && !self.rules.implements_by_shape
+        {
+            // Only the block that names a trait implements its methods.
+            let mut traits = self.evaluate_all(owner.home, self.symbol(owner).supertypes);
+            return if traits.any(|ty| matches!(ty, Type::Instance(def, _) if def == base)) {
+                Kinship::Implements
+            } else {
+                Kinship::Unrelated
+            };
+        }
+        let this = self.this(owner);
+        if self.rules.implements_by_shape {
+            let fits = self.symbol(base).kind == SymbolKind::Interface && self.has_the_shape(&this, base);
+            return if fits { Kinship::Implements } else { Kinship::Unrelated };
+        }
+        match self.as_supertype(&this, base) {
+            Some(env)
+                if !self.rules.has_overloads
+                    || self.has_the_parameters_of(member, &Bound { def: other, env: env.clone() }) =>
+            {
+                Kinship::Implements
+            }
+            None if self.symbol(base).flags.has(Flags::STRUCTURAL) && self.has_the_shape(&this, base) => {
+                Kinship::HasTheShape
+            }
+            _ => Kinship::Unrelated,
+        }
+    }
+
+    /// Whether a type has every member that an interface requires.
+    pub fn has_the_shape(&self, ty: &Type<'g>, interface: Def) -> bool {
+        self.required_members(interface).iter().all(|required| {
+            let found = self.look_up(ty, self.name_of(required.def));
+            let fits = |own: &Bound| {
+                !self.rules.implements_by_shape
+                    || self.has_the_parameters_of(own.def, required) && self.has_the_result_of(own.def, required)
+            };
+            found.found.iter().any(fits) || found.found.is_empty() && found.may_inherit
+        })
+    }
+
+    pub fn required_members(&self, interface: Def) -> Vec<Bound<'g>> {
+        let mut required = Vec::new();
+        for ancestor in self.ancestry(&Type::This(interface)).ancestors {
+            let Bound { def: owner, env } = ancestor.bound;
+            let is_required =
+                |def: &Def| self.model(def.home).is_member(def.symbol) && !self.symbol(*def).flags.has(Flags::OPTIONAL);
+            required.extend(self.children(owner).filter(is_required).map(|def| Bound { def, env: env.clone() }));
+        }
+        required
+    }
+
+    pub fn has_the_parameters_of(&self, function: Def, other: &Bound<'g>) -> bool {
+        let [own, others] = [function, other.def].map(|def| self.children_of_kind(def, SymbolKind::Parameter));
+        let is_alike = |(own, theirs)| {
+            may_be_the_same(&self.declared_type(own), &self.substitute(&self.declared_type(theirs), &other.env))
+        };
+        own.clone().count() == others.clone().count() && own.zip(others).all(is_alike)
+    }
+
+    fn has_the_result_of(&self, function: Def, other: &Bound<'g>) -> bool {
+        may_be_the_same(&self.declared_type(function), &self.substitute(&self.declared_type(other.def), &other.env))
+    }
+}
+
+/// An extension of every type with some bound is tried after all that the type has by name.
+const BLANKET_DISTANCE: u32 = 100;
+
+/// False only if two declared types certainly differ, type arguments aside.
+fn may_be_the_same(one: &Type, other: &Type) -> bool {
+    match (one, other) {
+        (Type::Instance(one, _), Type::Instance(other, _)) => one == other,
+        (Type::Outside(one, _), Type::Outside(other, _)) => one == other || one.is_empty() || other.is_empty(),
+        (Type::Tuple(one), Type::Tuple(other)) => {
+            one.len() == other.len() && one.iter().zip(other.iter()).all(|(one, other)| may_be_the_same(one, other))
+        }
+        (
+            Type::Instance(..) | Type::Outside(..) | Type::Tuple(_) | Type::Nothing,
+            Type::Instance(..) | Type::Outside(..) | Type::Tuple(_) | Type::Nothing,
+        ) => one == other,
+        _ => true,
+    }
+}

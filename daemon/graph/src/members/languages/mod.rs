@@ -1,0 +1,93 @@
+//! What differs between languages: how a member is looked up, and a prelude.
+//!
+//! A prelude describes the standard containers, in the language itself. It is lowered as any other file is. It needs only the
+//! members that hand a value on, and those that a lowering puts in place of an operator, whose names start with `__`.
+
+mod go;
+mod java;
+mod python;
+mod rust;
+mod typescript;
+
+use std::sync::LazyLock;
+
+use nexus_syntax::{Dialect, Facts};
+
+use crate::File;
+
+pub(super) static LANGUAGES: [&Rules; 5] = [&typescript::RULES, &python::RULES, &go::RULES, &rust::RULES, &java::RULES];
+
+/// In which order the supertypes of a type are searched.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Order {
+    /// Each supertype with its own, as they are listed. One that several share comes after all of them.
+    DepthFirst,
+    /// By their distance from the type.
+    NearestFirst,
+}
+
+pub(super) struct Rules {
+    /// `None` for JS/TS.
+    pub language: Option<&'static str>,
+    pub prelude: &'static LazyLock<Facts>,
+    pub order: Order,
+    /// Functions of one name are different members, and the arguments choose among them.
+    pub has_overloads: bool,
+    /// Members may be declared in a block apart from their type.
+    pub has_extensions: bool,
+    /// A type implements every interface whose members it has, and embedding a type overrides nothing.
+    pub implements_by_shape: bool,
+    /// A static member can override or implement another.
+    pub overrides_statics: bool,
+    /// An instance method that is named through its type takes its receiver as the first argument.
+    pub passes_receivers: bool,
+    /// A compiler checks every call, so one with the wrong number of arguments is of another member.
+    pub checks_arity: bool,
+    /// The name that the lowering gives a constructor.
+    pub constructor: &'static str,
+    /// The member that calling an instance runs. With none, that is an interface's one abstract method.
+    pub call_member: Option<&'static str>,
+    /// The associated type in which a member is looked for next.
+    pub dereference: Option<&'static str>,
+    /// The prelude's type that a tuple is also an instance of, and that the rest of the arguments may be given as.
+    pub sequence: &'static str,
+    /// The prelude's type that every value is an instance of.
+    pub top_type: &'static str,
+}
+
+impl Rules {
+    const fn new(language: Option<&'static str>, prelude: &'static LazyLock<Facts>) -> Self {
+        Self {
+            language,
+            prelude,
+            order: Order::DepthFirst,
+            has_overloads: false,
+            has_extensions: false,
+            implements_by_shape: false,
+            overrides_statics: false,
+            passes_receivers: false,
+            checks_arity: false,
+            constructor: "constructor",
+            call_member: Some("__call"),
+            dereference: None,
+            sequence: "",
+            top_type: "",
+        }
+    }
+
+    pub fn covers(&self, file: &File) -> bool {
+        file.language.map(|language| language.name) == self.language
+    }
+}
+
+fn lowered(file_name: &str, source: &str) -> Facts {
+    Dialect::of(file_name).map(|dialect| nexus_syntax::extract(source.as_bytes(), dialect)).unwrap_or_default()
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn every_prelude_parses() {
+        super::LANGUAGES.iter().for_each(|rules| assert_eq!(rules.prelude.flaw, None, "{:?}", rules.language));
+    }
+}

@@ -1,0 +1,17 @@
+use std::sync::LazyLock;
+
+use nexus_syntax::Facts;
+
+use super::{Rules, lowered};
+
+static PRELUDE: LazyLock<Facts> = LazyLock::new(|| lowered("prelude.py", include_str!("python.prelude")));
+
+pub(super) static RULES: Rules = Rules {
+    overrides_statics: true,
+    passes_receivers: true,
+    constructor: "__init__",
+    call_member: Some("__call__"),
+    sequence: "tuple",
+    top_type: "object",
+    ..Rules::new(Some("python"), &PRELUDE)
+};

@@ -1,0 +1,317 @@
+//! Finds a member of a type: in the type itself, in its extensions, and then in its supertypes.
+
+use std::rc::Rc;
+
+use nexus_syntax::model::{Flags, NameKey, SymbolKind};
+
+use super::evaluate::Evaluator;
+use super::languages::Order;
+use super::types::{Bound, Def, Env, Home, Type};
+
+/// A receiver is dereferenced at most this often.
+const MAX_DEREFERENCES: usize = 6;
+
+/// What a name was found to mean.
+#[derive(Clone, Default)]
+pub(super) struct Resolution<'g> {
+    /// Several for overloads, and for the alternatives of a union.
+    pub found: Vec<Bound<'g>>,
+    /// Its value, if that is not just what was found.
+    pub deferred: Option<Type<'g>>,
+    /// The receiver is not known, or not all of it, so this may be any member of that name.
+    pub is_open: bool,
+    /// The receiver has a base from outside, or makes up members, so a member that was not found may still exist.
+    pub may_inherit: bool,
+    /// The types in which the member was looked for in vain.
+    pub searched: Vec<Def>,
+}
+
+impl<'g> Resolution<'g> {
+    pub fn of(found: Vec<Bound<'g>>) -> Self {
+        Self { found, ..Self::default() }
+    }
+
+    pub fn valued(ty: Type<'g>) -> Self {
+        Self { is_open: ty == Type::Unknown, deferred: Some(ty).filter(|ty| *ty != Type::Absent), ..Self::default() }
+    }
+
+    pub fn unknown() -> Self {
+        Self::valued(Type::Unknown)
+    }
+
+    pub fn is_absent(&self) -> bool {
+        self.found.is_empty() && self.deferred.is_none() && !self.may_inherit
+    }
+
+    /// Nothing was found, and nothing was searched either.
+    pub fn is_void(&self) -> bool {
+        self.is_absent() && self.searched.is_empty()
+    }
+
+    fn absorb(&mut self, mut other: Self) {
+        self.found.append(&mut other.found);
+        self.searched.append(&mut other.searched);
+        self.deferred =
+            Some(Type::union(self.deferred.take().into_iter().chain(other.deferred))).filter(|ty| *ty != Type::Absent);
+        self.is_open |= other.is_open;
+        self.may_inherit |= other.may_inherit;
+    }
+}
+
+/// A type that a member may be declared in, as seen from some receiver.
+pub(super) struct Ancestor<'g> {
+    pub bound: Bound<'g>,
+    /// How many supertypes away it is.
+    pub distance: u32,
+}
+
+#[derive(Default)]
+pub(super) struct Ancestry<'g> {
+    /// In the order of lookup. Extensions are among them.
+    pub ancestors: Vec<Ancestor<'g>>,
+    pub has_outside_base: bool,
+    pub has_unknown_base: bool,
+}
+
+impl<'g> Evaluator<'g> {
+    pub fn type_of(&self, resolution: &Resolution<'g>) -> Type<'g> {
+        let (mut functions, mut values) = (Vec::new(), Vec::new());
+        for found in &resolution.found {
+            match self.value_of(found) {
+                Type::Function(_) if self.symbol(found.def).kind != SymbolKind::Variable => {
+                    functions.push(found.clone())
+                }
+                value => values.push(value),
+            }
+        }
+        values.extend((!functions.is_empty()).then(|| Type::Function(functions.into())));
+        match (&resolution.deferred, Type::union(values)) {
+            (Some(projection @ (Type::Projection(..) | Type::Named(_))), _) => projection.clone(),
+            (Some(deferred), found) => Type::union([found, deferred.clone()]),
+            (None, Type::Absent) if resolution.may_inherit => Type::Unknown,
+            (None, found) => found,
+        }
+    }
+
+    pub fn look_up(&self, receiver: &Type<'g>, name: &'g str) -> Resolution<'g> {
+        let mut resolution = self.look_up_directly(receiver, name);
+        let Some(target) = self.rules.dereference else { return resolution };
+        let mut receiver = receiver.clone();
+        for _ in 0..MAX_DEREFERENCES {
+            if !resolution.found.is_empty()
+                || name == target
+                || matches!(receiver, Type::Named(_))
+                || self.look_up_directly(&receiver, target).found.is_empty()
+            {
+                break;
+            }
+            receiver = self.bounded(|| self.project(&receiver, target)).unwrap_or(Type::Unknown);
+            let searched = resolution.searched;
+            resolution = self.look_up_directly(&receiver, name);
+            resolution.searched.extend(searched);
+        }
+        resolution
+    }
+
+    fn look_up_directly(&self, receiver: &Type<'g>, name: &'g str) -> Resolution<'g> {
+        let (instance, is_static) = match receiver {
+            Type::Named(inner) if matches!(**inner, Type::Instance(..)) => (&self.instance_of(receiver.clone()), true),
+            Type::Named(inner) => (&**inner, true),
+            _ => (receiver, false),
+        };
+        match instance {
+            Type::Unknown | Type::Absent | Type::Nothing | Type::Named(_) => Resolution::unknown(),
+            Type::Module(module) => {
+                let origin = self.symbols.origin(*module, nexus_syntax::Access::named(name));
+                let crate::symbols::Origin::Declaration(file, index) = origin else { return Resolution::unknown() };
+                self.declaration(file, index, false)
+            }
+            Type::Function(_) => Resolution { may_inherit: true, ..Resolution::default() },
+            Type::Tuple(parts) if let Ok(position) = name.parse::<usize>() => {
+                Resolution::valued(parts.get(position).cloned().unwrap_or(Type::Unknown))
+            }
+            Type::Tuple(parts) => self.look_up_directly(&self.sequence_of(Type::union(parts.iter().cloned())), name),
+            Type::Union(alternatives) => {
+                let mut all = Resolution::default();
+                for alternative in alternatives.iter() {
+                    let alternative = if is_static { alternative.clone().named() } else { alternative.clone() };
+                    all.absorb(self.bounded(|| self.look_up(&alternative, name)).unwrap_or_else(Resolution::unknown));
+                }
+                all
+            }
+            _ => self.search(instance, &self.ancestry(instance), name, is_static),
+        }
+    }
+
+    /// The prelude's list of such elements.
+    pub fn sequence_of(&self, element: Type<'g>) -> Type<'g> {
+        let Some(list) = self.in_prelude(self.rules.sequence, true).found.pop() else { return Type::foreign() };
+        Type::Instance(
+            list.def,
+            Env::default().with(self.type_parameters(list.def).first().map(|&parameter| (Some(parameter), element))),
+        )
+    }
+
+    /// The member that `super` leads to.
+    pub fn look_up_above(&self, owner: Def, name: &'g str) -> Resolution<'g> {
+        let this = self.this(owner);
+        let mut ancestry = self.ancestry(&this);
+        ancestry.ancestors.retain(|ancestor| ancestor.distance > 0);
+        self.search(&this, &ancestry, name, false)
+    }
+
+    fn search(&self, instance: &Type<'g>, ancestry: &Ancestry<'g>, name: &'g str, is_static: bool) -> Resolution<'g> {
+        let (key, mut resolution, mut nearest) = (NameKey::new(name), Resolution::default(), None);
+        for Ancestor { bound, distance } in &ancestry.ancestors {
+            let members = self.own_members(bound.def, key, is_static);
+            if members.is_empty() {
+                resolution.searched.push(bound.def);
+                resolution.may_inherit |= self.symbol(bound.def).flags.has(Flags::OPEN);
+                continue;
+            }
+            // Overloads may lie at any distance, and several extensions at one.
+            let is_another_overload = self.rules.has_overloads && self.symbol(members[0]).kind == SymbolKind::Function;
+            let is_another_extension = nearest == Some((*distance, true)) && self.implements_a_trait(bound.def);
+            if nearest.is_some() && !is_another_overload && !is_another_extension {
+                break;
+            }
+            nearest.get_or_insert((*distance, self.implements_a_trait(bound.def)));
+            let env = bound.env.with([(None, instance.clone())]);
+            resolution.found.extend(members.into_iter().map(|def| Bound { def, env: env.clone() }));
+        }
+        let is_generic = matches!(instance, Type::Parameter(_) | Type::Projection(..) | Type::This(_));
+        let projection = || Type::Projection(Rc::new(instance.clone()), name);
+        if let Some(found) = resolution.found.first() {
+            let is_unset =
+                self.symbol(found.def).flags.has(Flags::ABSTRACT) && found.env.get(Some(found.def)).is_none();
+            let is_associated = self.symbol(found.def).kind == SymbolKind::Alias && is_unset;
+            return Resolution {
+                deferred: (is_generic && is_associated).then(|| projection().named()),
+                ..Resolution::of(resolution.found)
+            };
+        }
+        resolution.may_inherit |= ancestry.has_outside_base || ancestry.has_unknown_base;
+        resolution.is_open = ancestry.has_unknown_base;
+        match instance {
+            Type::Outside(..) if instance.may_hold_ours() => return Resolution::unknown(),
+            Type::Outside(..) => resolution.deferred = Some(Type::foreign()),
+            Type::Parameter(_) | Type::Projection(..) => {
+                resolution.is_open = true;
+                resolution.deferred = Some(if is_static { projection().named() } else { projection() });
+            }
+            // The prelude lists only the members that hand a value on.
+            Type::Instance(def, _) if def.home == Home::Prelude => {
+                let is_a_lowering_aid = name.starts_with("__") || Some(name) == self.rules.dereference;
+                resolution.deferred = (!is_a_lowering_aid)
+                    .then(|| if instance.may_hold_ours() { Type::Unknown } else { Type::foreign() });
+            }
+            _ => {}
+        }
+        resolution
+    }
+
+    /// Where a type has a static member and another of the same name, the receiver decides.
+    fn own_members(&self, owner: Def, name: NameKey, is_static: bool) -> Vec<Def> {
+        let Some(name) = self.model(owner.home).find_name(name) else { return Vec::new() };
+        let is_it = |def: &Def| {
+            let symbol = self.symbol(*def);
+            symbol.name == name
+                && !matches!(symbol.kind, SymbolKind::TypeParameter | SymbolKind::Parameter | SymbolKind::Extension)
+        };
+        let mut members: Vec<_> = self.children(owner).filter(is_it).collect();
+        let fits = |def: &Def| self.symbol(*def).flags.has(Flags::STATIC) == is_static;
+        if !self.rules.has_overloads && members.iter().any(fits) {
+            members.retain(fits);
+        }
+        members
+    }
+
+    pub fn implements_a_trait(&self, def: Def) -> bool {
+        let symbol = self.symbol(def);
+        symbol.kind == SymbolKind::Extension && !self.model(def.home)[symbol.supertypes].is_empty()
+    }
+
+    pub fn associated_type(&self, owner: Def, name: &'g str) -> Option<Def> {
+        let instance = Type::Instance(owner, Env::default());
+        self.search(&instance, &self.ancestry(&instance), name, true).found.first().map(|found| found.def)
+    }
+
+    /// All types whose members an instance has.
+    pub fn ancestry(&self, instance: &Type<'g>) -> Ancestry<'g> {
+        let mut ancestry = Ancestry::default();
+        self.climb(instance, instance, 0, &mut ancestry);
+        match self.rules.order {
+            Order::NearestFirst => ancestry.ancestors.sort_by_key(|ancestor| ancestor.distance),
+            Order::DepthFirst => {}
+        }
+        ancestry
+    }
+
+    pub fn climb(&self, this: &Type<'g>, ty: &Type<'g>, distance: u32, ancestry: &mut Ancestry<'g>) {
+        let step = || match ty {
+            Type::Instance(def, env) => {
+                self.add_ancestor(this, Bound { def: *def, env: env.clone() }, ty, distance, ancestry);
+            }
+            Type::This(def) => {
+                self.add_ancestor(this, Bound { def: *def, env: Env::default() }, ty, distance, ancestry)
+            }
+            Type::Parameter(def) => {
+                for bound in self.evaluate_all(def.home, self.symbol(*def).supertypes) {
+                    self.climb(this, &bound, distance, ancestry);
+                }
+                self.add_extensions(this, ty, "", distance, ancestry);
+            }
+            Type::Projection(base, name) => {
+                for found in self.look_up(base, name).found {
+                    let declared = match self.symbol(found.def).kind {
+                        SymbolKind::Alias => self.instance_of(self.value_of(&found)),
+                        _ => self.value_of(&found),
+                    };
+                    self.climb(this, &declared, distance, ancestry);
+                }
+            }
+            Type::Union(alternatives) => alternatives.iter().for_each(|ty| self.climb(this, ty, distance, ancestry)),
+            Type::Outside(name, _) => {
+                ancestry.has_outside_base |= distance > 0;
+                self.add_extensions(this, ty, name, distance, ancestry);
+            }
+            Type::Unknown | Type::Absent => ancestry.has_unknown_base = true,
+            _ => {}
+        };
+        if self.bounded(step).is_none() {
+            ancestry.has_unknown_base = true;
+        }
+    }
+
+    pub fn add_ancestor(
+        &self,
+        this: &Type<'g>,
+        bound: Bound<'g>,
+        ty: &Type<'g>,
+        distance: u32,
+        ancestry: &mut Ancestry<'g>,
+    ) {
+        const MAX_DISTANCE: u32 = 32;
+        let def = bound.def;
+        if let Some(at) = ancestry.ancestors.iter().position(|ancestor| ancestor.bound.def == def) {
+            // A base that several supertypes share comes after all of them. A type that is its own base ends the climb.
+            let is_shared =
+                self.rules.order == Order::DepthFirst && ancestry.ancestors[at].distance > 0 && distance < MAX_DISTANCE;
+            if !is_shared {
+                return;
+            }
+            ancestry.ancestors.remove(at);
+        }
+        let env = bound.env.with([(None, this.clone())]);
+        ancestry.ancestors.push(Ancestor { bound, distance });
+        // The prelude leaves out most members, so a type that builds on one of its types may have more.
+        ancestry.has_outside_base |=
+            distance > 0 && def.home == Home::Prelude && self.symbol(def).kind == SymbolKind::Class;
+        if self.symbol(def).kind != SymbolKind::Extension && !self.name_of(def).is_empty() {
+            self.add_extensions(this, ty, self.name_of(def), distance, ancestry);
+        }
+        for supertype in self.evaluate_all(def.home, self.symbol(def).supertypes) {
+            self.climb(this, &self.substitute(&supertype, &env), distance + 1, ancestry);
+        }
+    }
+}

@@ -1,0 +1,15 @@
+//! Which declaration a reference to a method, field, constructor or variant means.
+//!
+//! Nothing is inferred when a file is indexed. A question looks only at the references with the right name, and evaluates
+//! their receivers lazily. One evaluator serves every language; [`languages`] holds what differs between them.
+
+mod calls;
+mod evaluate;
+mod hierarchy;
+mod items;
+mod languages;
+mod lookup;
+mod types;
+mod uses;
+
+pub use self::uses::{Member, MemberUse, Members, UseKind};

@@ -1,0 +1,268 @@
+//! The uses of one member, in all files.
+
+use std::cell::OnceCell;
+
+use nexus_syntax::model::{Expr, Flags, NameKey, Reference, SymbolId, SymbolKind};
+use rustc_hash::FxHashSet;
+
+use super::calls::Call;
+use super::evaluate::Evaluator;
+use super::hierarchy::Kinship;
+use super::languages::{LANGUAGES, Rules};
+use super::lookup::Resolution;
+use super::types::{Def, Home, Type};
+use crate::{FileId, Graph};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Member {
+    pub file: FileId,
+    pub symbol: SymbolId,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum UseKind {
+    /// The name means this very member.
+    Bound,
+    /// It means a member of an interface or base type, which this one implements.
+    Dispatched,
+    /// It is the declaration of a member that overrides or implements this one.
+    Implements,
+    /// It has the name, its receiver is not known, and a value of the member's type could have come there.
+    Possible,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct MemberUse {
+    pub file: FileId,
+    pub line: u32,
+    pub column: u32,
+    pub kind: UseKind,
+}
+
+/// Answers questions about members. It lives for one state of the graph, and remembers what it has worked out.
+pub struct Members<'g> {
+    graph: &'g Graph,
+    evaluators: [OnceCell<Evaluator<'g>>; LANGUAGES.len()],
+}
+
+impl<'g> Members<'g> {
+    pub fn new(graph: &'g Graph) -> Self {
+        Self { graph, evaluators: Default::default() }
+    }
+
+    pub(super) fn evaluator(&self, file: FileId) -> Option<&Evaluator<'g>> {
+        let at = LANGUAGES.iter().position(|rules: &&Rules| rules.covers(&self.graph[file]))?;
+        Some(self.evaluators[at].get_or_init(|| Evaluator::new(self.graph, LANGUAGES[at])))
+    }
+
+    /// By path and position.
+    pub fn uses(&self, member: Member) -> Vec<MemberUse> {
+        let Some(evaluator) = self.evaluator(member.file) else { return Vec::new() };
+        let def = Def { home: Home::File(member.file), symbol: member.symbol };
+        let search = Search { evaluator, member: def, reachable: OnceCell::new(), has_namesakes: OnceCell::new() };
+        let class = evaluator.owner_of(def).filter(|_| evaluator.symbol(def).kind == SymbolKind::Constructor);
+        let mut uses = Vec::new();
+        for name in [def].into_iter().chain(class).map(|def| evaluator.name_of(def)) {
+            for (file, name) in evaluator.files_spelling(name) {
+                let model = evaluator.model(Home::File(file));
+                for reference in model.references_to(name) {
+                    let kind = search.classify(file, reference);
+                    uses.extend(kind.map(|kind| MemberUse {
+                        file,
+                        line: reference.line,
+                        column: reference.column,
+                        kind,
+                    }));
+                }
+                for symbol in model.symbols().filter(|&symbol| model[symbol].name == name && model.is_member(symbol)) {
+                    evaluator.start_afresh();
+                    if evaluator.kinship(Def { home: Home::File(file), symbol }, def) == Kinship::Implements {
+                        uses.push(MemberUse { file, line: model[symbol].line, column: 1, kind: UseKind::Implements });
+                    }
+                }
+            }
+        }
+        uses.sort_by_key(|used| (&self.graph[used.file].path, used.line, used.column, used.kind));
+        uses.dedup_by_key(|used| (used.file, used.line, used.column));
+        uses
+    }
+
+    /// What each reference in a line means, for finding out why one is not resolved.
+    pub fn explain(&self, file: FileId, line: u32) -> Vec<String> {
+        let Some(evaluator) = self.evaluator(file) else { return Vec::new() };
+        let (home, model) = (Home::File(file), &self.graph[file].facts().model);
+        let explain = |reference: &Reference| {
+            let (resolution, _) = evaluator.meaning_of(home, reference);
+            let found = resolution.found.iter().map(|found| {
+                format!(
+                    "{}:{}",
+                    evaluator.model(found.def.home).full_name(found.def.symbol),
+                    evaluator.symbol(found.def).line
+                )
+            });
+            let doubt = if resolution.is_open { " or anything" } else { "" };
+            format!(
+                "{} -> [{}]{doubt}: {}",
+                model.name(reference.name),
+                found.collect::<Vec<_>>().join(", "),
+                evaluator.describe(&evaluator.evaluate(home, reference.expr))
+            )
+        };
+        let mut references: Vec<_> = model.references().iter().filter(|reference| reference.line == line).collect();
+        references.sort_by_key(|reference| reference.column);
+        references.into_iter().map(explain).collect()
+    }
+}
+
+impl<'g> Evaluator<'g> {
+    /// The files of this language that have a name anywhere in their models, by path.
+    pub fn files_spelling(&self, name: &str) -> Vec<(FileId, nexus_syntax::model::NameId)> {
+        let key = NameKey::new(name);
+        let files = self.graph.files().filter(|&file| self.rules.covers(&self.graph[file]));
+        files.filter_map(|file| Some((file, self.graph[file].facts().model.find_name(key)?))).collect()
+    }
+
+    /// What a reference names, narrowed to the overloads that its call fits, and that call.
+    pub fn meaning_of(&self, home: Home, reference: &Reference) -> (Resolution<'g>, Option<Call<'g>>) {
+        self.start_afresh();
+        let Expr::Call(callee, arguments) = self.model(home)[reference.expr] else {
+            return (self.resolve(home, reference.expr, false), None);
+        };
+        let (mut resolution, mut call) = (self.resolve(home, callee, false), self.call_at(home, callee, arguments));
+        let kinds: Vec<_> = resolution.found.iter().map(|found| self.symbol(found.def).kind).collect();
+        if kinds.contains(&SymbolKind::Class) {
+            (resolution.found, call.is_through_type) = (self.constructors_of(&self.evaluate(home, callee)), false);
+        } else if self.rules.has_overloads && kinds.contains(&SymbolKind::Function) {
+            resolution.found.retain(|found| self.symbol(found.def).kind == SymbolKind::Function);
+        }
+        if self.rules.has_overloads {
+            resolution.found = self.best_overloads(&resolution.found, &call);
+        }
+        (resolution, Some(call))
+    }
+
+    fn describe(&self, ty: &Type<'g>) -> String {
+        let all = |types: &mut dyn Iterator<Item = &Type<'g>>, separator| {
+            types.map(|ty| self.describe(ty)).collect::<Vec<_>>().join(separator)
+        };
+        match ty {
+            Type::Instance(def, env) => {
+                let mut arguments = env.arguments().iter().filter(|(key, _)| key.is_some()).map(|(_, ty)| ty);
+                format!("{}<{}>", self.name_of(*def), all(&mut arguments, ", "))
+            }
+            Type::Outside(name, arguments) => format!("outside {name}<{}>", all(&mut arguments.iter(), ", ")),
+            Type::Named(inner) => format!("type {}", self.describe(inner)),
+            Type::Function(overloads) => {
+                format!("fn {}", overloads.first().map_or("", |first| self.name_of(first.def)))
+            }
+            Type::Parameter(def) => self.name_of(*def).into(),
+            Type::This(def) => format!("this {}", self.name_of(*def)),
+            Type::Projection(base, name) => format!("{}::{name}", self.describe(base)),
+            Type::Tuple(parts) => format!("({})", all(&mut parts.iter(), ", ")),
+            Type::Union(alternatives) => all(&mut alternatives.iter(), " | "),
+            Type::Module(file) => format!("module {}", self.graph[*file].path),
+            Type::Unknown | Type::Absent | Type::Nothing => format!("{ty:?}"),
+        }
+    }
+}
+
+struct Search<'e, 'g> {
+    evaluator: &'e Evaluator<'g>,
+    member: Def,
+    /// The files that import the member's type or one of its supertypes, at any depth.
+    reachable: OnceCell<FxHashSet<FileId>>,
+    has_namesakes: OnceCell<bool>,
+}
+
+impl<'g> Search<'_, 'g> {
+    fn classify(&self, file: FileId, reference: &Reference) -> Option<UseKind> {
+        let (evaluator, member) = (self.evaluator, self.member);
+        let (resolution, call) = evaluator.meaning_of(Home::File(file), reference);
+        let symbol = evaluator.symbol(member);
+        // Without overloading, a getter with its setter and a function with its stubs are one member.
+        let is_it = |def: Def| {
+            let other = evaluator.symbol(def);
+            let is_a_twin = def.home == member.home && (other.owner, other.name) == (symbol.owner, symbol.name);
+            def == member
+                || is_a_twin
+                    && !evaluator.rules.has_overloads
+                    && other.flags.has(Flags::STATIC) == symbol.flags.has(Flags::STATIC)
+        };
+        let is_ambiguous = evaluator.rules.has_overloads && call.is_some() && resolution.found.len() > 1;
+        let certainly = |kind| Some(if is_ambiguous { UseKind::Possible } else { kind });
+        if resolution.found.iter().any(|found| is_it(found.def)) {
+            return certainly(UseKind::Bound);
+        }
+        let mut has_the_shape = false;
+        for found in resolution.found.iter().filter(|found| found.def.home != Home::Prelude) {
+            match evaluator.kinship(member, found.def) {
+                Kinship::Implements if self.can_be_dispatched(file, reference, found) => {
+                    return certainly(UseKind::Dispatched);
+                }
+                Kinship::HasTheShape => has_the_shape = true,
+                _ => {}
+            }
+        }
+        // Code that works does not use a member that is not there, so the receiver is not what it seems to be.
+        let is_doubtful = resolution.is_open || resolution.is_absent() && !resolution.searched.is_empty();
+        let has_the_name = evaluator.model(Home::File(file)).name(reference.name) == evaluator.name_of(member);
+        let fits = |call: &Call<'g>| {
+            symbol.kind != SymbolKind::Function
+                || evaluator.pair(member, call).1.is_none()
+                || !evaluator.rules.checks_arity
+        };
+        let is_possible = has_the_shape || is_doubtful && has_the_name && call.as_ref().is_none_or(fits);
+        (is_possible && self.could_come_to(file)).then_some(UseKind::Possible)
+    }
+
+    /// A receiver that merely inherits a concrete method, beside this member's type, never runs this member.
+    fn can_be_dispatched(&self, file: FileId, reference: &Reference, base: &super::types::Bound) -> bool {
+        let (evaluator, model) = (self.evaluator, self.evaluator.model(Home::File(file)));
+        let named = if let Expr::Call(callee, _) = model[reference.expr] { callee } else { reference.expr };
+        if matches!(model[named], Expr::Member(receiver, _) if matches!(model[receiver], Expr::Super(_))) {
+            return false;
+        }
+        let (Some(Type::Instance(receiver, _) | Type::This(receiver)), Some(owner)) =
+            (base.env.get(None), evaluator.owner_of(self.member))
+        else {
+            return true;
+        };
+        let is_an_interface = evaluator.symbol(*receiver).kind == SymbolKind::Interface;
+        is_an_interface
+            || evaluator.symbol(base.def).flags.has(Flags::ABSTRACT)
+            || evaluator.as_supertype(&evaluator.this(owner), *receiver).is_some()
+    }
+
+    fn could_come_to(&self, file: FileId) -> bool {
+        let evaluator = self.evaluator;
+        let reachable = self.reachable.get_or_init(|| {
+            let owners =
+                evaluator.owner_of(self.member).map(|owner| evaluator.ancestry(&evaluator.this(owner)).ancestors);
+            let homes = owners.into_iter().flatten().map(|ancestor| ancestor.bound.def.home).chain([self.member.home]);
+            let mut pending: Vec<_> =
+                homes.filter_map(|home| if let Home::File(file) = home { Some(file) } else { None }).collect();
+            let mut reached: FxHashSet<_> = pending.iter().copied().collect();
+            while let Some(file) = pending.pop() {
+                pending.extend(evaluator.graph.importers(file).filter(|&importer| reached.insert(importer)));
+            }
+            reached
+        });
+        // Without types, a caller can hand the value to code that imports nothing. A name that only this type has gives that away.
+        reachable.contains(&file)
+            || !evaluator.rules.checks_arity && !*self.has_namesakes.get_or_init(|| self.find_namesake(reachable))
+    }
+
+    fn find_namesake(&self, reachable: &FxHashSet<FileId>) -> bool {
+        let (evaluator, name) = (self.evaluator, self.evaluator.name_of(self.member));
+        let declares = |home, name| {
+            let model = evaluator.model(home);
+            model.symbols().any(|symbol| model[symbol].name == name && model.is_member(symbol))
+        };
+        let in_prelude = evaluator.model(Home::Prelude).find_name(NameKey::new(name)).is_some();
+        in_prelude
+            || evaluator
+                .files_spelling(name)
+                .into_iter()
+                .any(|(file, name)| !reachable.contains(&file) && declares(Home::File(file), name))
+    }
+}

@@ -1,0 +1,206 @@
+//! What a language's lowering writes a model with.
+
+use std::ops::Range;
+
+use rustc_hash::FxHashMap;
+
+use super::{Expr, ExprId, Flags, List, NameId, Reference, Symbol, SymbolId, SymbolKind};
+use crate::lines::Lines;
+use crate::{Item, Name};
+
+/// Further into a line, as in minified code, a column is counted in bytes.
+const MAX_COUNTED_COLUMN: usize = 1_000;
+/// A value with more alternatives than this is as good as unknown.
+const MAX_ALTERNATIVES: usize = 64;
+
+pub(crate) struct Builder<'s> {
+    text: &'s str,
+    lines: &'s Lines,
+    pub(super) names: Vec<Name>,
+    name_ids: FxHashMap<Name, NameId>,
+    pub(super) symbols: Vec<Symbol>,
+    pub(super) exprs: Vec<Expr>,
+    expr_ids: FxHashMap<Expr, ExprId>,
+    pub(super) lists: Vec<ExprId>,
+    /// Each with the offset of its name in place of a column.
+    pub(super) references: Vec<Reference>,
+}
+
+impl<'s> Builder<'s> {
+    pub fn new(text: &'s str, lines: &'s Lines) -> Self {
+        let (names, name_ids, symbols, exprs, expr_ids, lists, references) = Default::default();
+        let mut builder = Self { text, lines, names, name_ids, symbols, exprs, expr_ids, lists, references };
+        Expr::CONSTANTS.into_iter().for_each(|constant| _ = builder.add(constant));
+        builder
+    }
+
+    pub fn name(&mut self, name: &str) -> NameId {
+        if let Some(&known) = self.name_ids.get(name) {
+            return known;
+        }
+        let id = NameId(self.names.len() as u32);
+        self.names.push(name.into());
+        self.name_ids.insert(name.into(), id);
+        id
+    }
+
+    /// Equal expressions are one, so each is evaluated once.
+    pub fn add(&mut self, expr: Expr) -> ExprId {
+        let exprs = &mut self.exprs;
+        *self.expr_ids.entry(expr).or_insert_with(|| {
+            exprs.push(expr);
+            ExprId(exprs.len() as u32 - 1)
+        })
+    }
+
+    pub fn list(&mut self, exprs: &[ExprId]) -> List {
+        if exprs.is_empty() {
+            return List::default();
+        }
+        self.lists.extend(exprs);
+        List { start: (self.lists.len() - exprs.len()) as u32, length: exprs.len() as u32 }
+    }
+
+    /// Declares a symbol of unknown type. `name_at` and `span` are offsets in the text.
+    pub fn declare(
+        &mut self,
+        name: &str,
+        kind: SymbolKind,
+        owner: Option<SymbolId>,
+        name_at: u32,
+        span: Range<u32>,
+    ) -> SymbolId {
+        let name = self.name(name);
+        let [line, first_line, last_line] =
+            [name_at, span.start, span.end.max(span.start + 1) - 1].map(|at| self.lines.at(at));
+        let (flags, ty, supertypes) = (Flags::NONE, ExprId::UNKNOWN, List::default());
+        self.symbols.push(Symbol { name, kind, flags, owner, line, first_line, last_line, ty, supertypes });
+        SymbolId::at(self.symbols.len() - 1)
+    }
+
+    pub fn symbol(&mut self, id: SymbolId) -> &mut Symbol {
+        &mut self.symbols[id.index()]
+    }
+
+    /// Notes that the code spells `name` at an offset. `expr` is what that names, or the call of it.
+    pub fn refer(&mut self, name: &str, at: u32, expr: ExprId) {
+        let name = self.name(name);
+        self.references.push(Reference { name, expr, line: self.lines.at(at), column: at });
+    }
+
+    pub(super) fn column(&self, reference: &Reference) -> u32 {
+        let before =
+            self.text.get(self.lines.start_of(reference.line) as usize..reference.column as usize).unwrap_or_default();
+        1 + if before.len() > MAX_COUNTED_COLUMN { before.len() } else { before.chars().count() } as u32
+    }
+
+    /// The value of each name in a path such as `a.b.c`, of which `item` covers the first `covered`.
+    pub fn path(&mut self, item: Item, covered: usize, names: &[&str]) -> Vec<ExprId> {
+        let mut values = Vec::with_capacity(names.len());
+        for (position, spelled) in names.iter().enumerate() {
+            let name = self.name(spelled);
+            let value = match values.last() {
+                None => self.add(Expr::Item { item, name, following: covered.saturating_sub(1) as u8 }),
+                Some(&earlier) if position >= covered => self.add(Expr::Member(earlier, name)),
+                Some(&earlier) => {
+                    let alternatives =
+                        [Expr::ItemNamed { item, name }, Expr::Member(earlier, name)].map(|expr| self.add(expr));
+                    self.first(&alternatives)
+                }
+            };
+            values.push(value);
+        }
+        values
+    }
+
+    pub fn global(&mut self, name: &str) -> ExprId {
+        let name = self.name(name);
+        self.add(Expr::Global(name))
+    }
+
+    /// A value of the type that is named, with any type arguments.
+    pub fn instance(&mut self, named: ExprId, arguments: &[ExprId]) -> ExprId {
+        let applied = self.apply(named, arguments);
+        self.add(Expr::Instance(applied))
+    }
+
+    /// A value of one of the prelude's types.
+    pub fn builtin(&mut self, name: &str, arguments: &[ExprId]) -> ExprId {
+        let named = self.global(name);
+        self.instance(named, arguments)
+    }
+
+    pub fn apply(&mut self, generic: ExprId, arguments: &[ExprId]) -> ExprId {
+        if arguments.is_empty() {
+            return generic;
+        }
+        let arguments = self.list(arguments);
+        self.add(Expr::Apply(generic, arguments))
+    }
+
+    pub fn member(&mut self, receiver: ExprId, name: &str) -> ExprId {
+        let name = self.name(name);
+        self.add(Expr::Member(receiver, name))
+    }
+
+    pub fn call(&mut self, callee: ExprId, arguments: &[ExprId]) -> ExprId {
+        let arguments = self.list(arguments);
+        self.add(Expr::Call(callee, arguments))
+    }
+
+    /// The type that a callee expects of the argument after `earlier`, which may be given by a keyword.
+    pub fn expected(&mut self, callee: ExprId, earlier: &[ExprId], keyword: Option<&str>) -> ExprId {
+        if earlier.len() > MAX_ALTERNATIVES {
+            return ExprId::UNKNOWN;
+        }
+        let next = keyword.map_or(ExprId::UNKNOWN, |keyword| self.keyword(keyword, ExprId::UNKNOWN));
+        let call = self.call(callee, &[earlier, &[next]].concat());
+        self.add(Expr::Expected(call))
+    }
+
+    pub fn keyword(&mut self, name: &str, value: ExprId) -> ExprId {
+        let name = self.name(name);
+        self.add(Expr::Keyword(name, value))
+    }
+
+    pub fn tuple(&mut self, parts: &[ExprId]) -> ExprId {
+        let parts = self.list(parts);
+        self.add(Expr::Tuple(parts))
+    }
+
+    pub fn union(&mut self, alternatives: &[ExprId]) -> ExprId {
+        let mut distinct = Vec::new();
+        for &alternative in alternatives {
+            if distinct.len() == MAX_ALTERNATIVES {
+                distinct.push(ExprId::UNKNOWN);
+                break;
+            } else if alternative != ExprId::NOTHING && !distinct.contains(&alternative) {
+                distinct.push(alternative);
+            }
+        }
+        match distinct[..] {
+            [] => ExprId::NOTHING,
+            [only] => only,
+            _ => {
+                let distinct = self.list(&distinct);
+                self.add(Expr::Union(distinct))
+            }
+        }
+    }
+
+    pub fn first(&mut self, alternatives: &[ExprId]) -> ExprId {
+        if let [only] = alternatives {
+            return *only;
+        }
+        let alternatives = self.list(alternatives);
+        self.add(Expr::First(alternatives))
+    }
+}
+
+impl std::ops::Index<ExprId> for Builder<'_> {
+    type Output = Expr;
+
+    fn index(&self, id: ExprId) -> &Expr {
+        &self.exprs[id.index()]
+    }
+}

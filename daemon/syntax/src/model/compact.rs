@@ -1,0 +1,219 @@
+//! Turns what a lowering has built into a model, without the expressions and closures that nothing needs.
+
+use super::{Builder, Expr, ExprId, List, Model, NameId, NameKey, Reference, Symbol, SymbolId};
+
+/// Calls a function on each id that something holds, and puts the result in its place.
+trait Visitor {
+    fn name(&mut self, id: NameId) -> NameId;
+    fn symbol(&mut self, id: SymbolId) -> SymbolId;
+    fn expr(&mut self, id: ExprId) -> ExprId;
+    fn list(&mut self, list: List) -> List;
+
+    fn in_expr(&mut self, expr: Expr) -> Expr {
+        match expr {
+            Expr::Unknown | Expr::Foreign | Expr::Nothing | Expr::Spread => expr,
+            Expr::Item { item, name, following } => Expr::Item { item, name: self.name(name), following },
+            Expr::ItemNamed { item, name } => Expr::ItemNamed { item, name: self.name(name) },
+            Expr::Global(name) => Expr::Global(self.name(name)),
+            Expr::Symbol(symbol) => Expr::Symbol(self.symbol(symbol)),
+            Expr::This(symbol) => Expr::This(self.symbol(symbol)),
+            Expr::Super(symbol) => Expr::Super(self.symbol(symbol)),
+            Expr::Instance(inner) => Expr::Instance(self.expr(inner)),
+            Expr::TypeOf(inner) => Expr::TypeOf(self.expr(inner)),
+            Expr::Apply(inner, list) => Expr::Apply(self.expr(inner), self.list(list)),
+            Expr::Member(inner, name) => Expr::Member(self.expr(inner), self.name(name)),
+            Expr::Call(inner, list) => Expr::Call(self.expr(inner), self.list(list)),
+            Expr::Keyword(name, inner) => Expr::Keyword(self.name(name), self.expr(inner)),
+            Expr::Tuple(list) => Expr::Tuple(self.list(list)),
+            Expr::Union(list) => Expr::Union(self.list(list)),
+            Expr::First(list) => Expr::First(self.list(list)),
+            Expr::Expected(inner) => Expr::Expected(self.expr(inner)),
+            Expr::Parameter(inner, position) => Expr::Parameter(self.expr(inner), position),
+        }
+    }
+
+    fn in_symbol(&mut self, symbol: Symbol) -> Symbol {
+        let (name, owner) = (self.name(symbol.name), symbol.owner.map(|owner| self.symbol(owner)));
+        Symbol { name, owner, ty: self.expr(symbol.ty), supertypes: self.list(symbol.supertypes), ..symbol }
+    }
+}
+
+/// Finds what is needed.
+struct Marker<'b> {
+    lists: &'b [ExprId],
+    names: Vec<bool>,
+    symbols: Vec<bool>,
+    exprs: Vec<bool>,
+    pending_symbols: Vec<SymbolId>,
+    pending_exprs: Vec<ExprId>,
+}
+
+impl Visitor for Marker<'_> {
+    fn name(&mut self, id: NameId) -> NameId {
+        self.names[id.0 as usize] = true;
+        id
+    }
+
+    fn symbol(&mut self, id: SymbolId) -> SymbolId {
+        if !std::mem::replace(&mut self.symbols[id.index()], true) {
+            self.pending_symbols.push(id);
+        }
+        id
+    }
+
+    fn expr(&mut self, id: ExprId) -> ExprId {
+        if !std::mem::replace(&mut self.exprs[id.index()], true) {
+            self.pending_exprs.push(id);
+        }
+        id
+    }
+
+    fn list(&mut self, list: List) -> List {
+        self.lists[list.range()].iter().for_each(|&id| _ = self.expr(id));
+        list
+    }
+}
+
+/// Gives what is needed its new position.
+struct Mover<'b> {
+    old_lists: &'b [ExprId],
+    lists: Vec<ExprId>,
+    names: Vec<u32>,
+    symbols: Vec<u32>,
+    exprs: Vec<u32>,
+}
+
+impl Visitor for Mover<'_> {
+    fn name(&mut self, id: NameId) -> NameId {
+        NameId(self.names[id.0 as usize])
+    }
+
+    fn symbol(&mut self, id: SymbolId) -> SymbolId {
+        SymbolId::at(self.symbols[id.index()] as usize)
+    }
+
+    fn expr(&mut self, id: ExprId) -> ExprId {
+        ExprId(self.exprs[id.index()])
+    }
+
+    fn list(&mut self, list: List) -> List {
+        let start = self.lists.len() as u32;
+        self.lists.extend(self.old_lists[list.range()].iter().map(|id| ExprId(self.exprs[id.index()])));
+        List { start, ..list }
+    }
+}
+
+/// For each old position, the new one in `order`.
+fn positions(order: &[usize], count: usize) -> Vec<u32> {
+    let mut positions = vec![0; count];
+    order.iter().zip(0..).for_each(|(&old, new)| positions[old] = new);
+    positions
+}
+
+fn marked(marks: &[bool]) -> Vec<usize> {
+    (0..marks.len()).filter(|&at| marks[at]).collect()
+}
+
+/// The symbols by their owners, and those of one owner in the order in which they were declared.
+struct Families<'b> {
+    symbols: &'b [Symbol],
+    by_owner: Vec<usize>,
+}
+
+impl Families<'_> {
+    fn children(&self, owner: Option<SymbolId>) -> &[usize] {
+        let rest = &self.by_owner[self.by_owner.partition_point(|&at| self.symbols[at].owner < owner)..];
+        &rest[..rest.partition_point(|&at| self.symbols[at].owner == owner)]
+    }
+}
+
+impl Builder<'_> {
+    pub fn finish(self) -> Model {
+        let mut families = Families { symbols: &self.symbols, by_owner: (0..self.symbols.len()).collect() };
+        families.by_owner.sort_by_key(|&at| self.symbols[at].owner);
+        let needed = self.mark(&families);
+
+        let mut names: Vec<_> =
+            marked(&needed.names).into_iter().map(|at| (NameKey::new(&self.names[at]).hash, at)).collect();
+        names.sort_unstable();
+        // Taking the owners in turn leaves the symbols sorted by the new ids of their owners.
+        let (mut symbols, mut owner, mut next) = (Vec::<usize>::new(), None, 0);
+        loop {
+            symbols.extend(families.children(owner).iter().filter(|&&at| needed.symbols[at]));
+            let Some(&at) = symbols.get(next) else { break };
+            (owner, next) = (Some(SymbolId::at(at)), next + 1);
+        }
+        let exprs = marked(&needed.exprs);
+        let mut mover = Mover {
+            old_lists: &self.lists,
+            lists: Vec::new(),
+            names: positions(&Vec::from_iter(names.iter().map(|(_, at)| *at)), self.names.len()),
+            symbols: positions(&symbols, self.symbols.len()),
+            exprs: positions(&exprs, self.exprs.len()),
+        };
+
+        let moved = |old: &Reference| Reference {
+            name: mover.name(old.name),
+            expr: mover.expr(old.expr),
+            column: self.column(old),
+            ..*old
+        };
+        let mut references: Vec<_> = self.references.iter().map(moved).collect();
+        references.sort_unstable_by_key(|reference| (reference.name, reference.line, reference.column, reference.expr));
+        references.dedup();
+        let mut text = String::new();
+        let placed = |&(hash, at): &(u32, usize)| {
+            text += &self.names[at];
+            (hash, text.len() as u32)
+        };
+        Model {
+            names: names.iter().map(placed).collect(),
+            text: text.into(),
+            symbols: symbols.iter().map(|&at| mover.in_symbol(self.symbols[at])).collect(),
+            exprs: exprs.iter().map(|&at| mover.in_expr(self.exprs[at])).collect(),
+            lists: mover.lists.into(),
+            references: references.into(),
+        }
+    }
+
+    /// A symbol with a name is needed along with its owner. One without is needed only where an expression leads to it.
+    fn mark(&self, families: &Families) -> Marker<'_> {
+        let mut marker = Marker {
+            lists: &self.lists,
+            names: vec![false; self.names.len()],
+            symbols: vec![false; self.symbols.len()],
+            exprs: vec![false; self.exprs.len()],
+            pending_symbols: Vec::new(),
+            pending_exprs: Vec::new(),
+        };
+        marker.exprs[..Expr::CONSTANTS.len()].fill(true);
+        for reference in &self.references {
+            marker.name(reference.name);
+            marker.expr(reference.expr);
+        }
+        let is_kept = |at: &&usize| {
+            let symbol = &self.symbols[**at];
+            let is_anonymous = matches!(
+                symbol.kind,
+                super::SymbolKind::Function | super::SymbolKind::Class | super::SymbolKind::Interface
+            ) && self.names[symbol.name.0 as usize].is_empty();
+            !is_anonymous
+        };
+        // What extends a type may override its members, wherever it stands.
+        let subtypes = (0..self.symbols.len())
+            .filter(|&at| self.symbols[at].kind.has_members() && self.symbols[at].supertypes.length > 0);
+        for at in families.children(None).iter().filter(is_kept).copied().chain(subtypes) {
+            marker.symbol(SymbolId::at(at));
+        }
+        loop {
+            if let Some(id) = marker.pending_exprs.pop() {
+                marker.in_expr(self.exprs[id.index()]);
+            } else if let Some(id) = marker.pending_symbols.pop() {
+                marker.in_symbol(self.symbols[id.index()]);
+                families.children(Some(id)).iter().filter(is_kept).for_each(|&at| _ = marker.symbol(SymbolId::at(at)));
+            } else {
+                return marker;
+            }
+        }
+    }
+}
