@@ -138,6 +138,9 @@ impl<'g> Evaluator<'g> {
                 let expected = self.signatures_of(wanted).into_iter().next()?;
                 Some(if own.iter().any(|own| arity(own) == arity(&expected)) { EXACT } else { UNDECIDED })
             }
+            (Type::Instance(def, _), Type::Function(_)) if def.home == Home::Prelude => {
+                self.signatures_of(given).first().map(|_| UNDECIDED)
+            }
             (Type::Outside(one, _), Type::Outside(other, _)) if one == other && !one.is_empty() => Some(EXACT),
             (Type::Instance(..) | Type::This(_) | Type::Parameter(_), Type::Instance(def, _)) => {
                 let ancestry = self.ancestry(given);
@@ -352,7 +355,7 @@ impl<'g> Evaluator<'g> {
     pub fn expected_by(&self, home: Home, call: ExprId) -> Type<'g> {
         let Expr::Call(callee, arguments) = self.model(home)[call] else { return Type::Unknown };
         let (call, callee) =
-            (Call { is_partial: true, ..self.call_at(home, callee, arguments) }, self.evaluate(home, callee));
+            (Call { is_partial: true, ..self.call_at(home, callee, arguments) }, self.evaluate_callee(home, callee));
         let expected = |function: &Bound<'g>| {
             let (pairs, misfit) = self.pair(function.def, &call);
             let (_, parameter) = pairs.last().filter(|_| misfit.is_none())?;
@@ -366,7 +369,11 @@ impl<'g> Evaluator<'g> {
             };
             Some(self.substitute(if bounds.is_known() { &bounds } else { &wanted }, &env))
         };
-        let overloads = self.best_overloads(&self.signatures_of(&callee), &call);
+        let mut overloads = self.best_overloads(&self.signatures_of(&callee), &call);
+        if !self.rules.has_overloads {
+            // The stubs of one function are tried in order.
+            overloads.dedup_by_key(|overload| (self.owner_of(overload.def), self.name_of(overload.def)));
+        }
         match Type::union(overloads.iter().filter_map(expected)) {
             // An outside function hands its callback one of ours only if it was given one.
             Type::Absent

@@ -7,6 +7,7 @@ use nexus_syntax::model::{Expr, ExprId, Flags, List, Model, Symbol, SymbolKind};
 use rustc_hash::FxHashMap;
 
 use super::languages::Rules;
+use super::lookup::Resolution;
 use super::types::{Argument, Bound, Def, Env, Home, Type};
 use crate::Graph;
 use crate::symbols::Symbols;
@@ -100,8 +101,21 @@ impl<'g> Evaluator<'g> {
             Expr::Unknown | Expr::Spread => Type::Unknown,
             Expr::Foreign => Type::foreign(),
             Expr::Nothing => Type::Nothing,
-            Expr::Item { .. } | Expr::ItemNamed { .. } | Expr::Global(_) | Expr::Member(..) => {
-                self.type_of(&self.resolve(home, id, false))
+            Expr::Item { .. } | Expr::ItemNamed { .. } | Expr::Global(_) | Expr::Member(..) | Expr::First(_) => {
+                self.type_of(&self.resolve_value(home, id))
+            }
+            Expr::Module(import) => self.type_of(&self.loaded(home, import)),
+            Expr::Key(expected, name) => match self.evaluate(home, expected) {
+                Type::Absent => Type::Unknown,
+                expected => self.type_of(&self.look_up(&expected, model.name(name))),
+            },
+            Expr::Unwrapped(value, name) => self.unwrapped(&self.evaluate(home, value), model.name(name)),
+            Expr::Guarded(value, test) => {
+                let narrowed = Resolution::of(self.look_up(&self.evaluate(home, test), "__narrowed").found);
+                match self.type_of(&narrowed) {
+                    Type::Absent | Type::Unknown | Type::Parameter(_) => self.evaluate(home, value),
+                    narrowed => narrowed,
+                }
             }
             Expr::Symbol(symbol) => self.value_of(&Bound { def: Def { home, symbol }, env: Env::default() }),
             Expr::This(symbol) => self.this(Def { home, symbol }),
@@ -110,19 +124,35 @@ impl<'g> Evaluator<'g> {
             Expr::TypeOf(value) => self.evaluate(home, value).named(),
             Expr::Apply(generic, arguments) => self.apply(self.evaluate(home, generic), home, arguments),
             Expr::Call(callee, arguments) => {
-                self.result_of(&self.evaluate(home, callee), &self.call_at(home, callee, arguments))
+                self.result_of(&self.evaluate_callee(home, callee), &self.call_at(home, callee, arguments))
             }
-            Expr::Keyword(_, value) => self.evaluate(home, value),
+            Expr::Keyword(_, value) | Expr::Assigned(value) => self.evaluate(home, value),
             Expr::Tuple(parts) => Type::Tuple(self.evaluate_all(home, parts).collect()),
             Expr::Union(alternatives) => Type::union(
                 self.evaluate_all(home, alternatives).map(|ty| if ty == Type::Absent { Type::Unknown } else { ty }),
             ),
-            Expr::First(alternatives) => {
-                self.evaluate_all(home, alternatives).find(|ty| *ty != Type::Absent).unwrap_or(Type::Absent)
-            }
             Expr::Expected(call) => self.expected_by(home, call),
             Expr::Parameter(function, position) => self.parameter_of(&self.evaluate(home, function), position as usize),
         }
+    }
+
+    /// Where functions are overloaded, a field may bear the name of a method, and a call means the method.
+    pub fn evaluate_callee(&self, home: Home, id: ExprId) -> Type<'g> {
+        match self.model(home)[id] {
+            Expr::Member(..) | Expr::First(_) if self.rules.has_overloads => {
+                self.type_of(&self.resolve_callee(home, id))
+            }
+            Expr::Apply(generic, arguments) => self.apply(self.evaluate_callee(home, generic), home, arguments),
+            _ => self.evaluate(home, id),
+        }
+    }
+
+    fn unwrapped(&self, value: &Type<'g>, name: &'g str) -> Type<'g> {
+        let unwrap = |ty: &Type<'g>| match self.type_of(&Resolution::of(self.look_up(ty, name).found)) {
+            Type::Absent => ty.clone(),
+            inner => self.bounded(|| self.unwrapped(&inner, name)).unwrap_or(Type::Unknown),
+        };
+        Type::union(value.alternatives().iter().map(unwrap))
     }
 
     /// One name may stand for a type and for a value, and in an annotation it is the type.
@@ -203,6 +233,7 @@ impl<'g> Evaluator<'g> {
                 overloads.iter().map(|Bound { def, env }| Bound { def: *def, env: env.with(given(*def)) }).collect(),
             ),
             Type::Outside(name, _) => outside(name),
+            Type::Union(merged) => Type::union(merged.iter().map(|each| self.apply(each.clone(), home, arguments))),
             _ => generic,
         }
     }

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use nexus_syntax::model::{Expr, ExprId, NameKey, SymbolId, SymbolKind};
-use nexus_syntax::{Access, Item};
+use nexus_syntax::{Access, Item, WHOLE_EXPORT};
 
 use super::evaluate::Evaluator;
 use super::lookup::Resolution;
@@ -12,6 +12,24 @@ use crate::symbols::Origin;
 use crate::{FileId, Link};
 
 impl<'g> Evaluator<'g> {
+    /// What a name means where it is not called.
+    pub fn resolve_value(&self, home: Home, id: ExprId) -> Resolution<'g> {
+        self.preferring_functions(false, self.resolve(home, id, false))
+    }
+
+    pub fn resolve_callee(&self, home: Home, id: ExprId) -> Resolution<'g> {
+        self.preferring_functions(true, self.resolve(home, id, false))
+    }
+
+    /// Where functions are overloaded, they have names of their own, which fields may bear too.
+    fn preferring_functions(&self, is_called: bool, mut resolution: Resolution<'g>) -> Resolution<'g> {
+        let fits = |found: &Bound| (self.symbol(found.def).kind == SymbolKind::Function) == is_called;
+        if self.rules.has_overloads && resolution.found.iter().any(fits) {
+            resolution.found.retain(fits);
+        }
+        resolution
+    }
+
     /// `wants_type` decides where one name stands for both a type and a value.
     pub fn resolve(&self, home: Home, id: ExprId, wants_type: bool) -> Resolution<'g> {
         let model = self.model(home);
@@ -27,7 +45,11 @@ impl<'g> Evaluator<'g> {
                 (_, Type::Module(module)) => self.export(module, &Access::named(model.name(name)), None, 0, wants_type),
                 (_, receiver) => self.look_up(&receiver, model.name(name)),
             },
-            Expr::Apply(generic, _) => self.resolve(home, generic, wants_type),
+            Expr::Key(expected, name) => Resolution {
+                may_inherit: true,
+                ..Resolution::of(self.look_up(&self.evaluate(home, expected), model.name(name)).found)
+            },
+            Expr::Apply(named, _) | Expr::Assigned(named) => self.resolve(home, named, wants_type),
             Expr::First(alternatives) => {
                 // An outer class, or an import, has the name unless a nearer place certainly does.
                 let mut nearest: Option<Resolution> = None;
@@ -78,19 +100,69 @@ impl<'g> Evaluator<'g> {
                 resolution
             };
         }
+        if importer.language.is_none() {
+            return self.in_package(file, binding.import, &binding.access, name, wants_type);
+        }
         // What is imported under another name is known to the prelude by the name that its own package gives it.
         let specifier = &facts.imports[binding.import as usize].specifier;
-        let imported = binding
-            .access
-            .names()
-            .last()
-            .or(specifier.rsplit(['.', ':']).next().filter(|_| importer.language.is_some()));
-        let name = imported.filter(|imported| following == Some(0) && *imported != "default").unwrap_or(name);
+        let imported = binding.access.names().last().or(specifier.rsplit(['.', ':']).next());
+        let name = imported.filter(|_| following == Some(0)).unwrap_or(name);
         match (self.in_prelude(name, wants_type), importer.link(binding.import)) {
             (known, _) if following.is_none() || !known.is_absent() => known,
             (_, Link::Unresolved) => Resolution::unknown(),
             _ => Resolution::valued(Type::Outside(name, Rc::new([]))),
         }
+    }
+
+    /// All of what an import loads.
+    pub fn loaded(&self, home: Home, import: u32) -> Resolution<'g> {
+        let Home::File(file) = home else { return Resolution::unknown() };
+        match self.graph[file].starred(import) {
+            Some(module) => self.export(module, &Access::WHOLE, None, 0, false),
+            None => self.in_package(file, import, &Access::WHOLE, "", false),
+        }
+    }
+
+    /// A part of an outside JavaScript package, which the prelude may describe with `declare module`.
+    fn in_package(&self, file: FileId, import: u32, taken: &Access, name: &'g str, wants_type: bool) -> Resolution<'g> {
+        if *self.graph[file].link(import) == Link::Unresolved {
+            return Resolution::unknown();
+        }
+        let specifier = &self.graph[file].facts().imports[import as usize].specifier;
+        let mut found = self.named_children(Home::Prelude, None, &format!("\"{specifier}\""), true);
+        for name in taken.names().filter(|name| *name != "default") {
+            let Some(outer) = found.pop() else { break };
+            found = self.named_children(Home::Prelude, Some(outer.def.symbol), name, wants_type);
+        }
+        if found.is_empty() { Resolution::valued(Type::Outside(name, Rc::new([]))) } else { Resolution::of(found) }
+    }
+
+    /// The members along a path, which is not part of any model.
+    fn along(&self, start: Resolution<'g>, names: &[&str]) -> Resolution<'g> {
+        names.iter().fold(start, |outer, name| {
+            let receiver = self.type_of(&outer);
+            let homes = outer.found.iter().map(|found| found.def.home);
+            let ancestors = self.ancestry(&receiver).ancestors.into_iter().map(|ancestor| ancestor.bound.def.home);
+            let spelled = |home| Some(self.model(home).name(self.model(home).find_name(NameKey::new(name))?));
+            homes
+                .chain(ancestors)
+                .find_map(spelled)
+                .map_or_else(Resolution::unknown, |name| self.look_up(&receiver, name))
+        })
+    }
+
+    /// What a path leads to in the value that replaces a module, as `module.exports = Cart` makes one do.
+    fn in_whole_export(&self, module: FileId, names: &[&str], wants_type: bool) -> Option<Resolution<'g>> {
+        self.graph[module].facts().export(WHOLE_EXPORT)?;
+        let Origin::Declaration(file, index) = self.symbols.origin(module, Access::named(WHOLE_EXPORT)) else {
+            return None;
+        };
+        let names = names.strip_prefix(&["default"]).unwrap_or(names);
+        let whole = self.declaration(file, index, wants_type);
+        let own_export = names.first().and_then(|name| self.graph[module].facts().export(name));
+        // An export that is assigned by its own name is no property that the value declares.
+        let is_apart = own_export.is_some_and(|export| file != module || export.target != Item::Declaration(index));
+        (!is_apart).then(|| self.along(whole, names))
     }
 
     /// What a path into a module leads to. The code spells the last `spelled` of its names itself.
@@ -111,15 +183,12 @@ impl<'g> Evaluator<'g> {
                     break;
                 }
                 Origin::Declaration(file, index) => {
-                    let mut resolution = self.declaration(file, index, wants_type);
                     // An import may go on into the declaration, as that of a variant or of a static method does.
-                    for name in &names[length..names.len().saturating_sub(spelled).max(length)] {
-                        let model = self.model(Home::File(file));
-                        let name = model.find_name(NameKey::new(name)).map(|name| model.name(name));
-                        resolution = name
-                            .map_or_else(Resolution::unknown, |name| self.look_up(&self.type_of(&resolution), name));
-                    }
-                    return resolution;
+                    let inner = &names[length..names.len().saturating_sub(spelled).max(length)];
+                    return self.along(self.declaration(file, index, wants_type), inner);
+                }
+                Origin::Module(file) if let Some(found) = self.in_whole_export(file, &names[length..], wants_type) => {
+                    return found;
                 }
                 Origin::Module(file) if length == names.len() && required.is_none() => {
                     return Resolution::valued(Type::Module(file));

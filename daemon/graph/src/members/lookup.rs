@@ -126,6 +126,9 @@ impl<'g> Evaluator<'g> {
                 let crate::symbols::Origin::Declaration(file, index) = origin else { return Resolution::unknown() };
                 self.declaration(file, index, false)
             }
+            Type::Function(_) if let Some(function) = self.prelude_type(self.rules.function_type, instance.clone()) => {
+                Resolution { may_inherit: true, ..self.look_up_directly(&function, name) }
+            }
             Type::Function(_) => Resolution { may_inherit: true, ..Resolution::default() },
             Type::Tuple(parts) if let Ok(position) = name.parse::<usize>() => {
                 Resolution::valued(parts.get(position).cloned().unwrap_or(Type::Unknown))
@@ -145,11 +148,14 @@ impl<'g> Evaluator<'g> {
 
     /// The prelude's list of such elements.
     pub fn sequence_of(&self, element: Type<'g>) -> Type<'g> {
-        let Some(list) = self.in_prelude(self.rules.sequence, true).found.pop() else { return Type::foreign() };
-        Type::Instance(
-            list.def,
-            Env::default().with(self.type_parameters(list.def).first().map(|&parameter| (Some(parameter), element))),
-        )
+        self.prelude_type(self.rules.sequence, element).unwrap_or_else(Type::foreign)
+    }
+
+    fn prelude_type(&self, name: &str, argument: Type<'g>) -> Option<Type<'g>> {
+        let def =
+            Some(name).filter(|name| !name.is_empty()).and_then(|name| self.in_prelude(name, true).found.pop())?.def;
+        let argument = self.type_parameters(def).first().map(|&parameter| (Some(parameter), argument));
+        Some(Type::Instance(def, Env::default().with(argument)))
     }
 
     /// The member that `super` leads to.
@@ -163,14 +169,18 @@ impl<'g> Evaluator<'g> {
     fn search(&self, instance: &Type<'g>, ancestry: &Ancestry<'g>, name: &'g str, is_static: bool) -> Resolution<'g> {
         let (key, mut resolution, mut nearest) = (NameKey::new(name), Resolution::default(), None);
         for Ancestor { bound, distance } in &ancestry.ancestors {
-            let members = self.own_members(bound.def, key, is_static);
+            let mut members = self.own_members(bound.def, key, is_static);
             if members.is_empty() {
                 resolution.searched.push(bound.def);
                 resolution.may_inherit |= self.symbol(bound.def).flags.has(Flags::OPEN);
                 continue;
             }
             // Overloads may lie at any distance, and several extensions at one.
-            let is_another_overload = self.rules.has_overloads && self.symbol(members[0]).kind == SymbolKind::Function;
+            let is_method = |def: Def| self.symbol(def).kind == SymbolKind::Function;
+            if self.rules.has_overloads && resolution.found.iter().any(|nearer| !is_method(nearer.def)) {
+                members.retain(|&def| is_method(def));
+            }
+            let is_another_overload = self.rules.has_overloads;
             let is_another_extension = nearest == Some((*distance, true)) && self.implements_a_trait(bound.def);
             if nearest.is_some() && !is_another_overload && !is_another_extension {
                 break;
@@ -190,6 +200,18 @@ impl<'g> Evaluator<'g> {
                 ..Resolution::of(resolution.found)
             };
         }
+        if let Some(index) = self.rules.index_member.filter(|_| !name.starts_with("__")) {
+            let any = Resolution::of(self.search(instance, ancestry, index, is_static).found);
+            // Among the containers of the prelude, only one that is made of its keys has them as members.
+            let is_keyed = |found: &Bound| {
+                found.def.home != Home::Prelude
+                    || name.parse::<usize>().is_ok()
+                    || self.symbol(found.def).flags.has(Flags::GENERATED)
+            };
+            if any.found.first().is_some_and(is_keyed) {
+                return Resolution { deferred: Some(self.type_of(&any)), may_inherit: true, ..Resolution::default() };
+            }
+        }
         resolution.may_inherit |= ancestry.has_outside_base || ancestry.has_unknown_base;
         resolution.is_open = ancestry.has_unknown_base;
         match instance {
@@ -201,7 +223,8 @@ impl<'g> Evaluator<'g> {
             }
             // The prelude lists only the members that hand a value on.
             Type::Instance(def, _) if def.home == Home::Prelude => {
-                let is_a_lowering_aid = name.starts_with("__") || Some(name) == self.rules.dereference;
+                let is_a_lowering_aid =
+                    name.starts_with("__") || name.parse::<usize>().is_ok() || Some(name) == self.rules.dereference;
                 resolution.deferred = (!is_a_lowering_aid)
                     .then(|| if instance.may_hold_ours() { Type::Unknown } else { Type::foreign() });
             }

@@ -5,6 +5,7 @@
 
 mod calls;
 mod evaluate;
+pub(crate) mod faults;
 mod hierarchy;
 mod items;
 mod languages;

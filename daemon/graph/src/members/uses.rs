@@ -126,14 +126,12 @@ impl<'g> Evaluator<'g> {
     pub fn meaning_of(&self, home: Home, reference: &Reference) -> (Resolution<'g>, Option<Call<'g>>) {
         self.start_afresh();
         let Expr::Call(callee, arguments) = self.model(home)[reference.expr] else {
-            return (self.resolve(home, reference.expr, false), None);
+            return (self.resolve_value(home, reference.expr), None);
         };
-        let (mut resolution, mut call) = (self.resolve(home, callee, false), self.call_at(home, callee, arguments));
+        let (mut resolution, mut call) = (self.resolve_callee(home, callee), self.call_at(home, callee, arguments));
         let kinds: Vec<_> = resolution.found.iter().map(|found| self.symbol(found.def).kind).collect();
         if kinds.contains(&SymbolKind::Class) {
             (resolution.found, call.is_through_type) = (self.constructors_of(&self.evaluate(home, callee)), false);
-        } else if self.rules.has_overloads && kinds.contains(&SymbolKind::Function) {
-            resolution.found.retain(|found| self.symbol(found.def).kind == SymbolKind::Function);
         }
         if self.rules.has_overloads {
             resolution.found = self.best_overloads(&resolution.found, &call);
@@ -192,6 +190,9 @@ impl<'g> Search<'_, 'g> {
         let certainly = |kind| Some(if is_ambiguous { UseKind::Possible } else { kind });
         if resolution.found.iter().any(|found| is_it(found.def)) {
             return certainly(UseKind::Bound);
+        }
+        if matches!(evaluator.model(Home::File(file))[reference.expr], Expr::Key(..)) {
+            return None;
         }
         let mut has_the_shape = false;
         for found in resolution.found.iter().filter(|found| found.def.home != Home::Prelude) {

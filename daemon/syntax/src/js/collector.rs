@@ -17,11 +17,12 @@ pub(super) struct Collector<'a> {
     pub scoping: &'a Scoping,
     pub directives: Directives<'a>,
     pub dialect: Dialect,
-    lines: Lines,
+    pub lines: Lines,
     /// What each top-level or importing variable stands for.
-    items: FxHashMap<SymbolId, Item>,
+    pub items: FxHashMap<SymbolId, Item>,
     /// Imported types whose name a value of this file shares.
-    imported_types: FxHashMap<SymbolId, Item>,
+    pub imported_types: FxHashMap<SymbolId, Item>,
+    pub imports_by_offset: FxHashMap<u32, u32>,
     declared: FxHashMap<&'a str, u32>,
     bound: FxHashMap<(u32, Access), u32>,
     pub owner: Option<u32>,
@@ -52,6 +53,7 @@ pub(super) fn collect<'a>(program: &'a Program<'a>, dialect: Dialect) -> Facts {
         lines,
         items: FxHashMap::default(),
         imported_types: FxHashMap::default(),
+        imports_by_offset: FxHashMap::default(),
         declared: FxHashMap::default(),
         bound: FxHashMap::default(),
         owner: None,
@@ -67,6 +69,7 @@ pub(super) fn collect<'a>(program: &'a Program<'a>, dialect: Dialect) -> Facts {
     parts.iter().for_each(|part| collector.bind_part(part));
     parts.iter().for_each(|part| collector.visit_part(part));
     collector.collect_exports(&parts);
+    collector.facts.model = super::lower::lower(&collector, program.source_text, &parts);
     collector.finish(&parts)
 }
 
@@ -141,6 +144,9 @@ impl<'a> Collector<'a> {
 
     pub fn import(&mut self, specifier: &str, span: Span, kind: ImportKind, type_only: bool) -> u32 {
         let line = self.line(span);
+        if kind != ImportKind::Glob {
+            self.imports_by_offset.insert(span.start, self.facts.imports.len() as u32);
+        }
         let optional = self.try_depth > 0 || self.directives.suppresses(line);
         self.facts.imports.push(Import { type_only, optional, ..Import::new(specifier, line, kind) });
         self.facts.imports.len() as u32 - 1

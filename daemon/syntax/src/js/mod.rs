@@ -7,6 +7,7 @@ mod digest;
 mod embedded;
 mod exports;
 mod loaders;
+mod lower;
 mod markup;
 mod members;
 mod nesting;

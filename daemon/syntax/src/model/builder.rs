@@ -1,8 +1,9 @@
 //! What a language's lowering writes a model with.
 
+use std::hash::BuildHasher;
 use std::ops::Range;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::{Expr, ExprId, Flags, List, NameId, Reference, Symbol, SymbolId, SymbolKind};
 use crate::lines::Lines;
@@ -22,14 +23,16 @@ pub(crate) struct Builder<'s> {
     pub(super) exprs: Vec<Expr>,
     expr_ids: FxHashMap<Expr, ExprId>,
     pub(super) lists: Vec<ExprId>,
+    lists_by_hash: FxHashMap<u64, List>,
     /// Each with the offset of its name in place of a column.
     pub(super) references: Vec<Reference>,
 }
 
 impl<'s> Builder<'s> {
     pub fn new(text: &'s str, lines: &'s Lines) -> Self {
-        let (names, name_ids, symbols, exprs, expr_ids, lists, references) = Default::default();
-        let mut builder = Self { text, lines, names, name_ids, symbols, exprs, expr_ids, lists, references };
+        let (names, name_ids, symbols, exprs, expr_ids, lists, lists_by_hash, references) = Default::default();
+        let mut builder =
+            Self { text, lines, names, name_ids, symbols, exprs, expr_ids, lists, lists_by_hash, references };
         Expr::CONSTANTS.into_iter().for_each(|constant| _ = builder.add(constant));
         builder
     }
@@ -57,8 +60,26 @@ impl<'s> Builder<'s> {
         if exprs.is_empty() {
             return List::default();
         }
-        self.lists.extend(exprs);
-        List { start: (self.lists.len() - exprs.len()) as u32, length: exprs.len() as u32 }
+        let known = self.lists_by_hash.entry(FxBuildHasher.hash_one(exprs)).or_default();
+        if self.lists[known.range()] != *exprs {
+            *known = List { start: self.lists.len() as u32, length: exprs.len() as u32 };
+            self.lists.extend(exprs);
+        }
+        *known
+    }
+
+    /// An expression that is unknown until it is [filled](Self::fill), for a name that is used before it is declared.
+    pub fn reserve(&mut self) -> ExprId {
+        self.exprs.push(Expr::Unknown);
+        ExprId(self.exprs.len() as u32 - 1)
+    }
+
+    pub fn fill(&mut self, reserved: ExprId, value: ExprId) {
+        self.exprs[reserved.index()] = match self[value] {
+            // That one is reserved too, and may be filled later.
+            Expr::Unknown if value != ExprId::UNKNOWN => Expr::Union(self.list(&[value])),
+            expr => expr,
+        };
     }
 
     /// Declares a symbol of unknown type. `name_at` and `span` are offsets in the text.
@@ -194,6 +215,22 @@ impl<'s> Builder<'s> {
         }
         let alternatives = self.list(alternatives);
         self.add(Expr::First(alternatives))
+    }
+}
+
+impl std::ops::Index<SymbolId> for Builder<'_> {
+    type Output = Symbol;
+
+    fn index(&self, id: SymbolId) -> &Symbol {
+        &self.symbols[id.index()]
+    }
+}
+
+impl std::ops::Index<List> for Builder<'_> {
+    type Output = [ExprId];
+
+    fn index(&self, list: List) -> &[ExprId] {
+        &self.lists[list.range()]
     }
 }
 

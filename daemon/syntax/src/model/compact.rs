@@ -11,7 +11,7 @@ trait Visitor {
 
     fn in_expr(&mut self, expr: Expr) -> Expr {
         match expr {
-            Expr::Unknown | Expr::Foreign | Expr::Nothing | Expr::Spread => expr,
+            Expr::Unknown | Expr::Foreign | Expr::Nothing | Expr::Spread | Expr::Module(_) => expr,
             Expr::Item { item, name, following } => Expr::Item { item, name: self.name(name), following },
             Expr::ItemNamed { item, name } => Expr::ItemNamed { item, name: self.name(name) },
             Expr::Global(name) => Expr::Global(self.name(name)),
@@ -22,6 +22,10 @@ trait Visitor {
             Expr::TypeOf(inner) => Expr::TypeOf(self.expr(inner)),
             Expr::Apply(inner, list) => Expr::Apply(self.expr(inner), self.list(list)),
             Expr::Member(inner, name) => Expr::Member(self.expr(inner), self.name(name)),
+            Expr::Key(inner, name) => Expr::Key(self.expr(inner), self.name(name)),
+            Expr::Unwrapped(inner, name) => Expr::Unwrapped(self.expr(inner), self.name(name)),
+            Expr::Guarded(value, test) => Expr::Guarded(self.expr(value), self.expr(test)),
+            Expr::Assigned(inner) => Expr::Assigned(self.expr(inner)),
             Expr::Call(inner, list) => Expr::Call(self.expr(inner), self.list(list)),
             Expr::Keyword(name, inner) => Expr::Keyword(self.name(name), self.expr(inner)),
             Expr::Tuple(list) => Expr::Tuple(self.list(list)),
@@ -78,6 +82,8 @@ impl Visitor for Marker<'_> {
 struct Mover<'b> {
     old_lists: &'b [ExprId],
     lists: Vec<ExprId>,
+    /// By its old start, where a list that has been moved starts now.
+    list_starts: Vec<Option<u32>>,
     names: Vec<u32>,
     symbols: Vec<u32>,
     exprs: Vec<u32>,
@@ -97,9 +103,14 @@ impl Visitor for Mover<'_> {
     }
 
     fn list(&mut self, list: List) -> List {
-        let start = self.lists.len() as u32;
-        self.lists.extend(self.old_lists[list.range()].iter().map(|id| ExprId(self.exprs[id.index()])));
-        List { start, ..list }
+        if list.length == 0 {
+            return list;
+        }
+        let start = self.list_starts[list.start as usize].get_or_insert_with(|| {
+            self.lists.extend(self.old_lists[list.range()].iter().map(|id| ExprId(self.exprs[id.index()])));
+            self.lists.len() as u32 - list.length
+        });
+        List { start: *start, ..list }
     }
 }
 
@@ -147,6 +158,7 @@ impl Builder<'_> {
         let mut mover = Mover {
             old_lists: &self.lists,
             lists: Vec::new(),
+            list_starts: vec![None; self.lists.len()],
             names: positions(&Vec::from_iter(names.iter().map(|(_, at)| *at)), self.names.len()),
             symbols: positions(&symbols, self.symbols.len()),
             exprs: positions(&exprs, self.exprs.len()),

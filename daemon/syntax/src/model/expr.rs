@@ -61,6 +61,8 @@ pub enum Expr {
     },
     /// A name that the file neither declares nor imports. The language's prelude may have it.
     Global(NameId),
+    /// What an import loads, by its position among the imports of the file.
+    Module(u32),
     /// A function, a variable's or parameter's value, or a type as the thing that is named.
     Symbol(SymbolId),
     /// The instance that a method of this class or extension is called on.
@@ -75,6 +77,14 @@ pub enum Expr {
     Apply(ExprId, List),
     /// The members of a tuple are named `0`, `1` and so on.
     Member(ExprId, NameId),
+    /// A key of a literal, which names a member of the type that is expected of it. If that is unknown, it names nothing.
+    Key(ExprId, NameId),
+    /// The member of this name where the value has one, and otherwise the value itself, as `await` gives it.
+    Unwrapped(ExprId, NameId),
+    /// A value after a test of it. If the result of the test has a member `__narrowed`, that is its type.
+    Guarded(ExprId, ExprId),
+    /// Only as a reference: a member that is assigned to, where that would make the member if it were not there.
+    Assigned(ExprId),
     /// Calling a type constructs it.
     Call(ExprId, List),
     /// Among arguments, one that is given by name.

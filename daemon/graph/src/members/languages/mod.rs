@@ -47,6 +47,10 @@ pub(super) struct Rules {
     pub constructor: &'static str,
     /// The member that calling an instance runs. With none, that is an interface's one abstract method.
     pub call_member: Option<&'static str>,
+    /// The member that stands for every name that a type does not list.
+    pub index_member: Option<&'static str>,
+    /// The prelude's type whose members a function has. Its type argument is the function.
+    pub function_type: &'static str,
     /// The associated type in which a member is looked for next.
     pub dereference: Option<&'static str>,
     /// The prelude's type that a tuple is also an instance of, and that the rest of the arguments may be given as.
@@ -69,6 +73,8 @@ impl Rules {
             checks_arity: false,
             constructor: "constructor",
             call_member: Some("__call"),
+            index_member: None,
+            function_type: "",
             dereference: None,
             sequence: "",
             top_type: "",

@@ -6,4 +6,9 @@ use super::{Rules, lowered};
 
 static PRELUDE: LazyLock<Facts> = LazyLock::new(|| lowered("prelude.d.ts", include_str!("typescript.prelude")));
 
-pub(super) static RULES: Rules = Rules { sequence: "Array", ..Rules::new(None, &PRELUDE) };
+pub(super) static RULES: Rules = Rules {
+    sequence: "Array",
+    index_member: Some("__index"),
+    function_type: "__Function",
+    ..Rules::new(None, &PRELUDE)
+};

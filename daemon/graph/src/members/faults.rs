@@ -1,0 +1,1 @@
+//! Whether a reference still fits what it names.

@@ -1,0 +1,137 @@
+//! Classes and enums.
+
+use oxc_ast::ast::*;
+use oxc_ast_visit::Visit;
+use oxc_span::{GetSpan, Span};
+
+use super::functions::Frame;
+use super::{Lowering, Meaning, Named, key_of};
+use crate::model::{Expr, ExprId, Flags, SymbolId, SymbolKind};
+
+impl<'a> Lowering<'_, 'a> {
+    pub(super) fn class(&mut self, class: &Class<'a>, named: Named) -> SymbolId {
+        self.visit_decorators(&class.decorators);
+        let symbol = self.declare(named, SymbolKind::Class);
+        self.model.symbol(symbol).flags = Flags::ABSTRACT.when(class.r#abstract);
+        self.bind_symbol(class.id.as_ref(), symbol, &[Meaning::Value, Meaning::Type]);
+        let (owner, first_field) = (self.owner.replace(symbol), self.assigned_fields.len());
+        self.type_parameters(class.type_parameters.as_deref());
+        let mut supertypes = Vec::new();
+        if let Some(base) = &class.heritage {
+            let named = self.value(&base.expression, ExprId::UNKNOWN);
+            let arguments = self.type_arguments(base.type_arguments.as_deref());
+            supertypes.push(self.model.instance(named, &arguments));
+        }
+        supertypes
+            .extend(class.implements.iter().map(|it| self.named_type(&it.expression, it.type_arguments.as_deref())));
+        self.model.symbol(symbol).supertypes = self.model.list(&supertypes);
+
+        let outer = std::mem::take(&mut self.frame);
+        for element in &class.body.body {
+            let is_static = element.r#static() || matches!(element, ClassElement::StaticBlock(_));
+            let this = self.model.add(if is_static { Expr::Symbol(symbol) } else { Expr::This(symbol) });
+            self.frame = Frame::new(this, Some(symbol));
+            if let Some(member) = self.class_element(element) {
+                self.model.symbol(member).flags |= flags_of(element);
+            }
+        }
+        let listed: Vec<_> =
+            class.body.body.iter().filter_map(|it| Some(key_of(it.property_key()?, self.text)?.0)).collect();
+        self.declare_assigned_fields(symbol, first_field, &listed);
+        (self.frame, self.owner) = (outer, owner);
+        symbol
+    }
+
+    /// The name of a member. One whose key is computed has none.
+    pub(super) fn named_by_key(&mut self, key: &PropertyKey<'a>, span: Span) -> Named<'a> {
+        let Some((name, at)) = key_of(key, self.text) else {
+            self.visit_property_key(key);
+            return Named::anonymous(span);
+        };
+        Named { name, at, span }
+    }
+
+    fn class_element(&mut self, element: &ClassElement<'a>) -> Option<SymbolId> {
+        let (decorators, key, annotation, init) = match element {
+            ClassElement::MethodDefinition(method) => return Some(self.method(method)),
+            ClassElement::TSIndexSignature(index) => return Some(self.index_signature(index)),
+            ClassElement::StaticBlock(block) => {
+                self.in_block(block.span, |it| it.visit_statements(&block.body));
+                return None;
+            }
+            ClassElement::PropertyDefinition(it) => (&it.decorators, &it.key, &it.type_annotation, &it.value),
+            ClassElement::AccessorProperty(it) => (&it.decorators, &it.key, &it.type_annotation, &it.value),
+        };
+        self.visit_decorators(decorators);
+        let named = self.named_by_key(key, element.span());
+        let field = self.define(named, annotation.as_deref(), init.as_ref(), ExprId::UNKNOWN, Some(self.frame.this));
+        Some(field)
+    }
+
+    fn method(&mut self, method: &MethodDefinition<'a>) -> SymbolId {
+        self.visit_decorators(&method.decorators);
+        let (named, frame) = (self.named_by_key(&method.key, method.span), self.frame.called_on(self.frame.this));
+        let kind = match method.kind {
+            MethodDefinitionKind::Get | MethodDefinitionKind::Set => return self.accessor(&method.value, named, frame),
+            MethodDefinitionKind::Constructor => SymbolKind::Constructor,
+            MethodDefinitionKind::Method => SymbolKind::Function,
+        };
+        let symbol = self.declare(named, kind);
+        let types = self.function(&method.value, symbol, ExprId::UNKNOWN, Some(frame));
+        for (parameter, ty) in method.value.params.items.iter().zip(types) {
+            if let Some(id) = parameter.pattern.get_binding_identifier().filter(|_| parameter.has_modifier()) {
+                let field = self.declare(Named::by(id, parameter.span), SymbolKind::Variable);
+                let is_private = parameter.accessibility == Some(TSAccessibility::Private);
+                self.model.symbol(field).flags =
+                    Flags::PRIVATE.when(is_private) | Flags::OPTIONAL.when(parameter.optional);
+                self.model.symbol(field).ty = ty;
+            }
+        }
+        symbol
+    }
+
+    /// A getter or setter is a field to those who use it.
+    pub(super) fn accessor(&mut self, function: &Function<'a>, named: Named, frame: Frame) -> SymbolId {
+        let field = self.declare(named, SymbolKind::Variable);
+        self.model.symbol(field).ty = self.inside(field, |it| {
+            let body = it.declare(Named::anonymous(named.span), SymbolKind::Function);
+            match it.function(function, body, ExprId::UNKNOWN, Some(frame)).first() {
+                // A setter that does not say what it takes leaves the type to its getter.
+                Some(&ExprId::UNKNOWN) => ExprId::NOTHING,
+                Some(&taken) => taken,
+                None => it.model[body].ty,
+            }
+        });
+        field
+    }
+
+    pub(super) fn enumeration(&mut self, declaration: &TSEnumDeclaration<'a>) {
+        let symbol = self.declare(Named::by(&declaration.id, declaration.span), SymbolKind::Class);
+        self.bind_symbol(Some(&declaration.id), symbol, &[Meaning::Value, Meaning::Type]);
+        let instance = self.instance_of_symbol(symbol);
+        self.inside(symbol, |it| {
+            for member in &declaration.body.members {
+                let named = Named { name: member.id.static_name().as_str(), at: member.span.start, span: member.span };
+                let variant = it.declare(named, SymbolKind::Variant);
+                it.model.symbol(variant).flags = Flags::STATIC;
+                it.model.symbol(variant).ty = instance;
+                member.initializer.iter().for_each(|value| it.visit_expression(value));
+            }
+        });
+    }
+}
+
+fn flags_of(element: &ClassElement) -> Flags {
+    let (is_abstract, is_optional) = match element {
+        ClassElement::MethodDefinition(it) => (it.r#type.is_abstract(), it.optional),
+        ClassElement::PropertyDefinition(it) => (it.r#type.is_abstract(), it.optional),
+        ClassElement::AccessorProperty(it) => (it.r#type.is_abstract(), false),
+        ClassElement::StaticBlock(_) | ClassElement::TSIndexSignature(_) => (false, false),
+    };
+    let is_private = element.accessibility() == Some(TSAccessibility::Private)
+        || element.property_key().is_some_and(PropertyKey::is_private_identifier);
+    Flags::STATIC.when(element.r#static())
+        | Flags::ABSTRACT.when(is_abstract)
+        | Flags::OPTIONAL.when(is_optional)
+        | Flags::PRIVATE.when(is_private)
+}

@@ -1,0 +1,212 @@
+//! Functions: their parameters, and what they return.
+
+use oxc_ast::ast::*;
+use oxc_ast_visit::Visit;
+
+use super::{ELEMENT, Lowering, Meaning, Named};
+use crate::model::{Expr, ExprId, Flags, SymbolId, SymbolKind};
+
+/// The function that is being lowered.
+pub(super) struct Frame {
+    pub this: ExprId,
+    /// The class whose supertypes `super` stands for.
+    pub class: Option<SymbolId>,
+    /// The context of what it returns.
+    pub expected: ExprId,
+    pub returned: Vec<ExprId>,
+    pub yielded: Vec<ExprId>,
+    pub reads_arguments: bool,
+}
+
+impl Default for Frame {
+    fn default() -> Self {
+        Self::new(ExprId::UNKNOWN, None)
+    }
+}
+
+impl Frame {
+    pub fn new(this: ExprId, class: Option<SymbolId>) -> Self {
+        Self {
+            this,
+            class,
+            expected: ExprId::UNKNOWN,
+            returned: Vec::new(),
+            yielded: Vec::new(),
+            reads_arguments: false,
+        }
+    }
+
+    pub fn called_on(&self, this: ExprId) -> Self {
+        Self::new(this, self.class)
+    }
+}
+
+/// What functions, arrows and the types of functions have in common.
+pub(super) struct Head<'f, 'a> {
+    pub type_parameters: Option<&'f TSTypeParameterDeclaration<'a>>,
+    pub parameters: &'f FormalParameters<'a>,
+    pub result: Option<&'f TSTypeAnnotation<'a>>,
+}
+
+/// The [`Head`] of any node that has one.
+macro_rules! head {
+    ($node:expr) => {
+        head!($node, $node.return_type.as_deref())
+    };
+    ($node:expr, $result:expr) => {
+        super::functions::Head {
+            type_parameters: $node.type_parameters.as_deref(),
+            parameters: &$node.params,
+            result: $result,
+        }
+    };
+}
+pub(super) use head;
+
+impl<'a> Lowering<'_, 'a> {
+    pub(super) fn function_declaration(&mut self, function: &Function<'a>, named: Named) -> SymbolId {
+        let symbol = self.declare(named, SymbolKind::Function);
+        self.bind_symbol(function.id.as_ref(), symbol, &[Meaning::Value]);
+        self.function(function, symbol, ExprId::UNKNOWN, None);
+        symbol
+    }
+
+    /// Gives `symbol` the parameters and the result of a function, and returns the types of the parameters.
+    pub(super) fn function(
+        &mut self,
+        function: &Function<'a>,
+        symbol: SymbolId,
+        expected: ExprId,
+        frame: Option<Frame>,
+    ) -> Vec<ExprId> {
+        let outer = std::mem::replace(&mut self.frame, frame.unwrap_or_default());
+        let (owner, narrowed) = (self.owner.replace(symbol), self.narrowed.len());
+        let (parameters, declared) = self.head(head!(function), expected);
+        if let Some(this) = function.this_param.as_ref().and_then(|it| self.annotation(it.type_annotation.as_deref())) {
+            self.frame.this = this;
+        }
+        self.expect_result(declared, expected, function.r#async);
+        function.body.iter().for_each(|body| self.visit_statements(&body.statements));
+        self.model.symbol(symbol).ty = match declared {
+            Some(declared) => declared,
+            None if function.body.is_none() => ExprId::UNKNOWN,
+            None if function.generator => {
+                let yielded = self.model.union(&self.frame.yielded);
+                self.model.builtin("Generator", &[yielded])
+            }
+            None => self.inferred_result(function.r#async),
+        };
+        // Through `arguments`, it can take more than it lists.
+        self.model.symbol(symbol).flags |= Flags::OPEN.when(self.frame.reads_arguments);
+        self.narrowed.truncate(narrowed);
+        (self.frame, self.owner) = (outer, owner);
+        parameters
+    }
+
+    pub(super) fn arrow(&mut self, arrow: &ArrowFunctionExpression<'a>, named: Named, expected: ExprId) -> SymbolId {
+        let (symbol, frame) = (self.declare(named, SymbolKind::Function), self.frame.called_on(self.frame.this));
+        let mut outer = std::mem::replace(&mut self.frame, frame);
+        let (owner, narrowed) = (self.owner.replace(symbol), self.narrowed.len());
+        let (_, declared) = self.head(head!(arrow), expected);
+        self.expect_result(declared, expected, arrow.r#async);
+        match &arrow.body {
+            ArrowFunctionBody::FunctionBody(body) => self.visit_statements(&body.statements),
+            body => self.give_back(body.to_expression()),
+        }
+        self.model.symbol(symbol).ty = declared.unwrap_or_else(|| self.inferred_result(arrow.r#async));
+        self.narrowed.truncate(narrowed);
+        outer.reads_arguments |= self.frame.reads_arguments;
+        (self.frame, self.owner) = (outer, owner);
+        symbol
+    }
+
+    pub(super) fn give_back(&mut self, result: &Expression<'a>) {
+        let value = self.value(result, self.frame.expected);
+        self.frame.returned.push(value);
+    }
+
+    fn expect_result(&mut self, declared: Option<ExprId>, function: ExprId, is_async: bool) {
+        let result = match declared {
+            Some(declared) => declared,
+            None if function == ExprId::UNKNOWN => return,
+            None => self.model.call(function, &[ExprId::SPREAD]),
+        };
+        self.frame.expected = if is_async { self.awaited(result) } else { result };
+    }
+
+    fn inferred_result(&mut self, is_async: bool) -> ExprId {
+        let returned =
+            if self.frame.returned.is_empty() { ExprId::FOREIGN } else { self.model.union(&self.frame.returned) };
+        if !is_async {
+            return returned;
+        }
+        let awaited = self.awaited(returned);
+        self.model.builtin("Promise", &[awaited])
+    }
+
+    /// Declares type parameters and parameters. Returns the types of the latter, and the result if it is stated.
+    pub(super) fn head(&mut self, head: Head<'_, 'a>, expected: ExprId) -> (Vec<ExprId>, Option<ExprId>) {
+        self.type_parameters(head.type_parameters);
+        let in_context = |it: &mut Self, position: usize| {
+            (expected != ExprId::UNKNOWN).then(|| it.model.add(Expr::Parameter(expected, position as u32)))
+        };
+        let mut types = Vec::with_capacity(head.parameters.items.len());
+        for (position, parameter) in head.parameters.items.iter().enumerate() {
+            self.visit_decorators(&parameter.decorators);
+            let symbol = self.declare_parameter(&parameter.pattern, parameter.span);
+            let declared = self.inside(symbol, |it| it.annotation(parameter.type_annotation.as_deref()));
+            let declared = declared.or_else(|| in_context(self, position));
+            let default = parameter.initializer.as_ref().map(|it| self.value(it, declared.unwrap_or(ExprId::UNKNOWN)));
+            let ty = match (declared, default) {
+                (Some(declared), _) => declared,
+                (None, Some(default)) if self.file.dialect.is_typescript() => default,
+                (None, default) => self.model.union(&[default.unwrap_or(ExprId::NOTHING), ExprId::UNKNOWN]),
+            };
+            let is_void = parameter.type_annotation.as_ref().is_some_and(|it| admits_void(&it.type_annotation));
+            self.model.symbol(symbol).flags = Flags::OPTIONAL.when(parameter.optional || default.is_some() || is_void);
+            self.model.symbol(symbol).ty = ty;
+            self.bind_pattern(&parameter.pattern, ty);
+            types.push(ty);
+        }
+        if let Some(rest) = &head.parameters.rest {
+            let symbol = self.declare_parameter(&rest.rest.argument, rest.span);
+            let (all, each) = match self.annotation(rest.type_annotation.as_deref()) {
+                Some(all) => (all, self.part(all, ELEMENT)),
+                None => {
+                    let each = in_context(self, types.len()).unwrap_or(ExprId::UNKNOWN);
+                    (self.model.builtin("Array", &[each]), each)
+                }
+            };
+            self.model.symbol(symbol).flags = Flags::VARIADIC;
+            self.model.symbol(symbol).ty = each;
+            self.bind_pattern(&rest.rest.argument, all);
+        }
+        (types, self.annotation(head.result))
+    }
+
+    fn declare_parameter(&mut self, pattern: &BindingPattern<'a>, span: oxc_span::Span) -> SymbolId {
+        self.declare(Named::by_optional(pattern.get_binding_identifier(), span), SymbolKind::Parameter)
+    }
+
+    pub(super) fn type_parameters(&mut self, list: Option<&TSTypeParameterDeclaration<'a>>) {
+        for parameter in list.into_iter().flat_map(|list| &list.params) {
+            let symbol = self.declare(Named::by(&parameter.name, parameter.span), SymbolKind::TypeParameter);
+            self.bind_symbol(Some(&parameter.name), symbol, &[Meaning::Type]);
+            if let Some(bound) = &parameter.constraint {
+                let bound = self.ty(bound);
+                self.model.symbol(symbol).supertypes = self.model.list(&[bound]);
+            }
+            if let Some(default) = &parameter.default {
+                self.model.symbol(symbol).ty = self.ty(default);
+            }
+        }
+    }
+}
+
+/// The compiler lets a call leave out a parameter of such a type.
+fn admits_void(ty: &TSType) -> bool {
+    match ty {
+        TSType::TSUnionType(union) => union.types.iter().any(admits_void),
+        other => matches!(other, TSType::TSVoidKeyword(_)),
+    }
+}

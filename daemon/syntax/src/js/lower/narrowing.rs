@@ -1,0 +1,179 @@
+//! What `instanceof` and type guards say about a value in the code that they guard.
+
+use oxc_ast::ast::*;
+use oxc_ast_visit::Visit;
+use oxc_semantic::SymbolId as Variable;
+use oxc_span::GetSpan;
+
+use super::Lowering;
+use crate::model::{Expr, ExprId};
+
+/// Only this many of the latest tests are remembered.
+const MAX_NARROWINGS: usize = 32;
+
+/// A variable or `this`, and the path from it as it is spelled.
+type Subject<'a> = (Option<Variable>, &'a str);
+
+#[derive(Clone, Copy)]
+pub(super) struct Narrowing<'a> {
+    /// Absent once the variable has been assigned to.
+    subject: Option<Subject<'a>>,
+    value: ExprId,
+}
+
+/// The value of a condition, and what follows if it holds and if it does not.
+struct Outcomes<'a> {
+    value: ExprId,
+    if_true: Vec<Narrowing<'a>>,
+    if_false: Vec<Narrowing<'a>>,
+}
+
+impl<'a> Lowering<'_, 'a> {
+    pub(super) fn narrowing_of_name(&self, id: &IdentifierReference<'a>) -> Option<ExprId> {
+        self.narrowed.first()?;
+        self.narrowing((self.variable_of(id), id.name.as_str()))
+    }
+
+    pub(super) fn narrowing_of(&self, expression: &Expression<'a>) -> Option<ExprId> {
+        self.narrowed.first()?;
+        self.narrowing(self.subject(expression)?)
+    }
+
+    fn narrowing(&self, subject: Subject) -> Option<ExprId> {
+        self.narrowed.iter().rev().take(MAX_NARROWINGS).find(|it| it.subject == Some(subject)).map(|it| it.value)
+    }
+
+    pub(super) fn forget_narrowing(&mut self, variable: Variable) {
+        for narrowing in self.narrowed.iter_mut().rev().take(MAX_NARROWINGS) {
+            narrowing.subject.take_if(|(root, _)| *root == Some(variable));
+        }
+    }
+
+    fn subject(&self, expression: &Expression<'a>) -> Option<Subject<'a>> {
+        let root = match super::super::loaders::member_chain(expression).0 {
+            Expression::Identifier(id) => self.variable_of(id),
+            Expression::ThisExpression(_) => None,
+            Expression::PrivateFieldExpression(field) if matches!(field.object, Expression::ThisExpression(_)) => None,
+            _ => return None,
+        };
+        Some((root, expression.span().source_text(self.text)))
+    }
+
+    fn condition(&mut self, test: &Expression<'a>, expected: ExprId) -> Outcomes<'a> {
+        let (value, narrowed) = match test {
+            Expression::UnaryExpression(not) if not.operator == UnaryOperator::LogicalNot => {
+                let Outcomes { if_true, if_false, .. } = self.condition(&not.argument, ExprId::UNKNOWN);
+                return Outcomes { value: ExprId::FOREIGN, if_true: if_false, if_false: if_true };
+            }
+            Expression::LogicalExpression(logical) => return self.joined_conditions(logical, expected),
+            Expression::BinaryExpression(binary) if binary.operator == BinaryOperator::Instanceof => {
+                self.visit_expression(&binary.left);
+                let class = self.value(&binary.right, ExprId::UNKNOWN);
+                (ExprId::FOREIGN, Some((&binary.left, self.model.instance(class, &[]))))
+            }
+            Expression::CallExpression(call) => {
+                let result = self.call(call);
+                (result, self.guarded(call, result))
+            }
+            _ => (self.value(test, expected), None),
+        };
+        let narrowing =
+            narrowed.and_then(|(tested, value)| Some(Narrowing { subject: Some(self.subject(tested)?), value }));
+        Outcomes { value, if_true: Vec::from_iter(narrowing), if_false: Vec::new() }
+    }
+
+    /// The first argument of a call, and what it is if the callee is a type guard.
+    fn guarded<'e>(&mut self, call: &'e CallExpression<'a>, result: ExprId) -> Option<(&'e Expression<'a>, ExprId)> {
+        let Expr::Call(_, arguments) = self.model[result] else { return None };
+        let (tested, value) = (call.arguments.first()?.as_expression()?, *self.model[arguments].first()?);
+        Some((tested, self.model.add(Expr::Guarded(value, result))))
+    }
+
+    /// Narrows the argument of a call that stands alone, if it asserts a type.
+    pub(super) fn statement_call(&mut self, call: &CallExpression<'a>) {
+        let result = self.call(call);
+        let is_plain = self.file.dialect.is_typescript() && call.callee.is_identifier_reference();
+        if is_plain && let Some((tested, value)) = self.guarded(call, result) {
+            let subject = self.subject(tested).filter(|subject| self.narrowing(*subject).is_none());
+            self.narrowed.extend(subject.map(|subject| Narrowing { subject: Some(subject), value }));
+        }
+    }
+
+    fn joined_conditions(&mut self, logical: &LogicalExpression<'a>, expected: ExprId) -> Outcomes<'a> {
+        let is_and = logical.operator == LogicalOperator::And;
+        let left = self.condition(&logical.left, expected);
+        // In `given ?? fallback`, the fallback is expected to be like what is given.
+        let expected =
+            if expected == ExprId::UNKNOWN && !is_and && logical.right.is_function() { left.value } else { expected };
+        let right = self
+            .assuming(if is_and { &left.if_true } else { &left.if_false }, |it| it.condition(&logical.right, expected));
+        if is_and {
+            let if_false = self.either(&left.if_false, &right.if_false);
+            return Outcomes { value: right.value, if_true: both(left.if_true, right.if_true), if_false };
+        }
+        let (value, if_true) =
+            (self.model.union(&[left.value, right.value]), self.either(&left.if_true, &right.if_true));
+        Outcomes { value, if_true, if_false: both(left.if_false, right.if_false) }
+    }
+
+    fn either(&mut self, one: &[Narrowing<'a>], other: &[Narrowing<'a>]) -> Vec<Narrowing<'a>> {
+        let joined = |one: &Narrowing<'a>| {
+            let other = other.iter().rfind(|other| other.subject == one.subject)?;
+            Some(Narrowing { value: self.model.union(&[one.value, other.value]), ..*one })
+        };
+        one.iter().filter_map(joined).collect()
+    }
+
+    pub(super) fn assuming<T>(&mut self, known: &[Narrowing<'a>], lower: impl FnOnce(&mut Self) -> T) -> T {
+        let count = self.narrowed.len();
+        self.narrowed.extend(known);
+        let result = lower(self);
+        self.narrowed.truncate(count);
+        result
+    }
+
+    pub(super) fn logical(&mut self, logical: &LogicalExpression<'a>, expected: ExprId) -> ExprId {
+        self.joined_conditions(logical, expected).value
+    }
+
+    pub(super) fn choice(&mut self, choice: &ConditionalExpression<'a>, expected: ExprId) -> ExprId {
+        let test = self.condition(&choice.test, ExprId::UNKNOWN);
+        let one = self.assuming(&test.if_true, |it| it.value(&choice.consequent, expected));
+        let other = self.assuming(&test.if_false, |it| it.value(&choice.alternate, expected));
+        self.model.union(&[one, other])
+    }
+
+    pub(super) fn branch(&mut self, branch: &IfStatement<'a>) {
+        let test = self.condition(&branch.test, ExprId::UNKNOWN);
+        self.assuming(&test.if_true, |it| it.visit_statement(&branch.consequent));
+        self.assuming(&test.if_false, |it| branch.alternate.iter().for_each(|other| it.visit_statement(other)));
+        if leaves(&branch.consequent) {
+            self.narrowed.extend(test.if_false);
+        } else if branch.alternate.as_ref().is_some_and(leaves) {
+            self.narrowed.extend(test.if_true);
+        }
+    }
+
+    pub(super) fn repetition(&mut self, repetition: &WhileStatement<'a>) {
+        let test = self.condition(&repetition.test, ExprId::UNKNOWN);
+        self.assuming(&test.if_true, |it| it.visit_statement(&repetition.body));
+    }
+}
+
+fn both<'a>(mut one: Vec<Narrowing<'a>>, other: Vec<Narrowing<'a>>) -> Vec<Narrowing<'a>> {
+    one.extend(other);
+    one.drain(..one.len().saturating_sub(MAX_NARROWINGS));
+    one
+}
+
+/// Whether the code after a statement is never reached from it.
+fn leaves(statement: &Statement) -> bool {
+    match statement {
+        Statement::BlockStatement(block) => block.body.last().is_some_and(leaves),
+        Statement::ReturnStatement(_)
+        | Statement::ThrowStatement(_)
+        | Statement::BreakStatement(_)
+        | Statement::ContinueStatement(_) => true,
+        _ => false,
+    }
+}

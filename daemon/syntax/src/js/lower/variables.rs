@@ -1,0 +1,238 @@
+//! Variables, patterns and assignments.
+
+use oxc_ast::ast::*;
+use oxc_ast_visit::Visit;
+use oxc_span::{GetSpan, Span};
+use rustc_hash::FxHashMap;
+
+use super::{ELEMENT, INDEX, Lowering, Meaning, Named, key_of};
+use crate::Item;
+use crate::model::{Expr, ExprId, SymbolId, SymbolKind};
+
+impl<'a> Lowering<'_, 'a> {
+    pub(super) fn variable(&mut self, variable: &VariableDeclarator<'a>) {
+        let (annotation, init) = (variable.type_annotation.as_deref(), variable.init.as_ref());
+        let id = match &variable.id {
+            BindingPattern::BindingIdentifier(id) => id,
+            pattern => {
+                let value = self.initial_value(annotation, init, ExprId::UNKNOWN);
+                return self.bind_pattern(pattern, value);
+            }
+        };
+        let Some(declared) = id.symbol_id.get() else { return };
+        // The compiler fixes the type of a variable at its initialiser. JavaScript does not.
+        let is_fixed = init.is_some_and(|init| !init.is_null_or_undefined()) && self.file.dialect.is_typescript();
+        if annotation.is_none() && !is_fixed && self.file.scoping.symbol_is_mutated(declared) {
+            let first = init.map_or(ExprId::NOTHING, |init| self.value(init, ExprId::UNKNOWN));
+            self.assigned.entry(declared).or_default().push(first);
+            let all = self.model.reserve();
+            self.evolving.push((declared, all));
+            self.bind(id, variable.span, all);
+        } else if self.has_a_symbol(id) || annotation.is_none() && init.is_some_and(Expression::is_function) {
+            let symbol = self.define(Named::by(id, variable.span), annotation, init, ExprId::UNKNOWN, None);
+            self.bind_symbol(Some(id), symbol, &[Meaning::Value]);
+        } else {
+            let value = self.initial_value(annotation, init, ExprId::UNKNOWN);
+            self.bind(id, variable.span, value);
+        }
+    }
+
+    /// Declares a variable, field or property. One that is just a function or class is declared as that.
+    /// `this` is what a function that is no arrow is called on.
+    pub(super) fn define(
+        &mut self,
+        named: Named,
+        annotation: Option<&TSTypeAnnotation<'a>>,
+        init: Option<&Expression<'a>>,
+        expected: ExprId,
+        this: Option<ExprId>,
+    ) -> SymbolId {
+        match init.filter(|_| annotation.is_none()) {
+            Some(Expression::ArrowFunctionExpression(arrow)) => self.arrow(arrow, named, expected),
+            Some(Expression::FunctionExpression(function)) => {
+                let symbol = self.declare(named, SymbolKind::Function);
+                self.bind_symbol(function.id.as_ref(), symbol, &[Meaning::Value]);
+                self.function(function, symbol, expected, this.map(|this| self.frame.called_on(this)));
+                symbol
+            }
+            Some(Expression::ClassExpression(class)) => self.class(class, named),
+            _ => {
+                let symbol = self.declare(named, SymbolKind::Variable);
+                self.model.symbol(symbol).ty = self.inside(symbol, |it| it.initial_value(annotation, init, expected));
+                symbol
+            }
+        }
+    }
+
+    fn initial_value(
+        &mut self,
+        annotation: Option<&TSTypeAnnotation<'a>>,
+        init: Option<&Expression<'a>>,
+        expected: ExprId,
+    ) -> ExprId {
+        let declared = self.annotation(annotation);
+        let given = init.map(|init| self.value(init, declared.unwrap_or(expected)));
+        declared.or(given).unwrap_or(ExprId::UNKNOWN)
+    }
+
+    /// Whether a variable can be named from elsewhere.
+    fn has_a_symbol(&self, id: &BindingIdentifier) -> bool {
+        matches!(self.item_declared_by(id), Some(Item::Declaration(_)))
+            || self.owner.is_some_and(|owner| self.model[owner].kind == SymbolKind::Namespace)
+    }
+
+    fn bind(&mut self, id: &BindingIdentifier, span: Span, value: ExprId) {
+        if self.has_a_symbol(id) {
+            let symbol = self.declare(Named::by(id, span), SymbolKind::Variable);
+            self.model.symbol(symbol).ty = value;
+        }
+        self.locals.extend(id.symbol_id.get().map(|variable| ((variable, Meaning::Value), value)));
+    }
+
+    pub(super) fn bind_pattern(&mut self, pattern: &BindingPattern<'a>, value: ExprId) {
+        match pattern {
+            BindingPattern::BindingIdentifier(id) => self.bind(id, id.span, value),
+            BindingPattern::AssignmentPattern(with_default) => {
+                self.value(&with_default.right, value);
+                self.bind_pattern(&with_default.left, value);
+            }
+            BindingPattern::ObjectPattern(object) => {
+                for property in &object.properties {
+                    let part = self.taken_by_key(value, &property.key);
+                    self.bind_pattern(&property.value, part);
+                }
+                object.rest.iter().for_each(|rest| self.bind_pattern(&rest.argument, value));
+            }
+            BindingPattern::ArrayPattern(array) => {
+                for (position, element) in array.elements.iter().enumerate() {
+                    let part = self.part(value, &position.to_string());
+                    element.iter().for_each(|element| self.bind_pattern(element, part));
+                }
+                if let Some(rest) = &array.rest {
+                    let element = self.part(value, ELEMENT);
+                    let others = self.model.builtin("Array", &[element]);
+                    self.bind_pattern(&rest.argument, others);
+                }
+            }
+        }
+    }
+
+    fn taken_by_key(&mut self, whole: ExprId, key: &PropertyKey<'a>) -> ExprId {
+        if let Some((name, at)) = key_of(key, self.text) {
+            return self.spelled_member(whole, name, at);
+        }
+        self.visit_property_key(key);
+        self.part(whole, INDEX)
+    }
+
+    pub(super) fn assignment(&mut self, assignment: &AssignmentExpression<'a>) -> ExprId {
+        let expected = match &assignment.left {
+            AssignmentTarget::AssignmentTargetIdentifier(id) => self.name(id, Meaning::Value),
+            target => target.as_member_expression().map_or(ExprId::UNKNOWN, |member| self.assigned_member(member)),
+        };
+        let value = self.value(&assignment.right, expected);
+        match &assignment.left {
+            _ if !assignment.operator.is_assign() && !assignment.operator.is_logical() => return ExprId::FOREIGN,
+            AssignmentTarget::StaticMemberExpression(member) => {
+                self.note_assigned_field(member, assignment.span, value)
+            }
+            target if target.is_member_expression() => {}
+            target => self.assign(target, value),
+        }
+        if assignment.operator.is_logical() { self.model.union(&[expected, value]) } else { value }
+    }
+
+    fn assigned_member(&mut self, member: &MemberExpression<'a>) -> ExprId {
+        if self.file.dialect.is_typescript() {
+            return self.member(member);
+        }
+        let (value, spelled) = self.unreferenced_member(member);
+        let assigned = self.model.add(Expr::Assigned(value));
+        spelled.into_iter().for_each(|spelled| self.model.refer(spelled.name, spelled.at, assigned));
+        value
+    }
+
+    pub(super) fn assign(&mut self, target: &AssignmentTarget<'a>, value: ExprId) {
+        match target {
+            AssignmentTarget::AssignmentTargetIdentifier(id) => self.assign_to_name(id, value),
+            AssignmentTarget::ObjectAssignmentTarget(object) => {
+                for property in &object.properties {
+                    match property {
+                        AssignmentTargetProperty::AssignmentTargetPropertyIdentifier(short) => {
+                            let part = self.spelled_member(value, &short.binding.name, short.span.start);
+                            short.init.iter().for_each(|init| self.visit_expression(init));
+                            self.assign_to_name(&short.binding, part);
+                        }
+                        AssignmentTargetProperty::AssignmentTargetPropertyProperty(long) => {
+                            let part = self.taken_by_key(value, &long.name);
+                            self.assign_with_default(&long.binding, part);
+                        }
+                    }
+                }
+                object.rest.iter().for_each(|rest| self.assign(&rest.target, value));
+            }
+            AssignmentTarget::ArrayAssignmentTarget(array) => {
+                for (position, element) in array.elements.iter().enumerate() {
+                    let part = self.part(value, &position.to_string());
+                    element.iter().for_each(|element| self.assign_with_default(element, part));
+                }
+                array.rest.iter().for_each(|rest| self.assign(&rest.target, value));
+            }
+            other => self.visit_assignment_target(other),
+        }
+    }
+
+    fn assign_with_default(&mut self, target: &AssignmentTargetMaybeDefault<'a>, value: ExprId) {
+        match target {
+            AssignmentTargetMaybeDefault::AssignmentTargetWithDefault(with_default) => {
+                self.visit_expression(&with_default.init);
+                self.assign(&with_default.binding, value);
+            }
+            plain => self.assign(plain.to_assignment_target(), value),
+        }
+    }
+
+    fn assign_to_name(&mut self, id: &IdentifierReference, value: ExprId) {
+        if let Some(variable) = self.variable_of(id) {
+            self.assigned.entry(variable).or_default().push(value);
+            self.forget_narrowing(variable);
+        }
+    }
+
+    fn note_assigned_field(&mut self, member: &StaticMemberExpression<'a>, span: Span, value: ExprId) {
+        if let (Expression::ThisExpression(_), Expr::This(class)) = (&member.object, self.model[self.frame.this])
+            && !self.file.dialect.is_typescript()
+        {
+            let named = Named { name: member.property.name.as_str(), at: member.property.span().start, span };
+            self.assigned_fields.push((class, named, value));
+        }
+    }
+
+    /// Declares the fields that were assigned to `this` since there were `first` of them, if the type does not list them.
+    pub(super) fn declare_assigned_fields(&mut self, class: SymbolId, first: usize, listed: &[&str]) {
+        let (mut order, mut values) = (Vec::new(), FxHashMap::<_, Vec<_>>::default());
+        for (owner, named, value) in self.assigned_fields.split_off(first) {
+            if owner == class && !listed.contains(&named.name) {
+                order.extend((!values.contains_key(named.name)).then_some(named));
+                values.entry(named.name).or_default().push(value);
+            }
+        }
+        for named in order {
+            let field = self.declare(named, SymbolKind::Variable);
+            self.model.symbol(field).ty = self.model.union(&values[named.name]);
+        }
+    }
+
+    /// Fills in what could not be known when it was first named.
+    pub(super) fn settle_variables(&mut self) {
+        for (variable, reserved) in std::mem::take(&mut self.evolving) {
+            let all = self.model.union(&self.assigned[&variable]);
+            self.model.fill(reserved, all);
+        }
+        let mut early = Vec::from_iter(self.early.drain());
+        early.sort_unstable_by_key(|(_, reserved)| *reserved);
+        for (key, reserved) in early {
+            self.model.fill(reserved, self.locals.get(&key).copied().unwrap_or(ExprId::UNKNOWN));
+        }
+    }
+}
