@@ -1,1 +1,159 @@
+//! Python's members.
 
+use super::check_uses;
+
+const CART: &str = "
+--- shop/__init__.py
+--- shop/cart.py
+class Cart:
+    def add(self, item):  # target
+        return self
+class Tally:
+    def add(self, item): ...
+";
+
+#[track_caller]
+fn check_with_cart(source: &str) {
+    check_uses(&format!("{CART}--- use.py\nfrom typing import *\nfrom shop.cart import Cart, Tally{source}"));
+}
+
+#[test]
+fn annotations_and_initialisers_give_a_receiver_its_type() {
+    check_with_cart(
+        "
+import shop.cart
+def use(a: Cart, b: 'Optional[Cart]', c: Cart | None, d: Tally, e, f: set[str], g: type[Cart]):
+    a.add(1)  # bound
+    b.add(1)  # bound
+    c.add(1)  # bound
+    d.add(1)
+    e.add(1)  # possible
+    f.add(1)
+    g().add(1)  # bound
+    shop.cart.Cart().add(1)  # bound
+    Cart.add(a, 1)  # bound
+    getattr(a, 'add', None)  # possible
+",
+    );
+}
+
+#[test]
+fn containers_hand_their_elements_on() {
+    check_with_cart(
+        "
+def use(carts: list[Cart], named: dict[str, Cart], both: tuple[Tally, Cart]):
+    carts[-1].add(1)  # bound
+    for name, cart in named.items():
+        cart.add(1)  # bound
+    [it.add(1) for _, it in enumerate(carts)]  # bound
+    sorted(carts, key=lambda it: it.add(1))  # bound
+    tally, last = both
+    tally.add(1)
+    last.add(1)  # bound
+    both[0].add(1)
+",
+    );
+}
+
+#[test]
+fn a_local_has_what_was_assigned_or_tested_on_the_way() {
+    check_with_cart(
+        "
+def use(thing, flag):
+    value = Tally()
+    value.add(1)
+    if flag:
+        value = Cart()
+    value.add(1)  # bound
+    if isinstance(thing.inner, Cart):
+        thing.inner.add(1)  # bound
+    thing.inner.add(1)  # possible
+    match flag:
+        case Cart() as cart:
+            cart.add(1)  # bound
+    if not isinstance(thing, Tally):
+        return
+    thing.add(1)
+def closure():
+    def inner():
+        later.add(1)  # bound
+    later = Cart()
+",
+    );
+}
+
+#[test]
+fn fields_properties_and_results_are_followed() {
+    check_with_cart(
+        "
+from contextlib import contextmanager
+import pytest
+T = TypeVar('T')
+class Box(Generic[T]):
+    def __init__(self, value: T):
+        self.value = value
+class Shop:
+    def use(self):
+        self.cart.add(1)  # bound
+        self.current.add(1)  # bound
+        with self.opened() as cart:
+            cart.add(1)  # bound
+        Box(Cart()).value.add(1)  # bound
+        Box(Tally()).value.add(1)
+    async def later(self):
+        (await self.load()).add(1)  # bound
+    def __init__(self):
+        self.cart = Cart()
+    @property
+    def current(self):
+        return self.cart
+    @contextmanager
+    def opened(self):
+        yield self.cart
+    async def load(self) -> Cart: ...
+@pytest.fixture
+def full():
+    yield Cart()
+def test_it(full):
+    full.add(1)  # bound
+",
+    );
+}
+
+#[test]
+fn a_call_through_a_base_is_dispatched() {
+    check_uses(
+        "
+--- shapes.py
+from abc import ABC, abstractmethod
+class Shape(ABC):
+    @abstractmethod
+    def area(self): ...
+class Square(Shape):
+    def area(self): ...  # target
+class Tile(Square):
+    def area(self):  # implements
+        return super().area()  # bound
+class Circle(Shape):
+    def area(self): ...
+def use(shape: Shape, circle: Circle):
+    shape.area()  # dispatched
+    circle.area()
+",
+    );
+}
+
+#[test]
+fn calling_a_class_uses_its_constructor() {
+    check_uses(
+        "
+--- cart.py
+class Cart:
+    def __init__(self, owner): ...  # target
+class Gift(Cart): ...
+--- use.py
+from cart import Cart
+Cart('me')  # bound
+",
+    );
+}

@@ -12,7 +12,6 @@ use super::marks::{Span, Statement};
 use super::scopes::{Locals, Nest, each_path};
 use crate::languages::Undeclared;
 use crate::lines::Lines;
-use crate::model::Builder;
 use crate::{
     Access, Binding, Declaration, DeclarationKind, Export, Extras, Facts, Flaw, IfMissing, Import, ImportKind, Item,
     Name, Surface, Use,
@@ -49,6 +48,8 @@ pub(super) struct Collector<'s> {
     pub is_used: Vec<bool>,
     /// What each path in the code starts with, in order.
     named_at: Vec<NamedItem>,
+    /// Where a path starts with a local, in order.
+    pub locals_at: Vec<u32>,
     /// The names of fields, if the file has keys that may be such.
     pub fields: FxHashSet<&'s str>,
 }
@@ -74,6 +75,7 @@ pub(super) fn collect(source: &Source) -> Facts {
         stars: Vec::new(),
         is_used: vec![false; marks.statements.len()],
         named_at: Vec::new(),
+        locals_at: Vec::new(),
         fields: fields.collect(),
     };
     collector.declare_all(&locals.globals);
@@ -264,8 +266,7 @@ impl<'s> Collector<'s> {
         let mut facts = self.facts;
         // Lowering recurses, which is safe on a tree of bounded depth.
         if let Some(lower) = language.lower.filter(|_| facts.flaw != Some(Flaw::TooDeep)) {
-            let (text, locals) = (&*self.source.text, Default::default());
-            let mut lowering = Lowering { text, model: Builder::new(text, &self.lines), locals, items: &self.named_at };
+            let mut lowering = Lowering::new(&self.source.text, &self.lines, &self.named_at, &self.locals_at);
             stacker::maybe_grow(LOWERING_STACK_BYTES, 2 * LOWERING_STACK_BYTES, || {
                 lower(&mut lowering, self.source.tree.root_node())
             });

@@ -22,7 +22,7 @@ impl<'s> Collector<'s> {
         let can_be_variable =
             language.separator == "." || path[0].starts_with(char::is_uppercase) || path.len() == 1 && !is_macro;
         if found.is_empty() && !meanings.is_empty() && can_be_variable {
-            return;
+            return self.locals_at.push(at.start);
         }
         if found.is_empty() {
             found.extend(self.globals.get(&(self.table(namespace), path[0])).into_iter().flatten());

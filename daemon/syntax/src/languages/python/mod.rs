@@ -1,4 +1,5 @@
 mod form;
+mod lower;
 mod star_list;
 
 use super::language::unquoted;
@@ -36,6 +37,7 @@ pub(super) const PYTHON: Language = Language {
     read_star_list: star_list::read,
     tuples: &["subscript", "tuple_pattern"],
     read_form: form::read,
+    lower: Some(lower::lower),
     kept_names: |_, _| 6,
     clean_path: |_, written| Some(unquoted(written).split_whitespace().collect()),
     module_name: |path| Some(path),
