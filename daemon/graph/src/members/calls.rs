@@ -3,6 +3,7 @@
 use nexus_syntax::model::{Expr, ExprId, Flags, List, SymbolKind};
 
 use super::evaluate::Evaluator;
+use super::languages::Conversion;
 use super::types::{Argument, Bound, Def, Env, Home, Type};
 
 /// The arguments of a call, as they are written.
@@ -130,7 +131,27 @@ impl<'g> Evaluator<'g> {
     fn fit(&self, given: &Type<'g>, wanted: &Type<'g>) -> Option<u32> {
         const EXACT: u32 = 100;
         const UNDECIDED: u32 = 1;
+        let standard_name = |ty: &Type<'g>| match ty {
+            Type::Instance(def, _) if def.home == Home::Prelude => Some(self.name_of(*def)),
+            Type::Instance(..) | Type::This(_) => Some("?"),
+            Type::Outside(name, _) => Some(*name).filter(|name| !name.is_empty()),
+            _ => None,
+        };
+        match standard_name(given)
+            .zip(standard_name(wanted))
+            .map(|(given, wanted)| (self.rules.conversion)(given, wanted))
+        {
+            Some(Conversion::Impossible) => return None,
+            Some(Conversion::Ranked(rank)) => return Some(rank),
+            Some(Conversion::Ordinary) | None => {}
+        }
         let step = || match (given, wanted) {
+            (Type::Union(alternatives), _) if self.rules.has_overloads => {
+                alternatives.iter().map(|given| self.fit(given, wanted)).min().flatten()
+            }
+            (Type::Named(_), Type::Instance(def, _)) if self.symbol(*def).flags.has(Flags::STRUCTURAL) => {
+                self.has_the_shape(given, *def).then_some(UNDECIDED)
+            }
             (Type::Union(alternatives), _) => alternatives.iter().filter_map(|given| self.fit(given, wanted)).min(),
             (_, Type::Union(alternatives)) => alternatives.iter().filter_map(|wanted| self.fit(given, wanted)).max(),
             (Type::Function(own), Type::Function(_) | Type::Instance(..)) => {
@@ -145,8 +166,8 @@ impl<'g> Evaluator<'g> {
             (Type::Instance(..) | Type::This(_) | Type::Parameter(_), Type::Instance(def, _)) => {
                 let ancestry = self.ancestry(given);
                 match ancestry.ancestors.iter().find(|ancestor| ancestor.bound.def == *def) {
+                    _ if def.home == Home::Prelude && self.name_of(*def) == self.rules.top_type => Some(UNDECIDED + 1),
                     Some(ancestor) => Some(EXACT - ancestor.distance.min(EXACT / 2)),
-                    None if self.name_of(*def) == self.rules.top_type => Some(UNDECIDED + 1),
                     None => {
                         let is_by_shape = self.symbol(*def).flags.has(Flags::STRUCTURAL);
                         let may_be_inherited = ancestry.has_outside_base && def.home == Home::Prelude;
@@ -334,7 +355,9 @@ impl<'g> Evaluator<'g> {
                         }
                     }
                 }
-                None if self.symbol(*def).flags.has(Flags::STRUCTURAL) && matches!(given, Type::Instance(..)) => {
+                None if self.symbol(*def).flags.has(Flags::STRUCTURAL)
+                    && matches!(given, Type::Instance(..) | Type::Named(_)) =>
+                {
                     for member in self
                         .children_of_kind(*def, SymbolKind::Variable)
                         .chain(self.children_of_kind(*def, SymbolKind::Function))

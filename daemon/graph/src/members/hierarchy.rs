@@ -104,7 +104,9 @@ impl<'g> Evaluator<'g> {
         let [own, others] = [member, other].map(|def| self.symbol(def));
         let is_virtual =
             |flags: Flags| !flags.has(Flags::PRIVATE) && (!flags.has(Flags::STATIC) || self.rules.overrides_statics);
-        if owner == base || own.kind == SymbolKind::Constructor || !is_virtual(others.flags) {
+        // Where a field and a method may share a name, only methods override.
+        let are_methods = !self.rules.has_overloads || [own, others].iter().all(|it| it.kind == SymbolKind::Function);
+        if owner == base || !are_methods || own.kind == SymbolKind::Constructor || !is_virtual(others.flags) {
             return Kinship::Unrelated;
         }
         if self.symbol(owner).kind == SymbolKind::Extension

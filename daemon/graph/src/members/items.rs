@@ -92,6 +92,7 @@ impl<'g> Evaluator<'g> {
         if let Some((module, taken)) = importer.source(binding) {
             let required = following.is_none().then_some(name);
             let resolution = self.export(module, taken, required, following.unwrap_or(usize::MAX), wants_type);
+            let resolution = self.imported_member(resolution, &facts.imports[binding.import as usize].specifier);
             // A name that no star import gives is one of the language's own.
             let is_starred = facts.imports[binding.import as usize].kind == nexus_syntax::ImportKind::Star;
             return if is_starred && resolution.is_absent() && following.is_some() {
@@ -112,6 +113,14 @@ impl<'g> Evaluator<'g> {
             (_, Link::Unresolved) => Resolution::unknown(),
             _ => Resolution::valued(Type::Outside(name, Rc::new([]))),
         }
+    }
+
+    /// The import graph follows a path only as far as the top-level type in it.
+    fn imported_member(&self, outermost: Resolution<'g>, path: &'g str) -> Resolution<'g> {
+        let Some(found) = outermost.found.first().filter(|_| self.rules.imports_members) else { return outermost };
+        let name = self.name_of(found.def);
+        let inner = path.split('.').skip_while(|part| *part != name).skip(1);
+        inner.fold(outermost, |outer, name| self.look_up(&self.type_of(&outer), name))
     }
 
     /// All of what an import loads.

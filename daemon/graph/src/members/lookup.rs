@@ -81,7 +81,7 @@ impl<'g> Evaluator<'g> {
                 Type::Function(_) if self.symbol(found.def).kind != SymbolKind::Variable => {
                     functions.push(found.clone())
                 }
-                value => values.push(value),
+                value => values.push(self.described(found, value)),
             }
         }
         values.extend((!functions.is_empty()).then(|| Type::Function(functions.into())));
@@ -91,6 +91,17 @@ impl<'g> Evaluator<'g> {
             (None, Type::Absent) if resolution.may_inherit => Type::Unknown,
             (None, found) => found,
         }
+    }
+
+    /// What reading a field gives if its value is a descriptor. The last overload is the one that sees instances.
+    fn described(&self, field: &Bound<'g>, value: Type<'g>) -> Type<'g> {
+        let (Some(name), Type::Instance(..)) = (self.rules.descriptor, &value) else { return value };
+        if !self.model(field.def.home).is_member(field.def.symbol) {
+            return value;
+        }
+        let getters = self.bounded(|| self.look_up(&value, name).found).unwrap_or_default();
+        let result = |getter: &Bound<'g>| self.substitute(&self.declared_type(getter.def), &getter.env);
+        getters.last().map_or(value, result)
     }
 
     pub fn look_up(&self, receiver: &Type<'g>, name: &'g str) -> Resolution<'g> {
@@ -225,6 +236,7 @@ impl<'g> Evaluator<'g> {
             Type::Instance(def, _) if def.home == Home::Prelude => {
                 let is_a_lowering_aid =
                     name.starts_with("__") || name.parse::<usize>().is_ok() || Some(name) == self.rules.dereference;
+                resolution.may_inherit &= !is_a_lowering_aid;
                 resolution.deferred = (!is_a_lowering_aid)
                     .then(|| if instance.may_hold_ours() { Type::Unknown } else { Type::foreign() });
             }
@@ -328,8 +340,10 @@ impl<'g> Evaluator<'g> {
         let env = bound.env.with([(None, this.clone())]);
         ancestry.ancestors.push(Ancestor { bound, distance });
         // The prelude leaves out most members, so a type that builds on one of its types may have more.
-        ancestry.has_outside_base |=
-            distance > 0 && def.home == Home::Prelude && self.symbol(def).kind == SymbolKind::Class;
+        ancestry.has_outside_base |= distance > 0
+            && def.home == Home::Prelude
+            && self.symbol(def).kind == SymbolKind::Class
+            && !self.name_of(def).starts_with("__");
         if self.symbol(def).kind != SymbolKind::Extension && !self.name_of(def).is_empty() {
             self.add_extensions(this, ty, self.name_of(def), distance, ancestry);
         }

@@ -220,7 +220,15 @@ impl<'g> Search<'_, 'g> {
     fn can_be_dispatched(&self, file: FileId, reference: &Reference, base: &super::types::Bound) -> bool {
         let (evaluator, model) = (self.evaluator, self.evaluator.model(Home::File(file)));
         let named = if let Expr::Call(callee, _) = model[reference.expr] { callee } else { reference.expr };
-        if matches!(model[named], Expr::Member(receiver, _) if matches!(model[receiver], Expr::Super(_))) {
+        let is_exact = |receiver| {
+            let names_a_class = |found: &super::types::Bound| evaluator.symbol(found.def).kind == SymbolKind::Class;
+            let is_a_class =
+                || evaluator.resolve(Home::File(file), receiver, false).found.first().is_some_and(names_a_class);
+            // In Java, `Shape::area` is called on whatever instance it is given.
+            matches!(model[receiver], Expr::Super(_)) || !evaluator.rules.has_overloads && is_a_class()
+        };
+        let readings = if let Expr::First(readings) = model[named] { &model[readings] } else { &[named][..] };
+        if readings.iter().any(|&reading| matches!(model[reading], Expr::Member(receiver, _) if is_exact(receiver))) {
             return false;
         }
         let (Some(Type::Instance(receiver, _) | Type::This(receiver)), Some(owner)) =

@@ -42,7 +42,7 @@ fn containers_hand_their_elements_on() {
     check_with_cart(
         "
 def use(carts: list[Cart], named: dict[str, Cart], both: tuple[Tally, Cart]):
-    carts[-1].add(1)  # bound
+    carts[0].add(1)  # bound
     for name, cart in named.items():
         cart.add(1)  # bound
     [it.add(1) for _, it in enumerate(carts)]  # bound
@@ -139,6 +139,7 @@ class Circle(Shape):
 def use(shape: Shape, circle: Circle):
     shape.area()  # dispatched
     circle.area()
+    Shape.area(shape)
 ",
     );
 }
@@ -154,6 +155,25 @@ class Gift(Cart): ...
 --- use.py
 from cart import Cart
 Cart('me')  # bound
+",
+    );
+}
+
+#[test]
+fn a_descriptor_and_a_class_that_has_the_shape_of_a_factory_give_their_values() {
+    check_with_cart(
+        "
+T = TypeVar('T')
+class Late(Generic[T]):
+    def __get__(self, instance, owner) -> T: ...
+class Maker(Protocol[T]):
+    def make(cls) -> T: ...
+def build(maker: Maker[T]) -> T: ...
+class Shop:
+    cart: Late[Cart] = Late()
+    @classmethod
+    def make(cls) -> Self: ...
+build(Shop).cart.add(1)  # bound
 ",
     );
 }

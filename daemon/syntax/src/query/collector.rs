@@ -266,7 +266,8 @@ impl<'s> Collector<'s> {
         let mut facts = self.facts;
         // Lowering recurses, which is safe on a tree of bounded depth.
         if let Some(lower) = language.lower.filter(|_| facts.flaw != Some(Flaw::TooDeep)) {
-            let mut lowering = Lowering::new(&self.source.text, &self.lines, &self.named_at, &self.locals_at);
+            let mut lowering =
+                Lowering::new(&self.source.text, &self.lines, &self.named_at, &self.locals_at, &marks.statements);
             stacker::maybe_grow(LOWERING_STACK_BYTES, 2 * LOWERING_STACK_BYTES, || {
                 lower(&mut lowering, self.source.tree.root_node())
             });

@@ -4,6 +4,7 @@ use std::ops::{DerefMut, Range};
 
 use tree_sitter::Node;
 
+use super::Statement;
 use crate::Item;
 use crate::lines::Lines;
 use crate::model::{Builder, Expr, ExprId, Flags, Locals, SymbolId, SymbolKind};
@@ -30,6 +31,8 @@ pub(crate) struct Lowering<'s> {
     items: &'s [NamedItem],
     /// The offsets of the paths that start with a local, in order.
     locals_at: &'s [u32],
+    /// The position of each is also that of its binding.
+    statements: &'s [Statement],
 }
 
 /// A language's own state, around the [`Lowering`] that it writes to.
@@ -75,9 +78,15 @@ macro_rules! lowers_into_file {
 pub(crate) use lowers_into_file;
 
 impl<'s> Lowering<'s> {
-    pub(super) fn new(text: &'s str, lines: &'s Lines, items: &'s [NamedItem], locals_at: &'s [u32]) -> Self {
+    pub(super) fn new(
+        text: &'s str,
+        lines: &'s Lines,
+        items: &'s [NamedItem],
+        locals_at: &'s [u32],
+        statements: &'s [Statement],
+    ) -> Self {
         let (locals, owner, results) = Default::default();
-        Self { text, model: Builder::new(text, lines), locals, owner, results, items, locals_at }
+        Self { text, model: Builder::new(text, lines), locals, owner, results, items, locals_at, statements }
     }
 
     pub fn text_of(&self, node: Node) -> &'s str {
@@ -165,6 +174,15 @@ impl<'s> Lowering<'s> {
         };
         names.iter().zip(&values).take(names.len() - 1).skip(1).for_each(|(name, value)| self.refer(*name, *value));
         values[names.len() - 1]
+    }
+
+    /// What an import statement takes under the name at a node.
+    pub fn imported_by(&mut self, statement: Node, name: Node) -> ExprId {
+        let (span, name) = (span_of(statement), self.model.name(self.text_of(name)));
+        let index = self.statements.iter().position(|it| span.contains(&it.at.start));
+        index.map_or(ExprId::UNKNOWN, |at| {
+            self.model.add(Expr::Item { item: Item::Binding(at as u32), name, following: 0 })
+        })
     }
 
     fn members_from(&mut self, first: ExprId, names: &[Node]) -> Vec<ExprId> {

@@ -26,6 +26,16 @@ pub(super) enum Order {
     NearestFirst,
 }
 
+/// How an argument of one standard type fits a parameter of another.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Conversion {
+    /// Their supertypes decide.
+    Ordinary,
+    Impossible,
+    /// Up to 100, which is an exact fit. A parameter of the top type has 2.
+    Ranked(u32),
+}
+
 pub(super) struct Rules {
     /// `None` for JS/TS.
     pub language: Option<&'static str>,
@@ -43,6 +53,12 @@ pub(super) struct Rules {
     pub passes_receivers: bool,
     /// A compiler checks every call, so one with the wrong number of arguments is of another member.
     pub checks_arity: bool,
+    /// The path of an import may go on into a type, to one of its members.
+    pub imports_members: bool,
+    /// It is given the names of the argument's and the parameter's types. Those of the repository are all named `?`.
+    pub conversion: fn(&str, &str) -> Conversion,
+    /// The method that gives the value of a field whose type has it.
+    pub descriptor: Option<&'static str>,
     /// The name that the lowering gives a constructor.
     pub constructor: &'static str,
     /// The member that calling an instance runs. With none, that is an interface's one abstract method.
@@ -71,6 +87,9 @@ impl Rules {
             overrides_statics: false,
             passes_receivers: false,
             checks_arity: false,
+            imports_members: false,
+            conversion: |_, _| Conversion::Ordinary,
+            descriptor: None,
             constructor: "constructor",
             call_member: Some("__call"),
             index_member: None,

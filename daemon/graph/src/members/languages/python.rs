@@ -11,6 +11,7 @@ pub(super) static RULES: Rules = Rules {
     passes_receivers: true,
     constructor: "__init__",
     call_member: Some("__call__"),
+    descriptor: Some("__get__"),
     sequence: "tuple",
     top_type: "object",
     ..Rules::new(Some("python"), &PRELUDE)

@@ -1,3 +1,5 @@
+mod lower;
+
 use tree_sitter::Node;
 
 use super::language::{has_word, up_to_a_type};
@@ -21,6 +23,7 @@ pub(super) const JAVA: Language = Language {
     lists_members_of: &[Class, Enum, Interface],
     punctuated: &["for_statement"],
     read_form,
+    lower: Some(lower::lower),
     kept_names: |path, is_imported| if is_imported { 1 } else { up_to_a_type(path).unwrap_or(0) },
     ..Language::new("java", || tree_sitter_java::LANGUAGE.into(), include_str!("query.scm"))
 };

@@ -123,7 +123,8 @@ impl<'s> Python<'_, 's> {
     fn assign_attribute(&mut self, target: Node<'s>, value: ExprId, stated: Option<ExprId>) {
         let (member, name) = self.callee(target);
         let (Expr::Member(receiver, _), Some(name)) = (self.model[member], name) else { return };
-        self.refer(name, member);
+        let assigned = self.model.add(Expr::Assigned(member));
+        self.refer(name, assigned);
         if self.locals.get(self.text_of(target)).is_some() {
             self.set(self.text_of(target), member);
         }

@@ -1,0 +1,173 @@
+//! The members that the compiler writes for records and enums, and that Lombok writes.
+
+use tree_sitter::Node;
+
+use super::declarations::{modifiers, parameter_name};
+use super::{CONSTRUCTOR, Java};
+use crate::model::{ExprId, Flags, SymbolId, SymbolKind};
+use crate::query::{Lowers, Nodes};
+
+/// A field or a record's component.
+#[derive(Clone, Copy)]
+struct Field<'s> {
+    declaration: Node<'s>,
+    name: Node<'s>,
+    ty: ExprId,
+    has_value: bool,
+}
+
+impl<'s> Java<'_, 's> {
+    pub(super) fn generated_members(&mut self, class: SymbolId, node: Node<'s>, members: &[Node<'s>]) {
+        let Some(name) = node.field("name") else { return };
+        let instance = self.instance_of(class);
+        if node.kind() == "enum_declaration" {
+            let (all, text) = (self.model.builtin("__Array", &[instance]), self.model.builtin("String", &[]));
+            self.method(name, "values", all, Flags::STATIC, &[]);
+            self.method(name, "valueOf", instance, Flags::STATIC, &[("name", text)]);
+        } else if node.kind() == "record_declaration" {
+            self.record(node, name, members);
+        }
+        if self.uses_lombok {
+            self.lombok(class, node, name, members);
+        }
+    }
+
+    fn method(&mut self, at: Node<'s>, name: &str, result: ExprId, flags: Flags, parameters: &[(&str, ExprId)]) {
+        let kind = if name == CONSTRUCTOR { SymbolKind::Constructor } else { SymbolKind::Function };
+        let id = self.generate(at, name, kind, result, flags | Flags::GENERATED);
+        self.inside(id, |this| {
+            parameters
+                .iter()
+                .for_each(|&(name, ty)| _ = this.generate(at, name, SymbolKind::Parameter, ty, Flags::NONE));
+        });
+    }
+
+    fn spells(&self, members: &[Node<'s>], name: &str, arity: usize) -> bool {
+        let is_named = self.classes.last().is_some_and(|class| class.methods.contains(name));
+        let is_it = |it: &Node| {
+            it.kind() == "method_declaration"
+                && it.field("name").is_some_and(|it| self.text_of(it) == name)
+                && it.field("parameters").parts().len() == arity
+        };
+        is_named && members.iter().any(is_it)
+    }
+
+    fn record(&mut self, node: Node<'s>, name: Node<'s>, members: &[Node<'s>]) {
+        let components = node.field("parameters").parts();
+        for &component in &components {
+            let Some(name) = parameter_name(component) else { continue };
+            let ty = self.parameter_types(component).1;
+            self.define(component, Some(name), SymbolKind::Variable, ty, Flags::PRIVATE | Flags::GENERATED);
+            if !self.spells(members, self.text_of(name), 0) {
+                // The component is how the source declares its accessor.
+                self.define(component, Some(name), SymbolKind::Function, ty, Flags::NONE);
+            }
+        }
+        let types = |parameters: Vec<Node>| {
+            Vec::from_iter(parameters.iter().map(|it| it.field("type").map(|ty| self.text_of(ty))))
+        };
+        let is_canonical = |it: &Node| match it.kind() {
+            "constructor_declaration" => types(it.field("parameters").parts()) == types(components.clone()),
+            kind => kind == "compact_constructor_declaration",
+        };
+        if !members.iter().any(is_canonical) {
+            let id = self.generate(name, CONSTRUCTOR, SymbolKind::Constructor, ExprId::UNKNOWN, Flags::GENERATED);
+            self.inside(id, |this| components.iter().for_each(|component| this.parameter(*component)));
+        }
+    }
+
+    fn marks(&self, declaration: Node<'s>) -> Vec<&'s str> {
+        let names = declaration.part("modifiers").parts().into_iter().filter_map(|it| it.field("name"));
+        names.map(|name| self.text_of(name.field("name").unwrap_or(name))).collect()
+    }
+
+    fn lombok(&mut self, class: SymbolId, node: Node<'s>, name: Node<'s>, members: &[Node<'s>]) {
+        let (marks, instance, mut fields) = (self.marks(node), self.instance_of(class), Vec::new());
+        for &declaration in members.iter().filter(|it| it.kind() == "field_declaration") {
+            let ty = self.ty(declaration.field("type"));
+            let field = |it: Node<'s>| {
+                Some(Field { declaration, name: it.field("name")?, ty, has_value: it.field("value").is_some() })
+            };
+            fields.extend(declaration.fields("declarator").into_iter().filter_map(field));
+        }
+        fields.iter().for_each(|field| self.accessors(*field, &marks, instance, members));
+        fields.retain(|field| !modifiers(field.declaration).has(Flags::STATIC));
+        let has = |names: &[&str]| marks.iter().any(|mark| names.contains(mark));
+        // Which constructors there are depends on options, and on annotations whose packages are not known here.
+        if has(&["Data", "Value", "Builder", "SuperBuilder"])
+            || marks.iter().any(|mark| mark.ends_with("ArgsConstructor"))
+        {
+            self.method(name, CONSTRUCTOR, ExprId::UNKNOWN, Flags::OPEN, &[]);
+        }
+        if has(&["Builder", "SuperBuilder"]) {
+            self.builder(name, instance, &fields);
+        }
+        let is_described = |mark: &&str| {
+            !matches!(
+                *mark,
+                "Accessors" | "Delegate" | "Builder" | "FieldNameConstants" | "UtilityClass" | "StandardException"
+            )
+        };
+        let is_open = !marks.iter().all(|mark| *mark == "Builder" || is_described(mark))
+            || marks.iter().any(|mark| mark.contains("Log") || mark.contains("Slf4j"))
+            || node.part("modifiers").is_some_and(|it| {
+                ["staticName", "staticConstructor", "MethodName"].iter().any(|option| self.text_of(it).contains(option))
+            })
+            || !members.iter().all(|member| self.marks(*member).iter().all(is_described));
+        self.model.symbol(class).flags |= Flags::OPEN.when(is_open);
+    }
+
+    fn accessors(&mut self, field: Field<'s>, of_class: &[&str], instance: ExprId, members: &[Node<'s>]) {
+        let (own, flags) =
+            (self.marks(field.declaration), Flags::STATIC.when(modifiers(field.declaration).has(Flags::STATIC)));
+        let has = |names: &[&str]| {
+            own.iter().chain(of_class.iter().filter(|_| flags == Flags::NONE)).any(|mark| names.contains(mark))
+        };
+        let (name, is_boolean) =
+            (self.text_of(field.name), field.declaration.field("type").is_some_and(|it| it.kind() == "boolean_type"));
+        let stem = capitalized(
+            name.strip_prefix("is").filter(|rest| is_boolean && rest.starts_with(char::is_uppercase)).unwrap_or(name),
+        );
+        let is_final = field.declaration.part("modifiers").part("final").is_some();
+        let result_of_setter = if has(&["Accessors"]) { instance } else { ExprId::NOTHING };
+        let parameter = [(name, field.ty)];
+        let accessors = [
+            (has(&["Getter", "Data", "Value"]), if is_boolean { "is" } else { "get" }, field.ty, &[][..]),
+            (has(&["Setter", "Data"]) && !is_final, "set", result_of_setter, &parameter),
+            (has(&["With"]) && !(is_final && field.has_value), "with", instance, &parameter),
+        ];
+        for (is_wanted, prefix, result, parameters) in accessors {
+            let name = format!("{prefix}{stem}");
+            if is_wanted && !self.spells(members, &name, parameters.len()) {
+                self.method(field.name, &name, result, flags, parameters);
+            }
+        }
+    }
+
+    /// It is open, since options, bases and a class of the same name can all add to it.
+    fn builder(&mut self, class_name: Node<'s>, instance: ExprId, fields: &[Field<'s>]) {
+        let name = format!("{}Builder", self.text_of(class_name));
+        let id = self.generate(
+            class_name,
+            &name,
+            SymbolKind::Class,
+            ExprId::UNKNOWN,
+            Flags::STATIC | Flags::GENERATED | Flags::OPEN,
+        );
+        let builder = self.instance_of(id);
+        self.method(class_name, "builder", builder, Flags::STATIC, &[]);
+        self.method(class_name, "toBuilder", builder, Flags::NONE, &[]);
+        self.inside(id, |this| {
+            this.method(class_name, "build", instance, Flags::NONE, &[]);
+            for field in fields {
+                let name = this.text_of(field.name);
+                this.method(field.name, name, builder, Flags::NONE, &[(name, field.ty)]);
+            }
+        });
+    }
+}
+
+fn capitalized(name: &str) -> String {
+    let mut letters = name.chars();
+    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
+}

@@ -1,0 +1,139 @@
+//! Statements and patterns, which bind locals.
+
+use tree_sitter::Node;
+
+use super::Java;
+use super::declarations::is_a_type;
+use crate::model::{Expr, ExprId};
+use crate::query::{Lowers, Nodes};
+
+impl<'s> Java<'_, 's> {
+    pub(super) fn statement(&mut self, node: Node<'s>) {
+        match node.kind() {
+            "expression_statement" => _ = self.expression(node.first_part()),
+            "block" | "constructor_body" | "for_statement" | "try_with_resources_statement" | "catch_clause" => {
+                self.with_types(|this| this.scoped(|this| this.statements(node)));
+            }
+            // What a pattern in a condition binds may be in scope after the statement.
+            "if_statement"
+            | "while_statement"
+            | "do_statement"
+            | "try_statement"
+            | "finally_clause"
+            | "static_initializer"
+            | "synchronized_statement"
+            | "resource_specification"
+            | "throw_statement"
+            | "assert_statement"
+            | "ERROR" => self.statements(node),
+            "labeled_statement" => node.parts().into_iter().skip(1).for_each(|inner| self.statement(inner)),
+            "break_statement" | "continue_statement" => {}
+            "local_variable_declaration" => {
+                self.annotations(node);
+                node.fields("declarator").into_iter().for_each(|declarator| self.local(node.field("type"), declarator));
+            }
+            "resource" if node.field("name").is_some() => self.local(node.field("type"), node),
+            "catch_formal_parameter" => {
+                let caught: Vec<_> = node.part("catch_type").parts().into_iter().map(|ty| self.ty(ty)).collect();
+                let caught = self.model.union(&caught);
+                node.field("name").into_iter().for_each(|name| self.bind(name, caught));
+            }
+            "enhanced_for_statement" => self.scoped(|this| {
+                let iterable = this.expression(node.field("value"));
+                let element = this.stated(node.field("type"), node).unwrap_or_else(|| {
+                    let iterator = this.invoke(iterable, "iterator", &[]);
+                    this.invoke(iterator, "next", &[])
+                });
+                node.field("name").into_iter().for_each(|name| this.bind(name, element));
+                node.field("body").into_iter().for_each(|body| this.statement(body));
+            }),
+            "return_statement" => {
+                let value = self.value(node.first_part(), self.result);
+                self.results.push(value);
+            }
+            "yield_statement" => {
+                let value = self.expression(node.first_part());
+                self.yielded.push(value);
+            }
+            "explicit_constructor_invocation" => self.constructor_invocation(node),
+            _ if is_a_type(node) => {
+                let id = self.declare_type(node);
+                self.type_declaration(node, id);
+            }
+            _ => _ = self.expression(node),
+        }
+    }
+
+    fn statements(&mut self, node: Node<'s>) {
+        node.parts().into_iter().for_each(|part| self.statement(part));
+    }
+
+    /// `None` for `var`.
+    fn stated(&mut self, ty: Option<Node<'s>>, declarator: Node<'s>) -> Option<ExprId> {
+        let ty = ty.filter(|ty| self.text_of(*ty) != "var" && !(self.uses_lombok && self.text_of(*ty) == "val"))?;
+        let ty = self.ty(ty);
+        Some(self.array_of(ty, declarator.field("dimensions")))
+    }
+
+    fn local(&mut self, ty: Option<Node<'s>>, declarator: Node<'s>) {
+        let stated = self.stated(ty, declarator);
+        let value = self.value(declarator.field("value"), stated.unwrap_or(ExprId::UNKNOWN));
+        declarator.field("name").into_iter().for_each(|name| self.bind(name, stated.unwrap_or(value)));
+    }
+
+    fn constructor_invocation(&mut self, node: Node<'s>) {
+        let (Some(keyword), Some(class)) = (node.field("constructor"), self.classes.last()) else { return };
+        let named = match (keyword.kind(), class.superclass) {
+            ("this", _) => self.file.model.add(Expr::Symbol(class.symbol)),
+            (_, Some(superclass)) => self.named_type(superclass),
+            _ => return,
+        };
+        self.expression(node.field("object"));
+        let arguments = self.arguments(named, node.field("arguments"));
+        self.use_constructor(named, keyword, &arguments);
+    }
+
+    pub(super) fn switch(&mut self, node: Node<'s>) -> ExprId {
+        let (subject, outer) = (self.expression(node.field("condition")), std::mem::take(&mut self.yielded));
+        self.scoped(|this| {
+            for case in node.field("body").parts() {
+                for part in case.parts() {
+                    match part.kind() {
+                        "switch_label" => part.parts().into_iter().for_each(|label| this.label(label, subject)),
+                        "expression_statement" if case.kind() == "switch_rule" => {
+                            let value = this.expression(part.first_part());
+                            this.yielded.push(value);
+                        }
+                        _ => this.statement(part),
+                    }
+                }
+            }
+        });
+        let yielded = std::mem::replace(&mut self.yielded, outer);
+        self.model.union(&yielded)
+    }
+
+    /// A bare name is a constant of the enum that is switched on, or else one that is in scope.
+    fn label(&mut self, node: Node<'s>, subject: ExprId) {
+        match node.kind() {
+            "identifier" if self.locals.get(self.text_of(node)).is_none() => {
+                let alternatives = [self.member(subject, node), self.outer_name(node, super::Namespace::Variable)];
+                let constant = self.model.first(&alternatives);
+                self.refer(node, constant);
+            }
+            "pattern" => node.first_part().into_iter().for_each(|pattern| self.pattern(pattern)),
+            _ => _ = self.expression(node),
+        }
+    }
+
+    pub(super) fn pattern(&mut self, node: Node<'s>) {
+        match (node.kind(), &node.parts()[..]) {
+            ("record_pattern", [.., body]) => body.parts().into_iter().for_each(|component| self.pattern(component)),
+            (_, &[.., ty, name]) => {
+                let value = self.stated(Some(ty), node).unwrap_or(ExprId::UNKNOWN);
+                self.bind(name, value);
+            }
+            _ => {}
+        }
+    }
+}
