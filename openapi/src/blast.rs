@@ -23,7 +23,7 @@ pub struct DiffQuery {
 #[derive(Clone, Debug, Default, Serialize, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 pub struct TargetQuery {
-    /// `PATH`, `DIR/`, `PATH:LINE` or `PATH#symbol`; may be repeated. With none, the change.
+    /// `PATH`, `DIR/`, `PATH:LINE`, `PATH#symbol` or `PATH#Type.member`; may be repeated. With none, the change.
     #[serde(default)]
     #[param(required = false)]
     pub target: Vec<String>,
@@ -90,6 +90,9 @@ pub struct BlastReport {
     pub changes: Vec<Change>,
     /// Most important first: code that the change has not touched, other code, types, tests.
     pub impacts: Vec<Impact>,
+    /// Lines that may use a member: they have its name, on a receiver whose type is not known. They count for no level.
+    #[serde(default)]
+    pub possible: Vec<PossibleUse>,
     /// From a dependency to its dependent, for each step of the impacts' chains.
     pub edges: Vec<BlastEdge>,
     /// Files that pass a changed name on without using it.
@@ -169,6 +172,34 @@ pub struct Impact {
     pub line: Option<u32>,
     /// The name that it uses, unless it takes a whole module.
     pub symbol: Option<String>,
+    /// Each place where it uses a member. Empty if it is affected through its imports alone.
+    #[serde(default)]
+    pub uses: Vec<MemberUse>,
+}
+
+#[derive(Serialize, Deserialize, ToSchema)]
+pub struct MemberUse {
+    pub line: u32,
+    /// Of the member's name, counted from 1; always 1 for `implements`.
+    pub column: u32,
+    pub kind: UseKind,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum UseKind {
+    /// The name means this very member.
+    Bound,
+    /// It means a member of an interface or base type, which this one implements.
+    Dispatched,
+    /// It declares a member that overrides or implements this one.
+    Implements,
+}
+
+#[derive(Serialize, Deserialize, ToSchema)]
+pub struct PossibleUse {
+    pub file: String,
+    pub line: u32,
 }
 
 fn is_zero(count: &usize) -> bool {
@@ -216,6 +247,8 @@ pub struct Totals {
     /// Impacts that are kept with tests, but are no tests themselves.
     #[serde(default)]
     pub support: usize,
+    #[serde(default)]
+    pub possible: usize,
     pub barrels: usize,
     pub problems: usize,
     pub tests: usize,

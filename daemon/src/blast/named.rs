@@ -138,6 +138,10 @@ fn radius_of(
     let mut seeds = Vec::new();
     for (path, selector, outline) in targets {
         let Some(file) = graph.find(path) else { continue };
+        if let members @ [_, ..] = &selector.members(&graph[file], &mut notes)?[..] {
+            seeds.extend(members.iter().map(|&member| Seed { file, part: Part::Member(member), cause: 0 }));
+            continue;
+        }
         match selector.select(graph, file, outline.as_deref(), &mut notes)? {
             Some((file, part)) => {
                 if let Part::Declaration(index) = part
@@ -152,6 +156,9 @@ fn radius_of(
         }
     }
     let radius = Radius::of(graph, &seeds, scope);
+    if radius.reach.impacts.is_empty() && seeds.iter().any(|seed| matches!(seed.part, Part::Member(_))) {
+        notes.push("the language or a library can call a member without naming it; its type's users show where".into());
+    }
     let changed = graph.in_order(seeds.iter().map(|seed| seed.file));
     let mut files: Vec<_> = changed
         .iter()
@@ -160,7 +167,7 @@ fn radius_of(
         .collect();
     files.sort();
     let is_unused = radius.reach.tally().files == 0;
-    let narrowed = seeds.iter().filter(|seed| matches!(seed.part, Part::Declaration(_) | Part::Export(_)));
+    let narrowed = seeds.iter().filter(|seed| matches!(seed.part, Part::Declaration(_) | Part::Member(_) | Part::Export(_)));
     let unused: Vec<_> = narrowed.filter(|_| is_unused).map(|seed| seed.file).collect();
     let subjects: Vec<_> =
         changed.iter().map(|&file| Subject { has_unused_symbol: unused.contains(&file), ..file.into() }).collect();
@@ -172,8 +179,13 @@ fn radius_of(
         verdict.reasons.insert(0, "prose, images and settings for git and editors do not change what code does".into());
     }
     let symbols = seeds.iter().filter_map(|seed| {
-        let (file, Part::Declaration(index)) = (&graph[seed.file], &seed.part) else { return None };
-        Some((file.path.clone(), file.facts().declarations[*index as usize].name.clone()))
+        let facts = graph[seed.file].facts();
+        let name = match seed.part {
+            Part::Declaration(index) => facts.declarations[index as usize].name.clone(),
+            Part::Member(member) => facts.model.full_name(member).into(),
+            _ => return None,
+        };
+        Some((graph[seed.file].path.clone(), name))
     });
     Ok((Outcome { files, notes, ..Outcome::new(radius, verdict, uncertainties, scope) }, symbols.collect()))
 }

@@ -5,8 +5,9 @@ use std::time::Duration;
 use nexus_api::memory::Lesson;
 use nexus_api::{self as api, BlastEdge, BlastReport, Format, Question, TestsReport, Totals};
 use nexus_graph::Path;
-use nexus_graph::blast::{Blind, Impact, Level, Reach, Uncertainty};
+use nexus_graph::blast::{Blind, Impact, Level, Reach, Site, Uncertainty};
 use nexus_graph::diff::{Change, ChangeKind};
+use nexus_graph::members::UseKind;
 use nexus_graph::testing::{self, AffectedTest, Role};
 
 use super::Outcome;
@@ -67,6 +68,16 @@ fn test(test: &AffectedTest) -> api::AffectedTest {
     api::AffectedTest { file: test.file.to_string(), depth: test.symbol_depth, distance: test.distance }
 }
 
+fn member_use(&Site { line, column, kind }: &Site) -> Option<api::MemberUse> {
+    let kind = match kind {
+        UseKind::Bound => api::UseKind::Bound,
+        UseKind::Dispatched => api::UseKind::Dispatched,
+        UseKind::Implements => api::UseKind::Implements,
+        UseKind::Possible => return None,
+    };
+    Some(api::MemberUse { line, column, kind })
+}
+
 fn first<'a, T: 'a, U>(cap: usize, items: impl IntoIterator<Item = &'a T>, convert: impl Fn(&'a T) -> U) -> Vec<U> {
     items.into_iter().take(cap).map(convert).collect()
 }
@@ -94,6 +105,8 @@ impl Outcome {
         let mut co_changes = self.co_changes(tree, &mut notes);
         let (lessons, relevant_lessons) = lessons(tree, &self.files, question);
         let is_code = |impact: &&Impact| impact.role == Role::Code;
+        let mut possible: Vec<_> = reach.possible.iter().map(|it| (&it.file, it.line)).collect();
+        possible.dedup();
         let totals = Totals {
             files: self.files.len(),
             changes: self.changes.len(),
@@ -102,6 +115,7 @@ impl Outcome {
             users: reach.impacts.iter().filter(is_code).filter(|impact| !impact.type_only).count(),
             type_only: reach.impacts.iter().filter(is_code).filter(|impact| impact.type_only).count(),
             support: reach.impacts.iter().filter(|impact| impact.role == Role::Support).count(),
+            possible: possible.len(),
             barrels: reach.barrels.len(),
             problems: self.problems.len(),
             tests: self.radius.test_count,
@@ -126,6 +140,7 @@ impl Outcome {
             changes: self.changes(cap, is_text),
             edges: if is_text { Vec::new() } else { edges(reach, &impacts) },
             impacts: impacts.into_iter().map(|impact| self.impact(impact)).collect(),
+            possible: first(cap, &possible, |&(file, line)| api::PossibleUse { file: file.to_string(), line }),
             barrels: first(cap, &reach.barrels, ToString::to_string),
             problems: first(cap, &self.problems, finding),
             tests: first(cap, &self.radius.tests, test),
@@ -177,6 +192,7 @@ impl Outcome {
             touched: self.touches(impact),
             line: impact.line,
             symbol: impact.symbol.as_ref().map(ToString::to_string),
+            uses: impact.uses.iter().filter_map(member_use).collect(),
         }
     }
 

@@ -1,9 +1,10 @@
 //! The part of a file that a selector means.
 
 use nexus_api::Problem;
-use nexus_graph::blast::Part;
+use nexus_graph::blast::{Part, places};
 use nexus_graph::symbols::{Origin, Symbols};
-use nexus_graph::{FileId, Graph};
+use nexus_graph::{File, FileId, Graph};
+use nexus_syntax::model::SymbolId;
 use nexus_syntax::{Access, Facts, Flaw, Outline};
 
 use super::selector::Selector;
@@ -29,6 +30,43 @@ impl Selector<'_> {
             }
             _ => Ok(()),
         }
+    }
+
+    /// The member that is meant, with its overloads. With none, [`Self::select`] decides.
+    pub fn members(self, file: &File, notes: &mut Vec<String>) -> Result<Vec<SymbolId>> {
+        let (facts, model) = (file.facts(), &file.facts().model);
+        let name = match self {
+            Self::Whole => return Ok(Vec::new()),
+            Self::Line(line) => {
+                let member = places::member_meant_by(facts, line);
+                notes.extend(member.map(|member| format!("line {line} is in {}", model.full_name(member))));
+                return Ok(Vec::from_iter(member));
+            }
+            Self::Symbol(name) if let Some(index) = facts.declaration(name) => {
+                return Ok(Vec::from_iter(places::method_of(facts, index)));
+            }
+            Self::Symbol(name) if facts.export(name).is_some() => return Ok(Vec::new()),
+            Self::Symbol(name) => name,
+        };
+        // `#` parts a type from its member, and also starts a private name in JS/TS.
+        let plain = |name: &str| format!(".{}", name.replace("::", ".").replace('#', ".")).replace("..", ".");
+        let (wanted, all) = (plain(name), places::named_members(model));
+        let mut fitting: Vec<_> = all.into_iter().map(|id| (model.full_name(id), id)).collect();
+        fitting.retain(|(full, _)| plain(full).ends_with(&wanted));
+        let is_in_full = |full: &str| plain(full) == wanted;
+        let is_as_spelled = |full: &str| places::last_name(full) == places::last_name(name);
+        for is_better in [&is_in_full as &dyn Fn(&str) -> bool, &is_as_spelled] {
+            if fitting.iter().any(|(full, _)| is_better(full)) {
+                fitting.retain(|(full, _)| is_better(full));
+            }
+        }
+        let mut choices: Vec<_> = fitting.iter().map(|(full, _)| full.as_str()).collect();
+        choices.sort_unstable();
+        choices.dedup();
+        if choices.len() > 1 {
+            return Err(ambiguous(&file.path, name, &choices.join(", ")));
+        }
+        Ok(fitting.into_iter().map(|(_, id)| id).collect())
     }
 
     /// The part that is meant, or `None` for the whole file. Any widening is said in `notes`.

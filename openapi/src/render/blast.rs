@@ -1,9 +1,9 @@
 //! The blast report.
 
 use super::diagram::blast_diagram;
-use super::lists::{finding, place, uncertainties};
+use super::lists::{finding, place, possible_uses, uncertainties};
 use super::{Page, Render, Span, code, counted, markdown_code, text};
-use crate::{BlastReport, Change, ChangeKind, Explanation, Format, Impact, IndexHealth, Level};
+use crate::{BlastReport, Change, ChangeKind, Explanation, Format, Impact, IndexHealth, Level, UseKind};
 
 impl Render for BlastReport {
     fn write(&self, page: &mut Page) {
@@ -22,6 +22,7 @@ impl Render for BlastReport {
             let support = self.impacts.iter().filter(|it| it.support).map(impact);
             page.section("Users among test helpers and fixtures", totals.support, 2, support);
         }
+        possible_uses(page, &self.possible, totals.possible);
         page.section("Passed on by", totals.barrels, 2, self.barrels.iter().map(|file| vec![code(file)]));
         let tests = self.tests.iter().map(|test| vec![code(&test.file)]);
         page.section("Tests, likeliest to fail first", totals.tests, 3, tests);
@@ -123,6 +124,10 @@ fn change(change: &Change) -> Vec<Span<'_>> {
 fn impact(impact: &Impact) -> Vec<Span<'_>> {
     let mut spans = vec![code(place(&impact.file, impact.line))];
     spans.extend(impact.symbol.iter().flat_map(|symbol| [text("  "), code(symbol)]));
+    spans.extend((impact.uses.len() > 1).then(|| text(format!("  {}", counted(impact.uses.len(), "use")))));
+    let are_all = |kind| !impact.uses.is_empty() && impact.uses.iter().all(|used| used.kind == kind);
+    spans.extend(are_all(UseKind::Dispatched).then(|| text("  through a supertype")));
+    spans.extend(are_all(UseKind::Implements).then(|| text("  implements it")));
     spans.extend((!impact.direct).then(|| text(format!("  depth {}", impact.depth))));
     spans.extend(impact.touched.then(|| text("  (edited)")));
     spans

@@ -1,7 +1,7 @@
 //! Tests, findings and repositories, and the pieces that other reports share with them.
 
 use super::{Page, Render, Span, code, counted, text};
-use crate::{Finding, Findings, Repo, RepoState, Repos, TestsReport, Uncertainty, Written};
+use crate::{Finding, Findings, PossibleUse, Repo, RepoState, Repos, TestsReport, Uncertainty, Written};
 
 pub(super) fn place(file: &str, line: Option<u32>) -> String {
     line.map_or_else(|| file.to_owned(), |line| format!("{file}:{line}"))
@@ -9,6 +9,11 @@ pub(super) fn place(file: &str, line: Option<u32>) -> String {
 
 pub(super) fn finding(finding: &Finding) -> Vec<Span<'_>> {
     vec![code(place(&finding.file, Some(finding.line))), text(": "), text(&finding.message)]
+}
+
+pub(super) fn possible_uses(page: &mut Page, listed: &[PossibleUse], total: usize) {
+    let places = listed.iter().map(|it| vec![code(place(&it.file, Some(it.line)))]);
+    page.section("Possible uses, on a value of unknown type", total, 5, places);
 }
 
 pub(super) fn uncertainties(page: &mut Page, listed: &[Uncertainty], total: usize) {

@@ -4,6 +4,7 @@ mod blind;
 mod conventions;
 mod governed;
 mod level;
+pub mod places;
 mod reach;
 mod spread;
 
@@ -11,7 +12,7 @@ pub use blind::{Blind, Loss, Subject, Uncertainty, uncertainties};
 pub(crate) use governed::dependency_users;
 pub use governed::is_manifest;
 pub use level::{Level, Tally, Verdict};
-pub use reach::{Impact, Reach};
+pub use reach::{Impact, Possible, Reach, Site};
 pub use spread::{Part, Seed, Spread};
 
 use rustc_hash::FxHashSet;

@@ -4,6 +4,7 @@ use nexus_syntax::Name;
 use rustc_hash::FxHashSet;
 
 use super::Tally;
+use crate::members::UseKind;
 use crate::testing::Role;
 use crate::{FileId, Graph, Path};
 
@@ -21,6 +22,23 @@ pub(super) struct Step {
     pub origin: (Trail, u32),
 }
 
+/// Where a file uses a member.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Site {
+    pub line: u32,
+    pub column: u32,
+    pub kind: UseKind,
+}
+
+/// A line that has a member's name, on a receiver that is not known.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Possible {
+    pub role: Role,
+    pub file: Path,
+    pub line: u32,
+    pub cause: u32,
+}
+
 #[derive(Clone)]
 pub struct Impact {
     pub file: Path,
@@ -30,6 +48,8 @@ pub struct Impact {
     pub line: Option<u32>,
     /// The name that it takes from its neighbour in the chain, unless it takes everything.
     pub symbol: Option<Name>,
+    /// Its uses of members at this depth, by position.
+    pub uses: Vec<Site>,
     pub type_only: bool,
     /// The first of the seeds' causes that reached it.
     pub cause: u32,
@@ -40,6 +60,8 @@ pub struct Impact {
 pub struct Reach {
     /// By depth and then by path.
     pub impacts: Vec<Impact>,
+    /// The possible uses of the seeds, sorted. They count for nothing, and spread nothing.
+    pub possible: Vec<Possible>,
     /// Files that only pass a changed name on, by path.
     pub barrels: Vec<Path>,
     /// Each cause with each of its users at depth 1, sorted.
@@ -116,6 +138,9 @@ impl Reach {
         self.users.extend(former.users.into_iter().filter_map(|(cause, path, role)| Some((cause, now(&path)?, role))));
         self.users.sort();
         self.users.dedup();
+        let moved = |possible: Possible| Some(Possible { file: now(&possible.file)?, ..possible });
+        self.possible.extend(former.possible.into_iter().filter_map(moved));
+        self.possible.sort();
         self.is_cut_off |= former.is_cut_off;
         self.has_merged_causes |= former.has_merged_causes;
     }

@@ -8,6 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::heirs::Class;
 use super::{Cause, Change, ChangeKind, Diff, FileDiff, Version};
 use crate::blast::Reach;
+use crate::blast::places::last_name;
 use crate::symbols::{Origin, Symbols};
 use crate::{FileId, Graph, Path, languages};
 
@@ -142,10 +143,6 @@ pub(super) fn find(graph: &Graph, diff: &Diff, reach: &Reach, changes: &mut [Cha
 fn members_in(text: &str) -> FxHashSet<Name> {
     let rests = text.split('.').flat_map(|it| it.split("::")).skip(1).map(str::trim_start);
     rests.filter_map(|rest| rest.split(|it: char| !it.is_alphanumeric() && it != '_').next()).map(Name::from).collect()
-}
-
-fn last_name(symbol: &str) -> &str {
-    symbol.rsplit(['.', ':']).next().unwrap_or(symbol)
 }
 
 fn of_signature(graph: &Graph, diff: &FileDiff, name: &str) -> Option<Audience> {

@@ -3,16 +3,22 @@
 //! What travels is a taint: a part of a module that is affected. A re-export passes a taint on at
 //! the same depth. A use makes its file an impact, and taints the exports that the use feeds, one
 //! depth further. Names are matched, not resolved, so a removed export spreads like any other.
+//! A member has no taint: its uses are looked up, and each passes the change on to the code around it.
 
 mod importer;
+mod members;
 mod taints;
 
+use std::collections::VecDeque;
+
+use nexus_syntax::model::SymbolId;
 use nexus_syntax::{Access, Item, Name};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::importer::leads_back;
-use super::reach::{Impact, Reach, Step, Trail};
+use super::reach::{Impact, Possible, Reach, Step, Trail};
 use crate::edges::name_bit;
+use crate::members::{Member, Members};
 use crate::symbols::Symbols;
 use crate::testing::Role;
 use crate::{FileId, Graph};
@@ -33,6 +39,10 @@ pub struct Seed {
 pub enum Part {
     Everything,
     Declaration(u32),
+    /// A method, field, constructor or variant, for those who name it.
+    Member(SymbolId),
+    /// What a method does. If no code names it, that reaches the users of its type.
+    Behaviour(SymbolId),
     Export(Name),
     /// The file is a config or manifest, and these files work by it.
     Governs(Vec<FileId>),
@@ -98,6 +108,12 @@ pub struct Spread<'g> {
     /// The types whose methods are affected, by wave and each with its file, until they are tainted in turn.
     extended: [Vec<(FileId, Option<u32>, Mark)>; 2],
     extended_before: FxHashSet<(FileId, Option<u32>, bool, Option<u32>)>,
+    members: Members<'g>,
+    /// By wave, the members whose uses have yet to be looked up.
+    pending_members: [VecDeque<members::Pending>; 2],
+    stepped: FxHashSet<Member>,
+    member_steps: usize,
+    possible: Vec<Possible>,
 }
 
 impl<'g> Spread<'g> {
@@ -120,6 +136,11 @@ impl<'g> Spread<'g> {
             tests_found: 0,
             extended: Default::default(),
             extended_before: FxHashSet::default(),
+            members: Members::new(graph),
+            pending_members: Default::default(),
+            stepped: FxHashSet::default(),
+            member_steps: 0,
+            possible: Vec::new(),
         };
         seeds.iter().for_each(|seed| spread.sow(seed));
         spread
@@ -130,7 +151,7 @@ impl<'g> Spread<'g> {
     }
 
     pub fn is_spent(&self) -> bool {
-        self.waves.iter().all(Wave::is_empty) && self.extended.iter().all(Vec::is_empty)
+        self.waves.iter().all(Wave::is_empty) && self.extended.iter().all(Vec::is_empty) && self.pending_members.iter().all(VecDeque::is_empty)
     }
 
     pub fn tests_found(&self) -> usize {
@@ -156,6 +177,12 @@ impl<'g> Spread<'g> {
         let barrels = graph.in_order(barrels).into_iter().map(|id| graph[id].path.clone()).collect();
         self.impacts.retain(|impact| impact.depth <= depth);
         self.impacts.sort_by(|a, b| (a.depth, &a.file).cmp(&(b.depth, &b.file)));
+        for Impact { uses, .. } in &mut self.impacts {
+            uses.sort_unstable();
+            uses.dedup_by_key(|site| (site.line, site.column));
+        }
+        self.possible.sort_unstable();
+        self.possible.dedup();
         let mut users: Vec<_> =
             self.users.iter().map(|&(cause, id)| (cause, graph[id].path.clone(), graph[id].role)).collect();
         users.sort_unstable();
@@ -164,7 +191,8 @@ impl<'g> Spread<'g> {
             let (first, length) = previous.map_or((at, 0), |previous| steps[previous as usize].origin);
             steps.push(Step { file: graph[id].path.clone(), previous, origin: (first, length + 1) });
         }
-        Reach { impacts: self.impacts, barrels, users, is_cut_off, has_merged_causes: self.has_merged_causes, steps }
+        let Self { impacts, possible, has_merged_causes, .. } = self;
+        Reach { impacts, possible, barrels, users, is_cut_off, has_merged_causes, steps }
     }
 
     fn sow(&mut self, seed: &Seed) {
@@ -181,6 +209,8 @@ impl<'g> Spread<'g> {
                 }
             }
             Part::Declaration(index) if !self.by_file => self.sow_declaration(file, Item::Declaration(*index), mark),
+            Part::Member(symbol) if !self.by_file => self.sow_member(file, *symbol, false, mark),
+            Part::Behaviour(symbol) if !self.by_file => self.sow_member(file, *symbol, true, mark),
             _ => self.taint(0, file, Access::WHOLE, mark),
         }
     }
@@ -214,6 +244,7 @@ impl<'g> Spread<'g> {
 
     /// Finds the impacts of the next depth.
     pub fn advance(&mut self) {
+        self.follow_members();
         self.taint_extended();
         while !self.waves[0].is_empty() {
             let mut round = std::mem::take(&mut self.waves[0]);
@@ -231,14 +262,18 @@ impl<'g> Spread<'g> {
         }
         self.waves.swap(0, 1);
         self.extended.swap(0, 1);
+        self.pending_members.swap(0, 1);
         self.depth += 1;
     }
 
     fn affect(&mut self, file: FileId, depth: u32, line: Option<u32>, symbol: Option<Name>, mark: Mark) {
-        // The trail was cut back to where it began: the file is only reached from itself.
-        if self.steps[mark.trail as usize].1.is_none() {
-            return;
+        // If the trail was cut back to where it began, the file is only reached from itself.
+        if self.steps[mark.trail as usize].1.is_some() {
+            self.note_impact(file, depth, line, symbol, mark);
         }
+    }
+
+    fn note_impact(&mut self, file: FileId, depth: u32, line: Option<u32>, symbol: Option<Name>, mark: Mark) {
         if depth == 1 {
             self.users.insert((mark.cause, file));
         }
@@ -254,6 +289,7 @@ impl<'g> Spread<'g> {
                     depth,
                     line,
                     symbol,
+                    uses: Vec::new(),
                     type_only,
                     cause,
                     trail,
