@@ -24,7 +24,7 @@ pub enum QuestionCommand {
         #[command(flatten)]
         diff: Diff,
     },
-    /// List the imports that the current change broke; exit 1 if there are any
+    /// List the imports, uses of members and calls that the current change broke; exit 1 if there are any
     Check {
         /// List every broken import of the repository
         #[arg(long, conflicts_with_all = ["base", "staged", "range"])]
@@ -97,7 +97,7 @@ impl Threshold {
 
 #[derive(Args)]
 pub struct Targets {
-    /// PATH, DIR/, PATH:LINE or PATH#symbol [default: the current change]
+    /// PATH, DIR/, PATH:LINE, PATH#symbol or PATH#Type.member [default: the current change]
     target: Vec<String>,
     /// More targets: comma-separated, from the root
     #[arg(long, value_name = "A,B")]

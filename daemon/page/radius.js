@@ -22,7 +22,7 @@ const MAX_SQUARES = 240;
 
 const KINDS = {
   changed: "changed",
-  broken: "broken import",
+  broken: "broken",
   code: "uses it",
   edited: "edited too",
   types: "types only",

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
 use crate::memory::Lesson;
-use crate::{AffectedTest, Finding};
+use crate::{AffectedTest, Defect};
 
 /// Which two versions make the change. By default: from the merge base to the working tree.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, IntoParams)]
@@ -97,8 +97,8 @@ pub struct BlastReport {
     pub edges: Vec<BlastEdge>,
     /// Files that pass a changed name on without using it.
     pub barrels: Vec<String>,
-    /// Imports that the change broke.
-    pub problems: Vec<Finding>,
+    /// The imports, uses of members and calls that the change broke.
+    pub problems: Vec<Defect>,
     /// The affected tests, likeliest to fail first.
     pub tests: Vec<AffectedTest>,
     /// Files that nearly always change with these, and have not.

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
-use crate::Uncertainty;
+use crate::{PossibleUse, Uncertainty};
 
 #[derive(Serialize, Deserialize, ToSchema)]
 pub struct TestsReport {
@@ -29,7 +29,7 @@ pub struct AffectedTest {
 #[derive(Default, Serialize, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 pub struct CheckQuery {
-    /// Every broken import, not only those that the change broke.
+    /// Every broken import, in place of what the change broke.
     #[serde(default)]
     #[param(required = false)]
     pub all: bool,
@@ -37,8 +37,14 @@ pub struct CheckQuery {
 
 #[derive(Serialize, Deserialize, ToSchema)]
 pub struct Findings {
-    pub problems: Vec<Finding>,
+    /// What is certain.
+    pub problems: Vec<Defect>,
     pub total: usize,
+    /// Lines that may use a member that is gone. They are no finding, and leave the exit code 0.
+    #[serde(default)]
+    pub possible: Vec<PossibleUse>,
+    #[serde(default)]
+    pub possible_total: usize,
     /// What was looked at.
     pub summary: String,
     /// What could not be looked at.
@@ -49,5 +55,17 @@ pub struct Findings {
 pub struct Finding {
     pub file: String,
     pub line: u32,
+    pub message: String,
+}
+
+/// A fault in the code, at one line.
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct Defect {
+    pub file: String,
+    pub line: u32,
+    /// `import`, `missing-member`, `too-few-arguments`, `too-many-arguments` or `unknown-keyword`; in other lists,
+    /// `overlap`, `unresolved-import` or `computed-import`.
+    #[serde(default)]
+    pub kind: String,
     pub message: String,
 }

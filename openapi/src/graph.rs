@@ -176,8 +176,10 @@ pub struct Declarations {
 #[derive(Serialize, Deserialize, ToSchema)]
 pub struct Declaration {
     pub file: String,
+    /// That of a member is `Type.member`.
     pub name: String,
-    /// `function`, `class`, `variable`, `interface`, `type`, `enum` or `namespace`.
+    /// `function`, `class`, `variable`, `interface`, `type`, `enum` or `namespace`; for a member, `method`, `field`,
+    /// `constructor` or `variant`.
     pub kind: String,
     pub line: u32,
     pub end_line: u32,
@@ -186,4 +188,7 @@ pub struct Declaration {
     /// Other files that use it directly, tests included.
     pub users: usize,
     pub members: Vec<String>,
+    /// The type that it is a member of.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub owner: Option<String>,
 }

@@ -48,5 +48,6 @@ pub struct ChangeSummary {
     pub reasons: Vec<String>,
     pub files: usize,
     pub tests: usize,
+    /// Uses of members and calls that are broken count too.
     pub broken_imports: usize,
 }

@@ -17,6 +17,7 @@ mod freshness;
 mod git;
 mod languages;
 mod limits;
+mod members;
 mod memory;
 mod privacy;
 mod scale;

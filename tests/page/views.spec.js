@@ -27,7 +27,7 @@ test("an edit appears without a reload, with its chain, lines, tests and broken 
 
   shop.edit("src/cart.ts", "function total", "function sum");
   await expect(shop.card("Risk")).toContainText("HIGH");
-  await expect(shop.card("Broken imports")).toContainText("src/checkout.ts:1");
+  await expect(shop.card("Broken")).toContainText("src/checkout.ts:1");
 
   shop.commit();
   await expect(page.getByRole("main")).toContainText("Nothing has changed");

@@ -126,7 +126,7 @@ fn describe(page: &mut Page, job: &Job, folder: &JobFolder, result: &Value) {
     let problems = list("/check/problems").iter().filter_map(|it| {
         Some(vec![text(format!("{}:{}: {}", it["file"].as_str()?, it["line"], it["message"].as_str()?))])
     });
-    page.section("Broken imports", list("/check/problems").len(), 6, problems);
+    page.section("Broken", list("/check/problems").len(), 6, problems);
     if result["result"]["diff"].is_string() {
         page.gap();
         page.line([text("The diff: "), code(folder.0.join("changes.diff").display().to_string())]);

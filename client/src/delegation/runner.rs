@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use nexus_api::delegation::{Breaches, Job, JobFolder, JobState, ScopeCheck};
-use nexus_api::{CheckQuery, Finding, Findings, Format, Home, Question, secrets, write_atomically};
+use nexus_api::{CheckQuery, Defect, Findings, Format, Home, Question, secrets, write_atomically};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -89,7 +89,7 @@ impl Runner {
 
         // Whatever happened, the edits are left as they are, and the result says what they are.
         let changes = recorder.changes()?;
-        let known: Vec<Finding> = serde_json::from_slice(&fs::read(broken_before)?).unwrap_or_default();
+        let known: Vec<Defect> = serde_json::from_slice(&fs::read(broken_before)?).unwrap_or_default();
         let mut problems = broken_imports(session, job)?;
         problems.retain(|now| known.iter().all(|before| (&before.file, &before.message) != (&now.file, &now.message)));
         let scope = ScopeCheck { scope: job.scope.clone(), changed: changes.files.clone() };
@@ -196,7 +196,7 @@ fn ask<T: DeserializeOwned>(session: &mut Session, job: &Job, request: Request) 
 }
 
 /// Those that the change broke, or without git all that there are.
-fn broken_imports(session: &mut Session, job: &Job) -> Result<Vec<Finding>, Failure> {
+fn broken_imports(session: &mut Session, job: &Job) -> Result<Vec<Defect>, Failure> {
     let check =
         |session: &mut Session, all| ask::<Findings>(session, job, Request::get("/check").with(&CheckQuery { all }));
     let mut problems = check(session, false).or_else(|_| check(session, true))?.problems;

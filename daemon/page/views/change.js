@@ -68,7 +68,7 @@ export const change = {
         "div",
         {},
         report.problems.length > 0 &&
-          card("Broken imports", report.problems.length, list("broken", report.problems, finding)),
+          card("Broken", report.problems.length, list("broken", report.problems, finding)),
       ),
       h("div.columns", {}, lists(report, tests)),
     ];

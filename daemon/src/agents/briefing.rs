@@ -22,7 +22,7 @@ Give a failure of unknown cause to the agent nexus-debugger, a broad question ab
 
 const SUBAGENT_ROUTING: &str = "\
 Nexus keeps a live import graph of this repository. `nexus blast FILE` shows who uses a file, \
-`nexus graph find NAME` finds a declaration, `nexus check` lists broken imports and `nexus tests` the affected tests.
+`nexus graph find NAME` finds a declaration, `nexus check` lists what you broke and `nexus tests` the affected tests.
 Do the job that you were given, and hand no part of it on.";
 
 const ASK_FIRST: &str = "This project is set to ask first: say what you mean to change, and wait for the user's word.";

@@ -8,15 +8,17 @@ use nexus_api::DiffQuery;
 use nexus_api::render::{counted, printable};
 use nexus_api::workflow::ScopeBreach;
 use nexus_graph::blast::Scope;
+use nexus_graph::check::Problem;
 use nexus_graph::diff::{Analysis, ChangeKind, Diff, FileDiff, Version};
 use nexus_graph::{Content, Path, Update};
 use nexus_syntax::Flaw;
 use nexus_workspace::workflow::next::quoted;
+use rustc_hash::FxHashSet;
 
 use super::conversations::Remark;
 use super::journal::{Edited, MAX_EDITED};
 use crate::Result;
-use crate::change::{finding, may_exist};
+use crate::change::{count_broken, finding, may_exist};
 use crate::tree::WorkTree;
 
 const LISTED: usize = 5;
@@ -50,7 +52,8 @@ impl WorkTree {
         if !edited.is_empty() {
             let (diffs, analysis) = self.examine(&edited);
             self.keep(edited.iter().map(|(path, _)| path));
-            remarks.extend(broken_imports(&analysis, cause));
+            remarks.extend(breaks(&analysis, cause));
+            remarks.extend(possible_breaks(&analysis, cause));
             remarks.extend(changed_signatures(&diffs, &analysis));
         }
         if named.is_empty() {
@@ -124,18 +127,29 @@ fn listing(heading: String, total: usize, lines: impl Iterator<Item = String>, c
     text
 }
 
-fn broken_imports(Analysis { problems, .. }: &Analysis, cause: &str) -> Option<Remark> {
+fn breaks(Analysis { problems, .. }: &Analysis, cause: &str) -> Option<Remark> {
     let lines = problems.iter().map(finding).map(|it| format!("{}:{} {}", it.file, it.line, it.message));
-    let heading = format!("Nexus: {cause} left {}.", counted(problems.len(), "broken import"));
+    let heading = format!("Nexus: {cause} left {}.", count_broken(problems));
     (!problems.is_empty()).then(|| Remark::news(listing(heading, problems.len(), lines, "nexus check")))
 }
 
-fn changed_signatures(diffs: &[FileDiff], Analysis { changes, radius, .. }: &Analysis) -> Vec<Remark> {
+fn possible_breaks(Analysis { possible, .. }: &Analysis, cause: &str) -> Option<Remark> {
+    let lines = possible.iter().map(|it| format!("{}:{} may use {}", it.file, it.line, it.specifier));
+    let heading =
+        format!("Nexus: {cause} removed a member that may still be used. Check {}.", counted(possible.len(), "line"));
+    (!possible.is_empty()).then(|| Remark::news(listing(heading, possible.len(), lines, "nexus check")))
+}
+
+fn changed_signatures(diffs: &[FileDiff], Analysis { changes, radius, problems, .. }: &Analysis) -> Vec<Remark> {
     let edited = |path: &Path| diffs.iter().find(|diff| diff.path() == path);
     let obliging = changes.iter().zip(0..).filter(|(it, _)| it.kind == ChangeKind::Signature && !it.compatible);
     let remark = |(change, cause): (&nexus_graph::diff::Change, u32)| {
         let (name, diff) = (change.symbol.as_deref()?, edited(&change.file)?);
         let mut users: Vec<_> = change.obliged.iter().filter(|it| edited(&it.0).is_none()).collect();
+        // A file whose call broke has been named already, with the reason.
+        let is_of_it = |it: &&Problem| it.declared_in() == Some(&change.file) && it.specifier == name;
+        let broken: FxHashSet<_> = problems.iter().filter(is_of_it).map(|it| &it.file).collect();
+        users.retain(|(user, _)| !broken.contains(user));
         users.sort_by_key(|(_, role)| *role);
         let place = |(user, _): &&(Path, _)| {
             let impact = radius.reach.impacts.iter().find(|it| it.file == *user && it.cause == cause);
@@ -149,7 +163,7 @@ fn changed_signatures(diffs: &[FileDiff], Analysis { changes, radius, .. }: &Ana
         let target = format!("{}#{name}", change.file);
         // The old form counts as covered too: going back to it is no news.
         let topic = |side: &Option<Version>| {
-            let fingerprint = &side.as_ref()?.outline.as_ref()?.entry(name)?.fingerprint;
+            let fingerprint = side.as_ref()?.outline.as_ref()?.signature_of(name)?;
             Some(format!(
                 "{target} {:?}",
                 (&fingerprint.signature, &fingerprint.order, &fingerprint.parameters, &fingerprint.terms)

@@ -45,6 +45,8 @@ pub struct Outcome {
     /// The earlier path of each renamed or deleted file.
     pub former_paths: FxHashMap<Path, Path>,
     pub problems: Vec<check::Problem>,
+    /// What may be a use of a member that is gone.
+    pub possible: Vec<check::Problem>,
     pub footprint: Footprint,
 }
 
@@ -75,6 +77,7 @@ impl Outcome {
             changes,
             former_paths,
             problems,
+            possible: Vec::new(),
             footprint,
         }
     }

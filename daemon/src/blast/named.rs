@@ -167,7 +167,8 @@ fn radius_of(
         .collect();
     files.sort();
     let is_unused = radius.reach.tally().files == 0;
-    let narrowed = seeds.iter().filter(|seed| matches!(seed.part, Part::Declaration(_) | Part::Member(_) | Part::Export(_)));
+    let narrowed =
+        seeds.iter().filter(|seed| matches!(seed.part, Part::Declaration(_) | Part::Member(_) | Part::Export(_)));
     let unused: Vec<_> = narrowed.filter(|_| is_unused).map(|seed| seed.file).collect();
     let subjects: Vec<_> =
         changed.iter().map(|&file| Subject { has_unused_symbol: unused.contains(&file), ..file.into() }).collect();

@@ -9,9 +9,10 @@ use nexus_graph::blast::{Blind, Impact, Level, Reach, Site, Uncertainty};
 use nexus_graph::diff::{Change, ChangeKind};
 use nexus_graph::members::UseKind;
 use nexus_graph::testing::{self, AffectedTest, Role};
+use rustc_hash::FxHashSet;
 
 use super::Outcome;
-use crate::change::finding;
+use crate::change::defect;
 use crate::tree::WorkTree;
 
 /// More than any brief rendering shows of one list.
@@ -105,8 +106,10 @@ impl Outcome {
         let mut co_changes = self.co_changes(tree, &mut notes);
         let (lessons, relevant_lessons) = lessons(tree, &self.files, question);
         let is_code = |impact: &&Impact| impact.role == Role::Code;
-        let mut possible: Vec<_> = reach.possible.iter().map(|it| (&it.file, it.line)).collect();
-        possible.dedup();
+        let of_the_gone = self.possible.iter().map(|it| (&it.file, it.line));
+        let mut possible: Vec<_> = of_the_gone.chain(reach.possible.iter().map(|it| (&it.file, it.line))).collect();
+        let mut listed = FxHashSet::default();
+        possible.retain(|place| listed.insert(*place));
         let totals = Totals {
             files: self.files.len(),
             changes: self.changes.len(),
@@ -142,7 +145,7 @@ impl Outcome {
             impacts: impacts.into_iter().map(|impact| self.impact(impact)).collect(),
             possible: first(cap, &possible, |&(file, line)| api::PossibleUse { file: file.to_string(), line }),
             barrels: first(cap, &reach.barrels, ToString::to_string),
-            problems: first(cap, &self.problems, finding),
+            problems: first(cap, &self.problems, defect),
             tests: first(cap, &self.radius.tests, test),
             co_changes,
             leads: first(cap, &self.leads, ToString::to_string),

@@ -61,7 +61,8 @@ async fn blast(
         let answer = Answer::to(question, &report)?.with_level(report.level);
         if outcome.depends_only_on_graph
             && started.elapsed() > WORTH_KEEPING
-            && report.impacts.len() + report.possible.len() + report.tests.len() + outcome.files.len() <= MAX_KEPT_ENTRIES
+            && report.impacts.len() + report.possible.len() + report.tests.len() + outcome.files.len()
+                <= MAX_KEPT_ENTRIES
         {
             let carried = digest(&report.lessons, report.totals.lessons);
             tree.cache.put(&tree.root, &slot, (key, answer.clone(), outcome.files.clone(), carried));

@@ -11,7 +11,7 @@ use nexus_graph::blast::{Blind, Scope, Uncertainty};
 use nexus_graph::diff::{Analysis, Diff};
 use nexus_graph::{Graph, Path, check};
 
-pub use self::routes::{finding, routes};
+pub use self::routes::{count_broken, defect, finding, routes};
 use self::versions::Versions;
 use crate::Result;
 use crate::blast::{Outcome, Vocabularies};
@@ -92,7 +92,7 @@ impl WorkTree {
         };
         let (files, analysis) = graph.suppose(to_later_side, &after, analyse);
 
-        let Analysis { changes, mut radius, problems, mut uncertainties, verdict, footprint } = analysis;
+        let Analysis { changes, mut radius, problems, possible, mut uncertainties, verdict, footprint } = analysis;
         let symbols = changes.iter().filter_map(|change| Some((&*change.file, change.symbol.as_deref()?)));
         self.order_by_words(&mut radius.tests, symbols);
         let doubts = ends.doubt.iter().cloned().chain(versions::unseen(&files));
@@ -107,6 +107,7 @@ impl WorkTree {
             notes: ends.note.iter().map(|note| note.to_string()).collect(),
             changes,
             problems,
+            possible,
             footprint,
             ..Outcome::new(radius, verdict, uncertainties, scope)
         })

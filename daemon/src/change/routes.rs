@@ -2,9 +2,9 @@
 
 use axum::extract::State;
 use nexus_api::render::counted;
-use nexus_api::{CheckQuery, DiffQuery, Finding, Findings, Question};
+use nexus_api::{CheckQuery, Defect, DiffQuery, Finding, Findings, PossibleUse, Question};
 use nexus_graph::blast::{Blind, Scope, Uncertainty};
-use nexus_graph::check::{Lack, Problem};
+use nexus_graph::check::{Lack, Mismatch, Problem, count_by_kind};
 use nexus_graph::diff::clashes;
 
 use crate::Result;
@@ -17,8 +17,37 @@ pub fn routes() -> Routes {
     routes_of![check, overlap]
 }
 
+/// Such as `2 broken imports and 1 broken use`.
+pub fn count_broken(problems: &[Problem]) -> String {
+    let kinds = count_by_kind(problems).into_iter().filter(|(count, _)| *count > 0);
+    kinds.map(|(count, noun)| counted(count, &format!("broken {noun}"))).collect::<Vec<_>>().join(" and ")
+}
+
+pub fn defect(problem: &Problem) -> Defect {
+    let kind = match problem.lack {
+        Lack::Target | Lack::Export(..) | Lack::Dependency | Lack::WorkspacePackage => "import",
+        Lack::Member(_) => "missing-member",
+        Lack::Arguments(Mismatch::TooFew { .. }, _) => "too-few-arguments",
+        Lack::Arguments(Mismatch::TooMany { .. }, _) => "too-many-arguments",
+        Lack::Arguments(Mismatch::UnknownKeyword(_), _) => "unknown-keyword",
+    };
+    let Finding { file, line, message } = finding(problem);
+    Defect { file, line, kind: kind.into(), message }
+}
+
 pub fn finding(problem: &Problem) -> Finding {
     let message = match &problem.lack {
+        Lack::Member(file) => format!("uses {}, which is gone from {file}", problem.specifier),
+        Lack::Arguments(mismatch, _) => {
+            let fault = match mismatch {
+                Mismatch::TooFew { missing } if missing.is_empty() => "with too few arguments".into(),
+                Mismatch::TooFew { missing } => format!("without an argument for {missing}"),
+                Mismatch::TooMany { most: 0 } => "with too many arguments: it takes none by position".into(),
+                Mismatch::TooMany { most } => format!("with too many arguments: it takes at most {most}"),
+                Mismatch::UnknownKeyword(keyword) => format!("with the keyword {keyword}, which it does not take"),
+            };
+            format!("calls {} {fault}", problem.specifier)
+        }
         Lack::Export(name, module) if !problem.is_stated => {
             format!("uses {}, but {module} has no {name}", problem.specifier)
         }
@@ -52,16 +81,25 @@ pub fn finding(problem: &Problem) -> Finding {
 fn findings(
     question: &Question,
     summary: String,
-    mut problems: Vec<Finding>,
+    mut problems: Vec<Defect>,
+    possible: &[Problem],
     unseen: &[Uncertainty],
 ) -> Result<Answer> {
     let total = problems.len();
     problems.truncate(question.cap(100));
-    let findings = Findings { problems, total, summary, uncertainties: unseen.iter().map(uncertainty).collect() };
+    let place = |problem: &Problem| PossibleUse { file: problem.file.to_string(), line: problem.line };
+    let findings = Findings {
+        problems,
+        total,
+        possible: possible.iter().take(question.cap(100)).map(place).collect(),
+        possible_total: possible.len(),
+        summary,
+        uncertainties: unseen.iter().map(uncertainty).collect(),
+    };
     Ok(Answer::to(question, &findings)?.with_findings(total))
 }
 
-/// Lists imports of a file or an export that is not there: those that the change broke, or all.
+/// Lists the imports, uses of members and calls that the change broke, or all broken imports.
 #[utoipa::path(get, path = "/check", tag = "changes", params(Question, DiffQuery, CheckQuery), responses((status = OK, body = Findings)))]
 async fn check(
     State(app): State<App>,
@@ -71,13 +109,14 @@ async fn check(
 ) -> Answered {
     app.ask(question, move |tree, question| {
         let count = |problems: &[Problem]| match problems.len() {
-            0 => "No broken imports".to_owned(),
-            broken => counted(broken, "broken import"),
+            0 if all => "No broken imports".to_owned(),
+            0 => "No broken imports or uses".to_owned(),
+            _ => count_broken(problems),
         };
         if all {
             let problems = tree.all_problems();
             let summary = format!("{} in {}.", count(&problems), counted(tree.graph.health().sources, "file"));
-            return findings(question, summary, problems.iter().map(finding).collect(), &[]);
+            return findings(question, summary, problems.iter().map(defect).collect(), &[], &[]);
         }
         let outcome = tree.change(&diff, Scope::without_tests(0))?;
         let since = outcome.base.as_ref().map_or("", |base| &base.name);
@@ -89,7 +128,7 @@ async fn check(
         let hides_problems =
             |it: &&Uncertainty| it.decisive && matches!(it.kind, Blind::Git | Blind::BrokenFile | Blind::BrokenConfig);
         let unseen: Vec<_> = outcome.uncertainties.iter().filter(hides_problems).cloned().collect();
-        findings(question, summary, outcome.problems.iter().map(finding).collect(), &unseen)
+        findings(question, summary, outcome.problems.iter().map(defect).collect(), &outcome.possible, &unseen)
     })
     .await
 }
@@ -114,9 +153,10 @@ async fn overlap(State(app): State<App>, Params(question): Params<Question>) -> 
             Ok(theirs) => {
                 let ours = app.repos.ask(&question.repo, since_fork).await?;
                 let found = clashes(&ours.footprint, &theirs.footprint, name).into_iter();
-                problems.extend(found.map(|it| Finding {
+                problems.extend(found.map(|it| Defect {
                     file: it.file.to_string(),
                     line: it.line.unwrap_or(1),
+                    kind: "overlap".into(),
                     message: it.message,
                 }));
             }
@@ -126,7 +166,13 @@ async fn overlap(State(app): State<App>, Params(question): Params<Question>) -> 
         }
     }
     let found = if problems.is_empty() { "No overlap".into() } else { counted(problems.len(), "overlap") };
-    Ok(findings(&question, format!("{found} with {}.", counted(siblings.len(), "other worktree")), problems, &unseen)?)
+    Ok(findings(
+        &question,
+        format!("{found} with {}.", counted(siblings.len(), "other worktree")),
+        problems,
+        &[],
+        &unseen,
+    )?)
 }
 
 fn siblings_with_forks(tree: &mut WorkTree) -> Result<Vec<(Sibling, Option<git2::Oid>)>> {

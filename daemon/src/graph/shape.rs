@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use axum::extract::State;
 use nexus_api::render::counted;
 use nexus_api::{
-    ChainStep, Cycle, Cycles, CyclesQuery, Deps, DepsQuery, Finding, Findings, Hub, Hubs, Neighbour, Question, Why,
+    ChainStep, Cycle, Cycles, CyclesQuery, Defect, Deps, DepsQuery, Findings, Hub, Hubs, Neighbour, Question, Why,
     WhyQuery,
 };
 use nexus_graph::{FileId, Link};
@@ -117,18 +117,29 @@ async fn unresolved(State(app): State<App>, Params(question): Params<Question>) 
         let (files, health) = (|| tree.graph.files().map(|id| &tree.graph[id]), tree.graph.health());
         let unresolved = files().flat_map(|file| {
             let imports = file.imports().filter(|(_, link)| **link == Link::Unresolved);
-            imports
-                .map(move |(import, _)| (file, import.line, format!("{:?} leads to no indexed file", import.specifier)))
+            imports.map(move |(import, _)| {
+                (file, import.line, "unresolved-import", format!("{:?} leads to no indexed file", import.specifier))
+            })
         });
         let computed = files().flat_map(|file| {
-            file.facts().computed_imports.iter().map(move |&line| (file, line, "the name is computed".into()))
+            file.facts()
+                .computed_imports
+                .iter()
+                .map(move |&line| (file, line, "computed-import", "the name is computed".into()))
         });
         let listed = unresolved.chain(computed).take(question.cap(BRIEF_ENTRIES));
         let findings = Findings {
             problems: listed
-                .map(|(file, line, message)| Finding { file: file.path.to_string(), line, message })
+                .map(|(file, line, kind, message)| Defect {
+                    file: file.path.to_string(),
+                    line,
+                    kind: kind.into(),
+                    message,
+                })
                 .collect(),
             total: health.unresolved_imports + health.computed_imports,
+            possible: Vec::new(),
+            possible_total: 0,
             summary: format!(
                 "{}, and {} with a computed name.",
                 counted(health.unresolved_imports, "unresolved import"),

@@ -2,6 +2,8 @@
 
 use std::ops::RangeInclusive;
 
+use xxhash_rust::xxh3::xxh3_64_with_seed;
+
 use crate::{Name, Terms};
 
 #[derive(Debug, Default)]
@@ -23,6 +25,8 @@ pub struct Entry {
     pub signature: String,
     pub members: Vec<Member>,
     pub fingerprint: Fingerprint,
+    /// A hash of its code outside its members.
+    pub frame: u64,
     pub inputs: Vec<Input>,
 }
 
@@ -30,6 +34,10 @@ pub struct Entry {
 pub struct Member {
     pub name: Name,
     pub span: RangeInclusive<u32>,
+    /// Its head, on one line.
+    pub signature: String,
+    /// Its share of its owner's, which [`Fingerprint::joined`] sorts.
+    pub fingerprint: Fingerprint,
 }
 
 /// A name whose signature is a part of another's, as that of a parameter's type is.
@@ -94,6 +102,39 @@ impl SignaturePart {
 }
 
 impl Fingerprint {
+    /// Of several members, or of a type with some of its members.
+    pub fn joined<'f>(all: impl IntoIterator<Item = &'f Self>) -> Self {
+        let mut joined = Self::default();
+        for part in all {
+            joined.absorb(part);
+            joined.whole = xxh3_64_with_seed(&part.whole.to_le_bytes(), joined.whole);
+        }
+        joined.signature.sort_unstable();
+        joined.parameters.sort_unstable();
+        joined.terms.hints.sort_unstable();
+        joined
+    }
+
+    pub(crate) fn absorb(&mut self, part: &Self) {
+        self.signature.extend(&part.signature);
+        self.parameters.extend(&part.parameters);
+        self.terms.hints.extend(&part.terms.hints);
+    }
+
+    /// The signature of a type less that of some of its members.
+    pub fn without(&self, members: &Self) -> Self {
+        fn less<T: Copy + Ord>(all: &[T], some: &[T]) -> Vec<T> {
+            all.iter().copied().filter(|it| some.binary_search(it).is_err()).collect()
+        }
+        Self {
+            signature: less(&self.signature, &members.signature),
+            order: self.order.clone(),
+            parameters: less(&self.parameters, &members.parameters),
+            terms: Terms { hints: less(&self.terms.hints, &members.terms.hints), sight: self.terms.sight },
+            whole: 0,
+        }
+    }
+
     pub fn has_signature_of(&self, old: &Self) -> bool {
         self.signature == old.signature
             && self.order == old.order
@@ -137,6 +178,16 @@ impl Fingerprint {
 impl Outline {
     pub fn entry(&self, name: &str) -> Option<&Entry> {
         self.entries.iter().find(|entry| entry.name == name)
+    }
+
+    /// Of a declaration, or of a member that is given as `Type.member`.
+    pub fn signature_of(&self, name: &str) -> Option<Fingerprint> {
+        if let Some(entry) = self.entry(name) {
+            return Some(entry.fingerprint.without(&Fingerprint::default()));
+        }
+        let (owner, name) = name.rsplit_once('.')?;
+        let members = self.entry(owner)?.members.iter().filter(|member| member.name == name);
+        Some(Fingerprint { whole: 0, ..Fingerprint::joined(members.map(|member| &member.fingerprint)) })
     }
 
     pub fn entry_at(&self, line: u32) -> Option<&Entry> {

@@ -8,7 +8,7 @@ pub struct Terms {
 }
 
 /// A type that an annotation allows, in a language that does not enforce it.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Hint {
     pub subject: u64,
     pub allowed: u64,

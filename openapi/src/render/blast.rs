@@ -1,7 +1,7 @@
 //! The blast report.
 
 use super::diagram::blast_diagram;
-use super::lists::{finding, place, possible_uses, uncertainties};
+use super::lists::{defect, place, possible_uses, uncertainties};
 use super::{Page, Render, Span, code, counted, markdown_code, text};
 use crate::{BlastReport, Change, ChangeKind, Explanation, Format, Impact, IndexHealth, Level, UseKind};
 
@@ -9,7 +9,7 @@ impl Render for BlastReport {
     fn write(&self, page: &mut Page) {
         let totals = &self.totals;
         self.write_head(page);
-        page.section("Broken imports", totals.problems, 5, self.problems.iter().map(finding));
+        page.section("Broken", totals.problems, 5, self.problems.iter().map(defect));
         page.section("Lessons", totals.lessons, 3, self.lessons.iter().map(|lesson| vec![text(lesson.one_line())]));
         page.section("Changes", totals.changes, 8, self.changes.iter().map(change));
         if page.is_markdown {

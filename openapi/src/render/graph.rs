@@ -3,7 +3,7 @@
 use super::diagram::{graph_dot, graph_mermaid};
 use super::lists::place;
 use super::{Page, Render, Span, code, counted, text};
-use crate::{Cycles, Declarations, Deps, Format, GraphDocument, Hubs, Neighbour, Why};
+use crate::{Cycles, Declaration, Declarations, Deps, Format, GraphDocument, Hubs, Neighbour, Why};
 
 impl Render for GraphDocument {
     fn write(&self, page: &mut Page) {
@@ -78,14 +78,28 @@ impl Render for Cycles {
 
 impl Render for Declarations {
     fn write(&self, page: &mut Page) {
+        const ROOM: usize = 40;
         self.notes.iter().for_each(|note| page.line([text(note)]));
         let is_one_file = self.declarations.windows(2).all(|pair| pair[0].file == pair[1].file);
         let title = self.declarations.first().filter(|_| is_one_file).map_or("Declarations", |first| &first.file);
-        let declarations = self.declarations.iter().map(|it| {
+        let mut above = None;
+        // Members get only the room that the declarations leave.
+        let mut spare =
+            page.room(ROOM).saturating_sub(self.declarations.iter().filter(|it| it.owner.is_none()).count());
+        let has_room =
+            |it: &&Declaration| it.owner.is_none() || spare.checked_sub(1).map(|less| spare = less).is_some();
+        let declarations = self.declarations.iter().filter(has_room).map(|it| {
             let at = if is_one_file { text(format!("{:>4}", it.line)) } else { code(place(&it.file, Some(it.line))) };
-            let users = if it.exported { counted(it.users, "user") } else { "private".into() };
-            vec![at, text("  "), code(&it.signature), text(format!("  ({users})"))]
+            let users = if it.exported || it.users > 0 { counted(it.users, "user") } else { "private".into() };
+            // A member stands under its type, or else names it.
+            let (indent, owner) = match &it.owner {
+                Some(owner) if above == Some((&it.file, owner)) => ("    ", String::new()),
+                Some(owner) => ("  ", format!("  in {owner}")),
+                None => ("  ", String::new()),
+            };
+            above = if it.owner.is_none() { Some((&it.file, &it.name)) } else { above.filter(|_| owner.is_empty()) };
+            vec![at, text(indent), code(&it.signature), text(format!("{owner}  ({users})"))]
         });
-        page.section(title, self.total, 40, declarations);
+        page.section(title, self.total, ROOM, declarations);
     }
 }

@@ -1,19 +1,19 @@
 //! Tests, findings and repositories, and the pieces that other reports share with them.
 
 use super::{Page, Render, Span, code, counted, text};
-use crate::{Finding, Findings, PossibleUse, Repo, RepoState, Repos, TestsReport, Uncertainty, Written};
+use crate::{Defect, Findings, PossibleUse, Repo, RepoState, Repos, TestsReport, Uncertainty, Written};
 
 pub(super) fn place(file: &str, line: Option<u32>) -> String {
     line.map_or_else(|| file.to_owned(), |line| format!("{file}:{line}"))
 }
 
-pub(super) fn finding(finding: &Finding) -> Vec<Span<'_>> {
-    vec![code(place(&finding.file, Some(finding.line))), text(": "), text(&finding.message)]
+pub(super) fn defect(defect: &Defect) -> Vec<Span<'_>> {
+    vec![code(place(&defect.file, Some(defect.line))), text(": "), text(&defect.message)]
 }
 
 pub(super) fn possible_uses(page: &mut Page, listed: &[PossibleUse], total: usize) {
     let places = listed.iter().map(|it| vec![code(place(&it.file, Some(it.line)))]);
-    page.section("Possible uses, on a value of unknown type", total, 5, places);
+    page.section("Possible uses", total, 5, places);
 }
 
 pub(super) fn uncertainties(page: &mut Page, listed: &[Uncertainty], total: usize) {
@@ -58,7 +58,8 @@ impl Render for TestsReport {
 impl Render for Findings {
     fn write(&self, page: &mut Page) {
         page.line([text(&self.summary)]);
-        page.items(self.total, 20, self.problems.iter().map(finding));
+        page.items(self.total, 20, self.problems.iter().map(defect));
+        possible_uses(page, &self.possible, self.possible_total);
         uncertainties(page, &self.uncertainties, self.uncertainties.len());
     }
 }

@@ -66,14 +66,14 @@ pub(super) const TOOLS: [Tool; 12] = [
     },
     Tool {
         name: "check",
-        description: "Imports of a missing file or export that the current change caused. Ask before calling work done.",
-        parameters: &[Parameter("all", Flag, "Older ones too"), BASE, LIMIT],
+        description: "Imports, uses of members and calls that the current change broke. Ask before calling work done.",
+        parameters: &[Parameter("all", Flag, "Every broken import"), BASE, LIMIT],
         request: |it| Ok(it.get("/check", &[("all", "all"), ("base", "base")])),
         ..READING
     },
     Tool {
         name: "find",
-        description: "Declarations by name, or all those of one file, with place, signature and number of users.",
+        description: "Declarations and members by name, or all those of one file, with place, signature and number of users.",
         parameters: &[
             Parameter("name", Text, "A name or part of one"),
             Parameter("file", Text, "Instead of name"),

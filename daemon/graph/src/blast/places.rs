@@ -17,7 +17,7 @@ pub(super) enum Enclosure {
 }
 
 /// Whether a member has a full name by which it can be asked for, as one of a local class or of a literal has not.
-fn has_a_full_name(model: &Model, member: SymbolId) -> bool {
+pub fn has_a_full_name(model: &Model, member: SymbolId) -> bool {
     let is_a_holder = |id: SymbolId| model[id].kind.has_members() || model[id].kind == SymbolKind::Namespace;
     model.is_member(member)
         && model.lineage(member).skip(1).all(|id| is_a_holder(id) && !model.name(model[id].name).is_empty())
@@ -30,7 +30,7 @@ pub fn named_members(model: &Model) -> Vec<SymbolId> {
     members
 }
 
-/// The members of this name that some lines declare. Overloads are several.
+/// The members of this name that some lines declare. Overloads are several. The name has no leading `#`.
 pub fn members_in(model: &Model, name: &str, lines: &RangeInclusive<u32>) -> Vec<SymbolId> {
     let covering = |owner| {
         let overlaps = |own: RangeInclusive<u32>| own.start() <= lines.end() && lines.start() <= own.end();
@@ -38,7 +38,8 @@ pub fn members_in(model: &Model, name: &str, lines: &RangeInclusive<u32>) -> Vec
     };
     let mut level: Vec<_> = covering(None).collect();
     while !level.is_empty() {
-        let is_it = |&id: &SymbolId| model.name(model[id].name) == name && has_a_full_name(model, id);
+        let is_it =
+            |&id: &SymbolId| model.name(model[id].name).trim_start_matches('#') == name && has_a_full_name(model, id);
         if level.iter().any(is_it) {
             level.retain(is_it);
             break;

@@ -19,6 +19,7 @@ use crate::{File, FileId, Graph, Link, Path, paths};
 pub struct Problem {
     pub file: Path,
     pub line: u32,
+    /// What is imported, or the full name of the member or function that is used.
     pub specifier: Name,
     pub lack: Lack,
     /// Whether it is in an import statement, rather than a name in the code.
@@ -34,6 +35,30 @@ pub enum Lack {
     Export(String, Path),
     Dependency,
     WorkspacePackage,
+    /// A member, and the file that had it.
+    Member(Path),
+    /// Arguments that fit a function, and that function's file.
+    Arguments(Mismatch, Path),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Mismatch {
+    TooFew { missing: Name },
+    TooMany { most: usize },
+    UnknownKeyword(Name),
+}
+
+impl Problem {
+    /// The file of the member or function, unless the problem is one of an import.
+    pub fn declared_in(&self) -> Option<&Path> {
+        if let Lack::Member(file) | Lack::Arguments(_, file) = &self.lack { Some(file) } else { None }
+    }
+}
+
+/// How many of some problems are imports, and how many are uses of a member or function.
+pub fn count_by_kind(problems: &[Problem]) -> [(usize, &'static str); 2] {
+    let uses = problems.iter().filter(|problem| problem.declared_in().is_some()).count();
+    [(problems.len() - uses, "import"), (uses, "use")]
 }
 
 /// Says whether a path that is not in the graph may exist all the same: ignored, generated, or in

@@ -1,6 +1,7 @@
 //! One thing that a diff changed.
 
 use nexus_syntax::Name;
+use nexus_syntax::model::SymbolId;
 
 use crate::Path;
 use crate::testing::Role;
@@ -53,6 +54,10 @@ impl Change {
         }
     }
 
+    pub(super) fn is_of_a_member(&self) -> bool {
+        matches!(self.origin, Cause::Member(_) | Cause::FormerMember(_))
+    }
+
     pub(super) fn drops_a_dependency(&self) -> bool {
         self.origin == Cause::Dependency && self.kind == ChangeKind::Removed
     }
@@ -70,6 +75,8 @@ pub(crate) enum Cause {
     Nowhere,
     File,
     Declaration(u32),
+    /// A method with its overloads, in the later model of its file.
+    Member(Vec<SymbolId>),
     Export,
     /// Who can see a Rust `use`. Users that no longer can have broken imports, and the rest still fit.
     Visibility,
@@ -82,4 +89,6 @@ pub(crate) enum Cause {
     Importers,
     FormerFile,
     FormerExport(Name),
+    /// The same as [`Self::Member`], in the earlier model.
+    FormerMember(Vec<SymbolId>),
 }

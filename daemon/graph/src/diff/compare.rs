@@ -7,6 +7,7 @@ use nexus_syntax::{Entry, Export, ImportKind, Item, Name, Outline};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::indirect::{Stranded, obliged_by_inputs, stranded};
+use super::methods::{Split, split};
 use super::view::{Taken, View};
 use super::{Cause, Change, ChangeKind, FileDiff};
 use crate::{Content, Path};
@@ -157,6 +158,17 @@ impl Comparison<'_> {
         before.differs_from(after)
     }
 
+    fn swaps_an_import(&self, owner: &str) -> bool {
+        let [before, after] = [&self.before, &self.after].map(|side| side.taken.get(&Some(owner)));
+        before.zip(after).is_some_and(|(before, after)| before.is_swapped_in(after))
+    }
+
+    fn methods(&self, name: &str, index: u32) -> Option<Split> {
+        let [before, after] =
+            [&self.before, &self.after].map(|it| Some((*it.entries.get(name)?, &it.view.facts.model)));
+        split(self.path, before?, after?, self.after.exported.contains(&Item::Declaration(index)))
+    }
+
     /// What `owner` used and is no longer declared, unless an import may have taken its place.
     fn lacked_by(&self, owner: Option<&str>, stranded: &Stranded) -> Option<Name> {
         (*stranded.get(&owner)?).filter(|_| !self.imports_differ(owner)).map(Name::from)
@@ -168,9 +180,20 @@ impl Comparison<'_> {
             let name = declaration.name.as_str();
             let Some(new) = self.after.entries.get(name).map(|entry| &entry.fingerprint) else { continue };
             let old = self.before.entries.get(name).map(|entry| &entry.fingerprint);
+            let methods = old.filter(|old| *old != new).and_then(|_| self.methods(name, index));
+            let rest = methods.map(|Split { methods, rest }| {
+                self.changes.extend(methods);
+                // A name may have come to mean something else in a method that was not edited.
+                let is_upset = stranded.contains_key(&Some(name)) || self.swaps_an_import(name);
+                rest.or(is_upset.then_some((ChangeKind::Body, false)))
+            });
             let (kind, compatible) = match old {
                 None => (ChangeKind::Added, false),
                 Some(_) if obliged.contains(name) => (ChangeKind::Signature, false),
+                Some(_) if let Some(rest) = rest => match rest {
+                    Some(rest) => rest,
+                    None => continue,
+                },
                 Some(old) if !new.has_signature_of(old) => (ChangeKind::Signature, new.only_extends(old)),
                 Some(old) if old.whole != new.whole || self.imports_differ(Some(name)) => (ChangeKind::Body, false),
                 Some(_) if stranded.contains_key(&Some(name)) => (ChangeKind::Body, false),

@@ -50,7 +50,7 @@ impl<'d> Class<'d> {
         let bytes = files.read(path).unwrap_or_default();
         let text = nexus_syntax::decode(&bytes);
         let lines: Vec<_> = text.lines().collect();
-        let written = |Member { name, span }: &'d Member| {
+        let written = |Member { name, span, .. }: &'d Member| {
             let own = lines.get(*span.start() as usize - 1..*span.end() as usize).unwrap_or_default();
             (name.as_str(), own.iter().flat_map(|line| line.split_whitespace()).collect())
         };

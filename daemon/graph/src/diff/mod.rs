@@ -3,15 +3,18 @@
 //! The old version is examined by supposing it in the live graph, so former users and earlier
 //! faults are the ones that the old code really had.
 
+mod breaks;
 mod change;
 mod compare;
 mod heirs;
 mod indirect;
 mod loads;
 mod manifest;
+mod methods;
 mod moves;
 mod obliged;
 mod overlap;
+mod reshaped;
 mod risk;
 mod seeds;
 mod subjects;
@@ -83,6 +86,8 @@ pub struct Analysis {
     pub changes: Vec<Change>,
     pub radius: Radius,
     pub problems: Vec<Problem>,
+    /// What may be a use of a member that is gone.
+    pub possible: Vec<Problem>,
     pub uncertainties: Vec<Uncertainty>,
     pub verdict: Verdict,
     pub footprint: Footprint,
@@ -107,16 +112,21 @@ impl Diff<'_> {
         let former: FxHashMap<_, _> = vacated.iter().filter_map(|(old, new)| Some(((*new)?, *old))).collect();
 
         let symbols = Symbols::new(graph);
-        let view = |version: &Version| {
-            View::of(graph, &symbols, version, &|path| former.get(path).map_or(path, |old| old).clone())
-        };
+        let formerly = |path: &Path| former.get(path).map_or(path, |old| old).clone();
+        let view = |version: &Version| View::of(graph, &symbols, version, &formerly);
         let later: Vec<_> = self.files.iter().map(|file| file.after.as_ref().and_then(view)).collect();
-        let earlier = graph
-            .suppose(self.undoing(), self.before, |graph, redirected| self.look_back(graph, &later, redirected, scope));
+        let suspects = breaks::suspects(graph, self.files);
+        let (earlier, mut breaks) = graph.suppose(self.undoing(), self.before, |graph, redirected| {
+            (self.look_back(graph, &later, redirected, scope), breaks::convict(graph, suspects, &formerly))
+        });
         let Earlier { mut changes, footprint, .. } = earlier;
 
         let mut problems = self.problems(graph, earlier.audits, &now);
         problems.extend(manifest::orphaned_imports(graph, &changes, self.after));
+        // A path to a member is checked as an import too.
+        let said: FxHashSet<_> = problems.iter().map(|problem| (problem.file.clone(), problem.line)).collect();
+        breaks.certain.retain(|problem| !said.contains(&(problem.file.clone(), problem.line)));
+        problems.append(&mut breaks.certain);
         problems.sort();
         problems.dedup();
         let mut former_radius = earlier.radius;
@@ -144,12 +154,13 @@ impl Diff<'_> {
             seeds: &seeds,
             radius: &radius,
             problems: &problems,
+            possible: &breaks.possible,
             touched,
             has_other_code,
             scope,
         };
         let verdict = evidence.judge(&mut changes);
-        Analysis { changes, radius, problems, uncertainties, verdict, footprint }
+        Analysis { changes, radius, problems, possible: breaks.possible, uncertainties, verdict, footprint }
     }
 
     fn undoing(&self) -> Vec<Update> {
@@ -216,7 +227,7 @@ impl Diff<'_> {
         changes.iter().map(as_it_was).collect()
     }
 
-    /// A file whose import broke is a user, even if only the way to what it imports has changed.
+    /// A file that broke is a user, even if only the way to what it imports has changed.
     fn broken_users(
         &self,
         graph: &mut Graph,
@@ -230,11 +241,10 @@ impl Diff<'_> {
         }
         let users = found.reach.users.iter().map(|(_, user, _)| user).chain(&found.reach.barrels);
         let mut known: FxHashSet<_> = users.chain(self.files.iter().map(FileDiff::path)).collect();
-        let broken: Vec<_> =
-            problems.iter().filter(|it| known.insert(&it.file)).map(|it| (&it.file, it.line)).collect();
+        let broken: Vec<_> = problems.iter().filter(|it| known.insert(&it.file)).collect();
         (!broken.is_empty()).then(|| {
             graph.suppose(self.undoing(), self.before, |graph, _| {
-                let seeds = users::of_broken_imports(graph, &self.as_they_were(changes), &broken);
+                let seeds = users::of_problems(graph, &self.as_they_were(changes), &broken);
                 Radius::of(graph, &seeds, scope.uncapped())
             })
         })

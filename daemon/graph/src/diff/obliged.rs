@@ -80,7 +80,8 @@ pub(super) fn find(graph: &Graph, diff: &Diff, reach: &Reach, changes: &mut [Cha
     let reshaped: FxHashSet<_> = named(ChangeKind::Signature).collect();
     let audience = |change: &Change| {
         let (name, diff) = (change.symbol.as_deref()?, diffs.get(&change.file)?);
-        if !change.exported || change.compatible {
+        // A method of a private class is called on the instances that its file gives out.
+        if !change.exported && !change.is_of_a_member() || change.compatible {
             return None;
         }
         match (change.kind, &change.origin) {

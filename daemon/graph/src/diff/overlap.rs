@@ -51,13 +51,23 @@ impl Footprint {
     /// What this branch did that a new user of `subject` would trip over.
     fn upset(&self, (path, symbol): &Subject) -> Option<(&Change, &'static str)> {
         let file = self.changed.get(&(path.clone(), None)).filter(|change| change.origin == Cause::FormerFile);
-        let change = file.or_else(|| self.changed.get(&(path.clone(), symbol.clone())))?;
-        match change.kind {
-            ChangeKind::Removed => Some((change, "removed")),
-            ChangeKind::Signature => Some((change, "changed the signature of")),
-            ChangeKind::Module if file.is_some() => Some((change, "moved")),
-            _ => None,
+        let own = file.or_else(|| self.changed.get(&(path.clone(), symbol.clone())));
+        match own.map(|change| (change, change.kind)) {
+            Some((change, ChangeKind::Removed)) => Some((change, "removed")),
+            Some((change, ChangeKind::Signature)) => Some((change, "changed the signature of")),
+            Some((change, ChangeKind::Module)) if file.is_some() => Some((change, "moved")),
+            _ => self.upset_method(path, symbol.as_ref()?).map(|change| (change, "removed or reshaped a method of")),
         }
+    }
+
+    fn upset_method(&self, path: &Path, owner: &Name) -> Option<&Change> {
+        // A slash comes right after the dot.
+        let [first, end] = ['.', '/'].map(|next| (path.clone(), Some(Name::from(format!("{owner}{next}")))));
+        self.changed.range(first..end).map(|(_, change)| change).find(|change| {
+            change.is_of_a_member()
+                && !change.compatible
+                && matches!(change.kind, ChangeKind::Removed | ChangeKind::Signature)
+        })
     }
 }
 

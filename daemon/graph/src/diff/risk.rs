@@ -1,11 +1,12 @@
 //! The level of a diff, where the kind of each change is known and counts alone prove little.
 
 use nexus_syntax::FileClass;
+use nexus_syntax::model::{Flags, SymbolId, SymbolKind};
 use rustc_hash::FxHashSet;
 
 use super::{Cause, Change, ChangeKind};
 use crate::blast::{Level, Radius, Scope, Seed, Spread, Tally, Verdict};
-use crate::check::Problem;
+use crate::check::{Problem, count_by_kind};
 use crate::testing::{Role, Search};
 use crate::{Graph, Path};
 
@@ -18,6 +19,7 @@ pub(super) struct Evidence<'e> {
     pub seeds: &'e [Seed],
     pub radius: &'e Radius,
     pub problems: &'e [Problem],
+    pub possible: &'e [Problem],
     pub touched: FxHashSet<&'e Path>,
     /// Whether any file differs in more than comments and formatting, even if that makes no change.
     pub has_other_code: bool,
@@ -35,9 +37,14 @@ impl Evidence<'_> {
         let is_inert = changes.iter().all(|change| FileClass::of(&change.file) == FileClass::Inert);
         let level = match () {
             () if !reasons.is_empty() => Level::High,
+            () if !self.possible.is_empty() => Level::Unknown,
             () if is_inert => Level::Low,
             () => tally.level().min(Level::Medium),
         };
+        if let Some(Problem { specifier, file, line, .. }) = self.possible.first() {
+            let more = if self.possible.len() > 1 { " and elsewhere" } else { "" };
+            reasons.push(format!("{specifier} is gone, and may still be used at {file}:{line}{more}"));
+        }
         reasons.push(match () {
             () if self.touched.is_empty() => "nothing has changed".into(),
             () if changes.is_empty() && !self.has_other_code => "only comments and formatting changed".into(),
@@ -93,10 +100,12 @@ impl Evidence<'_> {
             let more = dangers.split_off(MAX_NAMED_REASONS).len();
             dangers.push(format!("{more} more changes like these"));
         }
-        match self.problems.len() {
-            0 => {}
-            1 => dangers.insert(0, "1 import is broken".into()),
-            broken => dangers.insert(0, format!("{broken} imports are broken")),
+        for (count, noun) in count_by_kind(self.problems).into_iter().rev() {
+            match count {
+                0 => {}
+                1 => dangers.insert(0, format!("1 {noun} is broken")),
+                _ => dangers.insert(0, format!("{count} {noun}s are broken")),
+            }
         }
         dangers
     }
@@ -104,6 +113,7 @@ impl Evidence<'_> {
     fn find_untested(&self, changes: &mut [Change]) {
         let reach = &self.radius.reach;
         let by_user = reach.users.iter().filter(|(_, _, role)| *role == Role::Test).map(|(cause, ..)| *cause);
+        let by_user = by_user.chain(reach.possible.iter().filter(|it| it.role == Role::Test).map(|it| it.cause));
         let tested: FxHashSet<_> =
             by_user.chain(reach.impacts.iter().filter(|it| it.role == Role::Test).map(|it| it.cause)).collect();
         let mut searches = 0;
@@ -133,6 +143,14 @@ impl Evidence<'_> {
             && match change.origin {
                 Cause::File => change.kind == ChangeKind::Module,
                 Cause::Declaration(index) => !file.facts().declarations[index as usize].kind.is_type(),
+                Cause::Member(ref symbols) => {
+                    let model = &file.facts().model;
+                    let is_only_declared = |id: SymbolId| {
+                        model[id].flags.has(Flags::ABSTRACT)
+                            || model[id].owner.is_some_and(|owner| model[owner].kind == SymbolKind::Interface)
+                    };
+                    !symbols.iter().copied().all(is_only_declared)
+                }
                 _ => false,
             }
     }

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::{Cause, Change, ChangeKind, users};
-use crate::blast::{self, Part, Seed};
+use crate::blast::{self, Part, Seed, places};
 use crate::{FileId, Graph, languages, paths};
 
 pub(super) fn users_of_dropped_dependencies(graph: &Graph, changes: &[Change]) -> Vec<FileId> {
@@ -17,9 +17,22 @@ pub(super) fn seeds(graph: &Graph, changes: &[Change], earlier: bool) -> Vec<See
     let mut seeds = Vec::new();
     let mut dependencies = FxHashMap::<_, Vec<_>>::default();
     for (change, cause) in changes.iter().zip(0..) {
-        let is_former = matches!(change.origin, Cause::FormerFile | Cause::FormerExport(_));
+        let is_former = matches!(change.origin, Cause::FormerFile | Cause::FormerExport(_) | Cause::FormerMember(_));
         let Some(file) = graph.find(&change.file).filter(|_| is_former == earlier) else { continue };
+        // Nothing relied on what a new method does.
+        let of_method = if change.kind == ChangeKind::Added { Part::Member } else { Part::Behaviour };
+        let method = |index| places::method_of(graph[file].facts(), index);
         let part = match (&change.origin, &change.symbol) {
+            (Cause::Member(symbols) | Cause::FormerMember(symbols), _) => {
+                seeds.extend(symbols.iter().map(|&symbol| Seed { file, part: of_method(symbol), cause }));
+                continue;
+            }
+            (Cause::Declaration(index), _) if let Some(symbol) = method(*index) => of_method(symbol),
+            (Cause::FormerExport(name), _)
+                if let Some(symbol) = graph[file].facts().declaration(name).and_then(method) =>
+            {
+                of_method(symbol)
+            }
             (Cause::File | Cause::FormerFile, _) => {
                 seeds.extend(Seed::whole_file(graph, file, cause));
                 continue;

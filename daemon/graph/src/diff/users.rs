@@ -5,7 +5,8 @@ use rustc_hash::FxHashMap;
 
 use super::{Change, ChangeKind};
 use crate::blast::{Part, Seed};
-use crate::{FileId, Graph, Path, paths};
+use crate::check::Problem;
+use crate::{FileId, Graph, paths};
 
 fn importers_by(graph: &Graph, id: FileId, fits: impl Fn(FileId, &Import) -> bool) -> impl Iterator<Item = FileId> {
     graph.importers(id).filter(move |&importer| {
@@ -35,10 +36,10 @@ pub(super) fn outsiders(graph: &Graph, parent: FileId, import: u32) -> Vec<FileI
     graph.in_order(graph.files_below(folder).chain([module]).flat_map(|id| importers_by(graph, id, is_outsider)))
 }
 
-/// Lays each broken import, given by file and line, to the change nearest to what it imported.
+/// Lays each problem to the change nearest to what it imported or used.
 ///
 /// The graph must be at the earlier side. `changes` go by the paths of that side.
-pub(super) fn of_broken_imports(graph: &Graph, changes: &[Change], broken: &[(&Path, u32)]) -> Vec<Seed> {
+pub(super) fn of_problems(graph: &Graph, changes: &[Change], broken: &[&Problem]) -> Vec<Seed> {
     let mut causes: Vec<_> = changes.iter().zip(0..).filter(|(change, _)| change.kind != ChangeKind::Added).collect();
     causes.sort_by_key(|(change, _)| (!change.exported, change.kind));
     let mut nearest = FxHashMap::default();
@@ -48,11 +49,13 @@ pub(super) fn of_broken_imports(graph: &Graph, changes: &[Change], broken: &[(&P
             nearest.entry(place).or_insert((file, cause));
         }
     }
-    let seed = |&(path, line): &(&Path, u32)| {
+    let seed = |problem: &&Problem| {
+        let (path, line) = (&problem.file, problem.line);
         let user = graph.find(path)?;
         let links = graph[user].imports().filter(|(import, _)| import.line == line);
         let imported = links.flat_map(|(_, link)| link.files()).map(|&id| &graph[id].path);
-        let mut places = imported.chain([path]).flat_map(|path| paths::ancestors(path));
+        let mut places =
+            problem.declared_in().into_iter().chain(imported).chain([path]).flat_map(|path| paths::ancestors(path));
         let &(file, cause) = places.find_map(|place| nearest.get(place))?;
         Some(Seed { file, part: Part::ImportedAt(user, line), cause })
     };

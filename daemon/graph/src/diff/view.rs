@@ -51,6 +51,13 @@ impl Taken<'_> {
     pub fn differs_from(&self, other: &Self) -> bool {
         self.written != other.written && self.meant != other.meant || self.erased.len() != other.erased.len()
     }
+
+    /// Whether `later` takes something new in place of something old, or needs more that is erased.
+    pub fn is_swapped_in(&self, later: &Self) -> bool {
+        let has_more = |one: &Self, other: &Self| one.meant.iter().any(|it| other.meant.binary_search(it).is_err());
+        self.differs_from(later) && has_more(self, later) && has_more(later, self)
+            || later.erased.len() > self.erased.len()
+    }
 }
 
 impl View {

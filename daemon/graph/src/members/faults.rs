@@ -1,1 +1,99 @@
 //! Whether a reference still fits what it names.
+
+use nexus_syntax::model::{Expr, NameKey, Reference, SymbolKind};
+
+use super::calls::Misfit;
+use super::evaluate::Evaluator;
+use super::types::{Def, Home};
+use super::{Member, Members};
+use crate::FileId;
+use crate::check::Mismatch;
+
+pub(crate) enum Fit {
+    /// It names something, and any arguments may fit.
+    Sound,
+    /// Its receiver is not known.
+    Unknown,
+    /// It is something of an outside type, or may be inherited from one.
+    Outside,
+    /// All of its receiver's types are known, and none of these has it.
+    Absent { searched: Vec<Member> },
+    /// The arguments fit none of the functions that it may mean, of which this is the first.
+    Misfit { callee: Member, mismatch: Mismatch },
+}
+
+fn member(def: Def) -> Option<Member> {
+    if let Home::File(file) = def.home { Some(Member { file, symbol: def.symbol }) } else { None }
+}
+
+impl Members<'_> {
+    pub(crate) fn fit(&self, file: FileId, reference: &Reference) -> Fit {
+        let Some(evaluator) = self.evaluator(file) else { return Fit::Unknown };
+        let (resolution, call) = evaluator.meaning_of(Home::File(file), reference);
+        if resolution.found.is_empty() {
+            return match () {
+                () if resolution.is_open => Fit::Unknown,
+                () if !resolution.is_absent() => Fit::Outside,
+                () => Fit::Absent { searched: resolution.searched.into_iter().filter_map(member).collect() },
+            };
+        }
+        let is_certain = !resolution.is_open && !resolution.may_inherit && resolution.deferred.is_none();
+        let Some(call) = call.filter(|_| is_certain) else { return Fit::Sound };
+        let misfit = |def: Def| Some((member(def)?, evaluator.pair(evaluator.function_of(def)?, &call).1?));
+        let misfits: Option<Vec<_>> = resolution.found.iter().map(|found| misfit(found.def)).collect();
+        let Some(&(callee, misfit)) = misfits.as_deref().and_then(<[_]>::first) else { return Fit::Sound };
+        let mismatch = match misfit {
+            Misfit::TooFew { missing } => Mismatch::TooFew { missing: missing.into() },
+            Misfit::TooMany { most } => Mismatch::TooMany { most },
+            Misfit::UnknownKeyword(keyword) => Mismatch::UnknownKeyword(keyword.into()),
+        };
+        Fit::Misfit { callee, mismatch }
+    }
+
+    /// Whether some subtype of `base` has a member of this name.
+    pub(crate) fn is_in_a_subtype(&self, base: Member, name: &str) -> bool {
+        let Some(evaluator) = self.evaluator(base.file) else { return false };
+        let base = Def { home: Home::File(base.file), symbol: base.symbol };
+        // The member may also come from another base of that subtype, so each type that could be one is searched.
+        let mut files = evaluator.graph.files().filter(|&file| evaluator.rules.covers(&evaluator.graph[file]));
+        let Some(name) = files.find_map(|file| {
+            let model = evaluator.model(Home::File(file));
+            let name = model.find_name(NameKey::new(name))?;
+            model.symbols().any(|id| model[id].name == name && model.is_member(id)).then(|| model.name(name))
+        }) else {
+            return false;
+        };
+        evaluator.graph.files().filter(|&file| evaluator.rules.covers(&evaluator.graph[file])).any(|file| {
+            let (home, model) = (Home::File(file), evaluator.model(Home::File(file)));
+            let mut heirs =
+                model.symbols().filter(|&id| model[id].kind.has_members() && !model[model[id].supertypes].is_empty());
+            heirs.any(|symbol| {
+                evaluator.start_afresh();
+                let this = evaluator.this(Def { home, symbol });
+                evaluator.as_supertype(&this, base).is_some() && !evaluator.look_up(&this, name).found.is_empty()
+            })
+        })
+    }
+
+    /// Whether the language's standard types have a member of this name.
+    pub(crate) fn is_standard(&self, file: FileId, name: &str) -> bool {
+        self.evaluator(file).is_some_and(|it| it.model(Home::Prelude).find_name(NameKey::new(name)).is_some())
+    }
+}
+
+impl Evaluator<'_> {
+    /// The symbol whose parameters a call of `def` is for.
+    fn function_of(&self, def: Def) -> Option<Def> {
+        let (model, symbol) = (self.model(def.home), self.symbol(def));
+        match (symbol.kind, model[symbol.ty]) {
+            (SymbolKind::Function | SymbolKind::Constructor, _) => Some(def),
+            // Where receivers are passed, a function in a field may or may not be given one.
+            (SymbolKind::Variable, Expr::Symbol(symbol))
+                if model[symbol].kind == SymbolKind::Function && !self.rules.passes_receivers =>
+            {
+                Some(Def { symbol, ..def })
+            }
+            _ => None,
+        }
+    }
+}

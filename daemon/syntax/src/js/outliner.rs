@@ -31,7 +31,7 @@ pub(super) fn outline<'a>(parsed: &'a ParserReturn<'a>) -> Outline {
             }
             _ => continue,
         };
-        let mut shape = Shape::new(&digester, &lines);
+        let mut shape = Shape::new(program, &digester, &lines);
         let head_end = shape.declared(&declared);
         let position = *positions.entry(declared.name).or_insert_with(|| {
             outline.entries.push(Entry {
@@ -40,12 +40,14 @@ pub(super) fn outline<'a>(parsed: &'a ParserReturn<'a>) -> Outline {
                 signature: one_line(Span::new(declared.span.start, head_end), program),
                 members: Vec::new(),
                 fingerprint: Fingerprint::default(),
+                frame: 0,
                 inputs: Vec::new(),
             });
             outline.entries.len() - 1
         });
         let entry = &mut outline.entries[position];
         entry.spans.push(shape.line_range(declared.extent()));
+        entry.frame = combine(entry.frame, digester.digest(declared.extent(), &shape.member_spans));
         entry.members.append(&mut shape.members);
         entry.inputs.append(&mut shape.signature.inputs);
         entry.fingerprint.signature.append(&mut shape.signature.parts);
@@ -112,7 +114,7 @@ fn keywords<'a>(program: &'a Program<'a>) -> impl Iterator<Item = (&'a str, Vari
 }
 
 /// The source of `span` without its comments and line breaks, cut to a readable length.
-fn one_line(span: Span, program: &Program) -> String {
+pub(super) fn one_line(span: Span, program: &Program) -> String {
     let (mut text, mut start) = (String::new(), span.start);
     let first_comment = program.comments.partition_point(|comment| comment.span.start < span.start);
     for comment in program.comments[first_comment..].iter().take_while(|comment| comment.span.end <= span.end) {

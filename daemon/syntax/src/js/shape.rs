@@ -9,10 +9,11 @@ use oxc_span::{GetSpan, Span};
 
 use super::digest::{Digester, combine};
 use super::loaders::first_argument;
+use super::outliner::one_line;
 use super::signature::{Callable, Place, Signature, key};
 use super::toplevel::{Declared, Node, key_name};
 use crate::lines::Lines;
-use crate::{Member, Party};
+use crate::{Fingerprint, Member, Party};
 
 /// Functions whose result is used as their first argument would be.
 const WRAPPERS: [&str; 6] = ["memo", "observer", "cache", "memoize", "once", "freeze"];
@@ -20,14 +21,19 @@ const WRAPPERS: [&str; 6] = ["memo", "observer", "cache", "memoize", "once", "fr
 const ADAPTERS: [&str; 3] = ["forwardRef", "debounce", "throttle"];
 
 pub(super) struct Shape<'s> {
+    program: &'s Program<'s>,
+    digester: &'s Digester,
     lines: &'s Lines,
     pub signature: Signature<'s>,
     pub members: Vec<Member>,
+    /// Where each of the members is written.
+    pub member_spans: Vec<Span>,
 }
 
 impl<'s> Shape<'s> {
-    pub fn new(digester: &'s Digester, lines: &'s Lines) -> Self {
-        Self { lines, signature: Signature::new(digester), members: Vec::new() }
+    pub fn new(program: &'s Program<'s>, digester: &'s Digester, lines: &'s Lines) -> Self {
+        let signature = Signature::new(digester);
+        Self { program, digester, lines, signature, members: Vec::new(), member_spans: Vec::new() }
     }
 
     /// Gathers the signature, and returns where the head of the declaration ends.
@@ -40,9 +46,12 @@ impl<'s> Shape<'s> {
             }
             Node::Class(class) => Some(self.class(class)),
             Node::Interface(interface) => {
-                self.type_members(&interface.body.body);
                 self.signature.generics(Place::TYPE, interface.type_parameters.as_deref());
-                self.signature.object(Place::TYPE, interface.extends.iter().map(|it| it.span), &interface.body.body);
+                let place = self.signature.object_head(Place::TYPE, interface.extends.iter().map(|it| it.span));
+                for member in &interface.body.body {
+                    let share = self.share_of(|shape| shape.signature.object_member(place, member));
+                    self.add_member(name_of(member), member.span(), member.span(), share);
+                }
                 Some(interface.body.span.start)
             }
             Node::Enum(variants) => {
@@ -130,17 +139,17 @@ impl<'s> Shape<'s> {
         }
         let mut has_constructor = false;
         for element in &class.body.body {
-            self.member(element.property_key().and_then(key_name), element.span());
-            match element {
+            let share = self.share_of(|shape| match element {
                 ClassElement::MethodDefinition(method) if method.kind.is_constructor() => {
                     has_constructor = true;
-                    self.parameter_properties(place, &method.value.params);
-                    if let Some(place) = self.constructor(place, method.accessibility) {
-                        self.signature.callable(place, &Callable::function(&method.value));
+                    shape.parameter_properties(place, &method.value.params);
+                    if let Some(place) = shape.constructor(place, method.accessibility) {
+                        shape.signature.callable(place, &Callable::function(&method.value));
                     }
                 }
-                _ => _ = self.class_element(place, element),
-            }
+                _ => _ = shape.class_element(place, element),
+            });
+            self.add_member(element.property_key().and_then(key_name), element.span(), head_of(element), share);
         }
         // A subclass has the constructor of its parent instead, which is not known here.
         if !has_constructor
@@ -232,13 +241,7 @@ impl<'s> Shape<'s> {
     }
 
     fn type_members(&mut self, members: &[TSSignature]) {
-        for member in members {
-            match member {
-                TSSignature::TSPropertySignature(property) => self.member(key_name(&property.key), property.span),
-                TSSignature::TSMethodSignature(method) => self.member(key_name(&method.key), method.span),
-                _ => {}
-            }
-        }
+        members.iter().for_each(|member| self.member(name_of(member), member.span()));
     }
 
     /// The keys of an object are what its users name.
@@ -272,13 +275,57 @@ impl<'s> Shape<'s> {
     }
 
     fn member(&mut self, name: Option<&str>, span: Span) {
-        let span = self.line_range(span);
-        self.members.extend(name.map(|name| Member { name: name.into(), span }));
+        self.add_member(name, span, span, Fingerprint::default());
+    }
+
+    /// What `sign` adds to the signature.
+    fn share_of(&mut self, sign: impl FnOnce(&mut Self)) -> Fingerprint {
+        let (first_part, first_parameter) = (self.signature.parts.len(), self.signature.parameters.len());
+        sign(self);
+        Fingerprint {
+            signature: self.signature.parts[first_part..].to_vec(),
+            parameters: self.signature.parameters[first_parameter..].to_vec(),
+            ..Fingerprint::default()
+        }
+    }
+
+    fn add_member(&mut self, name: Option<&str>, span: Span, head: Span, fingerprint: Fingerprint) {
+        let Some(name) = name else { return };
+        self.member_spans.push(span);
+        self.members.push(Member {
+            name: name.into(),
+            span: self.line_range(span),
+            signature: one_line(head, self.program),
+            fingerprint: Fingerprint { whole: self.digester.digest(span, &[]), ..fingerprint },
+        });
     }
 
     pub fn line_range(&self, span: Span) -> RangeInclusive<u32> {
         self.lines.at(span.start)..=self.lines.at(span.end)
     }
+}
+
+fn name_of<'a>(member: &TSSignature<'a>) -> Option<&'a str> {
+    match member {
+        TSSignature::TSPropertySignature(property) => key_name(&property.key),
+        TSSignature::TSMethodSignature(method) => key_name(&method.key),
+        _ => None,
+    }
+}
+
+/// A member of a class, between its decorators and its code.
+fn head_of(element: &ClassElement) -> Span {
+    let code_of = |value: &Expression| match value {
+        Expression::ArrowFunctionExpression(arrow) => arrow.body.span(),
+        _ => value.span(),
+    };
+    let (decorators, code) = match element {
+        ClassElement::MethodDefinition(it) => (&it.decorators[..], it.value.body.as_ref().map(|body| body.span)),
+        ClassElement::PropertyDefinition(it) => (&it.decorators[..], it.value.as_ref().map(code_of)),
+        _ => (&[][..], None),
+    };
+    let span = element.span();
+    Span::new(decorators.last().map_or(span.start, |last| last.span.end), code.map_or(span.end, |code| code.start))
 }
 
 fn named_properties<'e, 'a>(value: &'e Expression<'a>) -> impl Iterator<Item = (&'a str, &'e ObjectProperty<'a>)> {

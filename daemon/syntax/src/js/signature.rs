@@ -272,23 +272,31 @@ impl<'s> Signature<'s> {
 
     /// An interface, a type literal and an intersection with the same members are alike to their users.
     pub fn object(&mut self, place: Place, bases: impl IntoIterator<Item = Span>, members: &[TSSignature]) {
+        let place = self.object_head(place, bases);
+        members.iter().for_each(|member| self.object_member(place, member));
+    }
+
+    /// Returns the place of its members.
+    pub fn object_head(&mut self, place: Place, bases: impl IntoIterator<Item = Span>) -> Place {
         let place = self.part(place, key("object", false), Party::Both);
         bases.into_iter().for_each(|base| self.whole(place, base, place.narrowing));
-        for member in members {
-            match member {
-                TSSignature::TSPropertySignature(it) => {
-                    let name = combine(self.digest(it.key.span()), it.readonly.into());
-                    let place = self.slot(place, name, !it.optional);
-                    self.given(place, it.type_annotation.as_deref());
-                }
-                TSSignature::TSMethodSignature(it) => {
-                    let name = combine(self.digest(it.key.span()), key("method", it.kind as u64));
-                    let place = self.slot(place, name, !it.optional);
-                    self.callable(place, &callable!(it));
-                }
-                TSSignature::TSCallSignatureDeclaration(it) => self.callable(place, &callable!(it)),
-                other => self.whole(place, other.span(), Party::Both),
+        place
+    }
+
+    pub fn object_member(&mut self, place: Place, member: &TSSignature) {
+        match member {
+            TSSignature::TSPropertySignature(it) => {
+                let name = combine(self.digest(it.key.span()), it.readonly.into());
+                let place = self.slot(place, name, !it.optional);
+                self.given(place, it.type_annotation.as_deref());
             }
+            TSSignature::TSMethodSignature(it) => {
+                let name = combine(self.digest(it.key.span()), key("method", it.kind as u64));
+                let place = self.slot(place, name, !it.optional);
+                self.callable(place, &callable!(it));
+            }
+            TSSignature::TSCallSignatureDeclaration(it) => self.callable(place, &callable!(it)),
+            other => self.whole(place, other.span(), Party::Both),
         }
     }
 }

@@ -32,21 +32,27 @@ pub(super) fn outline(source: &Source) -> Outline {
                 signature: head(source, part),
                 members: Vec::new(),
                 fingerprint: Fingerprint::default(),
+                frame: 0,
                 inputs: Vec::new(),
             });
             outline.entries.len() - 1
         });
         let entry = &mut outline.entries[position];
         entry.spans.push(line_range(part.span));
-        let members = part.members.iter();
-        entry
-            .members
-            .extend(members.map(|it| Member { name: it.name.text(&source.text).into(), span: line_range(it.span) }));
         let apart = [&part.holds, marks.imports.inside(part.span)].concat();
         let whole = tokens.digest(part.span, &Cover::new(apart.clone()), true);
         let whole = whole ^ attributes.remove(&Some(at)).unwrap_or(0) ^ counter.place_of(part, marks);
         entry.fingerprint.whole = xxh3_64_with_seed(&whole.to_le_bytes(), entry.fingerprint.whole);
-        signer.sign(part, apart, &mut entry.fingerprint);
+        let members = part.members.iter().map(|it| it.span);
+        let frame = tokens.digest(part.span, &Cover::new(members.chain(apart.iter().copied()).collect()), false);
+        entry.frame = xxh3_64_with_seed(&frame.to_le_bytes(), entry.frame);
+        let shares = signer.sign(part, apart, &mut entry.fingerprint);
+        entry.members.extend(part.members.iter().zip(shares).map(|(member, share)| Member {
+            name: member.name.text(&source.text).into(),
+            span: line_range(member.span),
+            signature: head_of(source, member.span.start, Span { start: member.name.start, ..member.span }, []),
+            fingerprint: Fingerprint { whole: tokens.digest(member.span, &Cover::default(), true), ..share },
+        }));
     }
     for Entry { fingerprint, .. } in &mut outline.entries {
         fingerprint.signature.sort_unstable();
@@ -124,10 +130,15 @@ impl Counter {
 fn head(source: &Source, part: &Part) -> String {
     let from_name = Span { start: part.name_at, end: part.span.end };
     let inner = part.members.iter().map(|it| it.span).chain(part.holds.iter().copied());
-    let inner = inner.chain(source.marks[Zone::Body].inside(from_name).iter().copied()).map(|it| it.start);
-    let end = inner.filter(|&start| start > part.name_at).min().unwrap_or(part.span.end);
-    let before_name = Span { start: part.head, end: part.name_at }.text(&source.text);
-    let start = part.head + before_name.rfind('\n').map_or(0, |at| at as u32 + 1);
+    head_of(source, part.head, from_name, inner)
+}
+
+/// From the line of a name, though not from before `first`, to its body or the first of `inner`.
+fn head_of(source: &Source, first: u32, from_name: Span, inner: impl IntoIterator<Item = Span>) -> String {
+    let inner = inner.into_iter().chain(source.marks[Zone::Body].inside(from_name).iter().copied()).map(|it| it.start);
+    let end = inner.filter(|&start| start > from_name.start).min().unwrap_or(from_name.end);
+    let before_name = Span { start: first, end: from_name.start }.text(&source.text);
+    let start = first + before_name.rfind('\n').map_or(0, |at| at as u32 + 1);
     let written = Span { start, end }.text(&source.text);
     let written = written.split_once("{\n").or_else(|| written.split_once(":\n")).map_or(written, |(head, _)| head);
     on_one_line(written)

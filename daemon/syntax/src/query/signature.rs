@@ -48,8 +48,8 @@ impl<'s> Signer<'s> {
         Self { source, tokens, details: Cover::new(details), pieces, labels, annotations }
     }
 
-    /// Adds the signature of `part`, less what lies `apart`.
-    pub fn sign(&self, part: &Part, mut apart: Vec<Span>, fingerprint: &mut Fingerprint) {
+    /// Adds the signature of `part`, less what lies `apart`. Returns the share of each of its members.
+    pub fn sign(&self, part: &Part, mut apart: Vec<Span>, fingerprint: &mut Fingerprint) -> Vec<Fingerprint> {
         let (marks, text) = (&self.source.marks, &*self.source.text);
         apart.extend(part.members.iter().map(|it| it.span));
         let own =
@@ -58,20 +58,26 @@ impl<'s> Signer<'s> {
         // The fields of a record are the parameters of its constructor.
         let head = Span { end: part.members.first().map_or(part.span.end, |it| it.span.start), ..part.span };
         let record = marks[Zone::Record].inside(head).first().map(|mark| mark.text(text));
-        let mut position = 0;
+        let (mut position, mut shares) = (0, Vec::new());
         for member in &part.members {
+            let mut share = Fingerprint::default();
             let unit =
                 Unit { span: member.span, required: marks[Zone::Required].holds(member.name), ..Unit::default() };
             // A model of pydantic takes its fields by name, and no private one.
             let is_field =
                 |record: &&str| marks[Zone::Field].holds(member.name) && !(member.private && record.ends_with("Model"));
-            if let Some(record) = record.filter(is_field) {
+            let record = record.filter(is_field);
+            if let Some(record) = record {
                 position += u64::from(!record.contains("kw_only") && !record.ends_with("Model"));
-                let hash = self.add(&Unit { field: Some(position), ..unit }, fingerprint);
-                fingerprint.signature.extend((!self.has_default(member)).then(|| demand(own, hash)));
-            } else if unit.required || !member.private {
-                self.add(&unit, fingerprint);
+                let hash = self.add(&Unit { field: Some(position), ..unit }, &mut share);
+                share.signature.extend((!self.has_default(member)).then(|| demand(own, hash)));
+            } else {
+                self.add(&unit, &mut share);
             }
+            if record.is_some() || !member.private || marks[Zone::Required].holds(member.name) {
+                fingerprint.absorb(&share);
+            }
+            shares.push(share);
         }
 
         let marked = |zone| part.members.iter().filter(move |it| marks[zone].holds(it.name));
@@ -87,6 +93,7 @@ impl<'s> Signer<'s> {
             (_, true) => Sight::Confined,
             _ => Sight::Public,
         });
+        shares
     }
 
     /// Returns the hash of its head.

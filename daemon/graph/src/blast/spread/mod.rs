@@ -151,7 +151,9 @@ impl<'g> Spread<'g> {
     }
 
     pub fn is_spent(&self) -> bool {
-        self.waves.iter().all(Wave::is_empty) && self.extended.iter().all(Vec::is_empty) && self.pending_members.iter().all(VecDeque::is_empty)
+        self.waves.iter().all(Wave::is_empty)
+            && self.extended.iter().all(Vec::is_empty)
+            && self.pending_members.iter().all(VecDeque::is_empty)
     }
 
     pub fn tests_found(&self) -> usize {

@@ -63,7 +63,7 @@ impl Topic {
             Self::Gates =>         ("State",          "gates",           "gates status",     8,  1),
             Self::Drift =>         ("State",          "drift",           "drift",            8,  1),
             Self::Risk =>          ("Change",         "risk",            "blast",            9,  1),
-            Self::BrokenImports => ("Change",         "broken imports",  "check",            9,  5),
+            Self::BrokenImports => ("Change",         "broken lines",    "check",            9,  5),
             Self::ChangedFiles =>  ("Change",         "changed files",   "blast --limit 0",  9,  8),
             Self::Lessons =>       ("Lessons",        "lessons",         "lessons search",  10,  3),
             Self::Reconcile =>     ("Last reconcile", "reconcile",       "plan resume",     11,  1),

@@ -1,0 +1,112 @@
+//! The members that a diff took away, and the functions whose parameters it changed.
+
+use nexus_syntax::Facts;
+use nexus_syntax::model::{Expr, Flags, Model, SymbolId, SymbolKind};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{FileDiff, Version};
+use crate::Path;
+use crate::blast::places::named_members;
+
+pub(super) struct Gone<'d> {
+    /// The name of its type.
+    pub owner: &'d str,
+    /// The file that had it, by its later path.
+    pub file: &'d Path,
+}
+
+/// All by their own names, since that is how references are found.
+#[derive(Default)]
+pub(super) struct Reshaped<'d> {
+    pub gone: FxHashMap<&'d str, Vec<Gone<'d>>>,
+    /// The members and functions that some file gained.
+    pub gained: FxHashSet<&'d str>,
+    /// Each with its file and full name.
+    pub callables: FxHashMap<&'d str, Vec<(&'d Path, String)>>,
+    /// The files with such a function or constructor, which their importers may know by any name.
+    pub renameable: Vec<&'d Path>,
+}
+
+/// A function's own flags, and its parameters.
+type Shape<'m> = (Flags, Vec<(&'m str, Flags)>);
+
+impl<'d> Reshaped<'d> {
+    pub fn by(files: &'d [FileDiff]) -> Self {
+        let mut reshaped = Self::default();
+        for file in files {
+            let facts = |side: &'d Option<Version>| side.as_ref().and_then(Version::facts);
+            let sides = [facts(&file.before), facts(&file.after)];
+            // What does not parse has lost nothing yet.
+            if sides.iter().flatten().all(|facts: &&Facts| facts.flaw.is_none()) {
+                let [before, after] = sides.map(|facts| facts.map(|facts| &facts.model));
+                reshaped.add_members(file.path(), before, after);
+                before.zip(after).inspect(|(before, after)| reshaped.add_callables(file.path(), before, after));
+            }
+        }
+        reshaped
+    }
+
+    fn add_members(&mut self, file: &'d Path, before: Option<&'d Model>, after: Option<&'d Model>) {
+        let names = |model: Option<&'d Model>| -> FxHashMap<_, _> {
+            let named = |model: &'d Model| {
+                let is_listed = |&id: &SymbolId| model.is_member(id) || model[id].owner.is_none();
+                model.symbols().filter(is_listed).map(move |id| (model.full_name(id), model.name(model[id].name)))
+            };
+            model.into_iter().flat_map(named).collect()
+        };
+        let (old, new) = (names(before), names(after));
+        self.gained.extend(new.iter().filter(|(full, _)| !old.contains_key(*full)).map(|(_, name)| name));
+        let Some(before) = before else { return };
+        for id in named_members(before).into_iter().filter(|&id| before[id].kind != SymbolKind::Constructor) {
+            let Some(owner) = before[id].owner else { continue };
+            // A type that went is a broken import. A block that added to one leaves that type behind.
+            let stays = before[owner].kind == SymbolKind::Extension
+                || before[owner].owner.is_some()
+                || new.contains_key(&before.full_name(owner));
+            if stays && !new.contains_key(&before.full_name(id)) {
+                let gone = Gone { owner: before.name(before[owner].name), file };
+                self.gone.entry(before.name(before[id].name)).or_default().push(gone);
+            }
+        }
+    }
+
+    fn add_callables(&mut self, file: &'d Path, before: &'d Model, after: &'d Model) {
+        let old = shapes(before);
+        for (full_name, (id, shapes)) in shapes(after) {
+            // A new member may hide one that its type inherited.
+            if old.get(&full_name).map_or(!after.is_member(id), |(_, old)| *old == shapes) {
+                continue;
+            }
+            let is_constructor = after[id].kind == SymbolKind::Constructor;
+            if is_constructor || !after.is_member(id) {
+                self.renameable.push(file);
+            }
+            for id in after.lineage(id).take(1 + usize::from(is_constructor)) {
+                self.callables.entry(after.name(after[id].name)).or_default().push((file, full_name.clone()));
+            }
+        }
+        self.renameable.dedup();
+    }
+
+    pub fn has_callable(&self, file: &Path, model: &Model, id: SymbolId) -> bool {
+        let (mut namesakes, full_name) =
+            (self.callables.get(model.name(model[id].name)).into_iter().flatten(), model.full_name(id));
+        namesakes.any(|(home, name)| *home == file && *name == full_name)
+    }
+}
+
+/// By full name: the first symbol, and the shape of each overload.
+fn shapes(model: &Model) -> FxHashMap<String, (SymbolId, Vec<Shape<'_>>)> {
+    let mut shapes = FxHashMap::<_, (_, Vec<_>)>::default();
+    for id in model.symbols().filter(|&id| !model.name(model[id].name).is_empty()) {
+        let function = match (model[id].kind, model[model[id].ty]) {
+            (SymbolKind::Function | SymbolKind::Constructor, _) => id,
+            (SymbolKind::Variable, Expr::Symbol(value)) if model[value].kind == SymbolKind::Function => value,
+            _ => continue,
+        };
+        let parameters = model.children(Some(function)).filter(|&id| model[id].kind == SymbolKind::Parameter);
+        let parameters = parameters.map(|id| (model.name(model[id].name), model[id].flags)).collect();
+        shapes.entry(model.full_name(id)).or_insert((id, Vec::new())).1.push((model[function].flags, parameters));
+    }
+    shapes
+}
