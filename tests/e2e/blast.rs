@@ -52,7 +52,7 @@ fn a_file_is_scored_by_its_users_outside_tests() {
     );
     let page = json!({
         "file": "src/page.ts", "depth": 1, "via": ["src/price.ts", "src/index.ts", "src/page.ts"], "direct": true,
-        "test": false, "type_only": false, "touched": false, "line": 2, "symbol": "total",
+        "test": false, "type_only": false, "touched": false, "line": 2, "symbol": "total", "uses": [],
     });
     assert_eq!(report["impacts"][1], page);
     assert!(
@@ -104,9 +104,9 @@ fn a_symbol_a_line_and_a_member_narrow_the_answer() {
     {
         assert_eq!(repo.users(target), ["src/page.ts", "src/price.test.ts"], "{target}");
     }
+    repo.write("src/buy.ts", "import { cart } from './cart'\ncart.add('tea')");
     for target in ["src/price.ts#Cart.add", "src/price.ts#add", "src/price.ts:6"] {
-        assert_eq!(repo.users(target), ["src/cart.ts"]);
-        assert_has(&repo.nexus(&["blast", target]).exits(0), "add is a member of Cart");
+        assert_eq!(repo.users(target), ["src/buy.ts"]);
     }
 }
 
@@ -281,10 +281,16 @@ fn the_graph_answers_questions_about_its_shape() {
     );
 
     let outline = repo.json(&["graph", "outline", "src/price.ts"])["declarations"].take();
-    let signatures =
-        ["function total(lines: number[]): number", "round = (value: number)", "class Cart", "interface Line"];
+    let signatures = [
+        "function total(lines: number[]): number",
+        "round = (value: number)",
+        "class Cart",
+        "add(item: string)",
+        "interface Line",
+        "amount: number",
+    ];
     assert_eq!(column(&outline, "signature"), signatures);
-    assert_eq!(column(&outline, "users"), ["2", "0", "1", "1"]);
+    assert_eq!(column(&outline, "users"), ["2", "0", "1", "0", "1", "0"]);
     assert_eq!(column(&repo.json(&["graph", "find", "Cart"])["declarations"], "file"), ["src/price.ts", "src/cart.ts"]);
 
     assert_eq!(repo.json(&["graph", "cycles"])["total"], 0);

@@ -114,15 +114,14 @@ fn reach_alone_is_never_high() {
     };
     assert_has(&level("return a", "return -a"), "MEDIUM 11 files use it directly");
     assert_has(&level("a: number", "a: number, b = 1"), "MEDIUM");
-    assert_has(
-        &level("a: number", "a: number, b: number"),
-        "HIGH the signature of used changed, and 11 of its 11 users did not",
-    );
+    assert_has(&level("a: number", "a: number, b: number"), "HIGH 12 uses are broken");
+    assert_has(&level("a: number", "a: string"), "HIGH the signature of used changed, and 11 of its 11 users did not");
     assert_has(&level("return 1", "return 2"), "HIGH spare reaches 9 files and no test");
     assert_has(&level("spare", "renamed"), "HIGH 9 imports are broken");
 
     write_users("1, 2");
     ["barrel.ts", "direct.ts", "namespace.ts"].iter().for_each(|user| repo.replace(user, "used(1)", "used(1, 2)"));
+    repo.replace("lib.test.ts", "used(1)", "used(1, 2)");
     assert_has(&level("a: number", "a: number, b: number"), "MEDIUM");
 }
 

@@ -123,7 +123,7 @@ fn outline_and_find_list_members() {
     let repo = world.repo(SHOP);
     let outline = &repo.json(&["graph", "outline", "cart.ts"])["declarations"];
     assert_eq!(column(outline, "name"), ["Cart", "Cart.count", "Cart.add", "Cart.size", "Cart.toJSON", "load"]);
-    assert_eq!(column(outline, "kind"), ["class", "field", "method", "method", "method", "variable"]);
+    assert_eq!(column(outline, "kind"), ["class", "field", "method", "method", "method", "function"]);
     assert_eq!(column(outline, "users")[1..5], ["0", "2", "1", "0"]);
     assert_has(&repo.nexus(&["graph", "outline", "cart.ts"]).exits(0), "4    add(item: string)  (2 users)");
     let cut = &repo.json(&["graph", "outline", "cart.ts", "--limit", "3"])["declarations"];

@@ -76,13 +76,47 @@ fn a_changed_signature_names_the_users_that_were_left_alone() {
     repo.replace("src/cart.ts", "round?", "round");
     assert_eq!(
         after_edit(&repo, "src/cart.ts"),
-        "Nexus: the signature of total in src/cart.ts changed. Check the 1 other file using it.\n- src/checkout.ts:3"
+        "Nexus: this edit left 1 broken use.\n- src/checkout.ts:3 calls total without an argument for round"
     );
     repo.replace("src/cart.ts", "round", "round?");
+    assert_eq!(after_edit(&repo, "src/cart.ts"), "", "going back is no news");
+    repo.replace("src/cart.ts", "number[]", "bigint[]");
+    assert_eq!(
+        after_edit(&repo, "src/cart.ts"),
+        "Nexus: the signature of total in src/cart.ts changed. Check the 1 other file using it.\n- src/checkout.ts:3"
+    );
+    repo.replace("src/cart.ts", "bigint[]", "number[]");
     assert_eq!(after_edit(&repo, "src/cart.ts"), "", "going back is no news");
     repo.replace("src/cart.ts", "number[]", "string[]");
     repo.replace("src/checkout.ts", "[1]", "['1']");
     assert_eq!(after_shell(&repo), "", "its user changed with it");
+}
+
+#[test]
+fn an_edit_of_a_method_names_its_own_callers() {
+    let world = World::new();
+    let repo = started(&world);
+    repo.write_all(
+        "--- src/bus.ts\nexport class Bus {\n  send(text: string) {}\n  close() {}\n}\n\
+         --- src/say.ts\nimport { Bus } from './bus'\nnew Bus().send('a')\n\
+         --- src/end.ts\nimport { Bus } from './bus'\nnew Bus().close()",
+    );
+    assert_eq!(after_shell(&repo), "");
+    let after = |old, new| {
+        repo.replace("src/bus.ts", old, new);
+        after_edit(&repo, "src/bus.ts")
+    };
+    assert_eq!(
+        after("send", "emit"),
+        "Nexus: this edit left 1 broken use.\n- src/say.ts:2 uses Bus.send, which is gone from src/bus.ts"
+    );
+    assert_eq!(after("emit", "send"), "");
+    assert_eq!(
+        after("string", "number"),
+        "Nexus: the signature of Bus.send in src/bus.ts changed. Check the 1 other file using it.\n- src/say.ts:2"
+    );
+    assert_eq!(after("close() {}", "close() {}\n  idle() {}"), "");
+    assert_eq!(after("idle()", "idle(time: number)"), "", "nothing calls it");
 }
 
 #[test]

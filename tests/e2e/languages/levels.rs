@@ -25,11 +25,13 @@ fn in_python() {
         "--- u#.py\nfrom l import X\ndef u(): X()\n",
         "l.py",
         &[
-            ("def _own()", "def _own(a)", "MEDIUM"),
+            ("def _own()", "async def _own()", "MEDIUM"),
+            ("def _own()", "def _own(a)", "HIGH 1 use is broken"),
             ("t(s)", "t(s, a)", "MEDIUM"),
-            ("def _shared()", "def _shared(a)", "HIGH the signature of _shared changed, and 1 of its 1 users"),
-            ("m(s)", "m(s, a)", "HIGH the signature of _Base changed, and 6 of its 6 users"),
-            ("def f", "def g", "HIGH the signature of X changed"),
+            ("def _shared()", "def _shared(a)", "HIGH 2 uses are broken"),
+            ("def _shared()", "async def _shared()", "HIGH the signature of _shared changed, and 1 of its 1 users"),
+            ("m(s)", "m(s, a)", "MEDIUM"),
+            ("def f", "def g", "MEDIUM"),
         ],
     );
 }
@@ -37,7 +39,7 @@ fn in_python() {
 #[test]
 fn a_member_is_used_through_a_subclass_or_an_instance_from_its_own_file() {
     let cases = |called: &'static str, idle: &'static str| {
-        [("m(s)", called, "HIGH the signature of B changed, and 6 of its 6 users"), ("idle(s)", idle, "MEDIUM")]
+        [("m(s)", called, "HIGH 6 uses are broken"), ("idle(s)", idle, "MEDIUM")]
     };
     for heir in ["class X(B): pass", "X = B()"] {
         let project = format!(

@@ -44,7 +44,10 @@ fn a_diff_is_told_by_symbol_and_kind() {
             assert_eq!(changes(repo), (vec![format!("{} {kind}", sample.symbol)], vec![sample.user.into()]));
         }
         assert_eq!(repo.json(&["tests"])["commands"], json!([sample.command]));
-        repo.nexus(&["check"]).exits(0);
+        // No import breaks, though the call may.
+        let problems =
+            serde_json::from_str::<Value>(&repo.nexus(&["check", "--json"]).stdout).unwrap()["problems"].take();
+        assert!(column(&problems, "kind").iter().all(|kind| kind == "too-few-arguments"), "{problems}");
     });
 }
 

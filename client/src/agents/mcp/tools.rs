@@ -35,7 +35,7 @@ use Kind::{Count, Flag, OneOf, Text, Texts};
 const REPO: Parameter = Parameter("repo", Text, "Absolute folder, if another");
 const LIMIT: Parameter = Parameter("limit", Count, "0 for all");
 const TARGETS: Parameter =
-    Parameter("targets", Texts, "PATH, DIR/, PATH:LINE, PATH#symbol or PATH#Type.member; none for the current change");
+    Parameter("targets", Texts, "PATH, DIR/, PATH:LINE, PATH#symbol or PATH#Type.member; none for the change");
 const BASE: Parameter = Parameter("base", Text, "Revision to measure the change from");
 const FILES: Parameter = Parameter("files", Texts, "Paths it concerns");
 const TASK: Parameter = Parameter("task", Text, "Task id; default: the current one");

@@ -8,7 +8,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::heirs::Class;
 use super::{Cause, Change, ChangeKind, Diff, FileDiff, Version};
 use crate::blast::Reach;
-use crate::blast::places::last_name;
+use crate::blast::places::{last_name, method_of};
+use crate::members::{Member, Members};
 use crate::symbols::{Origin, Symbols};
 use crate::{FileId, Graph, Path, languages};
 
@@ -102,6 +103,7 @@ pub(super) fn find(graph: &Graph, diff: &Diff, reach: &Reach, changes: &mut [Cha
         reached.entry(cause.file.clone()).or_default().push(impact);
     }
     let (symbols, mut members) = (Symbols::new(graph), FxHashMap::<Path, _>::default());
+    let evaluator = Members::new(graph);
     let mut spells = |user: &Path, member: &str| {
         let read = || members_in(&nexus_syntax::decode(&diff.after.read(user).unwrap_or_default()));
         members.entry(user.clone()).or_insert_with(read).contains(member)
@@ -126,6 +128,9 @@ pub(super) fn find(graph: &Graph, diff: &Diff, reach: &Reach, changes: &mut [Cha
                         .is_some_and(|it| languages::crate_of(graph, it) != languages::crate_of(graph, file))
             }
         });
+        // A method that nothing names reaches the users of its type, but obliges none of them.
+        let namers = namers_of_method(graph, &evaluator, change);
+        let users = users.filter(|(user, _)| namers.as_ref().is_none_or(|namers| namers.contains(user)));
         changes[cause as usize].obliged = users.map(|(user, role)| (user.clone(), role)).collect();
     }
     for change in changes.iter_mut().filter(|it| it.kind == ChangeKind::Signature && !it.compatible) {
@@ -138,6 +143,18 @@ pub(super) fn find(graph: &Graph, diff: &Diff, reach: &Reach, changes: &mut [Cha
         change.obliged.sort_unstable();
         change.obliged.dedup();
     }
+}
+
+/// `None` unless the change is one of a method that is still there.
+fn namers_of_method<'g>(graph: &'g Graph, members: &Members, change: &Change) -> Option<FxHashSet<&'g Path>> {
+    let file = graph.find(&change.file)?;
+    let symbols = match &change.origin {
+        Cause::Member(symbols) => symbols.clone(),
+        Cause::Declaration(index) => vec![method_of(graph[file].facts(), *index)?],
+        _ => return None,
+    };
+    let uses = symbols.into_iter().flat_map(|symbol| members.uses(Member { file, symbol }));
+    Some(uses.map(|used| &graph[used.file].path).collect())
 }
 
 /// The words that follow a `.` or a `::`. Go may break the line after a dot.

@@ -1,6 +1,6 @@
 //! Whether a reference still fits what it names.
 
-use nexus_syntax::model::{Expr, NameKey, Reference, SymbolKind};
+use nexus_syntax::model::{Expr, Flags, NameKey, Reference, SymbolKind};
 
 use super::calls::Misfit;
 use super::evaluate::Evaluator;
@@ -34,6 +34,9 @@ impl Members<'_> {
             return match () {
                 () if resolution.is_open => Fit::Unknown,
                 () if !resolution.is_absent() => Fit::Outside,
+                () if evaluator.is_on_every_value(evaluator.model(Home::File(file)).name(reference.name)) => {
+                    Fit::Outside
+                }
                 () => Fit::Absent { searched: resolution.searched.into_iter().filter_map(member).collect() },
             };
         }
@@ -82,6 +85,13 @@ impl Members<'_> {
 }
 
 impl Evaluator<'_> {
+    /// No type lists the top type among its bases.
+    fn is_on_every_value(&self, name: &str) -> bool {
+        let top = self.in_prelude(self.rules.top_type, true).found;
+        let mut members = top.iter().filter(|_| !self.rules.top_type.is_empty()).flat_map(|top| self.children(top.def));
+        members.any(|def| self.name_of(def) == name && !self.symbol(def).flags.has(Flags::STATIC))
+    }
+
     /// The symbol whose parameters a call of `def` is for.
     fn function_of(&self, def: Def) -> Option<Def> {
         let (model, symbol) = (self.model(def.home), self.symbol(def));
