@@ -34,15 +34,16 @@ fn main() -> std::io::Result<()> {
     };
     let mut graph = Graph::default();
     graph.apply(map_batch(paths.iter().collect(), read), &checkout);
+    let members = Members::new(&graph);
     for target in std::io::stdin().lines() {
-        println!("{}", answer(&graph, &target?).unwrap_or(json!({})));
+        println!("{}", answer(&graph, &members, &target?).unwrap_or(json!({})));
     }
     Ok(())
 }
 
-fn answer(graph: &Graph, target: &str) -> Option<Value> {
+fn answer(graph: &Graph, members: &Members, target: &str) -> Option<Value> {
     let (path, line) = target.trim_start_matches('?').rsplit_once(':')?;
-    let (file, line, members) = (graph.find(path)?, line.parse().ok()?, Members::new(graph));
+    let (file, line) = (graph.find(path)?, line.parse().ok()?);
     if target.starts_with('?') {
         return Some(json!(members.explain(file, line)));
     }

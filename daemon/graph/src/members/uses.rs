@@ -95,7 +95,8 @@ impl<'g> Members<'g> {
             let (resolution, _) = evaluator.meaning_of(home, reference);
             let found = resolution.found.iter().map(|found| {
                 format!(
-                    "{}:{}",
+                    "{}{}:{}",
+                    if found.def.home == Home::Prelude { "prelude " } else { "" },
                     evaluator.model(found.def.home).full_name(found.def.symbol),
                     evaluator.symbol(found.def).line
                 )
@@ -105,7 +106,7 @@ impl<'g> Members<'g> {
                 "{} -> [{}]{doubt}: {}",
                 model.name(reference.name),
                 found.collect::<Vec<_>>().join(", "),
-                evaluator.describe(&evaluator.evaluate(home, reference.expr))
+                evaluator.describe(&evaluator.evaluate(home, reference.expr), 0)
             )
         };
         let mut references: Vec<_> = model.references().iter().filter(|reference| reference.line == line).collect();
@@ -139,9 +140,12 @@ impl<'g> Evaluator<'g> {
         (resolution, Some(call))
     }
 
-    fn describe(&self, ty: &Type<'g>) -> String {
+    fn describe(&self, ty: &Type<'g>, depth: u32) -> String {
+        if depth > 3 {
+            return "..".into();
+        }
         let all = |types: &mut dyn Iterator<Item = &Type<'g>>, separator| {
-            types.map(|ty| self.describe(ty)).collect::<Vec<_>>().join(separator)
+            types.map(|ty| self.describe(ty, depth + 1)).collect::<Vec<_>>().join(separator)
         };
         match ty {
             Type::Instance(def, env) => {
@@ -149,13 +153,13 @@ impl<'g> Evaluator<'g> {
                 format!("{}<{}>", self.name_of(*def), all(&mut arguments, ", "))
             }
             Type::Outside(name, arguments) => format!("outside {name}<{}>", all(&mut arguments.iter(), ", ")),
-            Type::Named(inner) => format!("type {}", self.describe(inner)),
+            Type::Named(inner) => format!("type {}", self.describe(inner, depth)),
             Type::Function(overloads) => {
                 format!("fn {}", overloads.first().map_or("", |first| self.name_of(first.def)))
             }
             Type::Parameter(def) => self.name_of(*def).into(),
             Type::This(def) => format!("this {}", self.name_of(*def)),
-            Type::Projection(base, name) => format!("{}::{name}", self.describe(base)),
+            Type::Projection(base, name) => format!("{}::{name}", self.describe(base, depth)),
             Type::Tuple(parts) => format!("({})", all(&mut parts.iter(), ", ")),
             Type::Union(alternatives) => all(&mut alternatives.iter(), " | "),
             Type::Module(file) => format!("module {}", self.graph[*file].path),
