@@ -4,6 +4,7 @@ use nexus_syntax::model::{Expr, ExprId, Flags, List, SymbolKind};
 
 use super::evaluate::Evaluator;
 use super::languages::Conversion;
+use super::lookup::Resolution;
 use super::types::{Argument, Bound, Def, Env, Home, Type};
 
 /// The arguments of a call, as they are written.
@@ -162,6 +163,7 @@ impl<'g> Evaluator<'g> {
             (Type::Instance(def, _), Type::Function(_)) if def.home == Home::Prelude => {
                 self.signatures_of(given).first().map(|_| UNDECIDED)
             }
+            (Type::Instance(def, _), Type::Tuple(_)) if def.home == Home::Prelude => None,
             (Type::Outside(one, _), Type::Outside(other, _)) if one == other && !one.is_empty() => Some(EXACT),
             (Type::Instance(..) | Type::This(_) | Type::Parameter(_), Type::Instance(def, _)) => {
                 let ancestry = self.ancestry(given);
@@ -198,6 +200,9 @@ impl<'g> Evaluator<'g> {
                 .evaluate_all(def.home, self.symbol(*def).supertypes)
                 .flat_map(|ty| self.signatures_of(&ty))
                 .collect(),
+            Type::Projection(base, name) => {
+                self.signatures_of(&self.type_of(&Resolution::of(self.look_up(base, name).found)))
+            }
             Type::Named(_) => self.constructors_of(ty),
             Type::Instance(..) | Type::This(_) => match self.rules.call_member {
                 Some(name) => self.signatures_of(&self.type_of(&self.look_up(ty, name))),
@@ -241,7 +246,7 @@ impl<'g> Evaluator<'g> {
             Type::Outside(name, _) => {
                 // An outside function can return one of ours only if it was given one.
                 let is_given_ours = callee.may_hold_ours()
-                    || call.arguments.iter().any(|&id| self.evaluate(call.home, id).may_hold_ours());
+                    || call.arguments.iter().any(|&id| self.may_give_ours(&self.evaluate(call.home, id)));
                 return if is_given_ours { Type::Unknown } else { Type::Outside(name, std::rc::Rc::new([])) };
             }
             _ => {}
@@ -252,6 +257,29 @@ impl<'g> Evaluator<'g> {
         let result =
             |function: &Bound<'g>| self.substitute(&self.declared_type(function.def), &self.infer(function, call));
         if chosen.is_empty() { Type::Unknown } else { Type::union(chosen.iter().map(result)) }
+    }
+
+    /// Whether outside code that is handed such a value may get one of ours from it. A literal of plain data is nobody's.
+    fn may_give_ours(&self, ty: &Type<'g>) -> bool {
+        let step = || match ty {
+            Type::Instance(def, env) if self.is_a_literal(*def) => self.children(*def).any(|def| {
+                self.symbol(def).kind != SymbolKind::Variable
+                    || self.may_give_ours(&self.value_of(&Bound { def, env: env.clone() }))
+            }),
+            Type::Tuple(types) | Type::Union(types) => types.iter().any(|ty| self.may_give_ours(ty)),
+            _ => ty.may_hold_ours(),
+        };
+        self.bounded(step).unwrap_or(true)
+    }
+
+    /// An object literal that is written where it is used, so that no name leads to its members.
+    fn is_a_literal(&self, def: Def) -> bool {
+        let (model, symbol) = (self.model(def.home), self.symbol(def));
+        let mut owners = model.lineage(def.symbol).map(|owner| model[owner].kind);
+        symbol.kind == SymbolKind::Class
+            && model.name(symbol.name).is_empty()
+            && model[symbol.supertypes].is_empty()
+            && owners.any(|kind| kind == SymbolKind::Function)
     }
 
     fn construct(&self, named: &Type<'g>, class: &Type<'g>, call: &Call<'g>) -> Type<'g> {
@@ -324,13 +352,25 @@ impl<'g> Evaluator<'g> {
                 self.evaluate_all(def.home, self.symbol(*def).supertypes)
                     .for_each(|bound| self.unify(&bound, given, inferred));
             }
+            (_, Type::Union(alternatives)) => {
+                let known = inferred.len();
+                for given in alternatives.iter() {
+                    let mut own = inferred[..known].to_vec();
+                    self.unify(wanted, given, &mut own);
+                    for (key, ty) in own.drain(known..) {
+                        match inferred.iter_mut().find(|(other, _)| *other == key) {
+                            Some((_, all)) => *all = Type::union([all.clone(), ty]),
+                            None => inferred.push((key, ty)),
+                        }
+                    }
+                }
+            }
             (Type::Union(alternatives), _) => {
                 // In `T | Promise<T>`, the bare parameter takes only what the other alternative does not.
                 let (bare, shaped): (Vec<_>, Vec<_>) =
                     alternatives.iter().partition(|ty| matches!(ty, Type::Parameter(_)));
                 shaped.into_iter().chain(bare).for_each(|wanted| self.unify(wanted, given, inferred));
             }
-            (_, Type::Union(alternatives)) => alternatives.iter().for_each(|given| self.unify(wanted, given, inferred)),
             (Type::Named(wanted), Type::Named(_)) => self.unify(wanted, &self.instance_of(given.clone()), inferred),
             (Type::Instance(..), Type::Tuple(parts)) => {
                 self.unify(wanted, &self.sequence_of(Type::union(parts.iter().cloned())), inferred)
@@ -402,7 +442,7 @@ impl<'g> Evaluator<'g> {
             Type::Absent
                 if matches!(callee, Type::Outside(..))
                     && !callee.may_hold_ours()
-                    && !call.arguments.iter().rev().skip(1).any(|&id| self.evaluate(home, id).may_hold_ours()) =>
+                    && !call.arguments.iter().rev().skip(1).any(|&id| self.may_give_ours(&self.evaluate(home, id))) =>
             {
                 Type::foreign()
             }

@@ -14,7 +14,7 @@ use crate::symbols::Symbols;
 
 /// Types can be defined in terms of themselves. What lies deeper than this, or takes more steps, is unknown.
 const MAX_DEPTH: u32 = 160;
-const STEPS_FOR_A_REFERENCE: u32 = 50_000;
+const STEPS_FOR_AN_EXPRESSION: u32 = 20_000;
 
 /// Evaluates the files of one language. It lives for one question, and remembers what it has worked out.
 pub(super) struct Evaluator<'g> {
@@ -25,14 +25,16 @@ pub(super) struct Evaluator<'g> {
     known: RefCell<FxHashMap<(Home, ExprId), Option<Type<'g>>>>,
     /// The extensions of all files, by the name of the type that they extend.
     pub extensions: OnceCell<FxHashMap<&'g str, Vec<Def>>>,
+    /// What files declare for all others to use without an import, by name.
+    pub globals: OnceCell<FxHashMap<&'g str, Vec<Def>>>,
     depth: Cell<u32>,
     steps: Cell<u32>,
 }
 
 impl<'g> Evaluator<'g> {
     pub fn new(graph: &'g Graph, rules: &'static Rules) -> Self {
-        let (known, extensions, depth, steps) = Default::default();
-        Self { graph, rules, symbols: Symbols::new(graph), known, extensions, depth, steps }
+        let (known, extensions, globals, depth, steps) = Default::default();
+        Self { graph, rules, symbols: Symbols::new(graph), known, extensions, globals, depth, steps }
     }
 
     pub fn model(&self, home: Home) -> &'g Model {
@@ -70,7 +72,7 @@ impl<'g> Evaluator<'g> {
 
     /// Runs one step of a recursion, unless that has gone on for too long.
     pub fn bounded<T>(&self, step: impl FnOnce() -> T) -> Option<T> {
-        if self.depth.get() >= MAX_DEPTH || self.steps.get() >= STEPS_FOR_A_REFERENCE {
+        if self.depth.get() >= MAX_DEPTH || self.steps.get() >= STEPS_FOR_AN_EXPRESSION {
             return None;
         }
         self.steps.set(self.steps.get() + 1);
@@ -86,7 +88,10 @@ impl<'g> Evaluator<'g> {
             return known.clone().unwrap_or(Type::Nothing);
         }
         self.known.borrow_mut().insert((home, id), None);
+        // Each expression has steps of its own, so that its type does not depend on what asked for it.
+        let steps = self.steps.replace(0);
         let ty = self.bounded(|| self.work_out(home, id)).unwrap_or(Type::Unknown);
+        self.steps.set(steps);
         self.known.borrow_mut().insert((home, id), Some(ty.clone()));
         ty
     }
@@ -109,6 +114,7 @@ impl<'g> Evaluator<'g> {
                 Type::Absent => Type::Unknown,
                 expected => self.type_of(&self.look_up(&expected, model.name(name))),
             },
+            Expr::Indexed(whole, name) => self.project_later(&self.evaluate(home, whole), model.name(name)),
             Expr::Unwrapped(value, name) => self.unwrapped(&self.evaluate(home, value), model.name(name)),
             Expr::Guarded(value, test) => {
                 let narrowed = Resolution::of(self.look_up(&self.evaluate(home, test), "__narrowed").found);
@@ -281,7 +287,8 @@ impl<'g> Evaluator<'g> {
             let arguments = own.arguments().iter().map(|(key, ty)| (*key, self.substitute(ty, env)));
             let is_nested = self.name_of(def).is_empty()
                 || self.owner_of(def).is_some_and(|owner| !self.symbol(owner).kind.has_members());
-            if is_nested { env.with(arguments) } else { Env::default().with(arguments) }
+            let outer = env.arguments().iter().filter(|(key, _)| is_nested && own.get(*key).is_none());
+            Env::default().with(arguments.chain(outer.filter(|(key, _)| self.is_in_scope(*key, def)).cloned()))
         };
         let substituted = || match ty {
             Type::Parameter(def) => env.get(Some(*def)).unwrap_or(ty).clone(),
@@ -291,13 +298,33 @@ impl<'g> Evaluator<'g> {
             Type::Function(overloads) => Type::Function(
                 overloads.iter().map(|Bound { def, env }| Bound { def: *def, env: inside(*def, env) }).collect(),
             ),
-            Type::Projection(base, name) => self.project(&self.substitute(base, env), name),
+            Type::Projection(base, name) => self.project_later(&self.substitute(base, env), name),
             Type::Outside(name, arguments) => Type::Outside(name, all(arguments)),
             Type::Tuple(parts) => Type::Tuple(all(parts)),
             Type::Union(alternatives) => Type::union(all(alternatives).iter().cloned()),
             Type::Unknown | Type::Absent | Type::Nothing | Type::Module(_) => ty.clone(),
         };
         self.bounded(substituted).unwrap_or(Type::Unknown)
+    }
+
+    /// The bound of a type parameter may have a field of this name, but its argument will say more about it.
+    fn project_later(&self, base: &Type<'g>, name: &'g str) -> Type<'g> {
+        let is_generic = matches!(base, Type::Parameter(_) | Type::Projection(..));
+        if is_generic && self.rules.index_member.is_some() {
+            return Type::Projection(Rc::new(base.clone()), name);
+        }
+        self.project(base, name)
+    }
+
+    /// Whether the type parameter `key` may be mentioned in the declaration of `def`. So may `this`, whose key is `None`.
+    fn is_in_scope(&self, key: Option<Def>, def: Def) -> bool {
+        let model = self.model(def.home);
+        let mut around = model.lineage(def.symbol).skip(1);
+        match key {
+            None => around.any(|owner| model[owner].kind.has_members()),
+            Some(key) if self.symbol(key).kind == SymbolKind::Alias => true,
+            Some(key) => key.home == def.home && around.any(|owner| Some(owner) == self.symbol(key).owner),
+        }
     }
 
     /// A value of a type's associated type, or of its field.

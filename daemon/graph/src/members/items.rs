@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use nexus_syntax::model::{Expr, ExprId, NameKey, SymbolId, SymbolKind};
-use nexus_syntax::{Access, Item, WHOLE_EXPORT};
+use nexus_syntax::{Access, Item};
 
 use super::evaluate::Evaluator;
 use super::lookup::Resolution;
@@ -123,31 +123,8 @@ impl<'g> Evaluator<'g> {
         inner.fold(outermost, |outer, name| self.look_up(&self.type_of(&outer), name))
     }
 
-    /// All of what an import loads.
-    pub fn loaded(&self, home: Home, import: u32) -> Resolution<'g> {
-        let Home::File(file) = home else { return Resolution::unknown() };
-        match self.graph[file].starred(import) {
-            Some(module) => self.export(module, &Access::WHOLE, None, 0, false),
-            None => self.in_package(file, import, &Access::WHOLE, "", false),
-        }
-    }
-
-    /// A part of an outside JavaScript package, which the prelude may describe with `declare module`.
-    fn in_package(&self, file: FileId, import: u32, taken: &Access, name: &'g str, wants_type: bool) -> Resolution<'g> {
-        if *self.graph[file].link(import) == Link::Unresolved {
-            return Resolution::unknown();
-        }
-        let specifier = &self.graph[file].facts().imports[import as usize].specifier;
-        let mut found = self.named_children(Home::Prelude, None, &format!("\"{specifier}\""), true);
-        for name in taken.names().filter(|name| *name != "default") {
-            let Some(outer) = found.pop() else { break };
-            found = self.named_children(Home::Prelude, Some(outer.def.symbol), name, wants_type);
-        }
-        if found.is_empty() { Resolution::valued(Type::Outside(name, Rc::new([]))) } else { Resolution::of(found) }
-    }
-
     /// The members along a path, which is not part of any model.
-    fn along(&self, start: Resolution<'g>, names: &[&str]) -> Resolution<'g> {
+    pub fn along(&self, start: Resolution<'g>, names: &[&str]) -> Resolution<'g> {
         names.iter().fold(start, |outer, name| {
             let receiver = self.type_of(&outer);
             let homes = outer.found.iter().map(|found| found.def.home);
@@ -160,22 +137,8 @@ impl<'g> Evaluator<'g> {
         })
     }
 
-    /// What a path leads to in the value that replaces a module, as `module.exports = Cart` makes one do.
-    fn in_whole_export(&self, module: FileId, names: &[&str], wants_type: bool) -> Option<Resolution<'g>> {
-        self.graph[module].facts().export(WHOLE_EXPORT)?;
-        let Origin::Declaration(file, index) = self.symbols.origin(module, Access::named(WHOLE_EXPORT)) else {
-            return None;
-        };
-        let names = names.strip_prefix(&["default"]).unwrap_or(names);
-        let whole = self.declaration(file, index, wants_type);
-        let own_export = names.first().and_then(|name| self.graph[module].facts().export(name));
-        // An export that is assigned by its own name is no property that the value declares.
-        let is_apart = own_export.is_some_and(|export| file != module || export.target != Item::Declaration(index));
-        (!is_apart).then(|| self.along(whole, names))
-    }
-
     /// What a path into a module leads to. The code spells the last `spelled` of its names itself.
-    fn export(
+    pub fn export(
         &self,
         module: FileId,
         taken: &Access,
@@ -228,7 +191,7 @@ impl<'g> Evaluator<'g> {
     fn global(&self, name: &'g str, wants_type: bool) -> Resolution<'g> {
         match self.in_prelude(name, wants_type) {
             known if !known.is_absent() => known,
-            _ => Resolution::valued(Type::Outside(name, Rc::new([]))),
+            _ => self.shared(name, wants_type).unwrap_or_else(|| Resolution::valued(Type::Outside(name, Rc::new([])))),
         }
     }
 
@@ -236,7 +199,7 @@ impl<'g> Evaluator<'g> {
         Resolution::of(self.named_children(Home::Prelude, None, name, wants_type))
     }
 
-    fn named_children(&self, home: Home, owner: Option<SymbolId>, name: &str, wants_type: bool) -> Vec<Bound<'g>> {
+    pub fn named_children(&self, home: Home, owner: Option<SymbolId>, name: &str, wants_type: bool) -> Vec<Bound<'g>> {
         let model = self.model(home);
         let Some(name) = model.find_name(NameKey::new(name)) else { return Vec::new() };
         let mut all: Vec<_> = model

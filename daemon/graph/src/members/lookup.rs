@@ -223,6 +223,11 @@ impl<'g> Evaluator<'g> {
                 return Resolution { deferred: Some(self.type_of(&any)), may_inherit: true, ..Resolution::default() };
             }
         }
+        if Some(name) == self.rules.index_member
+            && let Some(any) = self.any_member(ancestry)
+        {
+            return Resolution::valued(any);
+        }
         resolution.may_inherit |= ancestry.has_outside_base || ancestry.has_unknown_base;
         resolution.is_open = ancestry.has_unknown_base;
         match instance {
@@ -243,6 +248,17 @@ impl<'g> Evaluator<'g> {
             _ => {}
         }
         resolution
+    }
+
+    /// What a computed key gives where a type has no member for that: any of those that it lists.
+    fn any_member(&self, ancestry: &Ancestry<'g>) -> Option<Type<'g>> {
+        let mut values = Vec::new();
+        for Ancestor { bound: Bound { def, env }, .. } in &ancestry.ancestors {
+            let members = self.children(*def).filter(|def| self.model(def.home).is_member(def.symbol));
+            values.extend(members.map(|def| self.value_of(&Bound { def, env: env.clone() })));
+        }
+        // Code may have added more under computed keys.
+        (!values.is_empty()).then(|| Type::union(values.into_iter().chain([Type::Unknown])))
     }
 
     /// Where a type has a static member and another of the same name, the receiver decides.

@@ -8,6 +8,7 @@ mod evaluate;
 pub(crate) mod faults;
 mod hierarchy;
 mod items;
+mod javascript;
 mod languages;
 mod lookup;
 mod types;

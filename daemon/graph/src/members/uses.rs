@@ -82,6 +82,9 @@ impl<'g> Members<'g> {
                 }
             }
         }
+        if let Some(class) = class.filter(|_| evaluator.rules.language.is_none()) {
+            uses.extend(search.constructions_by_other_names(class));
+        }
         uses.sort_by_key(|used| (&self.graph[used.file].path, used.line, used.column, used.kind));
         uses.dedup_by_key(|used| (used.file, used.line, used.column));
         uses
@@ -179,8 +182,13 @@ struct Search<'e, 'g> {
 impl<'g> Search<'_, 'g> {
     fn classify(&self, file: FileId, reference: &Reference) -> Option<UseKind> {
         let (evaluator, member) = (self.evaluator, self.member);
-        let (resolution, call) = evaluator.meaning_of(Home::File(file), reference);
         let symbol = evaluator.symbol(member);
+        let is_assigned = matches!(evaluator.model(Home::File(file))[reference.expr], Expr::Assigned(_));
+        if is_assigned && (Home::File(file), reference.line) == (member.home, symbol.line) {
+            // This is the assignment that declares it.
+            return None;
+        }
+        let (resolution, call) = evaluator.meaning_of(Home::File(file), reference);
         // Without overloading, a getter with its setter and a function with its stubs are one member.
         let is_it = |def: Def| {
             let other = evaluator.symbol(def);
@@ -246,9 +254,27 @@ impl<'g> Search<'_, 'g> {
             || evaluator.as_supertype(&evaluator.this(owner), *receiver).is_some()
     }
 
-    fn could_come_to(&self, file: FileId) -> bool {
+    /// A default import, an alias and a subclass without a constructor all run it under a name of their own.
+    fn constructions_by_other_names(&self, class: Def) -> Vec<MemberUse> {
+        let mut uses = Vec::new();
+        for &file in self.reachable() {
+            let model = self.evaluator.model(Home::File(file));
+            for reference in model.references() {
+                if let Expr::Call(callee, _) = model[reference.expr]
+                    && matches!(model[callee], Expr::Item { .. } | Expr::Symbol(_))
+                    && model.name(reference.name) != self.evaluator.name_of(class)
+                    && let Some(kind @ UseKind::Bound) = self.classify(file, reference)
+                {
+                    uses.push(MemberUse { file, line: reference.line, column: reference.column, kind });
+                }
+            }
+        }
+        uses
+    }
+
+    fn reachable(&self) -> &FxHashSet<FileId> {
         let evaluator = self.evaluator;
-        let reachable = self.reachable.get_or_init(|| {
+        self.reachable.get_or_init(|| {
             let owners =
                 evaluator.owner_of(self.member).map(|owner| evaluator.ancestry(&evaluator.this(owner)).ancestors);
             let homes = owners.into_iter().flatten().map(|ancestor| ancestor.bound.def.home).chain([self.member.home]);
@@ -259,7 +285,11 @@ impl<'g> Search<'_, 'g> {
                 pending.extend(evaluator.graph.importers(file).filter(|&importer| reached.insert(importer)));
             }
             reached
-        });
+        })
+    }
+
+    fn could_come_to(&self, file: FileId) -> bool {
+        let (evaluator, reachable) = (self.evaluator, self.reachable());
         // Without types, a caller can hand the value to code that imports nothing. A name that only this type has gives that away.
         reachable.contains(&file)
             || !evaluator.rules.checks_arity && !*self.has_namesakes.get_or_init(|| self.find_namesake(reachable))

@@ -22,6 +22,7 @@ trait Visitor {
             Expr::TypeOf(inner) => Expr::TypeOf(self.expr(inner)),
             Expr::Apply(inner, list) => Expr::Apply(self.expr(inner), self.list(list)),
             Expr::Member(inner, name) => Expr::Member(self.expr(inner), self.name(name)),
+            Expr::Indexed(inner, name) => Expr::Indexed(self.expr(inner), self.name(name)),
             Expr::Key(inner, name) => Expr::Key(self.expr(inner), self.name(name)),
             Expr::Unwrapped(inner, name) => Expr::Unwrapped(self.expr(inner), self.name(name)),
             Expr::Guarded(value, test) => Expr::Guarded(self.expr(value), self.expr(test)),

@@ -77,6 +77,8 @@ pub enum Expr {
     Apply(ExprId, List),
     /// The members of a tuple are named `0`, `1` and so on.
     Member(ExprId, NameId),
+    /// The type of a member, as `T["name"]` states it. That of a type parameter is known once it has its argument.
+    Indexed(ExprId, NameId),
     /// A key of a literal, which names a member of the type that is expected of it. If that is unknown, it names nothing.
     Key(ExprId, NameId),
     /// The member of this name where the value has one, and otherwise the value itself, as `await` gives it.

@@ -8,6 +8,7 @@ static PRELUDE: LazyLock<Facts> = LazyLock::new(|| lowered("prelude.d.ts", inclu
 
 pub(super) static RULES: Rules = Rules {
     sequence: "Array",
+    top_type: "Object",
     index_member: Some("__index"),
     function_type: "__Function",
     ..Rules::new(None, &PRELUDE)

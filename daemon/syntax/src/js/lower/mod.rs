@@ -6,6 +6,7 @@ mod expressions;
 mod functions;
 mod literals;
 mod narrowing;
+mod prototypes;
 mod signatures;
 mod statements;
 mod types;
@@ -19,6 +20,7 @@ use rustc_hash::FxHashMap;
 
 use self::functions::Frame;
 use self::narrowing::Narrowing;
+use self::prototypes::Prototypes;
 use super::collector::Collector;
 use super::toplevel::{Declared, Node, Part};
 use crate::model::{Builder, Expr, ExprId, Model, SymbolId, SymbolKind};
@@ -76,6 +78,7 @@ struct Lowering<'c, 'a> {
     /// In JavaScript, assigning to `this.name` declares a field.
     assigned_fields: Vec<(SymbolId, Named<'a>, ExprId)>,
     narrowed: Vec<Narrowing<'a>>,
+    prototypes: Prototypes<'a>,
 }
 
 pub(super) fn lower<'a>(file: &Collector<'a>, text: &'a str, parts: &[Part<'a>]) -> Model {
@@ -91,6 +94,7 @@ pub(super) fn lower<'a>(file: &Collector<'a>, text: &'a str, parts: &[Part<'a>])
         assigned: FxHashMap::default(),
         assigned_fields: Vec::new(),
         narrowed: Vec::new(),
+        prototypes: Prototypes::of(parts),
     };
     let mut previous = None;
     for part in parts {
@@ -102,6 +106,7 @@ pub(super) fn lower<'a>(file: &Collector<'a>, text: &'a str, parts: &[Part<'a>])
             Part::Links(_) | Part::Loads(_) | Part::Exports { .. } | Part::ExportsAll(_) => {}
         }
     }
+    lowering.settle_prototypes();
     lowering.settle_variables();
     lowering.model.finish()
 }
@@ -111,8 +116,19 @@ impl<'a> Lowering<'_, 'a> {
         let at = declared.id.map_or(declared.span, |id| id.span).start;
         let named = Named { name: declared.name, at, span: declared.extent() };
         match declared.node {
+            Node::Function(function) if self.prototypes.is_extended(named.name) => {
+                self.constructor_function(function, named)
+            }
+            node if let Some(Expression::FunctionExpression(function)) = node.value()
+                && self.prototypes.is_extended(named.name) =>
+            {
+                self.constructor_function(function, named);
+            }
             Node::Function(function) => _ = self.function_declaration(function, named),
-            Node::Class(class) => _ = self.class(class, named),
+            Node::Class(class) => {
+                let symbol = self.class(class, named);
+                self.note_holder(named.name, symbol);
+            }
             Node::Variable(variable) => self.visit_variable_declarator(variable),
             Node::Interface(interface) => self.visit_ts_interface_declaration(interface),
             Node::Enum(variants) => self.visit_ts_enum_declaration(variants),
@@ -124,7 +140,7 @@ impl<'a> Lowering<'_, 'a> {
                 self.model.symbol(export).ty = self.model.add(Expr::Symbol(class));
             }
             Node::Value(value) => _ = self.define(named, None, Some(value), ExprId::UNKNOWN, None),
-            Node::Extension(code) => self.in_block(declared.span, |it| it.visit_expression(code)),
+            Node::Extension(code) => self.extension(code, declared.span),
         }
     }
 

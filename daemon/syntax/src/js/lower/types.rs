@@ -151,17 +151,22 @@ impl<'a> Lowering<'_, 'a> {
     }
 
     fn indexed_type(&mut self, whole: ExprId, index: &TSType<'a>) -> ExprId {
-        match index {
+        let name = match index {
             TSType::TSLiteralType(it) => match &it.literal {
-                TSLiteral::StringLiteral(name) => self.spelled_member(whole, &name.value, name.span.start + 1),
-                position => self.part(whole, position.span().source_text(self.text)),
+                TSLiteral::StringLiteral(name) => {
+                    self.spelled_member(whole, &name.value, name.span.start + 1);
+                    name.value.as_str()
+                }
+                position => position.span().source_text(self.text),
             },
             TSType::TSUnionType(union) => {
                 let parts: Vec<_> = union.types.iter().map(|index| self.indexed_type(whole, index)).collect();
-                self.model.union(&parts)
+                return self.model.union(&parts);
             }
-            _ => self.part(whole, INDEX),
-        }
+            _ => INDEX,
+        };
+        let name = self.model.name(name);
+        self.model.add(Expr::Indexed(whole, name))
     }
 
     fn mapped_type(&mut self, mapped: &TSMappedType<'a>) -> ExprId {

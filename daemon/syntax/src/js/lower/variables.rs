@@ -31,6 +31,9 @@ impl<'a> Lowering<'_, 'a> {
         } else if self.has_a_symbol(id) || annotation.is_none() && init.is_some_and(Expression::is_function) {
             let symbol = self.define(Named::by(id, variable.span), annotation, init, ExprId::UNKNOWN, None);
             self.bind_symbol(Some(id), symbol, &[Meaning::Value]);
+            if self.owner.is_none() {
+                self.note_holder(id.name.as_str(), symbol);
+            }
         } else {
             let value = self.initial_value(annotation, init, ExprId::UNKNOWN);
             self.bind(id, variable.span, value);

@@ -1,0 +1,96 @@
+//! The ways to a name that only JavaScript has: loaded modules, packages, `module.exports` and the global scope.
+
+use std::rc::Rc;
+
+use nexus_syntax::model::{Flags, SymbolKind};
+use nexus_syntax::{Access, Item, WHOLE_EXPORT};
+use rustc_hash::FxHashMap;
+
+use super::evaluate::Evaluator;
+use super::lookup::Resolution;
+use super::types::{Def, Home, Type};
+use crate::symbols::Origin;
+use crate::{FileId, Link};
+
+impl<'g> Evaluator<'g> {
+    /// All of what an import loads.
+    pub fn loaded(&self, home: Home, import: u32) -> Resolution<'g> {
+        let Home::File(file) = home else { return Resolution::unknown() };
+        match self.graph[file].starred(import) {
+            Some(module) => self.export(module, &Access::WHOLE, None, 0, false),
+            None => self.in_package(file, import, &Access::WHOLE, "", false),
+        }
+    }
+
+    /// A part of an outside JavaScript package, which the prelude may describe with `declare module`.
+    pub fn in_package(
+        &self,
+        file: FileId,
+        import: u32,
+        taken: &Access,
+        name: &'g str,
+        wants_type: bool,
+    ) -> Resolution<'g> {
+        if *self.graph[file].link(import) == Link::Unresolved {
+            return Resolution::unknown();
+        }
+        let specifier = &self.graph[file].facts().imports[import as usize].specifier;
+        let mut found = self.named_children(Home::Prelude, None, &format!("\"{specifier}\""), true);
+        for name in taken.names().filter(|name| *name != "default") {
+            let Some(outer) = found.pop() else { break };
+            found = self.named_children(Home::Prelude, Some(outer.def.symbol), name, wants_type);
+        }
+        if found.is_empty() { Resolution::valued(Type::Outside(name, Rc::new([]))) } else { Resolution::of(found) }
+    }
+
+    /// What a path leads to in the value that replaces a module, as `module.exports = Cart` makes one do.
+    pub fn in_whole_export(&self, module: FileId, names: &[&str], wants_type: bool) -> Option<Resolution<'g>> {
+        self.graph[module].facts().export(WHOLE_EXPORT)?;
+        let Origin::Declaration(file, index) = self.symbols.origin(module, Access::named(WHOLE_EXPORT)) else {
+            return None;
+        };
+        let names = names.strip_prefix(&["default"]).unwrap_or(names);
+        let whole = self.declaration(file, index, wants_type);
+        let own_export = names.first().and_then(|name| self.graph[module].facts().export(name));
+        // An export that is assigned by its own name is no property that the value declares.
+        let is_apart = own_export.is_some_and(|export| file != module || export.target != Item::Declaration(index));
+        (!is_apart).then(|| self.along(whole, names))
+    }
+
+    /// What some file declares in the global scope: in `declare global`, or as a script, which is no module.
+    pub fn shared(&self, name: &str, wants_type: bool) -> Option<Resolution<'g>> {
+        if self.rules.language.is_some() {
+            return None;
+        }
+        let declared = self.globals.get_or_init(|| self.find_globals()).get(name)?;
+        let found =
+            declared.iter().flat_map(|&def| self.named_children(def.home, self.symbol(def).owner, name, wants_type));
+        Some(Resolution::of(found.collect()))
+    }
+
+    fn find_globals(&self) -> FxHashMap<&'g str, Vec<Def>> {
+        let mut globals = FxHashMap::<_, Vec<Def>>::default();
+        for file in self.graph.files().filter(|&file| self.rules.covers(&self.graph[file])) {
+            let (home, facts) = (Home::File(file), self.graph[file].facts());
+            let is_script = facts.exports.is_empty()
+                && !facts.imports.iter().any(|import| import.kind.is_stated() && !import.type_only);
+            if !is_script && !facts.declares_globals {
+                continue;
+            }
+            let mut add = |def: Def| {
+                let same = globals.entry(self.name_of(def)).or_default();
+                same.extend(same.last().is_none_or(|last| last.home != home).then_some(def));
+            };
+            for def in facts.model.children(None).map(|symbol| Def { home, symbol }) {
+                let symbol = self.symbol(def);
+                if symbol.flags.has(Flags::GENERATED) && self.name_of(def) == "globalThis" {
+                    self.children(def).for_each(&mut add);
+                // The variables and functions of scripts that never meet often share a name.
+                } else if is_script && (facts.declares_globals || symbol.kind == SymbolKind::Class) {
+                    add(def);
+                }
+            }
+        }
+        globals
+    }
+}
