@@ -104,8 +104,9 @@ impl<'g> Evaluator<'g> {
         let [own, others] = [member, other].map(|def| self.symbol(def));
         let is_virtual =
             |flags: Flags| !flags.has(Flags::PRIVATE) && (!flags.has(Flags::STATIC) || self.rules.overrides_statics);
-        // Where a field and a method may share a name, only methods override.
-        let are_methods = !self.rules.has_overloads || [own, others].iter().all(|it| it.kind == SymbolKind::Function);
+        // In Java and Go a field overrides nothing.
+        let are_methods = !self.rules.has_overloads && !self.rules.implements_by_shape
+            || [own, others].iter().all(|it| it.kind == SymbolKind::Function);
         if owner == base || !are_methods || own.kind == SymbolKind::Constructor || !is_virtual(others.flags) {
             return Kinship::Unrelated;
         }
@@ -123,8 +124,16 @@ impl<'g> Evaluator<'g> {
         }
         let this = self.this(owner);
         if self.rules.implements_by_shape {
-            let fits = self.symbol(base).kind == SymbolKind::Interface && self.has_the_shape(&this, base);
-            return if fits { Kinship::Implements } else { Kinship::Unrelated };
+            if self.symbol(base).kind != SymbolKind::Interface || !self.has_the_shape(&this, base) {
+                return Kinship::Unrelated;
+            }
+            // What it embeds from outside may or may not bring the rest.
+            let is_found = |required: &Bound| !self.look_up(&this, self.name_of(required.def)).found.is_empty();
+            return if self.required_members(base).iter().all(is_found) {
+                Kinship::Implements
+            } else {
+                Kinship::HasTheShape
+            };
         }
         match self.as_supertype(&this, base) {
             Some(env)

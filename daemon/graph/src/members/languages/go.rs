@@ -12,6 +12,7 @@ pub(super) static RULES: Rules = Rules {
     implements_by_shape: true,
     passes_receivers: true,
     checks_arity: true,
+    spreads_results: true,
     sequence: "__Slice",
     ..Rules::new(Some("go"), &PRELUDE)
 };

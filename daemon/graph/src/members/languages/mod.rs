@@ -53,6 +53,8 @@ pub(super) struct Rules {
     pub passes_receivers: bool,
     /// A compiler checks every call, so one with the wrong number of arguments is of another member.
     pub checks_arity: bool,
+    /// A call that is the only argument of another passes all of its results.
+    pub spreads_results: bool,
     /// The path of an import may go on into a type, to one of its members.
     pub imports_members: bool,
     /// It is given the names of the argument's and the parameter's types. Those of the repository are all named `?`.
@@ -87,6 +89,7 @@ impl Rules {
             overrides_statics: false,
             passes_receivers: false,
             checks_arity: false,
+            spreads_results: false,
             imports_members: false,
             conversion: |_, _| Conversion::Ordinary,
             descriptor: None,

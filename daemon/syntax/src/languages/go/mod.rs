@@ -1,4 +1,5 @@
 mod form;
+mod lower;
 
 use super::language::unquoted;
 use super::{Language, Linking, Runner};
@@ -42,6 +43,7 @@ pub(super) const GO: Language = Language {
         matches!((kind, text), ("interface_type", "interface{}") | ("type_identifier", "any")).then_some("any")
     },
     read_form: form::read,
+    lower: Some(lower::lower),
     kept_names: |path, _| if RESERVED.contains(&path[0]) { 0 } else { 2 },
     clean_path: |kind, written| match kind {
         ImportKind::Glob => Some(written.strip_prefix("//go:embed")?.trim().into()),
