@@ -65,7 +65,7 @@ pub(super) fn convict(graph: &Graph, suspects: Vec<Suspect>, former: &dyn Fn(&Pa
             let alike = references_named(model, name).iter().filter(|it| form.is_none() || form_of(model, it) == *form);
             let fits: Vec<_> = alike.map(|reference| members.fit(file, reference)).collect();
             let is_at_fault = |fit: &Fit| form.is_some() && matches!(fit, Fit::Misfit { .. });
-            let is_found = |fit: &Fit| !matches!(fit, Fit::Absent { .. } | Fit::Outside);
+            let is_found = |fit: &Fit| !matches!(fit, Fit::Absent { .. });
             (fits.iter().any(is_found), fits.iter().any(is_at_fault))
         };
         let (worked, failed) = *known.entry((problem.file.clone(), name, form)).or_insert_with_key(history);
@@ -124,7 +124,7 @@ impl Search<'_> {
             let (user, model) = (&graph[file], &graph[file].facts().model);
             for reference in references_named(model, name) {
                 let (gone, is_certain) = match self.members.fit(file, reference) {
-                    Fit::Absent { searched } => {
+                    Fit::Absent { searched, is_certain } => {
                         let Some((owner, gone)) = searched.iter().find_map(|&it| Some((it, self.loser(it, gone)?)))
                         else {
                             continue;
@@ -136,14 +136,17 @@ impl Search<'_> {
                         if may_be_narrower && *handed_down.entry(owner).or_insert_with(is_handed_down) {
                             continue;
                         }
-                        if is_typed(user) {
-                            (gone, true)
+                        // What a standard type has is taken to come from there.
+                        if !is_certain && self.members.is_standard(file, name) {
+                            continue;
+                        } else if is_typed(user) {
+                            (gone, is_certain)
                         } else if is_assigned(model, reference) {
                             continue;
                         } else {
                             // JavaScript reads a missing member as `undefined`, which code may be testing for.
                             let is_needed = user.language.is_some() || matches!(model[reference.expr], Expr::Call(..));
-                            (gone, is_needed && !*may_be_attached)
+                            (gone, is_certain && is_needed && !*may_be_attached)
                         }
                     }
                     Fit::Unknown if is_of_a_member(model, reference) && *is_extinct && dependents.contains(&file) => {

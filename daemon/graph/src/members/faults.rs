@@ -14,10 +14,8 @@ pub(crate) enum Fit {
     Sound,
     /// Its receiver is not known.
     Unknown,
-    /// It is something of an outside type, or may be inherited from one.
-    Outside,
-    /// All of its receiver's types are known, and none of these has it.
-    Absent { searched: Vec<Member> },
+    /// None of these types has it. That is not certain if the receiver has an outside base, or is known only in part.
+    Absent { searched: Vec<Member>, is_certain: bool },
     /// The arguments fit none of the functions that it may mean, of which this is the first.
     Misfit { callee: Member, mismatch: Mismatch },
 }
@@ -31,13 +29,16 @@ impl Members<'_> {
         let Some(evaluator) = self.evaluator(file) else { return Fit::Unknown };
         let (resolution, call) = evaluator.meaning_of(Home::File(file), reference);
         if resolution.found.is_empty() {
-            return match () {
-                () if resolution.is_open => Fit::Unknown,
-                () if !resolution.is_absent() => Fit::Outside,
-                () if evaluator.is_on_every_value(evaluator.model(Home::File(file)).name(reference.name)) => {
-                    Fit::Outside
-                }
-                () => Fit::Absent { searched: resolution.searched.into_iter().filter_map(member).collect() },
+            let name = evaluator.model(Home::File(file)).name(reference.name);
+            if evaluator.is_on_every_value(name) {
+                return Fit::Sound;
+            }
+            let is_certain = resolution.is_absent() && !resolution.is_open;
+            let searched: Vec<_> = resolution.searched.into_iter().filter_map(member).collect();
+            return if resolution.is_open && searched.is_empty() {
+                Fit::Unknown
+            } else {
+                Fit::Absent { searched, is_certain }
             };
         }
         let is_certain = !resolution.is_open && !resolution.may_inherit && resolution.deferred.is_none();

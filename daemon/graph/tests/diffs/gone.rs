@@ -58,12 +58,22 @@ fn a_field_is_a_member_too() {
 }
 
 #[test]
-fn a_member_that_is_or_may_be_inherited_is_not_gone() {
+fn a_member_that_may_be_inherited_is_not_certainly_gone() {
     let moved = "--- cart.py\nfrom base import Base\nclass Cart(Base):\n    pass\n--- base.py\nclass Base:\n    def total(self): ...";
     check_diff(PYTHON, moved, &[]);
-    check_diff(PYTHON, "--- cart.py\nfrom outside import Base\nclass Cart(Base):\n    pass", &[]);
-    check_diff(PYTHON, "--- cart.py\nclass Cart:\n    def __getattr__(self, name): ...", &[]);
+    check_diff(
+        PYTHON,
+        "--- cart.py\nfrom outside import Base\nclass Cart(Base):\n    pass",
+        &["app.py:3 Cart.total gone?"],
+    );
+    check_diff(
+        PYTHON,
+        "--- cart.py\nclass Cart:\n    def __getattr__(self, name): ...",
+        &["app.py:3 Cart.total gone?"],
+    );
     check_diff(PYTHON, "--- cart.py\nclass Cart:\n    total = staticmethod(len)", &[]);
+    let before = "--- a.py\nclass Table(dict):\n    x = 1\n    def get(self, key): ...\nTable().get(1)";
+    check_diff(before, &edited(before, "def get(self, key): ...", ""), &[]);
 }
 
 #[test]
