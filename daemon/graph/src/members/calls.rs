@@ -257,10 +257,27 @@ impl<'g> Evaluator<'g> {
             _ => {}
         }
         let mut chosen = self.best_overloads(&self.signatures_of(callee), call);
+        let head = |function: &Bound| match self.declared_type(function.def) {
+            Type::Instance(def, _) if def.home != Home::Prelude => Some(def),
+            _ => None,
+        };
+        let heads: Vec<_> = chosen.iter().filter(|_| chosen.len() > 1).filter_map(head).collect();
+        let count = chosen.len();
         // Overloads of one owner are tried in order. Those of several owners are the alternatives of a union.
         chosen.dedup_by_key(|overload| (self.owner_of(overload.def), self.name_of(overload.def)));
-        let result =
-            |function: &Bound<'g>| self.substitute(&self.declared_type(function.def), &self.infer(function, call));
+        // What tells these overloads apart, such as the text of a string, is not in the model.
+        if chosen.len() < count && heads.iter().any(|head| *head != heads[0]) {
+            return Type::Unknown;
+        }
+        let result = |function: &Bound<'g>| {
+            // An argument of unknown type may be what kept a type parameter from being inferred.
+            let (env, may_default) =
+                (self.infer(function, call), function.def.home == Home::Prelude || call.arguments.is_empty());
+            self.substitute(
+                &self.declared_type(function.def),
+                &if may_default { self.with_defaults(function.def, &env) } else { env },
+            )
+        };
         if chosen.is_empty() { Type::Unknown } else { Type::union(chosen.iter().map(result)) }
     }
 
@@ -348,6 +365,16 @@ impl<'g> Evaluator<'g> {
         }
     }
 
+    fn is_taken_as_a_function(&self, wanted: &Type<'g>, given: &Type<'g>) -> bool {
+        match (wanted, given) {
+            (Type::Function(_), _) | (Type::Instance(..), Type::Function(_)) => true,
+            (Type::Instance(..), Type::Named(_)) => {
+                self.rules.call_member.is_some() && !self.signatures_of(wanted).is_empty()
+            }
+            _ => false,
+        }
+    }
+
     fn unify_one(&self, wanted: &Type<'g>, given: &Type<'g>, inferred: &mut Vec<Argument<'g>>) {
         match (wanted, given) {
             (Type::Parameter(def), _) if inferred.iter().any(|(key, _)| *key == Some(*def)) => {}
@@ -380,7 +407,7 @@ impl<'g> Evaluator<'g> {
             (Type::Instance(..), Type::Tuple(parts)) => {
                 self.unify(wanted, &self.sequence_of(Type::union(parts.iter().cloned())), inferred)
             }
-            (Type::Function(_), _) | (Type::Instance(..), Type::Function(_)) => {
+            _ if self.is_taken_as_a_function(wanted, given) => {
                 let Some(expected) = self.signatures_of(wanted).into_iter().next() else { return };
                 let call = Call { home: Home::Prelude, arguments: &[], is_through_type: false, is_partial: true };
                 self.unify(
@@ -424,19 +451,23 @@ impl<'g> Evaluator<'g> {
         let Expr::Call(callee, arguments) = self.model(home)[call] else { return Type::Unknown };
         let (call, callee) =
             (Call { is_partial: true, ..self.call_at(home, callee, arguments) }, self.evaluate_callee(home, callee));
-        let expected = |function: &Bound<'g>| {
-            let (pairs, misfit) = self.pair(function.def, &call);
-            let (_, parameter) = pairs.last().filter(|_| misfit.is_none())?;
-            let (wanted, env) = (self.declared_type(*parameter), self.infer(function, &call));
-            // A parameter of the type `F`, where `F: Fn(T)`, expects what the bound says.
-            let bounds = match wanted {
-                Type::Parameter(def) if !is_set(&env, Some(def)) => {
-                    Type::union(self.evaluate_all(def.home, self.symbol(def).supertypes))
-                }
-                _ => Type::Absent,
+        let expected =
+            |function: &Bound<'g>| {
+                let (pairs, misfit) = self.pair(function.def, &call);
+                let (_, parameter) = pairs.last().filter(|_| misfit.is_none())?;
+                let (wanted, env) = (self.declared_type(*parameter), self.infer(function, &call));
+                // A parameter of the type `F`, where `F: Fn(T)`, expects what the bound says.
+                let bounds = match wanted {
+                    Type::Parameter(def) if !is_set(&env, Some(def)) => {
+                        Type::union(self.evaluate_all(def.home, self.symbol(def).supertypes))
+                    }
+                    _ => Type::Absent,
+                };
+                Some(self.substitute(
+                    if bounds.is_known() { &bounds } else { &wanted },
+                    &self.with_defaults(function.def, &env),
+                ))
             };
-            Some(self.substitute(if bounds.is_known() { &bounds } else { &wanted }, &env))
-        };
         let mut overloads = self.best_overloads(&self.signatures_of(&callee), &call);
         if !self.rules.has_overloads {
             // The stubs of one function are tried in order.

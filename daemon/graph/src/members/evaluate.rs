@@ -6,6 +6,7 @@ use std::rc::Rc;
 use nexus_syntax::model::{Expr, ExprId, Flags, List, Model, Symbol, SymbolKind};
 use rustc_hash::FxHashMap;
 
+use super::javascript::Globals;
 use super::languages::Rules;
 use super::lookup::Resolution;
 use super::types::{Argument, Bound, Def, Env, Home, Type};
@@ -26,7 +27,7 @@ pub(super) struct Evaluator<'g> {
     /// The extensions of all files, by the name of the type that they extend.
     pub extensions: OnceCell<FxHashMap<&'g str, Vec<Def>>>,
     /// What files declare for all others to use without an import, by name.
-    pub globals: OnceCell<FxHashMap<&'g str, Vec<Def>>>,
+    pub globals: OnceCell<Globals<'g>>,
     depth: Cell<u32>,
     steps: Cell<u32>,
 }
@@ -116,13 +117,7 @@ impl<'g> Evaluator<'g> {
             },
             Expr::Indexed(whole, name) => self.project_later(&self.evaluate(home, whole), model.name(name)),
             Expr::Unwrapped(value, name) => self.unwrapped(&self.evaluate(home, value), model.name(name)),
-            Expr::Guarded(value, test) => {
-                let narrowed = Resolution::of(self.look_up(&self.evaluate(home, test), "__narrowed").found);
-                match self.type_of(&narrowed) {
-                    Type::Absent | Type::Unknown | Type::Parameter(_) => self.evaluate(home, value),
-                    narrowed => narrowed,
-                }
-            }
+            Expr::Guarded(value, test) => self.narrowed_by(home, test).unwrap_or_else(|| self.evaluate(home, value)),
             Expr::Symbol(symbol) => self.value_of(&Bound { def: Def { home, symbol }, env: Env::default() }),
             Expr::This(symbol) => self.this(Def { home, symbol }),
             Expr::Super(symbol) => Type::union(self.evaluate_all(home, model[symbol].supertypes)),
@@ -151,6 +146,12 @@ impl<'g> Evaluator<'g> {
             Expr::Apply(generic, arguments) => self.apply(self.evaluate_callee(home, generic), home, arguments),
             _ => self.evaluate(home, id),
         }
+    }
+
+    /// What a test says that its argument is, if it calls a type guard.
+    pub fn narrowed_by(&self, home: Home, test: ExprId) -> Option<Type<'g>> {
+        let narrowed = Resolution::of(self.look_up(&self.evaluate(home, test), "__narrowed").found);
+        Some(self.type_of(&narrowed)).filter(|ty| ty.is_known() && !matches!(ty, Type::Parameter(_)))
     }
 
     fn unwrapped(&self, value: &Type<'g>, name: &'g str) -> Type<'g> {
@@ -257,7 +258,7 @@ impl<'g> Evaluator<'g> {
         }
     }
 
-    fn with_defaults(&self, def: Def, env: &Env<'g>) -> Env<'g> {
+    pub fn with_defaults(&self, def: Def, env: &Env<'g>) -> Env<'g> {
         let mut env = env.clone();
         for parameter in self.children_of_kind(def, SymbolKind::TypeParameter) {
             if env.get(Some(parameter)).is_none() && self.symbol(parameter).ty != ExprId::UNKNOWN {

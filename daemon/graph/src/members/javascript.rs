@@ -7,10 +7,17 @@ use nexus_syntax::{Access, Item, WHOLE_EXPORT};
 use rustc_hash::FxHashMap;
 
 use super::evaluate::Evaluator;
-use super::lookup::Resolution;
-use super::types::{Def, Home, Type};
+use super::lookup::{Ancestry, Resolution};
+use super::types::{Bound, Def, Env, Home, Type};
 use crate::symbols::Origin;
 use crate::{FileId, Link};
+
+#[derive(Default)]
+pub(super) struct Globals<'g> {
+    declared: FxHashMap<&'g str, Vec<Def>>,
+    /// The members that are added to the interfaces of the platform, or of another module.
+    added: FxHashMap<&'g str, Vec<Def>>,
+}
 
 impl<'g> Evaluator<'g> {
     /// All of what an import loads.
@@ -62,14 +69,54 @@ impl<'g> Evaluator<'g> {
         if self.rules.language.is_some() {
             return None;
         }
-        let declared = self.globals.get_or_init(|| self.find_globals()).get(name)?;
+        let declared = self.globals.get_or_init(|| self.find_globals()).declared.get(name)?;
         let found =
             declared.iter().flat_map(|&def| self.named_children(def.home, self.symbol(def).owner, name, wants_type));
         Some(Resolution::of(found.collect()))
     }
 
-    fn find_globals(&self) -> FxHashMap<&'g str, Vec<Def>> {
-        let mut globals = FxHashMap::<_, Vec<Def>>::default();
+    /// A member that a type lacks where it is declared, and that `declare module` or `declare global` may give it.
+    pub fn augmentation(&self, instance: &Type<'g>, ancestry: &Ancestry<'g>, name: &str) -> Option<Resolution<'g>> {
+        if self.rules.language.is_some() {
+            return None;
+        }
+        let globals = self.globals.get_or_init(|| self.find_globals());
+        let outside = if let Type::Outside(name, _) = instance { Some(*name) } else { None };
+        let is_the_global_object = matches!(outside, Some("window" | "globalThis" | "global" | "self"));
+        if is_the_global_object && let Some(variable) = self.shared(name, false) {
+            return Some(variable);
+        }
+        let is_extended = |owner: Def| match self.name_of(owner) {
+            "Window" if is_the_global_object => true,
+            owner => outside == Some(owner) || ancestry.ancestors.iter().any(|it| self.name_of(it.bound.def) == owner),
+        };
+        let added = globals.added.get(name)?.iter().filter(|&&def| self.owner_of(def).is_some_and(is_extended));
+        let found: Vec<_> = added.map(|&def| Bound { def, env: Env::default() }).collect();
+        // What an outside type inherits from is not known.
+        let may_inherit = outside.is_some() || ancestry.has_outside_base;
+        if found.is_empty() { may_inherit.then(Resolution::unknown) } else { Some(Resolution::of(found)) }
+    }
+
+    fn collect_added_members(&self, block: Def, globals: &mut Globals<'g>) {
+        let mut pending = vec![block];
+        while let Some(scope) = pending.pop() {
+            match self.symbol(scope).kind {
+                SymbolKind::Namespace => pending.extend(self.children(scope)),
+                SymbolKind::Interface => {
+                    let is_spelled = |def: &Def| {
+                        self.model(def.home).is_member(def.symbol) && !self.symbol(*def).flags.has(Flags::GENERATED)
+                    };
+                    for def in self.children(scope).filter(is_spelled) {
+                        globals.added.entry(self.name_of(def)).or_default().push(def);
+                    }
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn find_globals(&self) -> Globals<'g> {
+        let mut globals = Globals::default();
         for file in self.graph.files().filter(|&file| self.rules.covers(&self.graph[file])) {
             let (home, facts) = (Home::File(file), self.graph[file].facts());
             let is_script = facts.exports.is_empty()
@@ -77,8 +124,13 @@ impl<'g> Evaluator<'g> {
             if !is_script && !facts.declares_globals {
                 continue;
             }
+            for def in facts.model.children(None).map(|symbol| Def { home, symbol }) {
+                if self.symbol(def).flags.has(Flags::GENERATED) || is_script && facts.declares_globals {
+                    self.collect_added_members(def, &mut globals);
+                }
+            }
             let mut add = |def: Def| {
-                let same = globals.entry(self.name_of(def)).or_default();
+                let same = globals.declared.entry(self.name_of(def)).or_default();
                 same.extend(same.last().is_none_or(|last| last.home != home).then_some(def));
             };
             for def in facts.model.children(None).map(|symbol| Def { home, symbol }) {

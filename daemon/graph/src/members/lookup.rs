@@ -174,7 +174,11 @@ impl<'g> Evaluator<'g> {
         let this = self.this(owner);
         let mut ancestry = self.ancestry(&this);
         ancestry.ancestors.retain(|ancestor| ancestor.distance > 0);
-        self.search(&this, &ancestry, name, false)
+        match self.search(&this, &ancestry, name, false) {
+            // In a static method, it leads to a static member.
+            missed if missed.is_absent() && self.rules.separates_statics => self.search(&this, &ancestry, name, true),
+            found => found,
+        }
     }
 
     fn search(&self, instance: &Type<'g>, ancestry: &Ancestry<'g>, name: &'g str, is_static: bool) -> Resolution<'g> {
@@ -193,7 +197,9 @@ impl<'g> Evaluator<'g> {
             }
             let is_another_overload = self.rules.has_overloads;
             let is_another_extension = nearest == Some((*distance, true)) && self.implements_a_trait(bound.def);
-            if nearest.is_some() && !is_another_overload && !is_another_extension {
+            if resolution.found.first().is_some_and(|nearer| self.symbol(nearer.def).flags.has(Flags::ASSIGNED)) {
+                resolution.found.clear();
+            } else if nearest.is_some() && !is_another_overload && !is_another_extension {
                 break;
             }
             nearest.get_or_insert((*distance, self.implements_a_trait(bound.def)));
@@ -210,6 +216,9 @@ impl<'g> Evaluator<'g> {
                 deferred: (is_generic && is_associated).then(|| projection().named()),
                 ..Resolution::of(resolution.found)
             };
+        }
+        if let Some(added) = self.augmentation(instance, ancestry, name) {
+            return added;
         }
         if let Some(index) = self.rules.index_member.filter(|_| !name.starts_with("__")) {
             let any = Resolution::of(self.search(instance, ancestry, index, is_static).found);
@@ -237,6 +246,9 @@ impl<'g> Evaluator<'g> {
                 resolution.is_open = true;
                 resolution.deferred = Some(if is_static { projection().named() } else { projection() });
             }
+            // Such as `Partial<Cart>`, which has no members but those of ours.
+            _ if !self.rules.has_extensions
+                && ancestry.ancestors.iter().any(|it| it.bound.def.home != Home::Prelude) => {}
             // The prelude lists only the members that hand a value on.
             Type::Instance(def, _) if def.home == Home::Prelude => {
                 let is_a_lowering_aid =
@@ -271,7 +283,8 @@ impl<'g> Evaluator<'g> {
         };
         let mut members: Vec<_> = self.children(owner).filter(is_it).collect();
         let fits = |def: &Def| self.symbol(*def).flags.has(Flags::STATIC) == is_static;
-        if !self.rules.has_overloads && members.iter().any(fits) {
+        let is_strict = self.rules.separates_statics && self.symbol(owner).kind == SymbolKind::Class;
+        if is_strict || !self.rules.has_overloads && members.iter().any(fits) {
             members.retain(fits);
         }
         members

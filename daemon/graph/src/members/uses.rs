@@ -76,7 +76,9 @@ impl<'g> Members<'g> {
                 }
                 for symbol in model.symbols().filter(|&symbol| model[symbol].name == name && model.is_member(symbol)) {
                     evaluator.start_afresh();
-                    if evaluator.kinship(Def { home: Home::File(file), symbol }, def) == Kinship::Implements {
+                    if !model[symbol].flags.has(Flags::ASSIGNED)
+                        && evaluator.kinship(Def { home: Home::File(file), symbol }, def) == Kinship::Implements
+                    {
                         uses.push(MemberUse { file, line: model[symbol].line, column: 1, kind: UseKind::Implements });
                     }
                 }
@@ -290,6 +292,9 @@ impl<'g> Search<'_, 'g> {
 
     fn could_come_to(&self, file: FileId) -> bool {
         let (evaluator, reachable) = (self.evaluator, self.reachable());
+        if evaluator.name_of(self.member).starts_with('#') {
+            return Home::File(file) == self.member.home;
+        }
         // Without types, a caller can hand the value to code that imports nothing. A name that only this type has gives that away.
         reachable.contains(&file)
             || !evaluator.rules.checks_arity && !*self.has_namesakes.get_or_init(|| self.find_namesake(reachable))

@@ -407,3 +407,159 @@ fn a_chain_too_long_to_follow_is_a_possible_use() {
         "\ninterface Link {{ next: Link; cart: Cart }}\n(link: Link) => link{links}.cart.add('a') // possible\n"
     ));
 }
+
+#[test]
+fn jsdoc_states_types() {
+    check_uses(&format!(
+        "{CART}--- use.js
+import {{ Shelf }} from './cart'
+/** @typedef {{import('./cart').Cart}} Basket */
+/** @import {{ Cart as Trolley }} from './cart' */
+/**
+ * @param {{?Basket}} basket
+ * @param {{Shelf[]}} [shelves]
+ * @param {{Map.<string, Trolley>}} trolleys
+ * @param {{Cart}} unimported
+ * @returns {{Promise<Basket>}}
+ */
+export function f(basket, shelves, trolleys, unimported) {{
+  basket.add('a') // bound
+  shelves[0].add('a')
+  trolleys.get('a').add('a') // bound
+  unimported.add('a') // possible
+  f().then(it => it.add('a')) // bound
+  /** @type {{Shelf}} */
+  const shelf = unimported
+  shelf.add('a')
+}}
+/** @typedef {{Loop | Loop[]}} Loop */
+/** @param {{Loop}} loop */
+const g = loop => loop.add('a') // possible
+"
+    ));
+}
+
+#[test]
+fn assigning_to_an_inherited_member_declares_nothing() {
+    check_uses(
+        "
+--- cart.js
+export class Cart {
+  add() {} // target
+}
+export class Heir extends Cart {
+  other
+  constructor() {
+    this.add = this.add.bind(this) // bound
+    this.other = new Cart()
+  }
+}
+new Heir().add() // bound
+new Heir().other.add() // bound
+",
+    );
+}
+
+#[test]
+fn a_class_and_its_instances_have_members_of_their_own() {
+    check_uses(
+        "
+--- cart.ts
+class Base {
+  static make() {} // target
+}
+class Heir extends Base {
+  make() {}
+  static again() { super.make() } // bound
+  own() { this.constructor.make() } // bound
+}
+Heir.make() // bound
+new Heir().make()
+",
+    );
+}
+
+#[test]
+fn an_augmentation_adds_members_to_types_of_other_modules() {
+    check_uses(&format!(
+        "{CART}--- context.ts
+export interface Context {{}}
+--- plugin.ts
+import type {{ Cart }} from './cart'
+declare module './context' {{ interface Context {{ cart: Cart }} }}
+declare global {{
+  interface Window {{ cart: Cart }}
+  namespace Server {{ interface Base {{ cart: Cart }} }}
+}}
+--- use.ts
+import type {{ Context }} from './context'
+import './plugin'
+import type {{ Incoming }} from 'server'
+const a = (context: Context) => context.cart.add('a') // bound
+const b = () => window.cart.add('a') // bound
+const c = (request: Incoming) => request.cart.add('a') // possible
+"
+    ));
+}
+
+#[test]
+fn overloads_that_cannot_be_told_apart_give_an_unknown_result() {
+    check_code(
+        "
+declare function get(kind: 'shelf'): Shelf
+declare function get(kind: 'cart'): Cart
+declare function get(kind: 'cart', owner: string): Cart
+get('cart').add('a') // possible
+get('cart', 'me').add('a') // bound
+",
+    );
+}
+
+#[test]
+fn a_guard_filters_a_list_and_a_class_stands_for_its_instances() {
+    check_code(
+        "
+interface Maker<T> { new (): T }
+declare function resolve<T>(maker: Maker<T>): T
+declare function isShelf(value: unknown): value is Shelf
+declare function holdsShelf(list: unknown, value: unknown): value is Shelf
+function f(mixed: (Cart | Shelf)[], cart: Cart) {
+  mixed.filter(isShelf)[0].add('a')
+  mixed.filter(Boolean)[0].add('a') // bound
+  holdsShelf(cart, 1) && cart.add('a') // bound
+  resolve(Cart).add('a') // bound
+}
+",
+    );
+}
+
+#[test]
+fn commonjs_code_reads_its_own_exports() {
+    check_uses(
+        "
+--- api.js
+exports.client = {
+  load() {}, // target
+}
+exports.run = () => exports.client.load() // bound
+",
+    );
+}
+
+#[test]
+fn what_only_markup_names_is_a_possible_use() {
+    check_uses(&format!(
+        "{CART}--- View.vue
+<script>
+import {{ Cart }} from './cart'
+export default {{ props: {{ cart: Cart }} }}
+</script>
+<template>
+  <a @click=\"cart.add('a')\" /> // possible
+  <a v-for=\"each in all\" @click=\"each.add('a')\" /> // possible
+  <a @click=\"all[0]?.add('a')\" /> // possible
+  <p>plain.add</p>
+</template>
+"
+    ));
+}

@@ -69,8 +69,7 @@ pub(super) fn collect<'a>(program: &'a Program<'a>, dialect: Dialect) -> Facts {
     parts.iter().for_each(|part| collector.bind_part(part));
     parts.iter().for_each(|part| collector.visit_part(part));
     collector.collect_exports(&parts);
-    collector.facts.model = super::lower::lower(&collector, program.source_text, &parts);
-    collector.finish(&parts)
+    collector.finish(program, &parts)
 }
 
 impl<'a> Collector<'a> {
@@ -244,12 +243,13 @@ impl<'a> Collector<'a> {
         }
     }
 
-    fn finish(mut self, parts: &[Part<'a>]) -> Facts {
+    fn finish(mut self, program: &Program<'a>, parts: &[Part<'a>]) -> Facts {
         for (import, access) in std::mem::take(&mut self.directives.type_imports) {
             let line = import.line;
             self.facts.imports.push(import);
             self.use_import(self.facts.imports.len() as u32 - 1, access, line);
         }
+        self.facts.model = super::lower::lower(&self, program, parts);
         self.run_unused_initializers(parts);
         if self.dialect.is_typescript() && !self.has_decorators {
             self.erase_type_imports();

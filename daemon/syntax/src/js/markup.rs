@@ -33,22 +33,23 @@ impl<'s> Vocabulary<'s> {
 
     /// A statement for each use in `markup`, on the line of that use.
     pub fn as_statements(&self, markup: &str) -> String {
-        let (mut statements, mut written) = (String::new(), 0);
+        let mut statements = Statements { markup, text: String::new(), read: 0, behind: 0 };
         let mut add = |at: usize, path: &str| {
             // Svelte reads the store `count` as `$count`.
-            let path = [path, path.trim_start_matches('$')].into_iter().find(|it| self.0.contains(first_name(it)));
-            if let Some(path) = path {
-                statements.extend(markup[written..at].matches('\n').chain([path, ";"]));
-                written = at;
+            let known = [path, path.trim_start_matches('$')].into_iter().find(|it| self.0.contains(first_name(it)));
+            // The members of what only the markup names are those of an unknown value, as a top-level `this` is.
+            match (known, path.split_once('.')) {
+                _ if is_member(markup, at) => statements.write(at, "this.", path),
+                (Some(known), _) => statements.write(at + path.len() - known.len(), "", known),
+                (None, Some((first, members))) => statements.write(at + first.len() + 1, "this.", members),
+                (None, None) => {}
             }
         };
         // An indented language such as Pug has nothing to tell code by.
         let is_indented = markup.contains("lang=\"pug\"");
         let mut at = if is_indented { markup.len() } else { 0 };
         let expressions = |add: &mut dyn FnMut(usize, &str), start: usize, end: usize| {
-            let is_member = |at: usize| markup[..at].ends_with('.') && !markup[..at].ends_with("...");
-            let paths = PATH.find_iter(&markup[start..end]).map(|it| (start + it.start(), it.as_str()));
-            paths.filter(|(at, _)| !is_member(*at)).for_each(|(at, path)| add(at, path));
+            PATH.find_iter(&markup[start..end]).for_each(|path| add(start + path.start(), path.as_str()));
         };
         expressions(&mut add, 0, at);
         while let Some(found) = CODE.captures_at(markup, at) {
@@ -79,9 +80,40 @@ impl<'s> Vocabulary<'s> {
                 expressions(&mut add, brace.start(), at);
             }
         }
-        statements.extend(markup[written..].matches('\n'));
-        statements
+        statements.write(markup.len(), "", "");
+        statements.text
     }
+}
+
+/// Code that takes the place of markup, with each name in its line, and in its column if there is room.
+struct Statements<'m> {
+    markup: &'m str,
+    text: String,
+    /// The offset in the markup that the code has come to.
+    read: usize,
+    /// By how many characters the last line of the code is shorter than that of the markup.
+    behind: isize,
+}
+
+impl Statements<'_> {
+    fn write(&mut self, at: usize, prefix: &str, path: &str) {
+        if let Some(passed) = self.markup.get(self.read..at) {
+            self.read = at;
+            self.text.extend(passed.matches('\n'));
+            self.behind = match passed.rsplit_once('\n') {
+                Some((_, last)) => last.chars().count() as isize,
+                None => self.behind + passed.chars().count() as isize,
+            };
+        }
+        let (start, padding) = (self.text.len(), (self.behind - prefix.len() as isize).max(0));
+        self.text.extend(std::iter::repeat_n(" ", padding as usize).chain([prefix, path]));
+        self.text.extend((!path.is_empty()).then_some(';'));
+        self.behind -= (self.text.len() - start) as isize;
+    }
+}
+
+fn is_member(markup: &str, at: usize) -> bool {
+    markup[..at].ends_with('.') && !markup[..at].ends_with("...")
 }
 
 fn first_name(path: &str) -> &str {

@@ -102,6 +102,8 @@ impl Flags {
     pub const OPEN: Self = Self(1 << 7);
     /// An interface that any type with its members fulfils.
     pub const STRUCTURAL: Self = Self(1 << 8);
+    /// A field that only an assignment to `this` declares. Where a supertype has one of its name, it is that one.
+    pub const ASSIGNED: Self = Self(1 << 12);
 
     pub fn has(self, flag: Self) -> bool {
         self.0 & flag.0 != 0

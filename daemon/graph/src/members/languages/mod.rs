@@ -49,6 +49,8 @@ pub(super) struct Rules {
     pub implements_by_shape: bool,
     /// A static member can override or implement another.
     pub overrides_statics: bool,
+    /// An instance has no static members, and a class none of its instances'.
+    pub separates_statics: bool,
     /// An instance method that is named through its type takes its receiver as the first argument.
     pub passes_receivers: bool,
     /// A compiler checks every call, so one with the wrong number of arguments is of another member.
@@ -87,6 +89,7 @@ impl Rules {
             has_extensions: false,
             implements_by_shape: false,
             overrides_statics: false,
+            separates_statics: false,
             passes_receivers: false,
             checks_arity: false,
             spreads_results: false,

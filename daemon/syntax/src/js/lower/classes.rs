@@ -27,16 +27,16 @@ impl<'a> Lowering<'_, 'a> {
         self.model.symbol(symbol).supertypes = self.model.list(&supertypes);
 
         let outer = std::mem::take(&mut self.frame);
+        let mut listed = Vec::new();
         for element in &class.body.body {
             let is_static = element.r#static() || matches!(element, ClassElement::StaticBlock(_));
             let this = self.model.add(if is_static { Expr::Symbol(symbol) } else { Expr::This(symbol) });
             self.frame = Frame::new(this, Some(symbol));
             if let Some(member) = self.class_element(element) {
                 self.model.symbol(member).flags |= flags_of(element);
+                listed.push(member);
             }
         }
-        let listed: Vec<_> =
-            class.body.body.iter().filter_map(|it| Some(key_of(it.property_key()?, self.text)?.0)).collect();
         self.declare_assigned_fields(symbol, first_field, &listed);
         (self.frame, self.owner) = (outer, owner);
         symbol

@@ -5,6 +5,8 @@ use oxc_ast_visit::{Visit, walk};
 use oxc_span::GetSpan;
 
 use super::{ELEMENT, INDEX, Lowering, Meaning, Named};
+use crate::WHOLE_EXPORT;
+use crate::js::toplevel::{is_exports_object, is_module_exports};
 use crate::model::{Expr, ExprId, SymbolKind};
 
 /// A member that the code spells.
@@ -135,12 +137,48 @@ impl<'a> Lowering<'_, 'a> {
         value
     }
 
+    /// `exports.name` or `module.exports`, which stand for what the file exports.
+    fn own_export(&mut self, member: &MemberExpression<'a>) -> Option<(ExprId, Option<Spelled<'a>>)> {
+        let MemberExpression::StaticMemberExpression(member) = member else { return None };
+        let (spelled, facts) =
+            (Spelled { name: member.property.name.as_str(), at: member.property.span.start }, &self.file.facts);
+        let whole = || facts.export(WHOLE_EXPORT).map(|export| export.target);
+        let (item, spelled) = if is_module_exports(member) {
+            (whole()?, None)
+        } else if is_exports_object(&member.object) && self.file.item_named("exports").is_none() {
+            (Some(facts.export(spelled.name)?.target).filter(|&item| Some(item) != whole())?, Some(spelled))
+        } else {
+            return None;
+        };
+        let name = self.model.name(&member.property.name);
+        Some((self.model.add(Expr::Item { item, name, following: 0 }), spelled))
+    }
+
+    /// A path that stands alone is what a component's markup is turned into. A name that the scripts do not declare is
+    /// then one of the markup's own, and no global.
+    pub(super) fn lone_path(&mut self, path: &Expression<'a>) -> ExprId {
+        match path {
+            Expression::StaticMemberExpression(member) => {
+                let receiver = self.lone_path(&member.object);
+                self.spelled_member(receiver, &member.property.name, member.property.span.start)
+            }
+            Expression::Identifier(id) if self.variable_of(id).is_none() => ExprId::UNKNOWN,
+            _ => self.value(path, ExprId::UNKNOWN),
+        }
+    }
+
     /// A member whose reference is left to the caller, since that may be a call of it.
     pub(super) fn unreferenced_member(&mut self, member: &MemberExpression<'a>) -> (ExprId, Option<Spelled<'a>>) {
+        if let Some(export) = self.own_export(member) {
+            return export;
+        }
         let receiver = self.value(member.object(), ExprId::UNKNOWN);
         let (name, at) = match member {
             MemberExpression::StaticMemberExpression(it) if it.property.name == "prototype" => {
                 return (self.model.instance(receiver, &[]), None);
+            }
+            MemberExpression::StaticMemberExpression(it) if it.property.name == "constructor" => {
+                return (self.model.add(Expr::TypeOf(receiver)), None);
             }
             MemberExpression::StaticMemberExpression(it) => (it.property.name.as_str(), it.property.span.start),
             MemberExpression::PrivateFieldExpression(it) => (it.field.span.source_text(self.text), it.field.span.start),

@@ -146,6 +146,7 @@ impl<'a> Lowering<'_, 'a> {
 
     /// Declares type parameters and parameters. Returns the types of the latter, and the result if it is stated.
     pub(super) fn head(&mut self, head: Head<'_, 'a>, expected: ExprId) -> (Vec<ExprId>, Option<ExprId>) {
+        let doc = self.doc.take();
         self.type_parameters(head.type_parameters);
         let in_context = |it: &mut Self, position: usize| {
             (expected != ExprId::UNKNOWN).then(|| it.model.add(Expr::Parameter(expected, position as u32)))
@@ -155,7 +156,9 @@ impl<'a> Lowering<'_, 'a> {
             self.visit_decorators(&parameter.decorators);
             let symbol = self.declare_parameter(&parameter.pattern, parameter.span);
             let declared = self.inside(symbol, |it| it.annotation(parameter.type_annotation.as_deref()));
-            let declared = declared.or_else(|| in_context(self, position));
+            let declared = declared
+                .or_else(|| self.documented_parameter(doc, &parameter.pattern.get_binding_identifier()?.name))
+                .or_else(|| in_context(self, position));
             let default = parameter.initializer.as_ref().map(|it| self.value(it, declared.unwrap_or(ExprId::UNKNOWN)));
             let ty = match (declared, default) {
                 (Some(declared), _) => declared,
@@ -181,7 +184,14 @@ impl<'a> Lowering<'_, 'a> {
             self.model.symbol(symbol).ty = each;
             self.bind_pattern(&rest.rest.argument, all);
         }
-        (types, self.annotation(head.result))
+        let result = match head.result.map(|result| &result.type_annotation) {
+            // Only a guard of the first argument is followed.
+            Some(TSType::TSTypePredicate(guard)) if !is_about_the_first(guard, head.parameters) => {
+                Some(ExprId::FOREIGN)
+            }
+            _ => self.annotation(head.result).or_else(|| self.documented_result(doc)),
+        };
+        (types, result)
     }
 
     fn declare_parameter(&mut self, pattern: &BindingPattern<'a>, span: oxc_span::Span) -> SymbolId {
@@ -201,6 +211,11 @@ impl<'a> Lowering<'_, 'a> {
             }
         }
     }
+}
+
+fn is_about_the_first(guard: &TSTypePredicate, parameters: &FormalParameters) -> bool {
+    let first = parameters.items.first().and_then(|first| first.pattern.get_binding_identifier());
+    matches!((&guard.parameter_name, first), (TSTypePredicateName::Identifier(it), Some(first)) if it.name == first.name)
 }
 
 /// The compiler lets a call leave out a parameter of such a type.

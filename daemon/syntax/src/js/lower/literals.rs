@@ -3,7 +3,7 @@
 use oxc_ast::ast::*;
 
 use super::functions::Frame;
-use super::{ELEMENT, INDEX, Lowering, Named, key_of};
+use super::{ELEMENT, INDEX, Lowering, Named};
 use crate::model::{Expr, ExprId, Flags, SymbolKind};
 
 /// A longer array is a list, whose positions mean nothing.
@@ -17,6 +17,7 @@ impl<'a> Lowering<'_, 'a> {
         let (this, first_field) = (self.model.add(Expr::This(symbol)), self.assigned_fields.len());
         let (mut parts, mut is_open) = (vec![self.instance_of_symbol(symbol)], false);
         let owner = self.owner.replace(symbol);
+        let mut listed = Vec::new();
         for property in &object.properties {
             let property = match property {
                 ObjectPropertyKind::ObjectProperty(property) => property,
@@ -35,15 +36,12 @@ impl<'a> Lowering<'_, 'a> {
             match (&property.value, property.kind) {
                 _ if is_left_out => {}
                 (Expression::FunctionExpression(function), PropertyKind::Get | PropertyKind::Set) => {
-                    self.accessor(function, named, Frame::new(this, None));
+                    listed.push(self.accessor(function, named, Frame::new(this, None)));
                 }
-                (value, _) => _ = self.define(named, None, Some(value), expected, Some(this)),
+                (value, _) => listed.push(self.define(named, None, Some(value), expected, Some(this))),
             }
         }
-        if self.assigned_fields.len() > first_field {
-            let keys = object.properties.iter().filter_map(|it| Some(key_of(&it.as_property()?.key, self.text)?.0));
-            self.declare_assigned_fields(symbol, first_field, &Vec::from_iter(keys));
-        }
+        self.declare_assigned_fields(symbol, first_field, &listed);
         self.owner = owner;
         self.model.symbol(symbol).flags = Flags::OPEN.when(is_open);
         self.model.union(&parts)

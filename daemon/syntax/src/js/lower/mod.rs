@@ -4,6 +4,7 @@ mod calls;
 mod classes;
 mod expressions;
 mod functions;
+mod jsdoc;
 mod literals;
 mod narrowing;
 mod prototypes;
@@ -19,6 +20,7 @@ use oxc_span::{GetSpan, Span};
 use rustc_hash::FxHashMap;
 
 use self::functions::Frame;
+use self::jsdoc::Docs;
 use self::narrowing::Narrowing;
 use self::prototypes::Prototypes;
 use super::collector::Collector;
@@ -79,9 +81,13 @@ struct Lowering<'c, 'a> {
     assigned_fields: Vec<(SymbolId, Named<'a>, ExprId)>,
     narrowed: Vec<Narrowing<'a>>,
     prototypes: Prototypes<'a>,
+    docs: Docs<'a>,
+    /// The comment on the function that was declared last.
+    doc: Option<&'a str>,
 }
 
-pub(super) fn lower<'a>(file: &Collector<'a>, text: &'a str, parts: &[Part<'a>]) -> Model {
+pub(super) fn lower<'a>(file: &Collector<'a>, program: &Program<'a>, parts: &[Part<'a>]) -> Model {
+    let text = program.source_text;
     let mut lowering = Lowering {
         file,
         text,
@@ -95,6 +101,8 @@ pub(super) fn lower<'a>(file: &Collector<'a>, text: &'a str, parts: &[Part<'a>])
         assigned_fields: Vec::new(),
         narrowed: Vec::new(),
         prototypes: Prototypes::of(parts),
+        docs: if file.dialect.is_typescript() { Docs::default() } else { Docs::read(program, &file.facts) },
+        doc: None,
     };
     let mut previous = None;
     for part in parts {
@@ -145,6 +153,9 @@ impl<'a> Lowering<'_, 'a> {
     }
 
     fn declare(&mut self, named: Named, kind: SymbolKind) -> SymbolId {
+        if matches!(kind, SymbolKind::Function | SymbolKind::Constructor) {
+            self.doc = self.doc_at(named.span.start);
+        }
         self.model.declare(named.name, kind, self.owner, named.at, named.span.start..named.span.end)
     }
 

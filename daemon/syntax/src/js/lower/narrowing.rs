@@ -10,6 +10,7 @@ use crate::model::{Expr, ExprId};
 
 /// Only this many of the latest tests are remembered.
 const MAX_NARROWINGS: usize = 32;
+const MAX_ASSERTIONS: usize = 4;
 
 /// A variable or `this`, and the path from it as it is spelled.
 type Subject<'a> = (Option<Variable>, &'a str);
@@ -94,7 +95,11 @@ impl<'a> Lowering<'_, 'a> {
         let result = self.call(call);
         let is_plain = self.file.dialect.is_typescript() && call.callee.is_identifier_reference();
         if is_plain && let Some((tested, value)) = self.guarded(call, result) {
-            let subject = self.subject(tested).filter(|subject| self.narrowing(*subject).is_none());
+            // Each call may be an assertion, and adds a step to every later use of its argument.
+            let earlier = |subject| {
+                self.narrowed.iter().rev().take(MAX_NARROWINGS).filter(|it| it.subject == Some(subject)).count()
+            };
+            let subject = self.subject(tested).filter(|&subject| earlier(subject) < MAX_ASSERTIONS);
             self.narrowed.extend(subject.map(|subject| Narrowing { subject: Some(subject), value }));
         }
     }

@@ -17,7 +17,7 @@ pub(super) struct Prototypes<'a> {
     /// The top-level classes, constructor functions and object literals.
     holders: FxHashMap<&'a str, SymbolId>,
     /// The members that constructor functions were given by name, which assigning to `this` does not declare again.
-    listed: FxHashMap<SymbolId, Vec<&'a str>>,
+    listed: FxHashMap<SymbolId, Vec<SymbolId>>,
 }
 
 /// What `holder.name`, `holder.prototype.name` or `holder.prototype` is assigned.
@@ -114,7 +114,7 @@ impl<'a> Lowering<'_, 'a> {
         let this = self.model.add(if is_static { Expr::Symbol(holder) } else { Expr::This(holder) });
         let member = self.inside(holder, |it| it.define(named, None, Some(value), ExprId::UNKNOWN, Some(this)));
         self.model.symbol(member).flags |= Flags::STATIC.when(is_static);
-        self.prototypes.listed.entry(holder).and_modify(|listed| listed.push(named.name));
+        self.prototypes.listed.entry(holder).and_modify(|listed| listed.push(member));
     }
 
     /// Declares the fields that constructor functions and their methods assign to `this`.

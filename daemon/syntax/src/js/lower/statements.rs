@@ -27,7 +27,7 @@ impl<'a> Visit<'a> for Lowering<'_, 'a> {
     fn visit_expression_statement(&mut self, statement: &ExpressionStatement<'a>) {
         match &statement.expression {
             Expression::CallExpression(call) => self.statement_call(call),
-            other => self.visit_expression(other),
+            other => _ = self.lone_path(other),
         }
     }
 

@@ -57,10 +57,8 @@ impl<'a> Lowering<'_, 'a> {
                 self.model.instance(named, &arguments)
             }
             TSType::TSTypePredicate(it) => match self.annotation(it.type_annotation.as_deref()) {
-                Some(narrowed) if matches!(it.parameter_name, TSTypePredicateName::Identifier(_)) => {
-                    self.model.builtin("__Guard", &[narrowed])
-                }
-                _ => ExprId::FOREIGN,
+                Some(narrowed) => self.model.builtin("__Guard", &[narrowed]),
+                None => ExprId::FOREIGN,
             },
             TSType::TSTypeOperatorType(it) if it.operator == TSTypeOperatorOperator::Readonly => {
                 self.ty(&it.type_annotation)

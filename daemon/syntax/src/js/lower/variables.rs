@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::{ELEMENT, INDEX, Lowering, Meaning, Named, key_of};
 use crate::Item;
-use crate::model::{Expr, ExprId, SymbolId, SymbolKind};
+use crate::model::{Expr, ExprId, Flags, SymbolId, SymbolKind};
 
 impl<'a> Lowering<'_, 'a> {
     pub(super) fn variable(&mut self, variable: &VariableDeclarator<'a>) {
@@ -15,13 +15,14 @@ impl<'a> Lowering<'_, 'a> {
         let id = match &variable.id {
             BindingPattern::BindingIdentifier(id) => id,
             pattern => {
-                let value = self.initial_value(annotation, init, ExprId::UNKNOWN);
+                let value = self.initial_value(variable.span, annotation, init, ExprId::UNKNOWN);
                 return self.bind_pattern(pattern, value);
             }
         };
         let Some(declared) = id.symbol_id.get() else { return };
         // The compiler fixes the type of a variable at its initialiser. JavaScript does not.
         let is_fixed = init.is_some_and(|init| !init.is_null_or_undefined()) && self.file.dialect.is_typescript();
+        let is_fixed = is_fixed || self.documented_type(variable.span.start).is_some();
         if annotation.is_none() && !is_fixed && self.file.scoping.symbol_is_mutated(declared) {
             let first = init.map_or(ExprId::NOTHING, |init| self.value(init, ExprId::UNKNOWN));
             self.assigned.entry(declared).or_default().push(first);
@@ -35,7 +36,7 @@ impl<'a> Lowering<'_, 'a> {
                 self.note_holder(id.name.as_str(), symbol);
             }
         } else {
-            let value = self.initial_value(annotation, init, ExprId::UNKNOWN);
+            let value = self.initial_value(variable.span, annotation, init, ExprId::UNKNOWN);
             self.bind(id, variable.span, value);
         }
     }
@@ -61,7 +62,8 @@ impl<'a> Lowering<'_, 'a> {
             Some(Expression::ClassExpression(class)) => self.class(class, named),
             _ => {
                 let symbol = self.declare(named, SymbolKind::Variable);
-                self.model.symbol(symbol).ty = self.inside(symbol, |it| it.initial_value(annotation, init, expected));
+                self.model.symbol(symbol).ty =
+                    self.inside(symbol, |it| it.initial_value(named.span, annotation, init, expected));
                 symbol
             }
         }
@@ -69,13 +71,15 @@ impl<'a> Lowering<'_, 'a> {
 
     fn initial_value(
         &mut self,
+        span: Span,
         annotation: Option<&TSTypeAnnotation<'a>>,
         init: Option<&Expression<'a>>,
         expected: ExprId,
     ) -> ExprId {
-        let declared = self.annotation(annotation);
+        let declared = self.annotation(annotation).or_else(|| self.documented_type(span.start));
+        let declared = declared.or_else(|| self.documented_type(init?.span().start));
         let given = init.map(|init| self.value(init, declared.unwrap_or(expected)));
-        declared.or(given).unwrap_or(ExprId::UNKNOWN)
+        declared.or(given).unwrap_or(if self.frame.class.is_some() { ExprId::NOTHING } else { ExprId::UNKNOWN })
     }
 
     /// Whether a variable can be named from elsewhere.
@@ -134,6 +138,7 @@ impl<'a> Lowering<'_, 'a> {
             target => target.as_member_expression().map_or(ExprId::UNKNOWN, |member| self.assigned_member(member)),
         };
         let value = self.value(&assignment.right, expected);
+        let value = self.documented_type(assignment.span.start).unwrap_or(value);
         match &assignment.left {
             _ if !assignment.operator.is_assign() && !assignment.operator.is_logical() => return ExprId::FOREIGN,
             AssignmentTarget::StaticMemberExpression(member) => {
@@ -203,25 +208,40 @@ impl<'a> Lowering<'_, 'a> {
     }
 
     fn note_assigned_field(&mut self, member: &StaticMemberExpression<'a>, span: Span, value: ExprId) {
-        if let (Expression::ThisExpression(_), Expr::This(class)) = (&member.object, self.model[self.frame.this])
-            && !self.file.dialect.is_typescript()
-        {
+        if let (Expression::ThisExpression(_), Expr::This(class)) = (&member.object, self.model[self.frame.this]) {
             let named = Named { name: member.property.name.as_str(), at: member.property.span().start, span };
             self.assigned_fields.push((class, named, value));
         }
     }
 
     /// Declares the fields that were assigned to `this` since there were `first` of them, if the type does not list them.
-    pub(super) fn declare_assigned_fields(&mut self, class: SymbolId, first: usize, listed: &[&str]) {
+    /// One that it lists without saying what it holds is given their type.
+    pub(super) fn declare_assigned_fields(&mut self, class: SymbolId, first: usize, listed: &[SymbolId]) {
         let (mut order, mut values) = (Vec::new(), FxHashMap::<_, Vec<_>>::default());
         for (owner, named, value) in self.assigned_fields.split_off(first) {
-            if owner == class && !listed.contains(&named.name) {
+            if owner == class {
                 order.extend((!values.contains_key(named.name)).then_some(named));
                 values.entry(named.name).or_default().push(value);
             }
         }
+        if order.is_empty() {
+            return;
+        }
+        let listed: FxHashMap<_, _> = listed.iter().map(|&member| (self.model[member].name, member)).collect();
         for named in order {
-            let field = self.declare(named, SymbolKind::Variable);
+            let field = match listed.get(&self.model.name(named.name)) {
+                Some(&field)
+                    if self.model[field].kind == SymbolKind::Variable && self.model[field].ty == ExprId::NOTHING =>
+                {
+                    field
+                }
+                None if !self.file.dialect.is_typescript() => {
+                    let field = self.declare(named, SymbolKind::Variable);
+                    self.model.symbol(field).flags = Flags::ASSIGNED;
+                    field
+                }
+                _ => continue,
+            };
             self.model.symbol(field).ty = self.model.union(&values[named.name]);
         }
     }
