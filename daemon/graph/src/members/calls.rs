@@ -416,6 +416,8 @@ impl<'g> Evaluator<'g> {
                     inferred,
                 );
             }
+            // Climbing from `given` unifies each of its extensions, whose bounds would lead here again.
+            (Type::Instance(def, own), _) if own.is_empty() && !self.symbol(*def).flags.has(Flags::STRUCTURAL) => {}
             (Type::Instance(def, own), _) => match self.as_supertype(given, *def) {
                 Some(actual) => {
                     for (key, wanted) in own.arguments().iter().filter_map(|(key, wanted)| Some(((*key)?, wanted))) {

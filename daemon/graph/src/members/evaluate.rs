@@ -273,7 +273,12 @@ impl<'g> Evaluator<'g> {
         match symbol.kind {
             // Of an associated type that no implementation has set, only the bounds are known.
             SymbolKind::Alias if symbol.flags.has(Flags::ABSTRACT) => Type::Parameter(def),
-            SymbolKind::Alias => self.substitute(&self.declared_type(def), &env),
+            SymbolKind::Alias => {
+                // A parameter without an argument is left for a call to infer, as in `Rc::new(cart)`.
+                let unset =
+                    self.children_of_kind(def, SymbolKind::TypeParameter).filter(|&it| env.get(Some(it)).is_none());
+                self.substitute(&self.declared_type(def), &env.with(unset.map(|it| (Some(it), Type::Unknown))))
+            }
             _ => Type::Instance(def, env),
         }
     }

@@ -50,7 +50,10 @@ impl<'g> Evaluator<'g> {
         }
         let add = |def: Def, distance, ancestry: &mut Ancestry<'g>| {
             let mut env = Vec::new();
-            self.unify(&self.declared_type(def), ty, &mut env);
+            match self.declared_type(def) {
+                Type::Parameter(any) => env.push((Some(any), ty.clone())),
+                extended => self.unify(&extended, ty, &mut env),
+            }
             // An outside trait adds nothing of ours, and does not make the type's own members uncertain.
             let bases = (ancestry.has_outside_base, ancestry.has_unknown_base);
             self.add_ancestor(this, Bound { def, env: Env::default().with(env) }, ty, distance, ancestry);

@@ -182,9 +182,11 @@ impl<'g> Evaluator<'g> {
     }
 
     fn search(&self, instance: &Type<'g>, ancestry: &Ancestry<'g>, name: &'g str, is_static: bool) -> Resolution<'g> {
-        let (key, mut resolution, mut nearest) = (NameKey::new(name), Resolution::default(), None);
+        let field = self.rules.field_mark.and_then(|mark| name.strip_prefix(mark));
+        let (key, mut resolution, mut nearest) = (NameKey::new(field.unwrap_or(name)), Resolution::default(), None);
         for Ancestor { bound, distance } in &ancestry.ancestors {
             let mut members = self.own_members(bound.def, key, is_static);
+            members.retain(|&def| self.is_marked_field(def) == field.is_some());
             if members.is_empty() {
                 resolution.searched.push(bound.def);
                 resolution.may_inherit |= self.symbol(bound.def).flags.has(Flags::OPEN);
@@ -260,6 +262,13 @@ impl<'g> Evaluator<'g> {
             _ => {}
         }
         resolution
+    }
+
+    pub fn is_marked_field(&self, def: Def) -> bool {
+        let symbol = self.symbol(def);
+        self.rules.field_mark.is_some()
+            && symbol.kind == SymbolKind::Variable
+            && !symbol.flags.has(Flags::STATIC | Flags::GENERATED)
     }
 
     /// What a computed key gives where a type has no member for that: any of those that it lists.

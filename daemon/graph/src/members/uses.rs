@@ -220,7 +220,11 @@ impl<'g> Search<'_, 'g> {
         }
         // Code that works does not use a member that is not there, so the receiver is not what it seems to be.
         let is_doubtful = resolution.is_open || resolution.is_absent() && !resolution.searched.is_empty();
-        let has_the_name = evaluator.model(Home::File(file)).name(reference.name) == evaluator.name_of(member);
+        let model = evaluator.model(Home::File(file));
+        let is_marked = |name| evaluator.rules.field_mark.is_some_and(|mark| model.name(name).starts_with(mark));
+        let is_a_field = matches!(model[reference.expr], Expr::Member(_, name) if is_marked(name));
+        let has_the_name =
+            model.name(reference.name) == evaluator.name_of(member) && is_a_field == evaluator.is_marked_field(member);
         let fits = |call: &Call<'g>| {
             symbol.kind != SymbolKind::Function
                 || evaluator.pair(member, call).1.is_none()

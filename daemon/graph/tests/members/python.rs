@@ -177,3 +177,22 @@ build(Shop).cart.add(1)  # bound
 ",
     );
 }
+
+#[test]
+fn a_collection_that_starts_empty_holds_what_is_put_into_it() {
+    check_with_cart(
+        "
+class Shop:
+    def __init__(self):
+        self.carts = {}
+    def use(self, name):
+        self.carts[name].add(1)  # bound
+        kept = []
+        if name:
+            kept.append(Cart())
+        kept[0].add(1)  # bound
+    def open(self, name):
+        self.carts[name] = Cart()
+",
+    );
+}

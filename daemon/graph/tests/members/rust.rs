@@ -1,1 +1,172 @@
+//! Rust's members.
 
+use super::check_uses;
+
+const CART: &str = r#"
+--- Cargo.toml
+[package]
+name = "app"
+--- src/shop.rs
+#[derive(Clone, Default)]
+pub struct Cart { pub size: usize }
+pub struct Tally;
+impl Tally { pub fn add(&self, item: u8) {} }
+--- src/add.rs
+impl crate::shop::Cart {
+    pub fn open() -> Result<Self, String> { todo!() }
+    pub fn add(&self, item: u8) {} // target
+}
+"#;
+
+#[track_caller]
+fn check_with_cart(source: &str) {
+    check_uses(&format!("{CART}--- src/lib.rs\nmod add;\nmod shop;\nuse shop::{{Cart, Tally}};{source}"));
+}
+
+#[test]
+fn a_method_is_found_in_another_file_than_its_type() {
+    check_with_cart(
+        "
+fn run(boxed: std::sync::Arc<std::sync::Mutex<Cart>>) -> Result<(), String> {
+    let cart = Cart::open()?;
+    cart.clone().add(1); // bound
+    Tally.add(1);
+    shop::Cart::add(&cart, 1); // bound
+    Cart::default().add(1); // bound
+    Cart { size: 1 }.add(1); // bound
+    boxed.lock().unwrap().add(1); // bound
+    std::rc::Rc::new(cart).add(1); // bound
+    Ok(())
+}
+async fn load() -> Cart { todo!() }
+async fn later() {
+    load().await.add(1); // bound
+}
+",
+    );
+}
+
+#[test]
+fn iterators_and_closures_hand_their_elements_on() {
+    check_with_cart(
+        "
+use std::collections::HashMap;
+fn each<F>(act: F) where F: FnMut(&Cart) {}
+fn run(carts: Vec<Cart>, named: &HashMap<String, Option<Cart>>, tallies: &[Tally]) {
+    carts[0].add(1); // bound
+    for (_, (cart, tally)) in carts.iter().zip(tallies).enumerate() {
+        cart.add(1); // bound
+        tally.add(1);
+    }
+    named.values().flatten().for_each(|cart| cart.add(1)); // bound
+    let mut kept = Vec::new();
+    for cart in carts { kept.push(cart); }
+    kept[0].add(1); // bound
+    let all: Vec<_> = named.values().filter_map(|cart| cart.as_ref()).collect();
+    all.first().map(|cart| cart.add(1)); // bound
+    each(|cart| cart.add(1)); // bound
+}
+",
+    );
+}
+
+#[test]
+fn patterns_take_values_apart() {
+    check_with_cart(
+        "
+enum Order<T> { Plain(Tally, T), Gift { cart: T } }
+struct Pair(Tally, Cart);
+fn run(order: Option<Order<Cart>>, pair: Pair) {
+    match order {
+        Some(Order::Plain(_, cart)) => cart.add(1), // bound
+        Some(Order::Plain(tally, ..)) => tally.add(1),
+        Some(Order::Gift { cart }) => cart.add(1), // bound
+        None => pair.1.add(1), // bound
+    }
+    let Pair(_, cart) = pair;
+    cart.add(1); // bound
+}
+",
+    );
+}
+
+#[test]
+fn the_arguments_of_macros_are_code() {
+    check_with_cart(
+        r#"
+macro_rules! twice { ($it:expr) => { $it.add(1) }; } // possible
+fn run(cart: Cart, tally: Tally) {
+    assert_eq!(cart.add(1), (), "{}", 1); // bound
+    assert!(vec![cart].iter().all(|it| it.add(1))); // bound
+    println!("{:?}", tally.add(1));
+    odd! { @ key => cart.add(1) } // bound
+}
+"#,
+    );
+}
+
+#[test]
+fn a_type_has_the_methods_of_what_it_dereferences_to() {
+    check_with_cart(
+        "
+struct Gift(Cart);
+impl std::ops::Deref for Gift {
+    type Target = Cart;
+    fn deref(&self) -> &Cart { &self.0 }
+}
+fn run(gift: Gift) {
+    gift.add(1); // bound
+}
+",
+    );
+}
+
+#[test]
+fn a_call_through_a_trait_is_dispatched() {
+    check_uses(
+        r#"
+--- Cargo.toml
+[package]
+name = "app"
+--- src/lib.rs
+trait Shape { fn area(&self) -> u8; }
+trait Maker { type Made: Shape; fn make(&self) -> Self::Made; }
+impl<S: Shape> Shape for &S { fn area(&self) -> u8 { 1 } }
+struct Square;
+struct Circle;
+impl Shape for Square {
+    fn area(&self) -> u8 { 1 } // target
+}
+impl Shape for Circle { fn area(&self) -> u8 { 1 } }
+fn run<S: Shape, M: Maker>(shape: S, boxed: Box<dyn Shape + Send>, maker: M, circle: Circle, square: Square) {
+    shape.area(); // dispatched
+    boxed.area(); // dispatched
+    maker.make().area(); // dispatched
+    square.area(); // bound
+    circle.area();
+}
+"#,
+    );
+}
+
+#[test]
+fn a_field_is_not_the_method_of_the_same_name() {
+    check_uses(
+        r#"
+--- Cargo.toml
+[package]
+name = "app"
+--- src/lib.rs
+struct Cart {
+    size: u8, // target
+}
+impl Cart {
+    fn new(size: u8) -> Self { Self { size } } // bound
+    fn size(&self) -> u8 { self.size } // bound
+    fn twice(&self) -> u8 { self.size() * 2 }
+    fn part(Cart { size }: Cart) {} // bound
+    fn getter() -> fn(&Self) -> u8 { Self::size }
+}
+"#,
+    );
+}

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use rustix::time::{ClockId, clock_gettime};
 use tree_sitter::{
-    Language, Node, ParseOptions, Parser, Query, QueryCursor, QueryCursorOptions, StreamingIterator, Tree,
+    Language, Node, ParseOptions, Parser, Point, Query, QueryCursor, QueryCursorOptions, Range, StreamingIterator, Tree,
 };
 
 use super::captures::Capture;
@@ -64,6 +64,43 @@ pub(crate) fn parse(language: &Language, text: &str) -> Option<Tree> {
     let mut progress = |_: &_| budget.check();
     let options = ParseOptions::new().progress_callback(&mut progress);
     parser.parse_with_options(&mut |at, _| text.as_bytes().get(at..).unwrap_or_default(), None, Some(options))
+}
+
+/// Parses parts of a text again, each as a statement of its own, with the offsets that they have in the text.
+pub(crate) struct Reparser<'s> {
+    text: &'s str,
+    parser: Parser,
+    budget: Budget,
+    /// How many more bytes it will parse. Parts may lie inside one another.
+    room: usize,
+}
+
+impl<'s> Reparser<'s> {
+    pub fn new(language: &Language, text: &'s str) -> Self {
+        let mut parser = Parser::new();
+        let room = if parser.set_language(language).is_ok() { 4 * text.len() } else { 0 };
+        Self { text, parser, budget: Budget::of(text), room }
+    }
+
+    /// Reads a node's text and then a semicolon. Nothing if that is no statement, is too deep, or would cost too much.
+    pub fn parse(&mut self, node: Node) -> Option<Tree> {
+        let (range, end) = (node.range(), node.end_byte());
+        self.room = self.room.checked_sub(node.byte_range().len())?;
+        let end_point = Point { column: range.end_point.column + 1, ..range.end_point };
+        let is_cheap =
+            self.budget.check().is_continue() && !has_too_many_open_angles(self.text.get(node.byte_range())?);
+        self.parser.reset();
+        self.parser
+            .set_included_ranges(&[Range { end_byte: end + 1, end_point, ..range }])
+            .ok()
+            .filter(|()| is_cheap)?;
+        let (text, budget) = (self.text.as_bytes(), &self.budget);
+        let mut progress = |_: &_| budget.check();
+        let mut read = |at, _| if at == end { &b";"[..] } else { text.get(at..end).unwrap_or_default() };
+        let options = ParseOptions::new().progress_callback(&mut progress);
+        let tree = self.parser.parse_with_options(&mut read, None, Some(options))?;
+        (!tree.root_node().has_error() && !super::is_too_deep(tree.root_node())).then_some(tree)
+    }
 }
 
 fn has_too_many_open_angles(text: &str) -> bool {

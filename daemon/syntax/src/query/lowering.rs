@@ -2,6 +2,7 @@
 
 use std::ops::{DerefMut, Range};
 
+use rustc_hash::FxHashMap;
 use tree_sitter::Node;
 
 use super::Statement;
@@ -27,6 +28,8 @@ pub(crate) struct Lowering<'s> {
     pub owner: Option<SymbolId>,
     /// What the function that is being lowered returns.
     pub results: Vec<ExprId>,
+    /// For each collection that starts empty, its element, and what has been put into it.
+    collections: FxHashMap<ExprId, (ExprId, Vec<ExprId>)>,
     /// By offset.
     items: &'s [NamedItem],
     /// The offsets of the paths that start with a local, in order.
@@ -85,8 +88,18 @@ impl<'s> Lowering<'s> {
         locals_at: &'s [u32],
         statements: &'s [Statement],
     ) -> Self {
-        let (locals, owner, results) = Default::default();
-        Self { text, model: Builder::new(text, lines), locals, owner, results, items, locals_at, statements }
+        let (locals, owner, results, collections) = Default::default();
+        Self {
+            text,
+            model: Builder::new(text, lines),
+            locals,
+            owner,
+            results,
+            collections,
+            items,
+            locals_at,
+            statements,
+        }
     }
 
     pub fn text_of(&self, node: Node) -> &'s str {
@@ -137,6 +150,27 @@ impl<'s> Lowering<'s> {
         self.model.instance(named, &[])
     }
 
+    /// One of the prelude's collections, whose last type argument is learnt from what is [put](Self::put) into it.
+    pub fn empty_collection(&mut self, name: &str, keys: &[ExprId]) -> ExprId {
+        let element = self.model.reserve();
+        let collection = self.model.builtin(name, &[keys, &[element]].concat());
+        self.collections.insert(collection, (element, Vec::new()));
+        collection
+    }
+
+    /// Does nothing unless the collection started empty.
+    pub fn put(&mut self, collection: ExprId, value: ExprId) {
+        const MAX_VALUES: usize = 16;
+        if let Some((element, values)) =
+            self.collections.get_mut(&collection).filter(|(_, values)| values.len() < MAX_VALUES)
+        {
+            values.push(value);
+            // Code that is not seen here may put in more.
+            let any = self.model.union(&[&values[..], &[ExprId::UNKNOWN]].concat());
+            self.model.fill(*element, any);
+        }
+    }
+
     /// The result of calling a method that the code does not spell, as an operator does.
     pub fn invoke(&mut self, receiver: ExprId, method: &str, arguments: &[ExprId]) -> ExprId {
         if receiver == ExprId::UNKNOWN {
@@ -185,7 +219,8 @@ impl<'s> Lowering<'s> {
         })
     }
 
-    fn members_from(&mut self, first: ExprId, names: &[Node]) -> Vec<ExprId> {
+    /// A value, and then each member along a path from it.
+    pub fn members_from(&mut self, first: ExprId, names: &[Node]) -> Vec<ExprId> {
         let mut values = vec![first];
         for (earlier, name) in names.iter().enumerate() {
             values.push(self.member(values[earlier], *name));

@@ -24,7 +24,7 @@ use tree_sitter::{Node, Tree};
 pub(crate) use self::captures::Capture;
 pub(crate) use self::form::{Annotation, Form, Piece, children, parameters};
 use self::grammar::MAX_QUERY_DEPTH;
-pub(crate) use self::grammar::{Grammar, parse};
+pub(crate) use self::grammar::{Grammar, Reparser, parse};
 pub(crate) use self::lowering::{Lowering, Lowers, lowers_into_file};
 use self::marks::Marks;
 pub(crate) use self::marks::{Span, Statement};

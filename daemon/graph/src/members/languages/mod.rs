@@ -55,6 +55,8 @@ pub(super) struct Rules {
     pub passes_receivers: bool,
     /// A compiler checks every call, so one with the wrong number of arguments is of another member.
     pub checks_arity: bool,
+    /// A field is apart from a method of its name, and the lowering asks for it with this before the name.
+    pub field_mark: Option<char>,
     /// A call that is the only argument of another passes all of its results.
     pub spreads_results: bool,
     /// The path of an import may go on into a type, to one of its members.
@@ -92,6 +94,7 @@ impl Rules {
             separates_statics: false,
             passes_receivers: false,
             checks_arity: false,
+            field_mark: None,
             spreads_results: false,
             imports_members: false,
             conversion: |_, _| Conversion::Ordinary,

@@ -1,6 +1,7 @@
 mod conditions;
 mod form;
 mod formatting;
+mod lower;
 mod macros;
 mod trees;
 
@@ -44,6 +45,7 @@ pub(super) const RUST: Language = Language {
     tuples: &["tuple_type", "tuple_pattern"],
     is_padding: formatting::is_padding,
     read_form: form::read,
+    lower: Some(lower::lower),
     kept_names: |path, _| {
         if path[0] == "Self" || path == ["self"] { 0 } else { up_to_a_type(path).unwrap_or(path.len()) }
     },

@@ -60,6 +60,8 @@ impl<'s> Python<'_, 's> {
                 self.model.union(&values)
             }
             "binary_operator" => self.binary(node),
+            "list" if node.named_child_count() == 0 => self.empty_collection("list", &[]),
+            "dictionary" if node.named_child_count() == 0 => self.empty_collection("dict", &[ExprId::UNKNOWN]),
             "tuple" | "expression_list" if node.part("list_splat").is_none() => {
                 let parts = self.expressions(node);
                 self.model.tuple(&parts)
@@ -148,6 +150,7 @@ impl<'s> Python<'_, 's> {
         let is_builtin = function.kind() == "identifier" && self.locals.get(self.text_of(function)).is_none();
         match (self.standard_name(function), &nodes[..], self.class) {
             ("super", _, Some(class)) if is_builtin => return self.model.add(Expr::Super(class)),
+            (name @ ("list" | "set"), [], _) if is_builtin => return self.empty_collection(name, &[]),
             ("type", &[value], _) if is_builtin => {
                 let value = self.expression(value);
                 return self.model.add(Expr::TypeOf(value));
@@ -179,6 +182,11 @@ impl<'s> Python<'_, 's> {
                 _ => self.expression(given),
             };
             arguments.push(keyword.map_or(value, |keyword| self.model.keyword(keyword, value)));
+        }
+        if let (Expr::Member(receiver, _), Some("append" | "add"), &[value]) =
+            (self.model[callee], name.map(|name| self.text_of(name)), &arguments[..])
+        {
+            self.store(receiver, value);
         }
         self.use_call(callee, name, &arguments)
     }

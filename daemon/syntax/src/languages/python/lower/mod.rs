@@ -27,6 +27,8 @@ struct Python<'l, 's> {
     annotated: FxHashSet<SymbolId>,
     /// All that was assigned to each of the others.
     assigned: FxHashMap<SymbolId, Vec<ExprId>>,
+    /// The field that each `self.name` has declared.
+    fields: FxHashMap<ExprId, SymbolId>,
     /// The annotations of the present function's locals.
     annotations: FxHashMap<&'s str, ExprId>,
     /// The class whose body or method is being lowered.
@@ -54,6 +56,7 @@ pub(super) fn lower<'s>(file: &mut Lowering<'s>, root: Node<'s>) {
         declared: Default::default(),
         annotated: Default::default(),
         assigned: Default::default(),
+        fields: Default::default(),
         annotations: Default::default(),
         class: Default::default(),
         derived: Default::default(),

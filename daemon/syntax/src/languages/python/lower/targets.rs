@@ -69,6 +69,11 @@ impl<'s> Python<'_, 's> {
         match target.kind() {
             "identifier" => self.assign_name(target, value, stated),
             "attribute" => self.assign_attribute(target, value, stated),
+            "subscript" => {
+                let container = self.expression(target.field("value"));
+                target.fields("subscript").into_iter().for_each(|index| _ = self.expression(index));
+                self.store(container, value);
+            }
             "parenthesized_expression" | "as_pattern_target" => {
                 target.first_part().into_iter().for_each(|inner| self.assign(inner, value, stated));
             }
@@ -89,6 +94,12 @@ impl<'s> Python<'_, 's> {
             }
             _ => _ = self.expression(target),
         }
+    }
+
+    /// Notes what is put into a collection, which may be in a field of `self`.
+    pub(super) fn store(&mut self, collection: ExprId, value: ExprId) {
+        let assigned = self.fields.get(&collection).and_then(|field| self.assigned.get(field)).cloned();
+        assigned.unwrap_or_else(|| vec![collection]).into_iter().for_each(|collection| self.put(collection, value));
     }
 
     fn assign_name(&mut self, target: Node<'s>, value: ExprId, stated: Option<ExprId>) {
@@ -130,12 +141,19 @@ impl<'s> Python<'_, 's> {
         }
         let instance = if let Expr::TypeOf(instance) = self.model[receiver] { instance } else { receiver };
         if let Expr::This(class) = self.model[instance] {
-            self.declare_variable(Some(class), name, value, stated);
+            let field = self.declare_variable(Some(class), name, value, stated);
+            self.fields.insert(member, field);
         }
     }
 
     /// Without an annotation, a variable has the type of all that is assigned to it.
-    fn declare_variable(&mut self, owner: Option<SymbolId>, name: Node<'s>, value: ExprId, stated: Option<ExprId>) {
+    fn declare_variable(
+        &mut self,
+        owner: Option<SymbolId>,
+        name: Node<'s>,
+        value: ExprId,
+        stated: Option<ExprId>,
+    ) -> SymbolId {
         let spelled = self.text_of(name);
         let id = self.declared.get(&(owner, spelled)).copied().unwrap_or_else(|| {
             let id = self.declare(name, Some(name), SymbolKind::Variable, owner);
@@ -153,6 +171,7 @@ impl<'s> Python<'_, 's> {
                 stated.unwrap_or_else(|| self.model.union(&[&values, overflow.as_slice()].concat()));
             self.assigned.insert(id, values);
         }
+        id
     }
 
     /// A base may state the type of a field that this class only fills.

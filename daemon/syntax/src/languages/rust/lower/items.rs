@@ -1,0 +1,183 @@
+//! Modules, types, traits and `impl` blocks.
+
+use tree_sitter::Node;
+
+use super::{Rust, fields_of};
+use crate::model::{Expr, ExprId, Flags, SymbolId, SymbolKind};
+use crate::query::{Lowers, Nodes};
+
+fn kind_of(item: Node) -> Option<SymbolKind> {
+    Some(match item.kind() {
+        "function_item" | "function_signature_item" => SymbolKind::Function,
+        "struct_item" | "union_item" | "enum_item" => SymbolKind::Class,
+        "trait_item" => SymbolKind::Interface,
+        "impl_item" => SymbolKind::Extension,
+        "type_item" | "associated_type" => SymbolKind::Alias,
+        "const_item" | "static_item" => SymbolKind::Variable,
+        "mod_item" if item.field("body").is_some() => SymbolKind::Namespace,
+        _ => return None,
+    })
+}
+
+fn privacy(node: Node) -> Flags {
+    Flags::PRIVATE.when(node.child(0).is_none_or(|first| first.kind() != "visibility_modifier"))
+}
+
+impl Rust<'_, '_> {
+    /// Lowers a file, the body of an item, or a block. It gives the value of the last expression.
+    pub(super) fn items(&mut self, list: Node) -> ExprId {
+        let (parts, is_block) = (list.parts(), list.kind() == "block");
+        // An item is in scope in all of its block.
+        let declare = |&part: &Node| {
+            let id = self.define(part, part.field("name"), kind_of(part)?, ExprId::UNKNOWN, Flags::NONE);
+            part.field("name").into_iter().filter(|_| is_block).for_each(|name| self.bind_symbol(name, id));
+            Some(id)
+        };
+        let symbols: Vec<_> = parts.iter().map(declare).collect();
+        let (mut value, mut attributes) = (ExprId::FOREIGN, 0..0);
+        for (at, (&part, symbol)) in parts.iter().zip(symbols).enumerate() {
+            match (part.kind(), symbol) {
+                ("attribute_item", _) => {
+                    attributes.end = at + 1;
+                    continue;
+                }
+                (_, Some(id)) => self.item(part, id, &parts[attributes]),
+                ("use_declaration" | "extern_crate_declaration" | "inner_attribute_item" | "mod_item" | "label", _) => {
+                }
+                ("foreign_mod_item", _) => part.field("body").into_iter().for_each(|body| _ = self.items(body)),
+                _ => {
+                    value = self.expression(part);
+                    // A macro among members may declare more of them.
+                    if let Some(owner) = self.owner.filter(|&owner| !is_block && self.model[owner].kind.has_members()) {
+                        self.model.symbol(owner).flags |= Flags::OPEN;
+                    }
+                }
+            }
+            attributes = at + 1..at + 1;
+        }
+        value
+    }
+
+    fn item(&mut self, node: Node, id: SymbolId, attributes: &[Node]) {
+        let (outer, owner) = (self.this, self.owner.map(|owner| self.model[owner]));
+        let is_member = owner.is_some_and(|owner| owner.kind.has_members());
+        let is_inherent =
+            owner.is_some_and(|it| it.kind == SymbolKind::Extension && self.model[it.supertypes].is_empty());
+        let is_required = owner.is_some_and(|it| it.kind == SymbolKind::Interface)
+            && ["body", "value"].iter().all(|field| node.field(field).is_none())
+            && node.kind() != "type_item";
+        let is_static = is_member && !super::functions::takes_self(node);
+        self.model.symbol(id).flags |=
+            Flags::ABSTRACT.when(is_required) | Flags::STATIC.when(is_static) | privacy(node).when(is_inherent);
+        self.inside(id, |this| {
+            let parameters = this.type_parameters(node);
+            match this.model[id].kind {
+                SymbolKind::Function => return this.function(node, id),
+                SymbolKind::Class => return this.data_type(node, id, &parameters, attributes),
+                SymbolKind::Extension => this.extension(node, id),
+                SymbolKind::Interface => this.this = this.model.add(Expr::This(id)),
+                SymbolKind::Namespace => {}
+                _ => this.model.symbol(id).ty = this.ty(node.field("type")),
+            }
+            if let Some(bounds) = node.field("bounds") {
+                let bounds = this.bounds(Some(bounds));
+                this.set_supertypes(id, &bounds);
+            }
+            this.value(node.field("value"), this.model[id].ty);
+            node.field("body").into_iter().for_each(|body| _ = this.items(body));
+        });
+        self.this = outer;
+    }
+
+    fn extension(&mut self, node: Node, id: SymbolId) {
+        let mut head = node.field("type");
+        while let Some(inner) = head.field("type").or(head.field("trait")).or(head.field("name")) {
+            head = Some(inner);
+        }
+        let is_parameter = |name| {
+            self.locals
+                .get(name)
+                .is_some_and(|it| matches!(self.model[it], Expr::Symbol(it) if self.model[it].owner == Some(id)))
+        };
+        let name = match head {
+            Some(head) if head.kind() == "array_type" => "__Slice",
+            Some(head) if head.named_child_count() > 0 => "__Unnamed",
+            _ => head.map(|head| self.text_of(head)).filter(|name| !is_parameter(name)).unwrap_or_default(),
+        };
+        self.model.symbol(id).name = self.model.name(name);
+        self.model.symbol(id).ty = self.ty(node.field("type"));
+        self.this = self.model.add(Expr::This(id));
+        let implemented = node.field("trait").map(|it| self.ty(it));
+        self.set_supertypes(id, implemented.as_slice());
+    }
+
+    fn data_type(&mut self, node: Node, id: SymbolId, parameters: &[ExprId], attributes: &[Node]) {
+        let (named, body, name) =
+            (self.model.add(Expr::Symbol(id)), node.field("body"), node.field("name").unwrap_or(node));
+        let instance = self.model.instance(named, parameters);
+        self.this = instance;
+        match body.map(|body| body.kind()) {
+            Some("enum_variant_list") => {
+                body.parts().into_iter().filter(|it| it.kind() == "enum_variant").for_each(|it| self.variant(it))
+            }
+            Some("ordered_field_declaration_list") => {
+                let constructor =
+                    self.generate(name, "constructor", SymbolKind::Constructor, instance, Flags::GENERATED);
+                for (position, (field, ty)) in self.positional(constructor, body).into_iter().enumerate() {
+                    self.generate(field, &position.to_string(), SymbolKind::Variable, ty, Flags::GENERATED);
+                }
+            }
+            Some(_) => self.fields(body, true),
+            // The name of a struct without fields is also its value.
+            None => _ = self.generate(name, "__unit", SymbolKind::Variable, instance, Flags::STATIC | Flags::GENERATED),
+        }
+        let derives = attributes
+            .iter()
+            .filter_map(|it| it.first_part())
+            .filter(|it| it.first_part().is_some_and(|name| self.text_of(name) == "derive"));
+        let derived: Vec<_> = derives.flat_map(|it| it.field("arguments").parts()).map(|it| self.text_of(it)).collect();
+        for name_of_trait in derived {
+            match name_of_trait {
+                "Clone" => _ = self.generate(name, "clone", SymbolKind::Function, instance, Flags::GENERATED),
+                "Default" => {
+                    _ = self.generate(name, "default", SymbolKind::Function, instance, Flags::GENERATED | Flags::STATIC)
+                }
+                "Copy" | "Debug" | "Eq" | "Hash" | "Ord" | "PartialEq" | "PartialOrd" | "serde" | "Serialize"
+                | "Deserialize" => {}
+                // A derive that is not known may write any method.
+                _ => self.model.symbol(id).flags |= Flags::OPEN,
+            }
+        }
+    }
+
+    /// Those of a variant are as visible as their enum.
+    fn fields(&mut self, list: Option<Node>, may_be_private: bool) {
+        for field in list.parts().into_iter().filter(|it| it.kind() == "field_declaration") {
+            let ty = self.ty(field.field("type"));
+            self.define(field, field.field("name"), SymbolKind::Variable, ty, privacy(field).when(may_be_private));
+        }
+    }
+
+    /// Makes the fields of a tuple struct or variant the parameters of the function that constructs it.
+    fn positional<'t>(&mut self, function: SymbolId, list: Option<Node<'t>>) -> Vec<(Node<'t>, ExprId)> {
+        let fields: Vec<_> = list.fields("type").into_iter().map(|field| (field, self.ty(field))).collect();
+        self.inside(function, |this| {
+            fields.iter().for_each(|&(field, ty)| _ = this.define(field, None, SymbolKind::Parameter, ty, Flags::NONE));
+        });
+        fields
+    }
+
+    fn variant(&mut self, node: Node) {
+        let (Some(name), body) = (node.field("name"), node.field("body")) else { return };
+        let id = self.file.define(node, Some(name), SymbolKind::Variant, self.this, Flags::STATIC);
+        self.expression(node.field("value"));
+        if body.is_some_and(|body| body.kind() == "field_declaration_list") {
+            let holder = self.define(node, None, SymbolKind::Class, ExprId::UNKNOWN, Flags::NONE);
+            self.inside(holder, |this| this.fields(body, false));
+            let (holder, member) = (self.instance_of(holder), fields_of(self.text_of(name)));
+            self.generate(node, &member, SymbolKind::Variable, holder, Flags::GENERATED);
+        } else {
+            self.positional(id, body);
+        }
+    }
+}
