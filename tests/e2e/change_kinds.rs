@@ -170,7 +170,7 @@ fn in_go_and_java_only_formatting_is_formatting() {
             (&[all, file].concat(), &[file, all].concat(), FORMATTING),
             (all, "", "module -"),
             (file, "", REARRANGED),
-            ("private Date h() {}", "", "body A"),
+            ("private Date h() {}", "", "removed A.h"),
         ],
     );
 }
@@ -344,7 +344,7 @@ fn a_method_on_a_prototype_is_a_member() {
     let world = World::new();
     let repo = world.repo(
         "--- reply.js\nfunction Reply() {}\nReply.prototype.send = function () {}\nmodule.exports = Reply\n\
-         --- user.js\nconst Reply = require('./reply')\nnew Reply()",
+         --- user.js\nconst Reply = require('./reply')\nnew Reply().send()\n--- idle.js\nconst Reply = require('./reply')\nnew Reply()",
     );
     for target in ["reply.js#Reply.send", "reply.js#Reply.prototype.send", "reply.js#send"] {
         assert_eq!(repo.users(target), ["user.js"]);

@@ -50,7 +50,7 @@ impl Selector<'_> {
         };
         // `#` parts a type from its member, and also starts a private name in JS/TS.
         let plain = |name: &str| format!(".{}", name.replace("::", ".").replace('#', ".")).replace("..", ".");
-        let (wanted, all) = (plain(name), places::named_members(model));
+        let (wanted, all) = (plain(&name.replace(".prototype.", ".")), places::named_members(model));
         let mut fitting: Vec<_> = all.into_iter().map(|id| (model.full_name(id), id)).collect();
         fitting.retain(|(full, _)| plain(full).ends_with(&wanted));
         let is_in_full = |full: &str| plain(full) == wanted;

@@ -17,9 +17,18 @@ pub struct Extras {
     /// The features or build tags that a submodule's import needs, or with no import, that all of the file's tests do.
     pub switches: Vec<(Option<u32>, Name)>,
     pub has_doctests: bool,
+    /// Sorted: the lines on which the compiler is told to report no error.
+    pub(crate) suppressed_lines: Vec<u32>,
+    /// It is told so for the whole file.
+    pub(crate) is_unchecked: bool,
 }
 
 impl Extras {
+    /// Whether the compiler reports no error on a line.
+    pub fn suppresses(&self, line: u32) -> bool {
+        self.is_unchecked || self.suppressed_lines.binary_search(&line).is_ok()
+    }
+
     /// The declarations that have a member of this name.
     pub fn owners_of(&self, member: &str) -> impl Iterator<Item = u32> {
         let rest = &self.members[self.members.partition_point(|(name, _)| name.as_str() < member)..];

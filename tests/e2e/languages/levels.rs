@@ -61,7 +61,7 @@ fn a_go_method_is_called_on_what_a_function_returns() {
         "--- go.mod\nmodule m\n--- l/l.go\npackage l\ntype X struct{}\nfunc (x *X) F() {}\nfunc New() *X { return nil }",
         "--- u#/u.go\npackage u\nimport \"m/l\"\nfunc U() { l.New().F() }\n",
         "l/l.go",
-        &[("F()", "G()", "HIGH X.F was removed, and 6 of its 6 users")],
+        &[("F()", "G()", "HIGH 6 uses are broken")],
     );
 }
 
@@ -70,17 +70,19 @@ fn in_go() {
     check(
         "--- go.mod\nmodule m\n--- l/l.go\npackage l\ntype X struct{}\nfunc (x *X) F() { h() }\nfunc (x *X) p() {}\nfunc h() {}\n\
          func (x *X) Idle() {}\n\
-         --- far/f.go\npackage far\nimport \"m/u0\"\nfunc G() { u.New().F() }\n\
+         --- far/f.go\npackage far\nimport \"m/u0\"\nfunc G() { u.New(nil).F() }\n\
          --- l/l_test.go\npackage l\nfunc TestX() { _ = X{} }",
-        "--- u#/u.go\npackage u\nimport \"m/l\"\nfunc New() l.X { x.F() }\n",
+        "--- u#/u.go\npackage u\nimport \"m/l\"\nfunc New(x l.X) l.X { x.F() }\n",
         "l/l.go",
         &[
-            ("func h()", "func h(a int)", "MEDIUM"),
+            ("func h()", "func h() int", "MEDIUM"),
+            ("func h()", "func h(a int)", "HIGH 1 use is broken"),
             ("p()", "p(a int)", "MEDIUM"),
             ("p()", "q()", "MEDIUM"),
             ("func (x *X) Idle() {}", "", "MEDIUM"),
-            ("F()", "F(a int)", "HIGH the signature of X.F changed"),
-            ("F()", "G()", "HIGH X.F was removed, and 7 of its 7 users did not change"),
+            ("F()", "F() int", "HIGH the signature of X.F changed"),
+            ("F()", "F(a int)", "HIGH 7 uses are broken"),
+            ("F()", "G()", "HIGH 7 uses are broken"),
             ("struct{}\nfunc (x *X)", "struct{}\ntype base struct{}\nfunc (x *base)", "MEDIUM"),
         ],
     );

@@ -41,7 +41,7 @@ fn a_diff_is_told_by_symbol_and_kind() {
         for ((old, new), kind) in [(("100", "200"), "body"), (sample.signature, "signature")] {
             repo.write(sample.file, &original);
             repo.replace(sample.file, old, new);
-            assert_eq!(changes(repo), (vec![format!("{} {kind}", sample.symbol)], vec![sample.user.into()]));
+            assert_eq!(changes(repo), (vec![format!("{} {kind}", sample.changed)], vec![sample.user.into()]));
         }
         assert_eq!(repo.json(&["tests"])["commands"], json!([sample.command]));
         // No import breaks, though the call may.
@@ -56,7 +56,7 @@ fn a_new_import_changes_only_what_uses_it() {
     for_each_language(|repo, sample| {
         repo.replace(sample.file, sample.import.0, sample.import.1);
         repo.replace(sample.file, "100", sample.import.2);
-        assert_eq!(changes(repo).0, [format!("{} body", sample.symbol)]);
+        assert_eq!(changes(repo).0, [format!("{} body", sample.changed)]);
     });
 }
 

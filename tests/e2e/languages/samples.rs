@@ -8,6 +8,8 @@ pub struct Sample {
     /// Declares `symbol`, whose body holds the number 100, and something else that only a bystander uses.
     pub file: &'static str,
     pub symbol: &'static str,
+    /// What the edits below change: the symbol, or its method.
+    pub changed: &'static str,
     pub user: &'static str,
     pub reformatted: Edit,
     pub signature: Edit,
@@ -38,6 +40,7 @@ def test_due(): due()
         manifest: "pyproject.toml",
         file: "shop/money.py",
         symbol: "total",
+        changed: "total",
         user: "shop/cart.py",
         reformatted: (
             "(price):\n    return price * 100 + len('x')",
@@ -71,6 +74,7 @@ func TestDue(t *testing.T) { Due() }
         manifest: "go.mod",
         file: "money/money.go",
         symbol: "Total",
+        changed: "Total",
         user: "cart/cart.go",
         reformatted: (
             "(price int) int { return price * 100 }",
@@ -103,6 +107,7 @@ pub fn rate() { money::tax() }
         manifest: "Cargo.toml",
         file: "src/money.rs",
         symbol: "total",
+        changed: "total",
         user: "src/cart.rs",
         reformatted: (
             "pub fn total(price: u32) -> u32 { price",
@@ -134,6 +139,7 @@ class CartTest { @Test void isDue() { new Cart().due(); } }
         manifest: "pom.xml",
         file: "src/main/java/money/Money.java",
         symbol: "Money",
+        changed: "Money.total",
         user: "src/main/java/cart/Cart.java",
         reformatted: ("{ public static", "{\n  /** In cents. */\n  public static"),
         signature: ("int price", "int price, int count"),

@@ -52,6 +52,8 @@ pub(super) fn suspects(graph: &Graph, files: &[FileDiff]) -> Vec<Suspect> {
     for (name, gone) in &search.reshaped.gone {
         search.add_uses_of(name, gone, &mut suspects);
     }
+    let is_meant = |it: &Problem| graph.find(&it.file).is_some_and(|id| graph[id].facts().extras().suppresses(it.line));
+    suspects.retain(|suspect| !is_meant(&suspect.problem));
     suspects
 }
 

@@ -122,3 +122,11 @@ fn a_new_override_hides_what_was_inherited() {
     let before = "--- a.py\nclass A:\n    def f(self): ...\nclass B(A):\n    x = 1\n--- b.py\nfrom a import A, B\nA().f()\nB().f()";
     check_diff(before, &edited(before, "x = 1", "def f(self, x): ..."), &["b.py:3 B.f needs x"]);
 }
+
+#[test]
+fn an_error_that_is_suppressed_is_meant() {
+    let after = edited(SHOP, "add(item: string", "add(item: string, count: number");
+    check_diff(SHOP, &edited(&after, "cart.add", "// @ts-expect-error\ncart.add"), &[]);
+    check_diff(SHOP, &edited(&after, "const cart", "// @ts-ignore\nconst cart"), &["buy.ts:4 Cart.add needs count"]);
+    check_diff(SHOP, &edited(&after, "--- buy.ts\n", "--- buy.ts\n// @ts-nocheck\n"), &[]);
+}

@@ -7,7 +7,7 @@ use regex::Regex;
 
 use crate::lines::Lines;
 use crate::pattern;
-use crate::{Access, Dialect, Import, ImportKind};
+use crate::{Access, Dialect, Extras, Import, ImportKind};
 
 static REFERENCE: LazyLock<Regex> =
     LazyLock::new(|| pattern(r#"^/[ \t]*<reference[ \t]+path[ \t]*=[ \t]*["']([^"']+)"#));
@@ -51,6 +51,16 @@ impl<'a> Directives<'a> {
 
     pub fn suppresses(&self, line: u32) -> bool {
         self.unchecked || self.suppressed_lines.binary_search(&line).is_ok()
+    }
+
+    /// What the file's facts keep of them.
+    pub fn extras(&self) -> Option<Box<Extras>> {
+        let extras = Extras {
+            suppressed_lines: self.suppressed_lines.clone(),
+            is_unchecked: self.unchecked,
+            ..Extras::default()
+        };
+        (extras != Extras::default()).then(|| extras.into())
     }
 
     fn pragmas(&mut self, text: &'a str, last_line: u32) {
