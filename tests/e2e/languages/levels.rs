@@ -83,7 +83,7 @@ fn in_go() {
             ("F()", "F() int", "HIGH the signature of X.F changed"),
             ("F()", "F(a int)", "HIGH 7 uses are broken"),
             ("F()", "G()", "HIGH 7 uses are broken"),
-            ("struct{}\nfunc (x *X)", "struct{}\ntype base struct{}\nfunc (x *base)", "MEDIUM"),
+            ("struct{}\nfunc (x *X)", "struct{ base }\ntype base struct{}\nfunc (x *base)", "MEDIUM"),
         ],
     );
 }
@@ -99,12 +99,13 @@ fn in_rust() {
         "src/l.rs",
         &[
             ("pub fn free", "pub(crate) fn free", "MEDIUM"),
-            ("fn h()", "fn h(a: u8)", "MEDIUM"),
+            ("fn h()", "fn h() -> u8", "MEDIUM"),
+            ("fn h()", "fn h(a: u8)", "HIGH 1 use is broken"),
             ("fn p()", "fn p(a: u8)", "MEDIUM"),
             ("pub struct", "pub(crate) struct", "HIGH 1 import is broken"),
             ("pub fn f()", "pub(crate) fn f()", "MEDIUM"),
             ("pub fn f()", "fn f()", "HIGH the signature of X::f changed"),
-            ("pub fn f()", "pub fn g()", "HIGH X::f was removed"),
+            ("pub fn f()", "pub fn g()", "HIGH 6 uses are broken"),
             ("impl Default for X {\nfn default() -> X { X }\n}", "", "HIGH impl Default for X was removed"),
             (
                 "pub struct X;\nimpl Default for X {\nfn default() -> X { X }\n}",

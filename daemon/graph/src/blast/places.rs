@@ -30,12 +30,17 @@ pub fn named_members(model: &Model) -> Vec<SymbolId> {
     members
 }
 
+/// The children of a symbol that have code in some lines. The Go methods of one type share an owner, wherever they lie.
+fn overlapping(model: &Model, owner: Option<SymbolId>, lines: RangeInclusive<u32>) -> impl Iterator<Item = SymbolId> {
+    let (first, last) = lines.into_inner();
+    let overlaps = move |id: SymbolId| *model[id].lines().start() <= last && first <= *model[id].lines().end();
+    let extends = move |id: SymbolId| model[id].kind == SymbolKind::Extension && model.children(Some(id)).any(overlaps);
+    model.children(owner).filter(move |&id| overlaps(id) || extends(id))
+}
+
 /// The members of this name that some lines declare. Overloads are several. The name has no leading `#`.
 pub fn members_in(model: &Model, name: &str, lines: &RangeInclusive<u32>) -> Vec<SymbolId> {
-    let covering = |owner| {
-        let overlaps = |own: RangeInclusive<u32>| own.start() <= lines.end() && lines.start() <= own.end();
-        model.children(owner).filter(move |&id| overlaps(model[id].lines()))
-    };
+    let covering = |owner| overlapping(model, owner, lines.clone());
     let mut level: Vec<_> = covering(None).collect();
     while !level.is_empty() {
         let is_it =
@@ -75,7 +80,7 @@ pub fn member_meant_by(facts: &Facts, line: u32) -> Option<SymbolId> {
 
 /// The symbols around a line that no more than types and modules hold.
 fn outermost(model: &Model, line: u32) -> Vec<SymbolId> {
-    let covering = |owner| model.children(owner).filter(move |&id| model[id].lines().contains(&line));
+    let covering = |owner| overlapping(model, owner, line..=line);
     let (mut pending, mut found): (Vec<_>, _) = (covering(None).collect(), Vec::new());
     while let Some(id) = pending.pop() {
         let is_a_holder = model[id].kind.has_members() || model[id].kind == SymbolKind::Namespace;

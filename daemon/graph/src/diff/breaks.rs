@@ -42,12 +42,14 @@ struct Search<'s> {
     members: Members<'s>,
     reshaped: Reshaped<'s>,
     edited: FxHashSet<&'s Path>,
+    gains_a_macro: bool,
 }
 
 /// The graph must be at the later side.
 pub(super) fn suspects(graph: &Graph, files: &[FileDiff]) -> Vec<Suspect> {
     let edited = files.iter().map(FileDiff::path).collect();
-    let search = Search { graph, members: Members::new(graph), reshaped: Reshaped::by(files), edited };
+    let gains_a_macro = super::moves::gains_a_macro(graph, files);
+    let search = Search { graph, members: Members::new(graph), reshaped: Reshaped::by(files), edited, gains_a_macro };
     let mut suspects = search.misfits();
     for (name, gone) in &search.reshaped.gone {
         search.add_uses_of(name, gone, &mut suspects);
@@ -138,18 +140,23 @@ impl Search<'_> {
                         if may_be_narrower && *handed_down.entry(owner).or_insert_with(is_handed_down) {
                             continue;
                         }
-                        // What a standard type has is taken to come from there.
-                        if !is_certain && self.members.is_standard(file, name) {
+                        // What a standard type has is taken to come from there, and an assignment needs no member.
+                        let is_standard = !is_certain && self.members.is_standard(file, name);
+                        if is_standard || !is_typed(user) && is_assigned(model, reference) {
                             continue;
-                        } else if is_typed(user) {
-                            (gone, is_certain)
-                        } else if is_assigned(model, reference) {
-                            continue;
-                        } else {
-                            // JavaScript reads a missing member as `undefined`, which code may be testing for.
-                            let is_needed = user.language.is_some() || matches!(model[reference.expr], Expr::Call(..));
-                            (gone, is_certain && is_needed && !*may_be_attached)
                         }
+                        let is_call = matches!(model[reference.expr], Expr::Call(..));
+                        let is_error = match user.language.map(|language| language.linking) {
+                            // A new macro or outside trait may supply a method.
+                            Some(Linking::Rust) => {
+                                !is_call || !self.gains_a_macro && !self.reshaped.with_new_traits.contains(gone.owner)
+                            }
+                            _ if is_typed(user) => true,
+                            Some(_) => !*may_be_attached,
+                            // JavaScript reads a missing member as `undefined`, which code may be testing for.
+                            None => is_call && !*may_be_attached,
+                        };
+                        (gone, is_certain && is_error)
                     }
                     Fit::Unknown if is_of_a_member(model, reference) && *is_extinct && dependents.contains(&file) => {
                         (&gone[0], false)

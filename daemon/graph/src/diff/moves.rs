@@ -36,11 +36,18 @@ impl FileDiff {
     }
 }
 
+fn is_rust(graph: &Graph, file: &FileDiff) -> bool {
+    graph.find(file.path()).and_then(|id| graph[id].language).is_some_and(|it| it.linking == Linking::Rust)
+}
+
+/// Whether the change adds or edits a Rust macro, or a call of one outside functions. The graph must be at the later side.
+pub(super) fn gains_a_macro(graph: &Graph, files: &[FileDiff]) -> bool {
+    files.iter().any(|file| is_rust(graph, file) && file.gains(Version::generators))
+}
+
 /// The graph must be at the later side.
 pub(super) fn out_of_sight<'f>(graph: &Graph, files: &'f [FileDiff], later: &dyn Files) -> OutOfSight<'f> {
-    let language = |file: &FileDiff| graph[graph.find(file.path())?].language;
-    let is_rust = |file: &FileDiff| language(file).is_some_and(|it| it.linking == Linking::Rust);
-    let generates = files.iter().any(|file| is_rust(file) && file.gains(Version::generators));
+    let generates = gains_a_macro(graph, files);
     let any_export = files.iter().any(|file| file.gains(Version::unlisted_sources));
     let mut names = OutOfSight { any_export, ..OutOfSight::default() };
     for file in files {
@@ -48,7 +55,7 @@ pub(super) fn out_of_sight<'f>(graph: &Graph, files: &'f [FileDiff], later: &dyn
         let Some(after) = after else { continue };
         names.gained.extend(only_in(after, before));
         let may_hide = after.surface != Surface::Declared || !after.star_exports.is_empty();
-        if let Some(before) = before.filter(|_| generates && may_hide && is_rust(file)) {
+        if let Some(before) = before.filter(|_| generates && may_hide && is_rust(graph, file)) {
             names.generated.extend(only_in(before, Some(after)).filter_map(|name| name.rsplit("::").next()));
         }
         let module = graph.find(file.path()).map(|id| &graph[id]).filter(|it| it.makes_up_names());

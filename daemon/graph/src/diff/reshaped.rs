@@ -21,6 +21,8 @@ pub(super) struct Reshaped<'d> {
     pub gone: FxHashMap<&'d str, Vec<Gone<'d>>>,
     /// The members and functions that some file gained.
     pub gained: FxHashSet<&'d str>,
+    /// The types that gained the `impl` of a trait.
+    pub with_new_traits: FxHashSet<&'d str>,
     /// Each with its file and full name.
     pub callables: FxHashMap<&'d str, Vec<(&'d Path, String)>>,
     /// The files with such a function or constructor, which their importers may know by any name.
@@ -47,13 +49,20 @@ impl<'d> Reshaped<'d> {
     }
 
     fn add_members(&mut self, file: &'d Path, before: Option<&'d Model>, after: Option<&'d Model>) {
+        // A field and a method may share a name.
+        let key = |model: &Model, id: SymbolId| (model.full_name(id), model[id].kind == SymbolKind::Function);
         let names = |model: Option<&'d Model>| -> FxHashMap<_, _> {
             let named = |model: &'d Model| {
                 let is_listed = |&id: &SymbolId| model.is_member(id) || model[id].owner.is_none();
-                model.symbols().filter(is_listed).map(move |id| (model.full_name(id), model.name(model[id].name)))
+                model.symbols().filter(is_listed).map(move |id| (key(model, id), model.name(model[id].name)))
             };
             model.into_iter().flat_map(named).collect()
         };
+        let mut implementers = Vec::from_iter(after.into_iter().flat_map(implementers_of_traits));
+        for name in before.into_iter().flat_map(implementers_of_traits) {
+            implementers.iter().position(|it| *it == name).map(|at| implementers.swap_remove(at));
+        }
+        self.with_new_traits.extend(implementers);
         let (old, new) = (names(before), names(after));
         self.gained.extend(new.iter().filter(|(full, _)| !old.contains_key(*full)).map(|(_, name)| name));
         let Some(before) = before else { return };
@@ -62,8 +71,9 @@ impl<'d> Reshaped<'d> {
             // A type that went is a broken import. A block that added to one leaves that type behind.
             let stays = before[owner].kind == SymbolKind::Extension
                 || before[owner].owner.is_some()
-                || new.contains_key(&before.full_name(owner));
-            if stays && !new.contains_key(&before.full_name(id)) {
+                || new.contains_key(&key(before, owner));
+            // A trait may have a default for its method, or be derived now. The loss of a whole `impl` is judged apart.
+            if stays && !implements_a_trait(before, owner) && !new.contains_key(&key(before, id)) {
                 let gone = Gone { owner: before.name(before[owner].name), file };
                 self.gone.entry(before.name(before[id].name)).or_default().push(gone);
             }
@@ -93,6 +103,14 @@ impl<'d> Reshaped<'d> {
             (self.callables.get(model.name(model[id].name)).into_iter().flatten(), model.full_name(id));
         namesakes.any(|(home, name)| *home == file && *name == full_name)
     }
+}
+
+fn implements_a_trait(model: &Model, id: SymbolId) -> bool {
+    model[id].kind == SymbolKind::Extension && !model[model[id].supertypes].is_empty()
+}
+
+fn implementers_of_traits(model: &Model) -> impl Iterator<Item = &str> {
+    model.symbols().filter(|&id| implements_a_trait(model, id)).map(|id| model.name(model[id].name))
 }
 
 /// By full name: the first symbol, and the shape of each overload.

@@ -4,6 +4,7 @@
 //! differ, and an empty one is deleted.
 
 mod arguments;
+mod compiled;
 mod gone;
 mod methods;
 
