@@ -252,6 +252,8 @@ impl<'g> Evaluator<'g> {
                 // An outside function can return one of ours only if it was given one.
                 let is_given_ours = callee.may_hold_ours()
                     || call.arguments.iter().any(|&id| self.may_give_ours(&self.evaluate(call.home, id)));
+                // Only where a class is called as a function may the result bear the name of the callee.
+                let name = if self.rules.checks_arity { "" } else { name };
                 return if is_given_ours { Type::Unknown } else { Type::Outside(name, std::rc::Rc::new([])) };
             }
             _ => {}
@@ -479,6 +481,7 @@ impl<'g> Evaluator<'g> {
             // An outside function hands its callback one of ours only if it was given one.
             Type::Absent
                 if matches!(callee, Type::Outside(..))
+                    && !self.rules.infers_from_context
                     && !callee.may_hold_ours()
                     && !call.arguments.iter().rev().skip(1).any(|&id| self.may_give_ours(&self.evaluate(home, id))) =>
             {

@@ -4,7 +4,7 @@ use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::Rc;
 
 use nexus_syntax::model::{Expr, ExprId, Flags, List, Model, Symbol, SymbolKind};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::javascript::Globals;
 use super::languages::Rules;
@@ -28,14 +28,25 @@ pub(super) struct Evaluator<'g> {
     pub extensions: OnceCell<FxHashMap<&'g str, Vec<Def>>>,
     /// What files declare for all others to use without an import, by name.
     pub globals: OnceCell<Globals<'g>>,
+    pub added_to_outside_types: OnceCell<FxHashSet<&'g str>>,
     depth: Cell<u32>,
     steps: Cell<u32>,
 }
 
 impl<'g> Evaluator<'g> {
     pub fn new(graph: &'g Graph, rules: &'static Rules) -> Self {
-        let (known, extensions, globals, depth, steps) = Default::default();
-        Self { graph, rules, symbols: Symbols::new(graph), known, extensions, globals, depth, steps }
+        let (known, extensions, added_to_outside_types, globals, depth, steps) = Default::default();
+        Self {
+            graph,
+            rules,
+            symbols: Symbols::new(graph),
+            known,
+            extensions,
+            added_to_outside_types,
+            globals,
+            depth,
+            steps,
+        }
     }
 
     pub fn model(&self, home: Home) -> &'g Model {

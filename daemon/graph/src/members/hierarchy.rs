@@ -60,7 +60,10 @@ impl<'g> Evaluator<'g> {
             (ancestry.has_outside_base, ancestry.has_unknown_base) = bases;
         };
         for &def in self.extensions_named(name).iter().filter(|_| !name.is_empty()) {
-            if self.is_same_nominal_type(&self.declared_type(def), ty) {
+            let extended = self.declared_type(def);
+            if extended.alternatives().iter().any(|it| self.is_same_nominal_type(it, ty))
+                && self.may_meet_bounds(&extended, ty)
+            {
                 add(def, distance, ancestry);
             }
         }
@@ -77,6 +80,47 @@ impl<'g> Evaluator<'g> {
                 add(def, BLANKET_DISTANCE, ancestry);
             }
         }
+    }
+
+    /// `impl<S: Sink> Sink for Box<S>` is not for a box of any other type, whose own methods it would hide.
+    fn may_meet_bounds(&self, extended: &Type<'g>, ty: &Type<'g>) -> bool {
+        let (Type::Instance(Def { home: Home::Prelude, .. }, wanted), Type::Instance(_, given)) = (extended, ty) else {
+            return true;
+        };
+        wanted.arguments().iter().all(|(key, wanted)| match (wanted, given.get(*key)) {
+            (Type::Parameter(parameter), Some(given @ Type::Instance(..))) => {
+                self.evaluate_all(parameter.home, self.symbol(*parameter).supertypes).all(|bound| match bound {
+                    Type::Instance(bound, _) if bound.home != Home::Prelude => {
+                        self.as_supertype(given, bound).is_some()
+                    }
+                    _ => true,
+                })
+            }
+            (Type::Instance(wanted, _), Some(Type::Instance(given, _))) => {
+                wanted == given || self.symbol(*wanted).kind == SymbolKind::Interface
+            }
+            _ => true,
+        })
+    }
+
+    /// Whether the repository gives a member of this name to a type from outside, which is often known by no name.
+    pub fn is_added_to_outside_types(&self, name: &str) -> bool {
+        let collect = || {
+            self.extensions_named("");
+            let ours = self.extensions.get().into_iter().flat_map(|index| index.values().flatten());
+            let is_outside = |def: &&Def| {
+                let is_outside =
+                    |ty| matches!(ty, Type::Outside(..) | Type::Instance(Def { home: Home::Prelude, .. }, _));
+                def.home != Home::Prelude && is_outside(self.declared_type(**def))
+            };
+            let traits = |def: &Def| self.evaluate_all(def.home, self.symbol(*def).supertypes);
+            let our_trait =
+                |ty| if let Type::Instance(def @ Def { home: Home::File(_), .. }, _) = ty { Some(def) } else { None };
+            let members =
+                ours.filter(is_outside).flat_map(traits).filter_map(our_trait).flat_map(|def| self.children(def));
+            members.map(|member| self.name_of(member)).collect()
+        };
+        self.rules.has_extensions && self.added_to_outside_types.get_or_init(collect).contains(name)
     }
 
     fn is_same_nominal_type(&self, one: &Type, other: &Type) -> bool {
@@ -110,7 +154,9 @@ impl<'g> Evaluator<'g> {
         // In Java and Go a field overrides nothing.
         let are_methods = !self.rules.has_overloads && !self.rules.implements_by_shape
             || [own, others].iter().all(|it| it.kind == SymbolKind::Function);
-        if owner == base || !are_methods || own.kind == SymbolKind::Constructor || !is_virtual(others.flags) {
+        let is_apart = self.is_marked_field(member) || self.symbol(base).kind == SymbolKind::Extension;
+        if owner == base || is_apart || !are_methods || own.kind == SymbolKind::Constructor || !is_virtual(others.flags)
+        {
             return Kinship::Unrelated;
         }
         if self.symbol(owner).kind == SymbolKind::Extension

@@ -112,6 +112,12 @@ impl<'g> Evaluator<'g> {
         let imported = binding.access.names().last().or(specifier.rsplit(['.', ':']).next());
         let name = imported.filter(|_| following == Some(0)).unwrap_or(name);
         match (self.in_prelude(name, wants_type), importer.link(binding.import)) {
+            // A compiler tells `io::Error` from `fmt::Arguments`, so the last name of such a path counts.
+            (known, Link::External | Link::Nothing)
+                if known.is_absent() && self.rules.checks_arity && name.starts_with(char::is_uppercase) =>
+            {
+                Resolution::valued(Type::Outside(name, Rc::new([])))
+            }
             (known, _) if following.is_none() || !known.is_absent() => known,
             (_, Link::Unresolved) => Resolution::unknown(),
             _ => Resolution::valued(Type::Outside(name, Rc::new([]))),

@@ -139,10 +139,17 @@ impl<'g> Evaluator<'g> {
         if kinds.contains(&SymbolKind::Class) {
             (resolution.found, call.is_through_type) = (self.constructors_of(&self.evaluate(home, callee)), false);
         }
-        if self.rules.has_overloads {
+        if self.has_rivals(&resolution) {
             resolution.found = self.best_overloads(&resolution.found, &call);
         }
         (resolution, Some(call))
+    }
+
+    /// Whether the arguments of a call choose among what was found: overloads, or the implementations of traits.
+    fn has_rivals(&self, resolution: &Resolution<'g>) -> bool {
+        let is_in_an_impl =
+            |found: &super::types::Bound| self.owner_of(found.def).is_some_and(|owner| self.implements_a_trait(owner));
+        resolution.found.len() > 1 && (self.rules.has_overloads || resolution.found.iter().all(is_in_an_impl))
     }
 
     fn describe(&self, ty: &Type<'g>, depth: u32) -> String {
@@ -200,7 +207,7 @@ impl<'g> Search<'_, 'g> {
                     && !evaluator.rules.has_overloads
                     && other.flags.has(Flags::STATIC) == symbol.flags.has(Flags::STATIC)
         };
-        let is_ambiguous = evaluator.rules.has_overloads && call.is_some() && resolution.found.len() > 1;
+        let is_ambiguous = call.is_some() && evaluator.has_rivals(&resolution);
         let certainly = |kind| Some(if is_ambiguous { UseKind::Possible } else { kind });
         if resolution.found.iter().any(|found| is_it(found.def)) {
             return certainly(UseKind::Bound);
@@ -218,8 +225,15 @@ impl<'g> Search<'_, 'g> {
                 _ => {}
             }
         }
+        let may_be_added = resolution.found.is_empty()
+            && resolution.deferred.is_some()
+            && evaluator.is_added_to_outside_types(evaluator.name_of(member))
+            && evaluator.owner_of(member).is_some_and(|owner| {
+                evaluator.implements_a_trait(owner) || evaluator.symbol(owner).kind == SymbolKind::Interface
+            });
         // Code that works does not use a member that is not there, so the receiver is not what it seems to be.
-        let is_doubtful = resolution.is_open || resolution.is_absent() && !resolution.searched.is_empty();
+        let is_doubtful =
+            may_be_added || resolution.is_open || resolution.is_absent() && !resolution.searched.is_empty();
         let model = evaluator.model(Home::File(file));
         let is_marked = |name| evaluator.rules.field_mark.is_some_and(|mark| model.name(name).starts_with(mark));
         let is_a_field = matches!(model[reference.expr], Expr::Member(_, name) if is_marked(name));

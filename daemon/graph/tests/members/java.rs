@@ -71,6 +71,8 @@ class Use {
             entry.getValue().forEach(cart -> cart.add("a")); // bound
         Optional.of(this).map(Use::first).get().add("a"); // bound
         spare[0].add("a"); // bound
+        Arrays.stream(spare).collect(java.util.stream.Collectors.toList()).get(0).add("a"); // bound
+        Arrays.sort(spare, Comparator.comparing(cart -> cart.add("a"))); // possible
         if (thing instanceof Cart cart) cart.add("a"); // bound
     }
     Cart first() { return null; }

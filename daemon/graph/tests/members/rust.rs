@@ -114,7 +114,10 @@ impl std::ops::Deref for Gift {
     type Target = Cart;
     fn deref(&self) -> &Cart { &self.0 }
 }
-fn run(gift: Gift) {
+trait Sum { fn add(&self, item: u8); }
+impl<S: Sum> Sum for Box<S> { fn add(&self, item: u8) {} }
+fn run(gift: Gift, boxed: Box<Cart>) {
+    boxed.add(1); // bound
     gift.add(1); // bound
 }
 ",
@@ -163,9 +166,55 @@ struct Cart {
 impl Cart {
     fn new(size: u8) -> Self { Self { size } } // bound
     fn size(&self) -> u8 { self.size } // bound
-    fn twice(&self) -> u8 { self.size() * 2 }
+    fn twice(&self, other: &Cart) -> u8 { self.size() * other.size() }
     fn part(Cart { size }: Cart) {} // bound
     fn getter() -> fn(&Self) -> u8 { Self::size }
+}
+"#,
+    );
+}
+
+#[test]
+fn a_trait_may_add_a_method_to_a_type_from_outside() {
+    check_uses(
+        r#"
+--- Cargo.toml
+[package]
+name = "app"
+--- src/lib.rs
+use std::io;
+trait Loud { fn shout(&self); }
+impl Loud for io::Error {
+    fn shout(&self) {} // target
+}
+impl Loud for str { fn shout(&self) {} }
+fn run(error: io::Error) {
+    error.shout(); // bound
+    "a".shout();
+    io::Error::last_os_error().shout(); // possible
+}
+"#,
+    );
+}
+
+#[test]
+fn the_arguments_choose_among_implementations() {
+    check_uses(
+        r#"
+--- Cargo.toml
+[package]
+name = "app"
+--- src/lib.rs
+struct Cart;
+struct Gift;
+struct Order;
+impl From<Cart> for Order {
+    fn from(cart: Cart) -> Self { Order } // target
+}
+impl From<Gift> for Order { fn from(gift: Gift) -> Self { Order } }
+fn run() {
+    Order::from(Cart); // bound
+    Order::from(Gift);
 }
 "#,
     );

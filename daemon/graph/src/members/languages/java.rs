@@ -10,6 +10,7 @@ pub(super) static RULES: Rules = Rules {
     has_overloads: true,
     checks_arity: true,
     imports_members: true,
+    infers_from_context: true,
     conversion,
     call_member: None,
     sequence: "__Array",

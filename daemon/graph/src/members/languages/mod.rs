@@ -57,6 +57,8 @@ pub(super) struct Rules {
     pub checks_arity: bool,
     /// A field is apart from a method of its name, and the lowering asks for it with this before the name.
     pub field_mark: Option<char>,
+    /// What is expected of a call's result may give the types of its callbacks, as in `sort(comparing(it -> ..))`.
+    pub infers_from_context: bool,
     /// A call that is the only argument of another passes all of its results.
     pub spreads_results: bool,
     /// The path of an import may go on into a type, to one of its members.
@@ -95,6 +97,7 @@ impl Rules {
             passes_receivers: false,
             checks_arity: false,
             field_mark: None,
+            infers_from_context: false,
             spreads_results: false,
             imports_members: false,
             conversion: |_, _| Conversion::Ordinary,

@@ -157,7 +157,7 @@ impl<'s> Java<'_, 's> {
         self.model.refer(CONSTRUCTOR, at.start_byte() as u32, call);
     }
 
-    fn function(&mut self, id: SymbolId, node: Node<'s>, parameters: Option<Node<'s>>) {
+    pub(super) fn function(&mut self, id: SymbolId, node: Node<'s>, parameters: Option<Node<'s>>) {
         self.annotations(node);
         self.with_types(|this| {
             this.inside(id, |this| {

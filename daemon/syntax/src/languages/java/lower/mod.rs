@@ -9,7 +9,7 @@ mod types;
 use rustc_hash::{FxHashMap, FxHashSet};
 use tree_sitter::Node;
 
-use crate::model::{Expr, ExprId, SymbolId};
+use crate::model::{Expr, ExprId, Flags, SymbolId, SymbolKind};
 use crate::query::{Lowering, Nodes, lowers_into_file};
 
 /// A constructor's name in the model.
@@ -65,6 +65,10 @@ impl<'s> Java<'_, 's> {
         match node.kind() {
             "package_declaration" | "module_declaration" => {}
             "import_declaration" => self.static_import(node),
+            "method_declaration" => {
+                let id = self.define(node, node.field("name"), SymbolKind::Function, ExprId::UNKNOWN, Flags::NONE);
+                self.function(id, node, node.field("parameters"));
+            }
             _ => self.statement(node),
         }
     }
@@ -92,6 +96,7 @@ impl<'s> Java<'_, 's> {
             let declares = match namespace {
                 Namespace::Variable => fields.contains(spelled),
                 Namespace::Method => methods.contains(spelled),
+                Namespace::Type if fields.contains(spelled) => continue,
                 Namespace::Type => false,
             };
             if declares || inherits {

@@ -20,6 +20,7 @@ impl Rust<'_, '_> {
                 let path = self.named(node);
                 self.path_value(path)
             }
+
             "field_expression" => {
                 let receiver = self.expression(node.field("value"));
                 node.field("field").map_or(ExprId::UNKNOWN, |name| self.use_field(receiver, name))
@@ -30,8 +31,9 @@ impl Rust<'_, '_> {
                 node.parts().into_iter().filter_map(|rule| rule.field("right")).for_each(|body| self.tokens(body));
                 ExprId::FOREIGN
             }
-            "string_literal" | "raw_string_literal" | "integer_literal" | "float_literal" | "char_literal"
-            | "boolean_literal" | "unit_expression" | "attribute_item" => ExprId::FOREIGN,
+            "string_literal" | "raw_string_literal" => self.model.builtin("str", &[]),
+            "integer_literal" | "float_literal" | "char_literal" | "boolean_literal" | "unit_expression"
+            | "attribute_item" => ExprId::FOREIGN,
             "block" => self.scoped(|this| this.items(node)),
             "expression_statement"
             | "parenthesized_expression"
