@@ -231,7 +231,10 @@ impl<'g> Evaluator<'g> {
                     || self.symbol(found.def).flags.has(Flags::GENERATED)
             };
             if any.found.first().is_some_and(is_keyed) {
-                return Resolution { deferred: Some(self.type_of(&any)), may_inherit: true, ..Resolution::default() };
+                // Any object fits `Record<string, any>`, so its members may be those of any type.
+                let value = self.type_of(&any);
+                let is_open = value == Type::Unknown && name.parse::<usize>().is_err();
+                return Resolution { deferred: Some(value), may_inherit: true, is_open, ..Resolution::default() };
             }
         }
         if Some(name) == self.rules.index_member

@@ -563,3 +563,15 @@ export default {{ props: {{ cart: Cart }} }}
 "
     ));
 }
+
+#[test]
+fn a_record_of_anything_and_the_this_of_options_may_be_any_object() {
+    check_code(
+        "
+const loose = (it: Record<string, any>) => it.add('a') // possible
+const strict = (it: Record<string, () => void>) => it.add()
+const component = { methods: { add() {}, run() { this.add() } } } // possible
+const plain = { add() {}, run() { this.add() } }
+",
+    );
+}

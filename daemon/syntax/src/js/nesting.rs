@@ -28,6 +28,11 @@ pub(super) fn with_enough_stack<T>(text: &str, work: impl FnOnce() -> T) -> Resu
     catch_unwind(AssertUnwindSafe(|| stacker::maybe_grow(needed, needed, work))).map_err(|_| Flaw::Unreadable)
 }
 
+/// For a recursion whose frames may be larger than a token allows for.
+pub(super) fn with_room<T>(work: impl FnOnce() -> T) -> T {
+    stacker::maybe_grow(STACK_FLOOR / 2, STACK_FLOOR * 16, work)
+}
+
 /// An upper bound on the weight of the tokens that can open a level, unless the brackets alone go too deep.
 fn nesting_tokens(bytes: &[u8]) -> Option<usize> {
     let (mut tokens, mut depth, mut deepest, mut previous) = (0, 0i32, 0, SEPARATOR);

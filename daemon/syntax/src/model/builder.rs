@@ -33,6 +33,9 @@ impl<'s> Builder<'s> {
         let (names, name_ids, symbols, exprs, expr_ids, lists, lists_by_hash, references) = Default::default();
         let mut builder =
             Self { text, lines, names, name_ids, symbols, exprs, expr_ids, lists, lists_by_hash, references };
+        // Growing these tables costs more than filling them.
+        builder.name_ids.reserve(text.len() / 128);
+        builder.expr_ids.reserve(text.len() / 32);
         Expr::CONSTANTS.into_iter().for_each(|constant| _ = builder.add(constant));
         builder
     }

@@ -6,6 +6,7 @@ use oxc_span::GetSpan;
 
 use super::{ELEMENT, INDEX, Lowering, Meaning, Named};
 use crate::WHOLE_EXPORT;
+use crate::js::nesting::with_room;
 use crate::js::toplevel::{is_exports_object, is_module_exports};
 use crate::model::{Expr, ExprId, SymbolKind};
 
@@ -18,6 +19,10 @@ pub(super) struct Spelled<'a> {
 impl<'a> Lowering<'_, 'a> {
     /// `expected` is the type that the place of the expression asks for, from which a closure learns its parameters.
     pub(super) fn value(&mut self, expression: &Expression<'a>, expected: ExprId) -> ExprId {
+        with_room(|| self.common_value(expression, expected))
+    }
+
+    fn common_value(&mut self, expression: &Expression<'a>, expected: ExprId) -> ExprId {
         match expression {
             Expression::Identifier(id) => self.identifier(id),
             Expression::ThisExpression(_) => self.narrowing_of(expression).unwrap_or(self.frame.this),
@@ -58,7 +63,7 @@ impl<'a> Lowering<'_, 'a> {
         }
     }
 
-    /// These are apart so that the frame of [`Self::value`], which nests deepest, stays small.
+    /// These are apart so that the frame of [`Self::common_value`], which nests deepest, stays small.
     #[inline(never)]
     fn rarer_value(&mut self, expression: &Expression<'a>, expected: ExprId) -> ExprId {
         let symbol = match expression {

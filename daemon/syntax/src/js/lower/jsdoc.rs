@@ -14,6 +14,8 @@ use crate::{Facts, pattern};
 static MODIFIERS: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(?:(?:export|default|const|let|var)[ \t]+|\()*$"));
 static IMPORT_TAG: LazyLock<Regex> = LazyLock::new(|| pattern(r#"@import[ \t]*\{([^}@]*)\}[^@"']*["']([^"']+)"#));
 const MAX_MODIFIER_BYTES: u32 = 32;
+/// A comment is read again for each parameter.
+const MAX_COMMENT_BYTES: usize = 16 << 10;
 /// One annotation is read to this many types, those of the definitions that it names included.
 const MAX_TYPES: u32 = 64;
 
@@ -55,7 +57,7 @@ impl<'a> Docs<'a> {
         let mut docs = Self::default();
         for comment in program.comments.iter().filter(|comment| comment.is_jsdoc()) {
             let text = comment.content_span().source_text(program.source_text);
-            if !text.contains('@') {
+            if text.len() > MAX_COMMENT_BYTES || !text.contains('@') {
                 continue;
             }
             docs.comments.push((comment.attached_to, text));

@@ -15,6 +15,13 @@ impl<'a> Lowering<'_, 'a> {
     pub(super) fn object(&mut self, object: &ObjectExpression<'a>, expected: ExprId) -> ExprId {
         let symbol = self.declare(Named::anonymous(object.span), SymbolKind::Class);
         let (this, first_field) = (self.model.add(Expr::This(symbol)), self.assigned_fields.len());
+        // The methods of a group of options, such as a component's, are often called on another object.
+        let group = self.owner.and_then(|key| self.model[key].owner);
+        let is_grouped = group.is_some_and(|it| {
+            self.model[it].kind == SymbolKind::Class && self.model[it].name == self.model[symbol].name
+        });
+        let this =
+            if is_grouped || expected != ExprId::UNKNOWN { self.model.union(&[this, ExprId::UNKNOWN]) } else { this };
         let (mut parts, mut is_open) = (vec![self.instance_of_symbol(symbol)], false);
         let owner = self.owner.replace(symbol);
         let mut listed = Vec::new();

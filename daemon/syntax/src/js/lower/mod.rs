@@ -84,6 +84,7 @@ struct Lowering<'c, 'a> {
     docs: Docs<'a>,
     /// The comment on the function that was declared last.
     doc: Option<&'a str>,
+    string: Option<ExprId>,
 }
 
 pub(super) fn lower<'a>(file: &Collector<'a>, program: &Program<'a>, parts: &[Part<'a>]) -> Model {
@@ -103,6 +104,7 @@ pub(super) fn lower<'a>(file: &Collector<'a>, program: &Program<'a>, parts: &[Pa
         prototypes: Prototypes::of(parts),
         docs: if file.dialect.is_typescript() { Docs::default() } else { Docs::read(program, &file.facts) },
         doc: None,
+        string: None,
     };
     let mut previous = None;
     for part in parts {
@@ -231,7 +233,7 @@ impl<'a> Lowering<'_, 'a> {
     }
 
     fn string(&mut self) -> ExprId {
-        self.model.builtin("String", &[])
+        *self.string.get_or_insert_with(|| self.model.builtin("String", &[]))
     }
 
     fn instance_of_symbol(&mut self, symbol: SymbolId) -> ExprId {

@@ -6,6 +6,8 @@ use oxc_semantic::SymbolId as Variable;
 use oxc_span::GetSpan;
 
 use super::Lowering;
+use crate::js::loaders::member_chain;
+use crate::js::nesting::with_room;
 use crate::model::{Expr, ExprId};
 
 /// Only this many of the latest tests are remembered.
@@ -51,7 +53,7 @@ impl<'a> Lowering<'_, 'a> {
     }
 
     fn subject(&self, expression: &Expression<'a>) -> Option<Subject<'a>> {
-        let root = match super::super::loaders::member_chain(expression).0 {
+        let root = match member_chain(expression).0 {
             Expression::Identifier(id) => self.variable_of(id),
             Expression::ThisExpression(_) => None,
             Expression::PrivateFieldExpression(field) if matches!(field.object, Expression::ThisExpression(_)) => None,
@@ -63,10 +65,10 @@ impl<'a> Lowering<'_, 'a> {
     fn condition(&mut self, test: &Expression<'a>, expected: ExprId) -> Outcomes<'a> {
         let (value, narrowed) = match test {
             Expression::UnaryExpression(not) if not.operator == UnaryOperator::LogicalNot => {
-                let Outcomes { if_true, if_false, .. } = self.condition(&not.argument, ExprId::UNKNOWN);
+                let Outcomes { if_true, if_false, .. } = with_room(|| self.condition(&not.argument, ExprId::UNKNOWN));
                 return Outcomes { value: ExprId::FOREIGN, if_true: if_false, if_false: if_true };
             }
-            Expression::LogicalExpression(logical) => return self.joined_conditions(logical, expected),
+            Expression::LogicalExpression(logical) => return with_room(|| self.joined_conditions(logical, expected)),
             Expression::BinaryExpression(binary) if binary.operator == BinaryOperator::Instanceof => {
                 self.visit_expression(&binary.left);
                 let class = self.value(&binary.right, ExprId::UNKNOWN);
