@@ -128,7 +128,10 @@ impl<'g> Evaluator<'g> {
             },
             Expr::Indexed(whole, name) => self.project_later(&self.evaluate(home, whole), model.name(name)),
             Expr::Unwrapped(value, name) => self.unwrapped(&self.evaluate(home, value), model.name(name)),
-            Expr::Guarded(value, test) => self.narrowed_by(home, test).unwrap_or_else(|| self.evaluate(home, value)),
+            Expr::Guarded { value, test, holds } => match self.narrowed_by(home, test) {
+                Some(sought) => self.narrow(self.evaluate(home, value), sought, holds),
+                None => self.evaluate(home, value),
+            },
             Expr::Symbol(symbol) => self.value_of(&Bound { def: Def { home, symbol }, env: Env::default() }),
             Expr::This(symbol) => self.this(Def { home, symbol }),
             Expr::Super(symbol) => Type::union(self.evaluate_all(home, model[symbol].supertypes)),
@@ -157,12 +160,6 @@ impl<'g> Evaluator<'g> {
             Expr::Apply(generic, arguments) => self.apply(self.evaluate_callee(home, generic), home, arguments),
             _ => self.evaluate(home, id),
         }
-    }
-
-    /// What a test says that its argument is, if it calls a type guard.
-    pub fn narrowed_by(&self, home: Home, test: ExprId) -> Option<Type<'g>> {
-        let narrowed = Resolution::of(self.look_up(&self.evaluate(home, test), "__narrowed").found);
-        Some(self.type_of(&narrowed)).filter(|ty| ty.is_known() && !matches!(ty, Type::Parameter(_)))
     }
 
     fn unwrapped(&self, value: &Type<'g>, name: &'g str) -> Type<'g> {

@@ -49,7 +49,7 @@ impl<'g> Evaluator<'g> {
                 may_inherit: true,
                 ..Resolution::of(self.look_up(&self.evaluate(home, expected), model.name(name)).found)
             },
-            Expr::Guarded(value, test) if self.narrowed_by(home, test).is_none() => {
+            Expr::Guarded { value, test, .. } if self.narrowed_by(home, test).is_none() => {
                 self.bounded(|| self.resolve(home, value, wants_type)).unwrap_or_else(Resolution::unknown)
             }
             Expr::Apply(named, _) | Expr::Assigned(named) => self.resolve(home, named, wants_type),

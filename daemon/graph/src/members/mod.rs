@@ -11,6 +11,7 @@ mod items;
 mod javascript;
 mod languages;
 mod lookup;
+mod narrowing;
 mod types;
 mod uses;
 

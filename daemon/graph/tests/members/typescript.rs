@@ -575,3 +575,33 @@ const plain = { add() {}, run() { this.add() } }
 ",
     );
 }
+
+#[test]
+fn a_test_keeps_type_arguments_and_its_failure_leaves_the_other_alternatives() {
+    check_code(
+        "
+interface Services { cart: Cart; shelf: Shelf }
+declare function service<K extends keyof Services>(key: K): Services[K]
+function f(either: Cart | Shelf, soon: Cart | Promise<Cart>) {
+  if (soon instanceof Promise) soon.then(it => it.add('a')) // bound
+  service('shelf').add('a') // possible
+  if (either instanceof Cart) return
+  either.add('a')
+}
+",
+    );
+}
+
+#[test]
+fn a_component_that_names_no_language_is_javascript() {
+    check_uses(&format!(
+        "{CART}--- View.svelte
+<script>
+/** @type {{import('./cart').Cart}} */
+export let cart
+cart.add('a') // bound
+</script>
+<a on:click={{() => cart.add('a')}} /> // bound
+"
+    ));
+}

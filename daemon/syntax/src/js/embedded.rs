@@ -55,12 +55,13 @@ fn extract_component(text: &str) -> Facts {
     let mut code: Vec<_> = front_matter.iter().map(regex::Match::range).collect();
     let markup_start = front_matter.map_or(0, |found| found.end());
     let (mut dialect, mut external) = (Dialect::TypeScript, Vec::new());
-    let lines = Lines::new(text);
+    let (lines, mut names_a_language) = (Lines::new(text), front_matter.is_some());
     for script in SCRIPT.captures_iter(text) {
         let Some(attributes) = script.get(1).filter(|found| found.start() >= markup_start) else { continue };
         if DATA_TYPE.is_match(attributes.as_str()) {
             continue;
         }
+        names_a_language |= attributes.as_str().contains("lang");
         if attributes.as_str().contains("tsx") || attributes.as_str().contains("jsx") {
             dialect = Dialect::Tsx;
         }
@@ -77,7 +78,10 @@ fn extract_component(text: &str) -> Facts {
         end = range.end;
     }
     program.push_str(&vocabulary.as_statements(&text[end..]));
-    let mut facts = extract_script(&program, dialect);
+    // A build may be set up to take every script for TypeScript.
+    let plain =
+        (!names_a_language).then(|| extract_script(&program, Dialect::JavaScript)).filter(|it| it.flaw.is_none());
+    let mut facts = plain.unwrap_or_else(|| extract_script(&program, dialect));
     external.into_iter().for_each(|import| facts.push_opaque_import(import));
 
     // Only a compiler that is told so erases an import, and the component is made of all of its code.
@@ -93,7 +97,9 @@ fn extract_component(text: &str) -> Facts {
     }));
     facts.exports.iter_mut().for_each(|export| export.private = true);
     // The compiler adds the default export; the script lists the others.
-    facts.surface = if facts.surface == Surface::Declared { Surface::Assigned } else { Surface::Open };
+    let is_listed =
+        facts.surface == Surface::Declared || facts.surface == Surface::Assigned && facts.exports.is_empty();
+    facts.surface = if is_listed { Surface::Assigned } else { Surface::Open };
     (facts.declares_tests, facts.declares_globals) = (false, false);
     facts.settle();
     facts

@@ -25,7 +25,9 @@ trait Visitor {
             Expr::Indexed(inner, name) => Expr::Indexed(self.expr(inner), self.name(name)),
             Expr::Key(inner, name) => Expr::Key(self.expr(inner), self.name(name)),
             Expr::Unwrapped(inner, name) => Expr::Unwrapped(self.expr(inner), self.name(name)),
-            Expr::Guarded(value, test) => Expr::Guarded(self.expr(value), self.expr(test)),
+            Expr::Guarded { value, test, holds } => {
+                Expr::Guarded { value: self.expr(value), test: self.expr(test), holds }
+            }
             Expr::Assigned(inner) => Expr::Assigned(self.expr(inner)),
             Expr::Call(inner, list) => Expr::Call(self.expr(inner), self.list(list)),
             Expr::Keyword(name, inner) => Expr::Keyword(self.name(name), self.expr(inner)),

@@ -83,8 +83,13 @@ pub enum Expr {
     Key(ExprId, NameId),
     /// The member of this name where the value has one, and otherwise the value itself, as `await` gives it.
     Unwrapped(ExprId, NameId),
-    /// A value after a test of it. If the result of the test has a member `__narrowed`, that is its type.
-    Guarded(ExprId, ExprId),
+    /// A value where a test of it holds, or where it does not. The test says something only if its result has a member
+    /// `__narrowed`, of the type that it looks for.
+    Guarded {
+        value: ExprId,
+        test: ExprId,
+        holds: bool,
+    },
     /// Only as a reference: a member that is assigned to, where that would make the member if it were not there.
     Assigned(ExprId),
     /// Calling a type constructs it.

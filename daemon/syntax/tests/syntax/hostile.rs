@@ -13,6 +13,14 @@ fn no_nesting_overflows_the_stack() {
 }
 
 #[test]
+fn no_chain_overflows_the_stack() {
+    for link in ["!", "``", "()", "[0]", "?.a", "&&a", "||!a", " as A"] {
+        let source = format!("if (a{}) {{}}", link.repeat(4_000));
+        assert_eq!(extract(source.as_bytes(), Dialect::TypeScript).flaw, None, "{link}");
+    }
+}
+
+#[test]
 fn brackets_that_seem_closed_do_not_overflow_the_stack() {
     let source = format!("import './kept';\nx = {}a{}", "(')',".repeat(20_000), ")".repeat(20_000));
     assert_eq!(extract(source.as_bytes(), Dialect::TypeScript).flaw, None);

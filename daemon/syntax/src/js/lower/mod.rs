@@ -33,6 +33,8 @@ const CALL: &str = "__call";
 const INDEX: &str = "__index";
 const ELEMENT: &str = "__element";
 const AWAITED: &str = "__awaited";
+/// The prelude's type of the result of a type guard.
+const GUARD: &str = "__Guard";
 
 /// One name can stand for a value and for a type.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]

@@ -5,14 +5,14 @@ use oxc_ast_visit::Visit;
 use oxc_semantic::SymbolId as Variable;
 use oxc_span::GetSpan;
 
-use super::Lowering;
-use crate::js::loaders::member_chain;
+use super::{GUARD, Lowering};
+use crate::js::loaders::{first_argument, member_chain};
 use crate::js::nesting::with_room;
 use crate::model::{Expr, ExprId};
 
 /// Only this many of the latest tests are remembered.
 const MAX_NARROWINGS: usize = 32;
-const MAX_ASSERTIONS: usize = 4;
+const MAX_TESTS_OF_ONE: usize = 6;
 
 /// A variable or `this`, and the path from it as it is spelled.
 type Subject<'a> = (Option<Variable>, &'a str);
@@ -29,6 +29,12 @@ struct Outcomes<'a> {
     value: ExprId,
     if_true: Vec<Narrowing<'a>>,
     if_false: Vec<Narrowing<'a>>,
+}
+
+impl Outcomes<'_> {
+    fn of(value: ExprId) -> Self {
+        Self { value, if_true: Vec::new(), if_false: Vec::new() }
+    }
 }
 
 impl<'a> Lowering<'_, 'a> {
@@ -63,46 +69,51 @@ impl<'a> Lowering<'_, 'a> {
     }
 
     fn condition(&mut self, test: &Expression<'a>, expected: ExprId) -> Outcomes<'a> {
-        let (value, narrowed) = match test {
+        match test {
             Expression::UnaryExpression(not) if not.operator == UnaryOperator::LogicalNot => {
                 let Outcomes { if_true, if_false, .. } = with_room(|| self.condition(&not.argument, ExprId::UNKNOWN));
-                return Outcomes { value: ExprId::FOREIGN, if_true: if_false, if_false: if_true };
+                Outcomes { value: ExprId::FOREIGN, if_true: if_false, if_false: if_true }
             }
-            Expression::LogicalExpression(logical) => return with_room(|| self.joined_conditions(logical, expected)),
+            Expression::LogicalExpression(logical) => with_room(|| self.joined_conditions(logical, expected)),
             Expression::BinaryExpression(binary) if binary.operator == BinaryOperator::Instanceof => {
-                self.visit_expression(&binary.left);
-                let class = self.value(&binary.right, ExprId::UNKNOWN);
-                (ExprId::FOREIGN, Some((&binary.left, self.model.instance(class, &[]))))
+                let (value, class) =
+                    (self.value(&binary.left, ExprId::UNKNOWN), self.value(&binary.right, ExprId::UNKNOWN));
+                let instance = self.model.instance(class, &[]);
+                let test = self.model.builtin(GUARD, &[instance]);
+                self.outcomes(&binary.left, value, test)
             }
-            Expression::CallExpression(call) => {
-                let result = self.call(call);
-                (result, self.guarded(call, result))
-            }
-            _ => (self.value(test, expected), None),
-        };
-        let narrowing =
-            narrowed.and_then(|(tested, value)| Some(Narrowing { subject: Some(self.subject(tested)?), value }));
-        Outcomes { value, if_true: Vec::from_iter(narrowing), if_false: Vec::new() }
+            Expression::CallExpression(call) => self.guard(call),
+            _ => Outcomes::of(self.value(test, expected)),
+        }
     }
 
-    /// The first argument of a call, and what it is if the callee is a type guard.
-    fn guarded<'e>(&mut self, call: &'e CallExpression<'a>, result: ExprId) -> Option<(&'e Expression<'a>, ExprId)> {
-        let Expr::Call(_, arguments) = self.model[result] else { return None };
-        let (tested, value) = (call.arguments.first()?.as_expression()?, *self.model[arguments].first()?);
-        Some((tested, self.model.add(Expr::Guarded(value, result))))
+    /// Whether the callee is a type guard is not known here, so any call may say something of its first argument.
+    fn guard(&mut self, call: &CallExpression<'a>) -> Outcomes<'a> {
+        let result = self.call(call);
+        match (self.model[result], first_argument(&call.arguments)) {
+            (Expr::Call(_, arguments), Some(tested)) => self.outcomes(tested, self.model[arguments][0], result),
+            _ => Outcomes::of(result),
+        }
+    }
+
+    fn outcomes(&mut self, tested: &Expression<'a>, value: ExprId, test: ExprId) -> Outcomes<'a> {
+        let subject @ Some(_) = self.subject(tested) else { return Outcomes::of(test) };
+        let mut narrowing = |holds| Narrowing { subject, value: self.model.add(Expr::Guarded { value, test, holds }) };
+        let (if_true, if_false) = (vec![narrowing(true)], vec![narrowing(false)]);
+        Outcomes { value: test, if_true, if_false: if self.is_often_tested(subject) { Vec::new() } else { if_false } }
+    }
+
+    /// Each test adds a step to every later use of its subject.
+    fn is_often_tested(&self, subject: Option<Subject>) -> bool {
+        self.narrowed.iter().rev().take(MAX_NARROWINGS).filter(|it| it.subject == subject).count() >= MAX_TESTS_OF_ONE
     }
 
     /// Narrows the argument of a call that stands alone, if it asserts a type.
     pub(super) fn statement_call(&mut self, call: &CallExpression<'a>) {
-        let result = self.call(call);
-        let is_plain = self.file.dialect.is_typescript() && call.callee.is_identifier_reference();
-        if is_plain && let Some((tested, value)) = self.guarded(call, result) {
-            // Each call may be an assertion, and adds a step to every later use of its argument.
-            let earlier = |subject| {
-                self.narrowed.iter().rev().take(MAX_NARROWINGS).filter(|it| it.subject == Some(subject)).count()
-            };
-            let subject = self.subject(tested).filter(|&subject| earlier(subject) < MAX_ASSERTIONS);
-            self.narrowed.extend(subject.map(|subject| Narrowing { subject: Some(subject), value }));
+        if !self.file.dialect.is_typescript() || !call.callee.is_identifier_reference() {
+            self.call(call);
+        } else if let Some(asserted) = self.guard(call).if_true.pop().filter(|it| !self.is_often_tested(it.subject)) {
+            self.narrowed.push(asserted);
         }
     }
 

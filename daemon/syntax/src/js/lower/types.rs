@@ -4,7 +4,7 @@ use oxc_ast::ast::*;
 use oxc_span::GetSpan;
 
 use super::functions::head;
-use super::{ELEMENT, INDEX, Lowering, Meaning, Named};
+use super::{ELEMENT, GUARD, INDEX, Lowering, Meaning, Named};
 use crate::model::{Expr, ExprId, SymbolKind};
 
 /// `Parameters<F>` tells this many of them apart.
@@ -57,7 +57,7 @@ impl<'a> Lowering<'_, 'a> {
                 self.model.instance(named, &arguments)
             }
             TSType::TSTypePredicate(it) => match self.annotation(it.type_annotation.as_deref()) {
-                Some(narrowed) => self.model.builtin("__Guard", &[narrowed]),
+                Some(narrowed) => self.model.builtin(GUARD, &[narrowed]),
                 None => ExprId::FOREIGN,
             },
             TSType::TSTypeOperatorType(it) if it.operator == TSTypeOperatorOperator::Readonly => {
@@ -161,6 +161,8 @@ impl<'a> Lowering<'_, 'a> {
                 let parts: Vec<_> = union.types.iter().map(|index| self.indexed_type(whole, index)).collect();
                 return self.model.union(&parts);
             }
+            // Which member `Services[K]` picks is up to each use.
+            TSType::TSTypeReference(_) => return ExprId::UNKNOWN,
             _ => INDEX,
         };
         let name = self.model.name(name);

@@ -1,0 +1,34 @@
+//! What is left of a type after a test of it.
+
+use nexus_syntax::model::ExprId;
+
+use super::evaluate::Evaluator;
+use super::lookup::Resolution;
+use super::types::{Home, Type};
+
+impl<'g> Evaluator<'g> {
+    /// The type that a test looks for, if it is a type guard.
+    pub fn narrowed_by(&self, home: Home, test: ExprId) -> Option<Type<'g>> {
+        let narrowed = Resolution::of(self.look_up(&self.evaluate(home, test), "__narrowed").found);
+        Some(self.type_of(&narrowed)).filter(|ty| ty.is_known() && !matches!(ty, Type::Parameter(_)))
+    }
+
+    /// An alternative that already is what is sought stays as it is, with its type arguments and its overrides.
+    pub fn narrow(&self, value: Type<'g>, sought: Type<'g>, holds: bool) -> Type<'g> {
+        let is_a = |ty: &Type<'g>, sought: &Type<'g>| matches!(sought, Type::Instance(def, _) if self.as_supertype(ty, *def).is_some());
+        if holds {
+            let kept = |sought: &Type<'g>| match Type::union(
+                value.alternatives().iter().filter(|ty| is_a(ty, sought)).cloned(),
+            ) {
+                Type::Absent => sought.clone(),
+                known => known,
+            };
+            return Type::union(sought.alternatives().iter().map(kept));
+        }
+        let is_left = |ty: &&Type<'g>| !sought.alternatives().iter().any(|sought| is_a(ty, sought));
+        match Type::union(value.alternatives().iter().filter(is_left).cloned()) {
+            Type::Absent => value,
+            left => left,
+        }
+    }
+}
