@@ -47,7 +47,8 @@ fn answer(graph: &Graph, members: &Members, target: &str) -> Option<Value> {
     if target.starts_with('?') {
         return Some(json!(members.explain(file, line)));
     }
-    let uses = members.uses(Member { file, symbol: graph[file].facts().model.member_at(line)? });
+    // As in the daemon, a question starts with nothing worked out.
+    let uses = Members::new(graph).uses(Member { file, symbol: graph[file].facts().model.member_at(line)? });
     let listed = |is_possible: bool| {
         let chosen = uses.iter().filter(|used| (used.kind == UseKind::Possible) == is_possible);
         chosen

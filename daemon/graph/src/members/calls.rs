@@ -1,11 +1,11 @@
-//! Calls: which overload is meant, what its type parameters stand for, and what it returns.
+//! Calls: which overload is meant, and what it returns.
 
 use nexus_syntax::model::{Expr, ExprId, Flags, List, SymbolKind};
 
 use super::evaluate::Evaluator;
 use super::languages::Conversion;
 use super::lookup::Resolution;
-use super::types::{Argument, Bound, Def, Env, Home, Type};
+use super::types::{Bound, Def, Home, Type};
 
 /// The arguments of a call, as they are written.
 pub(super) struct Call<'g> {
@@ -219,7 +219,7 @@ impl<'g> Evaluator<'g> {
     }
 
     fn single_abstract_method(&self, ty: &Type<'g>) -> Vec<Bound<'g>> {
-        let method = |super::lookup::Ancestor { bound: Bound { def, env }, .. }| {
+        let method = |super::ancestry::Ancestor { bound: Bound { def, env }, .. }| {
             let mut methods = self
                 .children_of_kind(def, SymbolKind::Function)
                 .filter(|&def| self.symbol(def).flags.has(Flags::ABSTRACT));
@@ -284,7 +284,7 @@ impl<'g> Evaluator<'g> {
     }
 
     /// Whether outside code that is handed such a value may get one of ours from it. A literal of plain data is nobody's.
-    fn may_give_ours(&self, ty: &Type<'g>) -> bool {
+    pub fn may_give_ours(&self, ty: &Type<'g>) -> bool {
         let step = || match ty {
             Type::Instance(def, env) if self.is_a_literal(*def) => self.children(*def).any(|def| {
                 self.symbol(def).kind != SymbolKind::Variable
@@ -321,191 +321,4 @@ impl<'g> Evaluator<'g> {
             unset.into_iter().filter_map(|parameter| Some((Some(parameter), inferred.get(Some(parameter))?.clone())));
         self.instance_of(Type::Instance(*def, given.with(arguments)).named())
     }
-
-    /// The function's environment, with what the arguments say about its type parameters.
-    fn infer(&self, function: &Bound<'g>, call: &Call<'g>) -> Env<'g> {
-        let mut inferred = Vec::new();
-        for (argument, parameter) in self.pair(function.def, call).0 {
-            let wanted = self.declared_type(parameter);
-            // Evaluating an argument can be long, and is of no use unless a type parameter is left to find.
-            if self.has_unset_parameter(&wanted, &function.env, &inferred) {
-                self.unify(&wanted, &self.evaluate(call.home, argument), &mut inferred);
-            }
-        }
-        inferred.retain(|(key, _)| !is_set(&function.env, *key));
-        let env = function.env.with(inferred);
-        // The receiver of a static call has yet to learn its type arguments.
-        env.with(env.get(None).filter(|_| call.is_through_type).map(|this| (None, self.substitute(this, &env))))
-    }
-
-    fn has_unset_parameter(&self, ty: &Type<'g>, env: &Env<'g>, inferred: &[Argument<'g>]) -> bool {
-        let any = |types: &[Type<'g>]| types.iter().any(|ty| self.has_unset_parameter(ty, env, inferred));
-        match ty {
-            Type::Parameter(def) => !is_set(env, Some(*def)) && inferred.iter().all(|(key, _)| *key != Some(*def)),
-            Type::Instance(def, own) => {
-                self.name_of(*def).is_empty()
-                    || own.arguments().iter().any(|(_, ty)| self.has_unset_parameter(ty, env, inferred))
-            }
-            Type::Named(inner) => self.has_unset_parameter(inner, env, inferred),
-            Type::Outside(_, types) | Type::Tuple(types) | Type::Union(types) => any(types),
-            Type::Function(_) => true,
-            _ => false,
-        }
-    }
-
-    /// Finds what the type parameters in `wanted` stand for if `given` is a value of that type.
-    pub fn unify(&self, wanted: &Type<'g>, given: &Type<'g>, inferred: &mut Vec<Argument<'g>>) {
-        let mut each = |wanted: &[Type<'g>], given: &[Type<'g>]| {
-            wanted.iter().zip(given).for_each(|(wanted, given)| self.unify(wanted, given, inferred))
-        };
-        match (wanted, given) {
-            _ if !given.is_known() => {}
-            (Type::Outside(_, wanted), Type::Outside(_, given)) | (Type::Tuple(wanted), Type::Tuple(given)) => {
-                each(wanted, given)
-            }
-            _ => _ = self.bounded(|| self.unify_one(wanted, given, inferred)),
-        }
-    }
-
-    fn is_taken_as_a_function(&self, wanted: &Type<'g>, given: &Type<'g>) -> bool {
-        match (wanted, given) {
-            (Type::Function(_), _) | (Type::Instance(..), Type::Function(_)) => true,
-            (Type::Instance(..), Type::Named(_)) => {
-                self.rules.call_member.is_some() && !self.signatures_of(wanted).is_empty()
-            }
-            _ => false,
-        }
-    }
-
-    fn unify_one(&self, wanted: &Type<'g>, given: &Type<'g>, inferred: &mut Vec<Argument<'g>>) {
-        match (wanted, given) {
-            (Type::Parameter(def), _) if inferred.iter().any(|(key, _)| *key == Some(*def)) => {}
-            (Type::Parameter(def), _) => {
-                inferred.push((Some(*def), given.clone()));
-                // A bound such as `F: Fn() -> U` says what `U` is.
-                self.evaluate_all(def.home, self.symbol(*def).supertypes)
-                    .for_each(|bound| self.unify(&bound, given, inferred));
-            }
-            (_, Type::Union(alternatives)) => {
-                let known = inferred.len();
-                for given in alternatives.iter() {
-                    let mut own = inferred[..known].to_vec();
-                    self.unify(wanted, given, &mut own);
-                    for (key, ty) in own.drain(known..) {
-                        match inferred.iter_mut().find(|(other, _)| *other == key) {
-                            Some((_, all)) => *all = Type::union([all.clone(), ty]),
-                            None => inferred.push((key, ty)),
-                        }
-                    }
-                }
-            }
-            (Type::Union(alternatives), _) => {
-                // In `T | Promise<T>`, the bare parameter takes only what the other alternative does not.
-                let (bare, shaped): (Vec<_>, Vec<_>) =
-                    alternatives.iter().partition(|ty| matches!(ty, Type::Parameter(_)));
-                shaped.into_iter().chain(bare).for_each(|wanted| self.unify(wanted, given, inferred));
-            }
-            (Type::Named(wanted), Type::Named(_)) => self.unify(wanted, &self.instance_of(given.clone()), inferred),
-            (Type::Instance(..), Type::Tuple(parts)) => {
-                self.unify(wanted, &self.sequence_of(Type::union(parts.iter().cloned())), inferred)
-            }
-            _ if self.is_taken_as_a_function(wanted, given) => {
-                let Some(expected) = self.signatures_of(wanted).into_iter().next() else { return };
-                let call = Call { home: Home::Prelude, arguments: &[], is_through_type: false, is_partial: true };
-                self.unify(
-                    &self.substitute(&self.declared_type(expected.def), &expected.env),
-                    &self.result_of(given, &call),
-                    inferred,
-                );
-            }
-            // Climbing from `given` unifies each of its extensions, whose bounds would lead here again.
-            (Type::Instance(def, own), _) if own.is_empty() && !self.symbol(*def).flags.has(Flags::STRUCTURAL) => {}
-            (Type::Instance(def, own), _) => match self.as_supertype(given, *def) {
-                Some(actual) => {
-                    for (key, wanted) in own.arguments().iter().filter_map(|(key, wanted)| Some(((*key)?, wanted))) {
-                        let associated = || {
-                            (self.symbol(key).kind == SymbolKind::Alias).then(|| self.project(given, self.name_of(key)))
-                        };
-                        if let Some(given) = actual.get(Some(key)).cloned().or_else(associated) {
-                            self.unify(wanted, &given, inferred);
-                        }
-                    }
-                }
-                None if self.symbol(*def).flags.has(Flags::STRUCTURAL)
-                    && matches!(given, Type::Instance(..) | Type::Named(_)) =>
-                {
-                    for member in self
-                        .children_of_kind(*def, SymbolKind::Variable)
-                        .chain(self.children_of_kind(*def, SymbolKind::Function))
-                    {
-                        let wanted = self.value_of(&Bound { def: member, env: own.clone() });
-                        if self.has_unset_parameter(&wanted, &Env::default(), inferred) {
-                            self.unify(&wanted, &self.type_of(&self.look_up(given, self.name_of(member))), inferred);
-                        }
-                    }
-                }
-                None => {}
-            },
-            _ => {}
-        }
-    }
-
-    /// The declared type of the parameter that the last argument of a partial call is for.
-    pub fn expected_by(&self, home: Home, call: ExprId) -> Type<'g> {
-        let Expr::Call(callee, arguments) = self.model(home)[call] else { return Type::Unknown };
-        let (call, callee) =
-            (Call { is_partial: true, ..self.call_at(home, callee, arguments) }, self.evaluate_callee(home, callee));
-        let expected =
-            |function: &Bound<'g>| {
-                let (pairs, misfit) = self.pair(function.def, &call);
-                let (_, parameter) = pairs.last().filter(|_| misfit.is_none())?;
-                let (wanted, env) = (self.declared_type(*parameter), self.infer(function, &call));
-                // A parameter of the type `F`, where `F: Fn(T)`, expects what the bound says.
-                let bounds = match wanted {
-                    Type::Parameter(def) if !is_set(&env, Some(def)) => {
-                        Type::union(self.evaluate_all(def.home, self.symbol(def).supertypes))
-                    }
-                    _ => Type::Absent,
-                };
-                Some(self.substitute(
-                    if bounds.is_known() { &bounds } else { &wanted },
-                    &self.with_defaults(function.def, &env),
-                ))
-            };
-        let mut overloads = self.best_overloads(&self.signatures_of(&callee), &call);
-        if !self.rules.has_overloads {
-            // The stubs of one function are tried in order.
-            overloads.dedup_by_key(|overload| (self.owner_of(overload.def), self.name_of(overload.def)));
-        }
-        match Type::union(overloads.iter().filter_map(expected)) {
-            // An outside function hands its callback one of ours only if it was given one.
-            Type::Absent
-                if matches!(callee, Type::Outside(..))
-                    && !self.rules.infers_from_context
-                    && !callee.may_hold_ours()
-                    && !call.arguments.iter().rev().skip(1).any(|&id| self.may_give_ours(&self.evaluate(home, id))) =>
-            {
-                Type::foreign()
-            }
-            Type::Absent => Type::Unknown,
-            expected => expected,
-        }
-    }
-
-    pub fn parameter_of(&self, function: &Type<'g>, position: usize) -> Type<'g> {
-        let parameter = |Bound { def, env }| {
-            let parameters = self.children_of_kind(def, SymbolKind::Parameter);
-            let rest = || parameters.clone().find(|&parameter| self.symbol(parameter).flags.has(Flags::VARIADIC));
-            Some(self.substitute(&self.declared_type(parameters.clone().nth(position).or_else(rest)?), &env))
-        };
-        match self.signatures_of(function).into_iter().find_map(parameter) {
-            None if matches!(function, Type::Outside(..)) && !function.may_hold_ours() => Type::foreign(),
-            found => found.unwrap_or(Type::Unknown),
-        }
-    }
-}
-
-/// An argument that is unknown may still be inferred.
-fn is_set(env: &Env, key: Option<Def>) -> bool {
-    env.get(key).is_some_and(|ty| !matches!(ty, Type::Unknown))
 }

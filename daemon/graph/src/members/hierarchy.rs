@@ -3,8 +3,8 @@
 use nexus_syntax::model::{Flags, SymbolKind};
 use rustc_hash::FxHashMap;
 
+use super::ancestry::Ancestry;
 use super::evaluate::Evaluator;
-use super::lookup::Ancestry;
 use super::types::{Bound, Def, Env, Home, Type};
 
 /// How a member stands to one of the same name that a reference is bound to.

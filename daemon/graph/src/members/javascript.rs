@@ -6,8 +6,9 @@ use nexus_syntax::model::{Flags, SymbolKind};
 use nexus_syntax::{Access, Item, WHOLE_EXPORT};
 use rustc_hash::FxHashMap;
 
+use super::ancestry::Ancestry;
 use super::evaluate::Evaluator;
-use super::lookup::{Ancestry, Resolution};
+use super::lookup::Resolution;
 use super::types::{Bound, Def, Env, Home, Type};
 use crate::symbols::Origin;
 use crate::{FileId, Link};

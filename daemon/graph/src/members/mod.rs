@@ -3,10 +3,12 @@
 //! Nothing is inferred when a file is indexed. A question looks only at the references with the right name, and evaluates
 //! their receivers lazily. One evaluator serves every language; [`languages`] holds what differs between them.
 
+mod ancestry;
 mod calls;
 mod evaluate;
 pub(crate) mod faults;
 mod hierarchy;
+mod inference;
 mod items;
 mod javascript;
 mod languages;

@@ -1,0 +1,105 @@
+//! The types whose members a value has, in the order in which they are searched.
+
+use nexus_syntax::model::SymbolKind;
+
+use super::evaluate::Evaluator;
+use super::languages::Order;
+use super::types::{Bound, Env, Home, Type};
+
+/// A type that a member may be declared in, as seen from some receiver.
+pub(super) struct Ancestor<'g> {
+    pub bound: Bound<'g>,
+    /// How many supertypes away it is.
+    pub distance: u32,
+}
+
+#[derive(Default)]
+pub(super) struct Ancestry<'g> {
+    /// In the order of lookup. Extensions are among them.
+    pub ancestors: Vec<Ancestor<'g>>,
+    pub has_outside_base: bool,
+    pub has_unknown_base: bool,
+}
+
+impl<'g> Evaluator<'g> {
+    /// All types whose members an instance has.
+    pub fn ancestry(&self, instance: &Type<'g>) -> Ancestry<'g> {
+        let mut ancestry = Ancestry::default();
+        self.climb(instance, instance, 0, &mut ancestry);
+        match self.rules.order {
+            Order::NearestFirst => ancestry.ancestors.sort_by_key(|ancestor| ancestor.distance),
+            Order::DepthFirst => {}
+        }
+        ancestry
+    }
+
+    pub fn climb(&self, this: &Type<'g>, ty: &Type<'g>, distance: u32, ancestry: &mut Ancestry<'g>) {
+        let step = || match ty {
+            Type::Instance(def, env) => {
+                self.add_ancestor(this, Bound { def: *def, env: env.clone() }, ty, distance, ancestry);
+            }
+            Type::This(def) => {
+                self.add_ancestor(this, Bound { def: *def, env: Env::default() }, ty, distance, ancestry)
+            }
+            Type::Parameter(def) => {
+                for bound in self.evaluate_all(def.home, self.symbol(*def).supertypes) {
+                    self.climb(this, &bound, distance, ancestry);
+                }
+                self.add_extensions(this, ty, "", distance, ancestry);
+            }
+            Type::Projection(base, name) => {
+                for found in self.look_up(base, name).found {
+                    let declared = match self.symbol(found.def).kind {
+                        SymbolKind::Alias => self.instance_of(self.value_of(&found)),
+                        _ => self.value_of(&found),
+                    };
+                    self.climb(this, &declared, distance, ancestry);
+                }
+            }
+            Type::Union(alternatives) => alternatives.iter().for_each(|ty| self.climb(this, ty, distance, ancestry)),
+            Type::Outside(name, _) => {
+                ancestry.has_outside_base |= distance > 0;
+                self.add_extensions(this, ty, name, distance, ancestry);
+            }
+            Type::Unknown | Type::Absent => ancestry.has_unknown_base = true,
+            _ => {}
+        };
+        if self.bounded(step).is_none() {
+            ancestry.has_unknown_base = true;
+        }
+    }
+
+    pub fn add_ancestor(
+        &self,
+        this: &Type<'g>,
+        bound: Bound<'g>,
+        ty: &Type<'g>,
+        distance: u32,
+        ancestry: &mut Ancestry<'g>,
+    ) {
+        const MAX_DISTANCE: u32 = 32;
+        let def = bound.def;
+        if let Some(at) = ancestry.ancestors.iter().position(|ancestor| ancestor.bound.def == def) {
+            // A base that several supertypes share comes after all of them. A type that is its own base ends the climb.
+            let is_shared =
+                self.rules.order == Order::DepthFirst && ancestry.ancestors[at].distance > 0 && distance < MAX_DISTANCE;
+            if !is_shared {
+                return;
+            }
+            ancestry.ancestors.remove(at);
+        }
+        let env = bound.env.with([(None, this.clone())]);
+        ancestry.ancestors.push(Ancestor { bound, distance });
+        // The prelude leaves out most members, so a type that builds on one of its types may have more.
+        ancestry.has_outside_base |= distance > 0
+            && def.home == Home::Prelude
+            && self.symbol(def).kind == SymbolKind::Class
+            && !self.name_of(def).starts_with("__");
+        if self.symbol(def).kind != SymbolKind::Extension && !self.name_of(def).is_empty() {
+            self.add_extensions(this, ty, self.name_of(def), distance, ancestry);
+        }
+        for supertype in self.evaluate_all(def.home, self.symbol(def).supertypes) {
+            self.climb(this, &self.substitute(&supertype, &env), distance + 1, ancestry);
+        }
+    }
+}
