@@ -121,6 +121,7 @@ impl<'g> Evaluator<'g> {
             Expr::Item { .. } | Expr::ItemNamed { .. } | Expr::Global(_) | Expr::Member(..) | Expr::First(_) => {
                 self.type_of(&self.resolve_value(home, id))
             }
+            Expr::Provided(name) => self.type_of(&self.provided(home, model.name(name))),
             Expr::Module(import) => self.type_of(&self.loaded(home, import)),
             Expr::Key(expected, name) => match self.evaluate(home, expected) {
                 Type::Absent => Type::Unknown,

@@ -124,6 +124,17 @@ impl<'g> Evaluator<'g> {
         }
     }
 
+    pub fn provided(&self, home: Home, name: &str) -> Resolution<'g> {
+        let Home::File(file) = home else { return Resolution::unknown() };
+        let implied = self.graph[file].imports().filter(|(import, _)| import.kind == nexus_syntax::ImportKind::Implied);
+        let declared = |&module: &FileId| match self.symbols.origin(module, Access::named(name)) {
+            Origin::Declaration(file, index) => Some(self.declaration(file, index, false)),
+            _ => None,
+        };
+        // The last of them is the one that provides, and its files come nearest first.
+        implied.last().and_then(|(_, link)| link.files().iter().find_map(declared)).unwrap_or_else(Resolution::unknown)
+    }
+
     /// The import graph follows a path only as far as the top-level type in it.
     fn imported_member(&self, outermost: Resolution<'g>, path: &'g str) -> Resolution<'g> {
         let Some(found) = outermost.found.first().filter(|_| self.rules.imports_members) else { return outermost };

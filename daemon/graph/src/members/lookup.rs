@@ -169,6 +169,7 @@ impl<'g> Evaluator<'g> {
     fn search(&self, instance: &Type<'g>, ancestry: &Ancestry<'g>, name: &'g str, is_static: bool) -> Resolution<'g> {
         let field = self.rules.field_mark.and_then(|mark| name.strip_prefix(mark));
         let (key, mut resolution, mut nearest) = (NameKey::new(field.unwrap_or(name)), Resolution::default(), None);
+        let mut assigned = Vec::new();
         for Ancestor { bound, distance } in &ancestry.ancestors {
             let mut members = self.own_members(bound.def, key, is_static);
             members.retain(|&def| self.is_marked_field(def) == field.is_some());
@@ -185,7 +186,7 @@ impl<'g> Evaluator<'g> {
             let is_another_overload = self.rules.has_overloads;
             let is_another_extension = nearest == Some((*distance, true)) && self.implements_a_trait(bound.def);
             if resolution.found.first().is_some_and(|nearer| self.symbol(nearer.def).flags.has(Flags::ASSIGNED)) {
-                resolution.found.clear();
+                assigned.append(&mut resolution.found);
             } else if nearest.is_some() && !is_another_overload && !is_another_extension {
                 break;
             }
@@ -199,8 +200,11 @@ impl<'g> Evaluator<'g> {
             let is_unset =
                 self.symbol(found.def).flags.has(Flags::ABSTRACT) && found.env.get(Some(found.def)).is_none();
             let is_associated = self.symbol(found.def).kind == SymbolKind::Alias && is_unset;
+            // A base may leave open what its subtypes assign to a field.
+            let is_left_open = !assigned.is_empty() && !self.value_of(found).alternatives().iter().all(Type::is_known);
+            let filled = || is_left_open.then(|| Type::union(assigned.iter().map(|field| self.value_of(field))));
             return Resolution {
-                deferred: (is_generic && is_associated).then(|| projection().named()),
+                deferred: (is_generic && is_associated).then(|| projection().named()).or_else(filled),
                 ..Resolution::of(resolution.found)
             };
         }

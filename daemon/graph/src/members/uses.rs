@@ -209,6 +209,7 @@ impl<'g> Search<'_, 'g> {
         };
         let is_ambiguous = call.is_some() && evaluator.has_rivals(&resolution);
         let certainly = |kind| Some(if is_ambiguous { UseKind::Possible } else { kind });
+
         if resolution.found.iter().any(|found| is_it(found.def)) {
             return certainly(UseKind::Bound);
         }

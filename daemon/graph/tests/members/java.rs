@@ -165,10 +165,9 @@ class All { void use() { clear(); } } // bound
 fn records_enums_and_lombok_have_members_that_they_do_not_spell() {
     check_with_cart(
         r#"
-import lombok.*;
 record Order(Cart cart) {}
 enum Kind { ONE; Cart cart; }
-@Data @Builder class Visit { private Cart cart; }
+@lombok.Data @lombok.Builder class Visit { private Cart cart; }
 class Use {
     void use(Order order) {
         order.cart().add("a"); // bound

@@ -111,6 +111,13 @@ class Shop:
     def opened(self):
         yield self.cart
     async def load(self) -> Cart: ...
+class Base:
+    def __init__(self):
+        self.cart = None
+class Filled(Base):
+    def fill(self):
+        self.cart = Cart()
+        self.cart.add(1)  # bound
 @pytest.fixture
 def full():
     yield Cart()
@@ -193,6 +200,53 @@ class Shop:
         kept[0].add(1)  # bound
     def open(self, name):
         self.carts[name] = Cart()
+",
+    );
+}
+
+#[test]
+fn a_test_is_given_the_nearest_fixture_of_a_name() {
+    check_with_cart(
+        "
+--- conftest.py
+import pytest
+from shop.cart import Cart, Tally
+@pytest.fixture
+def full():
+    return Cart()
+@pytest.fixture
+def near():
+    return Cart()
+--- tests/conftest.py
+import pytest
+from shop.cart import Tally
+@pytest.fixture
+def near():
+    yield Tally()
+--- tests/test_cart.py
+import pytest
+def test_it(full, near):
+    full.add(1)  # bound
+    near.add(1)
+@pytest.mark.parametrize('full', [])
+def test_each(full):
+    full.add(1)  # possible
+",
+    );
+}
+
+#[test]
+fn a_subclass_that_assigns_a_field_fills_that_of_its_base() {
+    check_uses(
+        "
+--- cart.py
+class Cart:
+    size: int  # target
+class Gift(Cart):
+    def __init__(self):
+        self.size = 1  # bound
+def use(gift: Gift):
+    return gift.size  # bound
 ",
     );
 }

@@ -15,6 +15,7 @@ trait Visitor {
             Expr::Item { item, name, following } => Expr::Item { item, name: self.name(name), following },
             Expr::ItemNamed { item, name } => Expr::ItemNamed { item, name: self.name(name) },
             Expr::Global(name) => Expr::Global(self.name(name)),
+            Expr::Provided(name) => Expr::Provided(self.name(name)),
             Expr::Symbol(symbol) => Expr::Symbol(self.symbol(symbol)),
             Expr::This(symbol) => Expr::This(self.symbol(symbol)),
             Expr::Super(symbol) => Expr::Super(self.symbol(symbol)),

@@ -63,6 +63,8 @@ pub enum Expr {
     Global(NameId),
     /// What an import loads, by its position among the imports of the file.
     Module(u32),
+    /// What the nearest file that is loaded before this one declares under a name, as `conftest.py` does a fixture.
+    Provided(NameId),
     /// A function, a variable's or parameter's value, or a type as the thing that is named.
     Symbol(SymbolId),
     /// The instance that a method of this class or extension is called on.

@@ -213,7 +213,8 @@ impl<'s> Lowering<'s> {
     /// What an import statement takes under the name at a node.
     pub fn imported_by(&mut self, statement: Node, name: Node) -> ExprId {
         let (span, name) = (span_of(statement), self.model.name(self.text_of(name)));
-        let index = self.statements.iter().position(|it| span.contains(&it.at.start));
+        let next = self.statements.partition_point(|it| it.at.start < span.start);
+        let index = self.statements.get(next).filter(|it| span.contains(&it.at.start)).map(|_| next);
         index.map_or(ExprId::UNKNOWN, |at| {
             self.model.add(Expr::Item { item: Item::Binding(at as u32), name, following: 0 })
         })

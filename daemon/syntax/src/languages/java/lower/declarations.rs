@@ -165,6 +165,7 @@ impl<'s> Java<'_, 's> {
                 let result = this.ty(node.field("type"));
                 let result = this.array_of(result, node.field("dimensions"));
                 this.model.symbol(id).ty = result;
+                node.field("parameters").parts().into_iter().for_each(|parameter| this.annotations(parameter));
                 parameters.parts().into_iter().for_each(|parameter| this.parameter(parameter));
                 let outer = std::mem::replace(&mut this.result, result);
                 node.field("body").into_iter().for_each(|body| this.statement(body));
@@ -176,7 +177,6 @@ impl<'s> Java<'_, 's> {
 
     pub(super) fn parameter(&mut self, node: Node<'s>) {
         let Some(name) = parameter_name(node) else { return };
-        self.annotations(node);
         let (ty, value) = self.parameter_types(node);
         self.define(
             node,

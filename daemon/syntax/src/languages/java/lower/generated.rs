@@ -56,6 +56,7 @@ impl<'s> Java<'_, 's> {
         let components = node.field("parameters").parts();
         for &component in &components {
             let Some(name) = parameter_name(component) else { continue };
+            self.annotations(component);
             let ty = self.parameter_types(component).1;
             self.define(component, Some(name), SymbolKind::Variable, ty, Flags::PRIVATE | Flags::GENERATED);
             if !self.spells(members, self.text_of(name), 0) {

@@ -46,7 +46,7 @@ lowers_into_file!(Java);
 
 pub(super) fn lower<'s>(file: &mut Lowering<'s>, root: Node<'s>) {
     let parts = root.parts();
-    let uses_lombok = parts.iter().any(|it| it.kind() == "import_declaration" && file.text_of(*it).contains("lombok."));
+    let uses_lombok = file.text.contains("lombok.") || file.text.contains("@Builder");
     let (classes, types, type_names, yielded, starred) = Default::default();
     let mut java = Java { file, classes, types, type_names, result: ExprId::UNKNOWN, yielded, starred, uses_lombok };
     parts.into_iter().for_each(|part| java.top_level(part));

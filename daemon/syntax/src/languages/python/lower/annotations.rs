@@ -33,11 +33,13 @@ impl<'s> Python<'_, 's> {
                 let text = node.part("string_content").map_or("", |content| self.text_of(content));
                 self.quoted(node, text)
             }
-            "identifier" | "attribute" => self.plain(self.standard_name(node)).unwrap_or_else(|| {
+            _ if self.is_a_path(node) => self.plain(self.standard_name(node)).unwrap_or_else(|| {
                 let named = self.callee(node).0;
                 self.model.instance(named, &[])
             }),
-            _ => application(node).map_or(ExprId::UNKNOWN, |(head, arguments)| self.applied(head, &arguments)),
+            _ => application(node)
+                .filter(|(head, _)| self.is_a_path(*head))
+                .map_or(ExprId::UNKNOWN, |(head, arguments)| self.applied(head, &arguments)),
         }
     }
 
@@ -99,10 +101,10 @@ impl<'s> Python<'_, 's> {
     }
 
     /// Whether an expression is plainly a type, as the right side of an alias is.
-    pub(super) fn is_a_type(&mut self, node: Node<'s>) -> bool {
+    pub(super) fn is_a_type(&self, node: Node<'s>) -> bool {
         let Some((head, _)) = application(node) else { return false };
         let declared = self.declared.get(&(None, self.text_of(head))).copied();
-        declared.is_some_and(|id| self.model.symbol(id).kind.is_type())
+        declared.is_some_and(|id| self.model[id].kind.is_type())
             || matches!(
                 self.standard_name(head),
                 "Optional"

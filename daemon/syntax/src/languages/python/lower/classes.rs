@@ -38,7 +38,7 @@ impl<'s> Python<'_, 's> {
                 let has_options = decorators
                     .iter()
                     .any(|it| this.text_of(*it).contains("init") || this.text_of(*it).contains("kw_only"));
-                let inherits = this.derived.contains(&class) && !heads.contains(&"NamedTuple");
+                let inherits = !this.model[this.model[class].supertypes].is_empty() && !heads.contains(&"NamedTuple");
                 this.record_constructor(node, has_options || inherits);
             }
         });
@@ -64,9 +64,7 @@ impl<'s> Python<'_, 's> {
                 parameters.extend(self.annotations_of(&arguments));
             }
         }
-        if !supertypes.is_empty() {
-            self.derived.insert(class);
-        }
+
         self.set_supertypes(class, &supertypes);
         if node.field("type_parameters").is_none() && !parameters.is_empty() {
             let mut seen = rustc_hash::FxHashSet::default();

@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 use tree_sitter::Node;
 
 use super::Python;
-use crate::model::ExprId;
+use crate::model::{Expr, ExprId};
 use crate::query::{Lowers, Nodes};
 
 /// The names that a branch has bound when it ends, or `None` if it never comes to its end.
@@ -246,7 +246,8 @@ impl<'s> Python<'_, 's> {
                 else {
                     return;
                 };
-                let narrowed = if test == "isinstance" { self.annotation(class) } else { self.callee(class).0 };
+                let narrowed = self.annotation(class);
+                let narrowed = if test == "isinstance" { narrowed } else { self.model.add(Expr::TypeOf(narrowed)) };
                 self.narrow_to(subject.field("name").unwrap_or(subject), narrowed);
             }
             _ => {}
@@ -254,7 +255,7 @@ impl<'s> Python<'_, 's> {
     }
 
     fn narrow_to(&mut self, subject: Node<'s>, narrowed: ExprId) {
-        if matches!(subject.kind(), "identifier" | "attribute") {
+        if self.is_a_path(subject) {
             let plain = self.callee(subject).0;
             self.narrowed.insert((plain, narrowed));
             self.set(self.text_of(subject), narrowed);

@@ -15,7 +15,8 @@ pub(super) struct Body<'s> {
     /// Its type parameters and parameters. One without an annotation may yet turn out to be a fixture.
     names: Vec<(&'s str, Option<ExprId>)>,
     wrapper: Wrapper,
-    takes_fixtures: bool,
+    /// Their text, if pytest calls the function.
+    decorators: Option<&'s str>,
 }
 
 /// What a decorator makes of a function's result.
@@ -95,8 +96,11 @@ impl<'s> Python<'_, 's> {
         if has(&["fixture"]) {
             self.fixtures.insert((class, name), symbol);
         }
-        let takes_fixtures = has(&["fixture"]) || name.starts_with("test") && !has(&["parametrize", "patch", "object"]);
-        self.pending.push(Body { node, symbol, class: self.class, names, wrapper, takes_fixtures });
+        let decorators = self
+            .text
+            .get(whole.start_byte()..node.start_byte())
+            .filter(|_| has(&["fixture"]) || name.starts_with("test"));
+        self.pending.push(Body { node, symbol, class: self.class, names, wrapper, decorators });
         self.name_symbol(node.field("name"), symbol);
     }
 
@@ -190,14 +194,27 @@ impl<'s> Python<'_, 's> {
         }
     }
 
-    /// What pytest passes for a parameter, if this file has a fixture of that name.
+    /// What pytest passes for a parameter, unless a decorator such as `parametrize` names it.
     fn fixture(&mut self, name: &'s str, body: &Body<'s>) -> Option<ExprId> {
-        let found = [body.class, None].into_iter().filter_map(|class| self.fixtures.get(&(class, name)).copied());
-        let fixture = found.into_iter().find(|&fixture| fixture != body.symbol && body.takes_fixtures)?;
-        let function = self.model.add(Expr::Symbol(fixture));
+        let decorators = body.decorators?;
+        if decorators
+            .split(|it: char| !it.is_alphanumeric() && it != '_')
+            .take(MAX_DECORATOR_WORDS)
+            .any(|word| word == name)
+        {
+            return None;
+        }
+        let mut found = [body.class, None].into_iter().filter_map(|class| self.fixtures.get(&(class, name)).copied());
+        let fixture = match found.find(|&fixture| fixture != body.symbol) {
+            Some(fixture) => Expr::Symbol(fixture),
+            None => Expr::Provided(self.model.name(name)),
+        };
+        let function = self.model.add(fixture);
         let result = self.model.call(function, &[]);
-        let [yielded, awaited] = ["__yielded", "__result"].map(|name| self.model.member(result, name));
-        Some(self.model.first(&[yielded, awaited, result]))
+        Some(["__yielded", "__result"].into_iter().fold(result, |value, wrapper| {
+            let wrapper = self.model.name(wrapper);
+            self.model.add(Expr::Unwrapped(value, wrapper))
+        }))
     }
 
     pub(super) fn lambda(&mut self, node: Node<'s>, context: ExprId) -> ExprId {
@@ -239,3 +256,6 @@ fn yields(node: Node) -> bool {
     let is_function = |it: &Node| matches!(it.kind(), "function_definition" | "lambda");
     node.parts().into_iter().any(|part| part.kind() == "yield" || !is_function(&part) && yields(part))
 }
+
+/// Each parameter of a test is looked for among this many words of its decorators.
+const MAX_DECORATOR_WORDS: usize = 10_000;

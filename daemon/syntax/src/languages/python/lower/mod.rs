@@ -33,8 +33,7 @@ struct Python<'l, 's> {
     annotations: FxHashMap<&'s str, ExprId>,
     /// The class whose body or method is being lowered.
     class: Option<SymbolId>,
-    /// The classes that have a base.
-    derived: FxHashSet<SymbolId>,
+
     /// What pytest passes for a parameter of each name, in the module or in a class.
     fixtures: FxHashMap<(Option<SymbolId>, &'s str), SymbolId>,
     /// The bodies that wait for the end of the present scope.
@@ -59,7 +58,7 @@ pub(super) fn lower<'s>(file: &mut Lowering<'s>, root: Node<'s>) {
         fields: Default::default(),
         annotations: Default::default(),
         class: Default::default(),
-        derived: Default::default(),
+
         fixtures: Default::default(),
         pending: Default::default(),
         bound: Default::default(),
@@ -91,11 +90,17 @@ impl<'s> Python<'_, 's> {
         }
     }
 
-    fn is_in_function(&mut self) -> bool {
+    /// Whether a node is a name or a path of names, so that lowering it once more costs little.
+    fn is_a_path(&self, node: Node) -> bool {
+        matches!(node.kind(), "identifier" | "attribute")
+            && self.text_of(node).chars().all(|it| it.is_alphanumeric() || matches!(it, '_' | '.'))
+    }
+
+    fn is_in_function(&self) -> bool {
         self.is_comprehending
-            || self.owner.is_some_and(|owner| {
-                !matches!(self.model.symbol(owner).kind, SymbolKind::Class | SymbolKind::Interface)
-            })
+            || self
+                .owner
+                .is_some_and(|owner| !matches!(self.model[owner].kind, SymbolKind::Class | SymbolKind::Interface))
     }
 
     fn set(&mut self, name: &'s str, value: ExprId) {

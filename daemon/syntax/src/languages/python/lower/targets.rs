@@ -141,7 +141,9 @@ impl<'s> Python<'_, 's> {
         }
         let instance = if let Expr::TypeOf(instance) = self.model[receiver] { instance } else { receiver };
         if let Expr::This(class) = self.model[instance] {
+            let is_new = !self.declared.contains_key(&(Some(class), self.text_of(name)));
             let field = self.declare_variable(Some(class), name, value, stated);
+            self.model.symbol(field).flags |= Flags::ASSIGNED.when(is_new && stated.is_none());
             self.fields.insert(member, field);
         }
     }
@@ -158,7 +160,7 @@ impl<'s> Python<'_, 's> {
         let id = self.declared.get(&(owner, spelled)).copied().unwrap_or_else(|| {
             let id = self.declare(name, Some(name), SymbolKind::Variable, owner);
             self.declared.insert((owner, spelled), id);
-            self.model.symbol(id).ty = self.inherited(owner, spelled, value);
+            self.model.symbol(id).ty = ExprId::NOTHING;
             id
         });
         let symbol = *self.model.symbol(id);
@@ -172,21 +174,6 @@ impl<'s> Python<'_, 's> {
             self.assigned.insert(id, values);
         }
         id
-    }
-
-    /// A base may state the type of a field that this class only fills.
-    fn inherited(&mut self, owner: Option<SymbolId>, name: &str, value: ExprId) -> ExprId {
-        let is_telling = match self.model[value] {
-            Expr::Call(callee, _) => !matches!(self.model[callee], Expr::Member(..)),
-            Expr::Foreign | Expr::Item { .. } => true,
-            _ => false,
-        };
-        let Some(class) = owner.filter(|class| self.derived.contains(class) && !is_telling) else {
-            return ExprId::NOTHING;
-        };
-        let above = self.model.add(Expr::Super(class));
-        let member = self.model.member(above, name);
-        self.model.first(&[member, ExprId::NOTHING])
     }
 }
 

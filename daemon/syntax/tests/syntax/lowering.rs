@@ -1,0 +1,32 @@
+//! The cost of lowering stays bounded, whatever the code.
+
+use nexus_syntax::{Dialect, extract};
+
+/// Wraps `a.kept()` in the same text again and again, and checks that the reference is still found.
+#[track_caller]
+fn check_nested(path: &str, [head, open, close, tail]: [&str; 4], depth: usize) {
+    let source = format!("{head}{}a.kept(){}{tail}", open.repeat(depth), close.repeat(depth));
+    let facts = extract(source.as_bytes(), Dialect::of(path).unwrap());
+    assert_eq!(facts.flaw, None, "{open}");
+    assert!(facts.model.references().iter().any(|it| facts.model.name(it.name) == "kept"), "{open}");
+}
+
+#[test]
+fn nothing_is_lowered_again_at_each_level() {
+    check_nested("a.py", ["", "(isinstance(", ".x, A) and b)", ""], 35);
+    check_nested("a.py", ["", "(isinstance(b, ", ".x) and b)", ""], 35);
+    check_nested("A.java", ["class A { int a = ", "new B() { record R(@C(", ") int a) { R {} R {} } }", "; }"], 35);
+    check_nested("a.rs", ["fn f() { ", "odd!{ @ { ", " } }", " }"], 60);
+}
+
+#[test]
+fn the_deepest_code_fits_the_stack() {
+    check_nested("a.py", ["", "lambda: ", "", ""], 380);
+    check_nested("A.java", ["class A { B a = ", "x -> ", "", "; }"], 380);
+    check_nested("a.go", ["package a\nvar b = ", "f(", ")", ""], 190);
+    check_nested("a.rs", ["fn f() { ", "|x| ", "", " }"], 380);
+    // The tokens of a macro lie side by side, and nest only when they are parsed again.
+    let closures = format!("m!({}", "|x| ".repeat(380));
+    check_nested("a.rs", ["fn f() { ", &closures, ")", " }"], 8);
+    check_nested("a.rs", ["fn f() { m!(", "|x| ", "", ") }"], 5_000);
+}
