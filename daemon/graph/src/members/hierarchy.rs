@@ -72,14 +72,24 @@ impl<'g> Evaluator<'g> {
         }
         for &def in self.extensions_named("") {
             let Type::Parameter(parameter) = self.declared_type(def) else { continue };
-            let is_met = |bound: Type| match bound {
-                Type::Instance(wanted, _) => ancestry.ancestors.iter().any(|ancestor| ancestor.bound.def == wanted),
-                _ => true,
-            };
-            if self.evaluate_all(parameter.home, self.symbol(parameter).supertypes).all(is_met) {
+            if self.meets_bounds(ty, ancestry, parameter) {
                 add(def, BLANKET_DISTANCE, ancestry);
             }
         }
+    }
+
+    /// Whether a type plainly meets the bounds of a parameter. Those from outside, such as `Send`, are mostly met without a
+    /// word, so they count only where there are no others.
+    fn meets_bounds(&self, ty: &Type<'g>, ancestry: &Ancestry<'g>, parameter: Def) -> bool {
+        let bounds_of = |def: Def| self.evaluate_all(def.home, self.symbol(def).supertypes);
+        let (outside, others): (Vec<_>, Vec<_>) = bounds_of(parameter).partition(|it| matches!(it, Type::Outside(..)));
+        let owners = || ancestry.ancestors.iter().map(|ancestor| ancestor.bound.def);
+        let is_stated = |wanted: &Type<'g>| {
+            let own = if let Type::Parameter(def) = ty { Some(*def) } else { None };
+            owners().chain(own).flat_map(bounds_of).any(|stated| self.is_same_nominal_type(&stated, wanted))
+        };
+        let is_met = |bound: &Type| matches!(bound, Type::Instance(wanted, _) if owners().any(|def| def == *wanted));
+        if others.is_empty() { outside.is_empty() || outside.iter().any(is_stated) } else { others.iter().all(is_met) }
     }
 
     /// `impl<S: Sink> Sink for Box<S>` is not for a box of any other type, whose own methods it would hide.
@@ -96,10 +106,8 @@ impl<'g> Evaluator<'g> {
                     _ => true,
                 })
             }
-            (Type::Instance(wanted, _), Some(Type::Instance(given, _))) => {
-                wanted == given || self.symbol(*wanted).kind == SymbolKind::Interface
-            }
-            _ => true,
+            (Type::Instance(wanted, _), _) if self.symbol(*wanted).kind == SymbolKind::Interface => true,
+            (_, given) => given.is_none_or(|given| may_be_the_same(wanted, given)),
         })
     }
 
@@ -109,8 +117,12 @@ impl<'g> Evaluator<'g> {
             self.extensions_named("");
             let ours = self.extensions.get().into_iter().flat_map(|index| index.values().flatten());
             let is_outside = |def: &&Def| {
-                let is_outside =
-                    |ty| matches!(ty, Type::Outside(..) | Type::Instance(Def { home: Home::Prelude, .. }, _));
+                let is_outside = |ty| {
+                    matches!(
+                        ty,
+                        Type::Outside(..) | Type::Parameter(_) | Type::Instance(Def { home: Home::Prelude, .. }, _)
+                    )
+                };
                 def.home != Home::Prelude && is_outside(self.declared_type(**def))
             };
             let traits = |def: &Def| self.evaluate_all(def.home, self.symbol(*def).supertypes);

@@ -219,3 +219,31 @@ fn run() {
 "#,
     );
 }
+
+#[test]
+fn an_implementation_for_many_types_applies_only_where_its_bounds_are_met() {
+    check_uses(
+        r#"
+--- Cargo.toml
+[package]
+name = "app"
+--- src/lib.rs
+use std::fmt::Display;
+trait Loud {
+    fn iter(&self) {} // target
+}
+struct Cart;
+struct Shown;
+impl Display for Shown {}
+impl<T: Display + ?Sized> Loud for T {}
+impl<F> Loud for F where F: Fn() {}
+impl Loud for Vec<Cart> {}
+fn run(shown: Shown, cart: Vec<Cart>, pair: Vec<(u8, u8)>, text: String) {
+    shown.iter(); // bound
+    cart.iter(); // bound
+    pair.iter();
+    text.iter(); // possible
+}
+"#,
+    );
+}

@@ -74,7 +74,7 @@ impl<'s> Collector<'s> {
         self.is_used[index] = true;
         // A dotted import binds its first name, so a path through it is already spelled in full.
         let is_spelled = local != path[0] || statement.kind == ImportKind::Submodule;
-        let path = &path[..(language.kept_names)(path, true).min(path.len())];
+        let path = &path[..(language.kept_names)(path, true).clamp(1, path.len())];
         let specifier =
             if is_spelled { language.join_all("", path) } else { language.join_all(&statement.path, &path[1..]) };
         let binding = if specifier == statement.path {

@@ -91,3 +91,10 @@ fn both_scripts_of_a_svelte_component_are_read() {
     check("a.svelte", component, &["1:./a", "3:./c"]);
     check("a.svelte", "<script src='./e.ts'></script>", &["1:./e.ts"]);
 }
+
+#[test]
+fn a_go_package_may_be_imported_under_a_predeclared_name() {
+    let source = "package a\nimport error \"fmt\"\nvar b = error.Sprint()";
+    let facts = nexus_syntax::extract(source.as_bytes(), nexus_syntax::Dialect::of("a.go").unwrap());
+    assert_eq!((facts.imports[0].specifier.as_str(), facts.uses.len()), ("fmt", 1));
+}

@@ -102,14 +102,17 @@ impl<'s> Python<'_, 's> {
 
     fn name(&mut self, node: Node<'s>) -> ExprId {
         let value = self.use_path(&[node]);
-        // The body of a class names its own methods without a receiver.
-        let class = self.class.filter(|_| self.owner == self.class);
-        if let (Expr::Symbol(id), Some(_)) = (self.model[value], class)
-            && self.model.symbol(id).owner == class
-        {
+        if self.is_own_member(value) {
             self.refer(node, value);
         }
         value
+    }
+
+    /// The body of a class names its own members without a receiver.
+    fn is_own_member(&self, value: ExprId) -> bool {
+        let class = self.class.filter(|_| self.owner == self.class);
+        class.is_some()
+            && matches!(self.model[value], Expr::Symbol(id) if self.model[id].owner == class && !self.model[id].kind.is_type())
     }
 
     /// The value of an expression and its last name, to which the caller adds the reference.
@@ -187,6 +190,10 @@ impl<'s> Python<'_, 's> {
             (self.model[callee], name.map(|name| self.text_of(name)), &arguments[..])
         {
             self.store(receiver, value);
+        }
+        // In the body of its class, a method is still a plain function, whose first parameter the model leaves out.
+        if self.is_own_member(callee) {
+            arguments = vec![ExprId::SPREAD];
         }
         self.use_call(callee, name, &arguments)
     }

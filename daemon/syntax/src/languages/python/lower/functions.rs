@@ -68,8 +68,9 @@ impl<'s> Python<'_, 's> {
             has(&["classmethod"]) || matches!(name, "__new__" | "__init_subclass__" | "__class_getitem__");
         let is_abstract = has(&["abstractmethod", "abstractproperty"]);
         let flags = Flags::STATIC.when(class.is_some() && (is_of_the_class || has(&["staticmethod"])))
-            | Flags::ABSTRACT.when(is_abstract)
-            | Flags::PRIVATE.when(class.is_some() && name.starts_with("__") && !name.ends_with("__"))
+            // Unlike a class method, it is handed its class by the caller.
+| Flags::OPEN.when(name == "__new__")
+| Flags::ABSTRACT.when(is_abstract) | Flags::PRIVATE.when(class.is_some() && name.starts_with("__") && !name.ends_with("__"))
             | Flags::OPEN.when(kind != SymbolKind::Variable && marks.iter().any(|mark| !TRANSPARENT.contains(mark)));
         let symbol = self.define(whole, node.field("name"), kind, ExprId::UNKNOWN, flags);
         let mut names = Vec::new();

@@ -99,7 +99,7 @@ impl Rust<'_, '_> {
             }
             ("index_expression", &[container, _]) if parts[1].kind() == "range_expression" => container,
             ("index_expression", &[container, index]) => self.invoke(container, "index", &[index]),
-            ("range_expression", _) => self.model.builtin("__Slice", &[ExprId::FOREIGN]),
+            ("range_expression", _) => self.model.builtin("__Iter", &[ExprId::FOREIGN]),
             ("binary_expression", &[left, right]) => {
                 match node.field("operator").map_or("", |operator| operator.kind()) {
                     _ if left == ExprId::FOREIGN && right == ExprId::FOREIGN => left,

@@ -64,7 +64,7 @@ impl Rust<'_, '_> {
                     .get(at)
                     .is_some_and(|next| next.kind() == "token_tree" && self.text_of(*next).starts_with('('));
                 value = match self.model[path.value] {
-                    _ if path.name.is_some_and(|name| name.kind() == "metavariable") && !is_called => ExprId::UNKNOWN,
+                    _ if path.name.is_some_and(|name| name.kind() == "metavariable") => ExprId::UNKNOWN,
                     Expr::Member(..) | Expr::First(_) | Expr::Item { .. } if is_called => {
                         self.use_call(path.value, path.name, &[ExprId::SPREAD])
                     }
