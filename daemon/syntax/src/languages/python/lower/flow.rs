@@ -13,7 +13,9 @@ type Outcome<'s> = Option<Vec<(&'s str, ExprId)>>;
 impl<'s> Python<'_, 's> {
     /// Whether the code after it can be reached.
     pub(super) fn block(&mut self, node: impl Into<Option<Node<'s>>>) -> bool {
-        node.into().parts().into_iter().fold(true, |goes_on, statement| self.statement(statement) && goes_on)
+        let mut goes_on = true;
+        node.into().parts().into_iter().for_each(|statement| goes_on &= self.statement(statement));
+        goes_on
     }
 
     fn statement(&mut self, node: Node<'s>) -> bool {
