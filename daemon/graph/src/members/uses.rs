@@ -246,7 +246,9 @@ impl<'g> Search<'_, 'g> {
                 || !evaluator.rules.checks_arity
         };
         let is_possible = has_the_shape || is_doubtful && has_the_name && call.as_ref().is_none_or(fits);
-        (is_possible && self.could_come_to(file)).then_some(UseKind::Possible)
+        // Where a shape is enough, the code that calls through an interface need not import what implements it.
+        let is_implicit = has_the_shape && evaluator.rules.implements_by_shape;
+        (is_implicit || is_possible && self.could_come_to(file)).then_some(UseKind::Possible)
     }
 
     /// A receiver that merely inherits a concrete method, beside this member's type, never runs this member.

@@ -95,12 +95,14 @@ fn a_type_that_embeds_one_from_outside_may_have_the_rest_of_an_interface() {
         r#"
 --- go.mod
 module example.com/app
---- main.go
-package main
+--- wrap/wrap.go
+package wrap
 import "net"
-type Port interface{ Open(); Close() error }
 type Wrapped struct{ net.Conn }
 func (Wrapped) Open() {} // target
+--- main.go
+package main
+type Port interface{ Open(); Close() error }
 func use(port Port) {
     port.Open() // possible
 }

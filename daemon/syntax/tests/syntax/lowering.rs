@@ -6,7 +6,7 @@ use nexus_syntax::{Dialect, extract};
 #[track_caller]
 fn check_nested(path: &str, [head, open, close, tail]: [&str; 4], depth: usize) {
     let source = format!("{head}{}a.kept(){}{tail}", open.repeat(depth), close.repeat(depth));
-    let facts = extract(source.as_bytes(), Dialect::of(path).unwrap());
+    let facts = extract(source.as_bytes(), Dialect::of(path).expect("the path has a language"));
     assert_eq!(facts.flaw, None, "{open}");
     assert!(facts.model.references().iter().any(|it| facts.model.name(it.name) == "kept"), "{open}");
 }
