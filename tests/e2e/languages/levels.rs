@@ -101,7 +101,7 @@ fn in_rust() {
             ("pub fn free", "pub(crate) fn free", "MEDIUM"),
             ("fn h()", "fn h() -> u8", "MEDIUM"),
             ("fn h()", "fn h(a: u8)", "HIGH 1 use is broken"),
-            ("fn p()", "fn p(a: u8)", "MEDIUM"),
+            ("fn p()", "fn p(a: u8)", "LOW"),
             ("pub struct", "pub(crate) struct", "HIGH 1 import is broken"),
             ("pub fn f()", "pub(crate) fn f()", "MEDIUM"),
             ("pub fn f()", "fn f()", "HIGH the signature of X::f changed"),

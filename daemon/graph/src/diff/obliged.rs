@@ -59,15 +59,6 @@ impl<'v> Declared<'v> {
                 })
             })
     }
-
-    /// Whether it stands in a block that implements a trait, which may have a default for it.
-    fn is_of_a_trait(&self) -> bool {
-        let before = &self.facts.declarations[..self.index as usize];
-        let block = before.iter().rposition(|it| it.kind == DeclarationKind::Extension);
-        block.and_then(|at| self.entries.get(at)).is_some_and(|block| {
-            block.name.contains(" for ") && block.spans.iter().any(|span| span.contains(&self.export.line))
-        })
-    }
 }
 
 /// Fills in [`Change::obliged`]. The graph must be at the later side.
@@ -92,7 +83,7 @@ pub(super) fn find(graph: &Graph, diff: &Diff, reach: &Reach, changes: &mut [Cha
             // What moved to another file or type is still there, and so is a trait that the type now derives.
             (ChangeKind::Removed, _) if added.contains(last_name(name)) => None,
             (ChangeKind::Removed, _) if name.rsplit_once(" for ").is_some_and(|it| reshaped.contains(it.1)) => None,
-            (ChangeKind::Removed, _) => of_removal(&change.file, &Declared::of(diff.before.as_ref(), name)?),
+            (ChangeKind::Removed, _) => of_removal(&Declared::of(diff.before.as_ref(), name)?),
             _ => None,
         }
     };
@@ -185,9 +176,10 @@ fn of_signature(graph: &Graph, diff: &FileDiff, name: &str) -> Option<Audience> 
 }
 
 /// A method or an `impl` is used without being named, so no import breaks when it goes.
-fn of_removal(path: &str, old: &Declared) -> Option<Audience> {
+fn of_removal(old: &Declared) -> Option<Audience> {
     match old.kind {
-        DeclarationKind::Method if path.ends_with(".rs") && old.is_of_a_trait() => None,
+        // The uses that remain are problems, each with its line.
+        DeclarationKind::Method if method_of(old.facts, old.index).is_some() => None,
         DeclarationKind::Method => Some(Audience::Callers { is_private: old.export.private }),
         DeclarationKind::Extension if !old.export.private => Some(Audience::Everyone),
         _ => None,

@@ -1,6 +1,6 @@
 //! What is particular to Go, Rust and Java.
 
-use crate::{check_changes, check_diff, edited};
+use crate::{analyse, check_changes, check_diff, edited};
 
 const GO: &str = "
 --- go.mod
@@ -119,9 +119,14 @@ fn a_rust_trait_or_macro_may_take_over() {
     check_diff(
         RUST,
         &edited(&without("fn to_string"), "impl Default", "impl std::fmt::Display for Cart {}\nimpl Default"),
-        &["src/user.rs:5 Cart.to_string gone?"],
+        &[],
     );
     let maybe = ["src/user.rs:3 Cart.add gone?", "src/user.rs:4 Cart.add gone?"];
+    check_diff(
+        RUST,
+        &edited(&without("fn add"), "impl Default", "impl outside::Adds for Cart {}\nimpl Default"),
+        &maybe,
+    );
     check_diff(RUST, &derived("fn add", "outside::Methods"), &maybe);
     check_diff(RUST, &edited(&without("fn add"), "impl Default", "methods!(Cart);\nimpl Default"), &maybe);
     check_diff(RUST, &edited(&without("fn add"), "impl Cart {", "impl Cart { methods!();"), &maybe);
@@ -134,4 +139,12 @@ fn java_has_overloads_and_a_top_type() {
     check_diff(JAVA, &edited(JAVA, "public String toString() { return null; }", ""), &[]);
     check_diff(JAVA, &edited(JAVA, "public Cart() {}", ""), &[]);
     check_diff(JAVA, &edited(JAVA, "Cart() {}", "Cart(int id) {}"), &["a/User.java:6 Cart.constructor needs id"]);
+}
+
+#[test]
+fn a_finished_rename_obliges_nobody_who_spells_a_namesake() {
+    let before = edited(GO, "r.Close() }", "r.Close(); r.Put(1); os.Stdin.Close() }");
+    let changes = analyse(&before, &before.replacen("Close()", "End()", 1).replace("r.Close", "r.End")).changes;
+    assert!(changes.iter().any(|change| change.symbol.as_deref() == Some("Repo.Close")));
+    assert!(changes.iter().all(|change| change.obliged.is_empty()));
 }
