@@ -68,7 +68,7 @@ fn a_go_method_is_called_on_what_a_function_returns() {
 #[test]
 fn in_go() {
     check(
-        "--- go.mod\nmodule m\n--- l/l.go\npackage l\ntype X struct{}\nfunc (x *X) F() { h() }\nfunc (x *X) p() {}\nfunc h() {}\n\
+        "--- go.mod\nmodule m\n--- l/l.go\npackage l\ntype base struct{}\ntype X struct{ base }\nfunc (x *X) F() { h() }\nfunc (x *X) p() {}\nfunc h() {}\n\
          func (x *X) Idle() {}\n\
          --- far/f.go\npackage far\nimport \"m/u0\"\nfunc G() { u.New(nil).F() }\n\
          --- l/l_test.go\npackage l\nfunc TestX() { _ = X{} }",
@@ -83,7 +83,7 @@ fn in_go() {
             ("F()", "F() int", "HIGH the signature of X.F changed"),
             ("F()", "F(a int)", "HIGH 7 uses are broken"),
             ("F()", "G()", "HIGH 7 uses are broken"),
-            ("struct{}\nfunc (x *X)", "struct{ base }\ntype base struct{}\nfunc (x *base)", "MEDIUM"),
+            ("(x *X) F", "(x *base) F", "MEDIUM"),
         ],
     );
 }

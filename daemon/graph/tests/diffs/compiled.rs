@@ -116,11 +116,8 @@ fn a_rust_trait_or_macro_may_take_over() {
     let derived = |line, name| edited(&without(line), "pub struct", &format!("#[derive({name})] pub struct"));
     check_diff(RUST, &derived("impl Default", "Default"), &[]);
     check_diff(RUST, &derived("fn clone", "Clone"), &[]);
-    check_diff(
-        RUST,
-        &edited(&without("fn to_string"), "impl Default", "impl std::fmt::Display for Cart {}\nimpl Default"),
-        &[],
-    );
+    let shown = |project: &str| edited(project, "impl Default", "impl std::fmt::Display for Cart {}\nimpl Default");
+    check_diff(&shown(RUST), &shown(&without("fn to_string")), &[]);
     let maybe = ["src/user.rs:3 Cart.add gone?", "src/user.rs:4 Cart.add gone?"];
     check_diff(
         RUST,

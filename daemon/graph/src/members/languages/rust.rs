@@ -12,7 +12,7 @@ pub(super) static RULES: Rules = Rules {
     overrides_statics: true,
     passes_receivers: true,
     checks_arity: true,
-
+    top_type: "__Any",
     field_mark: Some('.'),
     dereference: Some("Target"),
     ..Rules::new(Some("rust"), &PRELUDE)
