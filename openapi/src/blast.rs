@@ -49,7 +49,7 @@ pub struct TaskQuery {
 pub enum Level {
     Low,
     Medium,
-    /// Something that could hide users of the change was not analysed.
+    /// Something may be broken, or could hide a user, and Nexus cannot tell.
     Unknown,
     High,
 }
@@ -87,6 +87,10 @@ pub struct BlastReport {
     /// What the change is measured from; absent for named targets.
     pub base: Option<Base>,
     pub depth: u32,
+    /// Whether there are more users beyond that depth.
+    #[serde(default)]
+    pub cut_off: bool,
+    /// Those with broken uses first, and then those with uses that were not updated.
     pub changes: Vec<Change>,
     /// Most important first: code that the change has not touched, other code, types, tests.
     pub impacts: Vec<Impact>,
@@ -130,12 +134,32 @@ pub struct Change {
     pub exported: bool,
     /// The signature only gained optional parts.
     pub compatible: bool,
+    /// The head of the declaration on each side that has it, on one line. Both are absent if only the body changed.
+    pub before: Option<String>,
+    pub after: Option<String>,
+    /// For what was removed: the symbol that was added with the same head under another name.
+    pub renamed_to: Option<String>,
+    /// Absent unless code that worked may have to follow it.
+    pub uses: Option<Uses>,
     /// The file's earlier path, on the change that records its move.
     pub renamed_from: Option<String>,
     /// Files that use it directly, tests included.
     pub users: usize,
     /// It is code, and no test reaches it.
     pub untested: bool,
+}
+
+/// How the uses of a change stand.
+#[derive(Serialize, Deserialize, ToSchema)]
+pub struct Uses {
+    /// These are among the report's `problems`.
+    pub broken: usize,
+    /// In a function, member or declaration that was edited too.
+    pub updated: usize,
+    /// The rest. Nexus cannot tell whether they still fit.
+    pub not_updated: usize,
+    /// Where those are.
+    pub to_check: Vec<PossibleUse>,
 }
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -200,6 +224,9 @@ pub enum UseKind {
 pub struct PossibleUse {
     pub file: String,
     pub line: u32,
+    /// What a change may have broken there.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub message: Option<String>,
 }
 
 fn is_zero(count: &usize) -> bool {
@@ -239,6 +266,9 @@ pub struct Uncertainty {
 pub struct Totals {
     pub files: usize,
     pub changes: usize,
+    /// Changes that code may have to follow.
+    #[serde(default)]
+    pub obliging: usize,
     pub untested: usize,
     pub impacts: usize,
     /// Impacts that are neither tests nor type-only.

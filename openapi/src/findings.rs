@@ -40,7 +40,7 @@ pub struct Findings {
     /// What is certain.
     pub problems: Vec<Defect>,
     pub total: usize,
-    /// Lines that may use a member that is gone. They are no finding, and leave the exit code 0.
+    /// Lines that may be broken, such as possible uses of a member that is gone. They are no finding, and leave the exit code 0.
     #[serde(default)]
     pub possible: Vec<PossibleUse>,
     #[serde(default)]
@@ -63,9 +63,12 @@ pub struct Finding {
 pub struct Defect {
     pub file: String,
     pub line: u32,
-    /// `import`, `missing-member`, `too-few-arguments`, `too-many-arguments` or `unknown-keyword`; in other lists,
-    /// `overlap`, `unresolved-import` or `computed-import`.
+    /// `import`, `missing-declaration`, `missing-member`, `hidden-member`, `too-few-arguments`, `too-many-arguments`,
+    /// `unknown-keyword` or `unimplemented`; in other lists, `overlap`, `unresolved-import` or `computed-import`.
     #[serde(default)]
     pub kind: String,
     pub message: String,
+    /// In a blast report: the change that caused it, as `FILE#symbol`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub change: Option<String>,
 }

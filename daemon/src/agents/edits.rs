@@ -8,17 +8,14 @@ use nexus_api::DiffQuery;
 use nexus_api::render::{counted, printable};
 use nexus_api::workflow::ScopeBreach;
 use nexus_graph::blast::Scope;
-use nexus_graph::check::Problem;
-use nexus_graph::diff::{Analysis, ChangeKind, Diff, FileDiff, Version};
+use nexus_graph::diff::{Analysis, Change, ChangeKind, Diff, FileDiff, Version};
 use nexus_graph::{Content, Path, Update};
 use nexus_syntax::Flaw;
-use nexus_workspace::workflow::next::quoted;
-use rustc_hash::FxHashSet;
 
 use super::conversations::Remark;
 use super::journal::{Edited, MAX_EDITED};
 use crate::Result;
-use crate::change::{count_broken, finding, may_exist};
+use crate::change::{count_broken, finding, may_exist, possible_use};
 use crate::tree::WorkTree;
 
 const LISTED: usize = 5;
@@ -50,11 +47,12 @@ impl WorkTree {
         let touched =
             if named.is_empty() { edited.iter().map(|(path, _)| path.clone()).collect() } else { named.clone() };
         if !edited.is_empty() {
-            let (diffs, analysis) = self.examine(&edited);
+            let (diffs, analysis) = self.examine(&edited, Scope::without_tests(1));
+            remarks.extend(self.follow_up(&edited, &analysis));
             self.keep(edited.iter().map(|(path, _)| path));
             remarks.extend(breaks(&analysis, cause));
             remarks.extend(possible_breaks(&analysis, cause));
-            remarks.extend(changed_signatures(&diffs, &analysis));
+            remarks.extend(uses_to_check(&diffs, &analysis));
         }
         if named.is_empty() {
             self.follow_head();
@@ -64,6 +62,26 @@ impl WorkTree {
             remarks.extend(self.lessons_about(&touched));
         }
         Ok(remarks)
+    }
+
+    /// Says once when all that edits had broken is mended, by comparing with the files as they were before the first of them.
+    fn follow_up(&mut self, edited: &[Update], latest: &Analysis) -> Option<Remark> {
+        let was_broken = !self.agents.last_sound.is_empty();
+        if !was_broken && latest.problems.is_empty() {
+            return None;
+        }
+        let mut last_sound = std::mem::take(&mut self.agents.last_sound);
+        edited.iter().cloned().for_each(|(path, former)| _ = last_sound.entry(path).or_insert(former));
+        let since: Vec<_> = last_sound.clone().into_iter().collect();
+        let is_half_typed =
+            |(path, _): &Update| self.graph.find(path).is_some_and(|id| self.graph[id].facts().flaw.is_some());
+        let is_mended = latest.problems.is_empty()
+            && !since.iter().any(is_half_typed)
+            && self.examine(&since, Scope::without_tests(0)).1.problems.is_empty();
+        if !is_mended && since.len() <= MAX_EDITED {
+            self.agents.last_sound = last_sound;
+        }
+        is_mended.then(|| Remark::news("Nexus: all that was broken is mended.".into()))
     }
 
     fn scope_breaches(&mut self, files: &[Path]) -> Vec<Remark> {
@@ -91,7 +109,7 @@ impl WorkTree {
         })
     }
 
-    fn examine(&mut self, edited: &[Update]) -> (Vec<FileDiff>, Analysis) {
+    fn examine(&mut self, edited: &[Update], scope: Scope) -> (Vec<FileDiff>, Analysis) {
         let Self { agents, root, git, disk, graph, memo, .. } = self;
         let git = git.as_ref().ok();
         let before = agents.before(edited, root, git);
@@ -110,7 +128,7 @@ impl WorkTree {
         let mut diffs: Vec<_> = diffs.filter(|diff| diff.before.is_some() || diff.after.is_some()).collect();
         diffs.sort_by(|a, b| a.path().cmp(b.path()));
         let diff = Diff { files: &diffs, before: &before, after: root, may_exist: &|path| may_exist(disk, git, path) };
-        let analysis = diff.analyse(graph, Scope::without_tests(1));
+        let analysis = diff.analyse(graph, scope);
         (diffs, analysis)
     }
 }
@@ -134,48 +152,35 @@ fn breaks(Analysis { problems, .. }: &Analysis, cause: &str) -> Option<Remark> {
 }
 
 fn possible_breaks(Analysis { possible, .. }: &Analysis, cause: &str) -> Option<Remark> {
-    let lines = possible.iter().map(|it| format!("{}:{} may use {}", it.file, it.line, it.specifier));
-    let heading =
-        format!("Nexus: {cause} removed a member that may still be used. Check {}.", counted(possible.len(), "line"));
+    let lines = possible.iter().map(possible_use);
+    let lines = lines.map(|it| format!("{}:{} {}", it.file, it.line, it.message.unwrap_or_default()));
+    let heading = format!("Nexus: {cause} may have broken {}.", counted(possible.len(), "line"));
     (!possible.is_empty()).then(|| Remark::news(listing(heading, possible.len(), lines, "nexus check")))
 }
 
-fn changed_signatures(diffs: &[FileDiff], Analysis { changes, radius, problems, .. }: &Analysis) -> Vec<Remark> {
-    let edited = |path: &Path| diffs.iter().find(|diff| diff.path() == path);
-    let obliging = changes.iter().zip(0..).filter(|(it, _)| it.kind == ChangeKind::Signature && !it.compatible);
-    let remark = |(change, cause): (&nexus_graph::diff::Change, u32)| {
-        let (name, diff) = (change.symbol.as_deref()?, edited(&change.file)?);
-        let mut users: Vec<_> = change.obliged.iter().filter(|it| edited(&it.0).is_none()).collect();
-        // A file whose call broke has been named already, with the reason.
-        let is_of_it = |it: &&Problem| it.declared_in() == Some(&change.file) && it.specifier == name;
-        let broken: FxHashSet<_> = problems.iter().filter(is_of_it).map(|it| &it.file).collect();
-        users.retain(|(user, _)| !broken.contains(user));
-        users.sort_by_key(|(_, role)| *role);
-        let place = |(user, _): &&(Path, _)| {
-            let impact = radius.reach.impacts.iter().find(|it| it.file == *user && it.cause == cause);
-            impact.and_then(|it| it.line).map_or_else(|| user.to_string(), |line| format!("{user}:{line}"))
+/// The uses that were left alone, where Nexus cannot tell whether they still fit.
+fn uses_to_check(diffs: &[FileDiff], Analysis { changes, .. }: &Analysis) -> Vec<Remark> {
+    let remark = |change: &Change| {
+        let (name, uses) = (change.symbol.as_deref()?, &change.followers.left_alone);
+        let diff = diffs.iter().find(|diff| *diff.path() == change.file).filter(|_| !uses.is_empty())?;
+        let deed = match change.kind {
+            ChangeKind::Added => format!("{name} in {} is new and required", change.file),
+            ChangeKind::Removed => format!("{name} is gone from {}", change.file),
+            _ => format!("the signature of {name} in {} changed", change.file),
         };
-        let heading = format!(
-            "Nexus: the signature of {name} in {} changed. Check the {} using it.",
-            change.file,
-            counted(users.len(), "other file")
-        );
-        let target = format!("{}#{name}", change.file);
+        let heading = format!("Nexus: {deed}. Check {}.", counted(uses.len(), "use"));
         // The old form counts as covered too: going back to it is no news.
         let topic = |side: &Option<Version>| {
-            let fingerprint = side.as_ref()?.outline.as_ref()?.signature_of(name)?;
-            Some(format!(
-                "{target} {:?}",
-                (&fingerprint.signature, &fingerprint.order, &fingerprint.parameters, &fingerprint.terms)
-            ))
+            let it = side.as_ref()?.outline.as_ref()?.signature_of(name)?;
+            Some(format!("{}#{name} {:?}", change.file, (&it.signature, &it.order, &it.parameters, &it.terms)))
         };
-        let command = format!("nexus blast {}", quoted(&target));
-        (!users.is_empty()).then(|| Remark {
-            text: listing(heading, users.len(), users.iter().map(place), &command),
+        let places = uses.iter().map(|(_, file, line)| format!("{file}:{line}"));
+        Some(Remark {
+            text: listing(heading, uses.len(), places, "nexus blast --limit 0"),
             topics: [&diff.after, &diff.before].into_iter().filter_map(topic).collect(),
         })
     };
-    let mut remarks: Vec<_> = obliging.filter_map(remark).collect();
+    let mut remarks: Vec<_> = changes.iter().filter_map(remark).collect();
     if remarks.len() > MAX_SIGNATURES {
         let more = counted(remarks.split_off(MAX_SIGNATURES).len(), "more signature");
         remarks.push(Remark::news(format!("Nexus: {more} with users changed too. `nexus blast` lists them.")));

@@ -27,6 +27,8 @@ pub struct Journal {
     kept: FxHashMap<Path, Vec<u8>>,
     kept_bytes: usize,
     head: Option<Head>,
+    /// While something that an edit broke is not mended: each file that was edited since, as it was before.
+    pub(super) last_sound: BTreeMap<Path, Option<Content>>,
 }
 
 pub(super) enum Edited {

@@ -38,7 +38,9 @@ impl WorkTree {
         for (dir, target) in typed {
             self.add_target(dir, target, diff, &mut targets)?;
         }
-        let Targets { files, labels, ghosts, unindexed } = targets;
+        let Targets { files, labels, ghosts, mut unindexed } = targets;
+        let paths: Vec<_> = files.iter().map(|(path, ..)| path.clone()).collect();
+        unindexed.extend(self.memo.spellings.uncertainties(&self.graph, &paths, &self.root));
         let notes: Vec<_> = ghosts
             .keys()
             .map(|path| format!("{path} is deleted; these are the files that still refer to it"))
@@ -166,6 +168,7 @@ fn radius_of(
         .chain(unindexed.iter().filter_map(|it| it.file.clone()))
         .collect();
     files.sort();
+    files.dedup();
     let is_unused = radius.reach.tally().files == 0;
     let narrowed =
         seeds.iter().filter(|seed| matches!(seed.part, Part::Declaration(_) | Part::Member(_) | Part::Export(_)));

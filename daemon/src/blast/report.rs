@@ -6,13 +6,13 @@ use nexus_api::memory::Lesson;
 use nexus_api::{self as api, BlastEdge, BlastReport, Format, Question, TestsReport, Totals};
 use nexus_graph::Path;
 use nexus_graph::blast::{Blind, Impact, Level, Reach, Site, Uncertainty};
-use nexus_graph::diff::{Change, ChangeKind};
+use nexus_graph::diff::{Change, ChangeKind, Followers};
 use nexus_graph::members::UseKind;
 use nexus_graph::testing::{self, AffectedTest, Role};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Outcome;
-use crate::change::defect;
+use crate::change::{defect, possible_use};
 use crate::tree::WorkTree;
 
 /// More than any brief rendering shows of one list.
@@ -79,6 +79,16 @@ fn member_use(&Site { line, column, kind }: &Site) -> Option<api::MemberUse> {
     Some(api::MemberUse { line, column, kind })
 }
 
+fn place(file: &Path, line: u32) -> api::PossibleUse {
+    api::PossibleUse { file: file.to_string(), line, message: None }
+}
+
+/// What is private to its file is listed among the other changes, unless it has left something to do.
+fn is_obliging(change: &Change) -> bool {
+    let Followers { broken, left_alone, .. } = &change.followers;
+    change.obliges() && (change.exported || !broken.is_empty() || !left_alone.is_empty())
+}
+
 fn first<'a, T: 'a, U>(cap: usize, items: impl IntoIterator<Item = &'a T>, convert: impl Fn(&'a T) -> U) -> Vec<U> {
     items.into_iter().take(cap).map(convert).collect()
 }
@@ -106,13 +116,14 @@ impl Outcome {
         let mut co_changes = self.co_changes(tree, &mut notes);
         let (lessons, relevant_lessons) = lessons(tree, &self.files, question);
         let is_code = |impact: &&Impact| impact.role == Role::Code;
-        let of_the_gone = self.possible.iter().map(|it| (&it.file, it.line));
-        let mut possible: Vec<_> = of_the_gone.chain(reach.possible.iter().map(|it| (&it.file, it.line))).collect();
+        let of_targets = reach.possible.iter().map(|it| place(&it.file, it.line));
+        let mut possible: Vec<_> = self.possible.iter().map(possible_use).chain(of_targets).collect();
         let mut listed = FxHashSet::default();
-        possible.retain(|place| listed.insert(*place));
+        possible.retain(|place| listed.insert((place.file.clone(), place.line)));
         let totals = Totals {
             files: self.files.len(),
             changes: self.changes.len(),
+            obliging: self.changes.iter().filter(|change| is_obliging(change)).count(),
             untested: self.changes.iter().filter(|change| change.untested == Some(true)).count(),
             impacts: reach.impacts.len(),
             users: reach.impacts.iter().filter(is_code).filter(|impact| !impact.type_only).count(),
@@ -128,6 +139,7 @@ impl Outcome {
             uncertainties: self.uncertainties.len(),
         };
         co_changes.truncate(cap);
+        possible.truncate(cap);
         let is_text = question.format() == Format::Text;
         let impacts = self.listed_impacts(cap, is_text);
         BlastReport {
@@ -140,12 +152,13 @@ impl Outcome {
             targets: self.targets.clone(),
             base: self.base.clone(),
             depth: self.scope.depth,
+            cut_off: reach.is_cut_off,
             changes: self.changes(cap, is_text),
             edges: if is_text { Vec::new() } else { edges(reach, &impacts) },
             impacts: impacts.into_iter().map(|impact| self.impact(impact)).collect(),
-            possible: first(cap, &possible, |&(file, line)| api::PossibleUse { file: file.to_string(), line }),
+            possible,
             barrels: first(cap, &reach.barrels, ToString::to_string),
-            problems: first(cap, &self.problems, defect),
+            problems: self.defects(cap, is_text),
             tests: first(cap, &self.radius.tests, test),
             co_changes,
             leads: first(cap, &self.leads, ToString::to_string),
@@ -199,12 +212,31 @@ impl Outcome {
         }
     }
 
+    /// Text shows those of each change under it, so there `cap` applies to each.
+    fn defects(&self, cap: usize, is_grouped: bool) -> Vec<api::Defect> {
+        let caused =
+            |change: &'_ Change| Vec::from_iter(change.followers.broken.iter().map(|&at| (at, subject(change))));
+        let (causes, mut listed) = (FxHashMap::from_iter(self.changes.iter().flat_map(caused)), FxHashMap::default());
+        let has_room = |(at, _): &(usize, _)| {
+            let count = listed.entry(causes.get(at).filter(|_| is_grouped)).or_insert(0);
+            *count += 1;
+            *count <= cap
+        };
+        let problems = self.problems.iter().enumerate().filter(has_room);
+        problems.map(|(at, problem)| api::Defect { change: causes.get(&at).cloned(), ..defect(problem) }).collect()
+    }
+
     fn changes(&self, cap: usize, is_grouped: bool) -> Vec<api::Change> {
         let users = |cause| self.radius.reach.users_of(cause).len();
         let mut ranked: Vec<(&Change, usize)> =
             self.changes.iter().zip(0..).map(|(change, cause)| (change, users(cause))).collect();
-        ranked.sort_by_key(|(change, users)| (*users == 0, !change.exported, change.kind, std::cmp::Reverse(*users)));
-        let (head, rest) = ranked.split_at(ranked.len().min(cap));
+        ranked.sort_by_key(|&(change, users)| {
+            let work =
+                (change.followers.broken.is_empty(), change.followers.left_alone.is_empty(), !is_obliging(change));
+            (work, users == 0, !change.exported, change.kind, std::cmp::Reverse(users))
+        });
+        let obliging = ranked.iter().filter(|(change, _)| is_grouped && is_obliging(change)).count();
+        let (head, rest) = ranked.split_at(ranked.len().min(cap.saturating_add(obliging)));
         let untested = rest.iter().filter(|(change, _)| is_grouped && change.untested == Some(true)).take(cap);
         let convert = |&(change, users): &(&Change, usize)| api::Change {
             file: change.file.to_string(),
@@ -219,12 +251,25 @@ impl Outcome {
             line: change.line,
             exported: change.exported,
             compatible: change.compatible,
+            before: change.before.clone(),
+            after: change.after.clone(),
+            renamed_to: change.renamed_to.as_ref().map(ToString::to_string),
+            uses: is_obliging(change).then(|| api::Uses {
+                broken: change.followers.broken.len(),
+                updated: change.followers.updated,
+                not_updated: change.followers.left_alone.len(),
+                to_check: first(cap, &change.followers.left_alone, |(_, file, line)| place(file, *line)),
+            }),
             renamed_from: self.former_paths.get(&change.file).filter(|_| change.is_move()).map(ToString::to_string),
             users,
             untested: change.untested == Some(true),
         };
         head.iter().chain(untested).map(convert).collect()
     }
+}
+
+fn subject(change: &Change) -> String {
+    format!("{}#{}", change.file, change.symbol.as_deref().unwrap_or_default())
 }
 
 fn edges(reach: &Reach, impacts: &[&Impact]) -> Vec<BlastEdge> {

@@ -7,11 +7,11 @@ mod versions;
 use std::sync::Arc;
 
 use nexus_api::{DiffQuery, Problem};
-use nexus_graph::blast::{Blind, Scope, Uncertainty};
+use nexus_graph::blast::{Blind, Scope, Spellings, Uncertainty};
 use nexus_graph::diff::{Analysis, Diff};
-use nexus_graph::{Graph, Path, check};
+use nexus_graph::{Files, Graph, Path, check};
 
-pub use self::routes::{count_broken, defect, finding, routes};
+pub use self::routes::{count_broken, defect, finding, possible_use, routes};
 use self::versions::Versions;
 use crate::Result;
 use crate::blast::{Outcome, Vocabularies};
@@ -26,6 +26,7 @@ pub struct Memo {
     all_problems: Option<Arc<[check::Problem]>>,
     outcomes: Vec<(Ends, Scope, Arc<Outcome>)>,
     pub versions: Versions,
+    pub spellings: Spellings,
     pub vocabularies: Vocabularies,
 }
 
@@ -86,8 +87,13 @@ impl WorkTree {
         let may_exist = |path: &str| may_exist(disk, Some(git), path);
         let analyse = |graph: &mut Graph, _: &[Path]| {
             let files = loader.diffs(graph, renames::pair(changed, before, after), to.is_on_disk);
-            let analysis =
+            let mut analysis =
                 Diff { files: &files, before: &before, after: &after, may_exist: &may_exist }.analyse(graph, scope);
+            if scope.listed_tests > 0 {
+                let paths: Vec<_> = files.iter().map(|file| file.path().clone()).collect();
+                let sources: &dyn Files = if to.is_on_disk { &*root } else { &after };
+                analysis.uncertainties.splice(0..0, memo.spellings.uncertainties(graph, &paths, sources));
+            }
             (files, analysis)
         };
         let (files, analysis) = graph.suppose(to_later_side, &after, analyse);

@@ -4,7 +4,7 @@ use axum::extract::State;
 use nexus_api::render::counted;
 use nexus_api::{CheckQuery, Defect, DiffQuery, Finding, Findings, PossibleUse, Question};
 use nexus_graph::blast::{Blind, Scope, Uncertainty};
-use nexus_graph::check::{Lack, Mismatch, Problem, count_by_kind};
+use nexus_graph::check::{Breach, Lack, Mismatch, Problem, Shortfall, count_by_kind};
 use nexus_graph::diff::clashes;
 
 use crate::Result;
@@ -26,18 +26,44 @@ pub fn count_broken(problems: &[Problem]) -> String {
 pub fn defect(problem: &Problem) -> Defect {
     let kind = match problem.lack {
         Lack::Target | Lack::Export(..) | Lack::Dependency | Lack::WorkspacePackage => "import",
+        Lack::Declaration => "missing-declaration",
         Lack::Member(_) => "missing-member",
+        Lack::Visibility(_) => "hidden-member",
+        Lack::Conformance(_) => "unimplemented",
         Lack::Arguments(Mismatch::TooFew { .. }, _) => "too-few-arguments",
         Lack::Arguments(Mismatch::TooMany { .. }, _) => "too-many-arguments",
         Lack::Arguments(Mismatch::UnknownKeyword(_), _) => "unknown-keyword",
     };
     let Finding { file, line, message } = finding(problem);
-    Defect { file, line, kind: kind.into(), message }
+    Defect { file, line, kind: kind.into(), message, change: None }
+}
+
+pub fn possible_use(problem: &Problem) -> PossibleUse {
+    let message = match &problem.lack {
+        Lack::Conformance(shortfall) => format!("{} may not implement {}", shortfall.ty.0, problem.specifier),
+        _ => format!("may use {}, which is gone", problem.specifier),
+    };
+    PossibleUse { file: problem.file.to_string(), line: problem.line, message: Some(message) }
 }
 
 pub fn finding(problem: &Problem) -> Finding {
     let message = match &problem.lack {
         Lack::Member(file) => format!("uses {}, which is gone from {file}", problem.specifier),
+        Lack::Declaration => format!("uses {}, which is gone from this file", problem.specifier),
+        Lack::Visibility(file) => format!("uses {}, which {file} no longer lets it see", problem.specifier),
+        Lack::Conformance(shortfall) => {
+            let Shortfall { breach, ty: (name, file), .. } = &**shortfall;
+            let ty = match () {
+                () if name.is_empty() => "an anonymous class".into(),
+                () if *file == problem.file => name.to_string(),
+                () => format!("{name} of {file}"),
+            };
+            match breach {
+                Breach::Lacks => format!("{ty} does not implement {}", problem.specifier),
+                Breach::Differs => format!("{ty} implements {} with another signature", problem.specifier),
+                Breach::Stray => format!("{} overrides nothing", problem.specifier),
+            }
+        }
         Lack::Arguments(mismatch, _) => {
             let fault = match mismatch {
                 Mismatch::TooFew { missing } if missing.is_empty() => "with too few arguments".into(),
@@ -87,11 +113,10 @@ fn findings(
 ) -> Result<Answer> {
     let total = problems.len();
     problems.truncate(question.cap(100));
-    let place = |problem: &Problem| PossibleUse { file: problem.file.to_string(), line: problem.line };
     let findings = Findings {
         problems,
         total,
-        possible: possible.iter().take(question.cap(100)).map(place).collect(),
+        possible: possible.iter().take(question.cap(100)).map(possible_use).collect(),
         possible_total: possible.len(),
         summary,
         uncertainties: unseen.iter().map(uncertainty).collect(),
@@ -158,6 +183,7 @@ async fn overlap(State(app): State<App>, Params(question): Params<Question>) -> 
                     line: it.line.unwrap_or(1),
                     kind: "overlap".into(),
                     message: it.message,
+                    change: None,
                 }));
             }
             Err(cause) => {

@@ -131,6 +131,7 @@ async fn unresolved(State(app): State<App>, Params(question): Params<Question>) 
         let findings = Findings {
             problems: listed
                 .map(|(file, line, kind, message)| Defect {
+                    change: None,
                     file: file.path.to_string(),
                     line,
                     kind: kind.into(),

@@ -1,24 +1,26 @@
 //! The blast report.
 
+use super::changes::{change, subject};
 use super::diagram::blast_diagram;
-use super::lists::{defect, place, possible_uses, uncertainties};
+use super::lists::{place, possible_uses, uncertainties};
 use super::{Page, Render, Span, code, counted, markdown_code, text};
-use crate::{BlastReport, Change, ChangeKind, Explanation, Format, Impact, IndexHealth, Level, UseKind};
+use crate::{BlastReport, Explanation, Format, Impact, IndexHealth, Level, UseKind};
 
 impl Render for BlastReport {
     fn write(&self, page: &mut Page) {
         let totals = &self.totals;
         self.write_head(page);
-        page.section("Broken", totals.problems, 5, self.problems.iter().map(defect));
+        self.write_obliging(page);
         page.section("Lessons", totals.lessons, 3, self.lessons.iter().map(|lesson| vec![text(lesson.one_line())]));
-        page.section("Changes", totals.changes, 8, self.changes.iter().map(change));
+        let title = if totals.obliging > 0 { "Other changes" } else { "Changes" };
+        let others = self.changes.iter().filter(|it| it.uses.is_none()).map(change);
+        page.section(title, totals.changes - totals.obliging, 8, others);
         if page.is_markdown {
             self.write_table(page);
         } else {
-            let code_users =
-                |type_only| self.impacts.iter().filter(move |it| !it.test && it.type_only == type_only).map(impact);
-            page.section("Users", totals.users, 14, code_users(false));
-            page.section("Users of types only", totals.type_only, 3, code_users(true));
+            let title = if self.cut_off { format!("Users up to depth {}", self.depth) } else { "Users".into() };
+            let users = self.impacts.iter().filter(|it| !it.test).map(impact);
+            page.section(&title, totals.users + totals.type_only, 14, users);
             let support = self.impacts.iter().filter(|it| it.support).map(impact);
             page.section("Users among test helpers and fixtures", totals.support, 2, support);
         }
@@ -51,12 +53,12 @@ impl BlastReport {
         if page.is_markdown {
             page.raw(&format!("# Blast Radius – risk: **{level}** (score {score})\n\n"));
         } else {
-            let subject = match (&self.base, self.targets.as_slice()) {
-                (Some(base), _) => format!("{} changed since {}", counted(self.totals.files, "file"), base.name),
-                (None, [target]) => target.clone(),
-                (None, _) => counted(self.totals.files, "file"),
-            };
-            page.line([text(format!("{level} (score {score}): {subject}"))]);
+            let files = counted(self.totals.files, "file");
+            page.line([text(match (&self.base, self.targets.as_slice()) {
+                (Some(base), _) => format!("{level}: {files} changed since {}", base.name),
+                (None, [target]) => format!("{level} reach: {target}"),
+                (None, _) => format!("{level} reach: {files}"),
+            })]);
         }
         self.reasons.iter().for_each(|reason| page.item([text(reason)]));
         page.items(self.notes.len(), 3, self.notes.iter().map(|note| vec![text(note)]));
@@ -99,28 +101,6 @@ impl BlastReport {
     }
 }
 
-fn subject(change: &Change) -> String {
-    change.symbol.as_ref().map_or_else(|| change.file.clone(), |symbol| format!("{}#{symbol}", change.file))
-}
-
-fn change(change: &Change) -> Vec<Span<'_>> {
-    let kind = match change.kind {
-        _ if change.renamed_from.is_some() => "moved",
-        ChangeKind::Added => "added",
-        ChangeKind::Removed => "removed",
-        ChangeKind::Signature => "signature",
-        ChangeKind::Body => "body",
-        ChangeKind::Module => "module",
-    };
-    let mut spans = vec![text(format!("{kind:<10}")), code(subject(change))];
-    if let Some(old) = &change.renamed_from {
-        spans.extend([text(" from "), code(old)]);
-    }
-    spans.extend((change.users > 0).then(|| text(format!("  {}", counted(change.users, "user")))));
-    spans.extend(change.compatible.then(|| text(", only extended")));
-    spans
-}
-
 fn impact(impact: &Impact) -> Vec<Span<'_>> {
     let mut spans = vec![code(place(&impact.file, impact.line))];
     spans.extend(impact.symbol.iter().flat_map(|symbol| [text("  "), code(symbol)]));
@@ -128,6 +108,7 @@ fn impact(impact: &Impact) -> Vec<Span<'_>> {
     let are_all = |kind| !impact.uses.is_empty() && impact.uses.iter().all(|used| used.kind == kind);
     spans.extend(are_all(UseKind::Dispatched).then(|| text("  through a supertype")));
     spans.extend(are_all(UseKind::Implements).then(|| text("  implements it")));
+    spans.extend(impact.type_only.then(|| text("  types only")));
     spans.extend((!impact.direct).then(|| text(format!("  depth {}", impact.depth))));
     spans.extend(impact.touched.then(|| text("  (edited)")));
     spans
@@ -149,7 +130,7 @@ pub fn task_report(report: &BlastReport, index: &IndexHealth, generated_at: &str
         Level::Low => "Proceed. The gates still run.",
         Level::Medium => "Check each caller. Caller paths need tests, or code review rejects the task.",
         Level::Unknown => {
-            "Part of the change was not analysed. Search for its users by hand, and treat it as HIGH until you have."
+            "Something may be broken, or was not analysed. Check what the reasons name, and treat it as HIGH until you have."
         }
         Level::High => {
             "Split the task or widen its written scope, and have the spec reviewer approve that scope. \

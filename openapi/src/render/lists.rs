@@ -12,8 +12,13 @@ pub(super) fn defect(defect: &Defect) -> Vec<Span<'_>> {
 }
 
 pub(super) fn possible_uses(page: &mut Page, listed: &[PossibleUse], total: usize) {
-    let places = listed.iter().map(|it| vec![code(place(&it.file, Some(it.line)))]);
-    page.section("Possible uses", total, 5, places);
+    let row = |it: &PossibleUse| {
+        [code(place(&it.file, Some(it.line)))]
+            .into_iter()
+            .chain(it.message.iter().map(|it| text(format!(": {it}"))))
+            .collect()
+    };
+    page.section("Possible uses", total, 5, listed.iter().map(row));
 }
 
 pub(super) fn uncertainties(page: &mut Page, listed: &[Uncertainty], total: usize) {

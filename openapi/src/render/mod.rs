@@ -1,6 +1,7 @@
 //! Answers as text, Markdown and diagrams. Whatever a user wrote stays text in each of them.
 
 mod blast;
+mod changes;
 mod diagram;
 mod graph;
 mod lists;

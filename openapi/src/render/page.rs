@@ -46,6 +46,7 @@ pub struct Page {
     /// The share, in eighths, of each list's usual length to show; `None` shows all there is.
     eighths: Option<usize>,
     has_cut: bool,
+    indent: &'static str,
 }
 
 impl Page {
@@ -53,8 +54,13 @@ impl Page {
     pub fn fitted(is_markdown: bool, is_brief: bool, write: impl Fn(&mut Self)) -> String {
         let mut eighths = if is_markdown { 32 } else { 8 };
         loop {
-            let mut page =
-                Self { out: String::new(), is_markdown, eighths: is_brief.then_some(eighths), has_cut: false };
+            let mut page = Self {
+                out: String::new(),
+                is_markdown,
+                eighths: is_brief.then_some(eighths),
+                has_cut: false,
+                indent: "",
+            };
             write(&mut page);
             if page.has_cut {
                 page.gap();
@@ -101,8 +107,16 @@ impl Page {
     }
 
     pub fn item<'a>(&mut self, spans: impl IntoIterator<Item = Span<'a>>) {
+        self.raw(self.indent);
         self.raw(if self.is_markdown { "- " } else { "  " });
         self.line(spans);
+    }
+
+    /// The list that belongs to the item before it.
+    pub fn subitems<'a>(&mut self, total: usize, usual: usize, items: impl IntoIterator<Item = Vec<Span<'a>>>) {
+        self.indent = "  ";
+        self.items(total, usual, items);
+        self.indent = "";
     }
 
     pub fn heading(&mut self, title: &str, total: usize) {

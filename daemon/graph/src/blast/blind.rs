@@ -8,7 +8,7 @@ use std::cell::LazyCell;
 use nexus_syntax::{FileClass, Linking, language_of};
 use rustc_hash::FxHashSet;
 
-use super::conventions::{Convention, Conventions, is_for_upkeep};
+use super::conventions::{Convention, Conventions};
 use super::governed::is_other_manifest;
 use super::{Reach, is_manifest};
 use crate::js::Specifier;
@@ -100,13 +100,6 @@ pub fn uncertainties(graph: &Graph, subjects: &[Subject], reach: &Reach, depth: 
     if has_source {
         about_repository(graph, &changed, reach, &mut found);
     }
-    if reach.is_cut_off {
-        found.push(Uncertainty::general(
-            Blind::Depth,
-            false,
-            format!("there are more users beyond depth {depth} (--depth)"),
-        ));
-    }
     if reach.has_merged_causes {
         let message = "so many changes pass through re-exports that the users of each one may be undercounted";
         found.push(Uncertainty::general(Blind::Depth, true, message));
@@ -160,14 +153,6 @@ fn about_file(graph: &Graph, id: FileId) -> Option<Uncertainty> {
             Blind::NotAnalysed,
             !is_imported,
             &format!("is {}, whose imports are not analysed", language_of(path)),
-        ),
-        FileClass::Data if !is_imported && is_for_upkeep(path) => {
-            about(Blind::NotAnalysed, false, "is a setting for CI, publishing or an editor, which is not analysed")
-        }
-        FileClass::Data if !is_imported && !is_manifest(graph, path) => about(
-            Blind::NotAnalysed,
-            file.role == Role::Code,
-            "is imported by nothing, but a program may read it by name",
         ),
         _ => None,
     }
@@ -248,7 +233,9 @@ fn about_repository(graph: &Graph, changed: &[FileId], reach: &Reach, found: &mu
     for (id, flaw) in flawed.filter_map(|id| Some((id, graph[id].facts().flaw?))) {
         // With its imports known, a broken file only matters if it is among the users.
         let path = &graph[id].path;
-        if !flaw.keeps_imports() || users.contains(path) {
+        let is_kindred =
+            |&other: &FileId| graph[other].language.map(|it| it.name) == graph[id].language.map(|it| it.name);
+        if !flaw.keeps_imports() && changed.iter().any(is_kindred) || users.contains(path) {
             found.push(Uncertainty::about(path, Blind::BrokenFile, false, flaw));
         }
     }
@@ -264,15 +251,13 @@ fn about_repository(graph: &Graph, changed: &[FileId], reach: &Reach, found: &mu
             found.push(Uncertainty::about(config, Blind::BrokenConfig, true, format!("cannot be parsed: {error}")));
         }
     }
-    let counted = [
-        (Blind::UnresolvedImport, health.unresolved_imports, "unresolved imports"),
-        (Blind::ComputedImport, health.computed_imports, "imports with a computed name"),
-    ];
-    for (kind, count, what) in counted.into_iter().filter(|(_, count, _)| *count > 0) {
-        found.push(Uncertainty::general(
-            kind,
-            false,
-            format!("{what} in the repository: {count} (nexus graph unresolved)"),
-        ));
+    // What is known to be imported could be loaded in such a way too, but then seldom is.
+    let is_orphan = |&id: &FileId| {
+        let file = &graph[id];
+        FileClass::of(&file.path) == FileClass::Source && file.role == Role::Code && graph.importers(id).len() == 0
+    };
+    if health.computed_imports > 0 && changed.iter().any(is_orphan) {
+        let message = format!("imports with a computed name: {} (nexus graph unresolved)", health.computed_imports);
+        found.push(Uncertainty::general(Blind::ComputedImport, false, message));
     }
 }

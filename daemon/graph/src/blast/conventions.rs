@@ -160,17 +160,3 @@ fn is_tool_config(path: &str) -> bool {
         || name.starts_with("gatsby-")
         || paths::name(paths::parent(path)) == ".storybook"
 }
-
-/// Names without their extensions, or a dot in front.
-const UPKEEP_FOLDERS: &str = "github gitlab gitea forgejo circleci buildkite changeset husky devcontainer vscode idea";
-const UPKEEP_FILES: &str = "gitlab-ci travis appveyor azure-pipelines bitbucket-pipelines Jenkinsfile codecov renovate \
-    pre-commit-config golangci goreleaser jsr npmignore releaserc readthedocs ruff flake8 pylintrc coveragerc mypy \
-    rustfmt clippy mkdocs MANIFEST CITATION";
-
-/// Whether a data file is for a service or tool that looks after the repository, and so not for its programs.
-pub(super) fn is_for_upkeep(path: &str) -> bool {
-    let is_in = |list: &str, word: &str| list.split(' ').any(|known| known == word);
-    let mut hidden_folders = paths::parent(path).split('/').filter_map(|folder| folder.strip_prefix('.'));
-    hidden_folders.any(|folder| is_in(UPKEEP_FOLDERS, folder))
-        || is_in(UPKEEP_FILES, paths::without_extensions(paths::name(path).trim_start_matches('.')))
-}

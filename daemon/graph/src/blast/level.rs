@@ -35,12 +35,13 @@ impl Tally {
     }
 
     pub fn describe(self) -> String {
-        let direct = if self.direct == 1 { "1 file uses".into() } else { format!("{} files use", self.direct) };
-        match (self.direct, self.files - self.direct) {
-            (0, 0) => "no file outside tests is known to use it".into(),
-            (0, further) => format!("no file outside tests uses it directly, {further} indirectly"),
-            (_, 0) => format!("{direct} it directly"),
-            (_, further) => format!("{direct} it directly, {further} more indirectly"),
+        match (self.files, self.direct) {
+            (0, _) => "no file outside tests is known to use it".into(),
+            (1, 1) => "1 file uses it directly".into(),
+            (1, _) => "1 file uses it indirectly".into(),
+            (files, 0) => format!("{files} files use it indirectly"),
+            (files, direct) if files == direct => format!("{files} files use it directly"),
+            (files, direct) => format!("{files} files use it, {direct} of them directly"),
         }
     }
 }

@@ -2,6 +2,7 @@
 
 mod blind;
 mod conventions;
+mod data;
 mod governed;
 mod level;
 pub mod places;
@@ -9,6 +10,7 @@ mod reach;
 mod spread;
 
 pub use blind::{Blind, Loss, Subject, Uncertainty, uncertainties};
+pub use data::Spellings;
 pub(crate) use governed::dependency_users;
 pub use governed::is_manifest;
 pub use level::{Level, Tally, Verdict};

@@ -10,7 +10,7 @@ use nexus_syntax::{DeclarationKind, Facts};
 
 /// What the code in a line belongs to.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Enclosure {
+pub(crate) enum Enclosure {
     Member(SymbolId),
     Declaration(u32),
     TopLevel,
@@ -97,7 +97,7 @@ fn outermost(model: &Model, line: u32) -> Vec<SymbolId> {
 }
 
 /// Several, where they share the line.
-pub(super) fn enclosures(facts: &Facts, line: u32) -> Vec<Enclosure> {
+pub(crate) fn enclosures(facts: &Facts, line: u32) -> Vec<Enclosure> {
     let model = &facts.model;
     // A constructor shapes every instance, whoever made it.
     let enclosure = |id: SymbolId| match has_a_full_name(model, id) && model[id].kind != SymbolKind::Constructor {

@@ -35,10 +35,36 @@ pub enum Lack {
     Export(String, Path),
     Dependency,
     WorkspacePackage,
+    /// A declaration that was in the same file.
+    Declaration,
     /// A member, and the file that had it.
     Member(Path),
+    /// The right to name a member, and that member's file.
+    Visibility(Path),
+    /// A member as a supertype asks for it.
+    Conformance(Box<Shortfall>),
     /// Arguments that fit a function, and that function's file.
     Arguments(Mismatch, Path),
+}
+
+/// How a type fails an interface, trait or abstract base. The problem's specifier is the member that is at fault.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Shortfall {
+    pub breach: Breach,
+    /// The name of the type, and its file.
+    pub ty: (Name, Path),
+    /// The file of the member.
+    pub home: Path,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Breach {
+    /// The type lacks a member that the supertype requires.
+    Lacks,
+    /// It has that member, with another signature.
+    Differs,
+    /// One of its own members claims to override, and overrides nothing.
+    Stray,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -49,9 +75,24 @@ pub enum Mismatch {
 }
 
 impl Problem {
+    /// One that is not of an import.
+    pub(crate) fn in_code(file: &Path, line: u32, subject: &str, lack: Lack) -> Self {
+        Self { file: file.clone(), line, specifier: subject.into(), lack, is_stated: false }
+    }
+
+    /// The last name of what is missing or misused.
+    pub(crate) fn subject(&self) -> &str {
+        if let Lack::Export(name, _) = &self.lack { name } else { crate::blast::places::last_name(&self.specifier) }
+    }
+
     /// The file of the member or function, unless the problem is one of an import.
     pub fn declared_in(&self) -> Option<&Path> {
-        if let Lack::Member(file) | Lack::Arguments(_, file) = &self.lack { Some(file) } else { None }
+        match &self.lack {
+            Lack::Declaration => Some(&self.file),
+            Lack::Member(file) | Lack::Visibility(file) | Lack::Arguments(_, file) => Some(file),
+            Lack::Conformance(shortfall) => Some(&shortfall.home),
+            Lack::Target | Lack::Export(..) | Lack::Dependency | Lack::WorkspacePackage => None,
+        }
     }
 }
 

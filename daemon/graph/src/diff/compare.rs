@@ -6,8 +6,9 @@ use std::collections::BTreeMap;
 use nexus_syntax::{Entry, Export, ImportKind, Item, Name, Outline};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::change::note_renames;
 use super::indirect::{Stranded, obliged_by_inputs, stranded};
-use super::methods::{Split, split};
+use super::members::{Split, split};
 use super::view::{Taken, View};
 use super::{Cause, Change, ChangeKind, FileDiff};
 use crate::{Content, Path};
@@ -93,11 +94,16 @@ impl<'v> Side<'v> {
         self.name_of(item).is_some_and(|name| !self.entries.contains_key(name))
     }
 
+    fn head(&self, name: &str) -> Option<String> {
+        self.entries.get(name).map(|entry| entry.signature.clone())
+    }
+
     fn change(&self, path: &Path, index: u32, kind: ChangeKind) -> Change {
         let declaration = &self.view.facts.declarations[index as usize];
         Change {
             line: Some(declaration.line),
             exported: self.exported.contains(&Item::Declaration(index)),
+            after: self.head(&declaration.name).filter(|_| kind != ChangeKind::Body),
             result: self.entries.get(declaration.name.as_str()).map_or(0, |entry| entry.fingerprint.whole),
             ..Change::new(path, Some(&declaration.name), kind, Cause::Declaration(index))
         }
@@ -137,6 +143,7 @@ impl Comparison<'_> {
         self.stars();
         self.erased_exports();
         self.star_list();
+        note_renames(&mut self.changes[start..]);
     }
 
     /// A name that leaves Python's `__all__` is gone for whoever takes it with a star.
@@ -163,10 +170,10 @@ impl Comparison<'_> {
         before.zip(after).is_some_and(|(before, after)| before.is_swapped_in(after))
     }
 
-    fn methods(&self, name: &str, index: u32) -> Option<Split> {
+    fn members(&self, name: &str, index: u32) -> Option<Split> {
         let [before, after] =
             [&self.before, &self.after].map(|it| Some((*it.entries.get(name)?, &it.view.facts.model)));
-        split(self.path, before?, after?, self.after.exported.contains(&Item::Declaration(index)))
+        split(self.path, before?, after?, index, self.after.exported.contains(&Item::Declaration(index)))
     }
 
     /// What `owner` used and is no longer declared, unless an import may have taken its place.
@@ -180,27 +187,34 @@ impl Comparison<'_> {
             let name = declaration.name.as_str();
             let Some(new) = self.after.entries.get(name).map(|entry| &entry.fingerprint) else { continue };
             let old = self.before.entries.get(name).map(|entry| &entry.fingerprint);
-            let methods = old.filter(|old| *old != new).and_then(|_| self.methods(name, index));
-            let rest = methods.map(|Split { methods, rest }| {
-                self.changes.extend(methods);
+            let members = old.filter(|old| *old != new).and_then(|_| self.members(name, index));
+            let rest = members.map(|Split { members, rest }| {
+                self.changes.extend(members);
                 // A name may have come to mean something else in a method that was not edited.
                 let is_upset = stranded.contains_key(&Some(name)) || self.swaps_an_import(name);
                 rest.or(is_upset.then_some((ChangeKind::Body, false)))
             });
-            let (kind, compatible) = match old {
-                None => (ChangeKind::Added, false),
-                Some(_) if obliged.contains(name) => (ChangeKind::Signature, false),
-                Some(_) if let Some(rest) = rest => match rest {
-                    Some(rest) => rest,
-                    None => continue,
-                },
-                Some(old) if !new.has_signature_of(old) => (ChangeKind::Signature, new.only_extends(old)),
-                Some(old) if old.whole != new.whole || self.imports_differ(Some(name)) => (ChangeKind::Body, false),
-                Some(_) if stranded.contains_key(&Some(name)) => (ChangeKind::Body, false),
-                Some(_) => continue,
+            let own = match old {
+                None => Some((ChangeKind::Added, false)),
+                Some(_) if let Some(rest) = rest => rest,
+                Some(old) if !new.has_signature_of(old) => Some((ChangeKind::Signature, new.only_extends(old))),
+                Some(old) => {
+                    let is_upset = self.imports_differ(Some(name)) || stranded.contains_key(&Some(name));
+                    (old.whole != new.whole || is_upset).then_some((ChangeKind::Body, false))
+                }
             };
+            let breaking = Some((ChangeKind::Signature, false));
+            let is_induced = old.is_some() && own != breaking && obliged.contains(name);
+            let Some((kind, compatible)) = (if is_induced { breaking } else { own }) else { continue };
+            let before = self.before.head(name).filter(|_| kind != ChangeKind::Body);
             let lacks = self.lacked_by(Some(name), stranded).filter(|_| old.is_some_and(|old| old.whole == new.whole));
-            self.changes.push(Change { compatible, lacks, ..self.after.change(self.path, index, kind) });
+            self.changes.push(Change {
+                compatible,
+                lacks,
+                before,
+                is_induced,
+                ..self.after.change(self.path, index, kind)
+            });
         }
         // An exported one is reported under the name that its users knew.
         for (declaration, index) in self.before.view.facts.declarations.iter().zip(0..) {
@@ -209,6 +223,7 @@ impl Comparison<'_> {
             if is_private && self.before.entries.contains_key(name) && !self.after.entries.contains_key(name) {
                 self.changes.push(Change {
                     exported: false,
+                    before: self.before.head(name),
                     ..Change::new(self.path, Some(name), ChangeKind::Removed, Cause::Nowhere)
                 });
             }
@@ -311,7 +326,8 @@ impl Comparison<'_> {
 
     fn removed(&mut self, name: &Name) {
         let change = Change::new(self.path, Some(name), ChangeKind::Removed, Cause::FormerExport(name.clone()));
-        self.changes.push(Change { exported: !self.before.view.is_incidental(name), ..change });
+        let before = self.before.head(name);
+        self.changes.push(Change { exported: !self.before.view.is_incidental(name), before, ..change });
     }
 
     fn export_change(&mut self, name: &str, kind: ChangeKind, line: Option<u32>) {

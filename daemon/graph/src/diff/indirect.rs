@@ -4,6 +4,9 @@ use nexus_syntax::{DeclarationKind, Item};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::compare::Side;
+use super::{Cause, Change, ChangeKind};
+use crate::Files;
+use crate::check::{Lack, Problem};
 
 /// The owners of uses whose declaration went, with its name, or changed places with them. Top-level code has no name.
 pub(super) type Stranded<'v> = FxHashMap<Option<&'v str>, Option<&'v str>>;
@@ -19,6 +22,19 @@ pub(super) fn stranded<'v>(before: &Side<'v>, after: &Side<'v>) -> Stranded<'v> 
     let was_early = early_uses(before);
     let moved = early_uses(after).into_iter().filter(|(used, is_early)| was_early.get(used) == Some(&!is_early));
     moved.map(|((owner, _), _)| (owner, None)).chain(bereft).collect()
+}
+
+/// Where a file still uses or exports a declaration that it has lost.
+pub(super) fn problem_of(change: &Change, later: &dyn Files) -> Option<Problem> {
+    let is_dangling = change.kind == ChangeKind::Removed && change.origin == Cause::Export;
+    let name = change.lacks.as_ref().or(change.symbol.as_ref().filter(|_| is_dangling))?;
+    // The name now means nothing, so the later facts do not say where it stands.
+    let (bytes, first) = (later.read(&change.file).unwrap_or_default(), change.line.unwrap_or(1));
+    let text = nexus_syntax::decode(&bytes);
+    let spells =
+        |line: &str| line.split(|it: char| !it.is_alphanumeric() && !"_$".contains(it)).any(|word| word == name);
+    let found = text.lines().zip(1..).find(|&(line, number)| number >= first && spells(line));
+    Some(Problem::in_code(&change.file, found.map_or(first, |(_, number)| number), name, Lack::Declaration))
 }
 
 /// For each use of a declaration by code that runs as the file loads: whether the use comes first.

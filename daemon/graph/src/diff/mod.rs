@@ -6,15 +6,14 @@
 mod breaks;
 mod change;
 mod compare;
-mod heirs;
+mod edits;
+mod followers;
 mod indirect;
 mod loads;
 mod manifest;
-mod methods;
+mod members;
 mod moves;
-mod obliged;
 mod overlap;
-mod reshaped;
 mod risk;
 mod seeds;
 mod subjects;
@@ -30,6 +29,7 @@ pub use overlap::{Clash, Footprint, clashes};
 
 pub(crate) use self::change::Cause;
 pub use self::change::{Change, ChangeKind};
+pub use self::followers::Followers;
 use self::seeds::{seeds, users_of_dropped_dependencies};
 use self::view::View;
 use crate::blast::{self, Loss, Part, Radius, Scope, Seed, Spread, Subject, Uncertainty, Verdict};
@@ -86,7 +86,7 @@ pub struct Analysis {
     pub changes: Vec<Change>,
     pub radius: Radius,
     pub problems: Vec<Problem>,
-    /// What may be a use of a member that is gone.
+    /// What may be broken: a possible use of a member that is gone, or a type whose outside base may supply what it lacks.
     pub possible: Vec<Problem>,
     pub uncertainties: Vec<Uncertainty>,
     pub verdict: Verdict,
@@ -115,7 +115,7 @@ impl Diff<'_> {
         let formerly = |path: &Path| former.get(path).map_or(path, |old| old).clone();
         let view = |version: &Version| View::of(graph, &symbols, version, &formerly);
         let later: Vec<_> = self.files.iter().map(|file| file.after.as_ref().and_then(view)).collect();
-        let suspects = breaks::suspects(graph, self.files);
+        let suspects = breaks::suspects(graph, self);
         let (earlier, mut breaks) = graph.suppose(self.undoing(), self.before, |graph, redirected| {
             (self.look_back(graph, &later, redirected, scope), breaks::convict(graph, suspects, &formerly))
         });
@@ -127,6 +127,10 @@ impl Diff<'_> {
         let said: FxHashSet<_> = problems.iter().map(|problem| (problem.file.clone(), problem.line)).collect();
         breaks.certain.retain(|problem| !said.contains(&(problem.file.clone(), problem.line)));
         problems.append(&mut breaks.certain);
+        let said: FxHashSet<_> =
+            problems.iter().map(|problem| (problem.file.clone(), problem.subject().to_owned())).collect();
+        let stranded = changes.iter().filter_map(|change| indirect::problem_of(change, self.after));
+        problems.extend(stranded.filter(|it| !said.contains(&(it.file.clone(), it.subject().to_owned()))));
         problems.sort();
         problems.dedup();
         let mut former_radius = earlier.radius;
@@ -141,13 +145,14 @@ impl Diff<'_> {
         let listing = if former_radius.test_count > 0 { scope.uncapped() } else { scope };
         let mut radius = Radius::of(graph, &[&seeds[..], &insides].concat(), listing);
         radius.absorb(former_radius, now, scope.listed_tests);
-        obliged::find(graph, self, &radius.reach, &mut changes);
+        if scope.depth > 0 {
+            followers::find(graph, self.files, &radius.reach, &problems, &mut changes);
+        }
 
         let changed = subjects::subjects(graph, &changes, &radius.reach);
         let mut uncertainties = blast::uncertainties(graph, &changed, &radius.reach, scope.depth);
         uncertainties.extend(earlier.uncertainties);
         uncertainties.sort_by_key(|uncertainty| !uncertainty.decisive);
-        let touched = self.files.iter().map(FileDiff::path).collect();
         let has_other_code = !insides.is_empty();
         let evidence = risk::Evidence {
             graph,
@@ -155,7 +160,7 @@ impl Diff<'_> {
             radius: &radius,
             problems: &problems,
             possible: &breaks.possible,
-            touched,
+            is_empty: self.files.is_empty(),
             has_other_code,
             scope,
         };

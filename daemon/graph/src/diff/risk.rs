@@ -5,10 +5,10 @@ use nexus_syntax::model::{Flags, SymbolId, SymbolKind};
 use rustc_hash::FxHashSet;
 
 use super::{Cause, Change, ChangeKind};
-use crate::blast::{Level, Radius, Scope, Seed, Spread, Tally, Verdict};
-use crate::check::{Problem, count_by_kind};
+use crate::Graph;
+use crate::blast::{Level, Radius, Scope, Seed, Spread, Verdict};
+use crate::check::{Lack, Problem, count_by_kind};
 use crate::testing::{Role, Search};
-use crate::{Graph, Path};
 
 /// Past this many searches for a test, a change counts as tested if a test loads its file.
 const MAX_TEST_SEARCHES: usize = 200;
@@ -20,7 +20,7 @@ pub(super) struct Evidence<'e> {
     pub radius: &'e Radius,
     pub problems: &'e [Problem],
     pub possible: &'e [Problem],
-    pub touched: FxHashSet<&'e Path>,
+    pub is_empty: bool,
     /// Whether any file differs in more than comments and formatting, even if that makes no change.
     pub has_other_code: bool,
     pub scope: Scope,
@@ -32,25 +32,21 @@ impl Evidence<'_> {
         if self.scope.listed_tests > 0 {
             self.find_untested(changes);
         }
-        let mut reasons = self.dangers(changes);
+        let (mut reasons, doubts) = (self.breaks(), self.doubts(changes));
         let tally = self.radius.reach.tally();
         let is_inert = changes.iter().all(|change| FileClass::of(&change.file) == FileClass::Inert);
         let level = match () {
             () if !reasons.is_empty() => Level::High,
-            () if !self.possible.is_empty() => Level::Unknown,
+            () if !doubts.is_empty() => Level::Unknown,
             () if is_inert => Level::Low,
             () => tally.level().min(Level::Medium),
         };
-        if let Some(Problem { specifier, file, line, .. }) = self.possible.first() {
-            let more = if self.possible.len() > 1 { " and elsewhere" } else { "" };
-            reasons.push(format!("{specifier} is gone, and may still be used at {file}:{line}{more}"));
-        }
+        reasons.extend(doubts);
         reasons.push(match () {
-            () if self.touched.is_empty() => "nothing has changed".into(),
+            () if self.is_empty => "nothing has changed".into(),
             () if changes.is_empty() && !self.has_other_code => "only comments and formatting changed".into(),
             () if is_inert && self.has_other_code => "only imports, pragmas or the order of the code changed".into(),
             () if is_inert => "only prose, images or settings for git and editors changed".into(),
-            () if level < tally.level() => format!("{}; reach alone is at most MEDIUM", tally.describe()),
             () => tally.describe(),
         });
         let obliging = changes.iter().filter(|change| change.exported && change.kind != ChangeKind::Added);
@@ -62,52 +58,37 @@ impl Evidence<'_> {
         Verdict { level, reasons }
     }
 
-    fn dangers(&self, changes: &[Change]) -> Vec<String> {
-        let reach = &self.radius.reach;
-        let mut tallies = vec![Tally::default(); changes.len()];
-        let direct = reach.users.iter().map(|(cause, _, role)| (*cause, *role, 1));
-        let further = reach.impacts.iter().filter(|it| it.depth > 1).map(|it| (it.cause, it.role, it.depth));
-        for (cause, _, depth) in direct.chain(further).filter(|(_, role, _)| *role == Role::Code) {
-            tallies[cause as usize].add(depth);
+    fn breaks(&self) -> Vec<String> {
+        let counts = count_by_kind(self.problems).into_iter().filter(|(count, _)| *count > 0);
+        let say = |(count, noun)| {
+            if count == 1 { format!("1 {noun} is broken") } else { format!("{count} {noun}s are broken") }
+        };
+        counts.map(say).collect()
+    }
+
+    /// A test that was left alone shows for itself whether it still fits.
+    fn doubts(&self, changes: &[Change]) -> Vec<String> {
+        let of_change = |change: &Change| {
+            let (_, file, line) = change.followers.left_alone.first().filter(|(role, ..)| *role == Role::Code)?;
+            let name = change.symbol.as_deref()?;
+            let deed = match change.kind {
+                ChangeKind::Added => format!("{name} is new and required"),
+                ChangeKind::Removed => format!("{name} is gone"),
+                _ => format!("the signature of {name} changed"),
+            };
+            Some(format!("{deed}, and {file}:{line} was not updated"))
+        };
+        let of_possible = |it: &Problem| match it.lack {
+            Lack::Conformance(_) => format!("{}:{} may no longer implement {}", it.file, it.line, it.specifier),
+            _ => format!("{} is gone, and may still be used at {}:{}", it.specifier, it.file, it.line),
+        };
+        let mut doubts: Vec<_> =
+            self.possible.first().map(of_possible).into_iter().chain(changes.iter().filter_map(of_change)).collect();
+        if doubts.len() > MAX_NAMED_REASONS {
+            let more = doubts.split_off(MAX_NAMED_REASONS - 1).len();
+            doubts.push(format!("{more} more changes like these"));
         }
-        let lacking = changes.iter().filter_map(|it| Some((it.lacks.as_ref()?, &it.file, it.symbol.as_deref())));
-        let mut dangers = Vec::from_iter(lacking.map(|(gone, file, user)| {
-            format!("{gone} is gone from {file}, where {} still uses it", user.unwrap_or("top-level code"))
-        }));
-        for (change, tally) in changes.iter().zip(tallies) {
-            let name = change.symbol.as_deref().unwrap_or(&change.file);
-            let users = change.obliged.iter().filter(|(_, role)| *role == Role::Code);
-            let (obliged, left_alone) =
-                (users.clone().count(), users.filter(|it| !self.touched.contains(&it.0)).count());
-            // One that must follow is as good as a direct user, however it was reached.
-            let is_wide = tally.level() == Level::High;
-            if left_alone > 0 && (is_wide || std::iter::repeat_n(1, obliged).collect::<Tally>().level() == Level::High)
-            {
-                dangers.push(match change.kind {
-                    ChangeKind::Signature => {
-                        format!("the signature of {name} changed, and {left_alone} of its {obliged} users did not")
-                    }
-                    _ if change.origin == Cause::Export => {
-                        format!("{name} is exported but no longer declared, and has {obliged} users")
-                    }
-                    _ => format!("{name} was removed, and {left_alone} of its {obliged} users did not change"),
-                });
-            } else if is_wide && change.untested == Some(true) && change.kind != ChangeKind::Added {
-                dangers.push(format!("{name} reaches {} files and no test", tally.files));
-            }
-        }
-        if dangers.len() > MAX_NAMED_REASONS {
-            let more = dangers.split_off(MAX_NAMED_REASONS).len();
-            dangers.push(format!("{more} more changes like these"));
-        }
-        for (count, noun) in count_by_kind(self.problems).into_iter().rev() {
-            match count {
-                0 => {}
-                1 => dangers.insert(0, format!("1 {noun} is broken")),
-                _ => dangers.insert(0, format!("{count} {noun}s are broken")),
-            }
-        }
-        dangers
+        doubts
     }
 
     fn find_untested(&self, changes: &mut [Change]) {
@@ -146,7 +127,8 @@ impl Evidence<'_> {
                 Cause::Member(ref symbols) => {
                     let model = &file.facts().model;
                     let is_only_declared = |id: SymbolId| {
-                        model[id].flags.has(Flags::ABSTRACT)
+                        !matches!(model[id].kind, SymbolKind::Function | SymbolKind::Constructor)
+                            || model[id].flags.has(Flags::ABSTRACT)
                             || model[id].owner.is_some_and(|owner| model[owner].kind == SymbolKind::Interface)
                     };
                     !symbols.iter().copied().all(is_only_declared)

@@ -18,8 +18,16 @@ pub(super) fn seeds(graph: &Graph, changes: &[Change], earlier: bool) -> Vec<See
     let mut dependencies = FxHashMap::<_, Vec<_>>::default();
     for (change, cause) in changes.iter().zip(0..) {
         let is_former = matches!(change.origin, Cause::FormerFile | Cause::FormerExport(_) | Cause::FormerMember(_));
-        let Some(file) = graph.find(&change.file).filter(|_| is_former == earlier) else { continue };
-        // Nothing relied on what a new method does.
+        let Some(file) = graph.find(&change.file) else { continue };
+        if let Cause::Demand { former_sibling: Some(sibling), .. } = change.origin
+            && earlier
+        {
+            seeds.push(Seed { file, part: Part::Implementers(sibling), cause });
+        }
+        if is_former != earlier {
+            continue;
+        }
+        // Nothing relied on what a new member does.
         let of_method = if change.kind == ChangeKind::Added { Part::Member } else { Part::Behaviour };
         let method = |index| places::method_of(graph[file].facts(), index);
         let part = match (&change.origin, &change.symbol) {
@@ -41,7 +49,7 @@ pub(super) fn seeds(graph: &Graph, changes: &[Change], earlier: bool) -> Vec<See
                 dependencies.entry(file).or_default().push((name.as_str(), cause));
                 continue;
             }
-            (Cause::Declaration(index), _) => Part::Declaration(*index),
+            (Cause::Declaration(index) | Cause::Demand { declaration: index, .. }, _) => Part::Declaration(*index),
             (Cause::Export | Cause::Visibility, Some(name)) | (Cause::FormerExport(name), _) => {
                 Part::Export(name.clone())
             }

@@ -16,20 +16,28 @@ pub(crate) enum Fit {
     Unknown,
     /// None of these types has it. That is not certain if the receiver has an outside base, or is known only in part.
     Absent { searched: Vec<Member>, is_certain: bool },
+    /// The code there cannot see it.
+    Hidden(Member),
     /// The arguments fit none of the functions that it may mean, of which this is the first.
     Misfit { callee: Member, mismatch: Mismatch },
 }
 
-fn member(def: Def) -> Option<Member> {
+pub(super) fn member(def: Def) -> Option<Member> {
     if let Home::File(file) = def.home { Some(Member { file, symbol: def.symbol }) } else { None }
 }
 
 impl Members<'_> {
     pub(crate) fn fit(&self, file: FileId, reference: &Reference) -> Fit {
         let Some(evaluator) = self.evaluator(file) else { return Fit::Unknown };
-        let (resolution, call) = evaluator.meaning_of(Home::File(file), reference);
+        let (mut resolution, call) = evaluator.meaning_of(Home::File(file), reference);
+        let model = evaluator.model(Home::File(file));
+        // A literal may have more keys than are expected of it, but one that named a member was meant to.
+        if let Expr::Key(expected, name) = model[reference.expr] {
+            let expected = evaluator.evaluate(Home::File(file), expected);
+            resolution.searched = evaluator.look_up(&expected, model.name(name)).searched;
+        }
         if resolution.found.is_empty() {
-            let name = evaluator.model(Home::File(file)).name(reference.name);
+            let name = model.name(reference.name);
             if evaluator.is_on_every_value(name) {
                 return Fit::Sound;
             }
@@ -42,6 +50,10 @@ impl Members<'_> {
             };
         }
         let is_certain = !resolution.is_open && !resolution.may_inherit && resolution.deferred.is_none();
+        let is_hidden = |def| evaluator.is_hidden(def, file, reference.line);
+        if is_certain && resolution.found.iter().all(|found| is_hidden(found.def)) {
+            return member(resolution.found[0].def).map_or(Fit::Sound, Fit::Hidden);
+        }
         let Some(call) = call.filter(|_| is_certain) else { return Fit::Sound };
         let misfit = |def: Def| Some((member(def)?, evaluator.pair(evaluator.function_of(def)?, &call).1?));
         let misfits: Option<Vec<_>> = resolution.found.iter().map(|found| misfit(found.def)).collect();
@@ -87,7 +99,7 @@ impl Members<'_> {
 
 impl Evaluator<'_> {
     /// No type lists the top type among its bases.
-    fn is_on_every_value(&self, name: &str) -> bool {
+    pub(super) fn is_on_every_value(&self, name: &str) -> bool {
         let top = self.in_prelude(self.rules.top_type, true).found;
         let mut members = top.iter().filter(|_| !self.rules.top_type.is_empty()).flat_map(|top| self.children(top.def));
         members.any(|def| self.name_of(def) == name && !self.symbol(def).flags.has(Flags::STATIC))

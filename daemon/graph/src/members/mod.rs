@@ -5,6 +5,7 @@
 
 mod ancestry;
 mod calls;
+pub(crate) mod conformance;
 mod evaluate;
 pub(crate) mod faults;
 mod hierarchy;
@@ -16,5 +17,6 @@ mod lookup;
 mod narrowing;
 mod types;
 mod uses;
+mod visibility;
 
 pub use self::uses::{Member, MemberUse, Members, UseKind};

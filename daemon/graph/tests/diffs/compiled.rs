@@ -143,5 +143,5 @@ fn a_finished_rename_obliges_nobody_who_spells_a_namesake() {
     let before = edited(GO, "r.Close() }", "r.Close(); r.Put(1); os.Stdin.Close() }");
     let changes = analyse(&before, &before.replacen("Close()", "End()", 1).replace("r.Close", "r.End")).changes;
     assert!(changes.iter().any(|change| change.symbol.as_deref() == Some("Repo.Close")));
-    assert!(changes.iter().all(|change| change.obliged.is_empty()));
+    assert!(changes.iter().all(|change| change.followers.left_alone.is_empty()));
 }

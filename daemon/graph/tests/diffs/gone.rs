@@ -109,7 +109,11 @@ export class Disk implements Store { put() {} }
 import type { Store } from './store'
 export const save = (store: Store) => store.put()
 ";
-    check_diff(before, &edited(before, "put(): void", "write(): void"), &["save.ts:2 Store.put gone"]);
+    check_diff(
+        before,
+        &edited(before, "put(): void", "write(): void"),
+        &["save.ts:2 Store.put gone", "store.ts:2 Store.write lacks in disk"],
+    );
     check_diff(before, &edited(before, "put() {}", "put() {}; more() {}"), &[]);
 }
 

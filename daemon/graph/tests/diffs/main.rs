@@ -6,7 +6,10 @@
 mod arguments;
 mod compiled;
 mod gone;
-mod methods;
+mod implementations;
+mod members;
+mod verdicts;
+mod visibility;
 
 use std::collections::BTreeMap;
 use std::hash::BuildHasher;
@@ -68,6 +71,9 @@ fn check_diff(before: &str, after: &str, expected: &[&str]) {
             Lack::Arguments(Mismatch::TooFew { missing }, _) => format!("needs {missing}"),
             Lack::Arguments(Mismatch::TooMany { most }, _) => format!("takes {most}"),
             Lack::Arguments(Mismatch::UnknownKeyword(keyword), _) => format!("takes no {keyword}"),
+            Lack::Declaration => "undeclared".into(),
+            Lack::Visibility(_) => "hidden".into(),
+            Lack::Conformance(it) => format!("{:?} in {}", it.breach, it.ty.0).to_lowercase(),
             _ => "import".into(),
         };
         format!("{file}:{line} {specifier} {fault}")
@@ -93,4 +99,10 @@ fn check_changes(before: &str, after: &str, expected: &[&str]) {
 fn edited(project: &str, old: &str, new: &str) -> String {
     assert!(project.contains(old), "the project has {old:?}");
     project.replacen(old, new, 1)
+}
+
+/// As [`check_diff`], for a project with one piece of text replaced.
+#[track_caller]
+fn check_edit(project: &str, old: &str, new: &str, expected: &[&str]) {
+    check_diff(project, &edited(project, old, new), expected);
 }

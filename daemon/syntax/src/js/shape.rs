@@ -47,18 +47,14 @@ impl<'s> Shape<'s> {
             Node::Class(class) => Some(self.class(class)),
             Node::Interface(interface) => {
                 self.signature.generics(Place::TYPE, interface.type_parameters.as_deref());
-                let place = self.signature.object_head(Place::TYPE, interface.extends.iter().map(|it| it.span));
-                for member in &interface.body.body {
-                    let share = self.share_of(|shape| shape.signature.object_member(place, member));
-                    self.add_member(name_of(member), member.span(), member.span(), share);
-                }
+                self.object_type(interface.extends.iter().map(|it| it.span), &interface.body.body);
                 Some(interface.body.span.start)
             }
             Node::Enum(variants) => {
                 let place = self.signature.part(Place::VALUE, key("enum", variants.r#const), Party::Both);
                 for variant in &variants.body.members {
-                    self.member(Some(&variant.id.static_name()), variant.span);
-                    self.signature.whole(place, variant.span, Party::Nobody);
+                    let share = self.share_of(|shape| shape.signature.whole(place, variant.span, Party::Nobody));
+                    self.add_member(Some(&variant.id.static_name()), variant.span, variant.span, share);
                 }
                 Some(variants.body.span.start)
             }
@@ -223,25 +219,27 @@ impl<'s> Shape<'s> {
     fn type_alias(&mut self, alias: &TSTypeAliasDeclaration) -> Option<u32> {
         self.signature.generics(Place::TYPE, alias.type_parameters.as_deref());
         let aliased = &alias.type_annotation;
-        let parts =
-            if let TSType::TSIntersectionType(all) = aliased { &all.types } else { std::slice::from_ref(aliased) };
-        for part in parts {
-            if let TSType::TSTypeLiteral(object) = part {
-                self.type_members(&object.members);
-            }
-        }
         match aliased {
             // A named union grows as an enum does.
             TSType::TSUnionType(union) if union.types.len() > 1 => {
                 self.signature.alternatives(Place::TYPE, union, Party::Nobody);
             }
+            TSType::TSTypeLiteral(object) => self.object_type([], &object.members),
+            TSType::TSIntersectionType(all) => all.types.iter().for_each(|part| match part {
+                TSType::TSTypeLiteral(object) => self.object_type([], &object.members),
+                base => self.object_type([base.span()], &[]),
+            }),
             _ => self.signature.of_type(Place::TYPE, aliased),
         }
         matches!(aliased, TSType::TSTypeLiteral(_)).then_some(aliased.span().start)
     }
 
-    fn type_members(&mut self, members: &[TSSignature]) {
-        members.iter().for_each(|member| self.member(name_of(member), member.span()));
+    fn object_type(&mut self, bases: impl IntoIterator<Item = Span>, members: &[TSSignature]) {
+        let place = self.signature.object_head(Place::TYPE, bases);
+        for member in members {
+            let share = self.share_of(|shape| shape.signature.object_member(place, member));
+            self.add_member(name_of(member), member.span(), member.span(), share);
+        }
     }
 
     /// The keys of an object are what its users name.

@@ -18,6 +18,9 @@ pub use self::expr::{Expr, ExprId, List};
 pub(crate) use self::locals::Locals;
 pub use self::symbol::{Flags, Symbol, SymbolId, SymbolKind};
 
+/// The name of the references at which a value is given where a type is wanted. Their expression is a tuple of the two.
+pub const CONVERSION: &str = "__conversion";
+
 /// A position in a model's own table of names.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct NameId(u32);
@@ -90,6 +93,34 @@ impl Model {
     pub fn references_to(&self, name: NameId) -> &[Reference] {
         let rest = &self.references[self.references.partition_point(|reference| reference.name < name)..];
         &rest[..rest.partition_point(|reference| reference.name == name)]
+    }
+
+    /// The references that spell a name.
+    pub fn references_named(&self, name: &str) -> &[Reference] {
+        self.find_name(NameKey::new(name)).map_or(&[], |name| self.references_to(name))
+    }
+
+    /// What a type is named by, without its arguments.
+    pub fn head(&self, ty: ExprId) -> ExprId {
+        if let Expr::Instance(inner) | Expr::Apply(inner, _) = self[ty] { self.head(inner) } else { ty }
+    }
+
+    /// The last name in which a type is written, such as `Cart` for `shop.Cart<T>`.
+    pub fn spelling(&self, ty: ExprId) -> Option<&str> {
+        match self[self.head(ty)] {
+            Expr::Item { name, .. } | Expr::ItemNamed { name, .. } | Expr::Global(name) | Expr::Member(_, name) => {
+                Some(self.name(name))
+            }
+            Expr::Symbol(symbol) => Some(self.name(self[symbol].name)),
+            Expr::First(readings) => self[readings].iter().find_map(|&reading| self.spelling(reading)),
+            _ => None,
+        }
+    }
+
+    /// The names in which the supertypes of a type are written.
+    pub fn bases(&self, id: SymbolId) -> impl Iterator<Item = &str> {
+        let supertypes = if self[id].kind.has_members() { &self[self[id].supertypes] } else { &[] };
+        supertypes.iter().filter_map(|&ty| self.spelling(ty))
     }
 
     /// A symbol, and then each of its owners.

@@ -102,6 +102,14 @@ impl Flags {
     pub const OPEN: Self = Self(1 << 7);
     /// An interface that any type with its members fulfils.
     pub const STRUCTURAL: Self = Self(1 << 8);
+    /// Only the code of its own type and of subtypes can name it, and if it is confined too, that of its package.
+    pub const PROTECTED: Self = Self(1 << 9);
+    /// Only the code of its own package or crate can name it.
+    pub const CONFINED: Self = Self(1 << 10);
+    /// A member that the compiler accepts only if a supertype has it too.
+    pub const OVERRIDES: Self = Self(1 << 11);
+    /// A class that extends no other, so that its supertypes are all interfaces.
+    pub const BASELESS: Self = Self(1 << 15);
     /// A field that only an assignment to `this` declares. Where a supertype has one of its name, it is that one.
     pub const ASSIGNED: Self = Self(1 << 12);
 

@@ -27,6 +27,13 @@ impl Spread<'_> {
         self.pending_members[0].push_back(Pending { member, mark, is_seed: true, may_run_unnamed });
     }
 
+    pub(super) fn sow_implementers(&mut self, member: Member, mark: Mark) {
+        for used in self.members.uses(member).into_iter().filter(|used| used.kind == UseKind::Implements) {
+            let mark = Mark { trail: self.step(used.file, Some(mark.trail)), ..mark };
+            self.affect(used.file, 1, Some(used.line), None, mark);
+        }
+    }
+
     pub(super) fn follow_members(&mut self) {
         while let Some(Pending { member, mark, is_seed, may_run_unnamed }) = self.pending_members[0].pop_front() {
             let (graph, file) = (self.graph, member.file);

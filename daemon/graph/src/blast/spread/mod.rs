@@ -43,6 +43,8 @@ pub enum Part {
     Member(SymbolId),
     /// What a method does. If no code names it, that reaches the users of its type.
     Behaviour(SymbolId),
+    /// The types that implement this member of an interface, whether or not they name that.
+    Implementers(SymbolId),
     Export(Name),
     /// The file is a config or manifest, and these files work by it.
     Governs(Vec<FileId>),
@@ -213,6 +215,7 @@ impl<'g> Spread<'g> {
             Part::Declaration(index) if !self.by_file => self.sow_declaration(file, Item::Declaration(*index), mark),
             Part::Member(symbol) if !self.by_file => self.sow_member(file, *symbol, false, mark),
             Part::Behaviour(symbol) if !self.by_file => self.sow_member(file, *symbol, true, mark),
+            Part::Implementers(symbol) => self.sow_implementers(Member { file, symbol: *symbol }, mark),
             _ => self.taint(0, file, Access::WHOLE, mark),
         }
     }

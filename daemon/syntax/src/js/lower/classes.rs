@@ -12,7 +12,8 @@ impl<'a> Lowering<'_, 'a> {
     pub(super) fn class(&mut self, class: &Class<'a>, named: Named) -> SymbolId {
         self.visit_decorators(&class.decorators);
         let symbol = self.declare(named, SymbolKind::Class);
-        self.model.symbol(symbol).flags = Flags::ABSTRACT.when(class.r#abstract);
+        self.model.symbol(symbol).flags =
+            Flags::ABSTRACT.when(class.r#abstract) | Flags::BASELESS.when(class.heritage.is_none());
         self.bind_symbol(class.id.as_ref(), symbol, &[Meaning::Value, Meaning::Type]);
         let (owner, first_field) = (self.owner.replace(symbol), self.assigned_fields.len());
         self.type_parameters(class.type_parameters.as_deref());
@@ -81,9 +82,8 @@ impl<'a> Lowering<'_, 'a> {
         for (parameter, ty) in method.value.params.items.iter().zip(types) {
             if let Some(id) = parameter.pattern.get_binding_identifier().filter(|_| parameter.has_modifier()) {
                 let field = self.declare(Named::by(id, parameter.span), SymbolKind::Variable);
-                let is_private = parameter.accessibility == Some(TSAccessibility::Private);
                 self.model.symbol(field).flags =
-                    Flags::PRIVATE.when(is_private) | Flags::OPTIONAL.when(parameter.optional);
+                    visibility(parameter.accessibility) | Flags::OPTIONAL.when(parameter.optional);
                 self.model.symbol(field).ty = ty;
             }
         }
@@ -121,17 +121,25 @@ impl<'a> Lowering<'_, 'a> {
     }
 }
 
+fn visibility(accessibility: Option<TSAccessibility>) -> Flags {
+    match accessibility {
+        Some(TSAccessibility::Private) => Flags::PRIVATE,
+        Some(TSAccessibility::Protected) => Flags::PROTECTED,
+        Some(TSAccessibility::Public) | None => Flags::NONE,
+    }
+}
+
 fn flags_of(element: &ClassElement) -> Flags {
-    let (is_abstract, is_optional) = match element {
-        ClassElement::MethodDefinition(it) => (it.r#type.is_abstract(), it.optional),
-        ClassElement::PropertyDefinition(it) => (it.r#type.is_abstract(), it.optional),
-        ClassElement::AccessorProperty(it) => (it.r#type.is_abstract(), false),
-        ClassElement::StaticBlock(_) | ClassElement::TSIndexSignature(_) => (false, false),
+    let (is_abstract, is_optional, overrides) = match element {
+        ClassElement::MethodDefinition(it) => (it.r#type.is_abstract(), it.optional, it.r#override),
+        ClassElement::PropertyDefinition(it) => (it.r#type.is_abstract(), it.optional, it.r#override),
+        ClassElement::AccessorProperty(it) => (it.r#type.is_abstract(), false, it.r#override),
+        ClassElement::StaticBlock(_) | ClassElement::TSIndexSignature(_) => (false, false, false),
     };
-    let is_private = element.accessibility() == Some(TSAccessibility::Private)
-        || element.property_key().is_some_and(PropertyKey::is_private_identifier);
     Flags::STATIC.when(element.r#static())
         | Flags::ABSTRACT.when(is_abstract)
         | Flags::OPTIONAL.when(is_optional)
-        | Flags::PRIVATE.when(is_private)
+        | Flags::OVERRIDES.when(overrides)
+        | Flags::PRIVATE.when(element.property_key().is_some_and(PropertyKey::is_private_identifier))
+        | visibility(element.accessibility())
 }

@@ -144,21 +144,26 @@ impl<'s> Go<'_, 's> {
         for element in body.parts() {
             let (key, value) =
                 (element.field("key").first_part(), element.field("value").unwrap_or(element).first_part());
-            match key {
-                Some(name) if has_fields && name.kind() == "identifier" => _ = self.use_member(ty, name),
-                _ => self.element(key, ty, "__key"),
-            }
-            self.element(value, ty, "__element");
+            let field = key.filter(|name| has_fields && name.kind() == "identifier");
+            let wanted = match field {
+                Some(name) => self.use_member(ty, name),
+                None => {
+                    self.element(key, ty, "__key");
+                    self.model.member(ty, "__element")
+                }
+            };
+            let given = self.element(value, ty, "__element");
+            self.convert(element, given, wanted);
         }
     }
 
     /// In a map or a list, a literal may leave its type out.
-    fn element(&mut self, node: Option<Node<'s>>, container: ExprId, role: &str) {
-        if node.is_some_and(|it| it.kind() == "literal_value") {
-            let ty = self.model.member(container, role);
-            self.literal(node, ty, true);
-        } else {
-            self.expression(node);
+    fn element(&mut self, node: Option<Node<'s>>, container: ExprId, role: &str) -> ExprId {
+        if node.is_none_or(|it| it.kind() != "literal_value") {
+            return self.expression(node);
         }
+        let ty = self.model.member(container, role);
+        self.literal(node, ty, true);
+        ty
     }
 }

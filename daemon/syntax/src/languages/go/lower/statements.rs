@@ -3,7 +3,7 @@
 use tree_sitter::Node;
 
 use super::Go;
-use crate::model::{Expr, ExprId, Flags, SymbolKind};
+use crate::model::{CONVERSION, Expr, ExprId, Flags, SymbolKind};
 use crate::query::{Lowers, Nodes};
 
 impl<'s> Go<'_, 's> {
@@ -43,6 +43,7 @@ impl<'s> Go<'_, 's> {
                 });
                 self.targets(node, &node.field("left").parts(), &values);
             }
+            "return_statement" => self.results(node.first_part().parts()),
             "type_switch_statement" => self.scoped(|this| this.type_switch(node)),
             _ => _ = self.expression(node),
         }
@@ -84,6 +85,7 @@ impl<'s> Go<'_, 's> {
         let (names, stated) = (node.fields("name"), node.field("type").map(|ty| self.ty(ty)));
         let values = self.values(node.field("value"), names.len());
         for (name, value) in names.into_iter().zip(values) {
+            stated.into_iter().for_each(|wanted| self.convert(name, value, wanted));
             last = stated.unwrap_or(if node.field("value").is_some() { value } else { last });
             match self.owner {
                 Some(_) => self.bind(name, last),
@@ -91,6 +93,26 @@ impl<'s> Go<'_, 's> {
             }
         }
         last
+    }
+
+    fn results(&mut self, nodes: Vec<Node<'s>>) {
+        let stated = self.owner.map_or(ExprId::UNKNOWN, |function| self.model[function].ty);
+        let wanted = if let Expr::Tuple(all) = self.model[stated] { self.model[all].to_vec() } else { vec![stated] };
+        let values: Vec<_> = nodes.iter().map(|node| self.expression(*node)).collect();
+        // One call may give all of them.
+        if values.len() == wanted.len() {
+            for ((node, value), wanted) in nodes.into_iter().zip(values).zip(wanted) {
+                self.convert(node, value, wanted);
+            }
+        }
+    }
+
+    /// Notes that a value is given where a type is wanted, which is all that ties a type to an interface.
+    pub(super) fn convert(&mut self, at: Node<'s>, value: ExprId, wanted: ExprId) {
+        if !matches!(value, ExprId::UNKNOWN | ExprId::FOREIGN | ExprId::NOTHING) && value != wanted {
+            let pair = self.model.tuple(&[value, wanted]);
+            self.model.refer(CONVERSION, at.start_byte() as u32, pair);
+        }
     }
 
     fn type_switch(&mut self, node: Node<'s>) {

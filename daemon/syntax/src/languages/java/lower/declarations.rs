@@ -24,6 +24,7 @@ pub(super) fn modifiers(node: Node) -> Flags {
         "static" => Flags::STATIC,
         "abstract" => Flags::ABSTRACT,
         "private" => Flags::PRIVATE,
+        "protected" => Flags::PROTECTED,
         _ => Flags::NONE,
     };
     modifiers.children(&mut modifiers.walk()).map(flag).fold(Flags::NONE, |all, flag| all | flag)
@@ -34,7 +35,9 @@ impl<'s> Java<'_, 's> {
     pub(super) fn declare_type(&mut self, node: Node<'s>) -> SymbolId {
         let is_interface = matches!(node.kind(), "interface_declaration" | "annotation_type_declaration");
         let kind = if is_interface { SymbolKind::Interface } else { SymbolKind::Class };
-        let id = self.define(node, node.field("name"), kind, ExprId::UNKNOWN, modifiers(node));
+        let is_baseless = node.kind() != "enum_declaration" && node.field("superclass").is_none();
+        let flags = modifiers(node) | Flags::BASELESS.when(is_baseless);
+        let id = self.define(node, node.field("name"), kind, ExprId::UNKNOWN, flags);
         self.bind_type(node.field("name"), id);
         id
     }
@@ -111,22 +114,25 @@ impl<'s> Java<'_, 's> {
 
     fn class_member(&mut self, node: Node<'s>, class: Node<'s>, symbol: SymbolId) {
         let in_interface = self.model.symbol(symbol).kind == SymbolKind::Interface;
+        let is_public = in_interface || node.part("modifiers").part("public").is_some();
+        let flags = modifiers(node) | Flags::CONFINED.when(!is_public);
         match node.kind() {
             "method_declaration" | "annotation_type_element_declaration" => {
                 let is_abstract = in_interface && node.field("body").is_none() && node.field("value").is_none();
-                let flags = modifiers(node) | Flags::ABSTRACT.when(is_abstract);
+                // In a record, the annotation may also mark an accessor.
+                let overrides = class.kind() != "record_declaration" && self.marks(node).contains(&"Override");
+                let flags = flags | Flags::ABSTRACT.when(is_abstract) | Flags::OVERRIDES.when(overrides);
                 let id = self.define(node, node.field("name"), SymbolKind::Function, ExprId::UNKNOWN, flags);
                 self.function(id, node, node.field("parameters"));
             }
             "constructor_declaration" | "compact_constructor_declaration" => {
-                let id =
-                    self.define(node, node.field("name"), SymbolKind::Constructor, ExprId::UNKNOWN, modifiers(node));
+                let id = self.define(node, node.field("name"), SymbolKind::Constructor, ExprId::UNKNOWN, flags);
                 self.model.symbol(id).name = self.model.name(CONSTRUCTOR);
                 self.function(id, node, node.field("parameters").or(class.field("parameters")));
             }
             "field_declaration" | "constant_declaration" => {
                 self.annotations(node);
-                let (stated, flags) = (self.ty(node.field("type")), modifiers(node) | Flags::STATIC.when(in_interface));
+                let (stated, flags) = (self.ty(node.field("type")), flags | Flags::STATIC.when(in_interface));
                 for declarator in node.fields("declarator") {
                     let ty = self.array_of(stated, declarator.field("dimensions"));
                     let id = self.define(node, declarator.field("name"), SymbolKind::Variable, ty, flags);

@@ -77,7 +77,7 @@ impl<'s> Java<'_, 's> {
         }
     }
 
-    fn marks(&self, declaration: Node<'s>) -> Vec<&'s str> {
+    pub(super) fn marks(&self, declaration: Node<'s>) -> Vec<&'s str> {
         let names = declaration.part("modifiers").parts().into_iter().filter_map(|it| it.field("name"));
         names.map(|name| self.text_of(name.field("name").unwrap_or(name))).collect()
     }

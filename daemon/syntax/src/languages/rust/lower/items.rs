@@ -20,7 +20,11 @@ fn kind_of(item: Node) -> Option<SymbolKind> {
 }
 
 fn privacy(node: Node) -> Flags {
-    Flags::PRIVATE.when(node.child(0).is_none_or(|first| first.kind() != "visibility_modifier"))
+    match node.child(0).filter(|first| first.kind() == "visibility_modifier") {
+        // Such as `pub(crate)`.
+        Some(modifier) => Flags::CONFINED.when(modifier.child_count() > 1),
+        None => Flags::PRIVATE,
+    }
 }
 
 impl Rust<'_, '_> {
@@ -67,8 +71,11 @@ impl Rust<'_, '_> {
             && ["body", "value"].iter().all(|field| node.field(field).is_none())
             && node.kind() != "type_item";
         let is_static = is_member && !super::functions::takes_self(node);
-        self.model.symbol(id).flags |=
-            Flags::ABSTRACT.when(is_required) | Flags::STATIC.when(is_static) | privacy(node).when(is_inherent);
+        let is_of_a_trait = owner.is_some_and(|it| it.kind == SymbolKind::Extension) && !is_inherent;
+        self.model.symbol(id).flags |= Flags::ABSTRACT.when(is_required)
+            | Flags::STATIC.when(is_static)
+            | Flags::OVERRIDES.when(is_of_a_trait)
+            | privacy(node).when(is_inherent);
         self.inside(id, |this| {
             let parameters = this.type_parameters(node);
             match this.model[id].kind {

@@ -1,4 +1,4 @@
-//! A changed method is a change of its own, with its own users.
+//! A changed member is a change of its own, with its own users.
 
 use crate::{analyse, check_changes, edited};
 
@@ -76,11 +76,13 @@ fn an_override_reaches_the_callers_of_its_base() {
 }
 
 #[test]
-fn the_rest_of_a_type_is_still_its_own() {
-    check(SHOP, "count = 0", "count = 1", &["body Cart: badge.ts buy.ts"]);
-    let both = edited(&edited(SHOP, "count = 0", "count = 1"), "return 1", "return 2");
-    check_changes(SHOP, &both, &["body Cart.add: buy.ts", "body Cart: badge.ts buy.ts"]);
-    let demanded = ["added Cart.clear:", "signature Cart: badge.ts buy.ts"];
+fn a_field_is_a_change_of_its_own_and_so_is_the_rest_of_a_type() {
+    let counted = edited(SHOP, "cart.size()", "cart.count");
+    check(&counted, "count = 0", "count = 1", &["body Cart.count: badge.ts"]);
+    check(&counted, "count = 0", "count = 0\n  total = 0", &["added Cart.total:"]);
+    let both = edited(&edited(SHOP, "class Cart", "class Cart<T>"), "return 1", "return 2");
+    check_changes(SHOP, &both, &["body Cart.add: buy.ts", "signature Cart: badge.ts buy.ts"]);
+    let demanded = ["added Cart.clear: badge.ts buy.ts"];
     check(SHOP, "size() {", "abstract clear(): void\n  size() {", &demanded);
 }
 

@@ -1,13 +1,14 @@
-//! The members that a diff took away, and the functions whose parameters it changed.
+//! What a diff did to members, parameters and supertypes, as far as the two models of each file tell.
 
 use nexus_syntax::Facts;
 use nexus_syntax::model::{Expr, Flags, Model, SymbolId, SymbolKind};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{FileDiff, Version};
 use crate::Path;
 use crate::blast::places::named_members;
+use crate::diff::{FileDiff, Version};
 
+#[derive(Clone, Copy)]
 pub(super) struct Gone<'d> {
     /// The name of its type.
     pub owner: &'d str,
@@ -19,6 +20,12 @@ pub(super) struct Gone<'d> {
 #[derive(Default)]
 pub(super) struct Reshaped<'d> {
     pub gone: FxHashMap<&'d str, Vec<Gone<'d>>>,
+    /// Each supertype that a type no longer names.
+    pub lost_bases: Vec<(&'d str, Gone<'d>)>,
+    /// The members that fewer files can name now, and for a constructor its class.
+    pub hidden: FxHashSet<&'d str>,
+    /// The types whose members or supertypes differ in any way but their code.
+    pub types: FxHashMap<&'d str, &'d Path>,
     /// The members and functions that some file gained.
     pub gained: FxHashSet<&'d str>,
     /// The types that gained the `impl` of a trait.
@@ -42,7 +49,11 @@ impl<'d> Reshaped<'d> {
             if sides.iter().flatten().all(|facts: &&Facts| facts.flaw.is_none()) {
                 let [before, after] = sides.map(|facts| facts.map(|facts| &facts.model));
                 reshaped.add_members(file.path(), before, after);
-                before.zip(after).inspect(|(before, after)| reshaped.add_callables(file.path(), before, after));
+                if let Some((before, after)) = before.zip(after) {
+                    reshaped.add_callables(file.path(), before, after);
+                    reshaped.add_types(file.path(), before, after);
+                    reshaped.add_hidden(before, after);
+                }
             }
         }
         reshaped
@@ -98,11 +109,59 @@ impl<'d> Reshaped<'d> {
         self.renameable.dedup();
     }
 
+    fn add_types(&mut self, file: &'d Path, before: &'d Model, after: &'d Model) {
+        let (old, new) = (outlines(before), outlines(after));
+        for (name, was) in &old {
+            let Some(is) = new.get(name).filter(|is| *is != was) else { continue };
+            self.types.insert(name, file);
+            let lost = was.bases.iter().filter(|base| !is.bases.contains(base));
+            self.lost_bases.extend(lost.map(|base| (*base, Gone { owner: name, file })));
+        }
+    }
+
+    fn add_hidden(&mut self, before: &'d Model, after: &'d Model) {
+        let reach = |model: &Model, id: SymbolId| {
+            [Flags::PRIVATE, Flags::PROTECTED, Flags::CONFINED].iter().position(|&it| model[id].flags.has(it))
+        };
+        let old: FxHashSet<_> =
+            named_members(before).into_iter().map(|id| (before.full_name(id), reach(before, id))).collect();
+        for id in named_members(after) {
+            if reach(after, id).is_some() && !old.contains(&(after.full_name(id), reach(after, id))) {
+                let named = after.lineage(id).take(1 + usize::from(after[id].kind == SymbolKind::Constructor));
+                self.hidden.extend(named.map(|id| after.name(after[id].name)));
+            }
+        }
+    }
+
     pub fn has_callable(&self, file: &Path, model: &Model, id: SymbolId) -> bool {
         let (mut namesakes, full_name) =
             (self.callables.get(model.name(model[id].name)).into_iter().flatten(), model.full_name(id));
         namesakes.any(|(home, name)| *home == file && *name == full_name)
     }
+}
+
+/// What decides whether a type fulfils others, and others it.
+#[derive(Default, PartialEq)]
+struct TypeOutline<'m> {
+    bases: Vec<&'m str>,
+    /// The type itself and its members, each followed by its parameters: their flags, and their names and types as written.
+    parts: Vec<(Flags, &'m str, Option<&'m str>)>,
+}
+
+/// By name, so that the blocks of one type are taken together.
+fn outlines(model: &Model) -> FxHashMap<&str, TypeOutline<'_>> {
+    let mut outlines = FxHashMap::<_, TypeOutline>::default();
+    let part = |id: SymbolId| (model[id].flags, model.name(model[id].name), model.spelling(model[id].ty));
+    for ty in model.symbols().filter(|&id| model[id].kind.has_members() && !model.name(model[id].name).is_empty()) {
+        let outline = outlines.entry(model.name(model[ty].name)).or_default();
+        outline.bases.extend(model.bases(ty));
+        outline.parts.push(part(ty));
+        for member in model.children(Some(ty)).filter(|&id| !model.name(model[id].name).is_empty()) {
+            let parameters = model.children(Some(member)).filter(|&id| model[id].kind == SymbolKind::Parameter);
+            outline.parts.extend([member].into_iter().chain(parameters).map(part));
+        }
+    }
+    outlines
 }
 
 fn implements_a_trait(model: &Model, id: SymbolId) -> bool {

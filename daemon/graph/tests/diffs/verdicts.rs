@@ -1,0 +1,109 @@
+//! The level of a diff, and how the uses of each change stand.
+
+use nexus_graph::blast::Level;
+use nexus_graph::diff::Change;
+
+use crate::{analyse, edited};
+
+/// Checks each change that obliges, as `symbol: broken, updated, and each place that was left alone`.
+#[track_caller]
+fn check(project: &str, edits: &[(&str, &str)], level: Level, expected: &[&str]) {
+    let after = edits.iter().fold(project.to_owned(), |project, (old, new)| edited(&project, old, new));
+    let analysis = analyse(project, &after);
+    let describe = |Change { symbol, followers, .. }: &Change| {
+        let places: String = followers.left_alone.iter().map(|(_, file, line)| format!(" {file}:{line}")).collect();
+        format!("{}: {}, {},{places}", symbol.as_deref().unwrap(), followers.broken.len(), followers.updated)
+    };
+    assert_eq!(Vec::from_iter(analysis.changes.iter().filter(|it| it.obliges()).map(describe)), expected);
+    assert_eq!(analysis.verdict.level, level, "{:?}", analysis.verdict.reasons);
+}
+
+const SHOP: &str = "
+--- cart.ts
+export class Cart {
+  add(item: string) {}
+}
+export interface Order { id: string; count: number; note?: string }
+export function price(order: Order) { return order.count }
+--- till.ts
+import { Cart, price, type Order } from './cart'
+export class Till {
+  buy(cart: Cart) { cart.add('tea') }
+  gift(cart: Cart) { cart.add('mug') }
+}
+export const sample = (): Order => ({ id: 'a', count: 1, note: '' })
+export const show = (order: Order) => order.id + price(order)
+";
+
+#[test]
+fn a_broken_call_is_high_until_it_is_mended() {
+    let (count, tea, mug) = (("item: string", "item: string, n: number"), ("'tea'", "'tea', 1"), ("'mug'", "'mug', 2"));
+    check(SHOP, &[count], Level::High, &["Cart.add: 2, 0,"]);
+    check(SHOP, &[count, tea], Level::High, &["Cart.add: 1, 1,"]);
+    check(SHOP, &[count, tea, mug], Level::Low, &["Cart.add: 0, 2,"]);
+}
+
+#[test]
+fn a_use_of_another_type_is_unknown_until_the_code_around_it_is_edited() {
+    let number = ("item: string", "item: number");
+    check(SHOP, &[number, ("'tea'", "1")], Level::Unknown, &["Cart.add: 0, 1, till.ts:4"]);
+    check(SHOP, &[number, ("'tea'", "1"), ("'mug'", "2")], Level::Low, &["Cart.add: 0, 2,"]);
+    check(SHOP, &[("price(order: Order)", "price(order: Order[])")], Level::Unknown, &["price: 0, 0, till.ts:7"]);
+    check(
+        SHOP,
+        &[("id: string", "id: number")],
+        Level::Unknown,
+        &["Order.id: 0, 0, till.ts:6 till.ts:7", "price: 0, 0,"],
+    );
+}
+
+#[test]
+fn a_required_field_obliges_only_those_who_make_a_value() {
+    let paid = ("count: number;", "count: number; paid: boolean;");
+    check(SHOP, &[paid], Level::Unknown, &["Order.paid: 0, 0, till.ts:6", "price: 0, 0,"]);
+    check(SHOP, &[paid, ("count: 1", "count: 1, paid: true")], Level::Low, &["Order.paid: 0, 0,", "price: 0, 0,"]);
+}
+
+#[test]
+fn a_key_for_a_field_that_is_gone_may_be_broken() {
+    check(SHOP, &[("; note?: string", "")], Level::Unknown, &["Order.note: 0, 0,", "price: 0, 0,"]);
+}
+
+#[test]
+fn a_new_variant_obliges_the_matches_that_name_all_others() {
+    let before = "
+--- Cargo.toml
+[package]
+name = \"shop\"
+--- src/lib.rs
+pub enum Size { Small, Large }
+pub fn price(size: Size) -> u8 { match size { Size::Small => 1, Size::Large => 2 } }
+pub fn usual() -> Size { Size::Small }
+";
+    check(before, &[("Large }", "Large, Huge }")], Level::Unknown, &["Size.Huge: 0, 0, src/lib.rs:2"]);
+}
+
+#[test]
+fn a_finished_rename_is_calm_and_is_named() {
+    let after = SHOP.replace("add(", "put(");
+    let analysis = analyse(SHOP, &after);
+    let removal = analysis.changes.iter().find(|it| it.obliges()).unwrap();
+    assert_eq!(removal.renamed_to.as_deref(), Some("Cart.put"));
+    assert_eq!(
+        [&removal.before, &removal.after].map(|it| it.as_deref().unwrap()),
+        ["add(item: string)", "put(item: string)"]
+    );
+    assert_eq!(analysis.verdict.level, Level::Low);
+}
+
+#[test]
+fn a_declaration_that_its_own_file_still_uses_is_a_break_with_a_line() {
+    let before = "
+--- cart.js
+const round = (it) => it
+export function total() {
+  return round(1)
+}
+";
+    crate::check_edit(before, "const round = (it) => it\n", "\n", &["cart.js:3 round undeclared"]);
+}

@@ -1,0 +1,74 @@
+//! The changes in a blast report, each with the uses that it leaves to mend.
+
+use super::lists::{defect, place};
+use super::{Page, Span, code, counted, text};
+use crate::{BlastReport, Change, ChangeKind, Uses};
+
+impl BlastReport {
+    /// What is to be done: the problems that no one change explains, and then change by change.
+    pub(super) fn write_obliging(&self, page: &mut Page) {
+        let obliging: Vec<_> = self.changes.iter().filter_map(|change| Some((change, change.uses.as_ref()?))).collect();
+        let explained: usize = obliging.iter().map(|(_, uses)| uses.broken).sum();
+        let loose = self.problems.iter().filter(|problem| problem.change.is_none()).map(defect);
+        page.section("Broken", self.totals.problems - explained, 5, loose);
+        if self.totals.obliging == 0 {
+            return;
+        }
+        page.heading("Changes that users must follow", self.totals.obliging);
+        let shown = &obliging[..obliging.len().min(page.room(6))];
+        for &(change, uses) in shown {
+            page.item(headline(change, uses));
+            if let (Some(before), Some(after), None) = (&change.before, &change.after, &change.renamed_to)
+                && before != after
+            {
+                page.subitems(1, 1, [vec![code(before), text(" -> "), code(after)]]);
+            }
+            let name = Some(subject(change));
+            let broken = self.problems.iter().filter(|problem| problem.change == name).map(defect);
+            let to_check =
+                uses.to_check.iter().map(|it| vec![code(place(&it.file, Some(it.line))), text(": not updated")]);
+            page.subitems(uses.broken + uses.not_updated, 5, broken.chain(to_check));
+        }
+        page.left_out(self.totals.obliging - shown.len());
+    }
+}
+
+fn headline<'c>(change: &'c Change, uses: &Uses) -> Vec<Span<'c>> {
+    let mut spans = vec![code(place(&change.file, change.line)), text("  ")];
+    spans.extend(change.symbol.iter().map(code));
+    spans.extend(match (change.kind, &change.renamed_to) {
+        (_, Some(name)) => vec![text(" renamed to "), code(name)],
+        (ChangeKind::Removed, _) => vec![text(" removed")],
+        (ChangeKind::Added, _) => vec![text(" is new and required")],
+        _ => vec![text(" has a new signature")],
+    });
+    let counts = [(uses.updated, "updated"), (uses.not_updated, "not updated"), (uses.broken, "broken")];
+    let parts: Vec<_> =
+        counts.iter().filter(|(count, _)| *count > 0).map(|(count, state)| format!("{count} {state}")).collect();
+    spans.push(text(match uses.updated + uses.not_updated + uses.broken {
+        0 => "; no use is known to be broken".into(),
+        total => format!("; {}: {}", counted(total, "use"), parts.join(", ")),
+    }));
+    spans
+}
+
+pub(super) fn subject(change: &Change) -> String {
+    change.symbol.as_ref().map_or_else(|| change.file.clone(), |symbol| format!("{}#{symbol}", change.file))
+}
+
+pub(super) fn change(change: &Change) -> Vec<Span<'_>> {
+    let kind = match change.kind {
+        _ if change.renamed_from.is_some() => "moved",
+        ChangeKind::Added => "added",
+        ChangeKind::Removed => "removed",
+        ChangeKind::Signature => "signature",
+        ChangeKind::Body => "body",
+        ChangeKind::Module => "module",
+    };
+    let mut spans = vec![text(format!("{kind:<10}")), code(subject(change))];
+    if let Some(old) = &change.renamed_from {
+        spans.extend([text(" from "), code(old)]);
+    }
+    spans.extend(change.compatible.then(|| text(", only extended")));
+    spans
+}
