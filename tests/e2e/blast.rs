@@ -58,10 +58,10 @@ fn a_file_is_scored_by_its_users_outside_tests() {
     assert!(
         report["edges"].as_array().unwrap().contains(&json!({ "from": "src/page.ts", "to": "src/app.ts", "depth": 2 }))
     );
-    assert_eq!(column(&report["uncertainties"], "kind"), ["depth"]);
+    assert_eq!((&report["cut_off"], &report["complete"]), (&json!(true), &json!(true)));
 
     let deeper = repo.json(&["blast", "src/price.ts", "--depth", "3"]);
-    assert_eq!((&deeper["score"], &deeper["complete"]), (&json!(12), &json!(true)));
+    assert_eq!((&deeper["score"], &deeper["cut_off"]), (&json!(12), &json!(false)));
     assert_eq!(repo.json(&["blast", "src/price.ts", "--by-file", "--depth", "1"])["totals"]["impacts"], 4);
     assert_eq!(repo.json(&["blast", "README.md"])["level"], "LOW");
     repo.nexus(&["blast", "src/price.ts", "--fail-on", "medium"]).exits(1);
@@ -139,7 +139,7 @@ fn what_cannot_be_seen_is_unknown_and_never_low() {
     let world = World::new();
     let repo = world.repo(
         "--- billing.ex\n--- app.ex\nalias billing\n--- other.ex\nrebilling\n--- src/ui/button.ts\nexport const button = 1\n\
-         --- page.ts\nimport { button } from '@/ui/button'\n--- globals.d.ts\ndeclare const VERSION: string\n--- leaf.ts\nexport {}",
+         --- page.ts\nimport { button } from '@/ui/button'\n--- globals.d.ts\ndeclare const VERSION: string\n--- leaf.ts\nexport const leaf = 1",
     );
     let foreign = repo.json(&["blast", "billing.ex"]);
     assert_eq!((&foreign["level"], &foreign["leads"]), (&json!("UNKNOWN"), &json!(["app.ex"])));
@@ -149,7 +149,7 @@ fn what_cannot_be_seen_is_unknown_and_never_low() {
     assert_has(&aliased, "page.ts line 1 imports \"@/ui/button\"");
     assert_eq!(repo.json(&["blast", "globals.d.ts"])["level"], "UNKNOWN");
     let unrelated = repo.json(&["blast", "leaf.ts"]);
-    assert_eq!((&unrelated["level"], &unrelated["complete"]), (&json!("LOW"), &json!(false)));
+    assert_eq!((&unrelated["level"], &unrelated["complete"]), (&json!("LOW"), &json!(true)));
     assert_has(&repo.nexus(&["graph", "unresolved"]).exits(0), "page.ts:1: \"@/ui/button\"");
 }
 
@@ -179,12 +179,12 @@ fn a_name_in_two_places_joins_nothing_and_as_a_target_lists_both() {
 }
 
 #[test]
-fn tests_and_users_of_types_alone_are_shown_apart() {
+fn users_are_counted_once_with_those_of_types_last_and_tests_apart() {
     let world = World::new();
     let text = world.repo(SHOP).nexus(&["blast", "src/price.ts"]).exits(0);
-    let section =
-        |file| text.split("\n\n").position(|section| section.contains(&format!("\n  src/{file}.ts"))).unwrap();
-    assert!(section("cart") < section("view") && section("view") < section("price.test"), "{text}");
+    assert_has(&text, "4 files use it, 3 of them directly\n\nUsers up to depth 2 (4)\n  src/cart.ts");
+    assert_has(&text, "  src/view.ts:2  Line  types only\n\n");
+    assert_has(&text, "fail first (1)\n  src/price.test.ts");
 }
 
 #[test]
@@ -199,7 +199,7 @@ fn a_hub_is_brief_with_true_totals() {
     }
     let text = repo.nexus(&["blast", "hub.ts"]).exits(0);
     assert!(text.len() <= 2048, "{text}");
-    ["HIGH (score 900)", "Users (300)", "--limit 0"].iter().for_each(|part| assert_has(&text, part));
+    ["HIGH reach: hub.ts", "Users (300)", "--limit 0"].iter().for_each(|part| assert_has(&text, part));
     assert_eq!(repo.nexus(&["blast", "hub.ts", "--limit", "0"]).exits(0).matches("long-file-name").count(), 300);
     let limited = repo.json(&["blast", "hub.ts", "--limit", "5"]);
     assert_eq!((column(&limited["impacts"], "file").len(), &limited["totals"]["impacts"]), (5, &json!(300)));

@@ -23,6 +23,11 @@ fn summary(report: &Value) -> String {
     if changes.is_empty() { report["reasons"][0].as_str().unwrap().into() } else { changes.join(", ") }
 }
 
+/// Whether the callers of a declaration may have to follow, and so whether its signature is an incompatible change.
+fn obliges(report: &Value, symbol: &str) -> bool {
+    report["changes"].as_array().unwrap().iter().any(|it| it["symbol"] == symbol && it["uses"].is_object())
+}
+
 /// Each case is the old text, the new text and the summary. Only formatting may go without a test.
 fn check(project: &str, file: &str, cases: &[(&str, &str, &str)]) {
     let world = World::new();
@@ -306,22 +311,23 @@ fn what_callers_must_pass_is_signature_wherever_it_is_written() {
         users.collect::<String>()
     ));
     let cases = [
-        ("a: 1", "a: 1; b: 1", "HIGH the signature of C changed"),
-        ("base: 1", "base: 1; b: 1", "HIGH the signature of C changed"),
-        ("m: 1", "m: 1, n: 1", "HIGH the signature of M changed"),
-        ("id: 1", "id: 1, n: 1", "HIGH the signature of api changed"),
-        ("function foo", "function other", "HIGH foo is exported but no longer declared"),
-        ("a: 1", "a: 1; b?: 1", "MEDIUM"),
-        ("inside: 1", "inside: 1; b: 1", "MEDIUM"),
-        ("base: 1", "base?: 1", "MEDIUM"),
-        ("base: 1", "base?: 2", "HIGH the signature of C changed"),
-        ("base: 1", "", "HIGH the signature of C changed"),
-        ("interface Base", "type Base =", "MEDIUM"),
-        ("interface Base", "type Base<T> =", "HIGH the signature of C changed"),
+        ("a: 1", "a: 1; b: 1", "C"),
+        ("base: 1", "base: 1; b: 1", "C"),
+        ("m: 1", "m: 1, n: 1", "M"),
+        ("id: 1", "id: 1, n: 1", "api.get"),
+        ("function foo", "function other", "foo"),
+        ("a: 1", "a: 1; b?: 1", ""),
+        ("inside: 1", "inside: 1; b: 1", ""),
+        ("base: 1", "base?: 1", ""),
+        ("base: 1", "base?: 2", "C"),
+        ("base: 1", "", "C"),
+        ("interface Base", "type Base =", ""),
+        ("interface Base", "type Base<T> =", "C"),
     ];
     for (old, new, expected) in cases {
         let report = report(&repo, "a.ts", old, new);
-        assert_has(&format!("{} {}", report["level"], report["reasons"][0]).replace('"', ""), expected);
+        let obliging = ["C", "M", "api.get", "foo"].into_iter().filter(|symbol| obliges(&report, symbol));
+        assert_eq!(obliging.collect::<String>(), expected, "{new}");
     }
 }
 
@@ -373,15 +379,16 @@ fn a_type_breaks_a_function_by_the_direction_in_which_it_is_passed() {
         users.collect::<String>()
     ));
     let cases = [
-        ("given: 1", "given: 1 | 2", "MEDIUM"),
-        ("q: 1", "q?: 1 | 2", "MEDIUM"),
-        ("q: 1", "q: 1; r: 1", "HIGH"),
-        ("event: Event", "event: Event, at: 1", "MEDIUM"),
-        ("told: 1", "told: 1; more: 1", "MEDIUM"),
-        ("told: 1", "told: 1 | 2", "HIGH"),
-        ("told: 1", "told?: 1", "HIGH"),
+        ("given: 1", "given: 1 | 2", false),
+        ("q: 1", "q?: 1 | 2", false),
+        ("q: 1", "q: 1; r: 1", true),
+        ("event: Event", "event: Event, at: 1", false),
+        ("told: 1", "told: 1; more: 1", false),
+        ("told: 1", "told: 1 | 2", true),
+        ("told: 1", "told?: 1", true),
     ];
-    assert_eq!(cases.map(|(old, new, _)| report(&repo, "a.ts", old, new)["level"].clone()), cases.map(|it| it.2));
+    let breaks = |report: Value| obliges(&report, "C") || obliges(&report, "F");
+    assert_eq!(cases.map(|(old, new, _)| breaks(report(&repo, "a.ts", old, new))), cases.map(|it| it.2));
 }
 
 #[test]
@@ -393,12 +400,13 @@ fn a_declaration_that_goes_while_its_file_uses_it_is_a_danger() {
     );
     let verdict = |file, old, new| {
         let report = report(&repo, file, old, new);
-        format!("{} {}", report["level"], report["reasons"][0]).replace('"', "")
+        let problem = &report["problems"][0];
+        format!("{} {}: {}", report["level"], problem["line"], problem["message"]).replace('"', "")
     };
     let f = "export const f = () => 1\n";
-    assert_eq!(verdict("a.ts", f, ""), "HIGH f is gone from a.ts, where g still uses it");
-    assert_eq!(verdict("a.ts", "const h = 1", ""), "HIGH h is gone from a.ts, where top-level code still uses it");
-    assert_eq!(verdict("a.py", "def f(): pass", ""), "HIGH f is gone from a.py, where g still uses it");
+    assert_eq!(verdict("a.ts", f, ""), "HIGH 1: uses f, which is gone from this file");
+    assert_eq!(verdict("a.ts", "const h = 1", ""), "HIGH 4: uses h, which is gone from this file");
+    assert_eq!(verdict("a.py", "def f(): pass", ""), "HIGH 2: uses f, which is gone from this file");
     assert_has(&verdict("a.ts", f, "import { f } from './b'\n"), "LOW");
     assert_has(&verdict("a.ts", "const h = 1\nrun(h)", "run(1)"), "LOW");
     repo.write("b.go", "package m\nfunc f() {}");
@@ -418,6 +426,8 @@ export const c = 1
 import '@babel/core'
 --- index.ts
 export * as ns from './a.js'
+--- serve.js
+read('openapi.spec.json')
 --- src/openapi.spec.json
 {"v": 1}"#,
     );

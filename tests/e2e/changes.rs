@@ -115,8 +115,8 @@ fn reach_alone_is_never_high() {
     assert_has(&level("return a", "return -a"), "MEDIUM 11 files use it directly");
     assert_has(&level("a: number", "a: number, b = 1"), "MEDIUM");
     assert_has(&level("a: number", "a: number, b: number"), "HIGH 12 uses are broken");
-    assert_has(&level("a: number", "a: string"), "HIGH the signature of used changed, and 11 of its 11 users did not");
-    assert_has(&level("return 1", "return 2"), "HIGH spare reaches 9 files and no test");
+    assert_has(&level("a: number", "a: string"), "UNKNOWN the signature of used changed, and barrel.ts:2 was not");
+    assert_has(&level("return 1", "return 2"), "MEDIUM 9 files use it directly");
     assert_has(&level("spare", "renamed"), "HIGH 9 imports are broken");
 
     write_users("1, 2");
@@ -132,12 +132,12 @@ fn the_report_puts_untouched_users_first_and_names_untested_changes() {
     repo.replace("lib.ts", "return a", "return -a");
     repo.replace("lib.ts", "return 1", "return 2");
     repo.replace("barrel.ts", "used(1)", "used(2)");
-    let expected = "MEDIUM (score 12): 2 files changed since main
+    let expected = "MEDIUM: 2 files changed since main
   4 files use it directly
 
 Changes (3)
-  body      lib.ts#used  4 users
-  body      lib.ts#spare  1 user
+  body      lib.ts#used
+  body      lib.ts#spare
   module    barrel.ts
 
 Users (4)
@@ -161,6 +161,34 @@ Incomplete: not seen (1)
 ";
     assert_eq!(repo.nexus(&["blast"]).exits(0), expected);
     assert_has(&repo.nexus(&["status"]).exits(0), "Change  MEDIUM: 2 files since main, 1 affected test");
+}
+
+#[test]
+fn the_report_leads_with_what_to_do_change_by_change() {
+    let world = World::new();
+    let repo = world.repo(
+        "--- cart.ts\nexport class Cart {\n  add(item: string) {}\n  total() {}\n  tag(name: string) {}\n}\n\
+         --- till.ts\nimport { Cart } from './cart'\nexport const buy = (cart: Cart) => cart.add('tea')\n\
+         export const gift = (cart: Cart) => cart.add('mug')\nexport const mark = (cart: Cart) => cart.tag('new')",
+    );
+    for (old, new) in
+        [("item: string", "item: string, count: number"), ("total", "sum"), ("name: string", "name: number")]
+    {
+        repo.replace("cart.ts", old, new);
+    }
+    repo.replace("till.ts", "'tea'", "'tea', 1");
+    let expected = "Changes that users must follow (3)
+  cart.ts:2  Cart.add has a new signature; 2 uses: 1 updated, 1 broken
+    add(item: string) -> add(item: string, count: number)
+    till.ts:3: calls Cart.add without an argument for count
+  cart.ts:4  Cart.tag has a new signature; 1 use: 1 not updated
+    tag(name: string) -> tag(name: number)
+    till.ts:4: not updated
+  cart.ts  Cart.total renamed to Cart.sum; no use is known to be broken
+";
+    assert_has(&repo.nexus(&["blast"]).exits(0), expected);
+    let change = &repo.json(&["blast"])["changes"][0];
+    assert_eq!([&change["symbol"], &change["before"]], ["Cart.add", "add(item: string)"]);
 }
 
 #[test]
@@ -274,7 +302,7 @@ fn renamed_and_deleted_files_keep_their_former_users() {
 
     repo.git(&["checkout", "-q", "."]);
     ["lib.ts", "möved.ts"].iter().for_each(|path| repo.remove(path));
-    assert_eq!(changes(&repo.json(&["blast"])), ["removed lib.ts#", "removed lib.ts#used", "removed lib.ts#spare"]);
+    assert_eq!(changes(&repo.json(&["blast"])), ["removed lib.ts#used", "removed lib.ts#spare", "removed lib.ts#"]);
     assert_eq!(column(&repo.json(&["tests"])["tests"], "file"), ["lib.test.ts"]);
     assert_eq!(repo.users("lib.ts"), everyone);
     repo.commit("Delete");

@@ -98,9 +98,10 @@ fn check_gives_the_line_and_the_reason() {
         json!([
             { "file": "badge.ts", "line": 2, "kind": "missing-member", "message": "uses Cart.size, which is gone from cart.ts" },
             { "file": "buy.ts", "line": 3, "kind": "too-few-arguments", "message": "calls Cart.add without an argument for count" },
+            { "file": "cart.ts", "line": 4, "kind": "unimplemented", "message": "Cart implements Basket.add with another signature" },
         ])
     );
-    assert_has(&repo.nexus(&["check"]).exits(1), "2 broken uses from 1 file");
+    assert_has(&repo.nexus(&["check"]).exits(1), "3 broken uses from 1 file");
     assert_eq!(repo.json(&["blast"])["level"], "HIGH");
 }
 
@@ -112,7 +113,10 @@ fn a_possible_use_is_shown_and_fails_nothing() {
     repo.replace("cart.ts", "toJSON", "toJSON2");
     repo.commit("Use it unseen");
     repo.replace("cart.ts", "toJSON2", "serialise");
-    assert_eq!(repo.json(&["check"])["possible"], json!([{ "file": "badge.ts", "line": 3 }]));
+    assert_eq!(
+        repo.json(&["check"])["possible"],
+        json!([{ "file": "badge.ts", "line": 3, "message": "may use Cart.toJSON2, which is gone" }])
+    );
     assert_has(&repo.nexus(&["check"]).exits(0), "badge.ts:3");
     assert_eq!(repo.json(&["blast"])["level"], "UNKNOWN");
 }

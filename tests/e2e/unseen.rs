@@ -106,13 +106,22 @@ fn a_test_that_patches_a_module_by_name_is_affected_by_it() {
 }
 
 #[test]
-fn settings_for_ci_and_publishing_do_not_decide_the_level() {
+fn a_data_file_is_unknown_only_if_code_spells_its_name_or_folder() {
     let world = World::new();
-    let repo = world.repo("--- a.ts\nexport const a = 1");
-    for file in [".github/workflows/ci.yml", ".gitlab-ci.yml", ".goreleaser.yaml", "p/core/jsr.json"] {
+    let repo = world.repo(
+        "--- src/a.ts\nconst VERSION = 1\nexport const a = [read('limits.yml'), read(`locales/${it}`), '../src/b']",
+    );
+    for file in [".github/workflows/ci.yml", "VERSION", "changes/12.bugfix", "src/other.json"] {
         repo.write(file, "{}");
     }
-    assert_eq!(repo.json(&["blast"])["level"], "LOW");
-    repo.write("github/limits.yml", "{}");
-    assert_eq!(repo.json(&["blast"])["level"], "UNKNOWN");
+    assert_level(&repo, &[], "LOW", &[]);
+    for (file, name) in [("src/limits.yml", "limits.yml"), ("locales/en/shop.json", "locales")] {
+        repo.write(file, "{}");
+        assert_level(&repo, &[], "UNKNOWN", &["not-analysed"]);
+        assert_has(
+            &repo.nexus(&["blast"]).exits(0),
+            &format!("{file} may be read by src/a.ts:2, which spells {name:?}"),
+        );
+        repo.remove(file);
+    }
 }

@@ -85,11 +85,8 @@ impl Outcome {
 
 impl WorkTree {
     pub fn default_scope(&self) -> Result<Scope> {
-        Ok(Scope {
-            depth: self.settings()?.depth.map_or(DEFAULT_DEPTH, u32::from),
-            by_file: false,
-            listed_tests: RANKED_TESTS,
-        })
+        let depth = self.settings()?.depth.map_or(DEFAULT_DEPTH, u32::from);
+        Ok(Scope { listed_tests: RANKED_TESTS, ..Scope::without_tests(depth) })
     }
 
     pub fn outcome(&mut self, targets: &TargetQuery, diff: &DiffQuery) -> Result<Arc<Outcome>> {

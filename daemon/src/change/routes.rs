@@ -168,7 +168,10 @@ async fn overlap(State(app): State<App>, Params(question): Params<Question>) -> 
         let name = sibling.head.branch.as_ref().unwrap_or(&root);
         // Both are measured from where the two parted, which is what a merge of them would do.
         let since_fork = move |tree: &mut WorkTree| {
-            tree.change_between(Ends::new(fork, "", End::WorkingTree), Scope::without_tests(0))
+            tree.change_between(
+                Ends::new(fork, "", End::WorkingTree),
+                Scope { finds_new_uses: true, ..Scope::without_tests(0) },
+            )
         };
         let theirs = match fork {
             Some(_) => app.repos.ask(&root, since_fork).await.map_err(|problem| problem.detail),

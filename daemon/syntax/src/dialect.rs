@@ -81,6 +81,10 @@ pub enum FileClass {
 
 const INERT_EXTENSIONS: &str = "md markdown rst adoc png jpg jpeg gif webp avif ico bmp svg pdf woff woff2 ttf otf eot \
     mp3 mp4 webm wav ogg gitignore gitattributes gitkeep editorconfig mailmap nexusignore";
+/// Programming languages that are not analysed. Any other extension that is not known is taken for data.
+const FOREIGN_EXTENSIONS: &str = "ada adb asm bat cbl clj cljc cljs cmake coffee cr cu d dart elm erl ex exs f f90 fs fsx gd \
+    gleam glsl gradle groovy hrl hs hx jl lisp lua m ml mli mm nim nix pas pl pm ps1 purs pxd pyx r re res rkt s sc scala scm \
+    sol sv tcl tf v vb vhd vim wgsl zig";
 const INERT_NAMES: &str = "LICENSE LICENCE COPYING NOTICE README CHANGELOG AUTHORS CONTRIBUTORS CODEOWNERS";
 
 impl FileClass {
@@ -92,6 +96,7 @@ impl FileClass {
             Some(_) => Self::Source,
             None if listed(INERT_EXTENSIONS, extension) => Self::Inert,
             None if matches!(extension, "" | "txt") && listed(INERT_NAMES, stem) => Self::Inert,
+            None if listed(FOREIGN_EXTENSIONS, extension) => Self::ForeignCode,
             None if matches!(language_of(path), "json" | "config" | "unknown") => Self::Data,
             None => Self::ForeignCode,
         }

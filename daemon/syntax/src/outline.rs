@@ -83,6 +83,15 @@ pub struct SignaturePart {
     pub going_breaks: Party,
 }
 
+impl Member {
+    /// Whether every user of `old`, a member of `owner`, still fits. What a part asks of them depends on the parts around it.
+    pub fn still_fits(&self, old: &Self, owner: &Entry) -> bool {
+        let around = owner.fingerprint.without(&Fingerprint::joined([&old.fingerprint]));
+        let [was, is] = [old, self].map(|member| Fingerprint::joined([&around, &member.fingerprint]));
+        is.only_extends(&was)
+    }
+}
+
 impl Party {
     pub(crate) fn each(self) -> impl Iterator<Item = Self> {
         [Self::Readers, Self::Writers].into_iter().filter(move |&party| self.includes(party))

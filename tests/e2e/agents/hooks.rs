@@ -38,6 +38,27 @@ fn an_ordinary_start_adds_little_even_in_a_changed_tree_that_asks_first() {
     assert_eq!(after_shell(&repo), "", "what was broken before the session is not this edit's doing");
 }
 
+const MENDED: &str = "Nexus: all that was broken is mended.";
+
+#[test]
+fn mending_is_said_once_when_the_last_broken_use_is_gone() {
+    let world = World::new();
+    let repo = started(&world);
+    let user = "import { Bus } from './bus'\nnew Bus().send()\n";
+    repo.write_all(&format!(
+        "--- src/bus.ts\nexport class Bus {{ send() {{}} }}\n--- src/a.ts\n{user}--- src/b.ts\n{user}"
+    ));
+    assert_eq!(after_shell(&repo), "");
+    let after_rename = |file| {
+        repo.replace(file, "send", "emit");
+        after_edit(&repo, file)
+    };
+    assert_has(&after_rename("src/bus.ts"), "left 2 broken uses");
+    assert_eq!([after_rename("src/a.ts"), after_rename("src/b.ts")], ["", MENDED]);
+    repo.replace("src/b.ts", "emit()", "emit();");
+    assert_eq!(after_edit(&repo, "src/b.ts"), "");
+}
+
 #[test]
 fn a_broken_import_is_said_once_and_again_if_it_comes_back() {
     let world = World::new();
@@ -52,7 +73,7 @@ fn a_broken_import_is_said_once_and_again_if_it_comes_back() {
         repo.replace("src/cart.ts", "prices.length", "prices.length + 1");
         assert_eq!(after_edit(&repo, "src/cart.ts") + &after_shell(&repo), "");
         repo.replace("src/cart.ts", "sum", "total");
-        assert_eq!(after_edit(&repo, "src/cart.ts"), "");
+        assert_eq!(after_edit(&repo, "src/cart.ts"), MENDED);
     }
 }
 
@@ -79,11 +100,11 @@ fn a_changed_signature_names_the_users_that_were_left_alone() {
         "Nexus: this edit left 1 broken use.\n- src/checkout.ts:3 calls total without an argument for round"
     );
     repo.replace("src/cart.ts", "round", "round?");
-    assert_eq!(after_edit(&repo, "src/cart.ts"), "", "going back is no news");
+    assert_eq!(after_edit(&repo, "src/cart.ts"), MENDED);
     repo.replace("src/cart.ts", "number[]", "bigint[]");
     assert_eq!(
         after_edit(&repo, "src/cart.ts"),
-        "Nexus: the signature of total in src/cart.ts changed. Check the 1 other file using it.\n- src/checkout.ts:3"
+        "Nexus: the signature of total in src/cart.ts changed. Check 1 use.\n- src/checkout.ts:3"
     );
     repo.replace("src/cart.ts", "bigint[]", "number[]");
     assert_eq!(after_edit(&repo, "src/cart.ts"), "", "going back is no news");
@@ -110,10 +131,10 @@ fn an_edit_of_a_method_names_its_own_callers() {
         after("send", "emit"),
         "Nexus: this edit left 1 broken use.\n- src/say.ts:2 uses Bus.send, which is gone from src/bus.ts"
     );
-    assert_eq!(after("emit", "send"), "");
+    assert_eq!(after("emit", "send"), MENDED);
     assert_eq!(
         after("string", "number"),
-        "Nexus: the signature of Bus.send in src/bus.ts changed. Check the 1 other file using it.\n- src/say.ts:2"
+        "Nexus: the signature of Bus.send in src/bus.ts changed. Check 1 use.\n- src/say.ts:2"
     );
     assert_eq!(after("close() {}", "close() {}\n  idle() {}"), "");
     assert_eq!(after("idle()", "idle(time: number)"), "", "nothing calls it");

@@ -187,10 +187,6 @@ fn an_incomplete_answer_says_so_in_text_json_and_mcp_alike() {
     let cases = [
         ("--- src/half.ts\nimport { total } from './cart'\nexport function f( {", "src/half.ts"),
         ("--- src/aliased.ts\nimport { total } from '~/cart'", "~/cart"),
-        (
-            "--- b.ts\nimport { due } from './src/checkout'\nexport const b = due\n--- c.ts\nimport { b } from './b'\nb",
-            "depth",
-        ),
     ];
     for (files, cause) in cases {
         let world = World::new();

@@ -25,11 +25,11 @@ fn in_python() {
         "--- u#.py\nfrom l import X\ndef u(): X()\n",
         "l.py",
         &[
-            ("def _own()", "async def _own()", "MEDIUM"),
+            ("def _own()", "async def _own()", "UNKNOWN the signature of _own changed, and l.py:8 was not"),
             ("def _own()", "def _own(a)", "HIGH 1 use is broken"),
             ("t(s)", "t(s, a)", "MEDIUM"),
             ("def _shared()", "def _shared(a)", "HIGH 2 uses are broken"),
-            ("def _shared()", "async def _shared()", "HIGH the signature of _shared changed, and 1 of its 1 users"),
+            ("def _shared()", "async def _shared()", "UNKNOWN the signature of _shared changed"),
             ("m(s)", "m(s, a)", "MEDIUM"),
             ("def f", "def g", "MEDIUM"),
         ],
@@ -75,12 +75,12 @@ fn in_go() {
         "--- u#/u.go\npackage u\nimport \"m/l\"\nfunc New(x l.X) l.X { x.F() }\n",
         "l/l.go",
         &[
-            ("func h()", "func h() int", "MEDIUM"),
+            ("func h()", "func h() int", "UNKNOWN the signature of h changed, and l/l.go:4 was not"),
             ("func h()", "func h(a int)", "HIGH 1 use is broken"),
             ("p()", "p(a int)", "MEDIUM"),
             ("p()", "q()", "MEDIUM"),
             ("func (x *X) Idle() {}", "", "MEDIUM"),
-            ("F()", "F() int", "HIGH the signature of X.F changed"),
+            ("F()", "F() int", "UNKNOWN the signature of X.F changed"),
             ("F()", "F(a int)", "HIGH 7 uses are broken"),
             ("F()", "G()", "HIGH 7 uses are broken"),
             ("(x *X) F", "(x *base) F", "MEDIUM"),
@@ -99,14 +99,14 @@ fn in_rust() {
         "src/l.rs",
         &[
             ("pub fn free", "pub(crate) fn free", "MEDIUM"),
-            ("fn h()", "fn h() -> u8", "MEDIUM"),
+            ("fn h()", "fn h() -> u8", "UNKNOWN the signature of h changed"),
             ("fn h()", "fn h(a: u8)", "HIGH 1 use is broken"),
             ("fn p()", "fn p(a: u8)", "LOW"),
             ("pub struct", "pub(crate) struct", "HIGH 1 import is broken"),
             ("pub fn f()", "pub(crate) fn f()", "MEDIUM"),
-            ("pub fn f()", "fn f()", "HIGH the signature of X::f changed"),
+            ("pub fn f()", "fn f()", "HIGH 6 uses are broken"),
             ("pub fn f()", "pub fn g()", "HIGH 6 uses are broken"),
-            ("impl Default for X {\nfn default() -> X { X }\n}", "", "HIGH impl Default for X was removed"),
+            ("impl Default for X {\nfn default() -> X { X }\n}", "", "UNKNOWN impl Default for X is gone"),
             (
                 "pub struct X;\nimpl Default for X {\nfn default() -> X { X }\n}",
                 "#[derive(Default)] pub struct X;",
@@ -132,7 +132,7 @@ fn a_reason_says_what_changed_and_who_is_counted() {
             "\"x\", \"dependencies\": {\"a\": \"1\"},",
             "no file outside tests is known to use it",
         ),
-        ("a.py", "1", "2", "no file outside tests uses it directly, 1 indirectly"),
+        ("a.py", "1", "2", "1 file uses it indirectly"),
     ];
     for (file, old, new, reason) in cases {
         repo.replace(file, old, new);

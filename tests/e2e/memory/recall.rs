@@ -91,6 +91,18 @@ fn a_lesson_is_stale_while_the_code_that_it_cites_is_gone() {
 }
 
 #[test]
+fn a_lesson_about_a_member_is_stale_when_its_own_type_loses_it() {
+    let world = World::new();
+    let repo = world.repo("--- cart.ts\nexport class Cart { add() {}; size() {} }\nexport class Bag { add() {} }");
+    repo.learn("`Cart.add` merges equal items", &["--files", "cart.ts"]);
+    let stale = || repo.lessons(&["list", "--stale"], "stale_reason");
+    repo.replace("cart.ts", "size", "count");
+    assert!(stale().is_empty());
+    repo.replace("cart.ts", "Cart { add", "Cart { put");
+    assert_eq!(stale(), ["cart.ts#Cart.add is gone"]);
+}
+
+#[test]
 fn blast_reports_carry_the_relevant_lessons() {
     let world = World::new();
     let users: String =

@@ -149,11 +149,7 @@ fn about_file(graph: &Graph, id: FileId) -> Option<Uncertainty> {
             true,
             "is imported by nothing, but a template can use it if it is registered by its folder",
         ),
-        FileClass::ForeignCode => about(
-            Blind::NotAnalysed,
-            !is_imported,
-            &format!("is {}, whose imports are not analysed", language_of(path)),
-        ),
+        FileClass::ForeignCode => about(Blind::NotAnalysed, !is_imported, "is in a language that is not analysed"),
         _ => None,
     }
 }

@@ -30,12 +30,14 @@ pub struct Scope {
     pub by_file: bool,
     /// How many of the tests to list. With none there is no level to speak of, and much less to walk.
     pub listed_tests: usize,
+    /// Also find the members that a diff has begun to use, which only a comparison of two branches needs.
+    pub finds_new_uses: bool,
 }
 
 impl Scope {
     /// Enough for what is broken; at depth 1, also for who uses each change.
     pub fn without_tests(depth: u32) -> Self {
-        Self { depth, by_file: false, listed_tests: 0 }
+        Self { depth, by_file: false, listed_tests: 0, finds_new_uses: false }
     }
 
     /// The same, but listing all tests if it lists any.

@@ -5,7 +5,7 @@
 
 use std::ops::RangeInclusive;
 
-use nexus_syntax::model::{Model, SymbolId, SymbolKind};
+use nexus_syntax::model::{Expr, Model, SymbolId, SymbolKind};
 use nexus_syntax::{DeclarationKind, Facts};
 
 /// What the code in a line belongs to.
@@ -16,11 +16,21 @@ pub(crate) enum Enclosure {
     TopLevel,
 }
 
-/// Whether a member has a full name by which it can be asked for, as one of a local class or of a literal has not.
+/// Whether a member has a full name by which it can be asked for, as one of a local class has not.
 pub fn has_a_full_name(model: &Model, member: SymbolId) -> bool {
     let is_a_holder = |id: SymbolId| model[id].kind.has_members() || model[id].kind == SymbolKind::Namespace;
-    model.is_member(member)
-        && model.lineage(member).skip(1).all(|id| is_a_holder(id) && !model.name(model[id].name).is_empty())
+    let is_named = |id: SymbolId| !model.name(model[id].name).is_empty();
+    // A literal goes by the name of the alias that it is written in, or of the variable whose whole value it is.
+    let is_named_by = |holder: SymbolId, literal: SymbolId| match model[holder].kind {
+        SymbolKind::Alias => model[literal].kind == SymbolKind::Interface,
+        SymbolKind::Variable => {
+            model[holder].owner.is_none() && model[model.head(model[holder].ty)] == Expr::Symbol(literal)
+        }
+        _ => false,
+    };
+    let Some(owner) = model[member].owner.filter(|_| model.is_member(member)) else { return false };
+    let borrows_a_name = !is_named(owner) && model[owner].owner.is_some_and(|holder| is_named_by(holder, owner));
+    model.lineage(owner).skip(if borrows_a_name { 2 } else { 0 }).all(|id| is_a_holder(id) && is_named(id))
 }
 
 /// The members that have a full name, in the order of the source.

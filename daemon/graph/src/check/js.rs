@@ -73,12 +73,11 @@ pub(super) fn is_listed(graph: &Graph, module: &File, taken: &Access) -> Option<
     (is_listed || !loaded.any(|&id| graph[id].facts().export(name).is_some())).then_some(is_listed)
 }
 
-/// `declare module "./a"` elsewhere may add the very export that is missing.
+/// `declare module "./a"`, even in that module itself, may add the very export that is missing.
 pub(super) fn is_augmented(graph: &Graph, module: FileId) -> bool {
     graph
         .ambient
         .iter()
-        .filter(|&&id| id != module)
         .flat_map(|&id| graph[id].imports())
         .any(|(import, link)| import.kind == ImportKind::Augment && link.files().contains(&module))
 }

@@ -76,10 +76,6 @@ impl Change {
         last_name(self.symbol.as_deref().unwrap_or_default())
     }
 
-    pub(super) fn is_of_a_member(&self) -> bool {
-        matches!(self.origin, Cause::Member(_) | Cause::FormerMember(_) | Cause::Demand { .. })
-    }
-
     /// Whether code that worked may have to follow it.
     pub fn obliges(&self) -> bool {
         match self.kind {

@@ -35,12 +35,24 @@ struct Search<'s> {
     files: &'s [FileDiff],
     /// The last names of all that the diff added.
     added: FxHashSet<String>,
+    /// The files in which a type gained its first required member. An empty literal names nothing, so its calls are asked.
+    with_first_demands: FxHashSet<Path>,
 }
 
 /// Fills in [`Change::followers`]. The graph must be at the later side.
 pub(super) fn find(graph: &Graph, files: &[FileDiff], reach: &Reach, problems: &[Problem], changes: &mut [Change]) {
     let added = changes.iter().filter(|it| it.kind == ChangeKind::Added).map(|it| it.name().to_owned()).collect();
-    let search = Search { graph, symbols: Symbols::new(graph), members: Members::new(graph), reach, files, added };
+    let first_demands = changes.iter().filter(|it| matches!(it.origin, Cause::Demand { former_sibling: None, .. }));
+    let with_first_demands = first_demands.map(|it| it.file.clone()).collect();
+    let search = Search {
+        graph,
+        symbols: Symbols::new(graph),
+        members: Members::new(graph),
+        reach,
+        files,
+        added,
+        with_first_demands,
+    };
     let (edits, mut unclaimed) = (Edits::of(files), Vec::from_iter(0..problems.len()));
     let broken: FxHashSet<_> = problems.iter().map(|it| (&it.file, it.line)).collect();
     for (change, cause) in changes.iter_mut().zip(0..).filter(|(change, _)| change.obliges()) {
@@ -77,7 +89,8 @@ impl Search<'_> {
     fn places(&self, change: &Change, cause: u32) -> Vec<Place> {
         let Some(file) = self.graph.find(&change.file) else { return Vec::new() };
         match change.origin {
-            _ if change.is_induced || only_hides(change) => Vec::new(),
+            _ if only_hides(change) => Vec::new(),
+            _ if change.is_induced && !self.with_first_demands.contains(&change.file) => Vec::new(),
             Cause::Member(ref symbols) => {
                 symbols.iter().flat_map(|&symbol| self.uses(Member { file, symbol })).collect()
             }

@@ -119,7 +119,10 @@ impl Diff<'_> {
         let (earlier, mut breaks) = graph.suppose(self.undoing(), self.before, |graph, redirected| {
             (self.look_back(graph, &later, redirected, scope), breaks::convict(graph, suspects, &formerly))
         });
-        let Earlier { mut changes, footprint, .. } = earlier;
+        let Earlier { mut changes, mut footprint, .. } = earlier;
+        if scope.finds_new_uses {
+            footprint.add_uses_of_members(graph, self.files, &formerly);
+        }
 
         let mut problems = self.problems(graph, earlier.audits, &now);
         problems.extend(manifest::orphaned_imports(graph, &changes, self.after));

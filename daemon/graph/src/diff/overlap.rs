@@ -5,11 +5,13 @@ use std::collections::BTreeMap;
 use nexus_syntax::Name;
 use rustc_hash::FxHashSet;
 
+use super::edits::Edits;
 use super::view::{Referent, View};
-use super::{Cause, Change, ChangeKind, FileDiff};
-use crate::Path;
+use super::{Cause, Change, ChangeKind, FileDiff, Version};
+use crate::members::Members;
+use crate::{Graph, Path};
 
-/// A symbol or a whole file, by the path that it had where the branches parted.
+/// A declaration, a member as `Type.member`, or a whole file, by the path that it had where the branches parted.
 type Subject = (Path, Option<Name>);
 
 /// What one branch changed and what it began to use.
@@ -32,13 +34,14 @@ impl Footprint {
         let old_path = diff.before.as_ref().map_or(diff.path(), |version| &version.path);
         // Any edit of a manifest is one of the whole; its dependencies are the changes that clash.
         for change in changes.iter().filter(|change| change.origin != Cause::Importers) {
-            self.changed.insert((old_path.clone(), change.symbol.clone()), change.clone());
+            let symbol = change.symbol.as_ref().map(|symbol| symbol.replace("::", ".").into());
+            self.changed.insert((old_path.clone(), symbol), change.clone());
         }
         let Some(after) = after else { return };
         let mut known: FxHashSet<_> = before.iter().flat_map(|view| &view.bindings).map(|(_, meant)| meant).collect();
         for ((_, meant), binding) in after.bindings.iter().zip(&after.facts.bindings) {
             let subject = match meant {
-                Referent::Declared(path, name) => (path.clone(), Some(name.clone())),
+                Referent::Declared(path, name) => (path.clone(), Some(name.replace("::", ".").into())),
                 Referent::Module(path) => (path.clone(), None),
                 Referent::Outside(_) => continue,
             };
@@ -56,18 +59,25 @@ impl Footprint {
             Some((change, ChangeKind::Removed)) => Some((change, "removed")),
             Some((change, ChangeKind::Signature)) => Some((change, "changed the signature of")),
             Some((change, ChangeKind::Module)) if file.is_some() => Some((change, "moved")),
-            _ => self.upset_method(path, symbol.as_ref()?).map(|change| (change, "removed or reshaped a method of")),
+            _ => None,
         }
     }
 
-    fn upset_method(&self, path: &Path, owner: &Name) -> Option<&Change> {
-        // A slash comes right after the dot.
-        let [first, end] = ['.', '/'].map(|next| (path.clone(), Some(Name::from(format!("{owner}{next}")))));
-        self.changed.range(first..end).map(|(_, change)| change).find(|change| {
-            change.is_of_a_member()
-                && !change.compatible
-                && matches!(change.kind, ChangeKind::Removed | ChangeKind::Signature)
-        })
+    /// Adds the members that edited code names, where its file now does so more often. The graph must be at the later side.
+    pub(super) fn add_uses_of_members(&mut self, graph: &Graph, files: &[FileDiff], old_path: &dyn Fn(&Path) -> Path) {
+        let (members, edits) = (Members::new(graph), Edits::of(files));
+        for (diff, file) in files.iter().filter_map(|diff| Some((diff, graph.find(diff.path())?))) {
+            let (model, earlier) = (&graph[file].facts().model, diff.before.as_ref().and_then(Version::facts));
+            for namesakes in model.references().chunk_by(|a, b| a.name == b.name) {
+                let known = earlier.map_or(0, |it| it.model.references_named(model.name(namesakes[0].name)).len());
+                let edited = namesakes.iter().filter(|it| namesakes.len() > known && edits.cover(diff.path(), it.line));
+                for (reference, used) in edited.filter_map(|it| Some((it, members.named_by(file, it)?))) {
+                    let (home, declared) = (&graph[used.file], &graph[used.file].facts().model);
+                    let subject = (old_path(&home.path), Some(declared.full_name(used.symbol).into()));
+                    self.new_uses.push((subject, diff.path().clone(), reference.line));
+                }
+            }
+        }
     }
 }
 
@@ -104,5 +114,6 @@ pub fn clashes(ours: &Footprint, theirs: &Footprint, other: &str) -> Vec<Clash> 
         }
     }
     clashes.sort();
+    clashes.dedup();
     clashes
 }

@@ -48,7 +48,8 @@ pub(crate) fn orphans<'g>(
     imports_under(graph, manifest, |id, import, link, package| {
         // Python's own library can take over from a package, and Rust's cannot.
         let is_outside = *link == Link::External || *link == Link::Nothing && manifest.ends_with("Cargo.toml");
-        let is_needed = is_outside && import.kind.is_stated() && !import.optional && !import.is_nested;
+        let is_run = !import.optional && !import.is_nested && !import.type_only;
+        let is_needed = is_outside && import.kind.is_stated() && is_run;
         found.extend((is_needed && dropped.contains(package)).then(|| (id, import, package.to_owned())));
     });
     let Some(language) = found.first().and_then(|(id, ..)| graph[*id].language) else { return Vec::new() };

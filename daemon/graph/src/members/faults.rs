@@ -66,6 +66,13 @@ impl Members<'_> {
         Fit::Misfit { callee, mismatch }
     }
 
+    /// The member that a reference is bound to, or the first of its overloads.
+    pub(crate) fn named_by(&self, file: FileId, reference: &Reference) -> Option<Member> {
+        let evaluator = self.evaluator(file)?;
+        let def = evaluator.meaning_of(Home::File(file), reference).0.found.first()?.def;
+        member(def).filter(|_| evaluator.model(def.home).is_member(def.symbol))
+    }
+
     /// Whether some subtype of `base` has a member of this name.
     pub(crate) fn is_in_a_subtype(&self, base: Member, name: &str) -> bool {
         let Some(evaluator) = self.evaluator(base.file) else { return false };

@@ -100,6 +100,22 @@ fn without_types_a_subclass_or_a_mixin_may_supply_it() {
 }
 
 #[test]
+fn the_members_of_a_literal_go_by_the_name_of_its_alias_or_variable() {
+    let before = "
+--- cart.ts
+export type Line = { price: number } & { count: number }
+export const api = { load(id: string) {} }
+--- till.ts
+import { api, type Line } from './cart'
+export const due = (line: Line) => line.price
+api.load('a')
+";
+    check_diff(before, &edited(before, "price", "cost"), &["till.ts:2 Line.price gone"]);
+    check_diff(before, &edited(before, "load", "fetch"), &["till.ts:3 api.load gone"]);
+    check_diff(before, &edited(before, "id: string", "id: string, n: 1"), &["till.ts:3 api.load needs n"]);
+}
+
+#[test]
 fn an_interface_that_loses_a_method_breaks_the_calls_through_it() {
     let before = "
 --- store.ts

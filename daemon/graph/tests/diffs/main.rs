@@ -7,6 +7,7 @@ mod arguments;
 mod compiled;
 mod gone;
 mod implementations;
+mod imports;
 mod members;
 mod verdicts;
 mod visibility;
@@ -58,7 +59,7 @@ fn analyse(before: &str, after: &str) -> Analysis {
     let (mut graph, versions) = (Graph::default(), after.0.keys().filter_map(|path| after.version(path)));
     graph.apply(versions.map(|version| (version.path, Some(version.content))).collect(), &after);
     let diff = Diff { files: &files, before: &before, after: &after, may_exist: &|_| false };
-    diff.analyse(&mut graph, Scope { depth: 2, by_file: false, listed_tests: usize::MAX })
+    diff.analyse(&mut graph, Scope { listed_tests: usize::MAX, finds_new_uses: true, ..Scope::without_tests(2) })
 }
 
 /// Checks what is broken, each as `path:line subject fault`, and then what may be, each with a `?` at its end.

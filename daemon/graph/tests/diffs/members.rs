@@ -113,6 +113,16 @@ export const end = (store: Store) => store.close()
 }
 
 #[test]
+fn a_branch_that_begins_to_use_a_member_clashes_with_one_that_removes_it() {
+    let footprint = |old, new| analyse(SHOP, &edited(SHOP, old, new)).footprint;
+    let ours = footprint("cart.size()", "cart.add('mug')");
+    let clashes =
+        |theirs| Vec::from_iter(nexus_graph::diff::clashes(&ours, &theirs, "main").into_iter().map(|it| it.message));
+    assert_eq!(clashes(footprint("add(", "put(")), ["main removed cart.ts#Cart.add, which this file has begun to use"]);
+    assert!(clashes(footprint("toJSON", "toText")).is_empty());
+}
+
+#[test]
 fn a_caller_passes_the_change_on_to_its_own_callers_only() {
     let impacts = analyse(SHOP, &edited(SHOP, "return 1", "return 2")).radius.reach.impacts;
     let found: Vec<_> = impacts.iter().map(|it| (&*it.file, it.depth, it.symbol.as_deref())).collect();

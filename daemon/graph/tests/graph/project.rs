@@ -72,7 +72,7 @@ pub fn check_impacts(fixture: &str, target: &str, expected: &[&str]) {
     let reach = Radius::of(
         &graph,
         &[Seed { file, part, cause: 0 }],
-        Scope { depth: 9, by_file: false, listed_tests: usize::MAX },
+        Scope { listed_tests: usize::MAX, ..Scope::without_tests(9) },
     )
     .reach;
     let describe = |impact| {
@@ -102,7 +102,7 @@ pub fn check_commands(fixture: &str, target: &str, expected: &[&str]) {
     let graph = build(fixture);
     let seed =
         Seed { file: graph.find(target).expect("the target is in the fixture"), part: Part::Everything, cause: 0 };
-    let mut tests = Radius::of(&graph, &[seed], Scope { depth: 1, by_file: false, listed_tests: usize::MAX }).tests;
+    let mut tests = Radius::of(&graph, &[seed], Scope { listed_tests: usize::MAX, ..Scope::without_tests(1) }).tests;
     tests.sort_by(|a, b| a.file.cmp(&b.file));
     let (commands, unknown) =
         nexus_graph::testing::commands(&graph, tests.iter().map(|test| &*test.file), &[target.into()]);

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use nexus_api::memory::{Lesson, NewLesson};
 use nexus_api::{DiffQuery, Problem, TargetQuery};
+use nexus_graph::blast::places::named_members;
 use nexus_workspace::files::{FileError, KNOWLEDGE, Workspace};
 use nexus_workspace::memory::lessons::{self, LESSONS_FILE, Origin, file_stem};
 use nexus_workspace::memory::search::citations;
@@ -60,14 +61,14 @@ impl WorkTree {
         if changed.len() <= MAX_CHANGED_FILES { changed } else { Vec::new() }
     }
 
-    /// Cites the declarations that the text quotes, so that the lesson goes stale with them.
+    /// Cites the declarations and members that the text quotes, so that the lesson goes stale with them.
     fn with_symbols(&self, lesson: &NewLesson) -> Vec<String> {
         let quoted: BTreeSet<_> =
             lesson.text.split('`').skip(1).step_by(2).map(|it| it.trim_end_matches("()")).collect();
         let cite = |file: &String| {
-            let declares = |name: &&&str| {
-                self.graph.find(file).is_some_and(|id| self.graph[id].facts().declaration(name).is_some())
-            };
+            let Some(facts) = self.graph.find(file).map(|id| self.graph[id].facts()) else { return vec![file.clone()] };
+            let members: Vec<_> = named_members(&facts.model).into_iter().map(|id| facts.model.full_name(id)).collect();
+            let declares = |name: &&&str| facts.declaration(name).is_some() || members.iter().any(|it| it == **name);
             let symbols: Vec<_> = quoted.iter().filter(declares).map(|name| format!("{file}#{name}")).collect();
             if symbols.is_empty() { vec![file.clone()] } else { symbols }
         };

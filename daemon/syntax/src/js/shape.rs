@@ -85,9 +85,9 @@ impl<'s> Shape<'s> {
             Expression::ArrowFunctionExpression(arrow) => arrow.body.span(),
             _ => {
                 self.signature.offer(place, key("value", false));
-                self.object_members(value);
                 // A stated type says how the value is used, whatever it holds.
-                if annotation.is_none() {
+                self.object_members(value, annotation.is_none().then_some(place));
+                if annotation.is_none() && !matches!(value, Expression::ObjectExpression(_)) {
                     self.methods(place, value);
                 }
                 return None;
@@ -242,11 +242,14 @@ impl<'s> Shape<'s> {
         }
     }
 
-    /// The keys of an object are what its users name.
-    fn object_members(&mut self, value: &Expression) {
+    /// The keys of an object are what its users name. With a place, its methods are signed there.
+    fn object_members(&mut self, value: &Expression, place: Option<Place>) {
         for (name, property) in named_properties(value) {
-            self.member(Some(name), property.span);
-            self.signature.offer(Place::VALUE, key(name, true));
+            let share = self.share_of(|shape| {
+                shape.signature.offer(Place::VALUE, key(name, true));
+                place.inspect(|place| shape.methods(place.under(key(name, false)), &property.value));
+            });
+            self.add_member(Some(name), property.span, head_of_property(property), share);
         }
     }
 
@@ -266,7 +269,7 @@ impl<'s> Shape<'s> {
     fn extension(&mut self, assignment: &AssignmentExpression) {
         let AssignmentTarget::StaticMemberExpression(target) = &assignment.left else { return };
         match target.property.name.as_str() {
-            "prototype" => self.object_members(&assignment.right),
+            "prototype" => self.object_members(&assignment.right, None),
             name => self.member(Some(name), assignment.span),
         }
         self.methods(Place::VALUE.under(self.signature.digest(target.span)), &assignment.right);
@@ -324,6 +327,15 @@ fn head_of(element: &ClassElement) -> Span {
     };
     let span = element.span();
     Span::new(decorators.last().map_or(span.start, |last| last.span.end), code.map_or(span.end, |code| code.start))
+}
+
+fn head_of_property(property: &ObjectProperty) -> Span {
+    let end = match &property.value {
+        Expression::FunctionExpression(function) => function.body.as_ref().map(|body| body.span.start),
+        Expression::ArrowFunctionExpression(arrow) => Some(arrow.body.span().start),
+        _ => None,
+    };
+    Span::new(property.span.start, end.unwrap_or(property.span.end))
 }
 
 fn named_properties<'e, 'a>(value: &'e Expression<'a>) -> impl Iterator<Item = (&'a str, &'e ObjectProperty<'a>)> {

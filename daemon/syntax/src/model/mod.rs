@@ -136,6 +136,11 @@ impl Model {
         names.join(".")
     }
 
+    /// The nearest of a symbol and its owners that has a name, as the alias around a type literal has.
+    pub fn nearest_named(&self, id: SymbolId) -> SymbolId {
+        self.lineage(id).find(|&id| !self.name(self[id].name).is_empty()).unwrap_or(id)
+    }
+
     /// Whether a symbol is a method, constructor, field or variant of some type.
     pub fn is_member(&self, id: SymbolId) -> bool {
         use SymbolKind::{Constructor, Function, Variable, Variant};

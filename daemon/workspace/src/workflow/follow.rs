@@ -1,12 +1,13 @@
 //! Follows an anchor from one version of the code to a later one.
 //!
-//! A declaration is followed by its name and fingerprint, so comments and formatting do not change
+//! A declaration or member is followed by its name and fingerprint, so comments and formatting do not change
 //! it. All else is followed by a diff of lines, in which only indentation is ignored.
 
 mod counterpart;
 mod destinations;
 mod header;
 mod lines;
+mod member;
 
 use std::sync::Arc;
 
@@ -17,6 +18,7 @@ use self::lines::{Trace, is_remark, similarity};
 use super::citation::{Lines, Target};
 
 const RENAMED: &str = "it is now called";
+const RESIGNED: &str = "its signature is not the same";
 /// Shorter text is found in unrelated places.
 const DISTINCTIVE_BYTES: usize = 60;
 
@@ -231,7 +233,7 @@ impl Source {
                 }
             }
         };
-        Fate { symbol, ..fate }
+        Fate { symbol: fate.symbol.clone().or(symbol), ..fate }
     }
 
     /// Lines that lie in one declaration. The line with its name stands for all of it.
@@ -254,6 +256,9 @@ impl Source {
             self.closest_span(span, new, new_entry, (new_entry.spans.len() == entry.spans.len()).then_some(part));
         let is_intact = self.is_same(entry, &found);
         if !is_head && !is_whole {
+            if let Some(fate) = self.follow_member(entry, lines, &found) {
+                return fate;
+            }
             let fate = self.follow_text(lines, Some((span.clone(), new, new_span.clone())), later);
             return match is_intact && !fate.is_intact() {
                 true => Fate::of_lines(true, (self, lines), &new.path, self.trace(lines, span, new, new_span).lines),
@@ -266,7 +271,7 @@ impl Source {
         let detail = match () {
             () if new_entry.name != entry.name => Some(format!("{RENAMED} {}", new_entry.name)),
             () if is_intact || new_entry.fingerprint.only_extends(&entry.fingerprint) => None,
-            () => Some("its signature is not the same".into()),
+            () => Some(RESIGNED.into()),
         };
         Fate { is_breaking: detail.is_some(), detail, ..fate }
     }

@@ -64,6 +64,16 @@ fn a_declaration_is_followed_whole_from_its_first_line() {
 }
 
 #[test]
+fn a_member_has_a_signature_of_its_own() {
+    check("a.ts#Cart.add", &OLD.replace("  clear", "  size() {}\n  clear"), "", "same a.ts#Cart.add");
+    check("a.ts:6", &OLD.replace("  clear", "  size() {}\n  clear"), "", "changed a.ts:6");
+    check("a.ts:7", &OLD.replace("push(item)", "push(\n      item, // last\n    );"), "", "same a.ts:7");
+    check("a.ts:7", &OLD.replace("item: string", "item: string, count = 1"), "", "changed a.ts:7");
+    check("a.ts:7", &OLD.replace("item: string", "item: number"), "", "changed a.ts:7 breaking");
+    check("a.ts#Cart.add", &OLD.replace("add(", "put("), "", "changed a.ts:7 breaking");
+}
+
+#[test]
 fn lines_and_members_are_followed_by_themselves() {
     check("a.ts:4", &OLD.replace("  const sum", "  check(lines)\n  const sum"), "", "moved a.ts:5");
     check("a.ts:4", &OLD.replace("round", "floor"), "", "changed a.ts:4");

@@ -115,7 +115,7 @@ impl Search<'_> {
     /// Which of some lost members this type had.
     fn loser<'g>(&self, ty: Member, gone: &'g [Gone<'g>]) -> Option<&'g Gone<'g>> {
         let (file, model) = (&self.graph[ty.file], &self.graph[ty.file].facts().model);
-        let mut namesakes = gone.iter().filter(|it| it.owner == model.name(model[ty.symbol].name));
+        let mut namesakes = gone.iter().filter(|it| it.owner == model.name(model[model.nearest_named(ty.symbol)].name));
         // A compiled language may declare a member apart from its type.
         namesakes.clone().find(|it| *it.file == file.path).or_else(|| namesakes.next().filter(|_| is_compiled(file)))
     }

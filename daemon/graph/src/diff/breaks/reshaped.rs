@@ -78,7 +78,7 @@ impl<'d> Reshaped<'d> {
         self.gained.extend(new.iter().filter(|(full, _)| !old.contains_key(*full)).map(|(_, name)| name));
         let Some(before) = before else { return };
         for id in named_members(before).into_iter().filter(|&id| before[id].kind != SymbolKind::Constructor) {
-            let Some(owner) = before[id].owner else { continue };
+            let Some(owner) = before[id].owner.map(|owner| before.nearest_named(owner)) else { continue };
             // A type that went is a broken import. A block that added to one leaves that type behind.
             let stays = before[owner].kind == SymbolKind::Extension
                 || before[owner].owner.is_some()

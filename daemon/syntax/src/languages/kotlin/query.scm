@@ -14,6 +14,7 @@
 (type_alias type: (_) @declared) @type
 (enum_entry (identifier) @declared) @variable
 (function_body) @body
+(property_declaration "=" . (_) @body)
 
 ((annotation (user_type) @test) (#match? @test "Test$"))
 (annotation (user_type) @injected (#any-of? @injected "Component" "Service" "Repository" "RestController" "Module" "Inject"))

@@ -13,6 +13,7 @@
 (function_declaration name: (simple_identifier) @declared) @function @scope
 (property_declaration name: (pattern (simple_identifier) @declared)) @variable
 [(function_body) (computed_property)] @body
+(property_declaration value: (_) @body)
 (type_parameter . (type_identifier) @hoisted)
 
 (inheritance_specifier (user_type) @test (#eq? @test "XCTestCase"))

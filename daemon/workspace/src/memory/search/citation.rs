@@ -27,7 +27,7 @@ fn has_extension(path: &str) -> bool {
 }
 
 impl Citation {
-    /// Reads `path`, `path:10-20`, `path#L10`, `path#symbol` or `path:symbol`.
+    /// Reads `path`, `path:10-20`, `path#L10`, `path#symbol`, `path#Type.member` or `path:symbol`.
     pub fn parse(written: &str) -> Option<Self> {
         let (path, detail) = written.trim().split_once([':', '#']).unwrap_or((written.trim(), ""));
         let path = path.replace('\\', "/");
@@ -37,14 +37,15 @@ impl Citation {
             return None;
         }
         let is_line = detail.trim_start_matches('L').starts_with(|c: char| c.is_ascii_digit());
-        let name = detail.trim_end_matches("()").rsplit(['.', ':']).next().unwrap_or_default();
-        let is_symbol = !is_line && !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || "_$".contains(c));
+        let name = detail.trim_end_matches("()").replace("::", ".");
+        let is_a_name = |name: &str| !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || "_$".contains(c));
+        let is_symbol = !is_line && name.split('.').all(is_a_name);
         let is_domain = path.split_once('/').is_some_and(|(first, _)| !first.starts_with('.') && first.contains('.'));
         let is_elsewhere = is_domain || path.starts_with(['@', '$']) || path.starts_with("./");
         let is_shaped = has_extension(path) || path.ends_with(['/', '*']);
         let is_certain = is_shaped && (is_line || path.trim_end_matches('/').contains('/') && !is_elsewhere);
         let path = paths::join("", path).filter(|path| path.contains(char::is_alphanumeric))?;
-        Some(Self { symbol: (is_symbol && has_extension(&path)).then(|| name.into()), path, is_certain })
+        Some(Self { symbol: (is_symbol && has_extension(&path)).then_some(name), path, is_certain })
     }
 
     /// For a list that holds nothing but paths.
@@ -117,7 +118,10 @@ mod tests {
     fn paths_are_found_however_they_are_written() {
         assert_eq!(cited("`src/a.ts:61` – see (src/b.ts), **src/c.ts**.", false), "src/a.ts src/b.ts src/c.ts");
         assert_eq!(cited("src/a.ts,src/b.ts and src\\c.ts's total", false), "src/a.ts src/b.ts src/c.ts");
-        assert_eq!(cited("[the sum](src/a.ts#L3) a.ts:7 src/a.ts#Cart.total", false), "src/a.ts a.ts src/a.ts#total");
+        assert_eq!(
+            cited("[the sum](src/a.ts#L3) a.ts:7 src/a.ts#Cart.total", false),
+            "src/a.ts a.ts src/a.ts#Cart.total"
+        );
         assert_eq!(
             cited("app/(shop)/[id]/page.tsx or src/*.{ts,tsx}", false),
             "app/(shop)/[id]/page.tsx src/*.{ts,tsx}?"

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use nexus_api::memory::few;
+use nexus_graph::blast::places::{last_name, named_members};
 use nexus_graph::{Graph, Path, paths};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -168,13 +169,20 @@ fn is_foreign(graph: &Graph, path: &str) -> bool {
     path.split_once('/').is_some_and(|(top, _)| !exists(graph, top))
 }
 
-/// A member is no top-level declaration, so a name is lost only when the file has no such word either.
+/// A member is lost when its type is there without it. Any other name is lost only when the file has no such word either.
 pub fn has_lost(graph: &Graph, evidence: &impl Evidence, path: &str, symbol: &str) -> bool {
-    let is_undeclared = graph.find(path).is_some_and(|id| graph[id].facts().declaration(symbol).is_none());
+    let Some(facts) = graph.find(path).map(|id| graph[id].facts()) else { return false };
+    if let Some((owner, _)) = symbol.rsplit_once('.') {
+        let members: Vec<_> = named_members(&facts.model).into_iter().map(|id| facts.model.full_name(id)).collect();
+        if members.iter().any(|member| member.rsplit_once('.').is_some_and(|it| it.0 == owner)) {
+            return members.iter().all(|member| member != symbol);
+        }
+    }
+    let symbol = last_name(symbol);
     let lacks_word = |text: String| {
         let code =
             text.lines().filter(|line| !["//", "/*", "* ", "# "].iter().any(|it| line.trim_start().starts_with(it)));
         !code.flat_map(|line| line.split(|c: char| !c.is_alphanumeric() && !"_$".contains(c))).any(|it| it == symbol)
     };
-    is_undeclared && !path.ends_with(".md") && evidence.read(path).is_some_and(lacks_word)
+    facts.declaration(symbol).is_none() && !path.ends_with(".md") && evidence.read(path).is_some_and(lacks_word)
 }

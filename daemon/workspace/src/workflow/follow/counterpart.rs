@@ -10,7 +10,7 @@ use super::{DISTINCTIVE_BYTES, Later, Source};
 
 /// Below this share of words in common, a namesake in another file is another thing.
 const NAMESAKE_SIMILARITY: f64 = 0.5;
-const RENAMED_SIMILARITY: f64 = 0.75;
+pub(super) const RENAMED_SIMILARITY: f64 = 0.75;
 
 /// A declaration in the later version.
 pub(super) struct Counterpart {
