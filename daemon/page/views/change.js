@@ -67,8 +67,7 @@ export const change = {
       h(
         "div",
         {},
-        report.problems.length > 0 &&
-          card("Broken", report.problems.length, list("broken", report.problems, finding)),
+        report.problems.length > 0 && card("Broken", report.problems.length, list("broken", report.problems, finding)),
       ),
       h("div.columns", {}, lists(report, tests)),
     ];
@@ -115,7 +114,7 @@ function verdict({ level, score, reasons, notes, base, targets, totals }) {
     h(
       "dl",
       {},
-      figure(totals.users, "users"),
+      figure(totals.users + totals.type_only, "users"),
       figure(totals.tests, "tests"),
       base && [figure(totals.untested, "untested", "wary"), figure(totals.problems, "broken", "bad")],
     ),
