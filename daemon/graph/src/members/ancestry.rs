@@ -7,13 +7,14 @@ use super::languages::Order;
 use super::types::{Bound, Env, Home, Type};
 
 /// A type that a member may be declared in, as seen from some receiver.
+#[derive(Clone)]
 pub(super) struct Ancestor<'g> {
     pub bound: Bound<'g>,
     /// How many supertypes away it is.
     pub distance: u32,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Ancestry<'g> {
     /// In the order of lookup. Extensions are among them.
     pub ancestors: Vec<Ancestor<'g>>,
@@ -24,13 +25,14 @@ pub(super) struct Ancestry<'g> {
 impl<'g> Evaluator<'g> {
     /// All types whose members an instance has.
     pub fn ancestry(&self, instance: &Type<'g>) -> Ancestry<'g> {
-        let mut ancestry = Ancestry::default();
-        self.climb(instance, instance, 0, &mut ancestry);
-        match self.rules.order {
-            Order::NearestFirst => ancestry.ancestors.sort_by_key(|ancestor| ancestor.distance),
-            Order::DepthFirst => {}
-        }
-        ancestry
+        self.remember(&self.memory.ancestries, instance.clone(), || {
+            let mut ancestry = Ancestry::default();
+            self.climb(instance, instance, 0, &mut ancestry);
+            if self.rules.order == Order::NearestFirst {
+                ancestry.ancestors.sort_by_key(|ancestor| ancestor.distance);
+            }
+            ancestry
+        })
     }
 
     pub fn climb(&self, this: &Type<'g>, ty: &Type<'g>, distance: u32, ancestry: &mut Ancestry<'g>) {
@@ -42,7 +44,7 @@ impl<'g> Evaluator<'g> {
                 self.add_ancestor(this, Bound { def: *def, env: Env::default() }, ty, distance, ancestry)
             }
             Type::Parameter(def) => {
-                for bound in self.evaluate_all(def.home, self.symbol(*def).supertypes) {
+                for bound in self.supertypes(*def) {
                     self.climb(this, &bound, distance, ancestry);
                 }
                 self.add_extensions(this, ty, "", distance, ancestry);
@@ -61,7 +63,7 @@ impl<'g> Evaluator<'g> {
                 ancestry.has_outside_base |= distance > 0;
                 self.add_extensions(this, ty, name, distance, ancestry);
             }
-            Type::Unknown | Type::Absent => ancestry.has_unknown_base = true,
+            Type::Unknown | Type::Passed(..) | Type::Absent => ancestry.has_unknown_base = true,
             _ => {}
         };
         if self.bounded(step).is_none() {
@@ -98,7 +100,7 @@ impl<'g> Evaluator<'g> {
         if self.symbol(def).kind != SymbolKind::Extension && !self.name_of(def).is_empty() {
             self.add_extensions(this, ty, self.name_of(def), distance, ancestry);
         }
-        for supertype in self.evaluate_all(def.home, self.symbol(def).supertypes) {
+        for supertype in self.supertypes(def) {
             self.climb(this, &self.substitute(&supertype, &env), distance + 1, ancestry);
         }
     }

@@ -2,12 +2,18 @@
 
 use nexus_syntax::model::{Expr, ExprId, Flags, List, SymbolKind};
 
+use super::ancestry::Ancestor;
 use super::evaluate::Evaluator;
+use super::hierarchy::Kinship;
 use super::languages::Conversion;
 use super::lookup::Resolution;
-use super::types::{Bound, Def, Home, Type};
+use super::types::{Bound, Def, Env, Home, Step, Type};
+
+/// How closely an argument fits where nothing speaks for or against it.
+const UNDECIDED: u32 = 1;
 
 /// The arguments of a call, as they are written.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Call<'g> {
     pub home: Home,
     pub arguments: &'g [ExprId],
@@ -49,9 +55,9 @@ impl<'g> Evaluator<'g> {
     /// Each argument with its parameter, and the first way in which they do not fit.
     pub fn pair(&self, function: Def, call: &Call<'g>) -> (Vec<(ExprId, Def)>, Option<Misfit<'g>>) {
         let (model, symbol) = (self.model(call.home), self.symbol(function));
-        let parameters: Vec<_> = self.children_of_kind(function, SymbolKind::Parameter).collect();
+        let parameters: Vec<_> = self.parameters(function).collect();
         let has = |parameter: Def, flag| self.symbol(parameter).flags.has(flag);
-        let is_method = symbol.kind != SymbolKind::Variant && self.model(function.home).is_member(function.symbol);
+        let is_method = symbol.kind != SymbolKind::Variant && self.is_member(function);
         let takes_receiver = call.is_through_type && is_method && !symbol.flags.has(Flags::STATIC);
         let mut positional =
             parameters.iter().copied().filter(|&parameter| !has(parameter, Flags::KEYWORD_ONLY)).peekable();
@@ -107,15 +113,23 @@ impl<'g> Evaluator<'g> {
         let score = |overload: &Bound<'g>| {
             let (pairs, misfit) = self.pair(overload.def, call);
             let fit = |&(argument, parameter): &(ExprId, Def)| {
-                let wanted = self.substitute(&self.declared_type(parameter), &overload.env);
-                let (given, is_variadic) =
-                    (self.evaluate(call.home, argument), self.symbol(parameter).flags.has(Flags::VARIADIC));
+                let given = self.evaluate(call.home, argument);
+                if given.may_be_anything() {
+                    return Some(UNDECIDED);
+                }
+                // Type arguments play no part in a fit, and can be large.
+                let head = |ty: &Type<'g>| match ty {
+                    Type::Instance(..) | Type::Function(_) => ty.clone(),
+                    _ => self.substitute(ty, &overload.env),
+                };
+                let wanted = Type::union(self.declared_type(parameter).alternatives().iter().map(head));
+                let is_variadic = self.symbol(parameter).flags.has(Flags::VARIADIC);
                 // The rest of the arguments may also be given as one list.
                 let as_list = || self.fit(&given, &self.sequence_of(wanted.clone())).filter(|_| is_variadic);
                 self.fit(&given, &wanted).or_else(as_list)
             };
             let is_fixed = self.children(overload.def).all(|child| !self.symbol(child).flags.has(Flags::VARIADIC));
-            let fits = pairs.iter().map(fit).sum::<Option<u32>>().filter(|_| misfit.is_none());
+            let fits = if misfit.is_none() { pairs.iter().map(fit).sum::<Option<u32>>() } else { None };
             (misfit.is_none(), fits.is_some(), is_fixed, fits)
         };
         let scores: Vec<_> = overloads.iter().map(score).collect();
@@ -123,10 +137,7 @@ impl<'g> Evaluator<'g> {
         let mut chosen = Vec::<Bound>::new();
         for (overload, _) in overloads.iter().zip(&scores).filter(|(_, score)| Some(*score) == best) {
             // The nearer of two comes first, and hides the one that it overrides.
-            if chosen
-                .iter()
-                .all(|nearer| self.kinship(nearer.def, overload.def) != super::hierarchy::Kinship::Implements)
-            {
+            if chosen.iter().all(|nearer| self.kinship(nearer.def, overload.def) != Kinship::Implements) {
                 chosen.push(overload.clone());
             }
         }
@@ -136,7 +147,6 @@ impl<'g> Evaluator<'g> {
     /// How closely an argument fits a parameter, or `None` if it certainly does not.
     fn fit(&self, given: &Type<'g>, wanted: &Type<'g>) -> Option<u32> {
         const EXACT: u32 = 100;
-        const UNDECIDED: u32 = 1;
         let standard_name = |ty: &Type<'g>| match ty {
             Type::Instance(def, _) if def.home == Home::Prelude => Some(self.name_of(*def)),
             Type::Instance(..) | Type::This(_) => Some("?"),
@@ -161,7 +171,7 @@ impl<'g> Evaluator<'g> {
             (Type::Union(alternatives), _) => alternatives.iter().filter_map(|given| self.fit(given, wanted)).min(),
             (_, Type::Union(alternatives)) => alternatives.iter().filter_map(|wanted| self.fit(given, wanted)).max(),
             (Type::Function(own), Type::Function(_) | Type::Instance(..)) => {
-                let arity = |function: &Bound| self.children_of_kind(function.def, SymbolKind::Parameter).count();
+                let arity = |function: &Bound| self.parameters(function.def).count();
                 let expected = self.signatures_of(wanted).into_iter().next()?;
                 Some(if own.iter().any(|own| arity(own) == arity(&expected)) { EXACT } else { UNDECIDED })
             }
@@ -201,10 +211,7 @@ impl<'g> Evaluator<'g> {
         let step = || match ty {
             Type::Function(overloads) => overloads.to_vec(),
             Type::Union(alternatives) => alternatives.iter().flat_map(|ty| self.signatures_of(ty)).collect(),
-            Type::Parameter(def) => self
-                .evaluate_all(def.home, self.symbol(*def).supertypes)
-                .flat_map(|ty| self.signatures_of(&ty))
-                .collect(),
+            Type::Parameter(def) => self.supertypes(*def).flat_map(|ty| self.signatures_of(&ty)).collect(),
             Type::Projection(base, name) => {
                 self.signatures_of(&self.type_of(&Resolution::of(self.look_up(base, name).found)))
             }
@@ -219,7 +226,7 @@ impl<'g> Evaluator<'g> {
     }
 
     fn single_abstract_method(&self, ty: &Type<'g>) -> Vec<Bound<'g>> {
-        let method = |super::ancestry::Ancestor { bound: Bound { def, env }, .. }| {
+        let method = |Ancestor { bound: Bound { def, env }, .. }| {
             let mut methods = self
                 .children_of_kind(def, SymbolKind::Function)
                 .filter(|&def| self.symbol(def).flags.has(Flags::ABSTRACT));
@@ -247,6 +254,7 @@ impl<'g> Evaluator<'g> {
                 return Type::union(alternatives.iter().map(|callee| self.result_of(callee, call)));
             }
             Type::Named(class) if !matches!(**class, Type::Outside(..)) => return self.construct(callee, class, call),
+            Type::Passed(..) => return callee.after(Step::Call(*call)),
             Type::Named(outside) => return self.result_of(outside, call),
             Type::Outside(name, _) => {
                 // An outside function can return one of ours only if it was given one.
@@ -275,10 +283,12 @@ impl<'g> Evaluator<'g> {
             // An argument of unknown type may be what kept a type parameter from being inferred.
             let (env, may_default) =
                 (self.infer(function, call), function.def.home == Home::Prelude || call.arguments.is_empty());
-            self.substitute(
-                &self.declared_type(function.def),
-                &if may_default { self.with_defaults(function.def, &env) } else { env },
-            )
+            let mut env = if may_default { self.with_defaults(function.def, &env) } else { env };
+            let result = self.declared_type(function.def);
+            if self.has_unset_parameter(&result, &Env::default(), &[]) {
+                env = env.with(self.passed_by(function.def, call));
+            }
+            self.substitute(&result, &env)
         };
         if chosen.is_empty() { Type::Unknown } else { Type::union(chosen.iter().map(result)) }
     }

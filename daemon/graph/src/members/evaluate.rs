@@ -1,52 +1,53 @@
 //! From an expression to its type.
 
-use std::cell::{Cell, OnceCell, RefCell};
+use std::cell::OnceCell;
 use std::rc::Rc;
 
-use nexus_syntax::model::{Expr, ExprId, Flags, List, Model, Symbol, SymbolKind};
-use rustc_hash::{FxHashMap, FxHashSet};
+use nexus_syntax::model::{Expr, ExprId, Flags, List, Model, NameId, NameKey, Symbol, SymbolKind};
+use rustc_hash::FxHashMap;
 
 use super::javascript::Globals;
 use super::languages::Rules;
 use super::lookup::Resolution;
-use super::types::{Argument, Bound, Def, Env, Home, Type};
-use crate::Graph;
+use super::memory::Memory;
+use super::types::{Argument, Bound, Def, Env, Home, Step, Type};
 use crate::symbols::Symbols;
-
-/// Types can be defined in terms of themselves. What lies deeper than this, or takes more steps, is unknown.
-const MAX_DEPTH: u32 = 160;
-const STEPS_FOR_AN_EXPRESSION: u32 = 20_000;
+use crate::{FileId, Graph};
 
 /// Evaluates the files of one language. It lives for one question, and remembers what it has worked out.
 pub(super) struct Evaluator<'g> {
     pub graph: &'g Graph,
     pub rules: &'static Rules,
     pub symbols: Symbols<'g>,
-    /// `None` while an expression is being evaluated.
-    known: RefCell<FxHashMap<(Home, ExprId), Option<Type<'g>>>>,
+    pub memory: Memory<'g>,
+    files: OnceCell<Vec<(FileId, &'g Model)>>,
     /// The extensions of all files, by the name of the type that they extend.
     pub extensions: OnceCell<FxHashMap<&'g str, Vec<Def>>>,
     /// What files declare for all others to use without an import, by name.
     pub globals: OnceCell<Globals<'g>>,
-    pub added_to_outside_types: OnceCell<FxHashSet<&'g str>>,
-    depth: Cell<u32>,
-    steps: Cell<u32>,
 }
 
 impl<'g> Evaluator<'g> {
     pub fn new(graph: &'g Graph, rules: &'static Rules) -> Self {
-        let (known, extensions, added_to_outside_types, globals, depth, steps) = Default::default();
-        Self {
-            graph,
-            rules,
-            symbols: Symbols::new(graph),
-            known,
-            extensions,
-            added_to_outside_types,
-            globals,
-            depth,
-            steps,
-        }
+        let (memory, files, extensions, globals) = Default::default();
+        Self { graph, rules, symbols: Symbols::new(graph), memory, files, extensions, globals }
+    }
+
+    /// The files of this language, by path.
+    pub fn files(&self) -> impl Iterator<Item = (FileId, &'g Model)> {
+        let covered = || self.graph.files().filter(|&file| self.rules.covers(&self.graph[file]));
+        self.files.get_or_init(|| covered().map(|file| (file, self.model(Home::File(file)))).collect()).iter().copied()
+    }
+
+    /// Those that have a name anywhere in their models.
+    pub fn files_spelling(&self, name: &str) -> Vec<(FileId, NameId)> {
+        let key = NameKey::new(name);
+        self.files().filter_map(|(file, model)| Some((file, model.find_name(key)?))).collect()
+    }
+
+    /// Whether the prelude has a name.
+    pub fn is_standard(&self, name: &str) -> bool {
+        self.model(Home::Prelude).find_name(NameKey::new(name)).is_some()
     }
 
     pub fn model(&self, home: Home) -> &'g Model {
@@ -77,35 +78,20 @@ impl<'g> Evaluator<'g> {
         self.children(def).filter(move |child| model[child.symbol].kind == kind)
     }
 
-    /// Gives the next reference all the steps that one may take.
-    pub fn start_afresh(&self) {
-        self.steps.set(0);
+    pub fn parameters(&self, function: Def) -> impl Iterator<Item = Def> + Clone + use<'g> {
+        self.children_of_kind(function, SymbolKind::Parameter)
     }
 
-    /// Runs one step of a recursion, unless that has gone on for too long.
-    pub fn bounded<T>(&self, step: impl FnOnce() -> T) -> Option<T> {
-        if self.depth.get() >= MAX_DEPTH || self.steps.get() >= STEPS_FOR_AN_EXPRESSION {
-            return None;
-        }
-        self.steps.set(self.steps.get() + 1);
-        self.depth.set(self.depth.get() + 1);
-        let result = step();
-        self.depth.set(self.depth.get() - 1);
-        Some(result)
+    pub fn is_member(&self, def: Def) -> bool {
+        self.model(def.home).is_member(def.symbol)
+    }
+
+    pub fn supertypes(&self, def: Def) -> impl Iterator<Item = Type<'g>> {
+        self.evaluate_all(def.home, self.symbol(def).supertypes)
     }
 
     pub fn evaluate(&self, home: Home, id: ExprId) -> Type<'g> {
-        if let Some(known) = self.known.borrow().get(&(home, id)) {
-            // A function that returns its own result adds nothing to its other results.
-            return known.clone().unwrap_or(Type::Nothing);
-        }
-        self.known.borrow_mut().insert((home, id), None);
-        // Each expression has steps of its own, so that its type does not depend on what asked for it.
-        let steps = self.steps.replace(0);
-        let ty = self.bounded(|| self.work_out(home, id)).unwrap_or(Type::Unknown);
-        self.steps.set(steps);
-        self.known.borrow_mut().insert((home, id), Some(ty.clone()));
-        ty
+        self.remember_type((home, id), || self.work_out(home, id))
     }
 
     pub fn evaluate_all(&self, home: Home, list: List) -> impl Iterator<Item = Type<'g>> {
@@ -134,6 +120,7 @@ impl<'g> Evaluator<'g> {
                 None => self.evaluate(home, value),
             },
             Expr::Symbol(symbol) => self.value_of(&Bound { def: Def { home, symbol }, env: Env::default() }),
+            Expr::Passed(symbol) => Type::Passed(Def { home, symbol }, Rc::new([])),
             Expr::This(symbol) => self.this(Def { home, symbol }),
             Expr::Super(symbol) => Type::union(self.evaluate_all(home, model[symbol].supertypes)),
             Expr::Instance(named) => self.instance_of(self.evaluate_as_type(home, named)),
@@ -144,9 +131,7 @@ impl<'g> Evaluator<'g> {
             }
             Expr::Keyword(_, value) | Expr::Assigned(value) => self.evaluate(home, value),
             Expr::Tuple(parts) => Type::Tuple(self.evaluate_all(home, parts).collect()),
-            Expr::Union(alternatives) => Type::union(
-                self.evaluate_all(home, alternatives).map(|ty| if ty == Type::Absent { Type::Unknown } else { ty }),
-            ),
+            Expr::Union(alternatives) => Type::union(self.evaluate_all(home, alternatives).map(Type::or_unknown)),
             Expr::Expected(call) => self.expected_by(home, call),
             Expr::Parameter(function, position) => self.parameter_of(&self.evaluate(home, function), position as usize),
         }
@@ -163,8 +148,9 @@ impl<'g> Evaluator<'g> {
         }
     }
 
-    fn unwrapped(&self, value: &Type<'g>, name: &'g str) -> Type<'g> {
+    pub fn unwrapped(&self, value: &Type<'g>, name: &'g str) -> Type<'g> {
         let unwrap = |ty: &Type<'g>| match self.type_of(&Resolution::of(self.look_up(ty, name).found)) {
+            Type::Absent if ty.may_be_anything() => ty.after(Step::Unwrap(name)),
             Type::Absent => ty.clone(),
             inner => self.bounded(|| self.unwrapped(&inner, name)).unwrap_or(Type::Unknown),
         };
@@ -188,10 +174,7 @@ impl<'g> Evaluator<'g> {
 
     /// A symbol's `ty`, in terms of the type parameters around it.
     pub fn declared_type(&self, def: Def) -> Type<'g> {
-        match self.evaluate(def.home, self.symbol(def).ty) {
-            Type::Absent => Type::Unknown,
-            ty => ty,
-        }
+        self.evaluate(def.home, self.symbol(def).ty).or_unknown()
     }
 
     /// What naming a symbol gives.
@@ -307,6 +290,10 @@ impl<'g> Evaluator<'g> {
         };
         let substituted = || match ty {
             Type::Parameter(def) => env.get(Some(*def)).unwrap_or(ty).clone(),
+            Type::Passed(parameter, steps) => match env.get(Some(*parameter)) {
+                Some(given) => steps.iter().fold(given.clone(), |value, step| self.take_step(&value, step)),
+                None => ty.clone(),
+            },
             Type::This(_) => env.get(None).unwrap_or(ty).clone(),
             Type::Instance(def, own) => Type::Instance(*def, inside(*def, own)),
             Type::Named(inner) => self.substitute(inner, env).named(),

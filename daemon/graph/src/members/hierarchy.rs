@@ -5,6 +5,7 @@ use rustc_hash::FxHashMap;
 
 use super::ancestry::Ancestry;
 use super::evaluate::Evaluator;
+use super::languages::Order;
 use super::types::{Bound, Def, Env, Home, Type};
 
 /// How a member stands to one of the same name that a reference is bound to.
@@ -21,9 +22,7 @@ impl<'g> Evaluator<'g> {
     fn extensions_named(&self, name: &str) -> &[Def] {
         let index = || {
             let mut index = FxHashMap::<_, Vec<_>>::default();
-            let files =
-                self.graph.files().filter(|&file| self.rules.has_extensions && self.rules.covers(&self.graph[file]));
-            for home in files.map(Home::File).chain([Home::Prelude]) {
+            for home in self.files().map(|(file, _)| Home::File(file)).chain([Home::Prelude]) {
                 let model = self.model(home);
                 for symbol in model.symbols().filter(|&symbol| model[symbol].kind == SymbolKind::Extension) {
                     index.entry(model.name(model[symbol].name)).or_default().push(Def { home, symbol });
@@ -81,7 +80,7 @@ impl<'g> Evaluator<'g> {
     /// Whether a type plainly meets the bounds of a parameter. Those from outside, such as `Send`, are mostly met without a
     /// word, so they count only where there are no others.
     fn meets_bounds(&self, ty: &Type<'g>, ancestry: &Ancestry<'g>, parameter: Def) -> bool {
-        let bounds_of = |def: Def| self.evaluate_all(def.home, self.symbol(def).supertypes);
+        let bounds_of = |def: Def| self.supertypes(def);
         let (outside, others): (Vec<_>, Vec<_>) = bounds_of(parameter).partition(|it| matches!(it, Type::Outside(..)));
         let owners = || ancestry.ancestors.iter().map(|ancestor| ancestor.bound.def);
         let is_stated = |wanted: &Type<'g>| {
@@ -99,7 +98,7 @@ impl<'g> Evaluator<'g> {
         };
         wanted.arguments().iter().all(|(key, wanted)| match (wanted, given.get(*key)) {
             (Type::Parameter(parameter), Some(given @ Type::Instance(..))) => {
-                self.evaluate_all(parameter.home, self.symbol(*parameter).supertypes).all(|bound| match bound {
+                self.supertypes(*parameter).all(|bound| match bound {
                     Type::Instance(bound, _) if bound.home != Home::Prelude => {
                         self.as_supertype(given, bound).is_some()
                     }
@@ -113,26 +112,28 @@ impl<'g> Evaluator<'g> {
 
     /// Whether the repository gives a member of this name to a type from outside, which is often known by no name.
     pub fn is_added_to_outside_types(&self, name: &str) -> bool {
-        let collect = || {
-            self.extensions_named("");
-            let ours = self.extensions.get().into_iter().flat_map(|index| index.values().flatten());
-            let is_outside = |def: &&Def| {
-                let is_outside = |ty| {
-                    matches!(
-                        ty,
-                        Type::Outside(..) | Type::Parameter(_) | Type::Instance(Def { home: Home::Prelude, .. }, _)
-                    )
-                };
-                def.home != Home::Prelude && is_outside(self.declared_type(**def))
-            };
-            let traits = |def: &Def| self.evaluate_all(def.home, self.symbol(*def).supertypes);
-            let our_trait =
-                |ty| if let Type::Instance(def @ Def { home: Home::File(_), .. }, _) = ty { Some(def) } else { None };
-            let members =
-                ours.filter(is_outside).flat_map(traits).filter_map(our_trait).flat_map(|def| self.children(def));
-            members.map(|member| self.name_of(member)).collect()
+        let symbols_near = |name| {
+            let homes = self.files_spelling(name).into_iter().map(|(file, _)| Home::File(file));
+            homes.flat_map(|home| self.model(home).symbols().map(move |symbol| Def { home, symbol }))
         };
-        self.rules.has_extensions && self.added_to_outside_types.get_or_init(collect).contains(name)
+        let is_added = |owner: Def| {
+            let is_of_the_trait =
+                |block| self.supertypes(block).any(|ty| matches!(ty, Type::Instance(def, _) if def == owner));
+            let is_for_outside = |block| {
+                let extended = self.declared_type(block);
+                matches!(
+                    extended,
+                    Type::Outside(..) | Type::Parameter(_) | Type::Instance(Def { home: Home::Prelude, .. }, _)
+                )
+            };
+            // A block that knows the trait by another name may still spell the member's.
+            let mut blocks = symbols_near(self.name_of(owner)).chain(symbols_near(name));
+            blocks.any(|block| self.implements_a_trait(block) && is_of_the_trait(block) && is_for_outside(block))
+        };
+        let owners =
+            || symbols_near(name).filter(|&def| self.name_of(def) == name).filter_map(|def| self.owner_of(def));
+        self.rules.has_extensions
+            && owners().filter(|&def| self.symbol(def).kind == SymbolKind::Interface).any(is_added)
     }
 
     fn is_same_nominal_type(&self, one: &Type, other: &Type) -> bool {
@@ -157,6 +158,10 @@ impl<'g> Evaluator<'g> {
     }
 
     pub fn kinship(&self, member: Def, other: Def) -> Kinship {
+        self.remember(&self.memory.kinships, (member, other), || self.work_out_kinship(member, other))
+    }
+
+    fn work_out_kinship(&self, member: Def, other: Def) -> Kinship {
         let (Some(owner), Some(base)) = (self.owner_of(member), self.owner_of(other)) else {
             return Kinship::Unrelated;
         };
@@ -172,11 +177,11 @@ impl<'g> Evaluator<'g> {
             return Kinship::Unrelated;
         }
         if self.symbol(owner).kind == SymbolKind::Extension
-            && self.rules.order == super::languages::Order::NearestFirst
+            && self.rules.order == Order::NearestFirst
             && !self.rules.implements_by_shape
         {
             // Only the block that names a trait implements its methods.
-            let mut traits = self.evaluate_all(owner.home, self.symbol(owner).supertypes);
+            let mut traits = self.supertypes(owner);
             return if traits.any(|ty| matches!(ty, Type::Instance(def, _) if def == base)) {
                 Kinship::Implements
             } else {
@@ -226,15 +231,14 @@ impl<'g> Evaluator<'g> {
         let mut required = Vec::new();
         for ancestor in self.ancestry(&Type::This(interface)).ancestors {
             let Bound { def: owner, env } = ancestor.bound;
-            let is_required =
-                |def: &Def| self.model(def.home).is_member(def.symbol) && !self.symbol(*def).flags.has(Flags::OPTIONAL);
+            let is_required = |def: &Def| self.is_member(*def) && !self.symbol(*def).flags.has(Flags::OPTIONAL);
             required.extend(self.children(owner).filter(is_required).map(|def| Bound { def, env: env.clone() }));
         }
         required
     }
 
     pub fn has_the_parameters_of(&self, function: Def, other: &Bound<'g>) -> bool {
-        let [own, others] = [function, other.def].map(|def| self.children_of_kind(def, SymbolKind::Parameter));
+        let [own, others] = [function, other.def].map(|def| self.parameters(def));
         let is_alike = |(own, theirs)| {
             may_be_the_same(&self.declared_type(own), &self.substitute(&self.declared_type(theirs), &other.env))
         };

@@ -23,7 +23,7 @@ impl<'g> Evaluator<'g> {
         env.with(env.get(None).filter(|_| call.is_through_type).map(|this| (None, self.substitute(this, &env))))
     }
 
-    fn has_unset_parameter(&self, ty: &Type<'g>, env: &Env<'g>, inferred: &[Argument<'g>]) -> bool {
+    pub fn has_unset_parameter(&self, ty: &Type<'g>, env: &Env<'g>, inferred: &[Argument<'g>]) -> bool {
         let any = |types: &[Type<'g>]| types.iter().any(|ty| self.has_unset_parameter(ty, env, inferred));
         match ty {
             Type::Parameter(def) => !is_set(env, Some(*def)) && inferred.iter().all(|(key, _)| *key != Some(*def)),
@@ -33,7 +33,7 @@ impl<'g> Evaluator<'g> {
             }
             Type::Named(inner) => self.has_unset_parameter(inner, env, inferred),
             Type::Outside(_, types) | Type::Tuple(types) | Type::Union(types) => any(types),
-            Type::Function(_) => true,
+            Type::Function(_) | Type::Passed(..) => true,
             _ => false,
         }
     }
@@ -68,8 +68,7 @@ impl<'g> Evaluator<'g> {
             (Type::Parameter(def), _) => {
                 inferred.push((Some(*def), given.clone()));
                 // A bound such as `F: Fn() -> U` says what `U` is.
-                self.evaluate_all(def.home, self.symbol(*def).supertypes)
-                    .for_each(|bound| self.unify(&bound, given, inferred));
+                self.supertypes(*def).for_each(|bound| self.unify(&bound, given, inferred));
             }
             (_, Type::Union(alternatives)) => {
                 let known = inferred.len();
@@ -147,9 +146,7 @@ impl<'g> Evaluator<'g> {
                 let (wanted, env) = (self.declared_type(*parameter), self.infer(function, &call));
                 // A parameter of the type `F`, where `F: Fn(T)`, expects what the bound says.
                 let bounds = match wanted {
-                    Type::Parameter(def) if !is_set(&env, Some(def)) => {
-                        Type::union(self.evaluate_all(def.home, self.symbol(def).supertypes))
-                    }
+                    Type::Parameter(def) if !is_set(&env, Some(def)) => Type::union(self.supertypes(def)),
                     _ => Type::Absent,
                 };
                 Some(self.substitute(
@@ -179,7 +176,7 @@ impl<'g> Evaluator<'g> {
 
     pub fn parameter_of(&self, function: &Type<'g>, position: usize) -> Type<'g> {
         let parameter = |Bound { def, env }| {
-            let parameters = self.children_of_kind(def, SymbolKind::Parameter);
+            let parameters = self.parameters(def);
             let rest = || parameters.clone().find(|&parameter| self.symbol(parameter).flags.has(Flags::VARIADIC));
             Some(self.substitute(&self.declared_type(parameters.clone().nth(position).or_else(rest)?), &env))
         };
@@ -192,5 +189,5 @@ impl<'g> Evaluator<'g> {
 
 /// An argument that is unknown may still be inferred.
 fn is_set(env: &Env, key: Option<Def>) -> bool {
-    env.get(key).is_some_and(|ty| !matches!(ty, Type::Unknown))
+    env.get(key).is_some_and(|ty| !ty.may_be_anything())
 }

@@ -104,9 +104,7 @@ impl<'g> Evaluator<'g> {
             match self.symbol(scope).kind {
                 SymbolKind::Namespace => pending.extend(self.children(scope)),
                 SymbolKind::Interface => {
-                    let is_spelled = |def: &Def| {
-                        self.model(def.home).is_member(def.symbol) && !self.symbol(*def).flags.has(Flags::GENERATED)
-                    };
+                    let is_spelled = |def: &Def| self.is_member(*def) && !self.symbol(*def).flags.has(Flags::GENERATED);
                     for def in self.children(scope).filter(is_spelled) {
                         globals.added.entry(self.name_of(def)).or_default().push(def);
                     }
@@ -118,7 +116,7 @@ impl<'g> Evaluator<'g> {
 
     fn find_globals(&self) -> Globals<'g> {
         let mut globals = Globals::default();
-        for file in self.graph.files().filter(|&file| self.rules.covers(&self.graph[file])) {
+        for (file, _) in self.files() {
             let (home, facts) = (Home::File(file), self.graph[file].facts());
             let is_script = facts.exports.is_empty()
                 && !facts.imports.iter().any(|import| import.kind.is_stated() && !import.type_only);

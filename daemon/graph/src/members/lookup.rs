@@ -6,7 +6,7 @@ use nexus_syntax::model::{Flags, NameKey, SymbolKind};
 
 use super::ancestry::{Ancestor, Ancestry};
 use super::evaluate::Evaluator;
-use super::types::{Bound, Def, Env, Home, Type};
+use super::types::{Bound, Def, Env, Home, Step, Type};
 
 /// A receiver is dereferenced at most this often.
 const MAX_DEREFERENCES: usize = 6;
@@ -32,7 +32,7 @@ impl<'g> Resolution<'g> {
     }
 
     pub fn valued(ty: Type<'g>) -> Self {
-        Self { is_open: ty == Type::Unknown, deferred: Some(ty).filter(|ty| *ty != Type::Absent), ..Self::default() }
+        Self { is_open: ty.may_be_anything(), deferred: Some(ty).filter(|ty| *ty != Type::Absent), ..Self::default() }
     }
 
     pub fn unknown() -> Self {
@@ -48,7 +48,7 @@ impl<'g> Resolution<'g> {
         self.is_absent() && self.searched.is_empty()
     }
 
-    fn absorb(&mut self, mut other: Self) {
+    pub fn absorb(&mut self, mut other: Self) {
         self.found.append(&mut other.found);
         self.searched.append(&mut other.searched);
         self.deferred =
@@ -81,7 +81,7 @@ impl<'g> Evaluator<'g> {
     /// What reading a field gives if its value is a descriptor. The last overload is the one that sees instances.
     fn described(&self, field: &Bound<'g>, value: Type<'g>) -> Type<'g> {
         let (Some(name), Type::Instance(..)) = (self.rules.descriptor, &value) else { return value };
-        if !self.model(field.def.home).is_member(field.def.symbol) {
+        if !self.is_member(field.def) {
             return value;
         }
         let getters = self.bounded(|| self.look_up(&value, name).found).unwrap_or_default();
@@ -90,6 +90,10 @@ impl<'g> Evaluator<'g> {
     }
 
     pub fn look_up(&self, receiver: &Type<'g>, name: &'g str) -> Resolution<'g> {
+        self.remember(&self.memory.members, (receiver.clone(), name), || self.look_up_behind_pointers(receiver, name))
+    }
+
+    fn look_up_behind_pointers(&self, receiver: &Type<'g>, name: &'g str) -> Resolution<'g> {
         let mut resolution = self.look_up_directly(receiver, name);
         let Some(target) = self.rules.dereference else { return resolution };
         let mut receiver = receiver.clone();
@@ -117,6 +121,7 @@ impl<'g> Evaluator<'g> {
         };
         match instance {
             Type::Unknown | Type::Absent | Type::Nothing | Type::Named(_) => Resolution::unknown(),
+            Type::Passed(..) => Resolution::valued(instance.after(Step::Member(name))),
             Type::Module(module) => {
                 let origin = self.symbols.origin(*module, nexus_syntax::Access::named(name));
                 let crate::symbols::Origin::Declaration(file, index) = origin else { return Resolution::unknown() };
@@ -222,7 +227,7 @@ impl<'g> Evaluator<'g> {
             if any.found.first().is_some_and(is_keyed) {
                 // Any object fits `Record<string, any>`, so its members may be those of any type.
                 let value = self.type_of(&any);
-                let is_open = value == Type::Unknown && name.parse::<usize>().is_err();
+                let is_open = value.may_be_anything() && name.parse::<usize>().is_err();
                 return Resolution { deferred: Some(value), may_inherit: true, is_open, ..Resolution::default() };
             }
         }
@@ -267,7 +272,7 @@ impl<'g> Evaluator<'g> {
     fn any_member(&self, ancestry: &Ancestry<'g>) -> Option<Type<'g>> {
         let mut values = Vec::new();
         for Ancestor { bound: Bound { def, env }, .. } in &ancestry.ancestors {
-            let members = self.children(*def).filter(|def| self.model(def.home).is_member(def.symbol));
+            let members = self.children(*def).filter(|&def| self.is_member(def));
             values.extend(members.map(|def| self.value_of(&Bound { def, env: env.clone() })));
         }
         // Code may have added more under computed keys.

@@ -4,6 +4,7 @@
 //! their receivers lazily. One evaluator serves every language; [`languages`] holds what differs between them.
 
 mod ancestry;
+mod callers;
 mod calls;
 pub(crate) mod conformance;
 mod evaluate;
@@ -14,6 +15,7 @@ mod items;
 mod javascript;
 mod languages;
 mod lookup;
+mod memory;
 mod narrowing;
 mod types;
 mod uses;

@@ -1,9 +1,11 @@
 //! The types that expressions evaluate to.
 
+use std::hash::{Hash, Hasher};
 use std::rc::Rc;
 
 use nexus_syntax::model::SymbolId;
 
+use super::calls::Call;
 use crate::FileId;
 
 /// A symbol of a file, or of the language's prelude.
@@ -19,7 +21,7 @@ pub(super) enum Home {
     Prelude,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Type<'g> {
     Unknown,
     /// There is no such thing: a member was looked up in vain, or a name is not the one that an import leads to.
@@ -40,22 +42,51 @@ pub(super) enum Type<'g> {
     This(Def),
     /// A member of a type that is not known until a parameter has its argument.
     Projection(Rc<Type<'g>>, &'g str),
+    /// Where some steps lead from a parameter that states no type. It is unknown until [callers](super::callers) show it.
+    Passed(Def, Rc<[Step<'g>]>),
     Tuple(Rc<[Type<'g>]>),
     Union(Rc<[Type<'g>]>),
 }
 
+/// What code does with a value to get another.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Step<'g> {
+    Member(&'g str),
+    /// As in [`Expr::Unwrapped`](nexus_syntax::model::Expr::Unwrapped).
+    Unwrap(&'g str),
+    Call(Call<'g>),
+}
+
 /// A symbol, with the arguments of the type parameters around it.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Bound<'g> {
     pub def: Def,
     pub env: Env<'g>,
 }
 
 /// What type parameters and associated types stand for. The key `None` is the type of `this`.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, Eq)]
 pub(super) struct Env<'g>(Option<Rc<[Argument<'g>]>>);
 
 pub(super) type Argument<'g> = (Option<Def>, Type<'g>);
+
+impl PartialEq for Env<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self.arguments(), other.arguments()) || self.arguments() == other.arguments()
+    }
+}
+
+/// Types share their parts, so one that is spelled out can be huge. Only the heads of the arguments are hashed.
+impl Hash for Env<'_> {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        for (_, ty) in self.arguments() {
+            match ty {
+                Type::Instance(def, _) | Type::Parameter(def) | Type::This(def) => def.hash(state),
+                _ => std::mem::discriminant(ty).hash(state),
+            }
+        }
+    }
+}
 
 impl<'g> Env<'g> {
     pub fn arguments(&self) -> &[Argument<'g>] {
@@ -88,6 +119,8 @@ impl<'g> Env<'g> {
 
 /// A union of more types than this is as good as unknown.
 const MAX_ALTERNATIVES: usize = 64;
+/// So is a value that lies more steps than this from a parameter.
+const MAX_STEPS: usize = 8;
 
 impl<'g> Type<'g> {
     pub fn foreign() -> Self {
@@ -97,6 +130,7 @@ impl<'g> Type<'g> {
     pub fn named(self) -> Self {
         match self {
             Self::Unknown | Self::Absent => self,
+            Self::Passed(..) => Self::Unknown,
             _ => Self::Named(Rc::new(self)),
         }
     }
@@ -128,8 +162,27 @@ impl<'g> Type<'g> {
         }
     }
 
+    /// What is named and is not there could be anything.
+    pub fn or_unknown(self) -> Self {
+        if matches!(self, Self::Absent) { Self::Unknown } else { self }
+    }
+
+    /// Where one more step leads from a value that is not known.
+    pub fn after(&self, step: Step<'g>) -> Self {
+        match self {
+            Self::Passed(parameter, steps) if steps.len() < MAX_STEPS => {
+                Self::Passed(*parameter, steps.iter().copied().chain([step]).collect())
+            }
+            _ => Self::Unknown,
+        }
+    }
+
+    pub fn may_be_anything(&self) -> bool {
+        matches!(self, Self::Unknown | Self::Passed(..))
+    }
+
     pub fn is_known(&self) -> bool {
-        !matches!(self, Self::Unknown | Self::Absent | Self::Nothing)
+        !self.may_be_anything() && !matches!(self, Self::Absent | Self::Nothing)
     }
 
     /// Whether a value of this type may be, hold or give one of the repository's types.

@@ -2,7 +2,7 @@
 
 use std::cell::OnceCell;
 
-use nexus_syntax::model::{Expr, Flags, NameKey, Reference, SymbolId, SymbolKind};
+use nexus_syntax::model::{Expr, Flags, Reference, SymbolId, SymbolKind};
 use rustc_hash::FxHashSet;
 
 use super::calls::Call;
@@ -10,7 +10,7 @@ use super::evaluate::Evaluator;
 use super::hierarchy::Kinship;
 use super::languages::{LANGUAGES, Rules};
 use super::lookup::Resolution;
-use super::types::{Def, Home, Type};
+use super::types::{Bound, Def, Home, Type};
 use crate::{FileId, Graph};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -58,8 +58,10 @@ impl<'g> Members<'g> {
     /// By path and position.
     pub fn uses(&self, member: Member) -> Vec<MemberUse> {
         let Some(evaluator) = self.evaluator(member.file) else { return Vec::new() };
+        evaluator.start_a_question();
         let def = Def { home: Home::File(member.file), symbol: member.symbol };
-        let search = Search { evaluator, member: def, reachable: OnceCell::new(), has_namesakes: OnceCell::new() };
+        let (reachable, has_namesakes, is_added_to_outside_types) = Default::default();
+        let search = Search { evaluator, member: def, reachable, has_namesakes, is_added_to_outside_types };
         let class = evaluator.owner_of(def).filter(|_| evaluator.symbol(def).kind == SymbolKind::Constructor);
         let mut uses = Vec::new();
         for name in [def].into_iter().chain(class).map(|def| evaluator.name_of(def)) {
@@ -121,24 +123,19 @@ impl<'g> Members<'g> {
 }
 
 impl<'g> Evaluator<'g> {
-    /// The files of this language that have a name anywhere in their models, by path.
-    pub fn files_spelling(&self, name: &str) -> Vec<(FileId, nexus_syntax::model::NameId)> {
-        let key = NameKey::new(name);
-        let files = self.graph.files().filter(|&file| self.rules.covers(&self.graph[file]));
-        files.filter_map(|file| Some((file, self.graph[file].facts().model.find_name(key)?))).collect()
-    }
-
     /// What a reference names, narrowed to the overloads that its call fits, and that call.
     pub fn meaning_of(&self, home: Home, reference: &Reference) -> (Resolution<'g>, Option<Call<'g>>) {
         self.start_afresh();
+        let name = self.model(home).name(reference.name);
         let Expr::Call(callee, arguments) = self.model(home)[reference.expr] else {
-            return (self.resolve_value(home, reference.expr), None);
+            return (self.with_callers(self.resolve_value(home, reference.expr), name), None);
         };
         let (mut resolution, mut call) = (self.resolve_callee(home, callee), self.call_at(home, callee, arguments));
         let kinds: Vec<_> = resolution.found.iter().map(|found| self.symbol(found.def).kind).collect();
         if kinds.contains(&SymbolKind::Class) {
             (resolution.found, call.is_through_type) = (self.constructors_of(&self.evaluate(home, callee)), false);
         }
+        resolution = self.with_callers(resolution, name);
         if self.has_rivals(&resolution) {
             resolution.found = self.best_overloads(&resolution.found, &call);
         }
@@ -148,7 +145,7 @@ impl<'g> Evaluator<'g> {
     /// Whether the arguments of a call choose among what was found: overloads, or the implementations of traits.
     fn has_rivals(&self, resolution: &Resolution<'g>) -> bool {
         let is_in_an_impl =
-            |found: &super::types::Bound| self.owner_of(found.def).is_some_and(|owner| self.implements_a_trait(owner));
+            |found: &Bound| self.owner_of(found.def).is_some_and(|owner| self.implements_a_trait(owner));
         resolution.found.len() > 1 && (self.rules.has_overloads || resolution.found.iter().all(is_in_an_impl))
     }
 
@@ -172,6 +169,9 @@ impl<'g> Evaluator<'g> {
             Type::Parameter(def) => self.name_of(*def).into(),
             Type::This(def) => format!("this {}", self.name_of(*def)),
             Type::Projection(base, name) => format!("{}::{name}", self.describe(base, depth)),
+            Type::Passed(parameter, steps) => {
+                format!("passed {}{}", self.name_of(*parameter), "._".repeat(steps.len()))
+            }
             Type::Tuple(parts) => format!("({})", all(&mut parts.iter(), ", ")),
             Type::Union(alternatives) => all(&mut alternatives.iter(), " | "),
             Type::Module(file) => format!("module {}", self.graph[*file].path),
@@ -186,6 +186,7 @@ struct Search<'e, 'g> {
     /// The files that import the member's type or one of its supertypes, at any depth.
     reachable: OnceCell<FxHashSet<FileId>>,
     has_namesakes: OnceCell<bool>,
+    is_added_to_outside_types: OnceCell<bool>,
 }
 
 impl<'g> Search<'_, 'g> {
@@ -228,10 +229,12 @@ impl<'g> Search<'_, 'g> {
         }
         let may_be_added = resolution.found.is_empty()
             && resolution.deferred.is_some()
-            && evaluator.is_added_to_outside_types(evaluator.name_of(member))
             && evaluator.owner_of(member).is_some_and(|owner| {
                 evaluator.implements_a_trait(owner) || evaluator.symbol(owner).kind == SymbolKind::Interface
-            });
+            })
+            && *self
+                .is_added_to_outside_types
+                .get_or_init(|| evaluator.is_added_to_outside_types(evaluator.name_of(member)));
         // Code that works does not use a member that is not there, so the receiver is not what it seems to be.
         let is_doubtful =
             may_be_added || resolution.is_open || resolution.is_absent() && !resolution.searched.is_empty();
@@ -252,11 +255,11 @@ impl<'g> Search<'_, 'g> {
     }
 
     /// A receiver that merely inherits a concrete method, beside this member's type, never runs this member.
-    fn can_be_dispatched(&self, file: FileId, reference: &Reference, base: &super::types::Bound) -> bool {
+    fn can_be_dispatched(&self, file: FileId, reference: &Reference, base: &Bound) -> bool {
         let (evaluator, model) = (self.evaluator, self.evaluator.model(Home::File(file)));
         let named = if let Expr::Call(callee, _) = model[reference.expr] { callee } else { reference.expr };
         let is_exact = |receiver| {
-            let names_a_class = |found: &super::types::Bound| evaluator.symbol(found.def).kind == SymbolKind::Class;
+            let names_a_class = |found: &Bound| evaluator.symbol(found.def).kind == SymbolKind::Class;
             let is_a_class =
                 || evaluator.resolve(Home::File(file), receiver, false).found.first().is_some_and(names_a_class);
             // In Java, `Shape::area` is called on whatever instance it is given.
@@ -327,8 +330,7 @@ impl<'g> Search<'_, 'g> {
             let model = evaluator.model(home);
             model.symbols().any(|symbol| model[symbol].name == name && model.is_member(symbol))
         };
-        let in_prelude = evaluator.model(Home::Prelude).find_name(NameKey::new(name)).is_some();
-        in_prelude
+        evaluator.is_standard(name)
             || evaluator
                 .files_spelling(name)
                 .into_iter()

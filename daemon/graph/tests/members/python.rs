@@ -1,5 +1,7 @@
 //! Python's members.
 
+use nexus_graph::members::{Member, Members};
+
 use super::check_uses;
 
 const CART: &str = "
@@ -249,4 +251,126 @@ def use(gift: Gift):
     return gift.size  # bound
 ",
     );
+}
+
+#[test]
+fn a_parameter_without_a_type_holds_what_its_callers_pass() {
+    check_with_cart(
+        "
+def fill(cart, other=None):
+    cart.add(1)  # bound
+    other.add(1)  # bound
+def forward(cart):
+    fill(cart, other=cart)
+    forward(cart)
+class Shop:
+    def __init__(self, cart):
+        self.cart = cart
+    @classmethod
+    def around(cls, cart):
+        return cls(cart)
+    def sell(self):
+        self.cart.add(1)  # bound
+def visit(shop):
+    shop.cart.add(1)  # bound
+def never_called(cart):
+    cart.add(1)  # possible
+forward(Cart())
+visit(Shop.around(Cart()))
+",
+    );
+}
+
+#[test]
+fn callers_that_pass_another_type_rule_nothing_out() {
+    check_with_cart(
+        "
+def count(tally):
+    tally.add(1)  # possible
+count(Tally())
+",
+    );
+}
+
+#[test]
+fn a_result_depends_on_the_arguments_of_its_own_call() {
+    check_with_cart(
+        "
+def build(kind, *options):
+    return kind(*options)
+def same(value):
+    return value
+build(Cart).add(1)  # bound
+build(Tally).add(1)
+same(build(Cart)).add(1)  # bound
+same(Tally()).add(1)
+same(*unseen).add(1)  # bound
+",
+    );
+}
+
+#[test]
+fn an_override_takes_what_the_method_of_its_base_takes() {
+    check_with_cart(
+        "
+class Till:
+    def ring(self, cart: Cart): ...
+    def weigh(self, cart): ...
+class Fast(Till):
+    def ring(self, basket):
+        basket.add(1)  # bound
+    def weigh(self, basket):
+        basket.add(1)  # bound
+Till().weigh(Cart())
+",
+    );
+}
+
+#[test]
+fn a_method_that_no_call_is_bound_to_takes_the_calls_that_may_be_its_own() {
+    check_with_cart(
+        "
+class Plugin:
+    def on_checkout(self, cart):
+        cart.add(1)  # bound
+    def on_refund(self, tally):
+        tally.add(1)  # possible
+    def pop(self, thing):
+        thing.add(1)  # possible
+def run(plugin):
+    plugin.on_checkout(Cart())
+    plugin.on_refund(Cart())
+    plugin.pop(Cart())
+Plugin().on_refund(Tally())
+",
+    );
+}
+
+#[test]
+fn an_answer_does_not_depend_on_the_questions_before_it() {
+    let graph = super::project::build(
+        "
+--- ring.py
+class Left:
+    def turn(self): ...
+    def spin(self): ...
+class Right:
+    def turn(self): ...
+    def spin(self): ...
+def one(flag):
+    return Left() if flag else other(flag)
+def other(flag):
+    return Right() if flag else one(flag)
+one(1).turn()
+other(1).spin()
+",
+    );
+    let file = graph.find("ring.py").expect("the file is in the graph");
+    let member = |line| Member { file, symbol: graph[file].facts().model.member_at(line).expect("it is a member") };
+    for (first, second) in [(2, 3), (3, 2), (5, 6), (6, 5)] {
+        let (members, alone) = (Members::new(&graph), Members::new(&graph).uses(member(second)));
+        members.uses(member(first));
+        assert_eq!(alone.len(), 1);
+        assert_eq!(members.uses(member(second)), alone);
+    }
 }

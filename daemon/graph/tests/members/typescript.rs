@@ -605,3 +605,32 @@ cart.add('a') // bound
 "
     ));
 }
+
+#[test]
+fn a_javascript_parameter_holds_what_its_callers_pass() {
+    check_uses(
+        "
+--- cart.js
+export class Cart {
+  add() {} // target
+}
+export class Tally { add() {} }
+--- use.js
+import { Cart, Tally } from './cart.js'
+class Shop {
+  constructor({ cart }) { this.cart = cart }
+  sell() { this.cart.add() } // bound
+}
+const later = async (promise) => (await promise).add() // bound
+function count(tally) { tally.add() } // possible
+const same = (value) => value
+function replace(value) { value = new Cart(); return value }
+new Shop({ cart: new Cart() })
+later(Promise.resolve(new Cart()))
+count(new Tally())
+same(new Cart()).add() // bound
+same(new Tally()).add()
+replace(new Tally()).add() // bound
+",
+    );
+}

@@ -182,6 +182,13 @@ impl<'s> Builder<'s> {
         self.add(Expr::Expected(call))
     }
 
+    /// The value of a parameter that states no type: what its callers pass, or its default.
+    pub fn passed(&mut self, parameter: SymbolId, default: Option<ExprId>) -> ExprId {
+        self.symbol(parameter).flags |= Flags::UNTYPED;
+        let passed = self.add(Expr::Passed(parameter));
+        self.union(&[default.unwrap_or(ExprId::NOTHING), passed])
+    }
+
     pub fn keyword(&mut self, name: &str, value: ExprId) -> ExprId {
         let name = self.name(name);
         self.add(Expr::Keyword(name, value))

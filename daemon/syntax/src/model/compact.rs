@@ -17,6 +17,7 @@ trait Visitor {
             Expr::Global(name) => Expr::Global(self.name(name)),
             Expr::Provided(name) => Expr::Provided(self.name(name)),
             Expr::Symbol(symbol) => Expr::Symbol(self.symbol(symbol)),
+            Expr::Passed(symbol) => Expr::Passed(self.symbol(symbol)),
             Expr::This(symbol) => Expr::This(self.symbol(symbol)),
             Expr::Super(symbol) => Expr::Super(self.symbol(symbol)),
             Expr::Instance(inner) => Expr::Instance(self.expr(inner)),

@@ -107,6 +107,8 @@ pub enum Expr {
     Expected(ExprId),
     /// The type of a parameter of a function, by its position.
     Parameter(ExprId, u32),
+    /// What callers pass for a parameter that states no type.
+    Passed(SymbolId),
 }
 
 impl Expr {

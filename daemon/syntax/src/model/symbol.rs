@@ -112,6 +112,8 @@ impl Flags {
     pub const BASELESS: Self = Self(1 << 15);
     /// A field that only an assignment to `this` declares. Where a supertype has one of its name, it is that one.
     pub const ASSIGNED: Self = Self(1 << 12);
+    /// A parameter that states no type, so that its value is an [`Expr::Passed`](super::Expr::Passed).
+    pub const UNTYPED: Self = Self(1 << 13);
 
     pub fn has(self, flag: Self) -> bool {
         self.0 & flag.0 != 0

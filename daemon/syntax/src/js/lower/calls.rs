@@ -5,7 +5,7 @@ use oxc_ast_visit::Visit;
 
 use super::Lowering;
 use super::expressions::Spelled;
-use crate::model::{Expr, ExprId};
+use crate::model::{Expr, ExprId, SymbolKind};
 
 impl<'a> Lowering<'_, 'a> {
     pub(super) fn call(&mut self, call: &CallExpression<'a>) -> ExprId {
@@ -44,12 +44,18 @@ impl<'a> Lowering<'_, 'a> {
         self.model.call(callee, &values)
     }
 
-    /// The arguments do not decide which member is meant. So the reference only counts them, and the model need not keep
-    /// them unless the result is used.
+    /// The arguments do not decide which member is meant, so the model need not keep them unless the result is used. Only
+    /// in JavaScript do they show what a parameter holds, and even there a closure is too large for what it shows.
     fn refer_to_call(&mut self, callee: ExprId, spelled: Option<Spelled>, arguments: &[ExprId]) {
         if let Some(Spelled { name, at }) = spelled {
-            let blank = |&argument: &ExprId| if argument == ExprId::SPREAD { argument } else { ExprId::UNKNOWN };
-            let call = self.model.call(callee, &Vec::from_iter(arguments.iter().map(blank)));
+            let is_kept = |argument: ExprId| match self.model[argument] {
+                Expr::Spread => true,
+                Expr::Symbol(symbol) if self.model[symbol].kind == SymbolKind::Function => false,
+                _ => !self.file.dialect.is_typescript(),
+            };
+            let blank = |&argument: &ExprId| if is_kept(argument) { argument } else { ExprId::UNKNOWN };
+            let arguments = Vec::from_iter(arguments.iter().map(blank));
+            let call = self.model.call(callee, &arguments);
             self.model.refer(name, at, call);
         }
     }

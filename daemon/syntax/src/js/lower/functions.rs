@@ -168,7 +168,12 @@ impl<'a> Lowering<'_, 'a> {
             let is_void = parameter.type_annotation.as_ref().is_some_and(|it| admits_void(&it.type_annotation));
             self.model.symbol(symbol).flags = Flags::OPTIONAL.when(parameter.optional || default.is_some() || is_void);
             self.model.symbol(symbol).ty = ty;
-            self.bind_pattern(&parameter.pattern, ty);
+            // Callers are found by the name of what they call.
+            let is_passed = declared.is_none()
+                && !self.file.dialect.is_typescript()
+                && self.owner.is_some_and(|function| !self.is_anonymous(function));
+            let value = if is_passed { self.model.passed(symbol, default) } else { ty };
+            self.bind_pattern(&parameter.pattern, value);
             types.push(ty);
         }
         if let Some(rest) = &head.parameters.rest {

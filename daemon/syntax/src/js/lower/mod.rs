@@ -176,6 +176,11 @@ impl<'a> Lowering<'_, 'a> {
         self.inside(block, lower);
     }
 
+    fn is_anonymous(&mut self, symbol: SymbolId) -> bool {
+        let anonymous = self.model.name("");
+        self.model[symbol].name == anonymous
+    }
+
     fn variable_of(&self, id: &IdentifierReference) -> Option<Variable> {
         self.file.scoping.get_reference(id.reference_id.get()?).symbol_id()
     }

@@ -5,7 +5,7 @@ use oxc_ast_visit::Visit;
 use oxc_span::{GetSpan, Span};
 use rustc_hash::FxHashMap;
 
-use super::{ELEMENT, INDEX, Lowering, Meaning, Named, key_of};
+use super::{ELEMENT, INDEX, Lowering, Meaning, Named, Variable, key_of};
 use crate::Item;
 use crate::model::{Expr, ExprId, Flags, SymbolId, SymbolKind};
 
@@ -25,9 +25,7 @@ impl<'a> Lowering<'_, 'a> {
         let is_fixed = is_fixed || self.documented_type(variable.span.start).is_some();
         if annotation.is_none() && !is_fixed && self.file.scoping.symbol_is_mutated(declared) {
             let first = init.map_or(ExprId::NOTHING, |init| self.value(init, ExprId::UNKNOWN));
-            self.assigned.entry(declared).or_default().push(first);
-            let all = self.model.reserve();
-            self.evolving.push((declared, all));
+            let all = self.evolve(declared, first);
             self.bind(id, variable.span, all);
         } else if self.has_a_symbol(id) || annotation.is_none() && init.is_some_and(Expression::is_function) {
             let symbol = self.define(Named::by(id, variable.span), annotation, init, ExprId::UNKNOWN, None);
@@ -39,6 +37,14 @@ impl<'a> Lowering<'_, 'a> {
             let value = self.initial_value(variable.span, annotation, init, ExprId::UNKNOWN);
             self.bind(id, variable.span, value);
         }
+    }
+
+    /// All that a variable is given, starting with `first`.
+    fn evolve(&mut self, variable: Variable, first: ExprId) -> ExprId {
+        self.assigned.entry(variable).or_default().push(first);
+        let all = self.model.reserve();
+        self.evolving.push((variable, all));
+        all
     }
 
     /// Declares a variable, field or property. One that is just a function or class is declared as that.
@@ -98,7 +104,13 @@ impl<'a> Lowering<'_, 'a> {
 
     pub(super) fn bind_pattern(&mut self, pattern: &BindingPattern<'a>, value: ExprId) {
         match pattern {
-            BindingPattern::BindingIdentifier(id) => self.bind(id, id.span, value),
+            BindingPattern::BindingIdentifier(id) => {
+                let evolves = |&variable: &Variable| {
+                    !self.file.dialect.is_typescript() && self.file.scoping.symbol_is_mutated(variable)
+                };
+                let value = id.symbol_id.get().filter(evolves).map_or(value, |variable| self.evolve(variable, value));
+                self.bind(id, id.span, value)
+            }
             BindingPattern::AssignmentPattern(with_default) => {
                 self.value(&with_default.right, value);
                 self.bind_pattern(&with_default.left, value);

@@ -12,11 +12,20 @@ pub(super) struct Body<'s> {
     node: Node<'s>,
     symbol: SymbolId,
     class: Option<SymbolId>,
-    /// Its type parameters and parameters. One without an annotation may yet turn out to be a fixture.
-    names: Vec<(&'s str, Option<ExprId>)>,
+    /// Its type parameters and parameters.
+    names: Vec<Local<'s>>,
     wrapper: Wrapper,
     /// Their text, if pytest calls the function.
     decorators: Option<&'s str>,
+}
+
+/// A name that the head of a function binds in its body.
+#[derive(Clone, Copy)]
+struct Local<'s> {
+    name: &'s str,
+    value: ExprId,
+    /// The value is a declared type, which holds whatever is assigned later.
+    is_stated: bool,
 }
 
 /// What a decorator makes of a function's result.
@@ -69,8 +78,9 @@ impl<'s> Python<'_, 's> {
         let is_abstract = has(&["abstractmethod", "abstractproperty"]);
         let flags = Flags::STATIC.when(class.is_some() && (is_of_the_class || has(&["staticmethod"])))
             // Unlike a class method, it is handed its class by the caller.
-| Flags::OPEN.when(name == "__new__")
-| Flags::ABSTRACT.when(is_abstract) | Flags::PRIVATE.when(class.is_some() && name.starts_with("__") && !name.ends_with("__"))
+            | Flags::OPEN.when(name == "__new__")
+            | Flags::ABSTRACT.when(is_abstract)
+            | Flags::PRIVATE.when(class.is_some() && name.starts_with("__") && !name.ends_with("__"))
             | Flags::OPEN.when(kind != SymbolKind::Variable && marks.iter().any(|mark| !TRANSPARENT.contains(mark)));
         let symbol = self.define(whole, node.field("name"), kind, ExprId::UNKNOWN, flags);
         let mut names = Vec::new();
@@ -78,7 +88,11 @@ impl<'s> Python<'_, 's> {
             self.model.symbol(class).flags |= Flags::ABSTRACT.when(is_abstract);
         }
         self.inside(symbol, |this| {
-            names.extend(this.type_parameters(node).into_iter().map(|(name, value)| (name, Some(value))));
+            names.extend(this.type_parameters(node).into_iter().map(|(name, value)| Local {
+                name,
+                value,
+                is_stated: true,
+            }));
             let mut parameters = node.field("parameters").parts();
             let receiver = parameters
                 .first()
@@ -86,7 +100,8 @@ impl<'s> Python<'_, 's> {
                 .filter(|it| !it.flags.has(Flags::VARIADIC));
             if let (Some(class), Some(receiver), false) = (class, receiver, has(&["staticmethod"])) {
                 parameters.remove(0);
-                names.push((this.text_of(receiver.name), Some(this.receiver(class, receiver.ty, is_of_the_class))));
+                let value = this.receiver(class, receiver.ty, is_of_the_class);
+                names.push(Local { name: this.text_of(receiver.name), value, is_stated: true });
             }
             names.extend(this.parameters(&parameters, None));
             if let Some(stated) = node.field("return_type") {
@@ -122,29 +137,25 @@ impl<'s> Python<'_, 's> {
     }
 
     /// Declares them, and gives the value that each name has in the body. `context` is the type that a lambda is expected to have.
-    fn parameters(&mut self, nodes: &[Node<'s>], context: Option<ExprId>) -> Vec<(&'s str, Option<ExprId>)> {
+    fn parameters(&mut self, nodes: &[Node<'s>], context: Option<ExprId>) -> Vec<Local<'s>> {
         let (mut names, mut keyword_only) = (Vec::new(), Flags::NONE);
         for (&node, position) in nodes.iter().zip(0..) {
             let Some(Parameter { name, ty, flags }) = Parameter::read(node) else {
                 keyword_only |= Flags::KEYWORD_ONLY.when(node.kind() == "keyword_separator");
                 continue;
             };
-            let default = self.expression(node.field("value"));
+            let default = node.field("value").map(|default| self.expression(default));
             let stated =
                 ty.map(|ty| self.annotation(ty)).or(context.map(|it| self.model.add(Expr::Parameter(it, position))));
             let ty = stated.unwrap_or(ExprId::UNKNOWN);
-            self.define(node, Some(name), SymbolKind::Parameter, ty, flags | keyword_only);
+            let symbol = self.define(node, Some(name), SymbolKind::Parameter, ty, flags | keyword_only);
             let value = match (flags.has(Flags::VARIADIC), flags.has(Flags::KEYWORD_ONLY)) {
-                (true, true) => Some(self.model.builtin("dict", &[ExprId::FOREIGN, ty])),
-                (true, false) => Some(self.model.builtin("tuple", &[ty])),
-                // A default shows one type that the parameter takes.
-                _ if stated.is_none() && flags.has(Flags::OPTIONAL) => {
-                    Some(self.model.union(&[default, ExprId::UNKNOWN]))
-                }
-                _ => stated,
+                (true, true) => self.model.builtin("dict", &[ExprId::FOREIGN, ty]),
+                (true, false) => self.model.builtin("tuple", &[ty]),
+                _ => stated.unwrap_or_else(|| self.model.passed(symbol, default)),
             };
             keyword_only |= Flags::KEYWORD_ONLY.when(flags.has(Flags::VARIADIC));
-            names.push((self.text_of(name), value));
+            names.push(Local { name: self.text_of(name), value, is_stated: stated.is_some() });
         }
         names
     }
@@ -168,9 +179,11 @@ impl<'s> Python<'_, 's> {
             let outer = (std::mem::take(&mut self.annotations), std::mem::take(&mut self.yielded), self.bound.len());
             let mut ends_in_raise = false;
             let returned = self.inside(body.symbol, |this| {
-                for &(name, stated) in &body.names {
-                    this.annotations.extend(stated.map(|stated| (name, stated)));
-                    let value = stated.or_else(|| this.fixture(name, &body)).unwrap_or(ExprId::UNKNOWN);
+                for &Local { name, value, is_stated } in &body.names {
+                    if is_stated {
+                        this.annotations.insert(name, value);
+                    }
+                    let value = this.fixture(name, value, &body).unwrap_or(value);
                     this.locals.bind(name, value);
                 }
                 ends_in_raise = !this.block(body.node.field("body"));
@@ -195,9 +208,10 @@ impl<'s> Python<'_, 's> {
         }
     }
 
-    /// What pytest passes for a parameter, unless a decorator such as `parametrize` names it.
-    fn fixture(&mut self, name: &'s str, body: &Body<'s>) -> Option<ExprId> {
-        let decorators = body.decorators?;
+    /// What pytest passes for a parameter without a type or a default, unless a decorator such as `parametrize` names it.
+    fn fixture(&mut self, name: &'s str, value: ExprId, body: &Body<'s>) -> Option<ExprId> {
+        let Expr::Passed(parameter) = self.model[value] else { return None };
+        let decorators = body.decorators.filter(|_| !self.model[parameter].flags.has(Flags::OPTIONAL))?;
         if decorators
             .split(|it: char| !it.is_alphanumeric() && it != '_')
             .take(MAX_DECORATOR_WORDS)
@@ -221,8 +235,8 @@ impl<'s> Python<'_, 's> {
     pub(super) fn lambda(&mut self, node: Node<'s>, context: ExprId) -> ExprId {
         let function = self.define(node, None, SymbolKind::Function, ExprId::UNKNOWN, Flags::NONE);
         let result = self.inside(function, |this| {
-            for (name, value) in this.parameters(&node.field("parameters").parts(), Some(context)) {
-                this.locals.bind(name, value.unwrap_or(ExprId::UNKNOWN));
+            for Local { name, value, .. } in this.parameters(&node.field("parameters").parts(), Some(context)) {
+                this.locals.bind(name, value);
             }
             let result = this.expression(node.field("body"));
             this.results.push(result);

@@ -33,7 +33,6 @@ struct Python<'l, 's> {
     annotations: FxHashMap<&'s str, ExprId>,
     /// The class whose body or method is being lowered.
     class: Option<SymbolId>,
-
     /// What pytest passes for a parameter of each name, in the module or in a class.
     fixtures: FxHashMap<(Option<SymbolId>, &'s str), SymbolId>,
     /// The bodies that wait for the end of the present scope.
@@ -58,7 +57,6 @@ pub(super) fn lower<'s>(file: &mut Lowering<'s>, root: Node<'s>) {
         fields: Default::default(),
         annotations: Default::default(),
         class: Default::default(),
-
         fixtures: Default::default(),
         pending: Default::default(),
         bound: Default::default(),
