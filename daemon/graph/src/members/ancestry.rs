@@ -4,7 +4,7 @@ use nexus_syntax::model::SymbolKind;
 
 use super::evaluate::Evaluator;
 use super::languages::Order;
-use super::types::{Bound, Env, Home, Type};
+use super::types::{Bound, Def, Env, Home, Type};
 
 /// A type that a member may be declared in, as seen from some receiver.
 #[derive(Clone)]
@@ -96,12 +96,18 @@ impl<'g> Evaluator<'g> {
         ancestry.has_outside_base |= distance > 0
             && def.home == Home::Prelude
             && self.symbol(def).kind == SymbolKind::Class
-            && !self.name_of(def).starts_with("__");
+            && !self.name_of(def).starts_with("__")
+            && !self.is_complete(def);
         if self.symbol(def).kind != SymbolKind::Extension && !self.name_of(def).is_empty() {
             self.add_extensions(this, ty, self.name_of(def), distance, ancestry);
         }
         for supertype in self.supertypes(def) {
             self.climb(this, &self.substitute(&supertype, &env), distance + 1, ancestry);
         }
+    }
+
+    /// Whether the prelude lists all members of one of its classes.
+    pub fn is_complete(&self, def: Def) -> bool {
+        self.supertypes(def).any(|base| matches!(base, Type::Instance(base, _) if self.name_of(base) == "__Complete"))
     }
 }

@@ -111,7 +111,7 @@ impl<'g> Evaluator<'g> {
         let specifier = &facts.imports[binding.import as usize].specifier;
         let imported = binding.access.names().last().or(specifier.rsplit(['.', ':']).next());
         let name = imported.filter(|_| following == Some(0)).unwrap_or(name);
-        match (self.in_prelude(name, wants_type), importer.link(binding.import)) {
+        match (self.in_outside_package(specifier, name, wants_type), importer.link(binding.import)) {
             // A compiler tells `io::Error` from `fmt::Arguments`, so the last name of such a path counts.
             (known, Link::External | Link::Nothing)
                 if known.is_absent() && self.rules.checks_arity && name.starts_with(char::is_uppercase) =>
@@ -213,6 +213,20 @@ impl<'g> Evaluator<'g> {
             known if !known.is_absent() => known,
             _ => self.shared(name, wants_type).unwrap_or_else(|| Resolution::valued(Type::Outside(name, Rc::new([])))),
         }
+    }
+
+    /// The prelude may have a type for a package, such as `__unittest`, with the names that other packages have too.
+    fn in_outside_package(&self, specifier: &str, name: &str, wants_type: bool) -> Resolution<'g> {
+        let package = format!("__{}", specifier.split(['.', ':']).next().unwrap_or(specifier));
+        let common = self.in_prelude(name, wants_type);
+        let Some(package) = self.in_prelude(&package, true).found.pop() else {
+            // Any other package's `List` may well have more members than the standard one.
+            let is_complete =
+                matches!(self.instance_of(self.type_of(&common)), Type::Instance(def, _) if self.is_complete(def));
+            return if is_complete { Resolution::default() } else { common };
+        };
+        let own = self.named_children(Home::Prelude, Some(package.def.symbol), name, wants_type);
+        if own.is_empty() { common } else { Resolution::of(own) }
     }
 
     pub fn in_prelude(&self, name: &str, wants_type: bool) -> Resolution<'g> {

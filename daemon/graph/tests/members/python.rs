@@ -347,6 +347,43 @@ Plugin().on_refund(Tally())
 }
 
 #[test]
+fn a_standard_value_that_holds_nothing_is_nobodys() {
+    check_with_cart(
+        "
+from pathlib import Path
+from elsewhere import Path as Route
+def use(name):
+    (Path(name) / name).add(1)
+    with open(name) as file:
+        file.add(1)
+    Route(name).add(1)  # possible
+",
+    );
+}
+
+#[test]
+fn a_standard_base_gives_no_shape_that_it_lacks() {
+    check_uses(
+        "
+--- cart.py
+import unittest
+from typing import Protocol
+class Sized(Protocol):
+    def total(self): ...
+    def clear(self): ...
+class Heavy(Protocol):
+    def total(self): ...
+    def weight(self): ...
+class Cart(dict, Exception, unittest.TestCase):
+    def total(self): ...  # target
+def use(sized: Sized, heavy: Heavy):
+    sized.total()  # possible
+    heavy.total()
+",
+    );
+}
+
+#[test]
 fn an_answer_does_not_depend_on_the_questions_before_it() {
     let graph = super::project::build(
         "
@@ -373,4 +410,22 @@ other(1).spin()
         assert_eq!(alone.len(), 1);
         assert_eq!(members.uses(member(second)), alone);
     }
+}
+
+#[test]
+fn a_base_from_another_package_may_have_more_than_its_standard_namesake() {
+    check_uses(
+        "
+--- cart.py
+from typing import Protocol
+from marshmallow.fields import List
+class Heavy(Protocol):
+    def total(self): ...
+    def weight(self): ...
+class Cart(List):
+    def total(self): ...  # target
+def use(heavy: Heavy):
+    heavy.total()  # possible
+",
+    );
 }

@@ -2,6 +2,7 @@
 //!
 //! A prelude describes the standard containers, in the language itself. It is lowered as any other file is. It needs only the
 //! members that hand a value on, and those that a lowering puts in place of an operator, whose names start with `__`.
+//! A class that lists all of its members says so with the base `__Complete`. What a subclass lacks is then certainly missing.
 
 mod go;
 mod java;
