@@ -208,7 +208,11 @@ impl<'g> Evaluator<'g> {
             {
                 Kinship::Implements
             }
-            None if self.symbol(base).flags.has(Flags::STRUCTURAL) && self.has_the_shape(&this, base) => {
+            None if self.symbol(base).flags.has(Flags::STRUCTURAL)
+                && !own.flags.has(Flags::PRIVATE)
+                && self.has_the_shape(&this, base)
+                && self.has_the_shape_of_a_partner(&this, base) =>
+            {
                 Kinship::HasTheShape
             }
             _ => Kinship::Unrelated,
@@ -224,6 +228,14 @@ impl<'g> Evaluator<'g> {
                     || self.has_the_parameters_of(own.def, required) && self.has_the_result_of(own.def, required)
             };
             found.found.iter().any(fits) || found.found.is_empty() && found.may_inherit
+        })
+    }
+
+    /// A value of `Shape & { kind: "circle" }` needs more than a `kind`. One partner is enough, as they may be a union.
+    fn has_the_shape_of_a_partner(&self, ty: &Type<'g>, interface: Def) -> bool {
+        self.declared_type(interface).alternatives().iter().any(|partner| match partner {
+            Type::Instance(def @ Def { home: Home::File(_), .. }, _) => self.has_the_shape(ty, *def),
+            _ => true,
         })
     }
 

@@ -634,3 +634,45 @@ replace(new Tally()).add() // bound
 ",
     );
 }
+
+#[test]
+fn a_shape_needs_all_parts_of_an_intersection_and_no_standard_base_fills_it() {
+    check_uses(
+        "
+--- app.ts
+import { Component } from 'react'
+export class App extends Component<{}, {}> {
+  id = 'app' // target
+  title = ''
+}
+type Placed = { x: number }
+type Titled = { title: string }
+export function use(
+  alone: { id: string },
+  placed: Placed & Readonly<{ id: string }>,
+  either: (Placed | Titled) & { id: string },
+  wide: { id: string; width: number },
+  stateful: { id: string; state: {} },
+) {
+  alone.id // possible
+  placed.id
+  either.id // possible
+  wide.id
+  stateful.id // possible
+}
+",
+    );
+}
+
+#[test]
+fn a_private_member_fulfils_no_shape() {
+    check_uses(
+        "
+--- store.ts
+export class Store {
+  private value = 1 // target
+}
+export const read = (zoom: { value: number }) => zoom.value
+",
+    );
+}

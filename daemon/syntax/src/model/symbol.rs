@@ -48,7 +48,7 @@ impl Symbol {
 pub enum SymbolKind {
     /// A class, struct, enum or object literal. If its type parameters are declared elsewhere, `ty` is a tuple of them.
     Class,
-    /// An interface, trait, protocol or type literal.
+    /// An interface, trait, protocol or type literal. For a literal in an intersection, `ty` is a union of the other parts.
     Interface,
     /// A block that adds members to the type `ty`, and bears that type's name: an `impl`, or a Go method's receiver.
     /// It has no name if it is for every type with some bound.

@@ -28,7 +28,7 @@ impl<'a> Lowering<'_, 'a> {
         match ty {
             TSType::TSTypeReference(it) => self.named_type(&it.type_name, it.type_arguments.as_deref()),
             TSType::TSUnionType(it) => self.any_of(it.types.iter()),
-            TSType::TSIntersectionType(it) => self.any_of(it.types.iter()),
+            TSType::TSIntersectionType(it) => self.intersection(it),
             TSType::TSConditionalType(it) => self.conditional_type(it),
             TSType::TSArrayType(it) => {
                 let element = self.ty(&it.element_type);
@@ -87,6 +87,22 @@ impl<'a> Lowering<'_, 'a> {
         self.model.union(&alternatives)
     }
 
+    /// A member may be found in any part, as in a union. Each literal among them is told what else its values are.
+    fn intersection(&mut self, intersection: &TSIntersectionType<'a>) -> ExprId {
+        let parts: Vec<_> = intersection.types.iter().map(|ty| self.ty(ty)).collect();
+        for part in &parts {
+            if let Expr::Instance(named) = self.model[*part]
+                && let Expr::Symbol(literal) = self.model[named]
+                && self.model[literal].kind == SymbolKind::Interface
+                && self.is_anonymous(literal)
+            {
+                let others: Vec<_> = parts.iter().copied().filter(|other| other != part).collect();
+                self.model.symbol(literal).ty = self.model.union(&others);
+            }
+        }
+        self.model.union(&parts)
+    }
+
     /// The condition is not decided, so it is either of its branches.
     fn conditional_type(&mut self, conditional: &TSConditionalType<'a>) -> ExprId {
         self.ty(&conditional.check_type);
@@ -103,11 +119,12 @@ impl<'a> Lowering<'_, 'a> {
         arguments: Option<&TSTypeParameterInstantiation<'a>>,
     ) -> ExprId {
         let arguments = self.type_arguments(arguments);
-        // These are operators on types, which the prelude has no way to say.
+        // These are operators on types, which the prelude has no way to say, or would hide a literal behind.
         if let (TSTypeName::IdentifierReference(id), &[operand]) = (name, &arguments[..])
             && self.variable_of(id).is_none()
         {
             match id.name.as_str() {
+                "Readonly" => return operand,
                 "Awaited" => return self.awaited(operand),
                 "ReturnType" | "InstanceType" => return self.model.call(operand, &[ExprId::SPREAD]),
                 "Parameters" | "ConstructorParameters" => {
