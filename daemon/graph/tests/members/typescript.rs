@@ -636,6 +636,33 @@ replace(new Tally()).add() // bound
 }
 
 #[test]
+fn a_field_under_a_symbol_has_a_type() {
+    check_uses(
+        "
+--- cart.js
+export class Cart {
+  add() {} // target
+}
+export const kCart = Symbol('cart')
+--- use.js
+import { Cart, kCart } from './cart.js'
+const kNames = Symbol('names'), FIRST = 0
+class Shop {
+  constructor() {
+    this[kCart] = new Cart()
+    this[kNames] = new Set()
+  }
+  sell() {
+    this[kCart].add() // bound
+    this[kNames].add('me')
+  }
+}
+[new Cart()][FIRST].add() // bound
+",
+    );
+}
+
+#[test]
 fn a_shape_needs_all_parts_of_an_intersection_and_no_standard_base_fills_it() {
     check_uses(
         "

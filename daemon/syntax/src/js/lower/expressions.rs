@@ -172,6 +172,16 @@ impl<'a> Lowering<'_, 'a> {
         }
     }
 
+    /// JavaScript hides a field under a symbol that a module declares. Its name is the key with the brackets, as in `[kCart]`.
+    pub(super) fn constant_key(&self, key: &Expression<'a>) -> Option<Spelled<'a>> {
+        let Expression::Identifier(id) = key else { return None };
+        let variable = self.variable_of(id).filter(|_| !self.file.dialect.is_typescript())?;
+        let at = id.span.start.checked_sub(1)?;
+        let name = self.text.get(at as usize..=id.span.end as usize)?;
+        let is_constant = self.file.items.contains_key(&variable) && !self.file.scoping.symbol_is_mutated(variable);
+        (is_constant && name.starts_with('[') && name.ends_with(']')).then_some(Spelled { name, at })
+    }
+
     /// A member whose reference is left to the caller, since that may be a call of it.
     pub(super) fn unreferenced_member(&mut self, member: &MemberExpression<'a>) -> (ExprId, Option<Spelled<'a>>) {
         if let Some(export) = self.own_export(member) {
@@ -191,6 +201,10 @@ impl<'a> Lowering<'_, 'a> {
                 Expression::StringLiteral(name) => (name.value.as_str(), name.span.start + 1),
                 Expression::NumericLiteral(position) => {
                     return (self.part(receiver, position.span().source_text(self.text)), None);
+                }
+                key if let Some(spelled) = self.constant_key(key) => {
+                    let readings = [self.model.member(receiver, spelled.name), self.part(receiver, INDEX)];
+                    return (self.model.first(&readings), Some(spelled));
                 }
                 key => {
                     self.visit_expression(key);

@@ -5,6 +5,7 @@ use oxc_ast_visit::Visit;
 use oxc_span::{GetSpan, Span};
 use rustc_hash::FxHashMap;
 
+use super::expressions::Spelled;
 use super::{ELEMENT, INDEX, Lowering, Meaning, Named, Variable, key_of};
 use crate::Item;
 use crate::model::{Expr, ExprId, Flags, SymbolId, SymbolKind};
@@ -150,11 +151,18 @@ impl<'a> Lowering<'_, 'a> {
             target => target.as_member_expression().map_or(ExprId::UNKNOWN, |member| self.assigned_member(member)),
         };
         let value = self.value(&assignment.right, expected);
-        let value = self.documented_type(assignment.span.start).unwrap_or(value);
+        let span = assignment.span;
+        let value = self.documented_type(span.start).unwrap_or(value);
         match &assignment.left {
             _ if !assignment.operator.is_assign() && !assignment.operator.is_logical() => return ExprId::FOREIGN,
             AssignmentTarget::StaticMemberExpression(member) => {
-                self.note_assigned_field(member, assignment.span, value)
+                let named = Named { name: member.property.name.as_str(), at: member.property.span.start, span };
+                self.note_assigned_field(&member.object, named, value)
+            }
+            AssignmentTarget::ComputedMemberExpression(member)
+                if let Some(Spelled { name, at }) = self.constant_key(&member.expression) =>
+            {
+                self.note_assigned_field(&member.object, Named { name, at, span }, value)
             }
             target if target.is_member_expression() => {}
             target => self.assign(target, value),
@@ -219,9 +227,8 @@ impl<'a> Lowering<'_, 'a> {
         }
     }
 
-    fn note_assigned_field(&mut self, member: &StaticMemberExpression<'a>, span: Span, value: ExprId) {
-        if let (Expression::ThisExpression(_), Expr::This(class)) = (&member.object, self.model[self.frame.this]) {
-            let named = Named { name: member.property.name.as_str(), at: member.property.span().start, span };
+    fn note_assigned_field(&mut self, receiver: &Expression<'a>, named: Named<'a>, value: ExprId) {
+        if let (Expression::ThisExpression(_), Expr::This(class)) = (receiver, self.model[self.frame.this]) {
             self.assigned_fields.push((class, named, value));
         }
     }
