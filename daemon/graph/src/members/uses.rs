@@ -11,7 +11,8 @@ use super::hierarchy::Kinship;
 use super::languages::{LANGUAGES, Rules};
 use super::lookup::Resolution;
 use super::types::{Bound, Def, Home, Type};
-use crate::{FileId, Graph};
+use crate::blast::places::has_a_full_name;
+use crate::{FileId, Graph, paths};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Member {
@@ -199,19 +200,10 @@ impl<'g> Search<'_, 'g> {
             return None;
         }
         let (resolution, call) = evaluator.meaning_of(Home::File(file), reference);
-        // Without overloading, a getter with its setter and a function with its stubs are one member.
-        let is_it = |def: Def| {
-            let other = evaluator.symbol(def);
-            let is_a_twin = def.home == member.home && (other.owner, other.name) == (symbol.owner, symbol.name);
-            def == member
-                || is_a_twin
-                    && !evaluator.rules.has_overloads
-                    && other.flags.has(Flags::STATIC) == symbol.flags.has(Flags::STATIC)
-        };
         let is_ambiguous = call.is_some() && evaluator.has_rivals(&resolution);
         let certainly = |kind| Some(if is_ambiguous { UseKind::Possible } else { kind });
 
-        if resolution.found.iter().any(|found| is_it(found.def)) {
+        if resolution.found.iter().any(|found| self.is_the_member(found.def, file)) {
             return certainly(UseKind::Bound);
         }
         if matches!(evaluator.model(Home::File(file))[reference.expr], Expr::Key(..)) {
@@ -252,6 +244,41 @@ impl<'g> Search<'_, 'g> {
         // Where a shape is enough, the code that calls through an interface need not import what implements it.
         let is_implicit = has_the_shape && evaluator.rules.implements_by_shape;
         (is_implicit || is_possible && self.could_come_to(file)).then_some(UseKind::Possible)
+    }
+
+    /// Whether a symbol that `user` names is one of the declarations of the member.
+    fn is_the_member(&self, def: Def, user: FileId) -> bool {
+        let (evaluator, member) = (self.evaluator, self.member);
+        let [own, other] = [member, def].map(|def| evaluator.symbol(def));
+        match (member.home, def.home) {
+            _ if def == member => true,
+            // Without overloading, a getter with its setter and a function with its stubs are one member.
+            (home, others) if home == others => {
+                !evaluator.rules.has_overloads
+                    && (own.owner, own.name) == (other.owner, other.name)
+                    && own.flags.has(Flags::STATIC) == other.flags.has(Flags::STATIC)
+            }
+            (Home::File(home), Home::File(others)) if evaluator.rules.has_build_variants => {
+                let name = self.name_in_package(home, member.symbol);
+                // A file that declares one variant is never built with another.
+                let declares_one = || {
+                    let model = evaluator.model(Home::File(user));
+                    let mut namesakes =
+                        model.symbols().filter(|&id| model.name(model[id].name) == evaluator.name_of(member));
+                    user != home && namesakes.any(|id| self.name_in_package(user, id) == name)
+                };
+                name.is_some() && name == self.name_in_package(others, def.symbol) && !declares_one()
+            }
+            _ => false,
+        }
+    }
+
+    /// The folder and the package of a member, and its full name there.
+    fn name_in_package(&self, file: FileId, member: SymbolId) -> Option<(&'g str, &'g str, String)> {
+        let file = &self.evaluator.graph[file];
+        let model = &file.facts().model;
+        has_a_full_name(model, member)
+            .then(|| (paths::parent(&file.path), file.facts().package(), model.full_name(member)))
     }
 
     /// A receiver that merely inherits a concrete method, beside this member's type, never runs this member.

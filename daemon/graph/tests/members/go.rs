@@ -130,3 +130,42 @@ var named = map[string]Cart{Owner: one}
 "#,
     );
 }
+
+const VARIANTS: &str = "
+--- go.mod
+module shop
+--- disk/disk.go
+package disk
+type Disk struct{}
+func Use(disk Disk, handle Handle) {
+	disk.Sync() // SYNC
+	_ = handle.Size // SIZE
+}
+--- disk/disk_linux.go
+package disk
+func (d Disk) Sync() {} // linux sync
+type Handle struct {
+	Size int // linux size
+}
+--- disk/disk_windows.go
+package disk
+func (d Disk) Sync() {} // windows sync
+type Handle struct {
+	Size int // windows size
+}
+func own(handle Handle) int { return handle.Size } // OWN
+--- tape/tape.go
+package tape
+type Disk struct{}
+func (d Disk) Sync() {}
+func Use(disk Disk) { disk.Sync() }
+";
+
+#[test]
+fn a_member_that_is_declared_for_several_builds_has_the_uses_in_each() {
+    let marked = |target, bound| VARIANTS.replace(target, "target").replace(bound, "bound");
+    check_uses(&marked("linux sync", "SYNC"));
+    check_uses(&marked("windows sync", "SYNC"));
+    check_uses(&marked("linux size", "SIZE"));
+    check_uses(&marked("windows size", "SIZE").replace("OWN", "bound"));
+}

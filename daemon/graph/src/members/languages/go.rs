@@ -10,6 +10,7 @@ pub(super) static RULES: Rules = Rules {
     order: Order::NearestFirst,
     has_extensions: true,
     implements_by_shape: true,
+    has_build_variants: true,
     passes_receivers: true,
     checks_arity: true,
     spreads_results: true,

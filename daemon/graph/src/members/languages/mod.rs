@@ -48,6 +48,8 @@ pub(super) struct Rules {
     pub has_extensions: bool,
     /// A type implements every interface whose members it has, and embedding a type overrides nothing.
     pub implements_by_shape: bool,
+    /// Files of one package may declare the same thing, each for other builds.
+    pub has_build_variants: bool,
     /// A static member can override or implement another.
     pub overrides_statics: bool,
     /// An instance has no static members, and a class none of its instances'.
@@ -93,6 +95,7 @@ impl Rules {
             has_overloads: false,
             has_extensions: false,
             implements_by_shape: false,
+            has_build_variants: false,
             overrides_statics: false,
             separates_statics: false,
             passes_receivers: false,
