@@ -10,6 +10,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+import members
 from harness import Daemon, daemon
 
 Pair = tuple[str, str]
@@ -73,12 +74,41 @@ def score_tests(nexus: Daemon, repo: Path, truth: Truth, verbose: bool) -> tuple
     return listed / total, early / len(sizes)
 
 
+def score_members(nexus: Daemon, repo: Path, truth: Truth, options: argparse.Namespace) -> list[bool]:
+    """Whether each target is met. Fields are held to recall and precision only."""
+    met = []
+    has_fields = not options.no_fields and any(member["kind"] == "field" for member in truth["members"])
+    for kind in ("method", "field") if has_fields else ("method",):
+        chosen = members.choose(truth["members"], kind, options.sample)
+        score = members.score(nexus, repo, chosen, set(truth["files"]), options.verbose)
+        print(f"{kind}s: {score}")
+        # An oracle that found no user of any method proves nothing.
+        met.append(kind == "field" or score.users > 0)
+        for name, share in score.shares().items():
+            if kind == "method" or name in ("recall", "precision"):
+                target = getattr(options, name)
+                met.append(share <= target if name == "possible" else share >= target)
+                if not met[-1]:
+                    print(f"{kind}s: {name} misses its target of {target:.2%}")
+    return met
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("repo", type=Path)
     parser.add_argument("truth", type=Path)
     parser.add_argument("--edges", type=float, default=0.999, help="the least recall and precision of edges")
     parser.add_argument("-v", "--verbose", action="store_true", help="list each miss")
+    parser.add_argument("--sample", type=int, help="ask about so many methods and fields, and not about all")
+    parser.add_argument("--no-fields", action="store_true", help="ask about methods only")
+    for name, target, meaning in (
+        ("recall", 0.9, "the least share of a member's users that are found"),
+        ("dispatch", 0.9, "the same for those that call it through an interface"),
+        ("precision", 0.97, "the least share of the listed files that are right"),
+        ("shown", 0.995, "the least share of users that are found or possible"),
+        ("possible", 0.5, "the most that possible uses add to the list"),
+    ):
+        parser.add_argument(f"--{name}", type=float, default=target, help=f"{meaning} (default {target})")
     options = parser.parse_args()
     truth = json.loads(options.truth.read_text())
     measures = {
@@ -92,6 +122,8 @@ def main() -> int:
             if truth.get(key):
                 figures = score(nexus, options.repo.resolve(), truth, options.verbose)
                 met += [figure >= target for figure, target in zip(figures, targets, strict=True)]
+        if "members" in truth:
+            met += score_members(nexus, options.repo.resolve(), truth, options)
     return 0 if met and all(met) else 1
 
 
