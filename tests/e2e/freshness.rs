@@ -1,5 +1,7 @@
 //! After any run of changes, a question asked with no pause gets the answer of a fresh build.
 
+mod members;
+
 use fastrand::Rng;
 use serde_json::Value;
 
@@ -233,10 +235,13 @@ fn answer(repo: &Repo, question: &[&str], mode: &[&str]) -> (i32, String, Value)
     (output.code, output.stderr, json)
 }
 
-fn check(words: &Vocabulary, seeds: u64) {
-    let seeds = std::env::var("NEXUS_TEST_SEEDS").map_or(seeds, |count| count.parse().unwrap());
+fn seeds(usual: u64) -> std::ops::Range<u64> {
+    0..std::env::var("NEXUS_TEST_SEEDS").map_or(usual, |count| count.parse().unwrap())
+}
+
+fn check(words: &Vocabulary, usual_seeds: u64) {
     let (mut edges, mut impacts) = (0, 0);
-    for seed in 0..seeds {
+    for seed in seeds(usual_seeds) {
         let (world, mut rng) = (World::new(), Rng::with_seed(seed));
         let repo = world.repo("");
         words.configs.iter().for_each(|(config, contents)| repo.write(config, contents[0]));
