@@ -247,3 +247,49 @@ fn run(shown: Shown, cart: Vec<Cart>, pair: Vec<(u8, u8)>, text: String) {
 "#,
     );
 }
+
+#[test]
+fn a_glob_in_a_block_hides_the_names_of_the_module_that_it_has() {
+    check_uses(
+        "
+--- Cargo.toml
+[package]
+name = 'shop'
+--- src/lib.rs
+mod batch;
+mod single;
+mod uses;
+--- src/batch.rs
+pub struct Gate;
+impl Gate {
+    pub fn new() -> Self { Gate }
+    pub fn pass(&self, count: usize) {} // target
+}
+pub fn open() -> Gate { Gate }
+--- src/single.rs
+pub struct Gate;
+impl Gate {
+    pub fn new() -> Self { Gate }
+    pub fn pass(&self) {}
+}
+pub enum Side { Left }
+--- src/uses.rs
+use crate::batch::{Gate, open};
+fn outside() {
+    Gate::new().pass(1); // bound
+}
+fn hidden() {
+    use crate::single::*;
+    Gate::new().pass();
+    open().pass(1); // bound
+}
+fn not_hidden(gate: Gate) {
+    use crate::single::Side::*;
+    use std::io::prelude::*;
+    let other: Gate = Gate::new();
+    other.pass(1); // bound
+    open().pass(1); // bound
+}
+",
+    );
+}

@@ -45,6 +45,8 @@ pub(super) struct Collector<'s> {
     pub mentioned: FxHashMap<(u16, ImportKind, Name), u32>,
     pub starred: FxHashMap<(u32, Access), u32>,
     pub stars: Vec<u32>,
+    /// Each star import that stands in a block, with that block and its position in the statements.
+    pub block_stars: Vec<(Span, usize)>,
     pub is_used: Vec<bool>,
     /// What each path in the code starts with, in order.
     named_at: Vec<NamedItem>,
@@ -60,6 +62,11 @@ pub(super) fn collect(source: &Source) -> Facts {
     let mut locals = Locals::new(source, &scopes);
     let declared = marks.declared.iter().filter(|_| !marks[Zone::Key].0.is_empty());
     let fields = declared.filter(|it| marks[Zone::Ordered].holds(it.name)).map(|it| it.name.text(&source.text));
+    // A path into an enum leads to the enum whatever follows, so it would seem to have every name.
+    let is_of_a_module = |path: &str| !path.rsplit(':').next().is_some_and(|last| last.starts_with(char::is_uppercase));
+    let stars = marks.statements.iter().enumerate();
+    let stars = stars.filter(|(_, statement)| statement.kind == ImportKind::Star && is_of_a_module(&statement.path));
+    let block_stars = stars.filter_map(|(index, star)| Some((scopes.around(star.at).next()?, index)));
     let mut collector = Collector {
         source,
         facts: Facts { namespaces: structure.namespaces.clone(), flaw: source.flaw(), ..Facts::default() },
@@ -73,6 +80,7 @@ pub(super) fn collect(source: &Source) -> Facts {
         mentioned: FxHashMap::default(),
         starred: FxHashMap::default(),
         stars: Vec::new(),
+        block_stars: block_stars.take(MAX_SOURCES).collect(),
         is_used: vec![false; marks.statements.len()],
         named_at: Vec::new(),
         locals_at: Vec::new(),

@@ -24,7 +24,8 @@ impl<'s> Collector<'s> {
         if found.is_empty() && !meanings.is_empty() && can_be_variable {
             return self.locals_at.push(at.start);
         }
-        if found.is_empty() {
+        let is_of_the_module = found.is_empty();
+        if is_of_the_module {
             found.extend(self.globals.get(&(self.table(namespace), path[0])).into_iter().flatten());
         }
         self.narrow(&mut found, path, is_macro);
@@ -34,10 +35,27 @@ impl<'s> Collector<'s> {
         if found.is_empty() {
             return self.mention(path, at, namespace, is_macro);
         }
+        if is_of_the_module && language.undeclared == Undeclared::StarredIfAlone && !is_macro {
+            self.use_block_stars(path, at, namespace);
+        }
         for global in found {
             match global {
                 Global::Declaration(index) => self.use_item(Item::Declaration(index), 1, at, false),
                 Global::Imported(index) => self.use_imported(index, path, at, namespace),
+            }
+        }
+    }
+
+    /// A glob in a block hides the module's own names, if it has them. Only the graph knows, so it is the first reading.
+    fn use_block_stars(&mut self, path: &[&str], at: Span, namespace: u16) {
+        let language = self.source.language;
+        let path = &path[..(language.kept_names)(path, true).clamp(1, path.len())];
+        for (block, index) in self.block_stars.clone().into_iter().rev() {
+            if block.contains(at) {
+                let specifier = language.join_all(&self.source.marks.statements[index].path, path);
+                let import = Import { optional: true, ..Import::new("", 0, ImportKind::Mention) };
+                let binding = self.binding_for(specifier, import, at, namespace);
+                self.use_item(Item::Binding(binding), path.len(), at, false);
             }
         }
     }
