@@ -58,11 +58,16 @@ class Bench:
         return elapsed * 1000, usage.ru_maxrss >> 10
 
     def time(
-        self, label: str, command: list[str], runs: int = FAST_RUNS, before: Callable[[str], object] = str
+        self,
+        label: str,
+        command: list[str],
+        runs: int = FAST_RUNS,
+        before: Callable[[str], object] = str,
+        targets: list[str] | None = None,
     ) -> None:
         """Runs `command` once for each target, which stands in for `{}`."""
         times = []
-        for file in self.files[:runs]:
+        for file in (targets or self.files)[:runs]:
             before(file)
             times.append(self.spawn([word.replace("{}", file) for word in command])[0])
         self.medians[label] = statistics.median(times)
@@ -106,6 +111,7 @@ class Bench:
         self.time("floor: ask /health", [NEXUS, "daemon", "status"])
         self.time("blast FILE", [NEXUS, "blast", "{}"])
         self.time("edit, then blast FILE", [NEXUS, "blast", "{}"], before=self.edit)
+        self.time("edit, then blast the most imported file", [NEXUS, "blast", "{}"], 20, self.edit, self.files[:1] * 20)
         git(self.repo, "checkout", "--", ".")
 
         changed = self.files[:10]
@@ -154,6 +160,7 @@ def measure(nexus: Daemon, repo: Path, with_peers: bool) -> None:
     if with_peers:
         bench.ratio(["rev-dep, direct importers"], "blast FILE")
         bench.ratio(["rev-dep, direct importers"], "edit, then blast FILE")
+        bench.ratio(["rev-dep, direct importers"], "edit, then blast the most imported file")
         bench.ratio(["rev-dep, all dependents", "fallow, all dependents"], "no daemon, all dependents")
 
 

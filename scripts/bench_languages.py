@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times whole processes of Nexus beside codegraph, on a copy of a Python, Go, Rust or Java repository. Linux only."""
+"""Times whole processes of Nexus beside codegraph, on a copy of a repository in one of five languages. Linux only."""
 
 import collections
 import itertools
@@ -16,6 +16,7 @@ NEXUS_RUNS, COLD_RUNS, PEER_RUNS = 30, 5, 3
 
 # A new top-level declaration, so that neither facts nor links can come from a cache.
 DECLARATIONS = {
+    ".ts": "export function bench{}() {{}}",
     ".py": "def bench{}(): pass",
     ".go": "func Bench{}() {{}}",
     ".rs": "pub fn bench{}() {{}}",
@@ -41,8 +42,17 @@ class LanguageBench(Bench):
         files = [file for file in hubs if file.endswith(suffix)]
         sample = random.Random(1).choices(files, k=NEXUS_RUNS)
         self.files = [files[at // 5] if at % 5 == 0 else file for at, file in enumerate(sample)]
+        self.methods = [method for method in map(self.busiest_method, self.files) if method]
 
-    def edit(self, file: str) -> None:
+    def busiest_method(self, file: str) -> str | None:
+        """As a target: the method of a file that the most other files use."""
+        symbols = self.nexus.get("/graph/outline", repo=self.repo, file=file)["symbols"]
+        methods = [symbol for symbol in symbols if symbol["kind"] == "method"]
+        busiest = max(methods, key=lambda symbol: symbol["users"], default=None)
+        return f"{file}#{busiest['name']}" if busiest else None
+
+    def edit(self, target: str) -> None:
+        file = target.partition("#")[0]
         with (self.repo / file).open("a") as source:
             source.write(f"\n{DECLARATIONS[Path(file).suffix].format(next(self.edits))}\n")
 
@@ -54,19 +64,21 @@ class LanguageBench(Bench):
         self.time("first question, no cache", [NEXUS, "blast", "{}"], COLD_RUNS, self.forget)
         self.time("blast FILE", [NEXUS, "blast", "{}"])
         self.time("edit, then tests FILE", [NEXUS, "tests", "{}"], before=self.edit)
+        self.time("edit, then blast METHOD", [NEXUS, "blast", "{}"], before=self.edit, targets=self.methods)
         git(self.repo, "checkout", "--", ".")
         self.time("edit, then check", [NEXUS, "check"], 10, self.edit)
         git(self.repo, "checkout", "--", ".")
+        print(f"peak memory: {self.nexus.peak_megabytes()} MB")
         self.nexus.run("daemon", "stop")
 
     def peers(self) -> None:
         peer = codegraph()
         self.env |= {"CODEGRAPH_TELEMETRY": "0", "CODEGRAPH_NO_UPDATE_CHECK": "1", "HOME": str(self.repo.parent)}
         self.time("codegraph init", [peer, "init", "."], PEER_RUNS, lambda _: shutil.rmtree(".codegraph", True))
-        ask = ["/bin/sh", "-c", '"$0" sync -q . && "$0" affected --depth 100 --quiet "$1"', peer, "{}"]
-        self.time("edit, then codegraph sync and affected", ask, PEER_RUNS, self.edit)
+        ask = ["/bin/sh", "-c", '"$0" sync -q . && "$0" callers "${1##*[#.:]}"', peer, "{}"]
+        self.time("edit, then codegraph sync and callers", ask, PEER_RUNS, self.edit, self.methods)
         self.ratio(["codegraph init"], "first question, no cache")
-        self.ratio(["edit, then codegraph sync and affected"], "edit, then tests FILE")
+        self.ratio(["edit, then codegraph sync and callers"], "edit, then blast METHOD")
 
 
 def measure(nexus: Daemon, repo: Path, with_peer: bool) -> None:

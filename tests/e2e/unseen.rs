@@ -109,7 +109,7 @@ fn a_test_that_patches_a_module_by_name_is_affected_by_it() {
 fn a_data_file_is_unknown_only_if_code_spells_its_name_or_folder() {
     let world = World::new();
     let repo = world.repo(
-        "--- src/a.ts\nconst VERSION = 1\nexport const a = [read('limits.yml'), read(`locales/${it}`), '../src/b']",
+        "--- src/a.ts\nconst VERSION = 1\nexport const a = [read('limits.yml'), read(`locales/${it}`), '../src/b', 'https://a.example/b/VERSION']",
     );
     for file in [".github/workflows/ci.yml", "VERSION", "changes/12.bugfix", "src/other.json"] {
         repo.write(file, "{}");

@@ -54,6 +54,8 @@ pub struct Subject {
     pub file: FileId,
     /// The answer is about a symbol in it which no code is seen to use.
     pub has_unused_symbol: bool,
+    /// The answer is about a change that no user has to follow, so an unseen one cannot be broken by it.
+    pub is_harmless: bool,
     pub loss: Option<Loss>,
 }
 
@@ -67,7 +69,7 @@ pub enum Loss {
 
 impl From<FileId> for Subject {
     fn from(file: FileId) -> Self {
-        Self { file, has_unused_symbol: false, loss: None }
+        Self { file, has_unused_symbol: false, is_harmless: false, loss: None }
     }
 }
 
@@ -154,8 +156,11 @@ fn about_file(graph: &Graph, id: FileId) -> Option<Uncertainty> {
     }
 }
 
-/// Reflection, injection and autoloading. They decide the level only for code that no other code is seen to use.
-fn found_at_run_time(graph: &Graph, Subject { file: id, has_unused_symbol, .. }: Subject) -> Vec<Uncertainty> {
+/// Reflection, injection and autoloading. They decide the level only for code that no other code is seen to use, and that could break its users.
+fn found_at_run_time(
+    graph: &Graph,
+    Subject { file: id, has_unused_symbol, is_harmless, .. }: Subject,
+) -> Vec<Uncertainty> {
     let (file, path) = (&graph[id], &graph[id].path);
     let Some(language) = file.language.filter(|_| file.role == Role::Code && !is_manifest(graph, path)) else {
         return Vec::new();
@@ -163,21 +168,22 @@ fn found_at_run_time(graph: &Graph, Subject { file: id, has_unused_symbol, .. }:
     let is_unused = has_unused_symbol
         || graph.importers(id).all(|importer| graph[importer].role != Role::Code)
             && graph.extended_by(id, None).is_empty();
+    let decisive = is_unused && !is_harmless;
     let mut found = Vec::new();
     if !language.is_exact && (is_unused || language.linking != Linking::Paths) {
         let predicate = format!("may have more users than these: in {}, {}", language.name, language.unseen);
-        found.push(Uncertainty::about(path, Blind::ComputedImport, is_unused, predicate));
+        found.push(Uncertainty::about(path, Blind::ComputedImport, decisive, predicate));
     }
     if let Some(line) = file.facts().injected_at {
         let predicate = format!("is offered to a framework at line {line}, which can inject it without an import");
-        found.push(Uncertainty::about(path, Blind::ComputedImport, is_unused, predicate));
+        found.push(Uncertainty::about(path, Blind::ComputedImport, decisive, predicate));
     }
     for (quoting, import) in
         languages::quotations(graph, id).into_iter().filter(|(it, _)| graph[*it].role == Role::Code)
     {
         let predicate =
             format!("line {} names {:?} in a string, and may load it by that name", import.line, import.specifier);
-        found.push(Uncertainty::about(&graph[quoting].path, Blind::ComputedImport, is_unused, predicate));
+        found.push(Uncertainty::about(&graph[quoting].path, Blind::ComputedImport, decisive, predicate));
     }
     found
 }

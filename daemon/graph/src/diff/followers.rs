@@ -1,7 +1,7 @@
 //! Finds the uses that may have to follow a change, and sorts them into broken, updated and left alone.
 
 use nexus_syntax::model::{Expr, Flags, Model, SymbolId, SymbolKind};
-use nexus_syntax::{DeclarationKind, Item};
+use nexus_syntax::{DeclarationKind, Item, Linking};
 use rustc_hash::FxHashSet;
 
 use super::edits::Edits;
@@ -95,6 +95,7 @@ impl Search<'_> {
                 symbols.iter().flat_map(|&symbol| self.uses(Member { file, symbol })).collect()
             }
             Cause::Demand { member, .. } => self.exhaustive_uses(Member { file, symbol: member }),
+            Cause::Declaration(index) if self.is_only_rebased(change, file, index) => Vec::new(),
             Cause::Declaration(index) => match method_of(self.graph[file].facts(), index) {
                 Some(symbol) => self.uses(Member { file, symbol }).collect(),
                 None => self.uses_of_declaration(file, index, cause),
@@ -103,6 +104,21 @@ impl Search<'_> {
             Cause::FormerExport(_) if self.was_used_unnamed(change) => self.users(cause).collect(),
             _ => Vec::new(),
         }
+    }
+
+    /// Whether a class differs only after its name and type parameters. What it lost with a base is found member by member.
+    fn is_only_rebased(&self, change: &Change, file: FileId, index: u32) -> bool {
+        let (file, name) = (&self.graph[file], change.name());
+        let front = |head: &Option<String>| {
+            let (modifiers, rest) = head.as_deref()?.split_once(name)?;
+            let parameters = rest.split_once(['>', ']']).filter(|_| rest.starts_with(['<', '['])).map(|it| it.0);
+            Some((modifiers.to_owned(), parameters.map(str::to_owned)))
+        };
+        // A struct of Go or Rust has no bases, and its fields' order and its derives count.
+        let has_bases = file.language.is_none_or(|it| !matches!(it.linking, Linking::Go | Linking::Rust));
+        let is_lowered = file.facts().model.symbols().next().is_some();
+        let is_a_class = file.facts().declarations[index as usize].kind == DeclarationKind::Class;
+        is_a_class && has_bases && is_lowered && front(&change.before) == front(&change.after)
     }
 
     fn uses(&self, member: Member) -> impl Iterator<Item = Place> + use<> {

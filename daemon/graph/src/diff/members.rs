@@ -17,11 +17,22 @@ struct Namesakes<'e> {
 }
 
 impl Namesakes<'_> {
+    /// The overloads that `old` did not have as they are, or all if there are none.
+    fn edited(&self, old: Option<&Self>, model: &Model) -> Vec<SymbolId> {
+        let is_kept = |it: &Member| {
+            old.iter().flat_map(|old| &old.written).any(|was| was.fingerprint.whole == it.fingerprint.whole)
+        };
+        let is_edited =
+            |&id: &SymbolId| self.written.iter().any(|it| it.span.contains(&model[id].line) && !is_kept(it));
+        let edited: Vec<_> = self.symbols.iter().copied().filter(is_edited).collect();
+        if edited.is_empty() { self.symbols.clone() } else { edited }
+    }
+
     /// That of the first overload which `other` does not have.
     fn head(&self, other: Option<&Self>) -> String {
         let is_new =
-            |it: &&&Member| other.is_none_or(|other| other.written.iter().all(|old| old.signature != it.signature));
-        self.written.iter().find(is_new).unwrap_or(&&self.written[0]).signature.clone()
+            |it: &&Member| other.iter().flat_map(|other| &other.written).all(|old| old.signature != it.signature);
+        self.written.iter().copied().find(is_new).unwrap_or(self.written[0]).signature.clone()
     }
 }
 
@@ -93,7 +104,8 @@ pub(super) fn split(
     let in_its_type = |member: &Namesakes| Fingerprint::joined([&bare, &member.fingerprint]);
     let mut members = Vec::new();
     for (name, is) in &new.members {
-        let (was, origin) = (old.members.get(name), Cause::Member(is.symbols.clone()));
+        let was = old.members.get(name);
+        let origin = Cause::Member(is.edited(was, new.model));
         let found = match was {
             None if !in_its_type(is).only_extends(&bare) => {
                 let is_required = |it: &&Namesakes| old.flags(it).has(Flags::ABSTRACT);

@@ -15,7 +15,8 @@ pub(super) fn subjects(graph: &Graph, changes: &[Change], reach: &Reach) -> Vec<
     let mut subjects = FxHashMap::default();
     for (change, cause) in changes.iter().zip(0..) {
         let Some(file) = graph.find(&change.file) else { continue };
-        let subject = subjects.entry(file).or_insert(Subject::from(file));
+        let subject = subjects.entry(file).or_insert(Subject { is_harmless: true, ..file.into() });
+        subject.is_harmless &= !change.exported || !change.obliges();
         if change.exported && change.symbol.is_some() && change.kind != ChangeKind::Added {
             subject.has_unused_symbol |= !used.contains(&cause);
             subject.loss = subject.loss.or((change.kind == ChangeKind::Removed).then_some(Loss::Export));

@@ -92,9 +92,8 @@ impl<'g> Evaluator<'g> {
             }
         }
         if let (true, &[only], 2..) = (self.rules.spreads_results, call.arguments, most) {
-            let may_be_several =
-                || matches!(self.evaluate(call.home, only), Type::Tuple(_) | Type::Unknown | Type::Outside(..));
-            is_spread |= matches!(model[only], Expr::Call(..)) && may_be_several();
+            let is_known = |callee| matches!(self.evaluate(call.home, callee), Type::Function(_) | Type::Named(_));
+            is_spread |= matches!(model[only], Expr::Call(callee, _) if !is_known(callee) || matches!(self.evaluate(call.home, only), Type::Tuple(_)));
         }
         let is_missing = |&&parameter: &&Def| {
             !has(parameter, Flags::OPTIONAL | Flags::VARIADIC) && pairs.iter().all(|(_, given)| *given != parameter)

@@ -150,11 +150,23 @@ impl<'g> Evaluator<'g> {
         self.rules.language.is_none() && siblings.any(|id| model[id].kind == SymbolKind::Interface)
     }
 
+    /// Whether all that a class has from outside the repository are interfaces, which bring next to no code.
+    pub(super) fn inherits_only_our_code(&self, class: Def) -> bool {
+        let bases = self.bases_of(class);
+        let is_open = |def: &Def| self.symbol(*def).flags.has(Flags::OPEN);
+        self.rules.has_one_base
+            && class.home != Home::Prelude
+            && self.symbol(class).kind == SymbolKind::Class
+            && !bases.may_supply_more
+            && !self.is_merged(class)
+            && !bases.ours.iter().chain([&class]).any(is_open)
+    }
+
     fn bases_of(&self, heir: Def) -> Bases {
         let (mut bases, mut pending) = (Bases::default(), vec![heir]);
         while let Some(def) = pending.pop() {
             let (model, symbol) = (self.model(def.home), self.symbol(def));
-            for &supertype in &model[symbol.supertypes] {
+            for (position, &supertype) in model[symbol.supertypes].iter().enumerate() {
                 match self.resolve(def.home, model.head(supertype), true).found[..] {
                     [Bound { def: base, .. }]
                         if base.home == Home::Prelude && self.name_of(base) == self.rules.top_type => {}
@@ -167,7 +179,9 @@ impl<'g> Evaluator<'g> {
                     }
                     _ => {
                         bases.may_declare_more = true;
-                        bases.may_supply_more |= symbol.kind == SymbolKind::Class && !symbol.flags.has(Flags::BASELESS);
+                        bases.may_supply_more |= symbol.kind == SymbolKind::Class
+                            && !symbol.flags.has(Flags::BASELESS)
+                            && (position == 0 || !self.rules.has_one_base);
                     }
                 }
             }
@@ -198,7 +212,9 @@ impl<'g> Evaluator<'g> {
         let (Type::Instance(ty, _) | Type::This(ty)) = given else { return None };
         self.required_members(*interface).into_iter().find_map(|required| {
             let own = self.look_up(&given, self.name_of(required.def));
-            let is_other = |own: &Bound<'g>| !self.has_the_parameters_of(own.def, &required);
+            let is_other = |own: &Bound<'g>| {
+                !self.has_the_parameters_of(own.def, &required) || !self.has_the_result_of(own.def, &required)
+            };
             let breach = match () {
                 () if own.is_absent() && !own.is_open => Breach::Lacks,
                 () if !own.found.is_empty() && own.found.iter().all(is_other) => Breach::Differs,

@@ -14,12 +14,23 @@ pub(crate) enum Fit {
     Sound,
     /// Its receiver is not known.
     Unknown,
-    /// None of these types has it. That is not certain if the receiver has an outside base, or is known only in part.
-    Absent { searched: Vec<Member>, is_certain: bool },
+    /// None of these types has it.
+    Absent { searched: Vec<Member>, doubt: Option<Doubt> },
     /// The code there cannot see it.
     Hidden(Member),
     /// The arguments fit none of the functions that it may mean, of which this is the first.
     Misfit { callee: Member, mismatch: Mismatch },
+}
+
+/// Why a member that was not found may be there all the same.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Doubt {
+    /// The receiver's class implements an interface from outside, which may have a default for it.
+    Interface,
+    /// The receiver has a base from outside, or makes up members.
+    Base,
+    /// The receiver is known only in part.
+    Receiver,
 }
 
 pub(super) fn member(def: Def) -> Option<Member> {
@@ -41,12 +52,21 @@ impl Members<'_> {
             if evaluator.is_on_every_value(name) {
                 return Fit::Sound;
             }
-            let is_certain = resolution.is_absent() && !resolution.is_open;
+            let doubt = match resolution.searched.first() {
+                _ if resolution.is_open => Some(Doubt::Receiver),
+                _ if resolution.is_absent() => None,
+                Some(&class)
+                    if call.is_some() && resolution.deferred.is_none() && evaluator.inherits_only_our_code(class) =>
+                {
+                    Some(Doubt::Interface)
+                }
+                _ => Some(Doubt::Base),
+            };
             let searched: Vec<_> = resolution.searched.into_iter().filter_map(member).collect();
             return if resolution.is_open && searched.is_empty() {
                 Fit::Unknown
             } else {
-                Fit::Absent { searched, is_certain }
+                Fit::Absent { searched, doubt }
             };
         }
         let is_certain = !resolution.is_open && !resolution.may_inherit && resolution.deferred.is_none();

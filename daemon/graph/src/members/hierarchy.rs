@@ -257,7 +257,7 @@ impl<'g> Evaluator<'g> {
         own.clone().count() == others.clone().count() && own.zip(others).all(is_alike)
     }
 
-    fn has_the_result_of(&self, function: Def, other: &Bound<'g>) -> bool {
+    pub fn has_the_result_of(&self, function: Def, other: &Bound<'g>) -> bool {
         may_be_the_same(&self.declared_type(function), &self.substitute(&self.declared_type(other.def), &other.env))
     }
 }

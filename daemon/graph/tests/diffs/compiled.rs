@@ -145,3 +145,38 @@ fn a_finished_rename_obliges_nobody_who_spells_a_namesake() {
     assert!(changes.iter().any(|change| change.symbol.as_deref() == Some("Repo.Close")));
     assert!(changes.iter().all(|change| change.followers.left_alone.is_empty()));
 }
+
+#[test]
+fn an_interface_from_outside_supplies_only_what_overrode_it() {
+    let before = "
+--- Node.java
+class Node implements Cloneable, Outside {
+  void detach() {}
+  @Override public void visit() {}
+}
+--- Walk.java
+class Walk { void f(Node node) { node.detach(); node.visit(); } }
+";
+    crate::check_edit(before, "detach() {}", "remove() {}", &["Walk.java:1 Node.detach gone"]);
+    crate::check_edit(before, "  @Override public void visit() {}\n", "", &[]);
+}
+
+#[test]
+fn a_go_call_with_one_result_is_one_argument() {
+    let before = "
+--- go.mod
+module m
+--- a.go
+package m
+func name() string { return \"\" }
+func pair() (string, int) { return \"\", 0 }
+func greet(name string) {}
+func f() { greet(name()) }
+";
+    let after = edited(
+        &edited(before, "greet(name string)", "greet(name string, count int)"),
+        "func f",
+        "func g() { greet(pair()) }\nfunc f",
+    );
+    check_diff(before, &after, &["a.go:6 greet needs count"]);
+}

@@ -84,6 +84,30 @@ pub fn usual() -> Size { Size::Small }
 }
 
 #[test]
+fn a_class_obliges_the_users_of_its_name_only_by_its_modifiers_and_type_parameters() {
+    let based = ("export class Cart {", "class Old {}\nexport class Cart extends Old {");
+    check(SHOP, &[based], Level::Low, &["Cart: 0, 0,"]);
+    check(SHOP, &[("class Cart", "class Cart<T>")], Level::Unknown, &["Cart: 0, 0, till.ts:3"]);
+}
+
+#[test]
+fn only_the_callers_of_an_overload_must_follow_it() {
+    let before = "
+--- Cart.java
+class Cart {
+  void add() {}
+  void add(int count) {}
+}
+--- Till.java
+class Till {
+  void one(Cart cart) { cart.add(); }
+  void two(Cart cart) { cart.add(2); }
+}
+";
+    check(before, &[("int count", "long count")], Level::Unknown, &["Cart.add: 0, 0, Till.java:3"]);
+}
+
+#[test]
 fn a_finished_rename_is_calm_and_is_named() {
     let after = SHOP.replace("add(", "put(");
     let analysis = analyse(SHOP, &after);

@@ -224,14 +224,19 @@ impl<'s> Shape<'s> {
             TSType::TSUnionType(union) if union.types.len() > 1 => {
                 self.signature.alternatives(Place::TYPE, union, Party::Nobody);
             }
-            TSType::TSTypeLiteral(object) => self.object_type([], &object.members),
-            TSType::TSIntersectionType(all) => all.types.iter().for_each(|part| match part {
-                TSType::TSTypeLiteral(object) => self.object_type([], &object.members),
-                base => self.object_type([base.span()], &[]),
-            }),
+            _ if has_a_literal(aliased) => self.composed_type(aliased),
             _ => self.signature.of_type(Place::TYPE, aliased),
         }
         matches!(aliased, TSType::TSTypeLiteral(_)).then_some(aliased.span().start)
+    }
+
+    /// The members of each literal in it are the type's own.
+    fn composed_type(&mut self, written: &TSType) {
+        match without_readonly(written) {
+            TSType::TSTypeLiteral(object) => self.object_type([], &object.members),
+            TSType::TSIntersectionType(all) => all.types.iter().for_each(|part| self.composed_type(part)),
+            base => self.object_type([base.span()], &[]),
+        }
     }
 
     fn object_type(&mut self, bases: impl IntoIterator<Item = Span>, members: &[TSSignature]) {
@@ -303,6 +308,25 @@ impl<'s> Shape<'s> {
 
     pub fn line_range(&self, span: Span) -> RangeInclusive<u32> {
         self.lines.at(span.start)..=self.lines.at(span.end)
+    }
+}
+
+fn has_a_literal(written: &TSType) -> bool {
+    match without_readonly(written) {
+        TSType::TSIntersectionType(all) => all.types.iter().any(has_a_literal),
+        other => matches!(other, TSType::TSTypeLiteral(_)),
+    }
+}
+
+fn without_readonly<'t, 'a>(written: &'t TSType<'a>) -> &'t TSType<'a> {
+    match written {
+        TSType::TSTypeReference(named)
+            if matches!(&named.type_name, TSTypeName::IdentifierReference(id) if id.name == "Readonly")
+                && let Some([inner]) = named.type_arguments.as_ref().map(|it| &it.params[..]) =>
+        {
+            inner
+        }
+        _ => written,
     }
 }
 

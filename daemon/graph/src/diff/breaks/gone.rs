@@ -10,7 +10,8 @@ use super::reshaped::Gone;
 use super::{Search, Suspect, is_compiled, is_typed};
 use crate::check::Lack;
 use crate::members::Member;
-use crate::members::faults::Fit;
+use crate::members::faults::{Doubt, Fit};
+use crate::testing::Role;
 use crate::{FileId, Graph};
 
 impl Search<'_> {
@@ -48,68 +49,74 @@ impl Search<'_> {
 
     fn add_uses_of(&self, name: &str, gone: &[Gone], suspects: &mut Vec<Suspect>) {
         let graph = self.graph;
-        let has_it = |file: FileId| {
-            let model = &graph[file].facts().model;
-            let is_declared = model.symbols().any(|id| model.is_member(id) && model.name(model[id].name) == name);
-            is_declared || self.members.is_standard(file, name)
-        };
-        let is_extinct = LazyCell::new(|| !self.spelling(name).any(has_it));
+        let is_extinct = LazyCell::new(|| self.is_extinct(name));
         let dependents = LazyCell::new(|| dependents(graph, gone.iter().filter_map(|it| graph.find(it.file))));
-        // Without types, any code can give a value a member.
-        let attaches = |file: FileId| {
-            let model = &graph[file].facts().model;
-            let mut assignments = model.references_named(name).iter().filter(|it| is_assigned(model, it));
-            assignments.any(|assignment| !matches!(self.members.fit(file, assignment), Fit::Sound))
-        };
-        let may_be_attached =
-            LazyCell::new(|| self.reshaped.gained.contains(name) || self.spelling(name).any(attaches));
+        let may_be_attached = LazyCell::new(|| self.may_be_attached(name));
         let mut handed_down = FxHashMap::default();
         for file in self.spelling(name) {
             let (user, model) = (&graph[file], &graph[file].facts().model);
             for reference in model.references_named(name) {
-                let (gone, is_certain) = match self.members.fit(file, reference) {
-                    Fit::Absent { searched, is_certain } => {
-                        let Some((owner, gone)) = searched.iter().find_map(|&it| Some((it, self.loser(it, gone)?)))
-                        else {
-                            continue;
-                        };
-                        // A value may be of a subtype: unseen by anyone without types, and else by a test that is not followed.
-                        let may_be_narrower =
-                            !is_compiled(user) && (!is_typed(user) || self.edited.contains(&user.path));
-                        let is_handed_down = || self.members.is_in_a_subtype(owner, name);
-                        if may_be_narrower && *handed_down.entry(owner).or_insert_with(is_handed_down) {
-                            continue;
-                        }
-                        // What a standard type has is taken to come from there, and an assignment needs no member.
-                        let is_standard = !is_certain && self.members.is_standard(file, name);
-                        if is_standard || !is_typed(user) && is_assigned(model, reference) {
-                            continue;
-                        }
-                        let is_call = matches!(model[reference.expr], Expr::Call(..));
-                        let is_error = match user.language.map(|language| language.linking) {
-                            // A new macro or outside trait may supply a method.
-                            Some(Linking::Rust) => {
-                                !is_call || !self.gains_a_macro && !self.reshaped.with_new_traits.contains(gone.owner)
-                            }
-                            _ if is_typed(user) => true,
-                            Some(_) => !*may_be_attached,
-                            // JavaScript reads a missing member as `undefined`, which code may be testing for.
-                            None => is_call && !*may_be_attached,
-                        };
-                        (gone, is_certain && is_error)
-                    }
-                    Fit::Unknown if is_of_a_member(model, reference) && *is_extinct && dependents.contains(&file) => {
-                        (&gone[0], false)
-                    }
+                let (searched, doubt) = match self.members.fit(file, reference) {
+                    Fit::Absent { searched, doubt } => (searched, doubt),
+                    Fit::Unknown => (Vec::new(), Some(Doubt::Receiver)),
                     _ => continue,
                 };
-                let subject = format!("{}.{name}", gone.owner);
-                suspects.push(Suspect {
-                    is_certain,
-                    ..self.suspect(file, reference, subject, Lack::Member(gone.file.clone()))
-                });
+                let mut add = |gone: &Gone, is_certain| {
+                    let (subject, lack) = (format!("{}.{name}", gone.owner), Lack::Member(gone.file.clone()));
+                    suspects.push(Suspect { is_certain, ..self.suspect(file, reference, subject, lack) });
+                };
+                let Some((owner, lost)) = searched.iter().find_map(|&it| Some((it, self.loser(it, gone)?))) else {
+                    let is_unknown = doubt == Some(Doubt::Receiver) && is_of_a_member(model, reference);
+                    if is_unknown && *is_extinct && dependents.contains(&file) {
+                        add(&gone[0], false);
+                    }
+                    continue;
+                };
+                // A value may be of a subtype: unseen by anyone without types, and else by a test that is not followed.
+                let may_be_narrower = !is_compiled(user) && (!is_typed(user) || self.edited.contains(&user.path));
+                let is_handed_down = || self.members.is_in_a_subtype(owner, name);
+                // What overrode an outside member leaves that one behind, and an assignment needs no member.
+                let is_inherited = lost.may_be_inherited && matches!(doubt, Some(Doubt::Interface | Doubt::Base));
+                if is_inherited
+                    || !is_typed(user) && is_assigned(model, reference)
+                    || may_be_narrower && *handed_down.entry(owner).or_insert_with(is_handed_down)
+                {
+                    continue;
+                }
+                let is_call = matches!(model[reference.expr], Expr::Call(..));
+                let is_error = match user.language.map(|language| language.linking) {
+                    // A new macro or outside trait may supply a method.
+                    Some(Linking::Rust) => {
+                        !is_call || !self.gains_a_macro && !self.reshaped.with_new_traits.contains(lost.owner)
+                    }
+                    _ if is_typed(user) => true,
+                    Some(_) => !*may_be_attached,
+                    // JavaScript reads a missing member as `undefined`, which code may be testing for.
+                    None => is_call && !*may_be_attached,
+                };
+                add(lost, is_error && matches!(doubt, None | Some(Doubt::Interface)));
             }
         }
+    }
+
+    /// Whether no type of the repository or of the language has a member of this name.
+    fn is_extinct(&self, name: &str) -> bool {
+        !self.spelling(name).any(|file| {
+            let model = &self.graph[file].facts().model;
+            let is_declared = model.symbols().any(|id| model.is_member(id) && model.name(model[id].name) == name);
+            is_declared || self.members.is_standard(file, name)
+        })
+    }
+
+    /// Without types, any code can give a value a member. What a test assigns is a stand-in for one that is there.
+    fn may_be_attached(&self, name: &str) -> bool {
+        let attaches = |file: FileId| {
+            let model = &self.graph[file].facts().model;
+            let mut assignments = model.references_named(name).iter().filter(|it| is_assigned(model, it));
+            assignments.any(|assignment| !matches!(self.members.fit(file, assignment), Fit::Sound))
+        };
+        let mut code = self.spelling(name).filter(|&file| self.graph[file].role == Role::Code);
+        self.reshaped.gained.contains(name) || code.any(attaches)
     }
 
     /// Which of some lost members this type had.

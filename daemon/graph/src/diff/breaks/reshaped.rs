@@ -14,6 +14,8 @@ pub(super) struct Gone<'d> {
     pub owner: &'d str,
     /// The file that had it, by its later path.
     pub file: &'d Path,
+    /// Whether some supertype may well have it too.
+    pub may_be_inherited: bool,
 }
 
 /// All by their own names, since that is how references are found.
@@ -85,7 +87,11 @@ impl<'d> Reshaped<'d> {
                 || new.contains_key(&key(before, owner));
             // A trait may have a default for its method, or be derived now. The loss of a whole `impl` is judged apart.
             if stays && !implements_a_trait(before, owner) && !new.contains_key(&key(before, id)) {
-                let gone = Gone { owner: before.name(before[owner].name), file };
+                let gone = Gone {
+                    owner: before.name(before[owner].name),
+                    file,
+                    may_be_inherited: before[id].flags.has(Flags::OVERRIDES),
+                };
                 self.gone.entry(before.name(before[id].name)).or_default().push(gone);
             }
         }
@@ -115,7 +121,7 @@ impl<'d> Reshaped<'d> {
             let Some(is) = new.get(name).filter(|is| *is != was) else { continue };
             self.types.insert(name, file);
             let lost = was.bases.iter().filter(|base| !is.bases.contains(base));
-            self.lost_bases.extend(lost.map(|base| (*base, Gone { owner: name, file })));
+            self.lost_bases.extend(lost.map(|base| (*base, Gone { owner: name, file, may_be_inherited: true })));
         }
     }
 

@@ -8,6 +8,7 @@ static PRELUDE: LazyLock<Facts> = LazyLock::new(|| lowered("prelude.java", inclu
 
 pub(super) static RULES: Rules = Rules {
     has_overloads: true,
+    has_one_base: true,
     checks_arity: true,
     imports_members: true,
     infers_from_context: true,

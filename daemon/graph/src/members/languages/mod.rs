@@ -50,6 +50,8 @@ pub(super) struct Rules {
     pub implements_by_shape: bool,
     /// Files of one package may declare the same thing, each for other builds.
     pub has_build_variants: bool,
+    /// A class extends at most one other, which is the first of its supertypes.
+    pub has_one_base: bool,
     /// A static member can override or implement another.
     pub overrides_statics: bool,
     /// An instance has no static members, and a class none of its instances'.
@@ -96,6 +98,7 @@ impl Rules {
             has_extensions: false,
             implements_by_shape: false,
             has_build_variants: false,
+            has_one_base: false,
             overrides_statics: false,
             separates_statics: false,
             passes_receivers: false,

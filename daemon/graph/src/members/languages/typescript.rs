@@ -7,6 +7,7 @@ use super::{Rules, lowered};
 static PRELUDE: LazyLock<Facts> = LazyLock::new(|| lowered("prelude.d.ts", include_str!("typescript.prelude")));
 
 pub(super) static RULES: Rules = Rules {
+    has_one_base: true,
     separates_statics: true,
     sequence: "Array",
     top_type: "Object",
