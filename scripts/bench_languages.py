@@ -4,6 +4,7 @@
 import collections
 import itertools
 import random
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -46,7 +47,7 @@ class LanguageBench(Bench):
 
     def busiest_method(self, file: str) -> str | None:
         """As a target: the method of a file that the most other files use."""
-        symbols = self.nexus.get("/graph/outline", repo=self.repo, file=file)["symbols"]
+        symbols = self.nexus.get("/graph/outline", repo=self.repo, file=file)["declarations"]
         methods = [symbol for symbol in symbols if symbol["kind"] == "method"]
         busiest = max(methods, key=lambda symbol: symbol["users"], default=None)
         return f"{file}#{busiest['name']}" if busiest else None
@@ -75,10 +76,11 @@ class LanguageBench(Bench):
         peer = codegraph()
         self.env |= {"CODEGRAPH_TELEMETRY": "0", "CODEGRAPH_NO_UPDATE_CHECK": "1", "HOME": str(self.repo.parent)}
         self.time("codegraph init", [peer, "init", "."], PEER_RUNS, lambda _: shutil.rmtree(".codegraph", True))
-        ask = ["/bin/sh", "-c", '"$0" sync -q . && "$0" callers "${1##*[#.:]}"', peer, "{}"]
-        self.time("edit, then codegraph sync and callers", ask, PEER_RUNS, self.edit, self.methods)
+        names = [re.split(r"[#.:]", method)[-1] for method in self.methods]
+        self.time("codegraph callers", [peer, "callers", "{}"], 2 * PEER_RUNS, targets=names)
+        self.time("edit, then codegraph sync", [peer, "sync", "-q", "."], PEER_RUNS, self.edit)
         self.ratio(["codegraph init"], "first question, no cache")
-        self.ratio(["edit, then codegraph sync and callers"], "edit, then blast METHOD")
+        self.ratio(["codegraph callers"], "edit, then blast METHOD")
 
 
 def measure(nexus: Daemon, repo: Path, with_peer: bool) -> None:

@@ -87,7 +87,7 @@ pub struct BlastReport {
     /// What the change is measured from; absent for named targets.
     pub base: Option<Base>,
     pub depth: u32,
-    /// Whether there are more users beyond that depth.
+    /// Whether there may be more users beyond that depth.
     #[serde(default)]
     pub cut_off: bool,
     /// Those with broken uses first, and then those with uses that were not updated.

@@ -70,7 +70,7 @@ impl WorkTree {
             Located::File(id) => {
                 let file = &self.graph[id];
                 let read = |path: &str| self.root.read_source(path);
-                let needs_outline = selector.needs_outline(file.facts());
+                let needs_outline = selector.needs_outline(file);
                 let outline =
                     needs_outline.then(|| self.memo.versions.outline(&file.path, file.content(), read)).flatten();
                 selector.check_line(&file.path, read)?;

@@ -5,18 +5,20 @@ use nexus_graph::blast::{Part, places};
 use nexus_graph::symbols::{Origin, Symbols};
 use nexus_graph::{File, FileId, Graph};
 use nexus_syntax::model::SymbolId;
-use nexus_syntax::{Access, Facts, Flaw, Outline};
+use nexus_syntax::{Access, Flaw, Outline};
 
 use super::selector::Selector;
 use crate::Result;
 use crate::tree::nearest;
 
 impl Selector<'_> {
-    pub fn needs_outline(self, facts: &Facts) -> bool {
+    /// An outline costs a second parse, which what the facts know by name or line is spared.
+    pub fn needs_outline(self, file: &File) -> bool {
+        let is_a_member = || self.members(file, &mut Vec::new()).is_ok_and(|members| !members.is_empty());
         match self {
             Self::Whole => false,
-            Self::Line(_) => true,
-            Self::Symbol(name) => facts.declaration(name).is_none(),
+            Self::Line(_) => !is_a_member(),
+            Self::Symbol(name) => file.facts().declaration(name).is_none() && !is_a_member(),
         }
     }
 

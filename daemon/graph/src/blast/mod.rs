@@ -70,10 +70,8 @@ impl Radius {
         }
         let candidates = Search::new(graph).loading_tests(seeds);
         let wanted = RANKED_TESTS.min(candidates.len());
-        // One level more than is asked for shows whether the depth cut anything off.
         while !spread.is_spent()
-            && (spread.depth() <= scope.depth && !spread.has_found_beyond(scope.depth)
-                || spread.tests_found() < wanted && spread.depth() < MAX_RANKING_DEPTH)
+            && (spread.depth() < scope.depth || spread.tests_found() < wanted && spread.depth() < MAX_RANKING_DEPTH)
         {
             spread.advance();
         }

@@ -66,7 +66,7 @@ pub struct Reach {
     pub barrels: Vec<Path>,
     /// Each cause with each of its users at depth 1, sorted.
     pub users: Vec<(u32, Path, Role)>,
-    /// Whether there are users beyond the depth that was asked for.
+    /// Whether there may be users beyond the depth that was asked for.
     pub is_cut_off: bool,
     /// Every user is found, but `users` may give one to only some of its causes.
     pub has_merged_causes: bool,

@@ -124,7 +124,7 @@ impl<'g> Evaluator<'g> {
                 let wanted = Type::union(self.declared_type(parameter).alternatives().iter().map(head));
                 let is_variadic = self.symbol(parameter).flags.has(Flags::VARIADIC);
                 // The rest of the arguments may also be given as one list.
-                let as_list = || self.fit(&given, &self.sequence_of(wanted.clone())).filter(|_| is_variadic);
+                let as_list = || is_variadic.then(|| self.fit(&given, &self.sequence_of(wanted.clone())))?;
                 self.fit(&given, &wanted).or_else(as_list)
             };
             let is_fixed = self.children(overload.def).all(|child| !self.symbol(child).flags.has(Flags::VARIADIC));

@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::ancestry::Ancestry;
 use super::callers::Calls;
+use super::calls::Call;
 use super::evaluate::Evaluator;
 use super::hierarchy::Kinship;
 use super::lookup::Resolution;
@@ -26,6 +27,8 @@ pub(super) struct Memory<'g> {
     types: RefCell<FxHashMap<(Home, ExprId), Option<Type<'g>>>>,
     pub ancestries: Table<Type<'g>, Ancestry<'g>>,
     pub members: Table<(Type<'g>, &'g str), Resolution<'g>>,
+    /// What each reference names, with its call.
+    pub meanings: Table<(Home, ExprId), (Resolution<'g>, Option<Call<'g>>)>,
     pub kinships: Table<(Def, Def), Kinship>,
     /// These two are by the number of hops that are left, too.
     pub passed: Table<(Def, u32), Type<'g>>,
@@ -39,9 +42,9 @@ pub(super) struct Memory<'g> {
 impl<'g> Evaluator<'g> {
     /// Forgets whatever could make an answer depend on the questions before it.
     pub fn start_a_question(&self) {
-        let Memory { types, ancestries, members, kinships, passed, calls, depth: _, steps: _, cuts } = &self.memory;
+        let Memory { types, ancestries, members, meanings, kinships, passed, calls, depth: _, steps: _, cuts } = &self.memory;
         if cuts.take() > 0 {
-            drop((types.take(), ancestries.take(), members.take(), kinships.take(), passed.take(), calls.take()));
+            drop((types.take(), ancestries.take(), members.take(), meanings.take(), kinships.take(), passed.take(), calls.take()));
         }
     }
 

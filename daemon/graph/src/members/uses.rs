@@ -127,6 +127,10 @@ impl<'g> Evaluator<'g> {
     /// What a reference names, narrowed to the overloads that its call fits, and that call.
     pub fn meaning_of(&self, home: Home, reference: &Reference) -> (Resolution<'g>, Option<Call<'g>>) {
         self.start_afresh();
+        self.remember(&self.memory.meanings, (home, reference.expr), || self.work_out_meaning(home, reference))
+    }
+
+    fn work_out_meaning(&self, home: Home, reference: &Reference) -> (Resolution<'g>, Option<Call<'g>>) {
         let name = self.model(home).name(reference.name);
         let Expr::Call(callee, arguments) = self.model(home)[reference.expr] else {
             return (self.with_callers(self.resolve_value(home, reference.expr), name), None);

@@ -162,8 +162,13 @@ impl<'g> Spread<'g> {
         self.tests_found
     }
 
-    pub fn has_found_beyond(&self, depth: u32) -> bool {
+    /// It does not look further than it has gone, since each depth can cost more than all before it.
+    fn may_go_beyond(&self, depth: u32) -> bool {
+        let has_importers = |file: &FileId| self.graph.importers(*file).len() > 0;
         self.impacts.last().is_some_and(|impact| impact.depth > depth)
+            || self.waves.iter().flat_map(Wave::keys).any(has_importers)
+            || self.pending_members.iter().any(|pending| !pending.is_empty())
+            || self.extended.iter().any(|pending| !pending.is_empty())
     }
 
     pub fn impact_on(&self, file: FileId) -> Option<&Impact> {
@@ -176,7 +181,7 @@ impl<'g> Spread<'g> {
 
     pub fn into_reach(mut self, depth: u32) -> Reach {
         let graph = self.graph;
-        let is_cut_off = self.has_found_beyond(depth);
+        let is_cut_off = self.may_go_beyond(depth);
         let barrels = self.barrels.iter().copied().filter(|&id| self.impact_on(id).is_none_or(|it| it.depth > depth));
         let barrels = graph.in_order(barrels).into_iter().map(|id| graph[id].path.clone()).collect();
         self.impacts.retain(|impact| impact.depth <= depth);
