@@ -42,9 +42,18 @@ pub(super) struct Memory<'g> {
 impl<'g> Evaluator<'g> {
     /// Forgets whatever could make an answer depend on the questions before it.
     pub fn start_a_question(&self) {
-        let Memory { types, ancestries, members, meanings, kinships, passed, calls, depth: _, steps: _, cuts } = &self.memory;
+        let Memory { types, ancestries, members, meanings, kinships, passed, calls, depth: _, steps: _, cuts } =
+            &self.memory;
         if cuts.take() > 0 {
-            drop((types.take(), ancestries.take(), members.take(), meanings.take(), kinships.take(), passed.take(), calls.take()));
+            drop((
+                types.take(),
+                ancestries.take(),
+                members.take(),
+                meanings.take(),
+                kinships.take(),
+                passed.take(),
+                calls.take(),
+            ));
         }
     }
 

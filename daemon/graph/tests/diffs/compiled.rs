@@ -180,3 +180,26 @@ func f() { greet(name()) }
     );
     check_diff(before, &after, &["a.go:6 greet needs count"]);
 }
+
+#[test]
+fn a_field_changes_the_constructors_that_lombok_writes() {
+    let before = "
+--- User.java
+import lombok.*;
+@AllArgsConstructor @RequiredArgsConstructor
+class User {
+  final String name;
+  int age;
+  int rank;
+  final int version = 1;
+}
+--- Shop.java
+class Shop {
+  User full = new User(null, 1, 2);
+  User bare = new User(null);
+}
+";
+    crate::check_edit(before, "int age;", "int age, size;", &["Shop.java:2 User.constructor needs rank"]);
+    crate::check_edit(before, "int age;", "final int age;", &["Shop.java:3 User.constructor needs age"]);
+    crate::check_edit(before, "int age;", "int age; static int count; final int limit = 2;", &[]);
+}

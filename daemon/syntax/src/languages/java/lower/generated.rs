@@ -94,12 +94,7 @@ impl<'s> Java<'_, 's> {
         fields.iter().for_each(|field| self.accessors(*field, &marks, instance, members));
         fields.retain(|field| !modifiers(field.declaration).has(Flags::STATIC));
         let has = |names: &[&str]| marks.iter().any(|mark| names.contains(mark));
-        // Which constructors there are depends on options, and on annotations whose packages are not known here.
-        if has(&["Data", "Value", "Builder", "SuperBuilder"])
-            || marks.iter().any(|mark| mark.ends_with("ArgsConstructor"))
-        {
-            self.method(name, CONSTRUCTOR, ExprId::UNKNOWN, Flags::OPEN, &[]);
-        }
+        self.constructors(name, &marks, &fields, members);
         if has(&["Builder", "SuperBuilder"]) {
             self.builder(name, instance, &fields);
         }
@@ -116,6 +111,28 @@ impl<'s> Java<'_, 's> {
             })
             || !members.iter().all(|member| self.marks(*member).iter().all(is_described));
         self.model.symbol(class).flags |= Flags::OPEN.when(is_open);
+    }
+
+    fn constructors(&mut self, class_name: Node<'s>, marks: &[&str], fields: &[Field<'s>], members: &[Node<'s>]) {
+        let has = |name| marks.contains(&name);
+        let is_marked = |field: &Field<'s>, name| self.marks(field.declaration).contains(&name);
+        let is_final = |field: &Field| has("Value") || field.declaration.part("modifiers").part("final").is_some();
+        let parameters = |is_taken: &dyn Fn(&Field<'s>) -> bool| {
+            Vec::from_iter(fields.iter().filter(|it| is_taken(it)).map(|it| (self.text_of(it.name), it.ty)))
+        };
+        let all = parameters(&|it| !(is_final(it) && it.has_value) || is_marked(it, "Default"));
+        let required = parameters(&|it| !it.has_value && (is_final(it) || is_marked(it, "NonNull")));
+        // `@Data`, `@Value` and `@Builder` write a constructor only for a class that asks for no other.
+        let is_bare = !marks.iter().any(|mark| mark.ends_with("ArgsConstructor"))
+            && members.iter().all(|member| member.kind() != "constructor_declaration");
+        let takes_all = has("AllArgsConstructor") || is_bare && (has("Value") || has("Builder"));
+        let takes_required = has("RequiredArgsConstructor") || is_bare && has("Data") && !takes_all;
+        // These change which fields are final, or add a constructor of their own.
+        let is_open = has("FieldDefaults") || has("SuperBuilder") || fields.iter().any(|it| is_marked(it, "NonFinal"));
+        let wanted = [(takes_all, all), (takes_required, required), (has("NoArgsConstructor") || is_open, Vec::new())];
+        for (_, parameters) in wanted.into_iter().filter(|(is_wanted, _)| *is_wanted) {
+            self.method(class_name, CONSTRUCTOR, ExprId::UNKNOWN, Flags::OPEN.when(is_open), &parameters);
+        }
     }
 
     fn accessors(&mut self, field: Field<'s>, of_class: &[&str], instance: ExprId, members: &[Node<'s>]) {
