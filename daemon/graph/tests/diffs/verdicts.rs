@@ -12,7 +12,7 @@ fn check(project: &str, edits: &[(&str, &str)], level: Level, expected: &[&str])
     let analysis = analyse(project, &after);
     let describe = |Change { symbol, followers, .. }: &Change| {
         let places: String = followers.left_alone.iter().map(|(_, file, line)| format!(" {file}:{line}")).collect();
-        format!("{}: {}, {},{places}", symbol.as_deref().unwrap(), followers.broken.len(), followers.updated)
+        format!("{}: {}, {},{places}", symbol.as_deref().unwrap_or_default(), followers.broken.len(), followers.updated)
     };
     assert_eq!(Vec::from_iter(analysis.changes.iter().filter(|it| it.obliges()).map(describe)), expected);
     assert_eq!(analysis.verdict.level, level, "{:?}", analysis.verdict.reasons);
