@@ -1,7 +1,8 @@
 //! `nexus daemon`.
 
 use clap::Subcommand;
-use nexus_api::{DaemonInfo, Home, Problem};
+use nexus_api::{DaemonInfo, Problem};
+use nexus_state::Home;
 use serde_json::json;
 
 use crate::connect::{Http, launch};

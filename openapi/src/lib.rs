@@ -1,19 +1,17 @@
 //! The wire types of the Nexus API, and the one text rendering of each.
 //!
-//! Both sides depend on this crate, so it knows no grammar, git library or HTTP stack.
+//! Both sides depend on this crate, so it touches no disk and knows no grammar, git library or HTTP stack.
 
 pub mod agents;
 #[macro_use]
 mod words;
 
-mod atomic;
 mod blast;
 pub mod checkpoints;
 mod daemon;
 pub mod delegation;
 mod findings;
 mod graph;
-mod home;
 pub mod memory;
 mod problem;
 pub mod render;
@@ -23,12 +21,10 @@ mod status;
 pub mod ui;
 pub mod workflow;
 
-pub use atomic::{stage, write_atomically};
 pub use blast::*;
 pub use daemon::*;
 pub use findings::*;
 pub use graph::*;
-pub use home::Home;
 pub use problem::Problem;
 pub use repos::*;
 pub use status::*;

@@ -2,13 +2,14 @@
 //!
 //! Only OS locks say whether a daemon lives. A pid is never trusted, and never signalled.
 
-use std::fs::{File, TryLockError};
+use std::fs::File;
 use std::net::{Ipv4Addr, TcpListener};
 use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
-use nexus_api::{DaemonInfo, Home, Problem, VERSION};
+use nexus_api::{DaemonInfo, Problem, VERSION};
+use nexus_state::{Home, lock};
 
 use super::http::Http;
 use crate::Result;
@@ -18,10 +19,6 @@ use crate::setup::service;
 const PATIENCE: Duration = Duration::from_secs(10);
 /// A killed daemon may lose its port before its locks.
 const TIME_TO_DIE: Duration = Duration::from_secs(1);
-
-fn is_held(file: &File) -> bool {
-    matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock))
-}
 
 fn wait_for<T>(patience: Duration, mut probe: impl FnMut() -> Option<T>) -> Option<T> {
     let started = Instant::now();
@@ -42,7 +39,7 @@ fn cannot_start(cause: impl std::fmt::Display) -> Problem {
 
 /// The daemon, if one lives and so still holds its port.
 pub fn running(home: &Home) -> Option<DaemonInfo> {
-    let file = File::open(home.daemon_info()).ok().filter(is_held)?;
+    let file = File::open(home.daemon_info()).ok().filter(lock::is_held)?;
     serde_json::from_str(&std::io::read_to_string(file).ok()?).ok()
 }
 
@@ -61,7 +58,7 @@ pub fn ensure(home: &Home) -> Result<DaemonInfo> {
     }
     TcpListener::bind((Ipv4Addr::LOCALHOST, 0))
         .map_err(|error| cannot_start(format!("sockets are denied: {error}")))?;
-    let turn = Home::open_private(&home.state.join("start.lock"));
+    let turn = Home::open_private(&home.start_lock());
     let turn = turn.map_err(|error| cannot_start(format!("{} is not writable: {error}", home.state.display())))?;
     wait_for(PATIENCE, || turn.try_lock().ok())
         .ok_or_else(|| cannot_start("another client has been starting it for too long"))?;
@@ -70,7 +67,7 @@ pub fn ensure(home: &Home) -> Result<DaemonInfo> {
     }
 
     // If the successor is no newer, nexusd itself is out of date, and replacing it again would loop.
-    let attempt = home.state.join("replaced-by");
+    let attempt = home.replacement_record();
     let replacing = format!("{VERSION} {:?}", nexusd().metadata().and_then(|it| it.modified()).ok());
     let outdated = || cannot_start("the installed nexusd is older than this client; install both again");
     if running(home).is_some() {
@@ -109,9 +106,7 @@ pub fn stop(home: &Home) -> Result<bool> {
     let Some(daemon) = running(home) else { return Ok(false) };
     let pid = daemon.pid;
     let is_told = Http::new(daemon)?.send(&Request::post("/shutdown")).is_ok();
-    let has_gone = || {
-        running(home).map_or_else(|| !File::open(home.daemon_lock()).is_ok_and(|it| is_held(&it)), |it| it.pid != pid)
-    };
+    let has_gone = || running(home).map_or_else(|| !lock::is_held_at(&home.daemon_lock()), |daemon| daemon.pid != pid);
     if wait_for(if is_told { PATIENCE } else { TIME_TO_DIE }, || has_gone().then_some(())).is_some() {
         return Ok(true);
     }

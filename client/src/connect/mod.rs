@@ -5,7 +5,8 @@ pub mod launch;
 mod pipes;
 mod progress;
 
-use nexus_api::{Home, Reply};
+use nexus_api::Reply;
+use nexus_state::Home;
 
 use self::http::Fault;
 pub use self::http::Http;

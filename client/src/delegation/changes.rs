@@ -98,5 +98,5 @@ impl Recorder {
 }
 
 fn write_excludes(store: &Path) -> std::io::Result<()> {
-    nexus_api::write_atomically(&store.join("info/exclude"), b"node_modules/\n.venv/\n__pycache__/\n")
+    nexus_state::write_atomically(&store.join("info/exclude"), b"node_modules/\n.venv/\n__pycache__/\n")
 }

@@ -4,10 +4,11 @@ use std::fs;
 use std::time::{Duration, Instant};
 
 use clap::Subcommand;
+use nexus_api::Problem;
 use nexus_api::checkpoints::SessionsQuery;
-use nexus_api::delegation::{Job, JobFolder, JobState};
+use nexus_api::delegation::{Job, JobState};
 use nexus_api::render::{Page, code, text};
-use nexus_api::{Home, Problem};
+use nexus_state::{Home, JobFolder};
 use serde_json::{Value, json};
 
 use super::failure::Failure;

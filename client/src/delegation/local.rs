@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use nexus_api::write_atomically;
+use nexus_state::write_atomically;
 use serde_json::{Map, Value};
 
 use crate::system::git;

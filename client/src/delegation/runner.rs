@@ -4,8 +4,9 @@ use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use nexus_api::delegation::{Breaches, Job, JobFolder, JobState, ScopeCheck};
-use nexus_api::{CheckQuery, Defect, Findings, Format, Home, Question, secrets, write_atomically};
+use nexus_api::delegation::{Breaches, Job, JobState, ScopeCheck};
+use nexus_api::{CheckQuery, Defect, Findings, Format, Question, secrets};
+use nexus_state::{Home, JobFolder, write_atomically};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -53,7 +54,7 @@ pub fn now() -> String {
 impl Runner {
     /// From here on the job is listed as running.
     pub fn claim(home: &Home, order: Order) -> Result<Self, Failure> {
-        let folder = JobFolder(JobFolder::parent(home).join(&order.job.id));
+        let folder = JobFolder(home.jobs().join(&order.job.id));
         Home::create_private(&folder.0)?;
         let alive = File::create(folder.lock_path())?;
         alive.lock()?;

@@ -5,9 +5,10 @@ use std::io::{BufRead, BufReader, Read, Write};
 use std::path::Path;
 use std::process::{Command, Stdio};
 
-use nexus_api::delegation::{Assignment, Brief, Job, JobFolder, JobState};
+use nexus_api::delegation::{Assignment, Brief, Job, JobState};
 use nexus_api::render::printable;
-use nexus_api::{Home, MAX_REQUEST_BYTES, secrets};
+use nexus_api::{MAX_REQUEST_BYTES, secrets};
+use nexus_state::{Home, JobFolder};
 use serde_json::json;
 
 use super::Exec;
@@ -76,8 +77,8 @@ pub(super) fn exec(session: &mut Session, mut options: Exec) -> Result<Ending, F
     );
 
     // One start at a time, so that two jobs cannot both find a work tree free.
-    Home::create_private(&JobFolder::parent(&home))?;
-    let turn = File::create(home.state.join("jobs.lock"))?;
+    Home::create_private(&home.jobs())?;
+    let turn = File::create(home.jobs_lock())?;
     turn.lock()?;
     let job = if options.worktree { in_own_worktree(&home, job)? } else { job };
     make_room(&home, &job)?;

@@ -5,7 +5,8 @@ use std::io::{self, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
-use nexus_api::{Home, Problem, write_atomically};
+use nexus_api::Problem;
+use nexus_state::{Home, write_atomically};
 use serde_json::json;
 
 use crate::request::Request;

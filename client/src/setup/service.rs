@@ -5,7 +5,8 @@ use std::process::Command;
 
 use clap::{Subcommand, ValueEnum};
 use etcetera::BaseStrategy;
-use nexus_api::{Home, Problem, write_atomically};
+use nexus_api::Problem;
+use nexus_state::{Home, write_atomically};
 use serde_json::json;
 
 use crate::connect::launch;
@@ -43,7 +44,7 @@ const NATIVE: Manager = if cfg!(target_os = "macos") { Manager::Launchd } else {
 
 /// Says that the service serves this state folder, and not some other `NEXUS_HOME`.
 fn marker(home: &Home) -> PathBuf {
-    home.state.join("service")
+    home.service_marker()
 }
 
 /// Starts the daemon through its manager. Returns false if it has none, or that fails.

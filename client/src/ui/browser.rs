@@ -9,7 +9,8 @@ use std::time::{Duration, Instant};
 
 use clap::{Args, ValueEnum};
 use nexus_api::ui::{PageCode, RepoQuery};
-use nexus_api::{BlastReport, Home, Problem, TargetQuery};
+use nexus_api::{BlastReport, Problem, TargetQuery};
+use nexus_state::Home;
 use serde_json::json;
 
 use crate::connect::launch;
@@ -83,7 +84,7 @@ impl Open {
 
 /// Also clears away the files of codes that have expired.
 fn write_redirect(home: &Home, link: &str, lifetime: Duration) -> io::Result<PathBuf> {
-    let folder = home.state.join("open");
+    let folder = home.browser_redirects();
     Home::create_private(&folder)?;
     for entry in folder.read_dir()?.flatten() {
         if entry.metadata().and_then(|it| it.modified()).is_ok_and(|at| at.elapsed().is_ok_and(|age| age > lifetime)) {

@@ -12,7 +12,8 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 
-use nexus_api::{Home, VERSION};
+use nexus_api::VERSION;
+use nexus_state::Home;
 use serde::{Deserialize, Serialize};
 
 const MAX_DISK_BYTES: u64 = 512 << 20;

@@ -6,7 +6,8 @@ use axum::Json;
 use axum::extract::State;
 use nexus_api::Question;
 use nexus_api::checkpoints::SessionsQuery;
-use nexus_api::delegation::{Assignment, Breaches, Brief, JobFolder, Jobs, ScopeCheck};
+use nexus_api::delegation::{Assignment, Breaches, Brief, Jobs, ScopeCheck};
+use nexus_state::JobFolder;
 use nexus_workspace::workflow::plan::Task;
 use nexus_workspace::workflow::scope::Placing;
 

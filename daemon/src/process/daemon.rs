@@ -8,7 +8,8 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use axum::serve::ListenerExt;
-use nexus_api::{DaemonInfo, Home, Problem, VERSION};
+use nexus_api::{DaemonInfo, Problem, VERSION};
+use nexus_state::Home;
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use tokio::net::TcpListener;
 
@@ -36,7 +37,7 @@ pub(super) fn serve(options: &Options, home: Home) -> Result<()> {
     std::mem::forget(take_lock(&home)?);
     log::start(&home);
 
-    let markers = home.state.join("markers");
+    let markers = home.watch_markers();
     let _ = fs::remove_dir_all(&markers);
     let cache = Cache::open(home.cache.clone());
     let app = App::new(Repos::new(Some(&home), Arc::clone(&cache), Some(markers)));

@@ -5,7 +5,8 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 use std::sync::Mutex;
 
-use nexus_api::{Home, secrets};
+use nexus_api::secrets;
+use nexus_state::Home;
 use tracing::Level;
 
 const MAX_LOG_BYTES: u64 = 1 << 20;

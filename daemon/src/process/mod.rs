@@ -10,7 +10,8 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use clap::Parser;
-use nexus_api::{Home, Problem};
+use nexus_api::Problem;
+use nexus_state::Home;
 
 pub use self::token::Token;
 use crate::Result;

@@ -6,7 +6,8 @@ use std::time::Duration;
 use axum::Router;
 use axum::body::Body;
 use axum::http::{Request, header};
-use nexus_api::{Home, PipeFrame, PipeRequest, Problem, Reply};
+use nexus_api::{PipeFrame, PipeRequest, Problem, Reply};
+use nexus_state::Home;
 use tower::ServiceExt;
 
 use super::{cannot, runtime};

@@ -9,7 +9,8 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
-use nexus_api::{Home, Problem, Progress, Repo, RepoState};
+use nexus_api::{Problem, Progress, Repo, RepoState};
+use nexus_state::Home;
 
 use self::actor::{Actor, Job};
 use self::registry::{Registry, Standing};

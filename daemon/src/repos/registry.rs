@@ -8,7 +8,8 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 use std::time::UNIX_EPOCH;
 
-use nexus_api::{Home, Problem, write_atomically};
+use nexus_api::Problem;
+use nexus_state::{Home, write_atomically};
 
 use crate::tree::Stamp;
 use crate::{Result, lock};
@@ -29,7 +30,7 @@ pub(super) struct Registry {
 
 impl Registry {
     pub fn new(home: Option<&Home>) -> Self {
-        Self { file: home.map(|home| home.state.join("repos")), known: Mutex::default() }
+        Self { file: home.map(|home| home.repo_registry()), known: Mutex::default() }
     }
 
     pub fn read(&self) -> Arc<Standings> {

@@ -10,8 +10,8 @@ use std::io::ErrorKind::{InvalidFilename, NotADirectory, NotFound, PermissionDen
 use std::sync::{Arc, Condvar, Mutex};
 use std::time::Duration;
 
-use nexus_api::Home;
 use nexus_graph::Path;
+use nexus_state::Home;
 use notify::{Config, ErrorKind, Event, EventKindMask, PathOp, RecommendedWatcher, Watcher, WatcherKind};
 use rustc_hash::FxHashSet;
 use tempfile::TempDir;

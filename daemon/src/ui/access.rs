@@ -15,8 +15,9 @@ use std::sync::{Mutex, MutexGuard};
 use axum::Json;
 use axum::extract::State;
 use axum::http::HeaderMap;
+use nexus_api::Problem;
 use nexus_api::ui::{PageCode, PageProof, PageToken, ProofQuery, RepoQuery};
-use nexus_api::{Home, Problem};
+use nexus_state::Home;
 use serde::{Deserialize, Serialize};
 
 use crate::http::{App, Params, Refusal, Routes, bearer, is_same_secret, routes_of};
@@ -79,7 +80,7 @@ fn refused(detail: &str) -> Problem {
 
 impl Pages {
     pub fn new(home: Option<&Home>) -> Self {
-        let file = home.map(|home| home.state.join("pages.json"));
+        let file = home.map(|home| home.page_tokens());
         let saved = file.as_ref().and_then(|file| serde_json::from_slice(&std::fs::read(file).ok()?).ok());
         Self { file, grants: Mutex::new(saved.unwrap_or_default()) }
     }

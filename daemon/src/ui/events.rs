@@ -97,7 +97,7 @@ impl Stream {
     }
 
     async fn look(&mut self) -> Result<Pulse> {
-        let jobs = self.app.repos.home.as_ref().map(|home| home.state.join("jobs"));
+        let jobs = self.app.repos.home.as_ref().map(|home| home.jobs());
         let known = self.files.take();
         let look = move |tree: &mut WorkTree| {
             let state = (tree.generation, tree.graph.digest());

@@ -7,7 +7,8 @@ use std::io::{self, ErrorKind, Read};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use nexus_api::{secrets, stage, write_atomically};
+use nexus_api::secrets;
+use nexus_state::{stage, write_atomically};
 
 use crate::saved;
 

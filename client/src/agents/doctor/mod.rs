@@ -4,7 +4,8 @@ mod codex;
 mod hosts;
 
 use nexus_api::render::{counted, printable};
-use nexus_api::{Home, Problem, Status};
+use nexus_api::{Problem, Status};
+use nexus_state::Home;
 use serde::Serialize;
 use serde_json::json;
 

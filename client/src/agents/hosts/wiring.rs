@@ -3,7 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use clap::ValueEnum;
-use nexus_api::{Home, Problem};
+use nexus_api::Problem;
+use nexus_state::Home;
 use serde_json::{Value, json};
 
 use super::{Host, Site};

@@ -6,7 +6,8 @@ use std::ops::Range;
 use std::path::PathBuf;
 
 use clap::ValueEnum;
-use nexus_api::{Home, Problem, write_atomically};
+use nexus_api::Problem;
+use nexus_state::{Home, write_atomically};
 use serde::{Deserialize, Serialize};
 use similar::{Algorithm, DiffTag};
 use xxhash_rust::xxh3::xxh3_128;
@@ -74,7 +75,7 @@ impl Undo {
 }
 
 fn path() -> Result<PathBuf> {
-    Ok(Home::find()?.state.join("installed.json"))
+    Ok(Home::find()?.install_manifest())
 }
 
 impl Manifest {
@@ -90,9 +91,9 @@ impl Manifest {
 
     /// Keeps other installers out until it is dropped.
     pub fn lock() -> Result<File> {
-        let state = Home::find()?.state;
-        let lock = Home::create_private(&state).and_then(|()| File::create(state.join("install.lock")));
-        lock.and_then(|file| file.lock().map(|()| file)).map_err(cannot_write(&state))
+        let home = Home::find()?;
+        let lock = Home::create_private(&home.state).and_then(|()| File::create(home.install_lock()));
+        lock.and_then(|file| file.lock().map(|()| file)).map_err(cannot_write(&home.state))
     }
 
     pub fn save(&self) -> Result<()> {

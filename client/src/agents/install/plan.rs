@@ -5,7 +5,8 @@ use std::fs::{self, Permissions};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
-use nexus_api::{Problem, write_atomically};
+use nexus_api::Problem;
+use nexus_state::write_atomically;
 use rustix::fs::Access;
 use serde::Serialize;
 

@@ -1,4 +1,4 @@
-//! The one way in which either side creates or replaces a file.
+//! Creates and replaces files so that nobody ever reads half of one.
 
 use std::collections::BTreeSet;
 use std::fs::{self, DirEntry, File, Permissions};
@@ -12,7 +12,7 @@ use tempfile::NamedTempFile;
 
 const PARTIAL_PREFIX: &str = ".nexus-";
 const PARTIAL_SUFFIX: &str = ".partial";
-/// Far longer than from the making of a partial file to its locking.
+/// A writer creates its partial file before it can lock it, so an empty file this young may still be in use.
 const UNLOCKED_GRACE: Duration = Duration::from_secs(60);
 
 /// Writes beside the file and renames over it, so that a reader or a crash sees all of one version.
@@ -31,7 +31,7 @@ pub fn stage(path: &Path, bytes: &[u8]) -> io::Result<NamedTempFile> {
     partial.prefix(PARTIAL_PREFIX).suffix(PARTIAL_SUFFIX).permissions(Permissions::from_mode(0o666));
     let partial = partial.tempfile_in(dir)?;
     let mut file = partial.as_file();
-    // Where there are no locks, nothing is swept either.
+    // A failure is harmless: on a file system without locks, the sweep cannot lock the file either, and so keeps it.
     let _ = file.lock();
     if let Ok(old) = fs::metadata(path) {
         file.set_permissions(old.permissions())?;
@@ -46,7 +46,9 @@ fn sweep_once(dir: &Path) {
     static SWEPT: Mutex<BTreeSet<PathBuf>> = Mutex::new(BTreeSet::new());
     if SWEPT.lock().is_ok_and(|mut swept| swept.insert(dir.into())) {
         let entries = fs::read_dir(dir).into_iter().flatten().flatten();
-        entries.filter(is_abandoned).for_each(|entry| _ = fs::remove_file(entry.path()));
+        for entry in entries.filter(is_abandoned) {
+            let _ = fs::remove_file(entry.path());
+        }
     }
 }
 

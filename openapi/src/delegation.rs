@@ -1,11 +1,8 @@
 //! Work that is handed to OpenCode, in the foreground or as a job.
 
-mod store;
-
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-pub use self::store::JobFolder;
 use crate::render::{Page, Render, code, text};
 
 /// What is to be delegated: a plan's task, a prompt, or both.
