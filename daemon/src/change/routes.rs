@@ -30,6 +30,7 @@ pub fn defect(problem: &Problem) -> Defect {
         Lack::Member(_) => "missing-member",
         Lack::Visibility(_) => "hidden-member",
         Lack::Conformance(_) => "unimplemented",
+        Lack::Mention(_) => "omitted-member",
         Lack::Arguments(Mismatch::TooFew { .. }, _) => "too-few-arguments",
         Lack::Arguments(Mismatch::TooMany { .. }, _) => "too-many-arguments",
         Lack::Arguments(Mismatch::UnknownKeyword(_), _) => "unknown-keyword",
@@ -41,6 +42,7 @@ pub fn defect(problem: &Problem) -> Defect {
 pub fn possible_use(problem: &Problem) -> PossibleUse {
     let message = match &problem.lack {
         Lack::Conformance(shortfall) => format!("{} may not implement {}", shortfall.ty.0, problem.specifier),
+        Lack::Mention(_) => format!("leaves out {}, which it may need", problem.specifier),
         _ => format!("may use {}, which is gone", problem.specifier),
     };
     PossibleUse { file: problem.file.to_string(), line: problem.line, message: Some(message) }
@@ -51,6 +53,7 @@ pub fn finding(problem: &Problem) -> Finding {
         Lack::Member(file) => format!("uses {}, which is gone from {file}", problem.specifier),
         Lack::Declaration => format!("uses {}, which is gone from this file", problem.specifier),
         Lack::Visibility(file) => format!("uses {}, which {file} no longer lets it see", problem.specifier),
+        Lack::Mention(file) => format!("leaves out {}, which is new in {file}", problem.specifier),
         Lack::Conformance(shortfall) => {
             let Shortfall { breach, ty: (name, file), .. } = &**shortfall;
             let ty = match () {

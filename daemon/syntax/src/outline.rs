@@ -33,6 +33,8 @@ pub struct Entry {
 #[derive(Debug)]
 pub struct Member {
     pub name: Name,
+    /// The types between the declaration and the member, each followed by a dot, as in `Builder.`.
+    pub nested_in: Name,
     pub span: RangeInclusive<u32>,
     /// Its head, on one line.
     pub signature: String,
@@ -84,6 +86,11 @@ pub struct SignaturePart {
 }
 
 impl Member {
+    /// Its name within the top-level declaration, such as `add` or `Builder.add`.
+    pub fn path(&self) -> Name {
+        self.nested_in.clone() + self.name.as_str()
+    }
+
     /// Whether every user of `old`, a member of `owner`, still fits. What a part asks of them depends on the parts around it.
     pub fn still_fits(&self, old: &Self, owner: &Entry) -> bool {
         let around = owner.fingerprint.without(&Fingerprint::joined([&old.fingerprint]));
@@ -194,8 +201,8 @@ impl Outline {
         if let Some(entry) = self.entry(name) {
             return Some(entry.fingerprint.without(&Fingerprint::default()));
         }
-        let (owner, name) = name.rsplit_once('.')?;
-        let members = self.entry(owner)?.members.iter().filter(|member| member.name == name);
+        let (owner, name) = name.split_once('.')?;
+        let members = self.entry(owner)?.members.iter().filter(|member| member.path() == name);
         Some(Fingerprint { whole: 0, ..Fingerprint::joined(members.map(|member| &member.fingerprint)) })
     }
 

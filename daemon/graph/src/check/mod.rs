@@ -43,6 +43,8 @@ pub enum Lack {
     Visibility(Path),
     /// A member as a supertype asks for it.
     Conformance(Box<Shortfall>),
+    /// A required member that a literal, a pattern or a `match` leaves out, and that member's file.
+    Mention(Path),
     /// Arguments that fit a function, and that function's file.
     Arguments(Mismatch, Path),
 }
@@ -89,7 +91,7 @@ impl Problem {
     pub fn declared_in(&self) -> Option<&Path> {
         match &self.lack {
             Lack::Declaration => Some(&self.file),
-            Lack::Member(file) | Lack::Visibility(file) | Lack::Arguments(_, file) => Some(file),
+            Lack::Member(file) | Lack::Visibility(file) | Lack::Mention(file) | Lack::Arguments(_, file) => Some(file),
             Lack::Conformance(shortfall) => Some(&shortfall.home),
             Lack::Target | Lack::Export(..) | Lack::Dependency | Lack::WorkspacePackage => None,
         }

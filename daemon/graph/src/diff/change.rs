@@ -36,6 +36,8 @@ pub struct Change {
     pub untested: Option<bool>,
     /// A declaration that has gone from its file, though this still uses it.
     pub(crate) lacks: Option<Name>,
+    /// In the earlier model: the overloads that went or got another signature. Their calls may now mean another.
+    pub(crate) former_overloads: Vec<SymbolId>,
     /// Its uses, if they may have to follow it.
     pub followers: Followers,
     /// Only the type of a parameter changed, where that is declared. It is a change of its own.
@@ -57,6 +59,7 @@ impl Change {
             compatible: false,
             untested: None,
             lacks: None,
+            former_overloads: Vec::new(),
             before: None,
             after: None,
             renamed_to: None,
@@ -107,7 +110,6 @@ pub(crate) enum Cause {
     /// A new member that whoever makes, matches or implements its type must name.
     Demand {
         declaration: u32,
-        member: SymbolId,
         /// In the earlier model: another member that every implementer has.
         former_sibling: Option<SymbolId>,
     },

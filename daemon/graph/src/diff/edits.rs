@@ -29,7 +29,7 @@ fn differ_at(before: &Outline, after: &Outline, line: u32) -> bool {
         return before.module_code != after.module_code;
     };
     let Some(old) = before.entry(&new.name) else { return true };
-    match new.members.iter().find(|member| member.span.contains(&line)) {
+    match new.members.iter().rfind(|member| member.span.contains(&line)) {
         Some(member) => old.members.iter().all(|was| was.fingerprint.whole != member.fingerprint.whole),
         None if new.members.is_empty() => old.fingerprint.whole != new.fingerprint.whole,
         None => old.frame != new.frame,

@@ -1,13 +1,13 @@
 //! Finds the uses that may have to follow a change, and sorts them into broken, updated and left alone.
 
-use nexus_syntax::model::{Expr, Flags, Model, SymbolId, SymbolKind};
+use nexus_syntax::model::{Expr, Model};
 use nexus_syntax::{DeclarationKind, Item, Linking};
 use rustc_hash::FxHashSet;
 
 use super::edits::Edits;
 use super::{Cause, Change, ChangeKind, FileDiff};
 use crate::blast::Reach;
-use crate::blast::places::{enclosures, last_name, method_of};
+use crate::blast::places::{last_name, method_of};
 use crate::check::{Lack, Problem};
 use crate::members::{Member, Members, UseKind};
 use crate::symbols::{Origin, Symbols};
@@ -35,30 +35,32 @@ struct Search<'s> {
     files: &'s [FileDiff],
     /// The last names of all that the diff added.
     added: FxHashSet<String>,
-    /// The files in which a type gained its first required member. An empty literal names nothing, so its calls are asked.
-    with_first_demands: FxHashSet<Path>,
+}
+
+/// Notes the calls of former overloads in files that were not edited. The graph must be at the earlier side.
+pub(super) fn find_former(graph: &Graph, files: &[FileDiff], changes: &mut [Change]) {
+    let (members, edited) = (Members::new(graph), FxHashSet::from_iter(files.iter().map(FileDiff::path)));
+    for change in changes.iter_mut().filter(|change| change.obliges()) {
+        let Some(file) = graph.find(&change.file) else { continue };
+        let uses = change.former_overloads.iter().flat_map(|&symbol| members.uses(Member { file, symbol }));
+        for used in uses.filter(|used| used.kind != UseKind::Possible && !edited.contains(&graph[used.file].path)) {
+            change.followers.left_alone.push((graph[used.file].role, graph[used.file].path.clone(), used.line));
+        }
+    }
 }
 
 /// Fills in [`Change::followers`]. The graph must be at the later side.
 pub(super) fn find(graph: &Graph, files: &[FileDiff], reach: &Reach, problems: &[Problem], changes: &mut [Change]) {
     let added = changes.iter().filter(|it| it.kind == ChangeKind::Added).map(|it| it.name().to_owned()).collect();
-    let first_demands = changes.iter().filter(|it| matches!(it.origin, Cause::Demand { former_sibling: None, .. }));
-    let with_first_demands = first_demands.map(|it| it.file.clone()).collect();
-    let search = Search {
-        graph,
-        symbols: Symbols::new(graph),
-        members: Members::new(graph),
-        reach,
-        files,
-        added,
-        with_first_demands,
-    };
+    let search = Search { graph, symbols: Symbols::new(graph), members: Members::new(graph), reach, files, added };
     let (edits, mut unclaimed) = (Edits::of(files), Vec::from_iter(0..problems.len()));
     let broken: FxHashSet<_> = problems.iter().map(|it| (&it.file, it.line)).collect();
     for (change, cause) in changes.iter_mut().zip(0..).filter(|(change, _)| change.obliges()) {
         let mut followers = Followers::default();
         followers.broken.extend(unclaimed.extract_if(.., |&mut at| is_caused_by(&problems[at], change)));
         let mut places = search.places(change, cause);
+        places
+            .extend(change.followers.left_alone.iter().filter_map(|(_, path, line)| Some((graph.find(path)?, *line))));
         places.sort_unstable();
         places.dedup();
         for (file, line) in places.into_iter().map(|(file, line)| (&graph[file], line)) {
@@ -90,11 +92,10 @@ impl Search<'_> {
         let Some(file) = self.graph.find(&change.file) else { return Vec::new() };
         match change.origin {
             _ if only_hides(change) => Vec::new(),
-            _ if change.is_induced && !self.with_first_demands.contains(&change.file) => Vec::new(),
+            _ if change.is_induced => Vec::new(),
             Cause::Member(ref symbols) => {
                 symbols.iter().flat_map(|&symbol| self.uses(Member { file, symbol })).collect()
             }
-            Cause::Demand { member, .. } => self.exhaustive_uses(Member { file, symbol: member }),
             Cause::Declaration(index) if self.is_only_rebased(change, file, index) => Vec::new(),
             Cause::Declaration(index) => match method_of(self.graph[file].facts(), index) {
                 Some(symbol) => self.uses(Member { file, symbol }).collect(),
@@ -159,38 +160,6 @@ impl Search<'_> {
         }
         unnarrowed.retain(|(user, _)| places.iter().all(|(file, _)| file != user));
         [places, unnarrowed].concat()
-    }
-
-    /// The code that names every other member that is required of a type, as a literal or a `match` does, and not this one.
-    fn exhaustive_uses(&self, member: Member) -> Vec<Place> {
-        let (graph, model) = (self.graph, &self.graph[member.file].facts().model);
-        let name = |id: SymbolId| model.name(model[id].name);
-        let is_typescript = graph[member.file].language.is_none();
-        let is_sibling = |&id: &SymbolId| {
-            let is_required = if is_typescript {
-                model[id].flags.has(Flags::ABSTRACT)
-            } else {
-                model[id].kind != SymbolKind::Function
-            };
-            is_required
-                && model.is_member(id)
-                && !model[id].flags.has(Flags::GENERATED)
-                && !self.added.contains(name(id))
-        };
-        let siblings: Vec<_> = model.children(model[member.symbol].owner).filter(is_sibling).collect();
-        let Some(&first) = siblings.first() else { return Vec::new() };
-        let is_exhaustive = |&(file, line): &Place| {
-            let (facts, around) = (graph[file].facts(), enclosures(graph[file].facts(), line));
-            let is_named = |id: SymbolId| {
-                let mut references = facts.model.references_named(name(id)).iter();
-                references.any(|it| {
-                    (!is_typescript || matches!(facts.model[it.expr], Expr::Key(..)))
-                        && enclosures(facts, it.line) == around
-                })
-            };
-            !is_named(member.symbol) && siblings.iter().copied().all(is_named)
-        };
-        self.uses(Member { symbol: first, ..member }).filter(is_exhaustive).collect()
     }
 
     /// An `impl`, or a method in a language that is not lowered, breaks no import when it goes.

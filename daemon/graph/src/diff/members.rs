@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use nexus_syntax::model::{Flags, Model, SymbolId};
-use nexus_syntax::{Entry, Fingerprint, Member};
+use nexus_syntax::{Entry, Fingerprint, Member, Name};
 
 use super::{Cause, Change, ChangeKind};
 use crate::Path;
@@ -28,6 +28,15 @@ impl Namesakes<'_> {
         if edited.is_empty() { self.symbols.clone() } else { edited }
     }
 
+    /// The overloads whose signature `other` does not have.
+    fn lacking_in(&self, other: &Self, model: &Model) -> Vec<SymbolId> {
+        let is_kept =
+            |own: &Member| other.written.iter().any(|other| other.fingerprint.signature == own.fingerprint.signature);
+        let is_lacking =
+            |&id: &SymbolId| self.written.iter().any(|own| own.span.contains(&model[id].line) && !is_kept(own));
+        self.symbols.iter().copied().filter(is_lacking).collect()
+    }
+
     /// That of the first overload which `other` does not have.
     fn head(&self, other: Option<&Self>) -> String {
         let is_new =
@@ -39,7 +48,7 @@ impl Namesakes<'_> {
 /// One side of a type.
 struct Parted<'e> {
     model: &'e Model,
-    members: BTreeMap<&'e str, Namesakes<'e>>,
+    members: BTreeMap<Name, Namesakes<'e>>,
     /// Of all but these members.
     rest: Fingerprint,
 }
@@ -47,11 +56,13 @@ struct Parted<'e> {
 impl<'e> Parted<'e> {
     fn of(entry: &'e Entry, model: &'e Model) -> Self {
         let mut by_name = BTreeMap::<_, Vec<_>>::new();
-        entry.members.iter().for_each(|member| by_name.entry(member.name.as_str()).or_default().push(member));
+        entry.members.iter().for_each(|member| by_name.entry(member.path()).or_default().push(member));
         let (mut members, mut others) = (BTreeMap::new(), Vec::new());
         for (name, written) in by_name {
+            let Member { name: own_name, nested_in, .. } = written[0];
+            let class = nested_in.rsplit('.').nth(1).unwrap_or(&entry.name);
             // Java spells a constructor with the name of its class.
-            let known_as = if *name == entry.name { "constructor" } else { name };
+            let known_as = if own_name == class { "constructor" } else { own_name };
             let mut symbols: Vec<_> = written.iter().flat_map(|it| members_in(model, known_as, &it.span)).collect();
             symbols.dedup();
             let fingerprint = Fingerprint::joined(written.iter().map(|it| &it.fingerprint));
@@ -96,7 +107,12 @@ pub(super) fn split(
             line: is_there.then_some(symbol.line),
             exported: is_exported && !symbol.flags.has(Flags::PRIVATE),
             result: if is_there { member.fingerprint.whole } else { 0 },
-            ..Change::new(path, Some(&format!("{}.{}", after.0.name, side.model.name(symbol.name))), kind, origin)
+            ..Change::new(
+                path,
+                Some(&format!("{}.{}{}", after.0.name, member.written[0].nested_in, side.model.name(symbol.name))),
+                kind,
+                origin,
+            )
         }
     };
     // What a part of a signature asks of users depends on the parts that it lies in.
@@ -110,12 +126,19 @@ pub(super) fn split(
             None if !in_its_type(is).only_extends(&bare) => {
                 let is_required = |it: &&Namesakes| old.flags(it).has(Flags::ABSTRACT);
                 let former_sibling = old.members.values().find(is_required).map(|it| it.symbols[0]);
-                let origin = Cause::Demand { declaration: index, member: is.symbols[0], former_sibling };
+                let origin = Cause::Demand { declaration: index, former_sibling };
                 change(&new, is, ChangeKind::Added, origin)
             }
             None => change(&new, is, ChangeKind::Added, origin),
+            Some(was) if is.written.len() < was.written.len() && is.lacking_in(was, new.model).is_empty() => {
+                let former_overloads = was.lacking_in(is, old.model);
+                let removal = change(&new, is, ChangeKind::Signature, Cause::FormerMember(former_overloads.clone()));
+                members.push(Change { former_overloads, ..removal.headed(Some(was.head(Some(is))), None) });
+                continue;
+            }
             Some(was) if !is.fingerprint.has_signature_of(&was.fingerprint) => Change {
                 compatible: in_its_type(is).only_extends(&in_its_type(was)),
+                former_overloads: if is.written.len() > 1 { was.lacking_in(is, old.model) } else { Vec::new() },
                 ..change(&new, is, ChangeKind::Signature, origin)
             },
             Some(was) if was.fingerprint.whole != is.fingerprint.whole => change(&new, is, ChangeKind::Body, origin),

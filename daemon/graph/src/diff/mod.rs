@@ -197,6 +197,9 @@ impl Diff<'_> {
             }
             footprint.add(file, &changes[start..], earlier.as_ref(), later.as_ref());
         }
+        if scope.depth > 0 {
+            followers::find_former(graph, self.files, &mut changes);
+        }
         let vacated = || self.files.iter().filter_map(FileDiff::vacated);
         let manifests = vacated().flat_map(|path| manifests_naming(graph, path));
         let closed = self.files.iter().filter_map(|file| moves::stops_making_names(graph, file));

@@ -80,6 +80,7 @@ impl Evidence<'_> {
         };
         let of_possible = |it: &Problem| match it.lack {
             Lack::Conformance(_) => format!("{}:{} may no longer implement {}", it.file, it.line, it.specifier),
+            Lack::Mention(_) => format!("{}:{} leaves out {}, which it may need", it.file, it.line, it.specifier),
             _ => format!("{} is gone, and may still be used at {}:{}", it.specifier, it.file, it.line),
         };
         let mut doubts: Vec<_> =

@@ -11,7 +11,8 @@ use crate::check::Breach;
 
 pub(crate) struct Unfulfilled {
     pub line: u32,
-    pub ty: Member,
+    /// `None` for a type from outside the repository.
+    pub ty: Option<Member>,
     /// The member that is asked for, or the one that overrides nothing.
     pub member: Member,
     pub breach: Breach,
@@ -68,11 +69,12 @@ impl<'g> Evaluator<'g> {
         let suppliers = if is_impl { vec![heir] } else { [&[heir][..], &bases.ours].concat() };
         let is_concrete = symbol.kind != SymbolKind::Interface && !symbol.flags.has(Flags::ABSTRACT);
         let is_all_there = !bases.may_supply_more && !suppliers.iter().any(is_open) && !self.is_merged(heir);
+        let are_bases_known = !bases.may_declare_more && !bases.ours.iter().any(is_open);
         let mut found = Vec::new();
         let mut add = |line, def, breach| {
-            let is_certain = is_all_there || breach == Breach::Stray;
-            let pair = member(heir).zip(member(def));
-            found.extend(pair.map(|(ty, member)| Unfulfilled { line, ty, member, breach, is_certain }));
+            let is_certain = if breach == Breach::Stray { are_bases_known } else { is_all_there };
+            let ty = member(heir);
+            found.extend(member(def).map(|member| Unfulfilled { line, ty, member, breach, is_certain }));
         };
 
         let mut differing = Vec::new();
@@ -93,7 +95,7 @@ impl<'g> Evaluator<'g> {
                 None => {}
             }
         }
-        if !bases.may_declare_more && !bases.ours.iter().any(is_open) {
+        if are_bases_known || !bases.ours.is_empty() {
             let strays =
                 self.members_of(heir).filter(|own| !differing.contains(own) && self.is_stray(heir, *own, &bases));
             strays.for_each(|own| add(self.symbol(own).line, own, Breach::Stray));
@@ -202,25 +204,32 @@ impl<'g> Evaluator<'g> {
         pairs.into_iter().map(|(value, parameter)| (value, self.declared_type(parameter))).collect()
     }
 
-    /// The first member of the interface `wanted` that a value is without.
-    fn misshapen(&self, home: Home, value: ExprId, wanted: &Type<'g>, line: u32) -> Option<Unfulfilled> {
-        let Type::Instance(interface, env) = wanted else { return None };
+    /// The first member of the interface `wanted` that a value is certainly without, or else all that it may be without.
+    fn misshapen(&self, home: Home, value: ExprId, wanted: &Type<'g>, line: u32) -> Vec<Unfulfilled> {
+        let Type::Instance(interface, env) = wanted else { return Vec::new() };
         if self.symbol(*interface).kind != SymbolKind::Interface || !env.is_empty() {
-            return None;
+            return Vec::new();
         }
         let given = self.evaluate(home, value);
-        let (Type::Instance(ty, _) | Type::This(ty)) = given else { return None };
-        self.required_members(*interface).into_iter().find_map(|required| {
+        let ty = match given {
+            Type::Instance(ty, _) | Type::This(ty) if ty.home != Home::Prelude => member(ty),
+            Type::Outside(..) => None,
+            _ => return Vec::new(),
+        };
+        let unfulfilled = |required: Bound<'g>| {
             let own = self.look_up(&given, self.name_of(required.def));
             let is_other = |own: &Bound<'g>| {
                 !self.has_the_parameters_of(own.def, &required) || !self.has_the_result_of(own.def, &required)
             };
-            let breach = match () {
-                () if own.is_absent() && !own.is_open => Breach::Lacks,
-                () if !own.found.is_empty() && own.found.iter().all(is_other) => Breach::Differs,
-                () => return None,
-            };
-            Some(Unfulfilled { line, ty: member(ty)?, member: member(required.def)?, breach, is_certain: true })
-        })
+            let breach = if own.found.is_empty() { Breach::Lacks } else { Breach::Differs };
+            let is_certain = !own.found.is_empty() || own.is_absent() && !own.is_open;
+            let member = member(required.def).filter(|_| own.found.iter().all(is_other))?;
+            Some(Unfulfilled { line, ty, member, breach, is_certain })
+        };
+        let mut found: Vec<_> = self.required_members(*interface).into_iter().filter_map(unfulfilled).collect();
+        match found.iter().position(|it| it.is_certain) {
+            Some(at) => vec![found.swap_remove(at)],
+            None => found,
+        }
     }
 }

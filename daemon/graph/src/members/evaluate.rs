@@ -132,7 +132,7 @@ impl<'g> Evaluator<'g> {
             Expr::Keyword(_, value) | Expr::Assigned(value) => self.evaluate(home, value),
             Expr::Tuple(parts) => Type::Tuple(self.evaluate_all(home, parts).collect()),
             Expr::Union(alternatives) => Type::union(self.evaluate_all(home, alternatives).map(Type::or_unknown)),
-            Expr::Expected(call) => self.expected_by(home, call),
+            Expr::Expected { call, result } => self.expected_by(home, call, result),
             Expr::Parameter(function, position) => self.parameter_of(&self.evaluate(home, function), position as usize),
         }
     }

@@ -135,7 +135,7 @@ impl<'g> Evaluator<'g> {
     }
 
     /// The declared type of the parameter that the last argument of a partial call is for.
-    pub fn expected_by(&self, home: Home, call: ExprId) -> Type<'g> {
+    pub fn expected_by(&self, home: Home, call: ExprId, result: ExprId) -> Type<'g> {
         let Expr::Call(callee, arguments) = self.model(home)[call] else { return Type::Unknown };
         let (call, callee) =
             (Call { is_partial: true, ..self.call_at(home, callee, arguments) }, self.evaluate_callee(home, callee));
@@ -143,7 +143,13 @@ impl<'g> Evaluator<'g> {
             |function: &Bound<'g>| {
                 let (pairs, misfit) = self.pair(function.def, &call);
                 let (_, parameter) = pairs.last().filter(|_| misfit.is_none())?;
-                let (wanted, env) = (self.declared_type(*parameter), self.infer(function, &call));
+                let (wanted, mut env) = (self.declared_type(*parameter), self.infer(function, &call));
+                if result != ExprId::UNKNOWN && self.has_unset_parameter(&self.declared_type(function.def), &env, &[]) {
+                    let mut inferred = Vec::new();
+                    self.unify(&self.declared_type(function.def), &self.evaluate(home, result), &mut inferred);
+                    inferred.retain(|(key, _)| !is_set(&env, *key));
+                    env = env.with(inferred);
+                }
                 // A parameter of the type `F`, where `F: Fn(T)`, expects what the bound says.
                 let bounds = match wanted {
                     Type::Parameter(def) if !is_set(&env, Some(def)) => Type::union(self.supertypes(def)),

@@ -14,6 +14,7 @@ mod inference;
 mod items;
 mod javascript;
 mod languages;
+pub(crate) mod listings;
 mod lookup;
 mod memory;
 mod narrowing;

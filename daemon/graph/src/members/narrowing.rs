@@ -21,6 +21,7 @@ impl<'g> Evaluator<'g> {
                 value.alternatives().iter().filter(|ty| is_a(ty, sought)).cloned(),
             ) {
                 Type::Absent => sought.clone(),
+                known if value.alternatives().iter().any(Type::may_be_anything) => Type::union([known, sought.clone()]),
                 known => known,
             };
             return Type::union(sought.alternatives().iter().map(kept));

@@ -95,8 +95,8 @@ fn without_types_a_subclass_or_a_mixin_may_supply_it() {
     );
     let after = edited(base, "def step(self): ...", "");
     check_diff(base, &after, &["base.py:4 Base.step gone"]);
-    check_diff(&heir, &after, &[]);
-    check_diff(&mixed, &after, &[]);
+    check_diff(&heir, &after, &["base.py:4 Base.step gone?"]);
+    check_diff(&mixed, &after, &["base.py:4 Base.step gone?"]);
 }
 
 #[test]
@@ -145,11 +145,11 @@ fn a_name_that_is_gone_everywhere_is_possible_on_an_unknown_receiver() {
 }
 
 #[test]
-fn an_assignment_needs_no_member() {
+fn an_assignment_needs_no_member_but_may_be_meant_for_it() {
     let before = "--- a.py\nclass A:\n    x = 1\n    y = 2\n--- b.py\nfrom a import A\na = A()\na.x = 3";
-    check_diff(before, &edited(before, "x = 1", ""), &[]);
+    check_diff(before, &edited(before, "x = 1", ""), &["b.py:3 A.x gone?"]);
     let before = format!("{before}\nprint(a.x, a.y)");
-    check_diff(&before, &edited(&before, "x = 1", ""), &["b.py:4 A.x gone?"]);
+    check_diff(&before, &edited(&before, "x = 1", ""), &["b.py:3 A.x gone?", "b.py:4 A.x gone?"]);
     check_diff(&before, &edited(&before, "y = 2", ""), &["b.py:4 A.y gone"]);
 }
 
@@ -165,4 +165,50 @@ fn a_new_test_may_show_that_it_is_gone() {
 fn a_file_that_is_half_typed_or_a_type_that_went_loses_no_members() {
     check_diff(SHOP, &edited(SHOP, "total() { return 1 }", "total( {"), &[]);
     check_diff(PYTHON, &edited(PYTHON, "class Cart", "class Basket"), &["app.py:1 cart.Cart import"]);
+}
+
+#[test]
+fn a_python_subclass_that_keeps_the_name_excuses_only_its_own_instances() {
+    let before = "
+--- shop.py
+class Base:
+    def run(self): ...
+class Sub(Base):
+    def run(self): return super().run()
+Base().run()
+Sub().run()
+def start(job: Base): job.run()
+";
+    let expected = ["shop.py:4 Base.run gone", "shop.py:5 Base.run gone", "shop.py:7 Base.run gone?"];
+    crate::check_edit(before, "def run(self): ...", "def go(self): ...", &expected);
+}
+
+#[test]
+fn python_may_use_a_member_in_a_class_body_in_a_union_or_by_assigning_to_it() {
+    let before = "
+--- shop.py
+class Cart:
+    def get(self): ...
+    data = property(get)
+    @property
+    def size(self): ...
+class Bag:
+    def get(self): ...
+def use(either: Cart | Bag): either.get()
+Cart().size = 1
+";
+    crate::check_edit(before, "def get", "def fetch", &["shop.py:3 Cart.get gone?", "shop.py:8 Cart.get gone?"]);
+    crate::check_edit(before, "def size", "def count", &["shop.py:9 Cart.size gone?"]);
+}
+
+#[test]
+fn a_type_guard_on_an_unknown_value_leads_to_the_type_that_it_tests_for() {
+    let before = "
+--- shop.ts
+export interface Source { read(): void }
+interface Feed extends Source { read(): void }
+declare function isSource(value: unknown): value is Source
+export function use(value: unknown | Feed) { if (isSource(value)) value.read() }
+";
+    crate::check_edit(before, "Source { read", "Source { load", &["shop.ts:4 Source.read gone?"]);
 }

@@ -184,3 +184,43 @@ new Cart().empty()
 ";
     check_edit(before, " extends Bag", "", &["till.ts:2 Cart.empty gone"]);
 }
+
+#[test]
+fn a_go_value_may_lack_a_new_method_where_an_outside_type_could_bring_it() {
+    let before = "
+--- go.mod
+module shop
+--- a.go
+package shop
+import (\"io\"; \"os\")
+type File interface { Name() string }
+type Wrapped struct{ io.Reader }
+func (Wrapped) Name() string { return \"\" }
+type Own struct{}
+func (Own) Name() string { return \"\" }
+var _ File = Wrapped{}
+func open(file *os.File) File { return file }
+func swap(file File) { file = Own{} }
+";
+    let expected = [
+        "a.go:10 File.Flush lacks in own",
+        "a.go:8 File.Flush lacks in wrapped?",
+        "a.go:9 File.Flush lacks in a type from outside the repository?",
+    ];
+    crate::check_edit(before, "Name() string }", "Name() string; Flush() }", &expected);
+    crate::check_edit(before, "type Own struct{}", "type Own struct{ size int }", &[]);
+}
+
+#[test]
+fn an_override_may_be_stale_if_its_interface_also_extends_an_outside_one() {
+    let before = "
+--- Sink.java
+interface Sink extends java.io.Flushable { void put(); }
+--- Disk.java
+abstract class Disk implements Sink {
+  @Override public void put() {}
+}
+";
+    crate::check_edit(before, "void put(); ", "", &["Disk.java:2 Disk.put stray in disk?"]);
+    crate::check_edit(before, "put() {}", "put() {} @Override public void flush() {}", &[]);
+}

@@ -9,6 +9,7 @@ mod gone;
 mod implementations;
 mod imports;
 mod members;
+mod omissions;
 mod verdicts;
 mod visibility;
 
@@ -73,6 +74,7 @@ fn check_diff(before: &str, after: &str, expected: &[&str]) {
             Lack::Arguments(Mismatch::TooMany { most }, _) => format!("takes {most}"),
             Lack::Arguments(Mismatch::UnknownKeyword(keyword), _) => format!("takes no {keyword}"),
             Lack::Declaration => "undeclared".into(),
+            Lack::Mention(_) => "omitted".into(),
             Lack::Visibility(_) => "hidden".into(),
             Lack::Conformance(it) => format!("{:?} in {}", it.breach, it.ty.0).to_lowercase(),
             _ => "import".into(),

@@ -60,7 +60,7 @@ fn a_use_of_another_type_is_unknown_until_the_code_around_it_is_edited() {
 #[test]
 fn a_required_field_obliges_only_those_who_make_a_value() {
     let paid = ("count: number;", "count: number; paid: boolean;");
-    check(SHOP, &[paid], Level::Unknown, &["Order.paid: 0, 0, till.ts:6", "price: 0, 0,"]);
+    check(SHOP, &[paid], Level::Unknown, &["Order.paid: 0, 0,", "price: 0, 0,"]);
     check(SHOP, &[paid, ("count: 1", "count: 1, paid: true")], Level::Low, &["Order.paid: 0, 0,", "price: 0, 0,"]);
 }
 
@@ -80,7 +80,7 @@ pub enum Size { Small, Large }
 pub fn price(size: Size) -> u8 { match size { Size::Small => 1, Size::Large => 2 } }
 pub fn usual() -> Size { Size::Small }
 ";
-    check(before, &[("Large }", "Large, Huge }")], Level::Unknown, &["Size.Huge: 0, 0, src/lib.rs:2"]);
+    check(before, &[("Large }", "Large, Huge }")], Level::High, &["Size.Huge: 1, 0,"]);
 }
 
 #[test]
@@ -130,4 +130,87 @@ export function total() {
 }
 ";
     crate::check_edit(before, "const round = (it) => it\n", "\n", &["cart.js:3 round undeclared"]);
+}
+
+#[test]
+fn a_call_that_falls_to_another_overload_was_not_updated() {
+    let before = "
+--- Fault.java
+class Fault {
+  Fault(String text) {}
+  Fault(Throwable cause) {}
+  Fault(String text, int code) {}
+}
+--- Till.java
+class Till {
+  Fault one() { return new Fault(\"late\"); }
+  Fault two() { return new Fault(\"late\", 1); }
+}
+";
+    let expected = ["Fault.constructor: 0, 0, Till.java:2"];
+    check(before, &[("String text) {}", "String text, int code, int rank) {}")], Level::Unknown, &expected);
+    check(before, &[("  Fault(String text) {}\n", "")], Level::Unknown, &expected);
+}
+
+#[test]
+fn the_members_of_a_nested_class_change_on_their_own() {
+    let before = "
+--- Option.java
+class Option {
+  void arg(int count) {}
+  static class Builder {
+    Builder(int count) {}
+    void arg(int count) {}
+  }
+}
+--- Till.java
+class Till {
+  void one(Option option) { option.arg(1); }
+  void two(Option.Builder builder) { builder.arg(1); }
+  Object three() { return new Option.Builder(1); }
+}
+";
+    check(
+        before,
+        &[("    void arg(int", "    void arg(String")],
+        Level::Unknown,
+        &["Option.Builder.arg: 0, 0, Till.java:3"],
+    );
+    check(
+        before,
+        &[("Builder(int", "Builder(String")],
+        Level::Unknown,
+        &["Option.Builder.constructor: 0, 0, Till.java:4"],
+    );
+}
+
+#[test]
+fn an_impl_that_is_split_obliges_nobody() {
+    let before = "
+--- Cargo.toml
+[package]
+name = \"shop\"
+--- src/lib.rs
+pub struct Cart;
+impl Cart {
+    pub fn add(&self) {}
+    pub fn clear(&self) {}
+}
+";
+    check(before, &[("    pub fn clear", "}\nimpl Cart {\n    pub fn clear")], Level::Low, &[]);
+}
+
+#[test]
+fn a_value_does_not_oblige_the_users_of_a_type_of_its_name() {
+    let before = "
+--- where.ts
+export interface Where { kind: string }
+type Factory = { make(): void }
+export const Where: Factory = { make() {} }
+--- use.ts
+import type { Where } from './where'
+export const kind = (node: Where) => node.kind
+";
+    let analysis = analyse(before, &before.replace("make", "create"));
+    assert_eq!(analysis.verdict.level, Level::Medium, "{:?}", analysis.verdict.reasons);
 }

@@ -85,10 +85,16 @@ impl<'s> Shape<'s> {
             Expression::ArrowFunctionExpression(arrow) => arrow.body.span(),
             _ => {
                 self.signature.offer(place, key("value", false));
-                // A stated type says how the value is used, whatever it holds.
-                self.object_members(value, annotation.is_none().then_some(place));
-                if annotation.is_none() && !matches!(value, Expression::ObjectExpression(_)) {
-                    self.methods(place, value);
+                if annotation.is_some() {
+                    // A stated type says how the value is used, whatever it holds.
+                    for (name, property) in named_properties(value) {
+                        self.add_member(Some(name), property.span, head_of_property(property), Fingerprint::default());
+                    }
+                } else {
+                    self.object_members(value, Some(place));
+                    if !matches!(value, Expression::ObjectExpression(_)) {
+                        self.methods(place, value);
+                    }
                 }
                 return None;
             }
@@ -299,6 +305,7 @@ impl<'s> Shape<'s> {
         let Some(name) = name else { return };
         self.member_spans.push(span);
         self.members.push(Member {
+            nested_in: Default::default(),
             name: name.into(),
             span: self.line_range(span),
             signature: one_line(head, self.program),

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::{Expr, ExprId, Flags, List, NameId, Reference, Symbol, SymbolId, SymbolKind};
+use super::{Expr, ExprId, Flags, LISTING, List, NameId, Reference, Symbol, SymbolId, SymbolKind};
 use crate::lines::Lines;
 use crate::{Item, Name};
 
@@ -112,6 +112,12 @@ impl<'s> Builder<'s> {
         self.references.push(Reference { name, expr, line: self.lines.at(at), column: at });
     }
 
+    /// Notes a [`LISTING`] of some members of the type of `value`.
+    pub fn list_members(&mut self, at: u32, value: ExprId, members: &[ExprId]) {
+        let listing = self.tuple(&[&[value], members].concat());
+        self.refer(LISTING, at, listing);
+    }
+
     pub(super) fn column(&self, reference: &Reference) -> u32 {
         let before =
             self.text.get(self.lines.start_of(reference.line) as usize..reference.column as usize).unwrap_or_default();
@@ -173,13 +179,13 @@ impl<'s> Builder<'s> {
     }
 
     /// The type that a callee expects of the argument after `earlier`, which may be given by a keyword.
-    pub fn expected(&mut self, callee: ExprId, earlier: &[ExprId], keyword: Option<&str>) -> ExprId {
+    pub fn expected(&mut self, callee: ExprId, earlier: &[ExprId], keyword: Option<&str>, result: ExprId) -> ExprId {
         if earlier.len() > MAX_ALTERNATIVES {
             return ExprId::UNKNOWN;
         }
         let next = keyword.map_or(ExprId::UNKNOWN, |keyword| self.keyword(keyword, ExprId::UNKNOWN));
         let call = self.call(callee, &[earlier, &[next]].concat());
-        self.add(Expr::Expected(call))
+        self.add(Expr::Expected { call, result })
     }
 
     /// The value of a parameter that states no type: what its callers pass, or its default.

@@ -36,7 +36,7 @@ trait Visitor {
             Expr::Tuple(list) => Expr::Tuple(self.list(list)),
             Expr::Union(list) => Expr::Union(self.list(list)),
             Expr::First(list) => Expr::First(self.list(list)),
-            Expr::Expected(inner) => Expr::Expected(self.expr(inner)),
+            Expr::Expected { call, result } => Expr::Expected { call: self.expr(call), result: self.expr(result) },
             Expr::Parameter(inner, position) => Expr::Parameter(self.expr(inner), position),
         }
     }

@@ -104,7 +104,11 @@ pub enum Expr {
     /// The first alternative that exists. A member that is looked up in vain does not.
     First(List),
     /// The declared type of the parameter that a call's last argument is for. It gives a closure or a literal its context.
-    Expected(ExprId),
+    /// The type that is expected of the call's `result` may say what a type parameter in it stands for.
+    Expected {
+        call: ExprId,
+        result: ExprId,
+    },
     /// The type of a parameter of a function, by its position.
     Parameter(ExprId, u32),
     /// What callers pass for a parameter that states no type.

@@ -21,6 +21,11 @@ pub use self::symbol::{Flags, Symbol, SymbolId, SymbolKind};
 /// The name of the references at which a value is given where a type is wanted. Their expression is a tuple of the two.
 pub const CONVERSION: &str = "__conversion";
 
+/// The name of the references at which code must list every required member of a type, as a literal or a `match` does.
+/// Their expression is a tuple of a value of that type and the members that are listed. [`ExprId::UNKNOWN`] among these says
+/// that the code may do without the others.
+pub const LISTING: &str = "__listing";
+
 /// A position in a model's own table of names.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct NameId(u32);

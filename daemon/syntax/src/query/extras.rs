@@ -20,7 +20,8 @@ pub(super) fn read(source: &Source, owners: &[u32]) -> Extras {
     for (part, &owner) in source.structure.parts.iter().zip(owners) {
         if language.lists_members_of.contains(&part.kind) {
             let named = part.members.iter().filter(|it| {
-                !it.private || marks[Zone::Required].holds(it.name) || marks[Zone::Ordered].holds(it.name)
+                it.nested_in.is_empty()
+                    && (!it.private || marks[Zone::Required].holds(it.name) || marks[Zone::Ordered].holds(it.name))
             });
             extras.members.extend(named.map(|it| (it.name.text(text).into(), owner)));
         }

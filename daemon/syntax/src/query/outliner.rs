@@ -49,13 +49,24 @@ pub(super) fn outline(source: &Source) -> Outline {
         let shares = signer.sign(part, apart, &mut entry.fingerprint);
         entry.members.extend(part.members.iter().zip(shares).map(|(member, share)| Member {
             name: member.name.text(&source.text).into(),
+            nested_in: member.nested_in.clone(),
             span: line_range(member.span),
-            signature: head_of(source, member.span.start, Span { start: member.name.start, ..member.span }, []),
-            fingerprint: Fingerprint { whole: tokens.digest(member.span, &Cover::default(), true), ..share },
+            signature: head_of(
+                source,
+                member.span.start,
+                Span { start: member.name.start, ..member.span },
+                member.holds.iter().copied(),
+            ),
+            fingerprint: Fingerprint {
+                whole: tokens.digest(member.span, &Cover::new(member.holds.clone()), true),
+                ..share
+            },
         }));
     }
     for Entry { fingerprint, .. } in &mut outline.entries {
         fingerprint.signature.sort_unstable();
+        // One `impl` that is split in two has the head that it had.
+        fingerprint.signature.dedup();
         fingerprint.parameters.sort_unstable();
         fingerprint.terms.hints.sort_unstable();
     }

@@ -28,7 +28,6 @@ pub(super) struct Signer<'s> {
 }
 
 /// What is signed as one: a member, or a declaration less its members.
-#[derive(Default)]
 struct Unit {
     span: Span,
     apart: Cover,
@@ -61,12 +60,16 @@ impl<'s> Signer<'s> {
         let (mut position, mut shares) = (0, Vec::new());
         for member in &part.members {
             let mut share = Fingerprint::default();
-            let unit =
-                Unit { span: member.span, required: marks[Zone::Required].holds(member.name), ..Unit::default() };
+            let unit = Unit {
+                span: member.span,
+                apart: Cover::new(member.holds.clone()),
+                required: marks[Zone::Required].holds(member.name),
+                field: None,
+            };
             // A model of pydantic takes its fields by name, and no private one.
             let is_field =
                 |record: &&str| marks[Zone::Field].holds(member.name) && !(member.private && record.ends_with("Model"));
-            let record = record.filter(is_field);
+            let record = record.filter(is_field).filter(|_| member.nested_in.is_empty());
             if let Some(record) = record {
                 position += u64::from(!record.contains("kw_only") && !record.ends_with("Model"));
                 let hash = self.add(&Unit { field: Some(position), ..unit }, &mut share);
@@ -80,7 +83,7 @@ impl<'s> Signer<'s> {
             shares.push(share);
         }
 
-        let marked = |zone| part.members.iter().filter(move |it| marks[zone].holds(it.name));
+        let marked = |zone| part.members.iter().filter(move |it| it.nested_in.is_empty() && marks[zone].holds(it.name));
         let ordered = marked(Zone::Ordered).filter(|it| !it.private);
         fingerprint.order.extend(ordered.map(|it| xxh3_64(it.name.text(text).as_bytes())));
         let is_bare = |it: &Member| !it.private && text[it.name.end as usize..].trim_start().starts_with("()");

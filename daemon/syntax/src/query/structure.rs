@@ -34,6 +34,10 @@ pub(super) struct Member {
     pub name: Span,
     pub span: Span,
     pub private: bool,
+    /// The types between the part and the member, each followed by a dot.
+    pub nested_in: Name,
+    /// The members inside it, if it is a type.
+    pub holds: Vec<Span>,
 }
 
 #[derive(Default)]
@@ -50,6 +54,8 @@ pub(super) struct Structure {
 enum Holder {
     Namespace,
     Part(usize),
+    /// A type inside a part, by the position of the part and by its own among the members of that.
+    Member(usize, usize),
     Nested,
 }
 
@@ -76,14 +82,16 @@ impl Structure {
             let (around, holder, namespace) = open.last().copied().unwrap_or((Span::default(), Holder::Namespace, 0));
             let own = Span { start: declared.head, ..declared.span };
             let scope = scopes.around(own).find(|scope| *scope != own && scope.start > around.start);
-            let is_local = scope
-                .is_some_and(|scope| !matches!(holder, Holder::Part(at) if structure.parts[at].head == scope.start));
+            let is_nested_type = |scope: Span| matches!(holder, Holder::Member(..)) && scope.end == around.end;
+            let is_local = scope.is_some_and(|scope| {
+                !matches!(holder, Holder::Part(at) if structure.parts[at].head == scope.start) && !is_nested_type(scope)
+            });
             let head = Span { start: declared.head, end: declared.name.start }.text(text);
             let private = (language.is_private)(declared.name.text(text), head);
             let outer = if let Holder::Part(at) = holder { Some(at) } else { None };
             let is_top = !is_local
                 && open.len() < MAX_NESTING
-                && !matches!(holder, Holder::Nested)
+                && !matches!(holder, Holder::Nested | Holder::Member(..))
                 && outer.is_none_or(|at| language.lifts(structure.parts[at].kind, declared.kind));
             let opened = match declared.kind {
                 None if is_top => (Holder::Namespace, structure.enter(declared, namespace, text, language)),
@@ -97,22 +105,40 @@ impl Structure {
                     (Holder::Part(structure.parts.len() - 1), inner.unwrap_or(namespace))
                 }
                 _ => {
-                    if let Some(at) = outer.filter(|_| !is_local && !marks[Zone::Body].holds(own)) {
-                        let private = private && structure.parts[at].kind != DeclarationKind::Interface;
-                        structure.parts[at].members.push(Member { name: declared.name, span: declared.span, private });
-                    }
+                    let is_member = !is_local && !marks[Zone::Body].holds(own) && open.len() < MAX_NESTING;
+                    let added = if is_member { structure.add_member(holder, declared, private, text) } else { None };
+                    let has_members = language.lower.is_some()
+                        && matches!(
+                            declared.kind,
+                            Some(DeclarationKind::Class | DeclarationKind::Interface | DeclarationKind::Enum)
+                        );
                     if declared.extends[0].is_none() && declared.kind != Some(DeclarationKind::Method) {
                         // It is visible in the scope around it, which is not the scope that it may be itself.
                         // Where a class is no scope, its members are not visible around it.
                         let from = scopes.around(own).find(|scope| *scope != own).filter(|it| it.start >= around.start);
                         marks.binders.extend(from.map(|scope| (declared.name, Binder::Nested(scope), scope.start)));
                     }
-                    (Holder::Nested, namespace)
+                    (added.filter(|_| has_members).unwrap_or(Holder::Nested), namespace)
                 }
             };
             open.push((declared.span, opened.0, opened.1));
         }
         structure
+    }
+
+    fn add_member(&mut self, holder: Holder, declared: &Declared, private: bool, text: &str) -> Option<Holder> {
+        let (at, private, nested_in) = match holder {
+            Holder::Part(at) => (at, private && self.parts[at].kind != DeclarationKind::Interface, Name::default()),
+            Holder::Member(at, position) => {
+                let outer = &mut self.parts[at].members[position];
+                outer.holds.push(declared.span);
+                (at, private || outer.private, format_compact!("{}{}.", outer.nested_in, outer.name.text(text)))
+            }
+            Holder::Namespace | Holder::Nested => return None,
+        };
+        let members = &mut self.parts[at].members;
+        members.push(Member { name: declared.name, span: declared.span, private, nested_in, holds: Vec::new() });
+        Some(Holder::Member(at, members.len() - 1))
     }
 
     fn enter(&mut self, declared: &Declared, outer: u16, text: &str, language: &Language) -> u16 {

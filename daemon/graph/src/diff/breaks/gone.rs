@@ -58,6 +58,7 @@ impl Search<'_> {
             for reference in model.references_named(name) {
                 let (searched, doubt) = match self.members.fit(file, reference) {
                     Fit::Absent { searched, doubt } => (searched, doubt),
+                    Fit::Partial { searched } => (searched, Some(Doubt::Alternative)),
                     Fit::Unknown => (Vec::new(), Some(Doubt::Receiver)),
                     _ => continue,
                 };
@@ -75,12 +76,24 @@ impl Search<'_> {
                 // A value may be of a subtype: unseen by anyone without types, and else by a test that is not followed.
                 let may_be_narrower = !is_compiled(user) && (!is_typed(user) || self.edited.contains(&user.path));
                 let is_handed_down = || self.members.is_in_a_subtype(owner, name);
-                // What overrode an outside member leaves that one behind, and an assignment needs no member.
+                // What overrode an outside member leaves that one behind.
                 let is_inherited = lost.may_be_inherited && matches!(doubt, Some(Doubt::Interface | Doubt::Base));
-                if is_inherited
-                    || !is_typed(user) && is_assigned(model, reference)
-                    || may_be_narrower && *handed_down.entry(owner).or_insert_with(is_handed_down)
-                {
+                if is_inherited {
+                    continue;
+                }
+                let may_be_of_a_subtype = may_be_narrower
+                    && *handed_down.entry(owner).or_insert_with(is_handed_down)
+                    && !self.members.has_an_exact_receiver(file, reference);
+                if may_be_of_a_subtype || doubt == Some(Doubt::Alternative) {
+                    // A member that only moved, as down to the subtypes, is likely still where its users need it.
+                    if !self.reshaped.gained.contains(name) {
+                        add(lost, false);
+                    }
+                    continue;
+                }
+                // Without types an assignment needs no member, but nothing may read what it writes.
+                if !is_typed(user) && is_assigned(model, reference) {
+                    add(lost, false);
                     continue;
                 }
                 let is_call = matches!(model[reference.expr], Expr::Call(..));
@@ -113,7 +126,8 @@ impl Search<'_> {
         let attaches = |file: FileId| {
             let model = &self.graph[file].facts().model;
             let mut assignments = model.references_named(name).iter().filter(|it| is_assigned(model, it));
-            assignments.any(|assignment| !matches!(self.members.fit(file, assignment), Fit::Sound))
+            assignments
+                .any(|assignment| !matches!(self.members.fit(file, assignment), Fit::Sound | Fit::Partial { .. }))
         };
         let mut code = self.spelling(name).filter(|&file| self.graph[file].role == Role::Code);
         self.reshaped.gained.contains(name) || code.any(attaches)

@@ -5,7 +5,7 @@ use nexus_syntax::{Linking, Name};
 use rustc_hash::FxHashSet;
 
 use super::{Charge, Record, Search, Suspect, is_typed};
-use crate::check::{Lack, Problem, Shortfall};
+use crate::check::{Breach, Lack, Problem, Shortfall};
 use crate::members::conformance::Unfulfilled;
 use crate::members::{Member, Members};
 use crate::testing::Role;
@@ -24,7 +24,13 @@ impl<'s> Search<'s> {
         for file in graph.in_order(files) {
             let is_python = graph[file].language.is_some_and(|it| it.linking == Linking::Python);
             for found in unfulfilled(&self.members, file, &callees) {
-                if is_typed(&graph[file]) || is_python && self.is_instantiated(name_of(graph, found.ty)) {
+                // What overrides nothing of ours, and never did, overrides a member from outside.
+                let is_from_outside = found.breach == Breach::Stray
+                    && !found.is_certain
+                    && !self.reshaped.gone.contains_key(name_of(graph, found.member));
+                if !is_from_outside
+                    && (is_typed(&graph[file]) || is_python && self.is_instantiated(type_name(graph, &found)))
+                {
                     suspects.push(self.accuse(file, &found, &callees, is_python));
                 }
             }
@@ -35,8 +41,9 @@ impl<'s> Search<'s> {
     /// A new Python class may be meant to stay abstract.
     fn accuse(&self, file: FileId, found: &Unfulfilled, callees: &[&str], must_have_worked: bool) -> Suspect {
         let (graph, &Unfulfilled { line, ty, member, breach, is_certain }) = (self.graph, found);
-        let (name, home) = (Name::from(name_of(graph, ty)), graph[member.file].path.clone());
-        let shortfall = Shortfall { breach, ty: (name.clone(), graph[ty.file].path.clone()), home };
+        let (name, home) = (Name::from(type_name(graph, found)), graph[member.file].path.clone());
+        let shortfall =
+            Shortfall { breach, ty: (name.clone(), graph[ty.map_or(file, |ty| ty.file)].path.clone()), home };
         let subject = graph[member.file].facts().model.full_name(member.symbol);
         Suspect {
             problem: Problem::in_code(&graph[file].path, line, &subject, Lack::Conformance(shortfall.into())),
@@ -118,7 +125,7 @@ pub(super) fn record(
     let is_declared = || model.symbols().any(|id| model[id].kind.has_members() && model.name(model[id].name) == ty);
     // A type that was certainly at fault in any way, in code that presumably worked, is not what it seems.
     let is_the_same =
-        |it: &Unfulfilled| name_of(graph, it.ty) == ty && (it.is_certain || name_of(graph, it.member) == member);
+        |it: &Unfulfilled| type_name(graph, it) == ty && (it.is_certain || name_of(graph, it.member) == member);
     match () {
         () if unfulfilled(members, file, &callees).iter().any(is_the_same) => Record::Failed,
         () if is_declared() || graph[file].language.is_some_and(|it| it.linking == Linking::Go) => Record::Worked,
@@ -133,6 +140,10 @@ fn unfulfilled(members: &Members, file: FileId, callees: &[&str]) -> Vec<Unfulfi
 fn heirs<'m>(model: &'m Model, base: &str) -> impl Iterator<Item = &'m str> {
     let heirs = model.symbols().filter(move |&id| model.bases(id).any(|it| it == base));
     heirs.map(|id| model.name(model[id].name))
+}
+
+fn type_name<'g>(graph: &'g Graph, found: &Unfulfilled) -> &'g str {
+    found.ty.map_or("a type from outside the repository", |ty| name_of(graph, ty))
 }
 
 fn name_of(graph: &Graph, ty: Member) -> &str {

@@ -5,6 +5,7 @@
 mod calls;
 mod gone;
 mod implementations;
+mod omissions;
 mod reshaped;
 
 use nexus_syntax::model::{Expr, Model, NameKey, Reference};
@@ -35,6 +36,8 @@ enum Charge {
     Hidden(Name),
     /// A call, with the keyword of each argument that has one.
     Misfit(Name, Form),
+    /// A literal, a pattern or a `match`, with the members that it names.
+    Incomplete(Vec<Name>),
     /// With the functions that a value of the type may be handed to.
     Unfulfilled {
         ty: Name,
@@ -77,7 +80,13 @@ pub(super) fn suspects(graph: &Graph, &Diff { files, after, .. }: &Diff) -> Vec<
         edited: files.iter().map(FileDiff::path).collect(),
         gains_a_macro: super::moves::gains_a_macro(graph, files),
     };
-    let all = [search.misfits(), search.uses_of_the_gone(), search.uses_of_the_hidden(), search.unfulfilled()];
+    let all = [
+        search.misfits(),
+        search.uses_of_the_gone(),
+        search.uses_of_the_hidden(),
+        search.unfulfilled(),
+        search.omissions(files),
+    ];
     let is_meant = |it: &Problem| graph.find(&it.file).is_some_and(|id| graph[id].facts().extras().suppresses(it.line));
     all.into_iter().flatten().filter(|suspect| !is_meant(&suspect.problem)).collect()
 }
@@ -106,6 +115,7 @@ fn record(graph: &Graph, members: &Members, file: FileId, charge: &Charge) -> Re
     let (name, form) = match charge {
         Charge::Absent(name) | Charge::Hidden(name) => (name, None),
         Charge::Misfit(name, form) => (name, Some(form)),
+        Charge::Incomplete(names) => return omissions::record(graph, members, file, names),
         Charge::Unfulfilled { ty, member, callees } => {
             return implementations::record(graph, members, file, [ty, member], callees);
         }

@@ -183,7 +183,7 @@ fn shapes(model: &Model) -> FxHashMap<String, (SymbolId, Vec<Shape<'_>>)> {
     let mut shapes = FxHashMap::<_, (_, Vec<_>)>::default();
     for id in model.symbols().filter(|&id| !model.name(model[id].name).is_empty()) {
         let function = match (model[id].kind, model[model[id].ty]) {
-            (SymbolKind::Function | SymbolKind::Constructor, _) => id,
+            (SymbolKind::Function | SymbolKind::Constructor | SymbolKind::Variant, _) => id,
             (SymbolKind::Variable, Expr::Symbol(value)) if model[value].kind == SymbolKind::Function => value,
             _ => continue,
         };

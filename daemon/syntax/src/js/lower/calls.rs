@@ -8,16 +8,16 @@ use super::expressions::Spelled;
 use crate::model::{Expr, ExprId, SymbolKind};
 
 impl<'a> Lowering<'_, 'a> {
-    pub(super) fn call(&mut self, call: &CallExpression<'a>) -> ExprId {
+    pub(super) fn call(&mut self, call: &CallExpression<'a>, expected: ExprId) -> ExprId {
         if call.callee.is_specific_id("require") {
             self.visit_arguments(&call.arguments);
             return self.module_at(call.span.start);
         }
-        self.invocation(&call.callee, call.type_arguments.as_deref(), &call.arguments)
+        self.invocation(&call.callee, call.type_arguments.as_deref(), &call.arguments, expected)
     }
 
     pub(super) fn construction(&mut self, new: &NewExpression<'a>) -> ExprId {
-        self.invocation(&new.callee, new.type_arguments.as_deref(), &new.arguments)
+        self.invocation(&new.callee, new.type_arguments.as_deref(), &new.arguments, ExprId::UNKNOWN)
     }
 
     fn invocation(
@@ -25,6 +25,7 @@ impl<'a> Lowering<'_, 'a> {
         callee: &Expression<'a>,
         type_arguments: Option<&TSTypeParameterInstantiation<'a>>,
         arguments: &[Argument<'a>],
+        result: ExprId,
     ) -> ExprId {
         let (named, spelled) = self.callee(callee);
         let type_arguments = self.type_arguments(type_arguments);
@@ -37,7 +38,8 @@ impl<'a> Lowering<'_, 'a> {
                 continue;
             };
             let has_context = callee != ExprId::UNKNOWN && takes_context(argument);
-            let expected = if has_context { self.model.expected(callee, &values, None) } else { ExprId::UNKNOWN };
+            let expected =
+                if has_context { self.model.expected(callee, &values, None, result) } else { ExprId::UNKNOWN };
             values.push(self.value(argument, expected));
         }
         self.refer_to_call(named, spelled, &values);
@@ -97,10 +99,12 @@ impl<'a> Lowering<'_, 'a> {
         };
         // The platform hands its own events to the handlers of a plain element.
         let props = component.map_or(ExprId::FOREIGN, |component| self.model.add(Expr::Parameter(component, 0)));
+        let mut listed = Vec::new();
         for attribute in &opening.attributes {
             match attribute {
                 JSXAttributeItem::Attribute(it) if let JSXAttributeName::Identifier(name) = &it.name => {
                     let expected = self.keyed(props, &name.name, name.span.start);
+                    listed.push(expected);
                     match &it.value {
                         Some(JSXAttributeValue::ExpressionContainer(code)) => self.embedded(code, expected),
                         other => other.iter().for_each(|value| self.visit_jsx_attribute_value(value)),
@@ -108,6 +112,12 @@ impl<'a> Lowering<'_, 'a> {
                 }
                 other => self.visit_jsx_attribute_item(other),
             }
+        }
+        if listed.len() == opening.attributes.len() {
+            if !element.children.is_empty() {
+                listed.push(self.part(props, "children"));
+            }
+            self.list_keys(opening.span.start, props, listed);
         }
         for child in &element.children {
             match child {

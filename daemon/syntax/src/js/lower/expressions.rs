@@ -36,11 +36,11 @@ impl<'a> Lowering<'_, 'a> {
                 self.narrowing_of(expression).unwrap_or(member)
             }
             Expression::ChainExpression(chain) => match &chain.expression {
-                ChainElement::CallExpression(call) => self.call(call),
+                ChainElement::CallExpression(call) => self.call(call, expected),
                 ChainElement::TSNonNullExpression(it) => self.value(&it.expression, expected),
                 member => self.member(member.to_member_expression()),
             },
-            Expression::CallExpression(call) => self.call(call),
+            Expression::CallExpression(call) => self.call(call, expected),
             Expression::NewExpression(new) => self.construction(new),
             Expression::TaggedTemplateExpression(tagged) => self.tagged_template(tagged),
             Expression::ObjectExpression(object) => self.object(object, expected),

@@ -24,7 +24,7 @@ impl<'a> Lowering<'_, 'a> {
             if is_grouped || expected != ExprId::UNKNOWN { self.model.union(&[this, ExprId::UNKNOWN]) } else { this };
         let (mut parts, mut is_open) = (vec![self.instance_of_symbol(symbol)], false);
         let owner = self.owner.replace(symbol);
-        let mut listed = Vec::new();
+        let (mut listed, mut keys) = (Vec::new(), Vec::new());
         for property in &object.properties {
             let property = match property {
                 ObjectPropertyKind::ObjectProperty(property) => property,
@@ -38,6 +38,7 @@ impl<'a> Lowering<'_, 'a> {
                 "" => self.part(expected, INDEX),
                 name => self.keyed(expected, name, named.at),
             };
+            keys.extend((!named.name.is_empty()).then_some(expected));
             let is_left_out = object.properties.len() > MAX_LISTED_CONSTANTS && property.value.is_literal();
             is_open |= is_left_out || named.name.is_empty();
             match (&property.value, property.kind) {
@@ -48,10 +49,21 @@ impl<'a> Lowering<'_, 'a> {
                 (value, _) => listed.push(self.define(named, None, Some(value), expected, Some(this))),
             }
         }
+        if keys.len() == object.properties.len() {
+            self.list_keys(object.span.start, expected, keys);
+        }
         self.declare_assigned_fields(symbol, first_field, &listed);
         self.owner = owner;
         self.model.symbol(symbol).flags = Flags::OPEN.when(is_open);
         self.model.union(&parts)
+    }
+
+    /// Notes the keys of a literal that spells all of them. A cast or a mapped type may let it do without required ones.
+    pub(super) fn list_keys(&mut self, at: u32, expected: ExprId, mut keys: Vec<ExprId>) {
+        if self.file.dialect.is_typescript() && !matches!(expected, ExprId::UNKNOWN | ExprId::FOREIGN) {
+            keys.push(ExprId::UNKNOWN);
+            self.model.list_members(at, expected, &keys);
+        }
     }
 
     /// What is expected of the value under a key. The key itself names a member of the type that is expected.

@@ -89,7 +89,7 @@ impl<'a> Lowering<'_, 'a> {
 
     /// Whether the callee is a type guard is not known here, so any call may say something of its first argument.
     fn guard(&mut self, call: &CallExpression<'a>) -> Outcomes<'a> {
-        let result = self.call(call);
+        let result = self.call(call, ExprId::UNKNOWN);
         match (self.model[result], first_argument(&call.arguments)) {
             (Expr::Call(_, arguments), Some(tested)) => self.outcomes(tested, self.model[arguments][0], result),
             _ => Outcomes::of(result),
@@ -111,7 +111,7 @@ impl<'a> Lowering<'_, 'a> {
     /// Narrows the argument of a call that stands alone, if it asserts a type.
     pub(super) fn statement_call(&mut self, call: &CallExpression<'a>) {
         if !self.file.dialect.is_typescript() || !call.callee.is_identifier_reference() {
-            self.call(call);
+            self.call(call, ExprId::UNKNOWN);
         } else if let Some(asserted) = self.guard(call).if_true.pop().filter(|it| !self.is_often_tested(it.subject)) {
             self.narrowed.push(asserted);
         }

@@ -43,6 +43,14 @@ impl<'s> Go<'_, 's> {
                 });
                 self.targets(node, &node.field("left").parts(), &values);
             }
+            "assignment_statement" if node.part("=").is_some() => {
+                let targets = node.field("left").parts();
+                let values = self.values(node.field("right"), targets.len());
+                for (target, value) in targets.into_iter().zip(values) {
+                    let wanted = self.expression(target);
+                    self.convert(target, value, wanted);
+                }
+            }
             "return_statement" => self.results(node.first_part().parts()),
             "type_switch_statement" => self.scoped(|this| this.type_switch(node)),
             _ => _ = self.expression(node),

@@ -185,7 +185,11 @@ impl<'s> Java<'_, 's> {
         let mut arguments = Vec::new();
         for node in list.parts() {
             let is_lambda = node.kind() == "lambda_expression";
-            let context = if is_lambda { self.model.expected(callee, &arguments, None) } else { ExprId::UNKNOWN };
+            let context = if is_lambda {
+                self.model.expected(callee, &arguments, None, ExprId::UNKNOWN)
+            } else {
+                ExprId::UNKNOWN
+            };
             arguments.push(self.value(Some(node), context));
         }
         arguments

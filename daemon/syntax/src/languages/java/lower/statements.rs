@@ -95,6 +95,7 @@ impl<'s> Java<'_, 's> {
 
     pub(super) fn switch(&mut self, node: Node<'s>) -> ExprId {
         let (subject, outer) = (self.expression(node.field("condition")), std::mem::take(&mut self.yielded));
+        self.list_labels(node, subject);
         self.scoped(|this| {
             for case in node.field("body").parts() {
                 for part in case.parts() {
@@ -111,6 +112,20 @@ impl<'s> Java<'_, 's> {
         });
         let yielded = std::mem::replace(&mut self.yielded, outer);
         self.model.union(&yielded)
+    }
+
+    /// Notes the constants of a switch without a default. Only one that gives a value must have them all.
+    fn list_labels(&mut self, switch: Node<'s>, subject: ExprId) {
+        let parts = switch.field("body").parts().into_iter().flat_map(|case| case.parts());
+        let labels: Vec<_> = parts.filter(|part| part.kind() == "switch_label").collect();
+        let names: Vec<_> = labels.iter().flat_map(|label| label.parts()).collect();
+        if labels.iter().all(|label| label.part("case").is_some())
+            && names.iter().all(|name| name.kind() == "identifier")
+        {
+            let mut constants: Vec<_> = names.into_iter().map(|name| self.member(subject, name)).collect();
+            constants.push(ExprId::UNKNOWN);
+            self.model.list_members(switch.start_byte() as u32, subject, &constants);
+        }
     }
 
     /// A bare name is a constant of the enum that is switched on, or else one that is in scope.

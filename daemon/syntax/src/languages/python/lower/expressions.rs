@@ -3,7 +3,7 @@
 use tree_sitter::Node;
 
 use super::Python;
-use crate::model::{Expr, ExprId, Flags};
+use crate::model::{Expr, ExprId, Flags, SymbolId};
 use crate::query::{Lowers, Nodes};
 
 impl<'s> Python<'_, 's> {
@@ -104,13 +104,23 @@ impl<'s> Python<'_, 's> {
         let value = self.use_path(&[node]);
         if self.is_own_member(value) {
             self.refer(node, value);
+        } else if let (Some(class), Expr::Global(name)) = (self.class_of_this_body(), self.model[value]) {
+            // The name is a builtin, or a member that the class no longer has.
+            let this = self.model.add(Expr::This(class));
+            let key = self.model.add(Expr::Key(this, name));
+            self.refer(node, key);
         }
         value
     }
 
+    /// The class in whose body, outside its methods, the present code stands.
+    fn class_of_this_body(&self) -> Option<SymbolId> {
+        self.class.filter(|_| self.owner == self.class)
+    }
+
     /// The body of a class names its own members without a receiver.
     fn is_own_member(&self, value: ExprId) -> bool {
-        let class = self.class.filter(|_| self.owner == self.class);
+        let class = self.class_of_this_body();
         class.is_some()
             && matches!(self.model[value], Expr::Symbol(id) if self.model[id].owner == class && !self.model[id].kind.is_type())
     }
@@ -175,7 +185,7 @@ impl<'s> Python<'_, 's> {
             let given = keyword.and_then(|_| node.field("value")).unwrap_or(node);
             let value = match given.kind() {
                 "lambda" => {
-                    let context = self.model.expected(callee, &arguments, keyword);
+                    let context = self.model.expected(callee, &arguments, keyword, ExprId::UNKNOWN);
                     self.lambda(given, context)
                 }
                 "list_splat" | "dictionary_splat" => {

@@ -41,7 +41,11 @@ impl Rust<'_, '_> {
             let inner =
                 argument.field("value").filter(|_| argument.kind() == "reference_expression").unwrap_or(argument);
             let has_context = inner.kind() == "closure_expression" || self.text_of(inner) == "Default::default()";
-            let expected = if has_context { self.model.expected(callee, &arguments, None) } else { ExprId::UNKNOWN };
+            let expected = if has_context {
+                self.model.expected(callee, &arguments, None, ExprId::UNKNOWN)
+            } else {
+                ExprId::UNKNOWN
+            };
             // An attribute may leave the next argument out.
             arguments.push(if argument.kind() == "attribute_item" {
                 ExprId::SPREAD

@@ -177,6 +177,7 @@ impl Rust<'_, '_> {
 
     fn match_expression(&mut self, node: Node) -> ExprId {
         let subject = self.expression(node.field("value"));
+        self.list_variants(node);
         let arm = |arm: Node| {
             self.scoped(|this| {
                 let (pattern, guard) =
@@ -193,15 +194,20 @@ impl Rust<'_, '_> {
     fn struct_expression(&mut self, node: Node) -> ExprId {
         let Some(path) = node.field("name").map(|name| self.named(name)) else { return ExprId::UNKNOWN };
         let (value, holder) = self.braced(path);
+        let mut listed = Vec::new();
         for field in node.field("body").parts() {
             let shorthand = field.part("identifier").filter(|_| field.kind() == "shorthand_field_initializer");
             match field.field("field").or(shorthand) {
                 Some(name) => {
                     let expected = self.use_field(holder, name);
+                    listed.push(expected);
                     self.value(field.field("value"), expected);
                 }
                 None => _ = self.value(field.first_part().filter(|_| field.kind() == "base_field_initializer"), value),
             }
+        }
+        if node.field("body").part("base_field_initializer").is_none() {
+            self.model.list_members(node.start_byte() as u32, holder, &listed);
         }
         value
     }

@@ -125,7 +125,7 @@ impl Rust<'_, '_> {
         self.this = instance;
         match body.map(|body| body.kind()) {
             Some("enum_variant_list") => {
-                body.parts().into_iter().filter(|it| it.kind() == "enum_variant").for_each(|it| self.variant(it))
+                self.listed(body).into_iter().for_each(|(variant, flags)| self.variant(variant, flags))
             }
             Some("ordered_field_declaration_list") => {
                 let constructor =
@@ -159,10 +159,29 @@ impl Rust<'_, '_> {
 
     /// Those of a variant are as visible as their enum.
     fn fields(&mut self, list: Option<Node>, may_be_private: bool) {
-        for field in list.parts().into_iter().filter(|it| it.kind() == "field_declaration") {
+        for (field, flags) in self.listed(list) {
             let ty = self.ty(field.field("type"));
-            self.define(field, field.field("name"), SymbolKind::Variable, ty, privacy(field).when(may_be_private));
+            self.define(
+                field,
+                field.field("name"),
+                SymbolKind::Variable,
+                ty,
+                privacy(field).when(may_be_private) | flags,
+            );
         }
+    }
+
+    /// The fields or variants in a list. One under `#[cfg]` is optional, since it is not there in every build.
+    fn listed<'t>(&self, list: Option<Node<'t>>) -> Vec<(Node<'t>, Flags)> {
+        let (mut members, mut flags) = (Vec::new(), Flags::NONE);
+        for part in list.parts() {
+            if matches!(part.kind(), "field_declaration" | "enum_variant") {
+                members.push((part, std::mem::take(&mut flags)));
+            } else if part.first_part().first_part().is_some_and(|name| self.text_of(name) == "cfg") {
+                flags = Flags::OPTIONAL;
+            }
+        }
+        members
     }
 
     /// Makes the fields of a tuple struct or variant the parameters of the function that constructs it.
@@ -174,9 +193,9 @@ impl Rust<'_, '_> {
         fields
     }
 
-    fn variant(&mut self, node: Node) {
+    fn variant(&mut self, node: Node, flags: Flags) {
         let (Some(name), body) = (node.field("name"), node.field("body")) else { return };
-        let id = self.file.define(node, Some(name), SymbolKind::Variant, self.this, Flags::STATIC);
+        let id = self.file.define(node, Some(name), SymbolKind::Variant, self.this, Flags::STATIC | flags);
         self.expression(node.field("value"));
         if body.is_some_and(|body| body.kind() == "field_declaration_list") {
             let holder = self.define(node, None, SymbolKind::Class, ExprId::UNKNOWN, Flags::NONE);

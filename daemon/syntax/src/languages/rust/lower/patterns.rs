@@ -57,14 +57,57 @@ impl Rust<'_, '_> {
         let (_, stated) = self.braced(path);
         let of_value = path.name.filter(|_| path.owner.is_some()).map(|name| fields_of(self.text_of(name)));
         let of_value = of_value.map_or(value, |member| self.model.member(value, &member));
+        let mut listed = Vec::new();
         for field in node.parts().into_iter().filter(|it| it.kind() == "field_pattern") {
             let Some(name) = field.field("name") else { continue };
             let alternatives = [self.field(of_value, name), self.use_field(stated, name)];
+            listed.push(alternatives[1]);
             let part = self.model.first(&alternatives);
             match field.field("pattern") {
                 Some(inner) => self.pattern(Some(inner), part),
                 None => self.bind(name, part),
             }
+        }
+        if node.part("remaining_field_pattern").is_none() {
+            self.model.list_members(node.start_byte() as u32, stated, &listed);
+        }
+    }
+
+    /// Notes the variants that a `match` names, unless an arm takes whatever is left.
+    pub(super) fn list_variants(&mut self, node: Node) {
+        let arms = node.field("body").parts().into_iter().filter_map(|arm| arm.field("pattern"));
+        let unguarded = arms.filter(|pattern| pattern.field("condition").is_none());
+        let mut pending: Vec<_> = unguarded.filter_map(|pattern| Some((pattern.child(0)?, false))).collect();
+        // The variants of each enum, at the top of the patterns and further in.
+        let mut listings = Vec::<((Option<ExprId>, bool), Vec<ExprId>)>::new();
+        while let Some((pattern, is_nested)) = pending.pop() {
+            let path = match pattern.kind() {
+                "identifier" | "scoped_identifier" => Some(pattern),
+                "tuple_struct_pattern" | "struct_pattern" => pattern.field("type"),
+                "_" | "macro_invocation" | "ref_pattern" | "mut_pattern" if !is_nested => return,
+                _ => None,
+            };
+            let is_transparent = matches!(pattern.kind(), "or_pattern" | "reference_pattern" | "captured_pattern");
+            let inner = children(pattern).skip(usize::from(path.is_some() || pattern.kind() == "captured_pattern"));
+            if pattern.kind() != "scoped_identifier" {
+                pending.extend(inner.map(|part| (part, is_nested || !is_transparent)));
+            }
+            let Some(path) = path else { continue };
+            if path.kind() == "identifier" && !is_capitalized(self.text_of(path)) {
+                if is_nested { continue } else { return }
+            }
+            let Path { value, owner, .. } = self.named(path);
+            let group = (owner.filter(|_| is_nested), is_nested);
+            match listings.iter_mut().find(|(known, _)| *known == group) {
+                Some((_, variants)) => variants.push(value),
+                None if is_nested && owner.is_none() => {}
+                // Another arm may take a nested value that these do not name.
+                None if is_nested => listings.push((group, vec![value, ExprId::UNKNOWN])),
+                None => listings.push((group, vec![value])),
+            }
+        }
+        for (_, variants) in listings {
+            self.model.list_members(node.start_byte() as u32, variants[0], &variants);
         }
     }
 
