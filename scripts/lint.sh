@@ -11,11 +11,9 @@ cargo clippy --workspace --all-targets --locked -- -D warnings
 npx eslint .
 npx tsc
 
-need python3 python3
+need_python_packages
 tools=target/python-tools
-[ -x $tools/bin/pip ] || python3 -m venv $tools || { need pyvenv python3-venv && python3 -m venv $tools; }
-$tools/bin/pip install --quiet --disable-pip-version-check -r scripts/requirements.txt
 $tools/bin/ruff check .
 $tools/bin/ruff format --check .
-$tools/bin/mypy --strict --cache-dir target/mypy scripts
+$tools/bin/mypy --strict --cache-dir target/mypy measure measure/run
 git grep -lE '^#!/.*\b(ba)?sh$|^# shellcheck' -- ':!*.rs' ':!*.md' ':!fuzz/seeds' | xargs $tools/bin/shellcheck

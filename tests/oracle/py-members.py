@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Who uses each method of a Python checkout, by mypy, in the shape that scripts/members.py describes.
+"""Who uses each method of a Python checkout, by mypy, in the shape that measure/members.py describes.
 
 py-members.py REPO FOLDER...      e.g. py-members.py scrapy scrapy tests
 """

@@ -1,4 +1,4 @@
-//! Damage to the cache and the rest of the state folder, and kills. scripts/kills.py aims many more.
+//! Damage to the cache and the rest of the state folder, and kills. `measure/run kills` aims many more.
 
 use std::fs;
 use std::time::Duration;

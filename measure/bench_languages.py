@@ -1,4 +1,3 @@
-#!/usr/bin/env python3
 """Times whole processes of Nexus beside codegraph, on a copy of a repository in one of five languages. Linux only."""
 
 import collections

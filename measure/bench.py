@@ -1,4 +1,3 @@
-#!/usr/bin/env python3
 """Times whole processes of Nexus beside rev-dep and fallow, on a copy of a JS/TS repository. Linux only."""
 
 import argparse

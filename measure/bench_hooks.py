@@ -1,4 +1,3 @@
-#!/usr/bin/env python3
 """Times the hook after edits beside `blast FILE`, and sizes what sessions get, on a copy of a JS/TS repository."""
 
 import argparse

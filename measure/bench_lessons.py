@@ -1,4 +1,3 @@
-#!/usr/bin/env python3
 """Times whole processes with lessons and concepts made from a repository's commits, and with a plan."""
 
 import argparse

@@ -1,4 +1,3 @@
-#!/usr/bin/env python3
 """Kills a daemon of its own again and again, at random moments and in the middle of each kind of write.
 
 It fails unless every question is answered rightly, every write is confirmed or says that the daemon died, no

@@ -1,4 +1,3 @@
-#!/usr/bin/env python3
 """Times the dashboard over 1,000 logs of 1,000 lines beside a warm `blast FILE`, on a copy of a repository."""
 
 import argparse

@@ -1,4 +1,3 @@
-#!/usr/bin/env python3
 """Scores Nexus against what an oracle in tests/oracle says about a checkout. Exits 1 below a target."""
 
 import argparse

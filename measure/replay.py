@@ -1,4 +1,3 @@
-#!/usr/bin/env python3
 """Replays a repository's last commits, and prints how their levels are distributed."""
 
 import argparse

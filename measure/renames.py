@@ -1,4 +1,3 @@
-#!/usr/bin/env python3
 """Renames exports one at a time in a copy of a checkout, and counts the compiler's users that `check` flags."""
 
 import argparse

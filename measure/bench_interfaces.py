@@ -1,4 +1,3 @@
-#!/usr/bin/env python3
 """Times each command through each interface that it has, on a copy of a JS/TS repository. Prints a Markdown table.
 
 The copy has ten changed files, a second worktree, a plan of 20 tasks with one under way, and 500 lessons.

@@ -1,4 +1,3 @@
-#!/usr/bin/env python3
 """Keeps one daemon busy with many clients while its repositories are edited, checked out and rebased.
 
 It fails on a stale or wrong answer, an error, a lost record, a restart, or a resource that keeps growing.

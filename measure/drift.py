@@ -1,4 +1,3 @@
-#!/usr/bin/env python3
 """Measures `nexus drift` on a copy of a TypeScript repository: its accuracy over real history, or its speed."""
 
 import argparse

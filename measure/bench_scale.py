@@ -1,4 +1,3 @@
-#!/usr/bin/env python3
 """Times whole processes on generated repositories at two sizes, a factor of ten apart. Linux only."""
 
 import argparse

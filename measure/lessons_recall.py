@@ -1,4 +1,3 @@
-#!/usr/bin/env python3
 """Measures how often a relevant lesson is among the first three, on a copy of a repository with long history.
 
 Each query is a commit: its subject and the files that it changes. The lessons are the 1,000 commits before it, and the

@@ -1,4 +1,3 @@
-#!/usr/bin/env python3
 """Breaks real methods one at a time in a copy of a checkout, and counts the compiler's callers that `check` names.
 
 One round renames declarations, and another gives them a required parameter. Both take methods whose name no other
