@@ -12,7 +12,7 @@ use nexus_api::Problem;
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 use sysinfo::{Pid, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, Signal, System};
 
-use crate::Result;
+use crate::outcome::Result;
 
 /// How long a process may take to end by itself, and how long killing is kept up.
 const GRACE: Duration = Duration::from_secs(1);

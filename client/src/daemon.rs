@@ -6,9 +6,9 @@ use nexus_state::Home;
 use serde_json::json;
 
 use crate::connect::{Http, launch};
+use crate::outcome::{Ending, Result};
 use crate::request::Request;
 use crate::session::{Session, print};
-use crate::{Ending, Result};
 
 const LOG_TAIL: usize = 100;
 

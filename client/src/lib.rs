@@ -10,37 +10,26 @@ mod connect;
 mod daemon;
 mod delegation;
 mod memory;
+mod outcome;
 mod questions;
 mod request;
 mod session;
 mod setup;
 mod system;
+mod terminal;
 mod ui;
 mod workflow;
 
 use std::process::ExitCode;
 
-use nexus_api::Problem;
-
 use self::cli::{Cli, Command};
+use self::outcome::{Ending, Result};
 use self::session::Session;
-
-type Result<T, E = Problem> = std::result::Result<T, E>;
-
-/// How a command that did its work ends.
-#[derive(Clone, Copy, PartialEq)]
-enum Ending {
-    Answered,
-    /// It found what it exists to fail on.
-    Found,
-    /// It has exit codes of its own.
-    Code(u8),
-}
 
 pub fn main() -> ExitCode {
     let Cli { globals, command } = Cli::read();
     let session = match &command {
-        Command::Ui(ui::UiCommand::Ui(_)) if globals.no_daemon => Err(ui::needs_daemon()),
+        Command::Ui(_) if globals.no_daemon => Err(ui::needs_daemon()),
         _ => Session::new(globals),
     };
     match session.and_then(|mut session| run(&mut session, command)) {
@@ -48,7 +37,7 @@ pub fn main() -> ExitCode {
         Ok(Ending::Found) => ExitCode::from(1),
         Ok(Ending::Code(code)) => ExitCode::from(code),
         Err(problem) => {
-            ui::complain(&problem);
+            terminal::complain(&problem);
             ExitCode::from(if problem.is_bad_input() { 2 } else { 3 })
         }
     }
@@ -63,6 +52,7 @@ fn run(session: &mut Session, command: Command) -> Result<Ending> {
         Command::Checkpoints(checkpoints) => checkpoints.run(session),
         Command::Delegation(delegation) => delegation.run(session),
         Command::Ui(ui) => ui.run(session),
+        Command::Manual(manual) => manual.run(session),
         Command::Setup(setup) => setup.run(session),
         Command::Daemon(daemon) => daemon.run(session),
     }

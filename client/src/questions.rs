@@ -6,9 +6,9 @@ use clap::{Args, Subcommand, ValueEnum};
 use nexus_api::*;
 use reqwest::Method;
 
+use crate::outcome::{Ending, Result};
 use crate::request::Request;
 use crate::session::Session;
-use crate::{Ending, Result};
 
 #[derive(Subcommand)]
 #[command(defer = true)]

@@ -3,14 +3,31 @@
 use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
+use clap::Args;
 use nexus_api::{Format, Problem, Question, Reply};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::cli::Globals;
 use crate::connect::Connection;
+use crate::outcome::{Ending, Result};
 use crate::request::Request;
-use crate::{Ending, Result};
+
+#[derive(Args)]
+#[command(next_help_heading = "Global options")]
+pub struct Globals {
+    /// Work in DIR instead of the current folder
+    #[arg(id = "working_dir", short = 'C', global = true, value_name = "DIR")]
+    pub dir: Option<PathBuf>,
+    /// Print JSON, which is complete unless --limit is given
+    #[arg(long, global = true)]
+    pub json: bool,
+    /// Show at most N entries of each list; 0 shows all
+    #[arg(long, global = true, value_name = "N")]
+    pub limit: Option<u32>,
+    /// Answer from a fresh index, without a daemon
+    #[arg(long, global = true, env = "NEXUS_NO_DAEMON", value_parser = clap::builder::FalseyValueParser::new())]
+    pub no_daemon: bool,
+}
 
 pub struct Session {
     /// Absolute.
@@ -76,14 +93,14 @@ impl Session {
     pub fn show(&mut self, request: Request, format: Option<Format>) -> Result<Reply> {
         let question = self.question(format);
         let reply = self.send(&request.with(&question))?;
-        print(&crate::ui::styled(&reply.body, question.format()))?;
+        print(&crate::terminal::styled(&reply.body, question.format()))?;
         Ok(reply)
     }
 
     /// Prints the result of work that the client did itself.
     pub fn report(&self, json: &impl Serialize, text: &str) -> Result<Ending> {
         let json = self.json.then(|| serde_json::to_string_pretty(json).ok()).flatten();
-        print(&format!("{}\n", json.map_or_else(|| crate::ui::styled(text, Format::Text), Into::into)))
+        print(&format!("{}\n", json.map_or_else(|| crate::terminal::styled(text, Format::Text), Into::into)))
             .map(|()| Ending::Answered)
     }
 }

@@ -87,29 +87,3 @@ pub const QUESTIONS: [&str; 37] = [
     "jobs list",
     "jobs show",
 ];
-
-#[cfg(test)]
-mod tests {
-    use clap::Parser;
-
-    use super::{QUESTIONS, SKILLS};
-    use crate::agents::roles::ROLES;
-    use crate::cli::Cli;
-
-    /// Each `nexus ...` in backticks, or on a line of a code block.
-    fn quoted_commands(text: &str) -> impl Iterator<Item = &str> {
-        text.lines().flat_map(|line| line.split('`')).filter(|part| part.starts_with("nexus "))
-    }
-
-    #[test]
-    fn every_quoted_command_parses() {
-        let texts = SKILLS.iter().map(|(_, text)| *text).chain(ROLES.iter().map(|role| role.source));
-        let quoted = texts.flat_map(quoted_commands).map(String::from);
-        let commands: Vec<_> = quoted.chain(QUESTIONS.map(|question| format!("nexus {question} --help"))).collect();
-        assert!(commands.len() > 150, "only {} commands were found", commands.len());
-        let is_wrong = |command: &&String| {
-            shlex::split(command).is_none_or(|words| Cli::try_parse_from(words).is_err_and(|error| error.use_stderr()))
-        };
-        assert_eq!(commands.iter().filter(is_wrong).collect::<Vec<_>>(), [""; 0]);
-    }
-}

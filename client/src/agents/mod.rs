@@ -4,15 +4,15 @@ mod doctor;
 mod hook;
 mod hosts;
 mod install;
-mod library;
+pub mod library;
 mod mcp;
 mod models;
-mod roles;
+pub mod roles;
 
 use clap::Subcommand;
 
+use crate::outcome::{Ending, Result};
 use crate::session::Session;
-use crate::{Ending, Result};
 
 #[derive(Subcommand)]
 #[command(defer = true)]

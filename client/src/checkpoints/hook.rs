@@ -5,7 +5,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::caller::Identity;
-use crate::Result;
+use crate::outcome::Result;
 use crate::request::Request;
 use crate::session::Session;
 

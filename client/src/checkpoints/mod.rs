@@ -8,9 +8,9 @@ mod watch;
 use clap::Subcommand;
 use nexus_api::checkpoints::{Caller, NewCheckpoint, SessionQuery, SessionsQuery};
 
+use crate::outcome::{Ending, Result};
 use crate::request::Request;
 use crate::session::Session;
-use crate::{Ending, Result};
 
 #[derive(Subcommand)]
 #[command(defer = true)]

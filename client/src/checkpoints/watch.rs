@@ -16,9 +16,9 @@ use serde::Serialize;
 
 use super::table::{Frame, Tone};
 use crate::children::Signals;
+use crate::outcome::{Ending, Result};
 use crate::request::Request;
 use crate::session::{Session, print};
-use crate::{Ending, Result};
 
 const DEFAULT_WIDTH: usize = 120;
 /// More rows than a screen has.

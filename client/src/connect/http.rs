@@ -8,7 +8,7 @@ use tokio::runtime::Runtime;
 use tokio::time::timeout;
 
 use super::progress::Meter;
-use crate::Result;
+use crate::outcome::Result;
 use crate::request::Request;
 
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(250);

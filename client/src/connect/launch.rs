@@ -12,9 +12,9 @@ use nexus_api::{DaemonInfo, Problem, VERSION};
 use nexus_state::{Home, lock};
 
 use super::http::Http;
-use crate::Result;
+use super::service_manager::Manager;
+use crate::outcome::Result;
 use crate::request::Request;
-use crate::setup::service;
 
 const PATIENCE: Duration = Duration::from_secs(10);
 /// A killed daemon may lose its port before its locks.
@@ -86,7 +86,7 @@ pub fn ensure(home: &Home) -> Result<DaemonInfo> {
 
 fn start(home: &Home) -> Result<DaemonInfo> {
     let detached = || spawn(|nexusd| nexusd.arg("--detach").stderr(Stdio::piped()));
-    let mut child = if service::start(home) { None } else { Some(detached()?) };
+    let mut child = if Manager::NATIVE.start(home) { None } else { Some(detached()?) };
     let mut has_ended = || child.as_mut().is_some_and(|child| !matches!(child.try_wait(), Ok(None)));
     if let Some(Some(daemon)) =
         wait_for(PATIENCE, || running(home).map(Some).or_else(|| has_ended().then(|| running(home))))

@@ -4,6 +4,7 @@ mod http;
 pub mod launch;
 mod pipes;
 mod progress;
+pub mod service_manager;
 
 use nexus_api::Reply;
 use nexus_state::Home;
@@ -11,7 +12,7 @@ use nexus_state::Home;
 use self::http::Fault;
 pub use self::http::Http;
 use self::pipes::Pipes;
-use crate::Result;
+use crate::outcome::Result;
 use crate::request::Request;
 
 /// A daemon that died or was replaced under a request gets this many successors.

@@ -7,7 +7,7 @@ use nexus_api::{PipeFrame, PipeRequest, Problem, Reply};
 
 use super::launch;
 use super::progress::Meter;
-use crate::Result;
+use crate::outcome::Result;
 use crate::request::Request;
 
 /// The child ends when its input does.

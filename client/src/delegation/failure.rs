@@ -5,8 +5,8 @@ use nexus_api::render::printable;
 use nexus_api::{Problem, secrets};
 use serde_json::{Value, json};
 
+use crate::outcome::{Ending, Result};
 use crate::session::print;
-use crate::{Ending, Result};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Kind {

@@ -14,10 +14,10 @@ use serde_json::{Value, json};
 use super::failure::Failure;
 use super::opencode::OpenCode;
 use super::runner::{CANCEL_FILE, Order, RESULT_FILE, Runner};
+use crate::outcome::{Ending, Result};
 use crate::request::Request;
 use crate::session::{Session, print};
 use crate::system::cannot_write;
-use crate::{Ending, Result};
 
 const CANCEL_PATIENCE: Duration = Duration::from_secs(30);
 

@@ -17,8 +17,8 @@ use std::path::PathBuf;
 
 use clap::{Args, Subcommand};
 
+use crate::outcome::{Ending, Result};
 use crate::session::Session;
-use crate::{Ending, Result};
 
 #[derive(Subcommand)]
 #[command(defer = true)]

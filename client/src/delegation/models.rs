@@ -126,7 +126,7 @@ fn ask(models: &[Model]) -> Result<String, Failure> {
     for (model, number) in shown.iter().zip(1..) {
         eprintln!("{number:>3}  {}: your code goes to {}", model.describe(), printable(provider(&model.id)));
     }
-    if crate::ui::is_attended() && !models.is_empty() {
+    if crate::terminal::is_attended() && !models.is_empty() {
         eprint!("Which model should do the work in this repository? Its number or id: ");
         let mut answer = String::new();
         std::io::stdin().read_line(&mut answer)?;

@@ -17,8 +17,8 @@ use super::events::{Events, Tally};
 use super::failure::{Failure, Kind};
 use super::local::trace;
 use super::opencode::OpenCode;
-use crate::Ending;
 use crate::children::Signals;
+use crate::outcome::Ending;
 use crate::request::Request;
 use crate::session::{Session, print};
 

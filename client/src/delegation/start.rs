@@ -17,7 +17,7 @@ use super::local::{Local, trace};
 use super::models;
 use super::opencode::OpenCode;
 use super::runner::{self, Order, Runner};
-use crate::Ending;
+use crate::outcome::Ending;
 use crate::request::Request;
 use crate::session::{Session, print};
 use crate::system::git;

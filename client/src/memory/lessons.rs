@@ -6,9 +6,9 @@ use nexus_api::render::printable;
 use reqwest::Method;
 
 use super::{Search, Spill, text_or_stdin, word};
+use crate::outcome::{Ending, Result};
 use crate::request::Request;
 use crate::session::Session;
-use crate::{Ending, Result};
 
 #[derive(Subcommand)]
 #[command(defer = true)]

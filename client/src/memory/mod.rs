@@ -17,9 +17,9 @@ use reqwest::Method;
 use self::concepts::ConceptCommand;
 use self::lessons::LessonCommand;
 use self::spill::Spill;
+use crate::outcome::{Ending, Result};
 use crate::request::Request;
 use crate::session::Session;
-use crate::{Ending, Result};
 
 /// Past what the daemon accepts in any script, so that it is the daemon that names the limit.
 const MAX_STDIN_BYTES: u64 = 64 << 10;

@@ -9,10 +9,10 @@ use nexus_api::Problem;
 use nexus_state::{Home, write_atomically};
 use serde_json::json;
 
+use crate::outcome::{Ending, Result};
 use crate::request::Request;
 use crate::session::Session;
 use crate::system::{cannot_write, git};
-use crate::{Ending, Result};
 
 const BEGIN: &str = "# >>> nexus: refreshes the index in the background. `nexus init --remove` takes it out.\n";
 const END: &str = "# <<< nexus\n";

@@ -1,12 +1,12 @@
 //! The commands that wire Nexus into a repository or a machine.
 
 mod git_hook;
-pub mod service;
+mod service;
 
 use clap::Subcommand;
 
+use crate::outcome::{Ending, Result};
 use crate::session::Session;
-use crate::{Ending, Result};
 
 #[derive(Subcommand)]
 #[command(defer = true)]

@@ -1,21 +1,18 @@
 //! The daemon as a user service of systemd or launchd.
 
 use std::path::PathBuf;
-use std::process::Command;
 
-use clap::{Subcommand, ValueEnum};
+use clap::Subcommand;
 use etcetera::BaseStrategy;
 use nexus_api::Problem;
 use nexus_state::{Home, write_atomically};
 use serde_json::json;
 
 use crate::connect::launch;
+use crate::connect::service_manager::{LAUNCHD_LABEL, Manager, SYSTEMD_UNIT};
+use crate::outcome::{Ending, Result};
 use crate::session::Session;
-use crate::system::{cannot_write, output_of};
-use crate::{Ending, Result};
-
-const UNIT: &str = "nexusd.service";
-const LABEL: &str = "dev.nexus.nexusd";
+use crate::system::cannot_write;
 
 #[derive(Subcommand)]
 #[command(defer = true)]
@@ -34,37 +31,11 @@ pub enum ServiceCommand {
     },
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-pub enum Manager {
-    Systemd,
-    Launchd,
-}
-
-const NATIVE: Manager = if cfg!(target_os = "macos") { Manager::Launchd } else { Manager::Systemd };
-
-/// Says that the service serves this state folder, and not some other `NEXUS_HOME`.
-fn marker(home: &Home) -> PathBuf {
-    home.service_marker()
-}
-
-/// Starts the daemon through its manager. Returns false if it has none, or that fails.
-pub fn start(home: &Home) -> bool {
-    let arguments: &[&str] = match NATIVE {
-        Manager::Systemd => &["start", UNIT],
-        Manager::Launchd => &["kickstart", &format!("{}/{LABEL}", launchd_domain())],
-    };
-    marker(home).exists() && NATIVE.control(arguments).is_ok()
-}
-
-fn launchd_domain() -> String {
-    format!("gui/{}", rustix::process::getuid().as_raw())
-}
-
 impl ServiceCommand {
     pub fn run(self, session: &Session) -> Result<Ending> {
         let home = Home::find()?;
         let (Self::Install { manager } | Self::Uninstall { manager }) = self;
-        let manager = manager.unwrap_or(NATIVE);
+        let manager = manager.unwrap_or(Manager::NATIVE);
         let path = manager.unit_path()?;
         let shown = path.display().to_string();
         if matches!(self, Self::Uninstall { .. }) {
@@ -74,7 +45,7 @@ impl ServiceCommand {
                 let _ = manager.deactivate();
                 std::fs::remove_file(&path).map_err(cannot_write(&path))?;
             }
-            let _ = std::fs::remove_file(marker(&home));
+            let _ = std::fs::remove_file(home.service_marker());
             let text = if existed { format!("Removed {shown}.") } else { "No service is installed.".into() };
             return session.report(&json!({ "unit": path, "removed": existed }), &text);
         }
@@ -84,8 +55,9 @@ impl ServiceCommand {
         let activated = manager.activate(&shown);
         let text = match &activated {
             Ok(()) => {
-                let mark = Home::create_private(&home.state).and_then(|()| std::fs::write(marker(&home), &shown));
-                mark.map_err(cannot_write(&marker(&home)))?;
+                let mark =
+                    Home::create_private(&home.state).and_then(|()| std::fs::write(home.service_marker(), &shown));
+                mark.map_err(cannot_write(&home.service_marker()))?;
                 format!("Wrote {shown}, and started the service.")
             }
             Err(cause) => format!(
@@ -101,8 +73,8 @@ impl Manager {
         let folders =
             etcetera::base_strategy::Xdg::new().map_err(|error| Problem::failure("no-home", error).hint("set HOME"))?;
         Ok(match self {
-            Self::Systemd => folders.config_dir().join("systemd/user").join(UNIT),
-            Self::Launchd => folders.home_dir().join(format!("Library/LaunchAgents/{LABEL}.plist")),
+            Self::Systemd => folders.config_dir().join("systemd/user").join(SYSTEMD_UNIT),
+            Self::Launchd => folders.home_dir().join(format!("Library/LaunchAgents/{LAUNCHD_LABEL}.plist")),
         })
     }
 
@@ -147,31 +119,5 @@ impl Manager {
                     .replace("<string>/usr/local/bin/nexusd<", &format!("<string>{}<", escaped(&program)))
             }
         })
-    }
-
-    fn control(self, arguments: &[&str]) -> Result<(), String> {
-        match self {
-            Self::Systemd => output_of(Command::new("systemctl").arg("--user").args(arguments)),
-            Self::Launchd => output_of(Command::new("launchctl").args(arguments)),
-        }
-        .map(drop)
-    }
-
-    fn activate(self, path: &str) -> Result<(), String> {
-        match self {
-            Self::Systemd => self.control(&["daemon-reload"]).and_then(|()| self.control(&["enable", "--now", UNIT])),
-            Self::Launchd => {
-                // It refuses to load a label that it has already.
-                let _ = self.deactivate();
-                self.control(&["bootstrap", &launchd_domain(), path])
-            }
-        }
-    }
-
-    fn deactivate(self) -> Result<(), String> {
-        match self {
-            Self::Systemd => self.control(&["disable", "--now", UNIT]),
-            Self::Launchd => self.control(&["bootout", &format!("{}/{LABEL}", launchd_domain())]),
-        }
     }
 }

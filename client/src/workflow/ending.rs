@@ -9,10 +9,10 @@ use nexus_api::workflow::{BranchFate, Cleanup, Grade, PlanEnd, Receipt, Reconcil
 
 use super::git::Checkout;
 use super::records::require_local_base;
+use crate::outcome::{Ending, Result};
 use crate::request::Request;
 use crate::session::Session;
 use crate::system::cannot_write;
-use crate::{Ending, Result};
 
 pub fn preview(session: &mut Session, end: &PlanEnd) -> Result<Ending> {
     let cleanup = decide(session, end)?;

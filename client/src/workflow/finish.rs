@@ -8,10 +8,10 @@ use super::gates::{Outcome, Runner};
 use super::git::Checkout;
 use super::records::{Uncommitted, require_local_base};
 use super::{confirm, merge};
+use crate::outcome::{Ending, Result};
 use crate::request::Request;
 use crate::session::Session;
-use crate::ui::is_attended;
-use crate::{Ending, Result};
+use crate::terminal::is_attended;
 
 #[derive(Args)]
 #[command(group = clap::ArgGroup::new("choice").required(true))]

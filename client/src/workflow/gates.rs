@@ -16,9 +16,9 @@ use super::git::Checkout;
 use super::process::{self, Limits};
 use super::{as_text, confirm};
 use crate::children::Signals;
+use crate::outcome::{Ending, Result};
 use crate::request::Request;
 use crate::session::Session;
-use crate::{Ending, Result};
 
 /// The code of the error that says that commands were not run for lack of the user's word.
 pub(super) const UNCONFIRMED: &str = "unconfirmed-gates";

@@ -10,7 +10,7 @@ use std::process::{Command, Stdio};
 use nexus_api::Problem;
 use nexus_api::workflow::RecordEdit;
 
-use crate::Result;
+use crate::outcome::Result;
 use crate::system::{cannot_write, output_of};
 
 /// What git keeps in its folder during an operation that a user has yet to finish, and the name of that operation.

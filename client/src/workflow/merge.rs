@@ -10,7 +10,7 @@ use nexus_api::workflow::{BranchOrders, MergeQuery, RecordMerge};
 use super::finish::{Progress, Task};
 use super::git::Checkout;
 use super::records::require_local_base;
-use crate::Result;
+use crate::outcome::Result;
 use crate::request::Request;
 use crate::session::Session;
 

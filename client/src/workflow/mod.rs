@@ -20,11 +20,11 @@ use nexus_api::render::Render;
 use nexus_api::workflow::{ReconcileQuery, WhichTask};
 use serde::Serialize;
 
+use crate::outcome::{Ending, Result};
 use crate::questions::{Threshold, by_findings};
 use crate::request::Request;
 use crate::session::Session;
-use crate::ui::is_attended;
-use crate::{Ending, Result};
+use crate::terminal::is_attended;
 
 #[derive(Subcommand)]
 #[command(defer = true)]

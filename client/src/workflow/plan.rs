@@ -4,9 +4,9 @@ use clap::Subcommand;
 use nexus_api::workflow::*;
 
 use super::ending;
+use crate::outcome::{Ending, Result};
 use crate::request::Request;
 use crate::session::Session;
-use crate::{Ending, Result};
 
 #[derive(Subcommand)]
 #[command(defer = true)]

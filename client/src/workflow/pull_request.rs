@@ -9,9 +9,9 @@ use nexus_api::workflow::{BranchOrders, Receipt};
 use super::confirm;
 use super::finish::{Progress, Task};
 use super::git::Checkout;
+use crate::outcome::{Ending, Result};
 use crate::session::Session;
 use crate::system::output_of;
-use crate::{Ending, Result};
 
 impl Task {
     pub fn publish(&self, session: &mut Session, mut orders: BranchOrders) -> Result<Ending> {

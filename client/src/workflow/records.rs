@@ -10,7 +10,7 @@ use nexus_api::Problem;
 use nexus_api::workflow::{self, MergeQuery, RecordFiles, RecordMerge};
 
 use super::git::Checkout;
-use crate::Result;
+use crate::outcome::Result;
 use crate::request::Request;
 use crate::session::Session;
 

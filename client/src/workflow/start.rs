@@ -7,9 +7,9 @@ use nexus_api::workflow::{BranchOrders, GateState, GatesQuery, Receipt, StartQue
 
 use super::gates::{Outcome, Runner, UNCONFIRMED};
 use super::git::Checkout;
+use crate::outcome::{Ending, Result};
 use crate::request::Request;
 use crate::session::Session;
-use crate::{Ending, Result};
 
 #[derive(Args)]
 pub struct Start {

@@ -10,9 +10,9 @@ use serde_json::{Value, json};
 
 use super::finish::Finish;
 use super::start::Start;
+use crate::outcome::{Ending, Result};
 use crate::request::Request;
 use crate::session::Session;
-use crate::{Ending, Result};
 
 const MAX_HANDOFF_BYTES: u64 = 1 << 20;
 

@@ -5,9 +5,9 @@ use std::path::Path;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
-use crate::Result;
 use crate::agents::hosts::SESSION_END_SECONDS;
 use crate::agents::install::{Config, Step, our_hooks};
+use crate::outcome::Result;
 
 /// How many of our hooks in `file` lack an approval in the user's `config`.
 pub(super) fn unapproved_hooks(file: &Path, config: &Value) -> Result<usize> {

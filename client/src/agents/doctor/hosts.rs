@@ -6,9 +6,9 @@ use nexus_api::render::counted;
 use serde_json::Value;
 
 use super::{Level, Report, codex};
-use crate::Result;
 use crate::agents::hosts::{Host, Site};
 use crate::agents::install::{Action, Config, Manifest, Plan, shown};
+use crate::outcome::Result;
 use crate::system::on_path;
 
 /// OpenCode plugins whose work Nexus does, and what each would do a second time.

@@ -11,9 +11,9 @@ use serde_json::json;
 
 use super::install::project_root;
 use crate::connect::launch;
+use crate::outcome::{Ending, Result};
 use crate::request::Request;
 use crate::session::Session;
-use crate::{Ending, Result};
 
 #[derive(Clone, Copy, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]

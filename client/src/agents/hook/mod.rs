@@ -15,9 +15,9 @@ use serde_json::{Value, json};
 use self::payload::Payload;
 use super::hosts::Host;
 use crate::checkpoints::hook::SessionEvent;
+use crate::outcome::{Ending, Result};
 use crate::request::Request;
 use crate::session::{Session, print};
-use crate::{Ending, Result};
 
 const DEADLINE: Duration = Duration::from_secs(2);
 

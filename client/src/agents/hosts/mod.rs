@@ -10,7 +10,7 @@ use nexus_api::Problem;
 use serde::{Deserialize, Serialize};
 
 pub use self::wiring::{SESSION_END_SECONDS, SearchServer, Wiring};
-use crate::Result;
+use crate::outcome::Result;
 use crate::system::on_path;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, ValueEnum, Serialize, Deserialize)]

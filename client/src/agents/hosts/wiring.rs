@@ -8,11 +8,11 @@ use nexus_state::Home;
 use serde_json::{Value, json};
 
 use super::{Host, Site};
-use crate::Result;
 use crate::agents::install::Entry;
 use crate::agents::library::{CLAUDE_COMMANDS, OPENCODE_PLUGIN, QUESTIONS, SKILLS};
 use crate::agents::mcp::WORKSPACE_VARIABLE;
 use crate::agents::models::Cast;
+use crate::outcome::Result;
 
 const HOOK_SECONDS: u64 = 5;
 /// Codex shortens a longer timeout to this, with a warning.

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::config::{Config, Step, steps};
-use crate::Result;
+use crate::outcome::Result;
 
 /// The value of a key, or one item of the list that is there.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]

@@ -14,8 +14,8 @@ use xxhash_rust::xxh3::xxh3_128;
 
 use super::config;
 use super::entries::Entry;
-use crate::Result;
 use crate::agents::hosts::{Host, SearchServer, Site};
+use crate::outcome::Result;
 use crate::system::cannot_write;
 
 #[derive(Default, Serialize, Deserialize)]

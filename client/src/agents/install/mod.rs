@@ -18,8 +18,8 @@ pub use self::entries::{Entry, our_hooks};
 pub use self::manifest::Manifest;
 pub use self::plan::{Action, Change, Plan, write_through_links};
 use super::hosts::{Host, SearchServer, Site, expanded, user_home};
+use crate::outcome::{Ending, Result};
 use crate::session::Session;
-use crate::{Ending, Result};
 
 #[derive(Args)]
 pub struct Selection {

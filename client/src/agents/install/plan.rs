@@ -13,9 +13,9 @@ use serde::Serialize;
 use super::config::{self, Config};
 use super::entries::{self, Entry};
 use super::manifest::{EditedConfig, Manifest, OwnFile, Undo, digest};
-use crate::Result;
 use crate::agents::hosts::{Host, SearchServer, Site, Wiring};
 use crate::agents::models::Cast;
+use crate::outcome::Result;
 use crate::system::cannot_write;
 
 #[derive(Clone, Copy, PartialEq, Serialize)]

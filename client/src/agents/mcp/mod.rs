@@ -12,8 +12,8 @@ use serde_json::{Value, json};
 
 use self::tools::{Arguments, TOOLS, Tool};
 use super::hosts::expanded;
+use crate::outcome::{Ending, Result};
 use crate::session::{Session, print};
-use crate::{Ending, Result};
 
 /// The project's folder, from a host that starts its servers elsewhere.
 pub const WORKSPACE_VARIABLE: &str = "NEXUS_WORKSPACE";

@@ -6,7 +6,7 @@ use nexus_api::Problem;
 use reqwest::Method;
 use serde_json::{Map, Value, json};
 
-use crate::Result;
+use crate::outcome::Result;
 use crate::request::Request;
 
 pub(super) struct Tool {

@@ -6,10 +6,10 @@ use nexus_api::Problem;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::Result;
 use crate::agents::hosts::{Host, Site};
 use crate::agents::install::Config;
 use crate::agents::roles::{Member, ROLES, Role};
+use crate::outcome::Result;
 
 /// Roles that older model files name, and that are commands now.
 const RETIRED: [&str; 2] = ["blast-analyzer", "knowledge-graph"];

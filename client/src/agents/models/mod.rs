@@ -16,8 +16,8 @@ pub use self::presets::Tier;
 use super::hosts::{Host, Site};
 use super::install::{Action, Config, Manifest, Plan, project_root, shown, steps, write_through_links};
 use super::roles::{Member, ROLES};
+use crate::outcome::{Ending, Result};
 use crate::session::Session;
-use crate::{Ending, Result};
 
 #[derive(Args)]
 pub struct Models {

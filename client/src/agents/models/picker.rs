@@ -6,9 +6,9 @@ use dialoguer::{Confirm, Input, Select};
 use nexus_api::Problem;
 
 use super::{Choices, Preset, Tier, cast, table};
-use crate::Result;
 use crate::agents::roles::ROLES;
 use crate::children::Signals;
+use crate::outcome::Result;
 
 fn interrupted(error: dialoguer::Error) -> Problem {
     let _ = Term::stderr().show_cursor();
@@ -17,7 +17,7 @@ fn interrupted(error: dialoguer::Error) -> Problem {
 
 /// Returns whether the user confirmed what `choices` now holds.
 pub(super) fn pick(choices: &mut Choices) -> Result<bool> {
-    if !crate::ui::is_attended() {
+    if !crate::terminal::is_attended() {
         return Err(Problem::bad_input("no-terminal", "the picker needs a terminal")
             .hint("use `nexus models preset NAME` or `nexus models set ROLE MODEL`"));
     }

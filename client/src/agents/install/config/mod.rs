@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 use nexus_api::Problem;
 use serde_json::{Value, json};
 
-use crate::Result;
+use crate::outcome::Result;
 
 const BYTE_ORDER_MARK: &str = "\u{feff}";
 const MAX_BYTES: u64 = 64 << 20;

@@ -1,20 +1,51 @@
 //! The manual as Markdown and as man pages, made from the same declarations as `--help`.
 
 use std::fmt::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use clap::builder::{Resettable, StyledStr};
-use clap::{Arg, Command};
+use clap::{Arg, Command, Subcommand};
+use clap_complete::Shell;
 use clap_mangen::Man;
 use nexus_api::render::counted;
 use nexus_api::{Problem, VERSION};
 use serde_json::json;
 
-use super::examples::{closing_words, declared, examples_of, listing, members, walk};
-use crate::session::Session;
-use crate::{Ending, Result};
+use super::examples::{closing_words, declared, examples_of, listing, manual, members, walk};
+use crate::outcome::{Ending, Result};
+use crate::session::{Session, print};
 
-pub fn markdown() -> String {
+#[derive(Subcommand)]
+#[command(defer = true)]
+pub enum ManualCommand {
+    /// Print the completion script for a shell
+    Completions {
+        /// The shell that will read it
+        shell: Shell,
+    },
+    /// Print the manual of every command as Markdown, or write it as man pages
+    Manual {
+        /// Write man pages into DIR
+        #[arg(long, value_name = "DIR")]
+        man: Option<PathBuf>,
+    },
+}
+
+impl ManualCommand {
+    pub fn run(self, session: &Session) -> Result<Ending> {
+        match self {
+            Self::Completions { shell } => {
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut manual(), "nexus", &mut script);
+                print(&String::from_utf8_lossy(&script)).map(|()| Ending::Answered)
+            }
+            Self::Manual { man: Some(dir) } => write_man_pages(session, &dir),
+            Self::Manual { man: None } => print(&markdown()).map(|()| Ending::Answered),
+        }
+    }
+}
+
+fn markdown() -> String {
     let root = declared();
     let mut out =
         String::from("# Commands\n\n`nexus manual` prints this page. Each command's `--help` says the same.\n\n");
@@ -55,7 +86,7 @@ fn row(argument: &Arg) -> String {
     format!("| `{}` | {} |\n", cell(Some(argument)), meaning.join(". "))
 }
 
-pub fn write_man_pages(session: &Session, dir: &Path) -> Result<Ending> {
+fn write_man_pages(session: &Session, dir: &Path) -> Result<Ending> {
     let (root, dir) = (declared(), session.dir.join(dir));
     let write = |(path, command): (String, &Command)| {
         let man = Man::new(command.clone().after_help(Resettable::from(closing_words(command).map(StyledStr::from))))

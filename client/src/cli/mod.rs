@@ -1,8 +1,11 @@
 //! The top of the command line. Each group of commands is declared beside its code.
 
-use std::path::PathBuf;
+mod examples;
+mod manual;
 
-use clap::{Args, Parser, Subcommand};
+use clap::{Parser, Subcommand};
+
+use self::manual::ManualCommand;
 
 use crate::agents::AgentsCommand;
 use crate::checkpoints::CheckpointsCommand;
@@ -10,8 +13,9 @@ use crate::daemon::DaemonCommand;
 use crate::delegation::DelegationCommand;
 use crate::memory::MemoryCommand;
 use crate::questions::QuestionCommand;
+use crate::session::Globals;
 use crate::setup::SetupCommand;
-use crate::ui::UiCommand;
+use crate::ui;
 use crate::workflow::WorkflowCommand;
 
 /// Says what a change will break, from an import graph that is never stale.
@@ -31,25 +35,8 @@ pub struct Cli {
 impl Cli {
     /// Help is rare, so only a line that does not parse pays for the examples.
     pub fn read() -> Self {
-        Self::try_parse().unwrap_or_else(|plain| crate::ui::manual().try_get_matches().err().unwrap_or(plain).exit())
+        Self::try_parse().unwrap_or_else(|plain| examples::manual().try_get_matches().err().unwrap_or(plain).exit())
     }
-}
-
-#[derive(Args)]
-#[command(next_help_heading = "Global options")]
-pub struct Globals {
-    /// Work in DIR instead of the current folder
-    #[arg(id = "working_dir", short = 'C', global = true, value_name = "DIR")]
-    pub dir: Option<PathBuf>,
-    /// Print JSON, which is complete unless --limit is given
-    #[arg(long, global = true)]
-    pub json: bool,
-    /// Show at most N entries of each list; 0 shows all
-    #[arg(long, global = true, value_name = "N")]
-    pub limit: Option<u32>,
-    /// Answer from a fresh index, without a daemon
-    #[arg(long, global = true, env = "NEXUS_NO_DAEMON", value_parser = clap::builder::FalseyValueParser::new())]
-    pub no_daemon: bool,
 }
 
 #[derive(Subcommand)]
@@ -67,8 +54,10 @@ pub enum Command {
     Checkpoints(CheckpointsCommand),
     #[command(flatten)]
     Delegation(DelegationCommand),
+    /// Open a live page of the change, the repository, the plan and the lessons
+    Ui(ui::Open),
     #[command(flatten)]
-    Ui(UiCommand),
+    Manual(ManualCommand),
     #[command(flatten)]
     Setup(SetupCommand),
     /// Start, stop or inspect the daemon

@@ -4,7 +4,7 @@ use clap::builder::StyledStr;
 use clap::builder::styling::Styles;
 use clap::{Command, CommandFactory};
 
-use crate::cli::Cli;
+use super::Cli;
 
 const EXAMPLES: &str = include_str!("examples.txt");
 /// The examples under the list of all commands.
@@ -87,13 +87,32 @@ mod tests {
     use clap::Parser;
 
     use super::*;
+    use crate::agents::library::{QUESTIONS, SKILLS};
+    use crate::agents::roles::ROLES;
+
+    /// Finds each `nexus ...` in backticks or on a line of a code block.
+    fn quoted_commands(text: &str) -> impl Iterator<Item = &str> {
+        text.lines().flat_map(|line| line.split('`')).filter(|part| part.starts_with("nexus "))
+    }
+
+    #[test]
+    fn every_command_that_a_skill_or_role_quotes_parses() {
+        let texts = SKILLS.iter().map(|(_, text)| *text).chain(ROLES.iter().map(|role| role.source));
+        let quoted = texts.flat_map(quoted_commands).map(String::from);
+        let commands: Vec<_> = quoted.chain(QUESTIONS.map(|question| format!("nexus {question} --help"))).collect();
+        assert!(commands.len() > 150, "only {} commands were found", commands.len());
+        let is_wrong = |command: &&String| {
+            shlex::split(command).is_none_or(|words| Cli::try_parse_from(words).is_err_and(|error| error.use_stderr()))
+        };
+        assert_eq!(commands.iter().filter(is_wrong).collect::<Vec<_>>(), [""; 0]);
+    }
 
     #[test]
     fn every_command_has_an_example() {
         let root = declared();
         let bare = walk("nexus".into(), &root).into_iter().filter(|(path, it)| examples_of(path, it).is_empty());
         let lines: Vec<_> = bare.map(|(path, _)| format!("{path} ARGUMENTS  # what it does")).collect();
-        assert!(lines.is_empty(), "add to client/src/ui/examples.txt:\n{}", lines.join("\n"));
+        assert!(lines.is_empty(), "add to client/src/cli/examples.txt:\n{}", lines.join("\n"));
     }
 
     #[test]
@@ -104,6 +123,6 @@ mod tests {
             Some(format!("{}\n{}", example.command, Cli::try_parse_from(words).err()?))
         });
         let faults: Vec<_> = faults.collect();
-        assert!(faults.is_empty(), "correct in client/src/ui/examples.txt:\n{}", faults.join("\n"));
+        assert!(faults.is_empty(), "correct in client/src/cli/examples.txt:\n{}", faults.join("\n"));
     }
 }

@@ -14,10 +14,10 @@ use nexus_state::Home;
 use serde_json::json;
 
 use crate::connect::launch;
+use crate::outcome::{Ending, Result};
 use crate::request::Request;
 use crate::session::Session;
 use crate::system::cannot_write;
-use crate::{Ending, Result};
 
 /// An opener that has not failed by now has become the browser, or is waiting for it.
 const OPENER_PATIENCE: Duration = Duration::from_millis(1500);
