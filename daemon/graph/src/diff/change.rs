@@ -1,4 +1,4 @@
-//! One thing that a diff changed.
+//! Defines [`Change`], which is one thing that a diff changed.
 
 use nexus_syntax::Name;
 use nexus_syntax::model::SymbolId;
@@ -20,29 +20,29 @@ pub enum ChangeKind {
 #[derive(Clone, Debug)]
 pub struct Change {
     pub file: Path,
-    /// `None` for the file as a whole.
+    /// The name that changed, or `None` if the change is to the file as a whole.
     pub symbol: Option<Name>,
     pub kind: ChangeKind,
     pub line: Option<u32>,
     pub exported: bool,
-    /// A signature that every former user still fits.
+    /// Whether a changed signature still accepts all code that the old one accepted.
     pub compatible: bool,
-    /// The head of the declaration on each side that has it, unless only the body changed.
+    /// The signature before and after the diff. Both are `None` if only the body changed.
     pub before: Option<String>,
     pub after: Option<String>,
-    /// For what was removed: the symbol that was added with the same head under another name.
+    /// For a removed symbol, the added symbol that has the same signature under another name.
     pub renamed_to: Option<Name>,
-    /// Whether no test reaches it; `None` where that question makes no sense.
+    /// Whether no test reaches the change. It is `None` for a change that tests cannot run, such as one to a type.
     pub untested: Option<bool>,
-    /// A declaration that has gone from its file, though this still uses it.
-    pub(crate) lacks: Option<Name>,
-    /// In the earlier model: the overloads that went or got another signature. Their calls may now mean another.
+    /// A declaration that was removed from the same file, although this symbol still uses it.
+    pub(crate) missing_declaration: Option<Name>,
+    /// The overloads that were removed or changed, as symbols of the old model. Their calls may now resolve to others.
     pub(crate) former_overloads: Vec<SymbolId>,
-    /// Its uses, if they may have to follow it.
+    /// The uses of the symbol. They are collected only for a change that may break them.
     pub followers: Followers,
-    /// Only the type of a parameter changed, where that is declared. It is a change of its own.
-    pub(crate) is_induced: bool,
-    /// Equal when two branches made the same change.
+    /// Whether the signature changed only through a type that it mentions. That type has a `Change` of its own.
+    pub(crate) is_indirect: bool,
+    /// A hash of the new code. It is equal when two branches made the same change.
     pub(crate) result: u64,
     pub(crate) origin: Cause,
 }
@@ -58,33 +58,33 @@ impl Change {
             exported: true,
             compatible: false,
             untested: None,
-            lacks: None,
+            missing_declaration: None,
             former_overloads: Vec::new(),
             before: None,
             after: None,
             renamed_to: None,
             followers: Followers::default(),
-            is_induced: false,
+            is_indirect: false,
             result: 0,
             origin,
         }
     }
 
-    pub(super) fn headed(self, before: Option<String>, after: Option<String>) -> Self {
+    pub(super) fn with_signatures(self, before: Option<String>, after: Option<String>) -> Self {
         if self.kind == ChangeKind::Body { self } else { Self { before, after, ..self } }
     }
 
-    /// The last name of its symbol.
+    /// Returns the symbol's unqualified name, such as `add` for `Cart.add`.
     pub(super) fn name(&self) -> &str {
         last_name(self.symbol.as_deref().unwrap_or_default())
     }
 
-    /// Whether code that worked may have to follow it.
+    /// Whether code that worked before may have to be updated because of this change.
     pub fn obliges(&self) -> bool {
         match self.kind {
             ChangeKind::Removed => self.symbol.is_some() && self.origin != Cause::Dependency,
             ChangeKind::Signature => !self.compatible,
-            _ => matches!(self.origin, Cause::Demand { .. }),
+            _ => matches!(self.origin, Cause::NewRequiredMember { .. }),
         }
     }
 
@@ -98,42 +98,44 @@ impl Change {
     }
 }
 
-/// Where to look for the users of a change.
+/// What exactly changed, which decides where to look for its users.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Cause {
-    /// Nothing outside the file can notice.
-    Nowhere,
+    /// Nothing outside the file can notice the change.
+    Private,
     File,
     Declaration(u32),
-    /// A member with its overloads, in the later model of its file.
+    /// A member changed. The symbols are its overloads in the file's new model.
     Member(Vec<SymbolId>),
-    /// A new member that whoever makes, matches or implements its type must name.
-    Demand {
+    /// A type gained a member that all code which constructs, matches or implements the type must name.
+    NewRequiredMember {
         declaration: u32,
-        /// In the earlier model: another member that every implementer has.
+        /// Another required member, as a symbol of the old model. The existing implementers are found through it.
         former_sibling: Option<SymbolId>,
     },
     Export,
-    /// Who can see a Rust `use`. Users that no longer can have broken imports, and the rest still fit.
+    /// The visibility of a Rust `use` changed. Users that lose access are reported as broken imports.
     Visibility,
-    /// A Rust `mod` statement, by its import, that became public or private.
+    /// A Rust `mod` statement became public or private. The number is its index among the file's imports.
     Submodule(u32),
-    /// Only the text changed, which some file imports.
+    /// Only comments or formatting changed, but some file imports this one as raw text.
     Text,
     Dependency,
-    /// A manifest changed in ways that only its importers can notice.
+    /// A manifest changed in a way that only the files which import it can notice.
     Importers,
+    /// The file was deleted or moved, so its users are in the old graph.
     FormerFile,
+    /// An export was removed, so its users are in the old graph.
     FormerExport(Name),
-    /// The same as [`Self::Member`], in the earlier model.
+    /// A member or some of its overloads were removed. The symbols belong to the file's old model.
     FormerMember(Vec<SymbolId>),
 }
 
-/// Pairs what one file lost with what it gained, where each has just one such partner.
-pub(super) fn note_renames(changes: &mut [Change]) {
-    let shape = |change: &Change, head: &Option<String>| {
+/// Detects renames in one file. A removed and an added symbol are paired if only those two share a signature.
+pub(super) fn detect_renames(changes: &mut [Change]) {
+    let shape = |change: &Change, signature: &Option<String>| {
         let owner = change.symbol.as_deref()?.strip_suffix(change.name())?;
-        Some((owner.to_owned(), head.as_ref()?.replacen(change.name(), "", 1)))
+        Some((owner.to_owned(), signature.as_ref()?.replacen(change.name(), "", 1)))
     };
     let mut sides = FxHashMap::<_, [Vec<usize>; 2]>::default();
     for (at, change) in changes.iter().enumerate() {

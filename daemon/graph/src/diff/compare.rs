@@ -6,14 +6,14 @@ use std::collections::BTreeMap;
 use nexus_syntax::{Entry, Export, ImportKind, Item, Name, Outline};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::change::note_renames;
-use super::indirect::{Stranded, obliged_by_inputs, stranded};
+use super::change::detect_renames;
+use super::indirect::{BrokenLocalUses, broken_by_signature_types, broken_local_uses};
 use super::members::{Split, split};
-use super::view::{Taken, View};
+use super::view::{FileView, UsedImports};
 use super::{Cause, Change, ChangeKind, FileDiff};
 use crate::{Content, Path};
 
-pub(super) fn file(diff: &FileDiff, before: Option<&View>, after: Option<&View>, changes: &mut Vec<Change>) {
+pub(super) fn file(diff: &FileDiff, before: Option<&FileView>, after: Option<&FileView>, changes: &mut Vec<Change>) {
     let path = diff.path();
     let result = match diff.after.as_ref().map(|version| &version.content) {
         Some(Content::Parsed { hash, .. }) => *hash as u64,
@@ -26,7 +26,7 @@ pub(super) fn file(diff: &FileDiff, before: Option<&View>, after: Option<&View>,
             changes.push(whole(ChangeKind::Removed, Cause::FormerFile));
             for export in before
                 .iter()
-                .flat_map(|side| side.view.facts.exports.iter().filter(|it| !side.view.is_incidental(&it.name)))
+                .flat_map(|side| side.view.facts.exports.iter().filter(|export| !side.view.is_incidental(&export.name)))
             {
                 changes.push(Change::new(
                     path,
@@ -39,8 +39,8 @@ pub(super) fn file(diff: &FileDiff, before: Option<&View>, after: Option<&View>,
         (None, _, (_, after)) => {
             changes.push(whole(ChangeKind::Added, Cause::File));
             if let Some(side) = after {
-                let declared =
-                    (0..side.view.facts.declarations.len() as u32).map(|it| side.change(path, it, ChangeKind::Added));
+                let declared = (0..side.view.facts.declarations.len() as u32)
+                    .map(|index| side.change(path, index, ChangeKind::Added));
                 changes.extend(declared.filter(|change| change.exported));
             }
         }
@@ -52,13 +52,18 @@ pub(super) fn file(diff: &FileDiff, before: Option<&View>, after: Option<&View>,
                 (Some(before), Some(after)) => Comparison { path, before, after, changes }.run(),
                 _ if diff.is_edited => {
                     changes.push(whole(ChangeKind::Module, Cause::File));
-                    // A component has no outline, but its facts tell its exports.
-                    let Some((before, after)) = before.zip(after).filter(|it| it.1.facts.flaw.is_none()) else {
+                    // A Vue or Svelte component has no outline to compare, but its lost exports can still be listed.
+                    let Some((before, after)) = before.zip(after).filter(|sides| sides.1.facts.flaw.is_none()) else {
                         return;
                     };
-                    let lost = before.facts.exports.iter().filter(|it| after.facts.export(&it.name).is_none());
-                    changes.extend(lost.map(|it| {
-                        Change::new(path, Some(&it.name), ChangeKind::Removed, Cause::FormerExport(it.name.clone()))
+                    let lost = before.facts.exports.iter().filter(|export| after.facts.export(&export.name).is_none());
+                    changes.extend(lost.map(|export| {
+                        Change::new(
+                            path,
+                            Some(&export.name),
+                            ChangeKind::Removed,
+                            Cause::FormerExport(export.name.clone()),
+                        )
                     }));
                 }
                 _ => {}
@@ -67,21 +72,21 @@ pub(super) fn file(diff: &FileDiff, before: Option<&View>, after: Option<&View>,
     }
 }
 
-/// A version that parses.
+/// One version of a file that parses, indexed for comparison.
 pub(super) struct Side<'v> {
-    pub view: &'v View,
+    pub view: &'v FileView,
     pub outline: &'v Outline,
     pub entries: FxHashMap<&'v str, &'v Entry>,
-    taken: BTreeMap<Option<&'v str>, Taken<'v>>,
+    used_imports: BTreeMap<Option<&'v str>, UsedImports<'v>>,
     pub exported: FxHashSet<Item>,
 }
 
 impl<'v> Side<'v> {
-    fn of(view: &'v View) -> Option<Self> {
+    fn of(view: &'v FileView) -> Option<Self> {
         let outline = view.outline.as_deref()?;
         let entries = outline.entries.iter().map(|entry| (entry.name.as_str(), entry)).collect();
         let exported = view.facts.exports.iter().map(|export| export.target).collect();
-        Some(Self { view, outline, entries, taken: view.taken(), exported })
+        Some(Self { view, outline, entries, used_imports: view.used_imports(), exported })
     }
 
     pub fn name_of(&self, item: Item) -> Option<&'v str> {
@@ -89,12 +94,12 @@ impl<'v> Side<'v> {
         Some(&self.view.facts.declarations[index as usize].name)
     }
 
-    /// Whether an export names something that no statement declares.
-    fn dangles(&self, item: Item) -> bool {
+    /// Whether an export refers to a name that the file does not declare.
+    fn is_undeclared(&self, item: Item) -> bool {
         self.name_of(item).is_some_and(|name| !self.entries.contains_key(name))
     }
 
-    fn head(&self, name: &str) -> Option<String> {
+    fn signature(&self, name: &str) -> Option<String> {
         self.entries.get(name).map(|entry| entry.signature.clone())
     }
 
@@ -103,7 +108,7 @@ impl<'v> Side<'v> {
         Change {
             line: Some(declaration.line),
             exported: self.exported.contains(&Item::Declaration(index)),
-            after: self.head(&declaration.name).filter(|_| kind != ChangeKind::Body),
+            after: self.signature(&declaration.name).filter(|_| kind != ChangeKind::Body),
             result: self.entries.get(declaration.name.as_str()).map_or(0, |entry| entry.fingerprint.whole),
             ..Change::new(path, Some(&declaration.name), kind, Cause::Declaration(index))
         }
@@ -120,69 +125,75 @@ struct Comparison<'c> {
 impl Comparison<'_> {
     fn run(mut self) {
         let (module_code, start) = (self.after.outline.module_code, self.changes.len());
-        let stranded = stranded(&self.before, &self.after);
+        let broken_local_uses = broken_local_uses(&self.before, &self.after);
         let became_unlisted = self.before.view.facts.surface != self.after.view.facts.surface
             && [&self.before, &self.after].iter().all(|side| !side.view.facts.exports.is_empty());
         let module = Change { result: module_code, ..Change::new(self.path, None, ChangeKind::Module, Cause::File) };
         if self.before.outline.module_code != module_code
             || self.imports_differ(None)
             || self.after.view.loads.differ_from(&self.before.view.loads)
-            || stranded.contains_key(&None)
+            || broken_local_uses.contains_key(&None)
             || became_unlisted
         {
             let is_unedited = self.before.outline.module_code == module_code;
-            let lacks = self.lacked_by(None, &stranded).filter(|_| is_unedited);
-            self.changes.push(Change { lacks, ..module.clone() });
+            let missing_declaration = self.missing_declaration_of(None, &broken_local_uses).filter(|_| is_unedited);
+            self.changes.push(Change { missing_declaration, ..module.clone() });
         }
-        self.declarations(&stranded);
-        // Where code changed too, the import is taken to have gone with the code that needed it.
-        if self.changes.len() == start && self.before.view.loses_an_opener(self.after.view) {
+        self.declarations(&broken_local_uses);
+        // A dropped trait import counts as a change only if nothing else changed. Otherwise, assume that it went
+        // together with the code that needed it.
+        if self.changes.len() == start && self.before.view.loses_a_scope_import(self.after.view) {
             self.changes.push(module);
         }
         self.exports();
         self.stars();
         self.erased_exports();
         self.star_list();
-        note_renames(&mut self.changes[start..]);
+        detect_renames(&mut self.changes[start..]);
     }
 
-    /// A name that leaves Python's `__all__` is gone for whoever takes it with a star.
+    /// Reports the names that left Python's `__all__`, since `from module import *` no longer provides them.
     fn star_list(&mut self) {
         let (before, after) = (self.before.view, self.after.view);
         let list = before.facts.extras().star_list.as_ref();
-        let public = before.facts.exports.iter().map(|it| &it.name).filter(|it| list.is_none() && !it.starts_with('_'));
+        let public = before
+            .facts
+            .exports
+            .iter()
+            .map(|export| &export.name)
+            .filter(|name| list.is_none() && !name.starts_with('_'));
         let starred = list.into_iter().flatten().chain(public);
-        for name in starred.filter(|name| after.gives_out(name) && !after.facts.extras().stars(name)) {
+        for name in starred.filter(|name| after.exports_name(name) && !after.facts.extras().stars(name)) {
             let change = Change::new(self.path, Some(name), ChangeKind::Removed, Cause::FormerExport(name.clone()));
-            // What a first list leaves out was never promised, so it only counts if some file takes it.
+            // A name that a newly added `__all__` omits was never promised. It counts only if some file imports it.
             self.changes.push(Change { exported: list.is_some(), ..change });
         }
     }
 
     fn imports_differ(&self, owner: Option<&str>) -> bool {
-        let nothing = Taken::default();
-        let [before, after] = [&self.before, &self.after].map(|side| side.taken.get(&owner).unwrap_or(&nothing));
+        let nothing = UsedImports::default();
+        let [before, after] = [&self.before, &self.after].map(|side| side.used_imports.get(&owner).unwrap_or(&nothing));
         before.differs_from(after)
     }
 
     fn swaps_an_import(&self, owner: &str) -> bool {
-        let [before, after] = [&self.before, &self.after].map(|side| side.taken.get(&Some(owner)));
-        before.zip(after).is_some_and(|(before, after)| before.is_swapped_in(after))
+        let [before, after] = [&self.before, &self.after].map(|side| side.used_imports.get(&Some(owner)));
+        before.zip(after).is_some_and(|(before, after)| before.is_replaced_in(after))
     }
 
     fn members(&self, name: &str, index: u32) -> Option<Split> {
         let [before, after] =
-            [&self.before, &self.after].map(|it| Some((*it.entries.get(name)?, &it.view.facts.model)));
+            [&self.before, &self.after].map(|side| Some((*side.entries.get(name)?, &side.view.facts.model)));
         split(self.path, before?, after?, index, self.after.exported.contains(&Item::Declaration(index)))
     }
 
-    /// What `owner` used and is no longer declared, unless an import may have taken its place.
-    fn lacked_by(&self, owner: Option<&str>, stranded: &Stranded) -> Option<Name> {
-        (*stranded.get(&owner)?).filter(|_| !self.imports_differ(owner)).map(Name::from)
+    /// Returns the removed declaration that `owner` still uses, unless a new import may have replaced it.
+    fn missing_declaration_of(&self, owner: Option<&str>, broken_local_uses: &BrokenLocalUses) -> Option<Name> {
+        (*broken_local_uses.get(&owner)?).filter(|_| !self.imports_differ(owner)).map(Name::from)
     }
 
-    fn declarations(&mut self, stranded: &Stranded) {
-        let obliged = obliged_by_inputs(&self.before, &self.after);
+    fn declarations(&mut self, broken_local_uses: &BrokenLocalUses) {
+        let must_change = broken_by_signature_types(&self.before, &self.after);
         for (declaration, index) in self.after.view.facts.declarations.iter().zip(0..) {
             let name = declaration.name.as_str();
             let Some(new) = self.after.entries.get(name).map(|entry| &entry.fingerprint) else { continue };
@@ -190,41 +201,43 @@ impl Comparison<'_> {
             let members = old.filter(|old| *old != new).and_then(|_| self.members(name, index));
             let rest = members.map(|Split { members, rest }| {
                 self.changes.extend(members);
-                // A name may have come to mean something else in a method that was not edited.
-                let is_upset = stranded.contains_key(&Some(name)) || self.swaps_an_import(name);
-                rest.or(is_upset.then_some((ChangeKind::Body, false)))
+                // Even in a method that was not edited, a name may now refer to something else.
+                let is_affected = broken_local_uses.contains_key(&Some(name)) || self.swaps_an_import(name);
+                rest.or(is_affected.then_some((ChangeKind::Body, false)))
             });
             let own = match old {
                 None => Some((ChangeKind::Added, false)),
                 Some(_) if let Some(rest) = rest => rest,
                 Some(old) if !new.has_signature_of(old) => Some((ChangeKind::Signature, new.only_extends(old))),
                 Some(old) => {
-                    let is_upset = self.imports_differ(Some(name)) || stranded.contains_key(&Some(name));
-                    (old.whole != new.whole || is_upset).then_some((ChangeKind::Body, false))
+                    let is_affected = self.imports_differ(Some(name)) || broken_local_uses.contains_key(&Some(name));
+                    (old.whole != new.whole || is_affected).then_some((ChangeKind::Body, false))
                 }
             };
             let breaking = Some((ChangeKind::Signature, false));
-            let is_induced = old.is_some() && own != breaking && obliged.contains(name);
-            let Some((kind, compatible)) = (if is_induced { breaking } else { own }) else { continue };
-            let before = self.before.head(name).filter(|_| kind != ChangeKind::Body);
-            let lacks = self.lacked_by(Some(name), stranded).filter(|_| old.is_some_and(|old| old.whole == new.whole));
+            let is_indirect = old.is_some() && own != breaking && must_change.contains(name);
+            let Some((kind, compatible)) = (if is_indirect { breaking } else { own }) else { continue };
+            let before = self.before.signature(name).filter(|_| kind != ChangeKind::Body);
+            let missing_declaration = self
+                .missing_declaration_of(Some(name), broken_local_uses)
+                .filter(|_| old.is_some_and(|old| old.whole == new.whole));
             self.changes.push(Change {
                 compatible,
-                lacks,
+                missing_declaration,
                 before,
-                is_induced,
+                is_indirect,
                 ..self.after.change(self.path, index, kind)
             });
         }
-        // An exported one is reported under the name that its users knew.
+        // Report removed private declarations. Exported ones are reported by `exports`, under their exported names.
         for (declaration, index) in self.before.view.facts.declarations.iter().zip(0..) {
             let name = declaration.name.as_str();
             let is_private = !self.before.exported.contains(&Item::Declaration(index));
             if is_private && self.before.entries.contains_key(name) && !self.after.entries.contains_key(name) {
                 self.changes.push(Change {
                     exported: false,
-                    before: self.before.head(name),
-                    ..Change::new(self.path, Some(name), ChangeKind::Removed, Cause::Nowhere)
+                    before: self.before.signature(name),
+                    ..Change::new(self.path, Some(name), ChangeKind::Removed, Cause::Private)
                 });
             }
         }
@@ -241,18 +254,18 @@ impl Comparison<'_> {
                 _ => self.before.name_of(old.target) == self.after.name_of(new),
             };
             match after.facts.export(&old.name) {
-                Some(new) if self.after.dangles(new.target) && !self.before.dangles(old.target) => {
+                Some(new) if self.after.is_undeclared(new.target) && !self.before.is_undeclared(old.target) => {
                     self.export_change(&old.name, ChangeKind::Removed, Some(new.line));
                 }
                 _ if let Some(new) = after.facts.exports_named(&old.name).iter().find(|new| is_same(new.target)) => {
                     self.visibility(old, new);
                 }
-                None if !after.passes_on(&old.name) => self.removed(&old.name),
-                // The name is still there, and now means a declaration elsewhere.
+                None if !after.star_exports_name(&old.name) => self.removed(&old.name),
+                // The name is still exported, but now refers to another declaration.
                 new => self.export_change(&old.name, ChangeKind::Body, new.map(|export| export.line)),
             }
         }
-        for new in after.facts.exports.iter().filter(|export| !before.gives_out(&export.name)) {
+        for new in after.facts.exports.iter().filter(|export| !before.exports_name(&export.name)) {
             let is_new_declaration =
                 self.after.name_of(new.target).is_some_and(|name| !self.before.entries.contains_key(name));
             if !is_new_declaration {
@@ -261,7 +274,7 @@ impl Comparison<'_> {
         }
     }
 
-    /// That of a declaration is in its signature already.
+    /// Reports a re-export whose visibility changed. A declaration's visibility is already part of its signature.
     fn visibility(&mut self, old: &Export, new: &Export) {
         let (facts, Item::Binding(index)) = (&self.after.view.facts, new.target) else { return };
         let import = facts.bindings[index as usize].import;
@@ -275,19 +288,19 @@ impl Comparison<'_> {
             Ordering::Greater => Change::new(self.path, Some(&new.name), ChangeKind::Added, origin),
             Ordering::Equal => return,
         };
-        // One name can have a public statement and a private one.
+        // Skip a name with both a public and a private statement, since the wrong pair may have been compared.
         if self.before.view.facts.exports_named(&old.name).len() == 1 {
             self.changes.push(Change { line: Some(new.line), ..change });
         }
     }
 
-    /// A value that became `export type` is gone at run time.
+    /// Reports the values that became `export type`, since they no longer exist at run time.
     fn erased_exports(&mut self) {
         let (before, after) = (self.before.view, self.after.view);
         let mut erased: Vec<_> = after
             .erased
             .iter()
-            .filter(|(name, _)| before.gives_out(name) && !before.erased.contains_key(*name))
+            .filter(|(name, _)| before.exports_name(name) && !before.erased.contains_key(*name))
             .collect();
         erased.sort_unstable();
         for (name, is_value) in erased {
@@ -317,7 +330,8 @@ impl Comparison<'_> {
                     self.changes.push(Change::new(self.path, None, ChangeKind::Module, Cause::File));
                     return;
                 };
-                for name in names.iter().filter(|name| ours.facts.export(name).is_none() && !theirs.gives_out(name)) {
+                for name in names.iter().filter(|name| ours.facts.export(name).is_none() && !theirs.exports_name(name))
+                {
                     if is_removal { self.removed(name) } else { self.export_change(name, ChangeKind::Added, None) }
                 }
             }
@@ -326,7 +340,7 @@ impl Comparison<'_> {
 
     fn removed(&mut self, name: &Name) {
         let change = Change::new(self.path, Some(name), ChangeKind::Removed, Cause::FormerExport(name.clone()));
-        let before = self.before.head(name);
+        let before = self.before.signature(name);
         self.changes.push(Change { exported: !self.before.view.is_incidental(name), before, ..change });
     }
 

@@ -1,4 +1,4 @@
-//! Which lines of the later side lie in a function, member or declaration that a diff edited.
+//! Tells whether a line lies in a function, member or declaration that a diff edited.
 
 use nexus_syntax::{Entry, Outline};
 use rustc_hash::FxHashMap;
@@ -13,7 +13,8 @@ impl<'d> Edits<'d> {
         Self(files.iter().filter(|file| file.is_edited).map(|file| (file.path(), file)).collect())
     }
 
-    /// All of a file that is new, or that has no outline, counts as edited.
+    /// Whether the code around `line` in the new version was edited. All of a file counts as edited if it is new or has
+    /// no outline.
     pub fn cover(&self, path: &Path, line: u32) -> bool {
         self.0.get(path).is_some_and(|file| {
             let [before, after] = [&file.before, &file.after].map(|side| side.as_ref()?.outline.as_deref());
@@ -23,9 +24,11 @@ impl<'d> Edits<'d> {
 }
 
 fn differ_at(before: &Outline, after: &Outline, line: u32) -> bool {
-    // In Rust, the entry of an `impl` lies around those of its methods.
+    // Take the smallest entry around the line, because the entry of a Rust `impl` encloses those of its methods.
     let extent = |entry: &Entry| Some(entry.spans.iter().find(|span| span.contains(&line))?.clone().count());
-    let Some((_, new)) = after.entries.iter().filter_map(|it| Some((extent(it)?, it))).min_by_key(|it| it.0) else {
+    let Some((_, new)) =
+        after.entries.iter().filter_map(|entry| Some((extent(entry)?, entry))).min_by_key(|sized| sized.0)
+    else {
         return before.module_code != after.module_code;
     };
     let Some(old) = before.entry(&new.name) else { return true };

@@ -1,4 +1,4 @@
-//! Narrows an edit of a manifest or config to what in it changed.
+//! Finds what an edit of a manifest, lock file or config really changed, such as a single dependency.
 
 use std::collections::BTreeSet;
 use std::hash::{BuildHasher, Hash};
@@ -12,7 +12,7 @@ use crate::js::{DEPENDENCY_FIELDS, parse_document};
 use crate::languages::{Requirements, parse_toml, place_of_manifest};
 use crate::{Files, Graph, Path, languages, paths};
 
-/// The fields of package.json that decide how its code is loaded or tested.
+/// The fields of package.json that decide how the package's code is loaded or tested.
 const GOVERNING_FIELDS: [&str; 16] = [
     "name",
     "type",
@@ -32,8 +32,8 @@ const GOVERNING_FIELDS: [&str; 16] = [
     "jest",
 ];
 
-/// The changes of an edited manifest or tsconfig, if both versions parse, or of a lock that pins what it did.
-/// There are none for TOML that says the same.
+/// Returns the changes in an edited manifest, tsconfig or lock file. Returns `None` if the edit cannot be narrowed
+/// down, in which case the whole file counts as changed.
 pub(super) fn changes(diff: &FileDiff, before: &dyn Files, after: &dyn Files) -> Option<Vec<Change>> {
     let path = diff.path();
     let (_, name) = place_of_manifest(path);
@@ -53,13 +53,13 @@ pub(super) fn changes(diff: &FileDiff, before: &dyn Files, after: &dyn Files) ->
         "Cargo.lock" | "uv.lock" | "poetry.lock" => {
             texts().filter(|(old, new)| keeps_pins(old, new)).map(|_| harmless())
         }
-        // Checksums choose no version.
+        // These files hold only checksums, and do not choose versions.
         "go.sum" | "go.work.sum" => Some(harmless()),
         _ if is_config || name == "package.json" => {
             let read = |files: &dyn Files| parse_document(path, &files.read(path)?).ok();
             Some(of_json(path, is_config, &read(before)?, &read(after)?))
         }
-        _ if name.ends_with(".toml") && texts().is_some_and(|(old, new)| says_the_same(&old, &new)) => Some(Vec::new()),
+        _ if name.ends_with(".toml") && texts().is_some_and(|(old, new)| is_same_toml(&old, &new)) => Some(Vec::new()),
         _ => {
             let (read, (old, new)) = (Requirements::reader_of(name)?, texts()?);
             Some(of_requirements(path, &read(&old)?, &read(&new)?))
@@ -67,20 +67,25 @@ pub(super) fn changes(diff: &FileDiff, before: &dyn Files, after: &dyn Files) ->
     }
 }
 
-/// The imports outside JS/TS whose dependency the changes have dropped. The graph must be at the later side.
+/// Reports the imports whose dependency was removed, in languages other than JS/TS. The graph must be in its state
+/// after the diff.
 pub(super) fn orphaned_imports(graph: &Graph, changes: &[Change], later: &dyn Files) -> Vec<Problem> {
     let mut problems = Vec::new();
     for own in changes.chunk_by(|a, b| a.file == b.file).filter(|own| paths::name(&own[0].file) != "package.json") {
-        let dropped: Vec<_> =
-            own.iter().filter(|it| it.drops_a_dependency()).filter_map(|it| it.symbol.as_deref()).collect();
-        let orphans = (!dropped.is_empty()).then(|| languages::orphans(graph, &own[0].file, &dropped, later));
-        let orphans = orphans.into_iter().flatten();
-        problems.extend(orphans.map(|(id, import)| problem(&graph[id], import, import.line, Lack::Dependency)));
+        let dropped: Vec<_> = own
+            .iter()
+            .filter(|change| change.drops_a_dependency())
+            .filter_map(|change| change.symbol.as_deref())
+            .collect();
+        if !dropped.is_empty() {
+            let orphans = languages::orphans(graph, &own[0].file, &dropped, later).into_iter();
+            problems.extend(orphans.map(|(id, import)| problem(&graph[id], import, import.line, Lack::Dependency)));
+        }
     }
     problems
 }
 
-fn says_the_same(old: &str, new: &str) -> bool {
+fn is_same_toml(old: &str, new: &str) -> bool {
     parse_toml(old).is_ok_and(|old| Ok(old) == parse_toml(new))
 }
 
@@ -100,14 +105,15 @@ fn dependency<T: PartialEq + Hash>(path: &Path, name: &str, was: Option<T>, is: 
 }
 
 fn of_json(path: &Path, is_config: bool, old: &Value, new: &Value) -> Vec<Change> {
-    // The first condition that fits is taken, so their order counts.
-    let conditions = |it: &Value| ["exports", "imports"].map(|field| it[field].to_string());
+    // Node takes the first matching condition in `exports` and `imports`, so their order matters.
+    let conditions = |manifest: &Value| ["exports", "imports"].map(|field| manifest[field].to_string());
     let is_reordered = conditions(old) != conditions(new);
     let governs = is_config || is_reordered || GOVERNING_FIELDS.iter().any(|field| old[field] != new[field]);
     let tables = DEPENDENCY_FIELDS.iter().flat_map(|field| [&old[field], &new[field]]).filter_map(Value::as_object);
     let packages: BTreeSet<_> = tables.flat_map(|table| table.keys()).collect();
     let dependencies = packages.into_iter().filter_map(|package| {
-        let [was, is] = [old, new].map(|it| DEPENDENCY_FIELDS.iter().find_map(|field| it[field].get(package)));
+        let [was, is] =
+            [old, new].map(|manifest| DEPENDENCY_FIELDS.iter().find_map(|field| manifest[field].get(package)));
         dependency(path, package, was.map(Value::to_string), is.map(Value::to_string))
     });
     (old != new || is_reordered).then(|| whole(path, governs, new)).into_iter().chain(dependencies).collect()
@@ -121,15 +127,15 @@ fn of_requirements(path: &Path, old: &Requirements, new: &Requirements) -> Vec<C
     std::iter::once(whole(path, old.governing != new.governing, &new.governing)).chain(dependencies).collect()
 }
 
-/// Whether each outside package that both locks have is still there at the versions that it had.
+/// Whether every external package that is in both lock files keeps the versions that it had.
 fn keeps_pins(old: &str, new: &str) -> bool {
     let now = Requirements::pins(new);
     Requirements::pins(old)
         .iter()
-        .all(|(name, was)| now.get(name).is_none_or(|is| was.iter().all(|it| is.contains(it))))
+        .all(|(name, was)| now.get(name).is_none_or(|is| was.iter().all(|version| is.contains(version))))
 }
 
-/// Whether two of npm's lock files differ only as `npm version` makes them: in the versions of the repository's packages.
+/// Whether two npm lock files differ only in the versions of the repository's own packages, as after `npm version`.
 fn only_bumps_own_versions(old: &[u8], new: &[u8]) -> bool {
     let [old, new] = [old, new].map(nexus_syntax::decode);
     let without_own_versions = |text: &str| {
@@ -140,7 +146,7 @@ fn only_bumps_own_versions(old: &[u8], new: &[u8]) -> bool {
         own.filter_map(|(_, package)| package.as_object_mut()).for_each(|package| _ = package.remove("version"));
         Some(lock)
     };
-    // The lines spare most locks the parser.
+    // Compare the lines first, so that most lock files need not be parsed.
     old.lines().zip(new.lines()).all(|(old, new)| old == new || old.contains("\"version\""))
         && without_own_versions(&old).is_some_and(|old| Some(old) == without_own_versions(&new))
 }

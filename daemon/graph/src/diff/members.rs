@@ -1,4 +1,4 @@
-//! Takes the changes of its members out of the change of a type, since each has its own users.
+//! Splits the change to a type into one change for each member, since each member has its own users.
 
 use std::collections::BTreeMap;
 
@@ -9,26 +9,27 @@ use super::{Cause, Change, ChangeKind};
 use crate::Path;
 use crate::blast::places::members_in;
 
-/// All that one side has under a name, such as the overloads of a method.
-struct Namesakes<'e> {
+/// All declarations of one member name in one version of a type, such as the overloads of a method.
+struct Overloads<'e> {
     symbols: Vec<SymbolId>,
     written: Vec<&'e Member>,
     fingerprint: Fingerprint,
 }
 
-impl Namesakes<'_> {
-    /// The overloads that `old` did not have as they are, or all if there are none.
+impl Overloads<'_> {
+    /// Returns the overloads that are new or edited since `old`, or all of them if none stands out.
     fn edited(&self, old: Option<&Self>, model: &Model) -> Vec<SymbolId> {
-        let is_kept = |it: &Member| {
-            old.iter().flat_map(|old| &old.written).any(|was| was.fingerprint.whole == it.fingerprint.whole)
+        let is_kept = |member: &Member| {
+            old.iter().flat_map(|old| &old.written).any(|was| was.fingerprint.whole == member.fingerprint.whole)
         };
-        let is_edited =
-            |&id: &SymbolId| self.written.iter().any(|it| it.span.contains(&model[id].line) && !is_kept(it));
+        let is_edited = |&id: &SymbolId| {
+            self.written.iter().any(|member| member.span.contains(&model[id].line) && !is_kept(member))
+        };
         let edited: Vec<_> = self.symbols.iter().copied().filter(is_edited).collect();
         if edited.is_empty() { self.symbols.clone() } else { edited }
     }
 
-    /// The overloads whose signature `other` does not have.
+    /// Returns the overloads whose signatures `other` does not have.
     fn lacking_in(&self, other: &Self, model: &Model) -> Vec<SymbolId> {
         let is_kept =
             |own: &Member| other.written.iter().any(|other| other.fingerprint.signature == own.fingerprint.signature);
@@ -37,23 +38,24 @@ impl Namesakes<'_> {
         self.symbols.iter().copied().filter(is_lacking).collect()
     }
 
-    /// That of the first overload which `other` does not have.
-    fn head(&self, other: Option<&Self>) -> String {
-        let is_new =
-            |it: &&Member| other.iter().flat_map(|other| &other.written).all(|old| old.signature != it.signature);
+    /// Returns the signature of the first overload that `other` lacks, or else of the first overload.
+    fn signature(&self, other: Option<&Self>) -> String {
+        let is_new = |member: &&Member| {
+            other.iter().flat_map(|other| &other.written).all(|old| old.signature != member.signature)
+        };
         self.written.iter().copied().find(is_new).unwrap_or(self.written[0]).signature.clone()
     }
 }
 
-/// One side of a type.
-struct Parted<'e> {
+/// One version of a type, split into its members and the rest.
+struct TypeParts<'e> {
     model: &'e Model,
-    members: BTreeMap<Name, Namesakes<'e>>,
-    /// Of all but these members.
+    members: BTreeMap<Name, Overloads<'e>>,
+    /// The fingerprint of the type without `members`.
     rest: Fingerprint,
 }
 
-impl<'e> Parted<'e> {
+impl<'e> TypeParts<'e> {
     fn of(entry: &'e Entry, model: &'e Model) -> Self {
         let mut by_name = BTreeMap::<_, Vec<_>>::new();
         entry.members.iter().for_each(|member| by_name.entry(member.path()).or_default().push(member));
@@ -63,32 +65,35 @@ impl<'e> Parted<'e> {
             let class = nested_in.rsplit('.').nth(1).unwrap_or(&entry.name);
             // Java spells a constructor with the name of its class.
             let known_as = if own_name == class { "constructor" } else { own_name };
-            let mut symbols: Vec<_> = written.iter().flat_map(|it| members_in(model, known_as, &it.span)).collect();
+            let mut symbols: Vec<_> =
+                written.iter().flat_map(|member| members_in(model, known_as, &member.span)).collect();
             symbols.dedup();
-            let fingerprint = Fingerprint::joined(written.iter().map(|it| &it.fingerprint));
+            let fingerprint = Fingerprint::joined(written.iter().map(|member| &member.fingerprint));
             if symbols.is_empty() {
                 others.push(fingerprint);
             } else {
-                members.insert(name, Namesakes { symbols, written, fingerprint });
+                members.insert(name, Overloads { symbols, written, fingerprint });
             }
         }
-        let mut rest = entry.fingerprint.without(&Fingerprint::joined(members.values().map(|it| &it.fingerprint)));
+        let mut rest =
+            entry.fingerprint.without(&Fingerprint::joined(members.values().map(|member| &member.fingerprint)));
         rest.whole = entry.frame ^ Fingerprint::joined(&others).whole;
         Self { model, members, rest }
     }
 
-    fn flags(&self, member: &Namesakes) -> Flags {
+    fn flags(&self, member: &Overloads) -> Flags {
         self.model[member.symbols[0]].flags
     }
 }
 
 pub(super) struct Split {
     pub members: Vec<Change>,
-    /// The kind of what else changed in the type, and whether that is compatible.
+    /// How the type changed apart from its members, and whether that change is compatible.
     pub rest: Option<(ChangeKind, bool)>,
 }
 
-/// `None` if no member changed. `index` is that of the later declaration.
+/// Compares two versions of a type member by member. Returns `None` if no member changed. `index` is the position of
+/// the new declaration in its file.
 pub(super) fn split(
     path: &Path,
     before: (&Entry, &Model),
@@ -96,12 +101,12 @@ pub(super) fn split(
     index: u32,
     is_exported: bool,
 ) -> Option<Split> {
-    let (mut old, mut new) = (Parted::of(before.0, before.1), Parted::of(after.0, after.1));
-    // A member that came or went does not reorder the others.
+    let (mut old, mut new) = (TypeParts::of(before.0, before.1), TypeParts::of(after.0, after.1));
+    // Compare the order only of the members that both versions have.
     let order = old.rest.order.clone();
     old.rest.order.retain(|member| new.rest.order.contains(member));
     new.rest.order.retain(|member| order.contains(member));
-    let change = |side: &Parted, member: &Namesakes, kind, origin| {
+    let change = |side: &TypeParts, member: &Overloads, kind, origin| {
         let (symbol, is_there) = (&side.model[member.symbols[0]], kind != ChangeKind::Removed);
         Change {
             line: is_there.then_some(symbol.line),
@@ -115,40 +120,41 @@ pub(super) fn split(
             )
         }
     };
-    // What a part of a signature asks of users depends on the parts that it lies in.
+    // Whether a member's change is compatible depends on its type, so each member is compared inside the bare type.
     let bare = Fingerprint::joined([&old.rest]);
-    let in_its_type = |member: &Namesakes| Fingerprint::joined([&bare, &member.fingerprint]);
+    let in_its_type = |member: &Overloads| Fingerprint::joined([&bare, &member.fingerprint]);
     let mut members = Vec::new();
-    for (name, is) in &new.members {
+    for (name, now) in &new.members {
         let was = old.members.get(name);
-        let origin = Cause::Member(is.edited(was, new.model));
+        let origin = Cause::Member(now.edited(was, new.model));
         let found = match was {
-            None if !in_its_type(is).only_extends(&bare) => {
-                let is_required = |it: &&Namesakes| old.flags(it).has(Flags::ABSTRACT);
-                let former_sibling = old.members.values().find(is_required).map(|it| it.symbols[0]);
-                let origin = Cause::Demand { declaration: index, former_sibling };
-                change(&new, is, ChangeKind::Added, origin)
+            None if !in_its_type(now).only_extends(&bare) => {
+                let is_required = |member: &&Overloads| old.flags(member).has(Flags::ABSTRACT);
+                let former_sibling = old.members.values().find(is_required).map(|member| member.symbols[0]);
+                let origin = Cause::NewRequiredMember { declaration: index, former_sibling };
+                change(&new, now, ChangeKind::Added, origin)
             }
-            None => change(&new, is, ChangeKind::Added, origin),
-            Some(was) if is.written.len() < was.written.len() && is.lacking_in(was, new.model).is_empty() => {
-                let former_overloads = was.lacking_in(is, old.model);
-                let removal = change(&new, is, ChangeKind::Signature, Cause::FormerMember(former_overloads.clone()));
-                members.push(Change { former_overloads, ..removal.headed(Some(was.head(Some(is))), None) });
+            None => change(&new, now, ChangeKind::Added, origin),
+            Some(was) if now.written.len() < was.written.len() && now.lacking_in(was, new.model).is_empty() => {
+                let former_overloads = was.lacking_in(now, old.model);
+                let removal = change(&new, now, ChangeKind::Signature, Cause::FormerMember(former_overloads.clone()));
+                members
+                    .push(Change { former_overloads, ..removal.with_signatures(Some(was.signature(Some(now))), None) });
                 continue;
             }
-            Some(was) if !is.fingerprint.has_signature_of(&was.fingerprint) => Change {
-                compatible: in_its_type(is).only_extends(&in_its_type(was)),
-                former_overloads: if is.written.len() > 1 { was.lacking_in(is, old.model) } else { Vec::new() },
-                ..change(&new, is, ChangeKind::Signature, origin)
+            Some(was) if !now.fingerprint.has_signature_of(&was.fingerprint) => Change {
+                compatible: in_its_type(now).only_extends(&in_its_type(was)),
+                former_overloads: if now.written.len() > 1 { was.lacking_in(now, old.model) } else { Vec::new() },
+                ..change(&new, now, ChangeKind::Signature, origin)
             },
-            Some(was) if was.fingerprint.whole != is.fingerprint.whole => change(&new, is, ChangeKind::Body, origin),
+            Some(was) if was.fingerprint.whole != now.fingerprint.whole => change(&new, now, ChangeKind::Body, origin),
             Some(_) => continue,
         };
-        members.push(found.headed(was.map(|was| was.head(Some(is))), Some(is.head(was))));
+        members.push(found.with_signatures(was.map(|was| was.signature(Some(now))), Some(now.signature(was))));
     }
     for (_, was) in old.members.iter().filter(|(name, _)| !new.members.contains_key(*name)) {
         let removal = change(&old, was, ChangeKind::Removed, Cause::FormerMember(was.symbols.clone()));
-        members.push(removal.headed(Some(was.head(None)), None));
+        members.push(removal.with_signatures(Some(was.signature(None)), None));
     }
     let rest = match new.rest.has_signature_of(&old.rest) {
         true => (new.rest.whole != old.rest.whole).then_some((ChangeKind::Body, false)),

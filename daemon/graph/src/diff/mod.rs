@@ -1,18 +1,18 @@
-//! Turns two versions of some files into changes, their users, and what they broke.
+//! Analyses a diff: what changed, who uses it, and what it broke.
 //!
-//! The old version is examined by supposing it in the live graph, so former users and earlier
-//! faults are the ones that the old code really had.
+//! The old versions of the files are applied to the live graph temporarily. So the former users of a change, and the
+//! problems that existed before it, are found in the real old code.
 
+mod affected_uses;
 mod breaks;
 mod change;
 mod compare;
 mod edits;
-mod followers;
+mod hidden_names;
 mod indirect;
 mod loads;
 mod manifest;
 mod members;
-mod moves;
 mod overlap;
 mod risk;
 mod seeds;
@@ -27,17 +27,17 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use overlap::{Clash, Footprint, clashes};
 
+pub use self::affected_uses::Followers;
 pub(crate) use self::change::Cause;
 pub use self::change::{Change, ChangeKind};
-pub use self::followers::Followers;
 use self::seeds::{seeds, users_of_dropped_dependencies};
-use self::view::View;
+use self::view::FileView;
 use crate::blast::{self, Loss, Part, Radius, Scope, Seed, Spread, Subject, Uncertainty, Verdict};
 use crate::check::{Audit, MayExist, Problem, manifests_naming, origins};
 use crate::symbols::Symbols;
 use crate::{Content, Files, Graph, Path, Update};
 
-/// One side of a changed file.
+/// A changed file as it was before or after the diff.
 #[derive(Clone)]
 pub struct Version {
     pub path: Path,
@@ -48,7 +48,7 @@ pub struct Version {
 pub struct FileDiff {
     pub before: Option<Version>,
     pub after: Option<Version>,
-    /// False for a file that was only renamed.
+    /// Whether the content changed. It is false for a file that was only renamed.
     pub is_edited: bool,
 }
 
@@ -57,24 +57,24 @@ impl FileDiff {
         &self.after.as_ref().or(self.before.as_ref()).expect("a changed file has a side").path
     }
 
-    /// Whether both sides parse, and differ in more than comments and formatting.
-    fn has_other_code(&self) -> bool {
+    /// Whether both versions parse, and differ in more than comments and formatting.
+    fn has_code_changes(&self) -> bool {
         let [before, after] = [&self.before, &self.after].map(|side| Some(side.as_ref()?.outline.as_ref()?.all_code));
         before.zip(after).is_some_and(|(before, after)| before != after)
     }
 
-    /// The path that is no longer there, for a file that was deleted or renamed.
+    /// Returns the old path of a file that was deleted or renamed.
     pub fn vacated(&self) -> Option<&Path> {
         self.before
             .as_ref()
             .map(|before| &before.path)
-            .filter(|path| self.after.as_ref().is_none_or(|it| it.path != **path))
+            .filter(|path| self.after.as_ref().is_none_or(|after| after.path != **path))
     }
 }
 
-/// The two sides of a diff. The graph must be at the later one.
+/// A diff to analyse. The graph must be in its state after the diff.
 pub struct Diff<'d> {
-    /// By path.
+    /// The changed files, sorted by path.
     pub files: &'d [FileDiff],
     pub before: &'d dyn Files,
     pub after: &'d dyn Files,
@@ -82,23 +82,23 @@ pub struct Diff<'d> {
 }
 
 pub struct Analysis {
-    /// The `cause` of an impact is a position in this list.
+    /// Everything that changed. The `cause` of an impact is an index into this list.
     pub changes: Vec<Change>,
     pub radius: Radius,
     pub problems: Vec<Problem>,
-    /// What may be broken: a possible use of a member that is gone, or a type whose outside base may supply what it lacks.
+    /// Problems that are not certain, such as the use of a removed member's name on a receiver of unknown type.
     pub possible: Vec<Problem>,
     pub uncertainties: Vec<Uncertainty>,
     pub verdict: Verdict,
     pub footprint: Footprint,
 }
 
-/// What is learnt while the graph is at the earlier side.
-struct Earlier {
+/// The results that are gathered while the graph is in its state before the diff.
+struct BeforeDiff {
     changes: Vec<Change>,
     radius: Radius,
     uncertainties: Vec<Uncertainty>,
-    /// The files that the diff may have broken, as they stood then.
+    /// The old state of the imports of each file that the diff may have broken.
     audits: FxHashMap<Path, Audit>,
     footprint: Footprint,
 }
@@ -106,34 +106,40 @@ struct Earlier {
 impl Diff<'_> {
     pub fn analyse(&self, graph: &mut Graph, scope: Scope) -> Analysis {
         let renamed =
-            self.files.iter().filter_map(|file| Some((file.vacated()?, file.after.as_ref().map(|it| &it.path))));
+            self.files.iter().filter_map(|file| Some((file.vacated()?, file.after.as_ref().map(|after| &after.path))));
         let vacated: FxHashMap<_, _> = renamed.collect();
         let now = |path: &Path| vacated.get(path).map_or(Some(path), |new| *new).cloned();
         let former: FxHashMap<_, _> = vacated.iter().filter_map(|(old, new)| Some(((*new)?, *old))).collect();
 
         let symbols = Symbols::new(graph);
-        let formerly = |path: &Path| former.get(path).map_or(path, |old| old).clone();
-        let view = |version: &Version| View::of(graph, &symbols, version, &formerly);
+        let path_before = |path: &Path| former.get(path).map_or(path, |old| old).clone();
+        let view = |version: &Version| FileView::of(graph, &symbols, version, &path_before);
         let later: Vec<_> = self.files.iter().map(|file| file.after.as_ref().and_then(view)).collect();
-        let suspects = breaks::suspects(graph, self);
-        let (earlier, mut breaks) = graph.suppose(self.undoing(), self.before, |graph, redirected| {
-            (self.look_back(graph, &later, redirected, scope), breaks::convict(graph, suspects, &formerly))
+        let candidates = breaks::candidates(graph, self);
+        let (earlier, mut breaks) = graph.suppose(self.undo_updates(), self.before, |graph, redirected| {
+            (
+                self.analyse_old_graph(graph, &later, redirected, scope),
+                breaks::keep_new_breaks(graph, candidates, &path_before),
+            )
         });
-        let Earlier { mut changes, mut footprint, .. } = earlier;
+        let BeforeDiff { mut changes, mut footprint, .. } = earlier;
         if scope.finds_new_uses {
-            footprint.add_uses_of_members(graph, self.files, &formerly);
+            footprint.add_uses_of_members(graph, self.files, &path_before);
         }
 
         let mut problems = self.problems(graph, earlier.audits, &now);
         problems.extend(manifest::orphaned_imports(graph, &changes, self.after));
-        // A path to a member is checked as an import too.
-        let said: FxHashSet<_> = problems.iter().map(|problem| (problem.file.clone(), problem.line)).collect();
-        breaks.certain.retain(|problem| !said.contains(&(problem.file.clone(), problem.line)));
+        // A path such as `Cart::add` is checked both as an import and as a member. Report its line only once.
+        let reported: FxHashSet<_> = problems.iter().map(|problem| (problem.file.clone(), problem.line)).collect();
+        breaks.certain.retain(|problem| !reported.contains(&(problem.file.clone(), problem.line)));
         problems.append(&mut breaks.certain);
-        let said: FxHashSet<_> =
+        let reported: FxHashSet<_> =
             problems.iter().map(|problem| (problem.file.clone(), problem.subject().to_owned())).collect();
-        let stranded = changes.iter().filter_map(|change| indirect::problem_of(change, self.after));
-        problems.extend(stranded.filter(|it| !said.contains(&(it.file.clone(), it.subject().to_owned()))));
+        let broken_local_uses = changes.iter().filter_map(|change| indirect::problem_of(change, self.after));
+        problems.extend(
+            broken_local_uses
+                .filter(|problem| !reported.contains(&(problem.file.clone(), problem.subject().to_owned()))),
+        );
         problems.sort();
         problems.dedup();
         let mut former_radius = earlier.radius;
@@ -142,21 +148,22 @@ impl Diff<'_> {
         }
 
         let seeds = seeds(graph, &changes, false);
-        // Whatever differs in a file can fail the tests that load it, even if it makes no change that has users.
-        let edited = self.files.iter().filter(|file| file.has_other_code()).filter_map(|file| graph.find(file.path()));
+        // Any edit of code can fail the tests that load its file, even if no other file uses the edited part.
+        let edited =
+            self.files.iter().filter(|file| file.has_code_changes()).filter_map(|file| graph.find(file.path()));
         let insides: Vec<_> = edited.map(|file| Seed { file, part: Part::Insides, cause: 0 }).collect();
         let listing = if former_radius.test_count > 0 { scope.uncapped() } else { scope };
         let mut radius = Radius::of(graph, &[&seeds[..], &insides].concat(), listing);
         radius.absorb(former_radius, now, scope.listed_tests);
         if scope.depth > 0 {
-            followers::find(graph, self.files, &radius.reach, &problems, &mut changes);
+            affected_uses::find(graph, self.files, &radius.reach, &problems, &mut changes);
         }
 
         let changed = subjects::subjects(graph, &changes, &radius.reach);
         let mut uncertainties = blast::uncertainties(graph, &changed, &radius.reach, scope.depth);
         uncertainties.extend(earlier.uncertainties);
         uncertainties.sort_by_key(|uncertainty| !uncertainty.decisive);
-        let has_other_code = !insides.is_empty();
+        let has_code_changes = !insides.is_empty();
         let evidence = risk::Evidence {
             graph,
             seeds: &seeds,
@@ -164,14 +171,15 @@ impl Diff<'_> {
             problems: &problems,
             possible: &breaks.possible,
             is_empty: self.files.is_empty(),
-            has_other_code,
+            has_code_changes,
             scope,
         };
         let verdict = evidence.judge(&mut changes);
         Analysis { changes, radius, problems, possible: breaks.possible, uncertainties, verdict, footprint }
     }
 
-    fn undoing(&self) -> Vec<Update> {
+    /// Returns the updates that take the graph back to its state before the diff.
+    fn undo_updates(&self) -> Vec<Update> {
         let mut updates = FxHashMap::default();
         updates.extend(self.files.iter().filter_map(|file| Some((file.after.as_ref()?.path.clone(), None))));
         let before = self.files.iter().filter_map(|file| file.before.as_ref());
@@ -179,41 +187,47 @@ impl Diff<'_> {
         updates.into_iter().collect()
     }
 
-    fn look_back(&self, graph: &Graph, later: &[Option<View>], redirected: &[Path], scope: Scope) -> Earlier {
+    fn analyse_old_graph(
+        &self,
+        graph: &Graph,
+        later: &[Option<FileView>],
+        redirected: &[Path],
+        scope: Scope,
+    ) -> BeforeDiff {
         let symbols = Symbols::new(graph);
         let (mut changes, mut footprint) = (Vec::new(), Footprint::default());
         for (file, later) in self.files.iter().zip(later) {
-            let earlier = file.before.as_ref().and_then(|version| View::of(graph, &symbols, version, &Path::clone));
+            let earlier = file.before.as_ref().and_then(|version| FileView::of(graph, &symbols, version, &Path::clone));
             let start = changes.len();
             match manifest::changes(file, self.before, self.after) {
                 Some(found) => changes.extend(found),
                 None => compare::file(file, earlier.as_ref(), later.as_ref(), &mut changes),
             }
             let own = changes.split_off(start);
-            changes.extend(own.into_iter().filter(|change| is_noticed(graph, file, change)));
-            let is_read = || graph.find(file.path()).is_some_and(|id| !users::readers(graph, id).is_empty());
+            changes.extend(own.into_iter().filter(|change| is_reportable(graph, file, change)));
+            let is_read = || graph.find(file.path()).is_some_and(|id| !users::raw_text_importers(graph, id).is_empty());
             if changes.len() == start && is_read() {
                 changes.push(Change::new(file.path(), None, ChangeKind::Module, Cause::Text));
             }
             footprint.add(file, &changes[start..], earlier.as_ref(), later.as_ref());
         }
         if scope.depth > 0 {
-            followers::find_former(graph, self.files, &mut changes);
+            affected_uses::find_calls_of_old_overloads(graph, self.files, &mut changes);
         }
         let vacated = || self.files.iter().filter_map(FileDiff::vacated);
         let manifests = vacated().flat_map(|path| manifests_naming(graph, path));
-        let closed = self.files.iter().filter_map(|file| moves::stops_making_names(graph, file));
-        let reliant = manifests
+        let closed = self.files.iter().filter_map(|file| hidden_names::stops_generating_names(graph, file));
+        let dependents = manifests
             .chain(users_of_dropped_dependencies(graph, &changes))
             .chain(closed.flat_map(|id| graph.importers(id)));
-        let seeds = seeds(graph, &self.as_they_were(&changes), true);
+        let seeds = seeds(graph, &self.with_old_paths(&changes), true);
 
         let mut naming = Spread::new(graph, &seeds, false);
         naming.advance();
         let own = self.files.iter().flat_map(|file| [&file.before, &file.after]).flatten().map(|version| &version.path);
-        let suspects = naming.naming_files().chain(reliant).map(|id| &graph[id].path).chain(redirected).chain(own);
+        let candidates = naming.naming_files().chain(dependents).map(|id| &graph[id].path).chain(redirected).chain(own);
         let mut audits = FxHashMap::default();
-        for path in suspects {
+        for path in candidates {
             audits.entry(path.clone()).or_insert_with(|| {
                 let audit = |id| Audit::of(graph, id, &origins(graph, &symbols, id), self.may_exist);
                 graph.find(path).map(audit).unwrap_or_default()
@@ -224,21 +238,22 @@ impl Diff<'_> {
         let gone = vacated().filter_map(|path| Some(Subject { loss: Some(Loss::Path), ..graph.find(path)?.into() }));
         let mut uncertainties = blast::uncertainties(graph, &gone.collect::<Vec<_>>(), &radius.reach, scope.depth);
         uncertainties.retain(|uncertainty| uncertainty.decisive && uncertainty.kind != blast::Blind::BrokenConfig);
-        Earlier { changes, radius, uncertainties, audits, footprint }
+        BeforeDiff { changes, radius, uncertainties, audits, footprint }
     }
 
-    /// A renamed file's former users knew it by its old path.
-    fn as_they_were(&self, changes: &[Change]) -> Vec<Change> {
+    /// Returns the changes with their files' old paths, which is how the old graph knows a renamed file.
+    fn with_old_paths(&self, changes: &[Change]) -> Vec<Change> {
         let old_paths: FxHashMap<_, _> =
-            self.files.iter().filter_map(|it| Some((it.path(), &it.before.as_ref()?.path))).collect();
-        let as_it_was = |change: &Change| Change {
+            self.files.iter().filter_map(|file| Some((file.path(), &file.before.as_ref()?.path))).collect();
+        let with_old_path = |change: &Change| Change {
             file: (*old_paths.get(&change.file).unwrap_or(&&change.file)).clone(),
             ..change.clone()
         };
-        changes.iter().map(as_it_was).collect()
+        changes.iter().map(with_old_path).collect()
     }
 
-    /// A file that broke is a user, even if only the way to what it imports has changed.
+    /// Finds the files that broke without being users of any changed name, for example because an alias was removed.
+    /// They count as affected too.
     fn broken_users(
         &self,
         graph: &mut Graph,
@@ -252,10 +267,10 @@ impl Diff<'_> {
         }
         let users = found.reach.users.iter().map(|(_, user, _)| user).chain(&found.reach.barrels);
         let mut known: FxHashSet<_> = users.chain(self.files.iter().map(FileDiff::path)).collect();
-        let broken: Vec<_> = problems.iter().filter(|it| known.insert(&it.file)).collect();
+        let broken: Vec<_> = problems.iter().filter(|problem| known.insert(&problem.file)).collect();
         (!broken.is_empty()).then(|| {
-            graph.suppose(self.undoing(), self.before, |graph, _| {
-                let seeds = users::of_problems(graph, &self.as_they_were(changes), &broken);
+            graph.suppose(self.undo_updates(), self.before, |graph, _| {
+                let seeds = users::of_problems(graph, &self.with_old_paths(changes), &broken);
                 Radius::of(graph, &seeds, scope.uncapped())
             })
         })
@@ -272,7 +287,7 @@ impl Diff<'_> {
             earlier.extend(moved.map(|(audit, new)| (new, audit)));
         }
         let symbols = Symbols::new(graph);
-        let out_of_sight = moves::out_of_sight(graph, self.files, self.after);
+        let out_of_sight = hidden_names::out_of_sight(graph, self.files, self.after);
         let mut problems = Vec::new();
         for (id, before) in earlier.iter().filter_map(|(path, audit)| Some((graph.find(path)?, audit))) {
             problems.extend(
@@ -284,8 +299,9 @@ impl Diff<'_> {
     }
 }
 
-/// An import that could be taken from its file is only a change where the earlier graph has a file that does so.
-fn is_noticed(graph: &Graph, file: &FileDiff, change: &Change) -> bool {
+/// Whether a change is worth reporting. In Python and Rust every import can be imported in turn, but a change to such
+/// an accidental export only counts if some file did import it.
+fn is_reportable(graph: &Graph, file: &FileDiff, change: &Change) -> bool {
     if change.exported || !matches!(change.origin, Cause::Export | Cause::FormerExport(_)) {
         return true;
     }

@@ -1,4 +1,4 @@
-//! The level of a diff, where the kind of each change is known and counts alone prove little.
+//! Rates the risk of a diff, mainly by what it breaks and only then by how many files it affects.
 
 use nexus_syntax::FileClass;
 use nexus_syntax::model::{Flags, SymbolId, SymbolKind};
@@ -10,7 +10,7 @@ use crate::blast::{Level, Radius, Scope, Seed, Spread, Verdict};
 use crate::check::{Lack, Problem, count_by_kind};
 use crate::testing::{Role, Search};
 
-/// Past this many searches for a test, a change counts as tested if a test loads its file.
+/// After this many searches for a test, a change counts as tested if any test loads its file.
 const MAX_TEST_SEARCHES: usize = 200;
 const MAX_NAMED_REASONS: usize = 3;
 
@@ -21,13 +21,13 @@ pub(super) struct Evidence<'e> {
     pub problems: &'e [Problem],
     pub possible: &'e [Problem],
     pub is_empty: bool,
-    /// Whether any file differs in more than comments and formatting, even if that makes no change.
-    pub has_other_code: bool,
+    /// Whether any file differs in more than comments and formatting, even if that produced no [`Change`].
+    pub has_code_changes: bool,
     pub scope: Scope,
 }
 
 impl Evidence<'_> {
-    /// Also fills in which changes are untested.
+    /// Returns the risk level with its reasons. Also sets [`Change::untested`].
     pub fn judge(&self, changes: &mut [Change]) -> Verdict {
         if self.scope.listed_tests > 0 {
             self.find_untested(changes);
@@ -35,23 +35,30 @@ impl Evidence<'_> {
         let (mut reasons, doubts) = (self.breaks(), self.doubts(changes));
         let tally = self.radius.reach.tally();
         let is_inert = changes.iter().all(|change| FileClass::of(&change.file) == FileClass::Inert);
-        let level = match () {
-            () if !reasons.is_empty() => Level::High,
-            () if !doubts.is_empty() => Level::Unknown,
-            () if is_inert => Level::Low,
-            () => tally.level().min(Level::Medium),
+        let level = if !reasons.is_empty() {
+            Level::High
+        } else if !doubts.is_empty() {
+            Level::Unknown
+        } else if is_inert {
+            Level::Low
+        } else {
+            tally.level().min(Level::Medium)
         };
         reasons.extend(doubts);
-        reasons.push(match () {
-            () if self.is_empty => "nothing has changed".into(),
-            () if changes.is_empty() && !self.has_other_code => "only comments and formatting changed".into(),
-            () if is_inert && self.has_other_code => "only imports, pragmas or the order of the code changed".into(),
-            () if is_inert => "only prose, images or settings for git and editors changed".into(),
-            () => tally.describe(),
+        reasons.push(if self.is_empty {
+            "nothing has changed".into()
+        } else if changes.is_empty() && !self.has_code_changes {
+            "only comments and formatting changed".into()
+        } else if is_inert && self.has_code_changes {
+            "only imports, pragmas or the order of the code changed".into()
+        } else if is_inert {
+            "only prose, images or settings for git and editors changed".into()
+        } else {
+            tally.describe()
         });
-        let obliging = changes.iter().filter(|change| change.exported && change.kind != ChangeKind::Added);
-        let obliging = obliging.filter(|change| !crate::blast::is_manifest(self.graph, &change.file));
-        let changed: Vec<_> = obliging.map(|change| self.graph.find(&change.file)).collect();
+        let exported = changes.iter().filter(|change| change.exported && change.kind != ChangeKind::Added);
+        let exported = exported.filter(|change| !crate::blast::is_manifest(self.graph, &change.file));
+        let changed: Vec<_> = exported.map(|change| self.graph.find(&change.file)).collect();
         if !changed.is_empty() {
             reasons.extend(self.radius.reach.outside_users(self.graph, changed.into_iter().flatten()));
         }
@@ -66,22 +73,26 @@ impl Evidence<'_> {
         counts.map(say).collect()
     }
 
-    /// A test that was left alone shows for itself whether it still fits.
+    /// Describes what may be broken. Uses in tests are left out, since running the tests settles those.
     fn doubts(&self, changes: &[Change]) -> Vec<String> {
         let of_change = |change: &Change| {
             let (_, file, line) = change.followers.left_alone.first().filter(|(role, ..)| *role == Role::Code)?;
             let name = change.symbol.as_deref()?;
-            let deed = match change.kind {
+            let what_happened = match change.kind {
                 ChangeKind::Added => format!("{name} is new and required"),
                 ChangeKind::Removed => format!("{name} is gone"),
                 _ => format!("the signature of {name} changed"),
             };
-            Some(format!("{deed}, and {file}:{line} was not updated"))
+            Some(format!("{what_happened}, and {file}:{line} was not updated"))
         };
-        let of_possible = |it: &Problem| match it.lack {
-            Lack::Conformance(_) => format!("{}:{} may no longer implement {}", it.file, it.line, it.specifier),
-            Lack::Mention(_) => format!("{}:{} leaves out {}, which it may need", it.file, it.line, it.specifier),
-            _ => format!("{} is gone, and may still be used at {}:{}", it.specifier, it.file, it.line),
+        let of_possible = |problem: &Problem| match problem.lack {
+            Lack::Conformance(_) => {
+                format!("{}:{} may no longer implement {}", problem.file, problem.line, problem.specifier)
+            }
+            Lack::Mention(_) => {
+                format!("{}:{} leaves out {}, which it may need", problem.file, problem.line, problem.specifier)
+            }
+            _ => format!("{} is gone, and may still be used at {}:{}", problem.specifier, problem.file, problem.line),
         };
         let mut doubts: Vec<_> =
             self.possible.first().map(of_possible).into_iter().chain(changes.iter().filter_map(of_change)).collect();
@@ -95,9 +106,11 @@ impl Evidence<'_> {
     fn find_untested(&self, changes: &mut [Change]) {
         let reach = &self.radius.reach;
         let by_user = reach.users.iter().filter(|(_, _, role)| *role == Role::Test).map(|(cause, ..)| *cause);
-        let by_user = by_user.chain(reach.possible.iter().filter(|it| it.role == Role::Test).map(|it| it.cause));
-        let tested: FxHashSet<_> =
-            by_user.chain(reach.impacts.iter().filter(|it| it.role == Role::Test).map(|it| it.cause)).collect();
+        let by_user =
+            by_user.chain(reach.possible.iter().filter(|used| used.role == Role::Test).map(|used| used.cause));
+        let tested: FxHashSet<_> = by_user
+            .chain(reach.impacts.iter().filter(|impact| impact.role == Role::Test).map(|impact| impact.cause))
+            .collect();
         let mut searches = 0;
         let mut loaders = Search::new(self.graph);
         for seed in self.seeds {
@@ -118,7 +131,7 @@ impl Evidence<'_> {
     fn runs(&self, seed: &Seed, change: &Change) -> bool {
         let file = &self.graph[seed.file];
         let is_code = nexus_syntax::Dialect::of(&file.path)
-            .is_some_and(|it| it.is_script() && it != nexus_syntax::Dialect::TypeDeclarations);
+            .is_some_and(|dialect| dialect.is_script() && dialect != nexus_syntax::Dialect::TypeDeclarations);
         is_code
             && file.role == Role::Code
             && !crate::blast::is_manifest(self.graph, &file.path)

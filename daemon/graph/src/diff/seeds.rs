@@ -1,4 +1,4 @@
-//! Where the spread of each change starts.
+//! Turns changes into seeds, which are the starting points of the search for affected files.
 
 use rustc_hash::FxHashMap;
 
@@ -7,19 +7,21 @@ use crate::blast::{self, Part, Seed, places};
 use crate::{FileId, Graph, languages, paths};
 
 pub(super) fn users_of_dropped_dependencies(graph: &Graph, changes: &[Change]) -> Vec<FileId> {
-    let dropped = changes.iter().filter(|it| it.drops_a_dependency() && paths::name(&it.file) == "package.json");
+    let dropped =
+        changes.iter().filter(|change| change.drops_a_dependency() && paths::name(&change.file) == "package.json");
     let seeds = seeds(graph, &dropped.cloned().collect::<Vec<_>>(), false).into_iter();
     seeds.flat_map(|seed| if let Part::Governs(users) = seed.part { users } else { Vec::new() }).collect()
 }
 
-/// The seeds of the changes whose users are in the earlier graph, or of the others.
+/// Returns the seeds for one state of the graph. With `earlier` these are for removals and moves, whose users are in
+/// the old graph. Without it they are for all other changes.
 pub(super) fn seeds(graph: &Graph, changes: &[Change], earlier: bool) -> Vec<Seed> {
     let mut seeds = Vec::new();
     let mut dependencies = FxHashMap::<_, Vec<_>>::default();
     for (change, cause) in changes.iter().zip(0..) {
         let is_former = matches!(change.origin, Cause::FormerFile | Cause::FormerExport(_) | Cause::FormerMember(_));
         let Some(file) = graph.find(&change.file) else { continue };
-        if let Cause::Demand { former_sibling: Some(sibling), .. } = change.origin
+        if let Cause::NewRequiredMember { former_sibling: Some(sibling), .. } = change.origin
             && earlier
         {
             seeds.push(Seed { file, part: Part::Implementers(sibling), cause });
@@ -27,7 +29,7 @@ pub(super) fn seeds(graph: &Graph, changes: &[Change], earlier: bool) -> Vec<See
         if is_former != earlier {
             continue;
         }
-        // Nothing relied on what a new member does.
+        // No existing code relies on the behaviour of a new member.
         let of_method = if change.kind == ChangeKind::Added { Part::Member } else { Part::Behaviour };
         let method = |index| places::method_of(graph[file].facts(), index);
         let part = match (&change.origin, &change.symbol) {
@@ -49,12 +51,14 @@ pub(super) fn seeds(graph: &Graph, changes: &[Change], earlier: bool) -> Vec<See
                 dependencies.entry(file).or_default().push((name.as_str(), cause));
                 continue;
             }
-            (Cause::Declaration(index) | Cause::Demand { declaration: index, .. }, _) => Part::Declaration(*index),
+            (Cause::Declaration(index) | Cause::NewRequiredMember { declaration: index, .. }, _) => {
+                Part::Declaration(*index)
+            }
             (Cause::Export | Cause::Visibility, Some(name)) | (Cause::FormerExport(name), _) => {
                 Part::Export(name.clone())
             }
-            (Cause::Submodule(import), _) => Part::Governs(users::outsiders(graph, file, *import)),
-            (Cause::Text, _) => Part::Governs(users::readers(graph, file)),
+            (Cause::Submodule(import), _) => Part::Governs(users::users_outside_module(graph, file, *import)),
+            (Cause::Text, _) => Part::Governs(users::raw_text_importers(graph, file)),
             (Cause::Importers, _) => Part::Everything,
             _ => continue,
         };
@@ -68,7 +72,7 @@ pub(super) fn seeds(graph: &Graph, changes: &[Change], earlier: bool) -> Vec<See
             _ => languages::importers_of_dependencies(graph, manifest, &names),
         };
         for (users, cause) in users.into_iter().zip(causes) {
-            // One that no import leads to may be used under another name, or by another dependency.
+            // A dependency that no import leads to may still be used under another name, or by another dependency.
             let may_be_used = match changes[cause as usize].kind {
                 ChangeKind::Added => false,
                 ChangeKind::Removed => paths::name(manifest) != "go.mod",

@@ -1,4 +1,4 @@
-//! What a diff puts at stake in each file, which decides how much a blind spot there matters.
+//! Summarises the changes to each file, so that uncertainties about the file can be weighed.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -7,7 +7,7 @@ use crate::Graph;
 use crate::blast::{Loss, Reach, Subject};
 use crate::testing::Role;
 
-/// The changed files that are still there.
+/// Returns one subject for each changed file that still exists.
 pub(super) fn subjects(graph: &Graph, changes: &[Change], reach: &Reach) -> Vec<Subject> {
     let direct = reach.users.iter().map(|(cause, _, role)| (*cause, *role));
     let all = direct.chain(reach.impacts.iter().map(|impact| (impact.cause, impact.role)));

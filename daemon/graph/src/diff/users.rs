@@ -1,4 +1,4 @@
-//! The users of a change that no changed name leads to.
+//! Finds the users of a change that cannot be found by following a changed name.
 
 use nexus_syntax::Import;
 use rustc_hash::FxHashMap;
@@ -14,14 +14,15 @@ fn importers_by(graph: &Graph, id: FileId, fits: impl Fn(FileId, &Import) -> boo
     })
 }
 
-/// The files that import the text of a file, comments and all.
-pub(super) fn readers(graph: &Graph, id: FileId) -> Vec<FileId> {
-    let reads = |_, import: &Import| ["?raw", "&raw", "raw-loader!"].iter().any(|it| import.specifier.contains(it));
+/// Returns the files that import a file as raw text, and so also depend on its comments and formatting.
+pub(super) fn raw_text_importers(graph: &Graph, id: FileId) -> Vec<FileId> {
+    let reads =
+        |_, import: &Import| ["?raw", "&raw", "raw-loader!"].iter().any(|marker| import.specifier.contains(marker));
     graph.in_order(importers_by(graph, id, reads))
 }
 
-/// The files that reach into the module of a Rust `mod` statement from where only `pub` lets them.
-pub(super) fn outsiders(graph: &Graph, parent: FileId, import: u32) -> Vec<FileId> {
+/// Returns the files that can reach a Rust module only because its `mod` statement is public.
+pub(super) fn users_outside_module(graph: &Graph, parent: FileId, import: u32) -> Vec<FileId> {
     let Some(&module) = graph[parent].link(import).files().first() else { return Vec::new() };
     let path = &graph[module].path;
     let folder = path.strip_suffix("/mod.rs").or(path.strip_suffix(".rs")).unwrap_or(path);
@@ -36,9 +37,9 @@ pub(super) fn outsiders(graph: &Graph, parent: FileId, import: u32) -> Vec<FileI
     graph.in_order(graph.files_below(folder).chain([module]).flat_map(|id| importers_by(graph, id, is_outsider)))
 }
 
-/// Lays each problem to the change nearest to what it imported or used.
+/// Attributes each problem to the change whose path is nearest to what the broken file imported or used.
 ///
-/// The graph must be at the earlier side. `changes` go by the paths of that side.
+/// The graph must be in its state before the diff, and `changes` must have the old paths.
 pub(super) fn of_problems(graph: &Graph, changes: &[Change], broken: &[&Problem]) -> Vec<Seed> {
     let mut causes: Vec<_> = changes.iter().zip(0..).filter(|(change, _)| change.kind != ChangeKind::Added).collect();
     causes.sort_by_key(|(change, _)| (!change.exported, change.kind));

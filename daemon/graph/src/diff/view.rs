@@ -1,4 +1,4 @@
-//! One version of a changed file, with its imports resolved in the graph of that version.
+//! Captures one version of a changed file, with its imports resolved in the graph of that version.
 
 use std::collections::BTreeMap;
 use std::hash::BuildHasher;
@@ -8,97 +8,111 @@ use nexus_syntax::{Access, Export, Facts, ImportKind, Item, Linking, Name, Outli
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::Version;
-use super::loads::{Loads, openers};
+use super::loads::{Loads, scope_imports};
 use crate::symbols::{Origin, Symbols};
 use crate::{Content, FileId, Graph, Path};
 
-/// What a binding or star export refers to. Files go by the path that they had before the diff.
+/// What an imported name refers to. Files are identified by their path before the diff, so that versions can be
+/// compared.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(super) enum Referent {
+pub(super) enum ImportTarget {
     Declared(Path, Name),
     Module(Path),
-    /// A hash of the import as it is written.
-    Outside(u64),
+    /// The target is not a known declaration or module. The number is a hash of the import.
+    External(u64),
 }
 
-pub(super) struct View {
+pub(super) struct FileView {
     pub facts: Arc<Facts>,
     pub outline: Option<Arc<Outline>>,
-    /// For each binding: a hash of how it is written, and what it means.
-    pub bindings: Vec<(u64, Referent)>,
-    /// For each star export: its specifier, its module, and the names that come through it.
+    /// For each imported name, a hash of how it is written and what it refers to.
+    pub bindings: Vec<(u64, ImportTarget)>,
+    /// For each `export *`, its specifier, the module's path and the names that it re-exports.
     pub stars: Vec<(Name, Option<Path>, Option<Vec<Name>>)>,
     pub loads: Loads,
-    /// The exports of which only the type is given out, each with whether it is known to be a value too.
+    /// The type-only exports. Each says whether its declaration is also a value, if that is known.
     pub erased: FxHashMap<Name, Option<bool>>,
-    openers: Vec<u32>,
-    /// `None` for JS/TS.
+    /// The imported names that code may need without mentioning them, such as Rust traits.
+    scope_imports: Vec<u32>,
+    /// The kind of import resolution that the file's language uses, or `None` for JS/TS.
     linking: Option<Linking>,
     is_facade: bool,
 }
 
-/// The imports that a declaration, or top-level code, uses. Sorted, without repeats.
+/// The imports that one declaration, or the top-level code, uses. Each list is sorted and has no duplicates.
 #[derive(Default)]
-pub(super) struct Taken<'v> {
+pub(super) struct UsedImports<'v> {
     written: Vec<u64>,
-    meant: Vec<&'v Referent>,
-    /// Those that it may need at run time, though they are not there then.
-    erased: Vec<&'v Referent>,
+    target: Vec<&'v ImportTarget>,
+    /// The type-only imports that the code uses as values. They do not exist at run time.
+    erased: Vec<&'v ImportTarget>,
 }
 
-impl Taken<'_> {
-    /// Spelling an import another way changes nothing, and neither does a change at its other end.
+impl UsedImports<'_> {
+    /// Whether the code now uses different imports. That takes a change in both the spelling and the target, or in the
+    /// number of type-only imports that are used as values.
     pub fn differs_from(&self, other: &Self) -> bool {
-        self.written != other.written && self.meant != other.meant || self.erased.len() != other.erased.len()
+        self.written != other.written && self.target != other.target || self.erased.len() != other.erased.len()
     }
 
-    /// Whether `later` takes something new in place of something old, or needs more that is erased.
-    pub fn is_swapped_in(&self, later: &Self) -> bool {
-        let has_more = |one: &Self, other: &Self| one.meant.iter().any(|it| other.meant.binary_search(it).is_err());
+    /// Whether `later` replaces one import by another, or uses more type-only imports as values.
+    pub fn is_replaced_in(&self, later: &Self) -> bool {
+        let has_more =
+            |one: &Self, other: &Self| one.target.iter().any(|target| other.target.binary_search(target).is_err());
         self.differs_from(later) && has_more(self, later) && has_more(later, self)
             || later.erased.len() > self.erased.len()
     }
 }
 
-impl View {
+impl FileView {
     pub fn of(graph: &Graph, symbols: &Symbols, version: &Version, old_path: &dyn Fn(&Path) -> Path) -> Option<Self> {
         let (id, Content::Parsed { facts, .. }) = (graph.find(&version.path)?, &version.content) else { return None };
         let bindings = facts.bindings.iter().map(|binding| {
             let import = &facts.imports[binding.import as usize];
             let written =
                 FxBuildHasher.hash_one((&import.specifier, &binding.access, import.kind == ImportKind::Mention));
-            let meant = match symbols.origin_of(id, binding) {
+            let target = match symbols.origin_of(id, binding) {
                 Origin::Declaration(home, index) => {
                     let name = graph[home].facts().declarations[index as usize].name.clone();
-                    Referent::Declared(old_path(&graph[home].path), name)
+                    ImportTarget::Declared(old_path(&graph[home].path), name)
                 }
-                Origin::Missing { module, name, .. } => Referent::Declared(old_path(&graph[module].path), name.into()),
-                Origin::Module(module) => Referent::Module(old_path(&graph[module].path)),
+                Origin::Missing { module, name, .. } => {
+                    ImportTarget::Declared(old_path(&graph[module].path), name.into())
+                }
+                Origin::Module(module) => ImportTarget::Module(old_path(&graph[module].path)),
                 Origin::Unknown => match graph[id].source(binding) {
-                    Some((module, taken)) => {
-                        Referent::Outside(FxBuildHasher.hash_one((old_path(&graph[module].path), taken)))
+                    Some((module, used_imports)) => {
+                        ImportTarget::External(FxBuildHasher.hash_one((old_path(&graph[module].path), used_imports)))
                     }
-                    None => Referent::Outside(written),
+                    None => ImportTarget::External(written),
                 },
             };
-            (written, meant)
+            (written, target)
         });
         let stars = facts.star_exports.iter().map(|&import| {
             let module = graph[id].starred(import);
             let names = module.and_then(|module| symbols.star_names(module));
             let names = names.map(|names| names.into_iter().map(Name::from).collect::<Vec<_>>());
-            (facts.imports[import as usize].specifier.clone(), module.map(|it| old_path(&graph[it].path)), names)
+            (
+                facts.imports[import as usize].specifier.clone(),
+                module.map(|module| old_path(&graph[module].path)),
+                names,
+            )
         });
         let stars: Vec<_> = stars.collect();
-        let erased = facts.star_exports.iter().zip(&stars).filter(|(it, _)| facts.imports[**it as usize].type_only);
-        let erased = erased.flat_map(|(_, (.., names))| names.iter().flatten()).filter(|it| facts.export(it).is_none());
-        let erased = erased.chain(facts.exports.iter().filter(|it| is_erased(facts, it)).map(|it| &it.name));
         let erased =
-            erased.filter(|_| graph[id].language.is_none()).map(|it| (it.clone(), is_value(graph, symbols, id, it)));
+            facts.star_exports.iter().zip(&stars).filter(|(import, _)| facts.imports[**import as usize].type_only);
+        let erased =
+            erased.flat_map(|(_, (.., names))| names.iter().flatten()).filter(|name| facts.export(name).is_none());
+        let erased =
+            erased.chain(facts.exports.iter().filter(|export| is_erased(facts, export)).map(|export| &export.name));
+        let erased = erased
+            .filter(|_| graph[id].language.is_none())
+            .map(|name| (name.clone(), is_value(graph, symbols, id, name)));
         Some(Self {
             erased: erased.collect(),
             loads: Loads::of(graph, &graph[id], old_path),
-            openers: openers(graph, symbols, id),
+            scope_imports: scope_imports(graph, symbols, id),
             facts: Arc::clone(facts),
             outline: version.outline.clone(),
             bindings: bindings.collect(),
@@ -108,65 +122,67 @@ impl View {
         })
     }
 
-    /// By the name of the owner; top-level code has none.
-    pub fn taken(&self) -> BTreeMap<Option<&str>, Taken<'_>> {
-        let mut taken = BTreeMap::<_, Taken>::new();
+    /// Returns the imports that each declaration uses, by its name. The key `None` is the top-level code.
+    pub fn used_imports(&self) -> BTreeMap<Option<&str>, UsedImports<'_>> {
+        let mut used_imports = BTreeMap::<_, UsedImports>::new();
         for used in &self.facts.uses {
             if let Item::Binding(index) = used.target
-                && (used.owner.is_some() || !self.only_opens(index))
-                && !self.is_idle_guess(index)
+                && (used.owner.is_some() || !self.only_brings_into_scope(index))
+                && !self.is_unmatched_guess(index)
             {
                 let owner = used.owner.map(|owner| self.facts.declarations[owner as usize].name.as_str());
-                let (written, meant) = &self.bindings[index as usize];
-                let taken = taken.entry(owner).or_default();
-                taken.written.push(*written);
-                taken.meant.push(meant);
-                // Only in TypeScript does a use say whether it needs a value.
+                let (written, target) = &self.bindings[index as usize];
+                let used_imports = used_imports.entry(owner).or_default();
+                used_imports.written.push(*written);
+                used_imports.target.push(target);
+                // Only TypeScript marks a use as type-only, so any use in Python may need the value.
                 let import = &self.facts.imports[self.facts.bindings[index as usize].import as usize];
                 let is_needed = !used.type_only || self.linking == Some(Linking::Python);
-                taken.erased.extend((import.type_only && is_needed).then_some(meant));
+                if import.type_only && is_needed {
+                    used_imports.erased.push(target);
+                }
             }
         }
-        for taken in taken.values_mut() {
-            taken.written.sort_unstable();
-            taken.written.dedup();
-            taken.meant.sort_unstable();
-            taken.meant.dedup();
-            taken.erased.sort_unstable();
-            taken.erased.dedup();
+        for used_imports in used_imports.values_mut() {
+            used_imports.written.sort_unstable();
+            used_imports.written.dedup();
+            used_imports.target.sort_unstable();
+            used_imports.target.dedup();
+            used_imports.erased.sort_unstable();
+            used_imports.erased.dedup();
         }
-        taken
+        used_imports
     }
 
-    /// Whether a binding merely brings names into sight, as importing a trait does, and runs nothing.
-    fn only_opens(&self, binding: u32) -> bool {
+    /// Whether an import only brings names into scope and runs no code, as the import of a trait does.
+    fn only_brings_into_scope(&self, binding: u32) -> bool {
         let import = &self.facts.imports[self.facts.bindings[binding as usize].import as usize];
         self.linking != Some(Linking::Python) && matches!(import.kind, ImportKind::Named | ImportKind::Star)
             || import.kind == ImportKind::Implied
     }
 
-    /// A Rust method or lone name is only a binding while some import might supply it. One that none does says nothing.
-    fn is_idle_guess(&self, binding: u32) -> bool {
+    /// Whether a binding is a Rust method or bare name that was recorded in case an import supplies it, and none does.
+    fn is_unmatched_guess(&self, binding: u32) -> bool {
         let import = &self.facts.imports[self.facts.bindings[binding as usize].import as usize];
         self.linking == Some(Linking::Rust)
             && matches!(import.kind, ImportKind::Method | ImportKind::Mention)
             && !import.specifier.contains("::")
-            && matches!(self.bindings[binding as usize].1, Referent::Outside(_))
+            && matches!(self.bindings[binding as usize].1, ImportTarget::External(_))
     }
 
-    /// Whether `later` lacks an import that code may need without naming it.
-    pub fn loses_an_opener(&self, later: &Self) -> bool {
-        let (written, meant): (FxHashSet<u64>, FxHashSet<_>) = later.bindings.iter().map(|(a, b)| (*a, b)).unzip();
-        let mut openers = self.openers.iter().map(|&index| &self.bindings[index as usize]);
-        openers.any(|opener| !written.contains(&opener.0) && !meant.contains(&opener.1))
+    /// Whether `later` dropped an import that code may need without mentioning it, such as a trait.
+    pub fn loses_a_scope_import(&self, later: &Self) -> bool {
+        let (written, target): (FxHashSet<u64>, FxHashSet<_>) = later.bindings.iter().map(|(a, b)| (*a, b)).unzip();
+        let mut scope_imports = self.scope_imports.iter().map(|&index| &self.bindings[index as usize]);
+        scope_imports.any(|scope_import| !written.contains(&scope_import.0) && !target.contains(&scope_import.1))
     }
 
-    /// Whether a declaration is only there once the code above it has run.
+    /// Whether the language runs a file from top to bottom, so that the order of declarations matters.
     pub fn runs_in_order(&self) -> bool {
         matches!(self.linking, None | Some(Linking::Python))
     }
 
-    /// Whether an export is only an import that others could take from here, but are not meant to.
+    /// Whether an export is merely one of the file's own imports, which other files can reach but are not meant to.
     pub fn is_incidental(&self, name: &str) -> bool {
         let imports = &self.facts.imports;
         !self.is_facade
@@ -179,13 +195,13 @@ impl View {
             }
     }
 
-    pub fn passes_on(&self, name: &str) -> bool {
+    pub fn star_exports_name(&self, name: &str) -> bool {
         let mut lists = self.stars.iter().filter_map(|(_, _, names)| names.as_ref());
         lists.any(|names| names.binary_search_by(|known| known.as_str().cmp(name)).is_ok())
     }
 
-    pub fn gives_out(&self, name: &str) -> bool {
-        self.facts.export(name).is_some() || self.passes_on(name)
+    pub fn exports_name(&self, name: &str) -> bool {
+        self.facts.export(name).is_some() || self.star_exports_name(name)
     }
 }
 

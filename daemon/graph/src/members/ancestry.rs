@@ -1,33 +1,33 @@
-//! The types whose members a value has, in the order in which they are searched.
+//! Lists the types that a value inherits members from, in the order in which they are searched.
 
 use nexus_syntax::model::SymbolKind;
 
 use super::evaluate::Evaluator;
 use super::languages::Order;
-use super::types::{Bound, Def, Env, Home, Type};
+use super::types::{BoundDef, Def, Env, Source, Type};
 
-/// A type that a member may be declared in, as seen from some receiver.
+/// A type or extension block that may declare a member of the receiver.
 #[derive(Clone)]
 pub(super) struct Ancestor<'g> {
-    pub bound: Bound<'g>,
-    /// How many supertypes away it is.
+    pub bound: BoundDef<'g>,
+    /// How many levels of inheritance lie between the receiver and this type.
     pub distance: u32,
 }
 
 #[derive(Clone, Default)]
 pub(super) struct Ancestry<'g> {
-    /// In the order of lookup. Extensions are among them.
+    /// The types and their extension blocks, in lookup order.
     pub ancestors: Vec<Ancestor<'g>>,
-    pub has_outside_base: bool,
+    pub has_external_base: bool,
     pub has_unknown_base: bool,
 }
 
 impl<'g> Evaluator<'g> {
-    /// All types whose members an instance has.
+    /// Returns the type of `instance` with all of its supertypes and extension blocks.
     pub fn ancestry(&self, instance: &Type<'g>) -> Ancestry<'g> {
-        self.remember(&self.memory.ancestries, instance.clone(), || {
+        self.cached(&self.cache.ancestries, instance.clone(), || {
             let mut ancestry = Ancestry::default();
-            self.climb(instance, instance, 0, &mut ancestry);
+            self.collect_ancestors(instance, instance, 0, &mut ancestry);
             if self.rules.order == Order::NearestFirst {
                 ancestry.ancestors.sort_by_key(|ancestor| ancestor.distance);
             }
@@ -35,17 +35,17 @@ impl<'g> Evaluator<'g> {
         })
     }
 
-    pub fn climb(&self, this: &Type<'g>, ty: &Type<'g>, distance: u32, ancestry: &mut Ancestry<'g>) {
+    pub fn collect_ancestors(&self, this: &Type<'g>, ty: &Type<'g>, distance: u32, ancestry: &mut Ancestry<'g>) {
         let step = || match ty {
             Type::Instance(def, env) => {
-                self.add_ancestor(this, Bound { def: *def, env: env.clone() }, ty, distance, ancestry);
+                self.add_ancestor(this, BoundDef { def: *def, env: env.clone() }, ty, distance, ancestry);
             }
             Type::This(def) => {
-                self.add_ancestor(this, Bound { def: *def, env: Env::default() }, ty, distance, ancestry)
+                self.add_ancestor(this, BoundDef { def: *def, env: Env::default() }, ty, distance, ancestry)
             }
             Type::Parameter(def) => {
                 for bound in self.supertypes(*def) {
-                    self.climb(this, &bound, distance, ancestry);
+                    self.collect_ancestors(this, &bound, distance, ancestry);
                 }
                 self.add_extensions(this, ty, "", distance, ancestry);
             }
@@ -55,15 +55,17 @@ impl<'g> Evaluator<'g> {
                         SymbolKind::Alias => self.instance_of(self.value_of(&found)),
                         _ => self.value_of(&found),
                     };
-                    self.climb(this, &declared, distance, ancestry);
+                    self.collect_ancestors(this, &declared, distance, ancestry);
                 }
             }
-            Type::Union(alternatives) => alternatives.iter().for_each(|ty| self.climb(this, ty, distance, ancestry)),
-            Type::Outside(name, _) => {
-                ancestry.has_outside_base |= distance > 0;
+            Type::Union(alternatives) => {
+                alternatives.iter().for_each(|ty| self.collect_ancestors(this, ty, distance, ancestry))
+            }
+            Type::External(name, _) => {
+                ancestry.has_external_base |= distance > 0;
                 self.add_extensions(this, ty, name, distance, ancestry);
             }
-            Type::Unknown | Type::Passed(..) | Type::Absent => ancestry.has_unknown_base = true,
+            Type::Unknown | Type::UntypedParameter(..) | Type::Absent => ancestry.has_unknown_base = true,
             _ => {}
         };
         if self.bounded(step).is_none() {
@@ -74,7 +76,7 @@ impl<'g> Evaluator<'g> {
     pub fn add_ancestor(
         &self,
         this: &Type<'g>,
-        bound: Bound<'g>,
+        bound: BoundDef<'g>,
         ty: &Type<'g>,
         distance: u32,
         ancestry: &mut Ancestry<'g>,
@@ -82,7 +84,7 @@ impl<'g> Evaluator<'g> {
         const MAX_DISTANCE: u32 = 32;
         let def = bound.def;
         if let Some(at) = ancestry.ancestors.iter().position(|ancestor| ancestor.bound.def == def) {
-            // A base that several supertypes share comes after all of them. A type that is its own base ends the climb.
+            // A base that several supertypes share moves behind all of them. An inheritance cycle stops here.
             let is_shared =
                 self.rules.order == Order::DepthFirst && ancestry.ancestors[at].distance > 0 && distance < MAX_DISTANCE;
             if !is_shared {
@@ -92,9 +94,9 @@ impl<'g> Evaluator<'g> {
         }
         let env = bound.env.with([(None, this.clone())]);
         ancestry.ancestors.push(Ancestor { bound, distance });
-        // The prelude leaves out most members, so a type that builds on one of its types may have more.
-        ancestry.has_outside_base |= distance > 0
-            && def.home == Home::Prelude
+        // The prelude omits most members, so a subtype of a prelude class may inherit members that we cannot see.
+        ancestry.has_external_base |= distance > 0
+            && def.source == Source::Prelude
             && self.symbol(def).kind == SymbolKind::Class
             && !self.name_of(def).starts_with("__")
             && !self.is_complete(def);
@@ -102,7 +104,7 @@ impl<'g> Evaluator<'g> {
             self.add_extensions(this, ty, self.name_of(def), distance, ancestry);
         }
         for supertype in self.supertypes(def) {
-            self.climb(this, &self.substitute(&supertype, &env), distance + 1, ancestry);
+            self.collect_ancestors(this, &self.substitute(&supertype, &env), distance + 1, ancestry);
         }
     }
 

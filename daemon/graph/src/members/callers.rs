@@ -1,10 +1,10 @@
-//! What a parameter that states no type holds, going by the calls of its function.
+//! Infers the type of an unannotated parameter from the calls of its function.
 //!
-//! Evaluation never looks at callers. It gives such a parameter the type [`Type::Passed`], and notes the steps that lead on
-//! from it. A call puts its own arguments in that place, so the result of a helper is not mixed up with that of its other
-//! calls. Only a receiver that is still [`Type::Passed`] after that is worked out from all callers.
+//! The evaluator gives such a parameter the type [`Type::UntypedParameter`] and records the steps that the code takes
+//! from it. Each call substitutes its own arguments, so different calls of one helper keep separate result types. Only
+//! a receiver that still has that type afterwards is inferred from all callers.
 //!
-//! Callers are evidence and no declaration. Code that is not seen may pass something else, so the receiver stays open.
+//! Callers that we cannot see may pass other types, so the inferred type always includes `Unknown`.
 
 use std::rc::Rc;
 
@@ -13,51 +13,51 @@ use nexus_syntax::model::{Expr, ExprId, Flags, Reference, SymbolKind};
 use super::calls::Call;
 use super::evaluate::Evaluator;
 use super::lookup::Resolution;
-use super::types::{Argument, Bound, Def, Home, Step, Type};
+use super::types::{BoundDef, Def, Source, Step, Type, TypeArgument};
 
-/// Through how many functions a value is followed back. Counting down also ends the search where functions call each other.
+/// The number of functions through which a value is traced back. The limit also ends the search in mutual recursion.
 const MAX_HOPS: u32 = 4;
-/// The same for the receiver of a call that may be a caller. Those are many, and few of them matter.
+/// The hop limit for the receiver of a call that is only a candidate caller. There are many of these, and few matter.
 const MAX_HOPS_TO_A_CALLEE: u32 = 1;
-/// Further calls of one function seldom show another type.
+/// The number of calls of one function that are examined. Further calls seldom show another type.
 const MAX_CALLS: usize = 64;
 
-/// Calls, each with a function that it runs, or with none if its receiver is not known.
+/// A list of calls. Each comes with the function that it runs, or with `None` if its receiver is unknown.
 pub(super) type Calls<'g> = Rc<[(Option<Def>, Call<'g>)]>;
 
 impl<'g> Evaluator<'g> {
-    /// Adds what a name means on the values that callers pass.
+    /// If the receiver is an untyped parameter, also looks up `name` on the types that callers pass for it.
     pub fn with_callers(&self, mut resolution: Resolution<'g>, name: &'g str) -> Resolution<'g> {
-        let deferred = resolution.deferred.clone();
-        for ty in deferred.iter().flat_map(Type::alternatives) {
-            if let Type::Passed(parameter, steps) = ty
+        let value_type = resolution.value_type.clone();
+        for ty in value_type.iter().flat_map(Type::alternatives) {
+            if let Type::UntypedParameter(parameter, steps) = ty
                 && let Some(steps) = steps.strip_suffix(&[Step::Member(name)])
             {
-                let receiver = self.trace(&Type::Passed(*parameter, steps.into()), MAX_HOPS);
-                self.start_afresh();
-                resolution.absorb(self.look_up(&receiver, name));
+                let receiver = self.trace(&Type::UntypedParameter(*parameter, steps.into()), MAX_HOPS);
+                self.reset_step_budget();
+                resolution.merge(self.look_up(&receiver, name));
             }
         }
         resolution
     }
 
-    /// What a call gives for the parameters of a function that state no type.
-    pub fn passed_by(&self, function: Def, call: &Call<'g>) -> Vec<Argument<'g>> {
+    /// Returns the types that `call` passes for the untyped parameters of `function`.
+    pub fn types_passed_by(&self, function: Def, call: &Call<'g>) -> Vec<TypeArgument<'g>> {
         let given = |parameter| Some((Some(parameter), self.argument_for(function, parameter, call)?));
         let is_untyped = |&parameter: &Def| self.symbol(parameter).flags.has(Flags::UNTYPED);
         self.children(function).filter(is_untyped).filter_map(given).collect()
     }
 
-    /// `None` if the call does not show which argument that is.
+    /// Returns the type that `call` passes for `parameter`, or `None` if we cannot tell which argument that is.
     fn argument_for(&self, function: Def, parameter: Def, call: &Call<'g>) -> Option<Type<'g>> {
         let spread = call.arguments.iter().position(|&argument| argument == ExprId::SPREAD);
         let is_partial = call.is_partial || spread.is_some();
         let arguments = &call.arguments[..spread.unwrap_or(call.arguments.len())];
-        let (pairs, misfit) = self.pair(function, &Call { arguments, is_partial, ..*call });
-        // A decorator may have supplied the argument that is missing, and moved the others along.
-        let is_complete = !is_partial && misfit.is_none() && !self.symbol(function).flags.has(Flags::OPEN);
+        let (pairs, mismatch) = self.match_arguments(function, &Call { arguments, is_partial, ..*call });
+        // If an argument is missing, a decorator may supply it and shift the others.
+        let is_complete = !is_partial && mismatch.is_none() && !self.symbol(function).flags.has(Flags::OPEN);
         match pairs.iter().find(|(_, paired)| *paired == parameter) {
-            Some(&(argument, _)) => Some(self.evaluate(call.home, argument).or_unknown()),
+            Some(&(argument, _)) => Some(self.evaluate(call.source, argument).or_unknown()),
             None => is_complete.then_some(Type::Nothing),
         }
     }
@@ -71,25 +71,25 @@ impl<'g> Evaluator<'g> {
         next.or_unknown()
     }
 
-    /// Replaces each alternative that depends on callers.
+    /// Replaces each untyped parameter in `ty` by the types that callers pass for it.
     fn trace(&self, ty: &Type<'g>, hops: u32) -> Type<'g> {
         let traced = |ty: &Type<'g>| match (ty, hops.checked_sub(1)) {
-            (Type::Passed(parameter, steps), Some(hops)) => {
-                steps.iter().fold(self.passed_to(*parameter, hops), |value, step| {
-                    self.start_afresh();
+            (Type::UntypedParameter(parameter, steps), Some(hops)) => {
+                steps.iter().fold(self.types_passed_to(*parameter, hops), |value, step| {
+                    self.reset_step_budget();
                     self.trace(&self.take_step(&value, step), hops)
                 })
             }
-            (Type::Passed(..), None) => Type::Unknown,
+            (Type::UntypedParameter(..), None) => Type::Unknown,
             _ => ty.clone(),
         };
         Type::union(ty.alternatives().iter().map(traced))
     }
 
-    /// All that callers give for a parameter, and what the method that its own overrides takes there.
-    fn passed_to(&self, parameter: Def, hops: u32) -> Type<'g> {
+    /// Returns the union of what all callers pass for `parameter` and of its type in any overridden method.
+    fn types_passed_to(&self, parameter: Def, hops: u32) -> Type<'g> {
         let Some(function) = self.owner_of(parameter) else { return Type::Unknown };
-        self.remember(&self.memory.passed, (parameter, hops), || {
+        self.cached(&self.cache.passed, (parameter, hops), || {
             let calls = self.calls_of(function, hops);
             let given = calls.iter().filter_map(|call| self.argument_for(function, parameter, call));
             let all = Type::union(
@@ -102,62 +102,68 @@ impl<'g> Evaluator<'g> {
     fn overridden_parameters(&self, function: Def, parameter: Def) -> Vec<Type<'g>> {
         let Some(owner) = self.owner_of(function).filter(|_| self.is_a_method(function)) else { return Vec::new() };
         let position = self.parameters(function).position(|own| own == parameter);
-        let counterpart = |Bound { def, env }| {
+        let counterpart = |BoundDef { def, env }| {
             let def = self.parameters(def).nth(position?)?;
             let is_untyped = self.symbol(def).flags.has(Flags::UNTYPED);
-            Some(if is_untyped { Type::Passed(def, Rc::new([])) } else { self.value_of(&Bound { def, env }) })
+            Some(if is_untyped {
+                Type::UntypedParameter(def, Rc::new([]))
+            } else {
+                self.value_of(&BoundDef { def, env })
+            })
         };
-        self.start_afresh();
-        self.look_up_above(owner, self.name_of(function)).found.into_iter().filter_map(counterpart).collect()
+        self.reset_step_budget();
+        self.look_up_in_supertypes(owner, self.name_of(function)).found.into_iter().filter_map(counterpart).collect()
     }
 
-    /// A framework calls a method on whatever it has loaded. So one that no call is bound to takes those that may be its own.
+    /// Returns the calls of `function`. If no call resolves to a method, as when a framework calls it, this falls back
+    /// to calls of the same name on unknown receivers.
     fn calls_of(&self, function: Def, hops: u32) -> Vec<Call<'g>> {
         let hops = hops.min(MAX_HOPS_TO_A_CALLEE);
         let mut lists = vec![self.calls_named(self.name_of(function), hops)];
         if let (SymbolKind::Constructor, Some(class)) = (self.symbol(function).kind, self.owner_of(function)) {
-            lists.extend([self.calls_named(self.name_of(class), hops), self.calls_of_own_class(class.home)]);
+            lists.extend([self.calls_named(self.name_of(class), hops), self.calls_of_own_class(class.source)]);
         }
         let calls_of = |callee: Option<Def>| {
             let all = lists.iter().flat_map(|calls| calls.iter());
             all.filter(move |(runs, _)| *runs == callee).map(|(_, call)| *call)
         };
         let mut calls: Vec<_> = calls_of(Some(function)).take(MAX_CALLS).collect();
-        if calls.is_empty() && self.is_a_method(function) && !self.is_standard(self.name_of(function)) {
-            calls.extend(calls_of(None).filter(|call| self.pair(function, call).1.is_none()).take(MAX_CALLS));
+        if calls.is_empty() && self.is_a_method(function) && !self.is_in_prelude(self.name_of(function)) {
+            calls
+                .extend(calls_of(None).filter(|call| self.match_arguments(function, call).1.is_none()).take(MAX_CALLS));
         }
         calls
     }
 
     fn calls_named(&self, name: &'g str, hops: u32) -> Calls<'g> {
-        self.remember(&self.memory.calls, (name, hops), || {
+        self.cached(&self.cache.calls, (name, hops), || {
             let mut calls = Vec::new();
-            for (file, name) in self.files_spelling(name) {
-                for reference in self.model(Home::File(file)).references_to(name) {
-                    self.add_call(Home::File(file), reference, hops, &mut calls);
+            for (file, name) in self.files_mentioning(name) {
+                for reference in self.model(Source::File(file)).references_to(name) {
+                    self.add_call(Source::File(file), reference, hops, &mut calls);
                 }
             }
             calls.into()
         })
     }
 
-    /// A class method constructs its class under the name of its first parameter, as in `cls(owner)`.
-    fn calls_of_own_class(&self, home: Home) -> Calls<'g> {
-        let (model, mut calls) = (self.model(home), Vec::new());
+    /// Finds calls such as Python's `cls(owner)`, by which a class method constructs its own class.
+    fn calls_of_own_class(&self, source: Source) -> Calls<'g> {
+        let (model, mut calls) = (self.model(source), Vec::new());
         for reference in model.references() {
             if matches!(model[reference.expr], Expr::Call(callee, _) if matches!(model[callee], Expr::TypeOf(_))) {
-                self.add_call(home, reference, 0, &mut calls);
+                self.add_call(source, reference, 0, &mut calls);
             }
         }
         calls.into()
     }
 
-    fn add_call(&self, home: Home, reference: &Reference, hops: u32, calls: &mut Vec<(Option<Def>, Call<'g>)>) {
-        let model = self.model(home);
+    fn add_call(&self, source: Source, reference: &Reference, hops: u32, calls: &mut Vec<(Option<Def>, Call<'g>)>) {
+        let model = self.model(source);
         let Expr::Call(named, arguments) = model[reference.expr] else { return };
-        self.start_afresh();
-        let mut call = self.call_at(home, named, arguments);
-        let callee = self.trace(&self.evaluate(home, named), hops);
+        self.reset_step_budget();
+        let mut call = self.call_at(source, named, arguments);
+        let callee = self.trace(&self.evaluate(source, named), hops);
         call.is_through_type &= !matches!(callee, Type::Named(_));
         calls.extend(self.signatures_of(&callee).iter().map(|function| (Some(function.def), call)));
         if matches!(model[named], Expr::Member(..)) && callee.alternatives().contains(&Type::Unknown) {

@@ -1,60 +1,64 @@
-//! Calls: which overload is meant, and what it returns.
+//! Chooses the overload that a call runs, and infers what the call returns.
 
 use nexus_syntax::model::{Expr, ExprId, Flags, List, SymbolKind};
 
 use super::ancestry::Ancestor;
 use super::evaluate::Evaluator;
-use super::hierarchy::Kinship;
+use super::hierarchy::Relation;
 use super::languages::Conversion;
 use super::lookup::Resolution;
-use super::types::{Bound, Def, Env, Home, Step, Type};
+use super::types::{BoundDef, Def, Env, Source, Step, Type};
 
-/// How closely an argument fits where nothing speaks for or against it.
+/// The score of an argument for which we cannot tell whether it fits its parameter.
 const UNDECIDED: u32 = 1;
 
 /// The arguments of a call, as they are written.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Call<'g> {
-    pub home: Home,
+    pub source: Source,
     pub arguments: &'g [ExprId],
-    /// The callee is named through its type, so an instance method takes its receiver as the first argument.
+    /// Whether the call has the form `Type::method(receiver)`, where the first argument is the receiver.
     pub is_through_type: bool,
-    /// More arguments may follow.
+    /// Whether more arguments may follow those in `arguments`.
     pub is_partial: bool,
 }
 
-/// Why some arguments do not fit a function's parameters.
+/// The reason that a call's arguments do not fit a function's parameters.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Misfit<'g> {
+pub(super) enum ArgumentMismatch<'g> {
     TooFew { missing: &'g str },
     TooMany { most: usize },
     UnknownKeyword(&'g str),
 }
 
 impl<'g> Evaluator<'g> {
-    pub fn call_at(&self, home: Home, callee: ExprId, arguments: List) -> Call<'g> {
-        let arguments = &self.model(home)[arguments];
+    pub fn call_at(&self, source: Source, callee: ExprId, arguments: List) -> Call<'g> {
+        let arguments = &self.model(source)[arguments];
         Call {
-            home,
+            source,
             arguments,
-            is_through_type: self.rules.passes_receivers && self.is_named_through_a_type(home, callee),
+            is_through_type: self.rules.passes_receivers && self.is_named_through_a_type(source, callee),
             is_partial: false,
         }
     }
 
-    fn is_named_through_a_type(&self, home: Home, callee: ExprId) -> bool {
-        let model = self.model(home);
+    fn is_named_through_a_type(&self, source: Source, callee: ExprId) -> bool {
+        let model = self.model(source);
         match model[callee] {
-            Expr::Member(receiver, _) => matches!(self.evaluate(home, receiver), Type::Named(_)),
-            Expr::Apply(generic, _) => self.is_named_through_a_type(home, generic),
-            Expr::First(alternatives) => model[alternatives].iter().any(|&id| self.is_named_through_a_type(home, id)),
+            Expr::Member(receiver, _) => matches!(self.evaluate(source, receiver), Type::Named(_)),
+            Expr::Apply(generic, _) => self.is_named_through_a_type(source, generic),
+            Expr::First(alternatives) => model[alternatives].iter().any(|&id| self.is_named_through_a_type(source, id)),
             _ => false,
         }
     }
 
-    /// Each argument with its parameter, and the first way in which they do not fit.
-    pub fn pair(&self, function: Def, call: &Call<'g>) -> (Vec<(ExprId, Def)>, Option<Misfit<'g>>) {
-        let (model, symbol) = (self.model(call.home), self.symbol(function));
+    /// Pairs each argument with its parameter. Also returns the first mismatch, if there is one.
+    pub fn match_arguments(
+        &self,
+        function: Def,
+        call: &Call<'g>,
+    ) -> (Vec<(ExprId, Def)>, Option<ArgumentMismatch<'g>>) {
+        let (model, symbol) = (self.model(call.source), self.symbol(function));
         let parameters: Vec<_> = self.parameters(function).collect();
         let has = |parameter: Def, flag| self.symbol(parameter).flags.has(flag);
         let is_method = symbol.kind != SymbolKind::Variant && self.is_member(function);
@@ -62,7 +66,7 @@ impl<'g> Evaluator<'g> {
         let mut positional =
             parameters.iter().copied().filter(|&parameter| !has(parameter, Flags::KEYWORD_ONLY)).peekable();
         let most = positional.clone().count();
-        let (mut pairs, mut misfit, mut is_spread) = (Vec::new(), None, call.is_partial);
+        let (mut pairs, mut mismatch, mut is_spread) = (Vec::new(), None, call.is_partial);
         for &argument in call.arguments.iter().skip(takes_receiver.into()) {
             let (parameter, fault) = match model[argument] {
                 Expr::Spread => {
@@ -79,77 +83,78 @@ impl<'g> Evaluator<'g> {
                             .iter()
                             .find(|&&parameter| has(parameter, Flags::VARIADIC) && has(parameter, Flags::KEYWORD_ONLY))
                     };
-                    (named.or_else(rest).copied(), Misfit::UnknownKeyword(name))
+                    (named.or_else(rest).copied(), ArgumentMismatch::UnknownKeyword(name))
                 }
                 _ => (
                     positional.next_if(|&parameter| !has(parameter, Flags::VARIADIC)).or(positional.peek().copied()),
-                    Misfit::TooMany { most },
+                    ArgumentMismatch::TooMany { most },
                 ),
             };
             match parameter {
                 Some(parameter) => pairs.push((argument, parameter)),
-                None => misfit = misfit.or(Some(fault)),
+                None => mismatch = mismatch.or(Some(fault)),
             }
         }
         if let (true, &[only], 2..) = (self.rules.spreads_results, call.arguments, most) {
-            let is_known = |callee| matches!(self.evaluate(call.home, callee), Type::Function(_) | Type::Named(_));
-            is_spread |= matches!(model[only], Expr::Call(callee, _) if !is_known(callee) || matches!(self.evaluate(call.home, only), Type::Tuple(_)));
+            let is_known = |callee| matches!(self.evaluate(call.source, callee), Type::Function(_) | Type::Named(_));
+            is_spread |= matches!(model[only], Expr::Call(callee, _) if !is_known(callee) || matches!(self.evaluate(call.source, only), Type::Tuple(_)));
         }
         let is_missing = |&&parameter: &&Def| {
             !has(parameter, Flags::OPTIONAL | Flags::VARIADIC) && pairs.iter().all(|(_, given)| *given != parameter)
         };
         let missing =
             parameters.iter().find(is_missing).filter(|_| !is_spread && !call.arguments.contains(&ExprId::SPREAD));
-        let misfit = misfit.or(missing.map(|&parameter| Misfit::TooFew { missing: self.name_of(parameter) }));
-        (pairs, misfit.filter(|_| !symbol.flags.has(Flags::OPEN)))
+        let mismatch =
+            mismatch.or(missing.map(|&parameter| ArgumentMismatch::TooFew { missing: self.name_of(parameter) }));
+        (pairs, mismatch.filter(|_| !symbol.flags.has(Flags::OPEN)))
     }
 
-    /// The overloads that fit best. Several if the types of the arguments do not tell them apart.
-    pub fn best_overloads(&self, overloads: &[Bound<'g>], call: &Call<'g>) -> Vec<Bound<'g>> {
+    /// Returns the overload that fits the call best, or several if the argument types do not tell them apart.
+    pub fn best_overloads(&self, overloads: &[BoundDef<'g>], call: &Call<'g>) -> Vec<BoundDef<'g>> {
         if overloads.len() < 2 {
             return overloads.to_vec();
         }
-        let score = |overload: &Bound<'g>| {
-            let (pairs, misfit) = self.pair(overload.def, call);
+        let score = |overload: &BoundDef<'g>| {
+            let (pairs, mismatch) = self.match_arguments(overload.def, call);
             let fit = |&(argument, parameter): &(ExprId, Def)| {
-                let given = self.evaluate(call.home, argument);
+                let given = self.evaluate(call.source, argument);
                 if given.may_be_anything() {
                     return Some(UNDECIDED);
                 }
-                // Type arguments play no part in a fit, and can be large.
+                // Type arguments do not affect the score and can be large, so they are not substituted.
                 let head = |ty: &Type<'g>| match ty {
                     Type::Instance(..) | Type::Function(_) => ty.clone(),
                     _ => self.substitute(ty, &overload.env),
                 };
                 let wanted = Type::union(self.declared_type(parameter).alternatives().iter().map(head));
                 let is_variadic = self.symbol(parameter).flags.has(Flags::VARIADIC);
-                // The rest of the arguments may also be given as one list.
+                // A variadic parameter also accepts one list.
                 let as_list = || is_variadic.then(|| self.fit(&given, &self.sequence_of(wanted.clone())))?;
                 self.fit(&given, &wanted).or_else(as_list)
             };
             let is_fixed = self.children(overload.def).all(|child| !self.symbol(child).flags.has(Flags::VARIADIC));
-            let fits = if misfit.is_none() { pairs.iter().map(fit).sum::<Option<u32>>() } else { None };
-            (misfit.is_none(), fits.is_some(), is_fixed, fits)
+            let fits = if mismatch.is_none() { pairs.iter().map(fit).sum::<Option<u32>>() } else { None };
+            (mismatch.is_none(), fits.is_some(), is_fixed, fits)
         };
         let scores: Vec<_> = overloads.iter().map(score).collect();
         let best = scores.iter().max();
-        let mut chosen = Vec::<Bound>::new();
+        let mut chosen = Vec::<BoundDef>::new();
         for (overload, _) in overloads.iter().zip(&scores).filter(|(_, score)| Some(*score) == best) {
-            // The nearer of two comes first, and hides the one that it overrides.
-            if chosen.iter().all(|nearer| self.kinship(nearer.def, overload.def) != Kinship::Implements) {
+            // An override comes before the method that it overrides, and hides it.
+            if chosen.iter().all(|nearer| self.relation(nearer.def, overload.def) != Relation::Implements) {
                 chosen.push(overload.clone());
             }
         }
         chosen
     }
 
-    /// How closely an argument fits a parameter, or `None` if it certainly does not.
+    /// Scores how well an argument type fits a parameter type. Higher is better, and `None` means that it cannot fit.
     fn fit(&self, given: &Type<'g>, wanted: &Type<'g>) -> Option<u32> {
         const EXACT: u32 = 100;
         let standard_name = |ty: &Type<'g>| match ty {
-            Type::Instance(def, _) if def.home == Home::Prelude => Some(self.name_of(*def)),
+            Type::Instance(def, _) if def.source == Source::Prelude => Some(self.name_of(*def)),
             Type::Instance(..) | Type::This(_) => Some("?"),
-            Type::Outside(name, _) => Some(*name).filter(|name| !name.is_empty()),
+            Type::External(name, _) => Some(*name).filter(|name| !name.is_empty()),
             _ => None,
         };
         match standard_name(given)
@@ -165,48 +170,52 @@ impl<'g> Evaluator<'g> {
                 alternatives.iter().map(|given| self.fit(given, wanted)).min().flatten()
             }
             (Type::Named(_), Type::Instance(def, _)) if self.symbol(*def).flags.has(Flags::STRUCTURAL) => {
-                self.has_the_shape(given, *def).then_some(UNDECIDED)
+                self.matches_structurally(given, *def).then_some(UNDECIDED)
             }
             (Type::Union(alternatives), _) => alternatives.iter().filter_map(|given| self.fit(given, wanted)).min(),
             (_, Type::Union(alternatives)) => alternatives.iter().filter_map(|wanted| self.fit(given, wanted)).max(),
             (Type::Function(own), Type::Function(_) | Type::Instance(..)) => {
-                let arity = |function: &Bound| self.parameters(function.def).count();
+                let arity = |function: &BoundDef| self.parameters(function.def).count();
                 let expected = self.signatures_of(wanted).into_iter().next()?;
                 Some(if own.iter().any(|own| arity(own) == arity(&expected)) { EXACT } else { UNDECIDED })
             }
-            (Type::Instance(def, _), Type::Function(_)) if def.home == Home::Prelude => {
+            (Type::Instance(def, _), Type::Function(_)) if def.source == Source::Prelude => {
                 self.signatures_of(given).first().map(|_| UNDECIDED)
             }
-            (Type::Instance(def, _), Type::Tuple(_)) if def.home == Home::Prelude => None,
-            (Type::Outside(one, _), Type::Outside(other, _)) if one == other && !one.is_empty() => Some(EXACT),
+            (Type::Instance(def, _), Type::Tuple(_)) if def.source == Source::Prelude => None,
+            (Type::External(one, _), Type::External(other, _)) if one == other && !one.is_empty() => Some(EXACT),
             (Type::Instance(..) | Type::This(_) | Type::Parameter(_), Type::Instance(def, _)) => {
                 let ancestry = self.ancestry(given);
                 match ancestry.ancestors.iter().find(|ancestor| ancestor.bound.def == *def) {
-                    _ if def.home == Home::Prelude && self.name_of(*def) == self.rules.top_type => Some(UNDECIDED + 1),
+                    _ if def.source == Source::Prelude && self.name_of(*def) == self.rules.root_type => {
+                        Some(UNDECIDED + 1)
+                    }
                     Some(ancestor) => Some(EXACT - ancestor.distance.min(EXACT / 2)),
                     None => {
                         let is_by_shape = self.symbol(*def).flags.has(Flags::STRUCTURAL);
-                        let may_be_inherited = ancestry.has_outside_base && def.home == Home::Prelude;
+                        let may_be_inherited = ancestry.has_external_base && def.source == Source::Prelude;
                         (is_by_shape || may_be_inherited || ancestry.has_unknown_base).then_some(UNDECIDED)
                     }
                 }
             }
-            (Type::Outside(..), Type::Instance(def, _)) if def.home != Home::Prelude && self.rules.has_overloads => {
+            (Type::External(..), Type::Instance(def, _))
+                if def.source != Source::Prelude && self.rules.has_overloads =>
+            {
                 None
             }
-            (Type::Instance(def, _) | Type::This(def), Type::Outside(..))
-                if def.home != Home::Prelude && self.rules.has_overloads =>
+            (Type::Instance(def, _) | Type::This(def), Type::External(..))
+                if def.source != Source::Prelude && self.rules.has_overloads =>
             {
                 let ancestry = self.ancestry(given);
-                (ancestry.has_outside_base || ancestry.has_unknown_base).then_some(UNDECIDED)
+                (ancestry.has_external_base || ancestry.has_unknown_base).then_some(UNDECIDED)
             }
             _ => Some(UNDECIDED),
         };
         self.bounded(step).unwrap_or(Some(UNDECIDED))
     }
 
-    /// The functions that calling a value of this type runs.
-    pub fn signatures_of(&self, ty: &Type<'g>) -> Vec<Bound<'g>> {
+    /// Returns the functions that may run when a value of this type is called.
+    pub fn signatures_of(&self, ty: &Type<'g>) -> Vec<BoundDef<'g>> {
         let step = || match ty {
             Type::Function(overloads) => overloads.to_vec(),
             Type::Union(alternatives) => alternatives.iter().flat_map(|ty| self.signatures_of(ty)).collect(),
@@ -224,17 +233,17 @@ impl<'g> Evaluator<'g> {
         self.bounded(step).unwrap_or_default()
     }
 
-    fn single_abstract_method(&self, ty: &Type<'g>) -> Vec<Bound<'g>> {
-        let method = |Ancestor { bound: Bound { def, env }, .. }| {
+    fn single_abstract_method(&self, ty: &Type<'g>) -> Vec<BoundDef<'g>> {
+        let method = |Ancestor { bound: BoundDef { def, env }, .. }| {
             let mut methods = self
                 .children_of_kind(def, SymbolKind::Function)
                 .filter(|&def| self.symbol(def).flags.has(Flags::ABSTRACT));
-            methods.next().filter(|_| self.symbol(def).kind == SymbolKind::Interface).map(|def| Bound { def, env })
+            methods.next().filter(|_| self.symbol(def).kind == SymbolKind::Interface).map(|def| BoundDef { def, env })
         };
         Vec::from_iter(self.ancestry(ty).ancestors.into_iter().find_map(method))
     }
 
-    pub fn constructors_of(&self, named: &Type<'g>) -> Vec<Bound<'g>> {
+    pub fn constructors_of(&self, named: &Type<'g>) -> Vec<BoundDef<'g>> {
         let Type::Named(class) = named else { return Vec::new() };
         let is_alias = matches!(**class, Type::Instance(def, _) if self.symbol(def).kind == SymbolKind::Alias);
         let mut found = self
@@ -252,62 +261,63 @@ impl<'g> Evaluator<'g> {
             Type::Union(alternatives) => {
                 return Type::union(alternatives.iter().map(|callee| self.result_of(callee, call)));
             }
-            Type::Named(class) if !matches!(**class, Type::Outside(..)) => return self.construct(callee, class, call),
-            Type::Passed(..) => return callee.after(Step::Call(*call)),
+            Type::Named(class) if !matches!(**class, Type::External(..)) => return self.construct(callee, class, call),
+            Type::UntypedParameter(..) => return callee.after(Step::Call(*call)),
             Type::Named(outside) => return self.result_of(outside, call),
-            Type::Outside(name, _) => {
-                // An outside function can return one of ours only if it was given one.
-                let is_given_ours = callee.may_hold_ours()
-                    || call.arguments.iter().any(|&id| self.may_give_ours(&self.evaluate(call.home, id)));
-                // Only where a class is called as a function may the result bear the name of the callee.
+            Type::External(name, _) => {
+                // An external function can return one of the repository's types only if it was given one.
+                let is_given_repo_type = callee.may_contain_repo_type()
+                    || call.arguments.iter().any(|&id| self.may_expose_repo_type(&self.evaluate(call.source, id)));
+                // In a dynamic language the callee may be a class, so the result keeps the callee's name.
                 let name = if self.rules.checks_arity { "" } else { name };
-                return if is_given_ours { Type::Unknown } else { Type::Outside(name, std::rc::Rc::new([])) };
+                return if is_given_repo_type { Type::Unknown } else { Type::External(name, std::rc::Rc::new([])) };
             }
             _ => {}
         }
         let mut chosen = self.best_overloads(&self.signatures_of(callee), call);
-        let head = |function: &Bound| match self.declared_type(function.def) {
-            Type::Instance(def, _) if def.home != Home::Prelude => Some(def),
+        let head = |function: &BoundDef| match self.declared_type(function.def) {
+            Type::Instance(def, _) if def.source != Source::Prelude => Some(def),
             _ => None,
         };
         let heads: Vec<_> = chosen.iter().filter(|_| chosen.len() > 1).filter_map(head).collect();
         let count = chosen.len();
         // Overloads of one owner are tried in order. Those of several owners are the alternatives of a union.
         chosen.dedup_by_key(|overload| (self.owner_of(overload.def), self.name_of(overload.def)));
-        // What tells these overloads apart, such as the text of a string, is not in the model.
+        // The overloads return different types, and the model lacks what selects one, such as a string's text.
         if chosen.len() < count && heads.iter().any(|head| *head != heads[0]) {
             return Type::Unknown;
         }
-        let result = |function: &Bound<'g>| {
-            // An argument of unknown type may be what kept a type parameter from being inferred.
+        let result = |function: &BoundDef<'g>| {
+            // Defaults are unsafe if there are arguments: one of unknown type may have set the type parameter.
             let (env, may_default) =
-                (self.infer(function, call), function.def.home == Home::Prelude || call.arguments.is_empty());
+                (self.infer(function, call), function.def.source == Source::Prelude || call.arguments.is_empty());
             let mut env = if may_default { self.with_defaults(function.def, &env) } else { env };
             let result = self.declared_type(function.def);
             if self.has_unset_parameter(&result, &Env::default(), &[]) {
-                env = env.with(self.passed_by(function.def, call));
+                env = env.with(self.types_passed_by(function.def, call));
             }
             self.substitute(&result, &env)
         };
         if chosen.is_empty() { Type::Unknown } else { Type::union(chosen.iter().map(result)) }
     }
 
-    /// Whether outside code that is handed such a value may get one of ours from it. A literal of plain data is nobody's.
-    pub fn may_give_ours(&self, ty: &Type<'g>) -> bool {
+    /// Whether external code that receives this value could get an instance of a repository type from it. An object
+    /// literal that holds only plain data does not count as one.
+    pub fn may_expose_repo_type(&self, ty: &Type<'g>) -> bool {
         let step = || match ty {
             Type::Instance(def, env) if self.is_a_literal(*def) => self.children(*def).any(|def| {
                 self.symbol(def).kind != SymbolKind::Variable
-                    || self.may_give_ours(&self.value_of(&Bound { def, env: env.clone() }))
+                    || self.may_expose_repo_type(&self.value_of(&BoundDef { def, env: env.clone() }))
             }),
-            Type::Tuple(types) | Type::Union(types) => types.iter().any(|ty| self.may_give_ours(ty)),
-            _ => ty.may_hold_ours(),
+            Type::Tuple(types) | Type::Union(types) => types.iter().any(|ty| self.may_expose_repo_type(ty)),
+            _ => ty.may_contain_repo_type(),
         };
         self.bounded(step).unwrap_or(true)
     }
 
-    /// An object literal that is written where it is used, so that no name leads to its members.
+    /// Whether `def` is an anonymous object literal inside a function.
     fn is_a_literal(&self, def: Def) -> bool {
-        let (model, symbol) = (self.model(def.home), self.symbol(def));
+        let (model, symbol) = (self.model(def.source), self.symbol(def));
         let mut owners = model.lineage(def.symbol).map(|owner| model[owner].kind);
         symbol.kind == SymbolKind::Class
             && model.name(symbol.name).is_empty()

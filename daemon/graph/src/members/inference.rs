@@ -1,29 +1,29 @@
-//! What the arguments of a call say about type parameters, and what the call says about its arguments.
+//! Infers type arguments from a call's arguments, and the expected types of arguments from the callee.
 
 use nexus_syntax::model::{Expr, ExprId, Flags, SymbolKind};
 
 use super::calls::Call;
 use super::evaluate::Evaluator;
-use super::types::{Argument, Bound, Def, Env, Home, Type};
+use super::types::{BoundDef, Def, Env, Source, Type, TypeArgument};
 
 impl<'g> Evaluator<'g> {
-    /// The function's environment, with what the arguments say about its type parameters.
-    pub fn infer(&self, function: &Bound<'g>, call: &Call<'g>) -> Env<'g> {
+    /// Returns the function's type arguments, including those inferred from the call's arguments.
+    pub fn infer(&self, function: &BoundDef<'g>, call: &Call<'g>) -> Env<'g> {
         let mut inferred = Vec::new();
-        for (argument, parameter) in self.pair(function.def, call).0 {
+        for (argument, parameter) in self.match_arguments(function.def, call).0 {
             let wanted = self.declared_type(parameter);
-            // Evaluating an argument can be long, and is of no use unless a type parameter is left to find.
+            // Evaluating an argument can be slow, so do it only if it can settle a type parameter.
             if self.has_unset_parameter(&wanted, &function.env, &inferred) {
-                self.unify(&wanted, &self.evaluate(call.home, argument), &mut inferred);
+                self.unify(&wanted, &self.evaluate(call.source, argument), &mut inferred);
             }
         }
         inferred.retain(|(key, _)| !is_set(&function.env, *key));
         let env = function.env.with(inferred);
-        // The receiver of a static call has yet to learn its type arguments.
+        // In a call such as `Vec::from(items)`, the inferred arguments also apply to the receiver type.
         env.with(env.get(None).filter(|_| call.is_through_type).map(|this| (None, self.substitute(this, &env))))
     }
 
-    pub fn has_unset_parameter(&self, ty: &Type<'g>, env: &Env<'g>, inferred: &[Argument<'g>]) -> bool {
+    pub fn has_unset_parameter(&self, ty: &Type<'g>, env: &Env<'g>, inferred: &[TypeArgument<'g>]) -> bool {
         let any = |types: &[Type<'g>]| types.iter().any(|ty| self.has_unset_parameter(ty, env, inferred));
         match ty {
             Type::Parameter(def) => !is_set(env, Some(*def)) && inferred.iter().all(|(key, _)| *key != Some(*def)),
@@ -32,20 +32,20 @@ impl<'g> Evaluator<'g> {
                     || own.arguments().iter().any(|(_, ty)| self.has_unset_parameter(ty, env, inferred))
             }
             Type::Named(inner) => self.has_unset_parameter(inner, env, inferred),
-            Type::Outside(_, types) | Type::Tuple(types) | Type::Union(types) => any(types),
-            Type::Function(_) | Type::Passed(..) => true,
+            Type::External(_, types) | Type::Tuple(types) | Type::Union(types) => any(types),
+            Type::Function(_) | Type::UntypedParameter(..) => true,
             _ => false,
         }
     }
 
-    /// Finds what the type parameters in `wanted` stand for if `given` is a value of that type.
-    pub fn unify(&self, wanted: &Type<'g>, given: &Type<'g>, inferred: &mut Vec<Argument<'g>>) {
+    /// Matches `given` against `wanted`, and adds the type arguments that this reveals to `inferred`.
+    pub fn unify(&self, wanted: &Type<'g>, given: &Type<'g>, inferred: &mut Vec<TypeArgument<'g>>) {
         let mut each = |wanted: &[Type<'g>], given: &[Type<'g>]| {
             wanted.iter().zip(given).for_each(|(wanted, given)| self.unify(wanted, given, inferred))
         };
         match (wanted, given) {
             _ if !given.is_known() => {}
-            (Type::Outside(_, wanted), Type::Outside(_, given)) | (Type::Tuple(wanted), Type::Tuple(given)) => {
+            (Type::External(_, wanted), Type::External(_, given)) | (Type::Tuple(wanted), Type::Tuple(given)) => {
                 each(wanted, given)
             }
             _ => _ = self.bounded(|| self.unify_one(wanted, given, inferred)),
@@ -62,7 +62,7 @@ impl<'g> Evaluator<'g> {
         }
     }
 
-    fn unify_one(&self, wanted: &Type<'g>, given: &Type<'g>, inferred: &mut Vec<Argument<'g>>) {
+    fn unify_one(&self, wanted: &Type<'g>, given: &Type<'g>, inferred: &mut Vec<TypeArgument<'g>>) {
         match (wanted, given) {
             (Type::Parameter(def), _) if inferred.iter().any(|(key, _)| *key == Some(*def)) => {}
             (Type::Parameter(def), _) => {
@@ -95,14 +95,15 @@ impl<'g> Evaluator<'g> {
             }
             _ if self.is_taken_as_a_function(wanted, given) => {
                 let Some(expected) = self.signatures_of(wanted).into_iter().next() else { return };
-                let call = Call { home: Home::Prelude, arguments: &[], is_through_type: false, is_partial: true };
+                let call = Call { source: Source::Prelude, arguments: &[], is_through_type: false, is_partial: true };
                 self.unify(
                     &self.substitute(&self.declared_type(expected.def), &expected.env),
                     &self.result_of(given, &call),
                     inferred,
                 );
             }
-            // Climbing from `given` unifies each of its extensions, whose bounds would lead here again.
+            // There is nothing to infer. Searching the supertypes of `given` would unify its extensions, and recurse to
+            // here.
             (Type::Instance(def, own), _) if own.is_empty() && !self.symbol(*def).flags.has(Flags::STRUCTURAL) => {}
             (Type::Instance(def, own), _) => match self.as_supertype(given, *def) {
                 Some(actual) => {
@@ -122,7 +123,7 @@ impl<'g> Evaluator<'g> {
                         .children_of_kind(*def, SymbolKind::Variable)
                         .chain(self.children_of_kind(*def, SymbolKind::Function))
                     {
-                        let wanted = self.value_of(&Bound { def: member, env: own.clone() });
+                        let wanted = self.value_of(&BoundDef { def: member, env: own.clone() });
                         if self.has_unset_parameter(&wanted, &Env::default(), inferred) {
                             self.unify(&wanted, &self.type_of(&self.look_up(given, self.name_of(member))), inferred);
                         }
@@ -134,23 +135,26 @@ impl<'g> Evaluator<'g> {
         }
     }
 
-    /// The declared type of the parameter that the last argument of a partial call is for.
-    pub fn expected_by(&self, home: Home, call: ExprId, result: ExprId) -> Type<'g> {
-        let Expr::Call(callee, arguments) = self.model(home)[call] else { return Type::Unknown };
-        let (call, callee) =
-            (Call { is_partial: true, ..self.call_at(home, callee, arguments) }, self.evaluate_callee(home, callee));
+    /// Returns the type that the callee expects for the last argument of `call`. This gives closures and literals their
+    /// types. `result` is the type that is expected of the call itself.
+    pub fn expected_by(&self, source: Source, call: ExprId, result: ExprId) -> Type<'g> {
+        let Expr::Call(callee, arguments) = self.model(source)[call] else { return Type::Unknown };
+        let (call, callee) = (
+            Call { is_partial: true, ..self.call_at(source, callee, arguments) },
+            self.evaluate_callee(source, callee),
+        );
         let expected =
-            |function: &Bound<'g>| {
-                let (pairs, misfit) = self.pair(function.def, &call);
-                let (_, parameter) = pairs.last().filter(|_| misfit.is_none())?;
+            |function: &BoundDef<'g>| {
+                let (pairs, mismatch) = self.match_arguments(function.def, &call);
+                let (_, parameter) = pairs.last().filter(|_| mismatch.is_none())?;
                 let (wanted, mut env) = (self.declared_type(*parameter), self.infer(function, &call));
                 if result != ExprId::UNKNOWN && self.has_unset_parameter(&self.declared_type(function.def), &env, &[]) {
                     let mut inferred = Vec::new();
-                    self.unify(&self.declared_type(function.def), &self.evaluate(home, result), &mut inferred);
+                    self.unify(&self.declared_type(function.def), &self.evaluate(source, result), &mut inferred);
                     inferred.retain(|(key, _)| !is_set(&env, *key));
                     env = env.with(inferred);
                 }
-                // A parameter of the type `F`, where `F: Fn(T)`, expects what the bound says.
+                // For a parameter of type `F` with `F: Fn(T)`, the expected type is the bound.
                 let bounds = match wanted {
                     Type::Parameter(def) if !is_set(&env, Some(def)) => Type::union(self.supertypes(def)),
                     _ => Type::Absent,
@@ -162,18 +166,23 @@ impl<'g> Evaluator<'g> {
             };
         let mut overloads = self.best_overloads(&self.signatures_of(&callee), &call);
         if !self.rules.has_overloads {
-            // The stubs of one function are tried in order.
+            // Overload stubs are tried in order, so only the first that fits counts.
             overloads.dedup_by_key(|overload| (self.owner_of(overload.def), self.name_of(overload.def)));
         }
         match Type::union(overloads.iter().filter_map(expected)) {
-            // An outside function hands its callback one of ours only if it was given one.
+            // An external function can pass a repository type to its callback only if it was given one.
             Type::Absent
-                if matches!(callee, Type::Outside(..))
+                if matches!(callee, Type::External(..))
                     && !self.rules.infers_from_context
-                    && !callee.may_hold_ours()
-                    && !call.arguments.iter().rev().skip(1).any(|&id| self.may_give_ours(&self.evaluate(home, id))) =>
+                    && !callee.may_contain_repo_type()
+                    && !call
+                        .arguments
+                        .iter()
+                        .rev()
+                        .skip(1)
+                        .any(|&id| self.may_expose_repo_type(&self.evaluate(source, id))) =>
             {
-                Type::foreign()
+                Type::external()
             }
             Type::Absent => Type::Unknown,
             expected => expected,
@@ -181,19 +190,19 @@ impl<'g> Evaluator<'g> {
     }
 
     pub fn parameter_of(&self, function: &Type<'g>, position: usize) -> Type<'g> {
-        let parameter = |Bound { def, env }| {
+        let parameter = |BoundDef { def, env }| {
             let parameters = self.parameters(def);
             let rest = || parameters.clone().find(|&parameter| self.symbol(parameter).flags.has(Flags::VARIADIC));
             Some(self.substitute(&self.declared_type(parameters.clone().nth(position).or_else(rest)?), &env))
         };
         match self.signatures_of(function).into_iter().find_map(parameter) {
-            None if matches!(function, Type::Outside(..)) && !function.may_hold_ours() => Type::foreign(),
+            None if matches!(function, Type::External(..)) && !function.may_contain_repo_type() => Type::external(),
             found => found.unwrap_or(Type::Unknown),
         }
     }
 }
 
-/// An argument that is unknown may still be inferred.
+/// Whether `env` has a known argument for `key`. An `Unknown` argument can still be inferred.
 fn is_set(env: &Env, key: Option<Def>) -> bool {
     env.get(key).is_some_and(|ty| !ty.may_be_anything())
 }

@@ -6,54 +6,58 @@ use nexus_syntax::model::{Flags, NameKey, SymbolKind};
 
 use super::ancestry::{Ancestor, Ancestry};
 use super::evaluate::Evaluator;
-use super::types::{Bound, Def, Env, Home, Step, Type};
+use super::types::{BoundDef, Def, Env, Source, Step, Type};
 
 /// A receiver is dereferenced at most this often.
 const MAX_DEREFERENCES: usize = 6;
 
-/// What a name was found to mean.
+/// The result of resolving a name.
 #[derive(Clone, Default)]
 pub(super) struct Resolution<'g> {
-    /// Several for overloads, and for the alternatives of a union.
-    pub found: Vec<Bound<'g>>,
-    /// Its value, if that is not just what was found.
-    pub deferred: Option<Type<'g>>,
-    /// The receiver is not known, or not all of it, so this may be any member of that name.
-    pub is_open: bool,
-    /// The receiver has a base from outside, or makes up members, so a member that was not found may still exist.
+    /// The definitions that were found. Overloads and the alternatives of a union give several.
+    pub found: Vec<BoundDef<'g>>,
+    /// The type of the result, where it does not follow from `found` alone.
+    pub value_type: Option<Type<'g>>,
+    /// Whether the receiver's type is partly or wholly unknown, so that the name may refer to any member that has it.
+    pub is_uncertain: bool,
+    /// Whether a member that was not found may still exist, because of an external base type or dynamic members.
     pub may_inherit: bool,
-    /// The types in which the member was looked for in vain.
+    /// The types that were searched and do not have the member.
     pub searched: Vec<Def>,
 }
 
 impl<'g> Resolution<'g> {
-    pub fn of(found: Vec<Bound<'g>>) -> Self {
+    pub fn of(found: Vec<BoundDef<'g>>) -> Self {
         Self { found, ..Self::default() }
     }
 
-    pub fn valued(ty: Type<'g>) -> Self {
-        Self { is_open: ty.may_be_anything(), deferred: Some(ty).filter(|ty| *ty != Type::Absent), ..Self::default() }
+    pub fn with_type(ty: Type<'g>) -> Self {
+        Self {
+            is_uncertain: ty.may_be_anything(),
+            value_type: Some(ty).filter(|ty| *ty != Type::Absent),
+            ..Self::default()
+        }
     }
 
     pub fn unknown() -> Self {
-        Self::valued(Type::Unknown)
+        Self::with_type(Type::Unknown)
     }
 
     pub fn is_absent(&self) -> bool {
-        self.found.is_empty() && self.deferred.is_none() && !self.may_inherit
+        self.found.is_empty() && self.value_type.is_none() && !self.may_inherit
     }
 
-    /// Nothing was found, and nothing was searched either.
-    pub fn is_void(&self) -> bool {
+    /// Whether the lookup found nothing and had no type to search.
+    pub fn searched_nothing(&self) -> bool {
         self.is_absent() && self.searched.is_empty()
     }
 
-    pub fn absorb(&mut self, mut other: Self) {
+    pub fn merge(&mut self, mut other: Self) {
         self.found.append(&mut other.found);
         self.searched.append(&mut other.searched);
-        self.deferred =
-            Some(Type::union(self.deferred.take().into_iter().chain(other.deferred))).filter(|ty| *ty != Type::Absent);
-        self.is_open |= other.is_open;
+        self.value_type = Some(Type::union(self.value_type.take().into_iter().chain(other.value_type)))
+            .filter(|ty| *ty != Type::Absent);
+        self.is_uncertain |= other.is_uncertain;
         self.may_inherit |= other.may_inherit;
     }
 }
@@ -66,31 +70,34 @@ impl<'g> Evaluator<'g> {
                 Type::Function(_) if self.symbol(found.def).kind != SymbolKind::Variable => {
                     functions.push(found.clone())
                 }
-                value => values.push(self.described(found, value)),
+                value => values.push(self.apply_descriptor(found, value)),
             }
         }
-        values.extend((!functions.is_empty()).then(|| Type::Function(functions.into())));
-        match (&resolution.deferred, Type::union(values)) {
+        if !functions.is_empty() {
+            values.push(Type::Function(functions.into()));
+        }
+        match (&resolution.value_type, Type::union(values)) {
             (Some(projection @ (Type::Projection(..) | Type::Named(_))), _) => projection.clone(),
-            (Some(deferred), found) => Type::union([found, deferred.clone()]),
+            (Some(value_type), found) => Type::union([found, value_type.clone()]),
             (None, Type::Absent) if resolution.may_inherit => Type::Unknown,
             (None, found) => found,
         }
     }
 
-    /// What reading a field gives if its value is a descriptor. The last overload is the one that sees instances.
-    fn described(&self, field: &Bound<'g>, value: Type<'g>) -> Type<'g> {
+    /// If a field holds a Python descriptor, returns the result type of its getter. The getter's last overload is the
+    /// one for instances.
+    fn apply_descriptor(&self, field: &BoundDef<'g>, value: Type<'g>) -> Type<'g> {
         let (Some(name), Type::Instance(..)) = (self.rules.descriptor, &value) else { return value };
         if !self.is_member(field.def) {
             return value;
         }
         let getters = self.bounded(|| self.look_up(&value, name).found).unwrap_or_default();
-        let result = |getter: &Bound<'g>| self.substitute(&self.declared_type(getter.def), &getter.env);
+        let result = |getter: &BoundDef<'g>| self.substitute(&self.declared_type(getter.def), &getter.env);
         getters.last().map_or(value, result)
     }
 
     pub fn look_up(&self, receiver: &Type<'g>, name: &'g str) -> Resolution<'g> {
-        self.remember(&self.memory.members, (receiver.clone(), name), || self.look_up_behind_pointers(receiver, name))
+        self.cached(&self.cache.members, (receiver.clone(), name), || self.look_up_behind_pointers(receiver, name))
     }
 
     fn look_up_behind_pointers(&self, receiver: &Type<'g>, name: &'g str) -> Resolution<'g> {
@@ -121,7 +128,7 @@ impl<'g> Evaluator<'g> {
         };
         match instance {
             Type::Unknown | Type::Absent | Type::Nothing | Type::Named(_) => Resolution::unknown(),
-            Type::Passed(..) => Resolution::valued(instance.after(Step::Member(name))),
+            Type::UntypedParameter(..) => Resolution::with_type(instance.after(Step::Member(name))),
             Type::Module(module) => {
                 let origin = self.symbols.origin(*module, nexus_syntax::Access::named(name));
                 let crate::symbols::Origin::Declaration(file, index) = origin else { return Resolution::unknown() };
@@ -132,14 +139,14 @@ impl<'g> Evaluator<'g> {
             }
             Type::Function(_) => Resolution { may_inherit: true, ..Resolution::default() },
             Type::Tuple(parts) if let Ok(position) = name.parse::<usize>() => {
-                Resolution::valued(parts.get(position).cloned().unwrap_or(Type::Unknown))
+                Resolution::with_type(parts.get(position).cloned().unwrap_or(Type::Unknown))
             }
             Type::Tuple(parts) => self.look_up_directly(&self.sequence_of(Type::union(parts.iter().cloned())), name),
             Type::Union(alternatives) => {
                 let mut all = Resolution::default();
                 for alternative in alternatives.iter() {
                     let alternative = if is_static { alternative.clone().named() } else { alternative.clone() };
-                    all.absorb(self.bounded(|| self.look_up(&alternative, name)).unwrap_or_else(Resolution::unknown));
+                    all.merge(self.bounded(|| self.look_up(&alternative, name)).unwrap_or_else(Resolution::unknown));
                 }
                 all
             }
@@ -147,9 +154,9 @@ impl<'g> Evaluator<'g> {
         }
     }
 
-    /// The prelude's list of such elements.
+    /// Returns the language's list type with the given element type.
     pub fn sequence_of(&self, element: Type<'g>) -> Type<'g> {
-        self.prelude_type(self.rules.sequence, element).unwrap_or_else(Type::foreign)
+        self.prelude_type(self.rules.sequence, element).unwrap_or_else(Type::external)
     }
 
     fn prelude_type(&self, name: &str, argument: Type<'g>) -> Option<Type<'g>> {
@@ -159,31 +166,32 @@ impl<'g> Evaluator<'g> {
         Some(Type::Instance(def, Env::default().with(argument)))
     }
 
-    /// The member that `super` leads to.
-    pub fn look_up_above(&self, owner: Def, name: &'g str) -> Resolution<'g> {
+    /// Looks up `super.name` from inside the type `owner`.
+    pub fn look_up_in_supertypes(&self, owner: Def, name: &'g str) -> Resolution<'g> {
         let this = self.this(owner);
         let mut ancestry = self.ancestry(&this);
         ancestry.ancestors.retain(|ancestor| ancestor.distance > 0);
         match self.search(&this, &ancestry, name, false) {
-            // In a static method, it leads to a static member.
+            // In a static method, `super` leads to a static member.
             missed if missed.is_absent() && self.rules.separates_statics => self.search(&this, &ancestry, name, true),
             found => found,
         }
     }
 
     fn search(&self, instance: &Type<'g>, ancestry: &Ancestry<'g>, name: &'g str, is_static: bool) -> Resolution<'g> {
-        let field = self.rules.field_mark.and_then(|mark| name.strip_prefix(mark));
+        let field = self.rules.field_prefix.and_then(|mark| name.strip_prefix(mark));
         let (key, mut resolution, mut nearest) = (NameKey::new(field.unwrap_or(name)), Resolution::default(), None);
         let mut assigned = Vec::new();
         for Ancestor { bound, distance } in &ancestry.ancestors {
             let mut members = self.own_members(bound.def, key, is_static);
-            members.retain(|&def| self.is_marked_field(def) == field.is_some());
+            members.retain(|&def| self.is_prefixed_field(def) == field.is_some());
             if members.is_empty() {
                 resolution.searched.push(bound.def);
                 resolution.may_inherit |= self.symbol(bound.def).flags.has(Flags::OPEN);
                 continue;
             }
-            // Overloads may lie at any distance, and several extensions at one.
+            // The nearest match usually ends the search. But overloads may come from any supertype, and several trait
+            // implementations may lie at the same distance.
             let is_method = |def: Def| self.symbol(def).kind == SymbolKind::Function;
             if self.rules.has_overloads && resolution.found.iter().any(|nearer| !is_method(nearer.def)) {
                 members.retain(|&def| is_method(def));
@@ -197,7 +205,7 @@ impl<'g> Evaluator<'g> {
             }
             nearest.get_or_insert((*distance, self.implements_a_trait(bound.def)));
             let env = bound.env.with([(None, instance.clone())]);
-            resolution.found.extend(members.into_iter().map(|def| Bound { def, env: env.clone() }));
+            resolution.found.extend(members.into_iter().map(|def| BoundDef { def, env: env.clone() }));
         }
         let is_generic = matches!(instance, Type::Parameter(_) | Type::Projection(..) | Type::This(_));
         let projection = || Type::Projection(Rc::new(instance.clone()), name);
@@ -205,11 +213,11 @@ impl<'g> Evaluator<'g> {
             let is_unset =
                 self.symbol(found.def).flags.has(Flags::ABSTRACT) && found.env.get(Some(found.def)).is_none();
             let is_associated = self.symbol(found.def).kind == SymbolKind::Alias && is_unset;
-            // A base may leave open what its subtypes assign to a field.
+            // If the base type does not say what type a field has, use what its subtypes assign to it.
             let is_left_open = !assigned.is_empty() && !self.value_of(found).alternatives().iter().all(Type::is_known);
             let filled = || is_left_open.then(|| Type::union(assigned.iter().map(|field| self.value_of(field))));
             return Resolution {
-                deferred: (is_generic && is_associated).then(|| projection().named()).or_else(filled),
+                value_type: (is_generic && is_associated).then(|| projection().named()).or_else(filled),
                 ..Resolution::of(resolution.found)
             };
         }
@@ -218,76 +226,83 @@ impl<'g> Evaluator<'g> {
         }
         if let Some(index) = self.rules.index_member.filter(|_| !name.starts_with("__")) {
             let any = Resolution::of(self.search(instance, ancestry, index, is_static).found);
-            // Among the containers of the prelude, only one that is made of its keys has them as members.
-            let is_keyed = |found: &Bound| {
-                found.def.home != Home::Prelude
+            // A prelude container has its keys as members only if it is an array or a mapped type such as `Record`.
+            let is_keyed = |found: &BoundDef| {
+                found.def.source != Source::Prelude
                     || name.parse::<usize>().is_ok()
                     || self.symbol(found.def).flags.has(Flags::GENERATED)
             };
             if any.found.first().is_some_and(is_keyed) {
                 // Any object fits `Record<string, any>`, so its members may be those of any type.
                 let value = self.type_of(&any);
-                let is_open = value.may_be_anything() && name.parse::<usize>().is_err();
-                return Resolution { deferred: Some(value), may_inherit: true, is_open, ..Resolution::default() };
+                let is_uncertain = value.may_be_anything() && name.parse::<usize>().is_err();
+                return Resolution {
+                    value_type: Some(value),
+                    may_inherit: true,
+                    is_uncertain,
+                    ..Resolution::default()
+                };
             }
         }
         if Some(name) == self.rules.index_member
             && let Some(any) = self.any_member(ancestry)
         {
-            return Resolution::valued(any);
+            return Resolution::with_type(any);
         }
-        resolution.may_inherit |= ancestry.has_outside_base || ancestry.has_unknown_base;
-        resolution.is_open = ancestry.has_unknown_base;
+        resolution.may_inherit |= ancestry.has_external_base || ancestry.has_unknown_base;
+        resolution.is_uncertain = ancestry.has_unknown_base;
         match instance {
-            Type::Outside(..) if instance.may_hold_ours() => return Resolution::unknown(),
-            Type::Outside(..) => resolution.deferred = Some(Type::foreign()),
+            Type::External(..) if instance.may_contain_repo_type() => return Resolution::unknown(),
+            Type::External(..) => resolution.value_type = Some(Type::external()),
             Type::Parameter(_) | Type::Projection(..) => {
-                resolution.is_open = true;
-                resolution.deferred = Some(if is_static { projection().named() } else { projection() });
+                resolution.is_uncertain = true;
+                resolution.value_type = Some(if is_static { projection().named() } else { projection() });
             }
-            // Such as `Partial<Cart>`, which has no members but those of ours.
+            // A type such as `Partial<Cart>` has only the members of the repository's type, so the member is absent.
             _ if !self.rules.has_extensions
-                && ancestry.ancestors.iter().any(|it| it.bound.def.home != Home::Prelude) => {}
-            // The prelude lists only the members that hand a value on.
-            Type::Instance(def, _) if def.home == Home::Prelude => {
-                let is_a_lowering_aid =
+                && ancestry.ancestors.iter().any(|ancestor| ancestor.bound.def.source != Source::Prelude) => {}
+            // The prelude lists only members that return a contained value, so any other member may still exist.
+            Type::Instance(def, _) if def.source == Source::Prelude => {
+                let is_synthetic =
                     name.starts_with("__") || name.parse::<usize>().is_ok() || Some(name) == self.rules.dereference;
-                resolution.may_inherit &= !is_a_lowering_aid;
-                resolution.deferred = (!is_a_lowering_aid)
-                    .then(|| if instance.may_hold_ours() { Type::Unknown } else { Type::foreign() });
+                resolution.may_inherit &= !is_synthetic;
+                resolution.value_type = (!is_synthetic)
+                    .then(|| if instance.may_contain_repo_type() { Type::Unknown } else { Type::external() });
             }
             _ => {}
         }
         resolution
     }
 
-    pub fn is_marked_field(&self, def: Def) -> bool {
+    /// Whether `def` is a field in a language such as Rust, where fields and methods have separate namespaces.
+    pub fn is_prefixed_field(&self, def: Def) -> bool {
         let symbol = self.symbol(def);
-        self.rules.field_mark.is_some()
+        self.rules.field_prefix.is_some()
             && symbol.kind == SymbolKind::Variable
             && !symbol.flags.has(Flags::STATIC | Flags::GENERATED)
     }
 
-    /// What a computed key gives where a type has no member for that: any of those that it lists.
+    /// Returns the type of `value[key]` for a type without an index signature: the union of all its members.
     fn any_member(&self, ancestry: &Ancestry<'g>) -> Option<Type<'g>> {
         let mut values = Vec::new();
-        for Ancestor { bound: Bound { def, env }, .. } in &ancestry.ancestors {
+        for Ancestor { bound: BoundDef { def, env }, .. } in &ancestry.ancestors {
             let members = self.children(*def).filter(|&def| self.is_member(def));
-            values.extend(members.map(|def| self.value_of(&Bound { def, env: env.clone() })));
+            values.extend(members.map(|def| self.value_of(&BoundDef { def, env: env.clone() })));
         }
-        // Code may have added more under computed keys.
+        // Other code may have added members under computed keys, so the union includes `Unknown`.
         (!values.is_empty()).then(|| Type::union(values.into_iter().chain([Type::Unknown])))
     }
 
-    /// Where a type has a static member and another of the same name, the receiver decides.
+    /// Returns the members called `name` that `owner` itself declares. `is_static` chooses between a static and an
+    /// instance member of the same name.
     fn own_members(&self, owner: Def, name: NameKey, is_static: bool) -> Vec<Def> {
-        let Some(name) = self.model(owner.home).find_name(name) else { return Vec::new() };
-        let is_it = |def: &Def| {
+        let Some(name) = self.model(owner.source).find_name(name) else { return Vec::new() };
+        let has_the_name = |def: &Def| {
             let symbol = self.symbol(*def);
             symbol.name == name
                 && !matches!(symbol.kind, SymbolKind::TypeParameter | SymbolKind::Parameter | SymbolKind::Extension)
         };
-        let mut members: Vec<_> = self.children(owner).filter(is_it).collect();
+        let mut members: Vec<_> = self.children(owner).filter(has_the_name).collect();
         let fits = |def: &Def| self.symbol(*def).flags.has(Flags::STATIC) == is_static;
         let is_strict = self.rules.separates_statics && self.symbol(owner).kind == SymbolKind::Class;
         if is_strict || !self.rules.has_overloads && members.iter().any(fits) {
@@ -298,7 +313,7 @@ impl<'g> Evaluator<'g> {
 
     pub fn implements_a_trait(&self, def: Def) -> bool {
         let symbol = self.symbol(def);
-        symbol.kind == SymbolKind::Extension && !self.model(def.home)[symbol.supertypes].is_empty()
+        symbol.kind == SymbolKind::Extension && !self.model(def.source)[symbol.supertypes].is_empty()
     }
 
     pub fn associated_type(&self, owner: Def, name: &'g str) -> Option<Def> {

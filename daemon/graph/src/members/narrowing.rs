@@ -1,19 +1,20 @@
-//! What is left of a type after a test of it.
+//! Narrows a type after a type guard such as `instanceof`.
 
 use nexus_syntax::model::ExprId;
 
 use super::evaluate::Evaluator;
 use super::lookup::Resolution;
-use super::types::{Home, Type};
+use super::types::{Source, Type};
 
 impl<'g> Evaluator<'g> {
-    /// The type that a test looks for, if it is a type guard.
-    pub fn narrowed_by(&self, home: Home, test: ExprId) -> Option<Type<'g>> {
-        let narrowed = Resolution::of(self.look_up(&self.evaluate(home, test), "__narrowed").found);
+    /// If `test` is a type guard, returns the type that it tests for.
+    pub fn narrowed_by(&self, source: Source, test: ExprId) -> Option<Type<'g>> {
+        let narrowed = Resolution::of(self.look_up(&self.evaluate(source, test), "__narrowed").found);
         Some(self.type_of(&narrowed)).filter(|ty| ty.is_known() && !matches!(ty, Type::Parameter(_)))
     }
 
-    /// An alternative that already is what is sought stays as it is, with its type arguments and its overrides.
+    /// Narrows `value` for the branch in which the test for `sought` holds, or fails. An alternative that is already a
+    /// subtype of `sought` is kept as it is, with its type arguments.
     pub fn narrow(&self, value: Type<'g>, sought: Type<'g>, holds: bool) -> Type<'g> {
         let is_a = |ty: &Type<'g>, sought: &Type<'g>| matches!(sought, Type::Instance(def, _) if self.as_supertype(ty, *def).is_some());
         if holds {

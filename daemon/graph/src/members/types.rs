@@ -1,4 +1,4 @@
-//! The types that expressions evaluate to.
+//! Defines the types that the evaluator gives to expressions.
 
 use std::hash::{Hash, Hasher};
 use std::rc::Rc;
@@ -8,67 +8,71 @@ use nexus_syntax::model::SymbolId;
 use super::calls::Call;
 use crate::FileId;
 
-/// A symbol of a file, or of the language's prelude.
+/// A definition: one symbol in a file or in the language's prelude, which describes the standard library.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Def {
-    pub home: Home,
+    pub source: Source,
     pub symbol: SymbolId,
 }
 
+/// The place whose model holds a definition or an expression.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Home {
+pub(super) enum Source {
     File(FileId),
     Prelude,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Type<'g> {
+    /// The type could not be inferred, so it may be any type.
     Unknown,
-    /// There is no such thing: a member was looked up in vain, or a name is not the one that an import leads to.
+    /// The name or member that was looked up does not exist.
     Absent,
+    /// The type of `null`, `None` or a call that never returns. A union leaves it out.
     Nothing,
     /// A type from outside the repository that the prelude does not describe, with its name and type arguments.
-    Outside(&'g str, Rc<[Type<'g>]>),
+    External(&'g str, Rc<[Type<'g>]>),
     Module(FileId),
-    /// An instance of a class or interface, or of an alias that has yet to be given its arguments.
+    /// An instance of a class or interface, with its type arguments. It can also be an alias that is not expanded yet.
     Instance(Def, Env<'g>),
-    /// A type as the thing that is named.
+    /// A type that is used as a value, like `Cart` in `Cart.empty()`.
     Named(Rc<Type<'g>>),
-    /// A function, or its overloads.
-    Function(Rc<[Bound<'g>]>),
-    /// A type parameter that has no argument here.
+    /// A function, with one entry for each overload.
+    Function(Rc<[BoundDef<'g>]>),
+    /// A type parameter for which no type argument is known.
     Parameter(Def),
-    /// The instance of this type, or of a subtype, that a method is called on.
+    /// The type of `this` or `self` in a method of the given type. The value may be an instance of a subtype.
     This(Def),
-    /// A member of a type that is not known until a parameter has its argument.
+    /// A member of a generic type, such as `T::Item`. It is resolved once the type argument is known.
     Projection(Rc<Type<'g>>, &'g str),
-    /// Where some steps lead from a parameter that states no type. It is unknown until [callers](super::callers) show it.
-    Passed(Def, Rc<[Step<'g>]>),
+    /// A parameter without a type annotation, followed by the steps that the code takes from it, as in `cart.items()`.
+    /// Its type is unknown until it is inferred from the function's [callers](super::callers).
+    UntypedParameter(Def, Rc<[Step<'g>]>),
     Tuple(Rc<[Type<'g>]>),
     Union(Rc<[Type<'g>]>),
 }
 
-/// What code does with a value to get another.
+/// One operation that leads from a value to another value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Step<'g> {
     Member(&'g str),
-    /// As in [`Expr::Unwrapped`](nexus_syntax::model::Expr::Unwrapped).
+    /// Reads the named member if the value has it, and otherwise keeps the value. This is how `await` is modelled.
     Unwrap(&'g str),
     Call(Call<'g>),
 }
 
-/// A symbol, with the arguments of the type parameters around it.
+/// A definition, together with the type arguments of the type parameters in its scope.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(super) struct Bound<'g> {
+pub(super) struct BoundDef<'g> {
     pub def: Def,
     pub env: Env<'g>,
 }
 
-/// What type parameters and associated types stand for. The key `None` is the type of `this`.
+/// Maps type parameters and associated types to their type arguments. The key `None` holds the type of `this`.
 #[derive(Clone, Debug, Default, Eq)]
-pub(super) struct Env<'g>(Option<Rc<[Argument<'g>]>>);
+pub(super) struct Env<'g>(Option<Rc<[TypeArgument<'g>]>>);
 
-pub(super) type Argument<'g> = (Option<Def>, Type<'g>);
+pub(super) type TypeArgument<'g> = (Option<Def>, Type<'g>);
 
 impl PartialEq for Env<'_> {
     fn eq(&self, other: &Self) -> bool {
@@ -76,7 +80,7 @@ impl PartialEq for Env<'_> {
     }
 }
 
-/// Types share their parts, so one that is spelled out can be huge. Only the heads of the arguments are hashed.
+/// The hash covers only the outermost part of each argument, because types share subtrees and can be huge when walked.
 impl Hash for Env<'_> {
     fn hash<H: Hasher>(&self, state: &mut H) {
         for (_, ty) in self.arguments() {
@@ -89,7 +93,7 @@ impl Hash for Env<'_> {
 }
 
 impl<'g> Env<'g> {
-    pub fn arguments(&self) -> &[Argument<'g>] {
+    pub fn arguments(&self) -> &[TypeArgument<'g>] {
         self.0.as_deref().unwrap_or_default()
     }
 
@@ -101,8 +105,8 @@ impl<'g> Env<'g> {
         self.arguments().iter().find(|(known, _)| *known == key).map(|(_, ty)| ty)
     }
 
-    /// The new arguments take the place of any that it has for the same parameters.
-    pub fn with(&self, new: impl IntoIterator<Item = Argument<'g>>) -> Self {
+    /// Returns a copy with the `new` arguments added. They replace any old arguments for the same parameters.
+    pub fn with(&self, new: impl IntoIterator<Item = TypeArgument<'g>>) -> Self {
         let mut all: Vec<_> = new.into_iter().collect();
         if all.is_empty() {
             return self.clone();
@@ -117,20 +121,22 @@ impl<'g> Env<'g> {
     }
 }
 
-/// A union of more types than this is as good as unknown.
+/// A union of more types than this is treated as unknown.
 const MAX_ALTERNATIVES: usize = 64;
-/// So is a value that lies more steps than this from a parameter.
+/// A value that is more steps than this from an untyped parameter is treated as unknown.
 const MAX_STEPS: usize = 8;
 
 impl<'g> Type<'g> {
-    pub fn foreign() -> Self {
-        Self::Outside("", Rc::new([]))
+    /// Returns a type of which we only know that the repository does not declare it.
+    pub fn external() -> Self {
+        Self::External("", Rc::new([]))
     }
 
+    /// Turns the type of an instance into the type used as a value. See [`Self::Named`].
     pub fn named(self) -> Self {
         match self {
             Self::Unknown | Self::Absent => self,
-            Self::Passed(..) => Self::Unknown,
+            Self::UntypedParameter(..) => Self::Unknown,
             _ => Self::Named(Rc::new(self)),
         }
     }
@@ -162,38 +168,40 @@ impl<'g> Type<'g> {
         }
     }
 
-    /// What is named and is not there could be anything.
+    /// Turns `Absent` into `Unknown`, since a name that cannot be found may have any type.
     pub fn or_unknown(self) -> Self {
         if matches!(self, Self::Absent) { Self::Unknown } else { self }
     }
 
-    /// Where one more step leads from a value that is not known.
+    /// Returns the type that results from applying `step` to a value whose own type is not known yet.
     pub fn after(&self, step: Step<'g>) -> Self {
         match self {
-            Self::Passed(parameter, steps) if steps.len() < MAX_STEPS => {
-                Self::Passed(*parameter, steps.iter().copied().chain([step]).collect())
+            Self::UntypedParameter(parameter, steps) if steps.len() < MAX_STEPS => {
+                Self::UntypedParameter(*parameter, steps.iter().copied().chain([step]).collect())
             }
             _ => Self::Unknown,
         }
     }
 
     pub fn may_be_anything(&self) -> bool {
-        matches!(self, Self::Unknown | Self::Passed(..))
+        matches!(self, Self::Unknown | Self::UntypedParameter(..))
     }
 
     pub fn is_known(&self) -> bool {
         !self.may_be_anything() && !matches!(self, Self::Absent | Self::Nothing)
     }
 
-    /// Whether a value of this type may be, hold or give one of the repository's types.
-    pub fn may_hold_ours(&self) -> bool {
+    /// Whether a value of this type may be, contain or return an instance of a type that the repository declares.
+    pub fn may_contain_repo_type(&self) -> bool {
         match self {
             Self::Absent | Self::Nothing => false,
-            Self::Outside(_, types) | Self::Tuple(types) | Self::Union(types) => types.iter().any(Self::may_hold_ours),
-            Self::Instance(def, env) if def.home == Home::Prelude => {
-                env.arguments().iter().any(|(_, ty)| ty.may_hold_ours())
+            Self::External(_, types) | Self::Tuple(types) | Self::Union(types) => {
+                types.iter().any(Self::may_contain_repo_type)
             }
-            Self::Named(inner) => inner.may_hold_ours(),
+            Self::Instance(def, env) if def.source == Source::Prelude => {
+                env.arguments().iter().any(|(_, ty)| ty.may_contain_repo_type())
+            }
+            Self::Named(inner) => inner.may_contain_repo_type(),
             _ => true,
         }
     }

@@ -1,4 +1,4 @@
-//! The uses of one member, in all files.
+//! Finds all uses of one member across the repository.
 
 use std::cell::OnceCell;
 
@@ -7,10 +7,10 @@ use rustc_hash::FxHashSet;
 
 use super::calls::Call;
 use super::evaluate::Evaluator;
-use super::hierarchy::Kinship;
+use super::hierarchy::Relation;
 use super::languages::{LANGUAGES, Rules};
 use super::lookup::Resolution;
-use super::types::{Bound, Def, Home, Type};
+use super::types::{BoundDef, Def, Source, Type};
 use crate::blast::places::has_a_full_name;
 use crate::{FileId, Graph, paths};
 
@@ -22,13 +22,13 @@ pub struct Member {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum UseKind {
-    /// The name means this very member.
+    /// The reference resolves to this very member.
     Bound,
-    /// It means a member of an interface or base type, which this one implements.
+    /// The reference resolves to a member of an interface or base type that this member implements.
     Dispatched,
-    /// It is the declaration of a member that overrides or implements this one.
+    /// The place declares a member that overrides or implements this one.
     Implements,
-    /// It has the name, its receiver is not known, and a value of the member's type could have come there.
+    /// The reference has the member's name and a receiver of unknown type, which could be the member's type.
     Possible,
 }
 
@@ -40,7 +40,7 @@ pub struct MemberUse {
     pub kind: UseKind,
 }
 
-/// Answers questions about members. It lives for one state of the graph, and remembers what it has worked out.
+/// Answers queries about members. It caches its results, so it is valid for one state of the graph.
 pub struct Members<'g> {
     graph: &'g Graph,
     evaluators: [OnceCell<Evaluator<'g>>; LANGUAGES.len()],
@@ -56,31 +56,27 @@ impl<'g> Members<'g> {
         Some(self.evaluators[at].get_or_init(|| Evaluator::new(self.graph, LANGUAGES[at])))
     }
 
-    /// By path and position.
+    /// Returns the uses of `member`, sorted by path and position.
     pub fn uses(&self, member: Member) -> Vec<MemberUse> {
         let Some(evaluator) = self.evaluator(member.file) else { return Vec::new() };
-        evaluator.start_a_question();
-        let def = Def { home: Home::File(member.file), symbol: member.symbol };
-        let (reachable, has_namesakes, is_added_to_outside_types) = Default::default();
-        let search = Search { evaluator, member: def, reachable, has_namesakes, is_added_to_outside_types };
+        evaluator.begin_query();
+        let def = Def { source: Source::File(member.file), symbol: member.symbol };
+        let (reachable, is_name_shared, is_added_to_external_types) = Default::default();
+        let search = Search { evaluator, member: def, reachable, is_name_shared, is_added_to_external_types };
         let class = evaluator.owner_of(def).filter(|_| evaluator.symbol(def).kind == SymbolKind::Constructor);
         let mut uses = Vec::new();
         for name in [def].into_iter().chain(class).map(|def| evaluator.name_of(def)) {
-            for (file, name) in evaluator.files_spelling(name) {
-                let model = evaluator.model(Home::File(file));
+            for (file, name) in evaluator.files_mentioning(name) {
+                let model = evaluator.model(Source::File(file));
                 for reference in model.references_to(name) {
-                    let kind = search.classify(file, reference);
-                    uses.extend(kind.map(|kind| MemberUse {
-                        file,
-                        line: reference.line,
-                        column: reference.column,
-                        kind,
-                    }));
+                    if let Some(kind) = search.classify(file, reference) {
+                        uses.push(MemberUse { file, line: reference.line, column: reference.column, kind });
+                    }
                 }
                 for symbol in model.symbols().filter(|&symbol| model[symbol].name == name && model.is_member(symbol)) {
-                    evaluator.start_afresh();
+                    evaluator.reset_step_budget();
                     if !model[symbol].flags.has(Flags::ASSIGNED)
-                        && evaluator.kinship(Def { home: Home::File(file), symbol }, def) == Kinship::Implements
+                        && evaluator.relation(Def { source: Source::File(file), symbol }, def) == Relation::Implements
                     {
                         uses.push(MemberUse { file, line: model[symbol].line, column: 1, kind: UseKind::Implements });
                     }
@@ -95,26 +91,26 @@ impl<'g> Members<'g> {
         uses
     }
 
-    /// What each reference in a line means, for finding out why one is not resolved.
+    /// Describes what each reference in a line resolves to. This is a debugging aid.
     pub fn explain(&self, file: FileId, line: u32) -> Vec<String> {
         let Some(evaluator) = self.evaluator(file) else { return Vec::new() };
-        let (home, model) = (Home::File(file), &self.graph[file].facts().model);
+        let (source, model) = (Source::File(file), &self.graph[file].facts().model);
         let explain = |reference: &Reference| {
-            let (resolution, _) = evaluator.meaning_of(home, reference);
+            let (resolution, _) = evaluator.resolve_reference(source, reference);
             let found = resolution.found.iter().map(|found| {
                 format!(
                     "{}{}:{}",
-                    if found.def.home == Home::Prelude { "prelude " } else { "" },
-                    evaluator.model(found.def.home).full_name(found.def.symbol),
+                    if found.def.source == Source::Prelude { "prelude " } else { "" },
+                    evaluator.model(found.def.source).full_name(found.def.symbol),
                     evaluator.symbol(found.def).line
                 )
             });
-            let doubt = if resolution.is_open { " or anything" } else { "" };
+            let doubt = if resolution.is_uncertain { " or anything" } else { "" };
             format!(
                 "{} -> [{}]{doubt}: {}",
                 model.name(reference.name),
                 found.collect::<Vec<_>>().join(", "),
-                evaluator.describe(&evaluator.evaluate(home, reference.expr), 0)
+                evaluator.describe(&evaluator.evaluate(source, reference.expr), 0)
             )
         };
         let mut references: Vec<_> = model.references().iter().filter(|reference| reference.line == line).collect();
@@ -124,33 +120,35 @@ impl<'g> Members<'g> {
 }
 
 impl<'g> Evaluator<'g> {
-    /// What a reference names, narrowed to the overloads that its call fits, and that call.
-    pub fn meaning_of(&self, home: Home, reference: &Reference) -> (Resolution<'g>, Option<Call<'g>>) {
-        self.start_afresh();
-        self.remember(&self.memory.meanings, (home, reference.expr), || self.work_out_meaning(home, reference))
+    /// Resolves a reference. For a call, it keeps only the overloads that fit best and also returns the arguments.
+    pub fn resolve_reference(&self, source: Source, reference: &Reference) -> (Resolution<'g>, Option<Call<'g>>) {
+        self.reset_step_budget();
+        self.cached(&self.cache.references, (source, reference.expr), || {
+            self.resolve_reference_uncached(source, reference)
+        })
     }
 
-    fn work_out_meaning(&self, home: Home, reference: &Reference) -> (Resolution<'g>, Option<Call<'g>>) {
-        let name = self.model(home).name(reference.name);
-        let Expr::Call(callee, arguments) = self.model(home)[reference.expr] else {
-            return (self.with_callers(self.resolve_value(home, reference.expr), name), None);
+    fn resolve_reference_uncached(&self, source: Source, reference: &Reference) -> (Resolution<'g>, Option<Call<'g>>) {
+        let name = self.model(source).name(reference.name);
+        let Expr::Call(callee, arguments) = self.model(source)[reference.expr] else {
+            return (self.with_callers(self.resolve_value(source, reference.expr), name), None);
         };
-        let (mut resolution, mut call) = (self.resolve_callee(home, callee), self.call_at(home, callee, arguments));
+        let (mut resolution, mut call) = (self.resolve_callee(source, callee), self.call_at(source, callee, arguments));
         let kinds: Vec<_> = resolution.found.iter().map(|found| self.symbol(found.def).kind).collect();
         if kinds.contains(&SymbolKind::Class) {
-            (resolution.found, call.is_through_type) = (self.constructors_of(&self.evaluate(home, callee)), false);
+            (resolution.found, call.is_through_type) = (self.constructors_of(&self.evaluate(source, callee)), false);
         }
         resolution = self.with_callers(resolution, name);
-        if self.has_rivals(&resolution) {
+        if self.has_competing_overloads(&resolution) {
             resolution.found = self.best_overloads(&resolution.found, &call);
         }
         (resolution, Some(call))
     }
 
-    /// Whether the arguments of a call choose among what was found: overloads, or the implementations of traits.
-    fn has_rivals(&self, resolution: &Resolution<'g>) -> bool {
+    /// Whether the lookup found several overloads or trait implementations, among which a call's arguments choose.
+    fn has_competing_overloads(&self, resolution: &Resolution<'g>) -> bool {
         let is_in_an_impl =
-            |found: &Bound| self.owner_of(found.def).is_some_and(|owner| self.implements_a_trait(owner));
+            |found: &BoundDef| self.owner_of(found.def).is_some_and(|owner| self.implements_a_trait(owner));
         resolution.found.len() > 1 && (self.rules.has_overloads || resolution.found.iter().all(is_in_an_impl))
     }
 
@@ -166,7 +164,7 @@ impl<'g> Evaluator<'g> {
                 let mut arguments = env.arguments().iter().filter(|(key, _)| key.is_some()).map(|(_, ty)| ty);
                 format!("{}<{}>", self.name_of(*def), all(&mut arguments, ", "))
             }
-            Type::Outside(name, arguments) => format!("outside {name}<{}>", all(&mut arguments.iter(), ", ")),
+            Type::External(name, arguments) => format!("outside {name}<{}>", all(&mut arguments.iter(), ", ")),
             Type::Named(inner) => format!("type {}", self.describe(inner, depth)),
             Type::Function(overloads) => {
                 format!("fn {}", overloads.first().map_or("", |first| self.name_of(first.def)))
@@ -174,7 +172,7 @@ impl<'g> Evaluator<'g> {
             Type::Parameter(def) => self.name_of(*def).into(),
             Type::This(def) => format!("this {}", self.name_of(*def)),
             Type::Projection(base, name) => format!("{}::{name}", self.describe(base, depth)),
-            Type::Passed(parameter, steps) => {
+            Type::UntypedParameter(parameter, steps) => {
                 format!("passed {}{}", self.name_of(*parameter), "._".repeat(steps.len()))
             }
             Type::Tuple(parts) => format!("({})", all(&mut parts.iter(), ", ")),
@@ -185,91 +183,94 @@ impl<'g> Evaluator<'g> {
     }
 }
 
+/// The search for the uses of one member.
 struct Search<'e, 'g> {
     evaluator: &'e Evaluator<'g>,
     member: Def,
-    /// The files that import the member's type or one of its supertypes, at any depth.
+    /// The files that import the member's type or one of its supertypes, directly or indirectly.
     reachable: OnceCell<FxHashSet<FileId>>,
-    has_namesakes: OnceCell<bool>,
-    is_added_to_outside_types: OnceCell<bool>,
+    is_name_shared: OnceCell<bool>,
+    is_added_to_external_types: OnceCell<bool>,
 }
 
 impl<'g> Search<'_, 'g> {
     fn classify(&self, file: FileId, reference: &Reference) -> Option<UseKind> {
         let (evaluator, member) = (self.evaluator, self.member);
         let symbol = evaluator.symbol(member);
-        let is_assigned = matches!(evaluator.model(Home::File(file))[reference.expr], Expr::Assigned(_));
-        if is_assigned && (Home::File(file), reference.line) == (member.home, symbol.line) {
-            // This is the assignment that declares it.
+        let is_assigned = matches!(evaluator.model(Source::File(file))[reference.expr], Expr::Assigned(_));
+        if is_assigned && (Source::File(file), reference.line) == (member.source, symbol.line) {
+            // The assignment that declares a field is not a use of it.
             return None;
         }
-        let (resolution, call) = evaluator.meaning_of(Home::File(file), reference);
-        let is_ambiguous = call.is_some() && evaluator.has_rivals(&resolution);
+        let (resolution, call) = evaluator.resolve_reference(Source::File(file), reference);
+        let is_ambiguous = call.is_some() && evaluator.has_competing_overloads(&resolution);
         let certainly = |kind| Some(if is_ambiguous { UseKind::Possible } else { kind });
 
         if resolution.found.iter().any(|found| self.is_the_member(found.def, file)) {
             return certainly(UseKind::Bound);
         }
-        if matches!(evaluator.model(Home::File(file))[reference.expr], Expr::Key(..)) {
+        if matches!(evaluator.model(Source::File(file))[reference.expr], Expr::Key(..)) {
             return None;
         }
-        let mut has_the_shape = false;
-        for found in resolution.found.iter().filter(|found| found.def.home != Home::Prelude) {
-            match evaluator.kinship(member, found.def) {
-                Kinship::Implements if self.can_be_dispatched(file, reference, found) => {
+        let mut matches_structurally = false;
+        for found in resolution.found.iter().filter(|found| found.def.source != Source::Prelude) {
+            match evaluator.relation(member, found.def) {
+                Relation::Implements if self.can_be_dispatched(file, reference, found) => {
                     return certainly(UseKind::Dispatched);
                 }
-                Kinship::HasTheShape => has_the_shape = true,
+                Relation::MatchesStructurally => matches_structurally = true,
                 _ => {}
             }
         }
         let may_be_added = resolution.found.is_empty()
-            && resolution.deferred.is_some()
+            && resolution.value_type.is_some()
             && evaluator.owner_of(member).is_some_and(|owner| {
                 evaluator.implements_a_trait(owner) || evaluator.symbol(owner).kind == SymbolKind::Interface
             })
             && *self
-                .is_added_to_outside_types
-                .get_or_init(|| evaluator.is_added_to_outside_types(evaluator.name_of(member)));
-        // Code that works does not use a member that is not there, so the receiver is not what it seems to be.
+                .is_added_to_external_types
+                .get_or_init(|| evaluator.is_added_to_external_types(evaluator.name_of(member)));
+        // If the receiver lacks the member, assume that the code works and that we inferred the wrong type.
         let is_doubtful =
-            may_be_added || resolution.is_open || resolution.is_absent() && !resolution.searched.is_empty();
-        let model = evaluator.model(Home::File(file));
-        let is_marked = |name| evaluator.rules.field_mark.is_some_and(|mark| model.name(name).starts_with(mark));
-        let is_a_field = matches!(model[reference.expr], Expr::Member(_, name) if is_marked(name));
-        let has_the_name =
-            model.name(reference.name) == evaluator.name_of(member) && is_a_field == evaluator.is_marked_field(member);
+            may_be_added || resolution.is_uncertain || resolution.is_absent() && !resolution.searched.is_empty();
+        let model = evaluator.model(Source::File(file));
+        let has_field_prefix =
+            |name| evaluator.rules.field_prefix.is_some_and(|mark| model.name(name).starts_with(mark));
+        let is_a_field = matches!(model[reference.expr], Expr::Member(_, name) if has_field_prefix(name));
+        let has_the_name = model.name(reference.name) == evaluator.name_of(member)
+            && is_a_field == evaluator.is_prefixed_field(member);
         let fits = |call: &Call<'g>| {
             symbol.kind != SymbolKind::Function
-                || evaluator.pair(member, call).1.is_none()
+                || evaluator.match_arguments(member, call).1.is_none()
                 || !evaluator.rules.checks_arity
         };
-        let is_possible = has_the_shape || is_doubtful && has_the_name && call.as_ref().is_none_or(fits);
-        // Where a shape is enough, the code that calls through an interface need not import what implements it.
-        let is_implicit = has_the_shape && evaluator.rules.implements_by_shape;
-        (is_implicit || is_possible && self.could_come_to(file)).then_some(UseKind::Possible)
+        let is_possible = matches_structurally || is_doubtful && has_the_name && call.as_ref().is_none_or(fits);
+        // In Go, code that calls through an interface need not import the type that implements it.
+        let is_implicit = matches_structurally && evaluator.rules.has_implicit_interfaces;
+        (is_implicit || is_possible && self.could_reach(file)).then_some(UseKind::Possible)
     }
 
-    /// Whether a symbol that `user` names is one of the declarations of the member.
+    /// Whether `def`, which the file `user` refers to, is one of the member's declarations.
     fn is_the_member(&self, def: Def, user: FileId) -> bool {
         let (evaluator, member) = (self.evaluator, self.member);
         let [own, other] = [member, def].map(|def| evaluator.symbol(def));
-        match (member.home, def.home) {
+        match (member.source, def.source) {
             _ if def == member => true,
-            // Without overloading, a getter with its setter and a function with its stubs are one member.
-            (home, others) if home == others => {
+            // In a language without overloads, a getter and its setter are one member. So are a function and its stubs.
+            (own_source, others) if own_source == others => {
                 !evaluator.rules.has_overloads
                     && (own.owner, own.name) == (other.owner, other.name)
                     && own.flags.has(Flags::STATIC) == other.flags.has(Flags::STATIC)
             }
-            (Home::File(home), Home::File(others)) if evaluator.rules.has_build_variants => {
-                let name = self.name_in_package(home, member.symbol);
-                // A file that declares one variant is never built with another.
+            (Source::File(own_source), Source::File(others)) if evaluator.rules.has_build_variants => {
+                let name = self.name_in_package(own_source, member.symbol);
+                // A file that declares the member for one build target is never built with another target's
+                // declaration.
                 let declares_one = || {
-                    let model = evaluator.model(Home::File(user));
-                    let mut namesakes =
+                    let model = evaluator.model(Source::File(user));
+                    let mut same_name =
                         model.symbols().filter(|&id| model.name(model[id].name) == evaluator.name_of(member));
-                    user != home && namesakes.any(|id| self.name_in_package(user, id) == name)
+                    user != own_source && same_name.any(|id| self.name_in_package(user, id) == name)
                 };
                 name.is_some() && name == self.name_in_package(others, def.symbol) && !declares_one()
             }
@@ -277,7 +278,7 @@ impl<'g> Search<'_, 'g> {
         }
     }
 
-    /// The folder and the package of a member, and its full name there.
+    /// Returns the folder, package and full name that identify a member across build targets.
     fn name_in_package(&self, file: FileId, member: SymbolId) -> Option<(&'g str, &'g str, String)> {
         let file = &self.evaluator.graph[file];
         let model = &file.facts().model;
@@ -285,14 +286,15 @@ impl<'g> Search<'_, 'g> {
             .then(|| (paths::parent(&file.path), file.facts().package(), model.full_name(member)))
     }
 
-    /// A receiver that merely inherits a concrete method, beside this member's type, never runs this member.
-    fn can_be_dispatched(&self, file: FileId, reference: &Reference, base: &Bound) -> bool {
-        let (evaluator, model) = (self.evaluator, self.evaluator.model(Home::File(file)));
+    /// Whether a reference to the method `base` can run this member at run time. It cannot if the receiver is `super`,
+    /// a class name, or a sibling type that merely inherits `base`.
+    fn can_be_dispatched(&self, file: FileId, reference: &Reference, base: &BoundDef) -> bool {
+        let (evaluator, model) = (self.evaluator, self.evaluator.model(Source::File(file)));
         let named = if let Expr::Call(callee, _) = model[reference.expr] { callee } else { reference.expr };
         let is_exact = |receiver| {
-            let names_a_class = |found: &Bound| evaluator.symbol(found.def).kind == SymbolKind::Class;
+            let names_a_class = |found: &BoundDef| evaluator.symbol(found.def).kind == SymbolKind::Class;
             let is_a_class =
-                || evaluator.resolve(Home::File(file), receiver, false).found.first().is_some_and(names_a_class);
+                || evaluator.resolve(Source::File(file), receiver, false).found.first().is_some_and(names_a_class);
             // In Java, `Shape::area` is called on whatever instance it is given.
             matches!(model[receiver], Expr::Super(_)) || !evaluator.rules.has_overloads && is_a_class()
         };
@@ -311,11 +313,12 @@ impl<'g> Search<'_, 'g> {
             || evaluator.as_supertype(&evaluator.this(owner), *receiver).is_some()
     }
 
-    /// A default import, an alias and a subclass without a constructor all run it under a name of their own.
+    /// Finds the calls that run the constructor under another name than its class's: through a default import, an
+    /// alias, or a subclass that has no constructor.
     fn constructions_by_other_names(&self, class: Def) -> Vec<MemberUse> {
         let mut uses = Vec::new();
         for &file in self.reachable() {
-            let model = self.evaluator.model(Home::File(file));
+            let model = self.evaluator.model(Source::File(file));
             for reference in model.references() {
                 if let Expr::Call(callee, _) = model[reference.expr]
                     && matches!(model[callee], Expr::Item { .. } | Expr::Symbol(_))
@@ -334,9 +337,10 @@ impl<'g> Search<'_, 'g> {
         self.reachable.get_or_init(|| {
             let owners =
                 evaluator.owner_of(self.member).map(|owner| evaluator.ancestry(&evaluator.this(owner)).ancestors);
-            let homes = owners.into_iter().flatten().map(|ancestor| ancestor.bound.def.home).chain([self.member.home]);
+            let sources =
+                owners.into_iter().flatten().map(|ancestor| ancestor.bound.def.source).chain([self.member.source]);
             let mut pending: Vec<_> =
-                homes.filter_map(|home| if let Home::File(file) = home { Some(file) } else { None }).collect();
+                sources.filter_map(|source| if let Source::File(file) = source { Some(file) } else { None }).collect();
             let mut reached: FxHashSet<_> = pending.iter().copied().collect();
             while let Some(file) = pending.pop() {
                 pending.extend(evaluator.graph.importers(file).filter(|&importer| reached.insert(importer)));
@@ -345,26 +349,29 @@ impl<'g> Search<'_, 'g> {
         })
     }
 
-    fn could_come_to(&self, file: FileId) -> bool {
+    /// Whether a value of the member's type could reach the code in `file`.
+    fn could_reach(&self, file: FileId) -> bool {
         let (evaluator, reachable) = (self.evaluator, self.reachable());
         if evaluator.name_of(self.member).starts_with('#') {
-            return Home::File(file) == self.member.home;
+            return Source::File(file) == self.member.source;
         }
-        // Without types, a caller can hand the value to code that imports nothing. A name that only this type has gives that away.
+        // In an untyped language a value can be passed to a file that imports nothing. Accept such a file only if no
+        // unrelated type has a member of this name.
         reachable.contains(&file)
-            || !evaluator.rules.checks_arity && !*self.has_namesakes.get_or_init(|| self.find_namesake(reachable))
+            || !evaluator.rules.checks_arity
+                && !*self.is_name_shared.get_or_init(|| self.is_declared_elsewhere(reachable))
     }
 
-    fn find_namesake(&self, reachable: &FxHashSet<FileId>) -> bool {
+    fn is_declared_elsewhere(&self, reachable: &FxHashSet<FileId>) -> bool {
         let (evaluator, name) = (self.evaluator, self.evaluator.name_of(self.member));
-        let declares = |home, name| {
-            let model = evaluator.model(home);
+        let declares = |source, name| {
+            let model = evaluator.model(source);
             model.symbols().any(|symbol| model[symbol].name == name && model.is_member(symbol))
         };
-        evaluator.is_standard(name)
+        evaluator.is_in_prelude(name)
             || evaluator
-                .files_spelling(name)
+                .files_mentioning(name)
                 .into_iter()
-                .any(|(file, name)| !reachable.contains(&file) && declares(Home::File(file), name))
+                .any(|(file, name)| !reachable.contains(&file) && declares(Source::File(file), name))
     }
 }

@@ -1,53 +1,56 @@
-//! The calls that no longer fit their function, and the uses of a member that can no longer be seen.
+//! Finds the calls whose arguments no longer fit, and the uses of members that are no longer visible.
 
 use nexus_syntax::Item;
 use nexus_syntax::model::{Expr, Reference, SymbolKind};
 use rustc_hash::FxHashSet;
 
-use super::{Search, Suspect, is_typed};
+use super::{Candidate, Search, is_type_checked};
 use crate::check::Lack;
-use crate::members::faults::Fit;
+use crate::members::validity::Validity;
 use crate::{File, FileId};
 
 impl Search<'_> {
-    pub(super) fn uses_of_the_hidden(&self) -> Vec<Suspect> {
-        let (graph, mut suspects) = (self.graph, Vec::new());
+    pub(super) fn uses_of_hidden_members(&self) -> Vec<Candidate> {
+        let (graph, mut candidates) = (self.graph, Vec::new());
         for (name, file) in
-            self.reshaped.hidden.iter().flat_map(|name| self.spelling(name).map(move |file| (name, file)))
+            self.api_changes.hidden.iter().flat_map(|name| self.files_mentioning(name).map(move |file| (name, file)))
         {
             for reference in graph[file].facts().model.references_named(name) {
-                if let Fit::Hidden(member) = self.members.fit(file, reference)
+                if let Validity::Hidden(member) = self.members.check_reference(file, reference)
                     && !self.is_quoted(file, reference)
                 {
-                    let (home, declared) = (&graph[member.file], &graph[member.file].facts().model);
-                    let lack = Lack::Visibility(home.path.clone());
-                    suspects.push(self.suspect(file, reference, declared.full_name(member.symbol), lack));
+                    let (declaring_file, declared) = (&graph[member.file], &graph[member.file].facts().model);
+                    let lack = Lack::Visibility(declaring_file.path.clone());
+                    candidates.push(self.candidate(file, reference, declared.full_name(member.symbol), lack));
                 }
             }
         }
-        suspects
+        candidates
     }
 
-    /// TypeScript lets any code write `cart["items"]`.
+    /// Whether the member's name is in quotes. TypeScript allows `cart["items"]` even if `items` is private.
     fn is_quoted(&self, file: FileId, reference: &Reference) -> bool {
-        let bytes = self.later.read(&self.graph[file].path).unwrap_or_default();
+        let bytes = self.after_files.read(&self.graph[file].path).unwrap_or_default();
         let text = nexus_syntax::decode(&bytes);
         let line = text.lines().nth(reference.line as usize - 1).unwrap_or_default();
         matches!(line.chars().take(reference.column as usize - 1).last(), Some('"' | '\''))
     }
 
-    pub(super) fn misfits(&self) -> Vec<Suspect> {
+    pub(super) fn mismatched_calls(&self) -> Vec<Candidate> {
         let graph = self.graph;
-        let homes = self.reshaped.renameable.iter().filter_map(|path| graph.find(path));
-        let near = graph.in_order(homes.flat_map(|home| graph.importers(home).chain([home])));
-        let mut names: FxHashSet<_> = self.reshaped.callables.keys().copied().collect();
+        let declaring_files = self.api_changes.importable_callables.iter().filter_map(|path| graph.find(path));
+        let near = graph.in_order(
+            declaring_files.flat_map(|declaring_file| graph.importers(declaring_file).chain([declaring_file])),
+        );
+        let mut names: FxHashSet<_> = self.api_changes.callables.keys().copied().collect();
         for facts in near.iter().map(|&file| graph[file].facts()) {
             let model = &facts.model;
-            // A subclass has the constructor of its base, and an import may give a function another name.
-            let heirs = model
+            // A changed function can be called under other names: as a subclass's constructor, or through a renamed
+            // import.
+            let subtypes = model
                 .symbols()
                 .filter(|&id| model[id].kind == SymbolKind::Class && !model[model[id].supertypes].is_empty());
-            names.extend(heirs.map(|id| model.name(model[id].name)));
+            names.extend(subtypes.map(|id| model.name(model[id].name)));
             let is_renamed = |reference: &&Reference| {
                 let Expr::Call(callee, _) = model[reference.expr] else { return false };
                 let Expr::Item { item: Item::Binding(index), name, .. } = model[callee] else { return false };
@@ -55,26 +58,32 @@ impl Search<'_> {
                 let specifier = &facts.imports[binding.import as usize].specifier;
                 binding.access.names().last().unwrap_or(crate::blast::places::last_name(specifier)) != model.name(name)
             };
-            names.extend(model.references().iter().filter(is_renamed).map(|it| model.name(it.name)));
+            names.extend(model.references().iter().filter(is_renamed).map(|reference| model.name(reference.name)));
         }
-        let mut suspects = Vec::new();
-        for (name, file) in names.into_iter().flat_map(|name| self.spelling(name).map(move |file| (name, file))) {
+        let mut candidates = Vec::new();
+        for (name, file) in names.into_iter().flat_map(|name| self.files_mentioning(name).map(move |file| (name, file)))
+        {
             let model = &graph[file].facts().model;
-            let calls = model.references_named(name).iter().filter(|it| matches!(model[it.expr], Expr::Call(..)));
-            for call in calls.filter(|_| counts_arguments(&graph[file])) {
-                let Fit::Misfit { callee, mismatch } = self.members.fit(file, call) else { continue };
-                let (home, declared) = (&graph[callee.file], &graph[callee.file].facts().model);
-                if counts_arguments(home) && self.reshaped.has_callable(&home.path, declared, callee.symbol) {
-                    let lack = Lack::Arguments(mismatch, home.path.clone());
-                    suspects.push(self.suspect(file, call, declared.full_name(callee.symbol), lack));
+            let calls =
+                model.references_named(name).iter().filter(|reference| matches!(model[reference.expr], Expr::Call(..)));
+            for call in calls.filter(|_| checks_argument_count(&graph[file])) {
+                let Validity::ArgumentMismatch { callee, mismatch } = self.members.check_reference(file, call) else {
+                    continue;
+                };
+                let (declaring_file, declared) = (&graph[callee.file], &graph[callee.file].facts().model);
+                if checks_argument_count(declaring_file)
+                    && self.api_changes.has_callable(&declaring_file.path, declared, callee.symbol)
+                {
+                    let lack = Lack::Arguments(mismatch, declaring_file.path.clone());
+                    candidates.push(self.candidate(file, call, declared.full_name(callee.symbol), lack));
                 }
             }
         }
-        suspects
+        candidates
     }
 }
 
-/// JavaScript takes any number.
-fn counts_arguments(file: &File) -> bool {
-    file.language.is_some() || is_typed(file)
+/// Whether the file's language rejects a wrong number of arguments. Plain JavaScript does not.
+fn checks_argument_count(file: &File) -> bool {
+    file.language.is_some() || is_type_checked(file)
 }

@@ -1,64 +1,68 @@
-//! The literals, patterns and `match` expressions that leave out a member which is newly required.
+//! Finds the literals, patterns and `match` expressions (together, "listings") that omit a newly required member.
 
 use nexus_syntax::Name;
 use nexus_syntax::model::{LISTING, SymbolId};
 use rustc_hash::FxHashSet;
 
-use super::{Charge, Record, Search, Suspect};
+use super::{Candidate, Defect, OldState, Search};
 use crate::check::{Lack, Problem};
 use crate::diff::FileDiff;
-use crate::members::listings::{is_required, listed_names};
+use crate::members::exhaustiveness::{is_required, listed_names};
 use crate::members::{Member, Members};
 use crate::{FileId, Graph};
 
 impl Search<'_> {
-    pub(super) fn omissions(&self, files: &[FileDiff]) -> Vec<Suspect> {
+    pub(super) fn omissions(&self, files: &[FileDiff]) -> Vec<Candidate> {
         let graph = self.graph;
-        let demanded: FxHashSet<_> = files.iter().flat_map(|file| newly_required(graph, file)).collect();
-        // Only the listings that name a sibling of a new member are evaluated.
-        let (mut siblings, mut near_a_first_demand) = (FxHashSet::default(), FxHashSet::default());
-        for &Member { file, symbol } in &demanded {
+        let new_members: FxHashSet<_> = files.iter().flat_map(|file| newly_required(graph, file)).collect();
+        // To save time, evaluate only the listings that name an older required member of the same type. If the type had
+        // none, evaluate all listings in its file and that file's importers.
+        let (mut siblings, mut files_to_check_fully) = (FxHashSet::default(), FxHashSet::default());
+        for &Member { file, symbol } in &new_members {
             let model = &graph[file].facts().model;
-            let is_old =
-                |&symbol: &SymbolId| is_required(&graph[file], symbol) && !demanded.contains(&Member { file, symbol });
+            let is_old = |&symbol: &SymbolId| {
+                is_required(&graph[file], symbol) && !new_members.contains(&Member { file, symbol })
+            };
             match model.children(model[symbol].owner).find(is_old) {
                 Some(sibling) => _ = siblings.insert(model.name(model[sibling].name)),
-                None => near_a_first_demand.extend(graph.importers(file).chain([file])),
+                None => files_to_check_fully.extend(graph.importers(file).chain([file])),
             }
         }
-        let files = siblings.iter().flat_map(|name| self.spelling(name)).chain(near_a_first_demand.iter().copied());
-        let mut suspects = Vec::new();
+        let files =
+            siblings.iter().flat_map(|name| self.files_mentioning(name)).chain(files_to_check_fully.iter().copied());
+        let mut candidates = Vec::new();
         for file in graph.in_order(files) {
             let model = &graph[file].facts().model;
             for listing in model.references_named(LISTING) {
                 let (names, is_certain) = listed_names(model, listing);
-                if !near_a_first_demand.contains(&file) && !names.iter().any(|name| siblings.contains(name)) {
+                if !files_to_check_fully.contains(&file) && !names.iter().any(|name| siblings.contains(name)) {
                     continue;
                 }
-                // A listing that lacks older members too is meant to be partial, or is of another alternative.
+                // A listing that also omits older members is partial on purpose, or belongs to another type of a union.
                 let lacks_only_new_ones =
-                    |omitted: &Vec<Member>| omitted.iter().all(|member| demanded.contains(member));
+                    |omitted: &Vec<Member>| omitted.iter().all(|member| new_members.contains(member));
                 let omitted = self.members.omitted_by(file, listing).into_iter().filter(lacks_only_new_ones);
                 let Some(member) = omitted.flatten().next() else { continue };
-                let (home, subject) = (&graph[member.file], graph[member.file].facts().model.full_name(member.symbol));
-                suspects.push(Suspect {
+                let (declaring_file, subject) =
+                    (&graph[member.file], graph[member.file].facts().model.full_name(member.symbol));
+                candidates.push(Candidate {
                     problem: Problem::in_code(
                         &graph[file].path,
                         listing.line,
                         &subject,
-                        Lack::Mention(home.path.clone()),
+                        Lack::Mention(declaring_file.path.clone()),
                     ),
                     is_certain,
-                    charge: Charge::Incomplete(names.into_iter().map(Name::from).collect()),
+                    defect: Defect::Incomplete(names.into_iter().map(Name::from).collect()),
                     must_have_worked: !is_certain,
                 });
             }
         }
-        suspects
+        candidates
     }
 }
 
-/// The required members that a type did not require before. Those of a new type oblige nobody.
+/// Returns the members that became required in a type that already existed. A new type has no users to break.
 fn newly_required(graph: &Graph, diff: &FileDiff) -> Vec<Member> {
     let before = diff.before.as_ref().and_then(|version| version.facts()).filter(|facts| facts.flaw.is_none());
     let Some((before, file)) = before.map(|facts| &facts.model).zip(graph.find(diff.path())) else { return Vec::new() };
@@ -82,16 +86,16 @@ fn newly_required(graph: &Graph, diff: &FileDiff) -> Vec<Member> {
         .collect()
 }
 
-/// How the listings of these names stood in the earlier version of a file.
-pub(super) fn record(graph: &Graph, members: &Members, file: FileId, names: &[Name]) -> Record {
+/// Checks whether the listings with exactly these `names` were complete in the old version of `file`.
+pub(super) fn old_state(graph: &Graph, members: &Members, file: FileId, names: &[Name]) -> OldState {
     let model = &graph[file].facts().model;
-    let mut alike =
+    let mut matching =
         model.references_named(LISTING).iter().filter(|listing| listed_names(model, listing).0 == names).peekable();
-    if alike.peek().is_none() {
-        Record::New
-    } else if alike.any(|listing| members.omitted_by(file, listing).iter().any(Vec::is_empty)) {
-        Record::Worked
+    if matching.peek().is_none() {
+        OldState::New
+    } else if matching.any(|listing| members.omitted_by(file, listing).iter().any(Vec::is_empty)) {
+        OldState::Worked
     } else {
-        Record::Failed
+        OldState::Failed
     }
 }

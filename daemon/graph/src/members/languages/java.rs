@@ -1,10 +1,12 @@
+//! The rules for looking up members and choosing overloads in Java.
+
 use std::sync::LazyLock;
 
 use nexus_syntax::Facts;
 
-use super::{Conversion, Rules, lowered};
+use super::{Conversion, Rules, parse_prelude};
 
-static PRELUDE: LazyLock<Facts> = LazyLock::new(|| lowered("prelude.java", include_str!("java.prelude")));
+static PRELUDE: LazyLock<Facts> = LazyLock::new(|| parse_prelude("prelude.java", include_str!("java.prelude")));
 
 pub(super) static RULES: Rules = Rules {
     has_overloads: true,
@@ -15,11 +17,11 @@ pub(super) static RULES: Rules = Rules {
     conversion,
     call_member: None,
     sequence: "__Array",
-    top_type: "Object",
+    root_type: "Object",
     ..Rules::new(Some("java"), &PRELUDE)
 };
 
-/// Each primitive type with its box. A number widens to those after it.
+/// Java's primitive types with their boxed classes. A numeric type widens to the types after it.
 const PRIMITIVES: [(&str, &str); 8] = [
     ("boolean", "Boolean"),
     ("byte", "Byte"),
@@ -31,7 +33,7 @@ const PRIMITIVES: [(&str, &str); 8] = [
     ("double", "Double"),
 ];
 
-/// The compiler widens a value before it boxes it, and takes any supertype of a box before it unboxes.
+/// Ranks a conversion as the compiler does: widening beats boxing, and any supertype of a box beats unboxing.
 fn conversion(given: &str, wanted: &str) -> Conversion {
     let primitive = |name| PRIMITIVES.iter().position(|(primitive, _)| *primitive == name);
     let boxed = |name| PRIMITIVES.iter().position(|(_, boxed)| *boxed == name);
@@ -48,7 +50,7 @@ fn conversion(given: &str, wanted: &str) -> Conversion {
             "Object" => Some(2),
             _ => None,
         }),
-        // These are final, and the prelude gives an array no other name.
+        // Boxes, `String`, `Class` and arrays have no subtypes, so no other type fits them.
         (None, None)
             if given != wanted && (boxed(wanted).is_some() || matches!(wanted, "String" | "Class" | "__Array")) =>
         {

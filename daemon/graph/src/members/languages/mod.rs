@@ -1,8 +1,9 @@
-//! What differs between languages: how a member is looked up, and a prelude.
+//! Holds what differs between languages: the rules of member lookup, and a prelude.
 //!
-//! A prelude describes the standard containers, in the language itself. It is lowered as any other file is. It needs only the
-//! members that hand a value on, and those that a lowering puts in place of an operator, whose names start with `__`.
-//! A class that lists all of its members says so with the base `__Complete`. What a subclass lacks is then certainly missing.
+//! A prelude describes the standard library's containers in the language itself, and is parsed like any other file. It
+//! needs only the members that return a contained value, and the synthetic `__` members that stand for operators. A
+//! class that lists all of its members has the base `__Complete`, so a member that its subclass lacks is certainly
+//! missing.
 
 mod go;
 mod java;
@@ -18,74 +19,75 @@ use crate::File;
 
 pub(super) static LANGUAGES: [&Rules; 5] = [&typescript::RULES, &python::RULES, &go::RULES, &rust::RULES, &java::RULES];
 
-/// In which order the supertypes of a type are searched.
+/// The order in which the supertypes of a type are searched.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Order {
-    /// Each supertype with its own, as they are listed. One that several share comes after all of them.
+    /// Each supertype is searched with its own supertypes before the next one. A shared base comes last.
     DepthFirst,
-    /// By their distance from the type.
+    /// Supertypes are searched by their distance from the type.
     NearestFirst,
 }
 
-/// How an argument of one standard type fits a parameter of another.
+/// How an argument of one standard type converts to a parameter of another.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Conversion {
-    /// Their supertypes decide.
+    /// No special rule applies, so ordinary subtyping decides.
     Ordinary,
     Impossible,
-    /// Up to 100, which is an exact fit. A parameter of the top type has 2.
+    /// The conversion has this score. An exact match scores 100, and a conversion to the root type scores 2.
     Ranked(u32),
 }
 
+/// How one language looks up members and matches calls.
 pub(super) struct Rules {
-    /// `None` for JS/TS.
+    /// The name of the language, or `None` for JS/TS.
     pub language: Option<&'static str>,
     pub prelude: &'static LazyLock<Facts>,
     pub order: Order,
-    /// Functions of one name are different members, and the arguments choose among them.
+    /// Functions of the same name are separate members, and a call's arguments choose among them.
     pub has_overloads: bool,
-    /// Members may be declared in a block apart from their type.
+    /// Members may be declared outside their type, as in a Rust `impl` block.
     pub has_extensions: bool,
-    /// A type implements every interface whose members it has, and embedding a type overrides nothing.
-    pub implements_by_shape: bool,
-    /// Files of one package may declare the same thing, each for other builds.
+    /// A type implements an interface just by having its methods, as in Go. Embedding a type overrides nothing.
+    pub has_implicit_interfaces: bool,
+    /// Files of one package may declare the same name for different build targets.
     pub has_build_variants: bool,
-    /// A class extends at most one other, which is the first of its supertypes.
+    /// A class extends at most one class, which is listed first among its supertypes.
     pub has_one_base: bool,
     /// A static member can override or implement another.
     pub overrides_statics: bool,
-    /// An instance has no static members, and a class none of its instances'.
+    /// Static members cannot be reached through an instance, nor instance members through the class.
     pub separates_statics: bool,
-    /// An instance method that is named through its type takes its receiver as the first argument.
+    /// An instance method can be called as `Type::method(receiver)`.
     pub passes_receivers: bool,
-    /// A compiler checks every call, so one with the wrong number of arguments is of another member.
+    /// A compiler checks every call, so a call with the wrong number of arguments must refer to another member.
     pub checks_arity: bool,
-    /// A field is apart from a method of its name, and the lowering asks for it with this before the name.
-    pub field_mark: Option<char>,
-    /// What is expected of a call's result may give the types of its callbacks, as in `sort(comparing(it -> ..))`.
+    /// The character that the model puts before a field's name, if fields and methods have separate namespaces.
+    pub field_prefix: Option<char>,
+    /// The expected type of a call's result can determine the types in its callbacks, as in `sort(comparing(x -> ..))`.
     pub infers_from_context: bool,
-    /// A call that is the only argument of another passes all of its results.
+    /// In `f(g())`, all results of `g` become arguments of `f`, as in Go.
     pub spreads_results: bool,
-    /// The path of an import may go on into a type, to one of its members.
+    /// An import path may continue past a type, to one of its members.
     pub imports_members: bool,
-    /// It is given the names of the argument's and the parameter's types. Those of the repository are all named `?`.
+    /// Ranks the conversion from an argument's type name to a parameter's. A repository type is passed as `?`.
     pub conversion: fn(&str, &str) -> Conversion,
-    /// The method that gives the value of a field whose type has it.
+    /// The method that is called when a field holding a descriptor is read, such as Python's `__get__`.
     pub descriptor: Option<&'static str>,
-    /// The name that the lowering gives a constructor.
+    /// The name that constructors have in the model.
     pub constructor: &'static str,
-    /// The member that calling an instance runs. With none, that is an interface's one abstract method.
+    /// The member that runs when an instance is called. With `None`, it is the single abstract method of an interface.
     pub call_member: Option<&'static str>,
-    /// The member that stands for every name that a type does not list.
+    /// The member that stands for an index signature, and so for every name that a type does not list.
     pub index_member: Option<&'static str>,
-    /// The prelude's type whose members a function has. Its type argument is the function.
+    /// The prelude type that supplies the members of a function value. Its type argument is the function.
     pub function_type: &'static str,
-    /// The associated type in which a member is looked for next.
+    /// The associated type in which lookup continues if a member is not found, such as Rust's `Deref::Target`.
     pub dereference: Option<&'static str>,
-    /// The prelude's type that a tuple is also an instance of, and that the rest of the arguments may be given as.
+    /// The prelude's list type. It supplies the members of tuples, and a variadic parameter accepts it.
     pub sequence: &'static str,
-    /// The prelude's type that every value is an instance of.
-    pub top_type: &'static str,
+    /// The prelude's root type, of which every value is an instance.
+    pub root_type: &'static str,
 }
 
 impl Rules {
@@ -96,14 +98,14 @@ impl Rules {
             order: Order::DepthFirst,
             has_overloads: false,
             has_extensions: false,
-            implements_by_shape: false,
+            has_implicit_interfaces: false,
             has_build_variants: false,
             has_one_base: false,
             overrides_statics: false,
             separates_statics: false,
             passes_receivers: false,
             checks_arity: false,
-            field_mark: None,
+            field_prefix: None,
             infers_from_context: false,
             spreads_results: false,
             imports_members: false,
@@ -115,7 +117,7 @@ impl Rules {
             function_type: "",
             dereference: None,
             sequence: "",
-            top_type: "",
+            root_type: "",
         }
     }
 
@@ -124,7 +126,7 @@ impl Rules {
     }
 }
 
-fn lowered(file_name: &str, source: &str) -> Facts {
+fn parse_prelude(file_name: &str, source: &str) -> Facts {
     Dialect::of(file_name).map(|dialect| nexus_syntax::extract(source.as_bytes(), dialect)).unwrap_or_default()
 }
 

@@ -1,10 +1,12 @@
+//! The rules for looking up members in Python.
+
 use std::sync::LazyLock;
 
 use nexus_syntax::Facts;
 
-use super::{Rules, lowered};
+use super::{Rules, parse_prelude};
 
-static PRELUDE: LazyLock<Facts> = LazyLock::new(|| lowered("prelude.py", include_str!("python.prelude")));
+static PRELUDE: LazyLock<Facts> = LazyLock::new(|| parse_prelude("prelude.py", include_str!("python.prelude")));
 
 pub(super) static RULES: Rules = Rules {
     overrides_statics: true,
@@ -13,6 +15,6 @@ pub(super) static RULES: Rules = Rules {
     call_member: Some("__call__"),
     descriptor: Some("__get__"),
     sequence: "tuple",
-    top_type: "object",
+    root_type: "object",
     ..Rules::new(Some("python"), &PRELUDE)
 };

@@ -1,10 +1,12 @@
+//! The rules for looking up members in Rust.
+
 use std::sync::LazyLock;
 
 use nexus_syntax::Facts;
 
-use super::{Order, Rules, lowered};
+use super::{Order, Rules, parse_prelude};
 
-static PRELUDE: LazyLock<Facts> = LazyLock::new(|| lowered("prelude.rs", include_str!("rust.prelude")));
+static PRELUDE: LazyLock<Facts> = LazyLock::new(|| parse_prelude("prelude.rs", include_str!("rust.prelude")));
 
 pub(super) static RULES: Rules = Rules {
     order: Order::NearestFirst,
@@ -12,8 +14,8 @@ pub(super) static RULES: Rules = Rules {
     overrides_statics: true,
     passes_receivers: true,
     checks_arity: true,
-    top_type: "__Any",
-    field_mark: Some('.'),
+    root_type: "__Any",
+    field_prefix: Some('.'),
     dereference: Some("Target"),
     ..Rules::new(Some("rust"), &PRELUDE)
 };

@@ -1,4 +1,4 @@
-//! Finds the uses that may have to follow a change, and sorts them into broken, updated and left alone.
+//! Finds the uses of each breaking change, and sorts them into broken, updated and not updated.
 
 use nexus_syntax::model::{Expr, Model};
 use nexus_syntax::{DeclarationKind, Item, Linking};
@@ -14,13 +14,14 @@ use crate::symbols::{Origin, Symbols};
 use crate::testing::Role;
 use crate::{FileId, Graph, Path};
 
+/// The uses that a breaking change affects.
 #[derive(Clone, Debug, Default)]
 pub struct Followers {
-    /// Positions among the diff's problems.
+    /// The uses that are known to be broken, as indices into the diff's problems.
     pub broken: Vec<usize>,
-    /// How many uses lie in a function, member or declaration that was edited too.
+    /// The number of uses inside a function, member or declaration that the diff also edited.
     pub updated: usize,
-    /// The rest, of which Nexus cannot tell whether they still fit. Those outside tests come first.
+    /// The uses that were not edited and may or may not still work. Those outside tests come first.
     pub left_alone: Vec<(Role, Path, u32)>,
 }
 
@@ -33,12 +34,13 @@ struct Search<'s> {
     members: Members<'s>,
     reach: &'s Reach,
     files: &'s [FileDiff],
-    /// The last names of all that the diff added.
+    /// The unqualified names of everything that the diff added.
     added: FxHashSet<String>,
 }
 
-/// Notes the calls of former overloads in files that were not edited. The graph must be at the earlier side.
-pub(super) fn find_former(graph: &Graph, files: &[FileDiff], changes: &mut [Change]) {
+/// Records the calls of removed or changed overloads in files that were not edited. The graph must be in its state
+/// before the diff.
+pub(super) fn find_calls_of_old_overloads(graph: &Graph, files: &[FileDiff], changes: &mut [Change]) {
     let (members, edited) = (Members::new(graph), FxHashSet::from_iter(files.iter().map(FileDiff::path)));
     for change in changes.iter_mut().filter(|change| change.obliges()) {
         let Some(file) = graph.find(&change.file) else { continue };
@@ -49,12 +51,16 @@ pub(super) fn find_former(graph: &Graph, files: &[FileDiff], changes: &mut [Chan
     }
 }
 
-/// Fills in [`Change::followers`]. The graph must be at the later side.
+/// Fills in [`Change::followers`]. The graph must be in its state after the diff.
 pub(super) fn find(graph: &Graph, files: &[FileDiff], reach: &Reach, problems: &[Problem], changes: &mut [Change]) {
-    let added = changes.iter().filter(|it| it.kind == ChangeKind::Added).map(|it| it.name().to_owned()).collect();
+    let added = changes
+        .iter()
+        .filter(|change| change.kind == ChangeKind::Added)
+        .map(|change| change.name().to_owned())
+        .collect();
     let search = Search { graph, symbols: Symbols::new(graph), members: Members::new(graph), reach, files, added };
     let (edits, mut unclaimed) = (Edits::of(files), Vec::from_iter(0..problems.len()));
-    let broken: FxHashSet<_> = problems.iter().map(|it| (&it.file, it.line)).collect();
+    let broken: FxHashSet<_> = problems.iter().map(|problem| (&problem.file, problem.line)).collect();
     for (change, cause) in changes.iter_mut().zip(0..).filter(|(change, _)| change.obliges()) {
         let mut followers = Followers::default();
         followers.broken.extend(unclaimed.extract_if(.., |&mut at| is_caused_by(&problems[at], change)));
@@ -64,10 +70,13 @@ pub(super) fn find(graph: &Graph, files: &[FileDiff], reach: &Reach, problems: &
         places.sort_unstable();
         places.dedup();
         for (file, line) in places.into_iter().map(|(file, line)| (&graph[file], line)) {
-            match () {
-                () if broken.contains(&(&file.path, line)) => {}
-                () if edits.cover(&file.path, line) => followers.updated += 1,
-                () => followers.left_alone.push((file.role, file.path.clone(), line)),
+            if broken.contains(&(&file.path, line)) {
+                continue;
+            }
+            if edits.cover(&file.path, line) {
+                followers.updated += 1;
+            } else {
+                followers.left_alone.push((file.role, file.path.clone(), line));
             }
         }
         followers.left_alone.sort_unstable();
@@ -76,9 +85,9 @@ pub(super) fn find(graph: &Graph, files: &[FileDiff], reach: &Reach, problems: &
 }
 
 fn is_caused_by(problem: &Problem, change: &Change) -> bool {
-    // Rust and Go methods are declarations, whose names are spelled in their own way.
+    // Compare only the last two names, so that `Cart::add` matches `Cart.add`.
     let own_names =
-        |symbol| -> Vec<&str> { str::rsplit(symbol, ['.', ':']).filter(|it| !it.is_empty()).take(2).collect() };
+        |symbol| -> Vec<&str> { str::rsplit(symbol, ['.', ':']).filter(|part| !part.is_empty()).take(2).collect() };
     let symbol = change.symbol.as_deref().unwrap_or_default();
     match &problem.lack {
         Lack::Export(name, _) => change.kind == ChangeKind::Removed && name == symbol,
@@ -87,50 +96,56 @@ fn is_caused_by(problem: &Problem, change: &Change) -> bool {
 }
 
 impl Search<'_> {
-    /// Where check would report any break, there are none.
+    /// Returns the uses of a change that someone should look at. There are none for a kind of change whose breaks are
+    /// all found and reported as problems.
     fn places(&self, change: &Change, cause: u32) -> Vec<Place> {
         let Some(file) = self.graph.find(&change.file) else { return Vec::new() };
         match change.origin {
-            _ if only_hides(change) => Vec::new(),
-            _ if change.is_induced => Vec::new(),
+            _ if only_visibility_changed(change) => Vec::new(),
+            _ if change.is_indirect => Vec::new(),
             Cause::Member(ref symbols) => {
                 symbols.iter().flat_map(|&symbol| self.uses(Member { file, symbol })).collect()
             }
-            Cause::Declaration(index) if self.is_only_rebased(change, file, index) => Vec::new(),
+            Cause::Declaration(index) if self.only_bases_changed(change, file, index) => Vec::new(),
             Cause::Declaration(index) => match method_of(self.graph[file].facts(), index) {
                 Some(symbol) => self.uses(Member { file, symbol }).collect(),
                 None => self.uses_of_declaration(file, index, cause),
             },
             Cause::Export if change.kind == ChangeKind::Signature => self.users(cause).collect(),
-            Cause::FormerExport(_) if self.was_used_unnamed(change) => self.users(cause).collect(),
+            Cause::FormerExport(_) if self.was_used_without_import(change) => self.users(cause).collect(),
             _ => Vec::new(),
         }
     }
 
-    /// Whether a class differs only after its name and type parameters. What it lost with a base is found member by member.
-    fn is_only_rebased(&self, change: &Change, file: FileId, index: u32) -> bool {
+    /// Whether only the base types in a class's signature changed. Members lost with a base are checked one by one.
+    fn only_bases_changed(&self, change: &Change, file: FileId, index: u32) -> bool {
         let (file, name) = (&self.graph[file], change.name());
-        let front = |head: &Option<String>| {
-            let (modifiers, rest) = head.as_deref()?.split_once(name)?;
-            let parameters = rest.split_once(['>', ']']).filter(|_| rest.starts_with(['<', '['])).map(|it| it.0);
+        let front = |signature: &Option<String>| {
+            let (modifiers, rest) = signature.as_deref()?.split_once(name)?;
+            let parameters =
+                rest.split_once(['>', ']']).filter(|_| rest.starts_with(['<', '['])).map(|halves| halves.0);
             Some((modifiers.to_owned(), parameters.map(str::to_owned)))
         };
-        // A struct of Go or Rust has no bases, and its fields' order and its derives count.
-        let has_bases = file.language.is_none_or(|it| !matches!(it.linking, Linking::Go | Linking::Rust));
-        let is_lowered = file.facts().model.symbols().next().is_some();
+        // Go and Rust structs have no bases. Their signatures also cover field order and derives, which do matter.
+        let has_bases = file.language.is_none_or(|language| !matches!(language.linking, Linking::Go | Linking::Rust));
+        let has_model = file.facts().model.symbols().next().is_some();
         let is_a_class = file.facts().declarations[index as usize].kind == DeclarationKind::Class;
-        is_a_class && has_bases && is_lowered && front(&change.before) == front(&change.after)
+        is_a_class && has_bases && has_model && front(&change.before) == front(&change.after)
     }
 
     fn uses(&self, member: Member) -> impl Iterator<Item = Place> + use<> {
-        self.members.uses(member).into_iter().filter(|it| it.kind != UseKind::Possible).map(|it| (it.file, it.line))
+        self.members
+            .uses(member)
+            .into_iter()
+            .filter(|used| used.kind != UseKind::Possible)
+            .map(|used| (used.file, used.line))
     }
 
-    /// The first line of each file that uses a change.
+    /// Returns the direct users of a change, each with the line of its first use.
     fn users(&self, cause: u32) -> impl Iterator<Item = Place> {
-        let impacts = &self.reach.impacts[..self.reach.impacts.partition_point(|it| it.depth <= 1)];
+        let impacts = &self.reach.impacts[..self.reach.impacts.partition_point(|impact| impact.depth <= 1)];
         self.reach.users_of(cause).iter().filter_map(move |(_, path, _)| {
-            let line = impacts.binary_search_by(|it| it.file.cmp(path)).ok().and_then(|at| impacts[at].line);
+            let line = impacts.binary_search_by(|impact| impact.file.cmp(path)).ok().and_then(|at| impacts[at].line);
             Some((self.graph.find(path)?, line.unwrap_or(1)))
         })
     }
@@ -140,30 +155,33 @@ impl Search<'_> {
         let mut places = Vec::new();
         let mut add = |file: FileId, item| {
             let facts = graph[file].facts();
-            // The uses of an import give one line for each declaration that they are in, and the model every call.
+            // `uses_of` gives only one line for each enclosing declaration, so the model supplies the other calls.
             let calls = facts.model.references_named(last_name(&declaration.name)).iter().filter(|reference| {
                 matches!(facts.model[reference.expr], Expr::Call(callee, _) if names_an_item(&facts.model, callee))
             });
-            let others = facts.uses_of(item).iter().filter(|it| (file, it.owner) != (home, Some(index)));
-            places.extend(others.map(|it| it.line).chain(calls.map(|it| it.line)).map(|line| (file, line)));
+            let others = facts.uses_of(item).iter().filter(|used| (file, used.owner) != (home, Some(index)));
+            places.extend(others.map(|used| used.line).chain(calls.map(|call| call.line)).map(|line| (file, line)));
         };
         add(home, Item::Declaration(index));
-        let mut unnarrowed = Vec::new();
+        let mut fallbacks = Vec::new();
         for (user, line) in self.users(cause) {
             for (binding, at) in graph[user].facts().bindings.iter().zip(0..) {
                 if self.symbols.origin_of(user, binding) == Origin::Declaration(home, index) {
                     add(user, Item::Binding(at));
                 }
             }
-            // Where a language is not lowered, a name often cannot be followed further than its file.
-            unnarrowed.extend(graph[user].facts().model.symbols().next().is_none().then_some((user, line)));
+            // Without a model of the file, its single uses may not be found. Fall back to the user's first line.
+            if graph[user].facts().model.symbols().next().is_none() {
+                fallbacks.push((user, line));
+            }
         }
-        unnarrowed.retain(|(user, _)| places.iter().all(|(file, _)| file != user));
-        [places, unnarrowed].concat()
+        fallbacks.retain(|(user, _)| places.iter().all(|(file, _)| file != user));
+        [places, fallbacks].concat()
     }
 
-    /// An `impl`, or a method in a language that is not lowered, breaks no import when it goes.
-    fn was_used_unnamed(&self, change: &Change) -> bool {
+    /// Whether a removed declaration was used without being imported, so that no broken import reveals its users. This
+    /// holds for an `impl`, and for a method in a language that has no model.
+    fn was_used_without_import(&self, change: &Change) -> bool {
         let symbol = change.symbol.as_deref().unwrap_or_default();
         let sides = self.files.iter().find(|file| *file.path() == change.file);
         let Some(before) = sides.and_then(|file| file.before.as_ref()?.facts()) else { return false };
@@ -178,7 +196,8 @@ impl Search<'_> {
     }
 }
 
-/// Whether the type of `Trait for Type` is gone, or has another signature, which a new `derive` gives it.
+/// Whether the removed block `Trait for Type` is explained: `Type` is gone, or its signature changed, as it does with a
+/// new `derive`.
 fn may_derive(file: &FileDiff, block: &str) -> bool {
     let Some((_, ty)) = block.rsplit_once(" for ") else { return false };
     let [old, new] =
@@ -190,11 +209,11 @@ fn names_an_item(model: &Model, callee: nexus_syntax::model::ExprId) -> bool {
     matches!(model[model.head(callee)], Expr::Item { .. } | Expr::First(_))
 }
 
-/// Whether only the words before the name differ, and only in who may use it.
-fn only_hides(change: &Change) -> bool {
+/// Whether two signatures differ only in their visibility keywords.
+fn only_visibility_changed(change: &Change) -> bool {
     const VISIBILITIES: [&str; 4] = ["pub", "public", "protected", "private"];
-    fn without_visibility(head: &str) -> impl Iterator<Item = &str> {
-        head.split(' ').filter(|word| !VISIBILITIES.contains(word) && !word.starts_with("pub("))
+    fn without_visibility(signature: &str) -> impl Iterator<Item = &str> {
+        signature.split(' ').filter(|word| !VISIBILITIES.contains(word) && !word.starts_with("pub("))
     }
     let heads = change.before.as_deref().zip(change.after.as_deref());
     heads.is_some_and(|(before, after)| before != after && without_visibility(before).eq(without_visibility(after)))

@@ -1,13 +1,15 @@
-//! Which required members a literal, a pattern or a `match` leaves out.
+//! Finds the required members that a listing leaves out.
+//!
+//! A listing is code that names the members of a type one by one: a literal, a pattern or a `match`.
 
 use nexus_syntax::model::{Expr, ExprId, Flags, Model, Reference, SymbolId, SymbolKind};
 
-use super::faults::member;
-use super::types::{Def, Home, Type};
+use super::types::{Def, Source, Type};
+use super::validity::member;
 use super::{Member, Members};
 use crate::{File, FileId};
 
-/// The members that a [`LISTING`](nexus_syntax::model::LISTING) names, and whether it must name all that are required.
+/// Returns the member names in a [`LISTING`](nexus_syntax::model::LISTING), and whether it must be exhaustive.
 pub(crate) fn listed_names<'m>(model: &'m Model, listing: &Reference) -> (Vec<&'m str>, bool) {
     let Expr::Tuple(parts) = model[listing.expr] else { return (Vec::new(), false) };
     let members = &model[parts][1..];
@@ -20,7 +22,7 @@ pub(crate) fn listed_names<'m>(model: &'m Model, listing: &Reference) -> (Vec<&'
     (names, must_be_complete)
 }
 
-/// Whether a listing of the members of a type must name this one.
+/// Whether an exhaustive literal, pattern or `match` must name this member.
 pub(crate) fn is_required(file: &File, id: SymbolId) -> bool {
     let model = &file.facts().model;
     let symbol = &model[id];
@@ -33,31 +35,33 @@ pub(crate) fn is_required(file: &File, id: SymbolId) -> bool {
 }
 
 impl Members<'_> {
-    /// The required members that a listing leaves out, for each type that it may be of.
+    /// Returns the required members that a listing leaves out, with one list for each type that its value may have.
     pub(crate) fn omitted_by(&self, file: FileId, listing: &Reference) -> Vec<Vec<Member>> {
         let Some(evaluator) = self.evaluator(file) else { return Vec::new() };
-        let (home, model) = (Home::File(file), evaluator.model(Home::File(file)));
+        let (source, model) = (Source::File(file), evaluator.model(Source::File(file)));
         let Expr::Tuple(parts) = model[listing.expr] else { return Vec::new() };
         let (value, (names, must_be_complete)) = (model[parts][0], listed_names(model, listing));
-        evaluator.start_afresh();
-        let ty = match evaluator.resolve_value(home, value).found.first() {
+        evaluator.reset_step_budget();
+        let ty = match evaluator.resolve_value(source, value).found.first() {
             Some(found) if evaluator.symbol(found.def).kind == SymbolKind::Variant => {
                 evaluator.declared_type(found.def)
             }
-            _ => evaluator.evaluate(home, value),
+            _ => evaluator.evaluate(source, value),
         };
         let omitted = |ty: &Type| {
             // A mapped type of the prelude, such as `Partial<Cart>`, changes which members are required.
             let (Type::Instance(def, _) | Type::This(def)) = *ty else { return None };
             let owners =
                 evaluator.ancestry(&evaluator.this(def)).ancestors.into_iter().map(|ancestor| ancestor.bound.def);
-            let owners = owners.take_while(|owner: &Def| owner.home != Home::Prelude);
+            let owners = owners.take_while(|owner: &Def| owner.source != Source::Prelude);
             let members: Vec<_> = owners.flat_map(|owner| evaluator.children(owner)).filter_map(member).collect();
-            let name = |it: Member| evaluator.name_of(Def { home: Home::File(it.file), symbol: it.symbol });
-            let is_required = |it: &Member| is_required(&evaluator.graph[it.file], it.symbol);
-            // A constant in a pattern may stand for any variant.
-            let is_known = |listed: &&str| members.iter().any(|it| name(*it) == *listed && is_required(it));
-            let omitted = members.iter().copied().filter(|it| is_required(it) && !names.contains(&name(*it)));
+            let name =
+                |member: Member| evaluator.name_of(Def { source: Source::File(member.file), symbol: member.symbol });
+            let is_required = |member: &Member| is_required(&evaluator.graph[member.file], member.symbol);
+            // An unknown name in a pattern may be a constant, which can stand for any variant.
+            let is_known = |listed: &&str| members.iter().any(|member| name(*member) == *listed && is_required(member));
+            let omitted =
+                members.iter().copied().filter(|member| is_required(member) && !names.contains(&name(*member)));
             (!must_be_complete || names.iter().all(is_known)).then(|| omitted.collect())
         };
         ty.alternatives().iter().filter_map(omitted).collect()

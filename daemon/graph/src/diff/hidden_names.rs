@@ -1,4 +1,6 @@
-//! The names that a diff may have moved out of sight, whose loss is therefore no news.
+//! Finds the names that a diff may have moved to where Nexus cannot see them, such as into a macro.
+//!
+//! An import of such a name is not reported as broken.
 
 use nexus_syntax::{DeclarationKind, Facts, Linking, Name, Surface};
 use rustc_hash::FxHashSet;
@@ -12,19 +14,23 @@ impl Version {
         if let Content::Parsed { facts, .. } = &self.content { Some(facts) } else { None }
     }
 
-    /// The modules that may give others names which no export table shows: passed on whole, or augmented.
-    fn unlisted_sources(&self) -> FxHashSet<&Name> {
+    /// Returns the modules that may supply names which no export list shows: packages in `export *`, and
+    /// `declare module`.
+    fn opaque_export_sources(&self) -> FxHashSet<&Name> {
         let Some(facts) = self.facts() else { return FxHashSet::default() };
         let starred = facts.star_exports.iter().map(|&import| &facts.imports[import as usize].specifier);
         starred.filter(|specifier| !specifier.starts_with('.')).chain(&facts.ambient_modules).collect()
     }
 
-    /// A hash of each macro or `__getattr__`, and of each call that may make names.
+    /// Returns a hash of each macro, each `__getattr__`, and each call that may generate names.
     fn generators(&self) -> FxHashSet<u64> {
         let Some(facts) = self.facts() else { return FxHashSet::default() };
+        let macros = facts
+            .declarations
+            .iter()
+            .filter(|declaration| declaration.kind == DeclarationKind::Macro || declaration.name == "__getattr__");
         let macros =
-            facts.declarations.iter().filter(|it| it.kind == DeclarationKind::Macro || it.name == "__getattr__");
-        let macros = macros.filter_map(|it| Some(self.outline.as_ref()?.entry(&it.name)?.fingerprint.whole));
+            macros.filter_map(|declaration| Some(self.outline.as_ref()?.entry(&declaration.name)?.fingerprint.whole));
         macros.chain(facts.extras().generators.iter().copied()).collect()
     }
 }
@@ -37,18 +43,19 @@ impl FileDiff {
 }
 
 fn is_rust(graph: &Graph, file: &FileDiff) -> bool {
-    graph.find(file.path()).and_then(|id| graph[id].language).is_some_and(|it| it.linking == Linking::Rust)
+    graph.find(file.path()).and_then(|id| graph[id].language).is_some_and(|language| language.linking == Linking::Rust)
 }
 
-/// Whether the change adds or edits a Rust macro, or a call of one outside functions. The graph must be at the later side.
+/// Whether the diff adds or edits a Rust macro, or a macro call outside functions. The graph must be in its state after
+/// the diff.
 pub(super) fn gains_a_macro(graph: &Graph, files: &[FileDiff]) -> bool {
     files.iter().any(|file| is_rust(graph, file) && file.gains(Version::generators))
 }
 
-/// The graph must be at the later side.
+/// Collects the names that may still exist unseen. The graph must be in its state after the diff.
 pub(super) fn out_of_sight<'f>(graph: &Graph, files: &'f [FileDiff], later: &dyn Files) -> OutOfSight<'f> {
     let generates = gains_a_macro(graph, files);
-    let any_export = files.iter().any(|file| file.gains(Version::unlisted_sources));
+    let any_export = files.iter().any(|file| file.gains(Version::opaque_export_sources));
     let mut names = OutOfSight { any_export, ..OutOfSight::default() };
     for file in files {
         let [before, after] = [&file.before, &file.after].map(|side| side.as_ref()?.facts());
@@ -58,11 +65,11 @@ pub(super) fn out_of_sight<'f>(graph: &Graph, files: &'f [FileDiff], later: &dyn
         if let Some(before) = before.filter(|_| generates && may_hide && is_rust(graph, file)) {
             names.generated.extend(only_in(before, Some(after)).filter_map(|name| name.rsplit("::").next()));
         }
-        let module = graph.find(file.path()).map(|id| &graph[id]).filter(|it| it.makes_up_names());
+        let module = graph.find(file.path()).map(|id| &graph[id]).filter(|module| module.makes_up_names());
         if let Some((before, module)) = before.zip(module) {
             let is_remade = file.gains(Version::generators);
             let text = std::cell::LazyCell::new(|| later.read(file.path()).unwrap_or_default());
-            let is_kept = |name: &&str| is_remade || may_make_up(graph, module, &nexus_syntax::decode(&text), name);
+            let is_kept = |name: &&str| is_remade || may_generate(graph, module, &nexus_syntax::decode(&text), name);
             names.generated.extend(only_in(before, Some(after)).filter(is_kept));
             names.any_export |= is_remade && after.star_exports.len() < before.star_exports.len();
         }
@@ -70,17 +77,21 @@ pub(super) fn out_of_sight<'f>(graph: &Graph, files: &'f [FileDiff], later: &dyn
     names
 }
 
-/// The file, if it is a Python module that no longer makes up names. The graph must be at the earlier side.
-pub(super) fn stops_making_names(graph: &Graph, file: &FileDiff) -> Option<FileId> {
+/// Returns the file if it is a Python module that stops creating names at run time. The graph must be in its state
+/// before the diff.
+pub(super) fn stops_generating_names(graph: &Graph, file: &FileDiff) -> Option<FileId> {
     let is_closed = file.after.as_ref()?.facts()?.surface == Surface::Declared;
     graph.find(file.path()).filter(|&id| is_closed && graph[id].makes_up_names())
 }
 
-/// Whether a Python module has a name in a string outside `__all__`, or holds another module that declares it.
-fn may_make_up(graph: &Graph, module: &File, text: &str, name: &str) -> bool {
-    let quotations: usize = ['"', '\''].iter().map(|it| text.matches(&format!("{it}{name}{it}")).count()).sum();
+/// Whether a Python module may create `name` at run time. It may if it has the name in a string outside `__all__`, or
+/// imports a whole module that declares it.
+fn may_generate(graph: &Graph, module: &File, text: &str, name: &str) -> bool {
+    let quotations: usize =
+        ['"', '\''].iter().map(|quote| text.matches(&format!("{quote}{name}{quote}")).count()).sum();
     let (facts, extras) = (module.facts(), module.facts().extras());
-    let mut held = facts.bindings.iter().filter_map(|it| module.source(it)).filter(|(_, taken)| taken.is_whole());
+    let mut held =
+        facts.bindings.iter().filter_map(|binding| module.source(binding)).filter(|(_, taken)| taken.is_whole());
     quotations > usize::from(extras.star_list.is_some() && extras.stars(name))
         || held.any(|(id, _)| graph[id].facts().declaration(name).is_some())
 }

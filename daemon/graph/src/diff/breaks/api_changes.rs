@@ -1,4 +1,4 @@
-//! What a diff did to members, parameters and supertypes, as far as the two models of each file tell.
+//! Summarises what a diff did to members, parameters and supertypes, by comparing the two models of each file.
 
 use nexus_syntax::Facts;
 use nexus_syntax::model::{Expr, Flags, Model, SymbolId, SymbolKind};
@@ -8,57 +8,58 @@ use crate::Path;
 use crate::blast::places::named_members;
 use crate::diff::{FileDiff, Version};
 
+/// A member or base type that a type has lost.
 #[derive(Clone, Copy)]
-pub(super) struct Gone<'d> {
-    /// The name of its type.
+pub(super) struct Removed<'d> {
+    /// The name of the type that lost it.
     pub owner: &'d str,
-    /// The file that had it, by its later path.
+    /// The file that declared it, by its path after the diff.
     pub file: &'d Path,
-    /// Whether some supertype may well have it too.
+    /// Whether a supertype probably still has the member.
     pub may_be_inherited: bool,
 }
 
-/// All by their own names, since that is how references are found.
+/// The changes that can break other code. Keys are unqualified names, because references are indexed by those.
 #[derive(Default)]
-pub(super) struct Reshaped<'d> {
-    pub gone: FxHashMap<&'d str, Vec<Gone<'d>>>,
-    /// Each supertype that a type no longer names.
-    pub lost_bases: Vec<(&'d str, Gone<'d>)>,
-    /// The members that fewer files can name now, and for a constructor its class.
+pub(super) struct ApiChanges<'d> {
+    pub removed: FxHashMap<&'d str, Vec<Removed<'d>>>,
+    /// The name of each supertype that was removed from a type.
+    pub lost_bases: Vec<(&'d str, Removed<'d>)>,
+    /// The members that became less visible. For a constructor, the name of its class is included too.
     pub hidden: FxHashSet<&'d str>,
-    /// The types whose members or supertypes differ in any way but their code.
+    /// The types whose supertypes or member signatures changed, each with its file.
     pub types: FxHashMap<&'d str, &'d Path>,
-    /// The members and functions that some file gained.
-    pub gained: FxHashSet<&'d str>,
-    /// The types that gained the `impl` of a trait.
+    /// The members and top-level declarations that were added.
+    pub added: FxHashSet<&'d str>,
+    /// The types that gained a trait implementation.
     pub with_new_traits: FxHashSet<&'d str>,
-    /// Each with its file and full name.
+    /// The functions whose parameters changed, each with its file and full name.
     pub callables: FxHashMap<&'d str, Vec<(&'d Path, String)>>,
-    /// The files with such a function or constructor, which their importers may know by any name.
-    pub renameable: Vec<&'d Path>,
+    /// The files with a changed constructor or top-level function, which importers may call under another name.
+    pub importable_callables: Vec<&'d Path>,
 }
 
-/// A function's own flags, and its parameters.
-type Shape<'m> = (Flags, Vec<(&'m str, Flags)>);
+/// A function's flags, and the name and flags of each parameter.
+type Parameters<'m> = (Flags, Vec<(&'m str, Flags)>);
 
-impl<'d> Reshaped<'d> {
-    pub fn by(files: &'d [FileDiff]) -> Self {
-        let mut reshaped = Self::default();
+impl<'d> ApiChanges<'d> {
+    pub fn of(files: &'d [FileDiff]) -> Self {
+        let mut api_changes = Self::default();
         for file in files {
             let facts = |side: &'d Option<Version>| side.as_ref().and_then(Version::facts);
             let sides = [facts(&file.before), facts(&file.after)];
-            // What does not parse has lost nothing yet.
+            // Skip a file that does not parse: its members only seem to be missing.
             if sides.iter().flatten().all(|facts: &&Facts| facts.flaw.is_none()) {
                 let [before, after] = sides.map(|facts| facts.map(|facts| &facts.model));
-                reshaped.add_members(file.path(), before, after);
+                api_changes.add_members(file.path(), before, after);
                 if let Some((before, after)) = before.zip(after) {
-                    reshaped.add_callables(file.path(), before, after);
-                    reshaped.add_types(file.path(), before, after);
-                    reshaped.add_hidden(before, after);
+                    api_changes.add_callables(file.path(), before, after);
+                    api_changes.add_types(file.path(), before, after);
+                    api_changes.add_hidden(before, after);
                 }
             }
         }
-        reshaped
+        api_changes
     }
 
     fn add_members(&mut self, file: &'d Path, before: Option<&'d Model>, after: Option<&'d Model>) {
@@ -73,46 +74,48 @@ impl<'d> Reshaped<'d> {
         };
         let mut implementers = Vec::from_iter(after.into_iter().flat_map(implementers_of_traits));
         for name in before.into_iter().flat_map(implementers_of_traits) {
-            implementers.iter().position(|it| *it == name).map(|at| implementers.swap_remove(at));
+            implementers.iter().position(|implementer| *implementer == name).map(|at| implementers.swap_remove(at));
         }
         self.with_new_traits.extend(implementers);
         let (old, new) = (names(before), names(after));
-        self.gained.extend(new.iter().filter(|(full, _)| !old.contains_key(*full)).map(|(_, name)| name));
+        self.added.extend(new.iter().filter(|(full, _)| !old.contains_key(*full)).map(|(_, name)| name));
         let Some(before) = before else { return };
         for id in named_members(before).into_iter().filter(|&id| before[id].kind != SymbolKind::Constructor) {
             let Some(owner) = before[id].owner.map(|owner| before.nearest_named(owner)) else { continue };
-            // A type that went is a broken import. A block that added to one leaves that type behind.
+            // A removed type is reported as a broken import, so only members of surviving types count. Removing an
+            // extension block leaves its type in place.
             let stays = before[owner].kind == SymbolKind::Extension
                 || before[owner].owner.is_some()
                 || new.contains_key(&key(before, owner));
-            // A trait may have a default for its method, or be derived now. The loss of a whole `impl` is judged apart.
+            // Skip trait methods: the trait may have a default or be derived now. A removed `impl` is checked
+            // elsewhere.
             if stays && !implements_a_trait(before, owner) && !new.contains_key(&key(before, id)) {
-                let gone = Gone {
+                let removed = Removed {
                     owner: before.name(before[owner].name),
                     file,
                     may_be_inherited: before[id].flags.has(Flags::OVERRIDES),
                 };
-                self.gone.entry(before.name(before[id].name)).or_default().push(gone);
+                self.removed.entry(before.name(before[id].name)).or_default().push(removed);
             }
         }
     }
 
     fn add_callables(&mut self, file: &'d Path, before: &'d Model, after: &'d Model) {
-        let old = shapes(before);
-        for (full_name, (id, shapes)) in shapes(after) {
-            // A new member may hide one that its type inherited.
-            if old.get(&full_name).map_or(!after.is_member(id), |(_, old)| *old == shapes) {
+        let old = signatures(before);
+        for (full_name, (id, signatures)) in signatures(after) {
+            // A new member counts as changed, because it may hide an inherited one with other parameters.
+            if old.get(&full_name).map_or(!after.is_member(id), |(_, old)| *old == signatures) {
                 continue;
             }
             let is_constructor = after[id].kind == SymbolKind::Constructor;
             if is_constructor || !after.is_member(id) {
-                self.renameable.push(file);
+                self.importable_callables.push(file);
             }
             for id in after.lineage(id).take(1 + usize::from(is_constructor)) {
                 self.callables.entry(after.name(after[id].name)).or_default().push((file, full_name.clone()));
             }
         }
-        self.renameable.dedup();
+        self.importable_callables.dedup();
     }
 
     fn add_types(&mut self, file: &'d Path, before: &'d Model, after: &'d Model) {
@@ -121,13 +124,13 @@ impl<'d> Reshaped<'d> {
             let Some(is) = new.get(name).filter(|is| *is != was) else { continue };
             self.types.insert(name, file);
             let lost = was.bases.iter().filter(|base| !is.bases.contains(base));
-            self.lost_bases.extend(lost.map(|base| (*base, Gone { owner: name, file, may_be_inherited: true })));
+            self.lost_bases.extend(lost.map(|base| (*base, Removed { owner: name, file, may_be_inherited: true })));
         }
     }
 
     fn add_hidden(&mut self, before: &'d Model, after: &'d Model) {
         let reach = |model: &Model, id: SymbolId| {
-            [Flags::PRIVATE, Flags::PROTECTED, Flags::CONFINED].iter().position(|&it| model[id].flags.has(it))
+            [Flags::PRIVATE, Flags::PROTECTED, Flags::CONFINED].iter().position(|&flag| model[id].flags.has(flag))
         };
         let old: FxHashSet<_> =
             named_members(before).into_iter().map(|id| (before.full_name(id), reach(before, id))).collect();
@@ -140,21 +143,21 @@ impl<'d> Reshaped<'d> {
     }
 
     pub fn has_callable(&self, file: &Path, model: &Model, id: SymbolId) -> bool {
-        let (mut namesakes, full_name) =
+        let (mut same_name, full_name) =
             (self.callables.get(model.name(model[id].name)).into_iter().flatten(), model.full_name(id));
-        namesakes.any(|(home, name)| *home == file && *name == full_name)
+        same_name.any(|(declaring_file, name)| *declaring_file == file && *name == full_name)
     }
 }
 
-/// What decides whether a type fulfils others, and others it.
+/// The parts of a type that decide whether it conforms to its supertypes, and its subtypes to it.
 #[derive(Default, PartialEq)]
 struct TypeOutline<'m> {
     bases: Vec<&'m str>,
-    /// The type itself and its members, each followed by its parameters: their flags, and their names and types as written.
+    /// The flags, name and written type of the type itself, of each member, and of each member's parameters.
     parts: Vec<(Flags, &'m str, Option<&'m str>)>,
 }
 
-/// By name, so that the blocks of one type are taken together.
+/// Returns the outline of each type by name, which merges a type with its extension blocks.
 fn outlines(model: &Model) -> FxHashMap<&str, TypeOutline<'_>> {
     let mut outlines = FxHashMap::<_, TypeOutline>::default();
     let part = |id: SymbolId| (model[id].flags, model.name(model[id].name), model.spelling(model[id].ty));
@@ -178,9 +181,9 @@ fn implementers_of_traits(model: &Model) -> impl Iterator<Item = &str> {
     model.symbols().filter(|&id| implements_a_trait(model, id)).map(|id| model.name(model[id].name))
 }
 
-/// By full name: the first symbol, and the shape of each overload.
-fn shapes(model: &Model) -> FxHashMap<String, (SymbolId, Vec<Shape<'_>>)> {
-    let mut shapes = FxHashMap::<_, (_, Vec<_>)>::default();
+/// Returns, for the full name of each function, its first symbol and the parameters of each overload.
+fn signatures(model: &Model) -> FxHashMap<String, (SymbolId, Vec<Parameters<'_>>)> {
+    let mut signatures = FxHashMap::<_, (_, Vec<_>)>::default();
     for id in model.symbols().filter(|&id| !model.name(model[id].name).is_empty()) {
         let function = match (model[id].kind, model[model[id].ty]) {
             (SymbolKind::Function | SymbolKind::Constructor | SymbolKind::Variant, _) => id,
@@ -189,7 +192,7 @@ fn shapes(model: &Model) -> FxHashMap<String, (SymbolId, Vec<Shape<'_>>)> {
         };
         let parameters = model.children(Some(function)).filter(|&id| model[id].kind == SymbolKind::Parameter);
         let parameters = parameters.map(|id| (model.name(model[id].name), model[id].flags)).collect();
-        shapes.entry(model.full_name(id)).or_insert((id, Vec::new())).1.push((model[function].flags, parameters));
+        signatures.entry(model.full_name(id)).or_insert((id, Vec::new())).1.push((model[function].flags, parameters));
     }
-    shapes
+    signatures
 }
