@@ -1,4 +1,4 @@
-//! What each capture of a query means. docs/languages.md describes them.
+//! What each capture of a query means. The crate's README.md describes them.
 
 use super::marks::Span;
 use crate::{DeclarationKind, ImportKind};

@@ -1,6 +1,6 @@
 //! The one extractor for every language but JS/TS, driven by each language's query file.
 //!
-//! docs/languages.md lists the captures that a query can use.
+//! The crate's README.md lists the captures that a query can use.
 
 mod captures;
 mod collector;
