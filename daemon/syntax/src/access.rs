@@ -1,30 +1,31 @@
-//! Names a part of a module: `[]` is all of it, `[z]` an export, `[z, string]` a member of that.
+//! Names the part of a module that an import uses, as a path of names.
 
 use compact_str::CompactString;
 use serde::{Deserialize, Serialize};
 
-/// No name contains it, and it sorts a path directly before the paths that extend it.
+/// The character that ends each name. No name contains it, and it makes a path sort right before its extensions.
 const SEPARATOR: char = '\0';
 
-/// A path of at most [`Access::MAX_NAMES`] names into a module.
+/// A path into a module: `[]` is the whole module, `[z]` is the export `z`, and `[z, string]` is `z.string`.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Access(CompactString);
 
 impl Access {
-    /// Dropping further names only widens a path, and it ends cycles of namespace re-exports.
+    /// The most names that a path keeps. A shorter path covers more, so cutting is safe, and it keeps cycles of
+    /// namespace re-exports finite.
     pub const MAX_NAMES: usize = 4;
 
     /// The whole module.
     pub const WHOLE: Self = Self(CompactString::const_new(""));
 
-    /// What `import "./a"` takes: the effects of loading, and no export.
+    /// The path for `import "./a"`, which runs the module for its side effects and takes no export.
     pub const LOAD: Self = Self(CompactString::const_new("<load>\0"));
 
     pub fn named(name: &str) -> Self {
         Self::WHOLE.then([name])
     }
 
-    /// This path, continued by `names`.
+    /// Returns this path with `names` appended.
     pub fn then<'a>(&self, names: impl IntoIterator<Item = &'a str>) -> Self {
         let mut path = self.0.clone();
         let room = Self::MAX_NAMES.saturating_sub(self.0.bytes().filter(|&byte| byte == SEPARATOR as u8).count());
@@ -47,12 +48,12 @@ impl Access {
         self.0.is_empty()
     }
 
-    /// Whether `other` is this part or lies inside it.
+    /// Whether `other` is this path or a longer path that starts with it.
     pub fn contains(&self, other: &Self) -> bool {
         other.0.starts_with(self.0.as_str())
     }
 
-    /// The names by which this path goes beyond `outer`.
+    /// Returns the names that follow the prefix `outer`: `[a, b, c]` beyond `[a]` is `b`, `c`.
     pub fn beyond(&self, outer: &Self) -> impl Iterator<Item = &str> {
         let rest = self.0.strip_prefix(outer.0.as_str());
         rest.unwrap_or_default().split_terminator(SEPARATOR)

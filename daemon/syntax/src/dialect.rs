@@ -1,4 +1,4 @@
-//! What a file's name says about how to read it.
+//! Decides from a file's name how to parse the file and what it is for.
 
 use std::hash::BuildHasher;
 
@@ -13,14 +13,15 @@ pub enum Dialect {
     TypeScript,
     Tsx,
     TypeDeclarations,
-    /// Vue, Svelte and Astro: scripts inside markup.
+    /// A Vue, Svelte or Astro file, which has scripts inside markup.
     Component,
     Mdx,
-    /// JSON that can hold a test runner's settings.
+    /// A JSON file that can hold a test runner's settings, such as `package.json`.
     JsonConfig,
-    /// The page that starts an application. Other HTML is not read: a repository can hold thousands of generated pages.
+    /// An `index.html`, which starts an application. Other HTML files are not read, because a repository can hold
+    /// thousands of generated pages.
     Page,
-    /// Any language but JS/TS.
+    /// A language other than JS/TS, which is read with tree-sitter and a query file.
     Queried(LanguageId),
 }
 
@@ -31,7 +32,7 @@ impl Dialect {
             "ts" | "mts" | "cts" if stem.ends_with(".d") || stem.contains(".d.") => Self::TypeDeclarations,
             "ts" | "mts" | "cts" => Self::TypeScript,
             "tsx" => Self::Tsx,
-            // Yarn has itself and its table of packages committed: megabytes that lead to no file of the project.
+            // Projects commit Yarn itself and its `.pnp.cjs`. These are megabytes of code that import no project file.
             "js" | "cjs" if stem == ".pnp" || stem.starts_with("yarn-") && path.contains(".yarn/releases/") => {
                 return None;
             }
@@ -46,14 +47,14 @@ impl Dialect {
         })
     }
 
-    /// Tells dialects apart in a cache key.
+    /// Returns a number that identifies the dialect in a cache key.
     pub fn id(self) -> u64 {
         FxBuildHasher.hash_one(self)
     }
 
     /// Whether the whole file is code, so that its declarations and exports are known.
     pub fn is_script(self) -> bool {
-        self == Self::JavaScript || self.is_typescript() || self.language().is_some_and(|it| it.is_exact)
+        self == Self::JavaScript || self.is_typescript() || self.language().is_some_and(|language| language.is_exact)
     }
 
     pub fn language(self) -> Option<&'static Language> {
@@ -69,11 +70,11 @@ impl Dialect {
 /// What a file is for, which decides what "nothing imports it" means.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FileClass {
-    /// Code whose imports are read.
+    /// Code in a language that Nexus analyses.
     Source,
     /// Code in a language that is not analysed.
     ForeignCode,
-    /// Prose, images, fonts, and files for git or editors: no program behaves differently by them.
+    /// A file that does not affect how a program behaves: prose, images, fonts, and settings for git or editors.
     Inert,
     /// Data and settings, which any program may open by name.
     Data,
@@ -81,7 +82,7 @@ pub enum FileClass {
 
 const INERT_EXTENSIONS: &str = "md markdown rst adoc png jpg jpeg gif webp avif ico bmp svg pdf woff woff2 ttf otf eot \
     mp3 mp4 webm wav ogg gitignore gitattributes gitkeep editorconfig mailmap nexusignore";
-/// Programming languages that are not analysed. Any other extension that is not known is taken for data.
+/// The extensions of programming languages that are not analysed. Any other unknown extension counts as data.
 const FOREIGN_EXTENSIONS: &str = "ada adb asm bat cbl clj cljc cljs cmake coffee cr cu d dart elm erl ex exs f f90 fs fsx gd \
     gleam glsl gradle groovy hrl hs hx jl lisp lua m ml mli mm nim nix pas pl pm ps1 purs pxd pyx r re res rkt s sc scala scm \
     sol sv tcl tf v vb vhd vim wgsl zig";
@@ -103,7 +104,7 @@ impl FileClass {
     }
 }
 
-/// The `lang` of a node in graph.json.
+/// Returns the language name that `graph.json` gives as a file's `lang`.
 pub fn language_of(path: &str) -> &'static str {
     match split_name(path).1 {
         "ts" | "tsx" | "mts" | "cts" => "typescript",

@@ -1,4 +1,4 @@
-//! The facts of one file, in terms that every language shares.
+//! Defines the facts of one file, in a form that all languages share.
 
 use std::sync::LazyLock;
 
@@ -13,34 +13,37 @@ pub type Name = CompactString;
 /// The name under which a value that replaces the whole module is exported (`module.exports = x`).
 pub const WHOLE_EXPORT: &str = "module.exports";
 
+/// What one file imports, declares, exports and uses.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Facts {
     pub imports: Vec<Import>,
     pub bindings: Vec<Binding>,
     pub declarations: Vec<Declaration>,
-    /// Sorted by name.
+    /// The exports, sorted by name.
     pub exports: Vec<Export>,
-    /// Indices of the imports whose every export is passed on.
+    /// The indices of the imports that are re-exported whole, as in `export * from "./a"`.
     pub star_exports: Vec<u32>,
-    /// Sorted by target; one for each pair of target and owner.
+    /// The uses, sorted by target. There is one for each pair of target and owner.
     pub uses: Vec<Use>,
     pub surface: Surface,
     pub flaw: Option<Flaw>,
-    /// Lines that load a module whose name is only known at run time.
+    /// The lines that load a module whose name is only known at run time, as in `require(name)`.
     pub computed_imports: Vec<u32>,
-    /// Module names, possibly with a `*`, that this file declares to exist.
+    /// The module names that this file declares to exist, as in `declare module "*.svg"`.
     pub ambient_modules: Vec<Name>,
-    /// Other files can use what it declares without importing it.
+    /// Whether other files can use this file's declarations without importing them.
     pub declares_globals: bool,
-    /// Its top-level code registers test cases.
+    /// Whether the file's top-level code registers test cases.
     pub declares_tests: bool,
-    /// The packages or inline modules that the file's code is in. Imports and exports count them from 1.
+    /// The packages or inline modules that the file's code is in. Imports and exports refer to them by a number that
+    /// starts at 1.
     pub namespaces: Vec<Name>,
-    /// Declarations that add to a type, as a method does, each with what may be that type, likeliest first.
+    /// The declarations that extend a type, such as an `impl` block or a Go method. Each is paired with the items that
+    /// may be that type, the likeliest first.
     pub extensions: Vec<(u32, Item)>,
-    /// The first line that offers the file to a framework, which then finds it without an import.
+    /// The first line that registers the file with a framework, which can then load it without an import.
     pub injected_at: Option<u32>,
-    /// Its symbols at any depth, and its references to members.
+    /// The file's symbols at every depth, and its references to members.
     pub model: Model,
     pub(crate) extras: Option<Box<Extras>>,
 }
@@ -50,18 +53,19 @@ pub struct Import {
     pub specifier: Name,
     pub line: u32,
     pub kind: ImportKind,
-    /// Erased by the compiler, so it loads nothing.
+    /// Whether the compiler erases the import, so that it loads nothing at run time.
     pub type_only: bool,
-    /// The author expects that it may fail: it is in a `try`, or its error is suppressed.
+    /// Whether the import is allowed to fail, because it is in a `try` or its error is suppressed.
     pub optional: bool,
-    /// What it brings in is not meant for other files.
+    /// Whether the imported names are for this file only, and not meant to be re-exported.
     pub private: bool,
-    /// It stands in a function or block, and holds only there.
+    /// Whether the import is inside a function or block, and applies only there.
     pub is_nested: bool,
-    /// See [`Facts::namespace`].
+    /// The number of the namespace that contains the import; see [`Facts::namespace`].
     pub namespace: u16,
 }
 
+/// The way in which a file refers to another file or module.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum ImportKind {
     Static,
@@ -69,57 +73,57 @@ pub enum ImportKind {
     Dynamic,
     /// A file named by its path: `new URL(..)`, `require.resolve(..)`, `<script src>`.
     Path,
-    /// Every file that matches a pattern.
+    /// A pattern that imports every matching file, as in `import.meta.glob("./*.ts")`.
     Glob,
     Mock,
-    /// Adds declarations to another module.
+    /// A block that adds declarations to another module, as in `declare module "./a" { .. }`.
     Augment,
-    /// Loaded by compiled JSX. The specifier is empty unless a pragma gives it.
+    /// The runtime that compiled JSX loads. The specifier is empty unless a `@jsxImportSource` comment gives it.
     JsxRuntime,
-    /// In a test runner's config: loaded before every test.
+    /// A file that a test runner's config loads before every test.
     TestSetup,
-    /// In a test runner's config: the JSX runtime of the files under test.
+    /// The JSX runtime that a test runner's config sets for the files under test.
     TestJsxRuntime,
-    /// A path that is looked for on a search path only, as `#include <a.h>` is.
+    /// A path that is looked up only on the search path, as in `#include <a.h>`.
     Searched,
-    /// Brings a namespace, or the macros of a module, into every file of the project.
+    /// An import that applies to every file of the project, such as `global using` or `#[macro_use]`.
     Everywhere,
-    /// Loads a package only for what that does.
+    /// An import of a package for its side effects only, as in Go's `import _ "a"`.
     Effect,
-    /// A statement whose path ends in a module or in something that a module declares.
+    /// A statement that imports a module or one of its declarations, as in `use a::b;`.
     Named,
-    /// A statement that brings in every name of a module or package.
+    /// A statement that imports every name of a module or package, as in `use a::*;`.
     Star,
-    /// Makes another file a part of this module, as `mod a;` does.
+    /// A statement that makes another file a submodule, as in `mod a;`.
     Submodule,
-    /// A name that is reached through a statement, spelled from that statement's path on.
+    /// A path in the code that starts at an imported name. After `use a::b;`, the code `b::c` gives `a::b::c`.
     Member,
-    /// A name that the file neither declares nor imports.
+    /// A name in the code that the file neither declares nor imports.
     Mention,
-    /// A key in a literal, which is a mention unless it is the name of a field.
+    /// A key in a literal, such as `a` in Go's `T{a: 1}`. It counts as a [`Self::Mention`] unless it names a field.
     Key,
-    /// A method that is called, which may be that of a trait in sight.
+    /// The name of a called method, which may belong to a trait that is in scope.
     Method,
-    /// What the language loads unasked, such as a package's `__init__.py`.
+    /// A file that the language loads implicitly, such as a package's `__init__.py`.
     Implied,
-    /// A string that reads like a full name, and so may be looked up at run time.
+    /// A string that looks like a qualified name, such as `"shop.cart.Cart"`, and so may be looked up at run time.
     Quoted,
 }
 
 impl ImportKind {
-    /// Whether the source has an import statement or call for it.
+    /// Whether the import is written as an import statement or call.
     pub fn is_stated(self) -> bool {
         use ImportKind::{Dynamic, Effect, Named, Require, Searched, Star, Static, Submodule};
         matches!(self, Static | Require | Dynamic | Searched | Effect | Named | Star | Submodule)
     }
 
-    /// Whether it is a name taken from the code.
+    /// Whether the import was inferred from a name in ordinary code.
     pub fn is_in_code(self) -> bool {
         matches!(self, Self::Member | Self::Mention | Self::Key | Self::Method)
     }
 }
 
-/// A part of an imported module that the file takes.
+/// The part of an imported module that a file takes, such as `a` in `import { a } from "./m"`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Binding {
     pub import: u32,
@@ -132,12 +136,13 @@ pub struct Binding {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum IfMissing {
     Error,
-    /// It is merely `undefined`, which code may be testing for.
+    /// The value is `undefined`, which the code may be testing for.
     Undefined,
+    /// The code allows for the name to be missing.
     Expected,
 }
 
-/// A top-level name. Overloads and merged declarations are one.
+/// A top-level name. Overloads and merged declarations of a name count as one declaration.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Declaration {
     pub name: Name,
@@ -161,7 +166,7 @@ pub enum DeclarationKind {
 }
 
 impl DeclarationKind {
-    /// Whether nothing of it is left at run time.
+    /// Whether the declaration exists only at compile time.
     pub fn is_type(self) -> bool {
         matches!(self, Self::Interface | Self::Type)
     }
@@ -187,13 +192,13 @@ pub struct Export {
     pub name: Name,
     pub target: Item,
     pub line: u32,
-    /// Only its own package or module is meant to use it.
+    /// Whether, by convention, only the export's own package or module should use it.
     pub private: bool,
-    /// The compiler keeps it from other packages or crates.
+    /// Whether the compiler hides the export from other packages or crates, as with `pub(crate)`.
     pub confined: bool,
-    /// Only its type is given out, as by `export type`.
+    /// Whether only the type is exported, as with `export type`.
     pub type_only: bool,
-    /// See [`Facts::namespace`].
+    /// The number of the namespace that contains the export; see [`Facts::namespace`].
     pub namespace: u16,
 }
 
@@ -210,10 +215,11 @@ pub enum Item {
     Binding(u32),
 }
 
+/// A place where the file's code uses one of its declarations or bindings.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Use {
     pub target: Item,
-    /// The declaration that the use is in; `None` for top-level code.
+    /// The index of the declaration that contains the use, or `None` for top-level code.
     pub owner: Option<u32>,
     pub line: u32,
     pub type_only: bool,
@@ -222,10 +228,12 @@ pub struct Use {
 /// How far [`Facts::exports`] can be trusted to list everything.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Surface {
-    /// The language guarantees it.
+    /// The language guarantees that the list is complete.
     Declared,
-    /// It may have more: plain assignments to `module.exports`, which is also the default export, or Python with `locals()`.
+    /// The list comes from assignments, so there may be more exports. Examples are CommonJS, where `module.exports` is
+    /// also the default export, and Python code that calls `locals()`.
     Assigned,
+    /// The file may export any name.
     #[default]
     Open,
 }
@@ -243,7 +251,7 @@ pub enum Flaw {
 }
 
 impl Flaw {
-    /// Whether the file's imports are known in spite of it.
+    /// Whether the file's imports are still known despite this flaw.
     pub fn keeps_imports(self) -> bool {
         matches!(self, Self::Syntax { .. } | Self::TooDeep)
     }
@@ -263,6 +271,7 @@ impl std::fmt::Display for Flaw {
     }
 }
 
+/// Returns the name of namespace `number`, counting from 1. Number 0 gives the empty string.
 pub(crate) fn numbered(namespaces: &[Name], number: u16) -> &str {
     number.checked_sub(1).map_or("", |index| &namespaces[usize::from(index)])
 }
@@ -277,23 +286,23 @@ impl Facts {
         at.ok().map(|at| &self.exports[at])
     }
 
-    /// A name can stand for a module and a function at once, or for one thing on each platform.
+    /// Returns every export of this name. There can be several: a module and a function, or one item per platform.
     pub fn exports_named(&self, name: &str) -> &[Export] {
         let rest = &self.exports[self.exports.partition_point(|export| export.name.as_str() < name)..];
         &rest[..rest.partition_point(|export| export.name == name)]
     }
 
-    /// The imports that come before the first name taken from the code, which are all that statements make.
+    /// Returns the imports that statements make. They are stored before the imports that are inferred from code.
     pub fn statements(&self) -> impl Iterator<Item = &Import> {
         self.imports.iter().take_while(|import| !import.kind.is_in_code())
     }
 
-    /// The full name of a namespace. Number 0 is the file itself, which has none.
+    /// Returns the full name of a namespace. Number 0 stands for the file itself, whose name is empty.
     pub fn namespace(&self, number: u16) -> &str {
         numbered(&self.namespaces, number)
     }
 
-    /// The package that the file declares, in a language that has one for each file.
+    /// Returns the package that the file declares, in a language with one package per file.
     pub fn package(&self) -> &str {
         self.namespaces.first().map_or("", |name| name)
     }
@@ -314,7 +323,8 @@ impl Facts {
         &rest[..rest.partition_point(|used| used.target == item)]
     }
 
-    /// Sorts the uses, keeps the strongest of each pair, and frees what is spare.
+    /// Sorts the uses, keeps one for each target and owner (a run-time use over a type-only one), and frees spare
+    /// capacity.
     pub(crate) fn settle(&mut self) {
         self.uses.sort_unstable_by_key(|used| (used.target, used.owner, used.type_only, used.line));
         self.uses.dedup_by_key(|used| (used.target, used.owner));
@@ -323,7 +333,7 @@ impl Facts {
         self.imports.shrink_to_fit();
     }
 
-    /// Adds an import that cannot be narrowed: top-level code uses all of the module.
+    /// Adds an import whose used names are unknown, so that top-level code counts as using the whole module.
     pub(crate) fn push_opaque_import(&mut self, import: Import) {
         let (line, type_only) = (import.line, import.type_only);
         let target = Item::Binding(self.bindings.len() as u32);

@@ -1,8 +1,8 @@
 //! Turns the bytes of one source file into facts.
 //!
-//! Nothing here does I/O or knows of a second file, so a result depends only on the bytes and
-//! the [`Dialect`] and can be cached by content. Broken source is ordinary input: it gives
-//! fewer facts and a [`Flaw`], never an error. Only garbage meets a limit of time.
+//! This crate does no I/O and never sees a second file, so a result depends only on the bytes and the [`Dialect`] and
+//! can be cached by content. Broken source is ordinary input: it gives fewer facts and a [`Flaw`], never an error.
+//! Parsing has a time limit, which only pathological input reaches.
 
 mod access;
 mod dialect;
@@ -28,13 +28,13 @@ pub use outline::{Entry, Fingerprint, Input, Member, Outline, Party, SignaturePa
 pub use shell_line::ShellLine;
 pub use terms::Terms;
 
-/// A larger source file is a node of the graph, but is not read.
+/// The size limit for a source file. A larger file still appears in the graph, but is not read.
 pub const MAX_SOURCE_BYTES: u64 = 4 << 20;
 
 /// The stack that a thread should have so that most files are parsed without switching stacks.
 pub const PREFERRED_STACK_BYTES: usize = 64 << 20;
 
-/// What a file imports, declares, exports and uses.
+/// Returns what a file imports, declares, exports and uses.
 pub fn extract(bytes: &[u8], dialect: Dialect) -> Facts {
     match dialect {
         Dialect::Queried(language) => query::extract(&decode(bytes), language),
@@ -42,7 +42,7 @@ pub fn extract(bytes: &[u8], dialect: Dialect) -> Facts {
     }
 }
 
-/// The spans, signatures and fingerprints of a file's declarations, unless it does not parse.
+/// Returns the spans, signatures and fingerprints of a file's declarations, or `None` if the file does not parse.
 pub fn outline(bytes: &[u8], dialect: Dialect) -> Option<Outline> {
     match dialect {
         Dialect::Queried(language) => query::outline(&decode(bytes), language),
@@ -50,12 +50,16 @@ pub fn outline(bytes: &[u8], dialect: Dialect) -> Option<Outline> {
     }
 }
 
-/// A file's text, without its byte-order mark. Beside a `\n` a lone `\r` ends no line, as for git.
+/// Decodes UTF-8, or UTF-16 with a byte-order mark, and drops the mark.
+///
+/// If every line ends in a lone `\r`, the line ends become `\n`. In a file that has any `\n`, a lone `\r` does not end
+/// a line, so line numbers agree with git's.
 pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
     let text = encoding_rs::UTF_8.decode(bytes).0;
     if !text.contains('\n') && text.contains('\r') { text.replace('\r', "\n").into() } else { text }
 }
 
+/// Compiles a regular expression that is written in this crate.
 fn pattern(source: &str) -> regex::Regex {
     regex::Regex::new(source).expect("a bundled pattern is valid")
 }

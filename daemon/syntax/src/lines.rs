@@ -1,5 +1,6 @@
-//! Byte offsets to line numbers.
+//! Converts between byte offsets and line numbers.
 
+/// The offset of each `\n` in a text.
 pub(crate) struct Lines(Vec<u32>);
 
 impl Lines {
@@ -11,7 +12,7 @@ impl Lines {
         line.checked_sub(2).map_or(0, |newline| self.0[newline as usize] + 1)
     }
 
-    /// The line, counted from 1, that holds `offset`.
+    /// Returns the line that contains `offset`, counted from 1.
     pub fn at(&self, offset: u32) -> u32 {
         self.0.partition_point(|&newline| newline < offset) as u32 + 1
     }

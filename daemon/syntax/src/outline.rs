@@ -1,4 +1,6 @@
-//! The detail that only changed and named files need, and that is therefore made on demand.
+//! Defines the outline of a file: the spans, signatures and fingerprints of its declarations.
+//!
+//! An outline is built on demand, because only the files that changed or that a question names need one.
 
 use std::ops::RangeInclusive;
 
@@ -8,7 +10,7 @@ use crate::{Name, Terms};
 
 #[derive(Debug, Default)]
 pub struct Outline {
-    /// One for each of [`crate::Facts::declarations`] that a statement declares.
+    /// One entry for each of [`crate::Facts::declarations`] that is declared by a statement.
     pub entries: Vec<Entry>,
     /// A hash of the top-level code outside every declaration.
     pub module_code: u64,
@@ -16,82 +18,89 @@ pub struct Outline {
     pub all_code: u64,
 }
 
+/// The outline of one top-level declaration.
 #[derive(Debug)]
 pub struct Entry {
     pub name: Name,
-    /// Several for overloads and merged declarations.
+    /// The lines of the declaration. Overloads and merged declarations have several spans.
     pub spans: Vec<RangeInclusive<u32>>,
     /// The head of the declaration, on one line.
     pub signature: String,
     pub members: Vec<Member>,
     pub fingerprint: Fingerprint,
-    /// A hash of its code outside its members.
+    /// A hash of the declaration's code, leaving out its members.
     pub frame: u64,
     pub inputs: Vec<Input>,
 }
 
+/// The outline of one method, field or variant.
 #[derive(Debug)]
 pub struct Member {
     pub name: Name,
-    /// The types between the declaration and the member, each followed by a dot, as in `Builder.`.
+    /// The nested types between the top-level declaration and the member, each followed by a dot, as in `Builder.`.
     pub nested_in: Name,
     pub span: RangeInclusive<u32>,
-    /// Its head, on one line.
+    /// The head of the member, on one line.
     pub signature: String,
-    /// Its share of its owner's, which [`Fingerprint::joined`] sorts.
+    /// The member's share of its owner's fingerprint. It is unsorted until it goes through [`Fingerprint::joined`].
     pub fingerprint: Fingerprint,
 }
 
-/// A name whose signature is a part of another's, as that of a parameter's type is.
+/// A name that a declaration's signature depends on, such as `Options` in `function run(options: Options)`.
 #[derive(Debug)]
 pub struct Input {
     pub name: Name,
-    /// The users of the input whom a change must break to matter here.
+    /// A change to the named type matters here only if it breaks this group of the type's users.
     pub cause: Party,
-    /// The users of the declaration whom that breaks in turn.
+    /// The group of the declaration's own users that such a change then breaks.
     pub effect: Party,
 }
 
-/// Those whom a change breaks.
+/// The group of users that a change breaks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Party {
     Nobody,
-    /// Those who are handed a value, and read or call it.
+    /// Code that receives a value of the type, and reads or calls it.
     Readers,
-    /// Those who make a value of a type.
+    /// Code that creates a value of the type.
     Writers,
     Both,
 }
 
-/// Hashes of a declaration that comments and formatting do not move.
+/// The hashes of a declaration. Comments and formatting do not change them.
 #[derive(Debug, Default, PartialEq)]
 pub struct Fingerprint {
-    /// Sorted: the head, and each parameter and member.
+    /// One part for the head and one for each parameter and member, sorted.
     pub signature: Vec<SignaturePart>,
-    /// The members whose order among themselves users can depend on.
+    /// The hashes of the members whose order matters to users, in source order.
     pub order: Vec<u64>,
-    /// Sorted: the name and position of each parameter that can be renamed, but not moved.
+    /// The hashed name and position of each parameter that is safe to rename but not to move, sorted.
     pub parameters: Vec<(u64, u64)>,
     pub terms: Terms,
+    /// A hash of the whole declaration, including its body.
     pub whole: u64,
 }
 
+/// One piece of a signature: its head, a parameter or a member.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct SignaturePart {
     pub hash: u64,
-    /// The hash of the part that it belongs to. What comes with a new part asks nothing of existing users.
+    /// The hash of the enclosing part. If that part is new as well, this one cannot break existing users.
     pub within: Option<u64>,
+    /// The users that break when this part is added.
     pub coming_breaks: Party,
+    /// The users that break when this part is removed.
     pub going_breaks: Party,
 }
 
 impl Member {
-    /// Its name within the top-level declaration, such as `add` or `Builder.add`.
+    /// Returns the member's name within its top-level declaration, such as `add` or `Builder.add`.
     pub fn path(&self) -> Name {
         self.nested_in.clone() + self.name.as_str()
     }
 
-    /// Whether every user of `old`, a member of `owner`, still fits. What a part asks of them depends on the parts around it.
+    /// Whether every user of `old`, an earlier version of this member, still works. The rest of `owner` is compared
+    /// too, because the effect of a part depends on the parts around it.
     pub fn still_fits(&self, old: &Self, owner: &Entry) -> bool {
         let around = owner.fingerprint.without(&Fingerprint::joined([&old.fingerprint]));
         let [was, is] = [old, self].map(|member| Fingerprint::joined([&around, &member.fingerprint]));
@@ -110,7 +119,7 @@ impl Party {
 }
 
 impl SignaturePart {
-    /// A part that must stay. If it is `required`, adding it obliges existing users to change.
+    /// Creates a part whose removal breaks all users. If it is `required`, adding it breaks them too.
     pub(crate) const fn new(hash: u64, required: bool) -> Self {
         let coming_breaks = if required { Party::Both } else { Party::Nobody };
         Self { hash, within: None, coming_breaks, going_breaks: Party::Both }
@@ -118,7 +127,7 @@ impl SignaturePart {
 }
 
 impl Fingerprint {
-    /// Of several members, or of a type with some of its members.
+    /// Combines the fingerprints of several members, or of a type and some of its members.
     pub fn joined<'f>(all: impl IntoIterator<Item = &'f Self>) -> Self {
         let mut joined = Self::default();
         for part in all {
@@ -137,16 +146,16 @@ impl Fingerprint {
         self.terms.hints.extend(&part.terms.hints);
     }
 
-    /// The signature of a type less that of some of its members.
+    /// Returns this type's signature without the parts that belong to `members`.
     pub fn without(&self, members: &Self) -> Self {
-        fn less<T: Copy + Ord>(all: &[T], some: &[T]) -> Vec<T> {
-            all.iter().copied().filter(|it| some.binary_search(it).is_err()).collect()
+        fn difference<T: Copy + Ord>(all: &[T], some: &[T]) -> Vec<T> {
+            all.iter().copied().filter(|item| some.binary_search(item).is_err()).collect()
         }
         Self {
-            signature: less(&self.signature, &members.signature),
+            signature: difference(&self.signature, &members.signature),
             order: self.order.clone(),
-            parameters: less(&self.parameters, &members.parameters),
-            terms: Terms { hints: less(&self.terms.hints, &members.terms.hints), sight: self.terms.sight },
+            parameters: difference(&self.parameters, &members.parameters),
+            terms: Terms { hints: difference(&self.terms.hints, &members.terms.hints), sight: self.terms.sight },
             whole: 0,
         }
     }
@@ -158,20 +167,20 @@ impl Fingerprint {
             && !self.terms.differ_from(&old.terms)
     }
 
-    /// Whether every user of `old` still fits.
+    /// Whether the change from `old` breaks none of its users.
     pub fn only_extends(&self, old: &Self) -> bool {
         self.broken_users_of(old).next().is_none()
     }
 
-    /// The readers, the writers, both in turn or neither.
+    /// Returns the groups that the change from `old` breaks: readers, writers, both or neither.
     pub fn broken_users_of(&self, old: &Self) -> impl Iterator<Item = Party> {
         let is_reordered = !self.keeps_order_of(old) || self.moves_a_parameter_of(old);
         let was_there = |hash| old.signature.binary_search_by_key(&hash, |part| part.hash).is_ok();
         Party::Both.each().filter(move |&party| {
-            let mut come = self.parts_beyond(old).filter(|part| part.within.is_none_or(was_there));
+            let mut added = self.parts_beyond(old).filter(|part| part.within.is_none_or(was_there));
             is_reordered
                 || !self.terms.still_fit(&old.terms)
-                || come.any(|part| part.coming_breaks.includes(party))
+                || added.any(|part| part.coming_breaks.includes(party))
                 || old.parts_beyond(self).any(|part| part.going_breaks.includes(party))
         })
     }
@@ -182,12 +191,12 @@ impl Fingerprint {
 
     fn keeps_order_of(&self, old: &Self) -> bool {
         let mut order = self.order.iter();
-        old.order.iter().all(|member| order.any(|it| it == member))
+        old.order.iter().all(|member| order.any(|kept| kept == member))
     }
 
     fn moves_a_parameter_of(&self, old: &Self) -> bool {
-        let mut placed_anew = self.parameters.iter().filter(|it| old.parameters.binary_search(it).is_err());
-        placed_anew.any(|(name, _)| old.parameters.binary_search_by_key(name, |it| it.0).is_ok())
+        let mut changed = self.parameters.iter().filter(|parameter| old.parameters.binary_search(parameter).is_err());
+        changed.any(|(name, _)| old.parameters.binary_search_by_key(name, |parameter| parameter.0).is_ok())
     }
 }
 
@@ -196,7 +205,7 @@ impl Outline {
         self.entries.iter().find(|entry| entry.name == name)
     }
 
-    /// Of a declaration, or of a member that is given as `Type.member`.
+    /// Returns the signature of a declaration, or of a member if `name` has the form `Type.member`.
     pub fn signature_of(&self, name: &str) -> Option<Fingerprint> {
         if let Some(entry) = self.entry(name) {
             return Some(entry.fingerprint.without(&Fingerprint::default()));
@@ -211,7 +220,7 @@ impl Outline {
     }
 }
 
-/// The head of a declaration as an [`Entry`] shows it.
+/// Formats the head of a declaration as one short line, for [`Entry::signature`].
 pub(crate) fn on_one_line(head: &str) -> String {
     const MAX_CHARS: usize = 140;
     let words: Vec<_> = head.split_whitespace().take(MAX_CHARS).collect();

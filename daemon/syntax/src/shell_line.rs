@@ -1,31 +1,31 @@
-//! Tells what one line of bash does, from its parse.
+//! Parses one line of bash and classifies what it does.
 
 use tree_sitter::Node;
 
 use crate::query::parse;
 
-/// The parser is quadratic on some garbage, and no one writes a longer line by hand.
+/// The longest line that is parsed. The parser takes quadratic time on some bad input, and nobody writes a longer line.
 const MAX_BYTES: usize = 8 << 10;
 
-/// The builtins that change the shell itself. `export`, `unset` and their like have nodes of their own.
+/// The builtins that change the shell's own state. `export`, `unset` and the like have their own node kinds instead.
 const STATE_BUILTINS: [&str; 12] =
     ["cd", "pushd", "popd", "source", ".", "set", "shopt", "alias", "unalias", "umask", "ulimit", "trap"];
 
-/// The grammar takes these for programs where bash does not. `$` is the prompt of a transcript.
+/// Words that the grammar accepts as command names although bash does not. `$` is a prompt copied from a transcript.
 const NOT_PROGRAMS: [&str; 12] = ["then", "elif", "else", "fi", "do", "done", "esac", "in", "{", "}", "]]", "$"];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum ShellLine {
     /// A whole command, pipeline or list, with no comment.
     Command,
-    /// A whole command whose effect ends with its shell, such as `cd web` or `A=1`.
+    /// A whole command that only changes the state of its shell, such as `cd web` or `A=1`.
     ChangesShell,
-    /// Anything else: a part of a longer command, a line with a comment, or no bash at all.
+    /// Any other line: a part of a longer command, a line with a comment, or text that is not bash.
     Other,
 }
 
 impl ShellLine {
-    /// The line may be continued with backslashes.
+    /// Classifies `line`, which may include backslash continuations.
     pub fn of(line: &str) -> Self {
         if line.len() > MAX_BYTES || line.ends_with('\\') && !line.ends_with(r"\\") {
             return Self::Other;
@@ -71,7 +71,7 @@ fn only_changes_state(root: Node, text: &str) -> bool {
             | "unset_command"
             | "function_definition" => changes_state = true,
             "command" if STATE_BUILTINS.contains(&program) => changes_state = true,
-            // As in `cd web || exit 1`.
+            // An `exit` is ignored, so that `cd web || exit 1` counts as changing the shell.
             "command" if program == "exit" => {}
             _ => return false,
         }

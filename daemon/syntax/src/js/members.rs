@@ -35,7 +35,7 @@ impl<'a> Collector<'a> {
                 && declared.name == name
             {
                 is_declared = true;
-                self.list_members(declared.node, holder, &mut members);
+                self.add_listing(declared.node, holder, &mut members);
             }
         }
         // To an ES module the value itself is the default export, and every function has a prototype.
@@ -45,7 +45,7 @@ impl<'a> Collector<'a> {
         is_declared && members.iter().all(Option::is_some)
     }
 
-    fn list_members(&self, node: Node<'a>, holder: Item, members: &mut Vec<Member<'a>>) {
+    fn add_listing(&self, node: Node<'a>, holder: Item, members: &mut Vec<Member<'a>>) {
         let member = |key: &PropertyKey<'a>, span| Some((key_name(key)?, holder, span));
         let statics = |class: &'a Class<'a>| {
             let own = class.body.body.iter().filter(|element| element.r#static());

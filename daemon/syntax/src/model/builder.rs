@@ -1,4 +1,4 @@
-//! What a language's lowering writes a model with.
+//! Provides the builder that each language uses to write a file's [`Model`](super::Model).
 
 use std::hash::BuildHasher;
 use std::ops::Range;
@@ -9,9 +9,10 @@ use super::{Expr, ExprId, Flags, LISTING, List, NameId, Reference, Symbol, Symbo
 use crate::lines::Lines;
 use crate::{Item, Name};
 
-/// Further into a line, as in minified code, a column is counted in bytes.
+/// Columns are counted in characters up to this many bytes into a line. Beyond that, as in minified code, they are
+/// counted in bytes, which is faster.
 const MAX_COUNTED_COLUMN: usize = 1_000;
-/// A value with more alternatives than this is as good as unknown.
+/// The most alternatives that a union lists. Any further ones are replaced by "unknown".
 const MAX_ALTERNATIVES: usize = 64;
 
 pub(crate) struct Builder<'s> {
@@ -24,7 +25,7 @@ pub(crate) struct Builder<'s> {
     expr_ids: FxHashMap<Expr, ExprId>,
     pub(super) lists: Vec<ExprId>,
     lists_by_hash: FxHashMap<u64, List>,
-    /// Each with the offset of its name in place of a column.
+    /// Until the model is finished, the `column` of each reference holds the byte offset of its name.
     pub(super) references: Vec<Reference>,
 }
 
@@ -33,14 +34,16 @@ impl<'s> Builder<'s> {
         let (names, name_ids, symbols, exprs, expr_ids, lists, lists_by_hash, references) = Default::default();
         let mut builder =
             Self { text, lines, names, name_ids, symbols, exprs, expr_ids, lists, lists_by_hash, references };
-        // Growing these tables costs more than filling them.
+        // Reserving space up front is faster than letting these tables grow.
         builder.name_ids.reserve(text.len() / 128);
         builder.expr_ids.reserve(text.len() / 32);
-        Expr::CONSTANTS.into_iter().for_each(|constant| _ = builder.add(constant));
+        for constant in Expr::CONSTANTS {
+            builder.add(constant);
+        }
         builder
     }
 
-    pub fn name(&mut self, name: &str) -> NameId {
+    pub fn intern(&mut self, name: &str) -> NameId {
         if let Some(&known) = self.name_ids.get(name) {
             return known;
         }
@@ -50,7 +53,7 @@ impl<'s> Builder<'s> {
         id
     }
 
-    /// Equal expressions are one, so each is evaluated once.
+    /// Adds an expression. Equal expressions share one id, so each is evaluated only once.
     pub fn add(&mut self, expr: Expr) -> ExprId {
         let exprs = &mut self.exprs;
         *self.expr_ids.entry(expr).or_insert_with(|| {
@@ -71,7 +74,7 @@ impl<'s> Builder<'s> {
         *known
     }
 
-    /// An expression that is unknown until it is [filled](Self::fill), for a name that is used before it is declared.
+    /// Reserves an id for a name that is used before it is declared. Its value is unknown until [`Self::fill`] sets it.
     pub fn reserve(&mut self) -> ExprId {
         self.exprs.push(Expr::Unknown);
         ExprId(self.exprs.len() as u32 - 1)
@@ -79,7 +82,7 @@ impl<'s> Builder<'s> {
 
     pub fn fill(&mut self, reserved: ExprId, value: ExprId) {
         self.exprs[reserved.index()] = match self[value] {
-            // That one is reserved too, and may be filled later.
+            // `value` is itself reserved and may be filled later, so point to it instead of copying it.
             Expr::Unknown if value != ExprId::UNKNOWN => Expr::Union(self.list(&[value])),
             expr => expr,
         };
@@ -94,7 +97,7 @@ impl<'s> Builder<'s> {
         name_at: u32,
         span: Range<u32>,
     ) -> SymbolId {
-        let name = self.name(name);
+        let name = self.intern(name);
         let [line, first_line, last_line] =
             [name_at, span.start, span.end.max(span.start + 1) - 1].map(|at| self.lines.at(at));
         let (flags, ty, supertypes) = (Flags::NONE, ExprId::UNKNOWN, List::default());
@@ -106,16 +109,16 @@ impl<'s> Builder<'s> {
         &mut self.symbols[id.index()]
     }
 
-    /// Notes that the code spells `name` at an offset. `expr` is what that names, or the call of it.
-    pub fn refer(&mut self, name: &str, at: u32, expr: ExprId) {
-        let name = self.name(name);
+    /// Records that the code uses `name` at the offset `at`. `expr` is the named thing, or a call of it.
+    pub fn add_reference(&mut self, name: &str, at: u32, expr: ExprId) {
+        let name = self.intern(name);
         self.references.push(Reference { name, expr, line: self.lines.at(at), column: at });
     }
 
-    /// Notes a [`LISTING`] of some members of the type of `value`.
-    pub fn list_members(&mut self, at: u32, value: ExprId, members: &[ExprId]) {
+    /// Records that the code lists these members of the type of `value`, as a literal or `match` does. See [`LISTING`].
+    pub fn add_listing(&mut self, at: u32, value: ExprId, members: &[ExprId]) {
         let listing = self.tuple(&[&[value], members].concat());
-        self.refer(LISTING, at, listing);
+        self.add_reference(LISTING, at, listing);
     }
 
     pub(super) fn column(&self, reference: &Reference) -> u32 {
@@ -124,18 +127,18 @@ impl<'s> Builder<'s> {
         1 + if before.len() > MAX_COUNTED_COLUMN { before.len() } else { before.chars().count() } as u32
     }
 
-    /// The value of each name in a path such as `a.b.c`, of which `item` covers the first `covered`.
+    /// Returns the value of each prefix of a path such as `a.b.c`. `item` stands for the first `covered` names.
     pub fn path(&mut self, item: Item, covered: usize, names: &[&str]) -> Vec<ExprId> {
         let mut values = Vec::with_capacity(names.len());
         for (position, spelled) in names.iter().enumerate() {
-            let name = self.name(spelled);
+            let name = self.intern(spelled);
             let value = match values.last() {
                 None => self.add(Expr::Item { item, name, following: covered.saturating_sub(1) as u8 }),
                 Some(&earlier) if position >= covered => self.add(Expr::Member(earlier, name)),
                 Some(&earlier) => {
                     let alternatives =
                         [Expr::ItemNamed { item, name }, Expr::Member(earlier, name)].map(|expr| self.add(expr));
-                    self.first(&alternatives)
+                    self.first_of(&alternatives)
                 }
             };
             values.push(value);
@@ -144,17 +147,17 @@ impl<'s> Builder<'s> {
     }
 
     pub fn global(&mut self, name: &str) -> ExprId {
-        let name = self.name(name);
+        let name = self.intern(name);
         self.add(Expr::Global(name))
     }
 
-    /// A value of the type that is named, with any type arguments.
+    /// Returns a value of the type `named`, with these type arguments.
     pub fn instance(&mut self, named: ExprId, arguments: &[ExprId]) -> ExprId {
         let applied = self.apply(named, arguments);
         self.add(Expr::Instance(applied))
     }
 
-    /// A value of one of the prelude's types.
+    /// Returns a value of a built-in type, such as `Array` or `String`.
     pub fn builtin(&mut self, name: &str, arguments: &[ExprId]) -> ExprId {
         let named = self.global(name);
         self.instance(named, arguments)
@@ -169,7 +172,7 @@ impl<'s> Builder<'s> {
     }
 
     pub fn member(&mut self, receiver: ExprId, name: &str) -> ExprId {
-        let name = self.name(name);
+        let name = self.intern(name);
         self.add(Expr::Member(receiver, name))
     }
 
@@ -178,8 +181,15 @@ impl<'s> Builder<'s> {
         self.add(Expr::Call(callee, arguments))
     }
 
-    /// The type that a callee expects of the argument after `earlier`, which may be given by a keyword.
-    pub fn expected(&mut self, callee: ExprId, earlier: &[ExprId], keyword: Option<&str>, result: ExprId) -> ExprId {
+    /// Returns the type that `callee` expects for the argument that follows `earlier`, or for the one named `keyword`.
+    /// `result` is the type that the call itself is expected to have.
+    pub fn expected_argument(
+        &mut self,
+        callee: ExprId,
+        earlier: &[ExprId],
+        keyword: Option<&str>,
+        result: ExprId,
+    ) -> ExprId {
         if earlier.len() > MAX_ALTERNATIVES {
             return ExprId::UNKNOWN;
         }
@@ -188,15 +198,15 @@ impl<'s> Builder<'s> {
         self.add(Expr::Expected { call, result })
     }
 
-    /// The value of a parameter that states no type: what its callers pass, or its default.
-    pub fn passed(&mut self, parameter: SymbolId, default: Option<ExprId>) -> ExprId {
+    /// Marks a parameter as untyped and returns its value: whatever callers pass, or its default.
+    pub fn untyped_parameter(&mut self, parameter: SymbolId, default: Option<ExprId>) -> ExprId {
         self.symbol(parameter).flags |= Flags::UNTYPED;
         let passed = self.add(Expr::Passed(parameter));
         self.union(&[default.unwrap_or(ExprId::NOTHING), passed])
     }
 
     pub fn keyword(&mut self, name: &str, value: ExprId) -> ExprId {
-        let name = self.name(name);
+        let name = self.intern(name);
         self.add(Expr::Keyword(name, value))
     }
 
@@ -225,7 +235,7 @@ impl<'s> Builder<'s> {
         }
     }
 
-    pub fn first(&mut self, alternatives: &[ExprId]) -> ExprId {
+    pub fn first_of(&mut self, alternatives: &[ExprId]) -> ExprId {
         if let [only] = alternatives {
             return *only;
         }

@@ -1,8 +1,8 @@
-//! Turns what a lowering has built into a model, without the expressions and closures that nothing needs.
+//! Turns a [`Builder`] into a compact [`Model`] by dropping the expressions and closures that nothing refers to.
 
 use super::{Builder, Expr, ExprId, List, Model, NameId, NameKey, Reference, Symbol, SymbolId};
 
-/// Calls a function on each id that something holds, and puts the result in its place.
+/// Visits each id inside an expression or symbol, and replaces the id with the result.
 trait Visitor {
     fn name(&mut self, id: NameId) -> NameId;
     fn symbol(&mut self, id: SymbolId) -> SymbolId;
@@ -47,7 +47,7 @@ trait Visitor {
     }
 }
 
-/// Finds what is needed.
+/// Marks the names, symbols and expressions that are reachable.
 struct Marker<'b> {
     lists: &'b [ExprId],
     names: Vec<bool>,
@@ -78,23 +78,25 @@ impl Visitor for Marker<'_> {
     }
 
     fn list(&mut self, list: List) -> List {
-        self.lists[list.range()].iter().for_each(|&id| _ = self.expr(id));
+        for &id in self.lists[list.range()].iter() {
+            self.expr(id);
+        }
         list
     }
 }
 
-/// Gives what is needed its new position.
-struct Mover<'b> {
+/// Maps each id that is kept to its position in the compacted tables.
+struct Renumberer<'b> {
     old_lists: &'b [ExprId],
     lists: Vec<ExprId>,
-    /// By its old start, where a list that has been moved starts now.
+    /// The new start of each list that has been moved, indexed by its old start.
     list_starts: Vec<Option<u32>>,
     names: Vec<u32>,
     symbols: Vec<u32>,
     exprs: Vec<u32>,
 }
 
-impl Visitor for Mover<'_> {
+impl Visitor for Renumberer<'_> {
     fn name(&mut self, id: NameId) -> NameId {
         NameId(self.names[id.0 as usize])
     }
@@ -119,48 +121,48 @@ impl Visitor for Mover<'_> {
     }
 }
 
-/// For each old position, the new one in `order`.
+/// Inverts `order`: the result maps each old position to its new one.
 fn positions(order: &[usize], count: usize) -> Vec<u32> {
     let mut positions = vec![0; count];
     order.iter().zip(0..).for_each(|(&old, new)| positions[old] = new);
     positions
 }
 
-fn marked(marks: &[bool]) -> Vec<usize> {
-    (0..marks.len()).filter(|&at| marks[at]).collect()
+fn marked(is_marked: &[bool]) -> Vec<usize> {
+    (0..is_marked.len()).filter(|&at| is_marked[at]).collect()
 }
 
-/// The symbols by their owners, and those of one owner in the order in which they were declared.
-struct Families<'b> {
+/// An index of the symbols by owner. The symbols of one owner stay in declaration order.
+struct SymbolsByOwner<'b> {
     symbols: &'b [Symbol],
-    by_owner: Vec<usize>,
+    sorted: Vec<usize>,
 }
 
-impl Families<'_> {
+impl SymbolsByOwner<'_> {
     fn children(&self, owner: Option<SymbolId>) -> &[usize] {
-        let rest = &self.by_owner[self.by_owner.partition_point(|&at| self.symbols[at].owner < owner)..];
+        let rest = &self.sorted[self.sorted.partition_point(|&at| self.symbols[at].owner < owner)..];
         &rest[..rest.partition_point(|&at| self.symbols[at].owner == owner)]
     }
 }
 
 impl Builder<'_> {
     pub fn finish(self) -> Model {
-        let mut families = Families { symbols: &self.symbols, by_owner: (0..self.symbols.len()).collect() };
-        families.by_owner.sort_by_key(|&at| self.symbols[at].owner);
-        let needed = self.mark(&families);
+        let mut by_owner = SymbolsByOwner { symbols: &self.symbols, sorted: (0..self.symbols.len()).collect() };
+        by_owner.sorted.sort_by_key(|&at| self.symbols[at].owner);
+        let needed = self.mark(&by_owner);
 
         let mut names: Vec<_> =
             marked(&needed.names).into_iter().map(|at| (NameKey::new(&self.names[at]).hash, at)).collect();
         names.sort_unstable();
-        // Taking the owners in turn leaves the symbols sorted by the new ids of their owners.
+        // A breadth-first walk leaves the symbols sorted by the new ids of their owners.
         let (mut symbols, mut owner, mut next) = (Vec::<usize>::new(), None, 0);
         loop {
-            symbols.extend(families.children(owner).iter().filter(|&&at| needed.symbols[at]));
+            symbols.extend(by_owner.children(owner).iter().filter(|&&at| needed.symbols[at]));
             let Some(&at) = symbols.get(next) else { break };
             (owner, next) = (Some(SymbolId::at(at)), next + 1);
         }
         let exprs = marked(&needed.exprs);
-        let mut mover = Mover {
+        let mut renumberer = Renumberer {
             old_lists: &self.lists,
             lists: Vec::new(),
             list_starts: vec![None; self.lists.len()],
@@ -170,8 +172,8 @@ impl Builder<'_> {
         };
 
         let moved = |old: &Reference| Reference {
-            name: mover.name(old.name),
-            expr: mover.expr(old.expr),
+            name: renumberer.name(old.name),
+            expr: renumberer.expr(old.expr),
             column: self.column(old),
             ..*old
         };
@@ -186,15 +188,16 @@ impl Builder<'_> {
         Model {
             names: names.iter().map(placed).collect(),
             text: text.into(),
-            symbols: symbols.iter().map(|&at| mover.in_symbol(self.symbols[at])).collect(),
-            exprs: exprs.iter().map(|&at| mover.in_expr(self.exprs[at])).collect(),
-            lists: mover.lists.into(),
+            symbols: symbols.iter().map(|&at| renumberer.in_symbol(self.symbols[at])).collect(),
+            exprs: exprs.iter().map(|&at| renumberer.in_expr(self.exprs[at])).collect(),
+            lists: renumberer.lists.into(),
             references: references.into(),
         }
     }
 
-    /// A symbol with a name is needed along with its owner. One without is needed only where an expression leads to it.
-    fn mark(&self, families: &Families) -> Marker<'_> {
+    /// Marks everything to keep. A named symbol is kept if its owner is; an anonymous one only if an expression refers
+    /// to it.
+    fn mark(&self, by_owner: &SymbolsByOwner) -> Marker<'_> {
         let mut marker = Marker {
             lists: &self.lists,
             names: vec![false; self.names.len()],
@@ -216,10 +219,10 @@ impl Builder<'_> {
             ) && self.names[symbol.name.0 as usize].is_empty();
             !is_anonymous
         };
-        // What extends a type may override its members, wherever it stands.
+        // Every subtype is kept, even an anonymous one, because it may override members of its supertype.
         let subtypes = (0..self.symbols.len())
             .filter(|&at| self.symbols[at].kind.has_members() && self.symbols[at].supertypes.length > 0);
-        for at in families.children(None).iter().filter(is_kept).copied().chain(subtypes) {
+        for at in by_owner.children(None).iter().filter(is_kept).copied().chain(subtypes) {
             marker.symbol(SymbolId::at(at));
         }
         loop {
@@ -227,7 +230,9 @@ impl Builder<'_> {
                 marker.in_expr(self.exprs[id.index()]);
             } else if let Some(id) = marker.pending_symbols.pop() {
                 marker.in_symbol(self.symbols[id.index()]);
-                families.children(Some(id)).iter().filter(is_kept).for_each(|&at| _ = marker.symbol(SymbolId::at(at)));
+                for &at in by_owner.children(Some(id)).iter().filter(is_kept) {
+                    marker.symbol(SymbolId::at(at));
+                }
             } else {
                 return marker;
             }

@@ -1,8 +1,8 @@
-//! How the type of a value can be worked out.
+//! Defines expressions that describe how to work out the type of a value.
 //!
-//! Expressions and annotations lower to the same thing. The annotation `List<Cart>` is "an instance of what `List` names,
-//! applied to an instance of what `Cart` names". A local is lowered to its annotation or its initialiser, and an operator to
-//! a member of the language's prelude, so neither appears here.
+//! Source expressions and type annotations both lower to [`Expr`]. The annotation `List<Cart>` becomes "an instance of
+//! `List`, applied to an instance of `Cart`". Locals and operators have no variant: a local is replaced by its
+//! annotation or initialiser, and an operator by a member of a built-in type.
 
 use std::ops::Range;
 
@@ -25,7 +25,7 @@ impl ExprId {
     }
 }
 
-/// Some expressions, as a range of a model's table of lists.
+/// A list of expressions, stored as a range of the model's list table.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct List {
     pub(super) start: u32,
@@ -40,82 +40,89 @@ impl List {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Expr {
-    /// It could be anything, and so any of the repository's types.
+    /// A value that could have any type, including any of the repository's types.
     Unknown,
-    /// It is certainly none of the repository's types, as a number is not.
+    /// A value, such as a number, whose type is certainly not declared in the repository.
     Foreign,
-    /// `null`, `None` or the result of a call that never returns. A union leaves it out.
+    /// The absence of a value: `null`, `None`, or the result of a call that never returns. A union drops it.
     Nothing,
-    /// Among arguments, any number of further ones.
+    /// A spread argument such as `...rest`, which stands for any number of arguments.
     Spread,
-    /// What a top-level or imported name stands for. The item may also cover some `following` names of a path.
+    /// A top-level or imported name. If the name starts a path such as `a.b.c`, `item` may also stand for the next
+    /// `following` names.
     Item {
         item: Item,
         name: NameId,
         following: u8,
     },
-    /// A later name of such a path, if it is the one that names the declaration. The names before it are then modules.
+    /// A later name in a path that `item` stands for, such as `Cart` in `shop.Cart`. It resolves only if the item's
+    /// declaration has this name, in which case the earlier names are modules.
     ItemNamed {
         item: Item,
         name: NameId,
     },
-    /// A name that the file neither declares nor imports. The language's prelude may have it.
+    /// A name that the file neither declares nor imports. It may be a built-in of the language.
     Global(NameId),
-    /// What an import loads, by its position among the imports of the file.
+    /// The module that an import loads, given by its index in the file's imports.
     Module(u32),
-    /// What the nearest file that is loaded before this one declares under a name, as `conftest.py` does a fixture.
+    /// A name supplied by the nearest file that is loaded implicitly before this one, such as a fixture in
+    /// `conftest.py`.
     Provided(NameId),
-    /// A function, a variable's or parameter's value, or a type as the thing that is named.
+    /// A symbol of this file: a function, the value of a variable or parameter, or a type itself (not an instance).
     Symbol(SymbolId),
-    /// The instance that a method of this class or extension is called on.
+    /// `this` or `self` in a method of the given class or extension.
     This(SymbolId),
-    /// The same, with lookup starting at the supertypes.
+    /// `super` in a method of the given class: like [`Self::This`], but member lookup starts at the supertypes.
     Super(SymbolId),
-    /// A value of the type that is named.
+    /// A value of the given type.
     Instance(ExprId),
-    /// The type of a value, as the thing that is named. It undoes [`Self::Instance`].
+    /// The type of the given value. This is the inverse of [`Self::Instance`].
     TypeOf(ExprId),
-    /// A generic type or function with its type arguments. One that is a [`Self::Keyword`] sets an associated type.
+    /// A generic type or function with its type arguments. A [`Self::Keyword`] argument sets an associated type, as in
+    /// `Future<Output = T>`.
     Apply(ExprId, List),
-    /// The members of a tuple are named `0`, `1` and so on.
+    /// A member access, `value.name`. The members of a tuple are named `0`, `1` and so on.
     Member(ExprId, NameId),
-    /// The type of a member, as `T["name"]` states it. That of a type parameter is known once it has its argument.
+    /// The type of a member, as in `T["name"]`. If `T` is a type parameter, the lookup waits until `T` has an argument.
     Indexed(ExprId, NameId),
-    /// A key of a literal, which names a member of the type that is expected of it. If that is unknown, it names nothing.
+    /// A key in a literal, such as `a` in `{ a: 1 }`. It names a member of the literal's expected type, and names
+    /// nothing if that type is unknown.
     Key(ExprId, NameId),
-    /// The member of this name where the value has one, and otherwise the value itself, as `await` gives it.
+    /// The named member if the value has it, and otherwise the value itself. `await` unwraps a promise this way.
     Unwrapped(ExprId, NameId),
-    /// A value where a test of it holds, or where it does not. The test says something only if its result has a member
-    /// `__narrowed`, of the type that it looks for.
+    /// A value narrowed by a test, in the branch where the test is true (`holds`) or false. The test narrows only if
+    /// its result has a member `__narrowed`, whose type is the one tested for.
     Guarded {
         value: ExprId,
         test: ExprId,
         holds: bool,
     },
-    /// Only as a reference: a member that is assigned to, where that would make the member if it were not there.
+    /// A member that is assigned to, in a language where assigning creates a missing member. It occurs only as the
+    /// expression of a reference.
     Assigned(ExprId),
-    /// Calling a type constructs it.
+    /// A call with its arguments. Calling a type constructs an instance of it.
     Call(ExprId, List),
-    /// Among arguments, one that is given by name.
+    /// An argument that is passed by name, as in `f(size=1)`.
     Keyword(NameId, ExprId),
     Tuple(List),
-    /// Any one of several. An intersection is lowered to this too, since a member may then be found in any part.
+    /// A value of any one of several types. An intersection is lowered to this too, because a member may come from any
+    /// part.
     Union(List),
-    /// The first alternative that exists. A member that is looked up in vain does not.
+    /// The first of several alternatives that resolves. A member that the receiver lacks is skipped.
     First(List),
-    /// The declared type of the parameter that a call's last argument is for. It gives a closure or a literal its context.
-    /// The type that is expected of the call's `result` may say what a type parameter in it stands for.
+    /// The declared type of the parameter that receives the last argument of `call`. A closure or literal passed there
+    /// takes its types from it. `result` is the type expected of the call, which may determine a type parameter.
     Expected {
         call: ExprId,
         result: ExprId,
     },
-    /// The type of a parameter of a function, by its position.
+    /// The type of a function's parameter at the given position.
     Parameter(ExprId, u32),
-    /// What callers pass for a parameter that states no type.
+    /// The values that callers pass for a parameter without a declared type.
     Passed(SymbolId),
 }
 
 impl Expr {
-    /// The expressions that every model has, at the positions that [`ExprId`] names.
+    /// The expressions that every model starts with, in the order of the constants on [`ExprId`].
     pub(super) const CONSTANTS: [Self; 4] = [Self::Unknown, Self::Foreign, Self::Nothing, Self::Spread];
 }

@@ -1,4 +1,4 @@
-//! The local names that are in scope while a function is lowered.
+//! Tracks the local names that are in scope while a function is lowered.
 
 use rustc_hash::FxHashMap;
 
@@ -7,11 +7,11 @@ use super::ExprId;
 #[derive(Default)]
 pub(crate) struct Locals<'s> {
     visible: FxHashMap<&'s str, ExprId>,
-    /// Each name that was bound, with what it hid.
-    hidden: Vec<(&'s str, Option<ExprId>)>,
+    /// Each name that was bound, in order, with the value that it shadowed.
+    shadowed: Vec<(&'s str, Option<ExprId>)>,
 }
 
-/// Where a scope began.
+/// A marker for the start of a scope, which [`Locals::leave`] rolls back to.
 #[derive(Clone, Copy)]
 pub(crate) struct Scope(usize);
 
@@ -20,17 +20,17 @@ impl<'s> Locals<'s> {
         self.visible.get(name).copied()
     }
 
-    /// Declares a name, or narrows it, until the present scope ends.
+    /// Binds a name to a value until the current scope ends. Narrowing a type binds the name again.
     pub fn bind(&mut self, name: &'s str, value: ExprId) {
-        self.hidden.push((name, self.visible.insert(name, value)));
+        self.shadowed.push((name, self.visible.insert(name, value)));
     }
 
     pub fn enter(&self) -> Scope {
-        Scope(self.hidden.len())
+        Scope(self.shadowed.len())
     }
 
     pub fn leave(&mut self, Scope(start): Scope) {
-        for (name, earlier) in self.hidden.drain(start..).rev() {
+        for (name, earlier) in self.shadowed.drain(start..).rev() {
             match earlier {
                 Some(value) => self.visible.insert(name, value),
                 None => self.visible.remove(name),

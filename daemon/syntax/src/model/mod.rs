@@ -1,7 +1,7 @@
-//! One model of a file's symbols, types and references, into which every language is lowered.
+//! Defines the model of a file's symbols, types and references. Every language is lowered (translated) into it.
 //!
-//! It depends on the file's bytes alone, so nothing in it is resolved or inferred. An [`Expr`] says how a type could be
-//! worked out, and the graph does that only for the references that a question is about.
+//! A model depends only on the file's bytes, so nothing in it is resolved or inferred. An [`Expr`] says how a type
+//! could be worked out, and the graph does that only for the references that a question is about.
 
 mod builder;
 mod compact;
@@ -18,15 +18,16 @@ pub use self::expr::{Expr, ExprId, List};
 pub(crate) use self::locals::Locals;
 pub use self::symbol::{Flags, Symbol, SymbolId, SymbolKind};
 
-/// The name of the references at which a value is given where a type is wanted. Their expression is a tuple of the two.
+/// The reserved name for references that record an implicit conversion, as in Go's `var w Writer = file`. The
+/// expression of such a reference is the tuple `(value, wanted type)`.
 pub const CONVERSION: &str = "__conversion";
 
-/// The name of the references at which code must list every required member of a type, as a literal or a `match` does.
-/// Their expression is a tuple of a value of that type and the members that are listed. [`ExprId::UNKNOWN`] among these says
-/// that the code may do without the others.
+/// The reserved name for references where code must list every required member of a type, as a struct literal or a
+/// `match` does. The expression of such a reference is a tuple of a value of that type and the listed members. An
+/// [`ExprId::UNKNOWN`] among the members means that the code may be valid without the others.
 pub const LISTING: &str = "__listing";
 
-/// A position in a model's own table of names.
+/// An index into a model's table of names.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct NameId(u32);
 
@@ -34,28 +35,29 @@ pub struct NameId(u32);
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Reference {
     pub name: NameId,
-    /// What is named, or the [`Expr::Call`] of that.
+    /// The named thing, or an [`Expr::Call`] of it.
     pub expr: ExprId,
-    /// Of the name, both counted from 1.
+    /// The line of the name. Lines and columns are counted from 1.
     pub line: u32,
     pub column: u32,
 }
 
+/// The symbols, expressions and references of one file.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Model {
-    /// All names, one after the other in the order of their hashes.
+    /// All names, concatenated in the order of their hashes.
     text: Box<str>,
-    /// The hash of each name, and where it ends in the text.
+    /// The hash of each name, and the offset in `text` where the name ends.
     names: Box<[(u32, u32)]>,
-    /// The top-level symbols come first. Those of one owner are neighbours, in the order of the source.
+    /// The symbols, sorted by owner, with the top-level ones first. The symbols of one owner are in source order.
     symbols: Box<[Symbol]>,
     exprs: Box<[Expr]>,
     lists: Box<[ExprId]>,
-    /// By name, and then by position.
+    /// The references, sorted by name and then by position.
     references: Box<[Reference]>,
 }
 
-/// A name with its hash, to be looked for in many models.
+/// A name with its precomputed hash, for looking the name up in many models.
 #[derive(Clone, Copy)]
 pub struct NameKey<'n> {
     name: &'n str,
@@ -74,7 +76,7 @@ impl Model {
         &self.text[start as usize..self.names[at as usize].1 as usize]
     }
 
-    /// `None` if the file does not spell the name.
+    /// Looks up a name, and returns `None` if the model does not contain it.
     pub fn find_name(&self, key: NameKey) -> Option<NameId> {
         let first = self.names.partition_point(|(hash, _)| *hash < key.hash);
         let alike = (first..self.names.len()).take_while(|&at| self.names[at].0 == key.hash);
@@ -85,7 +87,7 @@ impl Model {
         ids(0..self.symbols.len())
     }
 
-    /// The members, parameters and type parameters of a symbol, or with none the top-level symbols.
+    /// Returns the members, parameters and type parameters of `owner`, or the top-level symbols if `owner` is `None`.
     pub fn children(&self, owner: Option<SymbolId>) -> impl ExactSizeIterator<Item = SymbolId> + Clone + use<> {
         let first = self.symbols.partition_point(|symbol| symbol.owner < owner);
         ids(first..first + self.symbols[first..].partition_point(|symbol| symbol.owner == owner))
@@ -100,17 +102,17 @@ impl Model {
         &rest[..rest.partition_point(|reference| reference.name == name)]
     }
 
-    /// The references that spell a name.
+    /// Returns the references that use this name.
     pub fn references_named(&self, name: &str) -> &[Reference] {
         self.find_name(NameKey::new(name)).map_or(&[], |name| self.references_to(name))
     }
 
-    /// What a type is named by, without its arguments.
+    /// Strips a type down to the expression that names it: `List<Cart>` gives `List`.
     pub fn head(&self, ty: ExprId) -> ExprId {
         if let Expr::Instance(inner) | Expr::Apply(inner, _) = self[ty] { self.head(inner) } else { ty }
     }
 
-    /// The last name in which a type is written, such as `Cart` for `shop.Cart<T>`.
+    /// Returns the last name in a written type, such as `Cart` for `shop.Cart<T>`.
     pub fn spelling(&self, ty: ExprId) -> Option<&str> {
         match self[self.head(ty)] {
             Expr::Item { name, .. } | Expr::ItemNamed { name, .. } | Expr::Global(name) | Expr::Member(_, name) => {
@@ -122,18 +124,18 @@ impl Model {
         }
     }
 
-    /// The names in which the supertypes of a type are written.
+    /// Returns the names of a type's supertypes, as the source writes them.
     pub fn bases(&self, id: SymbolId) -> impl Iterator<Item = &str> {
         let supertypes = if self[id].kind.has_members() { &self[self[id].supertypes] } else { &[] };
         supertypes.iter().filter_map(|&ty| self.spelling(ty))
     }
 
-    /// A symbol, and then each of its owners.
+    /// Returns a symbol and then each of its owners, from the innermost outwards.
     pub fn lineage(&self, id: SymbolId) -> impl Iterator<Item = SymbolId> {
         std::iter::successors(Some(id), |&id| self[id].owner)
     }
 
-    /// Such as `Cart.add`. What has no name, as a closure or an object literal has not, is left out.
+    /// Returns a symbol's qualified name, such as `Cart.add`. Anonymous owners, such as closures, are left out.
     pub fn full_name(&self, id: SymbolId) -> String {
         let mut names: Vec<_> = self.lineage(id).map(|id| self.name(self[id].name)).collect();
         names.retain(|name| !name.is_empty());
@@ -141,7 +143,7 @@ impl Model {
         names.join(".")
     }
 
-    /// The nearest of a symbol and its owners that has a name, as the alias around a type literal has.
+    /// Returns the symbol if it has a name, or else its nearest named owner, such as the alias around a type literal.
     pub fn nearest_named(&self, id: SymbolId) -> SymbolId {
         self.lineage(id).find(|&id| !self.name(self[id].name).is_empty()).unwrap_or(id)
     }
@@ -154,7 +156,8 @@ impl Model {
         is_named && has_a_type && matches!(self[id].kind, Function | Constructor | Variable | Variant)
     }
 
-    /// The innermost member whose declaration covers a line. Of several on it, one that the source spells comes first.
+    /// Returns the innermost member whose declaration covers `line`. If several are named on that line, a written
+    /// member is preferred to a generated one.
     pub fn member_at(&self, line: u32) -> Option<SymbolId> {
         let covering = self.symbols().filter(|&id| self[id].lines().contains(&line) && self.is_member(id));
         covering.min_by_key(|&id| {

@@ -1,4 +1,4 @@
-//! What a file declares, at any depth.
+//! Defines the symbols that a file declares, at any depth.
 
 use std::num::NonZeroU32;
 use std::ops::{BitOr, BitOrAssign, RangeInclusive};
@@ -22,23 +22,24 @@ impl SymbolId {
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Symbol {
-    /// Empty for a closure, an object literal and the like.
+    /// The name, which is empty for a closure, an object literal and the like.
     pub name: NameId,
     pub kind: SymbolKind,
     pub flags: Flags,
     pub owner: Option<SymbolId>,
-    /// The line of its name.
+    /// The line of the symbol's name.
     pub line: u32,
     pub(super) first_line: u32,
     pub(super) last_line: u32,
-    /// What this means depends on the [`SymbolKind`].
+    /// The symbol's type. Each [`SymbolKind`] says what this means for that kind.
     pub ty: ExprId,
-    /// The types that it extends, implements or embeds, in the order of lookup; or the bounds of a type parameter.
+    /// The types that the symbol extends, implements or embeds, in lookup order. For a type parameter, these are its
+    /// bounds.
     pub supertypes: List,
 }
 
 impl Symbol {
-    /// All of its declaration.
+    /// Returns the lines of the whole declaration.
     pub fn lines(&self) -> RangeInclusive<u32> {
         self.first_line..=self.last_line
     }
@@ -46,25 +47,27 @@ impl Symbol {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum SymbolKind {
-    /// A class, struct, enum or object literal. If its type parameters are declared elsewhere, `ty` is a tuple of them.
+    /// A class, struct, enum or object literal. If its type parameters are declared outside it, as with Python's
+    /// `TypeVar`, `ty` is a tuple of them.
     Class,
-    /// An interface, trait, protocol or type literal. For a literal in an intersection, `ty` is a union of the other parts.
+    /// An interface, trait, protocol or type literal. For the literal in `A & { .. }`, `ty` is a union of the other
+    /// parts.
     Interface,
-    /// A block that adds members to the type `ty`, and bears that type's name: an `impl`, or a Go method's receiver.
-    /// It has no name if it is for every type with some bound.
+    /// A block that adds members to the type `ty` and has that type's name: an `impl`, or a Go method's receiver. A
+    /// blanket `impl<T: Bound>` has no name.
     Extension,
     /// An inline module, whose children are reached as its members.
     Namespace,
     /// Another name for the type `ty`, or an associated type.
     Alias,
-    /// `ty` is its default.
+    /// A type parameter. `ty` is its default.
     TypeParameter,
-    /// A function, method, closure or function type. `ty` is its result, and `self` is none of its parameters.
+    /// A function, method, closure or function type. `ty` is its return type, and `self` is not among its parameters.
     Function,
     Constructor,
     /// A variable, field or property of the type `ty`.
     Variable,
-    /// A value of the type `ty`, or if it has parameters, a function that makes one.
+    /// An enum variant of the type `ty`. If the variant has parameters, it is a function that returns that type.
     Variant,
     Parameter,
 }
@@ -88,38 +91,39 @@ impl Flags {
     pub const STATIC: Self = Self(1);
     /// A member that every concrete subtype must provide, or a class that cannot be instantiated.
     pub const ABSTRACT: Self = Self(1 << 1);
-    /// Only the code of its own type can name it, or in Rust that of its own module.
+    /// A member that only its own type can name, or in Rust only its own module.
     pub const PRIVATE: Self = Self(1 << 2);
     /// A parameter or a member that may be left out.
     pub const OPTIONAL: Self = Self(1 << 3);
-    /// A parameter that takes all further positional arguments. Its `ty` is that of one of them.
+    /// A parameter that takes all remaining positional arguments. Its `ty` is the type of one argument.
     pub const VARIADIC: Self = Self(1 << 4);
-    /// A parameter that is given only by name. If it is variadic too, it takes all further names.
+    /// A parameter that can only be passed by name. If it is also variadic, it is Python's `**kwargs`.
     pub const KEYWORD_ONLY: Self = Self(1 << 5);
-    /// A member that the compiler or a library writes, such as a record's accessor.
+    /// A member that the compiler or a library generates, such as an enum's `values()` in Java.
     pub const GENERATED: Self = Self(1 << 6);
-    /// A type that may have members which it does not list, or a function that may take other arguments than it lists.
+    /// A type that may have more members than it lists, or a function that may take other arguments than it lists.
     pub const OPEN: Self = Self(1 << 7);
-    /// An interface that any type with its members fulfils.
+    /// An interface that a type satisfies just by having its members, as in Go and TypeScript.
     pub const STRUCTURAL: Self = Self(1 << 8);
-    /// Only the code of its own type and of subtypes can name it, and if it is confined too, that of its package.
+    /// A member that only its own type and subtypes can name. With [`Self::CONFINED`], its package can name it too.
     pub const PROTECTED: Self = Self(1 << 9);
-    /// Only the code of its own package or crate can name it.
+    /// A member that only its own package or crate can name.
     pub const CONFINED: Self = Self(1 << 10);
-    /// A member that the compiler accepts only if a supertype has it too.
+    /// A member that compiles only if a supertype also has it, such as a method marked `@Override`.
     pub const OVERRIDES: Self = Self(1 << 11);
-    /// A class that extends no other, so that its supertypes are all interfaces.
+    /// A class without a superclass, whose supertypes are therefore all interfaces.
     pub const BASELESS: Self = Self(1 << 15);
-    /// A field that only an assignment to `this` declares. Where a supertype has one of its name, it is that one.
+    /// A field that is declared only by an assignment such as `this.a = 1`. If a supertype has a field of that name,
+    /// both are the same field.
     pub const ASSIGNED: Self = Self(1 << 12);
-    /// A parameter that states no type, so that its value is an [`Expr::Passed`](super::Expr::Passed).
+    /// A parameter without a declared type, whose value is therefore an [`Expr::Passed`](super::Expr::Passed).
     pub const UNTYPED: Self = Self(1 << 13);
 
     pub fn has(self, flag: Self) -> bool {
         self.0 & flag.0 != 0
     }
 
-    /// These flags if the condition holds, and otherwise none.
+    /// Returns these flags if the condition is true, and no flags otherwise.
     pub fn when(self, condition: bool) -> Self {
         if condition { self } else { Self::NONE }
     }

@@ -93,7 +93,7 @@ pub(super) fn collect(source: &Source) -> Facts {
         if !locals.binding.holds(first) {
             meanings.clear();
             meanings.extend(locals.meanings(path[0], first.start));
-            collector.use_path(path, whole, &meanings);
+            collector.reference_path(path, whole, &meanings);
         }
     });
     collector.use_methods();

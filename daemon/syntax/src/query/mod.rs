@@ -25,10 +25,10 @@ pub(crate) use self::captures::Capture;
 pub(crate) use self::form::{Annotation, Form, Piece, children, parameters};
 use self::grammar::MAX_QUERY_DEPTH;
 pub(crate) use self::grammar::{Grammar, Reparser, parse};
-pub(crate) use self::lowering::{Lowering, Lowers, lowers_into_file};
+pub(crate) use self::lowering::{Lowering, LoweringScopes, deref_to_lowering};
 use self::marks::Marks;
 pub(crate) use self::marks::{Span, Statement};
-pub(crate) use self::nodes::Nodes;
+pub(crate) use self::nodes::NodeExt;
 use self::structure::Structure;
 use crate::{Facts, Flaw, LanguageId, Outline};
 

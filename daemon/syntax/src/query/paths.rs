@@ -8,7 +8,7 @@ use crate::languages::Undeclared;
 use crate::{Access, Binding, DeclarationKind, IfMissing, Import, ImportKind, Item, Name};
 
 impl<'s> Collector<'s> {
-    pub fn use_path(&mut self, path: &[&'s str], at: Span, meanings: &[Meaning]) {
+    pub fn reference_path(&mut self, path: &[&'s str], at: Span, meanings: &[Meaning]) {
         let (language, namespace) = (self.source.language, self.namespace_at(at));
         let is_macro = language.macro_mark.is_some_and(|mark| {
             self.source.text[at.end as usize..].strip_prefix(mark).is_some_and(|rest| !rest.starts_with('='))

@@ -96,7 +96,7 @@ impl Structure {
             let opened = match declared.kind {
                 None if is_top => (Holder::Namespace, structure.enter(declared, namespace, text, language)),
                 Some(kind) if is_top => {
-                    let part = structure.part(declared, kind, outer, namespace, text, language);
+                    let part = structure.child_of_kind(declared, kind, outer, namespace, text, language);
                     let private = private && part.extends[1].is_none();
                     structure.parts.push(Part { private, confined: (language.is_confined)(head), ..part });
                     outer.into_iter().for_each(|at| structure.parts[at].holds.push(declared.span));
@@ -152,7 +152,7 @@ impl Structure {
         number
     }
 
-    fn part(
+    fn child_of_kind(
         &self,
         declared: &Declared,
         kind: DeclarationKind,

@@ -1,20 +1,20 @@
-//! Classes and enums.
+//! Lowers classes and enums.
 
 use oxc_ast::ast::*;
 use oxc_ast_visit::Visit;
 use oxc_span::{GetSpan, Span};
 
-use super::functions::Frame;
-use super::{Lowering, Meaning, Named, key_of};
+use super::functions::FunctionState;
+use super::{DeclaredName, Lowering, NameKind, key_of};
 use crate::model::{Expr, ExprId, Flags, SymbolId, SymbolKind};
 
 impl<'a> Lowering<'_, 'a> {
-    pub(super) fn class(&mut self, class: &Class<'a>, named: Named) -> SymbolId {
+    pub(super) fn class(&mut self, class: &Class<'a>, named: DeclaredName) -> SymbolId {
         self.visit_decorators(&class.decorators);
         let symbol = self.declare(named, SymbolKind::Class);
         self.model.symbol(symbol).flags =
             Flags::ABSTRACT.when(class.r#abstract) | Flags::BASELESS.when(class.heritage.is_none());
-        self.bind_symbol(class.id.as_ref(), symbol, &[Meaning::Value, Meaning::Type]);
+        self.bind_symbol(class.id.as_ref(), symbol, &[NameKind::Value, NameKind::Type]);
         let (owner, first_field) = (self.owner.replace(symbol), self.assigned_fields.len());
         self.type_parameters(class.type_parameters.as_deref());
         let mut supertypes = Vec::new();
@@ -23,8 +23,12 @@ impl<'a> Lowering<'_, 'a> {
             let arguments = self.type_arguments(base.type_arguments.as_deref());
             supertypes.push(self.model.instance(named, &arguments));
         }
-        supertypes
-            .extend(class.implements.iter().map(|it| self.named_type(&it.expression, it.type_arguments.as_deref())));
+        supertypes.extend(
+            class
+                .implements
+                .iter()
+                .map(|interface| self.named_type(&interface.expression, interface.type_arguments.as_deref())),
+        );
         self.model.symbol(symbol).supertypes = self.model.list(&supertypes);
 
         let outer = std::mem::take(&mut self.frame);
@@ -32,7 +36,7 @@ impl<'a> Lowering<'_, 'a> {
         for element in &class.body.body {
             let is_static = element.r#static() || matches!(element, ClassElement::StaticBlock(_));
             let this = self.model.add(if is_static { Expr::Symbol(symbol) } else { Expr::This(symbol) });
-            self.frame = Frame::new(this, Some(symbol));
+            self.frame = FunctionState::new(this, Some(symbol));
             if let Some(member) = self.class_element(element) {
                 self.model.symbol(member).flags |= flags_of(element);
                 listed.push(member);
@@ -43,13 +47,13 @@ impl<'a> Lowering<'_, 'a> {
         symbol
     }
 
-    /// The name of a member. One whose key is computed has none.
-    pub(super) fn named_by_key(&mut self, key: &PropertyKey<'a>, span: Span) -> Named<'a> {
+    /// Returns the name that a key gives to a member. A member with a computed key is anonymous.
+    pub(super) fn named_by_key(&mut self, key: &PropertyKey<'a>, span: Span) -> DeclaredName<'a> {
         let Some((name, at)) = key_of(key, self.text) else {
             self.visit_property_key(key);
-            return Named::anonymous(span);
+            return DeclaredName::anonymous(span);
         };
-        Named { name, at, span }
+        DeclaredName { name, at, span }
     }
 
     fn class_element(&mut self, element: &ClassElement<'a>) -> Option<SymbolId> {
@@ -57,11 +61,11 @@ impl<'a> Lowering<'_, 'a> {
             ClassElement::MethodDefinition(method) => return Some(self.method(method)),
             ClassElement::TSIndexSignature(index) => return Some(self.index_signature(index)),
             ClassElement::StaticBlock(block) => {
-                self.in_block(block.span, |it| it.visit_statements(&block.body));
+                self.in_block(block.span, |lowering| lowering.visit_statements(&block.body));
                 return None;
             }
-            ClassElement::PropertyDefinition(it) => (&it.decorators, &it.key, &it.type_annotation, &it.value),
-            ClassElement::AccessorProperty(it) => (&it.decorators, &it.key, &it.type_annotation, &it.value),
+            ClassElement::PropertyDefinition(node) => (&node.decorators, &node.key, &node.type_annotation, &node.value),
+            ClassElement::AccessorProperty(node) => (&node.decorators, &node.key, &node.type_annotation, &node.value),
         };
         self.visit_decorators(decorators);
         let named = self.named_by_key(key, element.span());
@@ -81,7 +85,7 @@ impl<'a> Lowering<'_, 'a> {
         let types = self.function(&method.value, symbol, ExprId::UNKNOWN, Some(frame));
         for (parameter, ty) in method.value.params.items.iter().zip(types) {
             if let Some(id) = parameter.pattern.get_binding_identifier().filter(|_| parameter.has_modifier()) {
-                let field = self.declare(Named::by(id, parameter.span), SymbolKind::Variable);
+                let field = self.declare(DeclaredName::by(id, parameter.span), SymbolKind::Variable);
                 self.model.symbol(field).flags =
                     visibility(parameter.accessibility) | Flags::OPTIONAL.when(parameter.optional);
                 self.model.symbol(field).ty = ty;
@@ -90,32 +94,35 @@ impl<'a> Lowering<'_, 'a> {
         symbol
     }
 
-    /// A getter or setter is a field to those who use it.
-    pub(super) fn accessor(&mut self, function: &Function<'a>, named: Named, frame: Frame) -> SymbolId {
+    /// Declares a getter or setter as a field, because that is how other code uses it.
+    pub(super) fn accessor(&mut self, function: &Function<'a>, named: DeclaredName, frame: FunctionState) -> SymbolId {
         let field = self.declare(named, SymbolKind::Variable);
-        self.model.symbol(field).ty = self.inside(field, |it| {
-            let body = it.declare(Named::anonymous(named.span), SymbolKind::Function);
-            match it.function(function, body, ExprId::UNKNOWN, Some(frame)).first() {
-                // A setter that does not say what it takes leaves the type to its getter.
+        self.model.symbol(field).ty = self.inside(field, |lowering| {
+            let body = lowering.declare(DeclaredName::anonymous(named.span), SymbolKind::Function);
+            match lowering.function(function, body, ExprId::UNKNOWN, Some(frame)).first() {
+                // If a setter's parameter has no type, the getter alone decides the field's type.
                 Some(&ExprId::UNKNOWN) => ExprId::NOTHING,
                 Some(&taken) => taken,
-                None => it.model[body].ty,
+                None => lowering.model[body].ty,
             }
         });
         field
     }
 
-    pub(super) fn enumeration(&mut self, declaration: &TSEnumDeclaration<'a>) {
-        let symbol = self.declare(Named::by(&declaration.id, declaration.span), SymbolKind::Class);
-        self.bind_symbol(Some(&declaration.id), symbol, &[Meaning::Value, Meaning::Type]);
+    pub(super) fn enum_declaration(&mut self, declaration: &TSEnumDeclaration<'a>) {
+        let symbol = self.declare(DeclaredName::by(&declaration.id, declaration.span), SymbolKind::Class);
+        self.bind_symbol(Some(&declaration.id), symbol, &[NameKind::Value, NameKind::Type]);
         let instance = self.instance_of_symbol(symbol);
-        self.inside(symbol, |it| {
+        self.inside(symbol, |lowering| {
             for member in &declaration.body.members {
-                let named = Named { name: member.id.static_name().as_str(), at: member.span.start, span: member.span };
-                let variant = it.declare(named, SymbolKind::Variant);
-                it.model.symbol(variant).flags = Flags::STATIC;
-                it.model.symbol(variant).ty = instance;
-                member.initializer.iter().for_each(|value| it.visit_expression(value));
+                let named =
+                    DeclaredName { name: member.id.static_name().as_str(), at: member.span.start, span: member.span };
+                let variant = lowering.declare(named, SymbolKind::Variant);
+                lowering.model.symbol(variant).flags = Flags::STATIC;
+                lowering.model.symbol(variant).ty = instance;
+                if let Some(value) = &member.initializer {
+                    lowering.visit_expression(value);
+                }
             }
         });
     }
@@ -131,9 +138,9 @@ fn visibility(accessibility: Option<TSAccessibility>) -> Flags {
 
 fn flags_of(element: &ClassElement) -> Flags {
     let (is_abstract, is_optional, overrides) = match element {
-        ClassElement::MethodDefinition(it) => (it.r#type.is_abstract(), it.optional, it.r#override),
-        ClassElement::PropertyDefinition(it) => (it.r#type.is_abstract(), it.optional, it.r#override),
-        ClassElement::AccessorProperty(it) => (it.r#type.is_abstract(), false, it.r#override),
+        ClassElement::MethodDefinition(node) => (node.r#type.is_abstract(), node.optional, node.r#override),
+        ClassElement::PropertyDefinition(node) => (node.r#type.is_abstract(), node.optional, node.r#override),
+        ClassElement::AccessorProperty(node) => (node.r#type.is_abstract(), false, node.r#override),
         ClassElement::StaticBlock(_) | ClassElement::TSIndexSignature(_) => (false, false, false),
     };
     Flags::STATIC.when(element.r#static())

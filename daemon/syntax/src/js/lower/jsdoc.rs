@@ -1,4 +1,4 @@
-//! The types that JavaScript states in JSDoc comments. What cannot be read, or names nothing in sight, is unknown.
+//! Reads the types in JSDoc comments. A type that cannot be parsed, or is not in scope, counts as unknown.
 
 use std::sync::LazyLock;
 
@@ -10,18 +10,18 @@ use super::Lowering;
 use crate::model::{Expr, ExprId};
 use crate::{Facts, pattern};
 
-/// What may stand between a comment and the declaration that it describes.
+/// Matches the keywords that may come between a comment and the declaration that it describes.
 static MODIFIERS: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(?:(?:export|default|const|let|var)[ \t]+|\()*$"));
 static IMPORT_TAG: LazyLock<Regex> = LazyLock::new(|| pattern(r#"@import[ \t]*\{([^}@]*)\}[^@"']*["']([^"']+)"#));
 const MAX_MODIFIER_BYTES: u32 = 32;
-/// A comment is read again for each parameter.
+/// Longer comments are ignored, because a comment is scanned again for each parameter.
 const MAX_COMMENT_BYTES: usize = 16 << 10;
-/// One annotation is read to this many types, those of the definitions that it names included.
+/// The most types that are read for one annotation, including the types in the `@typedef`s that it names.
 const MAX_TYPES: u32 = 64;
 
 #[derive(Default)]
-pub(super) struct Docs<'a> {
-    /// Each comment that has a tag, by the offset of the code after it.
+pub(super) struct JsDocs<'a> {
+    /// Each comment that has a tag, with the offset of the code after it, sorted by that offset.
     comments: Vec<(u32, &'a str)>,
     definitions: FxHashMap<&'a str, Definition<'a>>,
     imports: FxHashMap<crate::Name, u32>,
@@ -33,7 +33,7 @@ enum Definition<'a> {
     Import { specifier: &'a str, name: &'a str },
 }
 
-/// The type and the name after each `@tag {type} name` of a comment.
+/// Returns the type and name of each `@tag {type} name` in a comment whose tag is one of `wanted`.
 fn tags<'a>(comment: &'a str, wanted: &[&str]) -> impl Iterator<Item = (&'a str, &'a str)> {
     comment.split('@').skip(1).filter_map(move |tag| {
         let (name, rest) = tag.split_once('{')?;
@@ -44,15 +44,15 @@ fn tags<'a>(comment: &'a str, wanted: &[&str]) -> impl Iterator<Item = (&'a str,
         };
         let end = wanted.contains(&name.trim_end()).then(|| rest.bytes().position(closes))??;
         let after = rest[end + 1..].trim_start_matches([' ', '\t', '[']);
-        Some((&rest[..end], after.split(|c: char| !is_in_a_name(c) && c != '.').next()?))
+        Some((&rest[..end], after.split(|c: char| !is_name_char(c) && c != '.').next()?))
     })
 }
 
-fn is_in_a_name(c: char) -> bool {
+fn is_name_char(c: char) -> bool {
     c.is_alphanumeric() || c == '_' || c == '$'
 }
 
-impl<'a> Docs<'a> {
+impl<'a> JsDocs<'a> {
     pub fn read(program: &Program<'a>, facts: &Facts) -> Self {
         let mut docs = Self::default();
         for comment in program.comments.iter().filter(|comment| comment.is_jsdoc()) {
@@ -65,7 +65,7 @@ impl<'a> Docs<'a> {
             for found in IMPORT_TAG.captures_iter(text) {
                 let (_, [names, specifier]) = found.extract();
                 for entry in names.split(',') {
-                    let mut words = entry.split(|c| !is_in_a_name(c)).filter(|word| !word.is_empty());
+                    let mut words = entry.split(|c| !is_name_char(c)).filter(|word| !word.is_empty());
                     let Some(name) = words.next() else { continue };
                     docs.definitions.insert(words.next_back().unwrap_or(name), Definition::Import { specifier, name });
                 }
@@ -80,27 +80,27 @@ impl<'a> Docs<'a> {
     }
 }
 
-/// What is left of an annotation.
+/// A cursor over the text of one type annotation.
 struct Reader<'a> {
     rest: &'a str,
     types_left: u32,
 }
 
 impl<'a> Reader<'a> {
-    fn takes(&mut self, token: &str) -> bool {
+    fn eat(&mut self, token: &str) -> bool {
         self.rest.trim_start().strip_prefix(token).inspect(|rest| self.rest = rest).is_some()
     }
 
     fn name(&mut self) -> Option<&'a str> {
         let rest = self.rest.trim_start();
-        let (name, rest) = rest.split_at(rest.find(|c| !is_in_a_name(c)).unwrap_or(rest.len()));
+        let (name, rest) = rest.split_at(rest.find(|c| !is_name_char(c)).unwrap_or(rest.len()));
         self.rest = rest;
         (!name.is_empty()).then_some(name)
     }
 }
 
 impl<'a> Lowering<'_, 'a> {
-    /// The comment on the code at an offset.
+    /// Returns the JSDoc comment for the code at the offset `at`.
     pub(super) fn doc_at(&self, at: u32) -> Option<&'a str> {
         let comments = &self.docs.comments;
         let &(before, text) = comments[..comments.partition_point(|(before, _)| *before <= at)].last()?;
@@ -108,7 +108,7 @@ impl<'a> Lowering<'_, 'a> {
         MODIFIERS.is_match(between).then_some(text)
     }
 
-    /// What `@type` says of the variable or assignment at an offset.
+    /// Returns the `@type` of the variable or assignment at the offset `at`.
     pub(super) fn documented_type(&mut self, at: u32) -> Option<ExprId> {
         self.read_type(tags(self.doc_at(at)?, &["type"]).next()?.0)
     }
@@ -122,21 +122,21 @@ impl<'a> Lowering<'_, 'a> {
     }
 
     fn read_type(&mut self, text: &'a str) -> Option<ExprId> {
-        self.all_of(&mut Reader { rest: text, types_left: MAX_TYPES }).filter(|&ty| ty != ExprId::UNKNOWN)
+        self.whole_annotation(&mut Reader { rest: text, types_left: MAX_TYPES }).filter(|&ty| ty != ExprId::UNKNOWN)
     }
 
-    fn all_of(&mut self, reader: &mut Reader<'a>) -> Option<ExprId> {
+    fn whole_annotation(&mut self, reader: &mut Reader<'a>) -> Option<ExprId> {
         let ty = self.alternatives(reader)?;
         matches!(reader.rest.trim(), "" | "=").then_some(ty)
     }
 
     fn alternatives(&mut self, reader: &mut Reader<'a>) -> Option<ExprId> {
         let mut all = Vec::new();
-        while all.is_empty() || reader.takes("|") || reader.takes("&") {
+        while all.is_empty() || reader.eat("|") || reader.eat("&") {
             reader.types_left = reader.types_left.checked_sub(1)?;
-            _ = reader.takes("?") || reader.takes("!");
-            let mut ty = self.single(reader)?;
-            while reader.takes("[]") {
+            _ = reader.eat("?") || reader.eat("!");
+            let mut ty = self.single_type(reader)?;
+            while reader.eat("[]") {
                 ty = self.model.builtin("Array", &[ty]);
             }
             all.push(ty);
@@ -144,10 +144,10 @@ impl<'a> Lowering<'_, 'a> {
         Some(self.model.union(&all))
     }
 
-    fn single(&mut self, reader: &mut Reader<'a>) -> Option<ExprId> {
-        if reader.takes("(") {
-            return self.alternatives(reader).filter(|_| reader.takes(")"));
-        } else if reader.takes("*") {
+    fn single_type(&mut self, reader: &mut Reader<'a>) -> Option<ExprId> {
+        if reader.eat("(") {
+            return self.alternatives(reader).filter(|_| reader.eat(")"));
+        } else if reader.eat("*") {
             return Some(ExprId::UNKNOWN);
         }
         let first = reader.name()?;
@@ -162,30 +162,33 @@ impl<'a> Lowering<'_, 'a> {
             }
             (_, Some(Definition::Typedef(text))) => {
                 let rest = std::mem::replace(&mut reader.rest, text);
-                let defined = self.all_of(reader).unwrap_or(ExprId::UNKNOWN);
+                let defined = self.whole_annotation(reader).unwrap_or(ExprId::UNKNOWN);
                 reader.rest = rest;
                 return Some(defined);
             }
             (_, Some(Definition::Import { specifier, name })) => {
                 let module = self.module_named(specifier);
-                Some(self.part(module, name))
+                Some(self.implicit_member(module, name))
             }
             (_, None) => self.file.item_named(first).map(|item| {
-                let name = self.model.name(first);
+                let name = self.model.intern(first);
                 self.model.add(Expr::Item { item, name, following: 0 })
             }),
         };
-        while !reader.rest.starts_with(".<") && reader.takes(".") {
-            named = Some(self.part(named.unwrap_or(ExprId::UNKNOWN), reader.name()?));
+        while !reader.rest.starts_with(".<") && reader.eat(".") {
+            named = Some(self.implicit_member(named.unwrap_or(ExprId::UNKNOWN), reader.name()?));
         }
         let mut arguments = Vec::new();
-        if reader.takes("<") || reader.takes(".<") {
-            while arguments.is_empty() || reader.takes(",") {
+        if reader.eat("<") || reader.eat(".<") {
+            while arguments.is_empty() || reader.eat(",") {
                 arguments.push(self.alternatives(reader)?);
             }
-            reader.takes(">").then_some(())?;
+            if !reader.eat(">") {
+                return None;
+            }
         }
-        // Comments often name a type of the repository that their file does not import.
+        // An unresolved name is unknown rather than built-in: comments often name a repository type without importing
+        // it.
         Some(match (named, first) {
             (Some(named), _) => self.model.instance(named, &arguments),
             (None, _) if arguments.is_empty() => ExprId::UNKNOWN,

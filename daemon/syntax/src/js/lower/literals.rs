@@ -1,24 +1,24 @@
-//! Object and array literals.
+//! Lowers object and array literals.
 
 use oxc_ast::ast::*;
 
-use super::functions::Frame;
-use super::{ELEMENT, INDEX, Lowering, Named};
+use super::functions::FunctionState;
+use super::{DeclaredName, ELEMENT, INDEX, Lowering};
 use crate::model::{Expr, ExprId, Flags, SymbolKind};
 
-/// A longer array is a list, whose positions mean nothing.
+/// The longest array literal that is treated as a tuple. In a longer one, positions are not tracked.
 const MAX_TUPLE: usize = 8;
-/// A larger object is a table of data, whose plain values are not worth a symbol each.
+/// An object with more properties than this is treated as data, and its literal values get no symbols.
 const MAX_LISTED_CONSTANTS: usize = 64;
 
 impl<'a> Lowering<'_, 'a> {
     pub(super) fn object(&mut self, object: &ObjectExpression<'a>, expected: ExprId) -> ExprId {
-        let symbol = self.declare(Named::anonymous(object.span), SymbolKind::Class);
+        let symbol = self.declare(DeclaredName::anonymous(object.span), SymbolKind::Class);
         let (this, first_field) = (self.model.add(Expr::This(symbol)), self.assigned_fields.len());
-        // The methods of a group of options, such as a component's, are often called on another object.
+        // In a nested object such as Vue's `{ methods: { .. } }`, `this` is often some other object.
         let group = self.owner.and_then(|key| self.model[key].owner);
-        let is_grouped = group.is_some_and(|it| {
-            self.model[it].kind == SymbolKind::Class && self.model[it].name == self.model[symbol].name
+        let is_grouped = group.is_some_and(|outer| {
+            self.model[outer].kind == SymbolKind::Class && self.model[outer].name == self.model[symbol].name
         });
         let this =
             if is_grouped || expected != ExprId::UNKNOWN { self.model.union(&[this, ExprId::UNKNOWN]) } else { this };
@@ -35,22 +35,24 @@ impl<'a> Lowering<'_, 'a> {
             };
             let named = self.named_by_key(&property.key, property.span);
             let expected = match named.name {
-                "" => self.part(expected, INDEX),
-                name => self.keyed(expected, name, named.at),
+                "" => self.implicit_member(expected, INDEX),
+                name => self.literal_key(expected, name, named.at),
             };
-            keys.extend((!named.name.is_empty()).then_some(expected));
+            if !named.name.is_empty() {
+                keys.push(expected);
+            }
             let is_left_out = object.properties.len() > MAX_LISTED_CONSTANTS && property.value.is_literal();
             is_open |= is_left_out || named.name.is_empty();
             match (&property.value, property.kind) {
                 _ if is_left_out => {}
                 (Expression::FunctionExpression(function), PropertyKind::Get | PropertyKind::Set) => {
-                    listed.push(self.accessor(function, named, Frame::new(this, None)));
+                    listed.push(self.accessor(function, named, FunctionState::new(this, None)));
                 }
                 (value, _) => listed.push(self.define(named, None, Some(value), expected, Some(this))),
             }
         }
         if keys.len() == object.properties.len() {
-            self.list_keys(object.span.start, expected, keys);
+            self.add_key_listing(object.span.start, expected, keys);
         }
         self.declare_assigned_fields(symbol, first_field, &listed);
         self.owner = owner;
@@ -58,22 +60,23 @@ impl<'a> Lowering<'_, 'a> {
         self.model.union(&parts)
     }
 
-    /// Notes the keys of a literal that spells all of them. A cast or a mapped type may let it do without required ones.
-    pub(super) fn list_keys(&mut self, at: u32, expected: ExprId, mut keys: Vec<ExprId>) {
+    /// Records the complete list of a literal's keys, so that a missing required member can be found. The list is
+    /// marked as uncertain, because a cast or a mapped type may make members optional.
+    pub(super) fn add_key_listing(&mut self, at: u32, expected: ExprId, mut keys: Vec<ExprId>) {
         if self.file.dialect.is_typescript() && !matches!(expected, ExprId::UNKNOWN | ExprId::FOREIGN) {
             keys.push(ExprId::UNKNOWN);
-            self.model.list_members(at, expected, &keys);
+            self.model.add_listing(at, expected, &keys);
         }
     }
 
-    /// What is expected of the value under a key. The key itself names a member of the type that is expected.
-    pub(super) fn keyed(&mut self, expected: ExprId, name: &str, at: u32) -> ExprId {
+    /// Records a literal's key as a reference to a member of the `expected` type, and returns that member's type.
+    pub(super) fn literal_key(&mut self, expected: ExprId, name: &str, at: u32) -> ExprId {
         if matches!(expected, ExprId::UNKNOWN | ExprId::FOREIGN) {
             return expected;
         }
-        let spelled = self.model.name(name);
+        let spelled = self.model.intern(name);
         let key = self.model.add(Expr::Key(expected, spelled));
-        self.model.refer(name, at, key);
+        self.model.add_reference(name, at, key);
         key
     }
 
@@ -86,13 +89,13 @@ impl<'a> Lowering<'_, 'a> {
                 ArrayExpressionElement::Elision(_) => ExprId::NOTHING,
                 ArrayExpressionElement::SpreadElement(spread) => {
                     let all = self.value(&spread.argument, expected);
-                    self.part(all, ELEMENT)
+                    self.implicit_member(all, ELEMENT)
                 }
                 element => {
                     let expected = if is_tuple {
-                        self.part(expected, &position.to_string())
+                        self.implicit_member(expected, &position.to_string())
                     } else {
-                        self.part(expected, ELEMENT)
+                        self.implicit_member(expected, ELEMENT)
                     };
                     self.value(element.to_expression(), expected)
                 }
@@ -101,7 +104,7 @@ impl<'a> Lowering<'_, 'a> {
         if is_tuple {
             return self.model.tuple(&parts);
         }
-        // What an empty array will hold is not known.
+        // The element type of an empty array is unknown.
         let element = if parts.is_empty() { ExprId::UNKNOWN } else { self.model.union(&parts) };
         self.model.builtin("Array", &[element])
     }

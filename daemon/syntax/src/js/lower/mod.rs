@@ -1,4 +1,4 @@
-//! Lowers a parsed program into the [model](crate::model).
+//! Lowers a parsed JS/TS program into the [model](crate::model) of its symbols and references.
 
 mod calls;
 mod classes;
@@ -19,8 +19,8 @@ use oxc_semantic::SymbolId as Variable;
 use oxc_span::{GetSpan, Span};
 use rustc_hash::FxHashMap;
 
-use self::functions::Frame;
-use self::jsdoc::Docs;
+use self::functions::FunctionState;
+use self::jsdoc::JsDocs;
 use self::narrowing::Narrowing;
 use self::prototypes::Prototypes;
 use super::collector::Collector;
@@ -28,31 +28,32 @@ use super::toplevel::{Declared, Node, Part};
 use crate::model::{Builder, Expr, ExprId, Model, SymbolId, SymbolKind};
 use crate::{Item, WHOLE_EXPORT};
 
-/// The members that stand for operators, here and in the prelude.
+/// These reserved member names model operators: `f()`, `a[key]`, iteration and `await`. The graph's declarations of the
+/// built-in types use the same names.
 const CALL: &str = "__call";
 const INDEX: &str = "__index";
 const ELEMENT: &str = "__element";
 const AWAITED: &str = "__awaited";
-/// The prelude's type of the result of a type guard.
+/// The built-in type that models the result of a type guard such as `x is Cart`.
 const GUARD: &str = "__Guard";
 
-/// One name can stand for a value and for a type.
+/// Whether a name is used as a value or as a type. In TypeScript, one name can be both.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Meaning {
+enum NameKind {
     Value,
     Type,
 }
 
-/// A name where it is declared.
+/// The name and position of a declaration.
 #[derive(Clone, Copy)]
-struct Named<'n> {
+struct DeclaredName<'n> {
     name: &'n str,
     at: u32,
-    /// All of the declaration.
+    /// The span of the whole declaration.
     span: Span,
 }
 
-impl<'n> Named<'n> {
+impl<'n> DeclaredName<'n> {
     fn by(id: &BindingIdentifier<'n>, span: Span) -> Self {
         Self { name: id.name.as_str(), at: id.span.start, span }
     }
@@ -70,21 +71,21 @@ struct Lowering<'c, 'a> {
     file: &'c Collector<'a>,
     text: &'a str,
     model: Builder<'c>,
-    /// What is declared next belongs to this.
+    /// The symbol that owns whatever is declared next.
     owner: Option<SymbolId>,
-    frame: Frame,
-    locals: FxHashMap<(Variable, Meaning), ExprId>,
-    /// The locals that were named before their declarations were reached.
-    early: FxHashMap<(Variable, Meaning), ExprId>,
-    /// The variables whose type is that of all that is assigned to them.
-    evolving: Vec<(Variable, ExprId)>,
+    frame: FunctionState,
+    locals: FxHashMap<(Variable, NameKind), ExprId>,
+    /// The reserved expression for each local that was used before its declaration was reached.
+    used_early: FxHashMap<(Variable, NameKind), ExprId>,
+    /// The reassigned variables, each with the expression reserved for the union of all its values.
+    reassigned: Vec<(Variable, ExprId)>,
     assigned: FxHashMap<Variable, Vec<ExprId>>,
-    /// In JavaScript, assigning to `this.name` declares a field.
-    assigned_fields: Vec<(SymbolId, Named<'a>, ExprId)>,
+    /// The assignments to `this.name` seen so far, each with its class. In JavaScript they declare fields.
+    assigned_fields: Vec<(SymbolId, DeclaredName<'a>, ExprId)>,
     narrowed: Vec<Narrowing<'a>>,
     prototypes: Prototypes<'a>,
-    docs: Docs<'a>,
-    /// The comment on the function that was declared last.
+    docs: JsDocs<'a>,
+    /// The JSDoc comment of the most recently declared function.
     doc: Option<&'a str>,
     string: Option<ExprId>,
 }
@@ -96,37 +97,39 @@ pub(super) fn lower<'a>(file: &Collector<'a>, program: &Program<'a>, parts: &[Pa
         text,
         model: Builder::new(text, &file.lines),
         owner: None,
-        frame: Frame::default(),
+        frame: FunctionState::default(),
         locals: FxHashMap::default(),
-        early: FxHashMap::default(),
-        evolving: Vec::new(),
+        used_early: FxHashMap::default(),
+        reassigned: Vec::new(),
         assigned: FxHashMap::default(),
         assigned_fields: Vec::new(),
         narrowed: Vec::new(),
         prototypes: Prototypes::of(parts),
-        docs: if file.dialect.is_typescript() { Docs::default() } else { Docs::read(program, &file.facts) },
+        docs: if file.dialect.is_typescript() { JsDocs::default() } else { JsDocs::read(program, &file.facts) },
         doc: None,
         string: None,
     };
     let mut previous = None;
     for part in parts {
         match part {
-            // A pattern makes a part for each of its names.
+            // `const { a, b } = c` gives one part for each name, but the statement is lowered only once.
             Part::Declares(declared) if previous.replace(declared.span) == Some(declared.span) => {}
             Part::Declares(declared) => lowering.top_level(declared),
-            Part::Code(statement) => lowering.in_block(statement.span(), |it| it.visit_statement(statement)),
+            Part::Code(statement) => {
+                lowering.in_block(statement.span(), |lowering| lowering.visit_statement(statement))
+            }
             Part::Links(_) | Part::Loads(_) | Part::Exports { .. } | Part::ExportsAll(_) => {}
         }
     }
-    lowering.settle_prototypes();
-    lowering.settle_variables();
+    lowering.declare_prototype_fields();
+    lowering.resolve_reserved_variables();
     lowering.model.finish()
 }
 
 impl<'a> Lowering<'_, 'a> {
     fn top_level(&mut self, declared: &Declared<'a>) {
         let at = declared.id.map_or(declared.span, |id| id.span).start;
-        let named = Named { name: declared.name, at, span: declared.extent() };
+        let named = DeclaredName { name: declared.name, at, span: declared.extent() };
         match declared.node {
             Node::Function(function) if self.prototypes.is_extended(named.name) => {
                 self.constructor_function(function, named)
@@ -139,15 +142,15 @@ impl<'a> Lowering<'_, 'a> {
             Node::Function(function) => _ = self.function_declaration(function, named),
             Node::Class(class) => {
                 let symbol = self.class(class, named);
-                self.note_holder(named.name, symbol);
+                self.remember_holder(named.name, symbol);
             }
             Node::Variable(variable) => self.visit_variable_declarator(variable),
             Node::Interface(interface) => self.visit_ts_interface_declaration(interface),
             Node::Enum(variants) => self.visit_ts_enum_declaration(variants),
             Node::Other(declaration) => self.visit_declaration(declaration),
-            // A class that replaces the module goes by its own name.
+            // In `module.exports = class Cart {}`, the class keeps its own name.
             Node::Value(Expression::ClassExpression(class)) if named.name == WHOLE_EXPORT && class.id.is_some() => {
-                let class = self.class(class, Named::by_optional(class.id.as_ref(), class.span));
+                let class = self.class(class, DeclaredName::by_optional(class.id.as_ref(), class.span));
                 let export = self.declare(named, SymbolKind::Variable);
                 self.model.symbol(export).ty = self.model.add(Expr::Symbol(class));
             }
@@ -156,7 +159,7 @@ impl<'a> Lowering<'_, 'a> {
         }
     }
 
-    fn declare(&mut self, named: Named, kind: SymbolKind) -> SymbolId {
+    fn declare(&mut self, named: DeclaredName, kind: SymbolKind) -> SymbolId {
         if matches!(kind, SymbolKind::Function | SymbolKind::Constructor) {
             self.doc = self.doc_at(named.span.start);
         }
@@ -170,14 +173,14 @@ impl<'a> Lowering<'_, 'a> {
         result
     }
 
-    /// Lowers code whose declarations are neither top-level nor members.
+    /// Lowers code inside an anonymous owner, so that its declarations are neither top-level nor members.
     fn in_block(&mut self, span: Span, lower: impl FnOnce(&mut Self)) {
-        let block = self.declare(Named::anonymous(span), SymbolKind::Function);
+        let block = self.declare(DeclaredName::anonymous(span), SymbolKind::Function);
         self.inside(block, lower);
     }
 
     fn is_anonymous(&mut self, symbol: SymbolId) -> bool {
-        let anonymous = self.model.name("");
+        let anonymous = self.model.intern("");
         self.model[symbol].name == anonymous
     }
 
@@ -185,28 +188,28 @@ impl<'a> Lowering<'_, 'a> {
         self.file.scoping.get_reference(id.reference_id.get()?).symbol_id()
     }
 
-    fn name(&mut self, id: &IdentifierReference, meaning: Meaning) -> ExprId {
+    fn name(&mut self, id: &IdentifierReference, name_kind: NameKind) -> ExprId {
         let Some(variable) = self.variable_of(id) else {
             return if id.name == "undefined" { ExprId::NOTHING } else { self.model.global(&id.name) };
         };
-        let imported = self.file.imported_types.get(&variable).filter(|_| meaning == Meaning::Type);
+        let imported = self.file.imported_types.get(&variable).filter(|_| name_kind == NameKind::Type);
         if let Some(&item) = imported.or_else(|| self.file.items.get(&variable)) {
-            let name = self.model.name(&id.name);
+            let name = self.model.intern(&id.name);
             return self.model.add(Expr::Item { item, name, following: 0 });
         }
-        match self.locals.get(&(variable, meaning)) {
+        match self.locals.get(&(variable, name_kind)) {
             Some(&known) => known,
-            None => *self.early.entry((variable, meaning)).or_insert_with(|| self.model.reserve()),
+            None => *self.used_early.entry((variable, name_kind)).or_insert_with(|| self.model.reserve()),
         }
     }
 
-    /// Lets a name stand for a symbol. Of several overloads or merged declarations, it stands for any.
-    fn bind_symbol(&mut self, id: Option<&BindingIdentifier>, symbol: SymbolId, meanings: &[Meaning]) {
+    /// Binds a name to a symbol. A name with overloads or merged declarations is bound to their union.
+    fn bind_symbol(&mut self, id: Option<&BindingIdentifier>, symbol: SymbolId, name_kinds: &[NameKind]) {
         let Some(variable) = id.and_then(|id| id.symbol_id.get()) else { return };
         let value = self.model.add(Expr::Symbol(symbol));
-        for &meaning in meanings {
-            let earlier = self.locals.get(&(variable, meaning)).copied().unwrap_or(ExprId::NOTHING);
-            self.locals.insert((variable, meaning), self.model.union(&[earlier, value]));
+        for &name_kind in name_kinds {
+            let earlier = self.locals.get(&(variable, name_kind)).copied().unwrap_or(ExprId::NOTHING);
+            self.locals.insert((variable, name_kind), self.model.union(&[earlier, value]));
         }
     }
 
@@ -214,20 +217,20 @@ impl<'a> Lowering<'_, 'a> {
         self.file.items.get(&id.symbol_id.get()?).copied()
     }
 
-    /// The module that the `require`, `import()` or import type at an offset loads.
+    /// Returns the module that is loaded by the `require`, `import()` or import type at the offset `at`.
     fn module_at(&mut self, at: u32) -> ExprId {
         self.file.imports_by_offset.get(&at).map_or(ExprId::UNKNOWN, |&import| self.model.add(Expr::Module(import)))
     }
 
-    /// A member that the code spells at an offset.
-    fn spelled_member(&mut self, receiver: ExprId, name: &str, at: u32) -> ExprId {
+    /// Returns a member whose name is written at the offset `at`, and records a reference to it.
+    fn reference_member(&mut self, receiver: ExprId, name: &str, at: u32) -> ExprId {
         let member = self.model.member(receiver, name);
-        self.model.refer(name, at, member);
+        self.model.add_reference(name, at, member);
         member
     }
 
-    /// A member that stands for an operator, or for a part of a pattern or literal.
-    fn part(&mut self, whole: ExprId, name: &str) -> ExprId {
+    /// Returns a member that the code only implies, such as the element in `for (x of xs)`. It records no reference.
+    fn implicit_member(&mut self, whole: ExprId, name: &str) -> ExprId {
         if whole == ExprId::UNKNOWN { whole } else { self.model.member(whole, name) }
     }
 
@@ -235,7 +238,7 @@ impl<'a> Lowering<'_, 'a> {
         if matches!(value, ExprId::UNKNOWN | ExprId::FOREIGN | ExprId::NOTHING) {
             return value;
         }
-        let name = self.model.name(AWAITED);
+        let name = self.model.intern(AWAITED);
         self.model.add(Expr::Unwrapped(value, name))
     }
 
@@ -249,7 +252,7 @@ impl<'a> Lowering<'_, 'a> {
     }
 }
 
-/// The name of a member and its offset, unless it is computed. A private name keeps its `#`.
+/// Returns the name and offset of a property key, or `None` if the key is computed. A private name keeps its `#`.
 fn key_of<'a>(key: &PropertyKey<'a>, text: &'a str) -> Option<(&'a str, u32)> {
     let name = match key {
         PropertyKey::PrivateIdentifier(id) => id.span.source_text(text),

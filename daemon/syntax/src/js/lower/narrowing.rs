@@ -1,4 +1,4 @@
-//! What `instanceof` and type guards say about a value in the code that they guard.
+//! Narrows the type of a value in the code that `instanceof` or a type guard protects.
 
 use oxc_ast::ast::*;
 use oxc_ast_visit::Visit;
@@ -10,21 +10,21 @@ use crate::js::loaders::{first_argument, member_chain};
 use crate::js::nesting::with_room;
 use crate::model::{Expr, ExprId};
 
-/// Only this many of the latest tests are remembered.
+/// How many of the most recent narrowings are remembered.
 const MAX_NARROWINGS: usize = 32;
-const MAX_TESTS_OF_ONE: usize = 6;
+const MAX_NARROWINGS_PER_SUBJECT: usize = 6;
 
-/// A variable or `this`, and the path from it as it is spelled.
+/// The thing that is narrowed: its root variable (`None` for `this`) and the path as written, such as `a.b`.
 type Subject<'a> = (Option<Variable>, &'a str);
 
 #[derive(Clone, Copy)]
 pub(super) struct Narrowing<'a> {
-    /// Absent once the variable has been assigned to.
+    /// The narrowed path, or `None` once its variable has been reassigned.
     subject: Option<Subject<'a>>,
     value: ExprId,
 }
 
-/// The value of a condition, and what follows if it holds and if it does not.
+/// The value of a condition, and the narrowings that apply when it is true and when it is false.
 struct Outcomes<'a> {
     value: ExprId,
     if_true: Vec<Narrowing<'a>>,
@@ -39,17 +39,26 @@ impl Outcomes<'_> {
 
 impl<'a> Lowering<'_, 'a> {
     pub(super) fn narrowing_of_name(&self, id: &IdentifierReference<'a>) -> Option<ExprId> {
-        self.narrowed.first()?;
+        if self.narrowed.is_empty() {
+            return None;
+        }
         self.narrowing((self.variable_of(id), id.name.as_str()))
     }
 
     pub(super) fn narrowing_of(&self, expression: &Expression<'a>) -> Option<ExprId> {
-        self.narrowed.first()?;
+        if self.narrowed.is_empty() {
+            return None;
+        }
         self.narrowing(self.subject(expression)?)
     }
 
     fn narrowing(&self, subject: Subject) -> Option<ExprId> {
-        self.narrowed.iter().rev().take(MAX_NARROWINGS).find(|it| it.subject == Some(subject)).map(|it| it.value)
+        self.narrowed
+            .iter()
+            .rev()
+            .take(MAX_NARROWINGS)
+            .find(|narrowing| narrowing.subject == Some(subject))
+            .map(|narrowing| narrowing.value)
     }
 
     pub(super) fn forget_narrowing(&mut self, variable: Variable) {
@@ -87,7 +96,8 @@ impl<'a> Lowering<'_, 'a> {
         }
     }
 
-    /// Whether the callee is a type guard is not known here, so any call may say something of its first argument.
+    /// Lowers a call in a condition. Any call may narrow its first argument, because one file cannot tell which
+    /// functions are type guards.
     fn guard(&mut self, call: &CallExpression<'a>) -> Outcomes<'a> {
         let result = self.call(call, ExprId::UNKNOWN);
         match (self.model[result], first_argument(&call.arguments)) {
@@ -103,16 +113,19 @@ impl<'a> Lowering<'_, 'a> {
         Outcomes { value: test, if_true, if_false: if self.is_often_tested(subject) { Vec::new() } else { if_false } }
     }
 
-    /// Each test adds a step to every later use of its subject.
+    /// Whether a subject has reached its limit of narrowings. Each narrowing makes every later use slower to evaluate.
     fn is_often_tested(&self, subject: Option<Subject>) -> bool {
-        self.narrowed.iter().rev().take(MAX_NARROWINGS).filter(|it| it.subject == subject).count() >= MAX_TESTS_OF_ONE
+        self.narrowed.iter().rev().take(MAX_NARROWINGS).filter(|narrowing| narrowing.subject == subject).count()
+            >= MAX_NARROWINGS_PER_SUBJECT
     }
 
-    /// Narrows the argument of a call that stands alone, if it asserts a type.
+    /// Lowers a call statement such as `assertIsCart(x);`, which may narrow its argument for the code after it.
     pub(super) fn statement_call(&mut self, call: &CallExpression<'a>) {
         if !self.file.dialect.is_typescript() || !call.callee.is_identifier_reference() {
             self.call(call, ExprId::UNKNOWN);
-        } else if let Some(asserted) = self.guard(call).if_true.pop().filter(|it| !self.is_often_tested(it.subject)) {
+        } else if let Some(asserted) =
+            self.guard(call).if_true.pop().filter(|narrowing| !self.is_often_tested(narrowing.subject))
+        {
             self.narrowed.push(asserted);
         }
     }
@@ -120,21 +133,22 @@ impl<'a> Lowering<'_, 'a> {
     fn joined_conditions(&mut self, logical: &LogicalExpression<'a>, expected: ExprId) -> Outcomes<'a> {
         let is_and = logical.operator == LogicalOperator::And;
         let left = self.condition(&logical.left, expected);
-        // In `given ?? fallback`, the fallback is expected to be like what is given.
+        // In `callback ?? (x => ..)`, the fallback closure takes its types from `callback`.
         let expected =
             if expected == ExprId::UNKNOWN && !is_and && logical.right.is_function() { left.value } else { expected };
-        let right = self
-            .assuming(if is_and { &left.if_true } else { &left.if_false }, |it| it.condition(&logical.right, expected));
+        let right = self.with_narrowings(if is_and { &left.if_true } else { &left.if_false }, |lowering| {
+            lowering.condition(&logical.right, expected)
+        });
         if is_and {
-            let if_false = self.either(&left.if_false, &right.if_false);
+            let if_false = self.merge_narrowings(&left.if_false, &right.if_false);
             return Outcomes { value: right.value, if_true: both(left.if_true, right.if_true), if_false };
         }
         let (value, if_true) =
-            (self.model.union(&[left.value, right.value]), self.either(&left.if_true, &right.if_true));
+            (self.model.union(&[left.value, right.value]), self.merge_narrowings(&left.if_true, &right.if_true));
         Outcomes { value, if_true, if_false: both(left.if_false, right.if_false) }
     }
 
-    fn either(&mut self, one: &[Narrowing<'a>], other: &[Narrowing<'a>]) -> Vec<Narrowing<'a>> {
+    fn merge_narrowings(&mut self, one: &[Narrowing<'a>], other: &[Narrowing<'a>]) -> Vec<Narrowing<'a>> {
         let joined = |one: &Narrowing<'a>| {
             let other = other.iter().rfind(|other| other.subject == one.subject)?;
             Some(Narrowing { value: self.model.union(&[one.value, other.value]), ..*one })
@@ -142,7 +156,7 @@ impl<'a> Lowering<'_, 'a> {
         one.iter().filter_map(joined).collect()
     }
 
-    pub(super) fn assuming<T>(&mut self, known: &[Narrowing<'a>], lower: impl FnOnce(&mut Self) -> T) -> T {
+    pub(super) fn with_narrowings<T>(&mut self, known: &[Narrowing<'a>], lower: impl FnOnce(&mut Self) -> T) -> T {
         let count = self.narrowed.len();
         self.narrowed.extend(known);
         let result = lower(self);
@@ -154,27 +168,31 @@ impl<'a> Lowering<'_, 'a> {
         self.joined_conditions(logical, expected).value
     }
 
-    pub(super) fn choice(&mut self, choice: &ConditionalExpression<'a>, expected: ExprId) -> ExprId {
+    pub(super) fn conditional(&mut self, choice: &ConditionalExpression<'a>, expected: ExprId) -> ExprId {
         let test = self.condition(&choice.test, ExprId::UNKNOWN);
-        let one = self.assuming(&test.if_true, |it| it.value(&choice.consequent, expected));
-        let other = self.assuming(&test.if_false, |it| it.value(&choice.alternate, expected));
+        let one = self.with_narrowings(&test.if_true, |lowering| lowering.value(&choice.consequent, expected));
+        let other = self.with_narrowings(&test.if_false, |lowering| lowering.value(&choice.alternate, expected));
         self.model.union(&[one, other])
     }
 
-    pub(super) fn branch(&mut self, branch: &IfStatement<'a>) {
+    pub(super) fn if_statement(&mut self, branch: &IfStatement<'a>) {
         let test = self.condition(&branch.test, ExprId::UNKNOWN);
-        self.assuming(&test.if_true, |it| it.visit_statement(&branch.consequent));
-        self.assuming(&test.if_false, |it| branch.alternate.iter().for_each(|other| it.visit_statement(other)));
-        if leaves(&branch.consequent) {
+        self.with_narrowings(&test.if_true, |lowering| lowering.visit_statement(&branch.consequent));
+        self.with_narrowings(&test.if_false, |lowering| {
+            if let Some(otherwise) = &branch.alternate {
+                lowering.visit_statement(otherwise);
+            }
+        });
+        if always_exits(&branch.consequent) {
             self.narrowed.extend(test.if_false);
-        } else if branch.alternate.as_ref().is_some_and(leaves) {
+        } else if branch.alternate.as_ref().is_some_and(always_exits) {
             self.narrowed.extend(test.if_true);
         }
     }
 
-    pub(super) fn repetition(&mut self, repetition: &WhileStatement<'a>) {
+    pub(super) fn while_statement(&mut self, repetition: &WhileStatement<'a>) {
         let test = self.condition(&repetition.test, ExprId::UNKNOWN);
-        self.assuming(&test.if_true, |it| it.visit_statement(&repetition.body));
+        self.with_narrowings(&test.if_true, |lowering| lowering.visit_statement(&repetition.body));
     }
 }
 
@@ -184,10 +202,10 @@ fn both<'a>(mut one: Vec<Narrowing<'a>>, other: Vec<Narrowing<'a>>) -> Vec<Narro
     one
 }
 
-/// Whether the code after a statement is never reached from it.
-fn leaves(statement: &Statement) -> bool {
+/// Whether a statement always jumps away, so that control never reaches the code after it.
+fn always_exits(statement: &Statement) -> bool {
     match statement {
-        Statement::BlockStatement(block) => block.body.last().is_some_and(leaves),
+        Statement::BlockStatement(block) => block.body.last().is_some_and(always_exits),
         Statement::ReturnStatement(_)
         | Statement::ThrowStatement(_)
         | Statement::BreakStatement(_)

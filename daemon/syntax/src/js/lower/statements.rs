@@ -1,10 +1,10 @@
-//! Walks statements, and hands each declaration and expression to the part that lowers it.
+//! Walks statements, and passes each declaration and expression to the method that lowers it.
 
 use oxc_ast::ast::*;
 use oxc_ast_visit::{Visit, walk};
 use oxc_semantic::ScopeFlags;
 
-use super::{ELEMENT, Lowering, Meaning, Named};
+use super::{DeclaredName, ELEMENT, Lowering, NameKind};
 use crate::model::{ExprId, Flags, SymbolKind};
 
 impl<'a> Visit<'a> for Lowering<'_, 'a> {
@@ -21,13 +21,13 @@ impl<'a> Visit<'a> for Lowering<'_, 'a> {
     }
 
     fn visit_jsx_element(&mut self, element: &JSXElement<'a>) {
-        self.element(element);
+        self.jsx_element(element);
     }
 
     fn visit_expression_statement(&mut self, statement: &ExpressionStatement<'a>) {
         match &statement.expression {
             Expression::CallExpression(call) => self.statement_call(call),
-            other => _ = self.lone_path(other),
+            other => _ = self.statement_path(other),
         }
     }
 
@@ -36,11 +36,11 @@ impl<'a> Visit<'a> for Lowering<'_, 'a> {
     }
 
     fn visit_function(&mut self, function: &Function<'a>, _: ScopeFlags) {
-        self.function_declaration(function, Named::by_optional(function.id.as_ref(), function.span));
+        self.function_declaration(function, DeclaredName::by_optional(function.id.as_ref(), function.span));
     }
 
     fn visit_class(&mut self, class: &Class<'a>) {
-        self.class(class, Named::by_optional(class.id.as_ref(), class.span));
+        self.class(class, DeclaredName::by_optional(class.id.as_ref(), class.span));
     }
 
     fn visit_ts_interface_declaration(&mut self, interface: &TSInterfaceDeclaration<'a>) {
@@ -52,69 +52,71 @@ impl<'a> Visit<'a> for Lowering<'_, 'a> {
     }
 
     fn visit_ts_enum_declaration(&mut self, declaration: &TSEnumDeclaration<'a>) {
-        self.enumeration(declaration);
+        self.enum_declaration(declaration);
     }
 
     fn visit_ts_namespace_declaration(&mut self, namespace: &TSNamespaceDeclaration<'a>) {
-        let symbol = self.declare(Named::by(&namespace.id, namespace.span), SymbolKind::Namespace);
-        self.bind_symbol(Some(&namespace.id), symbol, &[Meaning::Value, Meaning::Type]);
-        self.inside(symbol, |it| it.visit_ts_namespace_declaration_body(&namespace.body));
+        let symbol = self.declare(DeclaredName::by(&namespace.id, namespace.span), SymbolKind::Namespace);
+        self.bind_symbol(Some(&namespace.id), symbol, &[NameKind::Value, NameKind::Type]);
+        self.inside(symbol, |lowering| lowering.visit_ts_namespace_declaration_body(&namespace.body));
     }
 
-    /// It bears its specifier in quotes, which no other name has.
+    /// Names the symbol for `declare module "a"` with its quotes, so that it cannot clash with an identifier.
     fn visit_ts_external_module_declaration(&mut self, module: &TSExternalModuleDeclaration<'a>) {
         let name = format!("\"{}\"", module.id.value);
-        self.ambient(Named { name: &name, at: module.id.span.start, span: module.span }, module.body.as_deref());
+        self.ambient(DeclaredName { name: &name, at: module.id.span.start, span: module.span }, module.body.as_deref());
     }
 
     fn visit_ts_global_declaration(&mut self, global: &TSGlobalDeclaration<'a>) {
-        self.ambient(Named { name: "globalThis", at: global.span.start, span: global.span }, Some(&global.body));
+        self.ambient(DeclaredName { name: "globalThis", at: global.span.start, span: global.span }, Some(&global.body));
     }
 
     fn visit_ts_import_equals_declaration(&mut self, import: &TSImportEqualsDeclaration<'a>) {
-        let symbol = self.declare(Named::by(&import.id, import.span), SymbolKind::Variable);
-        self.bind_symbol(Some(&import.id), symbol, &[Meaning::Value, Meaning::Type]);
+        let symbol = self.declare(DeclaredName::by(&import.id, import.span), SymbolKind::Variable);
+        self.bind_symbol(Some(&import.id), symbol, &[NameKind::Value, NameKind::Type]);
         self.model.symbol(symbol).ty = match &import.module_reference {
             TSModuleReference::ExternalModuleReference(module) => self.module_at(module.span.start),
-            TSModuleReference::IdentifierReference(id) => self.name(id, Meaning::Value),
+            TSModuleReference::IdentifierReference(id) => self.name(id, NameKind::Value),
             TSModuleReference::QualifiedName(path) => {
-                let outer = self.type_name(&path.left, Meaning::Value);
-                self.spelled_member(outer, &path.right.name, path.right.span.start)
+                let outer = self.type_name(&path.left, NameKind::Value);
+                self.reference_member(outer, &path.right.name, path.right.span.start)
             }
         };
     }
 
     fn visit_block_statement(&mut self, block: &BlockStatement<'a>) {
-        self.assuming(&[], |it| it.visit_statements(&block.body));
+        self.with_narrowings(&[], |lowering| lowering.visit_statements(&block.body));
     }
 
     fn visit_switch_case(&mut self, case: &SwitchCase<'a>) {
-        self.assuming(&[], |it| walk::walk_switch_case(it, case));
+        self.with_narrowings(&[], |lowering| walk::walk_switch_case(lowering, case));
     }
 
     fn visit_if_statement(&mut self, branch: &IfStatement<'a>) {
-        self.branch(branch);
+        self.if_statement(branch);
     }
 
     fn visit_while_statement(&mut self, repetition: &WhileStatement<'a>) {
-        self.repetition(repetition);
+        self.while_statement(repetition);
     }
 
     fn visit_return_statement(&mut self, statement: &ReturnStatement<'a>) {
-        statement.argument.iter().for_each(|result| self.give_back(result));
+        if let Some(result) = &statement.argument {
+            self.return_value(result);
+        }
     }
 
     fn visit_for_of_statement(&mut self, each: &ForOfStatement<'a>) {
         let all = self.value(&each.right, ExprId::UNKNOWN);
-        let element = self.part(all, ELEMENT);
+        let element = self.implicit_member(all, ELEMENT);
         let element = if each.r#await { self.awaited(element) } else { element };
-        self.iteration(&each.left, element, &each.body);
+        self.for_loop(&each.left, element, &each.body);
     }
 
     fn visit_for_in_statement(&mut self, each: &ForInStatement<'a>) {
         self.visit_expression(&each.right);
         let key = self.string();
-        self.iteration(&each.left, key, &each.body);
+        self.for_loop(&each.left, key, &each.body);
     }
 
     fn visit_catch_parameter(&mut self, caught: &CatchParameter<'a>) {
@@ -123,22 +125,25 @@ impl<'a> Visit<'a> for Lowering<'_, 'a> {
 }
 
 impl<'a> Lowering<'_, 'a> {
-    fn iteration(&mut self, target: &ForStatementLeft<'a>, element: ExprId, body: &Statement<'a>) {
+    fn for_loop(&mut self, target: &ForStatementLeft<'a>, element: ExprId, body: &Statement<'a>) {
         match target {
             ForStatementLeft::VariableDeclaration(variables) => {
                 variables.declarations.iter().for_each(|variable| self.bind_pattern(&variable.id, element));
             }
             target => self.assign(target.to_assignment_target(), element),
         }
-        self.assuming(&[], |it| it.visit_statement(body));
+        self.with_narrowings(&[], |lowering| lowering.visit_statement(body));
     }
 
-    /// A block that declares things for another module, or for all. It is top-level, though no part of this module.
-    fn ambient(&mut self, named: Named, block: Option<&TSModuleBlock<'a>>) {
+    /// Lowers a `declare module` or `declare global` block. Its symbol is top-level, although it is not part of this
+    /// module.
+    fn ambient(&mut self, named: DeclaredName, block: Option<&TSModuleBlock<'a>>) {
         let outer = self.owner.take();
         let symbol = self.declare(named, SymbolKind::Namespace);
         self.model.symbol(symbol).flags = Flags::GENERATED;
-        self.inside(symbol, |it| block.into_iter().for_each(|block| it.visit_statements(&block.body)));
+        if let Some(block) = block {
+            self.inside(symbol, |lowering| lowering.visit_statements(&block.body));
+        }
         self.owner = outer;
     }
 }

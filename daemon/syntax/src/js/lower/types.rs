@@ -1,13 +1,13 @@
-//! Annotations. Each is lowered to a value of the type that it states.
+//! Lowers each TypeScript type annotation to a value of that type.
 
 use oxc_ast::ast::*;
 use oxc_span::GetSpan;
 
 use super::functions::head;
-use super::{ELEMENT, GUARD, INDEX, Lowering, Meaning, Named};
+use super::{DeclaredName, ELEMENT, GUARD, INDEX, Lowering, NameKind};
 use crate::model::{Expr, ExprId, SymbolKind};
 
-/// `Parameters<F>` tells this many of them apart.
+/// How many parameters `Parameters<F>` is modelled with.
 const LISTED_PARAMETERS: u32 = 6;
 
 impl<'a> Lowering<'_, 'a> {
@@ -16,58 +16,59 @@ impl<'a> Lowering<'_, 'a> {
     }
 
     pub(super) fn alias(&mut self, alias: &TSTypeAliasDeclaration<'a>) {
-        let symbol = self.declare(Named::by(&alias.id, alias.span), SymbolKind::Alias);
-        self.bind_symbol(Some(&alias.id), symbol, &[Meaning::Type]);
-        self.model.symbol(symbol).ty = self.inside(symbol, |it| {
-            it.type_parameters(alias.type_parameters.as_deref());
-            it.ty(&alias.type_annotation)
+        let symbol = self.declare(DeclaredName::by(&alias.id, alias.span), SymbolKind::Alias);
+        self.bind_symbol(Some(&alias.id), symbol, &[NameKind::Type]);
+        self.model.symbol(symbol).ty = self.inside(symbol, |lowering| {
+            lowering.type_parameters(alias.type_parameters.as_deref());
+            lowering.ty(&alias.type_annotation)
         });
     }
 
     pub(super) fn ty(&mut self, ty: &TSType<'a>) -> ExprId {
         match ty {
-            TSType::TSTypeReference(it) => self.named_type(&it.type_name, it.type_arguments.as_deref()),
-            TSType::TSUnionType(it) => self.any_of(it.types.iter()),
-            TSType::TSIntersectionType(it) => self.intersection(it),
-            TSType::TSConditionalType(it) => self.conditional_type(it),
-            TSType::TSArrayType(it) => {
-                let element = self.ty(&it.element_type);
+            TSType::TSTypeReference(node) => self.named_type(&node.type_name, node.type_arguments.as_deref()),
+            TSType::TSUnionType(node) => self.any_of(node.types.iter()),
+            TSType::TSIntersectionType(node) => self.intersection(node),
+            TSType::TSConditionalType(node) => self.conditional_type(node),
+            TSType::TSArrayType(node) => {
+                let element = self.ty(&node.element_type);
                 self.model.builtin("Array", &[element])
             }
-            TSType::TSTupleType(it) => self.tuple_type(it),
-            TSType::TSNamedTupleMember(it) => self.tuple_element(&it.element_type),
-            TSType::TSTypeLiteral(it) => self.type_literal(it),
-            TSType::TSFunctionType(it) => self.function_type(head!(it, Some(&it.return_type)), it.span),
-            TSType::TSConstructorType(it) => self.function_type(head!(it, Some(&it.return_type)), it.span),
-            TSType::TSIndexedAccessType(it) => {
-                let whole = self.ty(&it.object_type);
-                self.indexed_type(whole, &it.index_type)
+            TSType::TSTupleType(node) => self.tuple_type(node),
+            TSType::TSNamedTupleMember(node) => self.tuple_element(&node.element_type),
+            TSType::TSTypeLiteral(node) => self.type_literal(node),
+            TSType::TSFunctionType(node) => self.function_type(head!(node, Some(&node.return_type)), node.span),
+            TSType::TSConstructorType(node) => self.function_type(head!(node, Some(&node.return_type)), node.span),
+            TSType::TSIndexedAccessType(node) => {
+                let whole = self.ty(&node.object_type);
+                self.indexed_type(whole, &node.index_type)
             }
-            TSType::TSMappedType(it) => self.mapped_type(it),
-            TSType::TSTypeQuery(it) => {
-                let value = match &it.expr_name {
+            TSType::TSMappedType(node) => self.mapped_type(node),
+            TSType::TSTypeQuery(node) => {
+                let value = match &node.expr_name {
                     TSTypeQueryExprName::TSImportType(import) => self.imported_name(import),
-                    name => self.type_name(name.to_ts_type_name(), Meaning::Value),
+                    name => self.type_name(name.to_ts_type_name(), NameKind::Value),
                 };
-                let arguments = self.type_arguments(it.type_arguments.as_deref());
+                let arguments = self.type_arguments(node.type_arguments.as_deref());
                 self.model.apply(value, &arguments)
             }
-            TSType::TSImportType(it) => {
-                let (named, arguments) = (self.imported_name(it), self.type_arguments(it.type_arguments.as_deref()));
+            TSType::TSImportType(node) => {
+                let (named, arguments) =
+                    (self.imported_name(node), self.type_arguments(node.type_arguments.as_deref()));
                 self.model.instance(named, &arguments)
             }
-            TSType::TSTypePredicate(it) => match self.annotation(it.type_annotation.as_deref()) {
+            TSType::TSTypePredicate(node) => match self.annotation(node.type_annotation.as_deref()) {
                 Some(narrowed) => self.model.builtin(GUARD, &[narrowed]),
                 None => ExprId::FOREIGN,
             },
-            TSType::TSTypeOperatorType(it) if it.operator == TSTypeOperatorOperator::Readonly => {
-                self.ty(&it.type_annotation)
+            TSType::TSTypeOperatorType(node) if node.operator == TSTypeOperatorOperator::Readonly => {
+                self.ty(&node.type_annotation)
             }
-            TSType::TSParenthesizedType(it) => self.ty(&it.type_annotation),
-            TSType::JSDocNullableType(it) => self.ty(&it.type_annotation),
-            TSType::JSDocNonNullableType(it) => self.ty(&it.type_annotation),
+            TSType::TSParenthesizedType(node) => self.ty(&node.type_annotation),
+            TSType::JSDocNullableType(node) => self.ty(&node.type_annotation),
+            TSType::JSDocNonNullableType(node) => self.ty(&node.type_annotation),
             TSType::TSThisType(_) => self.frame.this,
-            TSType::TSLiteralType(it) if matches!(it.literal, TSLiteral::StringLiteral(_)) => self.string(),
+            TSType::TSLiteralType(node) if matches!(node.literal, TSLiteral::StringLiteral(_)) => self.string(),
             TSType::TSStringKeyword(_) | TSType::TSTemplateLiteralType(_) => self.string(),
             TSType::TSNullKeyword(_) | TSType::TSUndefinedKeyword(_) | TSType::TSNeverKeyword(_) => ExprId::NOTHING,
             TSType::TSAnyKeyword(_)
@@ -87,7 +88,8 @@ impl<'a> Lowering<'_, 'a> {
         self.model.union(&alternatives)
     }
 
-    /// A member may be found in any part, as in a union. Each literal among them is told what else its values are.
+    /// Lowers `A & B` as a union, because a member may come from either part. Each type literal in it also records the
+    /// other parts.
     fn intersection(&mut self, intersection: &TSIntersectionType<'a>) -> ExprId {
         let parts: Vec<_> = intersection.types.iter().map(|ty| self.ty(ty)).collect();
         for part in &parts {
@@ -103,7 +105,7 @@ impl<'a> Lowering<'_, 'a> {
         self.model.union(&parts)
     }
 
-    /// The condition is not decided, so it is either of its branches.
+    /// Lowers `T extends U ? A : B` to the union of `A` and `B`, without evaluating the condition.
     fn conditional_type(&mut self, conditional: &TSConditionalType<'a>) -> ExprId {
         self.ty(&conditional.check_type);
         self.any_of([&conditional.true_type, &conditional.false_type].into_iter())
@@ -119,7 +121,8 @@ impl<'a> Lowering<'_, 'a> {
         arguments: Option<&TSTypeParameterInstantiation<'a>>,
     ) -> ExprId {
         let arguments = self.type_arguments(arguments);
-        // These are operators on types, which the prelude has no way to say, or would hide a literal behind.
+        // These utility types are lowered directly. A built-in declaration either cannot express them, or would hide
+        // the type literal that they wrap.
         if let (TSTypeName::IdentifierReference(id), &[operand]) = (name, &arguments[..])
             && self.variable_of(id).is_none()
         {
@@ -136,17 +139,17 @@ impl<'a> Lowering<'_, 'a> {
                 _ => {}
             }
         }
-        let named = self.type_name(name, Meaning::Type);
+        let named = self.type_name(name, NameKind::Type);
         self.model.instance(named, &arguments)
     }
 
-    pub(super) fn type_name(&mut self, name: &TSTypeName<'a>, meaning: Meaning) -> ExprId {
+    pub(super) fn type_name(&mut self, name: &TSTypeName<'a>, name_kind: NameKind) -> ExprId {
         match name {
-            TSTypeName::IdentifierReference(id) => self.name(id, meaning),
+            TSTypeName::IdentifierReference(id) => self.name(id, name_kind),
             TSTypeName::ThisExpression(_) => self.frame.this,
             TSTypeName::QualifiedName(path) => {
-                let outer = self.type_name(&path.left, meaning);
-                self.spelled_member(outer, &path.right.name, path.right.span.start)
+                let outer = self.type_name(&path.left, name_kind);
+                self.reference_member(outer, &path.right.name, path.right.span.start)
             }
         }
     }
@@ -162,14 +165,14 @@ impl<'a> Lowering<'_, 'a> {
             qualifier = outer;
         }
         let module = self.module_at(import.source.span.start);
-        names.iter().rev().fold(module, |outer, name| self.part(outer, name))
+        names.iter().rev().fold(module, |outer, name| self.implicit_member(outer, name))
     }
 
     fn indexed_type(&mut self, whole: ExprId, index: &TSType<'a>) -> ExprId {
         let name = match index {
-            TSType::TSLiteralType(it) => match &it.literal {
+            TSType::TSLiteralType(node) => match &node.literal {
                 TSLiteral::StringLiteral(name) => {
-                    self.spelled_member(whole, &name.value, name.span.start + 1);
+                    self.reference_member(whole, &name.value, name.span.start + 1);
                     name.value.as_str()
                 }
                 position => position.span().source_text(self.text),
@@ -178,18 +181,18 @@ impl<'a> Lowering<'_, 'a> {
                 let parts: Vec<_> = union.types.iter().map(|index| self.indexed_type(whole, index)).collect();
                 return self.model.union(&parts);
             }
-            // Which member `Services[K]` picks is up to each use.
+            // In `Services[K]`, the member depends on `K`, which is not known here.
             TSType::TSTypeReference(_) => return ExprId::UNKNOWN,
             _ => INDEX,
         };
-        let name = self.model.name(name);
+        let name = self.model.intern(name);
         self.model.add(Expr::Indexed(whole, name))
     }
 
     fn mapped_type(&mut self, mapped: &TSMappedType<'a>) -> ExprId {
         let value = mapped.type_annotation.as_ref().map_or(ExprId::UNKNOWN, |value| self.ty(value));
         match &mapped.constraint {
-            // The members of `{ [K in keyof T]: .. }` are still those of `T`, and are renamed with them.
+            // `{ [K in keyof T]: .. }` has the members of `T`, so renaming a member of `T` affects its users too.
             TSType::TSTypeOperatorType(keys)
                 if keys.operator == TSTypeOperatorOperator::Keyof && mapped.name_type.is_none() =>
             {
@@ -213,10 +216,10 @@ impl<'a> Lowering<'_, 'a> {
 
     fn tuple_element(&mut self, element: &TSTupleElement<'a>) -> ExprId {
         match element {
-            TSTupleElement::TSOptionalType(it) => self.ty(&it.type_annotation),
-            TSTupleElement::TSRestType(it) => {
-                let rest = self.ty(&it.type_annotation);
-                self.part(rest, ELEMENT)
+            TSTupleElement::TSOptionalType(node) => self.ty(&node.type_annotation),
+            TSTupleElement::TSRestType(node) => {
+                let rest = self.ty(&node.type_annotation);
+                self.implicit_member(rest, ELEMENT)
             }
             plain => self.ty(plain.to_ts_type()),
         }

@@ -1,19 +1,21 @@
-//! From an expression to its value, with a reference for each member and call in it.
+//! Lowers each Go expression to its value, and records a reference for each member and call in it.
 
 use tree_sitter::Node;
 
 use super::Go;
 use crate::model::{Expr, ExprId, Flags};
-use crate::query::Nodes;
+use crate::query::NodeExt;
 
 impl<'s> Go<'_, 's> {
     pub(super) fn expression(&mut self, node: impl Into<Option<Node<'s>>>) -> ExprId {
         let Some(node) = node.into() else { return ExprId::UNKNOWN };
         match node.kind() {
-            "identifier" => self.use_path(&[node]),
+            "identifier" => self.reference_path(&[node]),
             "selector_expression" => {
                 let (member, name) = self.callee(node);
-                name.into_iter().for_each(|name| self.refer(name, member));
+                if let Some(name) = name {
+                    self.add_reference(name, member);
+                }
                 member
             }
             "call_expression" => self.call(node),
@@ -48,7 +50,7 @@ impl<'s> Go<'_, 's> {
                 values.first().copied().unwrap_or(ExprId::UNKNOWN)
             }
             "type_conversion_expression"
-                if let Some(generic) = node.field("type").filter(|it| it.kind() == "generic_type") =>
+                if let Some(generic) = node.field("type").filter(|ty| ty.kind() == "generic_type") =>
             {
                 self.indexed_call(generic, node.field("operand"))
             }
@@ -58,8 +60,8 @@ impl<'s> Go<'_, 's> {
             }
             "composite_literal" => {
                 let ty = self.ty(node.field("type"));
-                let has_fields = !node.field("type").is_some_and(|it| {
-                    it.kind().ends_with("array_type") || matches!(it.kind(), "map_type" | "slice_type")
+                let has_fields = !node.field("type").is_some_and(|written| {
+                    written.kind().ends_with("array_type") || matches!(written.kind(), "map_type" | "slice_type")
                 });
                 self.literal(node.field("body"), ty, has_fields);
                 ty
@@ -73,13 +75,16 @@ impl<'s> Go<'_, 's> {
                 self.model.add(Expr::TypeOf(instance))
             }
             _ => {
-                node.parts().into_iter().for_each(|part| _ = self.expression(part));
+                for part in node.parts() {
+                    self.expression(part);
+                }
                 ExprId::UNKNOWN
             }
         }
     }
 
-    /// The value of an expression and its last name, to which the caller adds the reference.
+    /// Returns the value of an expression such as `a.b.c`, and its last name. The caller records the reference to that
+    /// name.
     pub(super) fn callee(&mut self, node: Node<'s>) -> (ExprId, Option<Node<'s>>) {
         let (mut names, mut head) = (Vec::new(), node);
         while let ("selector_expression", Some(operand), Some(name)) =
@@ -93,13 +98,13 @@ impl<'s> Go<'_, 's> {
             "identifier" | "type_identifier" | "qualified_type" => {
                 names.extend(if head.kind() == "qualified_type" { head.parts() } else { vec![head] }.into_iter().rev());
                 names.reverse();
-                (self.use_path(&names), names.last().copied())
+                (self.reference_path(&names), names.last().copied())
             }
             "selector_expression" => (ExprId::UNKNOWN, None),
             _ => {
                 let receiver = self.expression(head);
                 let receiver =
-                    names.iter().skip(1).rev().fold(receiver, |receiver, name| self.use_member(receiver, *name));
+                    names.iter().skip(1).rev().fold(receiver, |receiver, name| self.reference_member(receiver, *name));
                 (last.map_or(receiver, |name| self.member(receiver, name)), last)
             }
         }
@@ -112,7 +117,9 @@ impl<'s> Go<'_, 's> {
         let builtin = Some(self.text_of(function))
             .filter(|name| matches!(*name, "make" | "new" | "append") && self.locals.get(name).is_none());
         if let (Some(builtin), [first, rest @ ..]) = (builtin, &nodes[..]) {
-            rest.iter().for_each(|argument| _ = self.expression(*argument));
+            for argument in rest.iter() {
+                self.expression(*argument);
+            }
             return if builtin == "append" { self.expression(*first) } else { self.ty(*first) };
         }
         let (callee, name) = self.callee(function);
@@ -122,44 +129,50 @@ impl<'s> Go<'_, 's> {
             if node.kind() == "variadic_argument" { ExprId::SPREAD } else { value }
         };
         let arguments: Vec<_> = nodes.into_iter().map(argument).collect();
-        self.use_call(callee, name, &arguments)
+        self.reference_call(callee, name, &arguments)
     }
 
-    /// The grammar cannot tell whether `a[b](c)` calls a generic function, converts to a generic type, or calls an element.
+    /// Lowers `a[b](c)`, which may call a generic function, convert to a generic type, or call an element of `a`. The
+    /// grammar cannot tell these apart.
     fn indexed_call(&mut self, generic: Node<'s>, operand: Option<Node<'s>>) -> ExprId {
         let (head, name) = generic.first_part().map_or((ExprId::UNKNOWN, None), |head| self.callee(head));
-        name.into_iter().for_each(|name| self.refer(name, head));
+        if let Some(name) = name {
+            self.add_reference(name, head);
+        }
         let arguments = generic.field("type_arguments").parts();
-        for index in arguments.iter().filter_map(|it| it.part("qualified_type")) {
+        for index in arguments.iter().filter_map(|argument| argument.child_of_kind("qualified_type")) {
             let (member, name) = self.callee(index);
-            name.into_iter().for_each(|name| self.refer(name, member));
+            if let Some(name) = name {
+                self.add_reference(name, member);
+            }
         }
         let alternatives = [self.model.member(head, "__element"), self.with_type_arguments(head, arguments)];
-        let (callee, argument) = (self.model.first(&alternatives), self.expression(operand));
+        let (callee, argument) = (self.model.first_of(&alternatives), self.expression(operand));
         self.model.call(callee, &[argument])
     }
 
-    /// `has_fields` is false if the type is plainly a map or a list, whose keys are values.
+    /// Lowers the body of a composite literal. `has_fields` is false for a map, slice or array, whose keys are not
+    /// field names.
     fn literal(&mut self, body: Option<Node<'s>>, ty: ExprId, has_fields: bool) {
         for element in body.parts() {
             let (key, value) =
                 (element.field("key").first_part(), element.field("value").unwrap_or(element).first_part());
             let field = key.filter(|name| has_fields && name.kind() == "identifier");
             let wanted = match field {
-                Some(name) => self.use_member(ty, name),
+                Some(name) => self.reference_member(ty, name),
                 None => {
                     self.element(key, ty, "__key");
                     self.model.member(ty, "__element")
                 }
             };
             let given = self.element(value, ty, "__element");
-            self.convert(element, given, wanted);
+            self.record_conversion(element, given, wanted);
         }
     }
 
-    /// In a map or a list, a literal may leave its type out.
+    /// Lowers a key or element of a container literal, which may leave out its type, as in `[]Point{{1, 2}}`.
     fn element(&mut self, node: Option<Node<'s>>, container: ExprId, role: &str) -> ExprId {
-        if node.is_none_or(|it| it.kind() != "literal_value") {
+        if node.is_none_or(|element| element.kind() != "literal_value") {
             return self.expression(node);
         }
         let ty = self.model.member(container, role);

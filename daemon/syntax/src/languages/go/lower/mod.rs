@@ -1,4 +1,5 @@
-//! Lowers Go into the model. A pointer has the members of what it points to, so it is lowered to that.
+//! Lowers Go into the model of symbols and references. A pointer `*T` is treated as `T`, because it has the same
+//! members.
 
 mod expressions;
 mod statements;
@@ -8,15 +9,15 @@ use rustc_hash::FxHashMap;
 use tree_sitter::Node;
 
 use crate::model::{Expr, ExprId, Flags, SymbolId, SymbolKind};
-use crate::query::{Lowering, Lowers, Nodes, lowers_into_file};
+use crate::query::{Lowering, LoweringScopes, NodeExt, deref_to_lowering};
 
 struct Go<'l, 's> {
     file: &'l mut Lowering<'s>,
-    /// The methods of one type share an extension, by how the receiver's type is written.
+    /// The extension symbol for each receiver type, keyed by the type's text. All methods of a type share it.
     extensions: FxHashMap<&'s str, SymbolId>,
 }
 
-lowers_into_file!(Go);
+deref_to_lowering!(Go);
 
 pub(super) fn lower<'s>(file: &mut Lowering<'s>, root: Node<'s>) {
     let mut go = Go { file, extensions: FxHashMap::default() };
@@ -42,11 +43,14 @@ impl<'s> Go<'_, 's> {
                 let flags = Flags::VARIADIC.when(parameter.is_variadic());
                 this.define(parameter.node, parameter.name, SymbolKind::Parameter, parameter.ty, flags);
             }
-            // A parameter may bear the name of a package or type that the signature goes on to use.
+            // Parameters are bound only after the whole signature is lowered, because one may shadow a package or type
+            // that the signature uses, as in `func(url string) url.URL`.
             for parameter in parameters.iter().chain(&results) {
                 let value =
                     if parameter.is_variadic() { this.model.builtin("__Slice", &[parameter.ty]) } else { parameter.ty };
-                parameter.name.into_iter().for_each(|name| this.bind(name, value));
+                if let Some(name) = parameter.name {
+                    this.bind(name, value);
+                }
             }
             if let (Some(name), Some(extension)) =
                 (node.field("receiver").first_part().field("name"), this.model[id].owner)
@@ -54,7 +58,9 @@ impl<'s> Go<'_, 's> {
                 let receiver = this.model.add(Expr::This(extension));
                 this.bind(name, receiver);
             }
-            node.field("body").into_iter().for_each(|body| this.statement(body));
+            if let Some(body) = node.field("body") {
+                this.statement(body);
+            }
         });
         id
     }
@@ -63,7 +69,9 @@ impl<'s> Go<'_, 's> {
         let mut parameters = Vec::new();
         for node in list.parts() {
             let (unnamed, names) = (Parameter::unnamed(node, self.ty(node.field("type"))), node.fields("name"));
-            parameters.extend(names.is_empty().then_some(unnamed));
+            if names.is_empty() {
+                parameters.push(unnamed);
+            }
             parameters.extend(names.into_iter().map(|name| Parameter { name: Some(name), ..unnamed }));
         }
         parameters
@@ -71,7 +79,7 @@ impl<'s> Go<'_, 's> {
 
     fn method(&mut self, node: Node<'s>) {
         let mut receiver = node.field("receiver").first_part().field("type");
-        while receiver.is_some_and(|it| matches!(it.kind(), "pointer_type" | "parenthesized_type")) {
+        while receiver.is_some_and(|ty| matches!(ty.kind(), "pointer_type" | "parenthesized_type")) {
             receiver = receiver.first_part();
         }
         let Some(receiver) = receiver else { return };
@@ -85,7 +93,7 @@ impl<'s> Go<'_, 's> {
         self.inside(extension, |this| {
             for name in parameters {
                 let id = this.define(name, Some(name), SymbolKind::TypeParameter, ExprId::UNKNOWN, Flags::NONE);
-                // Its bound is stated with the type.
+                // The bound of a receiver's type parameter is written on the type's declaration, so it is unknown here.
                 this.set_supertypes(id, &[ExprId::UNKNOWN]);
                 this.bind_symbol(name, id);
             }

@@ -1,13 +1,13 @@
-//! Types, and the declarations of them.
+//! Lowers Go types and type declarations.
 
 use tree_sitter::Node;
 
 use super::Go;
 use crate::model::{Expr, ExprId, Flags, SymbolId, SymbolKind};
-use crate::query::{Lowers, Nodes};
+use crate::query::{LoweringScopes, NodeExt};
 
 impl<'s> Go<'_, 's> {
-    /// A value of a type, which the grammar may have taken for an expression.
+    /// Returns a value of the type at `node`. The grammar may have parsed the type as an expression, as in `new(*T)`.
     pub(super) fn ty(&mut self, node: impl Into<Option<Node<'s>>>) -> ExprId {
         let Some(node) = node.into() else { return ExprId::UNKNOWN };
         let container = |this: &mut Self, name, fields: &[&str]| {
@@ -34,7 +34,7 @@ impl<'s> Go<'_, 's> {
             "interface_type" if node.named_child_count() == 0 => self.model.builtin("any", &[]),
             "struct_type" | "interface_type" => {
                 let id = self.define(node, None, kind_of(Some(node)), ExprId::UNKNOWN, Flags::NONE);
-                self.inside(id, |this| this.underlying(id, node));
+                self.inside(id, |this| this.inherit_underlying_type(id, node));
                 self.instance_of(id)
             }
             _ => {
@@ -46,10 +46,10 @@ impl<'s> Go<'_, 's> {
 
     fn named_type(&mut self, node: Node<'s>) -> ExprId {
         match node.kind() {
-            "type_identifier" => self.use_path(&[node]),
+            "type_identifier" => self.reference_path(&[node]),
             "qualified_type" => self.path(&node.parts()).pop().unwrap_or(ExprId::UNKNOWN),
             "generic_type" | "type_instantiation_expression" => {
-                let generic = node.first_part().map_or(ExprId::UNKNOWN, |it| self.named_type(it));
+                let generic = node.first_part().map_or(ExprId::UNKNOWN, |head| self.named_type(head));
                 let arguments = node
                     .field("type_arguments")
                     .map_or_else(|| node.parts().split_off(1.min(node.named_child_count())), Node::parts);
@@ -65,7 +65,8 @@ impl<'s> Go<'_, 's> {
         self.model.apply(generic, &arguments)
     }
 
-    /// A bound may name a later parameter, so all are declared first.
+    /// Declares the type parameters of `owner`. All are declared before any bound is lowered, because a bound may name
+    /// a later one.
     pub(super) fn type_parameters(&mut self, owner: Node<'s>) {
         let mut declared = Vec::new();
         for group in owner.field("type_parameters").parts() {
@@ -91,14 +92,14 @@ impl<'s> Go<'_, 's> {
         self.inside(id, |this| {
             this.type_parameters(node);
             match ty {
-                Some(ty) if kind != SymbolKind::Alias => this.underlying(id, ty),
+                Some(ty) if kind != SymbolKind::Alias => this.inherit_underlying_type(id, ty),
                 _ => this.model.symbol(id).ty = this.ty(ty),
             }
         });
     }
 
-    /// Gives a type the members of the one that it is defined as.
-    fn underlying(&mut self, id: SymbolId, node: Node<'s>) {
+    /// Gives the type `id` the members of its underlying type, which is the `U` in `type T U`.
+    fn inherit_underlying_type(&mut self, id: SymbolId, node: Node<'s>) {
         let mut embedded = Vec::new();
         match node.kind() {
             "struct_type" => node.first_part().parts().into_iter().for_each(|field| embedded.extend(self.field(field))),
@@ -113,22 +114,26 @@ impl<'s> Go<'_, 's> {
             }
             "function_type" => {
                 let function = self.function(node, Flags::GENERATED);
-                self.model.symbol(function).name = self.model.name("__call");
+                self.model.symbol(function).name = self.model.intern("__call");
             }
             _ => {
                 let ty = self.ty(node);
-                // A predeclared type such as `string` has no methods to hand on.
-                let is_predeclared = node.kind() == "type_identifier" && is_basic(self.text_of(node));
-                embedded.extend((!is_predeclared).then_some(ty));
+                // A predeclared type such as `string` has no methods to inherit.
+                let is_predeclared = node.kind() == "type_identifier" && is_predeclared_type(self.text_of(node));
+                if !is_predeclared {
+                    embedded.push(ty);
+                }
             }
         }
         self.set_supertypes(id, &embedded);
     }
 
-    /// Gives the type if it is embedded.
+    /// Declares a struct field, and returns its type if the field is embedded.
     fn field(&mut self, node: Node<'s>) -> Option<ExprId> {
         let (ty, names) = (self.ty(node.field("type")), node.fields("name"));
-        names.iter().for_each(|name| _ = self.define(node, Some(*name), SymbolKind::Variable, ty, Flags::NONE));
+        for name in names.iter() {
+            self.define(node, Some(*name), SymbolKind::Variable, ty, Flags::NONE);
+        }
         let embedded = node.field("type").filter(|_| names.is_empty())?;
         let embedded = embedded.field("type").unwrap_or(embedded);
         self.define(node, Some(embedded.field("name").unwrap_or(embedded)), SymbolKind::Variable, ty, Flags::NONE);
@@ -137,10 +142,10 @@ impl<'s> Go<'_, 's> {
 }
 
 fn kind_of(ty: Option<Node>) -> SymbolKind {
-    if ty.is_some_and(|it| it.kind() == "interface_type") { SymbolKind::Interface } else { SymbolKind::Class }
+    if ty.is_some_and(|node| node.kind() == "interface_type") { SymbolKind::Interface } else { SymbolKind::Class }
 }
 
-fn is_basic(name: &str) -> bool {
-    let stem = name.trim_end_matches(|it: char| it.is_ascii_digit());
+fn is_predeclared_type(name: &str) -> bool {
+    let stem = name.trim_end_matches(|c: char| c.is_ascii_digit());
     matches!(stem, "bool" | "string" | "int" | "uint" | "uintptr" | "byte" | "rune" | "float" | "complex")
 }

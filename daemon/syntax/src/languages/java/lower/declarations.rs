@@ -1,13 +1,13 @@
-//! Classes and their members.
+//! Lowers Java classes and their members.
 
 use rustc_hash::FxHashMap;
 use tree_sitter::Node;
 
 use super::{CONSTRUCTOR, Class, Java};
 use crate::model::{Expr, ExprId, Flags, SymbolId, SymbolKind};
-use crate::query::{Lowers, Nodes};
+use crate::query::{LoweringScopes, NodeExt};
 
-pub(super) fn is_a_type(node: Node) -> bool {
+pub(super) fn is_type_declaration(node: Node) -> bool {
     matches!(
         node.kind(),
         "class_declaration"
@@ -19,7 +19,7 @@ pub(super) fn is_a_type(node: Node) -> bool {
 }
 
 pub(super) fn modifiers(node: Node) -> Flags {
-    let Some(modifiers) = node.child(0).filter(|it| it.kind() == "modifiers") else { return Flags::NONE };
+    let Some(modifiers) = node.child(0).filter(|child| child.kind() == "modifiers") else { return Flags::NONE };
     let flag = |modifier: Node| match modifier.kind() {
         "static" => Flags::STATIC,
         "abstract" => Flags::ABSTRACT,
@@ -31,12 +31,13 @@ pub(super) fn modifiers(node: Node) -> Flags {
 }
 
 impl<'s> Java<'_, 's> {
-    /// Brings a class into scope, before its body or that of any neighbour is lowered.
+    /// Declares a class and brings it into scope. This happens before any body is lowered, so that sibling classes can
+    /// name each other.
     pub(super) fn declare_type(&mut self, node: Node<'s>) -> SymbolId {
         let is_interface = matches!(node.kind(), "interface_declaration" | "annotation_type_declaration");
         let kind = if is_interface { SymbolKind::Interface } else { SymbolKind::Class };
-        let is_baseless = node.kind() != "enum_declaration" && node.field("superclass").is_none();
-        let flags = modifiers(node) | Flags::BASELESS.when(is_baseless);
+        let has_no_superclass = node.kind() != "enum_declaration" && node.field("superclass").is_none();
+        let flags = modifiers(node) | Flags::BASELESS.when(has_no_superclass);
         let id = self.define(node, node.field("name"), kind, ExprId::UNKNOWN, flags);
         self.bind_type(node.field("name"), id);
         id
@@ -44,11 +45,11 @@ impl<'s> Java<'_, 's> {
 
     pub(super) fn type_declaration(&mut self, node: Node<'s>, id: SymbolId) {
         self.annotations(node);
-        self.with_types(|this| {
+        self.in_type_scope(|this| {
             this.inside(id, |this| {
                 this.type_parameters(node);
-                let lists =
-                    [node.field("interfaces"), node.part("extends_interfaces")].map(|it| it.first_part().parts());
+                let lists = [node.field("interfaces"), node.child_of_kind("extends_interfaces")]
+                    .map(|clause| clause.first_part().parts());
                 let listed = node.field("superclass").into_iter().chain(lists.into_iter().flatten());
                 let mut supertypes: Vec<_> = listed.map(|ty| this.ty(ty)).collect();
                 if node.kind() == "enum_declaration" {
@@ -61,7 +62,7 @@ impl<'s> Java<'_, 's> {
 
     pub(super) fn anonymous_class(&mut self, body: Node<'s>, base: ExprId) -> ExprId {
         let id = self.define(body, None, SymbolKind::Class, ExprId::UNKNOWN, Flags::NONE);
-        self.with_types(|this| this.inside(id, |this| this.class_body(id, body, Some(body), vec![base])));
+        self.in_type_scope(|this| this.inside(id, |this| this.class_body(id, body, Some(body), vec![base])));
         self.instance_of(id)
     }
 
@@ -82,20 +83,23 @@ impl<'s> Java<'_, 's> {
             match member.kind() {
                 "method_declaration" => class.methods.extend(member.field("name").map(|name| self.text_of(name))),
                 "field_declaration" | "constant_declaration" => {
-                    let names = member.fields("declarator").into_iter().filter_map(|it| it.field("name"));
+                    let names =
+                        member.fields("declarator").into_iter().filter_map(|declarator| declarator.field("name"));
                     class.fields.extend(names.map(|name| self.text_of(name)));
                 }
                 "enum_constant" => class.fields.extend(member.field("name").map(|name| self.text_of(name))),
-                _ if is_a_type(member) => _ = nested.insert(member.id(), self.declare_type(member)),
+                _ if is_type_declaration(member) => _ = nested.insert(member.id(), self.declare_type(member)),
                 _ => {}
             }
         }
-        for component in node.field("parameters").parts().into_iter().filter_map(|it| parameter_name(it)) {
+        for component in node.field("parameters").parts().into_iter().filter_map(parameter_name) {
             class.fields.insert(self.text_of(component));
             class.methods.insert(self.text_of(component));
         }
-        class.methods.extend(["values", "valueOf"].into_iter().filter(|_| node.kind() == "enum_declaration"));
-        // A field hides a local of the method around its class.
+        if node.kind() == "enum_declaration" {
+            class.methods.extend(["values", "valueOf"]);
+        }
+        // In a local or anonymous class, a field shadows a variable of the enclosing method.
         let this = self.model.add(Expr::This(symbol));
         for &name in class.fields.iter().filter(|name| self.file.locals.get(name).is_some()).collect::<Vec<_>>() {
             let field = self.model.member(this, name);
@@ -114,20 +118,21 @@ impl<'s> Java<'_, 's> {
 
     fn class_member(&mut self, node: Node<'s>, class: Node<'s>, symbol: SymbolId) {
         let in_interface = self.model.symbol(symbol).kind == SymbolKind::Interface;
-        let is_public = in_interface || node.part("modifiers").part("public").is_some();
+        let is_public = in_interface || node.child_of_kind("modifiers").child_of_kind("public").is_some();
         let flags = modifiers(node) | Flags::CONFINED.when(!is_public);
         match node.kind() {
             "method_declaration" | "annotation_type_element_declaration" => {
                 let is_abstract = in_interface && node.field("body").is_none() && node.field("value").is_none();
-                // In a record, the annotation may also mark an accessor.
-                let overrides = class.kind() != "record_declaration" && self.marks(node).contains(&"Override");
+                // In a record, `@Override` may also mark a component's accessor, which overrides nothing.
+                let overrides =
+                    class.kind() != "record_declaration" && self.annotation_names(node).contains(&"Override");
                 let flags = flags | Flags::ABSTRACT.when(is_abstract) | Flags::OVERRIDES.when(overrides);
                 let id = self.define(node, node.field("name"), SymbolKind::Function, ExprId::UNKNOWN, flags);
                 self.function(id, node, node.field("parameters"));
             }
             "constructor_declaration" | "compact_constructor_declaration" => {
                 let id = self.define(node, node.field("name"), SymbolKind::Constructor, ExprId::UNKNOWN, flags);
-                self.model.symbol(id).name = self.model.name(CONSTRUCTOR);
+                self.model.symbol(id).name = self.model.intern(CONSTRUCTOR);
                 self.function(id, node, node.field("parameters").or(class.field("parameters")));
             }
             "field_declaration" | "constant_declaration" => {
@@ -145,27 +150,30 @@ impl<'s> Java<'_, 's> {
                 let id = self.define(node, node.field("name"), SymbolKind::Variant, instance, Flags::STATIC);
                 self.inside(id, |this| {
                     let arguments = this.arguments(named, node.field("arguments"));
-                    this.use_constructor(named, node.field("name").unwrap_or(node), &arguments);
-                    node.field("body").map(|body| this.anonymous_class(body, instance));
+                    this.reference_constructor(named, node.field("name").unwrap_or(node), &arguments);
+                    if let Some(body) = node.field("body") {
+                        this.anonymous_class(body, instance);
+                    }
                 });
             }
             _ => {
-                // What an initialiser declares is no member of the class.
+                // An initialiser block gets an anonymous owner, so that its declarations do not become members of the
+                // class.
                 let id = self.define(node, None, SymbolKind::Function, ExprId::NOTHING, Flags::NONE);
                 self.inside(id, |this| this.statement(node));
             }
         }
     }
 
-    /// A call of a constructor that does not spell the name of the class.
-    pub(super) fn use_constructor(&mut self, class: ExprId, at: Node<'s>, arguments: &[ExprId]) {
+    /// Records a constructor call that does not name the class, such as `super(..)` or an enum constant.
+    pub(super) fn reference_constructor(&mut self, class: ExprId, at: Node<'s>, arguments: &[ExprId]) {
         let call = self.model.call(class, arguments);
-        self.model.refer(CONSTRUCTOR, at.start_byte() as u32, call);
+        self.model.add_reference(CONSTRUCTOR, at.start_byte() as u32, call);
     }
 
     pub(super) fn function(&mut self, id: SymbolId, node: Node<'s>, parameters: Option<Node<'s>>) {
         self.annotations(node);
-        self.with_types(|this| {
+        self.in_type_scope(|this| {
             this.inside(id, |this| {
                 this.type_parameters(node);
                 let result = this.ty(node.field("type"));
@@ -174,7 +182,9 @@ impl<'s> Java<'_, 's> {
                 node.field("parameters").parts().into_iter().for_each(|parameter| this.annotations(parameter));
                 parameters.parts().into_iter().for_each(|parameter| this.parameter(parameter));
                 let outer = std::mem::replace(&mut this.result, result);
-                node.field("body").into_iter().for_each(|body| this.statement(body));
+                if let Some(body) = node.field("body") {
+                    this.statement(body);
+                }
                 this.expression(node.field("value"));
                 this.result = outer;
             })
@@ -194,10 +204,10 @@ impl<'s> Java<'_, 's> {
         self.bind(name, value);
     }
 
-    /// The type of one argument, and that of the parameter in the body.
+    /// Returns the type of one argument and the type of the parameter inside the body. They differ for `T... rest`.
     pub(super) fn parameter_types(&mut self, node: Node<'s>) -> (ExprId, ExprId) {
         if node.kind() == "spread_parameter" {
-            let ty = self.ty(node.parts().into_iter().find(|it| it.kind() != "modifiers"));
+            let ty = self.ty(node.parts().into_iter().find(|child| child.kind() != "modifiers"));
             return (ty, self.model.builtin("__Array", &[ty]));
         }
         let ty = self.ty(node.field("type"));
@@ -206,15 +216,12 @@ impl<'s> Java<'_, 's> {
     }
 
     pub(super) fn annotations(&mut self, declaration: Node<'s>) {
-        declaration
-            .child(0)
-            .filter(|it| it.kind() == "modifiers")
-            .parts()
-            .into_iter()
-            .for_each(|it| _ = self.expression(it));
+        for modifier in declaration.child(0).filter(|child| child.kind() == "modifiers").parts() {
+            self.expression(modifier);
+        }
     }
 }
 
 pub(super) fn parameter_name(node: Node) -> Option<Node> {
-    node.field("name").or_else(|| node.part("variable_declarator").field("name"))
+    node.field("name").or_else(|| node.child_of_kind("variable_declarator").field("name"))
 }

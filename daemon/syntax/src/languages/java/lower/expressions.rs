@@ -1,17 +1,17 @@
-//! From an expression to its value, with a reference for each member in it.
+//! Lowers each Java expression to its value, and records a reference for each member in it.
 
 use tree_sitter::Node;
 
 use super::{Java, Namespace};
 use crate::model::{Expr, ExprId, Flags, SymbolKind};
-use crate::query::{Lowers, Nodes};
+use crate::query::{LoweringScopes, NodeExt};
 
 impl<'s> Java<'_, 's> {
     pub(super) fn expression(&mut self, node: impl Into<Option<Node<'s>>>) -> ExprId {
         self.value(node.into(), ExprId::UNKNOWN)
     }
 
-    /// `context` is the type that it is expected to have, from which a lambda takes its parameters.
+    /// Lowers an expression. `context` is its expected type, which gives a lambda its parameter types.
     pub(super) fn value(&mut self, node: Option<Node<'s>>, context: ExprId) -> ExprId {
         let Some(node) = node else { return ExprId::UNKNOWN };
         if let Some(name) = self.literal_type(node) {
@@ -19,13 +19,13 @@ impl<'s> Java<'_, 's> {
         }
         match node.kind() {
             "identifier" => self.locals.get(self.text_of(node)).unwrap_or_else(|| {
-                let value = self.outer_name(node, Namespace::Variable);
+                let value = self.non_local_name(node, Namespace::Variable);
                 if !matches!(self.model[value], Expr::Symbol(_)) {
-                    self.refer(node, value);
+                    self.add_reference(node, value);
                 }
                 value
             }),
-            "this" | "super" => self.own_instance(node, None),
+            "this" | "super" => self.this_or_super(node, None),
             "null_literal" => ExprId::NOTHING,
             "field_access" => self.field_access(node),
             "method_invocation" => self.invocation(node),
@@ -57,7 +57,9 @@ impl<'s> Java<'_, 's> {
                     let ty = self.ty(node.field("right"));
                     self.bind(name, ty);
                 }
-                node.field("pattern").into_iter().for_each(|pattern| self.pattern(pattern));
+                if let Some(pattern) = node.field("pattern") {
+                    self.pattern(pattern);
+                }
                 self.model.builtin("boolean", &[])
             }
             "array_access" => {
@@ -86,7 +88,9 @@ impl<'s> Java<'_, 's> {
             "annotation" => self.annotation(node),
             "marker_annotation" => ExprId::UNKNOWN,
             _ => {
-                node.parts().into_iter().for_each(|part| _ = self.expression(part));
+                for part in node.parts() {
+                    self.expression(part);
+                }
                 ExprId::UNKNOWN
             }
         }
@@ -111,14 +115,14 @@ impl<'s> Java<'_, 's> {
             "+" if operands.contains(&text) => text,
             "==" | "!=" | "<" | ">" | "<=" | ">=" | "&&" | "||" => self.model.builtin("boolean", &[]),
             "<<" | ">>" | ">>>" => operands[0],
-            // Only a parameter that takes both operands takes the result.
+            // The result has the wider of the two operand types, so it fits a parameter only if both operands do.
             _ => self.model.union(&operands),
         }
     }
 
-    /// `this` or `super`, which the name of an outer class or of an interface may come before.
-    fn own_instance(&mut self, keyword: Node<'s>, qualifier: Option<Node<'s>>) -> ExprId {
-        let name = qualifier.map(|it| self.text_of(it.field("field").unwrap_or(it)));
+    /// Lowers `this` or `super`, which may be qualified, as in `Outer.this` or `SomeInterface.super`.
+    fn this_or_super(&mut self, keyword: Node<'s>, qualifier: Option<Node<'s>>) -> ExprId {
+        let name = qualifier.map(|path| self.text_of(path.field("field").unwrap_or(path)));
         match (self.classes.iter().rfind(|class| name.is_none_or(|name| class.name == name)), qualifier) {
             (Some(class), _) => {
                 let symbol = class.symbol;
@@ -128,11 +132,11 @@ impl<'s> Java<'_, 's> {
         }
     }
 
-    /// What comes before the dot of a field or method.
+    /// Lowers the expression before the dot of a field access or method call.
     fn receiver(&mut self, node: Node<'s>) -> ExprId {
         let object = node.field("object");
-        match object.and_then(|it| it.next_named_sibling()).filter(|it| it.kind() == "super") {
-            Some(keyword) => self.own_instance(keyword, object),
+        match object.and_then(|object| object.next_named_sibling()).filter(|next| next.kind() == "super") {
+            Some(keyword) => self.this_or_super(keyword, object),
             None => self.expression(object),
         }
     }
@@ -140,9 +144,9 @@ impl<'s> Java<'_, 's> {
     fn field_access(&mut self, node: Node<'s>) -> ExprId {
         let Some(field) = node.field("field") else { return ExprId::UNKNOWN };
         if field.kind() == "this" {
-            return self.own_instance(field, node.field("object"));
+            return self.this_or_super(field, node.field("object"));
         }
-        // In `com.shop.Cart`, the names before the type's are no values.
+        // In `com.shop.Cart`, the names before `Cart` may be packages rather than values.
         if self.text_of(field).starts_with(char::is_uppercase) {
             let (mut names, mut head) = (Vec::new(), node);
             while let (Some(name), Some(object)) = (head.field("field"), head.field("object")) {
@@ -153,18 +157,18 @@ impl<'s> Java<'_, 's> {
             names.reverse();
             let is_variable =
                 |name| self.locals.get(name).is_some() || self.classes.iter().any(|class| class.fields.contains(name));
-            let are_packages = names[..names.len() - 1].iter().all(|name| self.is_a_package(*name));
+            let are_packages = names[..names.len() - 1].iter().all(|name| self.looks_like_package(*name));
             if head.kind() == "identifier" && are_packages && !is_variable(self.text_of(head)) {
                 let qualified = self.path(&names)[names.len() - 1];
                 let receiver = self.receiver(node);
                 let alternatives = [qualified, self.member(receiver, field)];
-                let value = self.model.first(&alternatives);
-                self.refer(field, value);
+                let value = self.model.first_of(&alternatives);
+                self.add_reference(field, value);
                 return value;
             }
         }
         let receiver = self.receiver(node);
-        self.use_member(receiver, field)
+        self.reference_member(receiver, field)
     }
 
     fn invocation(&mut self, node: Node<'s>) -> ExprId {
@@ -174,11 +178,11 @@ impl<'s> Java<'_, 's> {
                 let receiver = self.receiver(node);
                 self.member(receiver, name)
             }
-            None => self.outer_name(name, Namespace::Method),
+            None => self.non_local_name(name, Namespace::Method),
         };
         let callee = self.with_type_arguments(method, node.field("type_arguments"));
         let arguments = self.arguments(callee, node.field("arguments"));
-        self.use_call(callee, Some(name), &arguments)
+        self.reference_call(callee, Some(name), &arguments)
     }
 
     pub(super) fn arguments(&mut self, callee: ExprId, list: Option<Node<'s>>) -> Vec<ExprId> {
@@ -186,7 +190,7 @@ impl<'s> Java<'_, 's> {
         for node in list.parts() {
             let is_lambda = node.kind() == "lambda_expression";
             let context = if is_lambda {
-                self.model.expected(callee, &arguments, None, ExprId::UNKNOWN)
+                self.model.expected_argument(callee, &arguments, None, ExprId::UNKNOWN)
             } else {
                 ExprId::UNKNOWN
             };
@@ -209,12 +213,12 @@ impl<'s> Java<'_, 's> {
             None => self.named_type(ty),
         };
         let arguments = self.arguments(named, node.field("arguments"));
-        let made = self.use_call(named, Some(name), &arguments);
-        // Only `<>` leaves something for the arguments to say, and only a class of ours or of the prelude hears it.
+        let made = self.reference_call(named, Some(name), &arguments);
+        // Constructor arguments determine the type arguments only with the diamond, as in `new Box<>(cart)`.
         let instance = self.model.instance(named, &[]);
-        let is_inferred = ty.part("type_arguments").is_some_and(|it| it.named_child_count() == 0);
+        let is_inferred = ty.child_of_kind("type_arguments").is_some_and(|list| list.named_child_count() == 0);
         let made = if is_inferred { made } else { instance };
-        node.part("class_body").map_or(made, |body| self.anonymous_class(body, instance))
+        node.child_of_kind("class_body").map_or(made, |body| self.anonymous_class(body, instance))
     }
 
     fn lambda(&mut self, node: Node<'s>, context: ExprId) -> ExprId {
@@ -224,7 +228,7 @@ impl<'s> Java<'_, 's> {
         let result = self.inside(function, |this| {
             let list = node.field("parameters");
             let parameters =
-                list.filter(|it| it.kind() == "identifier").map_or_else(|| list.parts(), |only| vec![only]);
+                list.filter(|node| node.kind() == "identifier").map_or_else(|| list.parts(), |only| vec![only]);
             for (parameter, position) in parameters.into_iter().zip(0..) {
                 if parameter.field("type").is_some_and(|ty| this.text_of(ty) != "var") {
                     this.parameter(parameter);
@@ -250,7 +254,7 @@ impl<'s> Java<'_, 's> {
         self.model.add(Expr::Symbol(function))
     }
 
-    /// It is a function that passes on whatever it is given.
+    /// Lowers `Cart::add` as a function that forwards any arguments to the method.
     fn method_reference(&mut self, node: Node<'s>) -> ExprId {
         let (Some(head), Some(name)) = (node.first_part(), node.child(node.child_count().saturating_sub(1) as _))
         else {
@@ -258,26 +262,26 @@ impl<'s> Java<'_, 's> {
         };
         let receiver = if head.kind().contains("type") { self.named_type(head) } else { self.expression(head) };
         let result = if name.kind() == "new" {
-            self.use_constructor(receiver, name, &[ExprId::SPREAD]);
+            self.reference_constructor(receiver, name, &[ExprId::SPREAD]);
             self.model.instance(receiver, &[])
         } else {
             let method = self.member(receiver, name);
-            self.use_call(method, Some(name), &[ExprId::SPREAD])
+            self.reference_call(method, Some(name), &[ExprId::SPREAD])
         };
         let function = self.define(node, None, SymbolKind::Function, result, Flags::OPEN);
         self.model.add(Expr::Symbol(function))
     }
 
-    /// Each of its arguments names one of the annotation's elements.
+    /// Lowers an annotation. Each argument refers to one of its elements, and an unnamed argument to `value`.
     fn annotation(&mut self, node: Node<'s>) -> ExprId {
         let instance = self.ty(node.field("name"));
         for argument in node.field("arguments").parts() {
             if let Some(key) = argument.field("key") {
                 let element = self.member(instance, key);
-                self.use_call(element, Some(key), &[]);
+                self.reference_call(element, Some(key), &[]);
             } else {
-                let element = self.invoke(instance, "value", &[]);
-                self.model.refer("value", argument.start_byte() as u32, element);
+                let element = self.implicit_call(instance, "value", &[]);
+                self.model.add_reference("value", argument.start_byte() as u32, element);
             }
             self.expression(argument.field("key").and(argument.field("value")).unwrap_or(argument));
         }

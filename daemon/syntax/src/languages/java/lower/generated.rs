@@ -1,11 +1,11 @@
-//! The members that the compiler writes for records and enums, and that Lombok writes.
+//! Declares the members that the compiler generates for records and enums, and the members that Lombok generates.
 
 use tree_sitter::Node;
 
 use super::declarations::{modifiers, parameter_name};
 use super::{CONSTRUCTOR, Java};
 use crate::model::{ExprId, Flags, SymbolId, SymbolKind};
-use crate::query::{Lowers, Nodes};
+use crate::query::{LoweringScopes, NodeExt};
 
 /// A field or a record's component.
 #[derive(Clone, Copy)]
@@ -34,22 +34,22 @@ impl<'s> Java<'_, 's> {
 
     fn method(&mut self, at: Node<'s>, name: &str, result: ExprId, flags: Flags, parameters: &[(&str, ExprId)]) {
         let kind = if name == CONSTRUCTOR { SymbolKind::Constructor } else { SymbolKind::Function };
-        let id = self.generate(at, name, kind, result, flags | Flags::GENERATED);
+        let id = self.define_generated(at, name, kind, result, flags | Flags::GENERATED);
         self.inside(id, |this| {
-            parameters
-                .iter()
-                .for_each(|&(name, ty)| _ = this.generate(at, name, SymbolKind::Parameter, ty, Flags::NONE));
+            for &(name, ty) in parameters.iter() {
+                this.define_generated(at, name, SymbolKind::Parameter, ty, Flags::NONE);
+            }
         });
     }
 
-    fn spells(&self, members: &[Node<'s>], name: &str, arity: usize) -> bool {
+    fn declares_method(&self, members: &[Node<'s>], name: &str, arity: usize) -> bool {
         let is_named = self.classes.last().is_some_and(|class| class.methods.contains(name));
-        let is_it = |it: &Node| {
-            it.kind() == "method_declaration"
-                && it.field("name").is_some_and(|it| self.text_of(it) == name)
-                && it.field("parameters").parts().len() == arity
+        let is_match = |member: &Node| {
+            member.kind() == "method_declaration"
+                && member.field("name").is_some_and(|written| self.text_of(written) == name)
+                && member.field("parameters").parts().len() == arity
         };
-        is_named && members.iter().any(is_it)
+        is_named && members.iter().any(is_match)
     }
 
     fn record(&mut self, node: Node<'s>, name: Node<'s>, members: &[Node<'s>]) {
@@ -59,94 +59,112 @@ impl<'s> Java<'_, 's> {
             self.annotations(component);
             let ty = self.parameter_types(component).1;
             self.define(component, Some(name), SymbolKind::Variable, ty, Flags::PRIVATE | Flags::GENERATED);
-            if !self.spells(members, self.text_of(name), 0) {
-                // The component is how the source declares its accessor.
+            if !self.declares_method(members, self.text_of(name), 0) {
+                // The accessor is not flagged as generated, because the component declares it in the source.
                 self.define(component, Some(name), SymbolKind::Function, ty, Flags::NONE);
             }
         }
         let types = |parameters: Vec<Node>| {
-            Vec::from_iter(parameters.iter().map(|it| it.field("type").map(|ty| self.text_of(ty))))
+            Vec::from_iter(parameters.iter().map(|parameter| parameter.field("type").map(|ty| self.text_of(ty))))
         };
-        let is_canonical = |it: &Node| match it.kind() {
-            "constructor_declaration" => types(it.field("parameters").parts()) == types(components.clone()),
+        let is_canonical = |member: &Node| match member.kind() {
+            "constructor_declaration" => types(member.field("parameters").parts()) == types(components.clone()),
             kind => kind == "compact_constructor_declaration",
         };
         if !members.iter().any(is_canonical) {
-            let id = self.generate(name, CONSTRUCTOR, SymbolKind::Constructor, ExprId::UNKNOWN, Flags::GENERATED);
+            let id =
+                self.define_generated(name, CONSTRUCTOR, SymbolKind::Constructor, ExprId::UNKNOWN, Flags::GENERATED);
             self.inside(id, |this| components.iter().for_each(|component| this.parameter(*component)));
         }
     }
 
-    pub(super) fn marks(&self, declaration: Node<'s>) -> Vec<&'s str> {
-        let names = declaration.part("modifiers").parts().into_iter().filter_map(|it| it.field("name"));
+    pub(super) fn annotation_names(&self, declaration: Node<'s>) -> Vec<&'s str> {
+        let names =
+            declaration.child_of_kind("modifiers").parts().into_iter().filter_map(|modifier| modifier.field("name"));
         names.map(|name| self.text_of(name.field("name").unwrap_or(name))).collect()
     }
 
     fn lombok(&mut self, class: SymbolId, node: Node<'s>, name: Node<'s>, members: &[Node<'s>]) {
-        let (marks, instance, mut fields) = (self.marks(node), self.instance_of(class), Vec::new());
-        for &declaration in members.iter().filter(|it| it.kind() == "field_declaration") {
+        let (annotations, instance, mut fields) = (self.annotation_names(node), self.instance_of(class), Vec::new());
+        for &declaration in members.iter().filter(|member| member.kind() == "field_declaration") {
             let ty = self.ty(declaration.field("type"));
-            let field = |it: Node<'s>| {
-                Some(Field { declaration, name: it.field("name")?, ty, has_value: it.field("value").is_some() })
+            let field = |declarator: Node<'s>| {
+                Some(Field {
+                    declaration,
+                    name: declarator.field("name")?,
+                    ty,
+                    has_value: declarator.field("value").is_some(),
+                })
             };
             fields.extend(declaration.fields("declarator").into_iter().filter_map(field));
         }
-        fields.iter().for_each(|field| self.accessors(*field, &marks, instance, members));
+        fields.iter().for_each(|field| self.accessors(*field, &annotations, instance, members));
         fields.retain(|field| !modifiers(field.declaration).has(Flags::STATIC));
-        let has = |names: &[&str]| marks.iter().any(|mark| names.contains(mark));
-        self.constructors(name, &marks, &fields, members);
+        let has = |names: &[&str]| annotations.iter().any(|annotation| names.contains(annotation));
+        self.constructors(name, &annotations, &fields, members);
         if has(&["Builder", "SuperBuilder"]) {
             self.builder(name, instance, &fields);
         }
-        let is_described = |mark: &&str| {
+        let is_described = |annotation: &&str| {
             !matches!(
-                *mark,
+                *annotation,
                 "Accessors" | "Delegate" | "Builder" | "FieldNameConstants" | "UtilityClass" | "StandardException"
             )
         };
-        let is_open = !marks.iter().all(|mark| *mark == "Builder" || is_described(mark))
-            || marks.iter().any(|mark| mark.contains("Log") || mark.contains("Slf4j"))
-            || node.part("modifiers").is_some_and(|it| {
-                ["staticName", "staticConstructor", "MethodName"].iter().any(|option| self.text_of(it).contains(option))
+        let is_open = !annotations.iter().all(|annotation| *annotation == "Builder" || is_described(annotation))
+            || annotations.iter().any(|annotation| annotation.contains("Log") || annotation.contains("Slf4j"))
+            || node.child_of_kind("modifiers").is_some_and(|modifiers| {
+                ["staticName", "staticConstructor", "MethodName"]
+                    .iter()
+                    .any(|option| self.text_of(modifiers).contains(option))
             })
-            || !members.iter().all(|member| self.marks(*member).iter().all(is_described));
+            || !members.iter().all(|member| self.annotation_names(*member).iter().all(is_described));
         self.model.symbol(class).flags |= Flags::OPEN.when(is_open);
     }
 
-    fn constructors(&mut self, class_name: Node<'s>, marks: &[&str], fields: &[Field<'s>], members: &[Node<'s>]) {
-        let has = |name| marks.contains(&name);
-        let is_marked = |field: &Field<'s>, name| self.marks(field.declaration).contains(&name);
-        let is_final = |field: &Field| has("Value") || field.declaration.part("modifiers").part("final").is_some();
-        let parameters = |is_taken: &dyn Fn(&Field<'s>) -> bool| {
-            Vec::from_iter(fields.iter().filter(|it| is_taken(it)).map(|it| (self.text_of(it.name), it.ty)))
+    fn constructors(&mut self, class_name: Node<'s>, annotations: &[&str], fields: &[Field<'s>], members: &[Node<'s>]) {
+        let has = |name| annotations.contains(&name);
+        let is_marked = |field: &Field<'s>, name| self.annotation_names(field.declaration).contains(&name);
+        let is_final = |field: &Field| {
+            has("Value") || field.declaration.child_of_kind("modifiers").child_of_kind("final").is_some()
         };
-        let all = parameters(&|it| !(is_final(it) && it.has_value) || is_marked(it, "Default"));
-        let required = parameters(&|it| !it.has_value && (is_final(it) || is_marked(it, "NonNull")));
-        // `@Data`, `@Value` and `@Builder` write a constructor only for a class that asks for no other.
-        let is_bare = !marks.iter().any(|mark| mark.ends_with("ArgsConstructor"))
+        let parameters = |is_taken: &dyn Fn(&Field<'s>) -> bool| {
+            Vec::from_iter(
+                fields.iter().filter(|field| is_taken(field)).map(|field| (self.text_of(field.name), field.ty)),
+            )
+        };
+        let all = parameters(&|field| !(is_final(field) && field.has_value) || is_marked(field, "Default"));
+        let required = parameters(&|field| !field.has_value && (is_final(field) || is_marked(field, "NonNull")));
+        // `@Data`, `@Value` and `@Builder` generate a constructor only if the class has no other constructor.
+        let is_bare = !annotations.iter().any(|annotation| annotation.ends_with("ArgsConstructor"))
             && members.iter().all(|member| member.kind() != "constructor_declaration");
         let takes_all = has("AllArgsConstructor") || is_bare && (has("Value") || has("Builder"));
         let takes_required = has("RequiredArgsConstructor") || is_bare && has("Data") && !takes_all;
-        // These change which fields are final, or add a constructor of their own.
-        let is_open = has("FieldDefaults") || has("SuperBuilder") || fields.iter().any(|it| is_marked(it, "NonFinal"));
+        // These annotations change which fields are final or add a constructor, so the parameters are uncertain.
+        let is_open =
+            has("FieldDefaults") || has("SuperBuilder") || fields.iter().any(|field| is_marked(field, "NonFinal"));
         let wanted = [(takes_all, all), (takes_required, required), (has("NoArgsConstructor") || is_open, Vec::new())];
         for (_, parameters) in wanted.into_iter().filter(|(is_wanted, _)| *is_wanted) {
             self.method(class_name, CONSTRUCTOR, ExprId::UNKNOWN, Flags::OPEN.when(is_open), &parameters);
         }
     }
 
-    fn accessors(&mut self, field: Field<'s>, of_class: &[&str], instance: ExprId, members: &[Node<'s>]) {
-        let (own, flags) =
-            (self.marks(field.declaration), Flags::STATIC.when(modifiers(field.declaration).has(Flags::STATIC)));
+    fn accessors(&mut self, field: Field<'s>, class_annotations: &[&str], instance: ExprId, members: &[Node<'s>]) {
+        let (own, flags) = (
+            self.annotation_names(field.declaration),
+            Flags::STATIC.when(modifiers(field.declaration).has(Flags::STATIC)),
+        );
         let has = |names: &[&str]| {
-            own.iter().chain(of_class.iter().filter(|_| flags == Flags::NONE)).any(|mark| names.contains(mark))
+            own.iter()
+                .chain(class_annotations.iter().filter(|_| flags == Flags::NONE))
+                .any(|annotation| names.contains(annotation))
         };
         let (name, is_boolean) =
-            (self.text_of(field.name), field.declaration.field("type").is_some_and(|it| it.kind() == "boolean_type"));
+            (self.text_of(field.name), field.declaration.field("type").is_some_and(|ty| ty.kind() == "boolean_type"));
         let stem = capitalized(
             name.strip_prefix("is").filter(|rest| is_boolean && rest.starts_with(char::is_uppercase)).unwrap_or(name),
         );
-        let is_final = field.declaration.part("modifiers").part("final").is_some();
+        let is_final = field.declaration.child_of_kind("modifiers").child_of_kind("final").is_some();
         let result_of_setter = if has(&["Accessors"]) { instance } else { ExprId::NOTHING };
         let parameter = [(name, field.ty)];
         let accessors = [
@@ -156,16 +174,17 @@ impl<'s> Java<'_, 's> {
         ];
         for (is_wanted, prefix, result, parameters) in accessors {
             let name = format!("{prefix}{stem}");
-            if is_wanted && !self.spells(members, &name, parameters.len()) {
+            if is_wanted && !self.declares_method(members, &name, parameters.len()) {
                 self.method(field.name, &name, result, flags, parameters);
             }
         }
     }
 
-    /// It is open, since options, bases and a class of the same name can all add to it.
+    /// Declares the class that `@Builder` generates. It may have more members than are listed here, because options,
+    /// superclasses and a hand-written class of the same name can add to it.
     fn builder(&mut self, class_name: Node<'s>, instance: ExprId, fields: &[Field<'s>]) {
         let name = format!("{}Builder", self.text_of(class_name));
-        let id = self.generate(
+        let id = self.define_generated(
             class_name,
             &name,
             SymbolKind::Class,

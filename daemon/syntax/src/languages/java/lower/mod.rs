@@ -1,4 +1,4 @@
-//! Lowers Java into the model.
+//! Lowers Java into the model of symbols and references.
 
 mod declarations;
 mod expressions;
@@ -10,25 +10,25 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use tree_sitter::Node;
 
 use crate::model::{Expr, ExprId, Flags, SymbolId, SymbolKind};
-use crate::query::{Lowering, Nodes, lowers_into_file};
+use crate::query::{Lowering, NodeExt, deref_to_lowering};
 
 /// A constructor's name in the model.
 const CONSTRUCTOR: &str = "constructor";
 
 struct Java<'l, 's> {
     file: &'l mut Lowering<'s>,
-    /// The classes around the code, the innermost last.
+    /// The enclosing classes, with the innermost last.
     classes: Vec<Class<'s>>,
-    /// The type parameters and classes in scope, which no variable hides. The innermost of a name comes last.
+    /// The type parameters and classes in scope, by name, with the innermost last. Variables do not shadow them.
     types: FxHashMap<&'s str, Vec<SymbolId>>,
     /// The names in `types`, in the order in which they came into scope.
     type_names: Vec<&'s str>,
-    /// What the present function is declared or expected to return.
+    /// The declared or expected return type of the current function.
     result: ExprId,
-    /// What the present `switch` yields.
+    /// The values that the current `switch` has yielded so far.
     yielded: Vec<ExprId>,
-    /// The classes whose static members are all imported.
-    starred: Vec<ExprId>,
+    /// The classes that are imported with `import static a.B.*`.
+    static_star_imports: Vec<ExprId>,
     uses_lombok: bool,
 }
 
@@ -38,21 +38,22 @@ struct Class<'s> {
     superclass: Option<Node<'s>>,
     fields: FxHashSet<&'s str>,
     methods: FxHashSet<&'s str>,
-    /// It may have members that it does not spell.
+    /// Whether the class may have members that its body does not declare, through supertypes or Lombok.
     inherits: bool,
 }
 
-lowers_into_file!(Java);
+deref_to_lowering!(Java);
 
 pub(super) fn lower<'s>(file: &mut Lowering<'s>, root: Node<'s>) {
     let parts = root.parts();
     let uses_lombok = file.text.contains("lombok.") || file.text.contains("@Builder");
-    let (classes, types, type_names, yielded, starred) = Default::default();
-    let mut java = Java { file, classes, types, type_names, result: ExprId::UNKNOWN, yielded, starred, uses_lombok };
+    let (classes, types, type_names, yielded, static_star_imports) = Default::default();
+    let mut java =
+        Java { file, classes, types, type_names, result: ExprId::UNKNOWN, yielded, static_star_imports, uses_lombok };
     parts.into_iter().for_each(|part| java.top_level(part));
 }
 
-/// Java keeps the names of variables, methods and types apart.
+/// The kind of thing that a name refers to. In Java, a variable, a method and a type can share a name.
 #[derive(Clone, Copy, PartialEq)]
 enum Namespace {
     Variable,
@@ -73,23 +74,27 @@ impl<'s> Java<'_, 's> {
         }
     }
 
-    /// The import itself names the member, and stops compiling without it.
+    /// Lowers `import static`. Importing one member counts as a reference, because the import fails without that
+    /// member.
     fn static_import(&mut self, node: Node<'s>) {
-        let name = node.part("scoped_identifier").field("name");
-        if let (Some(name), Some(_), Some(_), true) =
-            (name, node.part("static"), node.part("asterisk"), self.starred.len() < MAX_STARRED)
-        {
+        let name = node.child_of_kind("scoped_identifier").field("name");
+        if let (Some(name), Some(_), Some(_), true) = (
+            name,
+            node.child_of_kind("static"),
+            node.child_of_kind("asterisk"),
+            self.static_star_imports.len() < MAX_STATIC_STAR_IMPORTS,
+        ) {
             let class = self.imported_by(node, name);
-            self.starred.push(class);
+            self.static_star_imports.push(class);
         }
-        if let (Some(name), Some(_), None) = (name, node.part("static"), node.part("asterisk")) {
+        if let (Some(name), Some(_), None) = (name, node.child_of_kind("static"), node.child_of_kind("asterisk")) {
             let imported = self.imported_by(node, name);
-            self.refer(name, imported);
+            self.add_reference(name, imported);
         }
     }
 
-    /// What a name that is no local may mean: a member of a class around it, or what is imported.
-    fn outer_name(&mut self, name: Node<'s>, namespace: Namespace) -> ExprId {
+    /// Resolves a name that is not a local: it may be a member of an enclosing class, or something imported.
+    fn non_local_name(&mut self, name: Node<'s>, namespace: Namespace) -> ExprId {
         let (spelled, mut alternatives) = (self.text_of(name), Vec::new());
         for at in (0..self.classes.len()).rev().take(MAX_OUTER_CLASSES) {
             let Class { symbol, ref fields, ref methods, inherits, .. } = self.classes[at];
@@ -104,28 +109,29 @@ impl<'s> Java<'_, 's> {
                 alternatives.push(self.member(this, name));
             }
             if declares {
-                return self.model.first(&alternatives);
+                return self.model.first_of(&alternatives);
             }
         }
         if let Some(&id) = self.types.get(spelled).and_then(|ids| ids.last()).filter(|_| namespace != Namespace::Method)
         {
             return self.model.add(Expr::Symbol(id));
         }
-        // Whatever is found counts. If nothing is, the first alternative says whether the name is from outside.
+        // Any alternative that resolves is used. If none does, the first one decides whether the name counts as
+        // external.
         let outside = self.path(&[name])[0];
         let is_a_member = namespace == Namespace::Method
             || !spelled.starts_with(char::is_uppercase) && namespace == Namespace::Variable;
         if outside != ExprId::UNKNOWN && !(is_a_member && matches!(self.model[outside], Expr::Global(_))) {
             alternatives.insert(if is_a_member { alternatives.len() } else { 0 }, outside);
         } else if let (true, Some(class)) = (alternatives.is_empty(), self.classes.last()) {
-            // A member that was removed is looked for in vain where it used to be.
+            // The name may be a member that was just removed. Looking it up on the class lets the graph report that.
             let this = self.file.model.add(Expr::This(class.symbol));
             alternatives.push(self.member(this, name));
         }
         if namespace != Namespace::Type {
-            alternatives.extend(self.starred.iter().map(|&class| self.file.member(class, name)));
+            alternatives.extend(self.static_star_imports.iter().map(|&class| self.file.member(class, name)));
         }
-        if alternatives.is_empty() { ExprId::UNKNOWN } else { self.model.first(&alternatives) }
+        if alternatives.is_empty() { ExprId::UNKNOWN } else { self.model.first_of(&alternatives) }
     }
 
     fn bind_type(&mut self, name: Option<Node<'s>>, id: SymbolId) {
@@ -134,8 +140,8 @@ impl<'s> Java<'_, 's> {
         self.type_names.push(name);
     }
 
-    /// The types that `lower` binds end with it.
-    fn with_types<T>(&mut self, lower: impl FnOnce(&mut Self) -> T) -> T {
+    /// Runs `lower` in a new type scope, so that the types it binds are dropped afterwards.
+    fn in_type_scope<T>(&mut self, lower: impl FnOnce(&mut Self) -> T) -> T {
         let start = self.type_names.len();
         let lowered = lower(self);
         for name in self.type_names.split_off(start) {
@@ -145,7 +151,7 @@ impl<'s> Java<'_, 's> {
     }
 }
 
-/// A name is looked for in this many of the classes around it.
+/// How many enclosing classes are searched for a name.
 const MAX_OUTER_CLASSES: usize = 8;
-/// And in this many of the classes that are imported with a star.
-const MAX_STARRED: usize = 32;
+/// How many `import static a.B.*` classes are searched for a name.
+const MAX_STATIC_STAR_IMPORTS: usize = 32;

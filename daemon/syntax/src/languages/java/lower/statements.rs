@@ -1,20 +1,20 @@
-//! Statements and patterns, which bind locals.
+//! Lowers Java statements and patterns, which bind locals.
 
 use tree_sitter::Node;
 
 use super::Java;
-use super::declarations::is_a_type;
+use super::declarations::is_type_declaration;
 use crate::model::{Expr, ExprId};
-use crate::query::{Lowers, Nodes};
+use crate::query::{LoweringScopes, NodeExt};
 
 impl<'s> Java<'_, 's> {
     pub(super) fn statement(&mut self, node: Node<'s>) {
         match node.kind() {
             "expression_statement" => _ = self.expression(node.first_part()),
             "block" | "constructor_body" | "for_statement" | "try_with_resources_statement" | "catch_clause" => {
-                self.with_types(|this| this.scoped(|this| this.statements(node)));
+                self.in_type_scope(|this| this.scoped(|this| this.statements(node)));
             }
-            // What a pattern in a condition binds may be in scope after the statement.
+            // These statements open no scope, because `c` stays in scope after `if (!(x instanceof Cart c)) return;`.
             "if_statement"
             | "while_statement"
             | "do_statement"
@@ -34,18 +34,25 @@ impl<'s> Java<'_, 's> {
             }
             "resource" if node.field("name").is_some() => self.local(node.field("type"), node),
             "catch_formal_parameter" => {
-                let caught: Vec<_> = node.part("catch_type").parts().into_iter().map(|ty| self.ty(ty)).collect();
+                let caught: Vec<_> =
+                    node.child_of_kind("catch_type").parts().into_iter().map(|ty| self.ty(ty)).collect();
                 let caught = self.model.union(&caught);
-                node.field("name").into_iter().for_each(|name| self.bind(name, caught));
+                if let Some(name) = node.field("name") {
+                    self.bind(name, caught);
+                }
             }
             "enhanced_for_statement" => self.scoped(|this| {
                 let iterable = this.expression(node.field("value"));
-                let element = this.stated(node.field("type"), node).unwrap_or_else(|| {
-                    let iterator = this.invoke(iterable, "iterator", &[]);
-                    this.invoke(iterator, "next", &[])
+                let element = this.declared_type(node.field("type"), node).unwrap_or_else(|| {
+                    let iterator = this.implicit_call(iterable, "iterator", &[]);
+                    this.implicit_call(iterator, "next", &[])
                 });
-                node.field("name").into_iter().for_each(|name| this.bind(name, element));
-                node.field("body").into_iter().for_each(|body| this.statement(body));
+                if let Some(name) = node.field("name") {
+                    this.bind(name, element);
+                }
+                if let Some(body) = node.field("body") {
+                    this.statement(body);
+                }
             }),
             "return_statement" => {
                 let value = self.value(node.first_part(), self.result);
@@ -56,7 +63,7 @@ impl<'s> Java<'_, 's> {
                 self.yielded.push(value);
             }
             "explicit_constructor_invocation" => self.constructor_invocation(node),
-            _ if is_a_type(node) => {
+            _ if is_type_declaration(node) => {
                 let id = self.declare_type(node);
                 self.type_declaration(node, id);
             }
@@ -68,17 +75,19 @@ impl<'s> Java<'_, 's> {
         node.parts().into_iter().for_each(|part| self.statement(part));
     }
 
-    /// `None` for `var`.
-    fn stated(&mut self, ty: Option<Node<'s>>, declarator: Node<'s>) -> Option<ExprId> {
+    /// Returns the declared type of a variable, or `None` if it is declared with `var` or Lombok's `val`.
+    fn declared_type(&mut self, ty: Option<Node<'s>>, declarator: Node<'s>) -> Option<ExprId> {
         let ty = ty.filter(|ty| self.text_of(*ty) != "var" && !(self.uses_lombok && self.text_of(*ty) == "val"))?;
         let ty = self.ty(ty);
         Some(self.array_of(ty, declarator.field("dimensions")))
     }
 
     fn local(&mut self, ty: Option<Node<'s>>, declarator: Node<'s>) {
-        let stated = self.stated(ty, declarator);
+        let stated = self.declared_type(ty, declarator);
         let value = self.value(declarator.field("value"), stated.unwrap_or(ExprId::UNKNOWN));
-        declarator.field("name").into_iter().for_each(|name| self.bind(name, stated.unwrap_or(value)));
+        if let Some(name) = declarator.field("name") {
+            self.bind(name, stated.unwrap_or(value));
+        }
     }
 
     fn constructor_invocation(&mut self, node: Node<'s>) {
@@ -90,12 +99,12 @@ impl<'s> Java<'_, 's> {
         };
         self.expression(node.field("object"));
         let arguments = self.arguments(named, node.field("arguments"));
-        self.use_constructor(named, keyword, &arguments);
+        self.reference_constructor(named, keyword, &arguments);
     }
 
     pub(super) fn switch(&mut self, node: Node<'s>) -> ExprId {
         let (subject, outer) = (self.expression(node.field("condition")), std::mem::take(&mut self.yielded));
-        self.list_labels(node, subject);
+        self.add_label_listing(node, subject);
         self.scoped(|this| {
             for case in node.field("body").parts() {
                 for part in case.parts() {
@@ -114,29 +123,34 @@ impl<'s> Java<'_, 's> {
         self.model.union(&yielded)
     }
 
-    /// Notes the constants of a switch without a default. Only one that gives a value must have them all.
-    fn list_labels(&mut self, switch: Node<'s>, subject: ExprId) {
+    /// Records the enum constants of a `switch` that has no `default`. The list is marked as uncertain, because only a
+    /// `switch` that yields a value must cover every constant.
+    fn add_label_listing(&mut self, switch: Node<'s>, subject: ExprId) {
         let parts = switch.field("body").parts().into_iter().flat_map(|case| case.parts());
         let labels: Vec<_> = parts.filter(|part| part.kind() == "switch_label").collect();
         let names: Vec<_> = labels.iter().flat_map(|label| label.parts()).collect();
-        if labels.iter().all(|label| label.part("case").is_some())
+        if labels.iter().all(|label| label.child_of_kind("case").is_some())
             && names.iter().all(|name| name.kind() == "identifier")
         {
             let mut constants: Vec<_> = names.into_iter().map(|name| self.member(subject, name)).collect();
             constants.push(ExprId::UNKNOWN);
-            self.model.list_members(switch.start_byte() as u32, subject, &constants);
+            self.model.add_listing(switch.start_byte() as u32, subject, &constants);
         }
     }
 
-    /// A bare name is a constant of the enum that is switched on, or else one that is in scope.
+    /// Lowers a `case` label. A bare name is a constant of the enum being switched on, or else a constant in scope.
     fn label(&mut self, node: Node<'s>, subject: ExprId) {
         match node.kind() {
             "identifier" if self.locals.get(self.text_of(node)).is_none() => {
-                let alternatives = [self.member(subject, node), self.outer_name(node, super::Namespace::Variable)];
-                let constant = self.model.first(&alternatives);
-                self.refer(node, constant);
+                let alternatives = [self.member(subject, node), self.non_local_name(node, super::Namespace::Variable)];
+                let constant = self.model.first_of(&alternatives);
+                self.add_reference(node, constant);
             }
-            "pattern" => node.first_part().into_iter().for_each(|pattern| self.pattern(pattern)),
+            "pattern" => {
+                if let Some(pattern) = node.first_part() {
+                    self.pattern(pattern);
+                }
+            }
             _ => _ = self.expression(node),
         }
     }
@@ -145,7 +159,7 @@ impl<'s> Java<'_, 's> {
         match (node.kind(), &node.parts()[..]) {
             ("record_pattern", [.., body]) => body.parts().into_iter().for_each(|component| self.pattern(component)),
             (_, &[.., ty, name]) => {
-                let value = self.stated(Some(ty), node).unwrap_or(ExprId::UNKNOWN);
+                let value = self.declared_type(Some(ty), node).unwrap_or(ExprId::UNKNOWN);
                 self.bind(name, value);
             }
             _ => {}

@@ -1,10 +1,10 @@
-//! From a type in the code to a value of it.
+//! Lowers each Java type to a value of that type.
 
 use tree_sitter::Node;
 
 use super::{Java, Namespace};
 use crate::model::{Expr, ExprId, Flags, SymbolKind};
-use crate::query::Nodes;
+use crate::query::NodeExt;
 
 impl<'s> Java<'_, 's> {
     pub(super) fn ty(&mut self, node: impl Into<Option<Node<'s>>>) -> ExprId {
@@ -19,8 +19,8 @@ impl<'s> Java<'_, 's> {
                 self.array_of(element, node.field("dimensions"))
             }
             "annotated_type" | "superclass" => self.ty(node.parts().pop()),
-            // `? super T` is what a callback takes, so it is handed a `T`.
-            "wildcard" => self.ty(node.parts().pop().filter(|it| !it.kind().ends_with("annotation"))),
+            // A wildcard is treated as its bound. For example, a `Consumer<? super T>` is called with a `T`.
+            "wildcard" => self.ty(node.parts().pop().filter(|bound| !bound.kind().ends_with("annotation"))),
             _ => {
                 let named = self.named_type(node);
                 self.model.instance(named, &[])
@@ -29,17 +29,17 @@ impl<'s> Java<'_, 's> {
     }
 
     pub(super) fn array_of(&mut self, element: ExprId, dimensions: Option<Node>) -> ExprId {
-        let depth = dimensions.map_or(0, |it| self.text_of(it).matches('[').count().min(MAX_DIMENSIONS));
+        let depth = dimensions.map_or(0, |brackets| self.text_of(brackets).matches('[').count().min(MAX_DIMENSIONS));
         (0..depth).fold(element, |element, _| self.model.builtin("__Array", &[element]))
     }
 
-    /// A type as the thing that is named.
+    /// Returns the type itself, whereas [`Self::ty`] returns an instance of it.
     pub(super) fn named_type(&mut self, node: Node<'s>) -> ExprId {
         match node.kind() {
-            "type_identifier" | "identifier" => self.outer_name(node, Namespace::Type),
+            "type_identifier" | "identifier" => self.non_local_name(node, Namespace::Type),
             "generic_type" => {
-                let generic = node.first_part().map_or(ExprId::UNKNOWN, |it| self.named_type(it));
-                self.with_type_arguments(generic, node.part("type_arguments"))
+                let generic = node.first_part().map_or(ExprId::UNKNOWN, |head| self.named_type(head));
+                self.with_type_arguments(generic, node.child_of_kind("type_arguments"))
             }
             "scoped_type_identifier" | "scoped_identifier" => {
                 let (mut names, mut head) = (Vec::new(), node);
@@ -49,7 +49,7 @@ impl<'s> Java<'_, 's> {
                 }
                 names.push(head);
                 names.reverse();
-                if self.is_a_package(head) {
+                if self.looks_like_package(head) {
                     return self.path(&names)[names.len() - 1];
                 }
                 let first = if head == node { ExprId::UNKNOWN } else { self.named_type(head) };
@@ -63,8 +63,8 @@ impl<'s> Java<'_, 's> {
         }
     }
 
-    /// Whether the first name of a path is left to the import graph as that of a package.
-    pub(super) fn is_a_package(&self, first: Node) -> bool {
+    /// Whether the first name of a path looks like a package: it is in lower case and is not a type in scope.
+    pub(super) fn looks_like_package(&self, first: Node) -> bool {
         let name = self.text_of(first);
         first.child_count() == 0
             && name.starts_with(char::is_lowercase)
@@ -76,21 +76,24 @@ impl<'s> Java<'_, 's> {
         self.model.apply(generic, &arguments)
     }
 
-    /// A bound may name a later parameter, so all are declared first.
+    /// Declares the type parameters of `owner`. All are declared before any bound is lowered, because a bound may name
+    /// a later one.
     pub(super) fn type_parameters(&mut self, owner: Node<'s>) {
         let declare = |parameter: Node<'s>| {
-            let name = parameter.part("type_identifier");
+            let name = parameter.child_of_kind("type_identifier");
             let id = self.define(parameter, name, SymbolKind::TypeParameter, ExprId::UNKNOWN, Flags::NONE);
             self.bind_type(name, id);
-            (id, parameter.part("type_bound").parts())
+            (id, parameter.child_of_kind("type_bound").parts())
         };
         for (id, bounds) in owner.field("type_parameters").parts().into_iter().map(declare).collect::<Vec<_>>() {
             let mut bounds: Vec<_> = bounds.into_iter().map(|bound| self.ty(bound)).collect();
-            bounds.extend(bounds.is_empty().then(|| self.model.builtin("Object", &[])));
+            if bounds.is_empty() {
+                bounds.push(self.model.builtin("Object", &[]));
+            }
             self.set_supertypes(id, &bounds);
         }
     }
 }
 
-/// The JVM allows no more.
+/// The most array dimensions that the JVM allows.
 const MAX_DIMENSIONS: usize = 255;

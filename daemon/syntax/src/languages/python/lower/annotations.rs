@@ -1,20 +1,20 @@
-//! From an annotation to a value of the type that it describes.
+//! Lowers each Python type annotation to a value of that type.
 
 use tree_sitter::Node;
 
 use super::Python;
 use crate::model::{Expr, ExprId, Flags, SymbolKind};
-use crate::query::{Lowers, Nodes};
+use crate::query::{LoweringScopes, NodeExt};
 
-/// A quoted annotation that is longer than this is unknown, which bounds the recursion in it.
+/// The longest quoted annotation that is parsed. The limit bounds recursion, and a longer one counts as unknown.
 const MAX_QUOTED_BYTES: usize = 300;
 
-/// What is applied to some arguments, in either way that the grammar reads `A[B]`.
-pub(super) fn application(node: Node) -> Option<(Node, Vec<Node>)> {
+/// Splits `A[B, C]` into `A` and its arguments. The grammar parses it as either a subscript or a generic type.
+pub(super) fn split_generic(node: Node) -> Option<(Node, Vec<Node>)> {
     match node.kind() {
         "subscript" => Some((node.field("value")?, node.fields("subscript"))),
-        "generic_type" => Some((node.first_part()?, node.part("type_parameter").parts())),
-        "type" => application(node.first_part()?),
+        "generic_type" => Some((node.first_part()?, node.child_of_kind("type_parameter").parts())),
+        "type" => split_generic(node.first_part()?),
         _ => None,
     }
 }
@@ -30,16 +30,16 @@ impl<'s> Python<'_, 's> {
                 self.model.union(&alternatives)
             }
             "string" => {
-                let text = node.part("string_content").map_or("", |content| self.text_of(content));
-                self.quoted(node, text)
+                let text = node.child_of_kind("string_content").map_or("", |content| self.text_of(content));
+                self.quoted_annotation(node, text)
             }
-            _ if self.is_a_path(node) => self.plain(self.standard_name(node)).unwrap_or_else(|| {
+            _ if self.is_dotted_name(node) => self.special_name(self.standard_name(node)).unwrap_or_else(|| {
                 let named = self.callee(node).0;
                 self.model.instance(named, &[])
             }),
-            _ => application(node)
-                .filter(|(head, _)| self.is_a_path(*head))
-                .map_or(ExprId::UNKNOWN, |(head, arguments)| self.applied(head, &arguments)),
+            _ => split_generic(node)
+                .filter(|(head, _)| self.is_dotted_name(*head))
+                .map_or(ExprId::UNKNOWN, |(head, arguments)| self.generic_annotation(head, &arguments)),
         }
     }
 
@@ -47,8 +47,8 @@ impl<'s> Python<'_, 's> {
         nodes.iter().map(|node| self.annotation(*node)).collect()
     }
 
-    /// The names in `typing` that are no classes.
-    fn plain(&mut self, name: &str) -> Option<ExprId> {
+    /// Lowers the names such as `Any`, `Never` and `Self`, which do not stand for an ordinary class.
+    fn special_name(&mut self, name: &str) -> Option<ExprId> {
         match name {
             "Any" | "object" | "Callable" | "type" | "Type" => Some(ExprId::UNKNOWN),
             "None" | "NoReturn" | "Never" => Some(ExprId::NOTHING),
@@ -57,7 +57,7 @@ impl<'s> Python<'_, 's> {
         }
     }
 
-    fn applied(&mut self, head: Node<'s>, arguments: &[Node<'s>]) -> ExprId {
+    fn generic_annotation(&mut self, head: Node<'s>, arguments: &[Node<'s>]) -> ExprId {
         let is_ellipsis = |node: &Node| self.text_of(*node) == "...";
         match (self.standard_name(head), arguments) {
             ("Literal" | "TypeGuard" | "TypeIs", _) => ExprId::FOREIGN,
@@ -88,7 +88,7 @@ impl<'s> Python<'_, 's> {
     }
 
     fn function_type(&mut self, parameters: Node<'s>, result: Node<'s>) -> ExprId {
-        let list = Some(parameters).filter(|it| it.kind() == "list").or(parameters.part("list"));
+        let list = Some(parameters).filter(|node| node.kind() == "list").or(parameters.child_of_kind("list"));
         let result = self.annotation(result);
         let function = self.define(parameters, None, SymbolKind::Function, result, Flags::OPEN);
         self.inside(function, |this| {
@@ -100,9 +100,9 @@ impl<'s> Python<'_, 's> {
         self.model.add(Expr::Symbol(function))
     }
 
-    /// Whether an expression is plainly a type, as the right side of an alias is.
-    pub(super) fn is_a_type(&self, node: Node<'s>) -> bool {
-        let Some((head, _)) = application(node) else { return false };
+    /// Whether an expression is clearly a type, such as the right side of `Carts = list[Cart]`.
+    pub(super) fn is_type_expression(&self, node: Node<'s>) -> bool {
+        let Some((head, _)) = split_generic(node) else { return false };
         let declared = self.declared.get(&(None, self.text_of(head))).copied();
         declared.is_some_and(|id| self.model[id].kind.is_type())
             || matches!(
@@ -130,30 +130,31 @@ impl<'s> Python<'_, 's> {
             )
     }
 
-    /// An annotation in a string, which the grammar does not parse. `text` is a part of the file.
-    fn quoted(&mut self, string: Node<'s>, text: &'s str) -> ExprId {
+    /// Parses an annotation inside a string, such as `"list[Cart]"`. `text` must be a slice of the file's text.
+    fn quoted_annotation(&mut self, string: Node<'s>, text: &'s str) -> ExprId {
         if text.len() > MAX_QUOTED_BYTES {
             return ExprId::UNKNOWN;
         }
         let (text, alternatives) = (text.trim(), split_outside_brackets(text, '|'));
         if alternatives.len() > 1 {
-            let alternatives: Vec<_> = alternatives.into_iter().map(|part| self.quoted(string, part)).collect();
+            let alternatives: Vec<_> =
+                alternatives.into_iter().map(|part| self.quoted_annotation(string, part)).collect();
             return self.model.union(&alternatives);
         }
-        let (head, inside) = text.strip_suffix(']').and_then(|it| it.split_once('[')).unwrap_or((text, ""));
+        let (head, inside) = text.strip_suffix(']').and_then(|rest| rest.split_once('[')).unwrap_or((text, ""));
         let names: Vec<_> = head.split('.').collect();
-        if names.iter().any(|name| name.is_empty() || name.contains(|it: char| !it.is_alphanumeric() && it != '_')) {
+        if names.iter().any(|name| name.is_empty() || name.contains(|c: char| !c.is_alphanumeric() && c != '_')) {
             return ExprId::UNKNOWN;
         }
         let parts = split_outside_brackets(inside, ',').into_iter().filter(|part| !part.trim().is_empty());
-        let arguments: Vec<_> = parts.map(|part| self.quoted(string, part)).collect();
+        let arguments: Vec<_> = parts.map(|part| self.quoted_annotation(string, part)).collect();
         let last = names[names.len() - 1];
         let special = match arguments[..] {
             [element, _] if inside.ends_with("...") && last.eq_ignore_ascii_case("tuple") => {
                 Some(self.model.builtin("tuple", &[element]))
             }
-            [] => self.plain(last),
-            _ => self.special_form(last, &arguments).or_else(|| self.plain(last)),
+            [] => self.special_name(last),
+            _ => self.special_form(last, &arguments).or_else(|| self.special_name(last)),
         };
         special.unwrap_or_else(|| {
             let at = (head.as_ptr() as usize).saturating_sub(self.text.as_ptr() as usize).max(string.start_byte());
@@ -161,7 +162,8 @@ impl<'s> Python<'_, 's> {
                 Some(local) => names[1..].iter().fold(local, |earlier, name| self.model.member(earlier, name)),
                 None => self.path_at(at as u32, &names)[names.len() - 1],
             };
-            // Not every string is searched for imported names, so one that is not traced may still be ours.
+            // Imports are not resolved in every string, so an imported name that did not resolve may still be a
+            // repository type.
             let is_traced = !matches!(self.model[named], Expr::Global(_)) || !self.imported.contains_key(last);
             if is_traced { self.model.instance(named, &arguments) } else { ExprId::UNKNOWN }
         })

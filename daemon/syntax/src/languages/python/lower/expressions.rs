@@ -1,10 +1,10 @@
-//! From an expression to its value, with a reference for each attribute and call in it.
+//! Lowers each Python expression to its value, and records a reference for each attribute and call in it.
 
 use tree_sitter::Node;
 
 use super::Python;
 use crate::model::{Expr, ExprId, Flags, SymbolId};
-use crate::query::{Lowers, Nodes};
+use crate::query::{LoweringScopes, NodeExt};
 
 impl<'s> Python<'_, 's> {
     pub(super) fn expression(&mut self, node: impl Into<Option<Node<'s>>>) -> ExprId {
@@ -13,7 +13,9 @@ impl<'s> Python<'_, 's> {
             "identifier" => self.name(node),
             "attribute" => {
                 let (member, name) = self.callee(node);
-                name.into_iter().for_each(|name| self.refer(name, member));
+                if let Some(name) = name {
+                    self.add_reference(name, member);
+                }
                 let narrowed = self.locals.get(self.text_of(node));
                 narrowed.filter(|&narrowed| self.narrowed.contains(&(member, narrowed))).unwrap_or(member)
             }
@@ -32,7 +34,9 @@ impl<'s> Python<'_, 's> {
             "assignment" => self.assignment(node),
             "named_expression" => {
                 let value = self.expression(node.field("value"));
-                node.field("name").into_iter().for_each(|name| self.assign(name, value, None));
+                if let Some(name) = node.field("name") {
+                    self.assign(name, value, None);
+                }
                 value
             }
             "await" => {
@@ -41,14 +45,15 @@ impl<'s> Python<'_, 's> {
             }
             "yield" => {
                 let value = node.first_part().map_or(ExprId::NOTHING, |value| self.expression(value));
-                let value = if node.part("from").is_some() { self.element(value, false) } else { value };
+                let value = if node.child_of_kind("from").is_some() { self.element(value, false) } else { value };
                 self.yielded.push(value);
                 ExprId::UNKNOWN
             }
             "subscript" => self.subscript(node),
             "lambda" => self.lambda(node, ExprId::UNKNOWN),
             "boolean_operator" => {
-                let (left, is_and) = (node.field("left"), node.field("operator").is_some_and(|it| it.kind() == "and"));
+                let (left, is_and) =
+                    (node.field("left"), node.field("operator").is_some_and(|operator| operator.kind() == "and"));
                 let values = [self.expression(left), self.guarded(left, is_and, node.field("right"))];
                 self.model.union(&values)
             }
@@ -62,7 +67,7 @@ impl<'s> Python<'_, 's> {
             "binary_operator" => self.binary(node),
             "list" if node.named_child_count() == 0 => self.empty_collection("list", &[]),
             "dictionary" if node.named_child_count() == 0 => self.empty_collection("dict", &[ExprId::UNKNOWN]),
-            "tuple" | "expression_list" if node.part("list_splat").is_none() => {
+            "tuple" | "expression_list" if node.child_of_kind("list_splat").is_none() => {
                 let parts = self.expressions(node);
                 self.model.tuple(&parts)
             }
@@ -95,37 +100,38 @@ impl<'s> Python<'_, 's> {
         node.parts().into_iter().map(|part| self.expression(part)).collect()
     }
 
-    /// A collection that starts empty may be filled with anything.
+    /// Returns the element type of a collection with these values. An empty collection may later hold anything.
     fn any_of(&mut self, values: &[ExprId]) -> ExprId {
         Some(self.model.union(values)).filter(|union| *union != ExprId::NOTHING).unwrap_or(ExprId::UNKNOWN)
     }
 
     fn name(&mut self, node: Node<'s>) -> ExprId {
-        let value = self.use_path(&[node]);
+        let value = self.reference_path(&[node]);
         if self.is_own_member(value) {
-            self.refer(node, value);
+            self.add_reference(node, value);
         } else if let (Some(class), Expr::Global(name)) = (self.class_of_this_body(), self.model[value]) {
-            // The name is a builtin, or a member that the class no longer has.
+            // In a class body, an unresolved name is either a builtin or a member that was just removed from the class.
             let this = self.model.add(Expr::This(class));
             let key = self.model.add(Expr::Key(this, name));
-            self.refer(node, key);
+            self.add_reference(node, key);
         }
         value
     }
 
-    /// The class in whose body, outside its methods, the present code stands.
+    /// Returns the current class if the code is directly in its body, and not inside a method.
     fn class_of_this_body(&self) -> Option<SymbolId> {
         self.class.filter(|_| self.owner == self.class)
     }
 
-    /// The body of a class names its own members without a receiver.
+    /// Whether `value` is a member of the current class, which the class body can name without `self`.
     fn is_own_member(&self, value: ExprId) -> bool {
         let class = self.class_of_this_body();
         class.is_some()
             && matches!(self.model[value], Expr::Symbol(id) if self.model[id].owner == class && !self.model[id].kind.is_type())
     }
 
-    /// The value of an expression and its last name, to which the caller adds the reference.
+    /// Returns the value of an expression such as `a.b.c`, and its last name. The caller records the reference to that
+    /// name.
     pub(super) fn callee(&mut self, node: Node<'s>) -> (ExprId, Option<Node<'s>>) {
         let (mut names, mut head) = (Vec::new(), node);
         while let ("attribute", Some(object), Some(name)) = (head.kind(), head.field("object"), head.field("attribute"))
@@ -142,12 +148,13 @@ impl<'s> Python<'_, 's> {
         if head.kind() == "identifier" {
             names.push(head);
             names.reverse();
-            return (self.use_path(&names), last.or(Some(head)));
+            return (self.reference_path(&names), last.or(Some(head)));
         } else if head.kind() == "attribute" && last.is_none() {
             return (ExprId::UNKNOWN, None);
         }
         let receiver = self.expression(head);
-        let receiver = names.iter().skip(1).rev().fold(receiver, |receiver, name| self.use_member(receiver, *name));
+        let receiver =
+            names.iter().skip(1).rev().fold(receiver, |receiver, name| self.reference_member(receiver, *name));
         (last.map_or(receiver, |name| self.member(receiver, name)), last)
     }
 
@@ -185,7 +192,7 @@ impl<'s> Python<'_, 's> {
             let given = keyword.and_then(|_| node.field("value")).unwrap_or(node);
             let value = match given.kind() {
                 "lambda" => {
-                    let context = self.model.expected(callee, &arguments, keyword, ExprId::UNKNOWN);
+                    let context = self.model.expected_argument(callee, &arguments, keyword, ExprId::UNKNOWN);
                     self.lambda(given, context)
                 }
                 "list_splat" | "dictionary_splat" => {
@@ -201,27 +208,30 @@ impl<'s> Python<'_, 's> {
         {
             self.store(receiver, value);
         }
-        // In the body of its class, a method is still a plain function, whose first parameter the model leaves out.
+        // A call in the class body passes `self` explicitly, but the model omits `self`, so the arguments are not
+        // checked.
         if self.is_own_member(callee) {
             arguments = vec![ExprId::SPREAD];
         }
-        self.use_call(callee, name, &arguments)
+        self.reference_call(callee, name, &arguments)
     }
 
-    /// The code may be ready for the attribute to be missing, so this is no more than a possible use.
+    /// Lowers `getattr(x, "name")` and similar calls. The code may expect the attribute to be missing, so this counts
+    /// only as a possible use.
     fn reflection(&mut self, function: Node<'s>, arguments: &[Node<'s>]) -> ExprId {
         let values: Vec<_> = arguments.iter().map(|argument| self.expression(*argument)).collect();
-        if let Some(name) = arguments.get(1).and_then(|it| it.part("string_content")) {
-            self.use_member(ExprId::UNKNOWN, name);
+        if let Some(name) = arguments.get(1).and_then(|argument| argument.child_of_kind("string_content")) {
+            self.reference_member(ExprId::UNKNOWN, name);
         }
-        if let ("setattr", Some(Expr::This(class))) = (self.text_of(function), values.first().map(|&it| self.model[it]))
+        if let ("setattr", Some(Expr::This(class))) =
+            (self.text_of(function), values.first().map(|&first| self.model[first]))
         {
             self.model.symbol(class).flags |= Flags::OPEN;
         }
         ExprId::UNKNOWN
     }
 
-    /// An operand that is evaluated only if a condition is true, or false.
+    /// Lowers an operand that is evaluated only if `condition` equals `holds`, such as `b` in `a and b`.
     fn guarded(&mut self, condition: Option<Node<'s>>, holds: bool, operand: Option<Node<'s>>) -> ExprId {
         let (start, mut assigned) = (self.bound.len(), Vec::new());
         let value = self.scoped(|this| {
@@ -233,7 +243,7 @@ impl<'s> Python<'_, 's> {
             );
             value
         });
-        assigned.into_iter().for_each(|(name, value)| self.set(name, value));
+        assigned.into_iter().for_each(|(name, value)| self.bind_local(name, value));
         value
     }
 
@@ -242,7 +252,7 @@ impl<'s> Python<'_, 's> {
         let method = match node.field("operator").map_or("", |operator| operator.kind()) {
             "%" if left == ExprId::FOREIGN => return left,
             _ if left == ExprId::FOREIGN && right == ExprId::FOREIGN => return left,
-            // It joins types as well as sets and dictionaries.
+            // `|` combines types as well as sets and dictionaries, and a union covers all three.
             "|" => return self.model.union(&[left, right]),
             "+" => "__add__",
             "-" => "__sub__",
@@ -251,31 +261,31 @@ impl<'s> Python<'_, 's> {
             "&" => "__and__",
             _ => return ExprId::UNKNOWN,
         };
-        self.invoke(left, method, &[right])
+        self.implicit_call(left, method, &[right])
     }
 
     fn subscript(&mut self, node: Node<'s>) -> ExprId {
-        if self.is_a_type(node) {
+        if self.is_type_expression(node) {
             let instance = self.annotation(node);
             return self.model.add(Expr::TypeOf(instance));
         }
         let (container, indexes) = (self.expression(node.field("value")), node.fields("subscript"));
         let values: Vec<_> = indexes.iter().map(|index| self.expression(*index)).collect();
-        let item = self.invoke(container, "__getitem__", &values[..values.len().min(1)]);
+        let item = self.implicit_call(container, "__getitem__", &values[..values.len().min(1)]);
         match indexes[..] {
             [index] if index.kind() == "slice" => container,
             [index] if index.kind() == "integer" && container != ExprId::UNKNOWN => {
                 let part = self.member(container, index);
-                self.model.first(&[part, item])
+                self.model.first_of(&[part, item])
             }
             _ => item,
         }
     }
 
-    /// What iterating over a value gives.
+    /// Returns the type of the elements that iterating over a value gives.
     pub(super) fn element(&mut self, iterable: ExprId, is_async: bool) -> ExprId {
-        let iterator = self.invoke(iterable, if is_async { "__aiter__" } else { "__iter__" }, &[]);
-        let next = self.invoke(iterator, if is_async { "__anext__" } else { "__next__" }, &[]);
+        let iterator = self.implicit_call(iterable, if is_async { "__aiter__" } else { "__iter__" }, &[]);
+        let next = self.implicit_call(iterator, if is_async { "__anext__" } else { "__next__" }, &[]);
         if is_async { self.model.member(next, "__result") } else { next }
     }
 
@@ -288,8 +298,8 @@ impl<'s> Python<'_, 's> {
 
     fn comprehension(&mut self, node: Node<'s>, container: &str) -> ExprId {
         let (mut arguments, annotations) = (Vec::new(), std::mem::take(&mut self.annotations));
-        // Its variables are locals, also where it stands in a class or at the top.
-        let was_comprehending = std::mem::replace(&mut self.is_comprehending, true);
+        // A comprehension's variables are locals, even in a class body or at the top level.
+        let was_in_comprehension = std::mem::replace(&mut self.in_comprehension, true);
         self.branch(|this| {
             for clause in node.parts().into_iter().skip(1) {
                 let value = this.expression(clause.field("right").or(clause.first_part()));
@@ -307,7 +317,7 @@ impl<'s> Python<'_, 's> {
             };
             false
         });
-        (self.annotations, self.is_comprehending) = (annotations, was_comprehending);
+        (self.annotations, self.in_comprehension) = (annotations, was_in_comprehension);
         self.model.builtin(container, &arguments)
     }
 }

@@ -1,26 +1,26 @@
-//! Statements, and how branches and type tests change what a local holds.
+//! Lowers Python statements, and tracks how branches and type tests change the type of a local.
 
 use rustc_hash::FxHashMap;
 use tree_sitter::Node;
 
 use super::Python;
 use crate::model::{Expr, ExprId};
-use crate::query::{Lowers, Nodes};
+use crate::query::{LoweringScopes, NodeExt};
 
-/// The names that a branch has bound when it ends, or `None` if it never comes to its end.
+/// The names that a branch has bound by its end, or `None` if it exits early, as with `return`.
 type Outcome<'s> = Option<Vec<(&'s str, ExprId)>>;
 
 impl<'s> Python<'_, 's> {
-    /// Whether the code after it can be reached.
+    /// Lowers a block, and returns whether the code after it is reachable.
     pub(super) fn block(&mut self, node: impl Into<Option<Node<'s>>>) -> bool {
-        let mut goes_on = true;
-        node.into().parts().into_iter().for_each(|statement| goes_on &= self.statement(statement));
-        goes_on
+        let mut falls_through = true;
+        node.into().parts().into_iter().for_each(|statement| falls_through &= self.statement(statement));
+        falls_through
     }
 
     fn statement(&mut self, node: Node<'s>) -> bool {
         match node.kind() {
-            "import_from_statement" => self.note_imports(node),
+            "import_from_statement" => self.record_imports(node),
             "import_statement" | "future_import_statement" | "global_statement" | "nonlocal_statement" => {}
             "function_definition" => self.function_definition(node, node, &[]),
             "class_definition" => self.class_definition(node, node, &[]),
@@ -53,26 +53,28 @@ impl<'s> Python<'_, 's> {
     fn decorated(&mut self, node: Node<'s>) {
         let mut decorators = node.parts();
         let Some(definition) = decorators.pop() else { return };
-        decorators.iter().for_each(|decorator| _ = self.expressions(*decorator));
+        for decorator in decorators.iter() {
+            self.expressions(*decorator);
+        }
         match definition.kind() {
             "class_definition" => self.class_definition(node, definition, &decorators),
             _ => self.function_definition(node, definition, &decorators),
         }
     }
 
-    /// Lowers code that may not run, and takes back what it has bound.
+    /// Lowers code that may not run. Its bindings are undone and returned, for [`Self::join`] to merge.
     pub(super) fn branch(&mut self, lower: impl FnOnce(&mut Self) -> bool) -> Outcome<'s> {
         let start = self.bound.len();
         self.scoped(|this| {
-            let goes_on = lower(this);
+            let falls_through = lower(this);
             let mut names = this.bound.split_off(start);
             names.sort_unstable();
             names.dedup();
-            goes_on.then(|| names.into_iter().filter_map(|name| Some((name, this.locals.get(name)?))).collect())
+            falls_through.then(|| names.into_iter().filter_map(|name| Some((name, this.locals.get(name)?))).collect())
         })
     }
 
-    /// Gives each name the values that it has after any of the branches.
+    /// Binds each name to the union of its values after the branches, and returns whether any branch reaches its end.
     fn join(&mut self, outcomes: impl IntoIterator<Item = Outcome<'s>>) -> bool {
         let outcomes: Vec<_> = outcomes.into_iter().flatten().collect();
         let mut values = FxHashMap::<_, Vec<_>>::default();
@@ -81,13 +83,13 @@ impl<'s> Python<'_, 's> {
             if values.len() < outcomes.len() {
                 match self.locals.get(name) {
                     Some(earlier) => values.push(earlier),
-                    // In the other branches it is still an attribute, or a name of the module.
+                    // In the other branches the name is still an attribute or a module variable, so no local is bound.
                     None if name.contains('.') || !self.is_in_function() => continue,
                     None => {}
                 }
             }
             let value = self.model.union(&values);
-            self.set(name, value);
+            self.bind_local(name, value);
         }
         !outcomes.is_empty()
     }
@@ -99,8 +101,8 @@ impl<'s> Python<'_, 's> {
             for clause in [node].into_iter().chain(node.fields("alternative")) {
                 let Some(condition) = clause.field("condition") else { return this.block(clause) };
                 this.expression(condition);
-                // What the earlier conditions have bound holds in this branch too.
-                failed = this.bound[start..].iter().rev().take(MAX_CARRIED).copied().collect();
+                // Names that the earlier conditions bound or narrowed apply in this branch too.
+                failed = this.bound[start..].iter().rev().take(MAX_CARRIED_NAMES).copied().collect();
                 outcomes.push(this.branch(|this| {
                     this.bound.extend(&failed);
                     this.narrow(Some(condition), true);
@@ -132,38 +134,41 @@ impl<'s> Python<'_, 's> {
         let mut attempted = Vec::new();
         let start = self.bound.len();
         let mut outcomes = vec![self.branch(|this| {
-            let goes_on = this.block(node.field("body"));
+            let falls_through = this.block(node.field("body"));
             attempted.extend(this.bound[start..].iter().filter_map(|&name| Some((name, this.locals.get(name)?))));
-            this.block(node.part("else_clause")) && goes_on
+            this.block(node.child_of_kind("else_clause")) && falls_through
         })];
-        // A handler, and what runs in any case, may see what the body has bound.
+        // The `except` and `finally` clauses may or may not see what the body bound.
         self.join([Some(attempted), Some(Vec::new())]);
-        for clause in node.parts().into_iter().filter(|it| it.kind() == "except_clause") {
+        for clause in node.parts().into_iter().filter(|child| child.kind() == "except_clause") {
             outcomes.push(self.branch(|this| {
                 for value in clause.fields("value") {
                     let alias = value.field("alias").or(clause.field("alias"));
                     let caught =
                         this.annotation(if value.kind() == "as_pattern" { value.first_part() } else { Some(value) });
-                    alias.into_iter().for_each(|alias| this.assign(alias, caught, None));
+                    if let Some(alias) = alias {
+                        this.assign(alias, caught, None);
+                    }
                 }
-                this.block(clause.part("block"))
+                this.block(clause.child_of_kind("block"))
             }));
         }
-        let goes_on = self.join(outcomes);
-        self.block(node.part("finally_clause")) && goes_on
+        let falls_through = self.join(outcomes);
+        self.block(node.child_of_kind("finally_clause")) && falls_through
     }
 
-    /// A context manager may swallow an exception, so the code after it counts as reached.
+    /// Lowers a `with`. The code after it always counts as reachable, because a context manager may swallow an
+    /// exception.
     fn with_statement(&mut self, node: Node<'s>) {
-        for item in node.part("with_clause").parts().into_iter().filter_map(|item| item.field("value")) {
+        for item in node.child_of_kind("with_clause").parts().into_iter().filter_map(|item| item.field("value")) {
             let item = item.first_part().filter(|_| item.kind() == "parenthesized_expression").unwrap_or(item);
             let manager = self.expression(if item.kind() == "as_pattern" { item.first_part() } else { Some(item) });
             let Some(target) = item.field("alias") else { continue };
             let entered = if self.text_of(node).starts_with("async") {
-                let entering = self.invoke(manager, "__aenter__", &[]);
+                let entering = self.implicit_call(manager, "__aenter__", &[]);
                 self.model.member(entering, "__result")
             } else {
-                self.invoke(manager, "__enter__", &[])
+                self.implicit_call(manager, "__enter__", &[])
             };
             self.assign(target, entered, None);
         }
@@ -177,7 +182,8 @@ impl<'s> Python<'_, 's> {
         let mut outcomes = vec![Some(Vec::new())];
         for clause in node.field("body").parts() {
             outcomes.push(self.branch(|this| {
-                let patterns: Vec<_> = clause.parts().into_iter().filter(|it| it.kind() == "case_pattern").collect();
+                let patterns: Vec<_> =
+                    clause.parts().into_iter().filter(|child| child.kind() == "case_pattern").collect();
                 for &pattern in &patterns {
                     let narrowed = this.pattern(pattern, if patterns.len() == 1 { value } else { ExprId::UNKNOWN });
                     if let ([subject], [_]) = (&subjects[..], &patterns[..]) {
@@ -192,7 +198,7 @@ impl<'s> Python<'_, 's> {
         self.join(outcomes);
     }
 
-    /// Binds the names in a pattern, and gives what the value is if it matches.
+    /// Binds the names in a `case` pattern, and returns the type that the value has if it matches.
     fn pattern(&mut self, node: Node<'s>, value: ExprId) -> ExprId {
         let parts = node.parts();
         match (node.kind(), &parts[..]) {
@@ -201,8 +207,8 @@ impl<'s> Python<'_, 's> {
                 self.assign(name, if node.kind() == "dotted_name" { value } else { ExprId::UNKNOWN }, None);
             }
             ("dotted_name", [.., last]) => {
-                let constant = self.use_path(&parts);
-                self.refer(*last, constant);
+                let constant = self.reference_path(&parts);
+                self.add_reference(*last, constant);
             }
             ("as_pattern", &[inner, name]) => {
                 let narrowed = self.pattern(inner, value);
@@ -214,35 +220,43 @@ impl<'s> Python<'_, 's> {
                 return self.model.union(&alternatives);
             }
             ("class_pattern", [class, arguments @ ..]) => {
-                let named = self.use_path(&class.parts());
+                let named = self.reference_path(&class.parts());
                 let instance = self.model.instance(named, &[]);
                 for argument in arguments {
-                    match argument.part("keyword_pattern").parts()[..] {
+                    match argument.child_of_kind("keyword_pattern").parts()[..] {
                         [name, ref inner @ ..] => {
-                            let field = self.use_member(instance, name);
-                            inner.iter().for_each(|inner| _ = self.pattern(*inner, field));
+                            let field = self.reference_member(instance, name);
+                            for inner in inner.iter() {
+                                self.pattern(*inner, field);
+                            }
                         }
                         [] => _ = self.pattern(*argument, ExprId::UNKNOWN),
                     }
                 }
                 return instance;
             }
-            _ => parts.iter().for_each(|part| _ = self.pattern(*part, ExprId::UNKNOWN)),
+            _ => {
+                for part in parts.iter() {
+                    self.pattern(*part, ExprId::UNKNOWN);
+                }
+            }
         }
         value
     }
 
-    /// Applies the type tests in a condition that has turned out to be true, or false.
+    /// Narrows types by the `isinstance` and `issubclass` tests in a condition whose result is known to be `holds`.
     pub(super) fn narrow(&mut self, condition: Option<Node<'s>>, holds: bool) {
-        let Some(condition) = condition.filter(|it| it.byte_range().len() < MAX_CONDITION_BYTES) else { return };
+        let Some(condition) = condition.filter(|node| node.byte_range().len() < MAX_CONDITION_BYTES) else { return };
         match condition.kind() {
             "parenthesized_expression" => self.narrow(condition.first_part(), holds),
             "not_operator" => self.narrow(condition.field("argument"), !holds),
-            "boolean_operator" if condition.field("operator").is_some_and(|it| (it.kind() == "and") == holds) => {
+            "boolean_operator"
+                if condition.field("operator").is_some_and(|operator| (operator.kind() == "and") == holds) =>
+            {
                 ["left", "right"].into_iter().for_each(|side| self.narrow(condition.field(side), holds));
             }
             "call" if holds => {
-                let test = condition.field("function").map_or("", |it| self.standard_name(it));
+                let test = condition.field("function").map_or("", |function| self.standard_name(function));
                 let ("isinstance" | "issubclass", &[subject, class]) =
                     (test, &condition.field("arguments").parts()[..])
                 else {
@@ -257,15 +271,15 @@ impl<'s> Python<'_, 's> {
     }
 
     fn narrow_to(&mut self, subject: Node<'s>, narrowed: ExprId) {
-        if self.is_a_path(subject) {
+        if self.is_dotted_name(subject) {
             let plain = self.callee(subject).0;
             self.narrowed.insert((plain, narrowed));
-            self.set(self.text_of(subject), narrowed);
+            self.bind_local(self.text_of(subject), narrowed);
         }
     }
 }
 
-/// How many of the names that conditions have bound are carried into a later branch, or the cost would be quadratic.
-const MAX_CARRIED: usize = 16;
-/// Each operand of a long chain of `and` would look at all before it.
+/// How many names bound by earlier conditions are carried into an `elif`. Without a limit the cost would be quadratic.
+const MAX_CARRIED_NAMES: usize = 16;
+/// The longest condition that is used for narrowing. Without a limit, a long chain of `and` would take quadratic time.
 const MAX_CONDITION_BYTES: usize = 1_000;

@@ -1,44 +1,44 @@
-//! Functions, methods, properties and lambdas.
+//! Lowers Python functions, methods, properties and lambdas.
 
 use tree_sitter::Node;
 
 use super::Python;
-use super::annotations::application;
+use super::annotations::split_generic;
 use crate::model::{Expr, ExprId, Flags, SymbolId, SymbolKind};
-use crate::query::{Lowers, Nodes};
+use crate::query::{LoweringScopes, NodeExt};
 
-/// The body of a function whose signature has been lowered.
+/// A function body that is waiting to be lowered. Its signature is already done.
 pub(super) struct Body<'s> {
     node: Node<'s>,
     symbol: SymbolId,
     class: Option<SymbolId>,
-    /// Its type parameters and parameters.
+    /// The function's type parameters and parameters.
     names: Vec<Local<'s>>,
     wrapper: Wrapper,
-    /// Their text, if pytest calls the function.
+    /// The text of the function's decorators, if it is a pytest test or fixture.
     decorators: Option<&'s str>,
 }
 
-/// A name that the head of a function binds in its body.
+/// A parameter or type parameter, as the function's body sees it.
 #[derive(Clone, Copy)]
 struct Local<'s> {
     name: &'s str,
     value: ExprId,
-    /// The value is a declared type, which holds whatever is assigned later.
-    is_stated: bool,
+    /// Whether `value` is a declared type, which still applies after the name is reassigned.
+    is_declared: bool,
 }
 
-/// What a decorator makes of a function's result.
+/// How a decorator changes a function's return type.
 #[derive(Clone, Copy, PartialEq)]
 enum Wrapper {
     None,
     ContextManager,
-    /// A property's setter or deleter, which adds nothing to its type.
+    /// A property's setter or deleter, whose return type does not affect the property's type.
     Setter,
 }
 
 /// The decorators that leave a function's parameters as they are.
-const TRANSPARENT: [&str; 10] = [
+const SIGNATURE_PRESERVING_DECORATORS: [&str; 10] = [
     "staticmethod",
     "classmethod",
     "abstractmethod",
@@ -53,18 +53,20 @@ const TRANSPARENT: [&str; 10] = [
 
 impl<'s> Python<'_, 's> {
     pub(super) fn decorator_name(&self, decorator: Node<'s>) -> &'s str {
-        decorator.first_part().map_or("", |it| self.standard_name(it.field("function").unwrap_or(it)))
+        decorator.first_part().map_or("", |node| self.standard_name(node.field("function").unwrap_or(node)))
     }
 
     pub(super) fn function_definition(&mut self, whole: Node<'s>, node: Node<'s>, decorators: &[Node<'s>]) {
-        let marks: Vec<_> = decorators.iter().map(|decorator| self.decorator_name(*decorator)).collect();
-        let has = |names: &[&str]| marks.iter().any(|mark| names.contains(mark));
+        let decorator_names: Vec<_> = decorators.iter().map(|decorator| self.decorator_name(*decorator)).collect();
+        let has = |names: &[&str]| decorator_names.iter().any(|decorator| names.contains(decorator));
         let name = node.field("name").map_or("", |name| self.text_of(name));
         let class = self.class.filter(|_| self.class == self.owner);
-        let wrapper = match () {
-            () if has(&["contextmanager", "asynccontextmanager"]) => Wrapper::ContextManager,
-            () if has(&["setter", "deleter"]) => Wrapper::Setter,
-            () => Wrapper::None,
+        let wrapper = if has(&["contextmanager", "asynccontextmanager"]) {
+            Wrapper::ContextManager
+        } else if has(&["setter", "deleter"]) {
+            Wrapper::Setter
+        } else {
+            Wrapper::None
         };
         let kind = match class {
             Some(_) if name == "__init__" => SymbolKind::Constructor,
@@ -73,15 +75,15 @@ impl<'s> Python<'_, 's> {
             }
             _ => SymbolKind::Function,
         };
-        let is_of_the_class =
+        let is_class_method =
             has(&["classmethod"]) || matches!(name, "__new__" | "__init_subclass__" | "__class_getitem__");
         let is_abstract = has(&["abstractmethod", "abstractproperty"]);
-        let flags = Flags::STATIC.when(class.is_some() && (is_of_the_class || has(&["staticmethod"])))
-            // Unlike a class method, it is handed its class by the caller.
+        let flags = Flags::STATIC.when(class.is_some() && (is_class_method || has(&["staticmethod"])))
+            // Callers pass the class to `__new__` explicitly, so its arguments are not checked.
             | Flags::OPEN.when(name == "__new__")
             | Flags::ABSTRACT.when(is_abstract)
             | Flags::PRIVATE.when(class.is_some() && name.starts_with("__") && !name.ends_with("__"))
-            | Flags::OPEN.when(kind != SymbolKind::Variable && marks.iter().any(|mark| !TRANSPARENT.contains(mark)));
+            | Flags::OPEN.when(kind != SymbolKind::Variable && decorator_names.iter().any(|decorator| !SIGNATURE_PRESERVING_DECORATORS.contains(decorator)));
         let symbol = self.define(whole, node.field("name"), kind, ExprId::UNKNOWN, flags);
         let mut names = Vec::new();
         if let Some(class) = class {
@@ -91,22 +93,28 @@ impl<'s> Python<'_, 's> {
             names.extend(this.type_parameters(node).into_iter().map(|(name, value)| Local {
                 name,
                 value,
-                is_stated: true,
+                is_declared: true,
             }));
             let mut parameters = node.field("parameters").parts();
             let receiver = parameters
                 .first()
                 .and_then(|first| Parameter::read(*first))
-                .filter(|it| !it.flags.has(Flags::VARIADIC));
+                .filter(|first| !first.flags.has(Flags::VARIADIC));
             if let (Some(class), Some(receiver), false) = (class, receiver, has(&["staticmethod"])) {
                 parameters.remove(0);
-                let value = this.receiver(class, receiver.ty, is_of_the_class);
-                names.push(Local { name: this.text_of(receiver.name), value, is_stated: true });
+                let value = this.receiver(class, receiver.ty, is_class_method);
+                names.push(Local { name: this.text_of(receiver.name), value, is_declared: true });
             }
             names.extend(this.parameters(&parameters, None));
-            if let Some(stated) = node.field("return_type") {
-                let stated = this.annotation(stated);
-                this.set_result(symbol, node, stated, wrapper, this.text_of(node).contains("yield") && yields(node));
+            if let Some(declared_type) = node.field("return_type") {
+                let declared_type = this.annotation(declared_type);
+                this.set_result(
+                    symbol,
+                    node,
+                    declared_type,
+                    wrapper,
+                    this.text_of(node).contains("yield") && yields(node),
+                );
             }
         });
         if has(&["fixture"]) {
@@ -117,15 +125,17 @@ impl<'s> Python<'_, 's> {
             .get(whole.start_byte()..node.start_byte())
             .filter(|_| has(&["fixture"]) || name.starts_with("test"));
         self.pending.push(Body { node, symbol, class: self.class, names, wrapper, decorators });
-        self.name_symbol(node.field("name"), symbol);
+        self.bind_declaration(node.field("name"), symbol);
     }
 
-    /// The value of `self` or `cls`. A type variable that annotates it is another name for `Self`.
-    fn receiver(&mut self, class: SymbolId, annotation: Option<Node<'s>>, is_the_class: bool) -> ExprId {
+    /// Returns the value of `self` or `cls`. In `def f(self: T)`, the type variable `T` becomes another name for
+    /// `Self`.
+    fn receiver(&mut self, class: SymbolId, annotation: Option<Node<'s>>, is_class_method: bool) -> ExprId {
         let this = self.model.add(Expr::This(class));
         let named = self.model.add(Expr::TypeOf(this));
-        let inner = annotation.and_then(|it| {
-            application(it).map_or(Some(it), |(_, arguments)| arguments.first().copied().filter(|_| is_the_class))
+        let inner = annotation.and_then(|node| {
+            split_generic(node)
+                .map_or(Some(node), |(_, arguments)| arguments.first().copied().filter(|_| is_class_method))
         });
         if let Some(inner) = inner
             && let Some(&id) = self.declared.get(&(None, self.text_of(inner)))
@@ -133,10 +143,11 @@ impl<'s> Python<'_, 's> {
         {
             self.bind(inner, named);
         }
-        if is_the_class { named } else { this }
+        if is_class_method { named } else { this }
     }
 
-    /// Declares them, and gives the value that each name has in the body. `context` is the type that a lambda is expected to have.
+    /// Declares the parameters, and returns the value that each has in the body. `context` is the expected type of a
+    /// lambda.
     fn parameters(&mut self, nodes: &[Node<'s>], context: Option<ExprId>) -> Vec<Local<'s>> {
         let (mut names, mut keyword_only) = (Vec::new(), Flags::NONE);
         for (&node, position) in nodes.iter().zip(0..) {
@@ -145,17 +156,18 @@ impl<'s> Python<'_, 's> {
                 continue;
             };
             let default = node.field("value").map(|default| self.expression(default));
-            let stated =
-                ty.map(|ty| self.annotation(ty)).or(context.map(|it| self.model.add(Expr::Parameter(it, position))));
-            let ty = stated.unwrap_or(ExprId::UNKNOWN);
+            let declared_type = ty
+                .map(|ty| self.annotation(ty))
+                .or(context.map(|expected| self.model.add(Expr::Parameter(expected, position))));
+            let ty = declared_type.unwrap_or(ExprId::UNKNOWN);
             let symbol = self.define(node, Some(name), SymbolKind::Parameter, ty, flags | keyword_only);
             let value = match (flags.has(Flags::VARIADIC), flags.has(Flags::KEYWORD_ONLY)) {
                 (true, true) => self.model.builtin("dict", &[ExprId::FOREIGN, ty]),
                 (true, false) => self.model.builtin("tuple", &[ty]),
-                _ => stated.unwrap_or_else(|| self.model.passed(symbol, default)),
+                _ => declared_type.unwrap_or_else(|| self.model.untyped_parameter(symbol, default)),
             };
             keyword_only |= Flags::KEYWORD_ONLY.when(flags.has(Flags::VARIADIC));
-            names.push(Local { name: self.text_of(name), value, is_stated: stated.is_some() });
+            names.push(Local { name: self.text_of(name), value, is_declared: declared_type.is_some() });
         }
         names
     }
@@ -176,11 +188,13 @@ impl<'s> Python<'_, 's> {
     pub(super) fn lower_pending(&mut self) {
         for body in std::mem::take(&mut self.pending) {
             let class = std::mem::replace(&mut self.class, body.class);
-            let outer = (std::mem::take(&mut self.annotations), std::mem::take(&mut self.yielded), self.bound.len());
+            let outer_annotations = std::mem::take(&mut self.annotations);
+            let outer_yielded = std::mem::take(&mut self.yielded);
+            let outer_bound = self.bound.len();
             let mut ends_in_raise = false;
             let returned = self.inside(body.symbol, |this| {
-                for &Local { name, value, is_stated } in &body.names {
-                    if is_stated {
+                for &Local { name, value, is_declared } in &body.names {
+                    if is_declared {
                         this.annotations.insert(name, value);
                     }
                     let value = this.fixture(name, value, &body).unwrap_or(value);
@@ -189,9 +203,9 @@ impl<'s> Python<'_, 's> {
                 ends_in_raise = !this.block(body.node.field("body"));
                 this.lower_pending();
             });
-            let yielded = std::mem::replace(&mut self.yielded, outer.1);
-            (self.class, self.annotations) = (class, outer.0);
-            self.bound.truncate(outer.2);
+            let yielded = std::mem::replace(&mut self.yielded, outer_yielded);
+            (self.class, self.annotations) = (class, outer_annotations);
+            self.bound.truncate(outer_bound);
             if body.node.field("return_type").is_none() {
                 let element = self.model.union(&yielded);
                 let result = match returned {
@@ -199,7 +213,7 @@ impl<'s> Python<'_, 's> {
                         self.model.builtin("AsyncIterator", &[element])
                     }
                     _ if !yielded.is_empty() => self.model.builtin("Iterator", &[element]),
-                    // An override may return what this one does not.
+                    // This function returns nothing, but an override of it may return something.
                     ExprId::NOTHING if ends_in_raise || body.class.is_some() => ExprId::UNKNOWN,
                     _ => returned,
                 };
@@ -208,12 +222,13 @@ impl<'s> Python<'_, 's> {
         }
     }
 
-    /// What pytest passes for a parameter without a type or a default, unless a decorator such as `parametrize` names it.
+    /// Returns the fixture value that pytest passes for a parameter without a type or default. There is none if a
+    /// decorator such as `parametrize` names the parameter.
     fn fixture(&mut self, name: &'s str, value: ExprId, body: &Body<'s>) -> Option<ExprId> {
         let Expr::Passed(parameter) = self.model[value] else { return None };
         let decorators = body.decorators.filter(|_| !self.model[parameter].flags.has(Flags::OPTIONAL))?;
         if decorators
-            .split(|it: char| !it.is_alphanumeric() && it != '_')
+            .split(|c: char| !c.is_alphanumeric() && c != '_')
             .take(MAX_DECORATOR_WORDS)
             .any(|word| word == name)
         {
@@ -222,12 +237,12 @@ impl<'s> Python<'_, 's> {
         let mut found = [body.class, None].into_iter().filter_map(|class| self.fixtures.get(&(class, name)).copied());
         let fixture = match found.find(|&fixture| fixture != body.symbol) {
             Some(fixture) => Expr::Symbol(fixture),
-            None => Expr::Provided(self.model.name(name)),
+            None => Expr::Provided(self.model.intern(name)),
         };
         let function = self.model.add(fixture);
         let result = self.model.call(function, &[]);
         Some(["__yielded", "__result"].into_iter().fold(result, |value, wrapper| {
-            let wrapper = self.model.name(wrapper);
+            let wrapper = self.model.intern(wrapper);
             self.model.add(Expr::Unwrapped(value, wrapper))
         }))
     }
@@ -266,11 +281,11 @@ impl<'s> Parameter<'s> {
     }
 }
 
-/// Whether there is a `yield` in a node, other than in a function inside it.
+/// Whether `node` contains a `yield`, not counting nested functions.
 fn yields(node: Node) -> bool {
-    let is_function = |it: &Node| matches!(it.kind(), "function_definition" | "lambda");
+    let is_function = |child: &Node| matches!(child.kind(), "function_definition" | "lambda");
     node.parts().into_iter().any(|part| part.kind() == "yield" || !is_function(&part) && yields(part))
 }
 
-/// Each parameter of a test is looked for among this many words of its decorators.
+/// How many words of a test's decorators are searched for a parameter's name.
 const MAX_DECORATOR_WORDS: usize = 10_000;

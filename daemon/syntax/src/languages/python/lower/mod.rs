@@ -1,7 +1,7 @@
-//! Lowers Python into the model.
+//! Lowers Python into the model of symbols and references.
 //!
-//! A local has the value that was last assigned on the way to its use. The body of a function is lowered after the scope
-//! around it, since it runs later and sees all of that scope's names.
+//! A local has the value that was last assigned before its use. A function's body is lowered after the enclosing scope,
+//! because it runs later and sees all of that scope's names.
 
 mod annotations;
 mod classes;
@@ -15,37 +15,37 @@ use tree_sitter::Node;
 
 use self::functions::Body;
 use crate::model::{ExprId, SymbolId, SymbolKind};
-use crate::query::{Lowering, Lowers, Nodes, lowers_into_file};
+use crate::query::{Lowering, LoweringScopes, NodeExt, deref_to_lowering};
 
 struct Python<'l, 's> {
     file: &'l mut Lowering<'s>,
-    /// For each name that `from` imports, the one that its own module gives it.
+    /// Maps each local name to its original name: `from a import b as c` maps `c` to `b`.
     imported: FxHashMap<&'s str, &'s str>,
-    /// What the module and each class have declared so far.
+    /// The symbols declared so far, keyed by class (`None` for the module) and name.
     declared: FxHashMap<(Option<SymbolId>, &'s str), SymbolId>,
-    /// The variables that have an annotation, which no assignment changes.
+    /// The variables that have an annotation. Assignments do not change their type.
     annotated: FxHashSet<SymbolId>,
-    /// All that was assigned to each of the others.
+    /// The values assigned to each variable that has no annotation.
     assigned: FxHashMap<SymbolId, Vec<ExprId>>,
-    /// The field that each `self.name` has declared.
+    /// The field that each assignment to `self.name` declared.
     fields: FxHashMap<ExprId, SymbolId>,
-    /// The annotations of the present function's locals.
+    /// The annotations of the current function's locals.
     annotations: FxHashMap<&'s str, ExprId>,
     /// The class whose body or method is being lowered.
     class: Option<SymbolId>,
-    /// What pytest passes for a parameter of each name, in the module or in a class.
+    /// The pytest fixtures, keyed by class (`None` for the module) and name.
     fixtures: FxHashMap<(Option<SymbolId>, &'s str), SymbolId>,
-    /// The bodies that wait for the end of the present scope.
+    /// The function bodies to lower when the current scope ends.
     pending: Vec<Body<'s>>,
-    /// Each name or attribute that was bound in the present scope, in order.
+    /// Each name or attribute that was bound in the current scope, in order.
     bound: Vec<&'s str>,
-    /// Each attribute that a type test has narrowed, with the result.
+    /// Each attribute that a type test has narrowed, with its narrowed type.
     narrowed: FxHashSet<(ExprId, ExprId)>,
     yielded: Vec<ExprId>,
-    is_comprehending: bool,
+    in_comprehension: bool,
 }
 
-lowers_into_file!(Python);
+deref_to_lowering!(Python);
 
 pub(super) fn lower<'s>(file: &mut Lowering<'s>, root: Node<'s>) {
     let mut python = Python {
@@ -62,22 +62,22 @@ pub(super) fn lower<'s>(file: &mut Lowering<'s>, root: Node<'s>) {
         bound: Default::default(),
         narrowed: Default::default(),
         yielded: Default::default(),
-        is_comprehending: Default::default(),
+        in_comprehension: Default::default(),
     };
     python.scoped(|python| python.block(root));
     python.lower_pending();
 }
 
 impl<'s> Python<'_, 's> {
-    fn note_imports(&mut self, statement: Node<'s>) {
+    fn record_imports(&mut self, statement: Node<'s>) {
         for name in statement.fields("name") {
             let [local, own] = ["alias", "name"].map(|field| self.text_of(name.field(field).unwrap_or(name)));
             self.imported.insert(local, own);
         }
     }
 
-    /// The name by which the standard library would know `Optional`, `typing.Optional` or an alias of it.
-    /// It is empty for what this file declares.
+    /// Returns the original, unqualified name of `node`: `typing.Optional` and an imported alias of it both give
+    /// `Optional`. A name that this file declares gives the empty string.
     fn standard_name(&self, node: Node) -> &'s str {
         let name = self.text_of(node);
         match node.kind() {
@@ -88,20 +88,20 @@ impl<'s> Python<'_, 's> {
         }
     }
 
-    /// Whether a node is a name or a path of names, so that lowering it once more costs little.
-    fn is_a_path(&self, node: Node) -> bool {
+    /// Whether a node is a name or a dotted path. Such a node is cheap to lower a second time.
+    fn is_dotted_name(&self, node: Node) -> bool {
         matches!(node.kind(), "identifier" | "attribute")
-            && self.text_of(node).chars().all(|it| it.is_alphanumeric() || matches!(it, '_' | '.'))
+            && self.text_of(node).chars().all(|c| c.is_alphanumeric() || matches!(c, '_' | '.'))
     }
 
     fn is_in_function(&self) -> bool {
-        self.is_comprehending
+        self.in_comprehension
             || self
                 .owner
                 .is_some_and(|owner| !matches!(self.model[owner].kind, SymbolKind::Class | SymbolKind::Interface))
     }
 
-    fn set(&mut self, name: &'s str, value: ExprId) {
+    fn bind_local(&mut self, name: &'s str, value: ExprId) {
         self.locals.bind(name, value);
         self.bound.push(name);
     }

@@ -1,22 +1,23 @@
-//! Assignments, which bind locals and declare the variables of modules and classes.
+//! Lowers Python assignments, which bind locals and declare the variables of modules and classes.
 
 use tree_sitter::Node;
 
 use super::Python;
 use crate::model::{Expr, ExprId, Flags, SymbolId, SymbolKind};
-use crate::query::{Lowers, Nodes};
+use crate::query::{LoweringScopes, NodeExt};
 
 impl<'s> Python<'_, 's> {
-    /// Gives the name of a class or function its meaning.
-    pub(super) fn name_symbol(&mut self, name: Option<Node<'s>>, id: SymbolId) {
+    /// Binds the name of a class or function to its symbol.
+    pub(super) fn bind_declaration(&mut self, name: Option<Node<'s>>, id: SymbolId) {
         let Some(name) = name.map(|name| self.text_of(name)) else { return };
         if !self.is_in_function() {
             self.declared.insert((self.owner, name), id);
         }
-        // At the top the name stands for all of its declarations, which may be overloads.
+        // A top-level name is normally left unbound, so that it resolves to all of its declarations, including
+        // overloads.
         if self.owner.is_some() || self.locals.get(name).is_some() {
             let value = self.model.add(Expr::Symbol(id));
-            self.set(name, value);
+            self.bind_local(name, value);
         }
     }
 
@@ -24,27 +25,28 @@ impl<'s> Python<'_, 's> {
         let (Some(left), right, ty) = (node.field("left"), node.field("right"), node.field("type")) else {
             return ExprId::UNKNOWN;
         };
-        if right.field("function").is_some_and(|it| self.standard_name(it) == "TypeVar") {
+        if right.field("function").is_some_and(|function| self.standard_name(function) == "TypeVar") {
             self.type_variable(node, left, right.field("arguments"));
             return ExprId::UNKNOWN;
         }
-        let form = ty.first_part().map_or("", |it| self.standard_name(it));
-        let stated = ty.filter(|_| !matches!(form, "TypeAlias" | "Final" | "ClassVar")).map(|ty| self.annotation(ty));
+        let form = ty.first_part().map_or("", |head| self.standard_name(head));
+        let declared_type =
+            ty.filter(|_| !matches!(form, "TypeAlias" | "Final" | "ClassVar")).map(|ty| self.annotation(ty));
         let value = match right {
             Some(right) if form == "TypeAlias" => {
                 let instance = self.annotation(right);
                 self.model.add(Expr::TypeOf(instance))
             }
-            Some(right) if right.kind() == "lambda" => self.lambda(right, stated.unwrap_or(ExprId::UNKNOWN)),
+            Some(right) if right.kind() == "lambda" => self.lambda(right, declared_type.unwrap_or(ExprId::UNKNOWN)),
             _ => self.expression(right),
         };
-        self.assign(left, value, stated);
+        self.assign(left, value, declared_type);
         value
     }
 
     fn type_variable(&mut self, node: Node<'s>, name: Node<'s>, arguments: Option<Node<'s>>) {
         let id = self.define(node, Some(name), SymbolKind::TypeParameter, ExprId::UNKNOWN, Flags::NONE);
-        self.name_symbol(Some(name), id);
+        self.bind_declaration(Some(name), id);
         let bound = |argument: Node<'s>| match argument.field("name") {
             Some(keyword) => argument.field("value").filter(|_| self.text_of(keyword) == "bound"),
             None => Some(argument),
@@ -55,39 +57,45 @@ impl<'s> Python<'_, 's> {
     }
 
     pub(super) fn type_alias(&mut self, node: Node<'s>) {
-        let name = node.field("left").first_part().map(|it| it.part("identifier").unwrap_or(it));
+        let name = node.field("left").first_part().map(|left| left.child_of_kind("identifier").unwrap_or(left));
         let alias = self.define(node, name, SymbolKind::Alias, ExprId::UNKNOWN, Flags::NONE);
-        self.name_symbol(name, alias);
+        self.bind_declaration(name, alias);
         self.inside(alias, |this| {
             this.type_parameters(node);
             this.model.symbol(alias).ty = this.annotation(node.field("right"));
         });
     }
 
-    /// `stated` is the target's annotation.
-    pub(super) fn assign(&mut self, target: Node<'s>, value: ExprId, stated: Option<ExprId>) {
+    /// Assigns `value` to a target. `stated` is the target's annotation, if it has one.
+    pub(super) fn assign(&mut self, target: Node<'s>, value: ExprId, declared_type: Option<ExprId>) {
         match target.kind() {
-            "identifier" => self.assign_name(target, value, stated),
-            "attribute" => self.assign_attribute(target, value, stated),
+            "identifier" => self.assign_name(target, value, declared_type),
+            "attribute" => self.assign_attribute(target, value, declared_type),
             "subscript" => {
                 let container = self.expression(target.field("value"));
-                target.fields("subscript").into_iter().for_each(|index| _ = self.expression(index));
+                for index in target.fields("subscript") {
+                    self.expression(index);
+                }
                 self.store(container, value);
             }
             "parenthesized_expression" | "as_pattern_target" => {
-                target.first_part().into_iter().for_each(|inner| self.assign(inner, value, stated));
+                if let Some(inner) = target.first_part() {
+                    self.assign(inner, value, declared_type);
+                }
             }
             "pattern_list" | "tuple_pattern" | "list_pattern" | "tuple" | "list" => {
-                let mut is_counted = true;
+                let mut has_known_position = true;
                 for (position, part) in target.parts().into_iter().enumerate() {
                     let element = self.element(value, false);
                     if matches!(part.kind(), "list_splat_pattern" | "list_splat") {
                         let rest = self.model.builtin("list", &[element]);
-                        part.first_part().into_iter().for_each(|name| self.assign(name, rest, None));
-                        is_counted = false;
+                        if let Some(name) = part.first_part() {
+                            self.assign(name, rest, None);
+                        }
+                        has_known_position = false;
                     } else {
                         let exact = self.model.member(value, &position.to_string());
-                        let value = if is_counted { self.model.first(&[exact, element]) } else { element };
+                        let value = if has_known_position { self.model.first_of(&[exact, element]) } else { element };
                         self.assign(part, value, None);
                     }
                 }
@@ -96,29 +104,35 @@ impl<'s> Python<'_, 's> {
         }
     }
 
-    /// Notes what is put into a collection, which may be in a field of `self`.
+    /// Records that `value` is inserted into a collection, which may be stored in a field of `self`.
     pub(super) fn store(&mut self, collection: ExprId, value: ExprId) {
         let assigned = self.fields.get(&collection).and_then(|field| self.assigned.get(field)).cloned();
-        assigned.unwrap_or_else(|| vec![collection]).into_iter().for_each(|collection| self.put(collection, value));
+        assigned
+            .unwrap_or_else(|| vec![collection])
+            .into_iter()
+            .for_each(|collection| self.record_insertion(collection, value));
     }
 
-    fn assign_name(&mut self, target: Node<'s>, value: ExprId, stated: Option<ExprId>) {
+    fn assign_name(&mut self, target: Node<'s>, value: ExprId, declared_type: Option<ExprId>) {
         let name = self.text_of(target);
         if !self.is_in_function() {
-            // `except ImportError: Cart = None` leaves the name what the import made it.
-            if value == ExprId::NOTHING && stated.is_none() && self.owner.is_none() && self.imported.contains_key(name)
+            // After `except ImportError: Cart = None`, the name still means the imported `Cart`.
+            if value == ExprId::NOTHING
+                && declared_type.is_none()
+                && self.owner.is_none()
+                && self.imported.contains_key(name)
             {
                 return;
             }
-            self.declare_variable(self.owner, target, value, stated);
-            return self.set(name, stated.unwrap_or(value));
+            self.declare_variable(self.owner, target, value, declared_type);
+            return self.bind_local(name, declared_type.unwrap_or(value));
         }
-        let value = match (stated, self.annotations.get(name).copied()) {
-            (Some(stated), _) => {
-                self.annotations.insert(name, stated);
-                stated
+        let value = match (declared_type, self.annotations.get(name).copied()) {
+            (Some(declared_type), _) => {
+                self.annotations.insert(name, declared_type);
+                declared_type
             }
-            // What is assigned is of the annotated type, or narrower.
+            // The assigned value has the annotated type or a narrower one.
             (None, Some(earlier)) if earlier != ExprId::UNKNOWN => {
                 if value == ExprId::UNKNOWN {
                     earlier
@@ -128,33 +142,34 @@ impl<'s> Python<'_, 's> {
             }
             (None, _) => value,
         };
-        self.set(name, value);
+        self.bind_local(name, value);
     }
 
-    fn assign_attribute(&mut self, target: Node<'s>, value: ExprId, stated: Option<ExprId>) {
+    fn assign_attribute(&mut self, target: Node<'s>, value: ExprId, declared_type: Option<ExprId>) {
         let (member, name) = self.callee(target);
         let (Expr::Member(receiver, _), Some(name)) = (self.model[member], name) else { return };
         let assigned = self.model.add(Expr::Assigned(member));
-        self.refer(name, assigned);
+        self.add_reference(name, assigned);
         if self.locals.get(self.text_of(target)).is_some() {
-            self.set(self.text_of(target), member);
+            self.bind_local(self.text_of(target), member);
         }
         let instance = if let Expr::TypeOf(instance) = self.model[receiver] { instance } else { receiver };
         if let Expr::This(class) = self.model[instance] {
             let is_new = !self.declared.contains_key(&(Some(class), self.text_of(name)));
-            let field = self.declare_variable(Some(class), name, value, stated);
-            self.model.symbol(field).flags |= Flags::ASSIGNED.when(is_new && stated.is_none());
+            let field = self.declare_variable(Some(class), name, value, declared_type);
+            self.model.symbol(field).flags |= Flags::ASSIGNED.when(is_new && declared_type.is_none());
             self.fields.insert(member, field);
         }
     }
 
-    /// Without an annotation, a variable has the type of all that is assigned to it.
+    /// Declares or updates a variable of a module or class. Without an annotation, its type is the union of all
+    /// assigned values.
     fn declare_variable(
         &mut self,
         owner: Option<SymbolId>,
         name: Node<'s>,
         value: ExprId,
-        stated: Option<ExprId>,
+        declared_type: Option<ExprId>,
     ) -> SymbolId {
         let spelled = self.text_of(name);
         let id = self.declared.get(&(owner, spelled)).copied().unwrap_or_else(|| {
@@ -165,12 +180,16 @@ impl<'s> Python<'_, 's> {
         });
         let symbol = *self.model.symbol(id);
         if symbol.kind == SymbolKind::Variable && !self.annotated.contains(&id) {
-            self.annotated.extend(stated.map(|_| id));
+            if declared_type.is_some() {
+                self.annotated.insert(id);
+            }
             let mut values = self.assigned.remove(&id).unwrap_or_else(|| vec![symbol.ty]);
-            values.extend((values.len() < MAX_ASSIGNMENTS).then_some(value));
+            if values.len() < MAX_ASSIGNMENTS {
+                values.push(value);
+            }
             let overflow = (values.len() == MAX_ASSIGNMENTS).then_some(ExprId::UNKNOWN);
             self.model.symbol(id).ty =
-                stated.unwrap_or_else(|| self.model.union(&[&values, overflow.as_slice()].concat()));
+                declared_type.unwrap_or_else(|| self.model.union(&[&values, overflow.as_slice()].concat()));
             self.assigned.insert(id, values);
         }
         id

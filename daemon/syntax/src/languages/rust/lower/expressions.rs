@@ -1,34 +1,34 @@
-//! From an expression to its value, with a reference for each member in it.
+//! Lowers each Rust expression to its value, and records a reference for each member in it.
 
 use tree_sitter::Node;
 
 use super::types::Path;
 use super::{Rust, is_capitalized};
 use crate::model::{Expr, ExprId};
-use crate::query::{Lowers, Nodes};
+use crate::query::{LoweringScopes, NodeExt};
 
 impl Rust<'_, '_> {
     pub(super) fn expression<'t>(&mut self, node: impl Into<Option<Node<'t>>>) -> ExprId {
         self.value(node.into(), ExprId::UNKNOWN)
     }
 
-    /// `context` is the type that it is expected to have, from which a closure takes its parameters.
+    /// Lowers an expression. `context` is its expected type, which gives a closure its parameter types.
     pub(super) fn value(&mut self, node: Option<Node>, context: ExprId) -> ExprId {
         let Some(node) = node else { return ExprId::UNKNOWN };
         match node.kind() {
             "identifier" | "self" | "scoped_identifier" | "generic_function" => {
-                let path = self.named(node);
+                let path = self.lower_path(node);
                 self.path_value(path)
             }
 
             "field_expression" => {
                 let receiver = self.expression(node.field("value"));
-                node.field("field").map_or(ExprId::UNKNOWN, |name| self.use_field(receiver, name))
+                node.field("field").map_or(ExprId::UNKNOWN, |name| self.reference_field(receiver, name))
             }
             "call_expression" => self.call(node, context),
             "macro_invocation" => self.macro_invocation(node),
             "macro_definition" => {
-                node.parts().into_iter().filter_map(|rule| rule.field("right")).for_each(|body| self.tokens(body));
+                node.parts().into_iter().filter_map(|rule| rule.field("right")).for_each(|body| self.scan_tokens(body));
                 ExprId::FOREIGN
             }
             "string_literal" | "raw_string_literal" => self.model.builtin("str", &[]),
@@ -42,11 +42,11 @@ impl Rust<'_, '_> {
             | "else_clause"
             | "unary_expression" => self.value(node.first_part(), context),
             "reference_expression" => self.value(node.field("value"), context),
-            "let_declaration" | "let_condition" => self.binding(node),
+            "let_declaration" | "let_condition" => self.let_binding(node),
             "closure_expression" => self.closure(node, context),
             "try_expression" => {
                 let operand = self.expression(node.first_part());
-                self.invoke(operand, "unwrap", &[])
+                self.implicit_call(operand, "unwrap", &[])
             }
             "await_expression" => {
                 let future = self.expression(node.first_part());
@@ -62,8 +62,11 @@ impl Rust<'_, '_> {
                 self.ty(node.field("type"))
             }
             "return_expression" | "break_expression" | "continue_expression" => {
-                let value = node.parts().pop().filter(|it| it.kind() != "label").map(|it| self.expression(it));
-                self.results.extend(value.filter(|_| node.kind() == "return_expression"));
+                let value =
+                    node.parts().pop().filter(|child| child.kind() != "label").map(|operand| self.expression(operand));
+                if node.kind() == "return_expression" {
+                    self.results.extend(value);
+                }
                 ExprId::NOTHING
             }
             "if_expression" | "while_expression" => {
@@ -71,9 +74,9 @@ impl Rust<'_, '_> {
                     this.expression(node.field("condition"));
                     this.expression(node.field("consequence").or(node.field("body")))
                 });
-                let otherwise = node.field("alternative").map_or(ExprId::NOTHING, |it| self.expression(it));
+                let otherwise = node.field("alternative").map_or(ExprId::NOTHING, |branch| self.expression(branch));
 
-                self.either(&[then, otherwise])
+                self.branch_type(&[then, otherwise])
             }
             "match_expression" => self.match_expression(node),
             "for_expression" => self.scoped(|this| {
@@ -88,7 +91,7 @@ impl Rust<'_, '_> {
         }
     }
 
-    /// What has no more to it than the values of its parts.
+    /// Lowers an expression whose value follows from its operands alone: a tuple, array, index, range or operator.
     fn operation(&mut self, node: Node) -> ExprId {
         let parts = node.parts();
         let values: Vec<_> = parts.iter().map(|part| self.expression(*part)).collect();
@@ -98,17 +101,17 @@ impl Rust<'_, '_> {
                 self.model.builtin("__Slice", &[values.first().copied().unwrap_or(ExprId::UNKNOWN)])
             }
             ("index_expression", &[container, _]) if parts[1].kind() == "range_expression" => container,
-            ("index_expression", &[container, index]) => self.invoke(container, "index", &[index]),
+            ("index_expression", &[container, index]) => self.implicit_call(container, "index", &[index]),
             ("range_expression", _) => self.model.builtin("__Iter", &[ExprId::FOREIGN]),
             ("binary_expression", &[left, right]) => {
                 match node.field("operator").map_or("", |operator| operator.kind()) {
                     _ if left == ExprId::FOREIGN && right == ExprId::FOREIGN => left,
-                    "+" => self.invoke(left, "add", &[right]),
-                    "-" => self.invoke(left, "sub", &[right]),
-                    "*" => self.invoke(left, "mul", &[right]),
-                    "/" => self.invoke(left, "div", &[right]),
-                    "|" => self.invoke(left, "bitor", &[right]),
-                    "&" => self.invoke(left, "bitand", &[right]),
+                    "+" => self.implicit_call(left, "add", &[right]),
+                    "-" => self.implicit_call(left, "sub", &[right]),
+                    "*" => self.implicit_call(left, "mul", &[right]),
+                    "/" => self.implicit_call(left, "div", &[right]),
+                    "|" => self.implicit_call(left, "bitor", &[right]),
+                    "&" => self.implicit_call(left, "bitand", &[right]),
                     "^" | "%" | "<<" | ">>" => ExprId::UNKNOWN,
                     _ => ExprId::FOREIGN,
                 }
@@ -117,39 +120,40 @@ impl Rust<'_, '_> {
         }
     }
 
-    /// A dot before its name keeps a field apart from a method. Those of a tuple need none.
+    /// Returns a field of `receiver`. A named field is stored as `.name`, so that it cannot clash with a method.
     pub(super) fn field(&mut self, receiver: ExprId, name: Node) -> ExprId {
-        let (mark, name) = (if name.kind() == "integer_literal" { "" } else { "." }, self.text_of(name));
-        self.model.member(receiver, &format!("{mark}{name}"))
+        let (prefix, name) = (if name.kind() == "integer_literal" { "" } else { "." }, self.text_of(name));
+        self.model.member(receiver, &format!("{prefix}{name}"))
     }
 
-    pub(super) fn use_field(&mut self, receiver: ExprId, name: Node) -> ExprId {
+    pub(super) fn reference_field(&mut self, receiver: ExprId, name: Node) -> ExprId {
         let field = self.field(receiver, name);
-        self.refer(name, field);
+        self.add_reference(name, field);
         field
     }
 
-    /// The value of a path that is not called.
+    /// Returns the value of a path that is not being called, and records a reference to it.
     pub(super) fn path_value(&mut self, Path { value, name, owner }: Path) -> ExprId {
         let Some(name) = name else { return value };
         let spelled = self.text_of(name);
         if owner.is_some() || matches!(self.model[value], Expr::Item { .. } | Expr::First(_)) {
-            self.refer(name, value);
+            self.add_reference(name, value);
         }
         match self.model[value] {
-            // A macro has bound it.
+            // An unresolved lower-case name is most likely a variable that a macro bound.
             Expr::Global(_) if !is_capitalized(spelled) => ExprId::UNKNOWN,
             _ if spelled == "None" && owner.is_none() => ExprId::NOTHING,
             _ if owner.is_none() && is_capitalized(spelled) && spelled.contains(char::is_lowercase) => {
                 let alternatives = [self.model.member(value, "__unit"), value];
-                self.model.first(&alternatives)
+                self.model.first_of(&alternatives)
             }
             _ => value,
         }
     }
 
-    /// The branches have one type, of which each may tell a part.
-    fn either(&mut self, branches: &[ExprId]) -> ExprId {
+    /// Returns the type of an `if` or `match`. All branches have the same type, so branches of unknown type are
+    /// ignored.
+    fn branch_type(&mut self, branches: &[ExprId]) -> ExprId {
         let known: Vec<_> = branches.iter().copied().filter(|branch| *branch != ExprId::UNKNOWN).collect();
         match self.model.union(&known) {
             ExprId::NOTHING if known.len() < branches.len() => ExprId::UNKNOWN,
@@ -158,56 +162,60 @@ impl Rust<'_, '_> {
     }
 
     pub(super) fn element(&mut self, iterable: ExprId) -> ExprId {
-        ["into_iter", "next", "unwrap"].into_iter().fold(iterable, |value, method| self.invoke(value, method, &[]))
+        ["into_iter", "next", "unwrap"]
+            .into_iter()
+            .fold(iterable, |value, method| self.implicit_call(value, method, &[]))
     }
 
-    fn binding(&mut self, node: Node) -> ExprId {
+    fn let_binding(&mut self, node: Node) -> ExprId {
         let (ty, value) = (node.field("type"), node.field("value"));
-        let mut stated = ty.map(|ty| self.ty(ty));
-        let value = self.value(value, stated.unwrap_or(ExprId::UNKNOWN));
+        let mut declared_type = ty.map(|ty| self.ty(ty));
+        let value = self.value(value, declared_type.unwrap_or(ExprId::UNKNOWN));
         if let Some(ty) = ty.filter(|ty| self.text_of(*ty).contains('_'))
             && let Expr::Call(callee, _) = self.model[value]
         {
-            stated = Some(self.collecting(callee, |this| this.ty(ty)));
+            declared_type = Some(self.with_collected_item(callee, |this| this.ty(ty)));
         }
         self.expression(node.field("alternative"));
-        self.pattern(node.field("pattern"), stated.unwrap_or(value));
+        self.pattern(node.field("pattern"), declared_type.unwrap_or(value));
         ExprId::FOREIGN
     }
 
     fn match_expression(&mut self, node: Node) -> ExprId {
         let subject = self.expression(node.field("value"));
-        self.list_variants(node);
+        self.add_variant_listing(node);
         let arm = |arm: Node| {
             self.scoped(|this| {
-                let (pattern, guard) =
-                    (arm.field("pattern").and_then(|it| it.child(0)), arm.field("pattern").field("condition"));
+                let (pattern, guard) = (
+                    arm.field("pattern").and_then(|pattern| pattern.child(0)),
+                    arm.field("pattern").field("condition"),
+                );
                 this.pattern(pattern, subject);
                 this.expression(guard);
                 this.expression(arm.field("value"))
             })
         };
         let values: Vec<_> = node.field("body").parts().into_iter().map(arm).collect();
-        self.either(&values)
+        self.branch_type(&values)
     }
 
     fn struct_expression(&mut self, node: Node) -> ExprId {
-        let Some(path) = node.field("name").map(|name| self.named(name)) else { return ExprId::UNKNOWN };
-        let (value, holder) = self.braced(path);
+        let Some(path) = node.field("name").map(|name| self.lower_path(name)) else { return ExprId::UNKNOWN };
+        let (value, holder) = self.struct_path(path);
         let mut listed = Vec::new();
         for field in node.field("body").parts() {
-            let shorthand = field.part("identifier").filter(|_| field.kind() == "shorthand_field_initializer");
+            let shorthand = field.child_of_kind("identifier").filter(|_| field.kind() == "shorthand_field_initializer");
             match field.field("field").or(shorthand) {
                 Some(name) => {
-                    let expected = self.use_field(holder, name);
+                    let expected = self.reference_field(holder, name);
                     listed.push(expected);
                     self.value(field.field("value"), expected);
                 }
                 None => _ = self.value(field.first_part().filter(|_| field.kind() == "base_field_initializer"), value),
             }
         }
-        if node.field("body").part("base_field_initializer").is_none() {
-            self.model.list_members(node.start_byte() as u32, holder, &listed);
+        if node.field("body").child_of_kind("base_field_initializer").is_none() {
+            self.model.add_listing(node.start_byte() as u32, holder, &listed);
         }
         value
     }

@@ -1,13 +1,13 @@
-//! Functions and closures.
+//! Lowers Rust functions and closures.
 
 use tree_sitter::Node;
 
 use super::Rust;
 use crate::model::{Expr, ExprId, Flags, SymbolId, SymbolKind};
-use crate::query::{Lowers, Nodes};
+use crate::query::{LoweringScopes, NodeExt};
 
 fn is_self(parameter: Node) -> bool {
-    parameter.kind() == "self_parameter" || parameter.field("pattern").is_some_and(|it| it.kind() == "self")
+    parameter.kind() == "self_parameter" || parameter.field("pattern").is_some_and(|pattern| pattern.kind() == "self")
 }
 
 pub(super) fn takes_self(function: Node) -> bool {
@@ -17,7 +17,7 @@ pub(super) fn takes_self(function: Node) -> bool {
 impl Rust<'_, '_> {
     pub(super) fn function(&mut self, node: Node, id: SymbolId) {
         let result = node.field("return_type").map_or(ExprId::FOREIGN, |ty| self.ty(ty));
-        let is_async = node.part("function_modifiers").part("async").is_some();
+        let is_async = node.child_of_kind("function_modifiers").child_of_kind("async").is_some();
         self.model.symbol(id).ty = if is_async { self.future_of(result) } else { result };
         let mut is_conditional = false;
         for parameter in node.field("parameters").parts() {
@@ -37,7 +37,7 @@ impl Rust<'_, '_> {
 
     fn parameter(&mut self, node: Node, pattern: Option<Node>, ty: ExprId) {
         let flags = Flags::VARIADIC.when(node.kind() == "variadic_parameter");
-        self.define(node, pattern.filter(|it| it.kind() == "identifier"), SymbolKind::Parameter, ty, flags);
+        self.define(node, pattern.filter(|pattern| pattern.kind() == "identifier"), SymbolKind::Parameter, ty, flags);
         self.pattern(pattern, ty);
     }
 
@@ -46,13 +46,13 @@ impl Rust<'_, '_> {
         self.model.builtin("Future", &[output])
     }
 
-    /// `context` is the type that it is expected to have.
+    /// Lowers a closure. `context` is its expected type, which gives it its parameter types.
     pub(super) fn closure(&mut self, node: Node, context: ExprId) -> ExprId {
         let function = self.define(node, None, SymbolKind::Function, ExprId::UNKNOWN, Flags::NONE);
         let returned = self.inside(function, |this| {
             let list = node.field("parameters");
             let parameters =
-                list.into_iter().flat_map(crate::query::children).filter(|it| !matches!(it.kind(), "|" | ","));
+                list.into_iter().flat_map(crate::query::children).filter(|child| !matches!(child.kind(), "|" | ","));
             for (parameter, position) in parameters.zip(0..) {
                 if parameter.kind() == "parameter" {
                     let ty = this.ty(parameter.field("type"));

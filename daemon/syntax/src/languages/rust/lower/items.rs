@@ -1,10 +1,10 @@
-//! Modules, types, traits and `impl` blocks.
+//! Lowers Rust modules, types, traits and `impl` blocks.
 
 use tree_sitter::Node;
 
-use super::{Rust, fields_of};
+use super::{Rust, variant_fields_member};
 use crate::model::{Expr, ExprId, Flags, SymbolId, SymbolKind};
-use crate::query::{Lowers, Nodes};
+use crate::query::{LoweringScopes, NodeExt};
 
 fn kind_of(item: Node) -> Option<SymbolKind> {
     Some(match item.kind() {
@@ -19,22 +19,24 @@ fn kind_of(item: Node) -> Option<SymbolKind> {
     })
 }
 
-fn privacy(node: Node) -> Flags {
+fn visibility(node: Node) -> Flags {
     match node.child(0).filter(|first| first.kind() == "visibility_modifier") {
-        // Such as `pub(crate)`.
+        // A modifier with arguments, such as `pub(crate)`, restricts the visibility.
         Some(modifier) => Flags::CONFINED.when(modifier.child_count() > 1),
         None => Flags::PRIVATE,
     }
 }
 
 impl Rust<'_, '_> {
-    /// Lowers a file, the body of an item, or a block. It gives the value of the last expression.
+    /// Lowers a file, an item's body or a block, and returns the value of its last expression.
     pub(super) fn items(&mut self, list: Node) -> ExprId {
         let (parts, is_block) = (list.parts(), list.kind() == "block");
-        // An item is in scope in all of its block.
+        // Items are declared first, because an item is in scope in its whole block.
         let declare = |&part: &Node| {
             let id = self.define(part, part.field("name"), kind_of(part)?, ExprId::UNKNOWN, Flags::NONE);
-            part.field("name").into_iter().filter(|_| is_block).for_each(|name| self.bind_symbol(name, id));
+            if is_block && let Some(name) = part.field("name") {
+                self.bind_symbol(name, id);
+            }
             Some(id)
         };
         let symbols: Vec<_> = parts.iter().map(declare).collect();
@@ -48,10 +50,14 @@ impl Rust<'_, '_> {
                 (_, Some(id)) => self.item(part, id, &parts[attributes]),
                 ("use_declaration" | "extern_crate_declaration" | "inner_attribute_item" | "mod_item" | "label", _) => {
                 }
-                ("foreign_mod_item", _) => part.field("body").into_iter().for_each(|body| _ = self.items(body)),
+                ("foreign_mod_item", _) => {
+                    if let Some(body) = part.field("body") {
+                        self.items(body);
+                    }
+                }
                 _ => {
                     value = self.expression(part);
-                    // A macro among members may declare more of them.
+                    // A macro call in an `impl` or trait may declare more members.
                     if let Some(owner) = self.owner.filter(|&owner| !is_block && self.model[owner].kind.has_members()) {
                         self.model.symbol(owner).flags |= Flags::OPEN;
                     }
@@ -66,16 +72,16 @@ impl Rust<'_, '_> {
         let (outer, owner) = (self.this, self.owner.map(|owner| self.model[owner]));
         let is_member = owner.is_some_and(|owner| owner.kind.has_members());
         let is_inherent =
-            owner.is_some_and(|it| it.kind == SymbolKind::Extension && self.model[it.supertypes].is_empty());
-        let is_required = owner.is_some_and(|it| it.kind == SymbolKind::Interface)
+            owner.is_some_and(|owner| owner.kind == SymbolKind::Extension && self.model[owner.supertypes].is_empty());
+        let is_required = owner.is_some_and(|owner| owner.kind == SymbolKind::Interface)
             && ["body", "value"].iter().all(|field| node.field(field).is_none())
             && node.kind() != "type_item";
         let is_static = is_member && !super::functions::takes_self(node);
-        let is_of_a_trait = owner.is_some_and(|it| it.kind == SymbolKind::Extension) && !is_inherent;
+        let is_of_a_trait = owner.is_some_and(|owner| owner.kind == SymbolKind::Extension) && !is_inherent;
         self.model.symbol(id).flags |= Flags::ABSTRACT.when(is_required)
             | Flags::STATIC.when(is_static)
             | Flags::OVERRIDES.when(is_of_a_trait)
-            | privacy(node).when(is_inherent);
+            | visibility(node).when(is_inherent);
         self.inside(id, |this| {
             let parameters = this.type_parameters(node);
             match this.model[id].kind {
@@ -91,7 +97,9 @@ impl Rust<'_, '_> {
                 this.set_supertypes(id, &bounds);
             }
             this.value(node.field("value"), this.model[id].ty);
-            node.field("body").into_iter().for_each(|body| _ = this.items(body));
+            if let Some(body) = node.field("body") {
+                this.items(body);
+            }
         });
         self.this = outer;
     }
@@ -102,19 +110,19 @@ impl Rust<'_, '_> {
             head = Some(inner);
         }
         let is_parameter = |name| {
-            self.locals
-                .get(name)
-                .is_some_and(|it| matches!(self.model[it], Expr::Symbol(it) if self.model[it].owner == Some(id)))
+            self.locals.get(name).is_some_and(
+                |local| matches!(self.model[local], Expr::Symbol(symbol) if self.model[symbol].owner == Some(id)),
+            )
         };
         let name = match head {
             Some(head) if head.kind() == "array_type" => "__Slice",
             Some(head) if head.named_child_count() > 0 => "__Unnamed",
             _ => head.map(|head| self.text_of(head)).filter(|name| !is_parameter(name)).unwrap_or_default(),
         };
-        self.model.symbol(id).name = self.model.name(name);
+        self.model.symbol(id).name = self.model.intern(name);
         self.model.symbol(id).ty = self.ty(node.field("type"));
         self.this = self.model.add(Expr::This(id));
-        let implemented = node.field("trait").map(|it| self.ty(it));
+        let implemented = node.field("trait").map(|path| self.ty(path));
         self.set_supertypes(id, implemented.as_slice());
     }
 
@@ -125,54 +133,69 @@ impl Rust<'_, '_> {
         self.this = instance;
         match body.map(|body| body.kind()) {
             Some("enum_variant_list") => {
-                self.listed(body).into_iter().for_each(|(variant, flags)| self.variant(variant, flags))
+                self.members_in(body).into_iter().for_each(|(variant, flags)| self.variant(variant, flags))
             }
             Some("ordered_field_declaration_list") => {
                 let constructor =
-                    self.generate(name, "constructor", SymbolKind::Constructor, instance, Flags::GENERATED);
-                for (position, (field, ty)) in self.positional(constructor, body).into_iter().enumerate() {
-                    self.generate(field, &position.to_string(), SymbolKind::Variable, ty, Flags::GENERATED);
+                    self.define_generated(name, "constructor", SymbolKind::Constructor, instance, Flags::GENERATED);
+                for (position, (field, ty)) in self.positional_fields(constructor, body).into_iter().enumerate() {
+                    self.define_generated(field, &position.to_string(), SymbolKind::Variable, ty, Flags::GENERATED);
                 }
             }
             Some(_) => self.fields(body, true),
-            // The name of a struct without fields is also its value.
-            None => _ = self.generate(name, "__unit", SymbolKind::Variable, instance, Flags::STATIC | Flags::GENERATED),
+            // The name of a unit struct is also a value of it.
+            None => {
+                _ = self.define_generated(
+                    name,
+                    "__unit",
+                    SymbolKind::Variable,
+                    instance,
+                    Flags::STATIC | Flags::GENERATED,
+                )
+            }
         }
         let derives = attributes
             .iter()
-            .filter_map(|it| it.first_part())
-            .filter(|it| it.first_part().is_some_and(|name| self.text_of(name) == "derive"));
-        let derived: Vec<_> = derives.flat_map(|it| it.field("arguments").parts()).map(|it| self.text_of(it)).collect();
+            .filter_map(|item| item.first_part())
+            .filter(|attribute| attribute.first_part().is_some_and(|name| self.text_of(name) == "derive"));
+        let derived: Vec<_> =
+            derives.flat_map(|derive| derive.field("arguments").parts()).map(|name| self.text_of(name)).collect();
         for name_of_trait in derived {
             match name_of_trait {
-                "Clone" => _ = self.generate(name, "clone", SymbolKind::Function, instance, Flags::GENERATED),
+                "Clone" => _ = self.define_generated(name, "clone", SymbolKind::Function, instance, Flags::GENERATED),
                 "Default" => {
-                    _ = self.generate(name, "default", SymbolKind::Function, instance, Flags::GENERATED | Flags::STATIC)
+                    _ = self.define_generated(
+                        name,
+                        "default",
+                        SymbolKind::Function,
+                        instance,
+                        Flags::GENERATED | Flags::STATIC,
+                    )
                 }
                 "Copy" | "Debug" | "Eq" | "Hash" | "Ord" | "PartialEq" | "PartialOrd" | "serde" | "Serialize"
                 | "Deserialize" => {}
-                // A derive that is not known may write any method.
+                // An unknown derive may generate any method.
                 _ => self.model.symbol(id).flags |= Flags::OPEN,
             }
         }
     }
 
-    /// Those of a variant are as visible as their enum.
+    /// Declares named fields. `may_be_private` is false for a variant's fields, which are as visible as their enum.
     fn fields(&mut self, list: Option<Node>, may_be_private: bool) {
-        for (field, flags) in self.listed(list) {
+        for (field, flags) in self.members_in(list) {
             let ty = self.ty(field.field("type"));
             self.define(
                 field,
                 field.field("name"),
                 SymbolKind::Variable,
                 ty,
-                privacy(field).when(may_be_private) | flags,
+                visibility(field).when(may_be_private) | flags,
             );
         }
     }
 
-    /// The fields or variants in a list. One under `#[cfg]` is optional, since it is not there in every build.
-    fn listed<'t>(&self, list: Option<Node<'t>>) -> Vec<(Node<'t>, Flags)> {
+    /// Returns the fields or variants in a list. A member under `#[cfg]` is optional, because some builds lack it.
+    fn members_in<'t>(&self, list: Option<Node<'t>>) -> Vec<(Node<'t>, Flags)> {
         let (mut members, mut flags) = (Vec::new(), Flags::NONE);
         for part in list.parts() {
             if matches!(part.kind(), "field_declaration" | "enum_variant") {
@@ -185,10 +208,12 @@ impl Rust<'_, '_> {
     }
 
     /// Makes the fields of a tuple struct or variant the parameters of the function that constructs it.
-    fn positional<'t>(&mut self, function: SymbolId, list: Option<Node<'t>>) -> Vec<(Node<'t>, ExprId)> {
+    fn positional_fields<'t>(&mut self, function: SymbolId, list: Option<Node<'t>>) -> Vec<(Node<'t>, ExprId)> {
         let fields: Vec<_> = list.fields("type").into_iter().map(|field| (field, self.ty(field))).collect();
         self.inside(function, |this| {
-            fields.iter().for_each(|&(field, ty)| _ = this.define(field, None, SymbolKind::Parameter, ty, Flags::NONE));
+            for &(field, ty) in fields.iter() {
+                this.define(field, None, SymbolKind::Parameter, ty, Flags::NONE);
+            }
         });
         fields
     }
@@ -200,10 +225,10 @@ impl Rust<'_, '_> {
         if body.is_some_and(|body| body.kind() == "field_declaration_list") {
             let holder = self.define(node, None, SymbolKind::Class, ExprId::UNKNOWN, Flags::NONE);
             self.inside(holder, |this| this.fields(body, false));
-            let (holder, member) = (self.instance_of(holder), fields_of(self.text_of(name)));
-            self.generate(node, &member, SymbolKind::Variable, holder, Flags::GENERATED);
+            let (holder, member) = (self.instance_of(holder), variant_fields_member(self.text_of(name)));
+            self.define_generated(node, &member, SymbolKind::Variable, holder, Flags::GENERATED);
         } else {
-            self.positional(id, body);
+            self.positional_fields(id, body);
         }
     }
 }

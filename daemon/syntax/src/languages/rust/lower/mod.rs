@@ -1,4 +1,4 @@
-//! Lowers Rust into the model. A reference has the members of what it refers to, so it is lowered to that.
+//! Lowers Rust into the model of symbols and references. `&T` is treated as `T`, because it has the same members.
 
 mod calls;
 mod expressions;
@@ -11,13 +11,13 @@ mod types;
 use tree_sitter::Node;
 
 use crate::model::ExprId;
-use crate::query::{Lowering, Reparser, lowers_into_file};
+use crate::query::{Lowering, Reparser, deref_to_lowering};
 
 struct Rust<'l, 's> {
     file: &'l mut Lowering<'s>,
-    /// For the arguments of macros.
+    /// The parser for the arguments of macros.
     reparser: Reparser<'s>,
-    /// How many such arguments the code is inside.
+    /// How many macro calls enclose the current code.
     macro_depth: usize,
     /// The value of `self`, which is an instance of `Self`.
     this: ExprId,
@@ -25,19 +25,20 @@ struct Rust<'l, 's> {
     inferred: ExprId,
 }
 
-lowers_into_file!(Rust);
+deref_to_lowering!(Rust);
 
 pub(super) fn lower<'s>(file: &mut Lowering<'s>, root: Node<'s>) {
     let reparser = Reparser::new(&tree_sitter_rust::LANGUAGE.into(), file.text);
     Rust { file, reparser, macro_depth: 0, this: ExprId::UNKNOWN, inferred: ExprId::UNKNOWN }.items(root);
 }
 
-/// The compiler warns of a type or variant that is not written so, and of a variable or module that is.
+/// Whether a name starts with a capital. By Rust's conventions, types and variants do, and variables and modules do
+/// not.
 fn is_capitalized(name: &str) -> bool {
     name.trim_start_matches('_').starts_with(char::is_uppercase)
 }
 
-/// The member of an enum that has the fields of a variant with braces.
-fn fields_of(variant: &str) -> String {
+/// Returns the name of the hidden enum member that holds the fields of a variant such as `Move { x, y }`.
+fn variant_fields_member(variant: &str) -> String {
     format!("__{variant}")
 }

@@ -1,11 +1,11 @@
-//! Patterns, which take a value apart and bind its parts.
+//! Lowers Rust patterns, which take a value apart and bind its parts.
 
 use tree_sitter::Node;
 
 use super::types::Path;
-use super::{Rust, fields_of, is_capitalized};
+use super::{Rust, is_capitalized, variant_fields_member};
 use crate::model::{Expr, ExprId};
-use crate::query::{Nodes, children};
+use crate::query::{NodeExt, children};
 
 impl Rust<'_, '_> {
     pub(super) fn pattern(&mut self, node: Option<Node>, value: ExprId) {
@@ -13,18 +13,21 @@ impl Rust<'_, '_> {
         match node.kind() {
             "identifier" if !is_capitalized(self.text_of(node)) => self.bind(node, value),
             "identifier" | "scoped_identifier" => _ = self.expression(node),
-            "tuple_pattern" if node.part(",").is_none() => self.pattern(node.first_part(), value),
-            "tuple_pattern" => self.positions(node, |this, position| this.model.member(value, &position.to_string())),
+            "tuple_pattern" if node.child_of_kind(",").is_none() => self.pattern(node.first_part(), value),
+            "tuple_pattern" => {
+                self.tuple_pattern(node, |this, position| this.model.member(value, &position.to_string()))
+            }
             "tuple_struct_pattern" => {
-                let Some(Path { value: named, name: Some(name), .. }) = node.field("type").map(|it| self.named(it))
+                let Some(Path { value: named, name: Some(name), .. }) =
+                    node.field("type").map(|path| self.lower_path(path))
                 else {
                     return;
                 };
-                self.refer(name, named);
-                // Only the value knows the type arguments of its variant.
+                self.add_reference(name, named);
+                // The variant is looked up on the matched value first, because only that knows the `T` in `Some(x)`.
                 let alternatives = [self.member(value, name), named];
-                let variant = self.model.first(&alternatives);
-                self.positions(node, |this, position| this.model.add(Expr::Parameter(variant, position)));
+                let variant = self.model.first_of(&alternatives);
+                self.tuple_pattern(node, |this, position| this.model.add(Expr::Parameter(variant, position)));
             }
             "struct_pattern" => self.struct_pattern(node, value),
             "slice_pattern" => {
@@ -32,7 +35,7 @@ impl Rust<'_, '_> {
                 for part in node.parts() {
                     self.pattern(
                         Some(part),
-                        if part.part("remaining_field_pattern").is_some() { value } else { element },
+                        if part.child_of_kind("remaining_field_pattern").is_some() { value } else { element },
                     );
                 }
             }
@@ -41,44 +44,47 @@ impl Rust<'_, '_> {
         }
     }
 
-    /// After `..`, the position of a part is not known.
-    fn positions(&mut self, node: Node, part_at: impl Fn(&mut Self, u32) -> ExprId) {
-        let parts = children(node).skip_while(|it| it.kind() != "(").filter(|it| !matches!(it.kind(), "(" | "," | ")"));
-        let mut is_counted = true;
+    /// Lowers the parts of a tuple pattern. The parts after `..` have unknown positions, and so unknown types.
+    fn tuple_pattern(&mut self, node: Node, part_at: impl Fn(&mut Self, u32) -> ExprId) {
+        let parts = children(node)
+            .skip_while(|child| child.kind() != "(")
+            .filter(|child| !matches!(child.kind(), "(" | "," | ")"));
+        let mut has_known_position = true;
         for (part, position) in parts.zip(0..) {
-            is_counted &= part.kind() != "remaining_field_pattern";
-            let value = if is_counted { part_at(self, position) } else { ExprId::UNKNOWN };
+            has_known_position &= part.kind() != "remaining_field_pattern";
+            let value = if has_known_position { part_at(self, position) } else { ExprId::UNKNOWN };
             self.pattern(Some(part), value);
         }
     }
 
     fn struct_pattern(&mut self, node: Node, value: ExprId) {
-        let Some(path) = node.field("type").map(|it| self.named(it)) else { return };
-        let (_, stated) = self.braced(path);
-        let of_value = path.name.filter(|_| path.owner.is_some()).map(|name| fields_of(self.text_of(name)));
+        let Some(path) = node.field("type").map(|path| self.lower_path(path)) else { return };
+        let (_, declared_type) = self.struct_path(path);
+        let of_value = path.name.filter(|_| path.owner.is_some()).map(|name| variant_fields_member(self.text_of(name)));
         let of_value = of_value.map_or(value, |member| self.model.member(value, &member));
         let mut listed = Vec::new();
-        for field in node.parts().into_iter().filter(|it| it.kind() == "field_pattern") {
+        for field in node.parts().into_iter().filter(|child| child.kind() == "field_pattern") {
             let Some(name) = field.field("name") else { continue };
-            let alternatives = [self.field(of_value, name), self.use_field(stated, name)];
+            let alternatives = [self.field(of_value, name), self.reference_field(declared_type, name)];
             listed.push(alternatives[1]);
-            let part = self.model.first(&alternatives);
+            let part = self.model.first_of(&alternatives);
             match field.field("pattern") {
                 Some(inner) => self.pattern(Some(inner), part),
                 None => self.bind(name, part),
             }
         }
-        if node.part("remaining_field_pattern").is_none() {
-            self.model.list_members(node.start_byte() as u32, stated, &listed);
+        if node.child_of_kind("remaining_field_pattern").is_none() {
+            self.model.add_listing(node.start_byte() as u32, declared_type, &listed);
         }
     }
 
-    /// Notes the variants that a `match` names, unless an arm takes whatever is left.
-    pub(super) fn list_variants(&mut self, node: Node) {
+    /// Records the variants that a `match` lists, so that a missing one can be found. A `match` with a catch-all arm
+    /// records nothing.
+    pub(super) fn add_variant_listing(&mut self, node: Node) {
         let arms = node.field("body").parts().into_iter().filter_map(|arm| arm.field("pattern"));
         let unguarded = arms.filter(|pattern| pattern.field("condition").is_none());
         let mut pending: Vec<_> = unguarded.filter_map(|pattern| Some((pattern.child(0)?, false))).collect();
-        // The variants of each enum, at the top of the patterns and further in.
+        // Variants are grouped: one list for the outermost patterns, and one for each enum in nested patterns.
         let mut listings = Vec::<((Option<ExprId>, bool), Vec<ExprId>)>::new();
         while let Some((pattern, is_nested)) = pending.pop() {
             let path = match pattern.kind() {
@@ -96,29 +102,30 @@ impl Rust<'_, '_> {
             if path.kind() == "identifier" && !is_capitalized(self.text_of(path)) {
                 if is_nested { continue } else { return }
             }
-            let Path { value, owner, .. } = self.named(path);
+            let Path { value, owner, .. } = self.lower_path(path);
             let group = (owner.filter(|_| is_nested), is_nested);
             match listings.iter_mut().find(|(known, _)| *known == group) {
                 Some((_, variants)) => variants.push(value),
                 None if is_nested && owner.is_none() => {}
-                // Another arm may take a nested value that these do not name.
+                // A nested list is marked as uncertain, because another arm may cover the remaining variants.
                 None if is_nested => listings.push((group, vec![value, ExprId::UNKNOWN])),
                 None => listings.push((group, vec![value])),
             }
         }
         for (_, variants) in listings {
-            self.model.list_members(node.start_byte() as u32, variants[0], &variants);
+            self.model.add_listing(node.start_byte() as u32, variants[0], &variants);
         }
     }
 
-    /// For the path before some braces, the value that they make, and what has the fields in them.
-    pub(super) fn braced(&mut self, path: Path) -> (ExprId, ExprId) {
+    /// For the path in `Path { .. }`, returns the value that is built and the type that owns the fields. The two differ
+    /// for an enum variant.
+    pub(super) fn struct_path(&mut self, path: Path) -> (ExprId, ExprId) {
         let (Some(owner), Some(name)) = (path.owner, path.name) else {
             let instance = self.model.instance(path.value, &[]);
             return (instance, instance);
         };
-        self.refer(name, path.value);
-        let member = fields_of(self.text_of(name));
+        self.add_reference(name, path.value);
+        let member = variant_fields_member(self.text_of(name));
         (self.model.instance(owner, &[]), self.model.member(owner, &member))
     }
 }

@@ -1,22 +1,22 @@
-//! Types, paths and bounds.
+//! Lowers Rust types, paths and bounds.
 
 use tree_sitter::Node;
 
 use super::{Rust, is_capitalized};
 use crate::model::{Expr, ExprId, Flags, SymbolKind};
-use crate::query::{Lowers, Nodes};
+use crate::query::{LoweringScopes, NodeExt};
 
-/// What a path such as `shop::Cart::new` names.
+/// A lowered path such as `shop::Cart::new`.
 #[derive(Clone, Copy)]
 pub(super) struct Path<'t> {
     pub value: ExprId,
     pub name: Option<Node<'t>>,
-    /// The type that the last name is a member of, unless that follows a module or nothing.
+    /// The type that the last name is a member of, or `None` if the name stands alone or follows a module.
     pub owner: Option<ExprId>,
 }
 
 impl Rust<'_, '_> {
-    /// A value of a type.
+    /// Returns a value of the type at `node`.
     pub(super) fn ty<'t>(&mut self, node: impl Into<Option<Node<'t>>>) -> ExprId {
         let Some(node) = node.into() else { return ExprId::UNKNOWN };
         match node.kind() {
@@ -33,14 +33,14 @@ impl Rust<'_, '_> {
                 self.model.union(&bounds)
             }
             "tuple_type" => match self.types(node.parts())[..] {
-                [only] if node.part(",").is_none() => only,
+                [only] if node.child_of_kind(",").is_none() => only,
                 ref parts => self.model.tuple(parts),
             },
             "function_type" => self.function_type(node),
             "type_identifier" if self.text_of(node) == "_" => self.inferred,
             "type_identifier" if self.text_of(node) == "Self" => self.this,
             _ => {
-                let named = self.named(node).value;
+                let named = self.lower_path(node).value;
                 self.model.instance(named, &[])
             }
         }
@@ -69,26 +69,26 @@ impl Rust<'_, '_> {
         self.model.add(Expr::Symbol(function))
     }
 
-    /// It makes no references.
-    pub(super) fn named<'t>(&mut self, node: Node<'t>) -> Path<'t> {
+    /// Lowers a path without recording any reference.
+    pub(super) fn lower_path<'t>(&mut self, node: Node<'t>) -> Path<'t> {
         let (mut names, mut head) = (Vec::new(), Some(node));
-        while let Some(scoped) = head.filter(|it| it.kind().starts_with("scoped_")) {
+        while let Some(scoped) = head.filter(|path| path.kind().starts_with("scoped_")) {
             names.extend(scoped.field("name"));
             head = scoped.field("path");
         }
         let start = match head {
             Some(generic) if generic.kind().starts_with("generic_") => {
-                let inner = generic.first_part().map(|inner| self.named(inner));
-                let value = self.with_type_arguments(inner.map_or(ExprId::UNKNOWN, |it| it.value), generic);
+                let inner = generic.first_part().map(|inner| self.lower_path(inner));
+                let value = self.with_type_arguments(inner.map_or(ExprId::UNKNOWN, |path| path.value), generic);
                 if let Some(inner) = inner.filter(|_| names.is_empty()) {
                     return Path { value, ..inner };
                 }
                 Some(value)
             }
-            // In `<T as Trait>::name`, it is the type that says which member this is.
+            // In `<T as Trait>::name`, the member is looked up on `T`.
             Some(bracketed) if bracketed.kind() == "bracketed_type" => {
                 let inner = bracketed.first_part();
-                let instance = self.ty(inner.filter(|it| it.kind() == "qualified_type").field("type").or(inner));
+                let instance = self.ty(inner.filter(|child| child.kind() == "qualified_type").field("type").or(inner));
                 Some(self.model.add(Expr::TypeOf(instance)))
             }
             Some(other)
@@ -103,16 +103,16 @@ impl Rust<'_, '_> {
             }
         };
         names.reverse();
-        self.along(start, &names)
+        self.path_from_names(start, &names)
     }
 
-    /// The path of some names, after a type if there is one.
-    pub(super) fn along<'t>(&mut self, mut start: Option<ExprId>, names: &[Node<'t>]) -> Path<'t> {
+    /// Lowers a sequence of names as a path. If `start` is given, the first name is a member of it.
+    pub(super) fn path_from_names<'t>(&mut self, mut start: Option<ExprId>, names: &[Node<'t>]) -> Path<'t> {
         let (first, mut rest) = (names.first().map_or("", |first| self.text_of(*first)), names);
         if start.is_none() {
             start = match first {
                 "Self" => Some(self.file.model.add(Expr::TypeOf(self.this))),
-                // A variable does not hide a module.
+                // In `a::b`, `a` is a module even if a variable `a` is in scope.
                 _ => self.locals.get(first).filter(|_| names.len() == 1 || is_capitalized(first)),
             };
             rest = &names[usize::from(start.is_some())..];
@@ -128,7 +128,7 @@ impl Rust<'_, '_> {
 
     pub(super) fn with_type_arguments(&mut self, generic: ExprId, node: Node) -> ExprId {
         let mut arguments = Vec::new();
-        for argument in node.field("type_arguments").parts().into_iter().filter(|it| it.kind() != "lifetime") {
+        for argument in node.field("type_arguments").parts().into_iter().filter(|child| child.kind() != "lifetime") {
             arguments.push(match argument.field("name").filter(|_| argument.kind() == "type_binding") {
                 Some(name) => {
                     let (name, ty) = (self.text_of(name), self.ty(argument.field("type")));
@@ -140,7 +140,8 @@ impl Rust<'_, '_> {
         self.model.apply(generic, &arguments)
     }
 
-    /// Declares them, and gives a value of each. A bound may name a later parameter, so all are declared first.
+    /// Declares the type parameters of `owner`, and returns a value of each. All are declared before any bound is
+    /// lowered, because a bound may name a later one.
     pub(super) fn type_parameters(&mut self, owner: Node) -> Vec<ExprId> {
         let mut declared = Vec::new();
         for parameter in owner.field("type_parameters").parts() {
@@ -155,9 +156,9 @@ impl Rust<'_, '_> {
             self.set_supertypes(id, &bounds);
             self.model.symbol(id).ty = self.ty(parameter.field("default_type"));
         }
-        for predicate in owner.part("where_clause").parts() {
+        for predicate in owner.child_of_kind("where_clause").parts() {
             let bounded = predicate.field("left").and_then(|left| self.locals.get(self.text_of(left)));
-            if let Some(Expr::Symbol(id)) = bounded.map(|it| self.model[it])
+            if let Some(Expr::Symbol(id)) = bounded.map(|value| self.model[value])
                 && self.model[id].kind == SymbolKind::TypeParameter
             {
                 let mut bounds = self.model[self.model[id].supertypes].to_vec();
@@ -170,5 +171,6 @@ impl Rust<'_, '_> {
     }
 }
 
-/// Each `where` copies the bounds that a parameter has.
+/// The most bounds kept for a type parameter. Each `where` clause copies them, so without a limit the cost is
+/// quadratic.
 const MAX_BOUNDS: usize = 64;
