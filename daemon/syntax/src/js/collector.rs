@@ -1,4 +1,4 @@
-//! Gathers the facts of a parsed program: first what is declared and imported, then who uses it.
+//! Collects the facts of a parsed program in two passes: first its declarations and imports, then their uses.
 
 use oxc_ast::ast::*;
 use oxc_ast_visit::Visit;
@@ -6,9 +6,9 @@ use oxc_semantic::{Scoping, SemanticBuilder, Stats, SymbolId};
 use oxc_span::Span;
 use rustc_hash::FxHashMap;
 
-use super::comments::Directives;
-use super::loaders::{Loaded, creates_require};
-use super::toplevel::{self, Declared, Node, Part, key_name};
+use super::directives::Directives;
+use super::loaders::{LoadedModule, creates_require};
+use super::toplevel::{self, Declared, Node, TopLevel, key_name};
 use crate::lines::Lines;
 use crate::{Access, Binding, DeclarationKind, Dialect, Facts, IfMissing, Import, ImportKind, Item, Surface, Use};
 
@@ -18,29 +18,32 @@ pub(super) struct Collector<'a> {
     pub directives: Directives<'a>,
     pub dialect: Dialect,
     pub lines: Lines,
-    /// What each top-level or importing variable stands for.
+    /// The declaration or binding that each top-level or imported variable stands for.
     pub items: FxHashMap<SymbolId, Item>,
-    /// Imported types whose name a value of this file shares.
+    /// The imported types whose name is also declared as a value in this file.
     pub imported_types: FxHashMap<SymbolId, Item>,
     pub imports_by_offset: FxHashMap<u32, u32>,
     declared: FxHashMap<&'a str, u32>,
     bound: FxHashMap<(u32, Access), u32>,
+    /// The declaration whose code is being visited, or `None` in top-level code.
     pub owner: Option<u32>,
     pub try_depth: u32,
-    /// The import that compiled JSX makes, and who last took how many names from it.
+    /// The implicit import of the JSX runtime, with the last owner that used it and the number of names that owner
+    /// took. The second part avoids recording the same uses for every element.
     pub jsx_runtime: Option<(u32, (Option<u32>, usize))>,
     pub has_decorators: bool,
-    /// Uses of `exports.name`, which can only be linked once every export is known.
+    /// The name, owner and line of each use of `exports.name`. These are linked once every export is known.
     pub export_uses: Vec<(&'a str, Option<u32>, u32)>,
-    pub exports_escape: bool,
-    /// The properties that code gives to declarations; `None` for any that cannot be named.
+    /// Whether `exports` is used in a way that may add exports which cannot be listed.
+    pub has_unknown_exports: bool,
+    /// The properties that code assigns to declarations, as in `f.name = ..`. The name is `None` if it is computed.
     pub added_members: Vec<(Item, Option<&'a str>, Span)>,
-    /// The variables that hold a `require` of the file's own making.
-    pub requirers: Vec<Item>,
+    /// The variables that hold the result of `createRequire(..)`.
+    pub require_functions: Vec<Item>,
 }
 
 pub(super) fn collect<'a>(program: &'a Program<'a>, dialect: Dialect) -> Facts {
-    // Estimates spare the builder a pass over the tree to count.
+    // With estimated sizes, oxc skips a pass that counts the nodes of the tree.
     let bytes = program.source_text.len() as u32;
     let estimate = Stats::new(bytes / 8, bytes / 128, bytes / 64, bytes / 32);
     let semantic = SemanticBuilder::new().with_stats(estimate).build(program).semantic;
@@ -61,9 +64,9 @@ pub(super) fn collect<'a>(program: &'a Program<'a>, dialect: Dialect) -> Facts {
         jsx_runtime: None,
         has_decorators: false,
         export_uses: Vec::new(),
-        exports_escape: false,
+        has_unknown_exports: false,
         added_members: Vec::new(),
-        requirers: Vec::new(),
+        require_functions: Vec::new(),
     };
     let parts = toplevel::split(program);
     parts.iter().for_each(|part| collector.bind_part(part));
@@ -77,12 +80,12 @@ impl<'a> Collector<'a> {
         self.lines.at(span.start)
     }
 
-    fn bind_part(&mut self, part: &Part<'a>) {
+    fn bind_part(&mut self, part: &TopLevel<'a>) {
         match part {
-            Part::Declares(declared) => {
+            TopLevel::Declaration(declared) => {
                 let index = self.declare(declared.name, declared.node.kind(), declared.span);
                 if declared.node.value().is_some_and(creates_require) {
-                    self.requirers.push(Item::Declaration(index));
+                    self.require_functions.push(Item::Declaration(index));
                 }
                 if let Some(symbol) = declared.id.map(BindingIdentifier::symbol_id)
                     && let Some(imported @ Item::Binding(_)) = self.items.insert(symbol, Item::Declaration(index))
@@ -90,22 +93,24 @@ impl<'a> Collector<'a> {
                     self.imported_types.insert(symbol, imported);
                 }
             }
-            Part::Links(statement @ (Statement::ImportDeclaration(_) | Statement::TSImportEqualsDeclaration(_))) => {
+            TopLevel::ImportOrExport(
+                statement @ (Statement::ImportDeclaration(_) | Statement::TSImportEqualsDeclaration(_)),
+            ) => {
                 self.visit_statement(statement);
             }
-            Part::Loads(variable) => self.visit_variable_declarator(variable),
+            TopLevel::Require(variable) => self.visit_variable_declarator(variable),
             _ => {}
         }
     }
 
-    fn visit_part(&mut self, part: &Part<'a>) {
+    fn visit_part(&mut self, part: &TopLevel<'a>) {
         match part {
-            Part::Declares(declared) => {
+            TopLevel::Declaration(declared) => {
                 self.owner = self.declared.get(declared.name).copied();
                 self.visit_declared(declared);
                 self.owner = None;
             }
-            Part::Code(statement) => self.visit_statement(statement),
+            TopLevel::Code(statement) => self.visit_statement(statement),
             _ => {}
         }
     }
@@ -125,7 +130,8 @@ impl<'a> Collector<'a> {
             },
             Node::Other(declaration) => self.visit_declaration(declaration),
             Node::Value(value) => {
-                // The keys of `module.exports = { .. }` are declarations, and no longer properties.
+                // The keys of `module.exports = { .. }` were split into declarations, so the visitor will not see them
+                // as properties. Settings among them are read here.
                 self.read_setting(declared.name, value, declared.span);
                 self.visit_expression(value);
             }
@@ -151,7 +157,7 @@ impl<'a> Collector<'a> {
         self.facts.imports.len() as u32 - 1
     }
 
-    /// The binding for a part of an import. `is_named` says that an import or export list names it.
+    /// Returns the binding for a part of an import. `is_named` means that an import or export list names that part.
     pub fn binding(&mut self, import: u32, access: Access, line: u32, is_named: bool) -> u32 {
         let source = &self.facts.imports[import as usize];
         let is_checked = source.kind != ImportKind::Require && self.dialect.is_typescript();
@@ -173,7 +179,7 @@ impl<'a> Collector<'a> {
         self.items.insert(id.symbol_id(), Item::Binding(binding));
     }
 
-    /// Binds a pattern for which [`super::loaders::binds_plainly`] holds.
+    /// Binds each name of a pattern to its part of an import. The pattern must pass [`super::loaders::is_simple_pattern`].
     pub fn bind_pattern(&mut self, pattern: &BindingPattern, import: u32, access: Access) {
         match pattern {
             BindingPattern::BindingIdentifier(id) => self.bind(id, import, access, false),
@@ -186,7 +192,7 @@ impl<'a> Collector<'a> {
         }
     }
 
-    pub fn bind_loaded(&mut self, loaded: Loaded) -> Item {
+    pub fn bind_loaded(&mut self, loaded: LoadedModule) -> Item {
         let import = self.import(&loaded.specifier, loaded.span, loaded.kind, false);
         Item::Binding(self.binding(import, loaded.access, self.line(loaded.span), false))
     }
@@ -201,16 +207,17 @@ impl<'a> Collector<'a> {
     }
 
     pub fn is_global(&self, id: &IdentifierReference) -> bool {
-        id.reference_id.get().is_none_or(|it| self.scoping.get_reference(it).symbol_id().is_none())
+        id.reference_id.get().is_none_or(|reference| self.scoping.get_reference(reference).symbol_id().is_none())
     }
 
-    /// Records that the current owner uses `id`, narrowed to `members` if it is an import.
+    /// Records that the current owner uses `id`. If `id` is an import, only the path `id.members` counts as used.
     pub fn use_name<'n>(&mut self, id: &IdentifierReference, members: impl IntoIterator<Item = &'n str>) {
         let Some(mut target) = self.item_of(id) else { return };
         let reference = self.scoping.get_reference(id.reference_id());
         let flags = reference.flags();
         if !self.imported_types.is_empty() && !flags.is_value() && !flags.is_value_as_type() {
-            target = reference.symbol_id().and_then(|it| self.imported_types.get(&it).copied()).unwrap_or(target);
+            target =
+                reference.symbol_id().and_then(|symbol| self.imported_types.get(&symbol).copied()).unwrap_or(target);
         }
         let line = self.line(id.span);
         let mut members = members.into_iter().peekable();
@@ -243,7 +250,7 @@ impl<'a> Collector<'a> {
         }
     }
 
-    fn finish(mut self, program: &Program<'a>, parts: &[Part<'a>]) -> Facts {
+    fn finish(mut self, program: &Program<'a>, parts: &[TopLevel<'a>]) -> Facts {
         for (import, access) in std::mem::take(&mut self.directives.type_imports) {
             let line = import.line;
             self.facts.imports.push(import);
@@ -251,7 +258,7 @@ impl<'a> Collector<'a> {
         }
         self.facts.model = super::lower::lower(&self, program, parts);
         self.facts.extras = self.directives.extras();
-        self.run_unused_initializers(parts);
+        self.mark_side_effect_initializers(parts);
         if self.dialect.is_typescript() && !self.has_decorators {
             self.erase_type_imports();
         }
@@ -264,8 +271,8 @@ impl<'a> Collector<'a> {
         facts
     }
 
-    /// `const server = listen()` that nothing names is there for its effect, as top-level code is.
-    fn run_unused_initializers(&mut self, parts: &[Part<'a>]) {
+    /// Marks an unused `const server = listen()` as used by top-level code, because it is there for its side effects.
+    fn mark_side_effect_initializers(&mut self, parts: &[TopLevel<'a>]) {
         let mut wanted = vec![false; self.facts.declarations.len()];
         let exported = self.facts.exports.iter().map(|export| export.target);
         for item in self.facts.uses.iter().map(|used| used.target).chain(exported) {
@@ -274,7 +281,7 @@ impl<'a> Collector<'a> {
             }
         }
         for part in parts {
-            if let Part::Declares(declared) = part
+            if let TopLevel::Declaration(declared) = part
                 && let Some(value) = declared.node.value()
                 && (value.is_call_like_expression() || matches!(value, Expression::AwaitExpression(_)))
                 && let index = self.declared[declared.name]
@@ -285,7 +292,8 @@ impl<'a> Collector<'a> {
         }
     }
 
-    /// The compiler drops an import of which no value is used. Decorators can make values of types.
+    /// Marks the imports that are never used as values as type-only, because TypeScript erases them. This does not hold
+    /// in a file with decorators, which can turn types into values.
     fn erase_type_imports(&mut self) {
         let facts = &mut self.facts;
         let mut loaded: Vec<bool> = facts.imports.iter().map(|import| import.kind != ImportKind::Static).collect();

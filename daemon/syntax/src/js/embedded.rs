@@ -1,7 +1,7 @@
-//! Code inside other formats: component scripts, MDX, pages, and settings in JSON.
+//! Extracts the code that is embedded in other formats: components, MDX, HTML pages and JSON settings.
 //!
-//! Everything but the code is blanked, so that line numbers stay true. A component's markup is
-//! replaced by statements that use the same names. MDX is not read, so all that it imports counts as used.
+//! Everything but the code is blanked out, which keeps line numbers correct. A component's markup is replaced by
+//! statements that use the same names. The body of an MDX file is not read, so all of its imports count as used.
 
 use std::ops::Range;
 use std::sync::LazyLock;
@@ -10,12 +10,13 @@ use regex::Regex;
 
 use super::extract_script;
 use super::loaders::as_relative;
-use super::markup::Vocabulary;
+use super::markup::ScriptNames;
 use crate::lines::Lines;
 use crate::pattern;
 use crate::{Dialect, Facts, Import, ImportKind, Item, Surface, Use};
 
-// What is left open runs to the end. If it failed there instead, each search would scan all the rest again.
+// An unclosed comment, quote or tag matches up to the end of the text. If the match failed instead, every later search
+// would scan the rest again, in quadratic time.
 static SCRIPT: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
         r#"(?s)<!--.*?(?:-->|\z)|["'`]<script"#,
@@ -71,32 +72,33 @@ fn extract_component(text: &str) -> Facts {
         }
         code.extend(script.get(2).map(|body| body.range()));
     }
-    let vocabulary = Vocabulary::of(code.iter().map(|range| &text[range.clone()]));
+    let script_names = ScriptNames::of(code.iter().map(|range| &text[range.clone()]));
     let (mut program, mut end) = (String::new(), 0);
     for range in code {
-        program.extend([&vocabulary.as_statements(&text[end..range.start]), &text[range.clone()], ";"]);
+        program.extend([&script_names.as_statements(&text[end..range.start]), &text[range.clone()], ";"]);
         end = range.end;
     }
-    program.push_str(&vocabulary.as_statements(&text[end..]));
-    // A build may be set up to take every script for TypeScript.
-    let plain =
-        (!names_a_language).then(|| extract_script(&program, Dialect::JavaScript)).filter(|it| it.flaw.is_none());
-    let mut facts = plain.unwrap_or_else(|| extract_script(&program, dialect));
+    program.push_str(&script_names.as_statements(&text[end..]));
+    // A script without `lang` is tried as JavaScript first, and then as TypeScript, which a build may make the default.
+    let as_javascript = if names_a_language { None } else { Some(extract_script(&program, Dialect::JavaScript)) };
+    let mut facts =
+        as_javascript.filter(|facts| facts.flaw.is_none()).unwrap_or_else(|| extract_script(&program, dialect));
     external.into_iter().for_each(|import| facts.push_opaque_import(import));
 
-    // Only a compiler that is told so erases an import, and the component is made of all of its code.
+    // Type imports are erased only if the script is marked as TypeScript.
     let is_typed = front_matter.is_some() || text.contains("lang=\"ts") || text.contains("lang='ts");
     facts.imports.iter_mut().for_each(|import| import.type_only &= is_typed);
+    // The component as a whole depends on all of its code, so every use and declaration counts as top-level.
     facts.uses.iter_mut().for_each(|used| used.owner = None);
     let declared = facts.declarations.iter().zip(0..);
-    facts.uses.extend(declared.map(|(it, at)| Use {
+    facts.uses.extend(declared.map(|(declaration, at)| Use {
         target: Item::Declaration(at),
         owner: None,
-        line: it.line,
+        line: declaration.line,
         type_only: false,
     }));
     facts.exports.iter_mut().for_each(|export| export.private = true);
-    // The compiler adds the default export; the script lists the others.
+    // The framework adds a default export that the script does not list.
     let is_listed =
         facts.surface == Surface::Declared || facts.surface == Surface::Assigned && facts.exports.is_empty();
     facts.surface = if is_listed { Surface::Assigned } else { Surface::Open };
@@ -112,7 +114,7 @@ pub(super) fn extract_json(text: &str) -> Facts {
     Facts { imports: extract_script(&format!("({text})"), Dialect::JavaScript).imports, ..Facts::default() }
 }
 
-/// The scripts that a page names, and what its inline modules import.
+/// Returns the imports of an HTML page: each `<script src>`, and the imports of its inline modules.
 pub(super) fn extract_page(text: &str) -> Facts {
     let (mut facts, lines) = (Facts::default(), Lines::new(text));
     let mut load = |path: &str, line| facts.push_opaque_import(Import::new(path, line, ImportKind::Path));
@@ -131,7 +133,7 @@ pub(super) fn extract_page(text: &str) -> Facts {
     facts
 }
 
-/// Only the `import` and `export .. from` statements that start a line.
+/// Blanks out everything except the `import` and `export .. from` statements that start a line.
 pub(super) fn module_statements(text: &str) -> String {
     let code = EXAMPLE_OR_COMMENT.replace_all(text, |found: &regex::Captures| found[0].replace(|c| c != '\n', ""));
     keep_only(&code, MODULE_STATEMENT.find_iter(&code).map(|found| found.range()))

@@ -1,19 +1,19 @@
-//! Builds a file's export table, and judges whether it is complete.
+//! Builds a file's list of exports, and decides whether that list is complete.
 
 use oxc_ast::ast::*;
 use oxc_span::{GetSpan, Span};
 
 use super::collector::Collector;
 use super::loaders::loaded_module;
-use super::toplevel::{Exported, Part};
+use super::toplevel::{Exported, TopLevel};
 use crate::{Access, DeclarationKind, Dialect, Export, ImportKind, Item, Surface, Use, WHOLE_EXPORT};
 
 impl<'a> Collector<'a> {
-    pub fn collect_exports(&mut self, parts: &[Part<'a>]) {
+    pub fn collect_exports(&mut self, parts: &[TopLevel<'a>]) {
         let (mut is_module, mut assigns, mut has_list) = (false, false, false);
         for part in parts {
             match part {
-                Part::Declares(declared) => {
+                TopLevel::Declaration(declared) => {
                     let name = match declared.exported {
                         Exported::No => continue,
                         Exported::As(name) => name,
@@ -24,57 +24,64 @@ impl<'a> Collector<'a> {
                     let index = self.declare(declared.name, declared.node.kind(), declared.span);
                     self.export(name, Item::Declaration(index), declared.span);
                 }
-                Part::Links(statement) => {
+                TopLevel::ImportOrExport(statement) => {
                     is_module = true;
                     has_list |= self.export_statement(statement);
                 }
-                Part::Exports { name, value, assigned } => {
+                TopLevel::Export { name, value, assigned } => {
                     (assigns, is_module, has_list) = (assigns || *assigned, is_module || !assigned, true);
                     self.export_value(name, value);
                 }
-                Part::ExportsAll(value) => {
+                TopLevel::ExportAll(value) => {
                     assigns = true;
                     if let Some(loaded) = loaded_module(value) {
                         let import = self.import(&loaded.specifier, loaded.span, loaded.kind, false);
                         self.facts.star_exports.push(import);
                     }
                 }
-                Part::Loads(_) | Part::Code(_) => {}
+                TopLevel::Require(_) | TopLevel::Code(_) => {}
             }
         }
         if self.dialect == Dialect::TypeDeclarations && is_module && !has_list {
             self.export_every_declaration();
         }
-        let has_unlisted_members = !self.export_members_of_whole(parts);
-        // The last assignment to a name wins.
+        let has_unlisted_members = !self.export_properties_of_module_value(parts);
+        // If a name is assigned more than once, the last assignment wins.
         self.facts.exports.reverse();
         self.facts.exports.sort_by(|a, b| a.name.cmp(&b.name));
         self.facts.exports.dedup_by(|a, b| a.name == b.name);
         self.link_export_uses();
 
-        self.facts.surface = match (self.exports_escape || has_unlisted_members, assigns, is_module) {
+        self.facts.surface = match (self.has_unknown_exports || has_unlisted_members, assigns, is_module) {
             (false, true, _) => Surface::Assigned,
             (false, false, true) => Surface::Declared,
-            // A script exports nothing. The compiler says so; at run time a name is merely undefined.
+            // A file without exports exports nothing. Importing a name from it is an error in TypeScript, but only
+            // gives `undefined` in JavaScript.
             (false, false, false) if self.dialect == Dialect::JavaScript => Surface::Assigned,
             (false, false, false) if self.dialect != Dialect::TypeDeclarations => Surface::Declared,
             _ => Surface::Open,
         };
     }
 
-    /// Returns whether all the properties of what replaces the module, if anything does, are listed.
-    fn export_members_of_whole(&mut self, parts: &[Part<'a>]) -> bool {
-        let wholes: Vec<_> =
-            self.facts.exports.iter().filter(|it| it.name == WHOLE_EXPORT).map(|it| it.target).collect();
+    /// Exports the properties of `x` in `module.exports = x`. Returns `false` if `x` may have more that cannot be
+    /// listed.
+    fn export_properties_of_module_value(&mut self, parts: &[TopLevel<'a>]) -> bool {
+        let wholes: Vec<_> = self
+            .facts
+            .exports
+            .iter()
+            .filter(|export| export.name == WHOLE_EXPORT)
+            .map(|export| export.target)
+            .collect();
         let [holder @ Item::Declaration(index)] = wholes[..] else { return wholes.is_empty() };
         let (name, assigned) = (self.facts.declarations[index as usize].name.clone(), self.facts.exports.len());
         let is_listed = self.export_members(&name, holder, parts);
-        // An export that is assigned by its name says more exactly what it stands for, and so comes last.
+        // An explicit `exports.name = ..` is more precise than a property, so it is moved last, where it wins.
         self.facts.exports.rotate_left(assigned);
         is_listed
     }
 
-    /// Returns whether the statement is an export list, in the sense of a declaration file.
+    /// Records a statement's exports. Returns whether it is an `export { .. }` or `export *`, as opposed to an import.
     fn export_statement(&mut self, statement: &'a Statement<'a>) -> bool {
         match statement {
             Statement::ExportNamedDeclaration(list) => {
@@ -86,7 +93,7 @@ impl<'a> Collector<'a> {
                 }
             }
             Statement::ExportFromDeclaration(list) => {
-                let is_type = |it: &ExportSpecifier| it.export_kind.is_type();
+                let is_type = |specifier: &ExportSpecifier| specifier.export_kind.is_type();
                 let type_only = list.export_kind.is_type() || list.specifiers.iter().all(is_type);
                 let import = self.import(&list.source.value, list.source.span, ImportKind::Static, type_only);
                 for specifier in &list.specifiers {
@@ -128,7 +135,7 @@ impl<'a> Collector<'a> {
     }
 
     fn export_name(&mut self, name: &str, id: &IdentifierReference<'a>) {
-        // A global, or a `var` from inside a block, has no declaration of its own yet.
+        // A global, or a `var` from inside a block, has no top-level declaration yet, so one is made for it.
         let target = self
             .item_of(id)
             .or_else(|| self.item_named(&id.name))
@@ -141,7 +148,7 @@ impl<'a> Collector<'a> {
         self.facts.exports.push(Export::new(name.into(), target, line));
     }
 
-    /// A declaration file with no export list exports even what it does not mark.
+    /// Exports every declaration, which is what a `.d.ts` module does if it has no export list.
     fn export_every_declaration(&mut self) {
         for (declaration, index) in self.facts.declarations.iter().zip(0..) {
             let (name, line) = (declaration.name.clone(), declaration.line);
@@ -153,7 +160,7 @@ impl<'a> Collector<'a> {
         for (name, owner, line) in std::mem::take(&mut self.export_uses) {
             match self.facts.export(name) {
                 Some(export) => self.facts.uses.push(Use { target: export.target, owner, line, type_only: false }),
-                None => self.exports_escape = true,
+                None => self.has_unknown_exports = true,
             }
         }
     }

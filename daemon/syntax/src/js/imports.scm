@@ -1,5 +1,5 @@
-; Imports in JS/TS that does not parse. Inside an ERROR node a statement is only a row of
-; tokens, and a keyword may have been read as an identifier, so these match neighbours.
+; Finds the imports in JS/TS that does not parse. Inside an ERROR node a statement is just a sequence of tokens, so the
+; last pattern matches a keyword followed by a string.
 
 (import_statement source: (string) @static)
 (export_statement source: (string) @static)

@@ -9,15 +9,15 @@ use super::toplevel::{key_name, root_name};
 use crate::{Access, ImportKind};
 
 /// An expression whose value is a module, or a part of one.
-pub(super) struct Loaded<'a> {
+pub(super) struct LoadedModule<'a> {
     pub specifier: Cow<'a, str>,
     pub span: Span,
     pub kind: ImportKind,
     pub access: Access,
 }
 
-/// `require("a")`, `await import("a")`, and members of them.
-pub(super) fn loaded_module<'a>(expression: &Expression<'a>) -> Option<Loaded<'a>> {
+/// Recognises `require("a")`, `await import("a")`, and member accesses on them.
+pub(super) fn loaded_module<'a>(expression: &Expression<'a>) -> Option<LoadedModule<'a>> {
     let (root, members) = member_chain(expression.get_inner_expression());
     let (source, span, kind) = match root {
         Expression::CallExpression(call) if call.callee.is_specific_id("require") => {
@@ -29,10 +29,10 @@ pub(super) fn loaded_module<'a>(expression: &Expression<'a>) -> Option<Loaded<'a
         },
         _ => return None,
     };
-    Some(Loaded { specifier: constant_path(source)?, span, kind, access: Access::WHOLE.then(members) })
+    Some(LoadedModule { specifier: constant_path(source)?, span, kind, access: Access::WHOLE.then(members) })
 }
 
-/// Splits `root.a.b` into `root` and `[a, b]`. The root of a longer chain is itself a member.
+/// Splits `root.a.b` into `root` and `[a, b]`. In a very long chain, the root is itself a member access.
 pub(super) fn member_chain<'e, 'a>(
     mut expression: &'e Expression<'a>,
 ) -> (&'e Expression<'a>, impl Iterator<Item = &'a str> + Clone + use<'a>) {
@@ -57,17 +57,18 @@ pub(super) fn literal<'a>(expression: &Expression<'a>) -> Option<&'a str> {
     }
 }
 
-/// A literal, or a path from the file's own folder.
+/// Returns the path in a string literal, or in an expression that is built from `__dirname`.
 pub(super) fn constant_path<'a>(expression: &Expression<'a>) -> Option<Cow<'a, str>> {
-    literal(expression).map(Cow::from).or_else(|| path_from_folder(expression).map(Cow::from))
+    literal(expression).map(Cow::from).or_else(|| path_from_dirname(expression).map(Cow::from))
 }
 
-/// `path.join(__dirname, "a")`, `__dirname + "/a"` and `` `${__dirname}/a` `` all give `./a`.
-pub(super) fn path_from_folder(expression: &Expression) -> Option<String> {
+/// Evaluates a path built from `__dirname`: `path.join(__dirname, "a")` and `__dirname + "/a"` both give `./a`.
+pub(super) fn path_from_dirname(expression: &Expression) -> Option<String> {
     let (start, rest) = match expression {
         Expression::CallExpression(call) if matches!(call.callee_name(), Some("join" | "resolve")) => {
-            let start = first_argument(&call.arguments).filter(|start| is_own_folder(start))?;
-            let names: Option<Vec<_>> = call.arguments[1..].iter().map(|it| literal(it.as_expression()?)).collect();
+            let start = first_argument(&call.arguments).filter(|start| is_dirname(start))?;
+            let names: Option<Vec<_>> =
+                call.arguments[1..].iter().map(|argument| literal(argument.as_expression()?)).collect();
             (start, Cow::from(format!("/{}", names?.join("/"))))
         }
         Expression::BinaryExpression(sum) if sum.operator == BinaryOperator::Addition => {
@@ -79,17 +80,17 @@ pub(super) fn path_from_folder(expression: &Expression) -> Option<String> {
         },
         _ => return None,
     };
-    rest.strip_prefix('/').filter(|_| is_own_folder(start)).map(as_relative)
+    rest.strip_prefix('/').filter(|_| is_dirname(start)).map(as_relative)
 }
 
-/// `new URL("a", import.meta.url)` gives `./a`.
+/// Evaluates `new URL("a", import.meta.url)` to `./a`.
 pub(super) fn path_from_url(new: &NewExpression) -> Option<String> {
     let [path, Argument::StaticMemberExpression(base)] = new.arguments.as_slice() else { return None };
     let is_own_url = new.callee.is_specific_id("URL") && matches!(base.object, Expression::ImportMeta(_));
     path.as_expression().filter(|_| is_own_url).and_then(literal).map(as_relative)
 }
 
-fn is_own_folder(expression: &Expression) -> bool {
+fn is_dirname(expression: &Expression) -> bool {
     expression.is_specific_id("__dirname") || is_import_meta(expression, "dirname")
 }
 
@@ -102,11 +103,11 @@ pub(super) fn as_relative(path: &str) -> String {
     if matches!(path.split('/').next(), Some("." | "..")) { path.to_owned() } else { format!("./{path}") }
 }
 
-/// `createRequire(import.meta.url)`, whose value is the file's own `require`.
+/// Whether an expression is `createRequire(import.meta.url)`, which returns a `require` function for this file.
 pub(super) fn creates_require(expression: &Expression) -> bool {
     matches!(expression, Expression::CallExpression(call)
         if call.callee_name() == Some("createRequire")
-            && first_argument(&call.arguments).is_some_and(|it| is_import_meta(it, "url") || it.is_specific_id("__filename")))
+            && first_argument(&call.arguments).is_some_and(|base| is_import_meta(base, "url") || base.is_specific_id("__filename")))
 }
 
 /// Whether a call takes the default export of what `argument` imports, as `lazy(() => import("./a"))` does.
@@ -116,7 +117,7 @@ pub(super) fn loads_component(call: &CallExpression, argument: &Expression) -> b
         && matches!(call.callee_name(), Some("lazy" | "dynamic" | "loadable" | "defineAsyncComponent"))
 }
 
-/// Whether a function loads a module with stand-ins for its imports, as `proxyquire("./a", {})` does.
+/// Whether a function loads a module with stubs in place of its imports, as `proxyquire("./a", {})` does.
 pub(super) fn loads_with_stubs(callee: &Expression) -> bool {
     let is_tool = |name: &str| matches!(name, "proxyquire" | "rewire" | "esmock");
     match root_name(callee) {
@@ -125,22 +126,25 @@ pub(super) fn loads_with_stubs(callee: &Expression) -> bool {
     }
 }
 
-/// A name, or `{ a, b: c }`: a pattern in which each name stands for one known part.
-pub(super) fn binds_plainly(pattern: &BindingPattern) -> bool {
+/// Whether each name in a pattern stands for one known part of the value, as in `a` or `{ a, b: c }`.
+pub(super) fn is_simple_pattern(pattern: &BindingPattern) -> bool {
     match pattern {
         BindingPattern::BindingIdentifier(_) => true,
         BindingPattern::ObjectPattern(object) => {
             object.rest.is_none()
-                && object.properties.iter().all(|it| key_name(&it.key).is_some() && binds_plainly(&it.value))
+                && object
+                    .properties
+                    .iter()
+                    .all(|property| key_name(&property.key).is_some() && is_simple_pattern(&property.value))
         }
         _ => false,
     }
 }
 
-/// The files that `` `./locales/${name}.json` `` or `"./rules/" + name` can name.
+/// Turns a computed specifier into a glob pattern: `"./rules/" + name` gives `./rules/*`.
 pub(super) fn computed_pattern(expression: &Expression) -> Option<String> {
     let pieces: Vec<&str> = match expression {
-        Expression::TemplateLiteral(template) => template.quasis.iter().map(|it| it.value.raw.as_str()).collect(),
+        Expression::TemplateLiteral(template) => template.quasis.iter().map(|quasi| quasi.value.raw.as_str()).collect(),
         Expression::BinaryExpression(sum) if sum.operator == BinaryOperator::Addition => match &sum.left {
             Expression::BinaryExpression(start) => vec![literal(&start.left)?, literal(&sum.right).unwrap_or("")],
             start => vec![literal(start)?, ""],
@@ -151,7 +155,8 @@ pub(super) fn computed_pattern(expression: &Expression) -> Option<String> {
     (pattern.starts_with("./") || pattern.starts_with("../")).then_some(pattern)
 }
 
-/// What a call such as `vi.mock("./a")` does with the module that it names, and what it takes.
+/// Recognises a tool's call that names a module, such as `vi.mock("./a")`, and returns the kind of import and the part
+/// used.
 pub(super) fn tool_call(callee: &Expression) -> Option<(ImportKind, Access)> {
     let Expression::StaticMemberExpression(member) = callee else { return None };
     let object = match &member.object {
@@ -169,24 +174,24 @@ pub(super) fn tool_call(callee: &Expression) -> Option<(ImportKind, Access)> {
     })
 }
 
-/// `jest.mock("./a", make, { virtual: true })`, which needs no such file.
+/// Whether a call is `jest.mock("./a", factory, { virtual: true })`, for which the file need not exist.
 pub(super) fn is_virtual_mock(call: &CallExpression) -> bool {
     let Some(Argument::ObjectExpression(options)) = call.arguments.get(2) else { return false };
-    options.properties.iter().filter_map(|it| key_name(&it.as_property()?.key)).any(|key| key == "virtual")
+    options.properties.iter().filter_map(|option| key_name(&option.as_property()?.key)).any(|key| key == "virtual")
 }
 
-/// The strings in a setting's value, such as `["./a.ts", path.resolve(__dirname, "b.ts")]`.
+/// Collects the strings in a setting's value, such as `["./a.ts", path.resolve(__dirname, "b.ts")]`.
 pub(super) fn listed_strings<'a>(value: &Expression<'a>, found: &mut Vec<&'a str>) {
     match value {
         Expression::ArrayExpression(list) => {
-            list.elements.iter().filter_map(|it| it.as_expression()).for_each(|it| listed_strings(it, found));
+            for element in list.elements.iter().filter_map(ArrayExpressionElement::as_expression) {
+                listed_strings(element, found);
+            }
         }
         Expression::CallExpression(call) => {
-            call.arguments
-                .last()
-                .and_then(Argument::as_expression)
-                .into_iter()
-                .for_each(|it| listed_strings(it, found));
+            if let Some(last) = call.arguments.last().and_then(Argument::as_expression) {
+                listed_strings(last, found);
+            }
         }
         Expression::NewExpression(url) => found.extend(first_argument(&url.arguments).and_then(literal)),
         Expression::StaticMemberExpression(member) => listed_strings(&member.object, found),

@@ -1,4 +1,4 @@
-//! The names that a component's markup uses: its tags, its directives and its expressions.
+//! Finds the names that a component's markup uses in its tags, directives and expressions.
 
 use std::sync::LazyLock;
 
@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 
 use crate::pattern;
 
-/// Words that are in most scripts and can name no variable.
+/// Reserved words, which appear in most scripts but can never name a variable.
 const RESERVED: &str = "arguments as async await break case catch class const continue debugger default delete do else \
     enum eval export extends false finally for function if implements import in instanceof interface let new null \
     package private protected public return static super switch this throw true try typeof var void while with yield";
@@ -20,24 +20,27 @@ static CODE: LazyLock<Regex> = LazyLock::new(|| {
     ))
 });
 
-/// What a component's scripts call things.
-pub(super) struct Vocabulary<'s>(FxHashSet<&'s str>);
+/// The set of names that appear in a component's scripts.
+pub(super) struct ScriptNames<'s>(FxHashSet<&'s str>);
 
-impl<'s> Vocabulary<'s> {
+impl<'s> ScriptNames<'s> {
     pub fn of(scripts: impl Iterator<Item = &'s str>) -> Self {
         let mut words: FxHashSet<_> =
-            scripts.flat_map(|script| PATH.find_iter(script)).map(|it| first_name(it.as_str())).collect();
-        RESERVED.split(' ').for_each(|word| _ = words.remove(word));
+            scripts.flat_map(|script| PATH.find_iter(script)).map(|path| first_name(path.as_str())).collect();
+        for word in RESERVED.split(' ') {
+            words.remove(word);
+        }
         Self(words)
     }
 
-    /// A statement for each use in `markup`, on the line of that use.
+    /// Rewrites `markup` as JavaScript with one statement, such as `cart.total;`, on the line of each use.
     pub fn as_statements(&self, markup: &str) -> String {
         let mut statements = Statements { markup, text: String::new(), read: 0, behind: 0 };
         let mut add = |at: usize, path: &str| {
             // Svelte reads the store `count` as `$count`.
-            let known = [path, path.trim_start_matches('$')].into_iter().find(|it| self.0.contains(first_name(it)));
-            // The members of what only the markup names are those of an unknown value, as a top-level `this` is.
+            let known = [path, path.trim_start_matches('$')].into_iter().find(|name| self.0.contains(first_name(name)));
+            // A member of a markup-only variable is written as `this.member`, because a top-level `this` has an unknown
+            // type.
             match (known, path.split_once('.')) {
                 _ if is_member(markup, at) => statements.write(at, "this.", path),
                 (Some(known), _) => statements.write(at + path.len() - known.len(), "", known),
@@ -45,7 +48,7 @@ impl<'s> Vocabulary<'s> {
                 (None, None) => {}
             }
         };
-        // An indented language such as Pug has nothing to tell code by.
+        // Pug has no delimiters around code, so all of its text is searched for names.
         let is_indented = markup.contains("lang=\"pug\"");
         let mut at = if is_indented { markup.len() } else { 0 };
         let expressions = |add: &mut dyn FnMut(usize, &str), start: usize, end: usize| {
@@ -63,15 +66,17 @@ impl<'s> Vocabulary<'s> {
                 });
                 let (first, rest) = camel.split_at(camel.len().min(1));
                 let is_tag = found.name("tag").is_some();
-                // `<my-list>` is `MyList`, but `<button>` is not `Button`.
+                // `<my-list>` refers to `MyList`, but `<button>` does not refer to `Button`.
                 let pascal = (is_tag && word.contains('-')).then(|| first.to_uppercase() + rest);
                 let is_element = is_tag && word.bytes().all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit());
                 let is_shorthand = is_tag
                     || name.as_str().starts_with("v-")
                     || !name.as_str().starts_with([':', '@', '#'])
                     || found.name("value").is_none();
-                let spellings = pascal.iter().chain((!is_element && is_shorthand).then_some(&camel));
-                spellings.filter_map(|it| PATH.find(it)).for_each(|path| add(name.start(), path.as_str()));
+                let camel = if !is_element && is_shorthand { Some(camel) } else { None };
+                for path in pascal.iter().chain(&camel).filter_map(|spelling| PATH.find(spelling)) {
+                    add(name.start(), path.as_str());
+                }
             }
             if let Some(value) = found.name("value") {
                 expressions(&mut add, value.start(), value.end());
@@ -85,13 +90,13 @@ impl<'s> Vocabulary<'s> {
     }
 }
 
-/// Code that takes the place of markup, with each name in its line, and in its column if there is room.
+/// Writes the code that replaces markup. Each name keeps its line, and also its column if there is room.
 struct Statements<'m> {
     markup: &'m str,
     text: String,
-    /// The offset in the markup that the code has come to.
+    /// The offset in the markup up to which code has been written.
     read: usize,
-    /// By how many characters the last line of the code is shorter than that of the markup.
+    /// How many characters shorter the code's last line is than the markup's.
     behind: isize,
 }
 
@@ -107,7 +112,9 @@ impl Statements<'_> {
         }
         let (start, padding) = (self.text.len(), (self.behind - prefix.len() as isize).max(0));
         self.text.extend(std::iter::repeat_n(" ", padding as usize).chain([prefix, path]));
-        self.text.extend((!path.is_empty()).then_some(';'));
+        if !path.is_empty() {
+            self.text.push(';');
+        }
         self.behind -= (self.text.len() - start) as isize;
     }
 }

@@ -1,20 +1,21 @@
-//! JavaScript and TypeScript: oxc for valid code, tree-sitter for what oxc gives up on.
+//! Extracts facts and outlines from JavaScript and TypeScript. Valid code is parsed by oxc, and tree-sitter is the
+//! fallback.
 
 mod arena;
+mod code_hash;
 mod collector;
-mod comments;
-mod digest;
+mod declaration_outliner;
+mod directives;
 mod embedded;
+mod export_properties;
 mod exports;
+mod fallback;
 mod loaders;
 mod lower;
 mod markup;
-mod members;
-mod nesting;
 mod outliner;
-mod salvage;
-mod shape;
 mod signature;
+mod stack;
 mod toplevel;
 mod visitor;
 
@@ -22,7 +23,7 @@ use oxc_parser::config::{NoTokensParserConfig, ParserConfig, TokensParserConfig}
 use oxc_parser::{ParseOptions, Parser, ParserReturn};
 use oxc_span::{GetSpan, SourceType};
 
-use self::salvage::salvage;
+use self::fallback::recover_imports;
 use crate::lines::Lines;
 use crate::{Dialect, Facts, Flaw, Outline};
 
@@ -44,7 +45,7 @@ pub(crate) fn outline(text: &str, dialect: Dialect) -> Option<Outline> {
 
 fn extract_script(text: &str, dialect: Dialect) -> Facts {
     let facts = with_parsed(text, dialect, NoTokensParserConfig, |parsed| collector::collect(&parsed.program, dialect));
-    facts.unwrap_or_else(|flaw| salvage(text, dialect, flaw))
+    facts.unwrap_or_else(|flaw| recover_imports(text, dialect, flaw))
 }
 
 fn with_parsed<T>(
@@ -53,7 +54,7 @@ fn with_parsed<T>(
     config: impl ParserConfig + Copy,
     read: impl for<'a> FnOnce(&'a ParserReturn<'a>) -> T,
 ) -> Result<T, Flaw> {
-    nesting::with_enough_stack(text, || {
+    stack::with_enough_stack(text, || {
         arena::with_arena(text, |allocator| {
             let parse = |source_type: SourceType| {
                 let options = ParseOptions {
@@ -84,7 +85,8 @@ fn with_parsed<T>(
     })?
 }
 
-/// A bad token between statements ends the program early without `panicked` being set.
+/// Returns the offset at which oxc stopped parsing, if it did. `panicked` alone is not enough: a bad token between
+/// statements ends the program early without setting it.
 fn gave_up_at(parsed: &ParserReturn) -> Option<u32> {
     let end = parsed.program.body.last().map_or(0, |statement| statement.span().end);
     let offsets = parsed.diagnostics.iter().map(|error| error.labels.first().map_or(end, |label| label.offset()));

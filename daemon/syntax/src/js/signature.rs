@@ -1,47 +1,61 @@
-//! Takes functions and types apart into signature parts, each of which says whom it breaks by coming or going.
+//! Splits functions and types into signature parts, each of which says which users break if it is added or removed.
 //!
-//! A type that gets narrower breaks those who write it, one that gets wider those who read it, and in a
-//! parameter the two change sides. What is not taken apart is one part, so that any edit of it breaks both.
+//! A narrower type breaks the code that creates values of it (writers), and a wider type breaks the code that receives
+//! them (readers). In a parameter the two swap. A type that is not split is one part, so any edit of it breaks both.
 
 use oxc_ast::ast::*;
 use oxc_span::{GetSpan, Span};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use super::digest::{Digester, combine};
+use super::code_hash::{CodeHasher, combine};
 use crate::{Input, Party, SignaturePart};
 
-/// Anything deeper is not taken apart.
+/// Types that nest deeper than this are kept as one part.
 const MAX_DEPTH: u8 = 24;
 
-/// A point in a signature: the part that it lies in, and whom a change there breaks.
+/// A position inside a signature, with the users that a change there breaks.
 #[derive(Clone, Copy)]
-pub(super) struct Place {
+pub(super) struct Context {
+    /// The hash of the enclosing part.
     within: Option<u64>,
     depth: u8,
-    narrowing: Party,
-    widening: Party,
-    /// Whether the types that are named here are inputs.
-    takes: bool,
+    /// The users that break if the type here gets narrower.
+    narrowing_breaks: Party,
+    /// The users that break if the type here gets wider.
+    widening_breaks: Party,
+    /// Whether the types named here are recorded as [`Input`]s of the declaration.
+    tracks_inputs: bool,
 }
 
-impl Place {
-    /// Users are handed a value, and never make it.
-    pub const VALUE: Self =
-        Self { within: None, depth: 0, narrowing: Party::Nobody, widening: Party::Readers, takes: false };
-    pub const TYPE: Self = Self { narrowing: Party::Writers, takes: true, ..Self::VALUE };
+impl Context {
+    /// The context for a value, such as a function or constant. Users only read it and never create it.
+    pub const VALUE: Self = Self {
+        within: None,
+        depth: 0,
+        narrowing_breaks: Party::Nobody,
+        widening_breaks: Party::Readers,
+        tracks_inputs: false,
+    };
+    /// The context for a type, whose values users both read and create.
+    pub const TYPE: Self = Self { narrowing_breaks: Party::Writers, tracks_inputs: true, ..Self::VALUE };
 
-    /// For a parameter of the function that is here.
-    pub fn reversed(self) -> Self {
-        Self { narrowing: self.widening, widening: self.narrowing, takes: true, ..self }
+    /// Returns the context for a function's parameters, where readers and writers swap.
+    pub fn for_parameters(self) -> Self {
+        Self {
+            narrowing_breaks: self.widening_breaks,
+            widening_breaks: self.narrowing_breaks,
+            tracks_inputs: true,
+            ..self
+        }
     }
 
-    /// For a property of a value, which its users can assign to as well.
+    /// Returns the context for a property that users can assign to as well as read.
     pub fn assignable(self) -> Self {
-        Self { narrowing: Party::Readers, ..self }
+        Self { narrowing_breaks: Party::Readers, ..self }
     }
 
-    /// For what lies under a name that is no part itself.
-    pub fn under(self, name: u64) -> Self {
+    /// Returns a context nested under `name`, without adding a part for that name.
+    pub fn nested_under(self, name: u64) -> Self {
         Self { within: Some(self.hash(name)), ..self }
     }
 
@@ -50,12 +64,12 @@ impl Place {
     }
 }
 
-/// Tells a part from the others in its place.
+/// Returns a hash that distinguishes a part from the others in the same context.
 pub(super) fn key(kind: &str, detail: impl Into<u64>) -> u64 {
     xxh3_64_with_seed(kind.as_bytes(), detail.into())
 }
 
-/// A function or the type of one, whichever way it is written.
+/// A function, arrow function or function type, in one common form.
 pub(super) struct Callable<'c> {
     is_async: bool,
     is_generator: bool,
@@ -66,7 +80,7 @@ pub(super) struct Callable<'c> {
     may_be_overload: bool,
 }
 
-/// The nodes have these fields in common, but no trait for them.
+/// Builds a [`Callable`] from an AST node. This is a macro because the nodes share field names but no trait.
 macro_rules! callable {
     ($node:expr, $this:expr, $returned:expr) => {
         Callable {
@@ -88,215 +102,241 @@ macro_rules! callable {
 }
 
 impl<'c> Callable<'c> {
-    pub fn function(it: &'c Function<'c>) -> Self {
-        Self { is_async: it.r#async, is_generator: it.generator, may_be_overload: it.body.is_none(), ..callable!(it) }
+    pub fn function(node: &'c Function<'c>) -> Self {
+        Self {
+            is_async: node.r#async,
+            is_generator: node.generator,
+            may_be_overload: node.body.is_none(),
+            ..callable!(node)
+        }
     }
 
     pub fn of(value: &'c Expression<'c>) -> Option<Self> {
         match value {
-            Expression::FunctionExpression(it) => Some(Self::function(it)),
-            Expression::ArrowFunctionExpression(it) => {
-                Some(Self { is_async: it.r#async, ..callable!(it, None, it.return_type.as_deref()) })
+            Expression::FunctionExpression(node) => Some(Self::function(node)),
+            Expression::ArrowFunctionExpression(node) => {
+                Some(Self { is_async: node.r#async, ..callable!(node, None, node.return_type.as_deref()) })
             }
             _ => None,
         }
     }
 }
 
+/// Collects the parts of one declaration's signature.
 pub(super) struct Signature<'s> {
-    digester: &'s Digester,
+    hasher: &'s CodeHasher,
     pub parts: Vec<SignaturePart>,
     pub parameters: Vec<(u64, u64)>,
     pub inputs: Vec<Input>,
 }
 
 impl<'s> Signature<'s> {
-    pub fn new(digester: &'s Digester) -> Self {
-        Self { digester, parts: Vec::new(), parameters: Vec::new(), inputs: Vec::new() }
+    pub fn new(hasher: &'s CodeHasher) -> Self {
+        Self { hasher, parts: Vec::new(), parameters: Vec::new(), inputs: Vec::new() }
     }
 
-    pub fn digest(&self, span: Span) -> u64 {
-        self.digester.digest(span, &[])
+    pub fn hash_span(&self, span: Span) -> u64 {
+        self.hasher.hash_span(span, &[])
     }
 
-    /// Adds a part that must stay, and returns the place inside it.
-    pub fn part(&mut self, place: Place, key: u64, coming_breaks: Party) -> Place {
-        let hash = place.hash(key);
-        self.parts.push(SignaturePart { hash, within: place.within, coming_breaks, going_breaks: Party::Both });
-        Place { within: Some(hash), depth: place.depth.saturating_add(1), ..place }
+    /// Adds a part whose removal breaks all users, and returns the context inside it.
+    pub fn add_part(&mut self, context: Context, key: u64, adding_breaks: Party) -> Context {
+        let hash = context.hash(key);
+        self.parts.push(SignaturePart {
+            hash,
+            within: context.within,
+            coming_breaks: adding_breaks,
+            going_breaks: Party::Both,
+        });
+        Context { within: Some(hash), depth: context.depth.saturating_add(1), ..context }
     }
 
-    /// A part that can come without harm.
-    pub fn offer(&mut self, place: Place, key: u64) -> Place {
-        self.part(place, key, Party::Nobody)
+    /// Adds a part whose addition breaks nobody, such as a new method.
+    pub fn add_optional(&mut self, context: Context, key: u64) -> Context {
+        self.add_part(context, key, Party::Nobody)
     }
 
-    /// A member or parameter.
-    fn slot(&mut self, place: Place, name: u64, is_required: bool) -> Place {
+    /// Adds a member or parameter, and returns the context inside it.
+    fn add_slot(&mut self, context: Context, name: u64, is_required: bool) -> Context {
         if is_required {
-            self.demand(place, name);
+            self.add_requirement(context, name);
         }
-        self.offer(place, name)
+        self.add_optional(context, name)
     }
 
-    /// That `name` must be given is a part of its own, which can go while the member or parameter stays.
-    pub fn demand(&mut self, place: Place, name: u64) {
-        let (hash, within) = (place.hash(key("required", name)), place.within);
-        self.parts.push(SignaturePart { hash, within, coming_breaks: place.narrowing, going_breaks: place.widening });
+    /// Adds the requirement that `name` be supplied. It is a separate part, because a member can become optional and
+    /// still exist.
+    pub fn add_requirement(&mut self, context: Context, name: u64) {
+        let (hash, within) = (context.hash(key("required", name)), context.within);
+        self.parts.push(SignaturePart {
+            hash,
+            within,
+            coming_breaks: context.narrowing_breaks,
+            going_breaks: context.widening_breaks,
+        });
     }
 
-    pub fn input(&mut self, place: Place, name: &str) {
-        for (cause, effects) in [(Party::Writers, place.narrowing), (Party::Readers, place.widening)] {
+    pub fn add_input(&mut self, context: Context, name: &str) {
+        for (cause, effects) in [(Party::Writers, context.narrowing_breaks), (Party::Readers, context.widening_breaks)]
+        {
             self.inputs.extend(effects.each().map(|effect| Input { name: name.into(), cause, effect }));
         }
     }
 
-    /// Makes inputs of the types that are named in `span`.
-    pub fn takes(&mut self, place: Place, span: Span) {
-        self.digester.types_in(span).for_each(|name| self.input(place, &name));
+    /// Records each type that is named in `span` as an [`Input`].
+    pub fn add_inputs_in(&mut self, context: Context, span: Span) {
+        self.hasher.types_in(span).for_each(|name| self.add_input(context, &name));
     }
 
-    /// A part that is not taken apart.
-    pub fn whole(&mut self, place: Place, span: Span, coming_breaks: Party) {
-        self.part(place, self.digest(span), coming_breaks);
-        if place.takes {
-            self.takes(place, span);
+    /// Adds the code in `span` as one part, without splitting it.
+    pub fn add_unsplit(&mut self, context: Context, span: Span, adding_breaks: Party) {
+        self.add_part(context, self.hash_span(span), adding_breaks);
+        if context.tracks_inputs {
+            self.add_inputs_in(context, span);
         }
     }
 
-    /// Stating a type only says what was inferred before.
-    pub fn stated(&mut self, place: Place, annotation: Option<&TSTypeAnnotation>) {
+    /// Adds a type annotation, if there is one. Adding an annotation breaks nobody, because it only states the inferred
+    /// type.
+    pub fn add_annotation(&mut self, context: Context, annotation: Option<&TSTypeAnnotation>) {
         if let Some(annotation) = annotation {
-            let place = self.offer(place, key("stated", false));
-            self.of_type(place, &annotation.type_annotation);
+            let context = self.add_optional(context, key("stated", false));
+            self.add_type(context, &annotation.type_annotation);
         }
     }
 
-    pub fn generics(&mut self, place: Place, generics: Option<&TSTypeParameterDeclaration>) {
-        for (parameter, position) in generics.iter().flat_map(|it| &it.params).zip(0u64..) {
-            let coming_breaks = if parameter.default.is_some() { Party::Nobody } else { Party::Both };
-            let place = self.part(place, key("generic", position), coming_breaks);
-            self.whole(place, parameter.span, Party::Both);
+    pub fn generics(&mut self, context: Context, generics: Option<&TSTypeParameterDeclaration>) {
+        for (parameter, position) in generics.iter().flat_map(|list| &list.params).zip(0u64..) {
+            let adding_breaks = if parameter.default.is_some() { Party::Nobody } else { Party::Both };
+            let context = self.add_part(context, key("generic", position), adding_breaks);
+            self.add_unsplit(context, parameter.span, Party::Both);
         }
     }
 
-    /// A function with no parameters, before anything is said of it.
-    pub fn bare_function(&mut self, place: Place, kind: u64) -> Place {
-        self.part(place, key("function", kind), place.narrowing)
+    /// Adds the part for a function itself, without its parameters or return type.
+    pub fn bare_function(&mut self, context: Context, kind: u64) -> Context {
+        self.add_part(context, key("function", kind), context.narrowing_breaks)
     }
 
-    pub fn callable(&mut self, place: Place, function: &Callable) {
+    pub fn callable(&mut self, context: Context, function: &Callable) {
         let mut kind = u64::from(function.is_async) | u64::from(function.is_generator) << 1;
         if function.may_be_overload {
-            // The first overload hides the implementation. Each is known by what it must be given and what it returns.
-            self.part(place, key("overloads", false), Party::Both);
-            let required = function.params.items.iter().filter(|it| !it.optional);
-            let types = required.map(|it| it.type_annotation.as_deref()).chain([function.returned]);
-            kind = types.fold(kind, |kind, it| combine(kind, it.map_or(0, |it| self.digest(it.span))));
+            // Adding the first overload hides the implementation's signature. Overloads are told apart by their
+            // required parameters and return type.
+            self.add_part(context, key("overloads", false), Party::Both);
+            let required = function.params.items.iter().filter(|parameter| !parameter.optional);
+            let types = required.map(|parameter| parameter.type_annotation.as_deref()).chain([function.returned]);
+            kind =
+                types.fold(kind, |kind, ty| combine(kind, ty.map_or(0, |annotation| self.hash_span(annotation.span))));
         }
-        let place = self.bare_function(place, kind);
-        self.generics(place, function.generics);
-        function.this.inspect(|this| self.whole(place, this.span, Party::Both));
-        self.stated(place, function.returned);
+        let context = self.bare_function(context, kind);
+        self.generics(context, function.generics);
+        if let Some(this) = function.this {
+            self.add_unsplit(context, this.span, Party::Both);
+        }
+        self.add_annotation(context, function.returned);
         let FormalParameters { items, rest, .. } = function.params;
         for (parameter, position) in items.iter().zip(0..) {
-            self.parameter(place.reversed(), parameter, position);
+            self.parameter(context.for_parameters(), parameter, position);
         }
         if let Some(rest) = rest {
-            let place = self.offer(place.reversed(), key("rest", items.len() as u64));
-            self.given(place, rest.type_annotation.as_deref());
+            let context = self.add_optional(context.for_parameters(), key("rest", items.len() as u64));
+            self.add_type_or_any(context, rest.type_annotation.as_deref());
         }
     }
 
-    /// Its name and default value are the callee's own business, unless the name moves to another position.
-    fn parameter(&mut self, place: Place, parameter: &FormalParameter, position: u64) {
+    /// Adds a parameter. Callers do not depend on its name or default value, but a name that moves to another position
+    /// counts as a change.
+    fn parameter(&mut self, context: Context, parameter: &FormalParameter, position: u64) {
         let name = parameter.pattern.get_binding_identifier().filter(|id| !id.name.starts_with('_'));
-        self.parameters.extend(name.map(|id| (place.hash(key(&id.name, false)), position)));
+        self.parameters.extend(name.map(|id| (context.hash(key(&id.name, false)), position)));
         let is_required = !parameter.optional && parameter.initializer.is_none();
-        let place = self.slot(place, key("parameter", position), is_required);
+        let context = self.add_slot(context, key("parameter", position), is_required);
         match (parameter.type_annotation.as_deref(), &parameter.pattern) {
             (None, BindingPattern::ObjectPattern(object)) => {
-                object.properties.iter().for_each(|it| _ = self.offer(place, self.digest(it.key.span())));
+                for node in object.properties.iter() {
+                    self.add_optional(context, self.hash_span(node.key.span()));
+                }
             }
-            (annotation, _) => self.given(place, annotation),
+            (annotation, _) => self.add_type_or_any(context, annotation),
         }
     }
 
-    /// Where no type is stated, any value will do.
-    fn given(&mut self, place: Place, annotation: Option<&TSTypeAnnotation>) {
+    /// Adds the type of a parameter or property. Without an annotation, it accepts any value.
+    fn add_type_or_any(&mut self, context: Context, annotation: Option<&TSTypeAnnotation>) {
         match annotation {
-            Some(annotation) => self.of_type(place, &annotation.type_annotation),
-            None => _ = self.offer(place, key("anything", false)),
+            Some(annotation) => self.add_type(context, &annotation.type_annotation),
+            None => _ = self.add_optional(context, key("anything", false)),
         }
     }
 
-    pub fn of_type(&mut self, place: Place, written: &TSType) {
+    pub fn add_type(&mut self, context: Context, written: &TSType) {
         match written {
-            _ if place.depth > MAX_DEPTH => self.whole(place, written.span(), Party::Both),
-            TSType::TSUnionType(union) if let [only] = &union.types[..] => self.of_type(place, only),
-            TSType::TSUnionType(union) => self.alternatives(place, union, place.widening),
-            TSType::TSTypeLiteral(object) => self.object(place, [], &object.members),
+            _ if context.depth > MAX_DEPTH => self.add_unsplit(context, written.span(), Party::Both),
+            TSType::TSUnionType(union) if let [only] = &union.types[..] => self.add_type(context, only),
+            TSType::TSUnionType(union) => self.alternatives(context, union, context.widening_breaks),
+            TSType::TSTypeLiteral(object) => self.object(context, [], &object.members),
             TSType::TSIntersectionType(all) => {
                 for part in &all.types {
                     match part {
-                        TSType::TSTypeLiteral(object) => self.object(place, [], &object.members),
-                        base => self.object(place, [base.span()], &[]),
+                        TSType::TSTypeLiteral(object) => self.object(context, [], &object.members),
+                        base => self.object(context, [base.span()], &[]),
                     }
                 }
             }
-            TSType::TSFunctionType(it) => {
-                self.callable(place, &callable!(it, it.this_param.as_deref(), Some(&it.return_type)));
+            TSType::TSFunctionType(node) => {
+                self.callable(context, &callable!(node, node.this_param.as_deref(), Some(&node.return_type)));
             }
-            // An array of a plain name is left whole, as it would be in a union.
+            // An array of a simple name, such as `Cart[]`, stays one part, so that it hashes the same inside a union.
             TSType::TSArrayType(array)
                 if !array.element_type.is_keyword() && !matches!(array.element_type, TSType::TSTypeReference(_)) =>
             {
-                let place = self.part(place, key("array", false), Party::Both);
-                self.of_type(place, &array.element_type);
+                let context = self.add_part(context, key("array", false), Party::Both);
+                self.add_type(context, &array.element_type);
             }
-            // As a union of one, which it can become a part of.
-            _ => self.whole(place, written.span(), place.widening),
+            // Any other type is treated as a union of one, so that changing `A` to `A | B` counts as adding `B`.
+            _ => self.add_unsplit(context, written.span(), context.widening_breaks),
         }
     }
 
-    /// Nothing but its whole text tells one alternative from another.
-    pub fn alternatives(&mut self, place: Place, union: &TSUnionType, coming_breaks: Party) {
+    /// Adds each alternative of a union as one part, because alternatives have no names to match them by.
+    pub fn alternatives(&mut self, context: Context, union: &TSUnionType, adding_breaks: Party) {
         for alternative in &union.types {
-            let inside = self.part(place, self.digest(alternative.span()), coming_breaks);
-            // This only adds its inputs.
+            let inside = self.add_part(context, self.hash_span(alternative.span()), adding_breaks);
+            // The alternative is walked only to record its inputs, and its inner parts are dropped.
             let known = self.parts.len();
-            self.of_type(inside, alternative);
+            self.add_type(inside, alternative);
             self.parts.truncate(known);
         }
     }
 
-    /// An interface, a type literal and an intersection with the same members are alike to their users.
-    pub fn object(&mut self, place: Place, bases: impl IntoIterator<Item = Span>, members: &[TSSignature]) {
-        let place = self.object_head(place, bases);
-        members.iter().for_each(|member| self.object_member(place, member));
+    /// Adds an object type. An interface, a type literal and an intersection with the same members give the same parts.
+    pub fn object(&mut self, context: Context, bases: impl IntoIterator<Item = Span>, members: &[TSSignature]) {
+        let context = self.object_head(context, bases);
+        members.iter().for_each(|member| self.object_member(context, member));
     }
 
-    /// Returns the place of its members.
-    pub fn object_head(&mut self, place: Place, bases: impl IntoIterator<Item = Span>) -> Place {
-        let place = self.part(place, key("object", false), Party::Both);
-        bases.into_iter().for_each(|base| self.whole(place, base, place.narrowing));
-        place
+    /// Adds the parts for an object type and its bases, and returns the context for its members.
+    pub fn object_head(&mut self, context: Context, bases: impl IntoIterator<Item = Span>) -> Context {
+        let context = self.add_part(context, key("object", false), Party::Both);
+        bases.into_iter().for_each(|base| self.add_unsplit(context, base, context.narrowing_breaks));
+        context
     }
 
-    pub fn object_member(&mut self, place: Place, member: &TSSignature) {
+    pub fn object_member(&mut self, context: Context, member: &TSSignature) {
         match member {
-            TSSignature::TSPropertySignature(it) => {
-                let name = combine(self.digest(it.key.span()), it.readonly.into());
-                let place = self.slot(place, name, !it.optional);
-                self.given(place, it.type_annotation.as_deref());
+            TSSignature::TSPropertySignature(node) => {
+                let name = combine(self.hash_span(node.key.span()), node.readonly.into());
+                let context = self.add_slot(context, name, !node.optional);
+                self.add_type_or_any(context, node.type_annotation.as_deref());
             }
-            TSSignature::TSMethodSignature(it) => {
-                let name = combine(self.digest(it.key.span()), key("method", it.kind as u64));
-                let place = self.slot(place, name, !it.optional);
-                self.callable(place, &callable!(it));
+            TSSignature::TSMethodSignature(node) => {
+                let name = combine(self.hash_span(node.key.span()), key("method", node.kind as u64));
+                let context = self.add_slot(context, name, !node.optional);
+                self.callable(context, &callable!(node));
             }
-            TSSignature::TSCallSignatureDeclaration(it) => self.callable(place, &callable!(it)),
-            other => self.whole(place, other.span(), Party::Both),
+            TSSignature::TSCallSignatureDeclaration(node) => self.callable(context, &callable!(node)),
+            other => self.add_unsplit(context, other.span(), Party::Both),
         }
     }
 }

@@ -1,34 +1,35 @@
 //! Splits a program into declarations, imports and exports, and other code.
 //!
-//! Facts and outlines both start from this split, so they agree on what is declared.
+//! Facts and outlines both start from this split, so they always agree on what is declared.
 
 use oxc_ast::ast::*;
 use oxc_span::{GetSpan, Span};
 use rustc_hash::FxHashSet;
 
-use super::loaders::{binds_plainly, loaded_module};
+use super::loaders::{is_simple_pattern, loaded_module};
 use crate::{DeclarationKind, WHOLE_EXPORT};
 
-pub(super) enum Part<'a> {
-    Declares(Declared<'a>),
+pub(super) enum TopLevel<'a> {
+    Declaration(Declared<'a>),
     /// An import or export statement that declares nothing.
-    Links(&'a Statement<'a>),
-    /// `const a = require("a")`: an import in all but syntax.
-    Loads(&'a VariableDeclarator<'a>),
-    /// An existing name or a loaded module, given out under `name`.
-    Exports {
+    ImportOrExport(&'a Statement<'a>),
+    /// A declaration that acts as an import: `const a = require("a")`.
+    Require(&'a VariableDeclarator<'a>),
+    /// An export of an existing name or a loaded module, as in `export default a` or `exports.b = require("b")`.
+    Export {
         name: &'a str,
         value: &'a Expression<'a>,
         assigned: bool,
     },
-    /// `module.exports = require("a")`, or a spread of it.
-    ExportsAll(&'a Expression<'a>),
+    /// A re-export of a whole module: `module.exports = require("a")` or `module.exports = { ...require("a") }`.
+    ExportAll(&'a Expression<'a>),
+    /// Any other top-level statement.
     Code(&'a Statement<'a>),
 }
 
 pub(super) struct Declared<'a> {
     pub name: &'a str,
-    /// Absent where the name is only an export's, and no variable.
+    /// The declared variable, or `None` if the name is only an export, as in `exports.a = 1`.
     pub id: Option<&'a BindingIdentifier<'a>>,
     pub node: Node<'a>,
     pub span: Span,
@@ -39,7 +40,7 @@ pub(super) struct Declared<'a> {
 pub(super) enum Exported<'a> {
     No,
     As(&'a str),
-    /// Through `module.exports` or `export =`.
+    /// The declaration is exported by assignment, through `module.exports` or `export =`.
     Assigned,
 }
 
@@ -52,12 +53,12 @@ pub(super) enum Node<'a> {
     Enum(&'a TSEnumDeclaration<'a>),
     Other(&'a Declaration<'a>),
     Value(&'a Expression<'a>),
-    /// `Button.displayName = ..`, which belongs to `Button`.
+    /// An assignment such as `Button.displayName = ..`, which counts as a part of the declaration `Button`.
     Extension(&'a Expression<'a>),
 }
 
 impl Declared<'_> {
-    /// Its span with the decorators of a class, which can stand before `export`.
+    /// Returns the declaration's span including a class's decorators, which may come before `export`.
     pub fn extent(&self) -> Span {
         let Node::Class(class) = self.node else { return self.span };
         class.decorators.first().map_or(self.span, |first| first.span.merge(self.span))
@@ -65,7 +66,7 @@ impl Declared<'_> {
 }
 
 impl<'a> Node<'a> {
-    /// The expression that gives the name its value.
+    /// Returns the expression that gives the name its value.
     pub fn value(self) -> Option<&'a Expression<'a>> {
         match self {
             Self::Variable(variable) => variable.init.as_ref().map(Expression::get_inner_expression),
@@ -90,11 +91,11 @@ impl<'a> Node<'a> {
 
 #[derive(Default)]
 struct Splitter<'a> {
-    parts: Vec<Part<'a>>,
+    parts: Vec<TopLevel<'a>>,
     variables: FxHashSet<&'a str>,
 }
 
-pub(super) fn split<'a>(program: &'a Program<'a>) -> Vec<Part<'a>> {
+pub(super) fn split<'a>(program: &'a Program<'a>) -> Vec<TopLevel<'a>> {
     let mut splitter = Splitter::default();
     for statement in &program.body {
         splitter.statement(statement);
@@ -108,7 +109,7 @@ impl<'a> Splitter<'a> {
             Statement::ImportDeclaration(_)
             | Statement::ExportAllDeclaration(_)
             | Statement::ExportFromDeclaration(_)
-            | Statement::ExportNamedDeclaration(_) => self.parts.push(Part::Links(statement)),
+            | Statement::ExportNamedDeclaration(_) => self.parts.push(TopLevel::ImportOrExport(statement)),
             Statement::ExportDeclaration(export) => self.declaration(statement, &export.declaration, true),
             Statement::ExportDefaultDeclaration(export) => self.default_export(export),
             Statement::TSExportAssignment(export) => self.assigned(WHOLE_EXPORT, &export.expression, export.span),
@@ -116,7 +117,7 @@ impl<'a> Splitter<'a> {
             Statement::EmptyStatement(_) => {}
             _ => match statement.as_declaration() {
                 Some(declaration) => self.declaration(statement, declaration, false),
-                None => self.parts.push(Part::Code(statement)),
+                None => self.parts.push(TopLevel::Code(statement)),
             },
         }
     }
@@ -126,14 +127,14 @@ impl<'a> Splitter<'a> {
             let name = id.name.as_str();
             self.variables.insert(name);
             let exported = if exported { Exported::As(name) } else { Exported::No };
-            Part::Declares(Declared { name, id: Some(id), node, span, exported })
+            TopLevel::Declaration(Declared { name, id: Some(id), node, span, exported })
         };
         let node = match declaration {
             Declaration::VariableDeclaration(variables) => {
                 for variable in &variables.declarations {
                     let loads = variable.init.as_ref().and_then(loaded_module).is_some();
-                    if loads && !exported && binds_plainly(&variable.id) {
-                        self.parts.push(Part::Loads(variable));
+                    if loads && !exported && is_simple_pattern(&variable.id) {
+                        self.parts.push(TopLevel::Require(variable));
                         continue;
                     }
                     for id in variable.id.get_binding_identifiers() {
@@ -143,7 +144,7 @@ impl<'a> Splitter<'a> {
                 return;
             }
             Declaration::TSImportEqualsDeclaration(import) if !exported && import.module_reference.is_external() => {
-                return self.parts.push(Part::Links(statement));
+                return self.parts.push(TopLevel::ImportOrExport(statement));
             }
             Declaration::FunctionDeclaration(function) => Node::Function(function),
             Declaration::ClassDeclaration(class) => Node::Class(class),
@@ -153,18 +154,18 @@ impl<'a> Splitter<'a> {
         };
         self.parts.push(match declaration.id() {
             Some(id) => declare(id, node, declaration.span()),
-            None => Part::Code(statement),
+            None => TopLevel::Code(statement),
         });
     }
 
     fn default_export(&mut self, export: &'a ExportDefaultDeclaration<'a>) {
         let (id, node) = match &export.declaration {
-            ExportDefaultDeclarationKind::FunctionDeclaration(it) => (it.id.as_ref(), Node::Function(it)),
-            ExportDefaultDeclarationKind::ClassDeclaration(it) => (it.id.as_ref(), Node::Class(it)),
-            ExportDefaultDeclarationKind::TSInterfaceDeclaration(it) => (Some(&it.id), Node::Interface(it)),
+            ExportDefaultDeclarationKind::FunctionDeclaration(node) => (node.id.as_ref(), Node::Function(node)),
+            ExportDefaultDeclarationKind::ClassDeclaration(node) => (node.id.as_ref(), Node::Class(node)),
+            ExportDefaultDeclarationKind::TSInterfaceDeclaration(node) => (Some(&node.id), Node::Interface(node)),
             other => match other.to_expression() {
                 value @ Expression::Identifier(_) => {
-                    return self.parts.push(Part::Exports { name: "default", value, assigned: false });
+                    return self.parts.push(TopLevel::Export { name: "default", value, assigned: false });
                 }
                 value => (None, Node::Value(value)),
             },
@@ -172,10 +173,10 @@ impl<'a> Splitter<'a> {
         let name = id.map_or("default", |id| id.name.as_str());
         self.variables.insert(name);
         let span = export.declaration.span();
-        self.parts.push(Part::Declares(Declared { name, id, node, span, exported: Exported::As("default") }));
+        self.parts.push(TopLevel::Declaration(Declared { name, id, node, span, exported: Exported::As("default") }));
     }
 
-    /// Takes an assignment that exports or extends something; leaves any other expression.
+    /// Handles an assignment that exports or extends something, and returns `false` for any other expression.
     fn assignment(&mut self, expression: &'a Expression<'a>) -> bool {
         let Expression::AssignmentExpression(assignment) = expression else { return false };
         let AssignmentTarget::StaticMemberExpression(target) = &assignment.left else { return false };
@@ -185,7 +186,7 @@ impl<'a> Splitter<'a> {
             self.assigned(target.property.name.as_str(), &assignment.right, assignment.span);
         } else if let Some(name) = root_name(&target.object).filter(|name| self.variables.contains(name)) {
             let (node, span) = (Node::Extension(expression), assignment.span);
-            self.parts.push(Part::Declares(Declared { name, id: None, node, span, exported: Exported::No }));
+            self.parts.push(TopLevel::Declaration(Declared { name, id: None, node, span, exported: Exported::No }));
         } else {
             return false;
         }
@@ -198,11 +199,13 @@ impl<'a> Splitter<'a> {
             Expression::ObjectExpression(object) if name == WHOLE_EXPORT && has_plain_keys(object) => {
                 return object.properties.iter().for_each(|property| self.assigned_property(property));
             }
-            _ if name == WHOLE_EXPORT && loaded.as_ref().is_some_and(|it| it.access.is_whole()) => {
-                Part::ExportsAll(value)
+            _ if name == WHOLE_EXPORT && loaded.as_ref().is_some_and(|module| module.access.is_whole()) => {
+                TopLevel::ExportAll(value)
             }
-            _ if loaded.is_some() || value.is_identifier_reference() => Part::Exports { name, value, assigned: true },
-            _ => Part::Declares(Declared {
+            _ if loaded.is_some() || value.is_identifier_reference() => {
+                TopLevel::Export { name, value, assigned: true }
+            }
+            _ => TopLevel::Declaration(Declared {
                 name,
                 id: None,
                 node: Node::Value(value),
@@ -223,7 +226,7 @@ impl<'a> Splitter<'a> {
 }
 
 fn has_plain_keys(object: &ObjectExpression) -> bool {
-    object.properties.iter().all(|property| property.as_property().is_none_or(|it| key_name(&it.key).is_some()))
+    object.properties.iter().all(|property| property.as_property().is_none_or(|plain| key_name(&plain.key).is_some()))
 }
 
 pub(super) fn key_name<'a>(key: &PropertyKey<'a>) -> Option<&'a str> {
@@ -246,7 +249,7 @@ pub(super) fn is_exports_object(expression: &Expression) -> bool {
     }
 }
 
-/// The `a` of `a.b(c).d`.
+/// Returns the first name of a chain: `a` for `a.b(c).d`.
 pub(super) fn root_name<'a>(mut expression: &Expression<'a>) -> Option<&'a str> {
     for _ in 0..8 {
         expression = match expression {

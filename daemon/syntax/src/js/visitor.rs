@@ -1,4 +1,4 @@
-//! Walks code for its uses of top-level names and for the modules that it loads.
+//! Walks code to find its uses of top-level names and the modules that it loads.
 
 use oxc_ast::ast::*;
 use oxc_ast_visit::{Visit, walk};
@@ -9,12 +9,12 @@ use super::loaders::*;
 use super::toplevel::{is_exports_object, is_module_exports, key_name, root_name};
 use crate::{Access, IfMissing, ImportKind, Item};
 
-/// The names that compiled JSX calls when no pragma names one.
+/// The functions that compiled JSX usually calls when no pragma names one.
 const USUAL_JSX_FACTORIES: [&str; 5] = ["React", "h", "jsx", "createElement", "Fragment"];
 
 impl<'a> Visit<'a> for Collector<'a> {
     fn visit_identifier_reference(&mut self, id: &IdentifierReference<'a>) {
-        self.exports_escape |= id.name == "exports" && self.is_global(id);
+        self.has_unknown_exports |= id.name == "exports" && self.is_global(id);
         self.use_name(id, []);
     }
 
@@ -25,7 +25,8 @@ impl<'a> Visit<'a> for Collector<'a> {
         if is_exports_object(member.object()) && self.item_named("exports").is_none() {
             return self.export_uses.push((name, self.owner, self.line(member.span())));
         }
-        self.exports_escape |= matches!(member, MemberExpression::StaticMemberExpression(it) if is_module_exports(it));
+        self.has_unknown_exports |=
+            matches!(member, MemberExpression::StaticMemberExpression(node) if is_module_exports(node));
         match member_chain(member.object()) {
             (Expression::Identifier(id), members) if matches!(self.item_of(id), Some(Item::Binding(_))) => {
                 self.use_name(id, members.chain([name]));
@@ -67,15 +68,16 @@ impl<'a> Visit<'a> for Collector<'a> {
         self.use_jsx_runtime(fragment.span, &["jsx", "jsxs", "jsxDEV", "Fragment"]);
     }
 
-    fn visit_import_declaration(&mut self, it: &ImportDeclaration<'a>) {
-        let import = self.import(&it.source.value, it.source.span, ImportKind::Static, it.import_kind.is_type());
-        let Some(specifiers) = &it.specifiers else {
-            return self.use_import(import, Access::LOAD, self.line(it.span));
+    fn visit_import_declaration(&mut self, node: &ImportDeclaration<'a>) {
+        let import = self.import(&node.source.value, node.source.span, ImportKind::Static, node.import_kind.is_type());
+        let Some(specifiers) = &node.specifiers else {
+            return self.use_import(import, Access::LOAD, self.line(node.span));
         };
         for specifier in specifiers {
             let access = match specifier {
-                // A bundler's query or loader, as in `./a.js?raw`, makes another module of the file.
-                _ if it.source.value.contains(['?', '!']) => Access::WHOLE,
+                // A bundler query or loader, as in `./a.js?raw`, changes the exports, so the imported names are not
+                // checked.
+                _ if node.source.value.contains(['?', '!']) => Access::WHOLE,
                 ImportDeclarationSpecifier::ImportSpecifier(named) => Access::named(&named.imported.name()),
                 ImportDeclarationSpecifier::ImportDefaultSpecifier(_) => Access::named("default"),
                 ImportDeclarationSpecifier::ImportNamespaceSpecifier(_) => Access::WHOLE,
@@ -84,28 +86,28 @@ impl<'a> Visit<'a> for Collector<'a> {
         }
     }
 
-    fn visit_ts_import_equals_declaration(&mut self, it: &TSImportEqualsDeclaration<'a>) {
-        match &it.module_reference {
+    fn visit_ts_import_equals_declaration(&mut self, node: &TSImportEqualsDeclaration<'a>) {
+        match &node.module_reference {
             TSModuleReference::ExternalModuleReference(module) => {
                 let import =
-                    self.import(&module.expression.value, it.span, ImportKind::Require, it.import_kind.is_type());
-                self.bind(&it.id, import, Access::WHOLE, false);
+                    self.import(&module.expression.value, node.span, ImportKind::Require, node.import_kind.is_type());
+                self.bind(&node.id, import, Access::WHOLE, false);
             }
             alias => self.visit_ts_module_reference(alias),
         }
     }
 
-    // These two are only met inside `declare module`; at the top level they are exports.
-    fn visit_export_from_declaration(&mut self, it: &ExportFromDeclaration<'a>) {
-        self.use_type(&it.source, ImportKind::Static, Access::WHOLE);
+    // The next two methods run only inside `declare module`. At the top level, `exports.rs` handles these statements.
+    fn visit_export_from_declaration(&mut self, node: &ExportFromDeclaration<'a>) {
+        self.use_type(&node.source, ImportKind::Static, Access::WHOLE);
     }
 
-    fn visit_export_all_declaration(&mut self, it: &ExportAllDeclaration<'a>) {
-        self.use_type(&it.source, ImportKind::Static, Access::WHOLE);
+    fn visit_export_all_declaration(&mut self, node: &ExportAllDeclaration<'a>) {
+        self.use_type(&node.source, ImportKind::Static, Access::WHOLE);
     }
 
-    fn visit_ts_import_type(&mut self, it: &TSImportType<'a>) {
-        let (mut names, mut qualifier) = (Vec::new(), it.qualifier.as_ref());
+    fn visit_ts_import_type(&mut self, node: &TSImportType<'a>) {
+        let (mut names, mut qualifier) = (Vec::new(), node.qualifier.as_ref());
         while let Some(part) = qualifier {
             let (name, outer) = match part {
                 TSImportTypeQualifier::Identifier(id) => (id.name, None),
@@ -114,25 +116,25 @@ impl<'a> Visit<'a> for Collector<'a> {
             names.push(name.as_str());
             qualifier = outer;
         }
-        self.use_type(&it.source, ImportKind::Static, Access::WHOLE.then(names.into_iter().rev()));
-        walk::walk_ts_import_type(self, it);
+        self.use_type(&node.source, ImportKind::Static, Access::WHOLE.then(names.into_iter().rev()));
+        walk::walk_ts_import_type(self, node);
     }
 
-    fn visit_ts_external_module_declaration(&mut self, it: &TSExternalModuleDeclaration<'a>) {
+    fn visit_ts_external_module_declaration(&mut self, node: &TSExternalModuleDeclaration<'a>) {
         self.facts.declares_globals = true;
-        self.facts.ambient_modules.push(it.id.value.as_str().into());
-        self.use_type(&it.id, ImportKind::Augment, Access::LOAD);
-        walk::walk_ts_external_module_declaration(self, it);
+        self.facts.ambient_modules.push(node.id.value.as_str().into());
+        self.use_type(&node.id, ImportKind::Augment, Access::LOAD);
+        walk::walk_ts_external_module_declaration(self, node);
     }
 
-    fn visit_ts_global_declaration(&mut self, it: &TSGlobalDeclaration<'a>) {
+    fn visit_ts_global_declaration(&mut self, node: &TSGlobalDeclaration<'a>) {
         self.facts.declares_globals = true;
-        walk::walk_ts_global_declaration(self, it);
+        walk::walk_ts_global_declaration(self, node);
     }
 
     fn visit_variable_declarator(&mut self, variable: &VariableDeclarator<'a>) {
         match variable.init.as_ref().and_then(loaded_module) {
-            Some(loaded) if binds_plainly(&variable.id) => {
+            Some(loaded) if is_simple_pattern(&variable.id) => {
                 let import = self.import(&loaded.specifier, loaded.span, loaded.kind, false);
                 self.bind_pattern(&variable.id, import, loaded.access);
             }
@@ -162,25 +164,27 @@ impl<'a> Visit<'a> for Collector<'a> {
             } else if let Some((kind, access)) = tool_call(&call.callee) {
                 let first = self.facts.imports.len();
                 self.load_through_tool(call, argument, kind, &access);
-                self.facts.imports[first..].iter_mut().for_each(|it| it.optional |= is_virtual_mock(call));
+                self.facts.imports[first..].iter_mut().for_each(|import| import.optional |= is_virtual_mock(call));
             } else if let Some(specifier) = literal(argument).filter(|_| loads_with_stubs(&call.callee)) {
                 self.use_module(specifier, call.span, ImportKind::Mock, Access::WHOLE);
             } else if loads_component(call, argument) {
                 component = Some(self.facts.imports.len());
             } else if let Some(name @ ("fork" | "readFile" | "readFileSync")) = call.callee_name() {
-                self.use_file(path_from_folder(argument), argument.span(), name == "fork");
+                self.use_file(path_from_dirname(argument), argument.span(), name == "fork");
             } else {
-                self.note_extending_call(call, argument);
+                self.record_extending_call(call, argument);
             }
             self.facts.declares_tests |= self.owner.is_none() && registers_test(call);
         }
         walk::walk_call_expression(self, call);
-        component.into_iter().for_each(|first_import| self.expect_default(first_import));
+        if let Some(first_import) = component {
+            self.expect_default(first_import);
+        }
     }
 
     fn visit_assignment_expression(&mut self, assignment: &AssignmentExpression<'a>) {
         if let Some(member) = assignment.left.as_member_expression() {
-            self.note_member(member.object(), member.static_property_name(), assignment.span);
+            self.record_added_member(member.object(), member.static_property_name(), assignment.span);
         }
         walk::walk_assignment_expression(self, assignment);
     }
@@ -189,9 +193,12 @@ impl<'a> Visit<'a> for Collector<'a> {
         match first_argument(&new.arguments).filter(|_| new.callee.is_specific_id("Worker")) {
             Some(Expression::NewExpression(url)) if let Some(path) = path_from_url(url) => {
                 self.use_file(Some(path), url.span, true);
-                return new.arguments[1..].iter().for_each(|it| self.visit_argument(it));
+                for argument in &new.arguments[1..] {
+                    self.visit_argument(argument);
+                }
+                return;
             }
-            Some(path) => self.use_file(path_from_folder(path), path.span(), true),
+            Some(path) => self.use_file(path_from_dirname(path), path.span(), true),
             None => self.use_file(path_from_url(new), new.span, false),
         }
         walk::walk_new_expression(self, new);
@@ -218,13 +225,13 @@ impl<'a> Visit<'a> for Collector<'a> {
 }
 
 impl<'a> Collector<'a> {
-    /// Walks a declarator, narrowing `const { a } = namespace` to `namespace.a`.
+    /// Walks a variable declaration. `const { a } = namespace` counts as a use of `namespace.a` only.
     pub fn visit_variable_uses(&mut self, variable: &VariableDeclarator<'a>) {
         if let (BindingPattern::ObjectPattern(object), Some(init)) = (&variable.id, &variable.init)
             && let (Expression::Identifier(id), members) = member_chain(init)
             && matches!(self.item_of(id), Some(Item::Binding(_)))
             && variable.type_annotation.is_none()
-            && binds_plainly(&variable.id)
+            && is_simple_pattern(&variable.id)
         {
             for property in &object.properties {
                 self.use_name(id, members.clone().chain(key_name(&property.key)));
@@ -234,7 +241,7 @@ impl<'a> Collector<'a> {
         }
     }
 
-    /// Narrows `import("a").then(a => a.b)` and `.then(({ b }) => ..)`.
+    /// Binds the parameter in `import("a").then(a => ..)` to the module, and returns whether `call` has that form.
     fn bind_import_callback(&mut self, call: &CallExpression<'a>, callback: &Expression<'a>) -> bool {
         if let Expression::StaticMemberExpression(member) = &call.callee
             && let Expression::ImportExpression(import) = &member.object
@@ -242,7 +249,7 @@ impl<'a> Collector<'a> {
             && let Some(specifier) = literal(&import.source)
             && let Expression::ArrowFunctionExpression(arrow) = callback
             && let [module] = arrow.params.items.as_slice()
-            && binds_plainly(&module.pattern)
+            && is_simple_pattern(&module.pattern)
         {
             let import = self.use_module(specifier, import.span, ImportKind::Dynamic, Access::LOAD);
             self.bind_pattern(&module.pattern, import, Access::WHOLE);
@@ -251,7 +258,7 @@ impl<'a> Collector<'a> {
         false
     }
 
-    /// Links the files that a setting of a test runner, or of an Angular component, names.
+    /// Adds imports for the files named by a setting, such as Jest's `setupFiles` or Angular's `templateUrl`.
     pub fn read_setting(&mut self, name: &str, value: &Expression<'a>, span: Span) {
         let kind = match name {
             "setupFiles" | "setupFilesAfterEnv" | "globalSetup" | "globalTeardown" => ImportKind::TestSetup,
@@ -272,10 +279,12 @@ impl<'a> Collector<'a> {
     fn is_require(&self, callee: &Expression<'a>) -> bool {
         let Expression::Identifier(id) = callee else { return creates_require(callee) };
         id.name == "require"
-            || !self.requirers.is_empty() && self.item_of(id).is_some_and(|item| self.requirers.contains(&item))
+            || !self.require_functions.is_empty()
+                && self.item_of(id).is_some_and(|item| self.require_functions.contains(&item))
     }
 
-    /// Only the name of the callee says that the default export is wanted, so its lack is no certain error.
+    /// Records that `lazy(() => import("./a"))` uses the default export. This is guessed from the callee's name, so a
+    /// missing default export is not a certain error.
     fn expect_default(&mut self, first_import: usize) {
         let mut imports = self.facts.imports.iter().zip(0..).skip(first_import);
         let Some((import, index)) = imports.find(|(import, _)| import.kind == ImportKind::Dynamic) else { return };
@@ -286,7 +295,8 @@ impl<'a> Collector<'a> {
         }
     }
 
-    /// A file that is not run need not be there: the code may write it, or test for it first.
+    /// Adds an import for a file that the code names by path. Unless the file is run, it is optional, because the code
+    /// may create it or check for it first.
     fn use_file(&mut self, path: Option<String>, span: Span, is_run: bool) {
         if let Some(specifier) = path {
             let import = self.use_module(&specifier, span, ImportKind::Path, Access::WHOLE);
@@ -316,7 +326,7 @@ impl<'a> Collector<'a> {
     ) {
         let mut specifiers = Vec::new();
         listed_strings(argument, &mut specifiers);
-        for specifier in specifiers.into_iter().filter(|it| !it.starts_with('!')) {
+        for specifier in specifiers.into_iter().filter(|specifier| !specifier.starts_with('!')) {
             let everything_below = if call.callee_name() == Some("context") { "/**" } else { "" };
             self.use_module(&format!("{specifier}{everything_below}"), call.span, kind, access.clone());
         }

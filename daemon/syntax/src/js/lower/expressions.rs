@@ -6,7 +6,7 @@ use oxc_span::GetSpan;
 
 use super::{DeclaredName, ELEMENT, INDEX, Lowering, NameKind};
 use crate::WHOLE_EXPORT;
-use crate::js::nesting::with_room;
+use crate::js::stack::with_spare_stack;
 use crate::js::toplevel::{is_exports_object, is_module_exports};
 use crate::model::{Expr, ExprId, SymbolKind};
 
@@ -20,7 +20,7 @@ impl<'a> Lowering<'_, 'a> {
     /// Lowers an expression. `expected` is the type that its context asks for, which gives a closure its parameter
     /// types.
     pub(super) fn value(&mut self, expression: &Expression<'a>, expected: ExprId) -> ExprId {
-        with_room(|| self.common_value(expression, expected))
+        with_spare_stack(|| self.common_value(expression, expected))
     }
 
     fn common_value(&mut self, expression: &Expression<'a>, expected: ExprId) -> ExprId {

@@ -24,7 +24,7 @@ use self::jsdoc::JsDocs;
 use self::narrowing::Narrowing;
 use self::prototypes::Prototypes;
 use super::collector::Collector;
-use super::toplevel::{Declared, Node, Part};
+use super::toplevel::{Declared, Node, TopLevel};
 use crate::model::{Builder, Expr, ExprId, Model, SymbolId, SymbolKind};
 use crate::{Item, WHOLE_EXPORT};
 
@@ -90,7 +90,7 @@ struct Lowering<'c, 'a> {
     string: Option<ExprId>,
 }
 
-pub(super) fn lower<'a>(file: &Collector<'a>, program: &Program<'a>, parts: &[Part<'a>]) -> Model {
+pub(super) fn lower<'a>(file: &Collector<'a>, program: &Program<'a>, parts: &[TopLevel<'a>]) -> Model {
     let text = program.source_text;
     let mut lowering = Lowering {
         file,
@@ -113,12 +113,12 @@ pub(super) fn lower<'a>(file: &Collector<'a>, program: &Program<'a>, parts: &[Pa
     for part in parts {
         match part {
             // `const { a, b } = c` gives one part for each name, but the statement is lowered only once.
-            Part::Declares(declared) if previous.replace(declared.span) == Some(declared.span) => {}
-            Part::Declares(declared) => lowering.top_level(declared),
-            Part::Code(statement) => {
+            TopLevel::Declaration(declared) if previous.replace(declared.span) == Some(declared.span) => {}
+            TopLevel::Declaration(declared) => lowering.top_level(declared),
+            TopLevel::Code(statement) => {
                 lowering.in_block(statement.span(), |lowering| lowering.visit_statement(statement))
             }
-            Part::Links(_) | Part::Loads(_) | Part::Exports { .. } | Part::ExportsAll(_) => {}
+            TopLevel::ImportOrExport(_) | TopLevel::Require(_) | TopLevel::Export { .. } | TopLevel::ExportAll(_) => {}
         }
     }
     lowering.declare_prototype_fields();

@@ -7,7 +7,7 @@ use oxc_span::GetSpan;
 
 use super::{GUARD, Lowering};
 use crate::js::loaders::{first_argument, member_chain};
-use crate::js::nesting::with_room;
+use crate::js::stack::with_spare_stack;
 use crate::model::{Expr, ExprId};
 
 /// How many of the most recent narrowings are remembered.
@@ -80,10 +80,11 @@ impl<'a> Lowering<'_, 'a> {
     fn condition(&mut self, test: &Expression<'a>, expected: ExprId) -> Outcomes<'a> {
         match test {
             Expression::UnaryExpression(not) if not.operator == UnaryOperator::LogicalNot => {
-                let Outcomes { if_true, if_false, .. } = with_room(|| self.condition(&not.argument, ExprId::UNKNOWN));
+                let Outcomes { if_true, if_false, .. } =
+                    with_spare_stack(|| self.condition(&not.argument, ExprId::UNKNOWN));
                 Outcomes { value: ExprId::FOREIGN, if_true: if_false, if_false: if_true }
             }
-            Expression::LogicalExpression(logical) => with_room(|| self.joined_conditions(logical, expected)),
+            Expression::LogicalExpression(logical) => with_spare_stack(|| self.joined_conditions(logical, expected)),
             Expression::BinaryExpression(binary) if binary.operator == BinaryOperator::Instanceof => {
                 let (value, class) =
                     (self.value(&binary.left, ExprId::UNKNOWN), self.value(&binary.right, ExprId::UNKNOWN));

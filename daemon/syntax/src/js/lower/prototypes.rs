@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::functions::FunctionState;
 use super::{DeclaredName, Lowering, NameKind, key_of};
-use crate::js::toplevel::{Node, Part};
+use crate::js::toplevel::{Node, TopLevel};
 use crate::model::{Expr, ExprId, Flags, SymbolId, SymbolKind};
 
 #[derive(Default)]
@@ -45,9 +45,9 @@ fn member_assignment<'e, 'a>(code: &'e Expression<'a>) -> Option<MemberAssignmen
 }
 
 impl<'a> Prototypes<'a> {
-    pub fn of(parts: &[Part<'a>]) -> Self {
-        let extended = |part: &Part<'a>| match part {
-            Part::Declares(declared) if let Node::Extension(code) = declared.node => {
+    pub fn of(parts: &[TopLevel<'a>]) -> Self {
+        let extended = |part: &TopLevel<'a>| match part {
+            TopLevel::Declaration(declared) if let Node::Extension(code) = declared.node => {
                 member_assignment(code).filter(|added| added.is_on_prototype).map(|added| added.holder)
             }
             _ => None,

@@ -1,4 +1,4 @@
-//! What the compiler reads in comments: references, JSDoc imports, pragmas, suppressed errors.
+//! Reads the comments that the compiler acts on: `/// <reference>`, JSDoc imports, JSX pragmas and `@ts-ignore`.
 
 use std::sync::LazyLock;
 
@@ -21,7 +21,7 @@ static JSDOC_IMPORT: LazyLock<Regex> = LazyLock::new(|| {
 #[derive(Default)]
 pub(super) struct Directives<'a> {
     pub type_imports: Vec<(Import, Access)>,
-    /// Sorted lines on which the compiler reports no error.
+    /// The sorted lines on which compiler errors are suppressed.
     suppressed_lines: Vec<u32>,
     unchecked: bool,
     pub jsx_import_source: Option<&'a str>,
@@ -34,7 +34,9 @@ impl<'a> Directives<'a> {
         for comment in &program.comments {
             let span = comment.content_span();
             let text = span.source_text(program.source_text);
-            if let Some(found) = text.starts_with('/').then(|| REFERENCE.captures(text)).flatten() {
+            if text.starts_with('/')
+                && let Some(found) = REFERENCE.captures(text)
+            {
                 let prefix = if found[1].starts_with('.') { "" } else { "./" };
                 directives.import_type(&format!("{prefix}{}", &found[1]), lines.at(span.start), Access::WHOLE);
             }
@@ -53,7 +55,7 @@ impl<'a> Directives<'a> {
         self.unchecked || self.suppressed_lines.binary_search(&line).is_ok()
     }
 
-    /// What the file's facts keep of them.
+    /// Returns the error suppressions to store in the file's facts, or `None` if there are none.
     pub fn extras(&self) -> Option<Box<Extras>> {
         let extras = Extras {
             suppressed_lines: self.suppressed_lines.clone(),
@@ -70,7 +72,9 @@ impl<'a> Directives<'a> {
                 "ts-ignore" | "ts-expect-error" => self.suppressed_lines.push(last_line + 1),
                 "ts-nocheck" => self.unchecked = true,
                 "jsxImportSource" => self.jsx_import_source = words.next(),
-                "jsx" | "jsxFrag" => self.jsx_factories.extend(words.next().and_then(|it| it.split('.').next())),
+                "jsx" | "jsxFrag" => {
+                    self.jsx_factories.extend(words.next().and_then(|factory| factory.split('.').next()))
+                }
                 _ => {}
             }
         }
@@ -82,7 +86,8 @@ impl<'a> Directives<'a> {
         for found in JSDOC_IMPORT.captures_iter(text) {
             let start = found.get(0).map_or(counted, |all| all.start());
             let passed = &text[std::mem::replace(&mut counted, start)..start];
-            depth = depth.map(|it| it + passed.matches('{').count() as isize - passed.matches('}').count() as isize);
+            depth =
+                depth.map(|open| open + passed.matches('{').count() as isize - passed.matches('}').count() as isize);
             match (found.get(1), found.get(2)) {
                 (Some(module), _) => self.import_type(module.as_str(), line_at(module.start()), Access::WHOLE),
                 (_, Some(module)) if depth > Some(0) => {

@@ -1,4 +1,5 @@
-//! The imports of a file that oxc gives up on. tree-sitter reads any text, and without recursion.
+//! Recovers the imports of a file that oxc cannot parse. It uses tree-sitter, which accepts any text and does not
+//! recurse.
 
 use std::sync::LazyLock;
 
@@ -8,7 +9,7 @@ use super::embedded::module_statements;
 use crate::query::{Capture, Grammar};
 use crate::{Dialect, Facts, Flaw, Import};
 
-pub(super) fn salvage(text: &str, dialect: Dialect, flaw: Flaw) -> Facts {
+pub(super) fn recover_imports(text: &str, dialect: Dialect, flaw: Flaw) -> Facts {
     const QUERY: &str = include_str!("imports.scm");
     static TYPESCRIPT: LazyLock<Grammar> =
         LazyLock::new(|| Grammar::new(tree_sitter_typescript::LANGUAGE_TYPESCRIPT, QUERY));
@@ -21,15 +22,15 @@ pub(super) fn salvage(text: &str, dialect: Dialect, flaw: Flaw) -> Facts {
     let found = imports(grammar, text);
     let mut facts = Facts::flawed(if found.is_some() { flaw } else { Flaw::TooCostly });
     let mut found = found.unwrap_or_default();
-    // An unclosed bracket or tag swallows what follows it, so statements are also read apart.
-    let mut known: FxHashSet<_> = found.iter().map(|it| it.specifier.clone()).collect();
+    // An unclosed bracket or tag hides the code after it, so the import statements are also parsed on their own.
+    let mut known: FxHashSet<_> = found.iter().map(|import| import.specifier.clone()).collect();
     let apart = imports(grammar, &module_statements(text)).unwrap_or_default();
-    found.extend(apart.into_iter().filter(|it| known.insert(it.specifier.clone())));
+    found.extend(apart.into_iter().filter(|import| known.insert(import.specifier.clone())));
     found.into_iter().for_each(|import| facts.push_opaque_import(Import { optional: true, ..import }));
     facts
 }
 
-/// In the order of the text.
+/// Returns the imports in source order, or `None` if the time limit was reached.
 fn imports(grammar: &Grammar, text: &str) -> Option<Vec<Import>> {
     let mut found = Vec::new();
     let is_whole = grammar.query(&grammar.parse(text)?, text, |captures| {

@@ -1,7 +1,7 @@
-//! Hashes stretches of a program so that no formatter can move the result.
+//! Hashes spans of a program in a way that reformatting cannot change.
 //!
-//! Tokens alone would depend on optional parentheses, commas and semicolons. So those are left
-//! out, and the shape of the tree, which says all that they meant, is hashed in their place.
+//! A hash of the tokens alone would depend on optional parentheses, commas and semicolons. So those tokens are left
+//! out, and the structure of the syntax tree, which carries their meaning, is hashed instead.
 
 use oxc_ast::ast::{JSXExpression, LogicalOperator, Program, TSInterfaceHeritage, TSTypeName, TSTypeReference};
 use oxc_ast::{AstKind, AstType};
@@ -16,18 +16,20 @@ use crate::Name;
 const SPACE: u64 = 0;
 
 #[derive(Default)]
-pub(super) struct Digester {
-    tokens: Vec<Mark>,
-    nodes: Vec<Mark>,
-    /// At each depth of the walk: the nearest node that is more than formatting, and its operator if it is logical.
+pub(super) struct CodeHasher {
+    tokens: Vec<HashedSpan>,
+    nodes: Vec<HashedSpan>,
+    /// For each depth of the walk: the index of the nearest enclosing node that is hashed, and its operator if it is
+    /// `&&`, `||` or `??`.
     open: Vec<Option<(usize, Option<LogicalOperator>)>>,
-    /// Each `{" "}`, which is how formatters keep a space at the end of a line of JSX, and each `{/* comment */}`.
+    /// The spans of each `{" "}` and `{/* comment */}` in JSX. Formatters insert the former to keep a space at a line's
+    /// end.
     spacers: Vec<Span>,
-    /// Where each type is named.
+    /// The offset and name of each type reference.
     types: Vec<(u32, Name)>,
 }
 
-struct Mark {
+struct HashedSpan {
     span: Span,
     hash: u64,
 }
@@ -36,33 +38,35 @@ pub(super) fn combine(seed: u64, hash: u64) -> u64 {
     xxh3_64_with_seed(&hash.to_le_bytes(), seed)
 }
 
-impl Digester {
+impl CodeHasher {
     pub fn new(program: &Program, tokens: &[Token]) -> Self {
-        let mut digester = Self::default();
-        digester.visit_program(program);
-        digester.nodes.sort_by_key(|node| node.span.start);
-        digester.types.sort_by_key(|(start, _)| *start);
+        let mut hasher = Self::default();
+        hasher.visit_program(program);
+        hasher.nodes.sort_by_key(|node| node.span.start);
+        hasher.types.sort_by_key(|(start, _)| *start);
         for token in tokens {
             let span = token.span();
             let text = span.source_text(program.source_text);
-            let is_spacer = is_within(&digester.spacers, span);
-            let mut mark = |text: &str| digester.tokens.push(Mark { span, hash: xxh3_64(text.as_bytes()) });
+            let is_spacer = is_within(&hasher.spacers, span);
+            let mut add_token = |text: &str| hasher.tokens.push(HashedSpan { span, hash: xxh3_64(text.as_bytes()) });
             match token.kind() {
-                Kind::Str if is_spacer => digester.space(span),
+                Kind::Str if is_spacer => hasher.space(span),
                 _ if is_spacer => {}
                 Kind::LParen | Kind::RParen | Kind::Comma | Kind::Semicolon | Kind::Pipe | Kind::Eof => {}
-                Kind::JSXText => digester.jsx_text(span, text),
-                Kind::Str if !text.contains('\\') => mark(&text[1..text.len() - 1]),
-                Kind::Str => mark(&text[1..text.len() - 1].replace("\\'", "'").replace("\\\"", "\"")),
-                kind if kind.is_number() => mark(&text.parse::<f64>().map_or(text.to_lowercase(), |it| it.to_string())),
-                _ if text.contains('\r') => mark(&text.replace('\r', "")),
-                _ => mark(text),
+                Kind::JSXText => hasher.jsx_text(span, text),
+                Kind::Str if !text.contains('\\') => add_token(&text[1..text.len() - 1]),
+                Kind::Str => add_token(&text[1..text.len() - 1].replace("\\'", "'").replace("\\\"", "\"")),
+                kind if kind.is_number() => {
+                    add_token(&text.parse::<f64>().map_or(text.to_lowercase(), |number| number.to_string()))
+                }
+                _ if text.contains('\r') => add_token(&text.replace('\r', "")),
+                _ => add_token(text),
             }
         }
-        digester
+        hasher
     }
 
-    /// JSX drops the white space at either end of a text if it holds a line break.
+    /// Hashes JSX text as it is rendered: white space at either end is dropped if it contains a line break.
     fn jsx_text(&mut self, span: Span, text: &str) {
         let keeps = |edge: &str| !edge.is_empty() && !edge.contains('\n');
         if keeps(&text[..text.len() - text.trim_ascii_start().len()]) {
@@ -72,7 +76,7 @@ impl Digester {
             if position > 0 {
                 self.space(span);
             }
-            self.tokens.push(Mark { span, hash: xxh3_64(word.as_bytes()) });
+            self.tokens.push(HashedSpan { span, hash: xxh3_64(word.as_bytes()) });
         }
         if keeps(&text[text.trim_ascii_end().len()..]) {
             self.space(span);
@@ -81,7 +85,7 @@ impl Digester {
 
     fn space(&mut self, span: Span) {
         if self.tokens.last().is_none_or(|last| last.hash != SPACE) {
-            self.tokens.push(Mark { span, hash: SPACE });
+            self.tokens.push(HashedSpan { span, hash: SPACE });
         }
     }
 
@@ -90,15 +94,15 @@ impl Digester {
         rest.iter().take_while(move |(start, _)| *start < span.end).map(|(_, name)| name.clone())
     }
 
-    /// A hash of what lies in `span` and in none of `holes`, which are sorted.
-    pub fn digest(&self, span: Span, holes: &[Span]) -> u64 {
-        let marks = [&self.tokens, &self.nodes].into_iter().flat_map(|marks| {
-            let start = marks.partition_point(|mark| mark.span.start < span.start);
-            marks[start..].iter().take_while(|mark| mark.span.start < span.end)
+    /// Hashes the code in `span`, leaving out the sorted spans in `holes`.
+    pub fn hash_span(&self, span: Span, holes: &[Span]) -> u64 {
+        let hashed_spans = [&self.tokens, &self.nodes].into_iter().flat_map(|hashed_spans| {
+            let start = hashed_spans.partition_point(|hashed| hashed.span.start < span.start);
+            hashed_spans[start..].iter().take_while(|hashed| hashed.span.start < span.end)
         });
-        // A node that holds a hole would count the hole's contents among its children.
-        let inside = marks.filter(|mark| mark.span.end <= span.end && !touches(holes, mark.span));
-        inside.fold(0, |hash, mark| combine(hash, mark.hash))
+        // A node that overlaps a hole is skipped, because its hash counts children that are in the hole.
+        let inside = hashed_spans.filter(|hashed| hashed.span.end <= span.end && !touches(holes, hashed.span));
+        inside.fold(0, |hash, hashed| combine(hash, hashed.hash))
     }
 }
 
@@ -114,7 +118,7 @@ fn touches(sorted: &[Span], span: Span) -> bool {
     first_ending_after(sorted, span.start).is_some_and(|hole| hole.start < span.end)
 }
 
-impl<'a> Visit<'a> for Digester {
+impl<'a> Visit<'a> for CodeHasher {
     fn enter_node(&mut self, node: AstKind<'a>) {
         if let AstKind::TSTypeReference(TSTypeReference { type_name, .. })
         | AstKind::TSInterfaceHeritage(TSInterfaceHeritage { type_name, .. }) = node
@@ -131,12 +135,15 @@ impl<'a> Visit<'a> for Digester {
                 self.spacers.push(container.span);
                 true
             }
-            // `a && (b && c)` is `a && b && c`.
-            AstKind::LogicalExpression(it) => parent.is_some_and(|(_, operator)| operator == Some(it.operator)),
+            // `a && (b && c)` hashes the same as `a && b && c`.
+            AstKind::LogicalExpression(logical) => {
+                parent.is_some_and(|(_, operator)| operator == Some(logical.operator))
+            }
             AstKind::TSUnionType(union) => union.types.len() == 1,
-            // Wrappers start where their content does, whether or not it is in parentheses.
+            // These wrapper nodes are skipped, because their spans depend on optional tokens, as in `x => 1` and
+            // `(x) => 1`.
             AstKind::FormalParameters(_) | AstKind::Program(_) | AstKind::ExportDeclaration(_) => true,
-            // Without its semicolon it would lie inside the span of its expression.
+            // A statement is skipped, because without a semicolon it would fall inside its own expression's span.
             AstKind::ExpressionStatement(_) => true,
             AstKind::JSXText(_) | AstKind::EmptyStatement(_) => true,
             _ => self.spacers.last().is_some_and(|spacer| spacer.contains_inclusive(node.span())),
@@ -148,13 +155,14 @@ impl<'a> Visit<'a> for Digester {
             const ONE_MORE_CHILD: u64 = 1 << 8;
             self.nodes[parent].hash += ONE_MORE_CHILD;
         }
-        // A key is the same with quotes or without.
+        // A property key hashes the same with or without quotes.
         let tag = if node.ty() == AstType::IdentifierName { AstType::StringLiteral } else { node.ty() };
-        // Only semicolons tell the clauses of a `for` apart.
-        let clauses =
-            node.as_for_statement().map_or(0, |it| u64::from(it.init.is_some()) * 2 + u64::from(it.test.is_some()));
-        self.open.push(Some((self.nodes.len(), node.as_logical_expression().map(|it| it.operator))));
-        self.nodes.push(Mark { span: node.span(), hash: tag as u64 | clauses << 62 });
+        // `for (a;;)` and `for (;a;)` differ only in semicolons, so the hash records which clauses are present.
+        let clauses = node
+            .as_for_statement()
+            .map_or(0, |statement| u64::from(statement.init.is_some()) * 2 + u64::from(statement.test.is_some()));
+        self.open.push(Some((self.nodes.len(), node.as_logical_expression().map(|logical| logical.operator))));
+        self.nodes.push(HashedSpan { span: node.span(), hash: tag as u64 | clauses << 62 });
     }
 
     fn leave_node(&mut self, _: AstKind<'a>) {
