@@ -69,8 +69,12 @@ pub(super) fn collect<'a>(program: &'a Program<'a>, dialect: Dialect) -> Facts {
         require_functions: Vec::new(),
     };
     let parts = toplevel::split(program);
-    parts.iter().for_each(|part| collector.bind_part(part));
-    parts.iter().for_each(|part| collector.visit_part(part));
+    for part in parts.iter() {
+        collector.bind_part(part);
+    }
+    for part in parts.iter() {
+        collector.visit_part(part);
+    }
     collector.collect_exports(&parts);
     collector.finish(program, &parts)
 }
@@ -303,7 +307,9 @@ impl<'a> Collector<'a> {
                 loaded[facts.bindings[binding as usize].import as usize] = true;
             }
         }
-        facts.star_exports.iter().for_each(|&import| loaded[import as usize] = true);
+        for &import in facts.star_exports.iter() {
+            loaded[import as usize] = true;
+        }
         for (import, loaded) in facts.imports.iter_mut().zip(loaded) {
             import.type_only |= !loaded || self.dialect == Dialect::TypeDeclarations;
         }

@@ -10,7 +10,7 @@ use oxc_span::{GetSpan, Span};
 use super::code_hash::{CodeHasher, combine};
 use super::loaders::first_argument;
 use super::outliner::one_line;
-use super::signature::{Callable, Context, Signature, key};
+use super::signature::{Callable, Context, Signature, key, key_with};
 use super::toplevel::{Declared, Node, key_name};
 use crate::lines::Lines;
 use crate::{Fingerprint, Member, Party};
@@ -52,7 +52,7 @@ impl<'s> DeclarationOutliner<'s> {
                 Some(interface.body.span.start)
             }
             Node::Enum(variants) => {
-                let context = self.signature.add_part(Context::VALUE, key("enum", variants.r#const), Party::Both);
+                let context = self.signature.add_part(Context::VALUE, key_with("enum", variants.r#const), Party::Both);
                 for variant in &variants.body.members {
                     let share = self.parts_added_by(|outliner| {
                         outliner.signature.add_unsplit(context, variant.span, Party::Nobody)
@@ -88,7 +88,7 @@ impl<'s> DeclarationOutliner<'s> {
             Expression::FunctionExpression(function) => function.body.as_ref()?.span,
             Expression::ArrowFunctionExpression(arrow) => arrow.body.span(),
             _ => {
-                self.signature.add_optional(context, key("value", false));
+                self.signature.add_optional(context, key("value"));
                 if annotation.is_some() {
                     // With a type annotation, users depend on that type alone, so the properties add nothing to the
                     // signature.
@@ -108,7 +108,9 @@ impl<'s> DeclarationOutliner<'s> {
             self.signature.add_inputs_in(context, named.type_name.span());
             self.props(named.type_arguments.as_deref());
         }
-        layers(written).for_each(|layer| self.add_wrapper(layer));
+        for layer in layers(written) {
+            self.add_wrapper(layer);
+        }
         self.methods(context, value);
         Some(body.start)
     }
@@ -118,7 +120,7 @@ impl<'s> DeclarationOutliner<'s> {
         let types = match layer {
             Expression::CallExpression(call) => {
                 if let Some(name) = call.callee_name().filter(|name| ADAPTERS.contains(name)) {
-                    self.signature.add_part(Context::VALUE, key(name, false), Party::Both);
+                    self.signature.add_part(Context::VALUE, key(name), Party::Both);
                 }
                 self.props(call.type_arguments.as_deref());
                 call.type_arguments.as_ref().map(|arguments| arguments.span)
@@ -142,7 +144,7 @@ impl<'s> DeclarationOutliner<'s> {
     }
 
     fn class(&mut self, class: &Class) -> u32 {
-        let context = self.signature.add_part(Context::VALUE, key("class", class.r#abstract), Party::Both);
+        let context = self.signature.add_part(Context::VALUE, key_with("class", class.r#abstract), Party::Both);
         self.signature.generics(context, class.type_parameters.as_deref());
         if let Some(ClassHeritage { expression, type_arguments }) = &class.heritage {
             let span =
@@ -176,15 +178,15 @@ impl<'s> DeclarationOutliner<'s> {
     }
 
     fn constructor(&mut self, class: Context, access: Option<TSAccessibility>) -> Option<Context> {
-        let context = self.signature.add_part(class, key("constructor", false), Party::Both);
-        self.add_visible_member(context, key("new", false), access)
+        let context = self.signature.add_part(class, key("constructor"), Party::Both);
+        self.add_visible_member(context, key("new"), access)
     }
 
     /// Adds the properties that parameters declare, as in `constructor(public a)`.
     fn parameter_properties(&mut self, class: Context, params: &FormalParameters) {
         for parameter in params.items.iter().filter(|parameter| parameter.has_modifier()) {
             let Some(id) = parameter.pattern.get_binding_identifier() else { continue };
-            if let Some(context) = self.add_visible_member(class, key(&id.name, false), parameter.accessibility) {
+            if let Some(context) = self.add_visible_member(class, key(&id.name), parameter.accessibility) {
                 self.property(context, parameter.optional, parameter.type_annotation.as_deref());
             }
         }
@@ -196,7 +198,7 @@ impl<'s> DeclarationOutliner<'s> {
         }
         let name = element.property_key().filter(|key| !key.is_private_identifier())?;
         let name = match key_name(name) {
-            Some(name) => key(name, element.r#static()),
+            Some(name) => key_with(name, element.r#static()),
             None => combine(self.signature.hash_span(name.span()), element.r#static().into()),
         };
         let context = self.add_visible_member(class, name, element.accessibility())?;
@@ -208,7 +210,7 @@ impl<'s> DeclarationOutliner<'s> {
             ClassElement::MethodDefinition(method) => {
                 let context = self
                     .signature
-                    .add_optional(context, key("method", method.kind as u64 * 2 + u64::from(method.optional)));
+                    .add_optional(context, key_with("method", method.kind as u64 * 2 + u64::from(method.optional)));
                 self.signature.callable(context, &Callable::function(&method.value));
             }
             ClassElement::PropertyDefinition(node) => {
@@ -227,13 +229,13 @@ impl<'s> DeclarationOutliner<'s> {
     fn add_visible_member(&mut self, class: Context, name: u64, access: Option<TSAccessibility>) -> Option<Context> {
         let context = (access != Some(TSAccessibility::Private)).then(|| self.signature.add_optional(class, name))?;
         if access != Some(TSAccessibility::Protected) {
-            self.signature.add_optional(context, key("public", false));
+            self.signature.add_optional(context, key("public"));
         }
         Some(context)
     }
 
     fn property(&mut self, member: Context, is_optional: bool, annotation: Option<&TSTypeAnnotation>) {
-        let context = self.signature.add_optional(member, key("property", is_optional));
+        let context = self.signature.add_optional(member, key_with("property", is_optional));
         self.signature.add_annotation(context.assignable(), annotation);
     }
 
@@ -255,7 +257,11 @@ impl<'s> DeclarationOutliner<'s> {
     fn composed_type(&mut self, written: &TSType) {
         match without_readonly(written) {
             TSType::TSTypeLiteral(object) => self.object_type([], &object.members),
-            TSType::TSIntersectionType(all) => all.types.iter().for_each(|part| self.composed_type(part)),
+            TSType::TSIntersectionType(all) => {
+                for part in all.types.iter() {
+                    self.composed_type(part);
+                }
+            }
             base => self.object_type([base.span()], &[]),
         }
     }
@@ -273,9 +279,9 @@ impl<'s> DeclarationOutliner<'s> {
     fn object_members(&mut self, value: &Expression, context: Option<Context>) {
         for (name, property) in named_properties(value) {
             let share = self.parts_added_by(|outliner| {
-                outliner.signature.add_optional(Context::VALUE, key(name, true));
+                outliner.signature.add_optional(Context::VALUE, key_with(name, true));
                 if let Some(context) = context {
-                    outliner.methods(context.nested_under(key(name, false)), &property.value);
+                    outliner.methods(context.nested_under(key(name)), &property.value);
                 }
             });
             self.add_member(Some(name), property.span, head_of_property(property), share);
@@ -292,7 +298,7 @@ impl<'s> DeclarationOutliner<'s> {
             self.signature.callable(context, &function);
         }
         for (name, property) in named_properties(value) {
-            self.methods(context.nested_under(key(name, false)), &property.value);
+            self.methods(context.nested_under(key(name)), &property.value);
         }
     }
 

@@ -83,13 +83,19 @@ fn extract_component(text: &str) -> Facts {
     let as_javascript = if names_a_language { None } else { Some(extract_script(&program, Dialect::JavaScript)) };
     let mut facts =
         as_javascript.filter(|facts| facts.flaw.is_none()).unwrap_or_else(|| extract_script(&program, dialect));
-    external.into_iter().for_each(|import| facts.push_opaque_import(import));
+    for import in external {
+        facts.push_opaque_import(import);
+    }
 
     // Type imports are erased only if the script is marked as TypeScript.
     let is_typed = front_matter.is_some() || text.contains("lang=\"ts") || text.contains("lang='ts");
-    facts.imports.iter_mut().for_each(|import| import.type_only &= is_typed);
+    for import in &mut facts.imports {
+        import.type_only &= is_typed;
+    }
     // The component as a whole depends on all of its code, so every use and declaration counts as top-level.
-    facts.uses.iter_mut().for_each(|used| used.owner = None);
+    for used in &mut facts.uses {
+        used.owner = None;
+    }
     let declared = facts.declarations.iter().zip(0..);
     facts.uses.extend(declared.map(|(declaration, at)| Use {
         target: Item::Declaration(at),
@@ -97,7 +103,9 @@ fn extract_component(text: &str) -> Facts {
         line: declaration.line,
         type_only: false,
     }));
-    facts.exports.iter_mut().for_each(|export| export.private = true);
+    for export in &mut facts.exports {
+        export.private = true;
+    }
     // The framework adds a default export that the script does not list.
     let is_listed =
         facts.surface == Surface::Declared || facts.surface == Surface::Assigned && facts.exports.is_empty();

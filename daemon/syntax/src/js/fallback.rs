@@ -26,7 +26,9 @@ pub(super) fn recover_imports(text: &str, dialect: Dialect, flaw: Flaw) -> Facts
     let mut known: FxHashSet<_> = found.iter().map(|import| import.specifier.clone()).collect();
     let apart = imports(grammar, &module_statements(text)).unwrap_or_default();
     found.extend(apart.into_iter().filter(|import| known.insert(import.specifier.clone())));
-    found.into_iter().for_each(|import| facts.push_opaque_import(Import { optional: true, ..import }));
+    for import in found {
+        facts.push_opaque_import(Import { optional: true, ..import });
+    }
     facts
 }
 

@@ -52,7 +52,9 @@ impl<'s> ScriptNames<'s> {
         let is_indented = markup.contains("lang=\"pug\"");
         let mut at = if is_indented { markup.len() } else { 0 };
         let expressions = |add: &mut dyn FnMut(usize, &str), start: usize, end: usize| {
-            PATH.find_iter(&markup[start..end]).for_each(|path| add(start + path.start(), path.as_str()));
+            for path in PATH.find_iter(&markup[start..end]) {
+                add(start + path.start(), path.as_str());
+            }
         };
         expressions(&mut add, 0, at);
         while let Some(found) = CODE.captures_at(markup, at) {
@@ -85,7 +87,7 @@ impl<'s> ScriptNames<'s> {
                 expressions(&mut add, brace.start(), at);
             }
         }
-        statements.write(markup.len(), "", "");
+        statements.move_to(markup.len(), 0);
         statements.text
     }
 }
@@ -101,7 +103,19 @@ struct Statements<'m> {
 }
 
 impl Statements<'_> {
+    /// Writes the statement `prefix + path`, with `path` at the position of the markup's offset `at`.
     fn write(&mut self, at: usize, prefix: &str, path: &str) {
+        self.move_to(at, prefix.len());
+        let start = self.text.len();
+        self.text.extend([prefix, path]);
+        if !path.is_empty() {
+            self.text.push(';');
+        }
+        self.behind -= (self.text.len() - start) as isize;
+    }
+
+    /// Writes line breaks and spaces up to `margin` columns before the position of the markup's offset `at`.
+    fn move_to(&mut self, at: usize, margin: usize) {
         if let Some(passed) = self.markup.get(self.read..at) {
             self.read = at;
             self.text.extend(passed.matches('\n'));
@@ -110,12 +124,9 @@ impl Statements<'_> {
                 None => self.behind + passed.chars().count() as isize,
             };
         }
-        let (start, padding) = (self.text.len(), (self.behind - prefix.len() as isize).max(0));
-        self.text.extend(std::iter::repeat_n(" ", padding as usize).chain([prefix, path]));
-        if !path.is_empty() {
-            self.text.push(';');
-        }
-        self.behind -= (self.text.len() - start) as isize;
+        let padding = (self.behind - margin as isize).max(0);
+        self.text.extend(std::iter::repeat_n(' ', padding as usize));
+        self.behind -= padding;
     }
 }
 

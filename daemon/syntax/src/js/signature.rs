@@ -65,7 +65,12 @@ impl Context {
 }
 
 /// Returns a hash that distinguishes a part from the others in the same context.
-pub(super) fn key(kind: &str, detail: impl Into<u64>) -> u64 {
+pub(super) fn key(name: &str) -> u64 {
+    key_with(name, 0u64)
+}
+
+/// Returns a [`key`] that also depends on a detail, such as a position or whether a member is static.
+pub(super) fn key_with(kind: &str, detail: impl Into<u64>) -> u64 {
     xxh3_64_with_seed(kind.as_bytes(), detail.into())
 }
 
@@ -167,7 +172,7 @@ impl<'s> Signature<'s> {
     /// Adds the requirement that `name` be supplied. It is a separate part, because a member can become optional and
     /// still exist.
     pub fn add_requirement(&mut self, context: Context, name: u64) {
-        let (hash, within) = (context.hash(key("required", name)), context.within);
+        let (hash, within) = (context.hash(key_with("required", name)), context.within);
         self.parts.push(SignaturePart {
             hash,
             within,
@@ -185,7 +190,9 @@ impl<'s> Signature<'s> {
 
     /// Records each type that is named in `span` as an [`Input`].
     pub fn add_inputs_in(&mut self, context: Context, span: Span) {
-        self.hasher.types_in(span).for_each(|name| self.add_input(context, &name));
+        for name in self.hasher.types_in(span) {
+            self.add_input(context, &name);
+        }
     }
 
     /// Adds the code in `span` as one part, without splitting it.
@@ -200,7 +207,7 @@ impl<'s> Signature<'s> {
     /// type.
     pub fn add_annotation(&mut self, context: Context, annotation: Option<&TSTypeAnnotation>) {
         if let Some(annotation) = annotation {
-            let context = self.add_optional(context, key("stated", false));
+            let context = self.add_optional(context, key("stated"));
             self.add_type(context, &annotation.type_annotation);
         }
     }
@@ -208,14 +215,14 @@ impl<'s> Signature<'s> {
     pub fn generics(&mut self, context: Context, generics: Option<&TSTypeParameterDeclaration>) {
         for (parameter, position) in generics.iter().flat_map(|list| &list.params).zip(0u64..) {
             let adding_breaks = if parameter.default.is_some() { Party::Nobody } else { Party::Both };
-            let context = self.add_part(context, key("generic", position), adding_breaks);
+            let context = self.add_part(context, key_with("generic", position), adding_breaks);
             self.add_unsplit(context, parameter.span, Party::Both);
         }
     }
 
     /// Adds the part for a function itself, without its parameters or return type.
     pub fn bare_function(&mut self, context: Context, kind: u64) -> Context {
-        self.add_part(context, key("function", kind), context.narrowing_breaks)
+        self.add_part(context, key_with("function", kind), context.narrowing_breaks)
     }
 
     pub fn callable(&mut self, context: Context, function: &Callable) {
@@ -223,7 +230,7 @@ impl<'s> Signature<'s> {
         if function.may_be_overload {
             // Adding the first overload hides the implementation's signature. Overloads are told apart by their
             // required parameters and return type.
-            self.add_part(context, key("overloads", false), Party::Both);
+            self.add_part(context, key("overloads"), Party::Both);
             let required = function.params.items.iter().filter(|parameter| !parameter.optional);
             let types = required.map(|parameter| parameter.type_annotation.as_deref()).chain([function.returned]);
             kind =
@@ -240,7 +247,7 @@ impl<'s> Signature<'s> {
             self.parameter(context.for_parameters(), parameter, position);
         }
         if let Some(rest) = rest {
-            let context = self.add_optional(context.for_parameters(), key("rest", items.len() as u64));
+            let context = self.add_optional(context.for_parameters(), key_with("rest", items.len() as u64));
             self.add_type_or_any(context, rest.type_annotation.as_deref());
         }
     }
@@ -249,9 +256,9 @@ impl<'s> Signature<'s> {
     /// counts as a change.
     fn parameter(&mut self, context: Context, parameter: &FormalParameter, position: u64) {
         let name = parameter.pattern.get_binding_identifier().filter(|id| !id.name.starts_with('_'));
-        self.parameters.extend(name.map(|id| (context.hash(key(&id.name, false)), position)));
+        self.parameters.extend(name.map(|id| (context.hash(key(&id.name)), position)));
         let is_required = !parameter.optional && parameter.initializer.is_none();
-        let context = self.add_slot(context, key("parameter", position), is_required);
+        let context = self.add_slot(context, key_with("parameter", position), is_required);
         match (parameter.type_annotation.as_deref(), &parameter.pattern) {
             (None, BindingPattern::ObjectPattern(object)) => {
                 for node in object.properties.iter() {
@@ -266,7 +273,7 @@ impl<'s> Signature<'s> {
     fn add_type_or_any(&mut self, context: Context, annotation: Option<&TSTypeAnnotation>) {
         match annotation {
             Some(annotation) => self.add_type(context, &annotation.type_annotation),
-            None => _ = self.add_optional(context, key("anything", false)),
+            None => _ = self.add_optional(context, key("anything")),
         }
     }
 
@@ -291,7 +298,7 @@ impl<'s> Signature<'s> {
             TSType::TSArrayType(array)
                 if !array.element_type.is_keyword() && !matches!(array.element_type, TSType::TSTypeReference(_)) =>
             {
-                let context = self.add_part(context, key("array", false), Party::Both);
+                let context = self.add_part(context, key("array"), Party::Both);
                 self.add_type(context, &array.element_type);
             }
             // Any other type is treated as a union of one, so that changing `A` to `A | B` counts as adding `B`.
@@ -313,13 +320,17 @@ impl<'s> Signature<'s> {
     /// Adds an object type. An interface, a type literal and an intersection with the same members give the same parts.
     pub fn object(&mut self, context: Context, bases: impl IntoIterator<Item = Span>, members: &[TSSignature]) {
         let context = self.object_head(context, bases);
-        members.iter().for_each(|member| self.object_member(context, member));
+        for member in members.iter() {
+            self.object_member(context, member);
+        }
     }
 
     /// Adds the parts for an object type and its bases, and returns the context for its members.
     pub fn object_head(&mut self, context: Context, bases: impl IntoIterator<Item = Span>) -> Context {
-        let context = self.add_part(context, key("object", false), Party::Both);
-        bases.into_iter().for_each(|base| self.add_unsplit(context, base, context.narrowing_breaks));
+        let context = self.add_part(context, key("object"), Party::Both);
+        for base in bases {
+            self.add_unsplit(context, base, context.narrowing_breaks);
+        }
         context
     }
 
@@ -331,7 +342,7 @@ impl<'s> Signature<'s> {
                 self.add_type_or_any(context, node.type_annotation.as_deref());
             }
             TSSignature::TSMethodSignature(node) => {
-                let name = combine(self.hash_span(node.key.span()), key("method", node.kind as u64));
+                let name = combine(self.hash_span(node.key.span()), key_with("method", node.kind as u64));
                 let context = self.add_slot(context, name, !node.optional);
                 self.callable(context, &callable!(node));
             }

@@ -197,7 +197,10 @@ impl<'a> Splitter<'a> {
         let loaded = loaded_module(value);
         self.parts.push(match value {
             Expression::ObjectExpression(object) if name == WHOLE_EXPORT && has_plain_keys(object) => {
-                return object.properties.iter().for_each(|property| self.assigned_property(property));
+                for property in object.properties.iter() {
+                    self.assigned_property(property);
+                }
+                return;
             }
             _ if name == WHOLE_EXPORT && loaded.as_ref().is_some_and(|module| module.access.is_whole()) => {
                 TopLevel::ExportAll(value)

@@ -164,7 +164,9 @@ impl<'a> Visit<'a> for Collector<'a> {
             } else if let Some((kind, access)) = tool_call(&call.callee) {
                 let first = self.facts.imports.len();
                 self.load_through_tool(call, argument, kind, &access);
-                self.facts.imports[first..].iter_mut().for_each(|import| import.optional |= is_virtual_mock(call));
+                for import in &mut self.facts.imports[first..] {
+                    import.optional |= is_virtual_mock(call);
+                }
             } else if let Some(specifier) = literal(argument).filter(|_| loads_with_stubs(&call.callee)) {
                 self.use_module(specifier, call.span, ImportKind::Mock, Access::WHOLE);
             } else if loads_component(call, argument) {
@@ -347,7 +349,9 @@ impl<'a> Collector<'a> {
         };
         self.jsx_runtime = Some((import, user));
         let line = self.line(span);
-        names.iter().for_each(|name| self.use_import(import, Access::named(name), line));
+        for name in names.iter() {
+            self.use_import(import, Access::named(name), line);
+        }
         let factories = self.directives.jsx_factories.iter().chain(&USUAL_JSX_FACTORIES);
         let imported: Vec<_> = factories.filter_map(|name| self.item_named(name)).collect();
         for factory in imported.into_iter().filter(|item| matches!(item, Item::Binding(_))) {

@@ -1,56 +1,57 @@
-//! All that is particular to a language, beside its query.
+//! Defines [`Language`], which holds everything specific to a language apart from its query file.
 
 use std::borrow::Cow;
 
 use tree_sitter::{Node, Tree};
 
-use crate::query::{Form, Grammar, Lowering, Span, Statement};
+use crate::query::{Grammar, ImportStatement, Lowering, SignatureRules, Span};
 use crate::{DeclarationKind, Facts, ImportKind, Name};
 
-/// The rules by which the graph finds the file behind a name.
+/// The rules by which the graph resolves an imported name to a file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Linking {
     Python,
     Go,
     Rust,
-    /// By the full name that a file declares. Languages of one `family` see each other's names.
+    /// A name resolves to the file that declares that qualified name. Languages of one `family` share their names.
     Namespaces {
         family: &'static str,
-        /// Code sees the namespaces around its own.
+        /// Whether code sees the names of its enclosing namespaces.
         sees_outer: bool,
-        /// Code in every namespace sees what is declared in none.
+        /// Whether code in every namespace sees the names that are declared outside any namespace.
         sees_root: bool,
-        /// The namespace is not declared: it is the folder below one of these.
+        /// If this is not empty, a file's namespace is the folder below one of these, as in Swift's `Sources/Shop`.
         folders: &'static [&'static str],
     },
-    /// Files only include one another by path.
+    /// Files include one another by path, as in C.
     Paths,
 }
 
 impl Linking {
-    /// Whether what a file imports can in turn be imported from it.
+    /// Whether a name that a file imports can in turn be imported from that file.
     pub fn passes_imports_on(self) -> bool {
         matches!(self, Self::Python | Self::Rust)
     }
 
-    /// Whether whoever includes a file takes all of it.
+    /// Whether including a file uses everything in it.
     pub fn takes_whole_files(self) -> bool {
         self == Self::Paths
     }
 }
 
-/// Where a name can come from that a file neither declares nor imports.
+/// Where a name can come from if the file neither declares nor imports it.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Undeclared {
-    /// From any namespace in sight.
-    InSight,
-    /// Only from a star import.
-    Starred,
-    /// From a star import, unless it starts a path or is a macro.
-    StarredIfAlone,
+    /// It can come from any namespace that the file sees, such as its own package.
+    AnyVisibleNamespace,
+    /// It can come only from a star import.
+    StarImport,
+    /// A single name can come only from a star import. The start of a longer path, or a macro, can also come from
+    /// elsewhere.
+    StarImportIfSingleName,
 }
 
-/// What runs the tests.
+/// The tool that runs a language's tests.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Runner {
     Pytest,
@@ -61,7 +62,7 @@ pub enum Runner {
     Unknown,
 }
 
-/// What says whether a file is a test.
+/// The evidence from which a language decides whether a file is a test.
 #[derive(Clone, Copy)]
 pub struct TestSigns<'p> {
     pub stem: &'p str,
@@ -69,86 +70,93 @@ pub struct TestSigns<'p> {
     pub declares_tests: bool,
 }
 
+/// The settings and hooks of one language that is read with tree-sitter.
 pub struct Language {
-    /// The `lang` of its files in graph.json.
+    /// The name that `graph.json` gives as the `lang` of this language's files.
     pub name: &'static str,
     pub extensions: &'static [&'static str],
-    /// Its edges and symbols are the compiler's, so that what is missing can be called broken.
+    /// Whether imports and symbols are resolved as the compiler does, so that a missing one can be reported as broken.
     pub is_exact: bool,
     pub linking: Linking,
-    /// What stands between the names of a path.
+    /// The separator between the names of a path, such as `.` or `::`.
     pub separator: &'static str,
-    /// The files that an included path may mean, where `*` is its last name.
+    /// The file names that an included path may stand for, where `*` is its last component, as in `_*.scss`.
     pub spellings: &'static [&'static str],
-    /// Where an included path is also looked for, in each folder above the file.
+    /// The folders in which an included path is also looked up, relative to each ancestor folder of the file.
     pub search_folders: &'static [&'static str],
-    /// Names of the files that govern its sources below them.
+    /// The names of the manifest files, which apply to the source files in and below their folder.
     pub manifests: &'static [&'static str],
     pub runner: Runner,
     pub is_test: fn(TestSigns) -> bool,
-    /// How one of its files can be used with no edge to show it.
+    /// A phrase for reports that says how a file can be used without any import showing it.
     pub unseen: &'static str,
     pub(crate) grammar: fn() -> tree_sitter::Language,
     pub(crate) query: &'static str,
-    /// Declarations inside a module are named with it, as `a::B`.
-    pub(crate) qualifies: bool,
-    /// Classes are namespaces too.
+    /// Whether a declaration's name includes its inline modules, as in `a::B`.
+    pub(crate) qualifies_names: bool,
+    /// Whether a class is also a namespace, as in Ruby.
     pub(crate) nests_classes: bool,
+    /// The keyword that names an extension block, such as `impl`.
     pub(crate) extension_keyword: &'static str,
-    /// The kind of node that stands before a declaration and belongs to it.
+    /// The node kind of an attribute that comes before a declaration and belongs to it.
     pub(crate) attribute: &'static str,
-    /// From a declaration's name and the text before that.
+    /// Decides whether a declaration is private, from its name and the text before the name.
     pub(crate) is_private: fn(&str, &str) -> bool,
-    /// From the text before a declaration's name: whether other packages or crates cannot name it.
-    pub(crate) is_confined: fn(&str) -> bool,
-    /// The kinds of declaration whose members the graph asks about.
+    /// Decides whether a declaration is hidden from other packages or crates, from the text before its name.
+    pub(crate) is_package_private: fn(&str) -> bool,
+    /// The kinds of declaration whose members are listed in the facts.
     pub(crate) lists_members_of: &'static [DeclarationKind],
-    /// The function that runs for every importer.
+    /// The name of a function that runs whenever its package is imported, such as Go's `init`.
     pub(crate) initializer: &'static str,
-    /// What follows the name in the call of a macro.
-    pub(crate) macro_mark: Option<char>,
+    /// The character that follows the name in a macro call.
+    pub(crate) macro_suffix: Option<char>,
     pub(crate) undeclared: Undeclared,
-    /// Names that the language supplies unless the code declares them again, and so are never missing.
+    /// Built-in names that code may also declare. They are never reported as missing.
     pub(crate) builtins: &'static [&'static str],
-    /// The kinds of statement that do something even if their name never comes up.
-    pub(crate) needed_unused: &'static [ImportKind],
-    /// From a statement and whether it is in an inline module: whether it may bring the methods of a trait unnoticed.
-    pub(crate) brings_methods: fn(&Statement, bool) -> bool,
-    /// The variable that lists what a star import takes.
-    pub(crate) star_list: &'static str,
-    /// The names in that variable, if they are all written out.
-    pub(crate) read_star_list: fn(&Tree, &str) -> Option<Vec<Name>>,
-    /// The features or tags that a `@condition` wants to be on.
-    pub(crate) switches: fn(&str) -> Vec<Name>,
+    /// The kinds of import that have an effect even if the imported name is never used.
+    pub(crate) imports_with_effects: &'static [ImportKind],
+    /// Decides whether an import may bring a trait's methods into scope. The second argument says whether the import is
+    /// in an inline module.
+    pub(crate) may_import_trait: fn(&ImportStatement, bool) -> bool,
+    /// The name of the variable that lists what a star import takes, such as `__all__`.
+    pub(crate) export_list_variable: &'static str,
+    /// Reads the names in that variable, or returns `None` if they are not all written as literals.
+    pub(crate) read_export_list: fn(&Tree, &str) -> Option<Vec<Name>>,
+    /// Reads the features or build tags that a `@condition` capture needs to be enabled.
+    pub(crate) read_build_conditions: fn(&str) -> Vec<Name>,
     pub(crate) has_doctests: fn(&str) -> bool,
-    /// The kinds of node in which the tree does not say what a `;` or a `,` before an element does.
-    pub(crate) punctuated: &'static [&'static str],
-    /// The kinds of node in which a comma after the only element makes a tuple.
-    pub(crate) tuples: &'static [&'static str],
-    /// From a node and the kind of its parent: whether a formatter adds and removes it around its one child.
-    pub(crate) is_padding: fn(Node, &str) -> bool,
-    /// From a node's kind and text: the one word that it stands for, if that has several spellings.
+    /// The node kinds in which `;` and `,` change the meaning without changing the tree, as in `[a; b]` and `[a, b]`.
+    pub(crate) significant_punctuation: &'static [&'static str],
+    /// The node kinds in which a comma after a single element makes a tuple, as in `(a,)`.
+    pub(crate) tuple_kinds: &'static [&'static str],
+    /// Decides whether a node is a wrapper that formatters add and remove, from the node and its parent's kind.
+    pub(crate) is_optional_wrapper: fn(Node, &str) -> bool,
+    /// Returns the canonical spelling of a node that has several, from its kind and text. In Go, `interface{}` is
+    /// `any`.
     pub(crate) synonym: fn(&str, &str) -> Option<&'static str>,
-    /// Reads what a node outside any body means to the users of its declaration.
-    pub(crate) read_form: fn(Node, &str, &mut Form),
-    /// Lowers a file's tree to its symbols and references. Without it, a member counts as its type.
+    /// Records how a node affects the signature of its declaration. It is called for each named node outside a body.
+    pub(crate) read_signature: fn(Node, &str, &mut SignatureRules),
+    /// Lowers a file's tree to symbols and references. Without this, a change to a member affects all users of its
+    /// type.
     pub(crate) lower: Option<for<'s> fn(&mut Lowering<'s>, Node<'s>)>,
-    /// How many names of a path can matter, given whether the first is imported. 0 drops a mention.
-    pub(crate) kept_names: fn(&[&str], bool) -> usize,
-    /// Cleans the text of an import's path, or refuses it.
+    /// Returns how many leading names of a path to keep, given whether the first is imported. 0 drops a path that is
+    /// not imported.
+    pub(crate) significant_names: fn(&[&str], bool) -> usize,
+    /// Normalises the text of an import's path, or returns `None` to drop the import.
     pub(crate) clean_path: fn(ImportKind, &str) -> Option<Name>,
-    /// The name that a `@static` import gets unless it has an alias.
+    /// Returns the local name of a `@static` import that has no alias.
     pub(crate) module_name: fn(&str) -> Option<&str>,
-    /// Reads an import that the query captured whole, as `@tree`.
-    pub(crate) read_tree: fn(Node, &str, &mut Vec<Statement>),
-    /// All of a text that can hold a fact, on the same lines, if there is any. It spares the parser the rest.
-    pub(crate) sift: fn(&str) -> Option<Cow<'_, str>>,
-    /// Other text to read in place of the file's, of the same length, and its tree.
-    pub(crate) expand: fn(&str, &Tree, &Grammar) -> Option<(String, Tree)>,
-    /// The names of top-level classes that the grammar may have lost.
-    pub(crate) overlooked: fn(&str) -> Vec<Span>,
-    /// From a file's facts and text: what is loaded with it unasked, each with whether the file can use what is in it.
-    pub(crate) implied: fn(&Facts, &str) -> &'static [(&'static str, bool)],
+    /// Reads an import statement that the query captured whole, as `@import_tree`.
+    pub(crate) read_import_tree: fn(Node, &str, &mut Vec<ImportStatement>),
+    /// Cuts a text down to the parts that can contain facts, keeping line numbers, to save parsing time. It returns
+    /// `None` if there are no such parts.
+    pub(crate) prefilter: fn(&str) -> Option<Cow<'_, str>>,
+    /// Optionally rewrites the file's text, keeping every offset, and returns the new text with its tree.
+    pub(crate) rewrite: fn(&str, &Tree, &Grammar) -> Option<(String, Tree)>,
+    /// Finds the names of top-level classes that the grammar may have misparsed.
+    pub(crate) missed_classes: fn(&str) -> Vec<Span>,
+    /// Returns the modules that are loaded implicitly with a file, each with whether the file can use its names.
+    pub(crate) implicit_imports: fn(&Facts, &str) -> &'static [(&'static str, bool)],
 }
 
 impl Language {
@@ -167,37 +175,37 @@ impl Language {
             unseen: "",
             grammar,
             query,
-            qualifies: false,
+            qualifies_names: false,
             nests_classes: false,
             extension_keyword: "",
             attribute: "",
             is_private: |_, head| head.split_whitespace().any(|word| word == "private"),
-            is_confined: |_| false,
+            is_package_private: |_| false,
             lists_members_of: &[],
             initializer: "",
-            macro_mark: None,
-            undeclared: Undeclared::InSight,
+            macro_suffix: None,
+            undeclared: Undeclared::AnyVisibleNamespace,
             builtins: &[],
-            needed_unused: &[ImportKind::Static, ImportKind::Named, ImportKind::Star],
-            brings_methods: |_, _| false,
-            star_list: "",
-            read_star_list: |_, _| None,
-            switches: |_| Vec::new(),
+            imports_with_effects: &[ImportKind::Static, ImportKind::Named, ImportKind::Star],
+            may_import_trait: |_, _| false,
+            export_list_variable: "",
+            read_export_list: |_, _| None,
+            read_build_conditions: |_| Vec::new(),
             has_doctests: |_| false,
-            punctuated: &[],
-            tuples: &[],
-            is_padding: |_, _| false,
+            significant_punctuation: &[],
+            tuple_kinds: &[],
+            is_optional_wrapper: |_, _| false,
             synonym: |_, _| None,
-            read_form: |_, _, _| {},
+            read_signature: |_, _, _| {},
             lower: None,
-            kept_names: |path, is_imported| if is_imported { 1 } else { path.len() },
+            significant_names: |path, is_imported| if is_imported { 1 } else { path.len() },
             clean_path: |_, written| Some(unquoted(written).into()),
             module_name: |_| None,
-            read_tree: |_, _, _| {},
-            sift: |text| Some(text.into()),
-            expand: |_, _, _| None,
-            overlooked: |_| Vec::new(),
-            implied: |_, _| &[],
+            read_import_tree: |_, _, _| {},
+            prefilter: |text| Some(text.into()),
+            rewrite: |_, _, _| None,
+            missed_classes: |_| Vec::new(),
+            implicit_imports: |_, _| &[],
         }
     }
 
@@ -208,7 +216,7 @@ impl Language {
     pub(crate) fn join_all(&self, outer: &str, names: &[&str]) -> Name {
         let mut path = Name::from(outer);
         for name in names {
-            // Python's `from . import a` is `.a`.
+            // A prefix that ends in the separator gets no second one: Python's `from . import a` gives `.a`.
             if !path.is_empty() && !path.ends_with(self.separator) {
                 path.push_str(self.separator);
             }
@@ -233,9 +241,9 @@ impl Language {
         kind == DeclarationKind::Namespace || self.nests_classes && kind == DeclarationKind::Class
     }
 
-    /// Whether what is declared directly in an `outer` is a top-level declaration, and no mere member.
-    pub(crate) fn lifts(&self, outer: DeclarationKind, inner: Option<DeclarationKind>) -> bool {
-        let is_lifted = self.is_namespace(outer) || outer == DeclarationKind::Extension && self.qualifies;
+    /// Whether a declaration directly inside an `outer` counts as top-level rather than as a member.
+    pub(crate) fn is_top_level_inside(&self, outer: DeclarationKind, inner: Option<DeclarationKind>) -> bool {
+        let is_lifted = self.is_namespace(outer) || outer == DeclarationKind::Extension && self.qualifies_names;
         is_lifted && inner != Some(DeclarationKind::Method)
     }
 
@@ -244,14 +252,14 @@ impl Language {
         Span { start, ..Span::of(node) }
     }
 
-    /// Nearest first.
+    /// Returns the attributes before a node, nearest first.
     pub(crate) fn attributes<'t>(&self, node: Node<'t>) -> impl Iterator<Item = Node<'t>> {
-        let first = (!self.attribute.is_empty()).then(|| node.prev_sibling()).flatten();
-        let before = std::iter::successors(first, Node::prev_sibling).filter(|it| !it.is_extra());
-        before.take_while(|it| it.kind() == self.attribute)
+        let first = if self.attribute.is_empty() { None } else { node.prev_sibling() };
+        let before = std::iter::successors(first, Node::prev_sibling).filter(|sibling| !sibling.is_extra());
+        before.take_while(|sibling| sibling.kind() == self.attribute)
     }
 
-    /// The path of an import, and the name that it gets.
+    /// Returns the full path of an import, and its local name if it has one.
     pub(crate) fn statement(
         &self,
         kind: ImportKind,
@@ -271,14 +279,14 @@ impl Language {
 }
 
 pub(super) fn has_word(text: &str, word: &str) -> bool {
-    text.split(|it: char| !it.is_alphanumeric() && it != '_').any(|it| it == word)
+    text.split(|c: char| !c.is_alphanumeric() && c != '_').any(|found| found == word)
 }
 
 pub(super) fn unquoted(written: &str) -> &str {
     written.trim_matches(['"', '\'', '`', '<', '>'])
 }
 
-/// How many names lead up to and include the first that is capitalised, as a type's is.
-pub(super) fn up_to_a_type(path: &[&str]) -> Option<usize> {
+/// Counts the names of a path up to and including the first capitalised one, which is taken to be a type.
+pub(super) fn names_up_to_type(path: &[&str]) -> Option<usize> {
     path.iter().position(|name| name.trim_start_matches(['$', '_']).starts_with(char::is_uppercase)).map(|at| at + 1)
 }

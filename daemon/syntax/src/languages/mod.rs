@@ -1,4 +1,4 @@
-//! The languages that are read through tree-sitter. Each has a folder with its query and its [`Language`].
+//! Lists the languages that are read with tree-sitter. Each has a folder with its query file and its [`Language`].
 
 mod c;
 mod csharp;
@@ -52,7 +52,7 @@ impl LanguageId {
         &LANGUAGES[usize::from(self.0)]
     }
 
-    /// Compiled for the first file that needs it, so that a repository pays only for its own languages.
+    /// Returns the grammar, which is compiled on first use so that a repository pays only for its own languages.
     pub(crate) fn grammar(self) -> &'static Grammar {
         static COMPILED: [OnceLock<Grammar>; LANGUAGES.len()] = [const { OnceLock::new() }; LANGUAGES.len()];
         COMPILED[usize::from(self.0)].get_or_init(|| Grammar::new((self.language().grammar)(), self.language().query))

@@ -124,7 +124,9 @@ impl Visitor for Renumberer<'_> {
 /// Inverts `order`: the result maps each old position to its new one.
 fn positions(order: &[usize], count: usize) -> Vec<u32> {
     let mut positions = vec![0; count];
-    order.iter().zip(0..).for_each(|(&old, new)| positions[old] = new);
+    for (&old, new) in order.iter().zip(0..) {
+        positions[old] = new;
+    }
     positions
 }
 

@@ -1,15 +1,16 @@
-//! Turns the marks of a file into facts.
+//! Turns the results of a language's query into the facts of a file.
 //!
-//! Each distinct path that leaves the file becomes an import of its own, because only the graph
-//! knows which file declares it and where in the path the module ends.
+//! Each distinct path that the file cannot resolve becomes an import of its own. Only the graph knows which file
+//! declares it, and which of its names are modules.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Source;
-use super::captures::Zone;
+use super::capture_kind::Zone;
+use super::captured::ImportStatement;
 use super::lowering::{Lowering, NamedItem};
-use super::marks::{Span, Statement};
-use super::scopes::{Locals, Nest, each_path};
+use super::scopes::{Locals, each_path};
+use super::spans::{Span, SpanTree};
 use crate::languages::Undeclared;
 use crate::lines::Lines;
 use crate::{
@@ -17,16 +18,17 @@ use crate::{
     Name, Surface, Use,
 };
 
-/// How many statements a name is traced to, or the cost would be their product. Top-level code uses all of a later one.
-pub(super) const MAX_SOURCES: usize = 64;
+/// The most import statements that one name is traced to, which keeps the cost linear. Top-level code counts as using
+/// everything from any further star imports.
+pub(super) const MAX_TRACED_IMPORTS: usize = 64;
 
 const LOWERING_STACK_BYTES: usize = 8 << 20;
 
-/// What a name stands for at the top of a module.
+/// What a top-level name refers to.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Global {
     Declaration(u32),
-    /// A position in the statements, which is also that of its import and of its binding.
+    /// The index of an import statement, which is also the index of its import and of its binding.
     Imported(usize),
 }
 
@@ -34,66 +36,74 @@ pub(super) struct Collector<'s> {
     pub source: &'s Source<'s>,
     pub facts: Facts,
     pub lines: Lines,
-    regions: Nest,
-    parts: Nest,
-    /// The declaration of each part.
-    pub owners: Vec<u32>,
+    namespace_spans: SpanTree,
+    top_level: SpanTree,
+    /// The index in [`Facts::declarations`] of each top-level declaration.
+    pub declaration_indices: Vec<u32>,
     declared: FxHashMap<&'s str, u32>,
-    /// The position of each declaration's export.
+    /// The index of each declaration's export.
     export_of: Vec<usize>,
+    /// What each top-level name refers to, keyed by [`Self::table`] and name.
     pub globals: FxHashMap<(u16, &'s str), Vec<Global>>,
-    pub mentioned: FxHashMap<(u16, ImportKind, Name), u32>,
-    pub starred: FxHashMap<(u32, Access), u32>,
-    pub stars: Vec<u32>,
-    /// Each star import that stands in a block, with that block and its position in the statements.
-    pub block_stars: Vec<(Span, usize)>,
+    /// The binding that was made for each path in the code, keyed by namespace, kind and path.
+    pub path_bindings: FxHashMap<(u16, ImportKind, Name), u32>,
+    /// The binding that was made for each path that may come from a star import.
+    pub star_bindings: FxHashMap<(u32, Access), u32>,
+    /// The indices of the star imports.
+    pub star_imports: Vec<u32>,
+    /// Each star import inside a block, as the block's span and the statement's index.
+    pub block_star_imports: Vec<(Span, usize)>,
     pub is_used: Vec<bool>,
-    /// What each path in the code starts with, in order.
+    /// The item that each path in the code starts with, in source order.
     named_at: Vec<NamedItem>,
-    /// Where a path starts with a local, in order.
+    /// The offsets of the paths that start with a local, in source order.
     pub locals_at: Vec<u32>,
-    /// The names of fields, if the file has keys that may be such.
+    /// The names of the fields that the file declares. They are collected only if a literal has keys that may name one.
     pub fields: FxHashSet<&'s str>,
 }
 
 pub(super) fn collect(source: &Source) -> Facts {
-    let (marks, structure) = (&source.marks, &source.structure);
-    let scopes = Nest::new(marks.scopes.clone());
+    let (captured, structure) = (&source.captured, &source.structure);
+    let scopes = SpanTree::new(captured.scopes.clone());
     let mut locals = Locals::new(source, &scopes);
-    let declared = marks.declared.iter().filter(|_| !marks[Zone::Key].0.is_empty());
-    let fields = declared.filter(|it| marks[Zone::Ordered].holds(it.name)).map(|it| it.name.text(&source.text));
-    // A path into an enum leads to the enum whatever follows, so it would seem to have every name.
-    let is_of_a_module = |path: &str| !path.rsplit(':').next().is_some_and(|last| last.starts_with(char::is_uppercase));
-    let stars = marks.statements.iter().enumerate();
-    let stars = stars.filter(|(_, statement)| statement.kind == ImportKind::Star && is_of_a_module(&statement.path));
-    let block_stars = stars.filter_map(|(index, star)| Some((scopes.around(star.at).next()?, index)));
+    let declared = captured.declared.iter().filter(|_| !captured[Zone::Key].0.is_empty());
+    let fields =
+        declared.filter(|field| captured[Zone::Ordered].covers(field.name)).map(|field| field.name.text(&source.text));
+    // `use Enum::*` is left out: any path into an enum resolves to the enum, so it would seem to provide every name.
+    let is_module_path = |path: &str| !path.rsplit(':').next().is_some_and(|last| last.starts_with(char::is_uppercase));
+    let star_imports = captured.statements.iter().enumerate();
+    let star_imports =
+        star_imports.filter(|(_, statement)| statement.kind == ImportKind::Star && is_module_path(&statement.path));
+    let block_star_imports = star_imports.filter_map(|(index, star)| Some((scopes.around(star.at).next()?, index)));
     let mut collector = Collector {
         source,
         facts: Facts { namespaces: structure.namespaces.clone(), flaw: source.flaw(), ..Facts::default() },
         lines: Lines::new(&source.text),
-        regions: Nest::new(structure.regions.iter().map(|(span, _)| *span).collect()),
-        parts: Nest::new(structure.parts.iter().map(|part| part.span).collect()),
-        owners: Vec::new(),
+        namespace_spans: SpanTree::new(structure.namespace_spans.iter().map(|(span, _)| *span).collect()),
+        top_level: SpanTree::new(structure.top_level.iter().map(|declaration| declaration.span).collect()),
+        declaration_indices: Vec::new(),
         declared: FxHashMap::default(),
         export_of: Vec::new(),
         globals: FxHashMap::default(),
-        mentioned: FxHashMap::default(),
-        starred: FxHashMap::default(),
-        stars: Vec::new(),
-        block_stars: block_stars.take(MAX_SOURCES).collect(),
-        is_used: vec![false; marks.statements.len()],
+        path_bindings: FxHashMap::default(),
+        star_bindings: FxHashMap::default(),
+        star_imports: Vec::new(),
+        block_star_imports: block_star_imports.take(MAX_TRACED_IMPORTS).collect(),
+        is_used: vec![false; captured.statements.len()],
         named_at: Vec::new(),
         locals_at: Vec::new(),
         fields: fields.collect(),
     };
     collector.declare_all(&locals.globals);
-    marks.statements.iter().for_each(|it| collector.import(it, scopes.around(it.at).next().is_none()));
-    let mut meanings = Vec::new();
+    for statement in captured.statements.iter() {
+        collector.import(statement, scopes.around(statement.at).next().is_none());
+    }
+    let mut referents = Vec::new();
     each_path(source, |path, first, whole| {
-        if !locals.binding.holds(first) {
-            meanings.clear();
-            meanings.extend(locals.meanings(path[0], first.start));
-            collector.reference_path(path, whole, &meanings);
+        if !locals.binding.covers(first) {
+            referents.clear();
+            referents.extend(locals.referents(path[0], first.start));
+            collector.reference_path(path, whole, &referents);
         }
     });
     collector.use_methods();
@@ -102,36 +112,39 @@ pub(super) fn collect(source: &Source) -> Facts {
 
 impl<'s> Collector<'s> {
     pub fn namespace_at(&self, span: Span) -> u16 {
-        self.regions.positions(span).next().map_or(0, |at| self.source.structure.regions[at].1)
+        self.namespace_spans.indices_around(span).next().map_or(0, |at| self.source.structure.namespace_spans[at].1)
     }
 
-    /// Where a top-level name is visible: in its own module, or in all of the file.
+    /// Returns the table of [`Self::globals`] for a namespace. There is one per module if the language qualifies names,
+    /// and otherwise one for the whole file.
     pub fn table(&self, namespace: u16) -> u16 {
-        if self.source.language.qualifies { namespace } else { 0 }
+        if self.source.language.qualifies_names { namespace } else { 0 }
     }
 
     fn declare_all(&mut self, globals: &[Span]) {
         let source = self.source;
-        for (at, part) in source.structure.parts.iter().enumerate() {
-            let local = part.local.map(|name| name.text(&source.text));
+        for (at, declaration) in source.structure.top_level.iter().enumerate() {
+            let local = declaration.local.map(|name| name.text(&source.text));
             let export = Export {
-                private: part.private,
-                confined: part.confined,
-                namespace: part.namespace,
-                ..self.next_export(&part.name, part.name_at)
+                private: declaration.private,
+                confined: declaration.confined,
+                namespace: declaration.namespace,
+                ..self.next_export(&declaration.name, declaration.name_at)
             };
-            let index = self.declare(&part.name, local, part.kind, part.name_at, export);
-            for name in source.marks[Zone::Exported].inside(Span { end: part.name_at, ..part.span }) {
+            let index = self.declare(&declaration.name, local, declaration.kind, declaration.name_at, export);
+            for name in source.captured[Zone::Exported].inside(Span { end: declaration.name_at, ..declaration.span }) {
                 let line = self.lines.at(name.start);
                 self.facts.exports.push(Export::new(name.text(&source.text).into(), Item::Declaration(index), line));
             }
-            self.owners.push(index);
-            // Uses go to the last of the names that share a statement. A bare constant repeats the one before.
+            self.declaration_indices.push(index);
+            // In `var a, b = f()`, the uses are recorded for `b`, so `a` is made to depend on `b`. A Go constant
+            // without a value depends on the one before it.
             let Some(previous) = at.checked_sub(1) else { continue };
-            if source.structure.parts[previous].span == part.span {
-                self.record(Item::Declaration(index), Some(self.owners[previous]), part.name_at, false);
-            } else if part.local == Some(part.span) && part.kind == DeclarationKind::Variable {
-                self.record(Item::Declaration(self.owners[previous]), Some(index), part.name_at, false);
+            let previous_index = self.declaration_indices[previous];
+            if source.structure.top_level[previous].span == declaration.span {
+                self.record(Item::Declaration(index), Some(previous_index), declaration.name_at, false);
+            } else if declaration.local == Some(declaration.span) && declaration.kind == DeclarationKind::Variable {
+                self.record(Item::Declaration(previous_index), Some(index), declaration.name_at, false);
             }
         }
         for name in globals {
@@ -142,7 +155,7 @@ impl<'s> Collector<'s> {
         }
     }
 
-    /// The export of the declaration that comes next.
+    /// Returns an export for the declaration that will be added next.
     fn next_export(&self, name: &str, at: u32) -> Export {
         Export::new(name.into(), Item::Declaration(self.facts.declarations.len() as u32), self.lines.at(at))
     }
@@ -159,7 +172,7 @@ impl<'s> Collector<'s> {
         let is_included = language.linking.takes_whole_files() || name == language.initializer;
         let export = Export { private: export.private || is_included, ..export };
         if let Some(&known) = self.declared.get(name) {
-            // A name is as visible as the most visible thing that bears it.
+            // If several declarations share a name, the most visible one decides the export's visibility.
             let first = &mut self.facts.exports[self.export_of[known as usize]];
             (first.private, first.confined) = (first.private, first.confined).min((export.private, export.confined));
             return known;
@@ -187,15 +200,15 @@ impl<'s> Collector<'s> {
         self.facts.bindings.len() as u32 - 1
     }
 
-    fn import(&mut self, statement: &'s Statement, is_top_level: bool) {
-        let (marks, language) = (&self.source.marks, self.source.language);
-        let Statement { path, kind, local, at, .. } = statement;
+    fn import(&mut self, statement: &'s ImportStatement, is_top_level: bool) {
+        let (captured, language) = (&self.source.captured, self.source.language);
+        let ImportStatement { path, kind, local, at, .. } = statement;
         let (line, namespace) = (self.lines.at(at.start), self.namespace_at(*at));
         let private = statement.private || !is_top_level;
         let import = Import {
-            // A module does not run its submodules by naming them.
-            type_only: marks[Zone::Types].holds(*at) || *kind == ImportKind::Submodule,
-            optional: marks[Zone::Attempt].holds(*at),
+            // `mod a;` does not run any code of `a`, so it counts as type-only.
+            type_only: captured[Zone::TypeOnly].covers(*at) || *kind == ImportKind::Submodule,
+            optional: captured[Zone::MayFail].covers(*at),
             private,
             is_nested: !is_top_level,
             namespace,
@@ -203,14 +216,18 @@ impl<'s> Collector<'s> {
         };
         let index = self.add_import(import, IfMissing::Error);
         if *kind == ImportKind::Star {
-            self.stars.push(index);
+            self.star_imports.push(index);
             let is_passed_on = is_top_level && namespace == 0 && language.linking.passes_imports_on();
-            self.facts.star_exports.extend(is_passed_on.then_some(index));
+            if is_passed_on {
+                self.facts.star_exports.push(index);
+            }
         }
         let Some(local) = local.as_deref().filter(|_| is_top_level) else { return };
         let first = language.first_name(local);
         let sources = self.globals.entry((self.table(namespace), first)).or_default();
-        sources.extend((sources.len() < MAX_SOURCES).then_some(Global::Imported(index as usize)));
+        if sources.len() < MAX_TRACED_IMPORTS {
+            sources.push(Global::Imported(index as usize));
+        }
         if language.linking.passes_imports_on() && first == local {
             let name = language.join(self.facts.namespace(namespace), local);
             let (target, confined) = (Item::Binding(index), statement.confined);
@@ -219,10 +236,10 @@ impl<'s> Collector<'s> {
     }
 
     pub fn owner_at(&self, at: Span) -> Option<u32> {
-        self.parts.positions(at).next().map(|part| self.owners[part])
+        self.top_level.indices_around(at).next().map(|declaration| self.declaration_indices[declaration])
     }
 
-    /// `covered` is how many names of the path at `at` the item stands for.
+    /// Records a use of `target` by the path at `at`. The item stands for the first `covered` names of the path.
     pub fn use_item(&mut self, target: Item, covered: usize, at: Span, type_only: bool) {
         self.named_at.push(NamedItem { at: at.start, item: target, covered });
         self.record(target, self.owner_at(at), at.start, type_only);
@@ -234,16 +251,17 @@ impl<'s> Collector<'s> {
         }
     }
 
-    /// A statement whose name never comes up is there for its effect, or for the methods that it brings.
-    fn use_the_unused(&mut self) {
+    /// Records a use for each import whose name is never mentioned but which may still matter, for its side effects or
+    /// for the trait methods that it brings into scope.
+    fn record_unused_imports(&mut self) {
         let language = self.source.language;
-        for (index, statement) in self.source.marks.statements.iter().enumerate() {
+        for (index, statement) in self.source.captured.statements.iter().enumerate() {
             let is_needed = match statement.kind {
-                ImportKind::Star if language.undeclared == Undeclared::Starred => {
-                    self.stars.get(MAX_SOURCES).is_some_and(|&untraced| index as u32 >= untraced)
+                ImportKind::Star if language.undeclared == Undeclared::StarImport => {
+                    self.star_imports.get(MAX_TRACED_IMPORTS).is_some_and(|&untraced| index as u32 >= untraced)
                 }
                 ImportKind::Static | ImportKind::Named | ImportKind::Star => {
-                    !self.is_used[index] && statement.private && language.needed_unused.contains(&statement.kind)
+                    !self.is_used[index] && statement.private && language.imports_with_effects.contains(&statement.kind)
                 }
                 ImportKind::Submodule | ImportKind::Quoted | ImportKind::Everywhere => false,
                 _ => true,
@@ -256,26 +274,30 @@ impl<'s> Collector<'s> {
     }
 
     fn finish(mut self) -> Facts {
-        self.use_the_unused();
-        let extras = super::extras::read(self.source, &self.owners);
-        // What a computed list lets a star take can be anything that the file has.
-        if let Some(&list) = self.declared.get(self.source.language.star_list).filter(|_| extras.star_list.is_none()) {
+        self.record_unused_imports();
+        let extras = super::extras::read(self.source, &self.declaration_indices);
+        // A computed `__all__` can change what any importer gets, so it counts as used by top-level code.
+        if let Some(&list) =
+            self.declared.get(self.source.language.export_list_variable).filter(|_| extras.star_list.is_none())
+        {
             self.record(Item::Declaration(list), None, 0, false);
         }
-        self.facts.extras = (extras != Extras::default()).then(|| extras.into());
-        let Source { marks, structure, language, .. } = self.source;
-        for (part, &owner) in structure.parts.iter().zip(&self.owners) {
-            for span in part.extends.iter().flatten() {
+        if extras != Extras::default() {
+            self.facts.extras = Some(extras.into());
+        }
+        let Source { captured, structure, language, .. } = self.source;
+        for (declaration, &owner) in structure.top_level.iter().zip(&self.declaration_indices) {
+            for span in declaration.extends.iter().flatten() {
                 let named = &self.named_at[self.named_at.partition_point(|named| named.at < span.start)..];
                 let inside = named.iter().take_while(|named| named.at < span.end);
                 self.facts.extensions.extend(inside.take(4).map(|named| (owner, named.item)));
             }
         }
         let mut facts = self.facts;
-        // Lowering recurses, which is safe on a tree of bounded depth.
+        // Lowering recurses, so it is skipped for a tree that is too deep.
         if let Some(lower) = language.lower.filter(|_| facts.flaw != Some(Flaw::TooDeep)) {
             let mut lowering =
-                Lowering::new(&self.source.text, &self.lines, &self.named_at, &self.locals_at, &marks.statements);
+                Lowering::new(&self.source.text, &self.lines, &self.named_at, &self.locals_at, &captured.statements);
             stacker::maybe_grow(LOWERING_STACK_BYTES, 2 * LOWERING_STACK_BYTES, || {
                 lower(&mut lowering, self.source.tree.root_node())
             });
@@ -283,17 +305,17 @@ impl<'s> Collector<'s> {
         }
         facts.extensions.sort_by_key(|(owner, _)| *owner);
         facts.extensions.dedup();
-        let lines = |zone: Zone| marks[zone].0.iter().map(|span| self.lines.at(span.start));
+        let lines = |zone: Zone| captured[zone].0.iter().map(|span| self.lines.at(span.start));
         facts.computed_imports = lines(Zone::Computed).collect();
         facts.injected_at = lines(Zone::Injected).next();
-        facts.declares_tests = !marks[Zone::Test].0.is_empty();
-        let is_listed = language.is_exact && facts.flaw.is_none() && marks[Zone::Open].0.is_empty();
+        facts.declares_tests = !captured[Zone::Test].0.is_empty();
+        let is_listed = language.is_exact && facts.flaw.is_none() && captured[Zone::GeneratesNames].0.is_empty();
         facts.surface = match is_listed {
-            true if marks[Zone::Ajar].0.is_empty() => Surface::Declared,
+            true if captured[Zone::ReadsNamesDynamically].0.is_empty() => Surface::Declared,
             true => Surface::Assigned,
             false => Surface::Open,
         };
-        for &(specifier, is_used) in (language.implied)(&facts, &self.source.text) {
+        for &(specifier, is_used) in (language.implicit_imports)(&facts, &self.source.text) {
             let import = Import::new(specifier, 1, ImportKind::Implied);
             if is_used { facts.push_opaque_import(import) } else { facts.imports.push(import) }
         }

@@ -1,34 +1,42 @@
-//! Gathers the [`Extras`] of a file.
+//! Collects the [`Extras`] of a file from the results of its query.
 
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::Source;
-use super::captures::Zone;
-use super::marks::Span;
+use super::capture_kind::Zone;
+use super::spans::Span;
 use crate::{DeclarationKind, Extras, ImportKind, Name};
 
-/// `owners` has the declaration of each part.
-pub(super) fn read(source: &Source, owners: &[u32]) -> Extras {
-    let Source { marks, language, text, .. } = source;
+/// `declaration_indices` gives the index in the facts of each top-level declaration.
+pub(super) fn read(source: &Source, declaration_indices: &[u32]) -> Extras {
+    let Source { captured, language, text, .. } = source;
     let mut extras = Extras {
-        star_list: (language.read_star_list)(&source.tree, text),
-        generators: marks[Zone::Open].0.iter().map(|it| xxh3_64(it.text(text).as_bytes())).collect(),
+        star_list: (language.read_export_list)(&source.tree, text),
+        generators: captured[Zone::GeneratesNames].0.iter().map(|span| xxh3_64(span.text(text).as_bytes())).collect(),
         switches: switches(source),
         has_doctests: (language.has_doctests)(text),
         ..Extras::default()
     };
-    for (part, &owner) in source.structure.parts.iter().zip(owners) {
-        if language.lists_members_of.contains(&part.kind) {
-            let named = part.members.iter().filter(|it| {
-                it.nested_in.is_empty()
-                    && (!it.private || marks[Zone::Required].holds(it.name) || marks[Zone::Ordered].holds(it.name))
+    for (declaration, &owner) in source.structure.top_level.iter().zip(declaration_indices) {
+        if language.lists_members_of.contains(&declaration.kind) {
+            let named = declaration.members.iter().filter(|member| {
+                member.nested_in.is_empty()
+                    && (!member.private
+                        || captured[Zone::Required].covers(member.name)
+                        || captured[Zone::Ordered].covers(member.name))
             });
-            extras.members.extend(named.map(|it| (it.name.text(text).into(), owner)));
+            extras.members.extend(named.map(|member| (member.name.text(text).into(), owner)));
         }
-        let head = Span { end: part.local.map_or(part.name_at, |name| name.end), ..part.span };
-        // A mark on a member of a class adds to the class.
-        let marked = if part.kind == DeclarationKind::Class && !language.qualifies { part.span } else { head };
-        extras.unlisted.extend((!marks[Zone::Unlisted].inside(marked).is_empty()).then_some(owner));
+        let head = Span { end: declaration.local.map_or(declaration.name_at, |name| name.end), ..declaration.span };
+        // An annotation on a member, such as Lombok's `@Getter`, also adds members to the class.
+        let marked = if declaration.kind == DeclarationKind::Class && !language.qualifies_names {
+            declaration.span
+        } else {
+            head
+        };
+        if !captured[Zone::UnlistedMembers].inside(marked).is_empty() {
+            extras.unlisted.push(owner);
+        }
     }
     extras.members.sort_unstable();
     extras.members.dedup();
@@ -38,21 +46,33 @@ pub(super) fn read(source: &Source, owners: &[u32]) -> Extras {
 }
 
 fn switches(source: &Source) -> Vec<(Option<u32>, Name)> {
-    let Source { marks, language, text, .. } = source;
+    let Source { captured, language, text, .. } = source;
     let mut switches = Vec::new();
-    for (statement, index) in marks.statements.iter().zip(0..).filter(|(it, _)| it.kind == ImportKind::Submodule) {
-        let wanted = statement.attributes.as_deref().map(language.switches).unwrap_or_default();
+    for (statement, index) in
+        captured.statements.iter().zip(0..).filter(|(statement, _)| statement.kind == ImportKind::Submodule)
+    {
+        let wanted = statement.attributes.as_deref().map(language.read_build_conditions).unwrap_or_default();
         switches.extend(wanted.into_iter().map(|name| (Some(index), name)));
     }
-    // A condition stands on the whole file, on a declaration, or on an import.
-    let tests = &marks[Zone::Test].0;
+    // A condition guards all tests if it is on the whole file or on a declaration that contains them all. Conditions on
+    // imports do not count.
+    let tests = &captured[Zone::Test].0;
     let all_tests = tests.first().zip(tests.last()).map(|(first, last)| Span { end: last.end, ..*first });
-    let first = marks.declared.iter().find(|it| it.kind.is_some()).map_or(u32::MAX, |it| it.span.start);
-    let on_file = marks[Zone::Condition].inside(Span { start: 0, end: first }).iter();
-    let around_tests = source.structure.parts.iter().filter(|it| all_tests.is_some_and(|all| it.span.contains(all)));
-    let on_tests = around_tests.flat_map(|part| marks[Zone::Condition].inside(Span { end: part.head, ..part.span }));
-    for condition in on_file.filter(|it| !marks.imports.holds(**it)).chain(on_tests) {
-        switches.extend((language.switches)(condition.text(text)).into_iter().map(|name| (None, name)));
+    let first = captured
+        .declared
+        .iter()
+        .find(|declared| declared.kind.is_some())
+        .map_or(u32::MAX, |declared| declared.span.start);
+    let on_file = captured[Zone::Condition].inside(Span { start: 0, end: first }).iter();
+    let around_tests = source
+        .structure
+        .top_level
+        .iter()
+        .filter(|declaration| all_tests.is_some_and(|all| declaration.span.contains(all)));
+    let on_tests = around_tests
+        .flat_map(|declaration| captured[Zone::Condition].inside(Span { end: declaration.head, ..declaration.span }));
+    for condition in on_file.filter(|span| !captured.imports.covers(**span)).chain(on_tests) {
+        switches.extend((language.read_build_conditions)(condition.text(text)).into_iter().map(|name| (None, name)));
     }
     switches
 }

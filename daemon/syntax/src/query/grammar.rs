@@ -1,4 +1,4 @@
-//! A tree-sitter grammar with its query, and the limits within which they run.
+//! Runs a tree-sitter grammar and its query within limits of time and depth.
 
 use std::ops::ControlFlow;
 use std::time::{Duration, Instant};
@@ -8,22 +8,24 @@ use tree_sitter::{
     Language, Node, ParseOptions, Parser, Point, Query, QueryCursor, QueryCursorOptions, Range, StreamingIterator, Tree,
 };
 
-use super::captures::Capture;
+use super::capture_kind::Capture;
 
-/// A query visits each open ancestor at every node, so it stops looking this far down.
+/// The deepest level that a query searches. Its cost at each node grows with the number of ancestors.
 pub(super) const MAX_QUERY_DEPTH: u32 = 400;
 
-/// Scanners, error recovery and queries are each quadratic on some garbage. Real code takes a twentieth of this.
-const PATIENCE: Duration = Duration::from_secs(2);
-const PATIENCE_A_BYTE: Duration = Duration::from_micros(2);
+/// The time budget is this much plus [`BUDGET_PER_BYTE`] for each byte. Real code needs a twentieth of it, but
+/// scanners, error recovery and queries all take quadratic time on some bad input.
+const BASE_BUDGET: Duration = Duration::from_secs(2);
+const BUDGET_PER_BYTE: Duration = Duration::from_micros(2);
 
-/// Each `a <` may open type arguments or compare. Both readings are kept, and unravelled in one step at a quadratic cost.
+/// The most unclosed `<` in a row. Each may start type arguments or a comparison, and the parser resolves them all in
+/// one step that takes quadratic time.
 const MAX_OPEN_ANGLES: usize = 1_000;
 
 pub(crate) struct Grammar {
     language: Language,
     query: Query,
-    /// What each capture of the query means.
+    /// The meaning of each capture in the query, by index.
     captures: Vec<Capture>,
 }
 
@@ -35,12 +37,12 @@ impl Grammar {
         Self { language, query, captures }
     }
 
-    /// Nothing if that would cost too much.
+    /// Parses `text`, or returns `None` if that would take too long.
     pub fn parse(&self, text: &str) -> Option<Tree> {
         parse(&self.language, text)
     }
 
-    /// Visits the captures of each match. Returns whether there was time for all.
+    /// Calls `visit` with the captures of each match, and returns whether the query finished in time.
     pub fn query<'t>(&self, tree: &'t Tree, text: &str, mut visit: impl FnMut(&[(Capture, Node<'t>)])) -> bool {
         let (budget, mut cursor, mut captures) = (Budget::of(text), QueryCursor::new(), Vec::new());
         let mut progress = |_: &_| budget.check();
@@ -49,29 +51,33 @@ impl Grammar {
         let mut matches = cursor.matches_with_options(&self.query, tree.root_node(), text.as_bytes(), options);
         while let Some(matched) = matches.next() {
             captures.clear();
-            captures.extend(matched.captures().iter().map(|it| (self.captures[it.index as usize], it.node)));
+            captures
+                .extend(matched.captures().iter().map(|capture| (self.captures[capture.index as usize], capture.node)));
             visit(&captures);
         }
         budget.check().is_continue()
     }
 }
 
-/// Parses without a query, which is slow to compile. Nothing if that would cost too much.
+/// Parses `text` without compiling a query, which is slow. It returns `None` if parsing would take too long.
 pub(crate) fn parse(language: &Language, text: &str) -> Option<Tree> {
     let mut parser = Parser::new();
-    parser.set_language(language).ok().filter(|()| !has_too_many_open_angles(text))?;
+    parser.set_language(language).ok()?;
+    if has_too_many_open_angles(text) {
+        return None;
+    }
     let budget = Budget::of(text);
     let mut progress = |_: &_| budget.check();
     let options = ParseOptions::new().progress_callback(&mut progress);
     parser.parse_with_options(&mut |at, _| text.as_bytes().get(at..).unwrap_or_default(), None, Some(options))
 }
 
-/// Parses parts of a text again, each as a statement of its own, with the offsets that they have in the text.
+/// Parses ranges of a text again, each as a separate statement. The nodes keep their offsets in the whole text.
 pub(crate) struct Reparser<'s> {
     text: &'s str,
     parser: Parser,
     budget: Budget,
-    /// How many more bytes it will parse. Parts may lie inside one another.
+    /// How many more bytes may be parsed. The limit is needed because ranges can nest.
     room: usize,
 }
 
@@ -82,7 +88,8 @@ impl<'s> Reparser<'s> {
         Self { text, parser, budget: Budget::of(text), room }
     }
 
-    /// Reads a node's text and then a semicolon. Nothing if that is no statement, is too deep, or would cost too much.
+    /// Parses a node's text followed by a semicolon. It returns `None` if that is not a valid statement, nests too
+    /// deeply or would take too long.
     pub fn parse(&mut self, node: Node) -> Option<Tree> {
         let (range, end) = (node.range(), node.end_byte());
         self.room = self.room.checked_sub(node.byte_range().len())?;
@@ -90,10 +97,10 @@ impl<'s> Reparser<'s> {
         let is_cheap =
             self.budget.check().is_continue() && !has_too_many_open_angles(self.text.get(node.byte_range())?);
         self.parser.reset();
-        self.parser
-            .set_included_ranges(&[Range { end_byte: end + 1, end_point, ..range }])
-            .ok()
-            .filter(|()| is_cheap)?;
+        self.parser.set_included_ranges(&[Range { end_byte: end + 1, end_point, ..range }]).ok()?;
+        if !is_cheap {
+            return None;
+        }
         let (text, budget) = (self.text.as_bytes(), &self.budget);
         let mut progress = |_: &_| budget.check();
         let mut read = |at, _| if at == end { &b";"[..] } else { text.get(at..end).unwrap_or_default() };
@@ -113,10 +120,11 @@ fn has_too_many_open_angles(text: &str) -> bool {
     })
 }
 
-/// In the thread's own processor time, so that a busy machine gives the same facts.
+/// A time limit. It counts the thread's processor time, so that a busy machine produces the same facts as an idle one.
 struct Budget {
     allowed: Duration,
-    started: (Instant, Duration),
+    started: Instant,
+    processor_time_at_start: Duration,
 }
 
 fn processor_time() -> Duration {
@@ -125,12 +133,17 @@ fn processor_time() -> Duration {
 
 impl Budget {
     fn of(text: &str) -> Self {
-        Self { allowed: PATIENCE + PATIENCE_A_BYTE * text.len() as u32, started: (Instant::now(), processor_time()) }
+        Self {
+            allowed: BASE_BUDGET + BUDGET_PER_BYTE * text.len() as u32,
+            started: Instant::now(),
+            processor_time_at_start: processor_time(),
+        }
     }
 
     fn check(&self) -> ControlFlow<()> {
-        // The wall clock is far cheaper to read.
-        let is_spent = self.started.0.elapsed() > self.allowed && processor_time() - self.started.1 > self.allowed;
+        // The wall clock is checked first, because it is far cheaper to read.
+        let is_spent =
+            self.started.elapsed() > self.allowed && processor_time() - self.processor_time_at_start > self.allowed;
         if is_spent { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     }
 }

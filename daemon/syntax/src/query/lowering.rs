@@ -5,7 +5,7 @@ use std::ops::{DerefMut, Range};
 use rustc_hash::FxHashMap;
 use tree_sitter::Node;
 
-use super::Statement;
+use super::ImportStatement;
 use crate::Item;
 use crate::lines::Lines;
 use crate::model::{Builder, Expr, ExprId, Flags, Locals, SymbolId, SymbolKind};
@@ -36,7 +36,7 @@ pub(crate) struct Lowering<'s> {
     /// The sorted offsets of the paths that start with a local variable.
     locals_at: &'s [u32],
     /// The import statements. The index of a statement is also the index of its binding.
-    statements: &'s [Statement],
+    statements: &'s [ImportStatement],
 }
 
 /// Scope helpers for any language's state that dereferences to a [`Lowering`].
@@ -88,7 +88,7 @@ impl<'s> Lowering<'s> {
         lines: &'s Lines,
         items: &'s [NamedItem],
         locals_at: &'s [u32],
-        statements: &'s [Statement],
+        statements: &'s [ImportStatement],
     ) -> Self {
         let (locals, owner, results, collections) = Default::default();
         Self {
@@ -211,12 +211,9 @@ impl<'s> Lowering<'s> {
             Some(local) => self.members_from(local, &names[1..]),
             None => self.path(names),
         };
-        names
-            .iter()
-            .zip(&values)
-            .take(names.len() - 1)
-            .skip(1)
-            .for_each(|(name, value)| self.add_reference(*name, *value));
+        for (name, value) in names.iter().zip(&values).take(names.len() - 1).skip(1) {
+            self.add_reference(*name, *value);
+        }
         values[names.len() - 1]
     }
 

@@ -1,19 +1,18 @@
-//! The one extractor for every language but JS/TS, driven by each language's query file.
-//!
-//! The crate's README.md lists the captures that a query can use.
+//! Extracts facts and outlines from every language except JS/TS, driven by each language's tree-sitter query file.
 
-mod captures;
+mod capture_kind;
+mod captured;
 mod collector;
 mod extras;
-mod form;
 mod grammar;
 mod lowering;
-mod marks;
 mod nodes;
 mod outliner;
 mod paths;
 mod scopes;
 mod signature;
+mod signature_rules;
+mod spans;
 mod structure;
 mod tokens;
 
@@ -21,22 +20,23 @@ use std::borrow::Cow;
 
 use tree_sitter::{Node, Tree};
 
-pub(crate) use self::captures::Capture;
-pub(crate) use self::form::{Annotation, Form, Piece, children, parameters};
+pub(crate) use self::capture_kind::Capture;
+use self::captured::Captured;
+pub(crate) use self::captured::ImportStatement;
 use self::grammar::MAX_QUERY_DEPTH;
 pub(crate) use self::grammar::{Grammar, Reparser, parse};
 pub(crate) use self::lowering::{Lowering, LoweringScopes, deref_to_lowering};
-use self::marks::Marks;
-pub(crate) use self::marks::{Span, Statement};
 pub(crate) use self::nodes::NodeExt;
+pub(crate) use self::signature_rules::{Annotation, Element, SignatureRules, children, parameters};
+pub(crate) use self::spans::Span;
 use self::structure::Structure;
 use crate::{Facts, Flaw, LanguageId, Outline};
 
-/// One file, parsed and marked.
+/// One parsed file, with the results of its language's query.
 struct Source<'t> {
     text: Cow<'t, str>,
     tree: Tree,
-    marks: Marks,
+    captured: Captured,
     structure: Structure,
     language: &'static crate::Language,
 }
@@ -47,14 +47,15 @@ impl<'t> Source<'t> {
         // Some grammars end a statement only at a line break.
         let text = if text.ends_with('\n') { Cow::Borrowed(text) } else { Cow::Owned(format!("{text}\n")) };
         let tree = grammar.parse(&text).ok_or(Flaw::TooCostly)?;
-        let expanded = (language.expand)(&text, &tree, grammar);
+        let expanded = (language.rewrite)(&text, &tree, grammar);
         let (text, tree) = expanded.map_or((text, tree), |(text, tree)| (Cow::Owned(text), tree));
-        let mut marks = Marks::read(&text, &tree, grammar, language).ok_or(Flaw::TooCostly)?;
-        let structure = Structure::of(&text, &mut marks, language);
-        Ok(Self { text, tree, marks, structure, language })
+        let mut captured = Captured::read(&text, &tree, grammar, language).ok_or(Flaw::TooCostly)?;
+        let structure = Structure::of(&text, &mut captured, language);
+        Ok(Self { text, tree, captured, structure, language })
     }
 
-    /// Macros and dialects trip the grammars of the other languages on valid code, so there an error says nothing.
+    /// Returns the flaw in the parse, if any. A syntax error counts only in an exact language, because the other
+    /// grammars also reject valid code, such as macros.
     fn flaw(&self) -> Option<Flaw> {
         let root = self.tree.root_node();
         if is_too_deep(root) {
@@ -82,11 +83,17 @@ pub(crate) fn extract(text: &str, id: LanguageId) -> Facts {
     if text.contains('\0') {
         return Facts::flawed(Flaw::Binary);
     }
-    let Some(text) = (id.language().sift)(text) else { return Facts::default() };
+    let Some(text) = (id.language().prefilter)(text) else { return Facts::default() };
     Source::read(&text, id).map_or_else(Facts::flawed, |source| collector::collect(&source))
 }
 
 pub(crate) fn outline(text: &str, id: LanguageId) -> Option<Outline> {
-    let source = (!text.contains('\0')).then(|| Source::read(text, id).ok()).flatten();
-    source.filter(|source| source.flaw().is_none()).map(|source| outliner::outline(&source))
+    if text.contains('\0') {
+        return None;
+    }
+    let source = Source::read(text, id).ok()?;
+    if source.flaw().is_some() {
+        return None;
+    }
+    Some(outliner::outline(&source))
 }

@@ -1,4 +1,4 @@
-//! Gives each declaration its lines, its head and its fingerprint.
+//! Builds the outline of a file: the lines, head and fingerprint of each declaration.
 
 use std::hash::BuildHasher;
 
@@ -6,30 +6,32 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::Source;
-use super::captures::Zone;
-use super::form::Form;
-use super::marks::{Cover, Marks, Span};
-use super::scopes::{Nest, each_path};
-use super::signature::Signer;
-use super::structure::Part;
+use super::capture_kind::Zone;
+use super::captured::Captured;
+use super::scopes::each_path;
+use super::signature::SignatureBuilder;
+use super::signature_rules::SignatureRules;
+use super::spans::{Span, SpanSet, SpanTree};
+use super::structure::TopLevelDeclaration;
 use super::tokens::Tokens;
 use crate::lines::Lines;
 use crate::outline::on_one_line;
 use crate::{Entry, Fingerprint, ImportKind, Member, Outline};
 
 pub(super) fn outline(source: &Source) -> Outline {
-    let mut form = Form::default();
-    let tokens = Tokens::of(source, |node| (source.language.read_form)(node, &source.text, &mut form));
-    let (signer, lines, marks) = (Signer::new(source, &tokens, form), Lines::new(&source.text), &source.marks);
+    let mut rules = SignatureRules::default();
+    let tokens = Tokens::of(source, |node| (source.language.read_signature)(node, &source.text, &mut rules));
+    let (signatures, lines, captured) =
+        (SignatureBuilder::new(source, &tokens, rules), Lines::new(&source.text), &source.captured);
     let line_range = |span: Span| lines.at(span.start)..=lines.at(span.end.saturating_sub(1).max(span.start));
     let (mut outline, mut positions) = (Outline::default(), FxHashMap::default());
-    let (mut attributes, mut counter) = (attributes_of_imports(source), Counter::default());
-    for (at, part) in source.structure.parts.iter().enumerate() {
-        let position = *positions.entry(&part.name).or_insert_with(|| {
+    let (mut attributes, mut counter) = (attributes_of_imports(source), GroupCounter::default());
+    for (at, declaration) in source.structure.top_level.iter().enumerate() {
+        let position = *positions.entry(&declaration.name).or_insert_with(|| {
             outline.entries.push(Entry {
-                name: part.name.clone(),
+                name: declaration.name.clone(),
                 spans: Vec::new(),
-                signature: head(source, part),
+                signature: head(source, declaration),
                 members: Vec::new(),
                 fingerprint: Fingerprint::default(),
                 frame: 0,
@@ -38,16 +40,17 @@ pub(super) fn outline(source: &Source) -> Outline {
             outline.entries.len() - 1
         });
         let entry = &mut outline.entries[position];
-        entry.spans.push(line_range(part.span));
-        let apart = [&part.holds, marks.imports.inside(part.span)].concat();
-        let whole = tokens.digest(part.span, &Cover::new(apart.clone()), true);
-        let whole = whole ^ attributes.remove(&Some(at)).unwrap_or(0) ^ counter.place_of(part, marks);
+        entry.spans.push(line_range(declaration.span));
+        let excluded = [&declaration.nested_spans, captured.imports.inside(declaration.span)].concat();
+        let whole = tokens.hash_span(declaration.span, &SpanSet::new(excluded.clone()), true);
+        let whole = whole ^ attributes.remove(&Some(at)).unwrap_or(0) ^ counter.position_of(declaration, captured);
         entry.fingerprint.whole = xxh3_64_with_seed(&whole.to_le_bytes(), entry.fingerprint.whole);
-        let members = part.members.iter().map(|it| it.span);
-        let frame = tokens.digest(part.span, &Cover::new(members.chain(apart.iter().copied()).collect()), false);
+        let members = declaration.members.iter().map(|member| member.span);
+        let frame =
+            tokens.hash_span(declaration.span, &SpanSet::new(members.chain(excluded.iter().copied()).collect()), false);
         entry.frame = xxh3_64_with_seed(&frame.to_le_bytes(), entry.frame);
-        let shares = signer.sign(part, apart, &mut entry.fingerprint);
-        entry.members.extend(part.members.iter().zip(shares).map(|(member, share)| Member {
+        let shares = signatures.add_declaration(declaration, excluded, &mut entry.fingerprint);
+        entry.members.extend(declaration.members.iter().zip(shares).map(|(member, share)| Member {
             name: member.name.text(&source.text).into(),
             nested_in: member.nested_in.clone(),
             span: line_range(member.span),
@@ -55,48 +58,57 @@ pub(super) fn outline(source: &Source) -> Outline {
                 source,
                 member.span.start,
                 Span { start: member.name.start, ..member.span },
-                member.holds.iter().copied(),
+                member.nested_spans.iter().copied(),
             ),
             fingerprint: Fingerprint {
-                whole: tokens.digest(member.span, &Cover::new(member.holds.clone()), true),
+                whole: tokens.hash_span(member.span, &SpanSet::new(member.nested_spans.clone()), true),
                 ..share
             },
         }));
     }
     for Entry { fingerprint, .. } in &mut outline.entries {
         fingerprint.signature.sort_unstable();
-        // One `impl` that is split in two has the head that it had.
+        // Duplicates are dropped, so that splitting one `impl` into two does not change the signature.
         fingerprint.signature.dedup();
         fingerprint.parameters.sort_unstable();
         fingerprint.terms.hints.sort_unstable();
     }
-    let declared = source.structure.parts.iter().map(|part| part.span);
-    let elsewhere = declared.chain([&marks.imports, &marks[Zone::Wrapper]].into_iter().flat_map(|it| &it.0).copied());
+    let declared = source.structure.top_level.iter().map(|declaration| declaration.span);
+    let elsewhere =
+        declared.chain([&captured.imports, &captured[Zone::Wrapper]].into_iter().flat_map(|set| &set.0).copied());
     let all = Span { start: 0, end: source.text.len() as u32 };
-    let has_star_list = (source.language.read_star_list)(&source.tree, &source.text).is_some();
-    outline.module_code = tokens.digest(all, &Cover::new(elsewhere.collect()), false)
+    let has_star_list = (source.language.read_export_list)(&source.tree, &source.text).is_some();
+    outline.module_code = tokens.hash_span(all, &SpanSet::new(elsewhere.collect()), false)
         ^ attributes.remove(&None).unwrap_or(0)
         ^ u64::from(has_star_list);
-    // Formatters sort imports, so their hashes are added up.
-    let stated = marks
-        .statements
-        .iter()
-        .map(|it| FxBuildHasher.hash_one((&it.path, it.kind, &it.local, it.private, marks[Zone::Types].holds(it.at))));
-    let imports = stated.chain(tokens.words_in(&marks.imports, &source.text));
-    outline.all_code = imports.fold(tokens.digest(all, &marks.imports, false), u64::wrapping_add);
+    // The hashes of imports are summed, so that a formatter can reorder them.
+    let stated = captured.statements.iter().map(|import| {
+        FxBuildHasher.hash_one((
+            &import.path,
+            import.kind,
+            &import.local,
+            import.private,
+            captured[Zone::TypeOnly].covers(import.at),
+        ))
+    });
+    let imports = stated.chain(tokens.words_in(&captured.imports, &source.text));
+    outline.all_code = imports.fold(tokens.hash_span(all, &captured.imports, false), u64::wrapping_add);
     outline
 }
 
-/// A hash of the attributes of imports, for each part that they bear on, and for top-level code. Those of a private
-/// import bear only on the parts that name it. Order does not count, since formatters sort imports.
+/// Hashes the attributes on imports, such as `#[cfg(..)]`, for each declaration that they affect (`None` is top-level
+/// code).
+///
+/// The attributes of a private import affect only the declarations that use its name. Hashes are summed, so that a
+/// formatter can reorder imports.
 fn attributes_of_imports(source: &Source) -> FxHashMap<Option<usize>, u64> {
-    let parts = Nest::new(source.structure.parts.iter().map(|part| part.span).collect());
+    let top_level = SpanTree::new(source.structure.top_level.iter().map(|declaration| declaration.span).collect());
     let (mut hashes, mut named) = (FxHashMap::<_, u64>::default(), FxHashMap::<&str, (u64, Span)>::default());
     let mut add = |at: Span, hash: u64| {
-        let sum = hashes.entry(parts.positions(at).next()).or_default();
+        let sum = hashes.entry(top_level.indices_around(at).next()).or_default();
         *sum = sum.wrapping_add(hash);
     };
-    for statement in &source.marks.statements {
+    for statement in &source.captured.statements {
         let Some(attributes) = &statement.attributes else { continue };
         let hash = xxh3_64_with_seed(attributes.as_bytes(), xxh3_64(statement.path.as_bytes()));
         match statement.local.as_deref().filter(|_| statement.private && statement.kind == ImportKind::Named) {
@@ -114,39 +126,46 @@ fn attributes_of_imports(source: &Source) -> FxHashMap<Option<usize>, u64> {
             add(at, hash);
         }
     });
-    named.iter().filter(|(name, _)| !used.contains(*name)).for_each(|(_, &(hash, at))| add(at, hash));
+    for (_, &(hash, at)) in named.iter().filter(|(name, _)| !used.contains(*name)) {
+        add(at, hash);
+    }
     hashes
 }
 
-/// Counts the declarations of one group, as Go's `iota` does.
+/// Counts the declarations in a group such as `const ( .. )`, as Go's `iota` does.
 #[derive(Default)]
-struct Counter {
+struct GroupCounter {
     group: Option<Span>,
     last: Span,
     count: u64,
 }
 
-impl Counter {
-    /// The place of the next part in its group, if its value depends on that, or else 0.
-    fn place_of(&mut self, part: &Part, marks: &Marks) -> u64 {
-        let group = marks[Zone::Wrapper].around(part.span);
-        self.count =
-            if group.is_some() && group == self.group { self.count + u64::from(part.span != self.last) } else { 0 };
-        (self.group, self.last) = (group, part.span);
-        if marks[Zone::Counted].inside(part.span).is_empty() { 0 } else { self.count }
+impl GroupCounter {
+    /// Returns the declaration's position in its group if its value depends on that, and otherwise 0.
+    fn position_of(&mut self, declaration: &TopLevelDeclaration, captured: &Captured) -> u64 {
+        let group = captured[Zone::Wrapper].around(declaration.span);
+        self.count = if group.is_some() && group == self.group {
+            self.count + u64::from(declaration.span != self.last)
+        } else {
+            0
+        };
+        (self.group, self.last) = (group, declaration.span);
+        if captured[Zone::AutoNumbered].inside(declaration.span).is_empty() { 0 } else { self.count }
     }
 }
 
-/// The declaration up to its body, on one line.
-fn head(source: &Source, part: &Part) -> String {
-    let from_name = Span { start: part.name_at, end: part.span.end };
-    let inner = part.members.iter().map(|it| it.span).chain(part.holds.iter().copied());
-    head_of(source, part.head, from_name, inner)
+/// Returns the text of a declaration up to its body, on one line.
+fn head(source: &Source, declaration: &TopLevelDeclaration) -> String {
+    let from_name = Span { start: declaration.name_at, end: declaration.span.end };
+    let inner = declaration.members.iter().map(|member| member.span).chain(declaration.nested_spans.iter().copied());
+    head_of(source, declaration.head, from_name, inner)
 }
 
-/// From the line of a name, though not from before `first`, to its body or the first of `inner`.
+/// Returns the head of a declaration or member. It starts on the name's line, but not before `first`, and ends at the
+/// body or at the first span in `inner`.
 fn head_of(source: &Source, first: u32, from_name: Span, inner: impl IntoIterator<Item = Span>) -> String {
-    let inner = inner.into_iter().chain(source.marks[Zone::Body].inside(from_name).iter().copied()).map(|it| it.start);
+    let inner =
+        inner.into_iter().chain(source.captured[Zone::Body].inside(from_name).iter().copied()).map(|span| span.start);
     let end = inner.filter(|&start| start > from_name.start).min().unwrap_or(from_name.end);
     let before_name = Span { start: first, end: from_name.start }.text(&source.text);
     let start = first + before_name.rfind('\n').map_or(0, |at| at as u32 + 1);

@@ -1,70 +1,45 @@
-//! Finds the paths that a file mentions, and what in the file hides each of them.
+//! Finds the paths in a file's code, and the local names that shadow them.
 
 use rustc_hash::FxHashMap;
 
 use super::Source;
-use super::captures::{Binder, Zone};
-use super::marks::{Cover, Span};
+use super::capture_kind::{Binder, Zone};
+use super::spans::{Span, SpanSet, SpanTree};
 
-/// Spans that nest or lie apart.
-pub(super) struct Nest {
-    spans: Vec<Span>,
-    parents: Vec<Option<usize>>,
-}
-
-impl Nest {
-    /// `spans` must be in [`Span::order`].
-    pub fn new(spans: Vec<Span>) -> Self {
-        let mut parents: Vec<Option<usize>> = Vec::with_capacity(spans.len());
-        for (at, span) in spans.iter().enumerate() {
-            let mut earlier = std::iter::successors(at.checked_sub(1), |&it| parents[it]);
-            let parent = earlier.find(|&it| spans[it].contains(*span));
-            parents.push(parent);
-        }
-        Self { spans, parents }
-    }
-
-    /// The positions of the spans that hold `inner`, innermost first.
-    pub fn positions(&self, inner: Span) -> impl Iterator<Item = usize> {
-        let last = self.spans.partition_point(|span| span.start <= inner.start).checked_sub(1);
-        std::iter::successors(last, |&at| self.parents[at]).filter(move |&at| self.spans[at].contains(inner))
-    }
-
-    pub fn around(&self, inner: Span) -> impl Iterator<Item = Span> {
-        self.positions(inner).map(|at| self.spans[at])
-    }
-}
-
-/// What a name stands for inside some scope.
+/// What a name refers to inside a scope.
 #[derive(Clone, Copy)]
-pub(super) enum Meaning {
+pub(super) enum Referent {
     Local,
-    /// A position in the statements.
+    /// The index of an import statement inside the scope.
     Imported(usize),
 }
 
-/// The names that are in scope, for a reader who only moves forwards.
+/// Tracks which local names are in scope. Lookups must be made in source order.
 pub(super) struct Locals<'s> {
-    /// Where each is visible; the next to start comes last.
-    coming: Vec<(Span, &'s str, Meaning)>,
-    visible: FxHashMap<&'s str, Vec<(u32, Meaning)>>,
-    /// Names that are bound outside every scope, and so belong to the module.
+    /// The names not yet in scope, each with the span where it is visible. The next one to start is last.
+    upcoming: Vec<(Span, &'s str, Referent)>,
+    visible: FxHashMap<&'s str, Vec<(u32, Referent)>>,
+    /// The names that are bound outside every scope, and so belong to the module.
     pub globals: Vec<Span>,
-    /// The names that do the binding, which are no uses.
-    pub binding: Cover,
+    /// The spans where names are declared or bound, as opposed to used.
+    pub binding: SpanSet,
 }
 
 impl<'s> Locals<'s> {
-    pub fn new(source: &'s Source, scopes: &Nest) -> Self {
-        let (marks, text) = (&source.marks, &*source.text);
-        let (mut coming, mut globals) = (Vec::new(), Vec::new());
-        let mut binding: Vec<_> =
-            marks.declared.iter().filter(|it| Some(it.name) != it.extends[0]).map(|it| it.name).collect();
+    pub fn new(source: &'s Source, scopes: &SpanTree) -> Self {
+        let (captured, text) = (&source.captured, &*source.text);
+        let (mut upcoming, mut globals) = (Vec::new(), Vec::new());
+        let mut binding: Vec<_> = captured
+            .declared
+            .iter()
+            .filter(|declared| Some(declared.name) != declared.extends[0])
+            .map(|declared| declared.name)
+            .collect();
         let mut holes = FxHashMap::<Span, Span>::default();
-        for &hole in &marks.outside {
+        for &hole in &captured.outside {
             if let Some(scope) = scopes.around(hole).find(|scope| *scope != hole) {
                 let first = holes.entry(scope).or_insert(hole);
-                *first = std::cmp::min_by_key(*first, hole, |it| it.start);
+                *first = std::cmp::min_by_key(*first, hole, |span| span.start);
             }
         }
         let mut bind = |name: Span, binder, from| {
@@ -75,7 +50,7 @@ impl<'s> Locals<'s> {
                 (_, Some(scope)) => Span { start: from, end: scope.end },
                 (_, None) => return,
             };
-            let mut show = |span| coming.push((span, name.text(text), Meaning::Local));
+            let mut show = |span| upcoming.push((span, name.text(text), Referent::Local));
             match holes.get(&visible) {
                 Some(hole) => {
                     show(Span { end: hole.start, ..visible });
@@ -84,12 +59,12 @@ impl<'s> Locals<'s> {
                 None => show(visible),
             }
         };
-        for &(span, binder, from) in &marks.binders {
+        for &(span, binder, from) in &captured.binders {
             if binder != Binder::Pattern {
                 bind(span, binder, from);
                 continue;
             }
-            let inside = &marks.names[marks.names.partition_point(|(name, _)| name.start < span.start)..];
+            let inside = &captured.names[captured.names.partition_point(|(name, _)| name.start < span.start)..];
             for &(name, _) in inside.iter().take_while(|(name, _)| name.end <= span.end) {
                 let is_alone =
                     !text[..name.start as usize].ends_with("::") && !text[name.end as usize..].starts_with("::");
@@ -98,48 +73,54 @@ impl<'s> Locals<'s> {
                 }
             }
         }
-        for (at, statement) in marks.statements.iter().enumerate() {
+        for (at, statement) in captured.statements.iter().enumerate() {
             if let (Some(scope), Some(local)) = (scopes.around(statement.at).next(), &statement.local) {
-                coming.push((scope, source.language.first_name(local), Meaning::Imported(at)));
+                upcoming.push((scope, source.language.first_name(local), Referent::Imported(at)));
             }
         }
-        coming.sort_by_key(|(visible, ..)| visible.order());
-        coming.reverse();
-        let parts = &source.structure.parts;
-        let declarations = Cover::new(parts.iter().map(|part| part.span).collect());
+        upcoming.sort_by_key(|(visible, ..)| visible.order());
+        upcoming.reverse();
+        let top_level = &source.structure.top_level;
+        let declarations = SpanSet::new(top_level.iter().map(|declaration| declaration.span).collect());
         let globals =
-            globals.into_iter().filter(|&(name, binder)| binder == Binder::Global || !declarations.holds(name));
+            globals.into_iter().filter(|&(name, binder)| binder == Binder::Global || !declarations.covers(name));
         let globals = globals.map(|(name, _)| name).collect();
-        Self { coming, visible: FxHashMap::default(), globals, binding: Cover::new(binding) }
+        Self { upcoming, visible: FxHashMap::default(), globals, binding: SpanSet::new(binding) }
     }
 
-    /// What `name` means at `at`, from the innermost scope that has it.
-    pub fn meanings(&mut self, name: &str, at: u32) -> impl Iterator<Item = Meaning> {
-        /// A scope binds a name in few ways that matter, however often it assigns it.
-        const MAX_MEANINGS: usize = 8;
-        while let Some((visible, name, meaning)) = self.coming.pop_if(|(visible, ..)| visible.start <= at) {
-            self.visible.entry(name).or_default().push((visible.end, meaning));
+    /// Returns what `name` refers to at the offset `at`, in the innermost scope that binds it.
+    pub fn referents(&mut self, name: &str, at: u32) -> impl Iterator<Item = Referent> {
+        /// The most bindings that are returned. A scope may assign a name many times, but rarely in different ways.
+        const MAX_REFERENTS: usize = 8;
+        while let Some((visible, name, referent)) = self.upcoming.pop_if(|(visible, ..)| visible.start <= at) {
+            self.visible.entry(name).or_default().push((visible.end, referent));
         }
         let stack = self.visible.get_mut(name).map_or(&[][..], |stack| {
             while stack.pop_if(|(end, _)| *end <= at).is_some() {}
             stack
         });
         let innermost = stack.last().map(|(end, _)| *end);
-        stack.iter().rev().take_while(move |(end, _)| Some(*end) == innermost).map(|(_, it)| *it).take(MAX_MEANINGS)
+        stack
+            .iter()
+            .rev()
+            .take_while(move |(end, _)| Some(*end) == innermost)
+            .map(|(_, referent)| *referent)
+            .take(MAX_REFERENTS)
     }
 }
 
-/// Neither `a..b` nor the precision in `{:.b$}` does.
+/// Whether a name follows a member-access dot. The `b` in the range `a..b` or the format `{:.b$}` does not.
 pub(super) fn follows_a_dot(text: &str, name: Span) -> bool {
     let (before, after) = (text.get(..name.start as usize), text.get(name.end as usize..));
     let (before, after) = (before.unwrap_or_default(), after.unwrap_or_default());
     before.ends_with('.') && !before.ends_with("..") && !after.starts_with('$')
 }
 
-/// Calls `found`, in order, with each path such as `a.b.c`, the span of its first name, and its own.
+/// Calls `found` for each path such as `a.b.c`, in source order, with its names, the span of its first name and its
+/// whole span.
 pub(super) fn each_path<'s>(source: &'s Source, mut found: impl FnMut(&[&'s str], Span, Span)) {
-    let (marks, text, separator) = (&source.marks, &*source.text, source.language.separator);
-    let (mut path, mut names) = (Vec::new(), marks.names.iter().copied().peekable());
+    let (captured, text, separator) = (&source.captured, &*source.text, source.language.separator);
+    let (mut path, mut names) = (Vec::new(), captured.names.iter().copied().peekable());
     while let Some((first, can_start)) = names.next() {
         path.clear();
         path.push(first.text(text));
@@ -150,10 +131,10 @@ pub(super) fn each_path<'s>(source: &'s Source, mut found: impl FnMut(&[&'s str]
             path.push(next.text(text));
             end = next.end;
         }
-        // What follows a dot or `Vec<T>::` is a member of something that has no name here.
+        // A name after `f().` or `Vec<T>::` is a member of an expression, so it does not start a path.
         let is_member = follows_a_dot(text, first) || Span { start: 0, end: first.start }.text(text).ends_with(">::");
-        let is_ignored =
-            marks.imports.holds(first) || marks[Zone::Ignore].holds(first) && !marks[Zone::Keep].holds(first);
+        let is_ignored = captured.imports.covers(first)
+            || captured[Zone::Ignore].covers(first) && !captured[Zone::Keep].covers(first);
         if can_start && !is_member && !is_ignored {
             found(&path, first, Span { start: first.start, end });
         }

@@ -1,4 +1,4 @@
-//! Decides what in a declaration is signature, which users depend on, and what of that they must all supply.
+//! Decides which parts of a declaration are its signature, and which of those users are required to supply.
 
 use std::hash::BuildHasher;
 
@@ -6,92 +6,113 @@ use rustc_hash::FxBuildHasher;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::Source;
-use super::captures::Zone;
-use super::form::{Annotation, Form, Piece};
-use super::marks::{Cover, Span};
-use super::structure::{Member, Part};
+use super::capture_kind::Zone;
+use super::signature_rules::{Annotation, Element, SignatureRules};
+use super::spans::{Span, SpanSet};
+use super::structure::{Member, TopLevelDeclaration};
 use super::tokens::Tokens;
 use crate::terms::{Hint, Sight};
 use crate::{DeclarationKind, Fingerprint, Party, SignaturePart};
 
-/// A class can be made without arguments.
-const BARE_CONSTRUCTOR: SignaturePart = SignaturePart::new(0, false);
+/// The signature part that says a class can be constructed without arguments.
+const NO_ARGUMENT_CONSTRUCTOR: SignaturePart = SignaturePart::new(0, false);
 
-pub(super) struct Signer<'s> {
+pub(super) struct SignatureBuilder<'s> {
     source: &'s Source<'s>,
     tokens: &'s Tokens,
-    details: Cover,
-    /// Each by where they start.
-    pieces: Vec<Piece>,
-    labels: Vec<Piece>,
+    ignored: SpanSet,
+    /// The elements, positional names and annotations are each sorted by offset.
+    elements: Vec<Element>,
+    positional_names: Vec<Element>,
     annotations: Vec<Annotation>,
 }
 
-/// What is signed as one: a member, or a declaration less its members.
+/// Code that gets one signature: a member, or a declaration without its members.
 struct Unit {
     span: Span,
-    apart: Cover,
+    excluded: SpanSet,
     required: bool,
-    /// For the field of a record: its position among the constructor's parameters, or 0 if it is passed by name.
+    /// For a field of a dataclass, its position among the constructor's parameters, or 0 if it is passed by name.
     field: Option<u64>,
 }
 
-impl<'s> Signer<'s> {
-    pub fn new(source: &'s Source, tokens: &'s Tokens, form: Form) -> Self {
-        let Form { mut details, mut pieces, mut labels, mut annotations } = form;
-        // A record's mark decides how it is built.
-        details.retain(|detail| !source.marks[Zone::Record].holds(*detail));
-        pieces.sort_by_key(|piece| piece.span.start);
-        labels.sort_by_key(|label| label.span.start);
+impl<'s> SignatureBuilder<'s> {
+    pub fn new(source: &'s Source, tokens: &'s Tokens, rules: SignatureRules) -> Self {
+        let SignatureRules { mut ignored, mut elements, mut positional_names, mut annotations } = rules;
+        // A decorator such as `@dataclass` decides how the class is constructed, so it is never ignored.
+        ignored.retain(|span| !source.captured[Zone::Record].covers(*span));
+        elements.sort_by_key(|element| element.span.start);
+        positional_names.sort_by_key(|parameter| parameter.span.start);
         annotations.sort_by_key(|annotation| annotation.name.start);
-        Self { source, tokens, details: Cover::new(details), pieces, labels, annotations }
+        Self { source, tokens, ignored: SpanSet::new(ignored), elements, positional_names, annotations }
     }
 
-    /// Adds the signature of `part`, less what lies `apart`. Returns the share of each of its members.
-    pub fn sign(&self, part: &Part, mut apart: Vec<Span>, fingerprint: &mut Fingerprint) -> Vec<Fingerprint> {
-        let (marks, text) = (&self.source.marks, &*self.source.text);
-        apart.extend(part.members.iter().map(|it| it.span));
-        let own =
-            self.add(&Unit { span: part.span, apart: Cover::new(apart), required: true, field: None }, fingerprint);
+    /// Adds the signature of a declaration, leaving out the `excluded` spans. It returns each member's share of the
+    /// signature.
+    pub fn add_declaration(
+        &self,
+        declaration: &TopLevelDeclaration,
+        mut excluded: Vec<Span>,
+        fingerprint: &mut Fingerprint,
+    ) -> Vec<Fingerprint> {
+        let (captured, text) = (&self.source.captured, &*self.source.text);
+        excluded.extend(declaration.members.iter().map(|member| member.span));
+        let own = self.add(
+            &Unit { span: declaration.span, excluded: SpanSet::new(excluded), required: true, field: None },
+            fingerprint,
+        );
 
-        // The fields of a record are the parameters of its constructor.
-        let head = Span { end: part.members.first().map_or(part.span.end, |it| it.span.start), ..part.span };
-        let record = marks[Zone::Record].inside(head).first().map(|mark| mark.text(text));
+        // The fields of a dataclass or similar record are the parameters of its constructor.
+        let head = Span {
+            end: declaration.members.first().map_or(declaration.span.end, |member| member.span.start),
+            ..declaration.span
+        };
+        let record = captured[Zone::Record].inside(head).first().map(|marker| marker.text(text));
         let (mut position, mut shares) = (0, Vec::new());
-        for member in &part.members {
+        for member in &declaration.members {
             let mut share = Fingerprint::default();
             let unit = Unit {
                 span: member.span,
-                apart: Cover::new(member.holds.clone()),
-                required: marks[Zone::Required].holds(member.name),
+                excluded: SpanSet::new(member.nested_spans.clone()),
+                required: captured[Zone::Required].covers(member.name),
                 field: None,
             };
-            // A model of pydantic takes its fields by name, and no private one.
-            let is_field =
-                |record: &&str| marks[Zone::Field].holds(member.name) && !(member.private && record.ends_with("Model"));
+            // A pydantic model takes its fields by name, and does not take private fields.
+            let is_field = |record: &&str| {
+                captured[Zone::Field].covers(member.name) && !(member.private && record.ends_with("Model"))
+            };
             let record = record.filter(is_field).filter(|_| member.nested_in.is_empty());
             if let Some(record) = record {
                 position += u64::from(!record.contains("kw_only") && !record.ends_with("Model"));
                 let hash = self.add(&Unit { field: Some(position), ..unit }, &mut share);
-                share.signature.extend((!self.has_default(member)).then(|| demand(own, hash)));
+                if !self.has_default(member) {
+                    share.signature.push(requirement(own, hash));
+                }
             } else {
                 self.add(&unit, &mut share);
             }
-            if record.is_some() || !member.private || marks[Zone::Required].holds(member.name) {
+            if record.is_some() || !member.private || captured[Zone::Required].covers(member.name) {
                 fingerprint.absorb(&share);
             }
             shares.push(share);
         }
 
-        let marked = |zone| part.members.iter().filter(move |it| it.nested_in.is_empty() && marks[zone].holds(it.name));
-        let ordered = marked(Zone::Ordered).filter(|it| !it.private);
-        fingerprint.order.extend(ordered.map(|it| xxh3_64(it.name.text(text).as_bytes())));
-        let is_bare = |it: &Member| !it.private && text[it.name.end as usize..].trim_start().starts_with("()");
-        let has_bare_constructor = marked(Zone::Constructor).next().is_none() || marked(Zone::Constructor).any(is_bare);
-        if part.kind == DeclarationKind::Class && has_bare_constructor {
-            fingerprint.signature.push(BARE_CONSTRUCTOR);
+        let marked = |zone| {
+            declaration
+                .members
+                .iter()
+                .filter(move |member| member.nested_in.is_empty() && captured[zone].covers(member.name))
+        };
+        let ordered = marked(Zone::Ordered).filter(|member| !member.private);
+        fingerprint.order.extend(ordered.map(|member| xxh3_64(member.name.text(text).as_bytes())));
+        let takes_no_arguments =
+            |member: &Member| !member.private && text[member.name.end as usize..].trim_start().starts_with("()");
+        let has_no_argument_constructor =
+            marked(Zone::Constructor).next().is_none() || marked(Zone::Constructor).any(takes_no_arguments);
+        if declaration.kind == DeclarationKind::Class && has_no_argument_constructor {
+            fingerprint.signature.push(NO_ARGUMENT_CONSTRUCTOR);
         }
-        fingerprint.terms.sight = fingerprint.terms.sight.max(match (part.private, part.confined) {
+        fingerprint.terms.sight = fingerprint.terms.sight.max(match (declaration.private, declaration.confined) {
             (true, _) => Sight::Private,
             (_, true) => Sight::Confined,
             _ => Sight::Public,
@@ -99,42 +120,61 @@ impl<'s> Signer<'s> {
         shares
     }
 
-    /// Returns the hash of its head.
+    /// Adds the signature of one unit, and returns the hash of its head.
     fn add(&self, unit: &Unit, fingerprint: &mut Fingerprint) -> u64 {
-        let (marks, text, span) = (&self.source.marks, &*self.source.text, unit.span);
-        let (bodies, optional) = (marks[Zone::Body].inside(span), marks[Zone::Optional].inside(span));
-        let holes = Cover::new([&unit.apart.0, bodies, optional, self.details.inside(span)].concat());
-        let head = self.tokens.digest(span, &holes, false) ^ unit.field.unwrap_or(0);
+        let (captured, text, span) = (&self.source.captured, &*self.source.text, unit.span);
+        let (bodies, optional) = (captured[Zone::Body].inside(span), captured[Zone::Optional].inside(span));
+        let holes = SpanSet::new([&unit.excluded.0, bodies, optional, self.ignored.inside(span)].concat());
+        let head = self.tokens.hash_span(span, &holes, false) ^ unit.field.unwrap_or(0);
         fingerprint.signature.push(SignaturePart::new(head, unit.required));
 
-        let digest = |span| self.tokens.digest(span, &Cover::default(), false);
-        let is_own = |span| !unit.apart.holds(span) && !marks[Zone::Body].holds(span);
-        let optional = optional.iter().zip(1..).map(|(&span, place)| Piece { span, place, ..Piece::default() });
-        let pieces = starting_in(&self.pieces, span, |it| it.span).iter().copied().chain(optional);
-        for piece in pieces.filter(|it| is_own(it.span)) {
-            let hash = digest(piece.span) ^ FxBuildHasher.hash_one((head, piece.of.text(text), piece.place));
+        let hash_of = |span| self.tokens.hash_span(span, &SpanSet::default(), false);
+        let is_own = |span| !unit.excluded.covers(span) && !captured[Zone::Body].covers(span);
+        let optional =
+            optional.iter().zip(1..).map(|(&span, position)| Element { span, position, ..Element::default() });
+        let elements = starting_in(&self.elements, span, |element| element.span).iter().copied().chain(optional);
+        for element in elements.filter(|element| is_own(element.span)) {
+            let hash = hash_of(element.span)
+                ^ FxBuildHasher.hash_one((head, element.function_name.text(text), element.position));
             fingerprint.signature.push(SignaturePart::new(hash, false));
-            fingerprint.signature.extend(piece.is_demanded.then(|| demand(head, hash)));
+            if element.is_required {
+                fingerprint.signature.push(requirement(head, hash));
+            }
         }
-        for label in starting_in(&self.labels, span, |it| it.span).iter().filter(|it| is_own(it.span)) {
-            let name = FxBuildHasher.hash_one((head, label.of.text(text), label.span.text(text)));
-            fingerprint.parameters.extend((label.span.text(text) != "_").then_some((name, label.place)));
+        for parameter in starting_in(&self.positional_names, span, |parameter| parameter.span)
+            .iter()
+            .filter(|parameter| is_own(parameter.span))
+        {
+            let name = FxBuildHasher.hash_one((head, parameter.function_name.text(text), parameter.span.text(text)));
+            if parameter.span.text(text) != "_" {
+                fingerprint.parameters.push((name, parameter.position));
+            }
         }
 
-        // Where no code stands behind an annotation, or a record acts on it, it is all that users go by.
+        // A changed annotation is harmless if the body is unchanged. That cannot be checked without a body, and does
+        // not hold for a dataclass field, so there the annotation itself stands in for the code.
         let code = std::cell::LazyCell::new(|| {
             (unit.field.is_none() && !bodies.is_empty())
-                .then(|| bodies.iter().map(|&body| digest(body)).fold(0, u64::wrapping_add))
+                .then(|| bodies.iter().map(|&body| hash_of(body)).fold(0, u64::wrapping_add))
         });
-        for annotation in starting_in(&self.annotations, span, |it| it.name).iter().filter(|it| is_own(it.name)) {
-            let subject = FxBuildHasher.hash_one((head, annotation.of.text(text), annotation.name.text(text)));
-            let allowed = annotation.allowed.iter().map(|it| xxh3_64(it.as_bytes()));
-            fingerprint.terms.hints.extend(allowed.map(|it| Hint { subject, allowed: it, code: code.unwrap_or(it) }));
+        for annotation in starting_in(&self.annotations, span, |annotation| annotation.name)
+            .iter()
+            .filter(|annotation| is_own(annotation.name))
+        {
+            let subject =
+                FxBuildHasher.hash_one((head, annotation.function_name.text(text), annotation.name.text(text)));
+            let allowed = annotation.allowed.iter().map(|ty| xxh3_64(ty.as_bytes()));
+            fingerprint.terms.hints.extend(allowed.map(|hash| Hint {
+                subject,
+                allowed: hash,
+                code: code.unwrap_or(hash),
+            }));
         }
         head
     }
 
-    /// A value such as `field(repr=False)` or `Field(...)` only describes its field.
+    /// Whether a field has a default value. `field(repr=False)` and `Field(...)` only configure the field, and give no
+    /// default.
     fn has_default(&self, field: &Member) -> bool {
         let compact = |span: &Span| span.text(&self.source.text).split_whitespace().collect::<String>();
         let gives_a_value = |value: String| match value.split_once('(') {
@@ -146,16 +186,16 @@ impl<'s> Signer<'s> {
         };
         let written = compact(&field.span).replace("default=...", "");
         ["default=", "factory=", "init=False"].iter().any(|word| written.contains(word))
-            || self.source.marks[Zone::Body].inside(field.span).first().map(compact).is_some_and(gives_a_value)
+            || self.source.captured[Zone::Body].inside(field.span).first().map(compact).is_some_and(gives_a_value)
     }
 }
 
-/// That users of the part `within` must supply something, which may come to be optional.
-fn demand(within: u64, hash: u64) -> SignaturePart {
+/// Returns the part that says users of `within` must supply `hash`. Adding it breaks them, and removing it does not.
+fn requirement(within: u64, hash: u64) -> SignaturePart {
     SignaturePart { hash: !hash, within: Some(within), coming_breaks: Party::Both, going_breaks: Party::Nobody }
 }
 
 fn starting_in<T>(sorted: &[T], outer: Span, span: impl Fn(&T) -> Span) -> &[T] {
-    let rest = &sorted[sorted.partition_point(|it| span(it).start < outer.start)..];
-    &rest[..rest.partition_point(|it| span(it).start < outer.end)]
+    let rest = &sorted[sorted.partition_point(|item| span(item).start < outer.start)..];
+    &rest[..rest.partition_point(|item| span(item).start < outer.end)]
 }

@@ -1,11 +1,11 @@
-//! Hashes code by its tokens and the shape of its tree, so that no formatter or comment moves the hash.
+//! Hashes code by its tokens and the structure of its tree, so that formatting and comments do not change the hash.
 
 use tree_sitter::Node;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::Source;
-use super::captures::Zone;
-use super::marks::{Cover, Span};
+use super::capture_kind::Zone;
+use super::spans::{Span, SpanSet};
 use crate::Language;
 
 struct Token {
@@ -19,19 +19,21 @@ struct Token {
 #[derive(Default)]
 struct Parent<'t> {
     kind: &'t str,
-    /// Of its children.
+    /// The depth of the node's children.
     depth: u32,
     is_implied: bool,
     has_comma: bool,
 }
 
 impl Parent<'_> {
-    /// Whether the tree already says what the next child does.
+    /// Whether a child only repeats what the tree's structure already says, as parentheses and most commas do.
     fn implies(&mut self, node: Node, language: &Language) -> bool {
-        let is_punctuated = || language.punctuated.contains(&self.kind);
+        let is_punctuated = || language.significant_punctuation.contains(&self.kind);
         match node.kind() {
-            kind if node.is_named() => kind == "parenthesized_expression" || (language.is_padding)(node, self.kind),
-            "," if language.tuples.contains(&self.kind) => std::mem::replace(&mut self.has_comma, true),
+            kind if node.is_named() => {
+                kind == "parenthesized_expression" || (language.is_optional_wrapper)(node, self.kind)
+            }
+            "," if language.tuple_kinds.contains(&self.kind) => std::mem::replace(&mut self.has_comma, true),
             "," | ";" => !is_punctuated(),
             "{" | "}" => self.is_implied,
             kind => matches!(kind, "(" | ")" | "\n"),
@@ -39,11 +41,11 @@ impl Parent<'_> {
     }
 }
 
-/// Every node that matters, each before those inside it.
+/// Every node that affects the hash, each listed before its children.
 pub(super) struct Tokens(Vec<Token>);
 
 impl Tokens {
-    /// Also visits each named node outside comments and bodies.
+    /// Collects the tokens of a file. It also calls `visit` for each named node outside comments and bodies.
     pub fn of(source: &Source, mut visit: impl FnMut(Node)) -> Self {
         let (mut tokens, mut cursor) = (Vec::new(), source.tree.walk());
         let (mut parent, mut above) = (Parent::default(), Vec::new());
@@ -51,19 +53,20 @@ impl Tokens {
             let (node, depth) = (cursor.node(), parent.depth);
             let (span, kind) = (Span::of(node), node.kind());
             let text = span.text(&source.text);
-            let is_comment = kind.ends_with("comment") && !source.marks[Zone::Keep].holds(span)
+            let is_comment = kind.ends_with("comment") && !source.captured[Zone::Keep].covers(span)
                 || kind == "line_continuation"
-                || source.marks[Zone::Comment].holds(span);
-            if node.is_named() && !is_comment && !source.marks[Zone::Body].holds(span) {
+                || source.captured[Zone::Comment].covers(span);
+            if node.is_named() && !is_comment && !source.captured[Zone::Body].covers(span) {
                 visit(node);
             }
             let synonym = (source.language.synonym)(kind, text);
-            // Some grammars give a string's text no nodes of its own beside its escapes.
+            // A string counts as a leaf, because some grammars give nodes to its escapes but not to the rest of its
+            // text.
             let is_leaf =
                 synonym.is_some() || node.child_count() == 0 || kind.ends_with("_content") || kind == "string_value";
             let is_implied = parent.implies(node, source.language);
-            // A comma that ends a list is a formatter's.
-            if matches!(kind, ")" | "]" | "}") && source.language.punctuated.contains(&parent.kind) {
+            // A trailing comma is dropped, because formatters add and remove it.
+            if matches!(kind, ")" | "]" | "}") && source.language.significant_punctuation.contains(&parent.kind) {
                 tokens.pop_if(|last: &mut Token| last.depth == depth && last.span.text(&source.text) == ",");
             }
             if !is_comment && !is_implied {
@@ -92,19 +95,21 @@ impl Tokens {
         }
     }
 
-    /// The hash of each leaf in `cover` that is more than punctuation.
-    pub fn words_in(&self, cover: &Cover, text: &str) -> impl Iterator<Item = u64> {
-        let leaves = self.0.iter().filter(|token| token.is_leaf && cover.holds(token.span));
+    /// Returns the hash of each word, as opposed to punctuation, inside the given spans.
+    pub fn words_in(&self, cover: &SpanSet, text: &str) -> impl Iterator<Item = u64> {
+        let leaves = self.0.iter().filter(|token| token.is_leaf && cover.covers(token.span));
         leaves.filter(|token| token.span.text(text).contains(char::is_alphanumeric)).map(|token| token.hash)
     }
 
-    /// A hash of what lies in `span` and in none of the `holes`. Without `inner_nodes`, of its leaves alone.
-    pub fn digest(&self, span: Span, holes: &Cover, inner_nodes: bool) -> u64 {
+    /// Hashes the code in `span`, leaving out the `holes`. If `inner_nodes` is false, only leaves are hashed.
+    pub fn hash_span(&self, span: Span, holes: &SpanSet, inner_nodes: bool) -> u64 {
         let from = &self.0[self.0.partition_point(|token| token.span.start < span.start)..];
-        let inside = from.iter().take_while(|token| token.span.start < span.end).filter(|it| span.contains(it.span));
+        let inside =
+            from.iter().take_while(|token| token.span.start < span.end).filter(|token| span.contains(token.span));
         let (mut base, mut bytes) = (None, Vec::new());
-        for token in inside.filter(|token| (inner_nodes || token.is_leaf) && !holes.holds(token.span)) {
-            // A list of one child has the span of that child, so depth is counted from the first leaf.
+        for token in inside.filter(|token| (inner_nodes || token.is_leaf) && !holes.covers(token.span)) {
+            // Depth is counted from the first leaf, because a list with one child has that child's span and would add a
+            // level.
             if token.is_leaf || base.is_some() {
                 let depth = token.depth.wrapping_sub(*base.get_or_insert(token.depth));
                 bytes.extend((token.hash ^ u64::from(depth)).to_le_bytes());

@@ -1,21 +1,26 @@
+//! Checks how an edit of JS/TS is classified: as formatting, body, a compatible extension or a break.
+
 use nexus_syntax::{Dialect, outline};
 
 #[track_caller]
 fn check(old: &str, new: &str, expected: &str) {
     let [old, new] = [old, new].map(|source| outline(source.as_bytes(), Dialect::Tsx).expect("valid source"));
     let (before, after) = (&old.entries[0].fingerprint, &new.entries[0].fingerprint);
-    let found = match () {
-        () if old.module_code != new.module_code => "module",
-        () if !after.has_signature_of(before) && after.only_extends(before) => "extended",
-        () if !after.has_signature_of(before) => "signature",
-        () if before.whole != after.whole => "body",
-        () if old.all_code != new.all_code => "rest",
-        () => "same",
+    let found = if old.module_code != new.module_code {
+        "module"
+    } else if !after.has_signature_of(before) {
+        if after.only_extends(before) { "extended" } else { "signature" }
+    } else if before.whole != after.whole {
+        "body"
+    } else if old.all_code != new.all_code {
+        "rest"
+    } else {
+        "same"
     };
     assert_eq!(found, expected);
 }
 
-/// Each edit is written in place as `«old→new»`.
+/// Checks that each edit is of the `expected` kind. An edit is written inside its code as `«old→new»`.
 #[track_caller]
 fn check_edits(expected: &str, edits: &[&str]) {
     for edit in edits {
@@ -134,7 +139,7 @@ fn what_changes_no_type_is_body() {
 }
 
 #[test]
-fn what_no_user_can_stumble_on_only_extends() {
+fn an_edit_that_no_user_can_notice_is_an_extension() {
     check_edits(
         "extended",
         &[
@@ -166,7 +171,7 @@ fn what_no_user_can_stumble_on_only_extends() {
 }
 
 #[test]
-fn what_some_user_can_stumble_on_is_a_break() {
+fn an_edit_that_some_user_can_notice_is_a_break() {
     check_edits(
         "signature",
         &[

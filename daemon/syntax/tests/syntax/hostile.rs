@@ -1,3 +1,5 @@
+//! Checks that pathological input neither overflows the stack nor takes unbounded time.
+
 use nexus_syntax::{Dialect, Flaw, extract, outline};
 
 #[test]

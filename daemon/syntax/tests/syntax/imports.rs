@@ -1,3 +1,5 @@
+//! Checks which imports are found in a file, and on which lines.
+
 use nexus_syntax::{Dialect, Flaw, extract};
 
 #[track_caller]
@@ -70,7 +72,8 @@ fn the_way_a_file_is_saved_changes_nothing() {
     let facts = |bytes: &[u8]| extract(bytes, Dialect::TypeScript);
     let utf16: Vec<u8> = format!("\u{feff}{clean}").encode_utf16().flat_map(u16::to_le_bytes).collect();
     let latin1 = b"import { a } from './a'\n// caf\xe9\nexport const b = a\n".to_vec();
-    for saved in [format!("\u{feff}{clean}").into_bytes(), clean.replace('\n', "\r\n").into_bytes(), utf16, latin1] {
+    let [crlf, cr] = ["\r\n", "\r"].map(|line_end| clean.replace('\n', line_end).into_bytes());
+    for saved in [format!("\u{feff}{clean}").into_bytes(), crlf, cr, utf16, latin1] {
         assert_eq!(facts(&saved), facts(clean.as_bytes()));
     }
 }

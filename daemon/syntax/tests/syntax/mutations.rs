@@ -1,8 +1,8 @@
-//! No edit of a token passes for formatting.
+//! Checks that no change to a token is mistaken for formatting.
 
 use nexus_syntax::{Dialect, Outline, outline};
 
-/// Tokens are set apart by spaces. After the first line, all of it is declarations or top-level code.
+/// The sources to mutate, with a space between tokens. Imports are on the first line only.
 const SOURCES: [&str; 2] = [
     "import A , { b , type C } from 'a' ; import * as d from 'd' with { type : 'json' } ; export { b as e } ; export * from 'f' ;
     @ Controller ( 'a' ) @ Guards ( A , b ) export abstract class X < T = 1 > extends A < T > implements C {
@@ -29,12 +29,12 @@ const SOURCES: [&str; 2] = [
 ];
 
 /// Punctuation that a formatter may add or drop.
-const OPTIONAL: [&str; 5] = ["(", ")", ",", ";", "|"];
-/// These say how a declaration is given out, which the exports of a file tell.
-const OUTER: [&str; 3] = ["export", "default", "declare"];
+const OPTIONAL_PUNCTUATION: [&str; 5] = ["(", ")", ",", ";", "|"];
+/// Keywords that change a file's exports rather than the hash of a declaration.
+const EXPORT_KEYWORDS: [&str; 3] = ["export", "default", "declare"];
 
 fn declarations_and_code(outline: &Outline) -> (Vec<(&str, u64)>, u64) {
-    (outline.entries.iter().map(|it| (it.name.as_str(), it.fingerprint.whole)).collect(), outline.module_code)
+    (outline.entries.iter().map(|entry| (entry.name.as_str(), entry.fingerprint.whole)).collect(), outline.module_code)
 }
 
 #[test]
@@ -44,18 +44,19 @@ fn a_token_that_is_replaced_added_or_dropped_is_never_formatting() {
         let old = outline(source.as_bytes(), Dialect::Tsx).expect("valid source");
         let tokens: Vec<_> = source.split_whitespace().collect();
         let first_line = source.lines().next().map_or(0, |line| line.split_whitespace().count());
-        let significant: Vec<_> = tokens.iter().copied().filter(|it| !OPTIONAL.contains(it)).collect();
-        for (at, &token) in tokens.iter().enumerate().filter(|(_, it)| !OPTIONAL.contains(it)) {
+        let significant: Vec<_> =
+            tokens.iter().copied().filter(|token| !OPTIONAL_PUNCTUATION.contains(token)).collect();
+        for (at, &token) in tokens.iter().enumerate().filter(|(_, token)| !OPTIONAL_PUNCTUATION.contains(token)) {
             let other = significant[random.usize(..significant.len())];
-            let respelt = token.replacen(|it: char| it.is_ascii_alphabetic(), "z", 1).replace(['0', '1', '2'], "7");
-            // A key is the same with quotes or without.
+            let respelt = token.replacen(|c: char| c.is_ascii_alphabetic(), "z", 1).replace(['0', '1', '2'], "7");
+            // A property key hashes the same with or without quotes, so such an edit is skipped.
             let edits = ["", &respelt, other, &format!("{other} {token}")].map(str::to_owned);
-            for edit in edits.iter().filter(|it| it.trim_matches('\'') != token.trim_matches('\'')) {
+            for edit in edits.iter().filter(|edit| edit.trim_matches('\'') != token.trim_matches('\'')) {
                 let text = [&tokens[..at], &[edit], &tokens[at + 1..]].concat().join(" ");
                 let Some(new) = outline(text.as_bytes(), Dialect::Tsx) else { continue };
                 parsed += 1;
                 assert_ne!(old.all_code, new.all_code, "{token} became {edit:?} in {text}");
-                if at > first_line && !OUTER.contains(&token) && !OUTER.contains(&other) {
+                if at > first_line && !EXPORT_KEYWORDS.contains(&token) && !EXPORT_KEYWORDS.contains(&other) {
                     assert_ne!(declarations_and_code(&old), declarations_and_code(&new), "{token}, {edit:?}: {text}");
                 }
             }

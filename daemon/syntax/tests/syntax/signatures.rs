@@ -1,15 +1,15 @@
-//! What callers see of an edit in the languages other than JS/TS.
+//! Checks how an edit of a signature is classified in the languages other than JS/TS.
 
 use crate::languages::kind_of_edit;
 
-/// Each line is the kind, and then the code with `<<old~new>>` in it. A `¶` is a line break.
+/// Checks one case per line: the expected kind, then code with an edit written as `<<old~new>>`. `¶` is a line break.
 fn check(path: &str, start: &str, cases: &str) {
     let wrong = cases.trim().lines().filter_map(|case| {
         let (expected, code) = case.trim().split_once(' ').expect("a case starts with its kind");
         let code = format!("{start}{}", code.trim().replace('¶', "\n"));
         let side = |at: usize| -> String {
-            let pieces = code.split("<<").flat_map(|it| it.split(">>"));
-            pieces.map(|it| it.split('~').nth(at).unwrap_or(it)).collect()
+            let pieces = code.split("<<").flat_map(|piece| piece.split(">>"));
+            pieces.map(|piece| piece.split('~').nth(at).unwrap_or(piece)).collect()
         };
         let found = kind_of_edit(path, &side(0), &side(1));
         (found != expected).then(|| format!("{found}, not {}", case.trim()))
@@ -120,7 +120,7 @@ fn a_go_caller_sees_types_and_no_names() {
 }
 
 #[test]
-fn a_rust_or_java_caller_sees_no_patterns_and_no_advice() {
+fn a_rust_or_java_caller_does_not_see_parameter_names_or_advisory_attributes() {
     let cases = r#"
         body      fn f(<<a~_a>>: u8, <<~mut >>b: u8) {}
         body      <<~#[inline] #[allow(unused)] >>pub fn f() {}

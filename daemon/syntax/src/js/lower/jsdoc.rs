@@ -88,7 +88,9 @@ struct Reader<'a> {
 
 impl<'a> Reader<'a> {
     fn eat(&mut self, token: &str) -> bool {
-        self.rest.trim_start().strip_prefix(token).inspect(|rest| self.rest = rest).is_some()
+        let Some(rest) = self.rest.trim_start().strip_prefix(token) else { return false };
+        self.rest = rest;
+        true
     }
 
     fn name(&mut self) -> Option<&'a str> {

@@ -165,6 +165,11 @@ impl<'a> Lowering<'_, 'a> {
         result
     }
 
+    /// Runs `lower`, and then drops any narrowings that it added.
+    pub(super) fn in_narrowing_scope<T>(&mut self, lower: impl FnOnce(&mut Self) -> T) -> T {
+        self.with_narrowings(&[], lower)
+    }
+
     pub(super) fn logical(&mut self, logical: &LogicalExpression<'a>, expected: ExprId) -> ExprId {
         self.joined_conditions(logical, expected).value
     }

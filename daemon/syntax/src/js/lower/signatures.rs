@@ -22,7 +22,9 @@ impl<'a> Lowering<'_, 'a> {
                 .map(|base| lowering.named_type(&base.type_name, base.type_arguments.as_deref()));
             let bases: Vec<_> = bases.collect();
             lowering.model.symbol(symbol).supertypes = lowering.model.list(&bases);
-            interface.body.body.iter().for_each(|member| lowering.signature(member));
+            for member in interface.body.body.iter() {
+                lowering.signature(member);
+            }
         });
         self.frame.this = outer;
     }

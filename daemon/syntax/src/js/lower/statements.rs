@@ -85,11 +85,11 @@ impl<'a> Visit<'a> for Lowering<'_, 'a> {
     }
 
     fn visit_block_statement(&mut self, block: &BlockStatement<'a>) {
-        self.with_narrowings(&[], |lowering| lowering.visit_statements(&block.body));
+        self.in_narrowing_scope(|lowering| lowering.visit_statements(&block.body));
     }
 
     fn visit_switch_case(&mut self, case: &SwitchCase<'a>) {
-        self.with_narrowings(&[], |lowering| walk::walk_switch_case(lowering, case));
+        self.in_narrowing_scope(|lowering| walk::walk_switch_case(lowering, case));
     }
 
     fn visit_if_statement(&mut self, branch: &IfStatement<'a>) {
@@ -128,11 +128,13 @@ impl<'a> Lowering<'_, 'a> {
     fn for_loop(&mut self, target: &ForStatementLeft<'a>, element: ExprId, body: &Statement<'a>) {
         match target {
             ForStatementLeft::VariableDeclaration(variables) => {
-                variables.declarations.iter().for_each(|variable| self.bind_pattern(&variable.id, element));
+                for variable in variables.declarations.iter() {
+                    self.bind_pattern(&variable.id, element);
+                }
             }
             target => self.assign(target.to_assignment_target(), element),
         }
-        self.with_narrowings(&[], |lowering| lowering.visit_statement(body));
+        self.in_narrowing_scope(|lowering| lowering.visit_statement(body));
     }
 
     /// Lowers a `declare module` or `declare global` block. Its symbol is top-level, although it is not part of this

@@ -1,6 +1,8 @@
+//! Describes C and C++.
+
 use super::Language;
 
-/// The C++ grammar reads C too, and a `.h` can be either.
+/// C is parsed with the C++ grammar, because a `.h` file can be either.
 pub(super) const C: Language = Language {
     extensions: &["c", "h"],
     search_folders: &["", "include", "src"],

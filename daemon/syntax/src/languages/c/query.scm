@@ -1,3 +1,4 @@
+; Captures the includes, declarations and tests of a C or C++ file.
 (preproc_include path: [(string_literal) @require (system_lib_string) @searched (identifier) @computed]) @import
 
 (function_definition declarator: (function_declarator declarator: (_) @declared)) @function

@@ -1,3 +1,4 @@
+; Captures the names, imports, declarations and tests of a C# file.
 (identifier) @name
 (file_scoped_namespace_declaration name: (_) @package @ignore)
 (namespace_declaration name: (_) @declared) @namespace

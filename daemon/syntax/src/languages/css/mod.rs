@@ -1,3 +1,5 @@
+//! Describes CSS, SCSS and Less.
+
 use std::borrow::Cow;
 use std::sync::LazyLock;
 
@@ -6,7 +8,7 @@ use regex::Regex;
 use super::Language;
 use crate::pattern;
 
-/// The SCSS grammar reads the imports of CSS and Less too.
+/// All three are parsed with the SCSS grammar, which reads the imports of CSS and Less too.
 pub(super) const CSS: Language = Language {
     extensions: &["css", "scss", "less"],
     spellings: &[
@@ -23,17 +25,17 @@ pub(super) const CSS: Language = Language {
     ],
     search_folders: &[""],
     unseen: "a page or a bundler's config can load it by name",
-    sift: at_rules,
+    prefilter: at_rules,
     ..Language::new("css", tree_sitter_scss::language, include_str!("query.scm"))
 };
 
-/// Each import on its own, and the mixins and functions without their bodies. The grammar spends most of its time on
-/// the rest, and misreads lists of imports.
+/// Keeps only the imports, one per rule, and the heads of mixins and functions. The grammar is slow on everything else,
+/// and misparses lists of imports.
 fn at_rules(text: &str) -> Option<Cow<'_, str>> {
     static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
         pattern(concat!(
             r"@(?:use|forward|import)(?:[ \t]*\([a-z, ]*\))?|@(?:mixin|function)[ \t]+[^ \t\r\n(){;]+",
-            // What is never closed must match too, or each would be searched to the end again.
+            // An unclosed comment or `url(` must match too, or each one would rescan the rest of the text.
             r#"|/\*(?s:.*?)(?:\*/|\z)|//[^\n]*|"[^"\n]*"|'[^'\n]*'|url\([^)\n]*\)?"#
         ))
     });

@@ -1,3 +1,4 @@
+; Captures the imports, mixins and functions of a CSS, SCSS or Less file.
 (use_statement . (string_value) @require)
 (forward_statement . (string_value) @require)
 (import_statement (string_value) @require)

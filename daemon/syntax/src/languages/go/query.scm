@@ -1,8 +1,9 @@
+; Captures the names, imports, declarations and scopes of a Go file.
 [(identifier) (type_identifier) (package_identifier)] @name
 (selector_expression field: (_) @member)
 (package_clause (package_identifier) @package @ignore)
 
-; A key may be a field's name, unless the literal is plainly a map or a list.
+; A key in a literal may name a field, unless the literal is clearly a map, slice or array.
 (keyed_element key: (literal_element (identifier) @key))
 (composite_literal
   type: [(map_type) (slice_type) (array_type) (implicit_length_array_type)]
@@ -31,7 +32,7 @@
 (source_file (var_declaration (var_spec_list (var_spec name: (identifier) @declared) @variable)))
 (var_spec value: (_) @body)
 (const_spec value: (_) @body)
-[(iota) (const_spec !value)] @counted
+[(iota) (const_spec !value)] @auto_numbered
 (field_declaration name: (_) @declared @ordered) @method
 (method_elem name: (_) @declared) @method
 (source_file [(type_declaration) (const_declaration) (var_declaration)] @wrapper)

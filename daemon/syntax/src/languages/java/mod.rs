@@ -1,11 +1,13 @@
+//! Describes Java.
+
 mod lower;
 
 use tree_sitter::Node;
 
-use super::language::{has_word, up_to_a_type};
+use super::language::{has_word, names_up_to_type};
 use super::{Language, Linking, Runner};
 use crate::DeclarationKind::{Class, Enum, Interface};
-use crate::query::{Form, Span, children, parameters};
+use crate::query::{SignatureRules, Span, children, parameters};
 
 pub(super) const JAVA: Language = Language {
     extensions: &["java"],
@@ -13,40 +15,48 @@ pub(super) const JAVA: Language = Language {
     linking: Linking::Namespaces { family: "jvm", sees_outer: false, sees_root: false, folders: &[] },
     manifests: &["pom.xml", "build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts"],
     runner: Runner::Jvm,
-    // A test may inherit all of its cases.
+    // The name is checked too, because a test class may inherit all of its cases.
     is_test: |signs| {
         signs.in_test_folder
             && (signs.declares_tests || ["Test", "Tests", "IT"].iter().any(|end| signs.stem.ends_with(end)))
     },
     unseen: "reflection, injection and service loaders can find it by name",
-    is_confined: |head| !has_word(head, "public"),
+    is_package_private: |head| !has_word(head, "public"),
     lists_members_of: &[Class, Enum, Interface],
-    punctuated: &["for_statement"],
-    read_form,
+    significant_punctuation: &["for_statement"],
+    read_signature,
     lower: Some(lower::lower),
-    kept_names: |path, is_imported| if is_imported { 1 } else { up_to_a_type(path).unwrap_or(0) },
+    significant_names: |path, is_imported| if is_imported { 1 } else { names_up_to_type(path).unwrap_or(0) },
     ..Language::new("java", || tree_sitter_java::LANGUAGE.into(), include_str!("query.scm"))
 };
 
-/// No caller sees the name of a parameter, or what is said of a method to the compiler or a framework.
-fn read_form(node: Node, text: &str, form: &mut Form) {
-    let is_advice = |it: &Node| {
-        let name = it.child_by_field_name("name").map_or("", |name| Span::of(name).text(text));
+/// Leaves out of a signature what callers do not depend on: parameter names, and most annotations.
+fn read_signature(node: Node, text: &str, rules: &mut SignatureRules) {
+    let is_advisory = |annotation: &Node| {
+        let name = annotation.child_by_field_name("name").map_or("", |name| Span::of(name).text(text));
         matches!(name, "SuppressWarnings" | "Deprecated" | "Nullable")
     };
     match node.kind() {
         "method_declaration" | "constructor_declaration" => {
-            form.label(node, parameters(node).filter_map(|it| it.child_by_field_name("name")));
-            let is_modifiers = |it: &Node| it.kind() == "modifiers";
-            form.pass_over(parameters(node).flat_map(children).filter(is_modifiers));
+            rules.add_positional_names(
+                node,
+                parameters(node).filter_map(|parameter| parameter.child_by_field_name("name")),
+            );
+            let is_modifiers = |child: &Node| child.kind() == "modifiers";
+            rules.ignore(parameters(node).flat_map(children).filter(is_modifiers));
             let modifiers = children(node).filter(is_modifiers).flat_map(children);
-            form.pass_over(modifiers.filter(|it| it.kind().ends_with("annotation") || it.kind() == "synchronized"));
+            rules.ignore(
+                modifiers
+                    .filter(|modifier| modifier.kind().ends_with("annotation") || modifier.kind() == "synchronized"),
+            );
         }
         "super_interfaces" => {
-            form.pass_over([node]);
-            children(node).flat_map(children).filter(Node::is_named).for_each(|it| form.offer(it));
+            rules.ignore([node]);
+            for interface in children(node).flat_map(children).filter(Node::is_named) {
+                rules.add_optional(interface);
+            }
         }
-        "annotation" | "marker_annotation" if is_advice(&node) => form.pass_over([node]),
+        "annotation" | "marker_annotation" if is_advisory(&node) => rules.ignore([node]),
         _ => {}
     }
 }

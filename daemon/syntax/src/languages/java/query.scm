@@ -1,3 +1,4 @@
+; Captures the names, imports, declarations and scopes of a Java file.
 [(identifier) (type_identifier)] @name
 (package_declaration [(identifier) (scoped_identifier)] @package @ignore)
 (switch_label (identifier) @ignore)
@@ -9,7 +10,7 @@
 (import_declaration [(identifier) (scoped_identifier)] @named . ";")
 (import_declaration [(identifier) (scoped_identifier)] @star (asterisk))
 
-; Loading by name
+; Classes that are loaded by name or found by a framework
 ((string_fragment) @quoted (#match? @quoted "^[a-z][a-z0-9_]*([.][a-z0-9_]+)+[.][A-Z][A-Za-z0-9_]*$"))
 (method_invocation
   name: (identifier) @computed
@@ -49,14 +50,14 @@
 ] @variable
 (method_declaration !body name: (_) @required)
 [
-  (class_declaration name: (_) @unlisted [(superclass) (super_interfaces)])
-  (record_declaration name: (_) @unlisted (super_interfaces))
-  (enum_declaration name: (_) @unlisted (super_interfaces))
-  (interface_declaration name: (_) @unlisted (extends_interfaces))
+  (class_declaration name: (_) @unlisted_members [(superclass) (super_interfaces)])
+  (record_declaration name: (_) @unlisted_members (super_interfaces))
+  (enum_declaration name: (_) @unlisted_members (super_interfaces))
+  (interface_declaration name: (_) @unlisted_members (extends_interfaces))
 ]
-; Lombok writes members.
-(modifiers [(marker_annotation name: (_) @unlisted) (annotation name: (_) @unlisted)]
-  (#match? @unlisted "(^|[.])((Super)?Builder|Data|Value|Getter|Setter|[A-Za-z]+ArgsConstructor|FieldNameConstants)$"))
+; These Lombok annotations generate members.
+(modifiers [(marker_annotation name: (_) @unlisted_members) (annotation name: (_) @unlisted_members)]
+  (#match? @unlisted_members "(^|[.])((Super)?Builder|Data|Value|Getter|Setter|[A-Za-z]+ArgsConstructor|FieldNameConstants)$"))
 (class_declaration body: (class_body (constructor_declaration name: (_) @constructor)))
 [(block) (constructor_body)] @body @scope
 (static_initializer) @body

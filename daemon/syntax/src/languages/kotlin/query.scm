@@ -1,3 +1,4 @@
+; Captures the names, imports, declarations and scopes of a Kotlin file.
 (identifier) @name
 (package_header (qualified_identifier) @package @ignore)
 (value_argument . (identifier) @ignore . "=")

@@ -1,3 +1,5 @@
+//! Describes PHP.
+
 use super::language::unquoted;
 use super::{Language, Linking};
 
@@ -9,8 +11,8 @@ pub(super) const PHP: Language = Language {
     manifests: &["composer.json", "composer.lock"],
     is_test: |signs| signs.stem.ends_with("Test") && (signs.in_test_folder || signs.declares_tests),
     unseen: "a container or the autoloader can load it by a name in a string",
-    kept_names: |path, _| path.len(),
-    // `__DIR__ . '/a.php'` is captured without its first half.
+    significant_names: |path, _| path.len(),
+    // The query captures only `'/a.php'` from `__DIR__ . '/a.php'`, so the leading slash is dropped.
     clean_path: |_, written| Some(unquoted(written).trim_start_matches(['\\', '/']).into()),
     ..Language::new("php", || tree_sitter_php::LANGUAGE_PHP.into(), include_str!("query.scm"))
 };

@@ -1,4 +1,5 @@
-; A name with a leading backslash is taken whole, since it starts from the root.
+; Captures the names, imports, declarations and tests of a PHP file.
+; A name with a leading backslash is captured whole, because it starts at the root namespace.
 (name) @name
 ((qualified_name) @name (#match? @name "^[\\\\]"))
 (variable_name) @ignore

@@ -1,6 +1,8 @@
-mod form;
+//! Describes Python.
+
+mod export_list;
 mod lower;
-mod star_list;
+mod signature;
 
 use super::language::unquoted;
 use super::{Language, Linking, Runner, Undeclared};
@@ -31,17 +33,17 @@ pub(super) const PYTHON: Language = Language {
     },
     unseen: "importlib, entry points and frameworks can load it by name",
     is_private: |name, _| name.starts_with('_') && !name.ends_with("__"),
-    undeclared: Undeclared::Starred,
-    needed_unused: &[ImportKind::Static],
-    star_list: star_list::VARIABLE,
-    read_star_list: star_list::read,
-    tuples: &["subscript", "tuple_pattern"],
-    read_form: form::read,
+    undeclared: Undeclared::StarImport,
+    imports_with_effects: &[ImportKind::Static],
+    export_list_variable: export_list::VARIABLE,
+    read_export_list: export_list::read,
+    tuple_kinds: &["subscript", "tuple_pattern"],
+    read_signature: signature::read,
     lower: Some(lower::lower),
-    kept_names: |_, _| 6,
+    significant_names: |_, _| 6,
     clean_path: |_, written| Some(unquoted(written).split_whitespace().collect()),
     module_name: |path| Some(path),
-    implied: |facts, _| {
+    implicit_imports: |facts, _| {
         if facts.declares_tests { &[("__init__", false), ("conftest", true)] } else { &[("__init__", false)] }
     },
     ..Language::new("python", || tree_sitter_python::LANGUAGE.into(), include_str!("query.scm"))

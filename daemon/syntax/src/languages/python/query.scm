@@ -1,3 +1,4 @@
+; Captures the names, imports, declarations and scopes of a Python file.
 (identifier) @name
 (keyword_argument name: (identifier) @ignore)
 (type (string (string_content) @words))
@@ -11,11 +12,11 @@
 (import_from_statement module_name: (_) @star (wildcard_import))
 (if_statement
   condition: [(identifier) @_flag (attribute attribute: (identifier) @_flag)]
-  consequence: (_) @types
+  consequence: (_) @type_only
   (#eq? @_flag "TYPE_CHECKING"))
-(try_statement body: (_) @attempt)
+(try_statement body: (_) @may_fail)
 
-; Loading by name
+; Modules that are loaded by name
 (call
   function: [(identifier) @_loader (attribute attribute: (identifier) @_loader)]
   arguments: (argument_list . [
@@ -46,11 +47,11 @@
 (function_definition body: (block . (expression_statement (string)) @comment))
 (class_definition body: (block . (expression_statement (string)) @comment))
 
-; What subclasses must implement, and what a caller must pass
+; Members that subclasses must implement, and arguments that callers must pass
 (decorated_definition
-  (decorator [(identifier) @_mark (attribute attribute: (identifier) @_mark)])
+  (decorator [(identifier) @_decorator (attribute attribute: (identifier) @_decorator)])
   definition: (function_definition name: (_) @required)
-  (#any-of? @_mark "abstractmethod" "abstractproperty"))
+  (#any-of? @_decorator "abstractmethod" "abstractproperty"))
 (class_definition !superclasses body: (block (function_definition
   name: (identifier) @constructor
   parameters: (parameters . (identifier) . [(identifier) (typed_parameter . (identifier))])))
@@ -60,18 +61,18 @@
   (#any-of? @record "NamedTuple" "typing.NamedTuple" "BaseModel" "pydantic.BaseModel" "SQLModel"))
 (assignment left: (identifier) @field type: (_) @_type (#not-match? @_type "ClassVar|KW_ONLY"))
 
-; A module that makes up its names as it runs
-(module (function_definition name: (identifier) @open (#eq? @open "__getattr__")))
-(call function: (identifier) @open (#any-of? @open "globals" "exec"))
-(call function: (identifier) @ajar (#any-of? @ajar "vars" "locals"))
-(attribute attribute: (identifier) @open (#eq? @open "meta_path"))
-(assignment left: (identifier) @open (#eq? @open "__path__"))
-(subscript value: (attribute) @open (#eq? @open "sys.modules"))
+; Code that creates module-level names at run time
+(module (function_definition name: (identifier) @generates_names (#eq? @generates_names "__getattr__")))
+(call function: (identifier) @generates_names (#any-of? @generates_names "globals" "exec"))
+(call function: (identifier) @reads_names_dynamically (#any-of? @reads_names_dynamically "vars" "locals"))
+(attribute attribute: (identifier) @generates_names (#eq? @generates_names "meta_path"))
+(assignment left: (identifier) @generates_names (#eq? @generates_names "__path__"))
+(subscript value: (attribute) @generates_names (#eq? @generates_names "sys.modules"))
 
 (function_definition name: (identifier) @test (#match? @test "^test"))
 (class_definition name: (identifier) @test (#match? @test "^Test|Tests?$|TestCase$"))
 
-; Scopes. A parameter hides a name in the body only, and not in defaults or annotations.
+; Scopes. A parameter shadows a name only in the body, and not in default values or annotations.
 [(lambda) (list_comprehension) (set_comprehension) (dictionary_comprehension) (generator_expression)] @scope
 (parameters [
   (identifier) @local

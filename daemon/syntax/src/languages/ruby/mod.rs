@@ -1,3 +1,5 @@
+//! Describes Ruby.
+
 use super::{Language, Linking};
 
 pub(super) const RUBY: Language = Language {
@@ -13,7 +15,7 @@ pub(super) const RUBY: Language = Language {
         is_named && signs.in_test_folder && !signs.stem.ends_with("_helper")
     },
     unseen: "autoloading, mixins and `send` reach it without naming it",
-    qualifies: true,
+    qualifies_names: true,
     nests_classes: true,
     ..Language::new("ruby", || tree_sitter_ruby::LANGUAGE.into(), include_str!("query.scm"))
 };

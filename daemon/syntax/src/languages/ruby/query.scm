@@ -1,3 +1,4 @@
+; Captures the constants, requires and declarations of a Ruby file.
 (constant) @name
 
 (call !receiver

@@ -1,11 +1,12 @@
-//! `#[cfg(..)]`.
+//! Reads the Cargo features that `#[cfg(..)]` attributes require.
 
 use crate::Name;
 
-/// Features that satisfy the `cfg` attributes in a text: none that is negated, and one of several alternatives.
+/// Returns features that satisfy the `cfg` attributes in a text. It skips `not(..)`, and takes one feature from each
+/// `any(..)`.
 pub(super) fn features(attributes: &str) -> Vec<Name> {
     let plain: String = attributes.split_whitespace().collect();
-    // For each open bracket: whether nothing more is wanted from it, and whether one feature is enough.
+    // Each open bracket records whether it needs no more features, and whether it is an `any(..)`.
     let (mut features, mut open) = (Vec::new(), Vec::<(bool, bool)>::new());
     for piece in plain.split_inclusive(['(', ')', ',']) {
         let word = piece.trim_end_matches(['(', ')', ',']);
@@ -16,7 +17,7 @@ pub(super) fn features(attributes: &str) -> Vec<Name> {
             continue;
         }
         let feature = word.strip_prefix("feature=").filter(|_| !is_met);
-        features.extend(feature.map(|it| it.trim_matches('"').into()));
+        features.extend(feature.map(|quoted| quoted.trim_matches('"').into()));
         if let Some((is_met, true)) = open.last_mut() {
             *is_met |= feature.is_some() || word == "test";
         }

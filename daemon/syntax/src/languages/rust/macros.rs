@@ -1,16 +1,16 @@
-//! Reads the items that a macro merely wraps, as in `cfg_if! { .. }` or `feature! { pub mod a; }`.
+//! Exposes the items that a macro only wraps, as in `cfg_if! { .. }` or `feature! { pub mod a; }`.
 
 use tree_sitter::{Node, Tree};
 
 use crate::query::{Grammar, Span};
 
-/// How many wrappers inside one another are taken off.
+/// How many nested wrapper macros are removed.
 const MAX_LAYERS: usize = 3;
 
 const ITEM_STARTS: [&str; 12] =
     ["#", "pub", "mod", "use", "fn", "impl", "struct", "enum", "trait", "async", "unsafe", "macro_rules"];
 
-/// The text with such wrappers blanked.
+/// Returns the text with the wrapper macros blanked out, and its tree, or `None` if there are no such macros.
 pub(super) fn unwrap_items(text: &str, tree: &Tree, grammar: &Grammar) -> Option<(String, Tree)> {
     let mut unwrapped = unwrap_once(text, tree, grammar)?;
     for _ in 1..MAX_LAYERS {
@@ -21,7 +21,7 @@ pub(super) fn unwrap_items(text: &str, tree: &Tree, grammar: &Grammar) -> Option
 }
 
 fn unwrap_once(text: &str, tree: &Tree, grammar: &Grammar) -> Option<(String, Tree)> {
-    let mut blanked: Option<Vec<u8>> = None;
+    let mut blanked: Option<String> = None;
     let mut pending = vec![tree.root_node()];
     while let Some(list) = pending.pop() {
         for item in list.children(&mut list.walk()) {
@@ -29,28 +29,36 @@ fn unwrap_once(text: &str, tree: &Tree, grammar: &Grammar) -> Option<(String, Tr
                 pending.extend(item.child_by_field_name("body"));
             }
             let Some(kept) = wrapped(item, text) else { continue };
-            if kept.iter().all(|span| grammar.parse(span.text(text)).is_some_and(|it| !it.root_node().has_error())) {
-                let bytes = blanked.get_or_insert_with(|| text.into());
-                bytes[item.byte_range()].iter_mut().filter(|byte| **byte != b'\n').for_each(|byte| *byte = b' ');
+            if kept
+                .iter()
+                .all(|span| grammar.parse(span.text(text)).is_some_and(|parsed| !parsed.root_node().has_error()))
+            {
+                let mut replacement: String =
+                    text[item.byte_range()].bytes().map(|byte| if byte == b'\n' { '\n' } else { ' ' }).collect();
                 for span in kept {
-                    bytes[span.start as usize..span.end as usize].copy_from_slice(span.text(text).as_bytes());
+                    let start = span.start as usize - item.start_byte();
+                    replacement.replace_range(start..start + span.text(text).len(), span.text(text));
                 }
+                blanked.get_or_insert_with(|| text.into()).replace_range(item.byte_range(), &replacement);
             }
         }
     }
-    let text = String::from_utf8(blanked?).ok()?;
+    let text = blanked?;
     let tree = grammar.parse(&text)?;
     Some((text, tree))
 }
 
-/// What is between the braces of a macro call, or of each branch of `cfg_if!`, if it may be items.
+/// Returns the spans inside a macro call's braces, or inside each branch of `cfg_if!`, if they look like items.
 fn wrapped(call: Node, text: &str) -> Option<Vec<Span>> {
     let is_braced =
         |node: &Node| node.kind() == "token_tree" && !node.has_error() && text[node.start_byte()..].starts_with('{');
     let inside = |node: Node| Span { start: node.start_byte() as u32 + 1, end: node.end_byte() as u32 - 1 };
-    let body = (call.kind() == "macro_invocation").then(|| call.children(&mut call.walk()).find(is_braced))??;
+    if call.kind() != "macro_invocation" {
+        return None;
+    }
+    let body = call.children(&mut call.walk()).find(is_braced)?;
     let mut cursor = body.walk();
-    let first = Span::of(body.children(&mut cursor).skip(1).find(|it| !it.is_extra())?).text(text);
+    let first = Span::of(body.children(&mut cursor).skip(1).find(|token| !token.is_extra())?).text(text);
     match first {
         "if" => Some(body.children(&mut cursor).filter(is_braced).map(inside).collect()),
         _ => ITEM_STARTS.contains(&first).then(|| vec![inside(body)]),

@@ -1,13 +1,15 @@
+//! Describes Rust.
+
 mod conditions;
-mod form;
 mod formatting;
+mod imports;
 mod lower;
 mod macros;
-mod trees;
+mod signature;
 
-use super::language::{has_word, up_to_a_type};
+use super::language::{has_word, names_up_to_type};
 use super::{Language, Linking, Runner, Undeclared};
-use crate::query::Statement;
+use crate::query::ImportStatement;
 use crate::{DeclarationKind, ImportKind};
 
 pub(super) const RUST: Language = Language {
@@ -23,46 +25,47 @@ pub(super) const RUST: Language = Language {
         signs.declares_tests && (signs.in_test_folder || is_named)
     },
     unseen: "a macro can name it",
-    qualifies: true,
+    qualifies_names: true,
     extension_keyword: "impl",
     attribute: "attribute_item",
     is_private: |_, head| !has_word(head, "pub") && !head.starts_with("macro_rules"),
-    is_confined: |head| head.starts_with("pub("),
+    is_package_private: |head| head.starts_with("pub("),
     lists_members_of: &[DeclarationKind::Enum, DeclarationKind::Interface],
-    macro_mark: Some('!'),
-    undeclared: Undeclared::StarredIfAlone,
-    needed_unused: &[ImportKind::Named],
-    brings_methods: may_bring_a_trait,
-    switches: conditions::features,
+    macro_suffix: Some('!'),
+    undeclared: Undeclared::StarImportIfSingleName,
+    imports_with_effects: &[ImportKind::Named],
+    may_import_trait: may_bring_a_trait,
+    read_build_conditions: conditions::features,
     has_doctests,
-    punctuated: &[
+    significant_punctuation: &[
         "token_tree",
         "token_tree_pattern",
         "token_repetition",
         "token_repetition_pattern",
         "array_expression",
     ],
-    tuples: &["tuple_type", "tuple_pattern"],
-    is_padding: formatting::is_padding,
-    read_form: form::read,
+    tuple_kinds: &["tuple_type", "tuple_pattern"],
+    is_optional_wrapper: formatting::is_optional_wrapper,
+    read_signature: signature::read,
     lower: Some(lower::lower),
-    kept_names: |path, _| {
-        if path[0] == "Self" || path == ["self"] { 0 } else { up_to_a_type(path).unwrap_or(path.len()) }
+    significant_names: |path, _| {
+        if path[0] == "Self" || path == ["self"] { 0 } else { names_up_to_type(path).unwrap_or(path.len()) }
     },
-    read_tree: trees::read,
-    implied: |_, text| {
+    read_import_tree: imports::read,
+    implicit_imports: |_, text| {
         let starts_a_program = ["CARGO_BIN_EXE_", "cargo_bin", "current_exe"].iter().any(|sign| text.contains(sign));
         if starts_a_program { &[("bin", false)] } else { &[] }
     },
-    expand: macros::unwrap_items,
+    rewrite: macros::unwrap_items,
     ..Language::new("rust", || tree_sitter_rust::LANGUAGE.into(), include_str!("query.scm"))
 };
 
-/// A private `use` of a trait counts as used by itself, and the glob of an inline test module brings only its file's.
-fn may_bring_a_trait(statement: &Statement, is_inline: bool) -> bool {
+/// Whether an import may bring a trait into scope unnoticed. Two cases are excluded: a private `use` by name always
+/// counts as used anyway, and `use super::*` in an inline module brings only this file's names.
+fn may_bring_a_trait(statement: &ImportStatement, is_inline: bool) -> bool {
     match statement.kind {
         ImportKind::Star => statement.path != "super" || !is_inline,
-        _ => !statement.private && statement.local.as_ref().is_some_and(|it| it.starts_with(char::is_uppercase)),
+        _ => !statement.private && statement.local.as_ref().is_some_and(|name| name.starts_with(char::is_uppercase)),
     }
 }
 
@@ -71,7 +74,8 @@ fn has_doctests(text: &str) -> bool {
     let is_rust = |word: &str| {
         matches!(word, "" | "rust" | "should_panic" | "no_run" | "compile_fail") || word.starts_with("edition")
     };
-    let docs = text.lines().map(str::trim_start).filter_map(|it| it.strip_prefix("///").or(it.strip_prefix("//!")));
+    let docs =
+        text.lines().map(str::trim_start).filter_map(|line| line.strip_prefix("///").or(line.strip_prefix("//!")));
     let mut openers = docs.filter_map(|line| line.trim().strip_prefix("```")).step_by(2);
     openers.any(|words| words.trim_start_matches('`').split([',', ' ']).all(is_rust))
 }

@@ -1,19 +1,20 @@
+; Captures the names, imports, declarations and scopes of a Rust file.
 [(identifier) (type_identifier) (crate) (self) (super)] @name
 ((metavariable) @name (#eq? @name "$crate"))
 (field_expression field: (field_identifier) @member)
 (token_tree (string_literal (string_content) @placeholders))
 [(lifetime) (label) (visibility_modifier) (inner_attribute_item)] @ignore
 (type_binding name: (_) @ignore)
-(attribute . (identifier) @_tool arguments: (_) @ignore
-  (#any-of? @_tool "cfg" "allow" "expect" "warn" "deny" "doc" "repr" "inline" "deprecated"))
-(attribute . (identifier) @_tool arguments: (token_tree (identifier) @_key . (string_literal (string_content) @words))
-  (#eq? @_tool "serde")
+(attribute . (identifier) @_attribute arguments: (_) @ignore
+  (#any-of? @_attribute "cfg" "allow" "expect" "warn" "deny" "doc" "repr" "inline" "deprecated"))
+(attribute . (identifier) @_attribute arguments: (token_tree (identifier) @_key . (string_literal (string_content) @words))
+  (#eq? @_attribute "serde")
   (#any-of? @_key "default" "with" "serialize_with" "deserialize_with" "skip_serializing_if" "from" "try_from" "into"))
-([(attribute_item (attribute . (identifier) @_tool)) (inner_attribute_item (attribute . (identifier) @_tool))] @condition
-  (#eq? @_tool "cfg"))
+([(attribute_item (attribute . (identifier) @_attribute)) (inner_attribute_item (attribute . (identifier) @_attribute))] @condition
+  (#eq? @_attribute "cfg"))
 
 ; Imports
-[(use_declaration) (extern_crate_declaration) (mod_item !body)] @tree
+[(use_declaration) (extern_crate_declaration) (mod_item !body)] @import_tree
 (macro_invocation
   macro: (identifier) @_macro
   (token_tree . (string_literal (string_content) @file))
@@ -37,26 +38,26 @@
 (field_declaration name: (_) @declared) @method
 (field_declaration (visibility_modifier) name: (_) @required)
 (enum_variant name: (_) @declared @required) @method
-(attribute . (identifier) @_tool arguments: (token_tree . (identifier) @exported) (#eq? @_tool "proc_macro_derive"))
+(attribute . (identifier) @_attribute arguments: (token_tree . (identifier) @exported) (#eq? @_attribute "proc_macro_derive"))
 
-; An attribute or a derive that is not known may make further items.
-(attribute . [(identifier) (scoped_identifier)] @unlisted
-  (#not-any-of? @unlisted
+; An unknown attribute or derive may generate further items.
+(attribute . [(identifier) (scoped_identifier)] @unlisted_members
+  (#not-any-of? @unlisted_members
     "derive" "cfg" "allow" "expect" "warn" "deny" "doc" "repr" "inline" "deprecated" "must_use" "non_exhaustive"
     "default" "serde" "test"))
-(attribute . (identifier) @_tool arguments: (token_tree (identifier) @unlisted)
-  (#eq? @_tool "derive")
-  (#not-any-of? @unlisted
+(attribute . (identifier) @_attribute arguments: (token_tree (identifier) @unlisted_members)
+  (#eq? @_attribute "derive")
+  (#not-any-of? @unlisted_members
     "Clone" "Copy" "Debug" "Default" "Eq" "Hash" "Ord" "PartialEq" "PartialOrd" "serde" "Serialize" "Deserialize"))
 
-; What macros such as `bitflags!` and `thread_local!` plainly declare. Any other may declare anything.
+; Macros such as `bitflags!` and `thread_local!` show what they declare. Any other top-level macro may declare anything.
 (macro_invocation (token_tree ["struct" "enum"] . (identifier) @declared)) @class
 (macro_invocation (token_tree "static" . (identifier) @declared (#not-eq? @declared "ref"))) @variable
 (macro_invocation (token_tree "static" . (identifier) @_ref . (identifier) @declared (#eq? @_ref "ref"))) @variable
-(source_file [(macro_invocation macro: (_) @_macro) @open (expression_statement (macro_invocation macro: (_) @_macro) @open)]
+(source_file [(macro_invocation macro: (_) @_macro) @generates_names (expression_statement (macro_invocation macro: (_) @_macro) @generates_names)]
   (#not-match? @_macro "(^|::)(thread_local|lazy_static|bitflags|compile_error)$"))
 (mod_item
-  body: (declaration_list [(macro_invocation macro: (_) @_macro) @open (expression_statement (macro_invocation macro: (_) @_macro) @open)])
+  body: (declaration_list [(macro_invocation macro: (_) @_macro) @generates_names (expression_statement (macro_invocation macro: (_) @_macro) @generates_names)])
   (#not-match? @_macro "(^|::)(thread_local|lazy_static|bitflags|compile_error)$"))
 
 (attribute . [(identifier) @test (scoped_identifier name: (_) @test)]
@@ -64,7 +65,7 @@
 (source_file [(macro_invocation macro: (_) @test) (expression_statement (macro_invocation macro: (_) @test))]
   (#match? @test "test"))
 
-; Scopes. That of an `impl` is for its type parameters, and must not hide its methods.
+; Scopes. An `impl` is a scope only for its type parameters; its methods stay top-level.
 [(block) (closure_expression) (match_arm) (if_expression) (while_expression) (for_expression) (impl_item)] @scope
 (type_parameter name: (_) @hoisted)
 (const_parameter name: (_) @hoisted)

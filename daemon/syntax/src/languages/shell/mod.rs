@@ -1,3 +1,5 @@
+//! Describes shell scripts.
+
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -5,7 +7,8 @@ use regex::Regex;
 use super::Language;
 use crate::pattern;
 
-/// Most scripts in a repository of another language have none of these, and the grammar is slow to set up.
+/// Matches any script that may load or declare something. Other scripts are not parsed, because the grammar is slow to
+/// set up.
 static LOADS_OR_DECLARES: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"source|load|(?:^|[^a-zA-Z0-9.])\.[ \t]|function|\([ \t]*\)|@test"));
 
@@ -15,12 +18,12 @@ pub(super) const SHELL: Language = Language {
     search_folders: &[""],
     is_test: |signs| signs.declares_tests || signs.stem.ends_with("_test") || signs.stem.starts_with("test_"),
     unseen: "other programs can run it by name",
-    // What follows the last expansion, as in `"$(dirname "$0")/lib.sh"`.
+    // Only the text after the last expansion is kept: `"$(dirname "$0")/lib.sh"` gives `$/lib.sh`.
     clean_path: |_, written| {
         let written = written.replace(['"', '\''], "");
         let Some(expansion) = written.rfind(['$', ')', '}', '`']) else { return Some(written.into()) };
         Some(format!("$/{}", written[expansion..].split_once('/')?.1).into())
     },
-    sift: |text| LOADS_OR_DECLARES.is_match(text).then(|| text.into()),
+    prefilter: |text| LOADS_OR_DECLARES.is_match(text).then(|| text.into()),
     ..Language::new("shell", || tree_sitter_bash::LANGUAGE.into(), include_str!("query.scm"))
 };

@@ -1,3 +1,5 @@
+//! Describes Swift.
+
 use super::{Language, Linking};
 
 pub(super) const SWIFT: Language = Language {
@@ -12,6 +14,6 @@ pub(super) const SWIFT: Language = Language {
     unseen: "an inferred type or a protocol reaches it without naming it",
     extension_keyword: "extension",
     is_private: |_, head| head.split_whitespace().any(|word| matches!(word, "private" | "fileprivate")),
-    kept_names: |_, _| 1,
+    significant_names: |_, _| 1,
     ..Language::new("swift", || tree_sitter_swift::LANGUAGE.into(), include_str!("query.scm"))
 };

@@ -1,5 +1,6 @@
+; Captures the type names, imports, declarations and tests of a Swift file.
 (type_identifier) @name
-; A lower-case name is most often a member of `self`, so only types are followed.
+; Only capitalised names are captured, because a lower-case name is usually a member of `self`.
 ((simple_identifier) @name (#match? @name "^_?[A-Z]"))
 
 (import_declaration (identifier . (simple_identifier) @star)) @import

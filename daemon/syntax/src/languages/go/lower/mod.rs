@@ -21,7 +21,9 @@ deref_to_lowering!(Go);
 
 pub(super) fn lower<'s>(file: &mut Lowering<'s>, root: Node<'s>) {
     let mut go = Go { file, extensions: FxHashMap::default() };
-    root.parts().into_iter().for_each(|part| go.statement(part));
+    for part in root.parts() {
+        go.statement(part);
+    }
 }
 
 impl<'s> Go<'_, 's> {

@@ -58,7 +58,9 @@ impl<'s> Go<'_, 's> {
     }
 
     fn statements(&mut self, node: Node<'s>) {
-        node.parts().into_iter().for_each(|part| self.statement(part));
+        for part in node.parts() {
+            self.statement(part);
+        }
     }
 
     /// Lowers the names on the left of a statement. `:=` declares them, whereas `=` only uses them.

@@ -102,7 +102,11 @@ impl<'s> Go<'_, 's> {
     fn inherit_underlying_type(&mut self, id: SymbolId, node: Node<'s>) {
         let mut embedded = Vec::new();
         match node.kind() {
-            "struct_type" => node.first_part().parts().into_iter().for_each(|field| embedded.extend(self.field(field))),
+            "struct_type" => {
+                for field in node.first_part().parts() {
+                    embedded.extend(self.field(field));
+                }
+            }
             "interface_type" => {
                 self.model.symbol(id).flags |= Flags::STRUCTURAL;
                 for element in node.parts() {

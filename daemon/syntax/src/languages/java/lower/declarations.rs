@@ -179,8 +179,12 @@ impl<'s> Java<'_, 's> {
                 let result = this.ty(node.field("type"));
                 let result = this.array_of(result, node.field("dimensions"));
                 this.model.symbol(id).ty = result;
-                node.field("parameters").parts().into_iter().for_each(|parameter| this.annotations(parameter));
-                parameters.parts().into_iter().for_each(|parameter| this.parameter(parameter));
+                for parameter in node.field("parameters").parts() {
+                    this.annotations(parameter);
+                }
+                for parameter in parameters.parts() {
+                    this.parameter(parameter);
+                }
                 let outer = std::mem::replace(&mut this.result, result);
                 if let Some(body) = node.field("body") {
                     this.statement(body);

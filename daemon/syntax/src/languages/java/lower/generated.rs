@@ -98,7 +98,9 @@ impl<'s> Java<'_, 's> {
             };
             fields.extend(declaration.fields("declarator").into_iter().filter_map(field));
         }
-        fields.iter().for_each(|field| self.accessors(*field, &annotations, instance, members));
+        for field in fields.iter() {
+            self.accessors(*field, &annotations, instance, members);
+        }
         fields.retain(|field| !modifiers(field.declaration).has(Flags::STATIC));
         let has = |names: &[&str]| annotations.iter().any(|annotation| names.contains(annotation));
         self.constructors(name, &annotations, &fields, members);

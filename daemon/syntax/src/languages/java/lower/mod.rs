@@ -50,7 +50,9 @@ pub(super) fn lower<'s>(file: &mut Lowering<'s>, root: Node<'s>) {
     let (classes, types, type_names, yielded, static_star_imports) = Default::default();
     let mut java =
         Java { file, classes, types, type_names, result: ExprId::UNKNOWN, yielded, static_star_imports, uses_lombok };
-    parts.into_iter().for_each(|part| java.top_level(part));
+    for part in parts {
+        java.top_level(part);
+    }
 }
 
 /// The kind of thing that a name refers to. In Java, a variable, a method and a type can share a name.

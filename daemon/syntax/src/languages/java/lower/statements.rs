@@ -26,11 +26,17 @@ impl<'s> Java<'_, 's> {
             | "throw_statement"
             | "assert_statement"
             | "ERROR" => self.statements(node),
-            "labeled_statement" => node.parts().into_iter().skip(1).for_each(|inner| self.statement(inner)),
+            "labeled_statement" => {
+                for inner in node.parts().into_iter().skip(1) {
+                    self.statement(inner);
+                }
+            }
             "break_statement" | "continue_statement" => {}
             "local_variable_declaration" => {
                 self.annotations(node);
-                node.fields("declarator").into_iter().for_each(|declarator| self.local(node.field("type"), declarator));
+                for declarator in node.fields("declarator") {
+                    self.local(node.field("type"), declarator);
+                }
             }
             "resource" if node.field("name").is_some() => self.local(node.field("type"), node),
             "catch_formal_parameter" => {
@@ -72,7 +78,9 @@ impl<'s> Java<'_, 's> {
     }
 
     fn statements(&mut self, node: Node<'s>) {
-        node.parts().into_iter().for_each(|part| self.statement(part));
+        for part in node.parts() {
+            self.statement(part);
+        }
     }
 
     /// Returns the declared type of a variable, or `None` if it is declared with `var` or Lombok's `val`.
@@ -109,7 +117,11 @@ impl<'s> Java<'_, 's> {
             for case in node.field("body").parts() {
                 for part in case.parts() {
                     match part.kind() {
-                        "switch_label" => part.parts().into_iter().for_each(|label| this.label(label, subject)),
+                        "switch_label" => {
+                            for label in part.parts() {
+                                this.label(label, subject);
+                            }
+                        }
                         "expression_statement" if case.kind() == "switch_rule" => {
                             let value = this.expression(part.first_part());
                             this.yielded.push(value);
@@ -157,7 +169,11 @@ impl<'s> Java<'_, 's> {
 
     pub(super) fn pattern(&mut self, node: Node<'s>) {
         match (node.kind(), &node.parts()[..]) {
-            ("record_pattern", [.., body]) => body.parts().into_iter().for_each(|component| self.pattern(component)),
+            ("record_pattern", [.., body]) => {
+                for component in body.parts() {
+                    self.pattern(component);
+                }
+            }
             (_, &[.., ty, name]) => {
                 let value = self.declared_type(Some(ty), node).unwrap_or(ExprId::UNKNOWN);
                 self.bind(name, value);

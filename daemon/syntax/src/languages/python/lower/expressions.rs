@@ -243,7 +243,9 @@ impl<'s> Python<'_, 's> {
             );
             value
         });
-        assigned.into_iter().for_each(|(name, value)| self.bind_local(name, value));
+        for (name, value) in assigned {
+            self.bind_local(name, value);
+        }
         value
     }
 

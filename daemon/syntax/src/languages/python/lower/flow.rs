@@ -14,7 +14,9 @@ impl<'s> Python<'_, 's> {
     /// Lowers a block, and returns whether the code after it is reachable.
     pub(super) fn block(&mut self, node: impl Into<Option<Node<'s>>>) -> bool {
         let mut falls_through = true;
-        node.into().parts().into_iter().for_each(|statement| falls_through &= self.statement(statement));
+        for statement in node.into().parts() {
+            falls_through &= self.statement(statement);
+        }
         falls_through
     }
 
@@ -78,7 +80,9 @@ impl<'s> Python<'_, 's> {
     fn join(&mut self, outcomes: impl IntoIterator<Item = Outcome<'s>>) -> bool {
         let outcomes: Vec<_> = outcomes.into_iter().flatten().collect();
         let mut values = FxHashMap::<_, Vec<_>>::default();
-        outcomes.iter().flatten().for_each(|&(name, value)| values.entry(name).or_default().push(value));
+        for &(name, value) in outcomes.iter().flatten() {
+            values.entry(name).or_default().push(value);
+        }
         for (name, mut values) in values {
             if values.len() < outcomes.len() {
                 match self.locals.get(name) {
@@ -253,7 +257,9 @@ impl<'s> Python<'_, 's> {
             "boolean_operator"
                 if condition.field("operator").is_some_and(|operator| (operator.kind() == "and") == holds) =>
             {
-                ["left", "right"].into_iter().for_each(|side| self.narrow(condition.field(side), holds));
+                for side in ["left", "right"] {
+                    self.narrow(condition.field(side), holds);
+                }
             }
             "call" if holds => {
                 let test = condition.field("function").map_or("", |function| self.standard_name(function));

@@ -66,7 +66,7 @@ impl<'s> Python<'_, 's> {
         });
     }
 
-    /// Assigns `value` to a target. `stated` is the target's annotation, if it has one.
+    /// Assigns `value` to a target. `declared_type` is the target's annotation, if it has one.
     pub(super) fn assign(&mut self, target: Node<'s>, value: ExprId, declared_type: Option<ExprId>) {
         match target.kind() {
             "identifier" => self.assign_name(target, value, declared_type),
@@ -107,10 +107,9 @@ impl<'s> Python<'_, 's> {
     /// Records that `value` is inserted into a collection, which may be stored in a field of `self`.
     pub(super) fn store(&mut self, collection: ExprId, value: ExprId) {
         let assigned = self.fields.get(&collection).and_then(|field| self.assigned.get(field)).cloned();
-        assigned
-            .unwrap_or_else(|| vec![collection])
-            .into_iter()
-            .for_each(|collection| self.record_insertion(collection, value));
+        for collection in assigned.unwrap_or_else(|| vec![collection]) {
+            self.record_insertion(collection, value);
+        }
     }
 
     fn assign_name(&mut self, target: Node<'s>, value: ExprId, declared_type: Option<ExprId>) {

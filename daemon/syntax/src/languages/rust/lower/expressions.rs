@@ -28,7 +28,9 @@ impl Rust<'_, '_> {
             "call_expression" => self.call(node, context),
             "macro_invocation" => self.macro_invocation(node),
             "macro_definition" => {
-                node.parts().into_iter().filter_map(|rule| rule.field("right")).for_each(|body| self.scan_tokens(body));
+                for body in node.parts().into_iter().filter_map(|rule| rule.field("right")) {
+                    self.scan_tokens(body);
+                }
                 ExprId::FOREIGN
             }
             "string_literal" | "raw_string_literal" => self.model.builtin("str", &[]),

@@ -133,7 +133,9 @@ impl Rust<'_, '_> {
         self.this = instance;
         match body.map(|body| body.kind()) {
             Some("enum_variant_list") => {
-                self.members_in(body).into_iter().for_each(|(variant, flags)| self.variant(variant, flags))
+                for (variant, flags) in self.members_in(body) {
+                    self.variant(variant, flags);
+                }
             }
             Some("ordered_field_declaration_list") => {
                 let constructor =

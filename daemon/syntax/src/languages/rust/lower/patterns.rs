@@ -40,7 +40,11 @@ impl Rust<'_, '_> {
                 }
             }
             "macro_invocation" | "const_block" => _ = self.expression(node),
-            _ => node.parts().into_iter().for_each(|part| self.pattern(Some(part), value)),
+            _ => {
+                for part in node.parts() {
+                    self.pattern(Some(part), value);
+                }
+            }
         }
     }
 

@@ -1,4 +1,4 @@
-//! `__all__`.
+//! Reads `__all__`, the list of names that `from module import *` takes.
 
 use tree_sitter::{Node, Tree};
 
@@ -7,10 +7,11 @@ use crate::query::Span;
 
 pub(super) const VARIABLE: &str = "__all__";
 
-/// Finding the node of one costs up to the size of the file.
+/// The most mentions of `__all__` that are examined. Finding the node of each can cost as much as reading the file.
 const MAX_MENTIONS: usize = 64;
 
-/// `None` unless the file only ever sets it to, or adds to it, plain strings. An empty one waits for a decorator.
+/// Returns the sorted names, or `None` unless `__all__` is only ever assigned or extended with string literals. An
+/// empty list also gives `None`, because a decorator probably fills it.
 pub(super) fn read(tree: &Tree, text: &str) -> Option<Vec<Name>> {
     let mut names = Vec::new();
     for (count, (at, _)) in text.match_indices(VARIABLE).enumerate() {
@@ -21,15 +22,15 @@ pub(super) fn read(tree: &Tree, text: &str) -> Option<Vec<Name>> {
         if variable.kind() != "identifier" {
             continue;
         }
-        let assignment = variable.parent().filter(|it| it.child_by_field_name("left") == Some(variable))?;
-        assignment.parent()?.parent().filter(|it| it.kind() == "module")?;
+        let assignment = variable.parent().filter(|parent| parent.child_by_field_name("left") == Some(variable))?;
+        assignment.parent()?.parent().filter(|scope| scope.kind() == "module")?;
         match assignment.child_by_field_name("operator") {
             None => names.clear(),
             Some(operator) if operator.kind() == "+=" => {}
             Some(_) => return None,
         }
-        let list = assignment.child_by_field_name("right").filter(|it| matches!(it.kind(), "list" | "tuple"))?;
-        for element in list.named_children(&mut list.walk()).filter(|it| !it.is_extra()) {
+        let list = assignment.child_by_field_name("right").filter(|value| matches!(value.kind(), "list" | "tuple"))?;
+        for element in list.named_children(&mut list.walk()).filter(|child| !child.is_extra()) {
             names.push(plain_string(element, text)?);
         }
     }
@@ -38,6 +39,7 @@ pub(super) fn read(tree: &Tree, text: &str) -> Option<Vec<Name>> {
 }
 
 fn plain_string(node: Node, text: &str) -> Option<Name> {
-    let content = node.named_child(1).filter(|it| it.kind() == "string_content" && node.named_child_count() == 3)?;
+    let content =
+        node.named_child(1).filter(|child| child.kind() == "string_content" && node.named_child_count() == 3)?;
     Some(Span::of(content).text(text).into())
 }

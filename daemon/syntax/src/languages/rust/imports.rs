@@ -1,36 +1,36 @@
-//! `use` trees, `extern crate` and `mod a;`.
+//! Reads Rust's import statements: `use` trees, `extern crate` and `mod a;`.
 
 use std::rc::Rc;
 
 use tree_sitter::Node;
 
 use super::RUST;
-use crate::query::{Span, Statement};
+use crate::query::{ImportStatement, Span};
 use crate::{ImportKind, Name};
 
-/// No real path is this long, and each level of a tree repeats the path above it.
+/// The longest path that is read. No real path is this long, and each level of a `use` tree copies its prefix.
 const MAX_PATH_BYTES: usize = 512;
 
-/// Attributes that change nothing that is built.
+/// Attributes that have no effect on the compiled code.
 pub(super) const INERT_ATTRIBUTES: [&str; 6] = ["#[allow(", "#[expect(", "#[warn(", "#[deny(", "#[doc", "#[rustfmt::"];
 
-pub(super) fn read(node: Node, text: &str, found: &mut Vec<Statement>) {
+pub(super) fn read(node: Node, text: &str, found: &mut Vec<ImportStatement>) {
     let written = |node: Node| -> Name { Span::of(node).text(text).split_whitespace().collect() };
     let field = |node: Node, name| node.child_by_field_name(name).map(written);
     let visibility = node.child(0).filter(|first| first.kind() == "visibility_modifier").map(written);
-    let (private, confined) = (visibility.is_none(), visibility.is_some_and(|it| it != "pub"));
+    let (private, confined) = (visibility.is_none(), visibility.is_some_and(|modifier| modifier != "pub"));
     let is_inert = |attribute: &Name| INERT_ATTRIBUTES.iter().any(|start| attribute.starts_with(start));
-    let attributes = RUST.attributes(node).map(written).filter(|it| !is_inert(it)).collect::<String>();
+    let attributes = RUST.attributes(node).map(written).filter(|attribute| !is_inert(attribute)).collect::<String>();
     let attributes = Rc::<str>::from(attributes.replace(",)", ")"));
     let mut add = |path: Name, kind, local: Option<Name>, at: Node| {
         let local = local.filter(|local| local != "_");
         let attributes = (!attributes.is_empty()).then(|| Rc::clone(&attributes));
-        found.push(Statement { path, kind, local, at: Span::of(at), private, confined, attributes });
+        found.push(ImportStatement { path, kind, local, at: Span::of(at), private, confined, attributes });
     };
     let name = field(node, "name").unwrap_or_default();
     match node.kind() {
         "mod_item" => {
-            let path = relocation(node, text).unwrap_or_else(|| name.trim_start_matches("r#").into());
+            let path = path_attribute(node, text).unwrap_or_else(|| name.trim_start_matches("r#").into());
             if RUST.attributes(node).any(|attribute| written(attribute) == "#[macro_use]") {
                 add(path.clone(), ImportKind::Everywhere, None, node);
             }
@@ -49,9 +49,11 @@ pub(super) fn read(node: Node, text: &str, found: &mut Vec<Statement>) {
                     _ => above.clone(),
                 };
                 match tree.kind() {
-                    "use_list" => pending.extend(tree.named_children(&mut tree.walk()).map(|it| (above.clone(), it))),
+                    "use_list" => {
+                        pending.extend(tree.named_children(&mut tree.walk()).map(|child| (above.clone(), child)))
+                    }
                     "scoped_use_list" => {
-                        pending.extend(tree.child_by_field_name("list").map(|it| (below(field(tree, "path")), it)))
+                        pending.extend(tree.child_by_field_name("list").map(|list| (below(field(tree, "path")), list)))
                     }
                     "use_wildcard" => add(below(tree.named_child(0).map(written)), ImportKind::Star, None, tree),
                     "use_as_clause" => add(below(field(tree, "path")), ImportKind::Named, field(tree, "alias"), tree),
@@ -66,8 +68,8 @@ pub(super) fn read(node: Node, text: &str, found: &mut Vec<Statement>) {
     }
 }
 
-/// The file of `#[path = "a.rs"]`, always with a slash so that it is not taken for a module's name.
-fn relocation(module: Node, text: &str) -> Option<Name> {
+/// Returns the file in `#[path = "a.rs"]`. It gets a `./` prefix so that it is not mistaken for a module name.
+fn path_attribute(module: Node, text: &str) -> Option<Name> {
     RUST.attributes(module).find_map(|attribute| {
         let written = Span::of(attribute).text(text);
         written.match_indices("path").find_map(|(at, key)| {
