@@ -1,42 +1,42 @@
-//! Who imports whom, in flat lists.
+//! Stores the import edges between files, in flat lists.
 //!
-//! A search for tests can cross most of a repository, and a hub can lose thousands of importers at
-//! once. So each file's importers lie side by side, and each edge knows its place among them.
+//! A search for tests can cross most of a repository, and a widely imported file can lose thousands of importers at
+//! once. So each file's importers are contiguous, and each edge records its index among them.
 
 use nexus_syntax::Access;
 
 use crate::FileId;
 
-/// When running the importer loads the imported file.
+/// Whether running the importer loads the imported file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Loading {
     Never,
-    /// The language loads it unasked, so it makes no cycle.
+    /// The language loads the file implicitly, like `__init__.py`. Such an edge never counts towards a cycle.
     Implied,
-    /// The importer is a test runner's config, and this is the JSX runtime that it sets.
+    /// The importer is a test runner's config, and the imported file is the JSX runtime that it sets.
     ForJsx,
     Always,
 }
 
-/// An edge, as the imported file sees it.
+/// An incoming edge of a file.
 #[derive(Clone, Copy)]
 pub(crate) struct Importer {
     pub file: FileId,
     pub loading: Loading,
-    /// A [`name_bit`] for each name that it takes; all of them if it takes everything.
+    /// A [`name_bit`] for each imported name. All bits are set if the whole module is imported.
     pub names: u64,
 }
 
-/// Lets a walk pass over most importers of a barrel without opening their facts.
+/// Hashes an imported name to one of 64 bits, so that a search can skip most importers without reading their facts.
 pub(crate) fn name_bit(access: &Access) -> u64 {
     access.first().map_or(u64::MAX, |name| 1 << (xxhash_rust::xxh3::xxh3_64(name.as_bytes()) % 64))
 }
 
-/// One edge for each pair of importer and imported file.
+/// All edges of the graph. There is one for each pair of importer and imported file.
 #[derive(Default)]
 pub(crate) struct Edges {
     importers: Vec<Vec<Importer>>,
-    /// Sorted. Each file comes with the position of the edge among its importers.
+    /// For each file, the sorted files that it imports, each with the edge's index in `importers`.
     imported: Vec<Vec<(FileId, u32)>>,
     count: usize,
 }
@@ -69,11 +69,14 @@ impl Edges {
         }
     }
 
-    /// Makes `wanted`, which is sorted by file, the edges of `id`. Returns whether any came or went.
+    /// Replaces the outgoing edges of `id` by `wanted`, which is sorted by file. Returns whether any edge was added or
+    /// removed.
     pub fn set(&mut self, id: FileId, wanted: &[(FileId, Importer)]) -> bool {
         let former = std::mem::take(&mut self.imported[id.index()]);
         let mut has_changed = former.len() != wanted.len();
-        for &(target, at) in former.iter().filter(|(it, _)| wanted.binary_search_by_key(it, |edge| edge.0).is_err()) {
+        for &(target, at) in
+            former.iter().filter(|(old_target, _)| wanted.binary_search_by_key(old_target, |edge| edge.0).is_err())
+        {
             has_changed = true;
             self.importers[target.index()].swap_remove(at as usize);
             if let Some(&Importer { file: moved, .. }) = self.importers[target.index()].get(at as usize) {
@@ -83,7 +86,7 @@ impl Edges {
         }
         let place = |&(target, edge): &(FileId, Importer)| {
             let importers = &mut self.importers[target.index()];
-            let kept = former.binary_search_by_key(&target, |it| it.0).map(|position| former[position].1);
+            let kept = former.binary_search_by_key(&target, |edge| edge.0).map(|position| former[position].1);
             match kept {
                 Ok(at) => importers[at as usize] = edge,
                 Err(_) => importers.push(edge),
@@ -96,7 +99,7 @@ impl Edges {
     }
 
     fn position(&self, importer: FileId, imported: FileId) -> usize {
-        self.imported[importer.index()].partition_point(|&(it, _)| it < imported)
+        self.imported[importer.index()].partition_point(|&(target, _)| target < imported)
     }
 }
 
@@ -117,15 +120,15 @@ mod tests {
             if removes {
                 edges.remove_file(file);
             } else {
-                let targets = files.iter().filter(|&&it| it != file && random.bool());
+                let targets = files.iter().filter(|&&target| target != file && random.bool());
                 let wanted: Vec<_> =
                     targets.map(|&to| (to, Importer { file, loading: Loading::Always, names })).collect();
                 model.extend(wanted.iter().map(|&(to, _)| (file, to, names)));
                 edges.set(file, &wanted);
             }
-            let forwards = files.iter().flat_map(|&id| edges.imported(id).map(move |(to, it)| (id, to, it.names)));
+            let forwards = files.iter().flat_map(|&id| edges.imported(id).map(move |(to, edge)| (id, to, edge.names)));
             let backwards =
-                files.iter().flat_map(|&id| edges.importers(id).iter().map(move |it| (it.file, id, it.names)));
+                files.iter().flat_map(|&id| edges.importers(id).iter().map(move |edge| (edge.file, id, edge.names)));
             assert_eq!(forwards.collect::<BTreeSet<_>>(), model);
             assert_eq!(backwards.collect::<BTreeSet<_>>(), model);
             assert_eq!(edges.count(), model.len());

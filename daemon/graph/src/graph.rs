@@ -1,4 +1,4 @@
-//! The files of a work tree and the edges between them.
+//! Defines the graph: the files of a work tree, and the imports between them.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Bound;
@@ -12,12 +12,12 @@ use smallvec::SmallVec;
 use crate::edges::Edges;
 use crate::js::Layout;
 use crate::languages::{Manifests, Provided};
-use crate::testing::{Role, Signs};
+use crate::testing::{Role, TestSearchFlags};
 use crate::{Link, paths};
 
 pub type Path = Arc<str>;
 
-/// Holds only until the graph is next edited.
+/// Identifies a file in the graph. An id is valid only until the graph is next edited.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct FileId(u32);
 
@@ -31,36 +31,36 @@ impl FileId {
     }
 }
 
-/// The one way in which the graph reads: it asks for the manifests and configs that it needs.
+/// Reads files for the graph, which does no I/O itself. It is used mainly for manifests and configs.
 pub trait Files {
     fn read(&self, path: &str) -> Option<Vec<u8>>;
 }
 
-/// What is at a path.
+/// The content of one path, as far as the graph knows it.
 #[derive(Clone, Debug)]
 pub enum Content {
     /// A file that is not parsed.
     Opaque,
-    /// `hash` identifies the bytes that the facts came from.
+    /// A parsed source file. `hash` identifies the bytes that the facts came from.
     Parsed { hash: u128, facts: Arc<Facts> },
-    /// A symbolic link to this path from the root.
+    /// A symbolic link, with its target as a path from the root.
     Symlink(Path),
 }
 
-/// A path and what is now there, if anything.
+/// A path and its new content, which is `None` if the path was deleted.
 pub type Update = (Path, Option<Content>);
 
 pub struct File {
     pub path: Path,
     pub role: Role,
-    /// `None` for JS/TS, and for what is no source.
+    /// The file's language. It is `None` for JS/TS, and for files that are not source code.
     pub language: Option<&'static Language>,
     pub(crate) content: Content,
-    /// One for each import.
+    /// Where each import leads, in the order of the imports in the facts.
     pub(crate) links: Vec<Link>,
-    /// The keys under which this file waits in [`Graph::waiting`].
+    /// The keys of the paths and names that this file's imports looked up. See [`Graph::waiting`].
     pub(crate) probes: Vec<u64>,
-    /// The keys under which it is found in [`Graph::providers`].
+    /// The keys of the names that this file declares. See [`Graph::providers`].
     pub(crate) provides: Vec<Provided>,
 }
 
@@ -85,17 +85,17 @@ impl File {
         &self.links[import as usize]
     }
 
-    /// The file that a binding leads to first, and the part of it that is taken.
+    /// Returns the first file that an imported name leads to, and the part of that file which is imported.
     pub(crate) fn source<'f>(&'f self, binding: &'f Binding) -> Option<(FileId, &'f Access)> {
         self.link(binding.import).sources(&binding.access).next()
     }
 
-    /// The module whose names a star export passes on, unless it names something smaller, such as an enum.
+    /// Returns the module behind a star export, or `None` if the star names something smaller, such as an enum.
     pub(crate) fn starred(&self, import: u32) -> Option<FileId> {
         self.link(import).sources(&Access::WHOLE).next().filter(|(_, part)| part.is_whole()).map(|(module, _)| module)
     }
 
-    /// Whether a runner runs something in it. Rust keeps tests beside the code.
+    /// Whether a test runner runs anything in this file. In Rust, ordinary source files can hold tests too.
     pub fn holds_tests(&self) -> bool {
         let keeps_tests_inline = self.language.is_some_and(|language| language.runner == Runner::Cargo);
         self.role == Role::Test
@@ -105,13 +105,14 @@ impl File {
     }
 }
 
-/// What the graph could not see, kept current with every edit.
+/// Counts of the graph's files, and of the imports that it could not follow. Every edit keeps them current.
 #[derive(Default)]
 pub struct Health {
     pub sources: usize,
     pub files_with_tests: usize,
     pub unresolved_imports: usize,
     pub computed_imports: usize,
+    /// The source files that could not be fully parsed.
     pub flawed: BTreeSet<Path>,
 }
 
@@ -119,18 +120,18 @@ pub struct Health {
 pub struct Graph {
     pub(crate) nodes: Slab<File>,
     pub(crate) edges: Edges,
-    /// By file.
-    pub(crate) signs: Vec<Signs>,
+    /// The flags that the search for tests needs, indexed by file id.
+    pub(crate) test_search_flags: Vec<TestSearchFlags>,
     pub(crate) ids: FxHashMap<Path, FileId>,
     pub(crate) sorted: BTreeMap<Path, FileId>,
     pub(crate) symlinks: BTreeMap<Path, Path>,
-    /// Which files looked for something that was not there, by the key of what they looked for.
+    /// Pairs the key of a path or name with each file that looked it up, and so must be relinked when it changes.
     pub(crate) waiting: BTreeSet<(u64, FileId)>,
-    /// The files that declare something, by its key and then by path.
+    /// For the key of each name, the files that declare it, sorted by path.
     pub(crate) providers: FxHashMap<u64, SmallVec<[FileId; 2]>>,
-    /// The files that declare or augment a module by its name.
+    /// The files that have a `declare module` block.
     pub(crate) ambient: BTreeSet<FileId>,
-    /// The files from which a build may make Java classes.
+    /// The schemas and grammars from which a build may generate Java classes.
     pub(crate) schemas: BTreeMap<Path, ()>,
     pub(crate) layout: Arc<Layout>,
     pub(crate) manifests: Arc<Manifests>,
@@ -157,7 +158,7 @@ impl Graph {
         self.files_starting(&paths::child(dir, &format!("{tool}.config."))).next().is_some()
     }
 
-    /// The files whose paths start with `prefix`, by path.
+    /// Returns the files whose paths start with `prefix`, sorted by path.
     pub(crate) fn files_starting<'g>(&'g self, prefix: &'g str) -> impl Iterator<Item = FileId> {
         let from = self.sorted.range::<str, _>((Bound::Included(prefix), Bound::Unbounded));
         from.take_while(move |(path, _)| path.starts_with(prefix)).map(|(_, &id)| id)
@@ -167,7 +168,7 @@ impl Graph {
         self.find(&paths::child(dir, name)).is_some()
     }
 
-    /// Every file, by path.
+    /// Returns every file, sorted by path.
     pub fn files(&self) -> impl Iterator<Item = FileId> {
         self.sorted.values().copied()
     }
@@ -188,33 +189,33 @@ impl Graph {
         &self.health
     }
 
-    /// Configs and manifests that could not be used, each with the reason.
+    /// Returns the configs and manifests that could not be parsed, each with the reason.
     pub fn broken_configs(&self) -> &BTreeMap<Path, String> {
         &self.broken_configs
     }
 
-    /// Equal for two graphs that were built from the same content.
+    /// Returns a hash that is equal for two graphs built from the same content.
     pub fn digest(&self) -> u128 {
         self.content_digest ^ self.layout.digest ^ self.manifests.digest()
     }
 
-    /// In no particular order.
+    /// Returns the files that import `id`, in no particular order.
     pub fn importers(&self, id: FileId) -> impl ExactSizeIterator<Item = FileId> {
         self.edges.importers(id).iter().map(|importer| importer.file)
     }
 
-    /// In no particular order.
+    /// Returns the files that `id` imports, in no particular order.
     pub fn imported(&self, id: FileId) -> impl ExactSizeIterator<Item = FileId> {
         self.edges.imported(id).map(|(imported, _)| imported)
     }
 
-    /// The importers that may take one of `names`, which is a set of name bits.
-    pub(crate) fn takers(&self, id: FileId, names: u64) -> impl Iterator<Item = FileId> {
+    /// Returns the importers of `id` that may import one of `names`, which is a bit set made with `name_bit`.
+    pub(crate) fn importers_of_names(&self, id: FileId, names: u64) -> impl Iterator<Item = FileId> {
         let importers = self.edges.importers(id).iter();
-        importers.filter(move |it| names == u64::MAX || it.names & names != 0).map(|it| it.file)
+        importers.filter(move |importer| names == u64::MAX || importer.names & names != 0).map(|importer| importer.file)
     }
 
-    /// Without repeats, by path.
+    /// Sorts `ids` by path and removes duplicates.
     pub fn in_order(&self, ids: impl IntoIterator<Item = FileId>) -> Vec<FileId> {
         let mut ids: Vec<_> = ids.into_iter().collect();
         ids.sort_unstable();
@@ -224,13 +225,13 @@ impl Graph {
         named.into_iter().map(|(_, id)| id).collect()
     }
 
-    /// The first line of `importer` that leads to `imported`.
+    /// Returns the first line on which `importer` imports `imported`.
     pub fn import_line(&self, importer: FileId, imported: FileId) -> Option<u32> {
         let imports = self[importer].imports().filter(|(_, link)| link.files().contains(&imported));
         imports.map(|(import, _)| import.line).min()
     }
 
-    /// `path` with the symbolic links in it followed, unless they go round in a loop.
+    /// Follows the symbolic links in `path`. Returns `None` if they form a loop.
     pub fn real_path(&self, path: &str) -> Option<String> {
         const MAX_HOPS: usize = 16;
         let mut path = path.to_owned();
@@ -242,7 +243,7 @@ impl Graph {
         None
     }
 
-    /// The links that lead back to themselves or to a folder that holds them.
+    /// Returns the symbolic links that lead back to themselves or to a folder that contains them.
     pub fn looping_symlinks(&self) -> impl Iterator<Item = &Path> {
         self.symlinks.keys().filter(|link| self.real_path(link).is_none_or(|real| paths::below(link, &real).is_some()))
     }

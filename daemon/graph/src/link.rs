@@ -1,4 +1,4 @@
-//! Where one import leads.
+//! Defines [`Link`], the result of resolving one import.
 
 use nexus_syntax::{Access, ImportKind, Name};
 use smallvec::SmallVec;
@@ -7,34 +7,35 @@ use crate::FileId;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Link {
-    /// The first file is the compiler's choice. Any other is loaded in its place at run time, as
-    /// `a.js` is for `a.d.ts`, or matches the same pattern.
+    /// The import names whole files. The first is the one that the compiler picks. Any others are loaded in its place
+    /// at run time, as `a.js` is for `a.d.ts`, or match the same glob.
     Files {
         files: SmallVec<[FileId; 2]>,
-        /// Found by convention, such as the source of an unbuilt `dist/`.
+        /// Whether the files were guessed by convention, such as the source of an unbuilt `dist/`.
         inferred: bool,
     },
-    /// What a path means in a language whose imports name more than files.
+    /// The import names declarations inside files, as it does in Python, Go, Rust and Java.
     Parts(Box<Parts>),
-    /// A package from outside the repository.
+    /// The import names a package from outside the repository.
     External,
-    /// Nothing to follow: a module of the platform, or a hint that names no file.
+    /// There is nothing to follow: the import is a standard module, or was only a guess that matched no file.
     Nothing,
-    /// It should be a file of the repository, and none fits.
+    /// The import should lead to a file in the repository, but none matches.
     Unresolved,
 }
 
-/// Parts of files. There may be none, for a package that is there and has no file of its own.
+/// The declarations that an import leads to. The list is empty for a package that exists but has no file of its own.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Parts {
     files: SmallVec<[FileId; 2]>,
-    /// One for each file.
+    /// The imported part of each entry in `files`.
     accesses: SmallVec<[Access; 1]>,
-    /// How many of the files declare the thing. The rest pass it on, or only describe it.
+    /// The number of leading entries in `files` that declare the name. The rest re-export it or are type stubs.
     declaring: usize,
     inferred: bool,
-    /// A name in the path that a file seems to lack or to keep private. The link stands, since it may be inherited or made.
-    pub(crate) withheld: Option<Box<(Name, FileId)>>,
+    /// A name in the import path that a file seems to lack or to keep private, with that file. The link is kept, since
+    /// the name may be inherited or generated.
+    pub(crate) inaccessible: Option<Box<(Name, FileId)>>,
 }
 
 impl Parts {
@@ -59,7 +60,7 @@ impl From<Parts> for Link {
 }
 
 impl Link {
-    /// Unless there are no files.
+    /// Returns a link to `files`, or `None` if there are none.
     pub(crate) fn to_files(files: impl IntoIterator<Item = FileId>, inferred: bool) -> Option<Self> {
         let files: SmallVec<_> = files.into_iter().collect();
         (!files.is_empty()).then_some(Self::Files { files, inferred })
@@ -84,7 +85,8 @@ impl Link {
         matches!(self, Self::Files { inferred: true, .. }) || matches!(self, Self::Parts(parts) if parts.inferred)
     }
 
-    /// Each file, with the part of it that a binding for `written` takes.
+    /// Returns each target file with the part of it that is imported. `written` is the part that the import statement
+    /// names.
     pub(crate) fn sources<'l>(&'l self, written: &'l Access) -> impl Iterator<Item = (FileId, &'l Access)> {
         self.files().iter().enumerate().map(move |(at, &file)| match self {
             Self::Parts(parts) if written.is_whole() => (file, &parts.accesses[at]),
@@ -92,15 +94,15 @@ impl Link {
         })
     }
 
-    /// Whether the `position`th file is merely on the way to what is meant.
-    pub(crate) fn only_passes(&self, position: usize) -> bool {
+    /// Whether the file at `position` only re-exports or describes the name, and does not declare it.
+    pub(crate) fn only_reexports(&self, position: usize) -> bool {
         matches!(self, Self::Parts(parts) if position >= parts.declaring)
     }
 
-    /// The `relation` of the edge to the `position`th file.
+    /// Returns the label that the API shows for the edge to the file at `position`.
     pub fn relation(&self, kind: ImportKind, position: usize) -> &'static str {
         match kind {
-            _ if self.only_passes(position) => "through",
+            _ if self.only_reexports(position) => "through",
             _ if matches!(self, Self::Parts(_)) || kind.is_stated() && position == 0 => "imports",
             ImportKind::Mock => "mocks",
             ImportKind::Augment => "augments",

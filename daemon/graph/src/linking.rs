@@ -1,7 +1,7 @@
-//! Edits the graph in place, at a cost in proportion to what the edit touches.
+//! Updates the graph in place, at a cost in proportion to what the update touches.
 //!
-//! An import is resolved again only when its file changes, when a file that it found goes, when
-//! a file or a name that it looked for comes or goes, or when a symbolic link or a config changes.
+//! An import is resolved again only when its file changes, when its target is removed, when a path or name that it
+//! looked up appears or disappears, or when a symbolic link or a config changes.
 
 use std::cmp::Reverse;
 use std::sync::Arc;
@@ -12,17 +12,17 @@ use xxhash_rust::xxh3::{xxh3_64_with_seed, xxh3_128, xxh3_128_with_seed};
 use crate::edges::{Importer, Loading, name_bit};
 use crate::js::{self, Layout};
 use crate::languages::{self, Manifests, Provided};
-use crate::testing::{Role, Signs};
+use crate::testing::{Role, TestSearchFlags};
 use crate::{Content, File, FileId, Files, Graph, Link, Path, Update, map_batch, paths};
 
-/// Something that an import looked for. A key is coarse: a needless retry costs only time.
+/// Something that an import looked up. Different probes may share a key, which only causes a needless relink.
 #[derive(Clone, Copy)]
 pub(crate) enum Probe<'a> {
-    /// This path, with any extension.
+    /// A file at this path, with any extension.
     File(&'a str),
-    /// Anything inside this folder.
+    /// Any file inside this folder.
     Below(&'a str),
-    /// An import that leads nowhere and ends in this name. Only for finding it again.
+    /// An unresolved import that ends in this name. It never causes a relink, and only serves to find such imports.
     Name(&'a str),
 }
 
@@ -47,11 +47,11 @@ struct Resolved {
 
 struct Edit {
     undo: Vec<Update>,
-    /// Files whose imports lead elsewhere than before.
+    /// The files whose imports now resolve differently.
     redirected: Vec<Path>,
 }
 
-/// The configs and manifests after an edit, where it touched any.
+/// The JS/TS layout and the other languages' manifests after an update. Each is `None` if the update did not touch it.
 type Settings = (Option<Arc<Layout>>, Option<Arc<Manifests>>);
 
 impl Graph {
@@ -59,13 +59,13 @@ impl Graph {
         (self.layout.updated(self, changed, files), self.manifests.updated(self, changed, files))
     }
 
-    /// Brings the graph level with `updates`, in which no path comes twice.
+    /// Applies `updates` to the graph. No path may appear in them twice.
     pub fn apply(&mut self, updates: Vec<Update>, files: &dyn Files) {
         self.edit(updates, |graph, changed| graph.settings_after(changed, files));
     }
 
-    /// Shows `look` the graph as it would be after `updates`, with the files whose imports would
-    /// lead elsewhere, and then puts everything back.
+    /// Applies `updates`, calls `look`, and then restores the graph. `look` is also given the files whose imports
+    /// resolve differently after the updates.
     pub fn suppose<T>(
         &mut self,
         updates: Vec<Update>,
@@ -89,7 +89,7 @@ impl Graph {
         for (path, content) in updates {
             let old = self.content_at(&path);
             if digest(&path, old.as_ref()) != digest(&path, content.as_ref()) {
-                relink_all |= [&old, &content].into_iter().any(|it| matches!(it, Some(Content::Symlink(_))));
+                relink_all |= [&old, &content].into_iter().any(|version| matches!(version, Some(Content::Symlink(_))));
                 self.content_digest ^= digest(&path, old.as_ref()) ^ digest(&path, content.as_ref());
                 self.put(&path, content, &mut stale);
             }
@@ -139,22 +139,22 @@ impl Graph {
         }
     }
 
-    /// Wakes whoever looked for a path, now that it comes or goes.
-    fn wake(&self, path: &str, stale: &mut Vec<FileId>) {
+    /// Marks as stale the files that looked up `path`, because it was just added or removed.
+    fn invalidate_lookups_of(&self, path: &str, stale: &mut Vec<FileId>) {
         if !self.waiting.is_empty() {
             let folders = paths::ancestors(paths::parent(path)).map(Probe::Below);
             stale.extend(folders.chain([Probe::File(path)]).flat_map(|probe| self.waiting_for(probe.key())));
         }
     }
 
-    /// Files the file under its keys, and wakes whoever looked under one that changed.
-    fn provide(&mut self, id: FileId, provides: Vec<Provided>, stale: &mut Vec<FileId>) {
+    /// Registers the names that a file declares, and marks as stale the files that looked up one that changed.
+    fn set_provided(&mut self, id: FileId, provides: Vec<Provided>, stale: &mut Vec<FileId>) {
         let former = std::mem::take(&mut self.nodes[id.index()].provides);
-        let gone = former.iter().filter(|it| provides.binary_search(it).is_err());
-        for &(key, _) in gone.chain(provides.iter().filter(|it| former.binary_search(it).is_err())) {
+        let gone = former.iter().filter(|entry| provides.binary_search(entry).is_err());
+        for &(key, _) in gone.chain(provides.iter().filter(|entry| former.binary_search(entry).is_err())) {
             stale.extend(self.waiting_for(key));
             let (nodes, files) = (&self.nodes, self.providers.entry(key).or_default());
-            let is_provided = provides.binary_search_by_key(&key, |it| it.0).is_ok();
+            let is_provided = provides.binary_search_by_key(&key, |entry| entry.0).is_ok();
             match files.binary_search_by_key(&&nodes[id.index()].path, |other| &nodes[other.index()].path) {
                 Err(at) if is_provided => files.insert(at, id),
                 Ok(at) if !is_provided => _ = files.remove(at),
@@ -168,37 +168,37 @@ impl Graph {
     }
 
     fn add(&mut self, path: &Path, content: Content, stale: &mut Vec<FileId>) {
-        self.wake(path, stale);
+        self.invalidate_lookups_of(path, stale);
         let (language, (links, probes, provides)) = (Dialect::of(path).and_then(Dialect::language), Default::default());
         let file = File { path: path.clone(), role: Role::Code, language, content, links, probes, provides };
         let id = FileId::new(self.nodes.insert(file));
         self.edges.add_file(id);
-        self.signs.resize(self.signs.len().max(id.index() + 1), Signs::default());
+        self.test_search_flags.resize(self.test_search_flags.len().max(id.index() + 1), TestSearchFlags::default());
         self.ids.insert(path.clone(), id);
         self.sorted.insert(path.clone(), id);
-        self.admit(id, stale);
+        self.index_content(id, stale);
     }
 
     fn replace(&mut self, id: FileId, content: Content, stale: &mut Vec<FileId>) {
         self.count(id, false);
         self.nodes[id.index()].content = content;
-        self.admit(id, stale);
+        self.index_content(id, stale);
     }
 
-    /// Takes note of a file's new content.
-    fn admit(&mut self, id: FileId, stale: &mut Vec<FileId>) {
+    /// Updates the indexes for a file's new content, and marks the file as stale.
+    fn index_content(&mut self, id: FileId, stale: &mut Vec<FileId>) {
         let file = &mut self.nodes[id.index()];
         file.role = Role::of(file);
-        self.signs[id.index()] = Signs::of(file);
+        self.test_search_flags[id.index()] = TestSearchFlags::of(file);
         self.count(id, true);
-        self.provide(id, languages::provided_by(&self[id]), stale);
+        self.set_provided(id, languages::provided_by(&self[id]), stale);
         stale.push(id);
     }
 
     fn remove(&mut self, id: FileId, stale: &mut Vec<FileId>) {
         stale.extend(self.importers(id));
-        self.wake(&self[id].path, stale);
-        self.provide(id, Vec::new(), stale);
+        self.invalidate_lookups_of(&self[id].path, stale);
+        self.set_provided(id, Vec::new(), stale);
         self.set_links(id, Resolved::default());
         self.count(id, false);
         self.edges.remove_file(id);
@@ -216,7 +216,7 @@ impl Graph {
         if !file.facts().ambient_modules.is_empty() {
             _ = if present { self.ambient.insert(id) } else { self.ambient.remove(&id) };
         }
-        if crate::check::is_a_schema(&file.path) {
+        if crate::check::is_schema(&file.path) {
             _ = if present { self.schemas.insert(file.path.clone(), ()) } else { self.schemas.remove(&file.path) };
         }
         match file.facts().flaw {
@@ -259,13 +259,13 @@ impl Graph {
     }
 }
 
-/// By imported file.
+/// Returns the outgoing edges of a file, sorted by the imported file's id.
 fn edges_of(id: FileId, facts: &Facts, links: &[Link]) -> Vec<(FileId, Importer)> {
     let mut edges = Vec::with_capacity(links.len());
     for (import, link) in facts.imports.iter().zip(links) {
         for (position, &target) in link.files().iter().enumerate().filter(|(_, target)| **target != id) {
             let loading = match import.kind {
-                _ if import.type_only || link.only_passes(position) => Loading::Never,
+                _ if import.type_only || link.only_reexports(position) => Loading::Never,
                 ImportKind::TestJsxRuntime => Loading::ForJsx,
                 ImportKind::Implied => Loading::Implied,
                 _ => Loading::Always,

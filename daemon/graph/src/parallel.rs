@@ -1,17 +1,17 @@
-//! Spreads a batch over the cores without letting one repository hold up another.
+//! Runs a batch of work on all cores, without letting one repository hold up another.
 
 use std::sync::LazyLock;
 
 use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
-/// Fewer items than this are done before another thread would wake.
+/// A batch smaller than this runs on the calling thread, since it finishes before another thread would wake.
 const SMALL_BATCH: usize = 16;
-/// A pool takes no new batch until the last is handed out, so from this size a batch gets threads of its own.
+/// A batch of this size gets its own threads, because it would keep other batches out of the shared pool.
 const LARGE_BATCH: usize = 256;
 const LONGEST_RUN: usize = 64;
 
-/// Keeps the order of `items`.
+/// Maps `work` over `items` in parallel, keeping their order.
 pub fn map_batch<T: Send, U: Send>(items: Vec<T>, work: impl Fn(T) -> U + Send + Sync) -> Vec<U> {
     with_pool(items.len(), |pool| match pool {
         Some(pool) => pool.install(|| items.into_par_iter().with_max_len(1).map(work).collect()),
@@ -19,7 +19,7 @@ pub fn map_batch<T: Send, U: Send>(items: Vec<T>, work: impl Fn(T) -> U + Send +
     })
 }
 
-/// As [`map_batch`], for work that is cheaper for several items at once.
+/// Like [`map_batch`], but hands `work` several items at a time, for work that is cheaper in bulk.
 pub fn map_runs<T: Sync, U: Send>(items: &[T], work: impl Fn(&[T]) -> Vec<U> + Send + Sync) -> Vec<U> {
     with_pool(items.len(), |pool| match pool {
         Some(pool) => pool.install(|| {
@@ -43,7 +43,7 @@ fn with_pool<T>(items: usize, run: impl FnOnce(Option<&ThreadPool>) -> T) -> T {
 
 fn pool(most_threads: usize) -> Option<ThreadPool> {
     static CORES: LazyLock<usize> = LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from));
-    // One more than the cores, since some of the work waits for the disk.
+    // Use one thread more than there are cores, since some of the work waits for the disk.
     let threads = ThreadPoolBuilder::new().num_threads(most_threads.min(*CORES + 1));
     threads.stack_size(nexus_syntax::PREFERRED_STACK_BYTES).build().ok()
 }

@@ -1,6 +1,6 @@
-//! Paths from the root of a work tree, with forward slashes. The root itself is `""`.
+//! Helpers for paths relative to the root of a work tree. They use forward slashes, and the root itself is `""`.
 
-/// Names are short, so a plain loop beats the general search of `str`.
+/// Finds the last slash with a plain loop, which is faster than `str::rfind` on short names.
 #[inline]
 fn last_slash(path: &str) -> Option<usize> {
     path.bytes().rposition(|byte| byte == b'/')
@@ -16,14 +16,14 @@ pub fn name(path: &str) -> &str {
     &path[last_slash(path).map_or(0, |at| at + 1)..]
 }
 
-/// `path` without any of its extensions: `src/a.test.ts` gives `src/a`.
+/// Removes all extensions from `path`: `src/a.test.ts` gives `src/a`.
 pub fn without_extensions(path: &str) -> &str {
     let name = name(path);
     let dot = name.bytes().skip(1).position(|byte| byte == b'.').map_or(name.len(), |at| at + 1);
     &path[..path.len() - name.len() + dot]
 }
 
-/// The name by which others would mention a file: its stem, or its folder's if it is an index.
+/// Returns the name that other files use for this one: its stem, or its folder's name if it is an index file.
 pub fn short_name(path: &str) -> &str {
     match name(without_extensions(path)) {
         "index" | "mod" | "__init__" if path.contains('/') => name(parent(path)),
@@ -31,7 +31,7 @@ pub fn short_name(path: &str) -> &str {
     }
 }
 
-/// `dir`, then each folder above it up to the root.
+/// Returns `dir`, then each folder above it up to the root.
 pub fn ancestors(dir: &str) -> impl Iterator<Item = &str> + Clone {
     std::iter::successors(Some(dir), |dir| (!dir.is_empty()).then(|| parent(dir)))
 }
@@ -40,7 +40,7 @@ pub fn child(dir: &str, name: &str) -> String {
     if dir.is_empty() { name.to_owned() } else { [dir, "/", name].concat() }
 }
 
-/// `relative` as seen from `dir`, unless it leaves the root.
+/// Resolves `relative` against `dir`. Returns `None` if the result would leave the root.
 pub fn join(dir: &str, relative: &str) -> Option<String> {
     let mut path = String::with_capacity(dir.len() + relative.len() + 12);
     path.push_str(dir);
@@ -56,13 +56,13 @@ pub fn join(dir: &str, relative: &str) -> Option<String> {
     Some(path)
 }
 
-/// What follows `dir` in `path`, if `path` is `dir` or lies in it.
+/// Returns `path` relative to `dir`, or `None` if it is neither `dir` nor inside it.
 pub fn below<'p>(path: &'p str, dir: &str) -> Option<&'p str> {
     let rest = path.strip_prefix(dir)?;
     if dir.is_empty() || rest.is_empty() { Some(rest) } else { rest.strip_prefix('/') }
 }
 
-/// The entries of a sorted map that lie inside `dir`.
+/// Returns the entries of a sorted map whose paths are inside `dir`.
 pub fn range_below<'m, K, V>(
     map: &'m std::collections::BTreeMap<K, V>,
     dir: &str,

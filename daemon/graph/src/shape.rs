@@ -1,4 +1,4 @@
-//! Questions about the shape of the graph, file by file: paths, hubs and cycles.
+//! Answers questions about the structure of the import graph: chains, hubs and cycles.
 
 use std::collections::VecDeque;
 use std::collections::hash_map::Entry;
@@ -9,14 +9,14 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::edges::Loading;
 use crate::{FileId, Graph};
 
-/// Files that all reach one another, with one shortest loop through the first of them.
+/// A set of files that all import one another, directly or indirectly. `example` is a shortest loop through the first.
 pub struct Cycle {
     pub files: Vec<FileId>,
     pub example: Vec<FileId>,
 }
 
 impl Graph {
-    /// A shortest chain of imports from `from` to `to`, both included.
+    /// Returns a shortest chain of imports from `from` to `to`, including both.
     pub fn chain(&self, from: FileId, to: FileId) -> Option<Vec<FileId>> {
         self.chain_through(from, to, |_, _| true)
     }
@@ -28,7 +28,7 @@ impl Graph {
             let edges = self.edges.imported(file).filter(|(next, edge)| allows(*next, edge.loading));
             for next in self.in_order(edges.map(|(next, _)| next)) {
                 if next == to {
-                    let back = std::iter::successors(Some(file), |&it| (it != from).then(|| came_from[&it]));
+                    let back = std::iter::successors(Some(file), |&step| (step != from).then(|| came_from[&step]));
                     let mut chain: Vec<_> = std::iter::once(to).chain(back).collect();
                     chain.reverse();
                     return Some(chain);
@@ -42,7 +42,8 @@ impl Graph {
         None
     }
 
-    /// The files within `depth` imports of `start`, by distance and then by path.
+    /// Returns the files within `depth` imports of `start`, sorted by distance and then by path. With `upwards` it
+    /// follows importers, and otherwise imports.
     pub fn neighbourhood(&self, start: FileId, depth: u32, upwards: bool) -> Vec<(FileId, u32)> {
         let neighbours = |&id: &FileId| {
             let (importers, imported) = (upwards.then(|| self.importers(id)), (!upwards).then(|| self.imported(id)));
@@ -60,7 +61,7 @@ impl Graph {
         found
     }
 
-    /// Every imported file with its number of importers, most imported first.
+    /// Returns every imported file with its number of importers, most imported first.
     pub fn hubs(&self) -> Vec<(FileId, usize)> {
         let counted = self.files().map(|id| (id, self.importers(id).len()));
         let mut hubs: Vec<_> = counted.filter(|(_, importers)| *importers > 0).collect();
@@ -68,7 +69,7 @@ impl Graph {
         hubs
     }
 
-    /// Largest first. Imports that the compiler erases only count `with_types`.
+    /// Returns the import cycles, largest first. Type-only imports count only if `with_types` is set.
     pub fn cycles(&self, with_types: bool) -> Vec<Cycle> {
         let counts = |loading| loading > Loading::Implied || with_types && loading == Loading::Never;
         let edges = self.files().flat_map(|id| self.edges.importers(id).iter().map(move |edge| (edge, id)));

@@ -1,4 +1,4 @@
-//! Follows an imported name forwards, through any re-exports, to its declaration.
+//! Follows an imported name through any re-exports to its declaration.
 
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -8,39 +8,40 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::{File, FileId, Graph, Link};
 
+/// What an imported name refers to.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Origin {
     Declaration(FileId, u32),
     Module(FileId),
-    /// `module` has no such export. Where the language does not guarantee its list, that is not certain.
+    /// `module` has no such export. This is not `certain` if the module may have exports that it does not list.
     Missing {
         module: FileId,
         name: String,
         certain: bool,
     },
-    /// Outside the repository, or behind something that cannot be listed.
+    /// The name is declared outside the repository, or in a module whose exports cannot be listed.
     Unknown,
 }
 
-/// What a module passes on with `export *`.
+/// The names that a module re-exports with `export *`.
 #[derive(Default)]
-struct Starred<'g> {
-    homes: FxHashMap<&'g str, FileId>,
-    /// The least trustworthy surface on the way, if any is less than declared.
-    doubt: Option<Surface>,
+struct StarExports<'g> {
+    declaring_files: FxHashMap<&'g str, FileId>,
+    /// The least reliable export list among the re-exported modules, or `None` if all of them are complete.
+    weakest_surface: Option<Surface>,
 }
 
-/// A module, what is taken from it, and how many of those names the first importer wrote itself.
+/// One step through a re-export: the module, the imported path, and how many of its names the original importer wrote.
 type Hop = (FileId, Access, usize);
 
-/// Shorter chains are followed again sooner than they are looked up.
+/// Only chains of re-exports longer than this are cached. Following a shorter one is faster than a lookup.
 const LONG_CHAIN: usize = 8;
 
-/// Lives for one question, and remembers each barrel that it has opened.
+/// Resolves imported names. It caches star exports, so it is valid for one state of the graph.
 pub struct Symbols<'g> {
     graph: &'g Graph,
-    starred: RefCell<FxHashMap<FileId, Rc<Starred<'g>>>>,
-    /// Where each step of a long chain of re-exports ends.
+    starred: RefCell<FxHashMap<FileId, Rc<StarExports<'g>>>>,
+    /// The final origin of each step in a long chain of re-exports.
     ends: RefCell<FxHashMap<Hop, Origin>>,
 }
 
@@ -53,11 +54,13 @@ impl<'g> Symbols<'g> {
         let importer = &self.graph[file];
         let kind = importer.facts().imports[binding.import as usize].kind;
         let names_module = kind != ImportKind::Glob;
-        let is_kept_back =
+        let is_excluded_from_star =
             |module: FileId, name: &str| kind == ImportKind::Star && !self.graph[module].facts().extras().stars(name);
         match importer.source(binding) {
             Some((module, taken)) if *taken == Access::LOAD => Origin::Module(module),
-            Some((module, taken)) if let Some(name) = taken.first().filter(|it| is_kept_back(module, it)) => {
+            Some((module, taken))
+                if let Some(name) = taken.first().filter(|name| is_excluded_from_star(module, name)) =>
+            {
                 Origin::Missing { module, name: name.to_owned(), certain: false }
             }
             Some((module, taken)) if names_module => self.origin(module, taken.clone()),
@@ -76,11 +79,11 @@ impl<'g> Symbols<'g> {
 
     fn follow(&self, mut module: FileId, mut access: Access, hops: &mut Vec<Hop>) -> Origin {
         let mut seen = FxHashSet::default();
-        // A name that goes missing further along is the fault of the re-export that names it.
+        // If a name written by a re-export is missing, that re-export is broken and not this import.
         let mut own_names = access.names().count();
         loop {
             let Some(name) = access.first() else { return Origin::Module(module) };
-            let home = match self.home_of(module, name) {
+            let home = match self.exporting_file(module, name) {
                 Ok(home) => home,
                 Err(Surface::Assigned) if name == "default" && self.graph[module].language.is_none() => {
                     access = Access::WHOLE.then(access.names().skip(1));
@@ -110,8 +113,9 @@ impl<'g> Symbols<'g> {
         }
     }
 
-    /// The file whose own export table gives `module` this name, or else how sure its absence is.
-    fn home_of(&self, module: FileId, name: &str) -> Result<FileId, Surface> {
+    /// Returns the file whose export table gives `module` this name. If there is none, the error says how complete the
+    /// export lists are.
+    fn exporting_file(&self, module: FileId, name: &str) -> Result<FileId, Surface> {
         let (facts, own) = (self.graph[module].facts(), surface_of(&self.graph[module]));
         if facts.export(name).is_some() {
             return Ok(module);
@@ -120,45 +124,51 @@ impl<'g> Symbols<'g> {
             return Err(own);
         }
         let starred = self.starred(module);
-        let surface = if own == Surface::Open { None } else { starred.doubt };
-        starred.homes.get(name).copied().ok_or(surface.unwrap_or(own))
+        let surface = if own == Surface::Open { None } else { starred.weakest_surface };
+        starred.declaring_files.get(name).copied().ok_or(surface.unwrap_or(own))
     }
 
-    /// Every name that `export * from module` passes on, unless they cannot be listed.
+    /// Returns every name that `export * from module` re-exports, or `None` if they cannot be listed.
     pub fn star_names(&self, module: FileId) -> Option<Vec<&'g str>> {
         let (facts, starred) = (self.graph[module].facts(), self.starred(module));
         let own = self.graph[module].starrable_names();
-        let mut names: Vec<_> = own.chain(starred.homes.keys().copied()).collect();
+        let mut names: Vec<_> = own.chain(starred.declaring_files.keys().copied()).collect();
         names.retain(|name| facts.extras().stars(name));
         names.sort_unstable();
         names.dedup();
         (facts.surface != Surface::Open).then_some(names)
     }
 
-    fn starred(&self, module: FileId) -> Rc<Starred<'g>> {
+    fn starred(&self, module: FileId) -> Rc<StarExports<'g>> {
         let mut known = self.starred.borrow_mut();
         if let Some(starred) = known.get(&module) {
             return Rc::clone(starred);
         }
-        let mut starred = Starred::default();
+        let mut starred = StarExports::default();
         let (mut pending, mut seen) = (vec![module], FxHashSet::from_iter([module]));
         while let Some(id) = pending.pop() {
             let (file, facts) = (&self.graph[id], self.graph[id].facts());
             if id != module {
-                starred.doubt(surface_of(file));
+                starred.note_surface(surface_of(file));
                 starred.add(file.starrable_names().filter(|name| facts.extras().stars(name)).map(|name| (name, id)));
             }
             if let Some(inner) = known.get(&id) {
-                inner.doubt.into_iter().for_each(|surface| starred.doubt(surface));
-                starred.add(inner.homes.iter().map(|(&name, &home)| (name, home)).filter(|it| it.1 != module));
+                inner.weakest_surface.into_iter().for_each(|surface| starred.note_surface(surface));
+                starred.add(
+                    inner.declaring_files.iter().map(|(&name, &home)| (name, home)).filter(|entry| entry.1 != module),
+                );
                 continue;
             }
             for &import in facts.star_exports.iter().rev() {
                 match file.starred(import) {
-                    Some(source) => pending.extend(seen.insert(source).then_some(source)),
-                    // An outside package may have any name, but is not where one of ours went.
-                    None if *file.link(import) == Link::External => starred.doubt(Surface::Assigned),
-                    None => starred.doubt(Surface::Open),
+                    Some(source) => {
+                        if seen.insert(source) {
+                            pending.push(source);
+                        }
+                    }
+                    // An external package may export any name, but a lost name is unlikely to have moved there.
+                    None if *file.link(import) == Link::External => starred.note_surface(Surface::Assigned),
+                    None => starred.note_surface(Surface::Open),
                 }
             }
         }
@@ -167,32 +177,32 @@ impl<'g> Symbols<'g> {
 }
 
 impl File {
-    /// A star passes on no default export, which only JS/TS has.
+    /// Returns the names that a star import takes from this file. In JS/TS that excludes the default export.
     fn starrable_names(&self) -> impl Iterator<Item = &str> {
         let names = self.facts().exports.iter().map(|export| export.name.as_str());
         names.filter(|name| *name != "default" || self.language.is_some())
     }
 
-    /// Whether it is a Python module that may make up names as it runs, beside those that it lists.
-    pub(crate) fn makes_up_names(&self) -> bool {
-        self.language.is_some_and(|it| it.linking == Linking::Python)
+    /// Whether this is a Python module that may create further names at run time, as with `__getattr__`.
+    pub(crate) fn may_generate_names(&self) -> bool {
+        self.language.is_some_and(|language| language.linking == Linking::Python)
             && self.facts().surface == Surface::Open
             && self.facts().flaw.is_none()
     }
 }
 
 fn surface_of(file: &File) -> Surface {
-    if file.makes_up_names() { Surface::Assigned } else { file.facts().surface }
+    if file.may_generate_names() { Surface::Assigned } else { file.facts().surface }
 }
 
-impl<'g> Starred<'g> {
-    fn add(&mut self, homes: impl Iterator<Item = (&'g str, FileId)>) {
-        homes.for_each(|(name, home)| _ = self.homes.entry(name).or_insert(home));
+impl<'g> StarExports<'g> {
+    fn add(&mut self, declaring_files: impl Iterator<Item = (&'g str, FileId)>) {
+        declaring_files.for_each(|(name, home)| _ = self.declaring_files.entry(name).or_insert(home));
     }
 
-    fn doubt(&mut self, surface: Surface) {
-        if surface != Surface::Declared && self.doubt != Some(Surface::Open) {
-            self.doubt = Some(surface);
+    fn note_surface(&mut self, surface: Surface) {
+        if surface != Surface::Declared && self.weakest_surface != Some(Surface::Open) {
+            self.weakest_surface = Some(surface);
         }
     }
 }

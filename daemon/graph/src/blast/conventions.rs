@@ -1,4 +1,4 @@
-//! Files that a framework or a tool finds by their place, with no import to show it.
+//! Recognises the files that a framework or tool loads by their path, without any import.
 
 use nexus_syntax::{Dialect, FileClass};
 use rustc_hash::FxHashMap;
@@ -8,24 +8,24 @@ use crate::{FileId, Graph, paths};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Convention {
-    /// It runs alone, as a route or a script does. No other code uses it, but its path and exports matter.
-    Started(Option<&'static str>),
-    /// It applies to files that do not import it, as a layout or a config does.
+    /// The file is an entry point, such as a route or a script. No code imports it, but its path and exports matter.
+    EntryPoint(Option<&'static str>),
+    /// The file affects others that do not import it, as a layout or a config does.
     Applied(Option<&'static str>),
-    /// Any file can use its exports without an import.
+    /// Any file can use this file's exports without an import.
     AutoImported(&'static str),
 }
 
-/// Patterns are from the project's folder, or from one of its `sources`.
+/// The path conventions of one framework. Patterns are relative to the project's folder, or to one of `sources`.
 struct Framework {
     name: &'static str,
     package: &'static str,
-    /// The first word of its config's name.
+    /// The first word of the framework's config file, such as `nuxt` for `nuxt.config.ts`.
     config: &'static str,
     sources: &'static [&'static str],
     auto_imported: &'static [&'static str],
     applied: &'static [&'static str],
-    started: &'static [&'static str],
+    entry_points: &'static [&'static str],
 }
 
 const REMIX: Framework = Framework {
@@ -35,7 +35,7 @@ const REMIX: Framework = Framework {
     sources: &[],
     auto_imported: &[],
     applied: &["app/{root,routes,entry.client,entry.server}.*"],
-    started: &["app/routes/**"],
+    entry_points: &["app/routes/**"],
 };
 
 static FRAMEWORKS: [Framework; 7] = [
@@ -46,7 +46,7 @@ static FRAMEWORKS: [Framework; 7] = [
         sources: &["app", "src"],
         auto_imported: &["{components,composables,utils,stores}/**", "server/utils/**", "shared/{utils,types}/**"],
         applied: &["{app,error}.vue", "{layouts,middleware,plugins,modules}/**", "server/{middleware,plugins}/**"],
-        started: &["pages/**", "server/{api,routes,tasks}/**"],
+        entry_points: &["pages/**", "server/{api,routes,tasks}/**"],
     },
     Framework {
         name: "Next.js",
@@ -59,7 +59,7 @@ static FRAMEWORKS: [Framework; 7] = [
             "app/**/{layout,template,loading,error,global-error,not-found,default}.*",
             "pages/{_app,_document,_error}.*",
         ],
-        started: &["app/**/{page,route,sitemap,robots,manifest,icon,opengraph-image,twitter-image}.*", "pages/**"],
+        entry_points: &["app/**/{page,route,sitemap,robots,manifest,icon,opengraph-image,twitter-image}.*", "pages/**"],
     },
     Framework {
         name: "SvelteKit",
@@ -68,7 +68,7 @@ static FRAMEWORKS: [Framework; 7] = [
         sources: &["src"],
         auto_imported: &[],
         applied: &["{hooks,service-worker,instrumentation.server}.*", "params/*", "routes/**/{+layout,+error}*"],
-        started: &["routes/**/+*"],
+        entry_points: &["routes/**/+*"],
     },
     Framework {
         name: "Astro",
@@ -77,7 +77,7 @@ static FRAMEWORKS: [Framework; 7] = [
         sources: &["src"],
         auto_imported: &[],
         applied: &["middleware.*", "{middleware,actions}/index.*", "content/config.*"],
-        started: &["pages/**"],
+        entry_points: &["pages/**"],
     },
     Framework {
         name: "Expo Router",
@@ -86,7 +86,7 @@ static FRAMEWORKS: [Framework; 7] = [
         sources: &["src"],
         auto_imported: &[],
         applied: &["app/**/_layout.*"],
-        started: &["app/**"],
+        entry_points: &["app/**"],
     },
     REMIX,
     Framework { name: "React Router", package: "@react-router/dev", config: "react-router", ..REMIX },
@@ -98,14 +98,14 @@ impl Framework {
         let kinds = [
             (self.auto_imported, Convention::AutoImported(self.name)),
             (self.applied, Convention::Applied(Some(self.name))),
-            (self.started, Convention::Started(Some(self.name))),
+            (self.entry_points, Convention::EntryPoint(Some(self.name))),
         ];
         let fits = |pattern: &&str| paths().any(|path| fast_glob::glob_match(pattern, path));
         kinds.into_iter().find(|(patterns, _)| patterns.iter().any(fits)).map(|(_, convention)| convention)
     }
 }
 
-/// Lives for one question, and remembers which frameworks each folder is a project of.
+/// Finds the convention that applies to a file. It caches the frameworks of each folder for one query.
 pub(super) struct Conventions<'g> {
     graph: &'g Graph,
     projects: FxHashMap<&'g str, Vec<&'static Framework>>,
@@ -132,10 +132,10 @@ impl<'g> Conventions<'g> {
         match by_framework {
             Some(convention) => Some(convention),
             None if !is_script || graph.importers(id).any(|importer| graph[importer].role == Role::Code) => None,
-            // What a test runner's config applies to is known.
+            // A test runner's config is no uncertainty, because we know which tests it applies to.
             None if is_runner_config(&file.path) && !paths::name(&file.path).starts_with("vite.") => None,
             None if is_tool_config(&file.path) => Some(Convention::Applied(None)),
-            None => (exports_nothing && graph.importers(id).len() == 0).then_some(Convention::Started(None)),
+            None => (exports_nothing && graph.importers(id).len() == 0).then_some(Convention::EntryPoint(None)),
         }
     }
 
@@ -144,14 +144,16 @@ impl<'g> Conventions<'g> {
         self.projects.entry(dir).or_insert_with(|| {
             let manifest = graph.layout.manifest_at(dir);
             let is_used = |framework: &&Framework| {
-                manifest.is_some_and(|it| it.depends_on(framework.package)) || graph.has_config(dir, framework.config)
+                manifest.is_some_and(|manifest| manifest.depends_on(framework.package))
+                    || graph.has_config(dir, framework.config)
             };
             FRAMEWORKS.iter().filter(is_used).collect()
         })
     }
 }
 
-/// `next.config.js`, `karma.conf.js`, `.eslintrc.cjs`, `gatsby-node.js`, `.storybook/main.ts`.
+/// Whether a file is named like a tool's config, such as `next.config.js`, `karma.conf.js`, `.eslintrc.cjs`,
+/// `gatsby-node.js` or `.storybook/main.ts`.
 fn is_tool_config(path: &str) -> bool {
     let name = paths::name(path);
     name.contains(".config.")

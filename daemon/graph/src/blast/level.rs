@@ -1,8 +1,8 @@
-//! From counts to a level, with the reasons for it.
+//! Turns the number of affected files into a risk level, with its reasons.
 
 use super::Uncertainty;
 
-/// `Unknown` ranks above `Medium` because it may hide anything, and below a proven `High`.
+/// The risk of a change. `Unknown` ranks above `Medium` because it may hide anything, and below a proven `High`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Level {
     Low,
@@ -11,7 +11,7 @@ pub enum Level {
     High,
 }
 
-/// Affected files that are not tests.
+/// Counts the affected files that are not tests. Nearer files add more to the score.
 #[derive(Clone, Copy, Default)]
 pub struct Tally {
     pub direct: u32,
@@ -46,7 +46,7 @@ impl Tally {
     }
 }
 
-/// Collects the depths of affected files.
+/// Builds a tally from the depth of each affected file.
 impl FromIterator<u32> for Tally {
     fn from_iter<I: IntoIterator<Item = u32>>(depths: I) -> Self {
         let mut tally = Self::default();
@@ -61,12 +61,12 @@ pub struct Verdict {
 }
 
 impl Verdict {
-    /// For a named target, where the kind of change is not known, only reach counts.
+    /// Rates a file or symbol that the user named. There is no diff, so only the number of its users counts.
     pub fn by_reach(tally: Tally) -> Self {
         Self { level: tally.level(), reasons: vec![tally.describe()] }
     }
 
-    /// What could not be analysed turns anything below `High` into `Unknown`.
+    /// Turns any level below `High` into `Unknown` if one of the uncertainties is decisive.
     pub fn in_spite_of(mut self, uncertainties: &[Uncertainty]) -> Self {
         if let Some(decisive) = uncertainties.iter().find(|uncertainty| uncertainty.decisive)
             && self.level < Level::High

@@ -1,21 +1,21 @@
-//! Who is affected by a change, how badly, and what could not be seen.
+//! Computes the blast radius of a change: the affected files and tests, the risk, and what could not be analysed.
 
-mod blind;
+mod configs;
 mod conventions;
 mod data;
-mod governed;
 mod level;
 pub mod places;
 mod reach;
 mod spread;
+mod uncertainty;
 
-pub use blind::{Blind, Loss, Subject, Uncertainty, uncertainties};
+pub(crate) use configs::dependency_users;
+pub use configs::is_manifest;
 pub use data::Spellings;
-pub(crate) use governed::dependency_users;
-pub use governed::is_manifest;
 pub use level::{Level, Tally, Verdict};
 pub use reach::{Impact, Possible, Reach, Site};
 pub use spread::{Part, Seed, Spread};
+pub use uncertainty::{Blind, Loss, Subject, Uncertainty, uncertainties};
 
 use rustc_hash::FxHashSet;
 
@@ -26,36 +26,36 @@ use crate::{Graph, Path};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Scope {
     pub depth: u32,
-    /// Count every importer, whatever it uses.
+    /// Whether to count every importer of a changed file, whichever names it uses.
     pub by_file: bool,
-    /// How many of the tests to list. With none there is no level to speak of, and much less to walk.
+    /// How many tests to list. Zero skips the search for tests, which is much faster but gives no useful risk level.
     pub listed_tests: usize,
-    /// Also find the members that a diff has begun to use, which only a comparison of two branches needs.
+    /// Whether to find the members that a diff has begun to use. Only the comparison of two branches needs them.
     pub finds_new_uses: bool,
 }
 
 impl Scope {
-    /// Enough for what is broken; at depth 1, also for who uses each change.
+    /// Returns a scope that finds what is broken, and skips tests. A depth of 1 also finds the direct users.
     pub fn without_tests(depth: u32) -> Self {
         Self { depth, by_file: false, listed_tests: 0, finds_new_uses: false }
     }
 
-    /// The same, but listing all tests if it lists any.
+    /// Returns this scope without a limit on the listed tests. A scope that skips tests still skips them.
     pub fn uncapped(self) -> Self {
         Self { listed_tests: if self.listed_tests == 0 { 0 } else { usize::MAX }, ..self }
     }
 }
 
-/// The users and the tests of some changes.
+/// The blast radius of some changes: their users, and the tests that they may affect.
 #[derive(Default)]
 pub struct Radius {
     pub reach: Reach,
-    /// As many as the scope lists, likeliest to fail first.
+    /// The affected tests up to the scope's limit, with those most likely to fail first.
     pub tests: Vec<AffectedTest>,
     pub test_count: usize,
 }
 
-/// Enough tests found by symbol to fill the top of the list.
+/// The search goes past the requested depth until this many tests are found by name, to fill the top of the list.
 const RANKED_TESTS: usize = 3;
 const MAX_RANKING_DEPTH: u32 = 8;
 
@@ -79,9 +79,10 @@ impl Radius {
         Self { reach: spread.into_reach(scope.depth), tests, test_count: candidates.len() }
     }
 
-    /// Adds what was found in another state of the graph. Unless `former` has no tests, both must list all of theirs.
-    pub(crate) fn absorb(&mut self, former: Self, now: impl Fn(&Path) -> Option<Path>, listed_tests: usize) {
-        self.reach.absorb(former.reach, &now);
+    /// Merges in the radius that was found in the old graph. `now` maps an old path to its current one. If `former` has
+    /// any tests, both radii must list all of theirs.
+    pub(crate) fn merge(&mut self, former: Self, now: impl Fn(&Path) -> Option<Path>, listed_tests: usize) {
+        self.reach.merge(former.reach, &now);
         if former.test_count > 0 {
             let moved = |test: AffectedTest| Some(AffectedTest { file: now(&test.file)?, ..test });
             self.tests.extend(former.tests.into_iter().filter_map(moved));

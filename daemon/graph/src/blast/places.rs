@@ -1,14 +1,13 @@
-//! Where the members of a file's model lie among its lines and its top-level declarations.
+//! Maps between a file's lines, its top-level declarations and the members in its model.
 //!
-//! A file whose language is not lowered has an empty model. Nothing here then finds a member, so a question about one
-//! widens to its type.
+//! Some languages have no model. No member is found in their files, so a query about a member falls back to its type.
 
 use std::ops::RangeInclusive;
 
 use nexus_syntax::model::{Expr, Model, SymbolId, SymbolKind};
 use nexus_syntax::{DeclarationKind, Facts};
 
-/// What the code in a line belongs to.
+/// The member or declaration that contains a line of code.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Enclosure {
     Member(SymbolId),
@@ -16,11 +15,11 @@ pub(crate) enum Enclosure {
     TopLevel,
 }
 
-/// Whether a member has a full name by which it can be asked for, as one of a local class has not.
+/// Whether a member has a name such as `Cart.add` by which a user can ask for it. A member of a local class has none.
 pub fn has_a_full_name(model: &Model, member: SymbolId) -> bool {
     let is_a_holder = |id: SymbolId| model[id].kind.has_members() || model[id].kind == SymbolKind::Namespace;
     let is_named = |id: SymbolId| !model.name(model[id].name).is_empty();
-    // A literal goes by the name of the alias that it is written in, or of the variable whose whole value it is.
+    // A literal takes the name of the type alias that contains it, or of the variable that it initialises.
     let is_named_by = |holder: SymbolId, literal: SymbolId| match model[holder].kind {
         SymbolKind::Alias => model[literal].kind == SymbolKind::Interface,
         SymbolKind::Variable => {
@@ -33,14 +32,15 @@ pub fn has_a_full_name(model: &Model, member: SymbolId) -> bool {
     model.lineage(owner).skip(if borrows_a_name { 2 } else { 0 }).all(|id| is_a_holder(id) && is_named(id))
 }
 
-/// The members that have a full name, in the order of the source.
+/// Returns the members that have a full name, in source order.
 pub fn named_members(model: &Model) -> Vec<SymbolId> {
     let mut members: Vec<_> = model.symbols().filter(|&id| has_a_full_name(model, id)).collect();
     members.sort_by_key(|&id| model[id].line);
     members
 }
 
-/// The children of a symbol that have code in some lines. The Go methods of one type share an owner, wherever they lie.
+/// Returns the children of `owner` that overlap `lines`. An extension counts if any of its members overlaps, because
+/// the Go methods of a type share one extension wherever they are declared.
 fn overlapping(model: &Model, owner: Option<SymbolId>, lines: RangeInclusive<u32>) -> impl Iterator<Item = SymbolId> {
     let (first, last) = lines.into_inner();
     let overlaps = move |id: SymbolId| *model[id].lines().start() <= last && first <= *model[id].lines().end();
@@ -48,15 +48,15 @@ fn overlapping(model: &Model, owner: Option<SymbolId>, lines: RangeInclusive<u32
     model.children(owner).filter(move |&id| overlaps(id) || extends(id))
 }
 
-/// The members of this name that some lines declare. Overloads are several. The name has no leading `#`.
+/// Returns the members called `name` that are declared in `lines`, one for each overload. Pass the name without `#`.
 pub fn members_in(model: &Model, name: &str, lines: &RangeInclusive<u32>) -> Vec<SymbolId> {
     let covering = |owner| overlapping(model, owner, lines.clone());
     let mut level: Vec<_> = covering(None).collect();
     while !level.is_empty() {
-        let is_it =
+        let is_match =
             |&id: &SymbolId| model.name(model[id].name).trim_start_matches('#') == name && has_a_full_name(model, id);
-        if level.iter().any(is_it) {
-            level.retain(is_it);
+        if level.iter().any(is_match) {
+            level.retain(is_match);
             break;
         }
         level = level.into_iter().flat_map(|id| covering(Some(id))).collect();
@@ -64,38 +64,44 @@ pub fn members_in(model: &Model, name: &str, lines: &RangeInclusive<u32>) -> Vec
     level
 }
 
-/// The member that a top-level declaration is, as a method of Go or Rust is.
+/// If a top-level declaration is a Go or Rust method, returns its symbol in the model.
 pub fn method_of(facts: &Facts, index: u32) -> Option<SymbolId> {
     let declaration = &facts.declarations[index as usize];
     let lines = (declaration.kind == DeclarationKind::Method).then_some(declaration.line..=declaration.line)?;
     members_in(&facts.model, last_name(&declaration.name), &lines).first().copied()
 }
 
-/// The member that someone means by a line: the one that it declares, or else the one whose code it is.
+/// Returns the member that a user means by a line number: the one declared on it, or else the one that contains it.
 pub fn member_meant_by(facts: &Facts, line: u32) -> Option<SymbolId> {
     let model = &facts.model;
-    if facts.declarations.iter().any(|it| it.line == line && it.kind != DeclarationKind::Method) {
+    if facts
+        .declarations
+        .iter()
+        .any(|declaration| declaration.line == line && declaration.kind != DeclarationKind::Method)
+    {
         return None;
     }
-    // A key of a literal in a function is that function's code.
+    // A key of an object literal inside a function counts as part of that function.
     let is_code = |id: SymbolId| {
-        let is_a_key = model[id].owner.is_some_and(|it| model[it].kind == SymbolKind::Class);
+        let is_a_key = model[id].owner.is_some_and(|owner| model[owner].kind == SymbolKind::Class);
         is_a_key
             && model[id].kind == SymbolKind::Variable
-            && model.lineage(id).any(|it| matches!(model[it].kind, SymbolKind::Function | SymbolKind::Constructor))
+            && model
+                .lineage(id)
+                .any(|outer| matches!(model[outer].kind, SymbolKind::Function | SymbolKind::Constructor))
     };
     let declared = model.member_at(line).filter(|&id| model[id].line == line && !is_code(id));
     declared.or_else(|| outermost(model, line).into_iter().find(|&id| has_a_full_name(model, id)))
 }
 
-/// The symbols around a line that no more than types and modules hold.
+/// Returns the symbols that contain `line`, descending through types and namespaces but not into functions.
 fn outermost(model: &Model, line: u32) -> Vec<SymbolId> {
     let covering = |owner| overlapping(model, owner, line..=line);
     let (mut pending, mut found): (Vec<_>, _) = (covering(None).collect(), Vec::new());
     while let Some(id) = pending.pop() {
         let is_a_holder = model[id].kind.has_members() || model[id].kind == SymbolKind::Namespace;
         let mut inner: Vec<_> = covering(Some(id)).filter(|_| is_a_holder).collect();
-        // A field may be declared by an assignment in a method.
+        // Prefer the method to a field that is declared by an assignment inside it.
         let runs = |&id: &SymbolId| matches!(model[id].kind, SymbolKind::Function | SymbolKind::Constructor);
         if inner.iter().any(runs) {
             inner.retain(runs);
@@ -106,41 +112,41 @@ fn outermost(model: &Model, line: u32) -> Vec<SymbolId> {
     found
 }
 
-/// Several, where they share the line.
+/// Returns the members or declarations that contain `line`. There are several if they share the line.
 pub(crate) fn enclosures(facts: &Facts, line: u32) -> Vec<Enclosure> {
     let model = &facts.model;
-    // A constructor shapes every instance, whoever made it.
+    // A constructor affects every instance, so code in it counts as part of the whole type.
     let enclosure = |id: SymbolId| match has_a_full_name(model, id) && model[id].kind != SymbolKind::Constructor {
         true => Enclosure::Member(id),
         false => declaration_around(facts, id),
     };
     let mut all: Vec<_> = outermost(model, line).into_iter().map(enclosure).collect();
-    // A callback that a top-level statement passes is a symbol of no declaration, and so is one in an initialiser.
-    if all.iter().any(|it| *it != Enclosure::TopLevel) {
-        all.retain(|it| *it != Enclosure::TopLevel);
+    // A callback in an initialiser can show up as top-level code. Prefer any declaration on the same line.
+    if all.iter().any(|enclosure| *enclosure != Enclosure::TopLevel) {
+        all.retain(|enclosure| *enclosure != Enclosure::TopLevel);
     } else {
         all = vec![Enclosure::TopLevel];
     }
     all
 }
 
-/// The nearest top-level declaration that is a symbol or holds it.
+/// Returns the nearest top-level declaration that is `symbol` or contains it.
 pub(super) fn declaration_around(facts: &Facts, symbol: SymbolId) -> Enclosure {
     let (model, declarations) = (&facts.model, || facts.declarations.iter().zip(0..));
     let declared = model.lineage(symbol).find_map(|id| {
         let (name, lines, is_top) = (model.name(model[id].name), model[id].lines(), model[id].owner.is_none());
-        let within = || declarations().filter(|(it, _)| lines.contains(&it.line));
+        let within = || declarations().filter(|(declaration, _)| lines.contains(&declaration.line));
         let (_, index) = within()
-            .find(|(it, _)| last_name(&it.name) == name)
-            // A later overload lies apart from its declaration's line, and a default export may have no name.
-            .or_else(|| declarations().find(|(it, _)| is_top && it.name == name))
+            .find(|(declaration, _)| last_name(&declaration.name) == name)
+            // A later overload does not include its declaration's line, and a default export may have no name.
+            .or_else(|| declarations().find(|(declaration, _)| is_top && declaration.name == name))
             .or_else(|| within().find(|_| is_top))?;
         Some(index)
     });
     declared.map_or(Enclosure::TopLevel, Enclosure::Declaration)
 }
 
-/// `add` of `Cart.add` and of `Cart::add`.
+/// Returns the unqualified name: `add` for both `Cart.add` and `Cart::add`.
 pub fn last_name(symbol: &str) -> &str {
     symbol.rsplit(['.', ':']).next().unwrap_or(symbol)
 }

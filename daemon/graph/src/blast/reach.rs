@@ -1,4 +1,4 @@
-//! The result of a spread, by path, so that it outlives the state of the graph that it came from.
+//! Holds the files that a change affects. They are stored by path, so the result stays valid when the graph changes.
 
 use nexus_syntax::Name;
 use rustc_hash::FxHashSet;
@@ -8,21 +8,22 @@ use crate::members::UseKind;
 use crate::testing::Role;
 use crate::{FileId, Graph, Path};
 
-/// A position in [`Reach::steps`].
-pub(super) type Trail = u32;
+/// An index into [`Reach::steps`]. It identifies the chain of files that ends in that step.
+pub(super) type StepId = u32;
 
-/// Every impact of a deep chain would otherwise repeat all of it.
+/// The number of files shown for one chain. Without a limit, every impact on a long chain would repeat all of it.
 const MAX_VIA: usize = 50;
 
+/// One file in a chain that leads from a change to an affected file.
 #[derive(Clone)]
 pub(super) struct Step {
     pub file: Path,
-    pub previous: Option<Trail>,
-    /// The step that the chain starts with, and how many files it has up to this one.
-    pub origin: (Trail, u32),
+    pub previous: Option<StepId>,
+    /// The first step of the chain, and the chain's length up to this step.
+    pub origin: (StepId, u32),
 }
 
-/// Where a file uses a member.
+/// The position at which a file uses a member.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Site {
     pub line: u32,
@@ -30,7 +31,7 @@ pub struct Site {
     pub kind: UseKind,
 }
 
-/// A line that has a member's name, on a receiver that is not known.
+/// A possible use of a member: the name matches, but the receiver's type is unknown.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Possible {
     pub role: Role,
@@ -39,49 +40,52 @@ pub struct Possible {
     pub cause: u32,
 }
 
+/// One file that a change affects.
 #[derive(Clone)]
 pub struct Impact {
     pub file: Path,
     pub role: Role,
     pub depth: u32,
-    /// Where it uses what changed. A file that a config governs has no such line.
+    /// The line that uses the change. It is `None` for a file that is affected through a config.
     pub line: Option<u32>,
-    /// The name that it takes from its neighbour in the chain, unless it takes everything.
+    /// The name that the file imports from the previous file in the chain, or `None` if it imports the whole module.
     pub symbol: Option<Name>,
-    /// Its uses of members at this depth, by position.
+    /// The file's uses of affected members at this depth, sorted by position.
     pub uses: Vec<Site>,
     pub type_only: bool,
-    /// The first of the seeds' causes that reached it.
+    /// The `cause` of the first seed that reached this file.
     pub cause: u32,
-    pub(super) trail: Trail,
+    pub(super) step_id: StepId,
 }
 
 #[derive(Default)]
 pub struct Reach {
-    /// By depth and then by path.
+    /// The affected files, sorted by depth and then by path.
     pub impacts: Vec<Impact>,
-    /// The possible uses of the seeds, sorted. They count for nothing, and spread nothing.
+    /// The possible uses of changed members, sorted. They do not count towards the risk and are not followed further.
     pub possible: Vec<Possible>,
-    /// Files that only pass a changed name on, by path.
+    /// The files that only re-export a changed name, sorted by path.
     pub barrels: Vec<Path>,
-    /// Each cause with each of its users at depth 1, sorted.
+    /// The direct users of each cause, sorted by cause.
     pub users: Vec<(u32, Path, Role)>,
     /// Whether there may be users beyond the depth that was asked for.
     pub is_cut_off: bool,
-    /// Every user is found, but `users` may give one to only some of its causes.
+    /// Whether the search grew too large to keep causes apart. All users are found, but `users` may list one under only
+    /// some of its causes.
     pub has_merged_causes: bool,
     pub(super) steps: Vec<Step>,
 }
 
 impl Reach {
-    fn back_from(&self, impact: &Impact) -> impl Iterator<Item = (Trail, &Step)> {
-        let trail = std::iter::successors(Some(impact.trail), |&at| self.steps[at as usize].previous);
-        trail.map(|at| (at, &self.steps[at as usize]))
+    fn back_from(&self, impact: &Impact) -> impl Iterator<Item = (StepId, &Step)> {
+        let step_id = std::iter::successors(Some(impact.step_id), |&at| self.steps[at as usize].previous);
+        step_id.map(|at| (at, &self.steps[at as usize]))
     }
 
-    /// From the changed file to the affected one, both included, and how many files after the first are left out.
+    /// Returns the chain of files from the change to `impact`, including both ends. A long chain is shortened after its
+    /// first file, and the number says how many files were left out.
     pub fn via(&self, impact: &Impact) -> (Vec<&Path>, usize) {
-        let (first, length) = self.steps[impact.trail as usize].origin;
+        let (first, length) = self.steps[impact.step_id as usize].origin;
         let shown = MAX_VIA.min(length as usize);
         let mut via: Vec<_> = self.back_from(impact).take(shown - 1).map(|(_, step)| &step.file).collect();
         via.push(&self.steps[first as usize].file);
@@ -89,14 +93,16 @@ impl Reach {
         (via, length as usize - shown)
     }
 
-    /// Each pair of neighbours in the chains of `impacts` once, with the depth of the first that it leads to.
+    /// Returns each edge in the chains of `impacts` once, with the depth of the first impact that it leads to.
     pub fn links<'r>(&'r self, impacts: impl Iterator<Item = &'r Impact>) -> Vec<(&'r Path, &'r Path, u32)> {
         let (mut links, mut walked, mut listed) = (Vec::new(), FxHashSet::default(), FxHashSet::default());
         for impact in impacts {
             let unwalked = self.back_from(impact).take_while(|(at, _)| walked.insert(*at));
             let pairs = unwalked.filter_map(|(_, step)| Some((&self.steps[step.previous? as usize].file, &step.file)));
             let pairs: Vec<_> = pairs.collect();
-            links.extend(pairs.into_iter().rev().filter(|it| listed.insert(*it)).map(|it| (it.0, it.1, impact.depth)));
+            links.extend(
+                pairs.into_iter().rev().filter(|pair| listed.insert(*pair)).map(|pair| (pair.0, pair.1, impact.depth)),
+            );
         }
         links
     }
@@ -110,24 +116,25 @@ impl Reach {
         self.impacts.iter().filter(|impact| impact.role == Role::Code).map(|impact| impact.depth).collect()
     }
 
-    /// Where nothing here uses a change, that must not read as if nobody did.
+    /// If a change has no user in the repository but is part of a published package, returns a message that says so.
     pub fn outside_users(&self, graph: &Graph, changed: impl Iterator<Item = FileId>) -> Option<String> {
         const MAX_CANDIDATES: usize = 20;
         let barrels = self.barrels.iter().filter_map(|barrel| graph.find(barrel));
         let mut candidates = barrels.chain(changed).take(if self.tally().files == 0 { MAX_CANDIDATES } else { 0 });
-        candidates.find_map(|id| super::blind::as_entry(graph, id)).map(|uncertainty| uncertainty.message)
+        candidates.find_map(|id| super::uncertainty::published_entry(graph, id)).map(|uncertainty| uncertainty.message)
     }
 
-    /// Adds what was found in another state of the graph. `now` gives a path's present name.
-    pub(super) fn absorb(&mut self, former: Self, now: impl Fn(&Path) -> Option<Path>) {
-        let offset = self.steps.len() as Trail;
+    /// Merges in the result from the old graph. `now` maps an old path to its current one.
+    pub(super) fn merge(&mut self, former: Self, now: impl Fn(&Path) -> Option<Path>) {
+        let offset = self.steps.len() as StepId;
         let rename = |Step { file, previous, origin }| Step {
             file: previous.and_then(|_| now(&file)).unwrap_or(file),
             previous: previous.map(|previous| previous + offset),
             origin: (origin.0 + offset, origin.1),
         };
         self.steps.extend(former.steps.into_iter().map(rename));
-        let moved = |impact: Impact| Some(Impact { file: now(&impact.file)?, trail: impact.trail + offset, ..impact });
+        let moved =
+            |impact: Impact| Some(Impact { file: now(&impact.file)?, step_id: impact.step_id + offset, ..impact });
         self.impacts.extend(former.impacts.into_iter().filter_map(moved));
         self.impacts.sort_by(|a, b| (a.depth, &a.file).cmp(&(b.depth, &b.file)));
         let mut seen = FxHashSet::default();

@@ -1,7 +1,7 @@
-//! Finds imports of a file or an export that is not there.
+//! Finds the imports of files and exports that do not exist.
 //!
-//! This runs after every edit, where a false alarm costs more than silence, so whatever cannot be
-//! decided from the checkout is passed over.
+//! This runs after every edit, where a false alarm costs more than a missed one. So anything that cannot be decided
+//! from the checkout is not reported.
 
 mod js;
 mod languages;
@@ -11,51 +11,54 @@ use std::collections::hash_map::Entry;
 use nexus_syntax::{Access, Binding, IfMissing, Import, ImportKind, Linking, Name};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-pub(crate) use self::languages::is_a_schema;
+pub(crate) use self::languages::is_schema;
 use crate::symbols::{Origin, Symbols};
 use crate::{File, FileId, Graph, Link, Path, paths};
 
+/// A broken import, or a broken use of a member or function.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Problem {
     pub file: Path,
     pub line: u32,
-    /// What is imported, or the full name of the member or function that is used.
+    /// The import's specifier, or the full name of the member or function that is used.
     pub specifier: Name,
     pub lack: Lack,
-    /// Whether it is in an import statement, rather than a name in the code.
+    /// Whether the problem is in an import statement, rather than in a name in the code.
     pub is_stated: bool,
 }
 
-/// What is missing.
+/// The kind of a problem.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Lack {
-    /// The file, or whatever else the specifier names.
+    /// The file or module that the specifier names does not exist.
     Target,
-    /// A name, and the module that lacks it.
+    /// The imported name does not exist in the given module.
     Export(String, Path),
+    /// No manifest lists the imported package any more.
     Dependency,
+    /// The imported package used to be in the workspace, and is not any more.
     WorkspacePackage,
-    /// A declaration that was in the same file.
+    /// A declaration that the code uses was removed from the same file.
     Declaration,
-    /// A member, and the file that had it.
+    /// The member does not exist. The path is the file that used to declare it.
     Member(Path),
-    /// The right to name a member, and that member's file.
+    /// The member is not visible here. The path is the file that declares it.
     Visibility(Path),
-    /// A member as a supertype asks for it.
+    /// A type does not conform to one of its supertypes.
     Conformance(Box<Shortfall>),
-    /// A required member that a literal, a pattern or a `match` leaves out, and that member's file.
+    /// A literal, pattern or `match` leaves out a required member. The path is the file that declares the member.
     Mention(Path),
-    /// Arguments that fit a function, and that function's file.
+    /// The arguments do not fit the function. The path is the file that declares it.
     Arguments(Mismatch, Path),
 }
 
-/// How a type fails an interface, trait or abstract base. The problem's specifier is the member that is at fault.
+/// How a type fails to conform to an interface, trait or abstract base class. The problem's specifier names the member.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Shortfall {
     pub breach: Breach,
     /// The name of the type, and its file.
     pub ty: (Name, Path),
-    /// The file of the member.
+    /// The file that declares the member.
     pub home: Path,
 }
 
@@ -63,9 +66,9 @@ pub struct Shortfall {
 pub enum Breach {
     /// The type lacks a member that the supertype requires.
     Lacks,
-    /// It has that member, with another signature.
+    /// The type has the member, but with another signature.
     Differs,
-    /// One of its own members claims to override, and overrides nothing.
+    /// A member of the type is marked as an override, but overrides nothing.
     Stray,
 }
 
@@ -77,17 +80,17 @@ pub enum Mismatch {
 }
 
 impl Problem {
-    /// One that is not of an import.
+    /// Creates a problem with a use in the code, as opposed to an import.
     pub(crate) fn in_code(file: &Path, line: u32, subject: &str, lack: Lack) -> Self {
         Self { file: file.clone(), line, specifier: subject.into(), lack, is_stated: false }
     }
 
-    /// The last name of what is missing or misused.
+    /// Returns the unqualified name of what is missing or misused.
     pub(crate) fn subject(&self) -> &str {
         if let Lack::Export(name, _) = &self.lack { name } else { crate::blast::places::last_name(&self.specifier) }
     }
 
-    /// The file of the member or function, unless the problem is one of an import.
+    /// Returns the file that declares the member or function, or `None` if the problem is with an import.
     pub fn declared_in(&self) -> Option<&Path> {
         match &self.lack {
             Lack::Declaration => Some(&self.file),
@@ -98,70 +101,74 @@ impl Problem {
     }
 }
 
-/// How many of some problems are imports, and how many are uses of a member or function.
+/// Counts the broken imports and the broken uses, each with the noun to print for it.
 pub fn count_by_kind(problems: &[Problem]) -> [(usize, &'static str); 2] {
     let uses = problems.iter().filter(|problem| problem.declared_in().is_some()).count();
     [(problems.len() - uses, "import"), (uses, "use")]
 }
 
-/// Says whether a path that is not in the graph may exist all the same: ignored, generated, or in
-/// a submodule. The path is as the import spells it, so it may lack its extension.
+/// A callback that says whether a path outside the graph may still exist, because it is ignored, generated or in a
+/// submodule. The path is as the import spells it, so it may lack its extension.
 pub type MayExist<'m> = &'m dyn Fn(&str) -> bool;
 
+/// The state of one import or imported name. Comparing it before and after a diff shows what the diff broke.
 #[derive(Clone, PartialEq)]
-enum Standing {
-    Sound,
-    /// A package of the workspace, and the version that the importer asks for.
+enum ImportState {
+    Valid,
+    /// The import is a package of the workspace. The value is the version that the importer asks for.
     Linked(Name),
-    /// An outside package, and the version that the importer asks for.
+    /// The import is an external package. The value is the version that the importer asks for.
     Installed(Name),
-    /// An outside package that no manifest above the importer asks for.
+    /// The import is an external package that no manifest above the importer lists.
     Undeclared,
-    /// A name that its module lists, or does not, where that may have more names than it lists.
+    /// The module may have hidden exports, but does list this name.
     Listed,
+    /// The module does not list this name, but may have hidden exports.
     Unlisted,
-    /// Not in its Python module, which may make it up as it runs.
-    MadeUp,
-    /// Missing, but that is only news if it used to be sound.
-    Doubtful,
+    /// The Python module does not declare this name, but may create it at run time.
+    MayBeGenerated,
+    /// The target seems to be missing. This is reported only if the import used to be valid.
+    ProbablyMissing,
     Broken,
 }
 
-impl Standing {
-    fn is_sound(&self) -> bool {
-        matches!(self, Self::Sound | Self::Linked(_) | Self::Listed)
+impl ImportState {
+    fn is_valid(&self) -> bool {
+        matches!(self, Self::Valid | Self::Linked(_) | Self::Listed)
     }
 
     fn is_worse_than(&self, before: Option<&Self>) -> bool {
         match (before, self) {
-            // Whoever turns to a published version says so in the manifest.
+            // A deliberate switch to a published package would have changed the version in the manifest.
             (Some(Self::Linked(was)), Self::Installed(is)) => was == is || is.starts_with("workspace:"),
             (Some(Self::Listed), Self::Unlisted) | (Some(Self::Installed(_)), Self::Undeclared) => true,
             (None | Some(Self::Installed(_) | Self::Unlisted), Self::Broken) => true,
-            (Some(Self::MadeUp), Self::Doubtful | Self::Broken) => true,
-            (Some(before), Self::Undeclared | Self::MadeUp | Self::Doubtful | Self::Broken) => before.is_sound(),
+            (Some(Self::MayBeGenerated), Self::ProbablyMissing | Self::Broken) => true,
+            (Some(before), Self::Undeclared | Self::MayBeGenerated | Self::ProbablyMissing | Self::Broken) => {
+                before.is_valid()
+            }
             _ => false,
         }
     }
 }
 
-/// What a change may have put where no list of exports shows it.
+/// The names that a diff may have moved to where no export list shows them.
 #[derive(Default)]
-pub(crate) struct OutOfSight<'n> {
-    /// Any export, because a module began to pass on all of a package, or to augment another.
+pub(crate) struct HiddenNames<'n> {
+    /// Whether any name may be hidden, because a module began to re-export a whole package or to augment a module.
     pub any_export: bool,
-    /// The names that some module gained, which a spread or a base class may hand on.
+    /// The names that some module gained. A spread or a base class may pass them on.
     pub gained: FxHashSet<&'n str>,
-    /// The names that a macro or a module's `__getattr__` may now make.
+    /// The names that a macro or a module's `__getattr__` may now generate.
     pub generated: FxHashSet<&'n str>,
 }
 
-impl OutOfSight<'_> {
-    /// Nothing that is certainly missing is excused.
-    fn excuses(&self, standing: &Standing, problem: &Problem) -> bool {
-        match (standing, &problem.lack) {
-            (Standing::Broken, _) => false,
-            (Standing::Unlisted, Lack::Export(name, _)) if self.gained.contains(name.as_str()) => true,
+impl HiddenNames<'_> {
+    /// Whether the problem may be explained by a hidden name. An import that is certainly broken never is.
+    fn may_explain(&self, state: &ImportState, problem: &Problem) -> bool {
+        match (state, &problem.lack) {
+            (ImportState::Broken, _) => false,
+            (ImportState::Unlisted, Lack::Export(name, _)) if self.gained.contains(name.as_str()) => true,
             (_, Lack::Export(name, _)) => self.any_export || self.generated.contains(name.as_str()),
             (_, Lack::Target) => problem.specifier.split("::").any(|name| self.generated.contains(name)),
             _ => false,
@@ -169,9 +176,9 @@ impl OutOfSight<'_> {
     }
 }
 
-/// How each import and each imported name of one file stands, and what to say if that is news.
+/// The state of every import and imported name in one file, each with the problem to report if it got worse.
 #[derive(Default)]
-pub(crate) struct Audit(FxHashMap<(Name, Access), (Standing, Option<Problem>)>);
+pub(crate) struct ImportAudit(FxHashMap<(Name, Access), (ImportState, Option<Problem>)>);
 
 fn is_checked(file: &File, import: &Import) -> bool {
     use ImportKind::{Member, Mention, Mock, Path, TestSetup};
@@ -184,17 +191,17 @@ pub(crate) fn problem(file: &File, import: &Import, line: u32, lack: Lack) -> Pr
     Problem { file: file.path.clone(), line, specifier, lack, is_stated: import.kind.is_stated() }
 }
 
-impl Audit {
+impl ImportAudit {
     pub fn of(graph: &Graph, id: FileId, origins: &[Origin], may_exist: MayExist) -> Self {
         let (file, mut audit) = (&graph[id], Self::default());
         audit.add_imports(graph, id, may_exist);
         for (binding, origin) in file.facts().bindings.iter().zip(origins) {
-            let Some((standing, lack)) = name_standing(graph, file, binding, origin, may_exist) else { continue };
+            let Some((state, lack)) = state_of_name(graph, file, binding, origin, may_exist) else { continue };
             let import = &file.facts().imports[binding.import as usize];
-            let finding = (standing, lack.map(|lack| problem(file, import, binding.line, lack)));
-            // Where the link says which name is meant, the name stands or falls with its import.
+            let finding = (state, lack.map(|lack| problem(file, import, binding.line, lack)));
+            // If the import path itself names the declaration, the name's state replaces that of the import.
             match audit.0.entry((import.specifier.clone(), binding.access.clone())) {
-                Entry::Occupied(mut known) if known.get().0.is_sound() && binding.access.is_whole() => {
+                Entry::Occupied(mut known) if known.get().0.is_valid() && binding.access.is_whole() => {
                     _ = known.insert(finding)
                 }
                 entry => _ = entry.or_insert(finding),
@@ -208,26 +215,29 @@ impl Audit {
 
     fn add_imports(&mut self, graph: &Graph, id: FileId, may_exist: MayExist) {
         let file = &graph[id];
-        let mut imports: Vec<_> = file.imports().filter(|(it, _)| is_checked(file, it) && !it.optional).collect();
-        // A statement says more than a mock of the same module.
+        let mut imports: Vec<_> =
+            file.imports().filter(|(import, _)| is_checked(file, import) && !import.optional).collect();
+        // If a module is both imported and mocked, report the import statement.
         imports.sort_by_key(|(import, _)| !import.kind.is_stated());
         for (import, link) in imports {
-            let withheld = if let Link::Parts(parts) = link { parts.withheld.as_deref() } else { None };
-            let standing = match link {
-                _ if withheld.is_some() => Some(Standing::Doubtful),
-                _ if file.language.is_none() => js::standing(graph, file, import, link, may_exist),
-                Link::Files { .. } | Link::Parts(_) => Some(Standing::Sound),
+            let inaccessible = if let Link::Parts(parts) = link { parts.inaccessible.as_deref() } else { None };
+            let state = match link {
+                _ if inaccessible.is_some() => Some(ImportState::ProbablyMissing),
+                _ if file.language.is_none() => js::state(graph, file, import, link, may_exist),
+                Link::Files { .. } | Link::Parts(_) => Some(ImportState::Valid),
                 _ => languages::missing_name(graph, id, import, link, may_exist),
             };
-            let Some(standing) = standing else { continue };
-            let lack = match standing {
-                _ if let Some((name, module)) = withheld => Lack::Export(name.to_string(), graph[*module].path.clone()),
-                Standing::Installed(_) => Lack::WorkspacePackage,
-                Standing::Undeclared => Lack::Dependency,
+            let Some(state) = state else { continue };
+            let lack = match state {
+                _ if let Some((name, module)) = inaccessible => {
+                    Lack::Export(name.to_string(), graph[*module].path.clone())
+                }
+                ImportState::Installed(_) => Lack::WorkspacePackage,
+                ImportState::Undeclared => Lack::Dependency,
                 _ => Lack::Target,
             };
-            let problem = (!standing.is_sound()).then(|| problem(file, import, import.line, lack));
-            self.0.entry((import.specifier.clone(), Access::WHOLE)).or_insert((standing, problem));
+            let problem = (!state.is_valid()).then(|| problem(file, import, import.line, lack));
+            self.0.entry((import.specifier.clone(), Access::WHOLE)).or_insert((state, problem));
         }
     }
 
@@ -236,27 +246,28 @@ impl Audit {
             let (file, specifier) = (manifest.path.clone(), Name::from(written));
             let problem = Problem { file, line: 1, specifier, lack: Lack::Target, is_stated: false };
             let finding = match is_there {
-                true => (Standing::Sound, None),
+                true => (ImportState::Valid, None),
                 false if may_exist(&path) => continue,
-                false => (Standing::Doubtful, Some(problem)),
+                false => (ImportState::ProbablyMissing, Some(problem)),
             };
             self.0.insert((written.into(), Access::WHOLE), finding);
         }
     }
 
-    /// What is broken now and was not `before`.
-    pub fn problems_since(self, before: &Self, out_of_sight: &OutOfSight) -> Vec<Problem> {
-        let news = self.0.into_iter().filter_map(|(key, (now, problem))| {
+    /// Returns the problems that exist now and did not exist in `before`.
+    pub fn problems_since(self, before: &Self, hidden_names: &HiddenNames) -> Vec<Problem> {
+        let new_problems = self.0.into_iter().filter_map(|(key, (now, problem))| {
             let problem = problem?;
-            let is_excused = out_of_sight.excuses(&now, &problem);
-            (!is_excused && now.is_worse_than(before.0.get(&key).map(|(was, _)| was))).then_some(problem)
+            let is_explained = hidden_names.may_explain(&now, &problem);
+            (!is_explained && now.is_worse_than(before.0.get(&key).map(|(was, _)| was))).then_some(problem)
         });
-        let mut problems: Vec<_> = news.collect();
+        let mut problems: Vec<_> = new_problems.collect();
         problems.sort();
-        // `a`, `a.b` and `a.c` all fail for want of `a`; the first line says it.
-        let mut said = FxHashSet::default();
-        problems.retain(|problem| said.insert((problem.specifier.clone(), problem.lack.clone())));
-        let stated: Vec<_> = problems.iter().filter(|it| it.is_stated).map(|it| it.specifier.clone()).collect();
+        // If `a` is missing, `a.b` and `a.c` fail too. Report only the first line that needs it.
+        let mut reported = FxHashSet::default();
+        problems.retain(|problem| reported.insert((problem.specifier.clone(), problem.lack.clone())));
+        let stated: Vec<_> =
+            problems.iter().filter(|problem| problem.is_stated).map(|problem| problem.specifier.clone()).collect();
         let goes_through = |path: &str, start: &Name| {
             path.strip_prefix(start.as_str()).is_some_and(|rest| rest.starts_with(['.', ':']))
         };
@@ -266,13 +277,13 @@ impl Audit {
     }
 }
 
-fn name_standing(
+fn state_of_name(
     graph: &Graph,
     file: &File,
     binding: &Binding,
     origin: &Origin,
     may_exist: MayExist,
-) -> Option<(Standing, Option<Lack>)> {
+) -> Option<(ImportState, Option<Lack>)> {
     let (source, taken) = file.source(binding)?;
     let import = &file.facts().imports[binding.import as usize];
     if binding.if_missing == IfMissing::Expected || taken.is_whole() || !is_checked(file, import) {
@@ -285,22 +296,24 @@ fn name_standing(
                 file.link(binding.import).is_inferred() || languages::may_be_built(graph, *module, name, may_exist);
             let is_error =
                 *certain && binding.if_missing == IfMissing::Error && !is_guess && !js::is_augmented(graph, *module);
-            let is_python = file.language.is_some_and(|it| it.linking == Linking::Python);
-            let standing = match () {
-                () if is_error => Standing::Broken,
-                () if is_python && !certain && !is_guess && import.kind != ImportKind::Star => Standing::MadeUp,
-                () => Standing::Doubtful,
+            let is_python = file.language.is_some_and(|language| language.linking == Linking::Python);
+            let state = if is_error {
+                ImportState::Broken
+            } else if is_python && !certain && !is_guess && import.kind != ImportKind::Star {
+                ImportState::MayBeGenerated
+            } else {
+                ImportState::ProbablyMissing
             };
-            Some((standing, lack(name, *module)))
+            Some((state, lack(name, *module)))
         }
-        (_, Some(true)) => Some((Standing::Listed, None)),
-        (_, Some(false)) => Some((Standing::Unlisted, lack(taken.first()?, source))),
-        (Origin::Declaration(..) | Origin::Module(_), None) => Some((Standing::Sound, None)),
+        (_, Some(true)) => Some((ImportState::Listed, None)),
+        (_, Some(false)) => Some((ImportState::Unlisted, lack(taken.first()?, source))),
+        (Origin::Declaration(..) | Origin::Module(_), None) => Some((ImportState::Valid, None)),
         (Origin::Unknown, None) => None,
     }
 }
 
-/// The manifests that may name a file as an entry or in a script.
+/// Returns the package.json files that may name `path` as an entry point or in a script.
 pub(crate) fn manifests_naming<'g>(graph: &'g Graph, path: &'g str) -> impl Iterator<Item = FileId> {
     graph.layout.manifests_of(path).filter_map(|(dir, _)| graph.find(&paths::child(dir, "package.json")))
 }
@@ -309,9 +322,9 @@ pub(crate) fn origins(graph: &Graph, symbols: &Symbols, id: FileId) -> Vec<Origi
     graph[id].facts().bindings.iter().map(|binding| symbols.origin_of(id, binding)).collect()
 }
 
-/// Every broken import of the repository, by file and line.
+/// Returns every broken import in the repository, sorted by file and line.
 pub fn all_problems(graph: &Graph, may_exist: MayExist) -> Vec<Problem> {
     let symbols = Symbols::new(graph);
-    let audits = graph.files().map(|id| Audit::of(graph, id, &origins(graph, &symbols, id), may_exist));
-    audits.flat_map(|audit| audit.problems_since(&Audit::default(), &OutOfSight::default())).collect()
+    let audits = graph.files().map(|id| ImportAudit::of(graph, id, &origins(graph, &symbols, id), may_exist));
+    audits.flat_map(|audit| audit.problems_since(&ImportAudit::default(), &HiddenNames::default())).collect()
 }

@@ -6,7 +6,7 @@ use nexus_syntax::{DeclarationKind, Facts, Linking, Name, Surface};
 use rustc_hash::FxHashSet;
 
 use super::{FileDiff, Version};
-use crate::check::OutOfSight;
+use crate::check::HiddenNames;
 use crate::{Content, File, FileId, Files, Graph};
 
 impl Version {
@@ -53,10 +53,10 @@ pub(super) fn gains_a_macro(graph: &Graph, files: &[FileDiff]) -> bool {
 }
 
 /// Collects the names that may still exist unseen. The graph must be in its state after the diff.
-pub(super) fn out_of_sight<'f>(graph: &Graph, files: &'f [FileDiff], later: &dyn Files) -> OutOfSight<'f> {
+pub(super) fn hidden_names<'f>(graph: &Graph, files: &'f [FileDiff], later: &dyn Files) -> HiddenNames<'f> {
     let generates = gains_a_macro(graph, files);
     let any_export = files.iter().any(|file| file.gains(Version::opaque_export_sources));
-    let mut names = OutOfSight { any_export, ..OutOfSight::default() };
+    let mut names = HiddenNames { any_export, ..HiddenNames::default() };
     for file in files {
         let [before, after] = [&file.before, &file.after].map(|side| side.as_ref()?.facts());
         let Some(after) = after else { continue };
@@ -65,7 +65,7 @@ pub(super) fn out_of_sight<'f>(graph: &Graph, files: &'f [FileDiff], later: &dyn
         if let Some(before) = before.filter(|_| generates && may_hide && is_rust(graph, file)) {
             names.generated.extend(only_in(before, Some(after)).filter_map(|name| name.rsplit("::").next()));
         }
-        let module = graph.find(file.path()).map(|id| &graph[id]).filter(|module| module.makes_up_names());
+        let module = graph.find(file.path()).map(|id| &graph[id]).filter(|module| module.may_generate_names());
         if let Some((before, module)) = before.zip(module) {
             let is_remade = file.gains(Version::generators);
             let text = std::cell::LazyCell::new(|| later.read(file.path()).unwrap_or_default());
@@ -81,7 +81,7 @@ pub(super) fn out_of_sight<'f>(graph: &Graph, files: &'f [FileDiff], later: &dyn
 /// before the diff.
 pub(super) fn stops_generating_names(graph: &Graph, file: &FileDiff) -> Option<FileId> {
     let is_closed = file.after.as_ref()?.facts()?.surface == Surface::Declared;
-    graph.find(file.path()).filter(|&id| is_closed && graph[id].makes_up_names())
+    graph.find(file.path()).filter(|&id| is_closed && graph[id].may_generate_names())
 }
 
 /// Whether a Python module may create `name` at run time. It may if it has the name in a string outside `__all__`, or

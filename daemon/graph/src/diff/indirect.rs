@@ -65,14 +65,14 @@ pub(super) fn broken_by_signature_types<'v>(before: &Side, after: &Side<'v>) -> 
     let kind = |name: &str| indices.get(name).map(|&index| facts.declarations[index as usize].kind);
     let is_exported =
         |name: &str| indices.get(name).is_some_and(|&index| after.exported.contains(&Item::Declaration(index)));
-    let mut takers = FxHashMap::<_, Vec<_>>::default();
+    let mut importers_of_names = FxHashMap::<_, Vec<_>>::default();
     let mut pending = Vec::new();
     for entry in &after.outline.entries {
         let (name, old) = (entry.name.as_str(), before.entries.get(entry.name.as_str()));
         let Some(old) = old else { continue };
         pending.extend(entry.fingerprint.broken_users_of(&old.fingerprint).map(|party| (name, party)));
         for input in &entry.inputs {
-            takers.entry((input.name.as_str(), input.cause)).or_default().push((name, input.effect));
+            importers_of_names.entry((input.name.as_str(), input.cause)).or_default().push((name, input.effect));
         }
     }
     let mut must_change = FxHashSet::default();
@@ -80,7 +80,7 @@ pub(super) fn broken_by_signature_types<'v>(before: &Side, after: &Side<'v>) -> 
         // Only types and functions pass a break on. Users receive the values of a class or enum, and do not write them
         // out.
         let is_written = kind(input).is_some_and(|kind| kind.is_type() || kind == DeclarationKind::Function);
-        for (taker, party) in takers.remove(&(input, party)).filter(|_| is_written).into_iter().flatten() {
+        for (taker, party) in importers_of_names.remove(&(input, party)).filter(|_| is_written).into_iter().flatten() {
             // An exported type is reported itself, so the types that are built on it would only repeat the report.
             if is_exported(taker) && !(is_exported(input) && kind(taker).is_some_and(DeclarationKind::is_type)) {
                 must_change.insert(taker);

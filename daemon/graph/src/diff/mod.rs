@@ -33,7 +33,7 @@ pub use self::change::{Change, ChangeKind};
 use self::seeds::{seeds, users_of_dropped_dependencies};
 use self::view::FileView;
 use crate::blast::{self, Loss, Part, Radius, Scope, Seed, Spread, Subject, Uncertainty, Verdict};
-use crate::check::{Audit, MayExist, Problem, manifests_naming, origins};
+use crate::check::{ImportAudit, MayExist, Problem, manifests_naming, origins};
 use crate::symbols::Symbols;
 use crate::{Content, Files, Graph, Path, Update};
 
@@ -99,7 +99,7 @@ struct BeforeDiff {
     radius: Radius,
     uncertainties: Vec<Uncertainty>,
     /// The old state of the imports of each file that the diff may have broken.
-    audits: FxHashMap<Path, Audit>,
+    audits: FxHashMap<Path, ImportAudit>,
     footprint: Footprint,
 }
 
@@ -144,7 +144,7 @@ impl Diff<'_> {
         problems.dedup();
         let mut former_radius = earlier.radius;
         if let Some(broken) = self.broken_users(graph, &changes, &problems, &former_radius, scope) {
-            former_radius.absorb(broken, |path| Some(path.clone()), usize::MAX);
+            former_radius.merge(broken, |path| Some(path.clone()), usize::MAX);
         }
 
         let seeds = seeds(graph, &changes, false);
@@ -154,7 +154,7 @@ impl Diff<'_> {
         let insides: Vec<_> = edited.map(|file| Seed { file, part: Part::Insides, cause: 0 }).collect();
         let listing = if former_radius.test_count > 0 { scope.uncapped() } else { scope };
         let mut radius = Radius::of(graph, &[&seeds[..], &insides].concat(), listing);
-        radius.absorb(former_radius, now, scope.listed_tests);
+        radius.merge(former_radius, now, scope.listed_tests);
         if scope.depth > 0 {
             affected_uses::find(graph, self.files, &radius.reach, &problems, &mut changes);
         }
@@ -225,11 +225,16 @@ impl Diff<'_> {
         let mut naming = Spread::new(graph, &seeds, false);
         naming.advance();
         let own = self.files.iter().flat_map(|file| [&file.before, &file.after]).flatten().map(|version| &version.path);
-        let candidates = naming.naming_files().chain(dependents).map(|id| &graph[id].path).chain(redirected).chain(own);
+        let candidates = naming
+            .files_importing_changed_names()
+            .chain(dependents)
+            .map(|id| &graph[id].path)
+            .chain(redirected)
+            .chain(own);
         let mut audits = FxHashMap::default();
         for path in candidates {
             audits.entry(path.clone()).or_insert_with(|| {
-                let audit = |id| Audit::of(graph, id, &origins(graph, &symbols, id), self.may_exist);
+                let audit = |id| ImportAudit::of(graph, id, &origins(graph, &symbols, id), self.may_exist);
                 graph.find(path).map(audit).unwrap_or_default()
             });
         }
@@ -279,7 +284,7 @@ impl Diff<'_> {
     fn problems(
         &self,
         graph: &Graph,
-        mut earlier: FxHashMap<Path, Audit>,
+        mut earlier: FxHashMap<Path, ImportAudit>,
         now: &dyn Fn(&Path) -> Option<Path>,
     ) -> Vec<Problem> {
         for old in self.files.iter().filter_map(FileDiff::vacated) {
@@ -287,12 +292,12 @@ impl Diff<'_> {
             earlier.extend(moved.map(|(audit, new)| (new, audit)));
         }
         let symbols = Symbols::new(graph);
-        let out_of_sight = hidden_names::out_of_sight(graph, self.files, self.after);
+        let hidden_names = hidden_names::hidden_names(graph, self.files, self.after);
         let mut problems = Vec::new();
         for (id, before) in earlier.iter().filter_map(|(path, audit)| Some((graph.find(path)?, audit))) {
             problems.extend(
-                Audit::of(graph, id, &origins(graph, &symbols, id), self.may_exist)
-                    .problems_since(before, &out_of_sight),
+                ImportAudit::of(graph, id, &origins(graph, &symbols, id), self.may_exist)
+                    .problems_since(before, &hidden_names),
             );
         }
         problems
@@ -306,5 +311,5 @@ fn is_reportable(graph: &Graph, file: &FileDiff, change: &Change) -> bool {
         return true;
     }
     let earlier = file.before.as_ref().and_then(|version| graph.find(&version.path));
-    earlier.zip(change.symbol.as_deref()).is_some_and(|(id, name)| graph.is_taken(id, name))
+    earlier.zip(change.symbol.as_deref()).is_some_and(|(id, name)| graph.is_imported_by_name(id, name))
 }

@@ -149,14 +149,14 @@ fn declared(search: &mut Search, scope: &str, path: &str) -> Option<Link> {
         for (id, export) in files.iter().filter_map(|&id| Some((id, export_in(id)?))) {
             parts.add(id, Access::named(&export.name), true);
             let member = path[start.len()..].split(language.separator).nth(1);
-            parts.withheld = withheld(search, id, export, member).map(|name| Box::new((name.into(), id)));
+            parts.inaccessible = inaccessible(search, id, export, member).map(|name| Box::new((name.into(), id)));
         }
         (!files.is_empty()).then(|| parts.into())
     })
 }
 
 /// The name of a type that its package keeps to itself, or of a member that it does not have.
-fn withheld<'n>(search: &mut Search, id: FileId, export: &'n Export, member: Option<&'n str>) -> Option<&'n str> {
+fn inaccessible<'n>(search: &mut Search, id: FileId, export: &'n Export, member: Option<&'n str>) -> Option<&'n str> {
     let facts = search.graph[id].facts();
     if facts.surface != Surface::Declared || !search.language.is_exact {
         return None;

@@ -1,6 +1,6 @@
-//! Which files are tests, which of them a change can reach, and how to run them.
+//! Decides which files are tests, which tests a change can affect, and how to run them.
 
-mod recorded;
+mod fixtures;
 mod role;
 mod runner;
 mod select;
@@ -10,4 +10,4 @@ pub use role::Role;
 pub use runner::commands;
 pub(crate) use runner::{in_folder, is_runner_config, quoted, tests_run_by};
 pub use select::AffectedTest;
-pub(crate) use select::{Search, Signs, rank};
+pub(crate) use select::{Search, TestSearchFlags, rank};

@@ -1,4 +1,4 @@
-//! Tells tests from their helpers, and both from the code under test.
+//! Classifies each file as a test, test support, or ordinary code.
 
 use nexus_syntax::{Dialect, Language, TestSigns, language_of};
 
@@ -17,7 +17,7 @@ const TEST_FOLDERS: [&str; 8] = ["test", "tests", "__tests__", "__test__", "spec
 const SUPPORT_FOLDERS: [&str; 7] =
     ["__fixtures__", "__mocks__", "__snapshots__", "__utils__", "testdata", "test-utils", "test-helpers"];
 const TEST_MARKS: [&str; 8] = ["test", "spec", "e2e-spec", "int-spec", "test-d", "spec-d", "tst", "cy"];
-/// The files that make a folder below `app` a route.
+/// The file names that make a folder below `app` a Next.js route.
 const ROUTE_FILES: [&str; 7] = ["page", "route", "layout", "template", "loading", "error", "not-found"];
 
 impl Role {
@@ -37,28 +37,27 @@ impl Role {
             || TEST_MARKS.contains(&stem);
 
         let facts = file.facts();
-        let is_runnable = Dialect::of(name).is_some_and(|it| it.is_script() && it != Dialect::TypeDeclarations);
+        let is_runnable =
+            Dialect::of(name).is_some_and(|dialect| dialect.is_script() && dialect != Dialect::TypeDeclarations);
         let is_test = (is_marked && (facts.declares_tests || facts.exports.is_empty()))
             || facts.declares_tests && (in_tests || is_named_like_a_test);
         let is_foreign_test = language_of(name) != "unknown" && (stem.ends_with("_test") || stem.starts_with("test_"));
-        // As `openapi.spec.json` is, unlike `tsconfig.spec.json`.
+        // `openapi.spec.json` is a specification, whereas `tsconfig.spec.json` is a config for tests.
         let is_a_specification =
             stem.ends_with(".spec") && matches!(language_of(name), "json" | "config") && !stem.contains("config");
-        match () {
-            () if is_runnable && is_test && !in_support => Self::Test,
-            () if in_tests && (in_support || !is_named_by_chance(file))
-                || is_marked && !is_a_specification
-                || is_foreign_test =>
-            {
-                Self::Support
-            }
-            () if folders().any(|folder| SUPPORT_FOLDERS.contains(&folder)) || name.ends_with(".snap") => Self::Support,
-            () => Self::Code,
+        if is_runnable && is_test && !in_support {
+            return Self::Test;
         }
+        let is_support = in_tests && (in_support || !is_named_by_chance(file))
+            || is_marked && !is_a_specification
+            || is_foreign_test
+            || folders().any(|folder| SUPPORT_FOLDERS.contains(&folder))
+            || name.ends_with(".snap");
+        if is_support { Self::Support } else { Self::Code }
     }
 
     fn in_language(file: &File, language: &Language) -> Self {
-        // Below a JVM source set, folders are packages, whatever they are called.
+        // Folders below `main/java` or `main/kotlin` are packages, even if one is called `test`.
         let dir = paths::parent(&file.path);
         let dir =
             ["main/java", "main/kotlin"].iter().find_map(|set| dir.split_once(set)).map_or(dir, |(outer, _)| outer);
@@ -70,16 +69,20 @@ impl Role {
         let (stem, _) = paths::name(&file.path).rsplit_once('.').unwrap_or_default();
         let in_test_folder = dir.split('/').any(is_for_tests);
         let signs = TestSigns { stem, in_test_folder, declares_tests: file.facts().declares_tests };
-        match () {
-            () if dir.split('/').any(|folder| SUPPORT_FOLDERS.contains(&folder)) => Self::Support,
-            () if (language.is_test)(signs) => Self::Test,
-            () if in_test_folder || stem == "conftest" || stem.ends_with("_test") => Self::Support,
-            () => Self::Code,
+        if dir.split('/').any(|folder| SUPPORT_FOLDERS.contains(&folder)) {
+            Self::Support
+        } else if (language.is_test)(signs) {
+            Self::Test
+        } else if in_test_folder || stem == "conftest" || stem.ends_with("_test") {
+            Self::Support
+        } else {
+            Self::Code
         }
     }
 }
 
-/// Whether the folders for tests above a JS/TS file are only words: of a route's address, or `spec` among the sources.
+/// Whether the test-like folders above a JS/TS file do not hold tests: they are part of a route's URL, or a `spec`
+/// folder inside `src`.
 fn is_named_by_chance(file: &File) -> bool {
     let name = paths::name(&file.path);
     let is_page = file.facts().export("default").is_some() || Dialect::of(name) == Some(Dialect::Component);

@@ -1,4 +1,4 @@
-//! Finds the runner of each test, and spells the command that runs a list of them.
+//! Finds the runner of each JS/TS test, and builds the commands that run a list of tests.
 
 use rustc_hash::FxHashMap;
 
@@ -7,13 +7,14 @@ use crate::{FileId, Graph, paths};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 struct Runner {
-    /// What a test imports, and the package that provides it.
+    /// The module that this runner's tests import.
     module: &'static str,
+    /// The dependency that shows that a package uses this runner. It is empty if no dependency shows that.
     package: &'static str,
-    /// Names of its config files, without the extension.
+    /// The names of the runner's config files, without the extension.
     configs: &'static [&'static str],
     command: &'static str,
-    /// It comes with the runtime, so no package manager starts it.
+    /// Whether the runner is part of the runtime, so that it needs no launcher such as `npx`.
     is_builtin: bool,
 }
 
@@ -49,7 +50,7 @@ const CONFIG_EXTENSIONS: [&str; 7] = ["ts", "mts", "cts", "js", "mjs", "cjs", "j
 const LAUNCHERS: [(&str, &str); 4] =
     [("pnpm-lock.yaml", "pnpm exec"), ("yarn.lock", "yarn run"), ("bun.lock", "bunx"), ("bun.lockb", "bunx")];
 
-/// Whether a file can set up the tests below it. `vitest.e2e.config.ts` and `jest-e2e.json` count too.
+/// Whether a file can configure the tests below it. Variants such as `vitest.e2e.config.ts` and `jest-e2e.json` count.
 pub(crate) fn is_runner_config(path: &str) -> bool {
     let name = paths::name(path);
     let is_config = |tool| name.starts_with(tool) && (name.contains(".config.") || name.contains(".workspace."));
@@ -58,7 +59,7 @@ pub(crate) fn is_runner_config(path: &str) -> bool {
         || ["vitest.", "vite.", "jest."].into_iter().any(is_config)
 }
 
-/// The tests below a config, except those that a nearer config of their own runs.
+/// Returns the tests below a config, except those that have a nearer config of their own.
 pub(crate) fn tests_run_by(graph: &Graph, config: FileId) -> Vec<FileId> {
     let path = &graph[config].path;
     let tests_below =
@@ -73,8 +74,8 @@ pub(crate) fn tests_run_by(graph: &Graph, config: FileId) -> Vec<FileId> {
     tests_below(dir).filter(is_own).collect()
 }
 
-/// Shell commands, to be run from the root, that run `tests` in their order: one for each runner,
-/// package and config. Tests with no known runner are returned apart.
+/// Returns the shell commands that run `tests` from the root, one for each runner, package and config. The second list
+/// holds the tests that have no known runner.
 pub fn commands<'t>(
     graph: &Graph,
     tests: impl IntoIterator<Item = &'t str>,
@@ -89,7 +90,7 @@ pub fn commands<'t>(
             others.push((id, test));
             continue;
         }
-        match id.and_then(|id| finder.runner_of(id)).and_then(|placed| configured(graph, placed, test)) {
+        match id.and_then(|id| finder.runner_of(id)).and_then(|runner_in_dir| configured(graph, runner_in_dir, test)) {
             None => unknown.push(test),
             Some(key) => match groups.iter_mut().find(|(known, _)| *known == key) {
                 Some((_, members)) => members.push(test),
@@ -97,20 +98,25 @@ pub fn commands<'t>(
             },
         }
     }
-    let spelled = groups.into_iter().map(|((placed, config), tests)| spell(graph, placed, config, &tests));
+    let command_lines =
+        groups.into_iter().map(|((runner_in_dir, config), tests)| command_line(graph, runner_in_dir, config, &tests));
     let other_commands = crate::languages::commands(graph, &others, changed, &mut unknown);
-    (spelled.chain(other_commands).collect(), unknown)
+    (command_lines.chain(other_commands).collect(), unknown)
 }
 
-/// Adds the config that the runner must be given, unless it would pass over the test with any.
-fn configured<'g>(graph: &'g Graph, placed: Placed<'g>, test: &str) -> Option<(Placed<'g>, Option<&'g str>)> {
-    let (runner, dir) = placed;
+/// Adds the config file that the runner needs for `test`, if any. Returns `None` if the runner would skip the test.
+fn configured<'g>(
+    graph: &'g Graph,
+    runner_in_dir: RunnerInDir<'g>,
+    test: &str,
+) -> Option<(RunnerInDir<'g>, Option<&'g str>)> {
+    let (runner, dir) = runner_in_dir;
     let takes_config = [JEST, VITEST, VITEST_FOR_TYPES].contains(&runner);
     let config = takes_config.then(|| suite::config_of(graph, runner.package, dir, test)).flatten();
-    (config.is_some() || runner != JEST || !suite::is_outside_root(graph, dir, test)).then_some((placed, config))
+    (config.is_some() || runner != JEST || !suite::is_outside_root(graph, dir, test)).then_some((runner_in_dir, config))
 }
 
-/// One word of a shell command, which is not taken for a flag.
+/// Quotes one shell argument. A leading `-` gets `./` before it, so that it is not taken for a flag.
 pub(crate) fn quoted(word: &str) -> String {
     let prefix = if word.starts_with('-') { "./" } else { "" };
     shlex::try_quote(&format!("{prefix}{word}")).unwrap_or_default().into_owned()
@@ -120,8 +126,8 @@ pub(crate) fn in_folder(dir: &str, command: &str) -> String {
     if dir.is_empty() { command.to_owned() } else { format!("(cd {} && {command})", quoted(dir)) }
 }
 
-fn spell(graph: &Graph, (runner, dir): Placed, config: Option<&str>, tests: &[&str]) -> String {
-    // Bun takes a bare path for a filter.
+fn command_line(graph: &Graph, (runner, dir): RunnerInDir, config: Option<&str>, tests: &[&str]) -> String {
+    // Bun treats a path without `./` as a name filter.
     let argument = |path: &str| if runner.module == "bun:test" { quoted(&format!("./{path}")) } else { quoted(path) };
     let launcher = paths::ancestors(dir).find_map(|dir| LAUNCHERS.iter().find(|(lock, _)| graph.has(dir, lock)));
     let launcher = (!runner.is_builtin).then(|| launcher.map_or("npx", |(_, launcher)| launcher));
@@ -133,12 +139,12 @@ fn spell(graph: &Graph, (runner, dir): Placed, config: Option<&str>, tests: &[&s
 }
 
 /// A runner, and the folder to start it in.
-type Placed<'g> = (Runner, &'g str);
+type RunnerInDir<'g> = (Runner, &'g str);
 
 struct Finder<'g> {
     graph: &'g Graph,
     configured: FxHashMap<(Runner, &'g str), bool>,
-    by_folder: FxHashMap<(Option<Runner>, &'g str), Option<Placed<'g>>>,
+    by_folder: FxHashMap<(Option<Runner>, &'g str), Option<RunnerInDir<'g>>>,
 }
 
 impl<'g> Finder<'g> {
@@ -146,18 +152,19 @@ impl<'g> Finder<'g> {
         Self { graph, configured: FxHashMap::default(), by_folder: FxHashMap::default() }
     }
 
-    fn runner_of(&mut self, test: FileId) -> Option<Placed<'g>> {
+    fn runner_of(&mut self, test: FileId) -> Option<RunnerInDir<'g>> {
         let (graph, file) = (self.graph, &self.graph[test]);
-        let imports =
-            |id: FileId, runner: Runner| graph[id].facts().imports.iter().any(|it| it.specifier == runner.module);
-        // Playwright's tests often take `test` from a file of fixtures.
+        let imports = |id: FileId, runner: Runner| {
+            graph[id].facts().imports.iter().any(|import| import.specifier == runner.module)
+        };
+        // Playwright tests often import `test` from a fixtures file instead of from Playwright.
         let has_fixtures = || graph.imported(test).any(|id| graph[id].role != Role::Code && imports(id, PLAYWRIGHT));
         let imported =
-            RUNNERS.into_iter().find(|&it| imports(test, it)).or_else(|| has_fixtures().then_some(PLAYWRIGHT));
-        let is_marked = |marks: &[&str]| paths::name(&file.path).split('.').skip(1).any(|it| marks.contains(&it));
+            RUNNERS.into_iter().find(|&runner| imports(test, runner)).or_else(|| has_fixtures().then_some(PLAYWRIGHT));
+        let is_marked = |marks: &[&str]| paths::name(&file.path).split('.').skip(1).any(|part| marks.contains(&part));
         let imported = match imported {
             Some(VITEST) if is_marked(&["test-d", "spec-d"]) => Some(VITEST_FOR_TYPES),
-            // The package's usual runner passes over these.
+            // Type tests and Cypress tests are not run by the package's usual runner.
             None if is_marked(&["test-d", "spec-d", "tst", "cy"]) => return None,
             other => other,
         };
@@ -181,15 +188,16 @@ impl<'g> Finder<'g> {
         })
     }
 
-    fn place(&mut self, runner: Runner, test: &'g str) -> Placed<'g> {
+    fn place(&mut self, runner: Runner, test: &'g str) -> RunnerInDir<'g> {
         let manifests = || self.graph.layout.manifests_of(test);
         let package = manifests().next().map_or("", |(dir, _)| dir);
         if runner.is_builtin {
             let uses_tsx = runner == NODE && manifests().any(|(_, manifest)| manifest.test_script().contains("tsx"));
             return (if uses_tsx { NODE_WITH_TSX } else { runner }, package);
         }
-        let scripted =
-            manifests().find(|(_, it)| it.0.get(runner.package).is_some() || it.test_script().contains(runner.package));
+        let scripted = manifests().find(|(_, manifest)| {
+            manifest.0.get(runner.package).is_some() || manifest.test_script().contains(runner.package)
+        });
         let scripted = scripted.filter(|_| !runner.package.is_empty()).map(|(dir, _)| dir);
         let declaring = manifests().find(|(_, manifest)| manifest.depends_on(runner.package)).map(|(dir, _)| dir);
         let home =

@@ -1,12 +1,12 @@
-//! Chooses the tests that a change can reach, and orders them.
+//! Selects the tests that a change can affect, and ranks them.
 //!
-//! The set comes from run-time imports file by file, because a test can reach code in ways that no
-//! name shows. Only the order comes from symbols.
+//! The selection follows run-time imports between whole files, because a test can reach code in ways that no name
+//! shows. Names are used only for the ranking.
 
 use nexus_syntax::ImportKind;
 use rustc_hash::FxHashSet;
 
-use super::recorded::tests_reading;
+use super::fixtures::tests_reading;
 use super::{is_runner_config, tests_run_by};
 use crate::blast::{Seed, Spread};
 use crate::edges::Loading;
@@ -15,23 +15,23 @@ use crate::{File, FileId, Graph, Path, paths};
 #[derive(Clone)]
 pub struct AffectedTest {
     pub file: Path,
-    /// How many uses lie between the change and the test, if names connect them. 0 if it changed.
+    /// The number of uses between the change and the test, if names connect them. It is 0 if the test itself changed.
     pub symbol_depth: Option<u32>,
-    /// How many imports lie between them.
+    /// The number of imports between the change and the test.
     pub distance: u32,
-    /// Lower is likelier to fail.
+    /// The sort key. A test with a lower rank is more likely to fail.
     pub rank: (u32, u32, u32),
 }
 
-/// What the search must know of a file. Kept apart from the files, so that crossing one does not open it.
+/// What the search for tests needs to know about a file. It is stored apart from the files, for cache locality.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Signs {
+pub(crate) struct TestSearchFlags {
     holds_tests: bool,
     is_runner_config: bool,
     may_extend: bool,
 }
 
-impl Signs {
+impl TestSearchFlags {
     pub fn of(file: &File) -> Self {
         Self {
             holds_tests: file.holds_tests(),
@@ -45,7 +45,7 @@ impl Signs {
 enum Status {
     Unseen,
     Seen,
-    /// An earlier search found that a test loads it.
+    /// An earlier search found that some test loads this file.
     Loaded,
 }
 
@@ -53,11 +53,11 @@ enum Status {
 struct Reached {
     file: FileId,
     distance: u32,
-    /// The position of the file that it was reached from; its own for a start.
+    /// The index of the entry that this one was reached from. A starting file has its own index.
     from: u32,
 }
 
-/// Goes from files to whatever loads them, nearest first.
+/// A breadth-first search from changed files to the files that load them.
 pub(crate) struct Search<'g> {
     graph: &'g Graph,
     status: Vec<Status>,
@@ -68,11 +68,11 @@ pub(crate) struct Search<'g> {
 
 impl<'g> Search<'g> {
     pub fn new(graph: &'g Graph) -> Self {
-        let status = vec![Status::Unseen; graph.signs.len()];
+        let status = vec![Status::Unseen; graph.test_search_flags.len()];
         Self { graph, status, reached: Vec::new(), next: 0, jsx_configs: FxHashSet::default() }
     }
 
-    /// The tests that load or read a changed file, each with its distance in imports.
+    /// Returns the tests that load or read a changed file, each with its distance in imports.
     pub fn loading_tests(mut self, seeds: &[Seed]) -> Vec<(FileId, u32)> {
         if self.graph.health.files_with_tests > 0 {
             self.start(seeds);
@@ -83,11 +83,11 @@ impl<'g> Search<'g> {
         tests
     }
 
-    /// Whether any test loads a changed file. Each call builds on those before it.
+    /// Whether any test loads the seed's file. Each call reuses what earlier calls found.
     pub fn is_loaded(&mut self, seed: &Seed) -> bool {
         self.start(std::slice::from_ref(seed));
         let found = self.next_test();
-        // Without a test, all that was seen leads to none and stays seen.
+        // If no test was found, the visited files lead to none, and stay marked so that later calls skip them.
         if found.is_some() {
             self.jsx_configs.clear();
             let path = std::iter::successors(Some(self.next - 1), |&at| {
@@ -107,8 +107,8 @@ impl<'g> Search<'g> {
 
     fn start(&mut self, seeds: &[Seed]) {
         let changed = seeds.iter().filter(|seed| seed.part.listed_users().is_none()).map(|seed| (seed.file, 0));
-        let governed = seeds.iter().filter_map(|seed| seed.part.listed_users()).flatten();
-        for (file, distance) in changed.chain(governed.map(|&file| (file, 1))) {
+        let configured = seeds.iter().filter_map(|seed| seed.part.listed_users()).flatten();
+        for (file, distance) in changed.chain(configured.map(|&file| (file, 1))) {
             self.reach(Reached { file, distance, from: self.reached.len() as u32 });
         }
     }
@@ -126,16 +126,16 @@ impl<'g> Search<'g> {
     fn next_test(&mut self) -> Option<Reached> {
         let graph = self.graph;
         while let Some(&here) = self.reached.get(self.next) {
-            let (signs, from) = (graph.signs[here.file.index()], self.next as u32);
+            let (test_search_flags, from) = (graph.test_search_flags[here.file.index()], self.next as u32);
             let onward = |file| Reached { file, distance: here.distance + 1, from };
             self.next += 1;
             if self.status[here.file.index()] == Status::Loaded {
                 return Some(here);
             }
-            if signs.is_runner_config && !signs.holds_tests && here.distance > 0 {
+            if test_search_flags.is_runner_config && !test_search_flags.holds_tests && here.distance > 0 {
                 tests_run_by(graph, here.file).into_iter().for_each(|test| self.reach(onward(test)));
             }
-            if signs.may_extend {
+            if test_search_flags.may_extend {
                 graph.extended_by(here.file, None).into_iter().for_each(|(home, _)| self.reach(onward(home)));
             }
             for loader in graph.edges.importers(here.file) {
@@ -147,7 +147,7 @@ impl<'g> Search<'g> {
                     _ => {}
                 }
             }
-            if signs.holds_tests {
+            if test_search_flags.holds_tests {
                 return Some(here);
             }
         }
@@ -160,7 +160,7 @@ fn compiled_with_jsx(graph: &Graph, config: FileId) -> impl Iterator<Item = File
     graph.files_below(paths::parent(&graph[config].path)).filter(has_jsx)
 }
 
-/// The `limit` tests that are likeliest to fail, in that order.
+/// Returns the `limit` tests that are most likely to fail, in that order.
 pub(crate) fn rank(
     graph: &Graph,
     seeds: &[Seed],
@@ -174,11 +174,11 @@ pub(crate) fn rank(
         let file = &graph[id].path;
         let used = spread.impact_on(id).filter(|impact| !impact.type_only).map(|impact| impact.depth);
         let symbol_depth = if distance == 0 { Some(0) } else { used };
-        // A test that is named after a file, or lies beside it, is meant to exercise it.
-        let is_namesake = changed_names.contains(paths::short_name(file));
+        // A test that is named after a changed file, or lies beside it, is probably meant to exercise it.
+        let has_same_name = changed_names.contains(paths::short_name(file));
         let is_near = paths::ancestors(paths::parent(file)).take(2).any(|dir| changed_folders.contains(dir));
-        let kinship = u32::from(!is_namesake) * 2 + u32::from(!is_near);
-        ((symbol_depth.unwrap_or(u32::MAX), kinship, distance), file, symbol_depth)
+        let remoteness = u32::from(!has_same_name) * 2 + u32::from(!is_near);
+        ((symbol_depth.unwrap_or(u32::MAX), remoteness, distance), file, symbol_depth)
     };
     let mut ranked: Vec<_> = tests.iter().map(rank).collect();
     if limit < ranked.len() {

@@ -1,6 +1,6 @@
-//! Finds the config that runs a test, where a package keeps one for each suite.
+//! Finds the config for a test in a package that has one config for each suite, such as unit and e2e.
 //!
-//! A config is code and cannot be asked what it selects, so a suite is known by its name.
+//! A config is code, so we cannot tell which tests it selects. A suite is recognised by its name instead.
 
 use super::{Role, is_runner_config};
 use crate::{Graph, paths};
@@ -11,18 +11,20 @@ fn words(text: &str) -> impl Iterator<Item = &str> {
     text.split(|letter: char| !letter.is_ascii_alphanumeric())
 }
 
-/// The config that `tool`, started in `home`, must be given to run `test`, unless it is the one that it finds itself.
+/// Returns the config that `tool`, started in `home`, needs to run `test`. Returns `None` if the default config will
+/// do.
 pub(super) fn config_of<'g>(graph: &'g Graph, tool: &str, home: &str, test: &str) -> Option<&'g str> {
     let inside = paths::below(test, home)?;
     let marks = &inside[paths::without_extensions(inside).len()..];
-    let suites: Vec<_> = words(paths::parent(inside)).chain(words(marks)).filter(|it| SUITES.contains(it)).collect();
+    let suites: Vec<_> =
+        words(paths::parent(inside)).chain(words(marks)).filter(|word| SUITES.contains(word)).collect();
     let names_suite = |text| words(text).any(|word| suites.contains(&word));
     let mut folders =
         paths::ancestors(paths::parent(test)).take_while(|dir| !suites.is_empty() && dir.len() >= home.len());
     let above = folders.find_map(|dir| {
         let prefix = paths::child(dir, tool);
-        let mut namesakes = graph.files_starting(&prefix).map(|id| &*graph[id].path);
-        namesakes.find(|path| paths::parent(path) == dir && is_runner_config(path) && names_suite(paths::name(path)))
+        let mut candidates = graph.files_starting(&prefix).map(|id| &*graph[id].path);
+        candidates.find(|path| paths::parent(path) == dir && is_runner_config(path) && names_suite(paths::name(path)))
     });
     above.or_else(|| {
         let scripted = graph.layout.manifest_at(home)?.scripts().filter_map(|(name, command)| {
@@ -34,7 +36,7 @@ pub(super) fn config_of<'g>(graph: &'g Graph, tool: &str, home: &str, test: &str
     })
 }
 
-/// A config that lies among tests is for those.
+/// Whether `config` may run `test`. A config in a folder with tests is taken to be for those tests only.
 fn can_run(graph: &Graph, config: &str, test: &str) -> bool {
     let dir = paths::parent(config);
     paths::below(test, dir).is_some() || graph.files_below(dir).all(|id| graph[id].role != Role::Test)
@@ -48,9 +50,10 @@ fn config_argument<'c>(script: &'c str, tool: &str) -> Option<&'c str> {
     })
 }
 
-/// Whether the Jest settings in the package.json at `home` leave a test out.
+/// Whether Jest's `rootDir` in the package.json at `home` excludes the test.
 pub(super) fn is_outside_root(graph: &Graph, home: &str, test: &str) -> bool {
-    let root = graph.layout.manifest_at(home).map(|manifest| &manifest.0["jest"]).filter(|it| it["roots"].is_null());
-    root.and_then(|it| paths::join(home, it["rootDir"].as_str()?))
+    let root =
+        graph.layout.manifest_at(home).map(|manifest| &manifest.0["jest"]).filter(|jest| jest["roots"].is_null());
+    root.and_then(|jest| paths::join(home, jest["rootDir"].as_str()?))
         .is_some_and(|root| paths::below(test, &root).is_none())
 }

@@ -1,134 +1,143 @@
-//! What one file does with the taints of those it imports: it passes them on, uses them, or only loads them.
+//! Decides how one importer is affected by the affected exports that it imports: it re-exports, uses or only loads
+//! them.
 
 use nexus_syntax::{Access, ImportKind, Item, Name, Surface};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Mark, Spread, Taint, Wave};
+use super::{AffectedExport, Provenance, Spread, Wave};
 use crate::{File, FileId, Link};
 
-/// One round of taints, as one importer sees it.
-struct Exposure<'e> {
+/// One importer, together with the affected exports of the current round.
+struct ImporterVisit<'e> {
     id: FileId,
     file: &'e File,
     round: &'e Wave,
-    /// For each import.
-    is_tainted: Vec<bool>,
-    /// The imports whose taints it has passed on.
+    /// For each import, whether it leads to a file with affected exports.
+    is_affected: Vec<bool>,
+    /// The imports whose affected names the file re-exports.
     passed_on: FxHashSet<u32>,
 }
 
-/// The first use of a tainted binding.
+/// The first use of an imported name that is affected.
 struct Usage {
     binding: u32,
     line: u32,
     type_only: bool,
     symbol: Option<Name>,
-    mark: Mark,
+    provenance: Provenance,
 }
 
-impl<'e> Exposure<'e> {
+impl<'e> ImporterVisit<'e> {
     fn new(id: FileId, file: &'e File, round: &'e Wave) -> Self {
-        let mut this = Self { id, file, round, is_tainted: Vec::new(), passed_on: FxHashSet::default() };
-        this.is_tainted =
-            (0..file.facts().imports.len() as u32).map(|it| this.taints_of(it).next().is_some()).collect();
+        let mut this = Self { id, file, round, is_affected: Vec::new(), passed_on: FxHashSet::default() };
+        this.is_affected = (0..file.facts().imports.len() as u32)
+            .map(|import| this.affected_behind(import).next().is_some())
+            .collect();
         this
     }
 
-    fn taints_at(&self) -> impl Fn(&Link, FileId) -> Option<&'e [Taint]> + use<'e> {
+    fn affected_in(&self) -> impl Fn(&Link, FileId) -> Option<&'e [AffectedExport]> + use<'e> {
         let Self { id, round, .. } = *self;
         move |link, source| round.get(&source).filter(|_| source != id || leads_back(link, id)).map(Vec::as_slice)
     }
 
-    fn taints_of(&self, import: u32) -> impl Iterator<Item = (FileId, &'e [Taint])> + use<'e> {
-        let (link, taints_at) = (self.file.link(import), self.taints_at());
-        link.files().iter().filter_map(move |&source| Some((source, taints_at(link, source)?)))
+    fn affected_behind(&self, import: u32) -> impl Iterator<Item = (FileId, &'e [AffectedExport])> + use<'e> {
+        let (link, affected_in) = (self.file.link(import), self.affected_in());
+        link.files().iter().filter_map(move |&source| Some((source, affected_in(link, source)?)))
     }
 }
 
 impl Spread<'_> {
     pub(super) fn visit_importer(&mut self, importer: FileId, round: &Wave) {
-        let mut exposure = Exposure::new(importer, &self.graph[importer], round);
+        let mut visit = ImporterVisit::new(importer, &self.graph[importer], round);
         let mut usages = Vec::new();
         if !self.by_file {
-            usages = self.visit_bindings(&mut exposure);
-            self.visit_stars(&mut exposure);
+            usages = self.visit_bindings(&mut visit);
+            self.visit_stars(&mut visit);
         }
-        if usages.is_empty() { self.affect_loader(&exposure) } else { self.affect_user(importer, usages) }
+        if usages.is_empty() { self.affect_loader(&visit) } else { self.affect_user(importer, usages) }
     }
 
-    fn visit_bindings(&mut self, exposure: &mut Exposure) -> Vec<Usage> {
-        let (importer, file, taints_at) = (exposure.id, exposure.file, exposure.taints_at());
+    fn visit_bindings(&mut self, visit: &mut ImporterVisit) -> Vec<Usage> {
+        let (importer, file, affected_in) = (visit.id, visit.file, visit.affected_in());
         let (facts, mut usages) = (file.facts(), Vec::new());
         let bindings = facts.bindings.iter().zip(0..);
-        for (binding, index) in bindings.filter(|(it, _)| exposure.is_tainted[it.import as usize]) {
+        for (binding, index) in bindings.filter(|(binding, _)| visit.is_affected[binding.import as usize]) {
             let (item, link) = (Item::Binding(index), file.link(binding.import));
-            let sources = link.sources(&binding.access).filter_map(|it| Some((taints_at(link, it.0)?, it)));
-            let touched = sources.flat_map(|(taints, it)| touching(taints, it.1).map(move |taint| (taint, it)));
-            for ((access, mark), (source, taken)) in touched {
+            let sources =
+                link.sources(&binding.access).filter_map(|source| Some((affected_in(link, source.0)?, source)));
+            let overlaps = sources
+                .flat_map(|(affected, source)| overlapping(affected, source.1).map(move |export| (export, source)));
+            for ((access, provenance), (source, taken)) in overlaps {
                 if self.depth == 0 {
                     self.naming.insert(importer);
                 }
                 if facts.imports[binding.import as usize].kind == ImportKind::Submodule {
-                    exposure.passed_on.insert(binding.import);
-                } else if self.exported_as(importer, item).is_some_and(|it| self.graph.passes_on(importer, binding, it))
+                    visit.passed_on.insert(binding.import);
+                } else if self
+                    .exported_as(importer, item)
+                    .is_some_and(|name| self.graph.reexports(importer, binding, name))
                 {
-                    let passed = self.passed_on(importer, *mark);
+                    let passed = self.passed_on(importer, *provenance);
                     let members: Vec<_> = access.beyond(taken).collect();
-                    self.taint_exports_of(0, importer, item, &members, passed);
-                    exposure.passed_on.insert(binding.import);
+                    self.mark_exports_of(0, importer, item, &members, passed);
+                    visit.passed_on.insert(binding.import);
                 }
                 let first_use = facts.uses_of(item).iter().min_by_key(|used| (used.type_only, used.line));
                 let is_beside = || !access.contains(taken) && self.graph[source].is_namespace();
                 usages.extend(first_use.filter(|_| !is_beside()).map(|used| Usage {
                     binding: index,
                     line: used.line,
-                    type_only: mark.type_only || used.type_only,
+                    type_only: provenance.type_only || used.type_only,
                     symbol: symbol_taken(taken, access),
-                    mark: *mark,
+                    provenance: *provenance,
                 }));
             }
         }
         usages
     }
 
-    fn visit_stars(&mut self, exposure: &mut Exposure) {
-        let file = exposure.file;
-        for &import in file.facts().star_exports.iter().filter(|&&import| file.passes_all_of(import)) {
-            for (source, taints) in exposure.taints_of(import) {
-                taints.iter().for_each(|taint| self.pass_star(exposure.id, source, taint));
-                exposure.passed_on.insert(import);
+    fn visit_stars(&mut self, visit: &mut ImporterVisit) {
+        let file = visit.file;
+        for &import in file.facts().star_exports.iter().filter(|&&import| file.reexports_all_of(import)) {
+            for (source, affected) in visit.affected_behind(import) {
+                affected.iter().for_each(|export| self.follow_star_export(visit.id, source, export));
+                visit.passed_on.insert(import);
             }
         }
     }
 
     fn affect_user(&mut self, user: FileId, mut usages: Vec<Usage>) {
         usages.sort_by_key(|usage| (usage.type_only, usage.line));
-        let mut trails = FxHashMap::default();
-        for Usage { binding, line, type_only, symbol, mark } in usages {
-            let trail = *trails.entry(mark.trail).or_insert_with(|| self.step(user, Some(mark.trail)));
-            self.affect(user, self.depth + 1, Some(line), symbol, Mark { trail, type_only, ..mark });
-            self.follow(1, user, Item::Binding(binding), Mark { trail, ..mark });
+        let mut step_ids = FxHashMap::default();
+        for Usage { binding, line, type_only, symbol, provenance } in usages {
+            let step_id =
+                *step_ids.entry(provenance.step_id).or_insert_with(|| self.step(user, Some(provenance.step_id)));
+            self.affect(user, self.depth + 1, Some(line), symbol, Provenance { step_id, type_only, ..provenance });
+            self.follow(1, user, Item::Binding(binding), Provenance { step_id, ..provenance });
         }
     }
 
-    /// It may load a module that changed as a whole, though it uses nothing of it.
-    fn affect_loader(&mut self, exposure: &Exposure) {
-        let imports = (0..).zip(&exposure.file.facts().imports);
-        let mut loads = imports.filter(|(it, _)| exposure.is_tainted[*it as usize] && !exposure.passed_on.contains(it));
-        let whole = |index| exposure.taints_of(index).find_map(|(_, all)| all.first().filter(|it| it.0.is_whole()));
-        if let Some((import, (_, mark))) = loads.find_map(|(index, import)| Some((import, whole(index)?))) {
-            let trail = self.step(exposure.id, Some(mark.trail));
-            let mark = Mark { trail, type_only: mark.type_only || import.type_only, ..*mark };
-            self.affect(exposure.id, self.depth + 1, Some(import.line), None, mark);
+    /// Marks a file that uses no affected name, if it loads a module that changed as a whole.
+    fn affect_loader(&mut self, visit: &ImporterVisit) {
+        let imports = (0..).zip(&visit.file.facts().imports);
+        let mut loads =
+            imports.filter(|(index, _)| visit.is_affected[*index as usize] && !visit.passed_on.contains(index));
+        let whole =
+            |index| visit.affected_behind(index).find_map(|(_, all)| all.first().filter(|export| export.0.is_whole()));
+        if let Some((import, (_, provenance))) = loads.find_map(|(index, import)| Some((import, whole(index)?))) {
+            let step_id = self.step(visit.id, Some(provenance.step_id));
+            let provenance = Provenance { step_id, type_only: provenance.type_only || import.type_only, ..*provenance };
+            self.affect(visit.id, self.depth + 1, Some(import.line), None, provenance);
             if self.by_file {
-                self.taint(1, exposure.id, Access::WHOLE, mark);
+                self.mark(1, visit.id, Access::WHOLE, provenance);
             }
         }
     }
 
-    fn pass_star(&mut self, barrel: FileId, source: FileId, (access, mark): &Taint) {
+    fn follow_star_export(&mut self, barrel: FileId, source: FileId, (access, provenance): &AffectedExport) {
         let (facts, is_js) = (self.graph[barrel].facts(), self.graph[barrel].language.is_none());
-        let mark = self.passed_on(barrel, *mark);
+        let provenance = self.passed_on(barrel, *provenance);
         let given = self.graph[source].facts().extras();
         let is_passed = |name: &str| {
             facts.export(name).is_none()
@@ -136,44 +145,44 @@ impl Spread<'_> {
                 && (name != "default" || facts.surface != Surface::Declared || !is_js)
         };
         match access.first() {
-            Some(name) if is_passed(name) => self.taint(0, barrel, access.clone(), mark),
+            Some(name) if is_passed(name) => self.mark(0, barrel, access.clone(), provenance),
             Some(_) => {}
             None => match self.symbols.star_names(source) {
                 Some(names) => {
                     names
                         .into_iter()
                         .filter(|name| is_passed(name))
-                        .for_each(|name| self.taint_export(0, barrel, name, &[], mark));
+                        .for_each(|name| self.mark_export(0, barrel, name, &[], provenance));
                 }
-                None => self.taint(0, barrel, Access::WHOLE, mark),
+                None => self.mark(0, barrel, Access::WHOLE, provenance),
             },
         }
     }
 
-    fn passed_on(&mut self, barrel: FileId, mark: Mark) -> Mark {
-        let trail = self.step(barrel, Some(mark.trail));
-        if self.depth == 0 && self.steps[trail as usize].1.is_some() {
+    fn passed_on(&mut self, barrel: FileId, provenance: Provenance) -> Provenance {
+        let step_id = self.step(barrel, Some(provenance.step_id));
+        if self.depth == 0 && self.steps[step_id as usize].1.is_some() {
             self.barrels.insert(barrel);
         }
-        Mark { trail, ..mark }
+        Provenance { step_id, ..provenance }
     }
 }
 
-/// The taints, out of a sorted list, that overlap what a binding takes.
-fn touching<'t>(taints: &'t [Taint], taken: &'t Access) -> impl Iterator<Item = &'t Taint> {
-    let (whole, parts) = taints.split_at(taints.partition_point(|(access, _)| access.is_whole()));
+/// Returns the entries of a sorted list of affected exports that overlap the imported part `taken`.
+fn overlapping<'t>(affected: &'t [AffectedExport], taken: &'t Access) -> impl Iterator<Item = &'t AffectedExport> {
+    let (whole, parts) = affected.split_at(affected.partition_point(|(access, _)| access.is_whole()));
     let name = taken.first();
     let parts = &parts[parts.partition_point(|(access, _)| access.first() < name)..];
     let same_name = parts.iter().take_while(move |(access, _)| name.is_none() || access.first() == name);
     whole.iter().chain(same_name.filter(|(access, _)| access.contains(taken) || taken.contains(access)))
 }
 
-/// Whether a path comes back to its own file, as `super::a` does in an inline module.
+/// Whether an import leads back to its own file, as `super::a` does in an inline Rust module.
 pub(super) fn leads_back(link: &Link, file: FileId) -> bool {
     matches!(link, Link::Parts(_)) && link.files().contains(&file)
 }
 
-fn symbol_taken(taken: &Access, tainted: &Access) -> Option<Name> {
-    let name = if tainted.is_whole() { taken.first() } else { taken.names().take(tainted.names().count()).last() };
+fn symbol_taken(taken: &Access, marked: &Access) -> Option<Name> {
+    let name = if marked.is_whole() { taken.first() } else { taken.names().take(marked.names().count()).last() };
     name.filter(|_| *taken != Access::LOAD).map(Name::from)
 }

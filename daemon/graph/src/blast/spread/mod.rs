@@ -1,13 +1,16 @@
-//! Follows a change backwards through the declarations that use it, one depth at a time.
+//! Follows a change to its users, and then to their users, one depth at a time.
 //!
-//! What travels is a taint: a part of a module that is affected. A re-export passes a taint on at
-//! the same depth. A use makes its file an impact, and taints the exports that the use feeds, one
-//! depth further. Names are matched, not resolved, so a removed export spreads like any other.
-//! A member has no taint: its uses are looked up, and each passes the change on to the code around it.
+//! The search tracks *affected exports*: the parts of a module that the change reaches. A re-export passes one on at
+//! the same depth. A use makes its file an impact, and affects the exports that depend on that use, one depth further.
+//! Names are matched and not resolved, so a removed export is followed like any other.
+//!
+//! Members are not imported, so their uses are looked up directly, and each affects the code around it.
+//!
+//! A `wave` argument is 0 for work at the current depth, and 1 for work at the next.
 
+mod exports;
 mod importer;
 mod members;
-mod taints;
 
 use std::collections::VecDeque;
 
@@ -16,18 +19,19 @@ use nexus_syntax::{Access, Item, Name};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::importer::leads_back;
-use super::reach::{Impact, Possible, Reach, Step, Trail};
+use super::reach::{Impact, Possible, Reach, Step, StepId};
 use crate::edges::name_bit;
 use crate::members::{Member, Members};
 use crate::symbols::Symbols;
 use crate::testing::Role;
 use crate::{FileId, Graph};
 
-/// Thousands of changes behind thousands of re-exports would otherwise cost their product.
+/// Limits the number of affected exports for which causes are kept apart. Thousands of changes behind thousands of
+/// re-exports would otherwise cost their product.
 const BASE_BUDGET: usize = 100_000;
 const BUDGET_PER_SEED: usize = 30;
 
-/// Where a change starts. `cause` is the caller's own number for it.
+/// A starting point of the search. `cause` is a number that the caller chooses, to recognise it in the results.
 #[derive(Clone)]
 pub struct Seed {
     pub file: FileId,
@@ -35,27 +39,28 @@ pub struct Seed {
     pub cause: u32,
 }
 
+/// The part of a file that changed.
 #[derive(Clone)]
 pub enum Part {
     Everything,
     Declaration(u32),
-    /// A method, field, constructor or variant, for those who name it.
+    /// A method, field, constructor or variant. Only the code that names it is affected.
     Member(SymbolId),
-    /// What a method does. If no code names it, that reaches the users of its type.
+    /// The behaviour of a method. If no code names the method, all users of its type are affected.
     Behaviour(SymbolId),
-    /// The types that implement this member of an interface, whether or not they name that.
+    /// The types that implement this interface member are affected, whether or not they name the interface.
     Implementers(SymbolId),
     Export(Name),
-    /// The file is a config or manifest, and these files work by it.
+    /// The file is a config or manifest, and it applies to these files.
     Governs(Vec<FileId>),
-    /// Nothing that another file can name, so only the tests that load the file are affected.
+    /// Code that no other file can name. Only the tests that load the file are affected.
     Insides,
-    /// Whatever it is that this file imports at this line.
+    /// The given file is affected through its import on the given line.
     ImportedAt(FileId, u32),
 }
 
 impl Part {
-    /// The users that it lists itself, if they are not found through the seed's file.
+    /// Returns the affected files if the seed lists them itself, so that they need not be searched for.
     pub(crate) fn listed_users(&self) -> Option<&[FileId]> {
         match self {
             Self::Governs(files) => Some(files),
@@ -65,55 +70,57 @@ impl Part {
     }
 }
 
+/// How a change arrived at some place: by which chain of files, and from which seed.
 #[derive(Clone, Copy)]
-struct Mark {
-    trail: Trail,
+struct Provenance {
+    step_id: StepId,
     cause: u32,
-    /// Only the compiler can notice.
+    /// Whether the chain passes through a use as a type, so that only the compiler can notice the change.
     type_only: bool,
 }
 
-type Taint = (Access, Mark);
-type Wave = FxHashMap<FileId, Vec<Taint>>;
+type AffectedExport = (Access, Provenance);
+type Wave = FxHashMap<FileId, Vec<AffectedExport>>;
 
-/// What has been seen of one file.
+/// What the search has recorded about one file.
 #[derive(Default)]
 struct Visit<'g> {
-    /// Its exports, sorted by what they export, each with whether it is private.
+    /// The file's exports as target, name and whether it is private, sorted by target.
     exports: Vec<(Item, &'g str, bool)>,
-    /// Items whose users have been followed, and whether only for their types.
+    /// The items whose uses have been followed, each with whether that was for a type-only change.
     followed: FxHashMap<Item, bool>,
     impact: Option<usize>,
-    is_on_a_trail: bool,
-    has_tainted_tests: bool,
+    is_on_a_chain: bool,
+    has_affected_tests: bool,
 }
 
+/// The state of one search for the files that some changes affect.
 pub struct Spread<'g> {
     graph: &'g Graph,
     symbols: Symbols<'g>,
     by_file: bool,
-    /// How many taints there may be before the causes travel together.
+    /// The number of affected exports beyond which causes are no longer kept apart.
     budget: usize,
     has_merged_causes: bool,
     depth: u32,
-    /// The taints for the next depth, and for the one after.
+    /// The affected exports to process at the current depth, and at the next.
     waves: [Wave; 2],
-    tainted: FxHashSet<(FileId, Access, bool, Option<u32>)>,
+    marked: FxHashSet<(FileId, Access, bool, Option<u32>)>,
     visits: FxHashMap<FileId, Visit<'g>>,
-    steps: Vec<(FileId, Option<Trail>)>,
+    steps: Vec<(FileId, Option<StepId>)>,
     impacts: Vec<Impact>,
     users: FxHashSet<(u32, FileId)>,
     barrels: FxHashSet<FileId>,
-    /// Every file that names a changed export, even without using it.
+    /// Every file that imports a changed export, even without using it.
     naming: FxHashSet<FileId>,
     tests_found: usize,
-    /// The types whose methods are affected, by wave and each with its file, until they are tainted in turn.
-    extended: [Vec<(FileId, Option<u32>, Mark)>; 2],
+    /// For each wave, the types that have an affected method in an extension, and are yet to be marked as affected.
+    extended: [Vec<(FileId, Option<u32>, Provenance)>; 2],
     extended_before: FxHashSet<(FileId, Option<u32>, bool, Option<u32>)>,
     members: Members<'g>,
-    /// By wave, the members whose uses have yet to be looked up.
-    pending_members: [VecDeque<members::Pending>; 2],
-    stepped: FxHashSet<Member>,
+    /// For each wave, the members whose uses are yet to be looked up.
+    pending_members: [VecDeque<members::PendingMember>; 2],
+    seen_members: FxHashSet<Member>,
     member_steps: usize,
     possible: Vec<Possible>,
 }
@@ -128,7 +135,7 @@ impl<'g> Spread<'g> {
             has_merged_causes: false,
             depth: 0,
             waves: Default::default(),
-            tainted: FxHashSet::default(),
+            marked: FxHashSet::default(),
             visits: FxHashMap::default(),
             steps: Vec::new(),
             impacts: Vec::new(),
@@ -140,11 +147,11 @@ impl<'g> Spread<'g> {
             extended_before: FxHashSet::default(),
             members: Members::new(graph),
             pending_members: Default::default(),
-            stepped: FxHashSet::default(),
+            seen_members: FxHashSet::default(),
             member_steps: 0,
             possible: Vec::new(),
         };
-        seeds.iter().for_each(|seed| spread.sow(seed));
+        seeds.iter().for_each(|seed| spread.start_from(seed));
         spread
     }
 
@@ -162,7 +169,8 @@ impl<'g> Spread<'g> {
         self.tests_found
     }
 
-    /// It does not look further than it has gone, since each depth can cost more than all before it.
+    /// Whether there may be users beyond `depth`. This is an estimate, since one more depth can cost more than all
+    /// before it.
     fn may_go_beyond(&self, depth: u32) -> bool {
         let has_importers = |file: &FileId| self.graph.importers(*file).len() > 0;
         self.impacts.last().is_some_and(|impact| impact.depth > depth)
@@ -175,14 +183,15 @@ impl<'g> Spread<'g> {
         Some(&self.impacts[self.visits.get(&file)?.impact?])
     }
 
-    pub fn naming_files(&self) -> impl Iterator<Item = FileId> {
+    pub fn files_importing_changed_names(&self) -> impl Iterator<Item = FileId> {
         self.naming.iter().copied()
     }
 
     pub fn into_reach(mut self, depth: u32) -> Reach {
         let graph = self.graph;
         let is_cut_off = self.may_go_beyond(depth);
-        let barrels = self.barrels.iter().copied().filter(|&id| self.impact_on(id).is_none_or(|it| it.depth > depth));
+        let barrels =
+            self.barrels.iter().copied().filter(|&id| self.impact_on(id).is_none_or(|impact| impact.depth > depth));
         let barrels = graph.in_order(barrels).into_iter().map(|id| graph[id].path.clone()).collect();
         self.impacts.retain(|impact| impact.depth <= depth);
         self.impacts.sort_by(|a, b| (a.depth, &a.file).cmp(&(b.depth, &b.file)));
@@ -204,49 +213,57 @@ impl<'g> Spread<'g> {
         Reach { impacts, possible, barrels, users, is_cut_off, has_merged_causes, steps }
     }
 
-    fn sow(&mut self, seed: &Seed) {
+    fn start_from(&mut self, seed: &Seed) {
         let file = seed.file;
-        let mark = Mark { trail: self.step(file, None), cause: seed.cause, type_only: false };
+        let provenance = Provenance { step_id: self.step(file, None), cause: seed.cause, type_only: false };
         match &seed.part {
-            Part::Governs(files) => files.iter().for_each(|&governed| self.affect_all_of(governed, None, mark)),
-            Part::ImportedAt(user, line) => self.affect_all_of(*user, Some(*line), mark),
+            Part::Governs(files) => {
+                files.iter().for_each(|&configured| self.affect_all_of(configured, None, provenance))
+            }
+            Part::ImportedAt(user, line) => self.affect_all_of(*user, Some(*line), provenance),
             Part::Insides => {}
             Part::Export(name) if !self.by_file => {
-                self.taint_export(0, file, name, &[], mark);
+                self.mark_export(0, file, name, &[], provenance);
                 if let Some(export) = self.graph[file].facts().export(name) {
-                    self.extend(0, file, Some(export.target), mark);
+                    self.queue_extended_types(0, file, Some(export.target), provenance);
                 }
             }
-            Part::Declaration(index) if !self.by_file => self.sow_declaration(file, Item::Declaration(*index), mark),
-            Part::Member(symbol) if !self.by_file => self.sow_member(file, *symbol, false, mark),
-            Part::Behaviour(symbol) if !self.by_file => self.sow_member(file, *symbol, true, mark),
-            Part::Implementers(symbol) => self.sow_implementers(Member { file, symbol: *symbol }, mark),
-            _ => self.taint(0, file, Access::WHOLE, mark),
+            Part::Declaration(index) if !self.by_file => {
+                self.start_from_declaration(file, Item::Declaration(*index), provenance)
+            }
+            Part::Member(symbol) if !self.by_file => self.start_from_member(file, *symbol, false, provenance),
+            Part::Behaviour(symbol) if !self.by_file => self.start_from_member(file, *symbol, true, provenance),
+            Part::Implementers(symbol) => self.start_from_implementers(Member { file, symbol: *symbol }, provenance),
+            _ => self.mark(0, file, Access::WHOLE, provenance),
         }
     }
 
-    fn affect_all_of(&mut self, file: FileId, line: Option<u32>, mark: Mark) {
-        let mark = Mark { trail: self.step(file, Some(mark.trail)), ..mark };
-        self.affect(file, 1, line, None, mark);
-        self.taint(1, file, Access::WHOLE, mark);
+    fn affect_all_of(&mut self, file: FileId, line: Option<u32>, provenance: Provenance) {
+        let provenance = Provenance { step_id: self.step(file, Some(provenance.step_id)), ..provenance };
+        self.affect(file, 1, line, None, provenance);
+        self.mark(1, file, Access::WHOLE, provenance);
     }
 
-    /// A private declaration is known to other files by the nearest exports that use it. Exports
-    /// that use those in turn are one depth further, as if they were in another file.
-    fn sow_declaration(&mut self, file: FileId, changed: Item, mark: Mark) {
+    /// Starts from a changed declaration. Other files see a private one through the nearest exports that use it.
+    /// Exports that use those in turn are one depth further, as if they were in another file.
+    fn start_from_declaration(&mut self, file: FileId, changed: Item, provenance: Provenance) {
         let facts = self.graph[file].facts();
-        let (mut pending, mut seen) = (vec![(changed, mark)], FxHashSet::from_iter([changed]));
-        while let Some((item, mark)) = pending.pop() {
-            if self.taint_exports_of(0, file, item, &[], mark) {
-                self.follow(1, file, item, mark);
+        let (mut pending, mut seen) = (vec![(changed, provenance)], FxHashSet::from_iter([changed]));
+        while let Some((item, provenance)) = pending.pop() {
+            if self.mark_exports_of(0, file, item, &[], provenance) {
+                self.follow(1, file, item, provenance);
                 continue;
             }
             for used in facts.uses_of(item) {
-                let mark = Mark { type_only: mark.type_only || used.type_only, ..mark };
+                let provenance = Provenance { type_only: provenance.type_only || used.type_only, ..provenance };
                 match used.owner.map(Item::Declaration) {
-                    Some(owner) => pending.extend(seen.insert(owner).then_some((owner, mark))),
-                    None if mark.type_only => {}
-                    None => self.taint(0, file, Access::WHOLE, mark),
+                    Some(owner) => {
+                        if seen.insert(owner) {
+                            pending.push((owner, provenance));
+                        }
+                    }
+                    None if provenance.type_only => {}
+                    None => self.mark(0, file, Access::WHOLE, provenance),
                 }
             }
         }
@@ -255,19 +272,21 @@ impl<'g> Spread<'g> {
     /// Finds the impacts of the next depth.
     pub fn advance(&mut self) {
         self.follow_members();
-        self.taint_extended();
+        self.mark_extended_types();
         while !self.waves[0].is_empty() {
             let mut round = std::mem::take(&mut self.waves[0]);
             round
                 .values_mut()
-                .for_each(|taints| taints.sort_by(|a, b| (&a.0, a.1.type_only).cmp(&(&b.0, b.1.type_only))));
-            let names = |taints: &[Taint]| taints.iter().fold(0, |names, (access, _)| names | name_bit(access));
-            let takers = round.iter().flat_map(|(&id, taints)| self.graph.takers(id, names(taints)));
+                .for_each(|affected| affected.sort_by(|a, b| (&a.0, a.1.type_only).cmp(&(&b.0, b.1.type_only))));
+            let names =
+                |affected: &[AffectedExport]| affected.iter().fold(0, |names, (access, _)| names | name_bit(access));
+            let importers_of_names =
+                round.iter().flat_map(|(&id, affected)| self.graph.importers_of_names(id, names(affected)));
             let names_itself = |id: &FileId| self.graph[*id].imports().any(|(_, link)| leads_back(link, *id));
             let reflexive = round.keys().copied().filter(|&id| self.graph[id].language.is_some()).filter(names_itself);
-            for importer in self.graph.in_order(takers.chain(reflexive)) {
+            for importer in self.graph.in_order(importers_of_names.chain(reflexive)) {
                 self.visit_importer(importer, &round);
-                self.taint_extended();
+                self.mark_extended_types();
             }
         }
         self.waves.swap(0, 1);
@@ -276,22 +295,29 @@ impl<'g> Spread<'g> {
         self.depth += 1;
     }
 
-    fn affect(&mut self, file: FileId, depth: u32, line: Option<u32>, symbol: Option<Name>, mark: Mark) {
-        // If the trail was cut back to where it began, the file is only reached from itself.
-        if self.steps[mark.trail as usize].1.is_some() {
-            self.note_impact(file, depth, line, symbol, mark);
+    fn affect(&mut self, file: FileId, depth: u32, line: Option<u32>, symbol: Option<Name>, provenance: Provenance) {
+        // A chain that was cut back to its start means that the change only came round to its own file.
+        if self.steps[provenance.step_id as usize].1.is_some() {
+            self.note_impact(file, depth, line, symbol, provenance);
         }
     }
 
-    fn note_impact(&mut self, file: FileId, depth: u32, line: Option<u32>, symbol: Option<Name>, mark: Mark) {
+    fn note_impact(
+        &mut self,
+        file: FileId,
+        depth: u32,
+        line: Option<u32>,
+        symbol: Option<Name>,
+        provenance: Provenance,
+    ) {
         if depth == 1 {
-            self.users.insert((mark.cause, file));
+            self.users.insert((provenance.cause, file));
         }
         let (node, count) = (&self.graph[file], self.impacts.len());
         match *self.visit(file).impact.get_or_insert(count) {
-            known if known < count => self.impacts[known].type_only &= mark.type_only,
+            known if known < count => self.impacts[known].type_only &= provenance.type_only,
             _ => {
-                let Mark { trail, cause, type_only } = mark;
+                let Provenance { step_id, cause, type_only } = provenance;
                 self.tests_found += usize::from(node.role == Role::Test && !type_only);
                 self.impacts.push(Impact {
                     file: node.path.clone(),
@@ -302,31 +328,36 @@ impl<'g> Spread<'g> {
                     uses: Vec::new(),
                     type_only,
                     cause,
-                    trail,
+                    step_id,
                 });
             }
         }
     }
 
-    /// Extends a trail, or cuts it back if `file` is on it already: a chain never repeats a file.
-    fn step(&mut self, file: FileId, previous: Option<Trail>) -> Trail {
+    /// Adds `file` to a chain. If the chain already has the file, it is cut back to that point, so that no file
+    /// repeats.
+    fn step(&mut self, file: FileId, previous: Option<StepId>) -> StepId {
         if self.steps.last() == Some(&(file, previous)) {
-            return self.steps.len() as Trail - 1;
+            return self.steps.len() as StepId - 1;
         }
-        if std::mem::replace(&mut self.visit(file).is_on_a_trail, true) {
-            let mut trail = std::iter::successors(previous, |&at| self.steps[at as usize].1);
-            if let Some(earlier) = trail.find(|&at| self.steps[at as usize].0 == file) {
+        if std::mem::replace(&mut self.visit(file).is_on_a_chain, true) {
+            let mut step_id = std::iter::successors(previous, |&at| self.steps[at as usize].1);
+            if let Some(earlier) = step_id.find(|&at| self.steps[at as usize].0 == file) {
                 return earlier;
             }
         }
         self.steps.push((file, previous));
-        self.steps.len() as Trail - 1
+        self.steps.len() as StepId - 1
     }
 
     fn visit(&mut self, file: FileId) -> &mut Visit<'g> {
         self.visits.entry(file).or_insert_with(|| {
-            let mut exports: Vec<_> =
-                self.graph[file].facts().exports.iter().map(|it| (it.target, it.name.as_str(), it.private)).collect();
+            let mut exports: Vec<_> = self.graph[file]
+                .facts()
+                .exports
+                .iter()
+                .map(|export| (export.target, export.name.as_str(), export.private))
+                .collect();
             exports.sort_unstable();
             Visit { exports, ..Visit::default() }
         })

@@ -75,7 +75,7 @@ impl<'g> Resolver<'g> {
             && !exports.is_empty()
             && (goes_on || meaning.has_item() || self.globs(search, module).is_empty());
         let all = |is_so: fn(&Export) -> bool| (is_alone && exports.iter().all(is_so)).then_some((name, module.file));
-        meaning.withheld = all(|it| it.private).filter(|_| !sees(self, search, true));
+        meaning.inaccessible = all(|it| it.private).filter(|_| !sees(self, search, true));
         meaning.confined = all(|it| it.private || it.confined);
         if goes_on {
             meaning = meaning.containers();

@@ -24,7 +24,7 @@ pub(super) struct Meaning<'g> {
     /// If nothing was found: a module of the checkout lacks it.
     pub is_lacking: bool,
     /// A name on the way that is private or missing, and its file.
-    pub withheld: Option<(&'g str, FileId)>,
+    pub inaccessible: Option<(&'g str, FileId)>,
     /// The same for one that only its own crate can use.
     pub confined: Option<(&'g str, FileId)>,
     /// It is the root of a crate other than the one that asks.

@@ -119,17 +119,18 @@ impl<'g> Resolver<'g> {
         for (at, name) in names.iter().enumerate().skip(1) {
             // What follows a type is its member.
             if meaning.found.is_empty() || meaning.has_item() {
-                meaning.withheld = meaning
-                    .withheld
+                meaning.inaccessible = meaning
+                    .inaccessible
                     .or_else(|| import.kind.is_stated().then(|| missing_variant(search, &meaning.found, name))?);
                 break;
             }
-            let Meaning { is_open, has_other_source, withheld, .. } = meaning;
-            let mut next = Meaning { is_open, has_other_source, withheld, ..Meaning::default() };
+            let Meaning { is_open, has_other_source, inaccessible, .. } = meaning;
+            let mut next = Meaning { is_open, has_other_source, inaccessible, ..Meaning::default() };
             for found in std::mem::take(&mut meaning.found) {
                 let Found::Module(module) = found else { continue };
                 let further = self.step(search, from, module, name, goes_on(at));
-                next.withheld = next.withheld.or(further.withheld).or(further.confined.filter(|_| is_foreign));
+                next.inaccessible =
+                    next.inaccessible.or(further.inaccessible).or(further.confined.filter(|_| is_foreign));
                 next.merge(&further);
             }
             meaning = Meaning { is_lacking: true, ..next };
@@ -245,8 +246,8 @@ impl<'g> Resolve<'g> for Resolver<'g> {
             parts.add(*file, access.clone(), false);
         }
         // A file that is in no crate yet has no place from which to see.
-        let withheld = meaning.withheld.filter(|_| self.tree.root(search, search.id).1);
-        parts.withheld = withheld.map(|(name, file)| Box::new((name.into(), file)));
+        let inaccessible = meaning.inaccessible.filter(|_| self.tree.root(search, search.id).1);
+        parts.inaccessible = inaccessible.map(|(name, file)| Box::new((name.into(), file)));
         parts.into()
     }
 }

@@ -1,4 +1,4 @@
-//! The files that a manifest or config affects without being imported.
+//! Finds the files that a manifest or config applies to, although they do not import it.
 
 use nexus_syntax::{FileClass, LanguageId};
 
@@ -25,14 +25,14 @@ pub fn is_manifest(graph: &Graph, path: &str) -> bool {
         || path.ends_with(".json") && graph.layout.is_compiler_config(path)
 }
 
-/// Of a language other than JS/TS.
+/// Whether `path` is a manifest of a language other than JS/TS.
 pub(super) fn is_other_manifest(path: &str) -> bool {
     let (_, kind) = place_of_manifest(path);
     LanguageId::all().any(|id| id.language().manifests.contains(&kind))
 }
 
-/// By path; empty for a file that is no manifest or config.
-fn governed_by(graph: &Graph, id: FileId) -> Vec<FileId> {
+/// Returns the files that the manifest or config `id` applies to, sorted by path. Any other file applies to none.
+fn files_configured_by(graph: &Graph, id: FileId) -> Vec<FileId> {
     let path = &graph[id].path;
     let is_source =
         |file: &FileId| graph[*file].language.is_none() && FileClass::of(&graph[*file].path) == FileClass::Source;
@@ -40,7 +40,8 @@ fn governed_by(graph: &Graph, id: FileId) -> Vec<FileId> {
         graph.files_below(paths::parent(path)).filter(is_source).collect()
     } else if is_other_manifest(path) {
         let (dir, kind) = place_of_manifest(path);
-        let is_governed = |&file: &FileId| graph[file].language.is_some_and(|it| it.manifests.contains(&kind));
+        let is_governed =
+            |&file: &FileId| graph[file].language.is_some_and(|language| language.manifests.contains(&kind));
         graph.files_below(dir).filter(|file| *file != id && is_governed(file)).collect()
     } else if is_runner_config(path) {
         tests_run_by(graph, id)
@@ -51,7 +52,7 @@ fn governed_by(graph: &Graph, id: FileId) -> Vec<FileId> {
     }
 }
 
-/// The files below a manifest that import each of `packages`.
+/// For each of `packages`, returns the files below `manifest` that import it.
 pub(crate) fn dependency_users(graph: &Graph, manifest: &str, packages: &[&str]) -> Vec<Vec<FileId>> {
     let mut users = vec![Vec::new(); packages.len()];
     for id in graph.files_below(paths::parent(manifest)).filter(|&id| graph[id].language.is_none()) {
@@ -69,10 +70,11 @@ pub(crate) fn dependency_users(graph: &Graph, manifest: &str, packages: &[&str])
 }
 
 impl super::Seed {
-    /// All of a file, and all that it governs.
+    /// Returns the seeds for a change to a whole file. For a manifest or config, these include the files that it
+    /// applies to.
     pub fn whole_file(graph: &Graph, file: FileId, cause: u32) -> Vec<Self> {
-        let governed = governed_by(graph, file);
-        let governs = (!governed.is_empty()).then_some(super::Part::Governs(governed));
+        let configured = files_configured_by(graph, file);
+        let governs = (!configured.is_empty()).then_some(super::Part::Governs(configured));
         std::iter::once(super::Part::Everything).chain(governs).map(|part| Self { file, part, cause }).collect()
     }
 }

@@ -1,15 +1,15 @@
-//! What the graph cannot see around a change.
+//! Reports the uncertainties of an answer: the ways in which a change may have users that the graph cannot see.
 //!
-//! A blind spot is decisive when it could hide a user of this very change. Otherwise one broken
-//! fixture would make every answer in the repository `UNKNOWN`, and the level would say nothing.
+//! An uncertainty is *decisive* if it could hide a user of this very change. Only decisive ones make the risk level
+//! `UNKNOWN`. Otherwise one unparsable fixture would do that to every answer in the repository.
 
 use std::cell::LazyCell;
 
 use nexus_syntax::{FileClass, Linking, language_of};
 use rustc_hash::FxHashSet;
 
+use super::configs::is_other_manifest;
 use super::conventions::{Convention, Conventions};
-use super::governed::is_other_manifest;
 use super::{Reach, is_manifest};
 use crate::js::Specifier;
 use crate::linking::Probe;
@@ -48,18 +48,18 @@ impl Uncertainty {
     }
 }
 
-/// A file that an answer is about.
+/// A changed or queried file whose uncertainties are wanted.
 #[derive(Clone, Copy)]
 pub struct Subject {
     pub file: FileId,
-    /// The answer is about a symbol in it which no code is seen to use.
+    /// Whether the answer is about a symbol in the file that has no known user.
     pub has_unused_symbol: bool,
-    /// The answer is about a change that no user has to follow, so an unseen one cannot be broken by it.
+    /// Whether the change is compatible, so that it cannot break a user that we do not see.
     pub is_harmless: bool,
     pub loss: Option<Loss>,
 }
 
-/// What a change takes from whoever finds a file by its path.
+/// What a change removed that matters to a tool which loads the file by its path.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Loss {
     Export,
@@ -73,28 +73,33 @@ impl From<FileId> for Subject {
     }
 }
 
-/// With more users than this, those that are not seen would change no decision.
+/// With more known users than this the risk is already high, so unseen users would not change it.
 const FEW_USERS: u32 = 9;
 
-/// The blind spots of an answer, decisive ones first.
+/// Returns the uncertainties of an answer, with the decisive ones first.
 pub fn uncertainties(graph: &Graph, subjects: &[Subject], reach: &Reach, depth: u32) -> Vec<Uncertainty> {
     let (mut found, mut conventions) = (Vec::new(), Conventions::new(graph));
     for &subject in subjects {
         let id = subject.file;
-        let by_place = conventions.of(id).map(|convention| found_by_place(graph, subject, convention));
-        let is_told = by_place.as_ref().is_some_and(|it| it.decisive);
+        let by_convention = conventions.of(id).map(|convention| loaded_by_convention(graph, subject, convention));
+        let is_explained = by_convention.as_ref().is_some_and(|uncertainty| uncertainty.decisive);
         found.extend(
-            about_file(graph, id).filter(|it| !is_told || it.kind != Blind::Globals).into_iter().chain(by_place),
+            about_file(graph, id)
+                .filter(|uncertainty| !is_explained || uncertainty.kind != Blind::Globals)
+                .into_iter()
+                .chain(by_convention),
         );
-        found.extend((subject.loss == Some(Loss::Path)).then(|| as_entry(graph, id)).flatten());
+        if subject.loss == Some(Loss::Path) {
+            found.extend(published_entry(graph, id));
+        }
         found.extend(possible_importers(graph, id));
         found.extend(found_at_run_time(graph, subject));
     }
     if reach.tally().files <= FEW_USERS {
-        let users = reach.impacts.iter().filter(|it| it.role == Role::Code && it.depth < depth);
+        let users = reach.impacts.iter().filter(|impact| impact.role == Role::Code && impact.depth < depth);
         for id in users.filter_map(|impact| graph.find(&impact.file)) {
-            let convention = conventions.of(id).filter(|it| matches!(it, Convention::AutoImported(_)));
-            found.extend(convention.map(|convention| found_by_place(graph, id.into(), convention)));
+            let convention = conventions.of(id).filter(|convention| matches!(convention, Convention::AutoImported(_)));
+            found.extend(convention.map(|convention| loaded_by_convention(graph, id.into(), convention)));
         }
     }
     let changed: Vec<_> = subjects.iter().map(|subject| subject.file).collect();
@@ -111,10 +116,12 @@ pub fn uncertainties(graph: &Graph, subjects: &[Subject], reach: &Reach, depth: 
     found
 }
 
-fn found_by_place(graph: &Graph, subject: Subject, convention: Convention) -> Uncertainty {
+fn loaded_by_convention(graph: &Graph, subject: Subject, convention: Convention) -> Uncertainty {
     let predicate = match convention {
-        Convention::Started(None) => "is imported by nothing, but a command or a page may start it by its path".into(),
-        Convention::Started(Some(framework)) => format!("is a route, which {framework} finds by its path"),
+        Convention::EntryPoint(None) => {
+            "is imported by nothing, but a command or a page may start it by its path".into()
+        }
+        Convention::EntryPoint(Some(framework)) => format!("is a route, which {framework} finds by its path"),
         Convention::Applied(None) => "is a config, which a tool applies to files that do not import it".into(),
         Convention::Applied(Some(framework)) => format!("is applied by {framework} to files that do not import it"),
         Convention::AutoImported(framework) => {
@@ -122,11 +129,11 @@ fn found_by_place(graph: &Graph, subject: Subject, convention: Convention) -> Un
         }
     };
     let kind = if matches!(convention, Convention::AutoImported(_)) { Blind::AutoImport } else { Blind::Entry };
-    let decisive = subject.loss.is_some() || !matches!(convention, Convention::Started(_));
+    let decisive = subject.loss.is_some() || !matches!(convention, Convention::EntryPoint(_));
     Uncertainty::about(&graph[subject.file].path, kind, decisive, predicate)
 }
 
-pub(super) fn as_entry(graph: &Graph, id: FileId) -> Option<Uncertainty> {
+pub(super) fn published_entry(graph: &Graph, id: FileId) -> Option<Uncertainty> {
     let package = graph.published_as(id)?;
     let predicate = format!("is an entry of the package {package}, whose users elsewhere are not counted");
     Some(Uncertainty::about(&graph[id].path, Blind::Entry, true, predicate))
@@ -156,7 +163,8 @@ fn about_file(graph: &Graph, id: FileId) -> Option<Uncertainty> {
     }
 }
 
-/// Reflection, injection and autoloading. They decide the level only for code that no other code is seen to use, and that could break its users.
+/// Reports users that may exist through reflection, injection or autoloading. These are decisive only for a breaking
+/// change to code that has no known user.
 fn found_at_run_time(
     graph: &Graph,
     Subject { file: id, has_unused_symbol, is_harmless, .. }: Subject,
@@ -179,7 +187,7 @@ fn found_at_run_time(
         found.push(Uncertainty::about(path, Blind::ComputedImport, decisive, predicate));
     }
     for (quoting, import) in
-        languages::quotations(graph, id).into_iter().filter(|(it, _)| graph[*it].role == Role::Code)
+        languages::quotations(graph, id).into_iter().filter(|(quoting, _)| graph[*quoting].role == Role::Code)
     {
         let predicate =
             format!("line {} names {:?} in a string, and may load it by that name", import.line, import.specifier);
@@ -188,7 +196,7 @@ fn found_at_run_time(
     found
 }
 
-/// Imports that lead nowhere and whose text ends as this file's path does: a bundler's alias, say.
+/// Reports the unresolved imports that end like this file's path. They may reach it through a bundler's alias.
 fn possible_importers(graph: &Graph, id: FileId) -> Vec<Uncertainty> {
     let module = |path| {
         let stem = paths::without_extensions(path);
@@ -207,7 +215,7 @@ fn possible_importers(graph: &Graph, id: FileId) -> Vec<Uncertainty> {
                 }
                 Specifier::Package { subpath: "", .. } if *link == Link::External => continue,
                 Specifier::Package { .. } | Specifier::Alias => {
-                    specifier.split_once('/').map_or(&specifier[1.min(specifier.len())..], |it| it.1)
+                    specifier.split_once('/').map_or(&specifier[1.min(specifier.len())..], |parts| parts.1)
                 }
                 _ => continue,
             };
@@ -229,22 +237,24 @@ fn possible_importers(graph: &Graph, id: FileId) -> Vec<Uncertainty> {
 
 fn about_repository(graph: &Graph, changed: &[FileId], reach: &Reach, found: &mut Vec<Uncertainty>) {
     let health = graph.health();
-    let said: FxHashSet<_> = found.iter().filter_map(|uncertainty| uncertainty.file.clone()).collect();
-    let flawed = health.flawed.iter().filter(|path| !said.contains(*path)).filter_map(|path| graph.find(path));
+    let reported: FxHashSet<_> = found.iter().filter_map(|uncertainty| uncertainty.file.clone()).collect();
+    let flawed = health.flawed.iter().filter(|path| !reported.contains(*path)).filter_map(|path| graph.find(path));
     let users = LazyCell::new(|| reach.impacts.iter().map(|impact| &impact.file).collect::<FxHashSet<_>>());
     for (id, flaw) in flawed.filter_map(|id| Some((id, graph[id].facts().flaw?))) {
-        // With its imports known, a broken file only matters if it is among the users.
+        // A file that does not parse matters only if its imports are unknown, or if it is one of the users.
         let path = &graph[id].path;
-        let is_kindred =
-            |&other: &FileId| graph[other].language.map(|it| it.name) == graph[id].language.map(|it| it.name);
-        if !flaw.keeps_imports() && changed.iter().any(is_kindred) || users.contains(path) {
+        let is_same_language = |&other: &FileId| {
+            graph[other].language.map(|language| language.name) == graph[id].language.map(|language| language.name)
+        };
+        if !flaw.keeps_imports() && changed.iter().any(is_same_language) || users.contains(path) {
             found.push(Uncertainty::about(path, Blind::BrokenFile, false, flaw));
         }
     }
     for (config, error) in graph.broken_configs() {
         // A manifest says nothing about the files of another language.
         let is_read_for = |file: &crate::File| {
-            file.language.map_or(!is_other_manifest(config), |it| it.manifests.contains(&paths::name(config)))
+            file.language
+                .map_or(!is_other_manifest(config), |language| language.manifests.contains(&paths::name(config)))
         };
         if changed
             .iter()
@@ -253,7 +263,7 @@ fn about_repository(graph: &Graph, changed: &[FileId], reach: &Reach, found: &mu
             found.push(Uncertainty::about(config, Blind::BrokenConfig, true, format!("cannot be parsed: {error}")));
         }
     }
-    // What is known to be imported could be loaded in such a way too, but then seldom is.
+    // Mention computed imports only for a file that nothing imports. Other files are seldom loaded that way.
     let is_orphan = |&id: &FileId| {
         let file = &graph[id];
         FileClass::of(&file.path) == FileClass::Source && file.role == Role::Code && graph.importers(id).len() == 0

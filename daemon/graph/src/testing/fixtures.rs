@@ -1,24 +1,24 @@
-//! Snapshots and golden files, which tests find by their place and do not import.
+//! Finds the tests that read a snapshot or fixture file. Tests locate these by path and do not import them.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::{FileId, Graph, paths};
 
-/// The tests beside the folder that holds each of `files`, or else those further down.
+/// Returns the tests that may read `files`: those next to the fixture folder, or else all tests further down.
 pub(super) fn tests_reading(graph: &Graph, files: impl Iterator<Item = FileId>) -> FxHashSet<FileId> {
     let (mut tests_by_home, mut readers) = (FxHashMap::default(), FxHashSet::default());
-    for (home, snapshot) in files.filter_map(|id| place_of(graph, id)) {
+    for (home, snapshot) in files.filter_map(|id| fixture_location(graph, id)) {
         let tests: &Vec<_> = tests_by_home.entry(home).or_insert_with(|| {
             let below: Vec<_> = graph.files_below(home).filter(|&id| graph[id].holds_tests()).collect();
             preferring(&below, |id| paths::parent(&graph[id].path) == home)
         });
-        readers.extend(preferring(tests, |id| snapshot.is_some_and(|it| is_named_after(it, &graph[id].path))));
+        readers.extend(preferring(tests, |id| snapshot.is_some_and(|name| is_named_after(name, &graph[id].path))));
     }
     readers
 }
 
-/// The folder above the one for recordings and, for a snapshot, its name there.
-fn place_of(graph: &Graph, id: FileId) -> Option<(&str, Option<&str>)> {
+/// For a file in a fixture or snapshot folder, returns that folder's parent. For a snapshot it also returns its name.
+fn fixture_location(graph: &Graph, id: FileId) -> Option<(&str, Option<&str>)> {
     let path = &*graph[id].path;
     let places = paths::ancestors(paths::parent(path)).filter_map(|folder| {
         let snapshot = match paths::name(folder) {
@@ -35,14 +35,15 @@ fn place_of(graph: &Graph, id: FileId) -> Option<(&str, Option<&str>)> {
     places.last()
 }
 
-/// `cart.test.ts.snap`, syrupy's `test_cart.ambr` and `test_cart/total.json`, insta's `shop__cart__total.snap`.
+/// Whether a snapshot is named after a test file, like `cart.test.ts.snap`, syrupy's `test_cart.ambr` and
+/// `test_cart/total.json`, or insta's `shop__cart__total.snap`.
 fn is_named_after(snapshot: &str, test: &str) -> bool {
     let (stem, _) = paths::name(test).rsplit_once('.').unwrap_or_default();
     let mut rests = snapshot.split("__").chain([snapshot]).filter_map(|word| word.strip_prefix(stem));
     rests.any(|rest| rest.is_empty() || rest.starts_with(['.', '/']))
 }
 
-/// Those that fit, or all if none does.
+/// Returns the tests that satisfy `fits`, or all of them if none does.
 fn preferring(tests: &[FileId], fits: impl Fn(FileId) -> bool) -> Vec<FileId> {
     let fitting: Vec<_> = tests.iter().copied().filter(|&id| fits(id)).collect();
     if fitting.is_empty() { tests.to_vec() } else { fitting }
