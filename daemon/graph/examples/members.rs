@@ -1,4 +1,4 @@
-//! Answers questions about the members of a checkout without a daemon, for work on a language's lowering.
+//! Answers questions about the members of a checkout without a daemon, to help debug a language's model.
 //!
 //! It reads targets such as `src/cart.ts:41` from standard input. For each it prints one line of JSON with the uses of the
 //! member there. For `?src/checkout.ts:18` it prints what each reference in that line means.
@@ -47,7 +47,7 @@ fn answer(graph: &Graph, members: &Members, target: &str) -> Option<Value> {
     if target.starts_with('?') {
         return Some(json!(members.explain(file, line)));
     }
-    // As in the daemon, a question starts with nothing worked out.
+    // As in the daemon, each query starts with an empty cache.
     let uses = Members::new(graph).uses(Member { file, symbol: graph[file].facts().model.member_at(line)? });
     let listed = |is_possible: bool| {
         let chosen = uses.iter().filter(|used| (used.kind == UseKind::Possible) == is_possible);

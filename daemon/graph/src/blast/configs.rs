@@ -3,7 +3,7 @@
 use nexus_syntax::{FileClass, LanguageId};
 
 use crate::js::{Specifier, types_package};
-use crate::languages::place_of_manifest;
+use crate::languages::manifest_dir_and_kind;
 use crate::testing::{is_runner_config, tests_run_by};
 use crate::{FileId, Graph, Link, paths};
 
@@ -27,7 +27,7 @@ pub fn is_manifest(graph: &Graph, path: &str) -> bool {
 
 /// Whether `path` is a manifest of a language other than JS/TS.
 pub(super) fn is_other_manifest(path: &str) -> bool {
-    let (_, kind) = place_of_manifest(path);
+    let (_, kind) = manifest_dir_and_kind(path);
     LanguageId::all().any(|id| id.language().manifests.contains(&kind))
 }
 
@@ -39,7 +39,7 @@ fn files_configured_by(graph: &Graph, id: FileId) -> Vec<FileId> {
     if PACKAGE_FILES.contains(&paths::name(path)) {
         graph.files_below(paths::parent(path)).filter(is_source).collect()
     } else if is_other_manifest(path) {
-        let (dir, kind) = place_of_manifest(path);
+        let (dir, kind) = manifest_dir_and_kind(path);
         let is_governed =
             |&file: &FileId| graph[file].language.is_some_and(|language| language.manifests.contains(&kind));
         graph.files_below(dir).filter(|file| *file != id && is_governed(file)).collect()

@@ -187,7 +187,7 @@ fn found_at_run_time(
         found.push(Uncertainty::about(path, Blind::ComputedImport, decisive, predicate));
     }
     for (quoting, import) in
-        languages::quotations(graph, id).into_iter().filter(|(quoting, _)| graph[*quoting].role == Role::Code)
+        languages::string_mentions(graph, id).into_iter().filter(|(quoting, _)| graph[*quoting].role == Role::Code)
     {
         let predicate =
             format!("line {} names {:?} in a string, and may load it by that name", import.line, import.specifier);

@@ -19,7 +19,7 @@ pub(super) fn state(
     let is_installed = || linked.is_none() && package.is_some_and(|name| graph.layout.is_dependency(&file.path, name));
     match link {
         Link::Files { .. } | Link::Parts(_) => Some(linked.map_or(ImportState::Valid, |name| {
-            ImportState::Linked(graph.layout.wanted(&file.path, name).unwrap_or_default().into())
+            ImportState::Linked(graph.layout.version_range(&file.path, name).unwrap_or_default().into())
         })),
         Link::External if graph.is_supplied(file, bare, package?) => None,
         Link::External => external_package(graph, &file.path, package?, import.type_only),
@@ -35,11 +35,11 @@ pub(super) fn state(
 }
 
 fn external_package(graph: &Graph, importer: &str, name: &str, is_for_types: bool) -> Option<ImportState> {
-    let wanted = graph.layout.wanted(importer, name);
-    if let Some(wanted) =
-        wanted.or_else(|| is_for_types.then(|| graph.layout.wanted(importer, &crate::js::types_package(name)))?)
+    let version_range = graph.layout.version_range(importer, name);
+    if let Some(version_range) = version_range
+        .or_else(|| is_for_types.then(|| graph.layout.version_range(importer, &crate::js::types_package(name)))?)
     {
-        return Some(ImportState::Installed(wanted.into()));
+        return Some(ImportState::Installed(version_range.into()));
     }
     let is_above =
         |config: &str| paths::name(config) == "package.json" && paths::below(importer, paths::parent(config)).is_some();

@@ -87,12 +87,12 @@ pub(super) fn stops_generating_names(graph: &Graph, file: &FileDiff) -> Option<F
 /// Whether a Python module may create `name` at run time. It may if it has the name in a string outside `__all__`, or
 /// imports a whole module that declares it.
 fn may_generate(graph: &Graph, module: &File, text: &str, name: &str) -> bool {
-    let quotations: usize =
+    let string_mentions: usize =
         ['"', '\''].iter().map(|quote| text.matches(&format!("{quote}{name}{quote}")).count()).sum();
     let (facts, extras) = (module.facts(), module.facts().extras());
     let mut held =
         facts.bindings.iter().filter_map(|binding| module.source(binding)).filter(|(_, taken)| taken.is_whole());
-    quotations > usize::from(extras.star_list.is_some() && extras.stars(name))
+    string_mentions > usize::from(extras.star_list.is_some() && extras.stars(name))
         || held.any(|(id, _)| graph[id].facts().declaration(name).is_some())
 }
 

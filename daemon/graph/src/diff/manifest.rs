@@ -9,7 +9,7 @@ use serde_json::{Map, Value};
 use super::{Cause, Change, ChangeKind, FileDiff};
 use crate::check::{Lack, Problem, problem};
 use crate::js::{DEPENDENCY_FIELDS, parse_document};
-use crate::languages::{Requirements, parse_toml, place_of_manifest};
+use crate::languages::{Requirements, manifest_dir_and_kind, parse_toml};
 use crate::{Files, Graph, Path, languages, paths};
 
 /// The fields of package.json that decide how the package's code is loaded or tested.
@@ -36,7 +36,7 @@ const GOVERNING_FIELDS: [&str; 16] = [
 /// down, in which case the whole file counts as changed.
 pub(super) fn changes(diff: &FileDiff, before: &dyn Files, after: &dyn Files) -> Option<Vec<Change>> {
     let path = diff.path();
-    let (_, name) = place_of_manifest(path);
+    let (_, name) = manifest_dir_and_kind(path);
     if diff.before.is_none() || diff.vacated().is_some() {
         return None;
     }
@@ -78,8 +78,8 @@ pub(super) fn orphaned_imports(graph: &Graph, changes: &[Change], later: &dyn Fi
             .filter_map(|change| change.symbol.as_deref())
             .collect();
         if !dropped.is_empty() {
-            let orphans = languages::orphans(graph, &own[0].file, &dropped, later).into_iter();
-            problems.extend(orphans.map(|(id, import)| problem(&graph[id], import, import.line, Lack::Dependency)));
+            let imports = languages::imports_of_dropped(graph, &own[0].file, &dropped, later).into_iter();
+            problems.extend(imports.map(|(id, import)| problem(&graph[id], import, import.line, Lack::Dependency)));
         }
     }
     problems
@@ -124,7 +124,7 @@ fn of_requirements(path: &Path, old: &Requirements, new: &Requirements) -> Vec<C
     let dependencies = names
         .into_iter()
         .filter_map(|name| dependency(path, name, old.dependencies.get(name), new.dependencies.get(name)));
-    std::iter::once(whole(path, old.governing != new.governing, &new.governing)).chain(dependencies).collect()
+    std::iter::once(whole(path, old.settings != new.settings, &new.settings)).chain(dependencies).collect()
 }
 
 /// Whether every external package that is in both lock files keeps the versions that it had.

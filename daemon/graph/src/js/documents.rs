@@ -1,4 +1,4 @@
-//! Reads manifests and configs, and remembers which ones were asked for.
+//! Reads JS/TS manifests and configs, and records which paths were requested.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -8,7 +8,7 @@ use xxhash_rust::xxh3::{xxh3_64, xxh3_128_with_seed};
 
 use crate::{Files, Graph, Path};
 
-/// jsonc-parser recurses, and no real config nests this far.
+/// The deepest nesting accepted in a config. jsonc-parser recurses, so deeper input could overflow the stack.
 const MAX_NESTING: usize = 200;
 
 pub(super) struct Document {
@@ -16,7 +16,7 @@ pub(super) struct Document {
     pub hash: u128,
 }
 
-/// `None` stands for a path that was asked for and is not there.
+/// Parsed documents by path. `None` marks a path that was requested and does not exist.
 pub(super) type Documents = BTreeMap<Path, Option<Arc<Document>>>;
 
 pub(super) struct Reader<'r> {
@@ -24,12 +24,12 @@ pub(super) struct Reader<'r> {
     pub files: &'r dyn Files,
     /// Documents that have not changed since they were last read.
     pub unchanged: Documents,
-    pub asked: Documents,
+    pub requested: Documents,
 }
 
 impl Reader<'_> {
     pub fn read(&mut self, path: &str) -> Option<Arc<Document>> {
-        if let Some(known) = self.asked.get(path) {
+        if let Some(known) = self.requested.get(path) {
             return known.clone();
         }
         let document_of = |value, identity: &[u8]| {
@@ -37,8 +37,8 @@ impl Reader<'_> {
         };
         let document = match self.graph.symlinks.get(path) {
             Some(target) => {
-                // Ends a loop of links.
-                self.asked.insert(path.into(), None);
+                // Insert a placeholder first, so that a loop of links ends.
+                self.requested.insert(path.into(), None);
                 self.read(target).map(|real| document_of(real.value.clone(), &real.hash.to_le_bytes()))
             }
             None => self.unchanged.remove(path).unwrap_or_else(|| {
@@ -48,7 +48,7 @@ impl Reader<'_> {
                 })
             }),
         };
-        self.asked.insert(path.into(), document.clone());
+        self.requested.insert(path.into(), document.clone());
         document
     }
 }
@@ -72,7 +72,7 @@ pub(crate) fn parse_document(path: &str, bytes: &[u8]) -> Result<Value, String> 
     }
 }
 
-/// The strings of a value that is a string or a list.
+/// Returns the strings in a JSON value that is either one string or a list.
 pub(crate) fn strings(value: &Value) -> impl Iterator<Item = &str> {
     value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice).iter().filter_map(Value::as_str)
 }

@@ -1,4 +1,4 @@
-//! Where a file would have to be for an import that leads nowhere to be right.
+//! Computes the paths at which an unresolved JS/TS import expects its file.
 
 use super::Specifier;
 use super::package::Package;
@@ -7,13 +7,15 @@ use super::resolver::Resolver;
 use crate::{File, Graph, paths};
 
 impl Graph {
-    /// Empty unless the checkout decides it: for a relative path, a known alias, or the `exports` of a local package.
+    /// Returns the paths that would satisfy the import. The list is empty unless the checkout alone decides them, as it
+    /// does for a relative path, a known alias or the `exports` of a local package.
     pub(crate) fn expected_paths(&self, importer: &File, specifier: &str) -> Vec<String> {
         let resolver = Resolver::new(self, importer);
-        let aliased = || resolver.project.map(|project| project.alias_targets(specifier)).filter(|it| !it.is_empty());
-        // SvelteKit's config can move its folders.
+        let aliased =
+            || resolver.project.map(|project| project.alias_targets(specifier)).filter(|targets| !targets.is_empty());
+        // SvelteKit's config can move its folders, so trust `$lib` only if the default folders exist.
         let has_usual_folders = || {
-            let folders = ["src/lib", "src/routes"].map(|it| paths::child(resolver.package_dir(), it));
+            let folders = ["src/lib", "src/routes"].map(|folder| paths::child(resolver.package_dir(), folder));
             folders.iter().any(|folder| self.has_folder(folder))
         };
         match Specifier::of(specifier) {
@@ -26,9 +28,10 @@ impl Graph {
         }
     }
 
-    /// Whether a package needs no dependency of its name: an alias leads to another, or the host has it, as `vscode`.
+    /// Whether a package is available without being a dependency: an alias maps it to another package, or the host
+    /// provides it, like `vscode`.
     pub(crate) fn is_supplied(&self, importer: &File, specifier: &str, package: &str) -> bool {
-        self.layout.manifests_of(&importer.path).any(|(_, it)| it.0["engines"].get(package).is_some())
+        self.layout.manifests_of(&importer.path).any(|(_, manifest)| manifest.0["engines"].get(package).is_some())
             || Resolver::new(self, importer).project.is_some_and(|project| project.aliases_a_package(specifier))
     }
 
@@ -38,13 +41,13 @@ impl Graph {
         }
         let targets = exported_targets(&package.exports.0, subpath, &|_| true);
         if targets.is_empty() {
-            // A bundler's alias, or an old resolver, can reach a file that is not exported.
-            let reached = [subpath.to_owned(), format!("src/{subpath}")].map(|it| paths::child(&package.dir, &it));
+            // A bundler's alias or an old resolver can still reach a file that is not exported.
+            let reached = [subpath.to_owned(), format!("src/{subpath}")].map(|path| paths::child(&package.dir, &path));
             let is_there = |path: &String| self.files_starting(paths::without_extensions(path)).next().is_some();
             return if reached.iter().any(is_there) { Vec::new() } else { reached.into() };
         }
         let paths: Vec<_> = targets.iter().filter_map(|target| paths::join(&package.dir, target)).collect();
-        // A folder that is not there is one that a build makes.
+        // If a target's folder is missing, assume that the build creates it.
         if paths.iter().all(|path| self.has_folder(paths::parent(path))) { paths } else { Vec::new() }
     }
 

@@ -1,4 +1,4 @@
-//! From a path as written to a file: the compiler's extensions and folder indexes, in its order.
+//! Finds the file for a path by trying extensions and index files, in the TypeScript compiler's order.
 
 use super::documents::strings;
 use super::resolver::Resolver;
@@ -6,12 +6,12 @@ use super::specifier::best_match;
 use crate::linking::Probe;
 use crate::{FileId, paths};
 
-/// The files that one attempt accepts.
+/// The kinds of file that one pass of resolution accepts.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Pass {
     TypeScript,
     Any,
-    /// What is loaded at run time: anything but a declaration file.
+    /// Any file that can be loaded at run time, which excludes declaration files.
     Runtime,
 }
 
@@ -27,7 +27,7 @@ impl Pass {
 
 const USUAL: &[&str] = &[".ts", ".tsx", ".d.ts", ".js", ".jsx"];
 
-/// An extension as written, and those that the compiler tries for it.
+/// Pairs the extensions that an import may have with the extensions that the compiler tries in their place.
 const SUBSTITUTES: [(&[&str], &[&str]); 4] = [
     (&[".d.mts", ".mts", ".mjs"], &[".mts", ".d.mts", ".mjs"]),
     (&[".d.cts", ".cts", ".cjs"], &[".cts", ".d.cts", ".cjs"]),
@@ -35,7 +35,7 @@ const SUBSTITUTES: [(&[&str], &[&str]); 4] = [
     (&[".d.ts", ".ts", ".js"], USUAL),
 ];
 
-/// Extensions that Node or a bundler adds and the compiler does not.
+/// The extensions that Node or a bundler tries, but the compiler does not.
 const BUNDLED: [&str; 6] = [".json", ".mjs", ".mts", ".cjs", ".cts", ".vue"];
 
 impl Resolver<'_> {
@@ -64,10 +64,12 @@ impl Resolver<'_> {
         None
     }
 
-    /// A path that ends in its extension, or in the one that it will be compiled to.
+    /// Resolves a path that has an extension, which may be that of the compiled file: `a.js` finds `a.ts`.
     pub fn as_written(&mut self, path: &str, pass: Pass) -> Option<FileId> {
         for (written, tried) in SUBSTITUTES {
-            if let Some((stem, written)) = written.iter().find_map(|it| Some((path.strip_suffix(it)?, it))) {
+            if let Some((stem, written)) =
+                written.iter().find_map(|extension| Some((path.strip_suffix(extension)?, extension)))
+            {
                 let names_source = written.contains("ts") && pass.accepts(written);
                 return names_source
                     .then(|| self.exact(path))
@@ -75,7 +77,7 @@ impl Resolver<'_> {
                     .or_else(|| self.with_extensions(stem, tried, pass));
             }
         }
-        let extension = paths::name(path).rsplit_once(['.']).map(|it| it.1)?;
+        let extension = paths::name(path).rsplit_once(['.']).map(|parts| parts.1)?;
         self.with_extensions(&path[..path.len() - extension.len() - 1], &[&format!(".d.{extension}.ts")], pass)
     }
 
@@ -107,7 +109,7 @@ impl Resolver<'_> {
         self.file(path, pass).or_else(|| self.folder(path, pass))
     }
 
-    /// `typesVersions`, by its first range that the newest compiler can be in.
+    /// Resolves a subpath through `typesVersions`, using the first version range that has no upper limit.
     pub fn versioned_types(&mut self, dir: &str, subpath: &str, pass: Pass) -> Option<FileId> {
         let ranges = self.graph.layout.packages.by_dir.get(dir)?.types_versions.as_object()?;
         let (_, table) = ranges.iter().find(|(range, _)| !range.contains('<') && pass != Pass::Runtime)?;
@@ -118,14 +120,14 @@ impl Resolver<'_> {
         })
     }
 
-    /// What the compiler does not resolve and a runtime or bundler does: assets, and more extensions.
+    /// Resolves what only a runtime or bundler can: assets, and files with other extensions.
     pub fn bundled(&mut self, path: &str) -> Option<FileId> {
         self.exact(path)
             .or_else(|| self.with_extensions(path, &BUNDLED, Pass::Any))
             .or_else(|| self.with_extensions(&paths::child(path, "index"), &BUNDLED, Pass::Any))
     }
 
-    /// React Native's `a.ios.ts` and `a.android.ts` for `./a`.
+    /// Finds React Native's platform files, such as `a.ios.ts` and `a.android.ts` for `./a`.
     pub fn platform_variants(&mut self, path: &str) -> Vec<FileId> {
         let platforms = ["native", "ios", "android", "web"];
         let stems = [path.to_owned(), paths::child(path, "index")];

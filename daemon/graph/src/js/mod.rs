@@ -1,7 +1,7 @@
 //! Resolves JS/TS imports as the compiler would if the workspace's packages were linked.
 //!
-//! Candidates are looked up in the graph, never on disk: nothing has to be installed or built,
-//! and each miss is remembered so that a new file can redirect an untouched import.
+//! Candidates are looked up in the graph and never on disk, so nothing has to be installed or built. Each miss is
+//! recorded, so that the import is resolved again if that file appears.
 
 mod documents;
 mod expected;
@@ -22,7 +22,7 @@ pub(crate) use package::DEPENDENCY_FIELDS;
 pub(crate) use resolver::resolve_imports;
 pub(crate) use specifier::{Specifier, match_pattern};
 
-/// The name of a package's declarations in DefinitelyTyped.
+/// Returns the name of the `@types` package for `name`.
 pub(crate) fn types_package(name: &str) -> String {
     format!("@types/{}", name.trim_start_matches('@').replace('/', "__"))
 }

@@ -1,4 +1,5 @@
-//! The aliases that Nuxt writes into configs which it generates, and git ignores.
+//! Resolves Nuxt's path aliases. They are built in here, because the configs that define them are generated and
+//! ignored.
 
 use super::lookup::Pass;
 use super::resolver::Resolver;
@@ -18,7 +19,8 @@ const GENERATED_MODULES: [&str; 5] = ["#app", "#build", "#components", "#imports
 
 impl<'g> Resolver<'g> {
     pub fn nuxt_alias(&mut self, specifier: &str) -> Option<FileId> {
-        let (inside, folders) = ALIASES.iter().find_map(|(alias, it)| Some((paths::below(specifier, alias)?, it)))?;
+        let (inside, folders) =
+            ALIASES.iter().find_map(|(alias, folders)| Some((paths::below(specifier, alias)?, folders)))?;
         let root = self.nuxt_root()?;
         let mut candidates = folders.iter().filter_map(|folder| paths::join(root, &format!("{folder}/{inside}")));
         candidates.find_map(|path| self.file_or_folder(&path, Pass::Any).or_else(|| self.bundled(&path)))
@@ -30,7 +32,7 @@ impl<'g> Resolver<'g> {
 
     fn nuxt_root(&mut self) -> Option<&'g str> {
         paths::ancestors(self.dir).find(|dir| {
-            // No edge leads to the config, so only this tells the importer when it goes.
+            // No edge leads to the config, so a probe is needed to relink the importer when the config is removed.
             self.probe(Probe::File(&paths::child(dir, "nuxt.config")));
             self.graph.has_config(dir, "nuxt")
         })

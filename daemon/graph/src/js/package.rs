@@ -1,4 +1,4 @@
-//! package.json files, and which of them an install would link to one another.
+//! Reads package.json files, and works out which local packages an install would link together.
 
 use rustc_hash::FxHashMap;
 use serde_json::Value;
@@ -15,18 +15,18 @@ pub(crate) struct Manifest<'m>(pub &'m Value);
 impl<'m> Manifest<'m> {
     pub(super) fn dependencies(self) -> impl Iterator<Item = (&'m str, &'m str)> {
         let tables = DEPENDENCY_FIELDS.into_iter().filter_map(|field| self.0[field].as_object());
-        tables.flatten().filter_map(|(name, wanted)| Some((name.as_str(), wanted.as_str()?)))
+        tables.flatten().filter_map(|(name, version_range)| Some((name.as_str(), version_range.as_str()?)))
     }
 
     pub fn depends_on(self, package: &str) -> bool {
-        self.wanted(package).is_some()
+        self.version_range(package).is_some()
     }
 
-    pub(super) fn wanted(self, package: &str) -> Option<&'m str> {
+    pub(super) fn version_range(self, package: &str) -> Option<&'m str> {
         DEPENDENCY_FIELDS.iter().find_map(|field| self.0[field].get(package)?.as_str())
     }
 
-    /// Each name with its command.
+    /// Returns the name and command of each script.
     pub fn scripts(self) -> impl Iterator<Item = (&'m str, &'m str)> {
         let scripts = self.0["scripts"].as_object().into_iter().flatten();
         scripts.filter_map(|(name, command)| Some((name.as_str(), command.as_str()?)))
@@ -37,28 +37,29 @@ impl<'m> Manifest<'m> {
     }
 }
 
-/// Only what resolution depends on, so that other edits of a manifest relink nothing.
+/// The fields of a package.json that resolution reads. Edits to other fields cause no relinking.
 #[derive(PartialEq)]
 pub(super) struct Package {
     pub dir: Path,
     pub name: Option<String>,
     pub types: Option<String>,
     pub main: Option<String>,
-    /// `source` and `module`, which only bundlers read.
+    /// The `source` and `module` fields, which only bundlers read.
     pub other_entries: Vec<String>,
     pub exports: Ordered,
     pub imports: Ordered,
     pub types_versions: Value,
-    /// Dependencies that share a name with a local package or name a folder, and where they lead.
+    /// The dependencies that may be local, each with its folder, or with `None` if it comes from the registry after
+    /// all.
     linked: FxHashMap<String, Option<Path>>,
 }
 
-/// A JSON value in which the order of keys matters, as it does for conditions.
+/// A JSON value whose comparison respects the order of keys, which matters for export conditions.
 pub(super) struct Ordered(pub Value);
 
 impl PartialEq for Ordered {
     fn eq(&self, other: &Self) -> bool {
-        let [ours, theirs] = [self, other].map(|it| it.0.to_string());
+        let [ours, theirs] = [self, other].map(|ordered| ordered.0.to_string());
         ours == theirs
     }
 }
@@ -66,21 +67,21 @@ impl PartialEq for Ordered {
 #[derive(Default, PartialEq)]
 pub(super) struct Packages {
     pub by_dir: FxHashMap<Path, Package>,
-    /// The members of each workspace by name, under the workspace's folder.
+    /// For each workspace folder, the folders of its member packages by name.
     members: FxHashMap<Path, FxHashMap<String, Path>>,
 }
 
 impl Packages {
-    /// The packages around `dir`, innermost first.
+    /// Returns the packages that contain `dir`, innermost first.
     pub fn around(&self, dir: &str) -> impl Iterator<Item = &Package> {
         paths::ancestors(dir).filter_map(|dir| self.by_dir.get(dir))
     }
 
-    /// The local package that `name` means in `dir`.
+    /// Returns the local package that `name` refers to when it is imported from `dir`.
     pub fn linked(&self, dir: &str, name: &str) -> Option<&Package> {
         let found = paths::ancestors(dir).find_map(|dir| {
-            let asked = self.by_dir.get(dir).and_then(|package| package.linked.get(name));
-            asked.map(Option::as_ref).or_else(|| self.members.get(dir)?.get(name).map(Some))
+            let requested = self.by_dir.get(dir).and_then(|package| package.linked.get(name));
+            requested.map(Option::as_ref).or_else(|| self.members.get(dir)?.get(name).map(Some))
         });
         self.by_dir.get(found??)
     }
@@ -88,7 +89,7 @@ impl Packages {
 
 pub(super) fn read_all(roots: &[&str], reader: &mut Reader) -> Packages {
     let documents: Vec<_> = roots.iter().filter_map(|path| Some((*path, reader.read(path)?))).collect();
-    let values = || documents.iter().filter_map(|(path, it)| Some((*path, it.value.as_ref().ok()?)));
+    let values = || documents.iter().filter_map(|(path, document)| Some((*path, document.value.as_ref().ok()?)));
     let mut manifests: Vec<_> = values()
         .filter(|(path, _)| paths::name(path) == "package.json")
         .map(|(path, value)| (paths::parent(path), Manifest(value)))
@@ -116,9 +117,9 @@ pub(super) fn read_all(roots: &[&str], reader: &mut Reader) -> Packages {
         named.entry(manifest.0["name"].as_str().unwrap_or_default()).or_default().push((dir, manifest));
     }
     for &(dir, manifest) in &manifests {
-        let linked = manifest
-            .dependencies()
-            .filter_map(|(name, wanted)| Some((name.to_owned(), link(&packages, &named, dir, name, wanted)?)));
+        let linked = manifest.dependencies().filter_map(|(name, version_range)| {
+            Some((name.to_owned(), link(&packages, &named, dir, name, version_range)?))
+        });
         let text = |field: &str| manifest.0[field].as_str().map(str::to_owned);
         let package = Package {
             dir: dir.into(),
@@ -146,40 +147,41 @@ fn is_member(listed: &Value, root: &str, dir: &str) -> bool {
         && !strings(listed).filter_map(|glob| glob.strip_prefix('!')).any(matches)
 }
 
-/// Where a dependency leads: `Some(None)` for the registry in spite of a local namesake.
+/// Decides whether a dependency is a local package, and returns its folder. `Some(None)` means that it comes from the
+/// registry although a local package has its name. `None` means that no local package does.
 fn link(
     packages: &Packages,
     named: &FxHashMap<&str, Vec<(&str, Manifest)>>,
     dir: &str,
     name: &str,
-    wanted: &str,
+    version_range: &str,
 ) -> Option<Option<Path>> {
-    let (protocol, rest) = wanted.split_once(':').unwrap_or(("", wanted));
+    let (protocol, rest) = version_range.split_once(':').unwrap_or(("", version_range));
     if matches!(protocol, "file" | "link" | "portal") || rest.starts_with('.') {
         return Some(paths::join(dir, rest).map(Path::from));
     }
     // `workspace:other@*` installs `other` under this name.
     let alias = rest.rsplit_once('@').filter(|(alias, _)| protocol == "workspace" && !alias.is_empty());
     let name = alias.map_or(name, |(alias, _)| alias);
-    let namesakes = named.get(name)?;
+    let same_name = named.get(name)?;
     if !matches!(protocol, "" | "workspace" | "catalog") {
         return Some(None);
     }
     let member = paths::ancestors(dir).find_map(|root| packages.members.get(root)?.get(name));
-    // Outside a workspace, a namesake is only believed when it has the version that is asked for.
-    let namesake = || {
-        let fits = |home: &str, it: Manifest| {
-            let version = it.0["version"].as_str().unwrap_or_default();
+    // Outside a workspace, a local package of the same name counts only if its version matches.
+    let by_version = || {
+        let fits = |home: &str, manifest: Manifest| {
+            let version = manifest.0["version"].as_str().unwrap_or_default();
             protocol == "workspace"
-                || paths::below(dir, home).is_none() && (wanted == "*" || same_series(wanted, version))
+                || paths::below(dir, home).is_none() && (version_range == "*" || same_series(version_range, version))
         };
-        namesakes.iter().find(|(home, manifest)| fits(home, *manifest)).map(|(home, _)| Path::from(*home))
+        same_name.iter().find(|(home, manifest)| fits(home, *manifest)).map(|(home, _)| Path::from(*home))
     };
-    Some(member.cloned().or_else(namesake))
+    Some(member.cloned().or_else(by_version))
 }
 
-fn same_series(wanted: &str, version: &str) -> bool {
-    let wanted = wanted.trim_start_matches(['^', '~', '>', '=', ' ', 'v']);
+fn same_series(version_range: &str, version: &str) -> bool {
+    let version_range = version_range.trim_start_matches(['^', '~', '>', '=', ' ', 'v']);
     let significant = if version.starts_with("0.") { 2 } else { 1 };
-    !version.is_empty() && wanted.split('.').take(significant).eq(version.split('.').take(significant))
+    !version.is_empty() && version_range.split('.').take(significant).eq(version.split('.').take(significant))
 }

@@ -1,4 +1,4 @@
-//! Enters a local package through `exports`, `imports` or its plain fields.
+//! Resolves an import of a local package through the `exports`, `imports` or `main` of its package.json.
 
 use serde_json::Value;
 
@@ -9,7 +9,8 @@ use super::specifier::best_match;
 use crate::{FileId, paths};
 
 impl<'g> Resolver<'g> {
-    /// The compiler looks through a whole package for types before it accepts JavaScript.
+    /// Resolves `subpath` in a package. Like the compiler, it tries every entry for TypeScript before it accepts
+    /// JavaScript.
     pub fn enter_package(&mut self, package: &Package, subpath: &str, pass: Pass) -> Option<FileId> {
         let passes = if pass == Pass::Any { &[Pass::TypeScript, Pass::Any][..] } else { &[pass] };
         let has_exports = !package.exports.0.is_null();
@@ -31,8 +32,8 @@ impl<'g> Resolver<'g> {
         self.versioned_types(&package.dir, subpath, pass).or_else(|| self.file_or_folder(&path, pass))
     }
 
-    /// The targets that the nearest manifest's `imports` gives a `#name`.
-    pub fn private_targets(
+    /// Returns the targets that the `imports` field of the nearest package.json gives to a `#name`.
+    pub fn subpath_import_targets(
         &self,
         specifier: &str,
         accepts: &dyn Fn(&str) -> bool,
@@ -54,12 +55,12 @@ impl<'g> Resolver<'g> {
             "require" => requires,
             "import" => !requires,
             "node" => project.is_some_and(|project| project.targets_node),
-            custom => project.is_some_and(|project| project.conditions.iter().any(|it| it == custom)),
+            custom => project.is_some_and(|project| project.conditions.iter().any(|condition| condition == custom)),
         }
     }
 }
 
-/// The targets that `exports` gives a subpath, best first.
+/// Returns the targets that `exports` gives to a subpath, best first.
 pub(super) fn exported_targets(exports: &Value, subpath: &str, accepts: &dyn Fn(&str) -> bool) -> Vec<String> {
     let has_subpaths = exports.as_object().is_some_and(|table| table.keys().any(|key| key.starts_with('.')));
     let mut targets = Vec::new();
@@ -80,7 +81,7 @@ fn mapped_targets(table: &Value, key: &str, accepts: &dyn Fn(&str) -> bool) -> V
     targets
 }
 
-/// Returns false at a `null`, which hides everything after it.
+/// Appends the paths of the accepted conditions to `targets`. Returns false at a `null`, which blocks all later ones.
 fn flatten(target: &Value, star: &str, accepts: &dyn Fn(&str) -> bool, targets: &mut Vec<String>) -> bool {
     match target {
         Value::String(path) => {
@@ -88,9 +89,10 @@ fn flatten(target: &Value, star: &str, accepts: &dyn Fn(&str) -> bool, targets: 
             true
         }
         Value::Array(choices) => choices.iter().all(|choice| flatten(choice, star, accepts, targets)),
-        Value::Object(conditions) => {
-            conditions.iter().filter(|(name, _)| accepts(name)).all(|(_, it)| flatten(it, star, accepts, targets))
-        }
+        Value::Object(conditions) => conditions
+            .iter()
+            .filter(|(name, _)| accepts(name))
+            .all(|(_, nested)| flatten(nested, star, accepts, targets)),
         _ => false,
     }
 }

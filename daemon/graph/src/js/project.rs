@@ -1,4 +1,4 @@
-//! tsconfig.json and jsconfig.json, with everything that they extend merged in.
+//! Reads tsconfig.json and jsconfig.json, and merges in the configs that they extend.
 
 use std::sync::Arc;
 
@@ -11,12 +11,12 @@ use super::package::Packages;
 use super::specifier::best_match;
 use crate::{Path, paths};
 
-/// Every path is from the root of the work tree.
+/// The settings of one config. All paths are relative to the root of the work tree.
 #[derive(PartialEq)]
 pub(super) struct Project {
-    /// The config itself and those that it extends.
+    /// The paths of the config itself and of the configs that it extends.
     pub sources: Vec<Path>,
-    /// Direct and indirect.
+    /// The configs that this one references, directly or indirectly.
     pub references: Vec<Path>,
     pub base_url: Option<String>,
     aliases: Vec<(String, Vec<String>)>,
@@ -26,7 +26,7 @@ pub(super) struct Project {
     pub jsx_import_source: Option<String>,
     pub out_dirs: Vec<String>,
     pub root_dir: Option<String>,
-    /// `moduleResolution: node10`: TypeScript files anywhere beat JavaScript, and `exports` is unknown.
+    /// Whether `moduleResolution` is `node10`, which ignores `exports` and prefers any TypeScript file to JavaScript.
     pub is_node10: bool,
     pub targets_node: bool,
     allows_js: bool,
@@ -52,20 +52,20 @@ impl Project {
         self.aliases.iter().map(|(pattern, _)| pattern.as_str()).filter(|pattern| *pattern != "*")
     }
 
-    /// The paths that `paths` maps a specifier to, in the order to try them.
+    /// Returns the paths that the `paths` option maps a specifier to, in the order to try them.
     pub fn mapped(&self, specifier: &str) -> Vec<String> {
         substitute(self.aliases.iter(), specifier)
     }
 
-    /// As [`Self::mapped`], without the catch-all `*` that every outside package matches too.
+    /// Like [`Self::mapped`], but without the catch-all pattern `*`, which also matches every external package.
     pub fn alias_targets(&self, specifier: &str) -> Vec<String> {
         let targets = self.named_targets(specifier);
-        if targets.iter().any(|it| is_installed(it)) { Vec::new() } else { targets }
+        if targets.iter().any(|target| is_installed(target)) { Vec::new() } else { targets }
     }
 
-    /// Whether `paths` leads a specifier into an installed package.
+    /// Whether the `paths` option maps a specifier into `node_modules`.
     pub fn aliases_a_package(&self, specifier: &str) -> bool {
-        self.named_targets(specifier).iter().any(|it| is_installed(it))
+        self.named_targets(specifier).iter().any(|target| is_installed(target))
     }
 
     fn named_targets(&self, specifier: &str) -> Vec<String> {
@@ -84,7 +84,7 @@ fn substitute<'a>(aliases: impl DoubleEndedIterator<Item = &'a (String, Vec<Stri
     targets.iter().filter_map(|target| paths::join("", &target.replacen('*', star, 1))).collect()
 }
 
-/// An entry of `include` or `exclude`: a literal folder or file, and a pattern below it.
+/// An entry of `include` or `exclude`, split into a literal path and a pattern below it.
 #[derive(PartialEq)]
 struct Glob {
     base: String,
@@ -105,26 +105,27 @@ impl Glob {
         let Some(rest) = paths::below(path, &self.base) else { return false };
         let names_a_folder = !paths::name(&self.pattern).contains('.');
         let mut tried = paths::ancestors(rest).take(if names_a_folder { usize::MAX } else { 1 });
-        self.pattern.is_empty() || tried.any(|it| !it.is_empty() && fast_glob::glob_match(&self.pattern, it))
+        self.pattern.is_empty()
+            || tried.any(|candidate| !candidate.is_empty() && fast_glob::glob_match(&self.pattern, candidate))
     }
 
-    /// In `include`, no wildcard matches a hidden name.
+    /// Matches `path` by the rules of `include`, where a wildcard never matches a hidden name.
     fn includes(&self, path: &str) -> bool {
         let is_hidden = |path: &str| path.starts_with('.') || path.contains("/.");
         self.matches(path) && (is_hidden(&self.pattern) || !paths::below(path, &self.base).is_some_and(is_hidden))
     }
 }
 
-/// A config and what it extends, strongest first.
+/// A config and the configs that it extends, in order of precedence.
 struct Chain<'c> {
     dir: &'c str,
     configs: Vec<(Path, Arc<Document>)>,
 }
 
 impl Chain<'_> {
-    /// The value at a JSON pointer, and the folder of the config that sets it.
+    /// Returns the value at a JSON pointer, and the folder of the config that sets it.
     fn get(&self, pointer: &str) -> Option<(&str, &Value)> {
-        let mut values = self.configs.iter().filter_map(|(path, it)| Some((path, it.value.as_ref().ok()?)));
+        let mut values = self.configs.iter().filter_map(|(path, document)| Some((path, document.value.as_ref().ok()?)));
         let found = values.find_map(|(path, value)| Some((paths::parent(path), value.pointer(pointer)?)));
         found.filter(|(_, value)| !value.is_null())
     }
@@ -192,35 +193,39 @@ pub(super) fn read_all<'p>(
 ) -> FxHashMap<Path, Project> {
     let (mut projects, mut direct) = (FxHashMap::default(), FxHashMap::default());
     for config in configs {
-        // The config, then its references breadth first.
-        let mut family = vec![Path::from(config)];
-        let (mut next, mut seen) = (0, FxHashSet::from_iter(family.clone()));
-        while let Some(member) = family.get(next).cloned() {
+        // Collect the config and then its references, breadth first.
+        let mut related = vec![Path::from(config)];
+        let (mut next, mut seen) = (0, FxHashSet::from_iter(related.clone()));
+        while let Some(member) = related.get(next).cloned() {
             let references = direct.entry(member).or_insert_with_key(|member| references_of(member, reader));
-            family.extend(references.iter().filter(|&it| seen.insert(it.clone())).cloned());
+            related.extend(references.iter().filter(|&reference| seen.insert(reference.clone())).cloned());
             next += 1;
         }
-        for member in &family[1..] {
+        for member in &related[1..] {
             projects
                 .entry(member.clone())
                 .or_insert_with(|| read_chain(member, packages, reader).project(member, Vec::new()));
         }
-        projects.insert(config.into(), read_chain(config, packages, reader).project(config, family.split_off(1)));
+        projects.insert(config.into(), read_chain(config, packages, reader).project(config, related.split_off(1)));
     }
     projects
 }
 
 fn references_of(config: &str, reader: &mut Reader) -> Vec<Path> {
     let document = reader.read(config);
-    let listed = document.as_ref().and_then(|it| it.value.as_ref().ok()?["references"].as_array());
-    let targets =
-        listed.into_iter().flatten().filter_map(|it| paths::join(paths::parent(config), it["path"].as_str()?));
-    targets.map(|it| if it.ends_with(".json") { it } else { paths::child(&it, "tsconfig.json") }.into()).collect()
+    let listed = document.as_ref().and_then(|document| document.value.as_ref().ok()?["references"].as_array());
+    let targets = listed
+        .into_iter()
+        .flatten()
+        .filter_map(|reference| paths::join(paths::parent(config), reference["path"].as_str()?));
+    targets
+        .map(|path| if path.ends_with(".json") { path } else { paths::child(&path, "tsconfig.json") }.into())
+        .collect()
 }
 
 fn read_chain<'c>(config: &'c str, packages: &Packages, reader: &mut Reader) -> Chain<'c> {
     let mut configs: Vec<(Path, Arc<Document>)> = Vec::new();
-    // Later entries of `extends` win, and a stack takes them first.
+    // Later entries of `extends` take precedence, so a stack yields them in the right order.
     let mut pending = vec![config.to_owned()];
     while let Some(path) = pending.pop() {
         let Some(document) = reader.read(&path).filter(|_| configs.iter().all(|(seen, _)| **seen != path)) else {
@@ -242,7 +247,11 @@ fn base_candidates(dir: &str, base: &str, packages: &Packages) -> Vec<String> {
             if let Some(package) = packages.linked(dir, name) {
                 let exported = super::package_entry::exported_targets(&package.exports.0, subpath, &|_| true);
                 stems.extend(
-                    exported.iter().map(String::as_str).chain([subpath]).filter_map(|it| paths::join(&package.dir, it)),
+                    exported
+                        .iter()
+                        .map(String::as_str)
+                        .chain([subpath])
+                        .filter_map(|target| paths::join(&package.dir, target)),
                 );
             }
         }

@@ -1,4 +1,4 @@
-//! The files through which a package is used from outside the repository.
+//! Finds the files that a package.json names as entry points or runs in its scripts.
 
 use nexus_syntax::Dialect;
 use serde_json::{Map, Value};
@@ -12,7 +12,7 @@ const RUNNERS: [&str; 9] = ["node", "nodemon", "tsx", "ts-node", "babel-node", "
 const OPTIONS_WITH_VALUE: [&str; 7] = ["-r", "--require", "--import", "--loader", "-i", "--ignore", "--exclude"];
 
 impl Graph {
-    /// The name of the package that has this file for an entry, unless that is private.
+    /// If the file is an entry point of a package that is not private, returns the package's name.
     pub(crate) fn published_as(&self, id: FileId) -> Option<&str> {
         let path = &self[id].path;
         let package = self.layout.packages.around(paths::parent(path)).next()?;
@@ -25,12 +25,14 @@ impl Graph {
             let entry = resolver.enter_package(package, subpath, Pass::Any);
             entry.or_else(|| resolver.unbuilt_entry(package, subpath)) == Some(id)
         };
-        let is_program = texts_in(&manifest.0["bin"]).any(|it| paths::join(&package.dir, it).as_deref() == Some(path));
+        let is_program =
+            texts_in(&manifest.0["bin"]).any(|program| paths::join(&package.dir, program).as_deref() == Some(path));
         let is_published = manifest.0["private"] != true && (is_program || has_entry && subpaths.any(leads_here));
         is_published.then_some(package.name.as_deref()?)
     }
 
-    /// The files that a package.json names as entries or runs in scripts: as written, from the root, and whether each is there.
+    /// Returns the files that a package.json names as entry points or runs in scripts. Each comes as it is written, as
+    /// a path from the root, and with whether it exists.
     pub(crate) fn files_named_by<'g>(&'g self, file: &'g File) -> Vec<(&'g str, String, bool)> {
         let dir = paths::parent(&file.path);
         let Some(manifest) = self.layout.manifest_at(dir) else { return Vec::new() };
@@ -47,7 +49,7 @@ impl Graph {
     }
 }
 
-/// The file that a command runs. Any other that it names may be one that it writes, removes or ignores.
+/// Returns the script that a command runs. Other paths in the command are skipped, since they may be outputs.
 fn program_of(command: &str) -> Option<&str> {
     let words = command.split([' ', '"', '\'']).filter(|word| !word.is_empty());
     let mut arguments = words.skip_while(|word| !RUNNERS.contains(word)).skip(1);
@@ -60,7 +62,7 @@ fn program_of(command: &str) -> Option<&str> {
     }
 }
 
-/// The strings anywhere in a value.
+/// Returns all strings in a JSON value, at any depth.
 fn texts_in(value: &Value) -> impl Iterator<Item = &str> {
     let mut pending = vec![value];
     let values = std::iter::from_fn(move || {

@@ -1,4 +1,4 @@
-//! Decides, for each import of a file, which of the ways of resolving applies.
+//! Resolves the imports of one JS/TS file, choosing the strategy for each.
 
 use nexus_syntax::{Dialect, Import, ImportKind};
 use smallvec::smallvec;
@@ -20,7 +20,7 @@ pub(super) struct Resolver<'g> {
     probes: Vec<u64>,
 }
 
-/// The link of each import, and the sorted keys of all that was looked for in vain.
+/// Returns the link of each import, and the sorted keys of the paths that were tried and do not exist.
 pub(crate) fn resolve_imports(graph: &Graph, file: &File) -> (Vec<Link>, Vec<u64>) {
     let imports = &file.facts().imports;
     if imports.is_empty() {
@@ -73,9 +73,9 @@ impl<'g> Resolver<'g> {
         self.requires = import.kind == ImportKind::Require || self.importer.ends_with(".cts");
         let is_runner_config = || crate::testing::is_runner_config(self.importer);
         let hinted = match import.kind {
-            ImportKind::Static | ImportKind::Require | ImportKind::Dynamic => return self.stated(specifier),
+            ImportKind::Static | ImportKind::Require | ImportKind::Dynamic => return self.resolve_statement(specifier),
             ImportKind::Augment => self.module(specifier),
-            // A path to a folder does not mean the index in it.
+            // A file path that names a folder does not refer to the folder's index file.
             ImportKind::Path => {
                 self.module(specifier).filter(|link| !is_index(self.graph, link) || specifier.contains("index"))
             }
@@ -83,7 +83,10 @@ impl<'g> Resolver<'g> {
             ImportKind::Glob => self.glob(specifier),
             ImportKind::JsxRuntime => {
                 let configured = self.project.and_then(|project| project.jsx_import_source.as_deref());
-                Some(specifier).filter(|it| !it.is_empty()).or(configured).and_then(|it| self.jsx_runtime(it))
+                Some(specifier)
+                    .filter(|source| !source.is_empty())
+                    .or(configured)
+                    .and_then(|source| self.jsx_runtime(source))
             }
             ImportKind::TestJsxRuntime if is_runner_config() => self.jsx_runtime(specifier),
             ImportKind::TestSetup if is_runner_config() => self.test_setup(specifier),
@@ -92,7 +95,7 @@ impl<'g> Resolver<'g> {
         hinted.unwrap_or(Link::Nothing)
     }
 
-    fn stated(&mut self, specifier: &str) -> Link {
+    fn resolve_statement(&mut self, specifier: &str) -> Link {
         if let Some(link) = self.module(specifier) {
             return link;
         }
@@ -122,21 +125,22 @@ impl<'g> Resolver<'g> {
         self.package_named(package).is_some() || is_aliased && !self.graph.layout.aliased_dependencies.contains(package)
     }
 
-    /// Whether `imports` maps a `#name` to an outside package.
+    /// Whether the `imports` field maps a `#name` to an external package.
     fn leads_to_package(&self, specifier: &str) -> bool {
-        let targets = self.private_targets(specifier, &self.conditions(Pass::Any));
+        let targets = self.subpath_import_targets(specifier, &self.conditions(Pass::Any));
         targets.is_some_and(|(_, targets)| targets.iter().any(|target| !target.starts_with('.')))
     }
 
-    /// Most imports of an outside package have nowhere in the repository to look.
-    fn is_outside(&self, specifier: &str) -> bool {
+    /// Whether a specifier names a package that cannot be in the repository. This is the fast path for external
+    /// imports.
+    fn is_external(&self, specifier: &str) -> bool {
         let Specifier::Package { name, .. } = Specifier::of(specifier) else { return false };
         self.package_named(name).is_none() && self.candidates(specifier).is_empty()
     }
 
     fn module(&mut self, specifier: &str) -> Option<Link> {
         let bare = Specifier::bare(specifier);
-        if bare == specifier && self.is_outside(bare) {
+        if bare == specifier && self.is_external(bare) {
             return None;
         }
         let mut link = self.by_rules(specifier).or_else(|| (bare != specifier).then(|| self.by_rules(bare)).flatten());
@@ -163,7 +167,7 @@ impl<'g> Resolver<'g> {
         Some(Link::Files { files, inferred: false })
     }
 
-    /// The paths that a specifier may stand for, before extensions.
+    /// Returns the paths that a specifier may stand for, before extensions are tried.
     fn candidates(&self, specifier: &str) -> Vec<String> {
         if Specifier::of(specifier) == Specifier::Relative {
             let Some(path) = paths::join(self.dir, specifier) else { return Vec::new() };
@@ -181,7 +185,7 @@ impl<'g> Resolver<'g> {
         candidates
     }
 
-    /// SvelteKit writes this alias into a config that it generates, and git ignores.
+    /// Resolves SvelteKit's `$lib`. It is built in here, because the config that defines it is generated and ignored.
     pub fn sveltekit_alias(&self, specifier: &str) -> Option<String> {
         let inside = paths::below(specifier, "$lib")?;
         paths::join(self.package_dir(), &format!("src/lib/{inside}"))
@@ -196,7 +200,7 @@ impl<'g> Resolver<'g> {
         by_path.or_else(|| match Specifier::of(specifier) {
             Specifier::Package { name, subpath } => self.enter_package(self.package_named(name)?, subpath, pass),
             Specifier::Alias => {
-                let (package, targets) = self.private_targets(specifier, &self.conditions(pass))?;
+                let (package, targets) = self.subpath_import_targets(specifier, &self.conditions(pass))?;
                 self.first_target(package, &targets, pass).or_else(|| {
                     targets.iter().find_map(|target| match Specifier::of(target) {
                         Specifier::Package { name, subpath } => {
@@ -226,16 +230,17 @@ impl<'g> Resolver<'g> {
         inferred(match Specifier::of(specifier) {
             Specifier::Package { name, subpath } => self.unbuilt_entry(self.package_named(name)?, subpath),
             Specifier::Alias if let Some(found) = self.nuxt_alias(specifier) => Some(found),
-            // Vue's project templates set this alias in the bundler's config.
+            // Vue's project templates map `@/` to `src/` in the bundler's config, which we do not read.
             Specifier::Alias
-                if specifier.starts_with("@/") && [self.importer, specifier].iter().any(|it| it.ends_with(".vue")) =>
+                if specifier.starts_with("@/")
+                    && [self.importer, specifier].iter().any(|path| path.ends_with(".vue")) =>
             {
                 let path = paths::join(self.package_dir(), &specifier.replacen('@', "src", 1))?;
                 self.file_or_folder(&path, Pass::Any).or_else(|| self.bundled(&path))
             }
             Specifier::Alias if specifier.starts_with('/') => self.served_path(specifier),
             Specifier::Alias => {
-                let (package, targets) = self.private_targets(specifier, &|_| true)?;
+                let (package, targets) = self.subpath_import_targets(specifier, &|_| true)?;
                 self.unbuilt_target(package, &targets)
             }
             _ => None,
@@ -246,7 +251,8 @@ impl<'g> Resolver<'g> {
         self.graph.layout.packages.around(self.dir).next().map_or("", |package| &package.dir)
     }
 
-    /// A dev server answers `/a.svg` from the package's folder or its `public`, or from that of the page.
+    /// Resolves a path such as `/a.svg` as a dev server would: from the page's folder, the package's folder or
+    /// `public`.
     fn served_path(&mut self, specifier: &str) -> Option<FileId> {
         let (page, public) =
             (self.importer.ends_with(".html").then_some(self.dir), paths::child(self.package_dir(), "public"));
@@ -255,17 +261,17 @@ impl<'g> Resolver<'g> {
         served.find_map(|path| self.file(&path, Pass::Any).or_else(|| self.exact(&path)))
     }
 
-    /// The mocked module, and the hand-written stand-in that the runner loads for it.
+    /// Links a mock to the real module, and to the file in `__mocks__` that the runner loads in its place.
     fn mocked(&mut self, specifier: &str) -> Option<Link> {
         let mut files = self.module(specifier).map(|link| link.files().to_vec()).unwrap_or_default();
-        let stand_in = match files.first() {
+        let manual_mock = match files.first() {
             Some(&real) => {
                 let real = &self.graph[real].path;
                 paths::join(paths::parent(real), &format!("__mocks__/{}", paths::name(real)))
             }
             None => paths::join(self.package_dir(), &format!("__mocks__/{specifier}")),
         };
-        files.extend(stand_in.and_then(|path| self.file(&path, Pass::Runtime)));
+        files.extend(manual_mock.and_then(|path| self.file(&path, Pass::Runtime)));
         Link::to_files(files, false)
     }
 
@@ -277,14 +283,14 @@ impl<'g> Resolver<'g> {
             None => self.candidates(folder).into_iter().next()?,
         };
         self.probe(Probe::Below(&dir));
-        // Like any specifier, a computed one may leave out the extension or name the compiled one.
+        // A computed specifier may omit the extension or name the compiled file, like any other.
         let stem = rest.strip_suffix(".js").unwrap_or(rest);
         let patterns =
             [rest.to_owned(), format!("{stem}.{{ts,tsx,js,jsx}}"), format!("{rest}/index.{{ts,tsx,js,jsx}}")];
         let graph = self.graph;
         inferred(graph.files_below(&dir).filter(|&id| {
             paths::below(&graph[id].path, &dir)
-                .is_some_and(|it| patterns.iter().any(|glob| fast_glob::glob_match(glob, it)))
+                .is_some_and(|relative| patterns.iter().any(|glob| fast_glob::glob_match(glob, relative)))
         }))
     }
 
@@ -296,7 +302,7 @@ impl<'g> Resolver<'g> {
         Link::to_files(files, false)
     }
 
-    /// Runners take these paths from the project's folder, with or without a leading `./`.
+    /// Resolves a test runner's setup file. Runners take the path from the project's folder, with or without `./`.
     fn test_setup(&mut self, specifier: &str) -> Option<Link> {
         let relative = specifier.trim_start_matches("<rootDir>");
         let mut rooted = [self.dir, self.package_dir()].into_iter().filter_map(|root| paths::join(root, relative));

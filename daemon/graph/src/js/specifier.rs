@@ -1,4 +1,4 @@
-//! What the text of a specifier says before any file is looked at.
+//! Classifies an import specifier by its text alone.
 
 use std::sync::LazyLock;
 
@@ -11,11 +11,11 @@ const NODE_BUILTINS: &str = "assert async_hooks buffer child_process cluster con
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Specifier<'a> {
     Relative,
-    /// `node:fs`, `bun:test`.
+    /// A module of the runtime, such as `node:fs` or `bun:test`.
     Builtin,
-    /// `https://..`, `jsr:..`, `virtual:..`.
+    /// A specifier with a scheme, such as `https://..`, `jsr:..` or `virtual:..`.
     Url,
-    /// Not a possible package name, such as `@/a`, `~/a`, `#a` or `/a`.
+    /// A specifier that cannot be a package name, such as `@/a`, `~/a`, `#a` or `/a`.
     Alias,
     Package {
         name: &'a str,
@@ -47,7 +47,7 @@ impl<'a> Specifier<'a> {
         }
     }
 
-    /// Without a bundler's loaders and query: `raw-loader!./a.txt?inline` gives `./a.txt`.
+    /// Strips a bundler's loaders and query: `raw-loader!./a.txt?inline` gives `./a.txt`.
     pub fn bare(text: &str) -> &str {
         if !text.bytes().any(|byte| matches!(byte, b'!' | b'?' | b'#')) {
             return text;
@@ -58,9 +58,9 @@ impl<'a> Specifier<'a> {
     }
 }
 
-/// What the `*` of `pattern` stands for in `text`; the empty string if it has none and is equal.
+/// Matches `text` against a pattern, and returns the part that `*` stands for. That is empty if the pattern has no `*`.
 pub(crate) fn match_pattern<'t>(pattern: &str, text: &'t str) -> Option<&'t str> {
-    // Nearly all patterns differ from the text within a few bytes.
+    // Compare the prefix first, since nearly all patterns differ from the text within a few bytes.
     let same = pattern.bytes().zip(text.bytes()).take_while(|&(wanted, byte)| wanted == byte && byte != b'*').count();
     match pattern.get(same..)?.strip_prefix('*') {
         Some(suffix) => text[same..].strip_suffix(suffix),
@@ -68,7 +68,8 @@ pub(crate) fn match_pattern<'t>(pattern: &str, text: &'t str) -> Option<&'t str>
     }
 }
 
-/// The entry whose key is `text` itself, or else the pattern with the longest prefix.
+/// Returns the entry whose key equals `text`, or else the matching pattern with the longest prefix, and what `*`
+/// matched.
 pub(super) fn best_match<T>(
     entries: impl DoubleEndedIterator<Item = (impl AsRef<str>, T)>,
     text: &str,

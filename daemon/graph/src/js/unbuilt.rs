@@ -1,4 +1,4 @@
-//! Finds the source behind a build output that is not there.
+//! Guesses the source file behind a build output that does not exist, such as `src/a.ts` for `dist/a.js`.
 
 use super::lookup::Pass;
 use super::package::Package;
@@ -8,11 +8,11 @@ use crate::{FileId, paths};
 
 const SOURCE_FOLDERS: [&str; 4] = ["src", "source", "lib", ""];
 
-/// As in `dist/esm/production/a.js`.
+/// The most output folders that are stripped from a path. `dist/esm/production/a.js` has three.
 const MAX_OUTPUT_DEPTH: usize = 3;
 
 impl Resolver<'_> {
-    /// The source that a package means by `subpath`, when its own entries lead nowhere.
+    /// Finds the source for `subpath` of a package whose declared entry points do not exist.
     pub fn unbuilt_entry(&mut self, package: &Package, subpath: &str) -> Option<FileId> {
         let mut targets = exported_targets(&package.exports.0, subpath, &|_| true);
         if !package.exports.0.is_null() && targets.is_empty() {
@@ -30,12 +30,12 @@ impl Resolver<'_> {
 
     pub fn unbuilt_target(&mut self, package: &Package, targets: &[String]) -> Option<FileId> {
         let outputs: Vec<_> = targets.iter().filter_map(|target| paths::join(&package.dir, target)).collect();
-        // A condition that the compiler does not know, such as `source`, may name it outright.
+        // An export condition that the compiler ignores, such as `source`, may name the source file directly.
         let named = outputs.iter().find_map(|path| self.file(path, Pass::Any).or_else(|| self.exact(path)));
         named.or_else(|| outputs.iter().find_map(|output| self.source_of(package, output)))
     }
 
-    /// The source of a path that reaches into an output folder, as `../dist/a.js` does.
+    /// Finds the source for a path into an output folder, such as `../dist/a.js`.
     pub fn unbuilt_path(&mut self, path: &str) -> Option<FileId> {
         let package = self.graph.layout.packages.around(paths::parent(path)).next()?;
         let out_dirs = self.graph.layout.project_at(&package.dir).map_or(&[][..], |project| &project.out_dirs);
@@ -59,7 +59,7 @@ impl Resolver<'_> {
         if relative.is_empty() {
             return self.file(&paths::child(&path, "index"), Pass::Any);
         }
-        // Bundlers add extensions of their own, as in `a.esm.mjs`.
+        // Bundlers add their own extensions, as in `a.esm.mjs`, so also try the bare stem.
         let stem = paths::without_extensions(&path);
         let is_script = nexus_syntax::Dialect::of(&path).is_some();
         self.file(&path, Pass::Any)

@@ -1,4 +1,4 @@
-//! Composer's PSR-4 autoloading.
+//! Resolves PHP class names by Composer's PSR-4 autoloading rules.
 
 use serde_json::Value;
 
@@ -7,13 +7,13 @@ use super::search::Search;
 use crate::js::strings;
 use crate::{FileId, paths};
 
-/// Each prefix with a folder.
+/// Returns each PSR-4 namespace prefix with its folder.
 pub(super) fn psr4(composer: &Value) -> Vec<(String, String)> {
     let prefixes = ["autoload", "autoload-dev"].into_iter().flat_map(|table| entries(&composer[table]["psr-4"]));
     prefixes.flat_map(|(prefix, dirs)| strings(dirs).map(|dir| (prefix.clone(), dir.to_owned()))).collect()
 }
 
-/// The file that Composer's PSR-4 autoloader takes for a class.
+/// Returns the file that the autoloader would load for the class `name`.
 pub(super) fn autoloaded(search: &mut Search, name: &str) -> Option<FileId> {
     let (dir, Some(Manifest::Composer(prefixes))) =
         search.graph.manifests.around(search.dir, "composer.json").next()?

@@ -1,4 +1,4 @@
-//! Finds the package behind an import path, and in it the files that declare a name.
+//! Resolves Go imports: finds the package for an import path, and the files in it that declare a name.
 
 use nexus_syntax::{Access, DeclarationKind, Import, ImportKind, Item};
 use rustc_hash::FxHashMap;
@@ -9,33 +9,33 @@ use super::search::{Provided, Search, provided};
 use crate::link::Parts;
 use crate::{File, FileId, Link, paths};
 
-/// The key of every file in a folder.
+/// The name under which every Go file of a folder is registered, so that a package's files can be listed.
 const ANY_FILE: &str = "\0go";
 
 const SYSTEMS: &str =
     "aix android darwin dragonfly freebsd illumos ios js linux netbsd openbsd plan9 solaris wasip1 windows";
 const ARCHITECTURES: &str = "386 amd64 arm arm64 loong64 mips mips64 ppc64 ppc64le riscv64 s390x wasm";
-/// Tags that the toolchain sets, and the one that by convention nobody does.
+/// The build tags that the toolchain sets, and `ignore`, which by convention is never set.
 const RESERVED_TAGS: &str = "asan cgo gc gccgo ignore msan race unix";
 
-/// A go.mod or a go.work.
+/// The contents of a go.mod or go.work file.
 #[derive(Default, PartialEq)]
 pub(super) struct Module {
     path: String,
-    /// Module paths, each with the folder that stands for it.
+    /// The module paths that a `replace` directive maps to a local folder, each with that folder.
     replaced: Vec<(String, String)>,
-    /// The modules that it requires below its own path, such as its next major version.
+    /// The required modules whose paths lie below this module's path, such as its next major version.
     nested: Vec<String>,
-    /// The folders of a workspace.
+    /// The module folders that a go.work lists.
     uses: Vec<String>,
 }
 
-/// The words of each directive in a go.mod or go.work. A line in a block starts with the block's word.
+/// Splits a go.mod or go.work into directives, each a list of words. Lines in a block get the block's keyword first.
 pub(super) fn directives(text: &str) -> Result<Vec<Vec<&str>>, String> {
     let (mut directives, mut block) = (Vec::new(), None);
     for line in text.lines() {
         let words =
-            line.split("//").next().unwrap_or_default().split_whitespace().map(|it| it.trim_matches(['"', '`']));
+            line.split("//").next().unwrap_or_default().split_whitespace().map(|word| word.trim_matches(['"', '`']));
         let words: Vec<_> = block.into_iter().chain(words).collect();
         match words[..] {
             [directive, "("] => block = Some(directive),
@@ -74,15 +74,15 @@ fn is_value(file: &File, item: Item) -> bool {
     matches!(item, Item::Declaration(at) if file.facts().declarations[at as usize].kind == DeclarationKind::Variable)
 }
 
-/// The tags of a file's `//go:build` line that only `-tags` can set.
+/// Returns the tags in a file's `//go:build` line that must be set with `-tags`.
 pub(super) fn custom_tags(file: &File) -> Vec<&str> {
     let is_given = |tag: &str| {
         tag.starts_with("go1.")
             || tag.starts_with("goexperiment.")
-            || [SYSTEMS, ARCHITECTURES, RESERVED_TAGS].iter().flat_map(|it| it.split(' ')).any(|it| it == tag)
+            || [SYSTEMS, ARCHITECTURES, RESERVED_TAGS].iter().flat_map(|list| list.split(' ')).any(|known| known == tag)
     };
     let mut tags: Vec<_> =
-        file.facts().extras().switches_of(None).map(|it| it.as_str()).filter(|it| !is_given(it)).collect();
+        file.facts().extras().switches_of(None).map(|tag| tag.as_str()).filter(|tag| !is_given(tag)).collect();
     tags.sort_unstable();
     tags.dedup();
     tags
@@ -90,7 +90,7 @@ pub(super) fn custom_tags(file: &File) -> Vec<&str> {
 
 pub(super) fn provided_by(file: &File) -> Vec<Provided> {
     let (dir, facts) = (paths::parent(&file.path), file.facts());
-    // The go command passes over such names.
+    // The go command ignores files whose names start with `_` or `.`.
     if paths::name(&file.path).starts_with(['_', '.']) {
         return Vec::new();
     }
@@ -101,12 +101,17 @@ pub(super) fn provided_by(file: &File) -> Vec<Provided> {
     names.chain([provided(dir, ANY_FILE, (facts.package(), facts.flaw.is_some()))]).collect()
 }
 
-/// Whether the names of two files, such as `a_linux.go`, let them be built together.
+/// Whether two files can be in one build, judging by suffixes such as `_linux.go`.
 fn can_be_built_with(one: &str, other: &str) -> bool {
     [SYSTEMS, ARCHITECTURES].into_iter().all(|targets| {
         let target_of = |path| {
             let words = paths::name(path).trim_end_matches(".go").trim_end_matches("_test").split('_').skip(1);
-            words.collect::<Vec<_>>().into_iter().rev().take(2).find(|word| targets.split(' ').any(|it| it == *word))
+            words
+                .collect::<Vec<_>>()
+                .into_iter()
+                .rev()
+                .take(2)
+                .find(|word| targets.split(' ').any(|target| target == *word))
         };
         target_of(one).zip(target_of(other)).is_none_or(|(one, other)| one == other)
     })
@@ -121,7 +126,7 @@ struct Package<'g> {
 
 #[derive(Default)]
 pub(super) struct Resolver<'g> {
-    /// By import path; or the link of whatever goes through a path that is no package here.
+    /// The package for each import path. For a path with no local package, it holds the link to use instead.
     packages: FxHashMap<&'g str, Result<Package<'g>, Link>>,
 }
 
@@ -131,9 +136,11 @@ impl<'g> Resolver<'g> {
             let (dir, is_guess) = folder_of(search, path).ok_or(Link::External)?;
             let graph = search.graph;
             let files = search.providers(&dir, ANY_FILE).iter().map(|&id| &graph[id]).filter(|file| !is_test(file));
-            // A generator beside the package is `package main`, and is kept out by a build tag.
+            // Prefer any name to `main`, which is usually a generator that a build tag keeps out of the package.
             let file = files.min_by_key(|file| matches!(file.facts().package(), "main" | ""));
-            search.expected.extend(file.is_none().then(|| paths::child(&dir, "generated.go")));
+            if file.is_none() {
+                search.expected.push(paths::child(&dir, "generated.go"));
+            }
             let file = file.ok_or(if is_guess { Link::External } else { Link::Unresolved })?;
             Ok(Package { dir: paths::parent(&file.path), name: file.facts().package(), is_guess })
         };
@@ -156,13 +163,14 @@ impl<'g> Resolver<'g> {
         (!files.is_empty()).then(|| Link::from(Parts::declaring(files, &Access::named(name))).guessed(package.is_guess))
     }
 
-    /// The link for a name that a package lacks. A file that does not parse may yet declare it.
-    fn lacking(&self, search: &mut Search<'g>, package: Package, link: Link) -> Link {
+    /// Returns `link` for a name that a package lacks, or `External` if we cannot be sure. For example, a file that
+    /// does not parse may declare the name.
+    fn link_for_missing(&self, search: &mut Search<'g>, package: Package, link: Link) -> Link {
         let graph = search.graph;
         let generated = ["x.pb.go", "x_gen.go", "x.gen.go", "zz_generated.go", "mock_x.go", "x_templ.go"];
         search
             .expected
-            .extend(generated.iter().filter(|_| link == Link::Unresolved).map(|it| paths::child(package.dir, it)));
+            .extend(generated.iter().filter(|_| link == Link::Unresolved).map(|name| paths::child(package.dir, name)));
         let is_doubtful = search.providers(package.dir, ANY_FILE).iter().any(|&id| graph[id].facts().flaw.is_some());
         if is_doubtful || package.is_guess { Link::External } else { link }
     }
@@ -172,8 +180,11 @@ impl<'g> Resolver<'g> {
         if let Some(link) = self.declared(search, own, name) {
             return link;
         }
-        for import in
-            search.file.facts().statements().filter(|it| matches!(it.kind, ImportKind::Static | ImportKind::Star))
+        for import in search
+            .file
+            .facts()
+            .statements()
+            .filter(|import| matches!(import.kind, ImportKind::Static | ImportKind::Star))
         {
             let Ok(package) = self.package(search, &import.specifier) else { continue };
             let wanted =
@@ -182,18 +193,21 @@ impl<'g> Resolver<'g> {
                 return link;
             }
         }
-        self.lacking(search, own, Link::Nothing)
+        self.link_for_missing(search, own, Link::Nothing)
     }
 
-    /// A key in a literal means a constant or variable of the package, unless one of its structs has such a field.
+    /// Resolves a key in a composite literal to a constant or variable, unless a struct in the package has such a
+    /// field.
     fn key(&self, search: &mut Search<'g>, own: Package<'g>, name: &str) -> Link {
         let graph = search.graph;
         let mut files = self.declaring(search, own, name);
-        files.retain(|&id| graph[id].facts().exports_named(name).iter().any(|it| is_value(&graph[id], it.target)));
+        files.retain(|&id| {
+            graph[id].facts().exports_named(name).iter().any(|export| is_value(&graph[id], export.target))
+        });
         let mut is_field =
             || search.providers(own.dir, ANY_FILE).iter().any(|&id| search.owners_of(id, name).next().is_some());
         if files.is_empty() {
-            self.lacking(search, own, Link::Nothing)
+            self.link_for_missing(search, own, Link::Nothing)
         } else if is_field() {
             Link::External
         } else {
@@ -209,7 +223,7 @@ impl<'g> Resolve<'g> for Resolver<'g> {
         match import.kind {
             ImportKind::Mention => self.mention(search, own, specifier),
             ImportKind::Key => self.key(search, own, specifier),
-            // A package and its external tests are one program.
+            // A package and its external tests are built into one program.
             ImportKind::Implied => {
                 let files = search.providers(search.dir, specifier).iter().copied();
                 Link::to_files(files.filter(|&id| id != search.id), false).unwrap_or(Link::Nothing)
@@ -217,7 +231,8 @@ impl<'g> Resolve<'g> for Resolver<'g> {
             ImportKind::Member => {
                 let (path, name) = specifier.rsplit_once('.').unwrap_or_default();
                 let Ok(package) = self.package(search, path) else { return Link::External };
-                self.declared(search, package, name).unwrap_or_else(|| self.lacking(search, package, Link::Unresolved))
+                self.declared(search, package, name)
+                    .unwrap_or_else(|| self.link_for_missing(search, package, Link::Unresolved))
             }
             _ => match self.package(search, specifier) {
                 Err(Link::External) if !specifier.split('/').next().is_some_and(|host| host.contains('.')) => {
@@ -236,7 +251,7 @@ impl<'g> Resolve<'g> for Resolver<'g> {
     }
 }
 
-/// The folder that an import path means, and whether that is a guess.
+/// Returns the folder for an import path, and whether that is a guess.
 fn folder_of(search: &mut Search, path: &str) -> Option<(String, bool)> {
     let manifests = &search.graph.manifests;
     let nearest = |name| match manifests.around(search.dir, name).next()? {
@@ -245,7 +260,7 @@ fn folder_of(search: &mut Search, path: &str) -> Option<(String, bool)> {
     };
     let (own, work) = (nearest("go.mod"), nearest("go.work"));
     let used = |dir: &str| {
-        work.is_some_and(|(top, it)| it.uses.iter().any(|used| paths::join(top, used).as_deref() == Some(dir)))
+        work.is_some_and(|(top, work)| work.uses.iter().any(|used| paths::join(top, used).as_deref() == Some(dir)))
     };
     let modules = manifests.all().filter_map(|(dir, manifest)| match manifest {
         Manifest::Go(module) if !module.path.is_empty() => Some((dir, module)),
@@ -254,9 +269,11 @@ fn folder_of(search: &mut Search, path: &str) -> Option<(String, bool)> {
     let mut choices = Vec::new();
     for (dir, module) in modules.chain(work) {
         let is_built_with = own.is_some_and(|(own, _)| own == dir) || used(dir) || module.path.is_empty();
-        // Without a workspace or a replacement, the go command takes a published version of a sibling.
+        // Without a workspace or a `replace`, the go command uses a published version of a sibling module.
         let is_guess = !is_built_with || module.nested.iter().any(|nested| paths::below(path, nested).is_some());
-        choices.extend((!module.path.is_empty()).then(|| (&module.path, Some(dir.to_owned()), is_guess)));
+        if !module.path.is_empty() {
+            choices.push((&module.path, Some(dir.to_owned()), is_guess));
+        }
         let replaced = module.replaced.iter().filter(|_| is_built_with);
         choices.extend(replaced.map(|(path, to)| (path, paths::join(dir, to), false)));
     }

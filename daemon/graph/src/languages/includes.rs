@@ -1,4 +1,5 @@
-//! Finds the file behind a path: `#include`, `source`, `@import`, `require`, `include_str!`, `//go:embed`.
+//! Resolves the imports that name a file by path: `#include`, `source`, `@import`, `require`, `include_str!` and
+//! `//go:embed`.
 
 use nexus_syntax::{Import, ImportKind};
 
@@ -23,10 +24,11 @@ impl<'g> Resolve<'g> for Resolver {
         if written.starts_with(['/', '~']) || written.contains(':') {
             return Link::External;
         }
-        // `$/a.sh` is a path below a folder that is only known at run time.
+        // The prefix `$/` stands for a folder that is known only at run time.
         let path = written.trim_start_matches("$/");
-        let beside = (import.kind != ImportKind::Searched).then(|| spelled(search, search.dir, path)).flatten();
-        let link = Link::to_files(beside, path != written).or_else(|| Link::to_files(elsewhere(search, path), true));
+        let beside = (import.kind != ImportKind::Searched).then(|| find_in_folder(search, search.dir, path)).flatten();
+        let link =
+            Link::to_files(beside, path != written).or_else(|| Link::to_files(find_on_search_path(search, path), true));
         link.unwrap_or(
             if (written.starts_with("./") || written.starts_with("../")) && import.kind == ImportKind::Require {
                 Link::Unresolved
@@ -37,7 +39,7 @@ impl<'g> Resolve<'g> for Resolver {
     }
 }
 
-fn spelled(search: &mut Search, dir: &str, path: &str) -> Option<FileId> {
+fn find_in_folder(search: &mut Search, dir: &str, path: &str) -> Option<FileId> {
     let (folder, name) = path.split_at(path.rfind('/').map_or(0, |slash| slash + 1));
     search.language.spellings.iter().find_map(|spelling| {
         let (before, after) = spelling.split_once('*')?;
@@ -45,27 +47,32 @@ fn spelled(search: &mut Search, dir: &str, path: &str) -> Option<FileId> {
     })
 }
 
-/// The search path is set by the build or the caller, so this goes by the usual folders.
-fn elsewhere(search: &mut Search, path: &str) -> Option<FileId> {
+/// Looks for a file in the usual include folders, since the real search path is set by the build.
+fn find_on_search_path(search: &mut Search, path: &str) -> Option<FileId> {
     let (graph, folders) = (search.graph, search.language.search_folders);
-    let usual = paths::ancestors(search.dir).flat_map(|dir| folders.iter().filter_map(move |it| paths::join(dir, it)));
+    let usual =
+        paths::ancestors(search.dir).flat_map(|dir| folders.iter().filter_map(move |folder| paths::join(dir, folder)));
     let dir = search.dir;
-    usual.filter(|it| it != dir || path.contains('/')).find_map(|dir| spelled(search, &dir, path)).or_else(|| {
-        // A bare name proves nothing; with its folder it does, if only one file is near.
-        let suffix = (path.contains('/') && !path.starts_with("sys/")).then(|| format!("/{path}"))?;
-        let fitting = search
-            .providers(FILE_NAME, paths::name(path))
-            .iter()
-            .copied()
-            .filter(|&id| graph[id].path.ends_with(&suffix));
-        <[FileId; 1]>::try_from(search.nearest(fitting)).ok().map(|[only]| only)
-    })
+    usual
+        .filter(|folder| folder != dir || path.contains('/'))
+        .find_map(|dir| find_in_folder(search, &dir, path))
+        .or_else(|| {
+            // As a last resort, accept the single nearest file that ends in this path. A bare file name is too weak for
+            // that.
+            let suffix = (path.contains('/') && !path.starts_with("sys/")).then(|| format!("/{path}"))?;
+            let fitting = search
+                .providers(FILE_NAME, paths::name(path))
+                .iter()
+                .copied()
+                .filter(|&id| graph[id].path.ends_with(&suffix));
+            <[FileId; 1]>::try_from(search.nearest(fitting)).ok().map(|[only]| only)
+        })
 }
 
 fn embedded(search: &mut Search, patterns: &str) -> Option<Link> {
     let (graph, dir) = (search.graph, search.dir);
     let patterns: Vec<_> =
-        patterns.split_whitespace().map(|it| it.trim_matches('"').trim_start_matches("all:")).collect();
+        patterns.split_whitespace().map(|pattern| pattern.trim_matches('"').trim_start_matches("all:")).collect();
     let is_embedded = |id: &FileId| {
         let mut places = paths::ancestors(paths::below(&graph[*id].path, dir).unwrap_or_default());
         places.any(|place| patterns.iter().any(|pattern| fast_glob::glob_match(pattern, place)))

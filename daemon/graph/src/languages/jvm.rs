@@ -1,6 +1,6 @@
-//! What the build of a JVM project adds to its sources.
+//! Recognises the classes that a JVM build may generate.
 
-/// How the names of classes that annotation processors and build steps make start and end.
+/// The prefixes and suffixes of the class names that annotation processors and build steps generate.
 const GENERATED_STARTS: [&str; 5] = ["AutoValue", "Dagger", "Immutable", "Hilt", "Q"];
 const GENERATED_ENDS: [&str; 12] = [
     "R",

@@ -1,4 +1,4 @@
-//! The manifests of a work tree, each cut down to what resolution and test commands read.
+//! Reads the manifests of languages other than JS/TS, keeping only what resolution and test commands need.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -16,9 +16,9 @@ pub(super) enum Manifest {
     Python(python::Project),
     Go(go::Module),
     Cargo(rust::Package),
-    /// The folders of its modules.
+    /// The folders of the modules that a pom.xml lists.
     Maven(Vec<String>),
-    /// Each PSR-4 prefix with a folder.
+    /// Each PSR-4 namespace prefix with its folder.
     Composer(Vec<(String, String)>),
 }
 
@@ -31,18 +31,18 @@ fn reader_of(path: &str) -> Option<Reader> {
         "Cargo.toml" => |text| Ok(Manifest::Cargo(rust::Package::of(&parse_toml(text)?))),
         "pom.xml" => |text| maven_modules(text).map(Manifest::Maven).map_err(|error| error.to_string()),
         "composer.json" => |text| Ok(Manifest::Composer(composer::psr4(&parse_document("", text.as_bytes())?))),
-        name => python::SETTINGS.iter().find(|it| it.name == name)?.read,
+        name => python::SETTINGS.iter().find(|settings| settings.name == name)?.read,
     })
 }
 
 #[derive(Clone, Default)]
 pub(crate) struct Manifests {
-    /// Each with the hash of its bytes.
+    /// Each manifest's content hash and parse result, by path.
     read: BTreeMap<Path, (u128, Arc<Result<Manifest, String>>)>,
 }
 
 impl Manifests {
-    /// The manifests after `changed`, unless none of those paths is one.
+    /// Returns the manifests after the paths in `changed` were updated, or `None` if none of them is a manifest.
     pub fn updated(&self, graph: &Graph, changed: &[Update], files: &dyn Files) -> Option<Arc<Self>> {
         let mut updated = None;
         for (path, reader) in changed.iter().filter_map(|(path, _)| Some((path, reader_of(path)?))) {
@@ -59,7 +59,10 @@ impl Manifests {
     }
 
     pub fn resolves_like(&self, other: &Self) -> bool {
-        self.read.iter().map(|(path, it)| (path, &it.1)).eq(other.read.iter().map(|(path, it)| (path, &it.1)))
+        self.read
+            .iter()
+            .map(|(path, entry)| (path, &entry.1))
+            .eq(other.read.iter().map(|(path, entry)| (path, &entry.1)))
     }
 
     pub fn digest(&self) -> u128 {
@@ -67,15 +70,16 @@ impl Manifests {
     }
 
     pub fn broken(&self) -> impl Iterator<Item = (&Path, &String)> {
-        self.read.iter().filter_map(|(path, (_, it))| Some((path, it.as_ref().as_ref().err()?)))
+        self.read.iter().filter_map(|(path, (_, parsed))| Some((path, parsed.as_ref().as_ref().err()?)))
     }
 
-    /// The manifest of this name in a folder, if there is one, and what it says, unless it is broken.
+    /// Returns the manifest `name` in `dir`. The result is `None` if it is missing, and `Some(None)` if it does not
+    /// parse.
     pub(super) fn at(&self, dir: &str, name: &str) -> Option<Option<&Manifest>> {
         Some(self.read.get(paths::child(dir, name).as_str())?.1.as_ref().as_ref().ok())
     }
 
-    /// Those of one name in a folder and above it, innermost first, each with its folder.
+    /// Returns the manifests called `name` in `dir` and above it, innermost first, each with its folder.
     pub(super) fn around<'m>(
         &'m self,
         dir: &'m str,
@@ -84,9 +88,9 @@ impl Manifests {
         paths::ancestors(dir).filter_map(|dir| Some((dir, self.at(dir, name)?)))
     }
 
-    /// Each with its folder.
+    /// Returns every manifest that parses, with its folder.
     pub(super) fn all(&self) -> impl Iterator<Item = (&str, &Manifest)> {
-        self.read.iter().filter_map(|(path, (_, it))| Some((paths::parent(path), it.as_ref().as_ref().ok()?)))
+        self.read.iter().filter_map(|(path, (_, parsed))| Some((paths::parent(path), parsed.as_ref().as_ref().ok()?)))
     }
 }
 
@@ -97,7 +101,7 @@ pub(crate) fn parse_toml(text: &str) -> Result<Value, String> {
     })
 }
 
-/// The entries of a table; none for any other value.
+/// Returns the entries of a table, or nothing if the value is not a table.
 pub(super) fn entries(table: &Value) -> impl Iterator<Item = (&String, &Value)> + Clone {
     table.as_object().into_iter().flatten()
 }
@@ -108,7 +112,7 @@ fn maven_modules(text: &str) -> Result<Vec<String>, Box<dyn std::error::Error>> 
         match reader.read_event()? {
             Event::Start(tag) if tag.name() == quick_xml::events::BytesStart::new("module").name() => {
                 let span = reader.read_to_end(tag.name())?;
-                modules.extend(text.get(span.start as usize..span.end as usize).map(|it| it.trim().to_owned()));
+                modules.extend(text.get(span.start as usize..span.end as usize).map(|module| module.trim().to_owned()));
             }
             Event::Start(_) => open += 1,
             Event::End(_) => open = open.saturating_sub(1),

@@ -1,7 +1,7 @@
-//! Resolves the imports of every language but JS/TS, each by its own rules, from the checkout alone.
+//! Resolves the imports of every language except JS/TS, each by its own rules and from the checkout alone.
 //!
-//! Here a link can depend on what other files declare. Each file therefore *provides* some keys,
-//! a resolver remembers every key that it asked about, and a change under a key asks it again.
+//! In these languages an import can depend on what other files declare. So each file *provides* keys for its names, and
+//! a resolver records each key that it looks up. When a key's providers change, those imports are resolved again.
 
 mod commands;
 mod composer;
@@ -19,9 +19,9 @@ mod search;
 use nexus_syntax::{Import, ImportKind, Linking};
 
 pub(crate) use self::commands::commands;
-pub(crate) use self::dependents::{importers_of_dependencies, orphans};
+pub(crate) use self::dependents::{importers_of_dependencies, imports_of_dropped};
 pub(crate) use self::manifests::{Manifests, parse_toml};
-pub(crate) use self::requirements::{Requirements, place_of_manifest};
+pub(crate) use self::requirements::{Requirements, manifest_dir_and_kind};
 pub(crate) use self::search::Provided;
 use self::search::Search;
 use crate::testing::Role;
@@ -41,7 +41,7 @@ fn resolver<'g>(search: &mut Search<'g>) -> Box<dyn Resolve<'g> + 'g> {
     }
 }
 
-/// The links of a file and the keys that they depend on, unless it is JS/TS or no source.
+/// Returns a file's links and the keys that they depend on, or `None` if the file is JS/TS or is not source code.
 pub(crate) fn resolve_imports(graph: &Graph, id: FileId) -> Option<(Vec<Link>, Vec<u64>)> {
     let mut search = Search::new(graph, id)?;
     let mut resolver = resolver(&mut search);
@@ -49,14 +49,14 @@ pub(crate) fn resolve_imports(graph: &Graph, id: FileId) -> Option<(Vec<Link>, V
         ImportKind::Require | ImportKind::Searched | ImportKind::Path | ImportKind::Glob => {
             includes::Resolver.link(&mut search, import)
         }
-        // A test that names a module in a string, as `mock.patch` does, loads it.
+        // A test that names a module in a string, as `mock.patch` does, loads that module.
         ImportKind::Quoted if graph[id].role != Role::Code => {
             Link::to_files(resolver.link(&mut search, import).files().first().copied(), true).unwrap_or(Link::Nothing)
         }
-        // Elsewhere that makes no edge. The file that it names can find it again, to say so.
+        // Outside tests such a string makes no edge. It is recorded, so that it can be reported as an uncertainty.
         ImportKind::Quoted => {
             let named = resolver.link(&mut search, import).files().first().copied();
-            named.into_iter().for_each(|named| search.quote(named));
+            named.into_iter().for_each(|named| search.note_string_mention(named));
             Link::Nothing
         }
         _ => resolver.link(&mut search, import),
@@ -65,16 +65,16 @@ pub(crate) fn resolve_imports(graph: &Graph, id: FileId) -> Option<(Vec<Link>, V
     Some((links, search.into_probes()))
 }
 
-/// Where what an import names would be if it is generated, and ignored by git.
+/// Returns the paths at which a generated, git-ignored file would satisfy the import.
 pub(crate) fn expected_paths(graph: &Graph, id: FileId, import: &Import) -> Vec<String> {
     let Some(mut search) = Search::new(graph, id) else { return Vec::new() };
     resolver(&mut search).link(&mut search, import);
     search.expected
 }
 
-/// The first line of each file that spells the full name of `target` in a string.
-pub(crate) fn quotations(graph: &Graph, target: FileId) -> Vec<(FileId, &Import)> {
-    let quoting = graph.in_order(graph.waiting_for(search::quotation_key(&graph[target].path)));
+/// Returns the files that have the full name of `target` in a string, each with the first such string.
+pub(crate) fn string_mentions(graph: &Graph, target: FileId) -> Vec<(FileId, &Import)> {
+    let quoting = graph.in_order(graph.waiting_for(search::string_mention_key(&graph[target].path)));
     let quotation = |id: FileId| {
         let mut search = Search::new(graph, id).filter(|_| id != target)?;
         let mut resolver = resolver(&mut search);
@@ -84,12 +84,12 @@ pub(crate) fn quotations(graph: &Graph, target: FileId) -> Vec<(FileId, &Import)
     quoting.into_iter().filter_map(quotation).collect()
 }
 
-/// The file that a Rust file's crate starts in.
+/// Returns the root file of the crate that a Rust file belongs to.
 pub(crate) fn crate_of(graph: &Graph, id: FileId) -> Option<FileId> {
     Some(rust::Tree::default().root(&mut Search::new(graph, id)?, id).0)
 }
 
-/// Whether `user` is in the Go package of `home`, or below its Rust module.
+/// Whether `user` can see the private methods in `home`: it is in the same Go package, or below the Rust module.
 pub(crate) fn sees_private_methods(user: &str, home: &str) -> bool {
     match home.strip_suffix(".rs") {
         Some(stem) if matches!(paths::name(stem), "lib" | "main" | "mod") => {
@@ -100,7 +100,7 @@ pub(crate) fn sees_private_methods(user: &str, home: &str) -> bool {
     }
 }
 
-/// Sorted.
+/// Returns the sorted keys under which other files can find what `file` declares.
 pub(crate) fn provided_by(file: &File) -> Vec<Provided> {
     let Some(language) = file.language else { return Vec::new() };
     let mut provided = match language.linking {

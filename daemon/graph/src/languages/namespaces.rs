@@ -1,4 +1,4 @@
-//! Finds a file by the full name of what it declares, for languages whose imports name no files.
+//! Resolves imports by fully qualified name, for languages such as Java and C# whose imports do not name files.
 
 use nexus_syntax::{Access, DeclarationKind, Export, Import, ImportKind, Item, Language, Linking, Name, Surface};
 
@@ -10,11 +10,11 @@ use crate::link::Parts;
 use crate::testing::Role;
 use crate::{File, FileId, Link, paths};
 
-/// Keys that no name can be.
+/// Scopes for provider keys. The leading NUL keeps them apart from real names.
 const NAMESPACE: &str = "\0namespace";
 const EVERYWHERE: &str = "\0everywhere";
 
-/// What [`Linking::Namespaces`] says.
+/// The fields of [`Linking::Namespaces`].
 #[derive(Default)]
 struct Rules {
     family: &'static str,
@@ -32,7 +32,7 @@ fn rules(language: &Language) -> Rules {
     }
 }
 
-/// The full name of one of a file's namespaces.
+/// Returns the full name of the file's namespace with this number.
 fn namespace_of<'f>(file: &'f File, language: &Language, number: u16) -> &'f str {
     let folders = rules(language).folders;
     if folders.is_empty() {
@@ -57,22 +57,23 @@ fn kind_of(file: &File, export: &Export) -> Option<DeclarationKind> {
 pub(super) fn provided_by(file: &File, language: &Language) -> Vec<Provided> {
     let (facts, family) = (file.facts(), rules(language).family);
     let shared = facts.exports.iter().filter(|export| !export.private);
-    let names = shared.map(|it| {
+    let names = shared.map(|export| {
         provided(
             family,
-            &full_name(file, language, it),
-            (file.role as u8, it.confined, &it.name, kind_of(file, it).map(|it| it as u8)),
+            &full_name(file, language, export),
+            (file.role as u8, export.confined, &export.name, kind_of(file, export).map(|kind| kind as u8)),
         )
     });
     let numbers = u16::from(!facts.namespaces.is_empty())..=facts.namespaces.len() as u16;
-    let namespaces =
-        numbers.map(|it| provided(NAMESPACE, namespace_of(file, language, it), (facts.surface as u8, file.role as u8)));
+    let namespaces = numbers.map(|number| {
+        provided(NAMESPACE, namespace_of(file, language, number), (facts.surface as u8, file.role as u8))
+    });
     let everywhere = facts.imports.iter().filter(|import| import.kind == ImportKind::Everywhere);
-    names.chain(namespaces).chain(everywhere.map(|it| provided(EVERYWHERE, family, &it.specifier))).collect()
+    names.chain(namespaces).chain(everywhere.map(|import| provided(EVERYWHERE, family, &import.specifier))).collect()
 }
 
 pub(super) struct Resolver<'g> {
-    /// The namespaces whose names are all in sight.
+    /// The namespaces whose names are all in scope, through a star import or a global import.
     opened: Vec<&'g str>,
 }
 
@@ -80,10 +81,14 @@ impl<'g> Resolver<'g> {
     pub fn new(search: &mut Search<'g>) -> Self {
         let graph = search.graph;
         let of_kind = |file: &'g File, kind| {
-            file.facts().imports.iter().filter(move |it| it.kind == kind).map(|it| it.specifier.as_str())
+            file.facts()
+                .imports
+                .iter()
+                .filter(move |import| import.kind == kind)
+                .map(|import| import.specifier.as_str())
         };
         let mut opened: Vec<_> = of_kind(search.file, ImportKind::Star).collect();
-        // A project's global imports are at its top, or in one folder there such as `Properties`.
+        // A global import applies below its file's folder, or below the parent of a `Properties` folder.
         for file in search.providers(EVERYWHERE, rules(search.language).family).iter().map(|&id| &graph[id]) {
             if paths::below(search.dir, paths::parent(&file.path).trim_end_matches("/Properties")).is_some() {
                 opened.extend(of_kind(file, ImportKind::Everywhere));
@@ -108,7 +113,8 @@ impl<'g> Resolver<'g> {
     }
 }
 
-/// The files that declare `path` in `scope`, or else the longest start of it, whose member the rest is.
+/// Links to the files that declare `path` in `scope`. If none does, the longest declared prefix is used, and the rest
+/// is taken to be a member.
 fn declared(search: &mut Search, scope: &str, path: &str) -> Option<Link> {
     let (graph, language) = (search.graph, search.language);
     let mut starts = std::iter::successors(Some(path), |path| Some(path.rsplit_once(language.separator)?.0));
@@ -117,11 +123,13 @@ fn declared(search: &mut Search, scope: &str, path: &str) -> Option<Link> {
         let export_in = |id: FileId| {
             let (file, language) = (&graph[id], graph[id].language?);
             let mut named =
-                [language.last_name(&name), &name].into_iter().flat_map(|it| file.facts().exports_named(it));
-            named.next().or_else(|| file.facts().exports.iter().find(|it| full_name(file, language, it) == name))
+                [language.last_name(&name), &name].into_iter().flat_map(|name| file.facts().exports_named(name));
+            named
+                .next()
+                .or_else(|| file.facts().exports.iter().find(|export| full_name(file, language, export) == name))
         };
         let (family, is_code, dir) = (rules(language).family, search.file.role == Role::Code, search.dir);
-        // Where others cannot see the unnamed namespace, it reaches no further than its folder, and nothing that is built can see tests.
+        // In Java the unnamed package is visible only within its folder. Ordinary code cannot see tests.
         let is_visible = |id: &FileId| {
             let file = &graph[*id];
             (rules(language).sees_root || name.contains('.') || paths::parent(&file.path) == dir)
@@ -129,15 +137,15 @@ fn declared(search: &mut Search, scope: &str, path: &str) -> Option<Link> {
         };
         let mut files: Vec<_> = search.providers(family, &name).iter().copied().filter(is_visible).collect();
         if files.len() > 1 {
-            // A class or module that many files reopen is at home in the one that is named after it.
-            let is_namesake = |id: &FileId| {
+            // If many files reopen a class or module, prefer the file that is named after it.
+            let has_same_name = |id: &FileId| {
                 paths::short_name(&graph[*id].path).replace('_', "").eq_ignore_ascii_case(language.last_name(&name))
             };
             let is_module = |id: &FileId| {
-                export_in(*id).and_then(|it| kind_of(&graph[*id], it)) == Some(DeclarationKind::Namespace)
+                export_in(*id).and_then(|export| kind_of(&graph[*id], export)) == Some(DeclarationKind::Namespace)
             };
-            if files.iter().any(is_namesake) {
-                files.retain(is_namesake);
+            if files.iter().any(has_same_name) {
+                files.retain(has_same_name);
             } else if files.iter().all(is_module) {
                 return Some(Parts::default().into());
             }
@@ -155,7 +163,7 @@ fn declared(search: &mut Search, scope: &str, path: &str) -> Option<Link> {
     })
 }
 
-/// The name of a type that its package keeps to itself, or of a member that it does not have.
+/// Returns the name that the importer cannot use: a package-private type, or a member that the type lacks.
 fn inaccessible<'n>(search: &mut Search, id: FileId, export: &'n Export, member: Option<&'n str>) -> Option<&'n str> {
     let facts = search.graph[id].facts();
     if facts.surface != Surface::Declared || !search.language.is_exact {
@@ -165,28 +173,28 @@ fn inaccessible<'n>(search: &mut Search, id: FileId, export: &'n Export, member:
         return Some(&export.name);
     }
     let member = member?;
-    // A nested type is imported from the class that declares it, unless Lombok makes it. Anything else can be inherited.
+    // A nested type must be declared in this very class, unless Lombok generates it. Other members can be inherited.
     let is_type = member.starts_with(char::is_uppercase) && member.contains(char::is_lowercase);
     let may_be_unlisted = !is_type || member.ends_with("Builder") || member == "Fields";
     let is_implied = matches!(member, "values" | "valueOf")
-        || may_be_unlisted && search.unlisted(id).any(|it| it.name == export.name);
-    (!is_implied && search.owners_of(id, member).all(|it| it.name != export.name)).then_some(member)
+        || may_be_unlisted && search.unlisted(id).any(|declaration| declaration.name == export.name);
+    (!is_implied && search.owners_of(id, member).all(|owner| owner.name != export.name)).then_some(member)
 }
 
-/// The link of a statement that names nothing in the repository.
+/// Returns the link for an import statement that matches nothing in the repository.
 fn missing(search: &mut Search, path: &str) -> Link {
     let (graph, language) = (search.graph, search.language);
     let (package, name) = path.rsplit_once(language.separator).unwrap_or_default();
     let files = search.providers(NAMESPACE, package);
-    // Tests often lie in a package of a library, to reach its insides.
-    let is_ours = files.iter().any(|&id| graph[id].role == Role::Code)
+    // A package with only tests may be external: tests often join a library's package to reach its internals.
+    let is_in_repo = files.iter().any(|&id| graph[id].role == Role::Code)
         && files.iter().all(|&id| graph[id].facts().surface == Surface::Declared);
     search.expected.extend(
         files
             .first()
             .map(|&id| paths::child(paths::parent(&graph[id].path), &format!("{name}.{}", language.extensions[0]))),
     );
-    if language.is_exact && is_ours && !may_be_generated(name) { Link::Unresolved } else { Link::External }
+    if language.is_exact && is_in_repo && !may_be_generated(name) { Link::Unresolved } else { Link::External }
 }
 
 impl<'g> Resolve<'g> for Resolver<'g> {

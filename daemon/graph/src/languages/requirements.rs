@@ -1,4 +1,4 @@
-//! Parts what a manifest or lock says of each dependency from what governs all of its code.
+//! Splits a manifest into its dependencies and the settings that affect all of its code.
 
 use std::collections::BTreeMap;
 
@@ -9,14 +9,14 @@ use super::{go, python};
 use crate::js::strings;
 use crate::paths;
 
-/// The keys of a package that only describe it.
+/// The manifest keys that only describe a package, and affect no code.
 const METADATA: &str = "version description readme license license-file license-files authors maintainers keywords \
     categories classifiers homepage repository documentation urls publish";
-/// The tables of pyproject.toml for tools that run no code of the project.
+/// The tools in pyproject.toml that never run the project's code.
 const LINTERS: [&str; 7] = ["black", "codespell", "flake8", "isort", "mypy", "pyright", "ruff"];
 
-/// The folder that a manifest is for, and the name of its kind. pip's lists go by many names.
-pub(crate) fn place_of_manifest(path: &str) -> (&str, &str) {
+/// Returns the folder that a manifest covers, and its kind. All of pip's requirement lists count as `requirements.txt`.
+pub(crate) fn manifest_dir_and_kind(path: &str) -> (&str, &str) {
     let (dir, name) = (paths::parent(path), paths::name(path));
     match name.strip_suffix(".txt").or(name.strip_suffix(".in")) {
         Some(_) if paths::name(dir) == "requirements" => (paths::parent(dir), "requirements.txt"),
@@ -27,14 +27,14 @@ pub(crate) fn place_of_manifest(path: &str) -> (&str, &str) {
 
 #[derive(Default)]
 pub(crate) struct Requirements {
-    /// All that is said of each.
+    /// Everything that the manifest says about each dependency, by name.
     pub dependencies: BTreeMap<String, Vec<String>>,
-    /// The rest, less what only describes the package.
-    pub governing: Value,
+    /// The remaining settings, without those that only describe the package.
+    pub settings: Value,
 }
 
 impl Requirements {
-    /// Nothing for a file that is no such manifest, or does not parse.
+    /// Returns the parser for manifests called `name`, if there is one. The parser returns `None` for invalid text.
     pub fn reader_of(name: &str) -> Option<fn(&str) -> Option<Self>> {
         Some(match name {
             "Cargo.toml" => |text| parse_toml(text).ok().map(Self::of_cargo),
@@ -45,14 +45,16 @@ impl Requirements {
         })
     }
 
-    /// What Cargo.lock, uv.lock or poetry.lock pins of each outside package. Such files are too long to parse at each question.
+    /// Returns the pinned versions of each external package in Cargo.lock, uv.lock or poetry.lock. It scans the lines,
+    /// because these files are too long to parse as TOML for every query.
     pub fn pins(lock: &str) -> BTreeMap<&str, Vec<&str>> {
         let mut pins = BTreeMap::<_, Vec<_>>::new();
         let marks_outside = !lock.contains("content-hash = ");
         for package in lock.split("[[package]]").skip(1) {
             let values = |key| package.lines().filter_map(move |line| line.strip_prefix(key));
             let source = values("source = ").next();
-            let is_own = source.map_or(marks_outside, |it| it.starts_with("{ editable") || it.starts_with("{ virtual"));
+            let is_own = source
+                .map_or(marks_outside, |source| source.starts_with("{ editable") || source.starts_with("{ virtual"));
             if let Some(name) = values("name = ").next().filter(|_| !is_own) {
                 let pin = ["version = ", "source = ", "resolved_reference = "].into_iter().flat_map(values);
                 pins.entry(name).or_default().extend(pin);
@@ -78,7 +80,7 @@ impl Requirements {
                 let keys: Vec<_> = owner.iter().map(String::as_str).chain([table]).collect();
                 for (name, wanted) in entries(&take(&mut document, &keys)) {
                     let mut wanted = wanted.clone();
-                    // The code is what the folder holds, whatever version is asked for.
+                    // A path dependency uses the code in its folder, whichever version is written.
                     if wanted["path"].is_string() {
                         take(&mut wanted, &["version"]);
                     }
@@ -90,17 +92,20 @@ impl Requirements {
             take(&mut document, &["package", key]);
             take(&mut document, &["workspace", "package", key]);
         }
-        Self { governing: document, ..this }
+        Self { settings: document, ..this }
     }
 
     fn of_pyproject(mut document: Value) -> Self {
         let mut this = Self::default();
-        strings(&take(&mut document, &["project", "dependencies"])).for_each(|it| this.add_requirement(it));
+        strings(&take(&mut document, &["project", "dependencies"]))
+            .for_each(|requirement| this.add_requirement(requirement));
         for groups in [&["project", "optional-dependencies"][..], &["dependency-groups"]] {
-            entries(&take(&mut document, groups)).flat_map(|it| strings(it.1)).for_each(|it| this.add_requirement(it));
+            entries(&take(&mut document, groups))
+                .flat_map(|group| strings(group.1))
+                .for_each(|requirement| this.add_requirement(requirement));
         }
         let [main, groups] = ["dependencies", "group"].map(|key| take(&mut document, &["tool", "poetry", key]));
-        for (name, wanted) in entries(&groups).map(|it| &it.1["dependencies"]).chain([&main]).flat_map(entries) {
+        for (name, wanted) in entries(&groups).map(|group| &group.1["dependencies"]).chain([&main]).flat_map(entries) {
             this.add(&python::import_name(name), wanted);
         }
         for key in METADATA.split(' ') {
@@ -108,7 +113,7 @@ impl Requirements {
             take(&mut document, &["tool", "poetry", key]);
         }
         LINTERS.into_iter().for_each(|tool| _ = take(&mut document, &["tool", tool]));
-        Self { governing: document, ..this }
+        Self { settings: document, ..this }
     }
 
     fn of_list(text: &str) -> Self {
@@ -120,7 +125,7 @@ impl Requirements {
                 _ => options.push(line),
             }
         }
-        Self { governing: options.into(), ..this }
+        Self { settings: options.into(), ..this }
     }
 
     fn of_go_module(text: &str) -> Option<Self> {
@@ -132,16 +137,16 @@ impl Requirements {
                 _ => others.push(words),
             }
         }
-        Some(Self { governing: others.into(), ..this })
+        Some(Self { settings: others.into(), ..this })
     }
 }
 
-/// Removes the value at the end of `keys`, with each table that this leaves empty.
+/// Removes and returns the value at the path `keys`. Tables that become empty are removed too.
 fn take(value: &mut Value, keys: &[&str]) -> Value {
     let (Some(table), [key, rest @ ..]) = (value.as_object_mut(), keys) else { return Value::Null };
     let Some(inner) = table.get_mut(*key) else { return Value::Null };
     let taken = if rest.is_empty() { inner.take() } else { take(inner, rest) };
-    if inner.is_null() || inner.as_object().is_some_and(|it| it.is_empty()) {
+    if inner.is_null() || inner.as_object().is_some_and(|table| table.is_empty()) {
         table.remove(*key);
     }
     taken

@@ -1,4 +1,4 @@
-//! The resolvers' only view of the graph, which notes each thing that they look for.
+//! Gives the resolvers access to the graph, and records each lookup so that an import can be relinked when it changes.
 
 use std::hash::{BuildHasher, Hash};
 
@@ -9,7 +9,7 @@ use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 use crate::linking::Probe;
 use crate::{File, FileId, Graph, paths};
 
-/// A key that a file can be found under, and a hash of whatever its finders then look at.
+/// The key of something that a file declares, and a hash of the details that resolvers read once they find it.
 pub(crate) type Provided = (u64, u64);
 
 fn key(scope: &str, name: &str) -> u64 {
@@ -20,7 +20,7 @@ pub(super) fn provided(scope: &str, name: &str, detail: impl Hash) -> Provided {
     (key(scope, name), FxBuildHasher.hash_one(detail))
 }
 
-/// The key of a file's members, apart from its other names so that a new member relinks few files.
+/// The scope for a file's members. They have their own key, so that adding a member relinks few files.
 const MEMBERS: &str = "\0members";
 
 pub(super) fn provided_members(file: &File) -> Option<Provided> {
@@ -31,17 +31,18 @@ pub(super) fn provided_members(file: &File) -> Option<Provided> {
     (!members.is_empty() || !unlisted.is_empty()).then(|| provided(MEMBERS, &file.path, (members, unlisted)))
 }
 
-pub(super) fn quotation_key(path: &str) -> u64 {
+pub(super) fn string_mention_key(path: &str) -> u64 {
     key("\0quoted", path)
 }
 
+/// The graph as seen while resolving the imports of one file.
 pub(super) struct Search<'g> {
     pub graph: &'g Graph,
     pub id: FileId,
     pub file: &'g File,
     pub dir: &'g str,
     pub language: &'static Language,
-    /// Paths at which a file that git ignores would satisfy an import that failed.
+    /// The paths at which a git-ignored file would satisfy an import that failed.
     pub expected: Vec<String>,
     probes: Vec<u64>,
 }
@@ -80,32 +81,33 @@ impl<'g> Search<'g> {
         self.graph.files_below(dir)
     }
 
-    /// By path.
+    /// Returns the files that provide `name` in `scope`, sorted by path.
     pub fn providers(&mut self, scope: &str, name: &str) -> &'g [FileId] {
         let key = key(scope, name);
         self.note(key);
         self.graph.providers.get(&key).map_or(&[], |files| files)
     }
 
-    /// The declarations of a file that have a member of this name.
+    /// Returns the declarations in a file that have a member of this name.
     pub fn owners_of(&mut self, id: FileId, member: &str) -> impl Iterator<Item = &'g Declaration> {
         self.note(key(MEMBERS, &self.graph[id].path));
         let facts = self.graph[id].facts();
         facts.extras().owners_of(member).map(|owner| &facts.declarations[owner as usize])
     }
 
-    /// The declarations of a file that bring names which it does not spell.
+    /// Returns the declarations in a file that may have names which the file does not show, such as inherited or
+    /// derived ones.
     pub fn unlisted(&mut self, id: FileId) -> impl Iterator<Item = &'g Declaration> {
         self.note(key(MEMBERS, &self.graph[id].path));
         let facts = self.graph[id].facts();
         facts.extras().unlisted.iter().map(|&index| &facts.declarations[index as usize])
     }
 
-    pub fn quote(&mut self, named: FileId) {
-        self.note(quotation_key(&self.graph[named].path));
+    pub fn note_string_mention(&mut self, named: FileId) {
+        self.note(string_mention_key(&self.graph[named].path));
     }
 
-    /// Those of `files` that share the most folders with the importer.
+    /// Returns the entries of `files` that share the most folders with the importer.
     pub fn nearest(&self, files: impl Iterator<Item = FileId> + Clone) -> Vec<FileId> {
         let shared =
             |id: FileId| self.dir.split('/').zip(self.graph[id].path.split('/')).take_while(|(a, b)| a == b).count();

@@ -156,7 +156,7 @@ impl<'g> Search<'g> {
 }
 
 fn compiled_with_jsx(graph: &Graph, config: FileId) -> impl Iterator<Item = FileId> {
-    let has_jsx = |id: &FileId| graph[*id].facts().imports.iter().any(|it| it.kind == ImportKind::JsxRuntime);
+    let has_jsx = |id: &FileId| graph[*id].facts().imports.iter().any(|import| import.kind == ImportKind::JsxRuntime);
     graph.files_below(paths::parent(&graph[config].path)).filter(has_jsx)
 }
 

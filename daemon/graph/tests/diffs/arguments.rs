@@ -1,4 +1,4 @@
-//! Calls that no longer fit their function.
+//! Tests that calls whose arguments no longer fit are reported.
 
 use crate::{check_diff, edited};
 

@@ -1,4 +1,4 @@
-//! What is particular to Go, Rust and Java.
+//! Tests the breaks that are specific to Go, Rust and Java.
 
 use crate::{analyse, check_changes, check_diff, edited};
 
@@ -112,7 +112,7 @@ fn a_rust_getter_is_apart_from_its_field() {
 
 #[test]
 fn a_rust_trait_or_macro_may_take_over() {
-    let without = |line: &str| RUST.lines().filter(|it| !it.contains(line)).collect::<Vec<_>>().join("\n");
+    let without = |line: &str| RUST.lines().filter(|text| !text.contains(line)).collect::<Vec<_>>().join("\n");
     let derived = |line, name| edited(&without(line), "pub struct", &format!("#[derive({name})] pub struct"));
     check_diff(RUST, &derived("impl Default", "Default"), &[]);
     check_diff(RUST, &derived("fn clone", "Clone"), &[]);

@@ -1,4 +1,4 @@
-//! A type that no longer fulfils its interface, trait or abstract base.
+//! Tests that a type which no longer conforms to its interface, trait or abstract base class is reported.
 
 use crate::{check_changes, check_edit, edited};
 

@@ -1,4 +1,4 @@
-//! Imports that look broken, and are not.
+//! Tests that imports which only look broken are not reported.
 
 use crate::check_diff;
 

@@ -1,15 +1,15 @@
-//! What a diff changes and breaks, with no git and no daemon.
+//! Tests what a diff changes and breaks, without git or a daemon.
 //!
-//! Each side is a project in one string, where a `--- path` line starts a file. The later side holds only the files that
-//! differ, and an empty one is deleted.
+//! Each version is a project in one string, where a `--- path` line starts a file. The new version holds only the files
+//! that differ, and an empty file stands for a deletion.
 
 mod arguments;
 mod compiled;
-mod gone;
 mod implementations;
 mod imports;
 mod members;
 mod omissions;
+mod removed;
 mod verdicts;
 mod visibility;
 
@@ -63,7 +63,7 @@ fn analyse(before: &str, after: &str) -> Analysis {
     diff.analyse(&mut graph, Scope { listed_tests: usize::MAX, finds_new_uses: true, ..Scope::without_tests(2) })
 }
 
-/// Checks what is broken, each as `path:line subject fault`, and then what may be, each with a `?` at its end.
+/// Checks the problems, each written as `path:line subject fault`. Possible problems come last and end in `?`.
 #[track_caller]
 fn check_diff(before: &str, after: &str, expected: &[&str]) {
     let Analysis { problems, possible, .. } = analyse(before, after);
@@ -97,14 +97,14 @@ fn check_changes(before: &str, after: &str, expected: &[&str]) {
     assert_eq!(changes.iter().zip(0..).map(describe).collect::<Vec<_>>(), expected);
 }
 
-/// The project with one piece of text replaced, as a later side.
+/// Returns the project with one piece of text replaced, for use as the new version of a diff.
 #[track_caller]
 fn edited(project: &str, old: &str, new: &str) -> String {
     assert!(project.contains(old), "the project has {old:?}");
     project.replacen(old, new, 1)
 }
 
-/// As [`check_diff`], for a project with one piece of text replaced.
+/// Runs [`check_diff`] on a project with one piece of text replaced.
 #[track_caller]
 fn check_edit(project: &str, old: &str, new: &str, expected: &[&str]) {
     check_diff(project, &edited(project, old, new), expected);

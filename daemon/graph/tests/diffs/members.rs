@@ -1,4 +1,4 @@
-//! A changed member is a change of its own, with its own users.
+//! Tests that each changed member is reported separately, with its own users.
 
 use crate::{analyse, check_changes, edited};
 
@@ -116,8 +116,9 @@ export const end = (store: Store) => store.close()
 fn a_branch_that_begins_to_use_a_member_clashes_with_one_that_removes_it() {
     let footprint = |old, new| analyse(SHOP, &edited(SHOP, old, new)).footprint;
     let ours = footprint("cart.size()", "cart.add('mug')");
-    let clashes =
-        |theirs| Vec::from_iter(nexus_graph::diff::clashes(&ours, &theirs, "main").into_iter().map(|it| it.message));
+    let clashes = |theirs| {
+        Vec::from_iter(nexus_graph::diff::clashes(&ours, &theirs, "main").into_iter().map(|clash| clash.message))
+    };
     assert_eq!(clashes(footprint("add(", "put(")), ["main removed cart.ts#Cart.add, which this file has begun to use"]);
     assert!(clashes(footprint("toJSON", "toText")).is_empty());
 }
@@ -125,6 +126,6 @@ fn a_branch_that_begins_to_use_a_member_clashes_with_one_that_removes_it() {
 #[test]
 fn a_caller_passes_the_change_on_to_its_own_callers_only() {
     let impacts = analyse(SHOP, &edited(SHOP, "return 1", "return 2")).radius.reach.impacts;
-    let found: Vec<_> = impacts.iter().map(|it| (&*it.file, it.depth, it.symbol.as_deref())).collect();
+    let found: Vec<_> = impacts.iter().map(|impact| (&*impact.file, impact.depth, impact.symbol.as_deref())).collect();
     assert_eq!(found, [("buy.ts", 1, Some("Cart.add")), ("till.ts", 2, Some("Shop.buy"))]);
 }

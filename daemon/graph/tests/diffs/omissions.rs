@@ -1,4 +1,4 @@
-//! Literals, patterns and matches that leave out a member which is newly required.
+//! Tests that literals, patterns and matches which omit a newly required member are reported.
 
 use crate::{check_diff, check_edit, edited};
 

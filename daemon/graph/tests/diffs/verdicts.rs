@@ -1,11 +1,11 @@
-//! The level of a diff, and how the uses of each change stand.
+//! Tests the risk level of a diff, and whether each use of a change counts as broken, updated or not updated.
 
 use nexus_graph::blast::Level;
 use nexus_graph::diff::Change;
 
 use crate::{analyse, edited};
 
-/// Checks each change that obliges, as `symbol: broken, updated, and each place that was left alone`.
+/// Checks each breaking change, written as its symbol, its broken and updated uses, and each use that was not updated.
 #[track_caller]
 fn check(project: &str, edits: &[(&str, &str)], level: Level, expected: &[&str]) {
     let after = edits.iter().fold(project.to_owned(), |project, (old, new)| edited(&project, old, new));
@@ -14,7 +14,7 @@ fn check(project: &str, edits: &[(&str, &str)], level: Level, expected: &[&str])
         let places: String = followers.left_alone.iter().map(|(_, file, line)| format!(" {file}:{line}")).collect();
         format!("{}: {}, {},{places}", symbol.as_deref().unwrap_or_default(), followers.broken.len(), followers.updated)
     };
-    assert_eq!(Vec::from_iter(analysis.changes.iter().filter(|it| it.obliges()).map(describe)), expected);
+    assert_eq!(Vec::from_iter(analysis.changes.iter().filter(|change| change.obliges()).map(describe)), expected);
     assert_eq!(analysis.verdict.level, level, "{:?}", analysis.verdict.reasons);
 }
 
@@ -111,10 +111,10 @@ class Till {
 fn a_finished_rename_is_calm_and_is_named() {
     let after = SHOP.replace("add(", "put(");
     let analysis = analyse(SHOP, &after);
-    let removal = analysis.changes.iter().find(|it| it.obliges()).unwrap();
+    let removal = analysis.changes.iter().find(|change| change.obliges()).unwrap();
     assert_eq!(removal.renamed_to.as_deref(), Some("Cart.put"));
     assert_eq!(
-        [&removal.before, &removal.after].map(|it| it.as_deref().unwrap()),
+        [&removal.before, &removal.after].map(|signature| signature.as_deref().unwrap()),
         ["add(item: string)", "put(item: string)"]
     );
     assert_eq!(analysis.verdict.level, Level::Low);

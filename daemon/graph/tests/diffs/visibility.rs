@@ -1,4 +1,4 @@
-//! A member that can no longer be named from where it is used.
+//! Tests that uses of a member which is no longer visible are reported.
 
 use crate::check_edit;
 

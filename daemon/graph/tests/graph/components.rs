@@ -1,3 +1,5 @@
+//! Tests the imports of components, such as Vue and Svelte files.
+
 use crate::project::{check_edges, check_impacts, check_links};
 
 #[test]

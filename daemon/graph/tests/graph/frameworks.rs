@@ -1,4 +1,4 @@
-//! JS/TS that is loaded, or run, in ways other than an import statement.
+//! Tests JS/TS files that are loaded or run without an import statement.
 
 use nexus_graph::testing::Role;
 

@@ -1,3 +1,5 @@
+//! Tests the import graph of Java projects.
+
 use crate::project::{check_commands, check_links, check_problems};
 
 #[test]

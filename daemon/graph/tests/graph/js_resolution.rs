@@ -1,3 +1,5 @@
+//! Tests how JS/TS import specifiers are resolved to files.
+
 use crate::project::check_edges;
 
 #[test]

@@ -1,3 +1,5 @@
+//! Tests how a change is followed through the names that JS/TS files import and export.
+
 use crate::project::check_impacts;
 
 const LIBRARY: &str = "

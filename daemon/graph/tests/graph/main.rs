@@ -1,4 +1,4 @@
-//! Each test is a small project and what must be true of it.
+//! Tests how imports are resolved and followed. Each test is a small project and what must be true of it.
 
 mod components;
 mod frameworks;

@@ -1,3 +1,5 @@
+//! Tests the import graph of the languages that have no test file of their own.
+
 use crate::project::{build, check_commands, check_impacts, check_links};
 
 #[test]

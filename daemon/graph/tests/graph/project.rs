@@ -1,4 +1,4 @@
-//! A whole project in one string: each `--- path` line starts a file.
+//! Builds a graph from a fixture, which is a whole project in one string. Each `--- path` line starts a file.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -38,7 +38,7 @@ pub fn build(fixture: &str) -> Graph {
     whole
 }
 
-/// `from -> to`, with `~>` for an inferred edge, `-> ?` for an unresolved one, and any unusual relation.
+/// Lists each edge as `from -> to`, with `~>` if it is inferred, `-> ?` if it is unresolved, and any unusual relation.
 fn edges(graph: &Graph) -> Vec<String> {
     let mut edges = Vec::new();
     for file in graph.files().map(|id| &graph[id]) {
@@ -83,7 +83,7 @@ pub fn check_impacts(fixture: &str, target: &str, expected: &[&str]) {
     assert_eq!(reach.impacts.iter().map(describe).collect::<Vec<_>>(), expected);
 }
 
-/// Checks the edges between files, without repeats and without those that only pass a name on.
+/// Checks the edges between files, ignoring duplicates and edges to files that only re-export a name.
 #[track_caller]
 pub fn check_links(fixture: &str, expected: &[&str]) {
     let mut links = edges(&build(fixture));
@@ -96,7 +96,7 @@ pub fn check_links(fixture: &str, expected: &[&str]) {
     assert_eq!(links, expected);
 }
 
-/// Checks the commands that run the tests which a file reaches.
+/// Checks the commands that run the tests affected by `target`.
 #[track_caller]
 pub fn check_commands(fixture: &str, target: &str, expected: &[&str]) {
     let graph = build(fixture);
@@ -114,7 +114,10 @@ pub fn check_commands(fixture: &str, target: &str, expected: &[&str]) {
 pub fn check_problems(fixture: &str, expected: &[&str]) {
     let problems = nexus_graph::check::all_problems(&build(fixture), &|_| false);
     assert_eq!(
-        problems.iter().map(|it| format!("{}:{} {}", it.file, it.line, it.specifier)).collect::<Vec<_>>(),
+        problems
+            .iter()
+            .map(|problem| format!("{}:{} {}", problem.file, problem.line, problem.specifier))
+            .collect::<Vec<_>>(),
         expected
     );
 }

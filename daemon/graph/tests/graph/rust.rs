@@ -1,3 +1,5 @@
+//! Tests the import graph of Rust projects.
+
 use crate::project::{check_commands, check_impacts, check_links, check_problems};
 
 #[test]

@@ -1,4 +1,4 @@
-//! Go's members.
+//! Tests finding the uses of members in Go.
 
 use super::check_uses;
 

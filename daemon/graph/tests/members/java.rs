@@ -1,4 +1,4 @@
-//! Java's members.
+//! Tests finding the uses of members in Java.
 
 use super::check_uses;
 

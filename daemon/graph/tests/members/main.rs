@@ -1,4 +1,4 @@
-//! Which declaration a reference means, as each language's compiler has it.
+//! Tests that each reference resolves to the declaration that the language's compiler would choose.
 //!
 //! A fixture is a project in one string. A line that ends in `target` declares the member that is asked about. Every line
 //! that uses it ends in the kind of that use: `bound`, `dispatched`, `implements` or `possible`.

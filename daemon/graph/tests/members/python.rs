@@ -1,4 +1,4 @@
-//! Python's members.
+//! Tests finding the uses of members in Python.
 
 use nexus_graph::members::{Member, Members};
 

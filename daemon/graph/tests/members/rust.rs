@@ -1,4 +1,4 @@
-//! Rust's members.
+//! Tests finding the uses of members in Rust.
 
 use super::check_uses;
 

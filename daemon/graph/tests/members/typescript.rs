@@ -1,4 +1,4 @@
-//! JavaScript and TypeScript, and the scripts of components.
+//! Tests finding the uses of members in JavaScript, TypeScript and the scripts of components.
 
 use super::check_uses;
 
@@ -11,7 +11,7 @@ export class Cart {
 export class Shelf { add(item: string) {} }
 ";
 
-/// Checks the uses of `Cart.add` in a file that imports it and a namesake.
+/// Checks the uses of `Cart.add` in a file that also imports another type with an `add` method.
 #[track_caller]
 fn check_code(code: &str) {
     check_uses(&format!("{CART}--- use.tsx\nimport {{ Cart, Shelf }} from './cart'{code}"));

@@ -1,4 +1,4 @@
-//! Finds the file that the interpreter would load, if each project were installed in place.
+//! Resolves a Python import to the file that the interpreter would load if each project were installed in place.
 
 mod project;
 mod stdlib;
@@ -17,16 +17,16 @@ use crate::{FileId, Graph, Link, paths};
 struct Root {
     dir: String,
     is_guess: bool,
-    /// It comes before the standard library, as a script's folder does.
+    /// Whether the folder is searched before the standard library, as a script's own folder is.
     hides_stdlib: bool,
 }
 
-/// What a name in a folder is.
+/// What a name refers to inside a folder.
 #[derive(Clone, Copy, PartialEq)]
 enum Entry {
     Package(FileId),
     Module(FileId),
-    /// A folder without `__init__.py`.
+    /// A namespace package, which is a folder without `__init__.py`.
     Namespace,
 }
 
@@ -36,15 +36,15 @@ pub(super) struct Resolver {
 }
 
 pub(super) fn projects_at<'g>(graph: &'g Graph, dir: &str) -> impl Iterator<Item = &'g Project> {
-    SETTINGS.iter().filter_map(move |it| match graph.manifests.at(dir, it.name)? {
+    SETTINGS.iter().filter_map(move |settings| match graph.manifests.at(dir, settings.name)? {
         Some(Manifest::Python(project)) => Some(project),
         _ => None,
     })
 }
 
-/// Whether a folder is the top of something that can be installed.
+/// Whether a folder is the root of an installable project.
 pub(super) fn is_project(graph: &Graph, dir: &str) -> bool {
-    SETTINGS.iter().any(|it| it.makes_project && graph.manifests.at(dir, it.name).is_some())
+    SETTINGS.iter().any(|settings| settings.makes_project && graph.manifests.at(dir, settings.name).is_some())
 }
 
 fn roots_of<'p>(dir: &'p str, projects: impl Iterator<Item = &'p Project>) -> Vec<String> {
@@ -64,8 +64,9 @@ impl Resolver {
     pub fn new(search: &mut Search) -> Self {
         let (graph, here) = (search.graph, search.dir);
         let above = || paths::ancestors(here);
-        let has_settings =
-            |dir: &&str| dir.is_empty() || SETTINGS.iter().any(|it| graph.manifests.at(dir, it.name).is_some());
+        let has_settings = |dir: &&str| {
+            dir.is_empty() || SETTINGS.iter().any(|settings| graph.manifests.at(dir, settings.name).is_some())
+        };
         let declared: Vec<_> =
             above().filter(has_settings).flat_map(|dir| roots_of(dir, projects_at(graph, dir))).collect();
         let is_relative = |import: &Import| import.specifier.starts_with('.');
@@ -75,7 +76,7 @@ impl Resolver {
                 .iter()
                 .any(|root| paths::name(root) == "src" && root != here && paths::below(here, root).is_some());
 
-        // A script's own folder comes first, and so does the one that holds a package's top.
+        // The first root is the script's own folder, or the folder that holds the file's top-level package.
         let mut roots = Vec::new();
         let mut add = |dir: &str, is_guess, hides_stdlib| {
             if roots.iter().all(|root: &Root| root.dir != dir) {
@@ -92,10 +93,10 @@ impl Resolver {
             .for_each(|dir| add(dir, false, false));
         for dir in plain {
             let is_started_from =
-                ["conftest", "manage"].iter().any(|it| source_file(search, &paths::child(dir, it)).is_some());
+                ["conftest", "manage"].iter().any(|stem| source_file(search, &paths::child(dir, stem)).is_some());
             add(dir, !is_started_from, false);
         }
-        // A folder with `__init__.py` can still be the one that a program is started in.
+        // A `src` folder can be on the path even if it has an `__init__.py`.
         declared.iter().filter(|dir| paths::name(dir) == "src").for_each(|dir| add(dir, true, false));
         Self { roots, entries: FxHashMap::default() }
     }
@@ -110,7 +111,7 @@ impl Resolver {
         entry
     }
 
-    /// What the first names are, from `dir` down, for as long as they are modules.
+    /// Follows `names` down from `dir` for as long as they are packages or modules.
     fn walk(&mut self, search: &mut Search, dir: &str, names: &[&str]) -> Vec<Entry> {
         let (mut path, mut steps) = (dir.to_owned(), Vec::new());
         for name in names {
@@ -124,7 +125,7 @@ impl Resolver {
         steps
     }
 
-    /// The link from one starting point, unless nothing there is a module of that name.
+    /// Resolves an import from one root folder. Returns `None` if the root has no such module.
     fn link_from(
         &mut self,
         search: &mut Search,
@@ -142,22 +143,24 @@ impl Resolver {
             ImportKind::Quoted => found > 1 && rest.len() <= 2,
             _ => rest.is_empty(),
         };
-        search.expected.extend(rest.first().map(|_| paths::child(dir, &names[..=found].join("/"))));
+        if !rest.is_empty() {
+            search.expected.push(paths::child(dir, &names[..=found].join("/")));
+        }
         let is_local = start.is_some() || steps.iter().any(|step| *step != Entry::Namespace);
         let (Entry::Package(module) | Entry::Module(module)) = *steps.last()? else {
             return is_local.then(|| if rest.is_empty() { Parts::default().into() } else { Link::Unresolved });
         };
-        // A plain module can make up submodules as it runs, which only its own facts can tell.
+        // A plain module may create submodules at run time, so a longer path into it is not unresolved yet.
         if !fits && (import.kind == ImportKind::Quoted || steps.last() != Some(&Entry::Module(module))) {
             return Some(Link::Unresolved);
         }
         let (mut parts, access) = (Parts::default(), Access::WHOLE.then(rest.iter().copied()));
-        // An attribute of a module makes no import of its own, even if it is a submodule.
+        // An attribute access such as `a.b` loads nothing itself, even if `b` is a submodule.
         parts.add(module, access.clone(), import.kind != ImportKind::Member);
         if let Some(stub) = search.find(&format!("{}i", search.graph[module].path)) {
             parts.add(stub, access, false);
         }
-        // A package can give its submodule's name to something else.
+        // A package's `__init__.py` can rebind the name of a submodule, so link to the package too.
         if let [.., Entry::Package(package), _] = steps[..]
             && found > 0
             && (import.kind == ImportKind::Member || import.kind == ImportKind::Named && rest.is_empty())
@@ -177,7 +180,7 @@ impl Resolver {
                 continue;
             }
             match self.link_from(search, import, &dir, None, names) {
-                // A script named after the package that it imports does not mean itself.
+                // A script that has the name of the package it imports does not mean to import itself.
                 Some(link) if link.files() == [search.id] && dir == search.dir => {}
                 Some(Link::Unresolved) if !is_guess => failure = Some(Link::Unresolved),
                 Some(Link::Unresolved) | None => {}
@@ -190,7 +193,8 @@ impl Resolver {
         self.in_other_project(search, import, names).or(failure).unwrap_or(Link::External)
     }
 
-    /// A package of another project in the repository, which is certain if this one depends on it.
+    /// Looks for the package in the repository's other projects. The link is a guess unless this project depends on
+    /// that one.
     fn in_other_project(&mut self, search: &mut Search, import: &Import, names: &[&str]) -> Option<Link> {
         let graph = search.graph;
         let own = || paths::ancestors(search.dir).flat_map(|dir| projects_at(graph, dir));
@@ -230,11 +234,11 @@ impl<'g> Resolve<'g> for Resolver {
     }
 }
 
-/// The nearest `__init__.py` that runs before a file, or each `conftest.py` that pytest loads before it.
+/// Links a file to the nearest `__init__.py` that runs before it, or to each `conftest.py` that pytest loads before it.
 fn implied(search: &mut Search, stem: &str) -> Link {
     let (graph, own, here) = (search.graph, search.id, search.dir);
     let is_conftest = stem == "conftest";
-    // A package reaches through folders that have no `__init__.py`, but not into another project.
+    // The search for `__init__.py` passes folders that have none, but stops at the project's root.
     let outer = |dir: &&str| !dir.is_empty() && (is_conftest || !is_project(graph, dir));
     let folders = std::iter::successors(Some(here), |dir| outer(dir).then(|| paths::parent(dir)));
     let files = folders.filter_map(|dir| search.find(&paths::child(dir, &format!("{stem}.py"))));

@@ -1,11 +1,11 @@
-//! What a Python project's settings say about where its code is.
+//! Reads a Python project's name, source roots and dependencies from its settings files.
 
 use serde_json::Value;
 
 use crate::js::strings;
 use crate::languages::manifests::{Manifest, Reader, entries, parse_toml};
 
-/// A file that can say where code is.
+/// A kind of settings file that can declare where a project's code is.
 pub(in crate::languages) struct Settings {
     pub name: &'static str,
     pub makes_project: bool,
@@ -32,17 +32,18 @@ pub(in crate::languages) const SETTINGS: [Settings; 5] = [
 
 #[derive(Default, PartialEq)]
 pub(in crate::languages) struct Project {
-    /// As it would be imported.
+    /// The project's name, as it would be imported.
     pub name: String,
-    /// Folders that end up on `sys.path`.
+    /// The folders that end up on `sys.path`.
     pub roots: Vec<String>,
     pub dependencies: Vec<String>,
     pub configures_pytest: bool,
 }
 
-/// The name at the start of a requirement, as it would be imported.
+/// Returns the package name at the start of a requirement, as it would be imported.
 pub(in crate::languages) fn import_name(requirement: &str) -> String {
-    let name = requirement.trim().split(|it: char| !it.is_alphanumeric() && !"-_.".contains(it)).next();
+    let name =
+        requirement.trim().split(|character: char| !character.is_alphanumeric() && !"-_.".contains(character)).next();
     name.unwrap_or_default().to_lowercase().replace(['-', '.'], "_")
 }
 
@@ -60,7 +61,7 @@ impl Project {
             &tool["pytest"]["pythonpath"],
             &hatch["sources"],
         ];
-        let froms = poetry["packages"].as_array().into_iter().flatten().filter_map(|it| it["from"].as_str());
+        let froms = poetry["packages"].as_array().into_iter().flatten().filter_map(|package| package["from"].as_str());
         let wheels = strings(&hatch["targets"]["wheel"]["packages"]).map(crate::paths::parent);
         let groups = entries(&project["optional-dependencies"]).chain(entries(&document["dependency-groups"]));
         let required = groups.map(|(_, list)| list).chain([&project["dependencies"]]).flat_map(strings);
@@ -74,7 +75,7 @@ impl Project {
         }
     }
 
-    /// setup.cfg, pytest.ini or tox.ini.
+    /// Reads setup.cfg, pytest.ini or tox.ini.
     fn of_ini(text: &str) -> Self {
         let (mut project, mut section, mut key) = (Self::default(), "", "");
         for line in text.lines() {
@@ -90,7 +91,7 @@ impl Project {
             match (section, key) {
                 ("metadata", "name") => project.name = import_name(value),
                 ("options", "package_dir") => {
-                    project.roots.extend(value.strip_prefix('=').map(|it| it.trim().to_owned()))
+                    project.roots.extend(value.strip_prefix('=').map(|root| root.trim().to_owned()))
                 }
                 ("pytest" | "tool:pytest", "pythonpath") => {
                     project.roots.extend(value.split_whitespace().map(str::to_owned))
@@ -101,10 +102,13 @@ impl Project {
         project
     }
 
-    /// The script is not run, so only literal values count.
+    /// Reads setup.py. The script is not run, so only literal values are found.
     fn of_setup_script(text: &str) -> Self {
-        let plain: String =
-            text.chars().filter(|it| !it.is_whitespace()).map(|it| if it == '\'' { '"' } else { it }).collect();
+        let plain: String = text
+            .chars()
+            .filter(|character| !character.is_whitespace())
+            .map(|character| if character == '\'' { '"' } else { character })
+            .collect();
         let after = |start: &str| plain.split_once(start)?.1.split('"').next();
         let roots = after("package_dir={\"\":\"").map(str::to_owned).into_iter().collect();
         Self { name: import_name(after("name=\"").unwrap_or_default()), roots, ..Self::default() }

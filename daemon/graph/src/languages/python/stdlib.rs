@@ -1,4 +1,4 @@
-//! The names of the standard library's modules.
+//! Lists the modules of Python's standard library.
 
 const NAMES: &str = "\
     __future__ abc aifc annotationlib antigravity argparse array ast asynchat asyncio asyncore atexit audioop base64 \

@@ -1,4 +1,4 @@
-//! Finds one name in one module.
+//! Looks up one name in one Rust module, following its glob imports.
 
 use std::rc::Rc;
 
@@ -6,11 +6,12 @@ use nexus_syntax::{Access, DeclarationKind, Export, Import, ImportKind, Item, Su
 use rustc_hash::FxHashSet;
 
 use super::Resolver;
-use super::meaning::{Found, Meaning};
+use super::resolution::{Found, Resolution};
 use super::tree::Module;
 use crate::languages::search::Search;
 
-/// How many modules are searched for one name, and for all those of one file. Past that, a name may be anywhere.
+/// The most modules that are searched for one name, and for all names of one file. Beyond these limits, the name is
+/// treated as possibly external.
 const MAX_GLOBBED: usize = 2048;
 const MAX_LOOKUPS: usize = 500_000;
 
@@ -22,7 +23,7 @@ impl<'g> Resolver<'g> {
     fn globs(&mut self, search: &Search<'g>, module: Module<'g>) -> Rc<[&'g Import]> {
         let facts = search.graph[module.file].facts();
         if self.read_globs.insert(module.file) {
-            let mut globs: Vec<_> = facts.statements().filter(|it| it.kind == ImportKind::Star).collect();
+            let mut globs: Vec<_> = facts.statements().filter(|import| import.kind == ImportKind::Star).collect();
             globs.sort_by_key(|glob| facts.namespace(glob.namespace));
             for own in globs.chunk_by(|a, b| facts.namespace(a.namespace) == facts.namespace(b.namespace)) {
                 self.globs.insert(Module { inner: facts.namespace(own[0].namespace), ..module }, own.into());
@@ -31,16 +32,17 @@ impl<'g> Resolver<'g> {
         self.globs.get(&module).cloned().unwrap_or_default()
     }
 
-    /// A name in one module: its own, or else one that a glob brings in. `globbed` lists the modules on the way.
+    /// Looks up `name` in `module` as seen from `from`: first the module's own names, then its glob imports.
+    /// `has_more_segments` says that the path continues, and `globbed` holds the modules already visited.
     pub(super) fn lookup(
         &mut self,
         search: &mut Search<'g>,
         from: Module<'g>,
         module: Module<'g>,
         name: &'g str,
-        goes_on: bool,
+        has_more_segments: bool,
         globbed: &mut FxHashSet<Module<'g>>,
-    ) -> Meaning<'g> {
+    ) -> Resolution<'g> {
         let (facts, full) = (Self::facts(search, module.file), qualified(module, name));
         let is_direct = globbed.is_empty();
         globbed.insert(module);
@@ -48,13 +50,13 @@ impl<'g> Resolver<'g> {
         let sees = |this: &mut Self, search: &mut Search<'g>, private: bool| {
             !private || module == from || this.tree.lineage(search, from).contains(&module)
         };
-        let (mut meaning, mut is_named) = (Meaning::default(), false);
+        let (mut resolution, mut is_named) = (Resolution::default(), false);
         for export in facts.exports_named(&full) {
             if !is_direct && !sees(self, search, export.private) {
                 continue;
             }
             match export.target {
-                Item::Declaration(at) => meaning.found.push(match facts.declarations[at as usize].kind {
+                Item::Declaration(at) => resolution.found.push(match facts.declarations[at as usize].kind {
                     DeclarationKind::Namespace => Found::Module(Module { inner: &export.name, ..module }),
                     kind => Found::Item(module.file, &export.name, kind),
                 }),
@@ -62,61 +64,68 @@ impl<'g> Resolver<'g> {
                     let Some(further) = self.statement(search, module.file, &facts.imports[at as usize]) else {
                         continue;
                     };
-                    meaning.merge(&further);
-                    meaning.through.extend(further.has_item().then(|| (module.file, Access::named(&full))));
-                    // A statement that leads nowhere answers for that itself.
+                    resolution.merge(&further);
+                    if further.has_item() {
+                        resolution.reexports.push((module.file, Access::named(&full)));
+                    }
+                    // If this `use` is unresolved, it is reported itself, so the paths through it are not.
                     is_named |= further.found.is_empty();
                 }
             }
         }
         let exports = facts.exports_named(&full);
-        // A glob can supply a public item under the name of a private module.
+        // A glob can supply a public item with the same name as a private module, so privacy is judged only without
+        // one.
         let is_alone = is_direct
             && !exports.is_empty()
-            && (goes_on || meaning.has_item() || self.globs(search, module).is_empty());
+            && (has_more_segments || resolution.has_item() || self.globs(search, module).is_empty());
         let all = |is_so: fn(&Export) -> bool| (is_alone && exports.iter().all(is_so)).then_some((name, module.file));
-        meaning.inaccessible = all(|it| it.private).filter(|_| !sees(self, search, true));
-        meaning.confined = all(|it| it.private || it.confined);
-        if goes_on {
-            meaning = meaning.containers();
+        resolution.inaccessible = all(|export| export.private).filter(|_| !sees(self, search, true));
+        resolution.confined = all(|export| export.private || export.confined);
+        if has_more_segments {
+            resolution = resolution.containers();
         }
-        if is_named || !meaning.found.is_empty() && (goes_on || meaning.has_item()) {
-            meaning.is_open |= is_named;
-            meaning.has_other_source |= is_named;
-            return meaning;
+        if is_named || !resolution.found.is_empty() && (has_more_segments || resolution.has_item()) {
+            resolution.is_open |= is_named;
+            resolution.has_other_source |= is_named;
+            return resolution;
         }
-        // One in a function holds for no other module.
+        // A glob import inside a function is not visible from other modules.
         for glob in self.globs(search, module).iter().filter(|glob| !glob.is_nested || module == from) {
             if globbed.len() >= MAX_GLOBBED || self.lookups >= MAX_LOOKUPS {
-                meaning.merge(&Meaning::open());
+                resolution.merge(&Resolution::open());
                 break;
             }
             let sources = sees(self, search, glob.private).then(|| self.statement(search, module.file, glob)).flatten();
             let Some(sources) = sources else { continue };
-            // The variants of an enum are not listed.
+            // A glob of an enum may supply any name, since its variants are not listed here.
             let is_unlisted = sources.found.is_empty() || sources.has_item();
-            meaning.is_open |= is_unlisted;
-            // Nobody spells a path through another module for the sake of a private glob there.
-            meaning.has_other_source |= is_unlisted && (!glob.private || !is_direct || module == from);
+            resolution.is_open |= is_unlisted;
+            // A private glob in another module is unlikely to be what a path through that module means.
+            resolution.has_other_source |= is_unlisted && (!glob.private || !is_direct || module == from);
             for source in &sources.found {
                 if let Found::Module(source) = *source
                     && !globbed.contains(&source)
                 {
-                    let further = self.lookup(search, from, source, name, goes_on, globbed);
-                    meaning.merge(&further);
-                    meaning.through.extend(further.has_item().then(|| (module.file, Access::named(&full))));
+                    let further = self.lookup(search, from, source, name, has_more_segments, globbed);
+                    resolution.merge(&further);
+                    if further.has_item() {
+                        resolution.reexports.push((module.file, Access::named(&full)));
+                    }
                 }
             }
         }
-        // A derive or an attribute names what it makes after what it is on, as `FooBuilder` for `Foo`.
+        // Derives and attributes name the items they generate after the type, such as `FooBuilder` for `Foo`.
         let mut is_derived = || {
             name.starts_with(char::is_uppercase)
-                && search.unlisted(module.file).any(|it| full.len() > it.name.len() && full.contains(it.name.as_str()))
+                && search
+                    .unlisted(module.file)
+                    .any(|owner| full.len() > owner.name.len() && full.contains(owner.name.as_str()))
         };
-        if meaning.found.is_empty() && module != from && is_derived() {
-            meaning.merge(&Meaning::open());
+        if resolution.found.is_empty() && module != from && is_derived() {
+            resolution.merge(&Resolution::open());
         }
-        meaning.is_open |= facts.surface != Surface::Declared;
-        meaning
+        resolution.is_open |= facts.surface != Surface::Declared;
+        resolution
     }
 }

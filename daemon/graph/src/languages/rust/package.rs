@@ -1,4 +1,4 @@
-//! What a Cargo.toml says about its targets and about the crates that it takes from the checkout.
+//! Reads a Cargo.toml's targets, features and path dependencies.
 
 use std::collections::BTreeSet;
 
@@ -8,7 +8,7 @@ use crate::js::strings;
 use crate::languages::manifests::{Manifest, entries};
 use crate::{Graph, paths};
 
-/// Each kind of target, with the folder in which Cargo finds them and the key that stops it looking.
+/// Each kind of target, with the folder in which Cargo discovers it and the key that turns discovery off.
 const TARGET_KINDS: [(&str, &str, &str); 4] = [
     ("bin", "src/bin", "autobins"),
     ("test", "tests", "autotests"),
@@ -22,16 +22,16 @@ pub(in crate::languages) struct Package {
     pub is_2015: bool,
     lib_name: String,
     lib_path: Option<String>,
-    /// Kind, name and path.
+    /// The kind, name and path of each listed target.
     targets: Vec<(&'static str, String, Option<String>)>,
-    /// The kind and name of a target, and a feature that it requires.
+    /// One entry for each required feature of a target: the target's kind and name, and the feature.
     required: Vec<(&'static str, String, String)>,
-    /// Its features and optional dependencies that are not on by default.
+    /// The features and optional dependencies that are off by default.
     opt_in: BTreeSet<String>,
-    /// The kinds of target that are only those listed.
+    /// The kinds of target for which automatic discovery is turned off.
     only_listed: Vec<&'static str>,
     dependencies: Vec<Dependency>,
-    /// `[workspace.dependencies]` and `[patch]`.
+    /// The entries of `[workspace.dependencies]` and `[patch]`.
     shared: Vec<Dependency>,
 }
 
@@ -43,10 +43,10 @@ struct Dependency {
 }
 
 fn dependencies<'v>(tables: impl Iterator<Item = &'v Value>) -> Vec<Dependency> {
-    let dependency = |(key, it): (&String, &Value)| Dependency {
+    let dependency = |(key, spec): (&String, &Value)| Dependency {
         key: key.replace('-', "_"),
-        is_renamed: it["package"].is_string(),
-        path: it["path"].as_str().map(str::to_owned),
+        is_renamed: spec["package"].is_string(),
+        path: spec["path"].as_str().map(str::to_owned),
     };
     tables.flat_map(entries).map(dependency).collect()
 }
@@ -57,18 +57,18 @@ impl Package {
         let name = text(&package["name"]).unwrap_or_default();
         let listed = |kind| {
             let targets = document[kind].as_array().into_iter().flatten();
-            targets.map(move |it| (kind, text(&it["name"]).unwrap_or_default(), text(&it["path"])))
+            targets.map(move |target| (kind, text(&target["name"]).unwrap_or_default(), text(&target["path"])))
         };
-        let platforms = entries(&document["target"]).map(|(_, it)| it).chain([document]);
-        let tables =
-            platforms.flat_map(|it| ["dependencies", "dev-dependencies", "build-dependencies"].map(|key| &it[key]));
+        let platforms = entries(&document["target"]).map(|(_, platform)| platform).chain([document]);
+        let tables = platforms
+            .flat_map(|platform| ["dependencies", "dev-dependencies", "build-dependencies"].map(|key| &platform[key]));
         let required = |kind: &'static str| {
             document[kind].as_array().into_iter().flatten().flat_map(move |target| {
                 let name = text(&target["name"]).unwrap_or_default();
                 strings(&target["required-features"]).map(move |feature| (kind, name.clone(), feature.to_owned()))
             })
         };
-        let optional = tables.clone().flat_map(entries).filter(|(_, it)| it["optional"] == true);
+        let optional = tables.clone().flat_map(entries).filter(|(_, spec)| spec["optional"] == true);
         let mut opt_in: BTreeSet<_> =
             entries(&document["features"]).chain(optional).map(|(key, _)| key.clone()).collect();
         let mut defaults = vec!["default"];
@@ -91,25 +91,26 @@ impl Package {
                 .collect(),
             dependencies: dependencies(tables),
             shared: dependencies(
-                entries(&document["patch"]).map(|(_, it)| it).chain([&document["workspace"]["dependencies"]]),
+                entries(&document["patch"]).map(|(_, patch)| patch).chain([&document["workspace"]["dependencies"]]),
             ),
             name,
         }
     }
 
     pub fn required_features(&self, kind: &str, target: &str) -> impl Iterator<Item = &str> {
-        self.required.iter().filter(move |it| it.0 == kind && it.1 == target).map(|it| it.2.as_str())
+        self.required.iter().filter(move |entry| entry.0 == kind && entry.1 == target).map(|entry| entry.2.as_str())
     }
 
-    /// Whether a feature, its own or that of a dependency as in `a/b`, exists and may be off.
-    pub fn must_ask_for(&self, feature: &str) -> bool {
+    /// Whether a feature must be passed with `--features`: it is off by default, or belongs to a dependency, like
+    /// `a/b`.
+    pub fn needs_enabling(&self, feature: &str) -> bool {
         feature.contains('/') || self.opt_in.contains(feature)
     }
 }
 
-/// A package and its folder. One whose manifest is broken or missing has Cargo's defaults.
+/// A package and its folder. If the manifest is broken or missing, the package has Cargo's defaults.
 #[derive(Clone, Copy)]
-pub(in crate::languages) struct Placed<'g> {
+pub(in crate::languages) struct PackageInDir<'g> {
     pub dir: &'g str,
     pub package: &'g Package,
 }
@@ -119,31 +120,32 @@ fn package_in(manifest: Option<&Manifest>) -> &Package {
     if let Some(Manifest::Cargo(package)) = manifest { package } else { &DEFAULTS }
 }
 
-impl<'g> Placed<'g> {
+impl<'g> PackageInDir<'g> {
     pub fn around(graph: &'g Graph, path: &'g str) -> Self {
         let (dir, manifest) = graph.manifests.around(paths::parent(path), "Cargo.toml").next().unwrap_or_default();
         Self { dir, package: package_in(manifest) }
     }
 
     pub fn library(self) -> Option<String> {
-        Placed::library_in(self.dir, self.package)
+        PackageInDir::library_in(self.dir, self.package)
     }
 
     fn library_in(dir: &str, package: &Package) -> Option<String> {
         paths::join(dir, package.lib_path.as_deref().unwrap_or("src/lib.rs"))
     }
 
-    /// The paths that targets are given, and that of the usual program.
+    /// Returns the paths of the listed targets, and `src/main.rs`.
     pub fn listed_paths(self) -> impl Iterator<Item = String> {
         let listed = self.package.targets.iter().filter_map(|(.., path)| path.as_deref());
         listed.chain(["src/main.rs"]).filter_map(move |path| paths::join(self.dir, path))
     }
 
-    /// The kind and name of the target that starts in a file.
+    /// Returns the kind and name of the target whose root file is `path`.
     pub fn target_at(self, path: &'g str) -> Option<(&'static str, &'g str)> {
         let Self { dir, package } = self;
-        let is_here =
-            |listed: &Option<String>| listed.as_ref().and_then(|it| paths::join(dir, it)).as_deref() == Some(path);
+        let is_here = |listed: &Option<String>| {
+            listed.as_ref().and_then(|relative| paths::join(dir, relative)).as_deref() == Some(path)
+        };
         if let Some((kind, name, _)) = package.targets.iter().find(|(.., listed)| is_here(listed)) {
             return Some((kind, name));
         }
@@ -153,14 +155,16 @@ impl<'g> Placed<'g> {
             "build.rs" => Some(("build", "")),
             inside => TARGET_KINDS.iter().find_map(|&(kind, folder, _)| {
                 let file = paths::below(inside, folder)?;
-                let name = file.strip_suffix("/main.rs").or(file.strip_suffix(".rs")).filter(|it| !it.contains('/'))?;
-                let is_listed = package.targets.iter().any(|it| it.0 == kind && it.1 == name);
+                let name =
+                    file.strip_suffix("/main.rs").or(file.strip_suffix(".rs")).filter(|name| !name.contains('/'))?;
+                let is_listed = package.targets.iter().any(|target| target.0 == kind && target.1 == name);
                 (is_listed || !package.only_listed.contains(&kind)).then_some((kind, name))
             }),
         }
     }
 
-    /// Whether `name` can be an outside crate. The library of `md-5` is `md5`, and that of `xml-rs` is `xml`.
+    /// Whether `name` may be an external crate. The match is loose: the library of `md-5` is `md5`, and that of
+    /// `xml-rs` is `xml`.
     pub fn may_depend_on(self, name: &str) -> bool {
         let is_alike =
             |key: &str| key == name || key.replace('_', "") == name || key.split('_').any(|word| word == name);
@@ -169,13 +173,13 @@ impl<'g> Placed<'g> {
             || self.package.dependencies.iter().any(|dependency| is_alike(&dependency.key))
     }
 
-    /// The root file of the crate that this package's code calls `name`, if that is in the checkout.
+    /// Returns the root file of the crate that this package calls `name`, if that crate is in the repository.
     pub fn crate_named(self, graph: &'g Graph, name: &str) -> Option<String> {
         let found = self.package.dependencies.iter().find_map(|dependency| {
             let above = || graph.manifests.around(self.dir, "Cargo.toml");
             let shared = || {
-                above().find_map(|(dir, it)| {
-                    Some((dir, package_in(it).shared.iter().find(|it| it.key == dependency.key)?))
+                above().find_map(|(dir, manifest)| {
+                    Some((dir, package_in(manifest).shared.iter().find(|shared| shared.key == dependency.key)?))
                 })
             };
             let (dir, source) = if dependency.path.is_some() { (self.dir, dependency) } else { shared()? };

@@ -1,20 +1,20 @@
-//! The module tree: which file a `mod a;` means, and which module holds a file.
+//! Navigates Rust's module tree: finds the file for a `mod a;`, and the parent module of a file.
 
 use nexus_syntax::{Import, ImportKind, Item, Name};
 use rustc_hash::FxHashMap;
 
-use super::package::Placed;
+use super::package::PackageInDir;
 use crate::languages::search::{Provided, Search, provided};
 use crate::{File, FileId, paths};
 
-/// Keys that no path can be.
+/// Scopes for provider keys. The leading NUL keeps them apart from real paths.
 const DECLARED: &str = "\0mod";
 const RELOCATED: &str = "\0path";
 
-/// Relocated modules can go round in a loop.
+/// The deepest module nesting that is followed, since `#[path]` attributes can form a loop.
 const MAX_DEPTH: usize = 64;
 
-/// A file, or a module written inside one.
+/// A file module, or an inline module whose path within the file is `inner`.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(in crate::languages) struct Module<'g> {
     pub file: FileId,
@@ -27,7 +27,8 @@ impl Module<'_> {
     }
 }
 
-/// Where a `mod a;` may lead, without `.rs` or `/mod.rs`: from the file's folder, and from the one named after it.
+/// Returns the two paths that a `mod a;` may mean, without `.rs` or `/mod.rs`: beside the file, and in the folder that
+/// is named after it.
 fn places(file: &File, import: &Import) -> [Option<String>; 2] {
     let inner = file.facts().namespace(import.namespace).replace("::", "/");
     let (beside, own) = (paths::parent(&file.path), file.path.trim_end_matches(".rs"));
@@ -41,7 +42,10 @@ fn is_relocated(import: &Import) -> bool {
 }
 
 fn has_macro_use(file: &File, module: &Import) -> bool {
-    file.facts().imports.iter().any(|it| it.kind == ImportKind::Everywhere && it.specifier == module.specifier)
+    file.facts()
+        .imports
+        .iter()
+        .any(|import| import.kind == ImportKind::Everywhere && import.specifier == module.specifier)
 }
 
 fn submodules(file: &File) -> impl Iterator<Item = &Import> {
@@ -69,36 +73,38 @@ impl<'g> Tree<'g> {
         let file = &search.graph[parent];
         let [beside, below] = places(file, import);
         let owns_folder = matches!(paths::name(&file.path), "mod.rs" | "lib.rs" | "main.rs")
-            || Placed::around(search.graph, &file.path).target_at(&file.path).is_some()
+            || PackageInDir::around(search.graph, &file.path).target_at(&file.path).is_some()
             || !search.providers(RELOCATED, &file.path).is_empty();
         let endings: &[_] = if is_relocated(import) { &[""] } else { &[".rs", "/mod.rs"] };
         beside.filter(|_| owns_folder).into_iter().chain(below).find_map(|place| {
             let found = endings.iter().find_map(|ending| search.find(&format!("{place}{ending}")));
-            search.expected.extend(found.is_none().then(|| format!("{place}{}", endings[0])));
+            if found.is_none() {
+                search.expected.push(format!("{place}{}", endings[0]));
+            }
             found.filter(|&child| child != parent)
         })
     }
 
-    /// The module that declares a file, and its statement. Of several, the first by path.
+    /// Returns the module that declares a file, and its `mod` statement. If several do, the first by path wins.
     fn declaring(&mut self, search: &mut Search<'g>, id: FileId) -> Option<(Module<'g>, &'g Import)> {
         *self.parents.entry(id).or_insert_with(|| {
             let (graph, path) = (search.graph, &*search.graph[id].path);
             let place = path.strip_suffix("/mod.rs").or(path.strip_suffix(".rs"))?;
-            // A library that a test or a build script also includes is still its own root.
-            if matches!(Placed::around(graph, path).target_at(path), Some(("lib", _))) {
+            // A library's root file has no parent, even if a test or build script includes it as a module.
+            if matches!(PackageInDir::around(graph, path).target_at(path), Some(("lib", _))) {
                 return None;
             }
             let candidates = [search.providers(DECLARED, place), search.providers(RELOCATED, path)].concat();
             candidates.into_iter().find_map(|file| {
-                let mut named =
-                    submodules(&graph[file]).filter(|it| is_relocated(it) || it.specifier == paths::name(place));
+                let mut named = submodules(&graph[file])
+                    .filter(|import| is_relocated(import) || import.specifier == paths::name(place));
                 let import = named.find(|import| Self::child(search, file, import) == Some(id))?;
                 Some((Module { file, inner: graph[file].facts().namespace(import.namespace) }, import))
             })
         })
     }
 
-    /// Whether a file's macros are in sight beyond it, by `#[macro_use]`.
+    /// Whether `#[macro_use]` makes a file's macros visible outside it.
     pub fn shares_macros(&mut self, search: &mut Search<'g>, id: FileId) -> bool {
         self.declaring(search, id).is_some_and(|(parent, module)| has_macro_use(&search.graph[parent.file], module))
     }
@@ -110,50 +116,50 @@ impl<'g> Tree<'g> {
         }
     }
 
-    /// A module, and each one around it.
+    /// Returns `module` and its ancestors, innermost first.
     pub fn lineage(&mut self, search: &mut Search<'g>, module: Module<'g>) -> Vec<Module<'g>> {
-        std::iter::successors(Some(module), |&it| self.parent(search, it)).take(MAX_DEPTH).collect()
+        std::iter::successors(Some(module), |&inner| self.parent(search, inner)).take(MAX_DEPTH).collect()
     }
 
-    /// The file that a crate starts in, and whether `id` is really a part of it. A file that no
-    /// module declares yet is taken for a part of its package's library or program.
+    /// Returns the root file of the crate, and whether `id` is really part of it. A file that no module declares yet is
+    /// assumed to belong to its package's library or binary.
     pub fn root(&mut self, search: &mut Search<'g>, id: FileId) -> (FileId, bool) {
         let top = self.lineage(search, Module::of(id)).last().map_or(id, |module| module.file);
         let path = &search.graph[top].path;
-        let placed = Placed::around(search.graph, path);
-        if placed.target_at(path).is_some() || matches!(paths::name(path), "lib.rs" | "main.rs") {
+        let located = PackageInDir::around(search.graph, path);
+        if located.target_at(path).is_some() || matches!(paths::name(path), "lib.rs" | "main.rs") {
             return (top, true);
         }
-        let mut usual = [placed.library(), paths::join(placed.dir, "src/main.rs")].into_iter().flatten();
+        let mut usual = [located.library(), paths::join(located.dir, "src/main.rs")].into_iter().flatten();
         let near = usual.find_map(|root| paths::below(path, paths::parent(&root)).and_then(|_| search.find(&root)));
         (near.unwrap_or(top), false)
     }
 
-    /// Each `mod` statement from a file up to its crate's root.
+    /// Returns each `mod` statement from a file up to its crate's root.
     fn steps(&mut self, search: &mut Search<'g>, id: FileId) -> Vec<(Module<'g>, &'g Import)> {
         let first = self.declaring(search, id);
         std::iter::successors(first, |(parent, _)| self.declaring(search, parent.file)).take(MAX_DEPTH).collect()
     }
 
-    /// The features without which a file, or every test in it, is left out.
+    /// Returns the features that must be on for a file, or for any test in it, to be compiled.
     pub fn features_of(&mut self, search: &mut Search<'g>, id: FileId) -> Vec<&'g str> {
         let graph = search.graph;
         let above = self.steps(search, id).into_iter().flat_map(|(parent, import)| {
             let facts = graph[parent.file].facts();
-            let index = facts.imports.iter().position(|it| std::ptr::eq(it, import)).map(|at| at as u32);
+            let index = facts.imports.iter().position(|candidate| std::ptr::eq(candidate, import)).map(|at| at as u32);
             facts.extras().switches_of(index).chain(facts.extras().switches_of(None))
         });
         above.chain(graph[id].facts().extras().switches_of(None)).map(Name::as_str).collect()
     }
 
-    /// The names of the modules from the crate's root down to a file.
+    /// Returns the names of the modules from the crate's root down to a file.
     pub fn path_of(&mut self, search: &mut Search<'g>, id: FileId) -> Vec<Name> {
         let graph = search.graph;
         let name = |(parent, import): (Module, &Import)| {
             let facts = graph[parent.file].facts();
-            let is_it =
+            let is_this_import =
                 |target| matches!(target, Item::Binding(at) if std::ptr::eq(&facts.imports[at as usize], import));
-            Some(facts.exports.iter().find(|export| is_it(export.target))?.name.clone())
+            Some(facts.exports.iter().find(|export| is_this_import(export.target))?.name.clone())
         };
         let mut names: Vec<_> = self.steps(search, id).into_iter().filter_map(name).collect();
         names.reverse();

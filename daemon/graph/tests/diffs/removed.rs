@@ -1,4 +1,4 @@
-//! Uses of a member that is gone.
+//! Tests that the remaining uses of a removed member are reported.
 
 use nexus_graph::blast::Level;
 
@@ -54,7 +54,9 @@ fn a_finished_rename_breaks_nothing() {
 fn a_field_is_a_member_too() {
     let after = edited(SHOP, "count = 0", "amount = 0");
     check_diff(SHOP, &after, &["pay.ts:3 Cart.count gone"]);
-    assert!(analyse(SHOP, &after).radius.reach.impacts.iter().any(|it| &*it.file == "pay.ts" && it.depth == 1));
+    assert!(
+        analyse(SHOP, &after).radius.reach.impacts.iter().any(|impact| &*impact.file == "pay.ts" && impact.depth == 1)
+    );
 }
 
 #[test]
