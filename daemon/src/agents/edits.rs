@@ -172,7 +172,7 @@ fn uses_to_check(diffs: &[FileDiff], Analysis { changes, .. }: &Analysis) -> Vec
         // The old form counts as covered too: going back to it is no news.
         let topic = |side: &Option<Version>| {
             let it = side.as_ref()?.outline.as_ref()?.signature_of(name)?;
-            Some(format!("{}#{name} {:?}", change.file, (&it.signature, &it.order, &it.parameters, &it.terms)))
+            Some(format!("{}#{name} {:?}", change.file, (&it.signature, &it.order, &it.parameters, &it.attributes)))
         };
         let places = uses.iter().map(|(_, file, line)| format!("{file}:{line}"));
         Some(Remark {

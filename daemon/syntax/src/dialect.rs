@@ -22,7 +22,7 @@ pub enum Dialect {
     /// thousands of generated pages.
     Page,
     /// A language other than JS/TS, which is read with tree-sitter and a query file.
-    Queried(LanguageId),
+    TreeSitter(LanguageId),
 }
 
 impl Dialect {
@@ -43,7 +43,7 @@ impl Dialect {
                 Self::JsonConfig
             }
             "html" if stem == "index" => Self::Page,
-            _ => Self::Queried(LanguageId::of_extension(extension)?),
+            _ => Self::TreeSitter(LanguageId::of_extension(extension)?),
         })
     }
 
@@ -58,7 +58,7 @@ impl Dialect {
     }
 
     pub fn language(self) -> Option<&'static Language> {
-        let Self::Queried(id) = self else { return None };
+        let Self::TreeSitter(id) = self else { return None };
         Some(id.language())
     }
 
@@ -67,7 +67,7 @@ impl Dialect {
     }
 }
 
-/// What a file is for, which decides what "nothing imports it" means.
+/// What a file is for. This decides whether a file that nothing imports can still affect a program.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FileClass {
     /// Code in a language that Nexus analyses.

@@ -6,11 +6,11 @@ use compact_str::CompactString;
 use serde::{Deserialize, Serialize};
 
 use crate::model::Model;
-use crate::{Access, Extras};
+use crate::{Access, LanguageFacts};
 
 pub type Name = CompactString;
 
-/// The name under which a value that replaces the whole module is exported (`module.exports = x`).
+/// The export name that is given to `x` in `module.exports = x`, where one value replaces the whole module.
 pub const WHOLE_EXPORT: &str = "module.exports";
 
 /// What one file imports, declares, exports and uses.
@@ -45,7 +45,7 @@ pub struct Facts {
     pub injected_at: Option<u32>,
     /// The file's symbols at every depth, and its references to members.
     pub model: Model,
-    pub(crate) extras: Option<Box<Extras>>,
+    pub(crate) extras: Option<Box<LanguageFacts>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -272,7 +272,7 @@ impl std::fmt::Display for Flaw {
 }
 
 /// Returns the name of namespace `number`, counting from 1. Number 0 gives the empty string.
-pub(crate) fn numbered(namespaces: &[Name], number: u16) -> &str {
+pub(crate) fn namespace_name(namespaces: &[Name], number: u16) -> &str {
     number.checked_sub(1).map_or("", |index| &namespaces[usize::from(index)])
 }
 
@@ -299,7 +299,7 @@ impl Facts {
 
     /// Returns the full name of a namespace. Number 0 stands for the file itself, whose name is empty.
     pub fn namespace(&self, number: u16) -> &str {
-        numbered(&self.namespaces, number)
+        namespace_name(&self.namespaces, number)
     }
 
     /// Returns the package that the file declares, in a language with one package per file.
@@ -307,8 +307,8 @@ impl Facts {
         self.namespaces.first().map_or("", |name| name)
     }
 
-    pub fn extras(&self) -> &Extras {
-        static NONE: LazyLock<Extras> = LazyLock::new(Extras::default);
+    pub fn extras(&self) -> &LanguageFacts {
+        static NONE: LazyLock<LanguageFacts> = LazyLock::new(LanguageFacts::default);
         self.extras.as_deref().unwrap_or_else(|| &NONE)
     }
 
@@ -325,7 +325,7 @@ impl Facts {
 
     /// Sorts the uses, keeps one for each target and owner (a run-time use over a type-only one), and frees spare
     /// capacity.
-    pub(crate) fn settle(&mut self) {
+    pub(crate) fn sort_and_shrink(&mut self) {
         self.uses.sort_unstable_by_key(|used| (used.target, used.owner, used.type_only, used.line));
         self.uses.dedup_by_key(|used| (used.target, used.owner));
         self.uses.shrink_to_fit();

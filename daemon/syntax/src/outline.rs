@@ -6,7 +6,7 @@ use std::ops::RangeInclusive;
 
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use crate::{Name, Terms};
+use crate::{Name, SignatureAttributes};
 
 #[derive(Debug, Default)]
 pub struct Outline {
@@ -51,14 +51,14 @@ pub struct Member {
 pub struct Input {
     pub name: Name,
     /// A change to the named type matters here only if it breaks this group of the type's users.
-    pub cause: Party,
+    pub cause: UserGroup,
     /// The group of the declaration's own users that such a change then breaks.
-    pub effect: Party,
+    pub effect: UserGroup,
 }
 
 /// The group of users that a change breaks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Party {
+pub enum UserGroup {
     Nobody,
     /// Code that receives a value of the type, and reads or calls it.
     Readers,
@@ -76,7 +76,7 @@ pub struct Fingerprint {
     pub order: Vec<u64>,
     /// The hashed name and position of each parameter that is safe to rename but not to move, sorted.
     pub parameters: Vec<(u64, u64)>,
-    pub terms: Terms,
+    pub attributes: SignatureAttributes,
     /// A hash of the whole declaration, including its body.
     pub whole: u64,
 }
@@ -88,9 +88,9 @@ pub struct SignaturePart {
     /// The hash of the enclosing part. If that part is new as well, this one cannot break existing users.
     pub within: Option<u64>,
     /// The users that break when this part is added.
-    pub coming_breaks: Party,
+    pub adding_breaks: UserGroup,
     /// The users that break when this part is removed.
-    pub going_breaks: Party,
+    pub removing_breaks: UserGroup,
 }
 
 impl Member {
@@ -108,21 +108,21 @@ impl Member {
     }
 }
 
-impl Party {
+impl UserGroup {
     pub(crate) fn each(self) -> impl Iterator<Item = Self> {
-        [Self::Readers, Self::Writers].into_iter().filter(move |&party| self.includes(party))
+        [Self::Readers, Self::Writers].into_iter().filter(move |&group| self.includes(group))
     }
 
-    fn includes(self, party: Self) -> bool {
-        self == party || self == Self::Both
+    fn includes(self, group: Self) -> bool {
+        self == group || self == Self::Both
     }
 }
 
 impl SignaturePart {
     /// Creates a part whose removal breaks all users. If it is `required`, adding it breaks them too.
     pub(crate) const fn new(hash: u64, required: bool) -> Self {
-        let coming_breaks = if required { Party::Both } else { Party::Nobody };
-        Self { hash, within: None, coming_breaks, going_breaks: Party::Both }
+        let adding_breaks = if required { UserGroup::Both } else { UserGroup::Nobody };
+        Self { hash, within: None, adding_breaks, removing_breaks: UserGroup::Both }
     }
 }
 
@@ -131,19 +131,19 @@ impl Fingerprint {
     pub fn joined<'f>(all: impl IntoIterator<Item = &'f Self>) -> Self {
         let mut joined = Self::default();
         for part in all {
-            joined.absorb(part);
+            joined.add_parts_of(part);
             joined.whole = xxh3_64_with_seed(&part.whole.to_le_bytes(), joined.whole);
         }
         joined.signature.sort_unstable();
         joined.parameters.sort_unstable();
-        joined.terms.hints.sort_unstable();
+        joined.attributes.type_hints.sort_unstable();
         joined
     }
 
-    pub(crate) fn absorb(&mut self, part: &Self) {
+    pub(crate) fn add_parts_of(&mut self, part: &Self) {
         self.signature.extend(&part.signature);
         self.parameters.extend(&part.parameters);
-        self.terms.hints.extend(&part.terms.hints);
+        self.attributes.type_hints.extend(&part.attributes.type_hints);
     }
 
     /// Returns this type's signature without the parts that belong to `members`.
@@ -155,7 +155,10 @@ impl Fingerprint {
             signature: difference(&self.signature, &members.signature),
             order: self.order.clone(),
             parameters: difference(&self.parameters, &members.parameters),
-            terms: Terms { hints: difference(&self.terms.hints, &members.terms.hints), sight: self.terms.sight },
+            attributes: SignatureAttributes {
+                type_hints: difference(&self.attributes.type_hints, &members.attributes.type_hints),
+                visibility: self.attributes.visibility,
+            },
             whole: 0,
         }
     }
@@ -164,7 +167,7 @@ impl Fingerprint {
         self.signature == old.signature
             && self.order == old.order
             && !self.moves_a_parameter_of(old)
-            && !self.terms.differ_from(&old.terms)
+            && !self.attributes.differ_from(&old.attributes)
     }
 
     /// Whether the change from `old` breaks none of its users.
@@ -173,19 +176,19 @@ impl Fingerprint {
     }
 
     /// Returns the groups that the change from `old` breaks: readers, writers, both or neither.
-    pub fn broken_users_of(&self, old: &Self) -> impl Iterator<Item = Party> {
+    pub fn broken_users_of(&self, old: &Self) -> impl Iterator<Item = UserGroup> {
         let is_reordered = !self.keeps_order_of(old) || self.moves_a_parameter_of(old);
         let was_there = |hash| old.signature.binary_search_by_key(&hash, |part| part.hash).is_ok();
-        Party::Both.each().filter(move |&party| {
-            let mut added = self.parts_beyond(old).filter(|part| part.within.is_none_or(was_there));
+        UserGroup::Both.each().filter(move |&group| {
+            let mut added = self.parts_missing_from(old).filter(|part| part.within.is_none_or(was_there));
             is_reordered
-                || !self.terms.still_fit(&old.terms)
-                || added.any(|part| part.coming_breaks.includes(party))
-                || old.parts_beyond(self).any(|part| part.going_breaks.includes(party))
+                || !self.attributes.are_compatible_with(&old.attributes)
+                || added.any(|part| part.adding_breaks.includes(group))
+                || old.parts_missing_from(self).any(|part| part.removing_breaks.includes(group))
         })
     }
 
-    fn parts_beyond(&self, other: &Self) -> impl Iterator<Item = &SignaturePart> {
+    fn parts_missing_from(&self, other: &Self) -> impl Iterator<Item = &SignaturePart> {
         self.signature.iter().filter(|part| other.signature.binary_search(part).is_err())
     }
 

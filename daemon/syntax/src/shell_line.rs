@@ -49,7 +49,7 @@ fn is_whole(root: Node, text: &str) -> bool {
         let written = &text[node.byte_range()];
         match node.kind() {
             "comment" | "heredoc_redirect" => return false,
-            // A backslash does not continue a line between single quotes.
+            // A line break inside single quotes is part of the string, so a backslash before it continues nothing.
             "raw_string" | "ansi_c_string" if written.contains('\n') => return false,
             "command_name" if NOT_PROGRAMS.contains(&written.split(' ').next().unwrap_or(written)) => return false,
             _ => pending.extend(node.named_children(&mut cursor)),

@@ -12,7 +12,7 @@ use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use crate::Name;
 
-/// The hash of a space that JSX renders.
+/// The hash that stands for a space in rendered JSX text.
 const SPACE: u64 = 0;
 
 #[derive(Default)]

@@ -271,7 +271,7 @@ impl<'a> Collector<'a> {
             && facts.surface == Surface::Open
             && facts.exports.is_empty()
             && !facts.declarations.is_empty();
-        facts.settle();
+        facts.sort_and_shrink();
         facts
     }
 

@@ -13,7 +13,7 @@ use super::outliner::one_line;
 use super::signature::{Callable, Context, Signature, key, key_with};
 use super::toplevel::{Declared, Node, key_name};
 use crate::lines::Lines;
-use crate::{Fingerprint, Member, Party};
+use crate::{Fingerprint, Member, UserGroup};
 
 /// Wrapper functions, such as `memo(f)`, whose result is used just like their first argument.
 const WRAPPERS: [&str; 6] = ["memo", "observer", "cache", "memoize", "once", "freeze"];
@@ -52,10 +52,11 @@ impl<'s> DeclarationOutliner<'s> {
                 Some(interface.body.span.start)
             }
             Node::Enum(variants) => {
-                let context = self.signature.add_part(Context::VALUE, key_with("enum", variants.r#const), Party::Both);
+                let context =
+                    self.signature.add_part(Context::VALUE, key_with("enum", variants.r#const), UserGroup::Both);
                 for variant in &variants.body.members {
                     let share = self.parts_added_by(|outliner| {
-                        outliner.signature.add_unsplit(context, variant.span, Party::Nobody)
+                        outliner.signature.add_unsplit(context, variant.span, UserGroup::Nobody)
                     });
                     self.add_member(Some(&variant.id.static_name()), variant.span, variant.span, share);
                 }
@@ -71,7 +72,7 @@ impl<'s> DeclarationOutliner<'s> {
             }
             Node::Value(value) => self.value(value, None),
             _ => {
-                self.signature.add_unsplit(Context::VALUE, span, Party::Both);
+                self.signature.add_unsplit(Context::VALUE, span, UserGroup::Both);
                 None
             }
         };
@@ -120,7 +121,7 @@ impl<'s> DeclarationOutliner<'s> {
         let types = match layer {
             Expression::CallExpression(call) => {
                 if let Some(name) = call.callee_name().filter(|name| ADAPTERS.contains(name)) {
-                    self.signature.add_part(Context::VALUE, key(name), Party::Both);
+                    self.signature.add_part(Context::VALUE, key(name), UserGroup::Both);
                 }
                 self.props(call.type_arguments.as_deref());
                 call.type_arguments.as_ref().map(|arguments| arguments.span)
@@ -131,7 +132,7 @@ impl<'s> DeclarationOutliner<'s> {
             _ => None,
         };
         if let Some(span) = types {
-            self.signature.add_unsplit(Context::VALUE, span, Party::Both);
+            self.signature.add_unsplit(Context::VALUE, span, UserGroup::Both);
         }
     }
 
@@ -144,12 +145,12 @@ impl<'s> DeclarationOutliner<'s> {
     }
 
     fn class(&mut self, class: &Class) -> u32 {
-        let context = self.signature.add_part(Context::VALUE, key_with("class", class.r#abstract), Party::Both);
+        let context = self.signature.add_part(Context::VALUE, key_with("class", class.r#abstract), UserGroup::Both);
         self.signature.generics(context, class.type_parameters.as_deref());
         if let Some(ClassHeritage { expression, type_arguments }) = &class.heritage {
             let span =
                 type_arguments.as_ref().map_or(expression.span(), |arguments| arguments.span.merge(expression.span()));
-            self.signature.add_unsplit(context, span, Party::Both);
+            self.signature.add_unsplit(context, span, UserGroup::Both);
             self.props(type_arguments.as_deref());
         }
         let mut has_constructor = false;
@@ -178,7 +179,7 @@ impl<'s> DeclarationOutliner<'s> {
     }
 
     fn constructor(&mut self, class: Context, access: Option<TSAccessibility>) -> Option<Context> {
-        let context = self.signature.add_part(class, key("constructor"), Party::Both);
+        let context = self.signature.add_part(class, key("constructor"), UserGroup::Both);
         self.add_visible_member(context, key("new"), access)
     }
 
@@ -194,7 +195,7 @@ impl<'s> DeclarationOutliner<'s> {
 
     fn class_element(&mut self, class: Context, element: &ClassElement) -> Option<()> {
         if let ClassElement::TSIndexSignature(index) = element {
-            self.signature.add_unsplit(class, index.span, Party::Nobody);
+            self.signature.add_unsplit(class, index.span, UserGroup::Nobody);
         }
         let name = element.property_key().filter(|key| !key.is_private_identifier())?;
         let name = match key_name(name) {
@@ -245,7 +246,7 @@ impl<'s> DeclarationOutliner<'s> {
         match aliased {
             // As with an enum, adding an alternative to a named union does not count as breaking.
             TSType::TSUnionType(union) if union.types.len() > 1 => {
-                self.signature.alternatives(Context::TYPE, union, Party::Nobody);
+                self.signature.alternatives(Context::TYPE, union, UserGroup::Nobody);
             }
             _ if has_type_literal(aliased) => self.composed_type(aliased),
             _ => self.signature.add_type(Context::TYPE, aliased),

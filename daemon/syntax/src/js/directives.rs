@@ -7,7 +7,7 @@ use regex::Regex;
 
 use crate::lines::Lines;
 use crate::pattern;
-use crate::{Access, Dialect, Extras, Import, ImportKind};
+use crate::{Access, Dialect, Import, ImportKind, LanguageFacts};
 
 static REFERENCE: LazyLock<Regex> =
     LazyLock::new(|| pattern(r#"^/[ \t]*<reference[ \t]+path[ \t]*=[ \t]*["']([^"']+)"#));
@@ -56,13 +56,13 @@ impl<'a> Directives<'a> {
     }
 
     /// Returns the error suppressions to store in the file's facts, or `None` if there are none.
-    pub fn extras(&self) -> Option<Box<Extras>> {
-        let extras = Extras {
+    pub fn extras(&self) -> Option<Box<LanguageFacts>> {
+        let extras = LanguageFacts {
             suppressed_lines: self.suppressed_lines.clone(),
             is_unchecked: self.unchecked,
-            ..Extras::default()
+            ..LanguageFacts::default()
         };
-        (extras != Extras::default()).then(|| extras.into())
+        (extras != LanguageFacts::default()).then(|| extras.into())
     }
 
     fn pragmas(&mut self, text: &'a str, last_line: u32) {

@@ -111,7 +111,7 @@ fn extract_component(text: &str) -> Facts {
         facts.surface == Surface::Declared || facts.surface == Surface::Assigned && facts.exports.is_empty();
     facts.surface = if is_listed { Surface::Assigned } else { Surface::Open };
     (facts.declares_tests, facts.declares_globals) = (false, false);
-    facts.settle();
+    facts.sort_and_shrink();
     facts
 }
 

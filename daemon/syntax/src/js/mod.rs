@@ -74,7 +74,7 @@ fn with_parsed<T>(
                 _ => SourceType::ts(),
             });
             if parsed.is_flow_language {
-                // Most Flow annotations are valid TypeScript too.
+                // A Flow file is parsed again as TypeScript, which accepts most of Flow's annotations.
                 parsed = parse(SourceType::tsx());
             }
             match gave_up_at(&parsed) {

@@ -8,7 +8,7 @@ use oxc_span::{GetSpan, Span};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::code_hash::{CodeHasher, combine};
-use crate::{Input, Party, SignaturePart};
+use crate::{Input, SignaturePart, UserGroup};
 
 /// Types that nest deeper than this are kept as one part.
 const MAX_DEPTH: u8 = 24;
@@ -20,9 +20,9 @@ pub(super) struct Context {
     within: Option<u64>,
     depth: u8,
     /// The users that break if the type here gets narrower.
-    narrowing_breaks: Party,
+    narrowing_breaks: UserGroup,
     /// The users that break if the type here gets wider.
-    widening_breaks: Party,
+    widening_breaks: UserGroup,
     /// Whether the types named here are recorded as [`Input`]s of the declaration.
     tracks_inputs: bool,
 }
@@ -32,12 +32,12 @@ impl Context {
     pub const VALUE: Self = Self {
         within: None,
         depth: 0,
-        narrowing_breaks: Party::Nobody,
-        widening_breaks: Party::Readers,
+        narrowing_breaks: UserGroup::Nobody,
+        widening_breaks: UserGroup::Readers,
         tracks_inputs: false,
     };
     /// The context for a type, whose values users both read and create.
-    pub const TYPE: Self = Self { narrowing_breaks: Party::Writers, tracks_inputs: true, ..Self::VALUE };
+    pub const TYPE: Self = Self { narrowing_breaks: UserGroup::Writers, tracks_inputs: true, ..Self::VALUE };
 
     /// Returns the context for a function's parameters, where readers and writers swap.
     pub fn for_parameters(self) -> Self {
@@ -51,7 +51,7 @@ impl Context {
 
     /// Returns the context for a property that users can assign to as well as read.
     pub fn assignable(self) -> Self {
-        Self { narrowing_breaks: Party::Readers, ..self }
+        Self { narrowing_breaks: UserGroup::Readers, ..self }
     }
 
     /// Returns a context nested under `name`, without adding a part for that name.
@@ -145,20 +145,20 @@ impl<'s> Signature<'s> {
     }
 
     /// Adds a part whose removal breaks all users, and returns the context inside it.
-    pub fn add_part(&mut self, context: Context, key: u64, adding_breaks: Party) -> Context {
+    pub fn add_part(&mut self, context: Context, key: u64, adding_breaks: UserGroup) -> Context {
         let hash = context.hash(key);
         self.parts.push(SignaturePart {
             hash,
             within: context.within,
-            coming_breaks: adding_breaks,
-            going_breaks: Party::Both,
+            adding_breaks,
+            removing_breaks: UserGroup::Both,
         });
         Context { within: Some(hash), depth: context.depth.saturating_add(1), ..context }
     }
 
     /// Adds a part whose addition breaks nobody, such as a new method.
     pub fn add_optional(&mut self, context: Context, key: u64) -> Context {
-        self.add_part(context, key, Party::Nobody)
+        self.add_part(context, key, UserGroup::Nobody)
     }
 
     /// Adds a member or parameter, and returns the context inside it.
@@ -176,13 +176,14 @@ impl<'s> Signature<'s> {
         self.parts.push(SignaturePart {
             hash,
             within,
-            coming_breaks: context.narrowing_breaks,
-            going_breaks: context.widening_breaks,
+            adding_breaks: context.narrowing_breaks,
+            removing_breaks: context.widening_breaks,
         });
     }
 
     pub fn add_input(&mut self, context: Context, name: &str) {
-        for (cause, effects) in [(Party::Writers, context.narrowing_breaks), (Party::Readers, context.widening_breaks)]
+        for (cause, effects) in
+            [(UserGroup::Writers, context.narrowing_breaks), (UserGroup::Readers, context.widening_breaks)]
         {
             self.inputs.extend(effects.each().map(|effect| Input { name: name.into(), cause, effect }));
         }
@@ -196,7 +197,7 @@ impl<'s> Signature<'s> {
     }
 
     /// Adds the code in `span` as one part, without splitting it.
-    pub fn add_unsplit(&mut self, context: Context, span: Span, adding_breaks: Party) {
+    pub fn add_unsplit(&mut self, context: Context, span: Span, adding_breaks: UserGroup) {
         self.add_part(context, self.hash_span(span), adding_breaks);
         if context.tracks_inputs {
             self.add_inputs_in(context, span);
@@ -214,9 +215,9 @@ impl<'s> Signature<'s> {
 
     pub fn generics(&mut self, context: Context, generics: Option<&TSTypeParameterDeclaration>) {
         for (parameter, position) in generics.iter().flat_map(|list| &list.params).zip(0u64..) {
-            let adding_breaks = if parameter.default.is_some() { Party::Nobody } else { Party::Both };
+            let adding_breaks = if parameter.default.is_some() { UserGroup::Nobody } else { UserGroup::Both };
             let context = self.add_part(context, key_with("generic", position), adding_breaks);
-            self.add_unsplit(context, parameter.span, Party::Both);
+            self.add_unsplit(context, parameter.span, UserGroup::Both);
         }
     }
 
@@ -230,7 +231,7 @@ impl<'s> Signature<'s> {
         if function.may_be_overload {
             // Adding the first overload hides the implementation's signature. Overloads are told apart by their
             // required parameters and return type.
-            self.add_part(context, key("overloads"), Party::Both);
+            self.add_part(context, key("overloads"), UserGroup::Both);
             let required = function.params.items.iter().filter(|parameter| !parameter.optional);
             let types = required.map(|parameter| parameter.type_annotation.as_deref()).chain([function.returned]);
             kind =
@@ -239,7 +240,7 @@ impl<'s> Signature<'s> {
         let context = self.bare_function(context, kind);
         self.generics(context, function.generics);
         if let Some(this) = function.this {
-            self.add_unsplit(context, this.span, Party::Both);
+            self.add_unsplit(context, this.span, UserGroup::Both);
         }
         self.add_annotation(context, function.returned);
         let FormalParameters { items, rest, .. } = function.params;
@@ -279,7 +280,7 @@ impl<'s> Signature<'s> {
 
     pub fn add_type(&mut self, context: Context, written: &TSType) {
         match written {
-            _ if context.depth > MAX_DEPTH => self.add_unsplit(context, written.span(), Party::Both),
+            _ if context.depth > MAX_DEPTH => self.add_unsplit(context, written.span(), UserGroup::Both),
             TSType::TSUnionType(union) if let [only] = &union.types[..] => self.add_type(context, only),
             TSType::TSUnionType(union) => self.alternatives(context, union, context.widening_breaks),
             TSType::TSTypeLiteral(object) => self.object(context, [], &object.members),
@@ -298,7 +299,7 @@ impl<'s> Signature<'s> {
             TSType::TSArrayType(array)
                 if !array.element_type.is_keyword() && !matches!(array.element_type, TSType::TSTypeReference(_)) =>
             {
-                let context = self.add_part(context, key("array"), Party::Both);
+                let context = self.add_part(context, key("array"), UserGroup::Both);
                 self.add_type(context, &array.element_type);
             }
             // Any other type is treated as a union of one, so that changing `A` to `A | B` counts as adding `B`.
@@ -307,7 +308,7 @@ impl<'s> Signature<'s> {
     }
 
     /// Adds each alternative of a union as one part, because alternatives have no names to match them by.
-    pub fn alternatives(&mut self, context: Context, union: &TSUnionType, adding_breaks: Party) {
+    pub fn alternatives(&mut self, context: Context, union: &TSUnionType, adding_breaks: UserGroup) {
         for alternative in &union.types {
             let inside = self.add_part(context, self.hash_span(alternative.span()), adding_breaks);
             // The alternative is walked only to record its inputs, and its inner parts are dropped.
@@ -327,7 +328,7 @@ impl<'s> Signature<'s> {
 
     /// Adds the parts for an object type and its bases, and returns the context for its members.
     pub fn object_head(&mut self, context: Context, bases: impl IntoIterator<Item = Span>) -> Context {
-        let context = self.add_part(context, key("object"), Party::Both);
+        let context = self.add_part(context, key("object"), UserGroup::Both);
         for base in bases {
             self.add_unsplit(context, base, context.narrowing_breaks);
         }
@@ -347,7 +348,7 @@ impl<'s> Signature<'s> {
                 self.callable(context, &callable!(node));
             }
             TSSignature::TSCallSignatureDeclaration(node) => self.callable(context, &callable!(node)),
-            other => self.add_unsplit(context, other.span(), Party::Both),
+            other => self.add_unsplit(context, other.span(), UserGroup::Both),
         }
     }
 }

@@ -29,7 +29,7 @@ pub enum Linking {
 
 impl Linking {
     /// Whether a name that a file imports can in turn be imported from that file.
-    pub fn passes_imports_on(self) -> bool {
+    pub fn reexports_imports(self) -> bool {
         matches!(self, Self::Python | Self::Rust)
     }
 
@@ -57,7 +57,7 @@ pub enum Runner {
     Pytest,
     Go,
     Cargo,
-    /// Maven or Gradle.
+    /// The tests are run by Maven or Gradle.
     Jvm,
     Unknown,
 }

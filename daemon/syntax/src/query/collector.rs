@@ -14,8 +14,8 @@ use super::spans::{Span, SpanTree};
 use crate::languages::Undeclared;
 use crate::lines::Lines;
 use crate::{
-    Access, Binding, Declaration, DeclarationKind, Export, Extras, Facts, Flaw, IfMissing, Import, ImportKind, Item,
-    Name, Surface, Use,
+    Access, Binding, Declaration, DeclarationKind, Export, Facts, Flaw, IfMissing, Import, ImportKind, Item,
+    LanguageFacts, Name, Surface, Use,
 };
 
 /// The most import statements that one name is traced to, which keeps the cost linear. Top-level code counts as using
@@ -217,8 +217,8 @@ impl<'s> Collector<'s> {
         let index = self.add_import(import, IfMissing::Error);
         if *kind == ImportKind::Star {
             self.star_imports.push(index);
-            let is_passed_on = is_top_level && namespace == 0 && language.linking.passes_imports_on();
-            if is_passed_on {
+            let is_reexported = is_top_level && namespace == 0 && language.linking.reexports_imports();
+            if is_reexported {
                 self.facts.star_exports.push(index);
             }
         }
@@ -228,7 +228,7 @@ impl<'s> Collector<'s> {
         if sources.len() < MAX_TRACED_IMPORTS {
             sources.push(Global::Imported(index as usize));
         }
-        if language.linking.passes_imports_on() && first == local {
+        if language.linking.reexports_imports() && first == local {
             let name = language.join(self.facts.namespace(namespace), local);
             let (target, confined) = (Item::Binding(index), statement.confined);
             self.facts.exports.push(Export { private, confined, namespace, ..Export::new(name, target, line) });
@@ -275,14 +275,14 @@ impl<'s> Collector<'s> {
 
     fn finish(mut self) -> Facts {
         self.record_unused_imports();
-        let extras = super::extras::read(self.source, &self.declaration_indices);
+        let extras = super::language_facts::read(self.source, &self.declaration_indices);
         // A computed `__all__` can change what any importer gets, so it counts as used by top-level code.
         if let Some(&list) =
             self.declared.get(self.source.language.export_list_variable).filter(|_| extras.star_list.is_none())
         {
             self.record(Item::Declaration(list), None, 0, false);
         }
-        if extras != Extras::default() {
+        if extras != LanguageFacts::default() {
             self.facts.extras = Some(extras.into());
         }
         let Source { captured, structure, language, .. } = self.source;
@@ -320,7 +320,7 @@ impl<'s> Collector<'s> {
             if is_used { facts.push_opaque_import(import) } else { facts.imports.push(import) }
         }
         facts.exports.sort_by(|a, b| a.name.cmp(&b.name));
-        facts.settle();
+        facts.sort_and_shrink();
         facts
     }
 }

@@ -3,8 +3,8 @@
 mod capture_kind;
 mod captured;
 mod collector;
-mod extras;
 mod grammar;
+mod language_facts;
 mod lowering;
 mod nodes;
 mod outliner;
@@ -44,7 +44,7 @@ struct Source<'t> {
 impl<'t> Source<'t> {
     fn read(text: &'t str, id: LanguageId) -> Result<Self, Flaw> {
         let (language, grammar) = (id.language(), id.grammar());
-        // Some grammars end a statement only at a line break.
+        // A final newline is added, because some grammars end a statement only at a line break.
         let text = if text.ends_with('\n') { Cow::Borrowed(text) } else { Cow::Owned(format!("{text}\n")) };
         let tree = grammar.parse(&text).ok_or(Flaw::TooCostly)?;
         let expanded = (language.rewrite)(&text, &tree, grammar);

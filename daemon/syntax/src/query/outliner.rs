@@ -71,7 +71,7 @@ pub(super) fn outline(source: &Source) -> Outline {
         // Duplicates are dropped, so that splitting one `impl` into two does not change the signature.
         fingerprint.signature.dedup();
         fingerprint.parameters.sort_unstable();
-        fingerprint.terms.hints.sort_unstable();
+        fingerprint.attributes.type_hints.sort_unstable();
     }
     let declared = source.structure.top_level.iter().map(|declaration| declaration.span);
     let elsewhere =

@@ -11,8 +11,8 @@ use super::signature_rules::{Annotation, Element, SignatureRules};
 use super::spans::{Span, SpanSet};
 use super::structure::{Member, TopLevelDeclaration};
 use super::tokens::Tokens;
-use crate::terms::{Hint, Sight};
-use crate::{DeclarationKind, Fingerprint, Party, SignaturePart};
+use crate::signature_attributes::{TypeHint, Visibility};
+use crate::{DeclarationKind, Fingerprint, SignaturePart, UserGroup};
 
 /// The signature part that says a class can be constructed without arguments.
 const NO_ARGUMENT_CONSTRUCTOR: SignaturePart = SignaturePart::new(0, false);
@@ -92,7 +92,7 @@ impl<'s> SignatureBuilder<'s> {
                 self.add(&unit, &mut share);
             }
             if record.is_some() || !member.private || captured[Zone::Required].covers(member.name) {
-                fingerprint.absorb(&share);
+                fingerprint.add_parts_of(&share);
             }
             shares.push(share);
         }
@@ -112,11 +112,12 @@ impl<'s> SignatureBuilder<'s> {
         if declaration.kind == DeclarationKind::Class && has_no_argument_constructor {
             fingerprint.signature.push(NO_ARGUMENT_CONSTRUCTOR);
         }
-        fingerprint.terms.sight = fingerprint.terms.sight.max(match (declaration.private, declaration.confined) {
-            (true, _) => Sight::Private,
-            (_, true) => Sight::Confined,
-            _ => Sight::Public,
-        });
+        fingerprint.attributes.visibility =
+            fingerprint.attributes.visibility.max(match (declaration.private, declaration.confined) {
+                (true, _) => Visibility::Private,
+                (_, true) => Visibility::Package,
+                _ => Visibility::Public,
+            });
         shares
     }
 
@@ -164,7 +165,7 @@ impl<'s> SignatureBuilder<'s> {
             let subject =
                 FxBuildHasher.hash_one((head, annotation.function_name.text(text), annotation.name.text(text)));
             let allowed = annotation.allowed.iter().map(|ty| xxh3_64(ty.as_bytes()));
-            fingerprint.terms.hints.extend(allowed.map(|hash| Hint {
+            fingerprint.attributes.type_hints.extend(allowed.map(|hash| TypeHint {
                 subject,
                 allowed: hash,
                 code: code.unwrap_or(hash),
@@ -192,7 +193,12 @@ impl<'s> SignatureBuilder<'s> {
 
 /// Returns the part that says users of `within` must supply `hash`. Adding it breaks them, and removing it does not.
 fn requirement(within: u64, hash: u64) -> SignaturePart {
-    SignaturePart { hash: !hash, within: Some(within), coming_breaks: Party::Both, going_breaks: Party::Nobody }
+    SignaturePart {
+        hash: !hash,
+        within: Some(within),
+        adding_breaks: UserGroup::Both,
+        removing_breaks: UserGroup::Nobody,
+    }
 }
 
 fn starting_in<T>(sorted: &[T], outer: Span, span: impl Fn(&T) -> Span) -> &[T] {

@@ -5,7 +5,7 @@ use compact_str::format_compact;
 use super::capture_kind::{Binder, Zone};
 use super::captured::{Captured, CapturedDeclaration};
 use super::spans::{Span, SpanTree};
-use crate::facts::numbered;
+use crate::facts::namespace_name;
 use crate::{DeclarationKind, Language, Name};
 
 /// The deepest nesting that is followed. Real code nests only a few modules deep, and each level lengthens the names.
@@ -166,7 +166,7 @@ impl Structure {
     }
 
     fn enter_namespace(&mut self, declared: &CapturedDeclaration, outer: u16, text: &str, language: &Language) -> u16 {
-        let name = language.join(numbered(&self.namespaces, outer), declared.name.text(text));
+        let name = language.join(namespace_name(&self.namespaces, outer), declared.name.text(text));
         let known = self.namespaces.iter().rev().take(MAX_NESTING).position(|known| *known == name);
         if known.is_none() && self.namespaces.len() < usize::from(u16::MAX) {
             self.namespaces.push(name);
@@ -200,7 +200,7 @@ impl Structure {
         };
         TopLevelDeclaration {
             name: if language.qualifies_names {
-                language.join(numbered(&self.namespaces, namespace), &name)
+                language.join(namespace_name(&self.namespaces, namespace), &name)
             } else {
                 name
             },

@@ -2,7 +2,7 @@ use nexus_syntax::{Dialect, Facts, Flaw, Item, LanguageId, extract, outline};
 
 #[test]
 fn every_query_fits_its_grammar() {
-    let fits = |id: &LanguageId| std::panic::catch_unwind(|| outline(b"", Dialect::Queried(*id))).is_ok();
+    let fits = |id: &LanguageId| std::panic::catch_unwind(|| outline(b"", Dialect::TreeSitter(*id))).is_ok();
     let broken: Vec<_> = LanguageId::all().filter(|id| !fits(id)).map(|id| id.language().name).collect();
     assert_eq!(broken, [""; 0]);
 }
@@ -11,7 +11,7 @@ fn every_query_fits_its_grammar() {
 fn no_grammar_is_troubled_by_nesting_or_garbage() {
     let openers = ["(", "{", "a.", "a::{", "mod a {", "class A {", "if a:\n ", "\"${", "<?php [", "use a::*; é "];
     let garbage: Vec<u8> = (0..2048u32).map(|at| (at * 71 % 251 + 1) as u8).collect();
-    for dialect in LanguageId::all().map(Dialect::Queried) {
+    for dialect in LanguageId::all().map(Dialect::TreeSitter) {
         for source in openers.iter().map(|opener| opener.repeat(500).into_bytes()).chain([garbage.clone()]) {
             let (facts, outline) = (extract(&source, dialect), outline(&source, dialect));
             assert!(facts.flaw.is_none() == outline.is_some() || facts == Facts::default(), "{dialect:?}");

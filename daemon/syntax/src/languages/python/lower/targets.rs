@@ -195,5 +195,5 @@ impl<'s> Python<'_, 's> {
     }
 }
 
-/// A variable that is assigned more often than this may hold anything.
+/// The most assignments that are tracked for a variable. With more, its type also includes "unknown".
 const MAX_ASSIGNMENTS: usize = 16;

@@ -1,21 +1,21 @@
-//! Collects the [`Extras`] of a file from the results of its query.
+//! Collects the [`LanguageFacts`] of a file from the results of its query.
 
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::Source;
 use super::capture_kind::Zone;
 use super::spans::Span;
-use crate::{DeclarationKind, Extras, ImportKind, Name};
+use crate::{DeclarationKind, ImportKind, LanguageFacts, Name};
 
 /// `declaration_indices` gives the index in the facts of each top-level declaration.
-pub(super) fn read(source: &Source, declaration_indices: &[u32]) -> Extras {
+pub(super) fn read(source: &Source, declaration_indices: &[u32]) -> LanguageFacts {
     let Source { captured, language, text, .. } = source;
-    let mut extras = Extras {
+    let mut extras = LanguageFacts {
         star_list: (language.read_export_list)(&source.tree, text),
         generators: captured[Zone::GeneratesNames].0.iter().map(|span| xxh3_64(span.text(text).as_bytes())).collect(),
         switches: switches(source),
         has_doctests: (language.has_doctests)(text),
-        ..Extras::default()
+        ..LanguageFacts::default()
     };
     for (declaration, &owner) in source.structure.top_level.iter().zip(declaration_indices) {
         if language.lists_members_of.contains(&declaration.kind) {

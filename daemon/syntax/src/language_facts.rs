@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::Name;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Extras {
+pub struct LanguageFacts {
     /// The members that other files can name, each with the index of the declaration that owns it. The list is sorted.
     pub members: Vec<(Name, u32)>,
     /// The sorted indices of the declarations that inherit or derive members, and so have more than the file shows.
@@ -24,7 +24,7 @@ pub struct Extras {
     pub(crate) is_unchecked: bool,
 }
 
-impl Extras {
+impl LanguageFacts {
     /// Whether compiler errors are suppressed on `line`.
     pub fn suppresses(&self, line: u32) -> bool {
         self.is_unchecked || self.suppressed_lines.binary_search(&line).is_ok()
