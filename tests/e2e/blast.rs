@@ -319,11 +319,11 @@ export const rate = 1
 export const spare = 1"#,
     );
     let reasons = |target: &[&str]| repo.json(&[&["blast"], target].concat())["reasons"].to_string();
-    assert_has(&reasons(&["src/cart.ts"]), "src/index.ts is an entry of the package shop");
-    assert_has(&reasons(&["src/tax.ts#rate"]), "src/tax.ts is an entry of the package shop");
+    assert_has(&reasons(&["src/cart.ts"]), "src/index.ts is an entry point of the package shop");
+    assert_has(&reasons(&["src/tax.ts#rate"]), "src/tax.ts is an entry point of the package shop");
     assert!(!reasons(&["src/spare.ts"]).contains("entry"));
     repo.write("src/cart.ts", "export {}");
-    assert_has(&reasons(&[]), "src/index.ts is an entry of the package shop");
+    assert_has(&reasons(&[]), "src/index.ts is an entry point of the package shop");
     repo.replace("package.json", r#""name""#, r#""private": true, "name""#);
     assert!(!reasons(&["src/tax.ts"]).contains("entry"));
 }

@@ -68,7 +68,7 @@ fn the_source_of_a_published_entry_is_missed_when_it_moves() {
     );
     repo.rename("src/index.ts", "src/main.ts");
     assert_level(&repo, &[], "UNKNOWN", &["entry"]);
-    assert_has(&repo.nexus(&["blast"]).exits(0), "src/index.ts is an entry of the package shop");
+    assert_has(&repo.nexus(&["blast"]).exits(0), "src/index.ts is an entry point of the package shop");
 }
 
 #[test]
@@ -120,7 +120,7 @@ fn a_data_file_is_unknown_only_if_code_spells_its_name_or_folder() {
         assert_level(&repo, &[], "UNKNOWN", &["not-analysed"]);
         assert_has(
             &repo.nexus(&["blast"]).exits(0),
-            &format!("{file} may be read by src/a.ts:2, which spells {name:?}"),
+            &format!("{file} may be read by src/a.ts:2, which mentions {name:?}"),
         );
         repo.remove(file);
     }

@@ -1,7 +1,15 @@
 //! Links the facts of many files into a graph, and answers questions about it.
 //!
-//! The only reading done here is of manifests and configs, through [`Files`]. Walks are iterative or
-//! of bounded depth, and no result depends on file ids, so an edited graph answers exactly as a fresh one.
+//! The crate does no I/O: it reads manifests and configs through [`Files`]. No walk recurses without a limit. No result
+//! depends on file ids, so a graph that was edited answers exactly as a freshly built one does.
+//!
+//! These terms are used throughout:
+//!
+//! - The *facts* of a file are what `nexus_syntax` extracts from it: imports, exports, declarations and their uses.
+//! - A *binding* is one name that a file takes from an import. A *link* is where an import leads.
+//! - The *model* of a file lists its types, members and expressions. [`members`] infers types from it.
+//! - The *outline* of a file has the signature and a hash of each declaration. [`diff`] compares two of them.
+//! - A *seed* is a changed part of a file, and an *impact* is a file that it affects. [`blast`] finds the impacts.
 
 pub mod blast;
 pub mod check;

@@ -34,7 +34,7 @@ impl Spellings {
                     .map(|folder| (paths::name(place).to_owned(), folder))
             });
             let ((name, _), (reader, line)) = mentions.find_map(|mention| first.get_key_value(&mention))?;
-            let predicate = format!("may be read by {}:{line}, which spells {name:?}", graph[*reader].path);
+            let predicate = format!("may be read by {}:{line}, which mentions {name:?}", graph[*reader].path);
             Some(Uncertainty::about(path, Blind::NotAnalysed, true, predicate))
         };
         data.iter().filter_map(uncertainty).collect()

@@ -135,7 +135,8 @@ fn loaded_by_convention(graph: &Graph, subject: Subject, convention: Convention)
 
 pub(super) fn published_entry(graph: &Graph, id: FileId) -> Option<Uncertainty> {
     let package = graph.published_as(id)?;
-    let predicate = format!("is an entry of the package {package}, whose users elsewhere are not counted");
+    let predicate =
+        format!("is an entry point of the package {package}, whose users outside this repository are not counted");
     Some(Uncertainty::about(&graph[id].path, Blind::Entry, true, predicate))
 }
 
@@ -183,7 +184,7 @@ fn found_at_run_time(
         found.push(Uncertainty::about(path, Blind::ComputedImport, decisive, predicate));
     }
     if let Some(line) = file.facts().injected_at {
-        let predicate = format!("is offered to a framework at line {line}, which can inject it without an import");
+        let predicate = format!("is registered with a framework at line {line}, which can inject it without an import");
         found.push(Uncertainty::about(path, Blind::ComputedImport, decisive, predicate));
     }
     for (quoting, import) in

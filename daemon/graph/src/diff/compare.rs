@@ -147,7 +147,7 @@ impl Comparison<'_> {
         }
         self.exports();
         self.stars();
-        self.erased_exports();
+        self.type_only_exports();
         self.star_list();
         detect_renames(&mut self.changes[start..]);
     }
@@ -295,7 +295,7 @@ impl Comparison<'_> {
     }
 
     /// Reports the values that became `export type`, since they no longer exist at run time.
-    fn erased_exports(&mut self) {
+    fn type_only_exports(&mut self) {
         let (before, after) = (self.before.view, self.after.view);
         let mut erased: Vec<_> = after
             .erased

@@ -63,7 +63,7 @@ impl<'e> TypeParts<'e> {
         for (name, written) in by_name {
             let Member { name: own_name, nested_in, .. } = written[0];
             let class = nested_in.rsplit('.').nth(1).unwrap_or(&entry.name);
-            // Java spells a constructor with the name of its class.
+            // A Java constructor is written with its class's name, but the model calls it `constructor`.
             let known_as = if own_name == class { "constructor" } else { own_name };
             let mut symbols: Vec<_> =
                 written.iter().flat_map(|member| members_in(model, known_as, &member.span)).collect();

@@ -115,7 +115,7 @@ impl Evidence<'_> {
         let mut loaders = Search::new(self.graph);
         for seed in self.seeds {
             let change = &mut changes[seed.cause as usize];
-            if change.untested.is_some() || !self.runs(seed, change) {
+            if change.untested.is_some() || !self.is_runnable(seed, change) {
                 continue;
             }
             let is_tested = tested.contains(&seed.cause)
@@ -127,8 +127,8 @@ impl Evidence<'_> {
         }
     }
 
-    /// Whether a change is to code that a test could run.
-    fn runs(&self, seed: &Seed, change: &Change) -> bool {
+    /// Whether the change is to code that a test could run, unlike a type or a manifest.
+    fn is_runnable(&self, seed: &Seed, change: &Change) -> bool {
         let file = &self.graph[seed.file];
         let is_code = nexus_syntax::Dialect::of(&file.path)
             .is_some_and(|dialect| dialect.is_script() && dialect != nexus_syntax::Dialect::TypeDeclarations);

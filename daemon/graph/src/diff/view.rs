@@ -104,8 +104,8 @@ impl FileView {
             facts.star_exports.iter().zip(&stars).filter(|(import, _)| facts.imports[**import as usize].type_only);
         let erased =
             erased.flat_map(|(_, (.., names))| names.iter().flatten()).filter(|name| facts.export(name).is_none());
-        let erased =
-            erased.chain(facts.exports.iter().filter(|export| is_erased(facts, export)).map(|export| &export.name));
+        let erased = erased
+            .chain(facts.exports.iter().filter(|export| is_type_only_export(facts, export)).map(|export| &export.name));
         let erased = erased
             .filter(|_| graph[id].language.is_none())
             .map(|name| (name.clone(), is_value(graph, symbols, id, name)));
@@ -205,7 +205,7 @@ impl FileView {
     }
 }
 
-fn is_erased(facts: &Facts, export: &Export) -> bool {
+fn is_type_only_export(facts: &Facts, export: &Export) -> bool {
     export.type_only
         || matches!(export.target, Item::Binding(at) if facts.imports[facts.bindings[at as usize].import as usize].type_only)
 }

@@ -281,7 +281,7 @@ impl<'g> Evaluator<'g> {
         };
         let heads: Vec<_> = chosen.iter().filter(|_| chosen.len() > 1).filter_map(head).collect();
         let count = chosen.len();
-        // Overloads of one owner are tried in order. Those of several owners are the alternatives of a union.
+        // Take only the first fitting overload of each type. Several types are the alternatives of a union.
         chosen.dedup_by_key(|overload| (self.owner_of(overload.def), self.name_of(overload.def)));
         // The overloads return different types, and the model lacks what selects one, such as a string's text.
         if chosen.len() < count && heads.iter().any(|head| *head != heads[0]) {

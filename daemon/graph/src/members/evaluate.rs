@@ -277,7 +277,7 @@ impl<'g> Evaluator<'g> {
             // An associated type that no implementation has set acts as a type parameter: only its bounds are known.
             SymbolKind::Alias if symbol.flags.has(Flags::ABSTRACT) => Type::Parameter(def),
             SymbolKind::Alias => {
-                // A parameter without an argument is left for a call to infer, as in `Rc::new(cart)`.
+                // A type parameter without an argument is left for a call to infer, as in `Rc::new(cart)`.
                 let unset = self
                     .children_of_kind(def, SymbolKind::TypeParameter)
                     .filter(|&parameter| env.get(Some(parameter)).is_none());

@@ -189,7 +189,7 @@ impl<'g> Evaluator<'g> {
             && self.rules.order == Order::NearestFirst
             && !self.rules.has_implicit_interfaces
         {
-            // Only the block that names a trait implements its methods.
+            // A method implements a trait's method only if its own `impl` block names that trait.
             let mut traits = self.supertypes(owner);
             return if traits.any(|ty| matches!(ty, Type::Instance(def, _) if def == base)) {
                 Relation::Implements

@@ -84,7 +84,7 @@ impl<'g> Evaluator<'g> {
                 }
             }
             (Type::Union(alternatives), _) => {
-                // In `T | Promise<T>`, the bare parameter takes only what the other alternative does not.
+                // For `T | Promise<T>`, try `Promise<T>` first, since the bare `T` would match anything.
                 let (bare, shaped): (Vec<_>, Vec<_>) =
                     alternatives.iter().partition(|ty| matches!(ty, Type::Parameter(_)));
                 shaped.into_iter().chain(bare).for_each(|wanted| self.unify(wanted, given, inferred));

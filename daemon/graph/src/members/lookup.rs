@@ -8,7 +8,7 @@ use super::ancestry::{Ancestor, Ancestry};
 use super::evaluate::Evaluator;
 use super::types::{BoundDef, Def, Env, Source, Step, Type};
 
-/// A receiver is dereferenced at most this often.
+/// The most Rust `Deref` steps that are followed when a member is looked up.
 const MAX_DEREFERENCES: usize = 6;
 
 /// The result of resolving a name.

@@ -295,7 +295,7 @@ impl<'g> Search<'_, 'g> {
             let names_a_class = |found: &BoundDef| evaluator.symbol(found.def).kind == SymbolKind::Class;
             let is_a_class =
                 || evaluator.resolve(Source::File(file), receiver, false).found.first().is_some_and(names_a_class);
-            // In Java, `Shape::area` is called on whatever instance it is given.
+            // Java is excluded, because its method reference `Shape::area` can run on an instance of any subtype.
             matches!(model[receiver], Expr::Super(_)) || !evaluator.rules.has_overloads && is_a_class()
         };
         let readings = if let Expr::First(readings) = model[named] { &model[readings] } else { &[named][..] };

@@ -269,7 +269,7 @@ impl<'g> Spread<'g> {
         }
     }
 
-    /// Finds the impacts of the next depth.
+    /// Advances the search by one depth, and records the files that are affected there.
     pub fn advance(&mut self) {
         self.follow_members();
         self.mark_extended_types();
