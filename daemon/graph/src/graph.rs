@@ -101,7 +101,7 @@ impl File {
         self.role == Role::Test
             || self.role == Role::Code
                 && keeps_tests_inline
-                && (self.facts().declares_tests || self.facts().extras().has_doctests)
+                && (self.facts().declares_tests || self.facts().language_facts().has_doctests)
     }
 }
 

@@ -54,8 +54,9 @@ impl<'g> Symbols<'g> {
         let importer = &self.graph[file];
         let kind = importer.facts().imports[binding.import as usize].kind;
         let names_module = kind != ImportKind::Glob;
-        let is_excluded_from_star =
-            |module: FileId, name: &str| kind == ImportKind::Star && !self.graph[module].facts().extras().stars(name);
+        let is_excluded_from_star = |module: FileId, name: &str| {
+            kind == ImportKind::Star && !self.graph[module].facts().language_facts().star_import_takes(name)
+        };
         match importer.source(binding) {
             Some((module, taken)) if *taken == Access::LOAD => Origin::Module(module),
             Some((module, taken))
@@ -133,7 +134,7 @@ impl<'g> Symbols<'g> {
         let (facts, starred) = (self.graph[module].facts(), self.starred(module));
         let own = self.graph[module].starrable_names();
         let mut names: Vec<_> = own.chain(starred.declaring_files.keys().copied()).collect();
-        names.retain(|name| facts.extras().stars(name));
+        names.retain(|name| facts.language_facts().star_import_takes(name));
         names.sort_unstable();
         names.dedup();
         (facts.surface != Surface::Open).then_some(names)
@@ -150,7 +151,11 @@ impl<'g> Symbols<'g> {
             let (file, facts) = (&self.graph[id], self.graph[id].facts());
             if id != module {
                 starred.note_surface(surface_of(file));
-                starred.add(file.starrable_names().filter(|name| facts.extras().stars(name)).map(|name| (name, id)));
+                starred.add(
+                    file.starrable_names()
+                        .filter(|name| facts.language_facts().star_import_takes(name))
+                        .map(|name| (name, id)),
+                );
             }
             if let Some(inner) = known.get(&id) {
                 inner.weakest_surface.into_iter().for_each(|surface| starred.note_surface(surface));

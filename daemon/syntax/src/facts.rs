@@ -45,7 +45,7 @@ pub struct Facts {
     pub injected_at: Option<u32>,
     /// The file's symbols at every depth, and its references to members.
     pub model: Model,
-    pub(crate) extras: Option<Box<LanguageFacts>>,
+    pub(crate) language_facts: Option<Box<LanguageFacts>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -195,7 +195,7 @@ pub struct Export {
     /// Whether, by convention, only the export's own package or module should use it.
     pub private: bool,
     /// Whether the compiler hides the export from other packages or crates, as with `pub(crate)`.
-    pub confined: bool,
+    pub package_private: bool,
     /// Whether only the type is exported, as with `export type`.
     pub type_only: bool,
     /// The number of the namespace that contains the export; see [`Facts::namespace`].
@@ -204,7 +204,7 @@ pub struct Export {
 
 impl Export {
     pub(crate) fn new(name: Name, target: Item, line: u32) -> Self {
-        Self { name, target, line, private: false, confined: false, type_only: false, namespace: 0 }
+        Self { name, target, line, private: false, package_private: false, type_only: false, namespace: 0 }
     }
 }
 
@@ -307,9 +307,9 @@ impl Facts {
         self.namespaces.first().map_or("", |name| name)
     }
 
-    pub fn extras(&self) -> &LanguageFacts {
+    pub fn language_facts(&self) -> &LanguageFacts {
         static NONE: LazyLock<LanguageFacts> = LazyLock::new(LanguageFacts::default);
-        self.extras.as_deref().unwrap_or_else(|| &NONE)
+        self.language_facts.as_deref().unwrap_or_else(|| &NONE)
     }
 
     pub fn declaration(&self, name: &str) -> Option<u32> {

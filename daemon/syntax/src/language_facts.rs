@@ -9,14 +9,14 @@ pub struct LanguageFacts {
     /// The members that other files can name, each with the index of the declaration that owns it. The list is sorted.
     pub members: Vec<(Name, u32)>,
     /// The sorted indices of the declarations that inherit or derive members, and so have more than the file shows.
-    pub unlisted: Vec<u32>,
+    pub with_unlisted_members: Vec<u32>,
     /// A hash of each piece of code that generates top-level names, such as a macro call.
-    pub generators: Vec<u64>,
+    pub generator_hashes: Vec<u64>,
     /// The sorted names that a star import takes, if the file lists them, as Python's `__all__` does.
-    pub star_list: Option<Vec<Name>>,
+    pub export_list: Option<Vec<Name>>,
     /// The Cargo features or Go build tags that code needs in order to be compiled. Each comes with the index of the
     /// `mod` import that it guards, or with `None` if it guards all of the file's tests.
-    pub switches: Vec<(Option<u32>, Name)>,
+    pub build_conditions: Vec<(Option<u32>, Name)>,
     pub has_doctests: bool,
     /// The sorted lines on which a comment such as `@ts-ignore` suppresses compiler errors.
     pub(crate) suppressed_lines: Vec<u32>,
@@ -37,11 +37,11 @@ impl LanguageFacts {
     }
 
     /// Whether a star import of this file takes `name`, assuming that the file declares it.
-    pub fn stars(&self, name: &str) -> bool {
-        self.star_list.as_ref().is_none_or(|list| list.binary_search_by(|listed| listed.as_str().cmp(name)).is_ok())
+    pub fn star_import_takes(&self, name: &str) -> bool {
+        self.export_list.as_ref().is_none_or(|list| list.binary_search_by(|listed| listed.as_str().cmp(name)).is_ok())
     }
 
-    pub fn switches_of(&self, import: Option<u32>) -> impl Iterator<Item = &Name> {
-        self.switches.iter().filter(move |(of, _)| *of == import).map(|(_, name)| name)
+    pub fn build_conditions_of(&self, import: Option<u32>) -> impl Iterator<Item = &Name> {
+        self.build_conditions.iter().filter(move |(of, _)| *of == import).map(|(_, name)| name)
     }
 }

@@ -31,7 +31,7 @@ pub use access::Access;
 pub use dialect::{Dialect, FileClass, language_of};
 pub use facts::*;
 pub use language_facts::LanguageFacts;
-pub use languages::{Language, LanguageId, Linking, Runner, TestSigns};
+pub use languages::{Language, LanguageId, Linking, Runner, TestEvidence};
 pub use outline::{Entry, Fingerprint, Input, Member, Outline, SignaturePart, UserGroup};
 pub use shell_line::ShellLine;
 pub use signature_attributes::SignatureAttributes;

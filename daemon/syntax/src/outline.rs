@@ -29,7 +29,7 @@ pub struct Entry {
     pub members: Vec<Member>,
     pub fingerprint: Fingerprint,
     /// A hash of the declaration's code, leaving out its members.
-    pub frame: u64,
+    pub hash_without_members: u64,
     pub inputs: Vec<Input>,
 }
 

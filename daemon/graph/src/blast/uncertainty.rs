@@ -180,7 +180,7 @@ fn found_at_run_time(
     let decisive = is_unused && !is_harmless;
     let mut found = Vec::new();
     if !language.is_exact && (is_unused || language.linking != Linking::Paths) {
-        let predicate = format!("may have more users than these: in {}, {}", language.name, language.unseen);
+        let predicate = format!("may have more users than these: in {}, {}", language.name, language.hidden_uses);
         found.push(Uncertainty::about(path, Blind::ComputedImport, decisive, predicate));
     }
     if let Some(line) = file.facts().injected_at {

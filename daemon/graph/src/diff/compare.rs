@@ -155,7 +155,7 @@ impl Comparison<'_> {
     /// Reports the names that left Python's `__all__`, since `from module import *` no longer provides them.
     fn star_list(&mut self) {
         let (before, after) = (self.before.view, self.after.view);
-        let list = before.facts.extras().star_list.as_ref();
+        let list = before.facts.language_facts().export_list.as_ref();
         let public = before
             .facts
             .exports
@@ -163,7 +163,9 @@ impl Comparison<'_> {
             .map(|export| &export.name)
             .filter(|name| list.is_none() && !name.starts_with('_'));
         let starred = list.into_iter().flatten().chain(public);
-        for name in starred.filter(|name| after.exports_name(name) && !after.facts.extras().stars(name)) {
+        for name in
+            starred.filter(|name| after.exports_name(name) && !after.facts.language_facts().star_import_takes(name))
+        {
             let change = Change::new(self.path, Some(name), ChangeKind::Removed, Cause::FormerExport(name.clone()));
             // A name that a newly added `__all__` omits was never promised. It counts only if some file imports it.
             self.changes.push(Change { exported: list.is_some(), ..change });
@@ -283,7 +285,7 @@ impl Comparison<'_> {
         } else {
             Cause::Visibility
         };
-        let change = match (old.private, old.confined).cmp(&(new.private, new.confined)) {
+        let change = match (old.private, old.package_private).cmp(&(new.private, new.package_private)) {
             Ordering::Less => Change::new(self.path, Some(&new.name), ChangeKind::Signature, origin),
             Ordering::Greater => Change::new(self.path, Some(&new.name), ChangeKind::Added, origin),
             Ordering::Equal => return,

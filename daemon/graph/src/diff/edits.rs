@@ -35,6 +35,6 @@ fn differ_at(before: &Outline, after: &Outline, line: u32) -> bool {
     match new.members.iter().rfind(|member| member.span.contains(&line)) {
         Some(member) => old.members.iter().all(|was| was.fingerprint.whole != member.fingerprint.whole),
         None if new.members.is_empty() => old.fingerprint.whole != new.fingerprint.whole,
-        None => old.frame != new.frame,
+        None => old.hash_without_members != new.hash_without_members,
     }
 }

@@ -31,7 +31,7 @@ impl Version {
             .filter(|declaration| declaration.kind == DeclarationKind::Macro || declaration.name == "__getattr__");
         let macros =
             macros.filter_map(|declaration| Some(self.outline.as_ref()?.entry(&declaration.name)?.fingerprint.whole));
-        macros.chain(facts.extras().generators.iter().copied()).collect()
+        macros.chain(facts.language_facts().generator_hashes.iter().copied()).collect()
     }
 }
 
@@ -89,10 +89,10 @@ pub(super) fn stops_generating_names(graph: &Graph, file: &FileDiff) -> Option<F
 fn may_generate(graph: &Graph, module: &File, text: &str, name: &str) -> bool {
     let string_mentions: usize =
         ['"', '\''].iter().map(|quote| text.matches(&format!("{quote}{name}{quote}")).count()).sum();
-    let (facts, extras) = (module.facts(), module.facts().extras());
+    let (facts, language_facts) = (module.facts(), module.facts().language_facts());
     let mut held =
         facts.bindings.iter().filter_map(|binding| module.source(binding)).filter(|(_, taken)| taken.is_whole());
-    string_mentions > usize::from(extras.star_list.is_some() && extras.stars(name))
+    string_mentions > usize::from(language_facts.export_list.is_some() && language_facts.star_import_takes(name))
         || held.any(|(id, _)| graph[id].facts().declaration(name).is_some())
 }
 

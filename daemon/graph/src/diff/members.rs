@@ -77,7 +77,7 @@ impl<'e> TypeParts<'e> {
         }
         let mut rest =
             entry.fingerprint.without(&Fingerprint::joined(members.values().map(|member| &member.fingerprint)));
-        rest.whole = entry.frame ^ Fingerprint::joined(&others).whole;
+        rest.whole = entry.hash_without_members ^ Fingerprint::joined(&others).whole;
         Self { model, members, rest }
     }
 

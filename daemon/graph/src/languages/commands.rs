@@ -150,7 +150,7 @@ fn cargo(graph: &Graph, test: FileId) -> Option<Vec<Invocation<'_>>> {
     let target = if kind == "lib" { "--lib".into() } else { format!("--{kind} {}", quoted(name)) };
     let tests = facts.declares_tests.then(|| invocation(&target, selection));
     // We do not know what a doctest uses, so all doctests of the crate run.
-    let doctests = (kind == "lib" && facts.extras().has_doctests).then(|| invocation("--doc", None));
+    let doctests = (kind == "lib" && facts.language_facts().has_doctests).then(|| invocation("--doc", None));
     Some(tests.into_iter().chain(doctests).collect())
 }
 

@@ -81,8 +81,13 @@ pub(super) fn custom_tags(file: &File) -> Vec<&str> {
             || tag.starts_with("goexperiment.")
             || [SYSTEMS, ARCHITECTURES, RESERVED_TAGS].iter().flat_map(|list| list.split(' ')).any(|known| known == tag)
     };
-    let mut tags: Vec<_> =
-        file.facts().extras().switches_of(None).map(|tag| tag.as_str()).filter(|tag| !is_given(tag)).collect();
+    let mut tags: Vec<_> = file
+        .facts()
+        .language_facts()
+        .build_conditions_of(None)
+        .map(|tag| tag.as_str())
+        .filter(|tag| !is_given(tag))
+        .collect();
     tags.sort_unstable();
     tags.dedup();
     tags

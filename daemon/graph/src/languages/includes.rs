@@ -41,7 +41,7 @@ impl<'g> Resolve<'g> for Resolver {
 
 fn find_in_folder(search: &mut Search, dir: &str, path: &str) -> Option<FileId> {
     let (folder, name) = path.split_at(path.rfind('/').map_or(0, |slash| slash + 1));
-    search.language.spellings.iter().find_map(|spelling| {
+    search.language.file_patterns.iter().find_map(|spelling| {
         let (before, after) = spelling.split_once('*')?;
         search.find(&paths::join(dir, &format!("{folder}{before}{name}{after}"))?).filter(|&id| id != search.id)
     })

@@ -61,7 +61,7 @@ pub(super) fn provided_by(file: &File, language: &Language) -> Vec<Provided> {
         provided(
             family,
             &full_name(file, language, export),
-            (file.role as u8, export.confined, &export.name, kind_of(file, export).map(|kind| kind as u8)),
+            (file.role as u8, export.package_private, &export.name, kind_of(file, export).map(|kind| kind as u8)),
         )
     });
     let numbers = u16::from(!facts.namespaces.is_empty())..=facts.namespaces.len() as u16;
@@ -169,7 +169,7 @@ fn inaccessible<'n>(search: &mut Search, id: FileId, export: &'n Export, member:
     if facts.surface != Surface::Declared || !search.language.is_exact {
         return None;
     }
-    if export.confined && facts.package() != search.file.facts().package() {
+    if export.package_private && facts.package() != search.file.facts().package() {
         return Some(&export.name);
     }
     let member = member?;

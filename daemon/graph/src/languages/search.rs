@@ -24,10 +24,10 @@ pub(super) fn provided(scope: &str, name: &str, detail: impl Hash) -> Provided {
 const MEMBERS: &str = "\0members";
 
 pub(super) fn provided_members(file: &File) -> Option<Provided> {
-    let (facts, extras) = (file.facts(), file.facts().extras());
+    let (facts, language_facts) = (file.facts(), file.facts().language_facts());
     let named = |index: &u32| &facts.declarations[*index as usize].name;
-    let members: Vec<_> = extras.members.iter().map(|(name, owner)| (name, named(owner))).collect();
-    let unlisted: Vec<_> = extras.unlisted.iter().map(named).collect();
+    let members: Vec<_> = language_facts.members.iter().map(|(name, owner)| (name, named(owner))).collect();
+    let unlisted: Vec<_> = language_facts.with_unlisted_members.iter().map(named).collect();
     (!members.is_empty() || !unlisted.is_empty()).then(|| provided(MEMBERS, &file.path, (members, unlisted)))
 }
 
@@ -92,7 +92,7 @@ impl<'g> Search<'g> {
     pub fn owners_of(&mut self, id: FileId, member: &str) -> impl Iterator<Item = &'g Declaration> {
         self.note(key(MEMBERS, &self.graph[id].path));
         let facts = self.graph[id].facts();
-        facts.extras().owners_of(member).map(|owner| &facts.declarations[owner as usize])
+        facts.language_facts().owners_of(member).map(|owner| &facts.declarations[owner as usize])
     }
 
     /// Returns the declarations in a file that may have names which the file does not show, such as inherited or
@@ -100,7 +100,7 @@ impl<'g> Search<'g> {
     pub fn unlisted(&mut self, id: FileId) -> impl Iterator<Item = &'g Declaration> {
         self.note(key(MEMBERS, &self.graph[id].path));
         let facts = self.graph[id].facts();
-        facts.extras().unlisted.iter().map(|&index| &facts.declarations[index as usize])
+        facts.language_facts().with_unlisted_members.iter().map(|&index| &facts.declarations[index as usize])
     }
 
     pub fn note_string_mention(&mut self, named: FileId) {

@@ -194,7 +194,7 @@ impl<'g> Evaluator<'g> {
                     _ => {
                         bases.may_declare_more = true;
                         bases.may_supply_more |= symbol.kind == SymbolKind::Class
-                            && !symbol.flags.has(Flags::BASELESS)
+                            && !symbol.flags.has(Flags::NO_SUPERCLASS)
                             && (position == 0 || !self.rules.has_one_base);
                     }
                 }

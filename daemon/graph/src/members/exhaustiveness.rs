@@ -15,7 +15,7 @@ pub(crate) fn listed_names<'m>(model: &'m Model, listing: &Reference) -> (Vec<&'
     let members = &model[parts][1..];
     let name = |&id: &ExprId| match model[id] {
         Expr::Key(_, name) => Some(model.name(name)),
-        _ => Some(model.spelling(id)?.trim_start_matches('.')),
+        _ => Some(model.written_name(id)?.trim_start_matches('.')),
     };
     let names: Vec<_> = members.iter().filter_map(name).collect();
     let must_be_complete = names.len() == members.len();

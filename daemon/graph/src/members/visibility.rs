@@ -16,7 +16,7 @@ impl Evaluator<'_> {
         let (graph, has) = (self.graph, |flag| self.symbol(member).flags.has(flag));
         let is_denied_outside_subtypes = || !has(Flags::PROTECTED) || !self.is_within_a_subtype(owner, user, line);
         match graph[user].language.map(|language| language.linking) {
-            _ if !has(Flags::PRIVATE | Flags::PROTECTED | Flags::CONFINED) => false,
+            _ if !has(Flags::PRIVATE | Flags::PROTECTED | Flags::PACKAGE_PRIVATE) => false,
             None if !Dialect::of(&graph[user].path).is_some_and(Dialect::is_typescript) => false,
             None if has(Flags::PRIVATE) => user != declaring_file || !self.symbol(owner).lines().contains(&line),
             None => is_denied_outside_subtypes(),

@@ -1,6 +1,6 @@
 //! Classifies each file as a test, test support, or ordinary code.
 
-use nexus_syntax::{Dialect, Language, TestSigns, language_of};
+use nexus_syntax::{Dialect, Language, TestEvidence, language_of};
 
 use crate::{File, paths};
 
@@ -68,10 +68,10 @@ impl Role {
         };
         let (stem, _) = paths::name(&file.path).rsplit_once('.').unwrap_or_default();
         let in_test_folder = dir.split('/').any(is_for_tests);
-        let signs = TestSigns { stem, in_test_folder, declares_tests: file.facts().declares_tests };
+        let evidence = TestEvidence { stem, in_test_folder, declares_tests: file.facts().declares_tests };
         if dir.split('/').any(|folder| SUPPORT_FOLDERS.contains(&folder)) {
             Self::Support
-        } else if (language.is_test)(signs) {
+        } else if (language.is_test)(evidence) {
             Self::Test
         } else if in_test_folder || stem == "conftest" || stem.ends_with("_test") {
             Self::Support

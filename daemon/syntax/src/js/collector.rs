@@ -261,7 +261,7 @@ impl<'a> Collector<'a> {
             self.use_import(self.facts.imports.len() as u32 - 1, access, line);
         }
         self.facts.model = super::lower::lower(&self, program, parts);
-        self.facts.extras = self.directives.extras();
+        self.facts.language_facts = self.directives.language_facts();
         self.mark_side_effect_initializers(parts);
         if self.dialect.is_typescript() && !self.has_decorators {
             self.erase_type_imports();

@@ -56,13 +56,13 @@ impl<'a> Directives<'a> {
     }
 
     /// Returns the error suppressions to store in the file's facts, or `None` if there are none.
-    pub fn extras(&self) -> Option<Box<LanguageFacts>> {
-        let extras = LanguageFacts {
+    pub fn language_facts(&self) -> Option<Box<LanguageFacts>> {
+        let language_facts = LanguageFacts {
             suppressed_lines: self.suppressed_lines.clone(),
             is_unchecked: self.unchecked,
             ..LanguageFacts::default()
         };
-        (extras != LanguageFacts::default()).then(|| extras.into())
+        (language_facts != LanguageFacts::default()).then(|| language_facts.into())
     }
 
     fn pragmas(&mut self, text: &'a str, last_line: u32) {

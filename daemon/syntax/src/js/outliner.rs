@@ -40,14 +40,15 @@ pub(super) fn outline<'a>(parsed: &'a ParserReturn<'a>) -> Outline {
                 signature: one_line(Span::new(declared.span.start, head_end), program),
                 members: Vec::new(),
                 fingerprint: Fingerprint::default(),
-                frame: 0,
+                hash_without_members: 0,
                 inputs: Vec::new(),
             });
             outline.entries.len() - 1
         });
         let entry = &mut outline.entries[position];
         entry.spans.push(outliner.line_range(declared.extent()));
-        entry.frame = combine(entry.frame, hasher.hash_span(declared.extent(), &outliner.member_spans));
+        entry.hash_without_members =
+            combine(entry.hash_without_members, hasher.hash_span(declared.extent(), &outliner.member_spans));
         entry.members.append(&mut outliner.members);
         entry.inputs.append(&mut outliner.signature.inputs);
         entry.fingerprint.signature.append(&mut outliner.signature.parts);

@@ -64,7 +64,7 @@ pub enum Runner {
 
 /// The evidence from which a language decides whether a file is a test.
 #[derive(Clone, Copy)]
-pub struct TestSigns<'p> {
+pub struct TestEvidence<'p> {
     pub stem: &'p str,
     pub in_test_folder: bool,
     pub declares_tests: bool,
@@ -81,15 +81,15 @@ pub struct Language {
     /// The separator between the names of a path, such as `.` or `::`.
     pub separator: &'static str,
     /// The file names that an included path may stand for, where `*` is its last component, as in `_*.scss`.
-    pub spellings: &'static [&'static str],
+    pub file_patterns: &'static [&'static str],
     /// The folders in which an included path is also looked up, relative to each ancestor folder of the file.
     pub search_folders: &'static [&'static str],
     /// The names of the manifest files, which apply to the source files in and below their folder.
     pub manifests: &'static [&'static str],
     pub runner: Runner,
-    pub is_test: fn(TestSigns) -> bool,
+    pub is_test: fn(TestEvidence) -> bool,
     /// A phrase for reports that says how a file can be used without any import showing it.
-    pub unseen: &'static str,
+    pub hidden_uses: &'static str,
     pub(crate) grammar: fn() -> tree_sitter::Language,
     pub(crate) query: &'static str,
     /// Whether a declaration's name includes its inline modules, as in `a::B`.
@@ -167,12 +167,12 @@ impl Language {
             is_exact: false,
             linking: Linking::Paths,
             separator: ".",
-            spellings: &["*"],
+            file_patterns: &["*"],
             search_folders: &[],
             manifests: &[],
             runner: Runner::Unknown,
-            is_test: |signs| signs.declares_tests,
-            unseen: "",
+            is_test: |evidence| evidence.declares_tests,
+            hidden_uses: "",
             grammar,
             query,
             qualifies_names: false,

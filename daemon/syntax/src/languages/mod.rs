@@ -17,7 +17,7 @@ mod swift;
 use std::sync::OnceLock;
 
 pub(crate) use self::language::Undeclared;
-pub use self::language::{Language, Linking, Runner, TestSigns};
+pub use self::language::{Language, Linking, Runner, TestEvidence};
 use crate::query::Grammar;
 
 const LANGUAGES: &[Language] = &[

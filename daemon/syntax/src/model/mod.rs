@@ -113,13 +113,13 @@ impl Model {
     }
 
     /// Returns the last name in a written type, such as `Cart` for `shop.Cart<T>`.
-    pub fn spelling(&self, ty: ExprId) -> Option<&str> {
+    pub fn written_name(&self, ty: ExprId) -> Option<&str> {
         match self[self.head(ty)] {
             Expr::Item { name, .. } | Expr::ItemNamed { name, .. } | Expr::Global(name) | Expr::Member(_, name) => {
                 Some(self.name(name))
             }
             Expr::Symbol(symbol) => Some(self.name(self[symbol].name)),
-            Expr::First(readings) => self[readings].iter().find_map(|&reading| self.spelling(reading)),
+            Expr::First(readings) => self[readings].iter().find_map(|&reading| self.written_name(reading)),
             _ => None,
         }
     }
@@ -127,7 +127,7 @@ impl Model {
     /// Returns the names of a type's supertypes, as the source writes them.
     pub fn bases(&self, id: SymbolId) -> impl Iterator<Item = &str> {
         let supertypes = if self[id].kind.has_members() { &self[self[id].supertypes] } else { &[] };
-        supertypes.iter().filter_map(|&ty| self.spelling(ty))
+        supertypes.iter().filter_map(|&ty| self.written_name(ty))
     }
 
     /// Returns a symbol and then each of its owners, from the innermost outwards.

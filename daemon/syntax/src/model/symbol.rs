@@ -105,14 +105,14 @@ impl Flags {
     pub const OPEN: Self = Self(1 << 7);
     /// An interface that a type satisfies just by having its members, as in Go and TypeScript.
     pub const STRUCTURAL: Self = Self(1 << 8);
-    /// A member that only its own type and subtypes can name. With [`Self::CONFINED`], its package can name it too.
+    /// A member that only its own type and subtypes can name. With [`Self::PACKAGE_PRIVATE`], its package can name it too.
     pub const PROTECTED: Self = Self(1 << 9);
     /// A member that only its own package or crate can name.
-    pub const CONFINED: Self = Self(1 << 10);
+    pub const PACKAGE_PRIVATE: Self = Self(1 << 10);
     /// A member that compiles only if a supertype also has it, such as a method marked `@Override`.
     pub const OVERRIDES: Self = Self(1 << 11);
     /// A class without a superclass, whose supertypes are therefore all interfaces.
-    pub const BASELESS: Self = Self(1 << 15);
+    pub const NO_SUPERCLASS: Self = Self(1 << 15);
     /// A field that is declared only by an assignment such as `this.a = 1`. If a supertype has a field of that name,
     /// both are the same field.
     pub const ASSIGNED: Self = Self(1 << 12);

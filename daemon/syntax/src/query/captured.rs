@@ -17,7 +17,7 @@ pub(crate) struct ImportStatement {
     pub local: Option<Name>,
     pub at: Span,
     pub private: bool,
-    pub confined: bool,
+    pub package_private: bool,
     /// The attributes that can change the import's effect, such as `#[cfg(..)]`, without white space.
     pub attributes: Option<Rc<str>>,
 }
@@ -143,7 +143,7 @@ impl Captured {
                     local,
                     at,
                     private: true,
-                    confined: false,
+                    package_private: false,
                     attributes: None,
                 }));
             }

@@ -127,7 +127,7 @@ impl<'s> Collector<'s> {
             let local = declaration.local.map(|name| name.text(&source.text));
             let export = Export {
                 private: declaration.private,
-                confined: declaration.confined,
+                package_private: declaration.package_private,
                 namespace: declaration.namespace,
                 ..self.next_export(&declaration.name, declaration.name_at)
             };
@@ -174,7 +174,8 @@ impl<'s> Collector<'s> {
         if let Some(&known) = self.declared.get(name) {
             // If several declarations share a name, the most visible one decides the export's visibility.
             let first = &mut self.facts.exports[self.export_of[known as usize]];
-            (first.private, first.confined) = (first.private, first.confined).min((export.private, export.confined));
+            (first.private, first.package_private) =
+                (first.private, first.package_private).min((export.private, export.package_private));
             return known;
         }
         let (index, line, namespace) = (self.facts.declarations.len() as u32, export.line, export.namespace);
@@ -230,8 +231,8 @@ impl<'s> Collector<'s> {
         }
         if language.linking.reexports_imports() && first == local {
             let name = language.join(self.facts.namespace(namespace), local);
-            let (target, confined) = (Item::Binding(index), statement.confined);
-            self.facts.exports.push(Export { private, confined, namespace, ..Export::new(name, target, line) });
+            let (target, package_private) = (Item::Binding(index), statement.package_private);
+            self.facts.exports.push(Export { private, package_private, namespace, ..Export::new(name, target, line) });
         }
     }
 
@@ -275,15 +276,17 @@ impl<'s> Collector<'s> {
 
     fn finish(mut self) -> Facts {
         self.record_unused_imports();
-        let extras = super::language_facts::read(self.source, &self.declaration_indices);
+        let language_facts = super::language_facts::read(self.source, &self.declaration_indices);
         // A computed `__all__` can change what any importer gets, so it counts as used by top-level code.
-        if let Some(&list) =
-            self.declared.get(self.source.language.export_list_variable).filter(|_| extras.star_list.is_none())
+        if let Some(&list) = self
+            .declared
+            .get(self.source.language.export_list_variable)
+            .filter(|_| language_facts.export_list.is_none())
         {
             self.record(Item::Declaration(list), None, 0, false);
         }
-        if extras != LanguageFacts::default() {
-            self.facts.extras = Some(extras.into());
+        if language_facts != LanguageFacts::default() {
+            self.facts.language_facts = Some(language_facts.into());
         }
         let Source { captured, structure, language, .. } = self.source;
         for (declaration, &owner) in structure.top_level.iter().zip(&self.declaration_indices) {

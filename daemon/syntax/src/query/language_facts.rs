@@ -10,10 +10,14 @@ use crate::{DeclarationKind, ImportKind, LanguageFacts, Name};
 /// `declaration_indices` gives the index in the facts of each top-level declaration.
 pub(super) fn read(source: &Source, declaration_indices: &[u32]) -> LanguageFacts {
     let Source { captured, language, text, .. } = source;
-    let mut extras = LanguageFacts {
-        star_list: (language.read_export_list)(&source.tree, text),
-        generators: captured[Zone::GeneratesNames].0.iter().map(|span| xxh3_64(span.text(text).as_bytes())).collect(),
-        switches: switches(source),
+    let mut language_facts = LanguageFacts {
+        export_list: (language.read_export_list)(&source.tree, text),
+        generator_hashes: captured[Zone::GeneratesNames]
+            .0
+            .iter()
+            .map(|span| xxh3_64(span.text(text).as_bytes()))
+            .collect(),
+        build_conditions: build_conditions(source),
         has_doctests: (language.has_doctests)(text),
         ..LanguageFacts::default()
     };
@@ -25,7 +29,7 @@ pub(super) fn read(source: &Source, declaration_indices: &[u32]) -> LanguageFact
                         || captured[Zone::Required].covers(member.name)
                         || captured[Zone::Ordered].covers(member.name))
             });
-            extras.members.extend(named.map(|member| (member.name.text(text).into(), owner)));
+            language_facts.members.extend(named.map(|member| (member.name.text(text).into(), owner)));
         }
         let head = Span { end: declaration.local.map_or(declaration.name_at, |name| name.end), ..declaration.span };
         // An annotation on a member, such as Lombok's `@Getter`, also adds members to the class.
@@ -35,24 +39,24 @@ pub(super) fn read(source: &Source, declaration_indices: &[u32]) -> LanguageFact
             head
         };
         if !captured[Zone::UnlistedMembers].inside(marked).is_empty() {
-            extras.unlisted.push(owner);
+            language_facts.with_unlisted_members.push(owner);
         }
     }
-    extras.members.sort_unstable();
-    extras.members.dedup();
-    extras.members.shrink_to_fit();
-    extras.unlisted.sort_unstable();
-    extras
+    language_facts.members.sort_unstable();
+    language_facts.members.dedup();
+    language_facts.members.shrink_to_fit();
+    language_facts.with_unlisted_members.sort_unstable();
+    language_facts
 }
 
-fn switches(source: &Source) -> Vec<(Option<u32>, Name)> {
+fn build_conditions(source: &Source) -> Vec<(Option<u32>, Name)> {
     let Source { captured, language, text, .. } = source;
-    let mut switches = Vec::new();
+    let mut build_conditions = Vec::new();
     for (statement, index) in
         captured.statements.iter().zip(0..).filter(|(statement, _)| statement.kind == ImportKind::Submodule)
     {
         let wanted = statement.attributes.as_deref().map(language.read_build_conditions).unwrap_or_default();
-        switches.extend(wanted.into_iter().map(|name| (Some(index), name)));
+        build_conditions.extend(wanted.into_iter().map(|name| (Some(index), name)));
     }
     // A condition guards all tests if it is on the whole file or on a declaration that contains them all. Conditions on
     // imports do not count.
@@ -72,7 +76,8 @@ fn switches(source: &Source) -> Vec<(Option<u32>, Name)> {
     let on_tests = around_tests
         .flat_map(|declaration| captured[Zone::Condition].inside(Span { end: declaration.head, ..declaration.span }));
     for condition in on_file.filter(|span| !captured.imports.covers(**span)).chain(on_tests) {
-        switches.extend((language.read_build_conditions)(condition.text(text)).into_iter().map(|name| (None, name)));
+        build_conditions
+            .extend((language.read_build_conditions)(condition.text(text)).into_iter().map(|name| (None, name)));
     }
-    switches
+    build_conditions
 }

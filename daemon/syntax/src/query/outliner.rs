@@ -34,7 +34,7 @@ pub(super) fn outline(source: &Source) -> Outline {
                 signature: head(source, declaration),
                 members: Vec::new(),
                 fingerprint: Fingerprint::default(),
-                frame: 0,
+                hash_without_members: 0,
                 inputs: Vec::new(),
             });
             outline.entries.len() - 1
@@ -46,9 +46,9 @@ pub(super) fn outline(source: &Source) -> Outline {
         let whole = whole ^ attributes.remove(&Some(at)).unwrap_or(0) ^ counter.position_of(declaration, captured);
         entry.fingerprint.whole = xxh3_64_with_seed(&whole.to_le_bytes(), entry.fingerprint.whole);
         let members = declaration.members.iter().map(|member| member.span);
-        let frame =
+        let hash_without_members =
             tokens.hash_span(declaration.span, &SpanSet::new(members.chain(excluded.iter().copied()).collect()), false);
-        entry.frame = xxh3_64_with_seed(&frame.to_le_bytes(), entry.frame);
+        entry.hash_without_members = xxh3_64_with_seed(&hash_without_members.to_le_bytes(), entry.hash_without_members);
         let shares = signatures.add_declaration(declaration, excluded, &mut entry.fingerprint);
         entry.members.extend(declaration.members.iter().zip(shares).map(|(member, share)| Member {
             name: member.name.text(&source.text).into(),

@@ -113,7 +113,7 @@ impl<'s> SignatureBuilder<'s> {
             fingerprint.signature.push(NO_ARGUMENT_CONSTRUCTOR);
         }
         fingerprint.attributes.visibility =
-            fingerprint.attributes.visibility.max(match (declaration.private, declaration.confined) {
+            fingerprint.attributes.visibility.max(match (declaration.private, declaration.package_private) {
                 (true, _) => Visibility::Private,
                 (_, true) => Visibility::Package,
                 _ => Visibility::Public,

@@ -23,7 +23,7 @@ pub(super) struct TopLevelDeclaration {
     pub name_at: u32,
     pub namespace: u16,
     pub private: bool,
-    pub confined: bool,
+    pub package_private: bool,
     pub extends: [Option<Span>; 2],
     pub members: Vec<Member>,
     /// The spans of the top-level declarations inside this one, if it is a module or an `impl`.
@@ -107,7 +107,7 @@ impl Structure {
                     let private = private && declaration.extends[1].is_none();
                     structure.top_level.push(TopLevelDeclaration {
                         private,
-                        confined: (language.is_package_private)(head),
+                        package_private: (language.is_package_private)(head),
                         ..declaration
                     });
                     if let Some(at) = outer {
@@ -211,7 +211,7 @@ impl Structure {
             name_at: declared.name.start,
             namespace,
             private: false,
-            confined: false,
+            package_private: false,
             extends,
             members: Vec::new(),
             nested_spans: Vec::new(),

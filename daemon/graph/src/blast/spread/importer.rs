@@ -138,10 +138,10 @@ impl Spread<'_> {
     fn follow_star_export(&mut self, barrel: FileId, source: FileId, (access, provenance): &AffectedExport) {
         let (facts, is_js) = (self.graph[barrel].facts(), self.graph[barrel].language.is_none());
         let provenance = self.passed_on(barrel, *provenance);
-        let given = self.graph[source].facts().extras();
+        let given = self.graph[source].facts().language_facts();
         let is_passed = |name: &str| {
             facts.export(name).is_none()
-                && given.stars(name)
+                && given.star_import_takes(name)
                 && (name != "default" || facts.surface != Surface::Declared || !is_js)
         };
         match access.first() {

@@ -130,7 +130,9 @@ impl<'d> ApiChanges<'d> {
 
     fn add_hidden(&mut self, before: &'d Model, after: &'d Model) {
         let reach = |model: &Model, id: SymbolId| {
-            [Flags::PRIVATE, Flags::PROTECTED, Flags::CONFINED].iter().position(|&flag| model[id].flags.has(flag))
+            [Flags::PRIVATE, Flags::PROTECTED, Flags::PACKAGE_PRIVATE]
+                .iter()
+                .position(|&flag| model[id].flags.has(flag))
         };
         let old: FxHashSet<_> =
             named_members(before).into_iter().map(|id| (before.full_name(id), reach(before, id))).collect();
@@ -160,7 +162,7 @@ struct TypeOutline<'m> {
 /// Returns the outline of each type by name, which merges a type with its extension blocks.
 fn outlines(model: &Model) -> FxHashMap<&str, TypeOutline<'_>> {
     let mut outlines = FxHashMap::<_, TypeOutline>::default();
-    let part = |id: SymbolId| (model[id].flags, model.name(model[id].name), model.spelling(model[id].ty));
+    let part = |id: SymbolId| (model[id].flags, model.name(model[id].name), model.written_name(model[id].ty));
     for ty in model.symbols().filter(|&id| model[id].kind.has_members() && !model.name(model[id].name).is_empty()) {
         let outline = outlines.entry(model.name(model[ty].name)).or_default();
         outline.bases.extend(model.bases(ty));

@@ -111,7 +111,7 @@ impl<'s> Search<'s> {
         for interface in self.with_subtypes(interfaces.into_iter()).0 {
             for file in self.files_mentioning(interface).filter(is_go) {
                 let model = &graph[file].facts().model;
-                let typed = model.symbols().filter(|&id| model.spelling(model[id].ty) == Some(interface));
+                let typed = model.symbols().filter(|&id| model.written_name(model[id].ty) == Some(interface));
                 let callee = |id| if model.is_member(id) { Some(id) } else { model[id].owner };
                 callees.extend(typed.filter_map(callee).map(|id| model.name(model[id].name)));
                 files.push(file);

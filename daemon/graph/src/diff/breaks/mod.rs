@@ -91,7 +91,7 @@ pub(super) fn candidates(graph: &Graph, &Diff { files, after, .. }: &Diff) -> Ve
         search.omissions(files),
     ];
     let is_suppressed = |problem: &Problem| {
-        graph.find(&problem.file).is_some_and(|id| graph[id].facts().extras().suppresses(problem.line))
+        graph.find(&problem.file).is_some_and(|id| graph[id].facts().language_facts().suppresses(problem.line))
     };
     all.into_iter().flatten().filter(|candidate| !is_suppressed(&candidate.problem)).collect()
 }

@@ -81,7 +81,7 @@ impl<'g> Resolver<'g> {
             && (has_more_segments || resolution.has_item() || self.globs(search, module).is_empty());
         let all = |is_so: fn(&Export) -> bool| (is_alone && exports.iter().all(is_so)).then_some((name, module.file));
         resolution.inaccessible = all(|export| export.private).filter(|_| !sees(self, search, true));
-        resolution.confined = all(|export| export.private || export.confined);
+        resolution.package_private = all(|export| export.private || export.package_private);
         if has_more_segments {
             resolution = resolution.containers();
         }

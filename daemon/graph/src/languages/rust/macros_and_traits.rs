@@ -24,7 +24,8 @@ fn last_name(path: &str) -> &str {
 pub(super) fn provided_by(file: &File) -> impl Iterator<Item = Provided> {
     let facts = file.facts();
     let macros = facts.declarations.iter().filter(|declaration| declaration.kind == DeclarationKind::Macro);
-    let members = facts.extras().members.iter().map(|(name, owner)| (name, &facts.declarations[*owner as usize]));
+    let members =
+        facts.language_facts().members.iter().map(|(name, owner)| (name, &facts.declarations[*owner as usize]));
     let methods = members.filter(|(_, owner)| owner.kind == DeclarationKind::Interface);
     let methods = methods.map(|(name, owner)| provided(METHOD, name, &owner.name));
     macros.map(|declaration| provided(MACRO, last_name(&declaration.name), &declaration.name)).chain(methods)

@@ -33,10 +33,10 @@ pub(super) fn provided_by(file: &File) -> Vec<Provided> {
     };
     let exports = facts.exports.iter().map(|export| match export.target {
         Item::Declaration(at) => {
-            (&export.name, export.private, export.confined, Ok(facts.declarations[at as usize].kind as u8))
+            (&export.name, export.private, export.package_private, Ok(facts.declarations[at as usize].kind as u8))
         }
         Item::Binding(at) => {
-            (&export.name, export.private, export.confined, Err(statement(&facts.imports[at as usize])))
+            (&export.name, export.private, export.package_private, Err(statement(&facts.imports[at as usize])))
         }
     });
     // Methods and `impl` blocks are left out: no path resolves to them, so adding one need not relink anything.
@@ -130,8 +130,10 @@ impl<'g> Resolver<'g> {
             for found in std::mem::take(&mut resolution.found) {
                 let Found::Module(module) = found else { continue };
                 let further = self.step(search, from, module, name, has_more_segments(at));
-                next.inaccessible =
-                    next.inaccessible.or(further.inaccessible).or(further.confined.filter(|_| is_in_other_crate));
+                next.inaccessible = next
+                    .inaccessible
+                    .or(further.inaccessible)
+                    .or(further.package_private.filter(|_| is_in_other_crate));
                 next.merge(&further);
             }
             resolution = Resolution { reached_repo_module: true, ..next };

@@ -26,7 +26,7 @@ pub(super) struct Resolution<'g> {
     /// A name in the path that is private or missing, with its file.
     pub inaccessible: Option<(&'g str, FileId)>,
     /// A name in the path that is visible only inside its own crate, with its file.
-    pub confined: Option<(&'g str, FileId)>,
+    pub package_private: Option<(&'g str, FileId)>,
     /// Whether the result is the root of a crate other than the importer's.
     pub is_other_crate: bool,
 }

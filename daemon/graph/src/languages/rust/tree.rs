@@ -147,9 +147,9 @@ impl<'g> Tree<'g> {
         let above = self.steps(search, id).into_iter().flat_map(|(parent, import)| {
             let facts = graph[parent.file].facts();
             let index = facts.imports.iter().position(|candidate| std::ptr::eq(candidate, import)).map(|at| at as u32);
-            facts.extras().switches_of(index).chain(facts.extras().switches_of(None))
+            facts.language_facts().build_conditions_of(index).chain(facts.language_facts().build_conditions_of(None))
         });
-        above.chain(graph[id].facts().extras().switches_of(None)).map(Name::as_str).collect()
+        above.chain(graph[id].facts().language_facts().build_conditions_of(None)).map(Name::as_str).collect()
     }
 
     /// Returns the names of the modules from the crate's root down to a file.

@@ -13,7 +13,7 @@ impl<'a> Lowering<'_, 'a> {
         self.visit_decorators(&class.decorators);
         let symbol = self.declare(named, SymbolKind::Class);
         self.model.symbol(symbol).flags =
-            Flags::ABSTRACT.when(class.r#abstract) | Flags::BASELESS.when(class.heritage.is_none());
+            Flags::ABSTRACT.when(class.r#abstract) | Flags::NO_SUPERCLASS.when(class.heritage.is_none());
         self.bind_symbol(class.id.as_ref(), symbol, &[NameKind::Value, NameKind::Type]);
         let (owner, first_field) = (self.owner.replace(symbol), self.assigned_fields.len());
         self.type_parameters(class.type_parameters.as_deref());

@@ -7,11 +7,11 @@ pub(super) const C: Language = Language {
     extensions: &["c", "h"],
     search_folders: &["", "include", "src"],
     manifests: &["CMakeLists.txt", "meson.build"],
-    is_test: |signs| {
-        let is_named = ["_test", "_unittest", "-test"].iter().any(|end| signs.stem.ends_with(end));
-        signs.declares_tests || is_named || signs.in_test_folder && signs.stem.starts_with("test")
+    is_test: |evidence| {
+        let is_named = ["_test", "_unittest", "-test"].iter().any(|end| evidence.stem.ends_with(end));
+        evidence.declares_tests || is_named || evidence.in_test_folder && evidence.stem.starts_with("test")
     },
-    unseen: "the linker joins it to any file that declares the same name",
+    hidden_uses: "the linker joins it to any file that declares the same name",
     ..Language::new("c", || tree_sitter_cpp::LANGUAGE.into(), include_str!("query.scm"))
 };
 

@@ -5,7 +5,7 @@ use super::{Language, Linking};
 pub(super) const CSHARP: Language = Language {
     extensions: &["cs"],
     linking: Linking::Namespaces { family: "dotnet", sees_outer: true, sees_root: true, folders: &[] },
-    unseen: "extension methods, injection and reflection reach it without naming it",
+    hidden_uses: "extension methods, injection and reflection reach it without naming it",
     significant_names: |path, is_imported| match is_imported {
         true => 1,
         false if path[0].starts_with(char::is_uppercase) => 6,

@@ -11,7 +11,7 @@ use crate::pattern;
 /// All three are parsed with the SCSS grammar, which reads the imports of CSS and Less too.
 pub(super) const CSS: Language = Language {
     extensions: &["css", "scss", "less"],
-    spellings: &[
+    file_patterns: &[
         "*.scss",
         "_*.scss",
         "*.sass",
@@ -24,7 +24,7 @@ pub(super) const CSS: Language = Language {
         "*/index.scss",
     ],
     search_folders: &[""],
-    unseen: "a page or a bundler's config can load it by name",
+    hidden_uses: "a page or a bundler's config can load it by name",
     prefilter: at_rules,
     ..Language::new("css", tree_sitter_scss::language, include_str!("query.scm"))
 };

@@ -16,11 +16,11 @@ pub(super) const JAVA: Language = Language {
     manifests: &["pom.xml", "build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts"],
     runner: Runner::Jvm,
     // The name is checked too, because a test class may inherit all of its cases.
-    is_test: |signs| {
-        signs.in_test_folder
-            && (signs.declares_tests || ["Test", "Tests", "IT"].iter().any(|end| signs.stem.ends_with(end)))
+    is_test: |evidence| {
+        evidence.in_test_folder
+            && (evidence.declares_tests || ["Test", "Tests", "IT"].iter().any(|end| evidence.stem.ends_with(end)))
     },
-    unseen: "reflection, injection and service loaders can find it by name",
+    hidden_uses: "reflection, injection and service loaders can find it by name",
     is_package_private: |head| !has_word(head, "public"),
     lists_members_of: &[Class, Enum, Interface],
     significant_punctuation: &["for_statement"],

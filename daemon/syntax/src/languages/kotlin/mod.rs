@@ -9,7 +9,7 @@ pub(super) const KOTLIN: Language = Language {
     name: "kotlin",
     extensions: &["kt", "kts"],
     is_exact: false,
-    unseen: "an extension function needs no import in its package, and injection finds classes by type",
+    hidden_uses: "an extension function needs no import in its package, and injection finds classes by type",
     grammar: || tree_sitter_kotlin_ng::LANGUAGE.into(),
     query: include_str!("query.scm"),
     // A path without a capitalised name may still be a top-level function or property.

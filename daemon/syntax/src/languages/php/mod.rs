@@ -9,8 +9,8 @@ pub(super) const PHP: Language = Language {
     separator: "\\",
     search_folders: &[""],
     manifests: &["composer.json", "composer.lock"],
-    is_test: |signs| signs.stem.ends_with("Test") && (signs.in_test_folder || signs.declares_tests),
-    unseen: "a container or the autoloader can load it by a name in a string",
+    is_test: |evidence| evidence.stem.ends_with("Test") && (evidence.in_test_folder || evidence.declares_tests),
+    hidden_uses: "a container or the autoloader can load it by a name in a string",
     significant_names: |path, _| path.len(),
     // The query captures only `'/a.php'` from `__DIR__ . '/a.php'`, so the leading slash is dropped.
     clean_path: |_, written| Some(unquoted(written).trim_start_matches(['\\', '/']).into()),

@@ -26,12 +26,12 @@ pub(super) const PYTHON: Language = Language {
         "uv.lock",
     ],
     runner: Runner::Pytest,
-    is_test: |signs| {
-        let is_named = signs.stem.starts_with("test_") || signs.stem.ends_with("_test");
+    is_test: |evidence| {
+        let is_named = evidence.stem.starts_with("test_") || evidence.stem.ends_with("_test");
         // Django keeps an app's tests in `tests.py`.
-        is_named && signs.in_test_folder || signs.declares_tests && (is_named || signs.stem == "tests")
+        is_named && evidence.in_test_folder || evidence.declares_tests && (is_named || evidence.stem == "tests")
     },
-    unseen: "importlib, entry points and frameworks can load it by name",
+    hidden_uses: "importlib, entry points and frameworks can load it by name",
     is_private: |name, _| name.starts_with('_') && !name.ends_with("__"),
     undeclared: Undeclared::StarImport,
     imports_with_effects: &[ImportKind::Static],

@@ -18,14 +18,14 @@ pub(super) fn read(node: Node, text: &str, found: &mut Vec<ImportStatement>) {
     let written = |node: Node| -> Name { Span::of(node).text(text).split_whitespace().collect() };
     let field = |node: Node, name| node.child_by_field_name(name).map(written);
     let visibility = node.child(0).filter(|first| first.kind() == "visibility_modifier").map(written);
-    let (private, confined) = (visibility.is_none(), visibility.is_some_and(|modifier| modifier != "pub"));
+    let (private, package_private) = (visibility.is_none(), visibility.is_some_and(|modifier| modifier != "pub"));
     let is_inert = |attribute: &Name| INERT_ATTRIBUTES.iter().any(|start| attribute.starts_with(start));
     let attributes = RUST.attributes(node).map(written).filter(|attribute| !is_inert(attribute)).collect::<String>();
     let attributes = Rc::<str>::from(attributes.replace(",)", ")"));
     let mut add = |path: Name, kind, local: Option<Name>, at: Node| {
         let local = local.filter(|local| local != "_");
         let attributes = (!attributes.is_empty()).then(|| Rc::clone(&attributes));
-        found.push(ImportStatement { path, kind, local, at: Span::of(at), private, confined, attributes });
+        found.push(ImportStatement { path, kind, local, at: Span::of(at), private, package_private, attributes });
     };
     let name = field(node, "name").unwrap_or_default();
     match node.kind() {

@@ -19,12 +19,13 @@ pub(super) const RUST: Language = Language {
     separator: "::",
     manifests: &["Cargo.toml", "Cargo.lock"],
     runner: Runner::Cargo,
-    is_test: |signs| {
-        let is_named =
-            matches!(signs.stem, "test" | "tests") || signs.stem.ends_with("_test") || signs.stem.ends_with("_tests");
-        signs.declares_tests && (signs.in_test_folder || is_named)
+    is_test: |evidence| {
+        let is_named = matches!(evidence.stem, "test" | "tests")
+            || evidence.stem.ends_with("_test")
+            || evidence.stem.ends_with("_tests");
+        evidence.declares_tests && (evidence.in_test_folder || is_named)
     },
-    unseen: "a macro can name it",
+    hidden_uses: "a macro can name it",
     qualifies_names: true,
     extension_keyword: "impl",
     attribute: "attribute_item",

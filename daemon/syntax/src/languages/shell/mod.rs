@@ -14,10 +14,12 @@ static LOADS_OR_DECLARES: LazyLock<Regex> =
 
 pub(super) const SHELL: Language = Language {
     extensions: &["sh", "bash", "bats"],
-    spellings: &["*", "*.bash"],
+    file_patterns: &["*", "*.bash"],
     search_folders: &[""],
-    is_test: |signs| signs.declares_tests || signs.stem.ends_with("_test") || signs.stem.starts_with("test_"),
-    unseen: "other programs can run it by name",
+    is_test: |evidence| {
+        evidence.declares_tests || evidence.stem.ends_with("_test") || evidence.stem.starts_with("test_")
+    },
+    hidden_uses: "other programs can run it by name",
     // Only the text after the last expansion is kept: `"$(dirname "$0")/lib.sh"` gives `$/lib.sh`.
     clean_path: |_, written| {
         let written = written.replace(['"', '\''], "");

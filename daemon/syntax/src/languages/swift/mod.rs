@@ -11,7 +11,7 @@ pub(super) const SWIFT: Language = Language {
         folders: &["Sources", "Tests"],
     },
     manifests: &["Package.swift", "Package.resolved"],
-    unseen: "an inferred type or a protocol reaches it without naming it",
+    hidden_uses: "an inferred type or a protocol reaches it without naming it",
     extension_keyword: "extension",
     is_private: |_, head| head.split_whitespace().any(|word| matches!(word, "private" | "fileprivate")),
     significant_names: |_, _| 1,

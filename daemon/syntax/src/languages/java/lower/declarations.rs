@@ -37,7 +37,7 @@ impl<'s> Java<'_, 's> {
         let is_interface = matches!(node.kind(), "interface_declaration" | "annotation_type_declaration");
         let kind = if is_interface { SymbolKind::Interface } else { SymbolKind::Class };
         let has_no_superclass = node.kind() != "enum_declaration" && node.field("superclass").is_none();
-        let flags = modifiers(node) | Flags::BASELESS.when(has_no_superclass);
+        let flags = modifiers(node) | Flags::NO_SUPERCLASS.when(has_no_superclass);
         let id = self.define(node, node.field("name"), kind, ExprId::UNKNOWN, flags);
         self.bind_type(node.field("name"), id);
         id
@@ -119,7 +119,7 @@ impl<'s> Java<'_, 's> {
     fn class_member(&mut self, node: Node<'s>, class: Node<'s>, symbol: SymbolId) {
         let in_interface = self.model.symbol(symbol).kind == SymbolKind::Interface;
         let is_public = in_interface || node.child_of_kind("modifiers").child_of_kind("public").is_some();
-        let flags = modifiers(node) | Flags::CONFINED.when(!is_public);
+        let flags = modifiers(node) | Flags::PACKAGE_PRIVATE.when(!is_public);
         match node.kind() {
             "method_declaration" | "annotation_type_element_declaration" => {
                 let is_abstract = in_interface && node.field("body").is_none() && node.field("value").is_none();

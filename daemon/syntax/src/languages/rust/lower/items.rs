@@ -22,7 +22,7 @@ fn kind_of(item: Node) -> Option<SymbolKind> {
 fn visibility(node: Node) -> Flags {
     match node.child(0).filter(|first| first.kind() == "visibility_modifier") {
         // A modifier with arguments, such as `pub(crate)`, restricts the visibility.
-        Some(modifier) => Flags::CONFINED.when(modifier.child_count() > 1),
+        Some(modifier) => Flags::PACKAGE_PRIVATE.when(modifier.child_count() > 1),
         None => Flags::PRIVATE,
     }
 }
