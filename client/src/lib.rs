@@ -37,7 +37,7 @@ pub fn main() -> ExitCode {
         Ok(Ending::Found) => ExitCode::from(1),
         Ok(Ending::Code(code)) => ExitCode::from(code),
         Err(problem) => {
-            terminal::complain(&problem);
+            terminal::print_error(&problem);
             ExitCode::from(if problem.is_bad_input() { 2 } else { 3 })
         }
     }

@@ -4,6 +4,7 @@ use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use clap::Args;
+use nexus_api::render::StyledText;
 use nexus_api::{Format, Problem, Question, Reply};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -11,6 +12,7 @@ use serde::de::DeserializeOwned;
 use crate::connect::Connection;
 use crate::outcome::{Ending, Result};
 use crate::request::Request;
+use crate::terminal;
 
 #[derive(Args)]
 #[command(next_help_heading = "Global options")]
@@ -65,10 +67,7 @@ impl Session {
 
     /// An answer for the client's own use.
     pub fn fetch<T: DeserializeOwned>(&mut self, request: &Request) -> Result<T> {
-        serde_json::from_str(&self.send(request)?.body).map_err(|error| {
-            Problem::failure("bad-answer", format!("cannot read the daemon's answer: {error}"))
-                .hint("run `nexus daemon stop` and try again")
-        })
+        parse(&self.send(request)?)
     }
 
     /// The same, about this folder.
@@ -91,26 +90,46 @@ impl Session {
 
     /// Asks about this folder and prints the answer.
     pub fn show(&mut self, request: Request, format: Option<Format>) -> Result<Reply> {
-        let question = self.question(format);
+        let mut question = self.question(format);
+        if question.format() == Format::Text && terminal::shows_styles() {
+            question.format = Some(Format::Spans);
+        }
         let reply = self.send(&request.with(&question))?;
-        print(&crate::terminal::styled(&reply.body, question.format()))?;
+        match question.format() {
+            Format::Spans => print(&terminal::for_stdout(&parse(&reply)?))?,
+            _ => print(&reply.body)?,
+        }
         Ok(reply)
     }
 
     /// Prints the result of work that the client did itself.
     pub fn report(&self, json: &impl Serialize, text: &str) -> Result<Ending> {
-        let json = self.json.then(|| serde_json::to_string_pretty(json).ok()).flatten();
-        print(&format!("{}\n", json.map_or_else(|| crate::terminal::styled(text, Format::Text), Into::into)))
-            .map(|()| Ending::Answered)
+        let output = if self.json { serde_json::to_string_pretty(json).map_err(cannot_print)? } else { text.into() };
+        print(&format!("{output}\n")).map(|()| Ending::Answered)
     }
+
+    /// Prints such a result with colours and columns, where standard output shows them.
+    pub fn report_styled(&self, json: &impl Serialize, text: &StyledText) -> Result<Ending> {
+        self.report(json, terminal::for_stdout(text).trim_end())
+    }
+}
+
+/// Reads the JSON in a reply.
+pub fn parse<T: DeserializeOwned>(reply: &Reply) -> Result<T> {
+    serde_json::from_str(&reply.body).map_err(|error| {
+        Problem::failure("bad-answer", format!("cannot read the daemon's answer: {error}"))
+            .hint("run `nexus daemon stop` and try again")
+    })
+}
+
+fn cannot_print(cause: impl std::fmt::Display) -> Problem {
+    Problem::failure("cannot-print", format!("cannot print: {cause}"))
 }
 
 /// A reader that has seen enough, as `head` has, is no fault.
 pub fn print(text: &str) -> Result<()> {
     match std::io::stdout().lock().write_all(text.as_bytes()) {
-        Err(error) if error.kind() != ErrorKind::BrokenPipe => {
-            Err(Problem::failure("cannot-print", format!("cannot print: {error}")))
-        }
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(cannot_print(error)),
         _ => Ok(()),
     }
 }

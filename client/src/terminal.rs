@@ -1,111 +1,104 @@
-//! Colour and columns for a person. A pipe gets the daemon's text as it is, which is the briefest form.
+//! Turns styled text into colours and aligned columns for a person at a terminal.
 
-use std::borrow::Cow;
 use std::fmt::Write;
 use std::io::IsTerminal;
 
 use anstream::{AutoStream, ColorChoice};
-use clap::builder::styling::{AnsiColor, Style};
-use nexus_api::render::printable;
-use nexus_api::{Format, Problem};
+use clap::builder::styling::{self, AnsiColor};
+use nexus_api::render::{Span, Style, StyledText, printable};
+use nexus_api::{Interface, Problem};
 use unicode_width::UnicodeWidthStr;
 
-const BOLD: Style = Style::new().bold();
-const DIM: Style = Style::new().dimmed();
-const GOOD: Style = AnsiColor::Green.on_default().bold();
-const WARY: Style = AnsiColor::Yellow.on_default().bold();
-const BAD: Style = AnsiColor::Red.on_default().bold();
-const UNSURE: Style = AnsiColor::Magenta.on_default().bold();
-const HINT: Style = AnsiColor::Cyan.on_default();
-
-/// Two spaces this early pad a label such as `signature`; later ones start a remark.
-const LABEL_WIDTH: usize = 12;
-/// One very long path does not push every remark off the screen.
+/// Remarks are aligned up to this column, so that one very long path does not push them all off the screen.
 const MAX_COLUMN: usize = 64;
 
-/// Whether a person can be asked something.
+/// Returns whether a person is there to answer a question.
 pub fn is_attended() -> bool {
     std::io::stdin().is_terminal() && std::io::stderr().is_terminal()
 }
 
-pub fn complain(problem: &Problem) {
-    anstream::eprintln!("{BAD}error:{BAD:#} {}", printable(&problem.detail));
-    problem.hint.iter().for_each(|hint| anstream::eprintln!("{HINT}hint:{HINT:#} {}", printable(hint)));
-}
-
-/// An answer as standard output should get it.
-pub fn styled(text: &str, format: Format) -> Cow<'_, str> {
-    if format != Format::Text {
-        return text.into();
-    }
-    let stdout = std::io::stdout();
-    let is_coloured = AutoStream::choice(&stdout) != ColorChoice::Never;
-    match (is_coloured, stdout.is_terminal()) {
-        (true, _) => dressed(text).into(),
-        (false, true) => anstream::adapter::strip_str(&dressed(text)).to_string().into(),
-        (false, false) => text.into(),
+pub fn print_error(problem: &Problem) {
+    let (error, hint) = (ansi_style(Style::Bad), AnsiColor::Cyan.on_default());
+    anstream::eprintln!("{error}error:{error:#} {}", printable(&problem.detail));
+    if let Some(advice) = &problem.hint {
+        anstream::eprintln!("{hint}hint:{hint:#} {}", printable(advice));
     }
 }
 
-fn dressed(text: &str) -> String {
-    let lines: Vec<_> = text.split('\n').collect();
-    let mut out = Vec::with_capacity(lines.len());
-    for run in lines.chunk_by(|one, next| one.starts_with("  ") && next.starts_with("  ")) {
-        let widths = run.iter().filter_map(|line| Some(columns(line)?.0.width()));
+fn has_colour() -> bool {
+    AutoStream::choice(&std::io::stdout()) != ColorChoice::Never
+}
+
+/// Returns whether standard output gets colours or columns. A pipe gets plain text, which is the briefest form.
+pub fn shows_styles() -> bool {
+    has_colour() || std::io::stdout().is_terminal()
+}
+
+/// Returns the text in the form that suits standard output.
+pub fn for_stdout(text: &StyledText) -> String {
+    if shows_styles() { lay_out(text, has_colour()) } else { text.to_plain(Interface::CommandLine) }
+}
+
+fn ansi_style(style: Style) -> styling::Style {
+    let bold = |colour: AnsiColor| colour.on_default().bold();
+    match style {
+        Style::Plain | Style::Code => styling::Style::new(),
+        Style::Heading => styling::Style::new().bold(),
+        Style::Dim => styling::Style::new().dimmed(),
+        Style::Good => bold(AnsiColor::Green),
+        Style::Warning => bold(AnsiColor::Yellow),
+        Style::Bad => bold(AnsiColor::Red),
+        Style::Unknown => bold(AnsiColor::Magenta),
+    }
+}
+
+fn lay_out(text: &StyledText, has_colour: bool) -> String {
+    let lines: Vec<_> = text.0.split_inclusive(|span| *span == Span::Newline).collect();
+    let mut out = String::new();
+    for paragraph in lines.split_inclusive(|line| **line == [Span::Newline]) {
+        let widths = paragraph.iter().filter_map(|line| width_before_remark(line));
         let column = widths.filter(|width| *width <= MAX_COLUMN).max().unwrap_or(0);
-        out.extend(run.iter().map(|line| match columns(line) {
-            Some((subject, remark)) => {
-                format!(
-                    "{}{:padding$}{DIM}{remark}{DIM:#}",
-                    marked(subject),
-                    "",
-                    padding = column.saturating_sub(subject.width())
-                )
-            }
-            None if is_heading(line) => {
-                let style = if line.starts_with("Broken") { BAD } else { BOLD };
-                format!("{style}{line}{style:#}")
-            }
-            None if line.starts_with("  … ") || line.starts_with("Lists are cut") => format!("{DIM}{line}{DIM:#}"),
-            None => marked(line),
-        }));
-    }
-    out.join("\n")
-}
-
-/// A list item as its subject and its remark, which keeps the two spaces before it.
-fn columns(line: &str) -> Option<(&str, &str)> {
-    let is_gap = |&at: &usize| at >= LABEL_WIDTH && !line[..at].ends_with(' ') && !line[at + 2..].starts_with(' ');
-    line.match_indices("  ")
-        .map(|(at, _)| at)
-        .find(is_gap)
-        .filter(|_| line.starts_with("  "))
-        .map(|at| line.split_at(at))
-}
-
-/// Such as `Users (4)`.
-fn is_heading(line: &str) -> bool {
-    let count = line.strip_suffix(')').and_then(|line| line.rsplit_once(" ("));
-    !line.starts_with(' ') && count.is_some_and(|(_, count)| count.parse::<usize>().is_ok())
-}
-
-/// Colours levels and verdicts wherever they stand, and a state where it starts a line.
-fn marked(line: &str) -> String {
-    let (mut out, mut is_first) = (String::new(), true);
-    for piece in line.split_inclusive(' ') {
-        let word = piece.trim_end_matches([' ', ':', ',']);
-        let style = match word {
-            "LOW" | "NONE" | "APPROVED" | "VERIFIED" => GOOD,
-            "MEDIUM" | "DRIFTED" => WARY,
-            "HIGH" | "REGRESSED" | "REQUEST_CHANGES" | "BLOCKED" => BAD,
-            "UNKNOWN" => UNSURE,
-            "added" | "passed" | "ok" if is_first => GOOD,
-            "signature" | "stale" | "warning" if is_first => WARY,
-            "removed" | "failed" | "problem" if is_first => BAD,
-            _ => Style::new(),
-        };
-        let _ = write!(out, "{style}{word}{style:#}{}", &piece[word.len()..]);
-        is_first &= word.is_empty();
+        for line in paragraph {
+            write_line(&mut out, line, column, has_colour);
+        }
     }
     out
+}
+
+fn width_before_remark(line: &[Span]) -> Option<usize> {
+    let remark = line.iter().position(|span| *span == Span::Column)?;
+    Some(line[..remark].iter().map(|span| span.to_plain(Interface::CommandLine).width()).sum())
+}
+
+fn write_line(out: &mut String, line: &[Span], column: usize, has_colour: bool) {
+    let mut is_in_remark = false;
+    for span in line {
+        if *span == Span::Column && !is_in_remark {
+            out.push_str(&" ".repeat(column.saturating_sub(width_before_remark(line).unwrap_or(column))));
+            is_in_remark = true;
+        }
+        let style = ansi_style(match span {
+            _ if !has_colour => Style::Plain,
+            Span::Text(Style::Plain | Style::Code, _) if is_in_remark => Style::Dim,
+            Span::Text(style, _) => *style,
+            _ => Style::Plain,
+        });
+        let _ = write!(out, "{style}{}{style:#}", span.to_plain(Interface::CommandLine));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use nexus_api::render::{Page, text};
+
+    use super::*;
+
+    #[test]
+    fn colour_comes_from_the_style_and_never_from_the_words() {
+        let answer = Page::text(false, |page| {
+            page.line([text("Broken HIGH  failed (1)")]);
+            page.broken_section(1, 1, [vec![text("a.ts")]]);
+        });
+        assert_eq!(lay_out(&answer, true), "Broken HIGH  failed (1)\n\n\x1b[1m\x1b[31mBroken (1)\x1b[0m\n  a.ts\n");
+    }
 }

@@ -12,6 +12,7 @@ mod daemon;
 pub mod delegation;
 mod findings;
 mod graph;
+mod hint;
 pub mod memory;
 mod problem;
 pub mod render;
@@ -25,6 +26,7 @@ pub use blast::*;
 pub use daemon::*;
 pub use findings::*;
 pub use graph::*;
+pub use hint::{Hint, Interface};
 pub use problem::Problem;
 pub use repos::*;
 pub use status::*;
@@ -61,6 +63,8 @@ pub enum Format {
     #[default]
     Json,
     Text,
+    /// The text form as a JSON list of styled spans, for a client that adds colour or rewords hints.
+    Spans,
     Markdown,
     Mermaid,
     Dot,

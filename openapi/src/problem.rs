@@ -3,6 +3,8 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
+use crate::{Hint, Interface};
+
 /// Why a request was not answered, and what to do next.
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct Problem {
@@ -16,6 +18,9 @@ pub struct Problem {
     /// The next step.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub hint: Option<String>,
+    /// Which hint that is, if it names an option that a client may spell differently.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub hint_kind: Option<Hint>,
 }
 
 impl Problem {
@@ -26,6 +31,7 @@ impl Problem {
             status,
             detail: detail.to_string(),
             hint: None,
+            hint_kind: None,
         }
     }
 
@@ -45,7 +51,20 @@ impl Problem {
     }
 
     pub fn hint(self, hint: impl ToString) -> Self {
-        Self { hint: Some(hint.to_string()), ..self }
+        Self { hint: Some(hint.to_string()), hint_kind: None, ..self }
+    }
+
+    pub fn typed_hint(self, hint: Hint) -> Self {
+        Self { hint: Some(hint.text(Interface::CommandLine)), hint_kind: Some(hint), ..self }
+    }
+
+    /// Returns the hint, worded for the way that the reader calls Nexus.
+    pub fn hint_for(&self, interface: Interface) -> Option<String> {
+        self.hint_kind.map(|hint| hint.text(interface)).or_else(|| self.hint.clone())
+    }
+
+    pub fn has_code(&self, code: &str) -> bool {
+        self.kind.strip_prefix("urn:nexus:") == Some(code)
     }
 
     pub fn is_bad_input(&self) -> bool {

@@ -30,6 +30,9 @@ pub struct IndexHealth {
     pub unresolved_imports: usize,
     /// Why file stats are compared before each answer; absent while file events are trusted.
     pub polling: Option<String>,
+    /// Whether that reason is a limit of the system on file watches, which the user can raise.
+    #[serde(default)]
+    pub watch_limit_reached: bool,
     /// Files and folders that were not read in full.
     pub unread: Vec<Unread>,
     pub unread_total: usize,

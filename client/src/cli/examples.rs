@@ -55,9 +55,9 @@ pub fn listing(examples: &[Example]) -> Vec<String> {
     examples.iter().map(line).collect()
 }
 
-/// What a command's declaration adds to the end of its help, unless that is examples.
+/// What a command's declaration adds to the end of its help.
 pub fn closing_words(command: &Command) -> Option<String> {
-    command.get_after_help().map(ToString::to_string).filter(|text| !text.starts_with("Example"))
+    command.get_after_help().map(ToString::to_string)
 }
 
 /// The command line as it is declared, with nothing deferred.

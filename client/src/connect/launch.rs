@@ -93,10 +93,10 @@ fn start(home: &Home) -> Result<DaemonInfo> {
     {
         return Ok(daemon);
     }
-    // What kept it from starting may have kept it from logging too.
-    let said = has_ended().then(|| std::io::read_to_string(child?.stderr?).ok()).flatten().unwrap_or_default();
-    Err(match said.lines().find_map(|line| line.strip_prefix("error: ")) {
-        Some(cause) => cannot_start(cause),
+    // Whatever stopped the daemon may have stopped its log too, so it also reports the problem on stderr.
+    let stderr = has_ended().then(|| std::io::read_to_string(child?.stderr?).ok()).flatten().unwrap_or_default();
+    Err(match stderr.lines().find_map(|line| serde_json::from_str::<Problem>(line).ok()) {
+        Some(problem) => cannot_start(problem.detail),
         None => cannot_start(format!("it did not come up; see {}", home.log().display())),
     })
 }

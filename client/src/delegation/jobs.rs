@@ -7,7 +7,7 @@ use clap::Subcommand;
 use nexus_api::Problem;
 use nexus_api::checkpoints::SessionsQuery;
 use nexus_api::delegation::{Job, JobState};
-use nexus_api::render::{Page, code, text};
+use nexus_api::render::{Page, code, located_message, text};
 use nexus_state::{Home, JobFolder};
 use serde_json::{Value, json};
 
@@ -93,10 +93,7 @@ impl JobsCommand {
             .unwrap_or_default();
         let mut json = json!(job);
         outcome.as_object().into_iter().flatten().for_each(|(field, value)| json[field] = value.clone());
-        session.report(
-            &json,
-            Page::fitted(false, true, |page| describe(page, &job, &folder, &outcome["result"])).trim_end(),
-        )
+        session.report_styled(&json, &Page::text(true, |page| describe(page, &job, &folder, &outcome["result"])))
     }
 }
 
@@ -124,12 +121,13 @@ fn describe(page: &mut Page, job: &Job, folder: &JobFolder, result: &Value) {
             list(pointer).iter().filter_map(Value::as_str).map(|file| vec![code(file)]),
         );
     }
-    let problems = list("/check/problems").iter().filter_map(|it| {
-        Some(vec![text(format!("{}:{}: {}", it["file"].as_str()?, it["line"], it["message"].as_str()?))])
+    let problems = list("/check/problems").iter().filter_map(|problem| {
+        let line = problem["line"].as_u64()?.try_into().ok()?;
+        Some(located_message(problem["file"].as_str()?, line, problem["message"].as_str()?))
     });
-    page.section("Broken", list("/check/problems").len(), 6, problems);
+    page.broken_section(list("/check/problems").len(), 6, problems);
     if result["result"]["diff"].is_string() {
-        page.gap();
+        page.blank_line();
         page.line([text("The diff: "), code(folder.0.join("changes.diff").display().to_string())]);
     }
 }

@@ -16,7 +16,7 @@ mod task;
 
 use clap::Subcommand;
 use nexus_api::Format;
-use nexus_api::render::Render;
+use nexus_api::render::{Page, Render};
 use nexus_api::workflow::{ReconcileQuery, WhichTask};
 use serde::Serialize;
 
@@ -96,7 +96,7 @@ impl Session {
     }
 
     fn present(&self, report: &(impl Render + Serialize)) -> Result<Ending> {
-        self.report(report, as_text(report).trim_end())
+        self.report_styled(report, &Page::text(false, |page| report.write(page)))
     }
 }
 

@@ -79,7 +79,7 @@ fn record_baseline(session: &mut Session, receipt: &mut Receipt) -> Result<Optio
                 receipt.details.push(format!("fails before any change: {} ({})", failed.gate, failed.reason));
             }
         }
-        Err(problem) if problem.kind.ends_with(UNCONFIRMED) => {
+        Err(problem) if problem.has_code(UNCONFIRMED) => {
             let advice = "with the user's word, run `nexus gates run --baseline --yes` on its branch before any edit";
             receipt.details.push(format!("{}; {advice}", problem.detail));
         }

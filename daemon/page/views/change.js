@@ -188,7 +188,7 @@ function changeRow({ file, symbol, kind, line, users, untested, renamed_from }) 
 function lists({ changes, co_changes, leads, uncertainties, lessons }, { tests, commands }) {
   /** @type {<T>(title: string, items: T[], row: (item: T) => import("../dom.js").Child) => HTMLElement | false} */
   const ifAny = (title, items, row) =>
-    items.length > 0 && card(title, items.length, list(title.toLowerCase().split(" ")[0], items, row));
+    items.length > 0 && card(title, items.length, list(title, items, row));
   const testRow = (/** @type {Schemas["AffectedTest"]} */ { file, depth }) => [
     path(file),
     aside(["changed", "uses it"][depth ?? -1]),

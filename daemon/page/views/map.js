@@ -118,7 +118,7 @@ async function fileDetails(file) {
     files.length > 0
       ? [
           h("h3", {}, title, aside(files.length)),
-          list(title.toLowerCase().split(" ")[0], files, (it) => path(it.file), 5),
+          list(title, files, (it) => path(it.file), 5),
         ]
       : [];
   return card(

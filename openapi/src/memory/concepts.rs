@@ -205,23 +205,30 @@ pub struct Imported {
 }
 
 impl ConceptOutline {
-    fn spans(&self) -> Vec<Span<'_>> {
+    fn spans(&self) -> Vec<Span> {
         let (name, kind, summary) = (&self.name, self.kind.as_str(), one_line(&self.summary));
         vec![code(&self.id), text(format!("  {name} ({kind}): {summary}"))]
     }
 }
 
 impl Concept {
-    fn spans(&self) -> Vec<Span<'_>> {
+    fn spans(&self) -> Vec<Span> {
         let children: Vec<_> = self.children.iter().map(|child| &child.name).collect();
-        let remarks = [
-            (!children.is_empty()).then(|| format!("holds {}", few(&children))),
-            self.stale_reason.as_ref().map(|reason| format!("stale: {reason}")),
-            self.conflicted.then(|| "in conflict".into()),
-            self.matched.clone(),
-        ];
-        let remarks = remarks.into_iter().flatten().map(|remark| text(format!(" [{remark}]")));
-        self.outline.spans().into_iter().chain(remarks).collect()
+        let mut spans = self.outline.spans();
+        let mut add_remark = |remark: &str| spans.push(text(format!(" [{remark}]")));
+        if !children.is_empty() {
+            add_remark(&format!("holds {}", few(&children)));
+        }
+        if let Some(reason) = &self.stale_reason {
+            add_remark(&format!("stale: {reason}"));
+        }
+        if self.conflicted {
+            add_remark("in conflict");
+        }
+        if let Some(matched) = &self.matched {
+            add_remark(matched);
+        }
+        spans
     }
 }
 
@@ -234,18 +241,17 @@ impl Render for Concept {
         let outline = &self.outline;
         page.line([code(&outline.id), text(format!("  {} ({})", outline.name, outline.kind.as_str()))]);
         outline.summary.lines().for_each(|line| page.item([text(line)]));
-        let fields = [
-            ("Why", self.why.as_deref().map(one_line)),
-            ("Files", Some(self.files.join(", ")).filter(|files| !files.is_empty())),
-            ("Part of", self.parent.as_ref().map(|parent| parent.id.clone())),
-            ("Stale", self.stale_reason.clone()),
-            ("Removed", self.removed_reason.clone()),
-            ("In conflict", self.conflicted.then(|| "`nexus memory conflicts` shows both versions".into())),
-            ("Kept in", Some(self.file.clone())),
-        ];
-        for (label, value) in fields {
-            value.into_iter().for_each(|value| page.line([text(format!("{label}: {value}"))]));
+        page.field("Why", self.why.as_deref().map(one_line));
+        if !self.files.is_empty() {
+            page.field("Files", Some(self.files.join(", ")));
         }
+        page.field("Part of", self.parent.as_ref().map(|parent| &parent.id));
+        page.field("Stale", self.stale_reason.as_ref());
+        page.field("Removed", self.removed_reason.as_ref());
+        if self.conflicted {
+            page.line([text("In conflict: `nexus memory conflicts` shows both versions")]);
+        }
+        page.line([text(format!("Kept in: {}", self.file))]);
         page.section("Parts", self.children.len(), 10, self.children.iter().map(ConceptOutline::spans));
         let link = |from: &str, relation: ConceptRelation, to: &str, description: &Option<String>| {
             let remark = description.as_ref().map(|it| format!(": {it}")).unwrap_or_default();
@@ -292,16 +298,20 @@ impl Render for Conflicts {
         for conflict in &self.conflicts {
             page.line([code(&conflict.id), text("  in "), code(&conflict.file)]);
             for (side, version) in ["ours", "theirs"].iter().zip(&conflict.versions) {
-                let details = [
-                    version.why.as_ref().map(|why| format!(" Why: {why}")),
-                    (!version.file_refs.is_empty()).then(|| format!(" Files: {}", version.file_refs.join(", "))),
-                    version.removed_reason.as_ref().map(|reason| format!(" Removed: {reason}")),
-                ];
-                let details: String = details.into_iter().flatten().collect();
+                let mut details = String::new();
+                if let Some(why) = &version.why {
+                    details += &format!(" Why: {why}");
+                }
+                if !version.file_refs.is_empty() {
+                    details += &format!(" Files: {}", version.file_refs.join(", "));
+                }
+                if let Some(reason) = &version.removed_reason {
+                    details += &format!(" Removed: {reason}");
+                }
                 page.item([text(one_line(&format!("{side}: {}: {}{details}", version.name, version.summary)))]);
             }
         }
-        page.gap();
+        page.blank_line();
         page.line([text("Read the code, then run "), code("nexus memory resolve ID --summary TEXT --reason TEXT")]);
     }
 }

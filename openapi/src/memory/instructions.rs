@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
-use crate::render::{Page, Render, code, text};
+use crate::render::{Page, Render, Span, code, text};
 
 words!(
     /// Where an instruction file lies. `parent` is outside the directory's repository.
@@ -74,14 +74,18 @@ impl Render for Instructions {
         }
         for file in &self.files {
             let link = file.target.as_ref().map(|target| format!(", a link to {target}")).unwrap_or_default();
-            page.item([code(&file.path), text(format!("  {}, {} bytes{link}", file.source.as_str(), file.bytes))]);
+            page.item([
+                code(&file.path),
+                Span::Column,
+                text(format!("{}, {} bytes{link}", file.source.as_str(), file.bytes)),
+            ]);
         }
         if !self.skipped.is_empty() {
             page.heading("Skipped", self.skipped.len());
         }
-        self.skipped.iter().for_each(|file| page.item([code(&file.path), text(format!("  {}", file.reason))]));
+        self.skipped.iter().for_each(|file| page.item([code(&file.path), Span::Column, text(&file.reason)]));
         for (path, content) in self.files.iter().filter_map(|file| Some((&file.path, file.text.as_ref()?))) {
-            page.gap();
+            page.blank_line();
             page.line([text("Instructions from: "), code(path)]);
             page.block("markdown", &content.replace('\t', "    "));
         }

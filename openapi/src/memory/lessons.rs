@@ -61,6 +61,9 @@ pub struct Lesson {
     pub kind: Option<LessonKind>,
     /// What was learnt, with the recommendation.
     pub text: String,
+    /// How many lines at the end of `text` are labelled fields, such as the recommendation.
+    #[serde(default)]
+    pub labelled_lines: usize,
     /// What it cites, at today's paths.
     pub files: Vec<String>,
     /// Why a search found it.
@@ -119,13 +122,15 @@ pub struct Patterns {
 impl Lesson {
     /// All that it says, as one line. The title is left out if it only repeats the start of the text.
     pub fn in_full(&self) -> String {
-        let text = one_line(
-            &self
-                .text
-                .replace("\nRecommendation:", " | Recommendation:")
-                .replace("\nApplies when:", " | Applies when:")
-                .replace("\nUnder:", " | Under:"),
-        );
+        let lines: Vec<_> = self.text.lines().collect();
+        let (body, fields) = lines.split_at(lines.len().saturating_sub(self.labelled_lines));
+        let mut text = one_line(&body.join(" "));
+        for field in fields {
+            if !text.is_empty() {
+                text += " | ";
+            }
+            text += &one_line(field);
+        }
         let [start, title] = [&text, &self.title].map(|it| it.trim_start_matches(['#', '-', '*', ' ']));
         self.labelled(&match start.starts_with(title.trim_end_matches('…')) {
             true => text,
@@ -155,7 +160,7 @@ impl Render for Lesson {
         if !self.files.is_empty() {
             page.line([text("About: "), code(self.files.join(", "))]);
         }
-        self.stale_reason.iter().for_each(|reason| page.line([text(format!("Stale: {reason}"))]));
+        page.field("Stale", self.stale_reason.as_ref());
         page.block("markdown", self.entry.as_ref().unwrap_or(&self.text));
     }
 }
@@ -167,7 +172,7 @@ impl Render for Lessons {
         } else {
             page.heading("Lessons", self.total);
         }
-        let shown = &self.lessons[..self.lessons.len().min(page.room(10))];
+        let shown = &self.lessons[..self.lessons.len().min(page.max_entries(10))];
         for lesson in shown {
             page.item([text(lesson.one_line())]);
             let remark = lesson.why.clone().unwrap_or_else(|| few(&lesson.files));
@@ -195,7 +200,7 @@ impl Render for Patterns {
         });
         page.items(self.total, 10, lines);
         if !self.written {
-            page.gap();
+            page.blank_line();
             page.line([code("nexus lessons reflect --write"), text(" records them.")]);
         }
     }

@@ -3,8 +3,20 @@
 use super::changes::{change, subject};
 use super::diagram::blast_diagram;
 use super::lists::{place, possible_uses, uncertainties};
-use super::{Page, Render, Span, code, counted, markdown_code, text};
-use crate::{BlastReport, Explanation, Format, Impact, IndexHealth, Level, UseKind};
+use super::{Page, Render, Span, Style, code, counted, markdown_code, styled, text};
+use crate::{BlastReport, CoChange, Explanation, Format, Impact, IndexHealth, Level, UseKind};
+
+impl Level {
+    pub(super) fn span(self) -> Span {
+        let style = match self {
+            Self::Low => Style::Good,
+            Self::Medium => Style::Warning,
+            Self::Unknown => Style::Unknown,
+            Self::High => Style::Bad,
+        };
+        styled(style, self.as_str())
+    }
+}
 
 impl Render for BlastReport {
     fn write(&self, page: &mut Page) {
@@ -30,8 +42,8 @@ impl Render for BlastReport {
         page.section("Tests, likeliest to fail first", totals.tests, 3, tests);
         let untested = self.changes.iter().filter(|change| change.untested).map(|change| vec![code(subject(change))]);
         page.section("No test reaches", totals.untested, 3, untested);
-        let partners = self.co_changes.iter().map(|it| {
-            vec![code(&it.file), text(format!("  in {} of {} commits with ", it.together, it.commits)), code(&it.with)]
+        let partners = self.co_changes.iter().map(|CoChange { file, with, together, commits }| {
+            vec![code(file), Span::Column, text(format!("in {together} of {commits} commits with ")), code(with)]
         });
         page.section("Usually changed too", totals.co_changes, 3, partners);
         page.section("Leads: files that mention it", totals.leads, 8, self.leads.iter().map(|file| vec![code(file)]));
@@ -54,11 +66,12 @@ impl BlastReport {
             page.raw(&format!("# Blast Radius – risk: **{level}** (score {score})\n\n"));
         } else {
             let files = counted(self.totals.files, "file");
-            page.line([text(match (&self.base, self.targets.as_slice()) {
-                (Some(base), _) => format!("{level}: {files} changed since {}", base.name),
-                (None, [target]) => format!("{level} reach: {target}"),
-                (None, _) => format!("{level} reach: {files}"),
-            })]);
+            let subject = match (&self.base, self.targets.as_slice()) {
+                (Some(base), _) => format!(": {files} changed since {}", base.name),
+                (None, [target]) => format!(" reach: {target}"),
+                (None, _) => format!(" reach: {files}"),
+            };
+            page.line([self.level.span(), text(subject)]);
         }
         self.reasons.iter().for_each(|reason| page.item([text(reason)]));
         page.items(self.notes.len(), 3, self.notes.iter().map(|note| vec![text(note)]));
@@ -75,7 +88,7 @@ impl BlastReport {
         page.heading("Affected files", self.totals.impacts);
         page.raw("| File | Depth | Via |\n|---|---|---|\n");
         let cell = |path: &str| markdown_code(path).replace('|', "\\|");
-        let rows = &self.impacts[..self.impacts.len().min(page.room(15))];
+        let rows = &self.impacts[..self.impacts.len().min(page.max_entries(15))];
         for impact in rows {
             let mut via: Vec<_> = impact.via.iter().map(|path| cell(path)).collect();
             if impact.via_omitted > 0 {
@@ -101,16 +114,31 @@ impl BlastReport {
     }
 }
 
-fn impact(impact: &Impact) -> Vec<Span<'_>> {
+fn impact(impact: &Impact) -> Vec<Span> {
     let mut spans = vec![code(place(&impact.file, impact.line))];
-    spans.extend(impact.symbol.iter().flat_map(|symbol| [text("  "), code(symbol)]));
-    spans.extend((impact.uses.len() > 1).then(|| text(format!("  {}", counted(impact.uses.len(), "use")))));
-    let are_all = |kind| !impact.uses.is_empty() && impact.uses.iter().all(|used| used.kind == kind);
-    spans.extend(are_all(UseKind::Dispatched).then(|| text("  through a supertype")));
-    spans.extend(are_all(UseKind::Implements).then(|| text("  implements it")));
-    spans.extend(impact.type_only.then(|| text("  types only")));
-    spans.extend((!impact.direct).then(|| text(format!("  depth {}", impact.depth))));
-    spans.extend(impact.touched.then(|| text("  (edited)")));
+    let mut add_remark = |remark| spans.extend([Span::Column, remark]);
+    if let Some(symbol) = &impact.symbol {
+        add_remark(code(symbol));
+    }
+    if impact.uses.len() > 1 {
+        add_remark(text(counted(impact.uses.len(), "use")));
+    }
+    let all_uses_are = |kind| !impact.uses.is_empty() && impact.uses.iter().all(|used| used.kind == kind);
+    if all_uses_are(UseKind::Dispatched) {
+        add_remark(text("through a supertype"));
+    }
+    if all_uses_are(UseKind::Implements) {
+        add_remark(text("implements it"));
+    }
+    if impact.type_only {
+        add_remark(text("types only"));
+    }
+    if !impact.direct {
+        add_remark(text(format!("depth {}", impact.depth)));
+    }
+    if impact.touched {
+        add_remark(text("(edited)"));
+    }
     spans
 }
 
@@ -141,7 +169,7 @@ pub fn task_report(report: &BlastReport, index: &IndexHealth, generated_at: &str
     format!(
         "{}\n## Implementer guidance\n\n{guidance}\n\n## How graph was built\n\n\
          {} nodes and {} edges, current at {generated_at}. Deepest level reached: {deepest}.\n",
-        Page::fitted(true, true, |page| report.write(page)),
+        Page::markdown(true, |page| report.write(page)),
         index.files,
         index.edges,
     )

@@ -1,7 +1,7 @@
 //! The changes in a blast report, each with the uses that it leaves to mend.
 
 use super::lists::{defect, place};
-use super::{Page, Span, code, counted, text};
+use super::{Page, Span, Style, code, counted, styled, text};
 use crate::{BlastReport, Change, ChangeKind, Uses};
 
 impl BlastReport {
@@ -10,12 +10,12 @@ impl BlastReport {
         let obliging: Vec<_> = self.changes.iter().filter_map(|change| Some((change, change.uses.as_ref()?))).collect();
         let explained: usize = obliging.iter().map(|(_, uses)| uses.broken).sum();
         let loose = self.problems.iter().filter(|problem| problem.change.is_none()).map(defect);
-        page.section("Broken", self.totals.problems - explained, 5, loose);
+        page.broken_section(self.totals.problems - explained, 5, loose);
         if self.totals.obliging == 0 {
             return;
         }
         page.heading("Changes that users must follow", self.totals.obliging);
-        let shown = &obliging[..obliging.len().min(page.room(6))];
+        let shown = &obliging[..obliging.len().min(page.max_entries(6))];
         for &(change, uses) in shown {
             page.item(headline(change, uses));
             if let (Some(before), Some(after), None) = (&change.before, &change.after, &change.renamed_to)
@@ -33,7 +33,7 @@ impl BlastReport {
     }
 }
 
-fn headline<'c>(change: &'c Change, uses: &Uses) -> Vec<Span<'c>> {
+fn headline(change: &Change, uses: &Uses) -> Vec<Span> {
     let mut spans = vec![code(place(&change.file, change.line)), text("  ")];
     spans.extend(change.symbol.iter().map(code));
     spans.extend(match (change.kind, &change.renamed_to) {
@@ -56,19 +56,21 @@ pub(super) fn subject(change: &Change) -> String {
     change.symbol.as_ref().map_or_else(|| change.file.clone(), |symbol| format!("{}#{symbol}", change.file))
 }
 
-pub(super) fn change(change: &Change) -> Vec<Span<'_>> {
-    let kind = match change.kind {
-        _ if change.renamed_from.is_some() => "moved",
-        ChangeKind::Added => "added",
-        ChangeKind::Removed => "removed",
-        ChangeKind::Signature => "signature",
-        ChangeKind::Body => "body",
-        ChangeKind::Module => "module",
+pub(super) fn change(change: &Change) -> Vec<Span> {
+    let (kind, style) = match change.kind {
+        _ if change.renamed_from.is_some() => ("moved", Style::Plain),
+        ChangeKind::Added => ("added", Style::Good),
+        ChangeKind::Removed => ("removed", Style::Bad),
+        ChangeKind::Signature => ("signature", Style::Warning),
+        ChangeKind::Body => ("body", Style::Plain),
+        ChangeKind::Module => ("module", Style::Plain),
     };
-    let mut spans = vec![text(format!("{kind:<10}")), code(subject(change))];
+    let mut spans = vec![styled(style, format!("{kind:<10}")), code(subject(change))];
     if let Some(old) = &change.renamed_from {
         spans.extend([text(" from "), code(old)]);
     }
-    spans.extend(change.compatible.then(|| text(", only extended")));
+    if change.compatible {
+        spans.push(text(", only extended"));
+    }
     spans
 }

@@ -18,9 +18,12 @@ impl Render for GraphDocument {
     }
 }
 
-fn neighbour(neighbour: &Neighbour) -> Vec<Span<'_>> {
-    let depth = (neighbour.depth > 1).then(|| text(format!("  depth {}", neighbour.depth)));
-    std::iter::once(code(&neighbour.file)).chain(depth).collect()
+fn neighbour(neighbour: &Neighbour) -> Vec<Span> {
+    let mut spans = vec![code(&neighbour.file)];
+    if neighbour.depth > 1 {
+        spans.extend([Span::Column, text(format!("depth {}", neighbour.depth))]);
+    }
+    spans
 }
 
 impl Render for Deps {
@@ -78,28 +81,42 @@ impl Render for Cycles {
 
 impl Render for Declarations {
     fn write(&self, page: &mut Page) {
-        const ROOM: usize = 40;
+        const USUAL_ROWS: usize = 40;
         self.notes.iter().for_each(|note| page.line([text(note)]));
         let is_one_file = self.declarations.windows(2).all(|pair| pair[0].file == pair[1].file);
         let title = self.declarations.first().filter(|_| is_one_file).map_or("Declarations", |first| &first.file);
-        let mut above = None;
-        // Members get only the room that the declarations leave.
-        let mut spare =
-            page.room(ROOM).saturating_sub(self.declarations.iter().filter(|it| it.owner.is_none()).count());
-        let has_room =
-            |it: &&Declaration| it.owner.is_none() || spare.checked_sub(1).map(|less| spare = less).is_some();
-        let declarations = self.declarations.iter().filter(has_room).map(|it| {
-            let at = if is_one_file { text(format!("{:>4}", it.line)) } else { code(place(&it.file, Some(it.line))) };
-            let users = if it.exported || it.users > 0 { counted(it.users, "user") } else { "private".into() };
-            // A member stands under its type, or else names it.
-            let (indent, owner) = match &it.owner {
-                Some(owner) if above == Some((&it.file, owner)) => ("    ", String::new()),
-                Some(owner) => ("  ", format!("  in {owner}")),
-                None => ("  ", String::new()),
-            };
-            above = if it.owner.is_none() { Some((&it.file, &it.name)) } else { above.filter(|_| owner.is_empty()) };
-            vec![at, text(indent), code(&it.signature), text(format!("{owner}  ({users})"))]
-        });
-        page.section(title, self.total, ROOM, declarations);
+        // Members get only the rows that top-level declarations leave free.
+        let top_level = self.declarations.iter().filter(|declaration| declaration.owner.is_none()).count();
+        let mut rows_for_members = page.max_entries(USUAL_ROWS).saturating_sub(top_level);
+        let (mut rows, mut type_above) = (Vec::new(), None);
+        for declaration in &self.declarations {
+            let Declaration { file, name, owner, .. } = declaration;
+            let is_under_its_type = owner.as_ref().is_some_and(|owner| type_above == Some((file, owner)));
+            if owner.is_none() {
+                type_above = Some((file, name));
+            } else if rows_for_members == 0 {
+                continue;
+            } else {
+                rows_for_members -= 1;
+                type_above = type_above.filter(|_| is_under_its_type);
+            }
+            let line = declaration.line;
+            let location = if is_one_file { text(format!("{line:>4}")) } else { code(place(file, Some(line))) };
+            rows.push(declaration_row(declaration, location, is_under_its_type));
+        }
+        page.section(title, self.total, USUAL_ROWS, rows);
     }
+}
+
+/// A member is indented if it stands under its type. Otherwise the row names the type.
+fn declaration_row(declaration: &Declaration, location: Span, is_under_its_type: bool) -> Vec<Span> {
+    let indent = if is_under_its_type { "    " } else { "  " };
+    let mut spans = vec![location, text(indent), code(&declaration.signature)];
+    if let Some(owner) = declaration.owner.as_ref().filter(|_| !is_under_its_type) {
+        spans.extend([Span::Column, text(format!("in {owner}"))]);
+    }
+    let is_private = !declaration.exported && declaration.users == 0;
+    let users = if is_private { "private".into() } else { counted(declaration.users, "user") };
+    spans.extend([Span::Column, text(format!("({users})"))]);
+    spans
 }

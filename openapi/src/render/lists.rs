@@ -7,18 +7,21 @@ pub(super) fn place(file: &str, line: Option<u32>) -> String {
     line.map_or_else(|| file.to_owned(), |line| format!("{file}:{line}"))
 }
 
-pub(super) fn defect(defect: &Defect) -> Vec<Span<'_>> {
-    vec![code(place(&defect.file, Some(defect.line))), text(": "), text(&defect.message)]
+/// Renders `file:line: message`.
+pub fn located_message(file: &str, line: u32, message: &str) -> Vec<Span> {
+    vec![code(place(file, Some(line))), text(format!(": {message}"))]
+}
+
+pub(super) fn defect(defect: &Defect) -> Vec<Span> {
+    located_message(&defect.file, defect.line, &defect.message)
 }
 
 pub(super) fn possible_uses(page: &mut Page, listed: &[PossibleUse], total: usize) {
-    let row = |it: &PossibleUse| {
-        [code(place(&it.file, Some(it.line)))]
-            .into_iter()
-            .chain(it.message.iter().map(|it| text(format!(": {it}"))))
-            .collect()
-    };
-    page.section("Possible uses", total, 5, listed.iter().map(row));
+    let rows = listed.iter().map(|PossibleUse { file, line, message }| match message {
+        Some(message) => located_message(file, *line, message),
+        None => vec![code(place(file, Some(*line)))],
+    });
+    page.section("Possible uses", total, 5, rows);
 }
 
 pub(super) fn uncertainties(page: &mut Page, listed: &[Uncertainty], total: usize) {
@@ -34,16 +37,16 @@ impl Render for TestsReport {
         }
         for test in &self.tests {
             let why = match test.depth {
-                Some(0) => "  changed".into(),
-                Some(1) => "  uses it".into(),
-                Some(depth) => format!("  uses it at depth {depth}"),
-                None => "  loads it".into(),
+                Some(0) => "changed".into(),
+                Some(1) => "uses it".into(),
+                Some(depth) => format!("uses it at depth {depth}"),
+                None => "loads it".into(),
             };
-            page.item([code(&test.file), text(why)]);
+            page.item([code(&test.file), Span::Column, text(why)]);
         }
         page.left_out(self.total - self.tests.len());
         if !self.commands.is_empty() {
-            page.gap();
+            page.blank_line();
             page.line([text(format!(
                 "To run {} from the root:",
                 if self.tests.len() < self.total { "those listed" } else { "them" }

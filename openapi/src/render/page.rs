@@ -1,173 +1,168 @@
-//! One way to lay out headings and lists, for the terminal and for Markdown.
+//! Lays out headings and lists as styled text, and shortens the lists of a brief answer.
 
-use std::borrow::Cow;
-use std::fmt::Write;
+use super::span::{Span, Style, StyledText, longest_backtick_run, printable, styled, text};
+use crate::{Hint, Interface};
 
-/// What a brief page of text should fit in.
+/// The size that a brief page of text should fit in.
 const BRIEF_BYTES: usize = 2_000;
 
-pub enum Span<'a> {
-    Text(Cow<'a, str>),
-    /// A path, name or command.
-    Code(Cow<'a, str>),
-}
-
-pub fn text<'a>(text: impl Into<Cow<'a, str>>) -> Span<'a> {
-    Span::Text(text.into())
-}
-
-pub fn code<'a>(text: impl Into<Cow<'a, str>>) -> Span<'a> {
-    Span::Code(text.into())
-}
-
-/// `1 file`, `2 files`.
-pub fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}
-
-/// `text` with nothing in it that could move a terminal's cursor or start a line.
-pub fn printable(text: &str) -> Cow<'_, str> {
-    let is_unsafe = |c: char| c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-    if !text.contains(is_unsafe) {
-        return text.into();
-    }
-    text.chars().map(|c| if is_unsafe(c) { c.escape_default().to_string() } else { c.into() }).collect()
-}
-
-pub fn markdown_code(text: &str) -> String {
-    let longest_run = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
-    let (fence, padding) = ("`".repeat(longest_run + 1), if longest_run > 0 { " " } else { "" });
-    format!("{fence}{padding}{}{padding}{fence}", printable(text))
-}
+/// Lists are scaled in steps of an eighth of their usual length.
+const USUAL_SCALE: usize = 8;
+/// Markdown is read in a pull request or a file, which has more room than a screen.
+const MARKDOWN_SCALE: usize = 4 * USUAL_SCALE;
 
 pub struct Page {
-    out: String,
+    spans: Vec<Span>,
     pub is_markdown: bool,
-    /// The share, in eighths, of each list's usual length to show; `None` shows all there is.
-    eighths: Option<usize>,
-    has_cut: bool,
+    /// How much of each list to show, in eighths of its usual length. `None` shows every entry.
+    scale: Option<usize>,
+    has_omitted_entries: bool,
     indent: &'static str,
 }
 
 impl Page {
-    /// A brief page of text shortens its lists until it fits.
-    pub fn fitted(is_markdown: bool, is_brief: bool, write: impl Fn(&mut Self)) -> String {
-        let mut eighths = if is_markdown { 32 } else { 8 };
+    /// The usual length of a list that is never shortened.
+    pub const ALL: usize = usize::MAX;
+
+    /// Lays out a page of text. A brief page shortens its lists until it fits.
+    pub fn text(is_brief: bool, write: impl Fn(&mut Self)) -> StyledText {
+        let mut scale = USUAL_SCALE;
         loop {
-            let mut page = Self {
-                out: String::new(),
-                is_markdown,
-                eighths: is_brief.then_some(eighths),
-                has_cut: false,
-                indent: "",
-            };
-            write(&mut page);
-            if page.has_cut {
-                page.gap();
-                page.line([text("Lists are cut; "), code("--limit 0"), text(" shows everything.")]);
+            let laid_out = Self::new(is_brief.then_some(scale)).lay_out(&write);
+            if !is_brief || scale == 1 || laid_out.to_plain(Interface::CommandLine).len() <= BRIEF_BYTES {
+                return laid_out;
             }
-            if page.out.len() <= BRIEF_BYTES || is_markdown || !is_brief || eighths == 1 {
-                return page.out;
-            }
-            eighths -= 1;
+            scale -= 1;
         }
     }
 
-    /// Text that Nexus wrote itself, or has made safe already.
+    pub fn markdown(is_brief: bool, write: impl Fn(&mut Self)) -> String {
+        Self { is_markdown: true, ..Self::new(is_brief.then_some(MARKDOWN_SCALE)) }.lay_out(write).to_markdown()
+    }
+
+    fn new(scale: Option<usize>) -> Self {
+        Self { spans: Vec::new(), is_markdown: false, scale, has_omitted_entries: false, indent: "" }
+    }
+
+    fn lay_out(mut self, write: impl Fn(&mut Self)) -> StyledText {
+        write(&mut self);
+        if self.has_omitted_entries {
+            self.blank_line();
+            self.line([styled(Style::Dim, "Lists are cut; "), Span::Hint(Hint::ShowEverything), text(".")]);
+        }
+        StyledText(self.spans)
+    }
+
+    pub fn is_brief(&self) -> bool {
+        self.scale.is_some()
+    }
+
+    /// Appends text without escaping it. Nexus must have written that text itself, or escaped it already.
     pub fn raw(&mut self, text: &str) {
-        self.out.push_str(text);
-    }
-
-    pub fn gap(&mut self) {
-        if !self.out.is_empty() && !self.out.ends_with("\n\n") {
-            self.out.push('\n');
-        }
-    }
-
-    pub fn line<'a>(&mut self, spans: impl IntoIterator<Item = Span<'a>>) {
-        for span in spans {
-            match span {
-                Span::Code(code) if self.is_markdown => self.out.push_str(&markdown_code(&code)),
-                Span::Text(text) if self.is_markdown => {
-                    for c in printable(&text).chars() {
-                        // `@` and `#` would notify a person or link an issue in a pull request.
-                        let _ = match c {
-                            '@' | '#' => write!(self.out, "{c}\u{2060}"),
-                            '\\' | '`' | '*' | '_' | '[' | ']' | '<' | '>' | '|' | '~' | '&' | '$' => {
-                                write!(self.out, "\\{c}")
-                            }
-                            _ => write!(self.out, "{c}"),
-                        };
-                    }
-                }
-                Span::Text(text) | Span::Code(text) => self.out.push_str(&printable(&text)),
+        for (index, line) in text.split('\n').enumerate() {
+            if index > 0 {
+                self.spans.push(Span::Newline);
+            }
+            if !line.is_empty() {
+                self.spans.push(Span::Verbatim(line.into()));
             }
         }
-        self.out.push('\n');
     }
 
-    pub fn item<'a>(&mut self, spans: impl IntoIterator<Item = Span<'a>>) {
+    /// Adds a blank line, unless the page is empty or ends with one.
+    pub fn blank_line(&mut self) {
+        if !self.spans.is_empty() && !self.spans.ends_with(&[Span::Newline, Span::Newline]) {
+            self.spans.push(Span::Newline);
+        }
+    }
+
+    pub fn line(&mut self, spans: impl IntoIterator<Item = Span>) {
+        self.spans.extend(spans);
+        self.spans.push(Span::Newline);
+    }
+
+    /// Adds the line `label: value`, if there is a value.
+    pub fn field(&mut self, label: &str, value: Option<impl std::fmt::Display>) {
+        if let Some(value) = value {
+            self.line([text(format!("{label}: {value}"))]);
+        }
+    }
+
+    pub fn item(&mut self, spans: impl IntoIterator<Item = Span>) {
         self.raw(self.indent);
         self.raw(if self.is_markdown { "- " } else { "  " });
         self.line(spans);
     }
 
-    /// The list that belongs to the item before it.
-    pub fn subitems<'a>(&mut self, total: usize, usual: usize, items: impl IntoIterator<Item = Vec<Span<'a>>>) {
+    /// Adds a list that is nested under the last item.
+    pub fn subitems(&mut self, total: usize, usual: usize, items: impl IntoIterator<Item = Vec<Span>>) {
         self.indent = "  ";
         self.items(total, usual, items);
         self.indent = "";
     }
 
     pub fn heading(&mut self, title: &str, total: usize) {
-        self.gap();
-        self.raw(if self.is_markdown { "## " } else { "" });
-        self.line([text(format!("{title} ({total})"))]);
+        self.styled_heading(Style::Heading, title, total);
+    }
+
+    fn styled_heading(&mut self, style: Style, title: &str, total: usize) {
+        self.blank_line();
         if self.is_markdown {
-            self.gap();
+            self.raw("## ");
+        }
+        self.line([styled(style, format!("{title} ({total})"))]);
+        if self.is_markdown {
+            self.blank_line();
         }
     }
 
-    /// How many entries to show of a list that usually shows `usual`.
-    pub fn room(&self, usual: usize) -> usize {
-        self.eighths.map_or(usize::MAX, |eighths| (usual * eighths).div_ceil(8))
+    /// Returns how many entries to show of a list that usually shows `usual`.
+    pub fn max_entries(&self, usual: usize) -> usize {
+        self.scale.map_or(usize::MAX, |scale| usual.saturating_mul(scale).div_ceil(USUAL_SCALE))
     }
 
-    /// Lists what there is room for, and says how many of `total` were left out.
-    pub fn items<'a>(&mut self, total: usize, usual: usize, items: impl IntoIterator<Item = Vec<Span<'a>>>) {
-        let shown = items.into_iter().take(self.room(usual)).map(|spans| self.item(spans)).count();
+    /// Lists the items that there is room for, and says how many of `total` were left out.
+    pub fn items(&mut self, total: usize, usual: usize, items: impl IntoIterator<Item = Vec<Span>>) {
+        let mut shown = 0;
+        for spans in items.into_iter().take(self.max_entries(usual)) {
+            self.item(spans);
+            shown += 1;
+        }
         self.left_out(total.saturating_sub(shown));
     }
 
     pub fn left_out(&mut self, count: usize) {
         if count > 0 {
-            self.has_cut = true;
-            self.item([text(format!("… {count} more"))]);
+            self.has_omitted_entries = true;
+            self.item([styled(Style::Dim, format!("… {count} more"))]);
         }
     }
 
-    /// A heading and its list, unless the list is empty.
-    pub fn section<'a>(
-        &mut self,
-        title: &str,
-        total: usize,
-        usual: usize,
-        items: impl IntoIterator<Item = Vec<Span<'a>>>,
-    ) {
+    /// Adds a heading and its list, unless the list is empty.
+    pub fn section(&mut self, title: &str, total: usize, usual: usize, items: impl IntoIterator<Item = Vec<Span>>) {
         if total > 0 {
             self.heading(title, total);
             self.items(total, usual, items);
         }
     }
 
-    /// Text to be copied as it is, such as a command or a diagram.
+    /// Adds the section that lists what a change broke, unless the list is empty.
+    pub fn broken_section(&mut self, total: usize, usual: usize, items: impl IntoIterator<Item = Vec<Span>>) {
+        if total > 0 {
+            self.styled_heading(Style::Bad, "Broken", total);
+            self.items(total, usual, items);
+        }
+    }
+
+    /// Adds text that is meant to be copied as it is, such as a command or a diagram.
     pub fn block(&mut self, language: &str, content: &str) {
-        self.gap();
-        let lines: Vec<_> = content.lines().map(printable).collect();
-        let fence = "`".repeat(content.split(|c| c != '`').map(str::len).max().unwrap_or(0).max(2) + 1);
-        let _ = match self.is_markdown {
-            true => writeln!(self.out, "{fence}{language}\n{}\n{fence}", lines.join("\n")),
-            false => writeln!(self.out, "{}", lines.join("\n")),
-        };
+        self.blank_line();
+        let lines = content.lines().map(printable).collect::<Vec<_>>().join("\n");
+        if self.is_markdown {
+            let fence = "`".repeat(longest_backtick_run(content).max(2) + 1);
+            self.raw(&format!("{fence}{language}\n{lines}\n{fence}\n"));
+        } else {
+            self.raw(&format!("{lines}\n"));
+        }
     }
 }

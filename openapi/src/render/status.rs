@@ -1,49 +1,76 @@
-//! The status screen.
+//! Renders `nexus status`.
 
-use super::{Page, Render, code, counted, text};
-use crate::Status;
+use super::{Page, Render, Span, code, counted, text};
 use crate::workflow::short;
+use crate::{Level, Status};
+
+/// Adds a line that starts with a label of fixed width. An empty label continues the row above.
+pub(crate) fn status_row(page: &mut Page, label: &str, value: impl IntoIterator<Item = Span>) {
+    if page.is_markdown {
+        page.raw("- ");
+    }
+    page.line([text(format!("{label:<8}"))].into_iter().chain(value));
+}
 
 impl Render for Status {
     fn write(&self, page: &mut Page) {
-        let mut row = |label: &str, value: String| {
-            page.raw(if page.is_markdown { "- " } else { "" });
-            page.line([text(format!("{label:<8}{value}"))]);
+        status_row(page, "Root", [text(&self.root)]);
+        let branch = match (&self.branch, &self.commit) {
+            (Some(branch), Some(commit)) => Some(format!("{branch} at {}", short(commit))),
+            (Some(branch), None) => Some(format!("{branch}, with no commits yet")),
+            (None, Some(commit)) => Some(format!("none; HEAD is detached at {}", short(commit))),
+            (None, None) => None,
         };
-        row("Root", self.root.clone());
-        match (&self.branch, &self.commit) {
-            (Some(branch), Some(commit)) => row("Branch", format!("{branch} at {}", short(commit))),
-            (Some(branch), None) => row("Branch", format!("{branch}, with no commits yet")),
-            (None, Some(commit)) => row("Branch", format!("none; HEAD is detached at {}", short(commit))),
-            (None, None) => {}
+        if let Some(branch) = branch {
+            status_row(page, "Branch", [text(branch)]);
         }
+        self.write_index(page);
+        self.write_change(page);
+        if let Some(plan) = &self.plan {
+            plan.write_progress(page);
+            status_row(page, "Next", [text(format!("{} (nexus next)", plan.next.summary))]);
+        }
+        if let Some(reason) = &self.no_plan_reason {
+            status_row(page, "Plan", [text(format!("not known: {reason}"))]);
+        }
+        let unread = self.index.unread.iter().map(|unread| vec![code(&unread.file), text(" "), text(&unread.reason)]);
+        page.section("Not read in full", self.index.unread_total, 6, unread);
+    }
+}
+
+impl Status {
+    fn write_index(&self, page: &mut Page) {
         let index = &self.index;
         let (files, edges) = (counted(index.files, "file"), counted(index.edges, "edge"));
-        row("Index", format!("{files}, {} analysed, {edges}", index.sources));
+        status_row(page, "Index", [text(format!("{files}, {} analysed, {edges}", index.sources))]);
         if index.unresolved_imports > 0 {
-            row("", format!("{} (nexus graph unresolved)", counted(index.unresolved_imports, "unresolved import")));
+            let unresolved = counted(index.unresolved_imports, "unresolved import");
+            status_row(page, "", [text(format!("{unresolved} (nexus graph unresolved)"))]);
         }
-        row(
-            "Fresh",
-            index.polling.as_ref().map_or("by file events".into(), |why| format!("by comparing file stats: {why}")),
-        );
+        let method = match &index.polling {
+            None => "by file events".into(),
+            Some(reason) => format!("by comparing file stats: {reason}"),
+        };
+        status_row(page, "Fresh", [text(method)]);
+    }
+
+    fn write_change(&self, page: &mut Page) {
         match &self.change {
-            Some(change) if change.files == 0 && change.level == crate::Level::Low => {
-                row("Change", format!("none since {}", change.base.name))
+            Some(change) if change.files == 0 && change.level == Level::Low => {
+                status_row(page, "Change", [text(format!("none since {}", change.base.name))]);
             }
             Some(change) => {
                 let (files, tests) = (counted(change.files, "file"), counted(change.tests, "affected test"));
-                row(
-                    "Change",
-                    format!("{}: {files} since {}, {tests} (nexus blast)", change.level.as_str(), change.base.name),
-                );
-                change.reasons.iter().for_each(|reason| row("", reason.clone()));
+                let summary = format!(": {files} since {}, {tests} (nexus blast)", change.base.name);
+                status_row(page, "Change", [change.level.span(), text(summary)]);
+                for reason in &change.reasons {
+                    status_row(page, "", [text(reason)]);
+                }
             }
-            None => row("Change", format!("not known: {}", self.no_change_reason.as_deref().unwrap_or_default())),
+            None => {
+                let reason = self.no_change_reason.as_deref().unwrap_or_default();
+                status_row(page, "Change", [text(format!("not known: {reason}"))]);
+            }
         }
-        self.plan.iter().flat_map(|plan| plan.rows()).for_each(|(label, value)| row(label, value));
-        self.no_plan_reason.iter().for_each(|reason| row("Plan", format!("not known: {reason}")));
-        let unread = index.unread.iter().map(|it| vec![code(&it.file), text(" "), text(&it.reason)]);
-        page.section("Not read in full", index.unread_total, 6, unread);
     }
 }

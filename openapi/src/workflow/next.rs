@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::TaskStatus;
+use super::{DriftLevel, TaskStatus};
 
 words! {
     Step {
@@ -66,7 +66,10 @@ pub struct Briefing {
     pub task: Option<TaskBrief>,
     pub next: NextStep,
     pub gates: Option<String>,
+    /// The drift level and its first reason.
     pub drift: String,
+    pub drift_level: DriftLevel,
+    pub drift_reason: Option<String>,
     pub last_reconcile: Option<String>,
     pub non_goals: Vec<String>,
     pub handover: Option<Handover>,

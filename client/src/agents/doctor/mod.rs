@@ -3,7 +3,7 @@
 mod codex;
 mod hosts;
 
-use nexus_api::render::{counted, printable};
+use nexus_api::render::{Page, Span, Style, counted, styled, text};
 use nexus_api::{Problem, Status};
 use nexus_state::Home;
 use serde::Serialize;
@@ -22,6 +22,19 @@ enum Level {
     /// It works, though perhaps not as the user expects.
     Note,
     Problem,
+}
+
+const LABEL_WIDTH: usize = 9;
+
+impl Level {
+    fn label(self) -> Span {
+        let (word, style) = match self {
+            Self::Ok => ("ok", Style::Good),
+            Self::Note => ("note", Style::Plain),
+            Self::Problem => ("problem", Style::Bad),
+        };
+        styled(style, format!("{word:LABEL_WIDTH$}"))
+    }
 }
 
 #[derive(Serialize)]
@@ -48,16 +61,16 @@ pub(super) fn run(session: &mut Session) -> Result<Ending> {
     report.about("Hosts", |it| it.hosts(root.as_deref()));
 
     let problems = report.findings.iter().filter(|finding| finding.level == Level::Problem).count();
-    let lines = report.findings.iter().map(|Finding { level, subject, message, fix }| {
-        let level = json!(level);
-        let fix = fix.as_ref().map(|fix| format!("\n         fix: {}", printable(fix))).unwrap_or_default();
-        format!("{:<9}{subject}: {}{fix}\n", level.as_str().unwrap_or_default(), printable(message))
-    });
-    let closing = if problems == 0 { "No problems.".into() } else { format!("{}.", counted(problems, "problem")) };
-    session.report(
-        &json!({ "findings": report.findings, "problems": problems }),
-        &(lines.collect::<String>() + &closing),
-    )?;
+    let write = |page: &mut Page| {
+        for Finding { level, subject, message, fix } in &report.findings {
+            page.line([level.label(), text(format!("{subject}: {message}"))]);
+            if let Some(fix) = fix {
+                page.line([text(format!("{:LABEL_WIDTH$}fix: {fix}", ""))]);
+            }
+        }
+        page.line([text(if problems == 0 { "No problems.".into() } else { counted(problems, "problem") + "." })]);
+    };
+    session.report_styled(&json!({ "findings": report.findings, "problems": problems }), &Page::text(false, write))?;
     Ok(if problems == 0 { Ending::Answered } else { Ending::Found })
 }
 
@@ -67,7 +80,7 @@ impl Report {
         self.subject = subject.into();
         if let Err(Problem { detail, hint, .. }) = check(self) {
             let fix = hint.as_deref().unwrap_or("see `nexus daemon logs`");
-            self.add(Level::Problem, detail, fix.trim_end_matches("; nothing was written"));
+            self.add(Level::Problem, detail, fix);
         }
     }
 
@@ -94,7 +107,7 @@ impl Report {
         let limit = limit.map(|limit| format!(" (the watch limit is {})", limit.trim())).unwrap_or_default();
         match index.polling {
             None => self.add(Level::Ok, format!("{} watched{limit}", counted(index.files, "file")), ""),
-            Some(why) if why.contains("limit") || why.contains("inotify") => self.add(
+            Some(why) if index.watch_limit_reached => self.add(
                 Level::Problem,
                 format!("every answer compares all file stats: {why}{limit}"),
                 "run `sudo sysctl fs.inotify.max_user_watches=524288 fs.inotify.max_user_instances=512`, then `nexus daemon stop`",

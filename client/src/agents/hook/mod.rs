@@ -90,8 +90,7 @@ fn answer(session: &mut Session, host: Host, moment: Moment, source: String) -> 
         hold,
         summary: summary.as_ref().map(payload::Summary::digest),
     };
-    let reply = session.send(&Request::post("/hook").with_body(&event))?;
-    let Advice { text } = serde_json::from_str(&reply.body).unwrap_or_default();
+    let Advice { text } = session.fetch(&Request::post("/hook").with_body(&event))?;
     if text.is_empty() {
         return Ok(None);
     }

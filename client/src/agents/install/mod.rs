@@ -112,8 +112,8 @@ impl Install {
         let leaving: Vec<_> =
             manifest.sites().into_iter().filter(|it| it.project.is_none() && off.contains(&it.host)).cloned().collect();
         // Both are planned before either is made, and the second again since hosts share files.
-        let (mut adding, mut removing) =
-            (Plan::install(&manifest, &sites, search.as_deref())?, Plan::uninstall(&manifest, &leaving)?);
+        let mut adding = Plan::install(&manifest, &sites, search.as_deref()).map_err(nothing_written)?;
+        let mut removing = Plan::uninstall(&manifest, &leaving).map_err(nothing_written)?;
         if !selection.dry_run {
             adding.apply(&mut manifest)?;
             removing = Plan::uninstall(&manifest, &leaving)?;
@@ -127,6 +127,12 @@ impl Install {
         hosts = sites.iter().chain(&leaving).map(|site| site.host).collect();
         selection.report(session, hosts, &adding.changes, &advice)
     }
+}
+
+/// Tells the user that a problem was found while planning, before any file was changed.
+fn nothing_written(problem: Problem) -> Problem {
+    let advice = problem.hint.as_ref().map(|hint| format!("{hint}; ")).unwrap_or_default();
+    problem.hint(advice + "nothing was written")
 }
 
 /// What only the user can do.
@@ -150,7 +156,7 @@ impl Selection {
             !sites.contains(old) && sites.iter().any(|site| (site.host, &site.project) == (old.host, &old.project))
         });
         sites.extend(elsewhere.cloned().collect::<Vec<_>>());
-        let mut plan = Plan::uninstall(&manifest, &sites)?;
+        let mut plan = Plan::uninstall(&manifest, &sites).map_err(nothing_written)?;
         let was_there = |site: &Site| {
             manifest.sites().contains(site) || plan.changes.iter().any(|it| it.host == site.host && it.is_config)
         };

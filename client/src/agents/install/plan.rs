@@ -221,8 +221,7 @@ impl Plan {
 
     fn push(&mut self, site: &Site, path: &Path, action: Action, is_config: bool, text: String) -> Result<()> {
         let refuse = |cause: &str, hint: &str| {
-            Problem::bad_input("cannot-install", format!("{} {cause}", path.display()))
-                .hint(format!("{hint}; nothing was written"))
+            Problem::bad_input("cannot-install", format!("{} {cause}", path.display())).hint(hint)
         };
         let real = real_path(path);
         let existing = real.ancestors().find_map(|it| it.canonicalize().ok()).unwrap_or_default();

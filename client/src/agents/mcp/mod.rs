@@ -7,7 +7,8 @@ mod tools;
 use std::io::{BufRead, Read};
 use std::path::{Path, PathBuf};
 
-use nexus_api::{Format, MAX_REQUEST_BYTES, Problem, Question, VERSION};
+use nexus_api::render::StyledText;
+use nexus_api::{Format, Interface, MAX_REQUEST_BYTES, Problem, Question, VERSION};
 use serde_json::{Value, json};
 
 use self::tools::{Arguments, TOOLS, Tool};
@@ -90,9 +91,8 @@ fn respond(session: &mut Session, message: &Value) -> Option<Value> {
             };
             let answer = call(session, tool, &params["arguments"]);
             let is_error = answer.is_err();
-            let text = answer.unwrap_or_else(|problem| match problem.hint {
-                // The daemon's hints speak of the command line.
-                Some(hint) => format!("{}\nhint: {}", problem.detail, hint.replace("-C DIR", "`repo`")),
+            let text = answer.unwrap_or_else(|problem| match problem.hint_for(Interface::Mcp) {
+                Some(hint) => format!("{}\nhint: {hint}", problem.detail),
                 None => problem.detail,
             });
             json!({ "content": [{ "type": "text", "text": text }], "isError": is_error })
@@ -106,11 +106,10 @@ fn call(session: &mut Session, tool: &Tool, arguments: &Value) -> Result<String,
     let arguments = tool.checked(arguments)?;
     let folder = folder_of(&session.dir, &arguments);
     let question =
-        Question { repo: folder.to_string_lossy().into(), format: Some(Format::Text), limit: arguments.limit() };
+        Question { repo: folder.to_string_lossy().into(), format: Some(Format::Spans), limit: arguments.limit() };
     session.forget_a_lost_daemon();
-    let answer = session.send(&(tool.request)(&arguments)?.with(&question))?.body;
-    let answer =
-        if answer.is_empty() { "Nothing to report.\n".into() } else { answer.replace("--limit 0", "limit: 0") };
+    let answer: StyledText = session.fetch(&(tool.request)(&arguments)?.with(&question))?;
+    let answer = if answer.0.is_empty() { "Nothing to report.\n".into() } else { answer.to_plain(Interface::Mcp) };
     let root = folder.ancestors().find(|dir| dir.join(".git").exists()).unwrap_or(&folder);
     Ok(format!("{answer}\nRepository: {}", root.display()))
 }

@@ -1,32 +1,46 @@
-use super::{sentences, then};
-use crate::render::{Page, Render, code, counted, text};
+//! Renders drift, the result of reconciling, and the state of the documentation.
+
+use std::cmp::Reverse;
+
+use super::{text_section, write_next_step};
+use crate::render::{Page, Render, Span, code, counted, styled, text};
 use crate::workflow::*;
 
+impl DriftLevel {
+    /// Joins the level and the reason for it, if there is one.
+    pub fn with_reason(self, reason: Option<&String>) -> String {
+        reason.map_or(self.to_string(), |reason| format!("{self}: {reason}"))
+    }
+}
+
 impl DriftReport {
-    /// The level and its first reason.
+    /// Returns the level and its first reason.
     pub fn headline(&self) -> String {
-        self.reasons.first().map_or(self.level.to_string(), |reason| format!("{}: {reason}", self.level))
+        self.level.with_reason(self.reasons.first())
     }
 }
 
 impl Render for DriftReport {
     fn write(&self, page: &mut Page) {
-        let since = self.commit.as_deref().zip(self.distance);
-        let since =
-            since.map(|(commit, distance)| format!(", {} since {}", counted(distance, "commit"), short(commit)));
-        let anchors = counted(self.anchors.len(), "anchor");
-        page.line([text(format!("Drift {}: {anchors}{}", self.level, since.unwrap_or_default()))]);
+        let mut summary = format!(": {}", counted(self.anchors.len(), "anchor"));
+        if let (Some(commit), Some(distance)) = (&self.commit, self.distance) {
+            summary += &format!(", {} since {}", counted(distance, "commit"), short(commit));
+        }
+        page.line([text("Drift "), self.level.span(), text(summary)]);
         page.items(self.reasons.len(), 8, self.reasons.iter().map(|reason| vec![text(reason)]));
-        let mut differing: Vec<_> = self.anchors.iter().filter(|it| it.state != AnchorState::Same).collect();
-        differing.sort_by_key(|it| std::cmp::Reverse(it.level));
-        let (own, drifted): (Vec<_>, Vec<_>) = differing.into_iter().partition(|it| it.own);
-        let owner = |it: &AnchorReport| it.task.clone().unwrap_or_else(|| "plan".into());
-        let rows = drifted.iter().map(|it| vec![text(format!("{:7} {}  {}", it.level, owner(it), it.story()))]);
+
+        let mut differing: Vec<_> = self.anchors.iter().filter(|anchor| anchor.state != AnchorState::Same).collect();
+        differing.sort_by_key(|anchor| Reverse(anchor.level));
+        let (own, drifted): (Vec<_>, Vec<_>) = differing.into_iter().partition(|anchor| anchor.own);
+        let describe =
+            |anchor: &AnchorReport| text(format!("{}  {}", anchor.task.as_deref().unwrap_or("plan"), anchor.story()));
+        let rows = drifted
+            .iter()
+            .map(|anchor| vec![styled(anchor.level.style(), format!("{:8}", anchor.level)), describe(anchor)]);
         page.section("Drifted", drifted.len(), 20, rows);
-        let rows = own.iter().map(|it| vec![text(format!("{}  {}", owner(it), it.story()))]);
-        page.section("Not drift: the plan's own work", own.len(), 4, rows);
-        if self.anchors.iter().any(|it| !it.own && it.state != AnchorState::Same) {
-            page.gap();
+        page.section("Not drift: the plan's own work", own.len(), 4, own.iter().map(|anchor| vec![describe(anchor)]));
+        if !drifted.is_empty() {
+            page.blank_line();
             page.line([code("nexus reconcile --fix"), text(" rewrites what moved and lists what needs judgement.")]);
         }
     }
@@ -34,21 +48,25 @@ impl Render for DriftReport {
 
 impl Render for Reconciliation {
     fn write(&self, page: &mut Page) {
-        let distance = self.distance.map(|it| format!(" after {}", counted(it, "commit"))).unwrap_or_default();
+        let distance = self.distance.map(|count| format!(" after {}", counted(count, "commit"))).unwrap_or_default();
         page.line([
-            text(format!("Reconciled at {}: drift {}{distance}. Report: ", self.at, self.level)),
+            text(format!("Reconciled at {}: drift ", self.at)),
+            self.level.span(),
+            text(format!("{distance}. Report: ")),
             code(&self.report),
         ]);
-        sentences(page, "Needs judgement", 24, &self.needs_judgement);
-        let graded: Vec<_> = self.graded.iter().map(|it| format!("{} {}: {}", it.task, it.grade, it.reason)).collect();
-        sentences(page, "Finished tasks", 12, &graded);
-        let class = |it: &BlockedTask| it.class.map_or("unclassified", BlockClass::as_str);
-        let blocked: Vec<_> =
-            self.blocked.iter().map(|it| format!("{} {}: {}", it.task, class(it), it.reason)).collect();
-        sentences(page, "Blocked tasks", 8, &blocked);
-        sentences(page, "Retired findings", 8, &self.retired);
-        sentences(page, "Rewritten anchors", 8, &self.rewritten);
-        then(page, self.next.as_ref());
+        text_section(page, "Needs judgement", 24, &self.needs_judgement);
+        let graded = self.graded.iter().map(|GradedTask { task, grade, reason }| {
+            vec![text(format!("{task} ")), grade.span(), text(format!(": {reason}"))]
+        });
+        page.section("Finished tasks", self.graded.len(), 12, graded);
+        let blocked = self.blocked.iter().map(|BlockedTask { task, class, reason }| {
+            vec![text(format!("{task} {}: {reason}", class.map_or("unclassified", BlockClass::as_str)))]
+        });
+        page.section("Blocked tasks", self.blocked.len(), 8, blocked);
+        text_section(page, "Retired findings", 8, &self.retired);
+        text_section(page, "Rewritten anchors", 8, &self.rewritten);
+        write_next_step(page, self.next.as_ref());
     }
 }
 
@@ -57,12 +75,15 @@ impl Render for DocsStatus {
         let (read, citations) = (counted(self.pages_read, "page"), counted(self.citations, "citation"));
         page.line([text(format!("{} out of date, of {read} with {citations} of code.", self.pages.len()))]);
         self.notes.iter().for_each(|note| page.item([text(note)]));
-        let mut anchors: Vec<_> = self.pages.iter().flat_map(|it| &it.anchors).collect();
-        anchors.sort_by_key(|it| std::cmp::Reverse(it.level));
-        let rows = anchors.iter().map(|it| vec![code(it.cited_in.to_string()), text(format!("  {}", it.story()))]);
-        page.section("Citations that no longer hold", anchors.len(), 16, rows);
+        let mut anchors: Vec<_> = self.pages.iter().flat_map(|stale| &stale.anchors).collect();
+        anchors.sort_by_key(|anchor| Reverse(anchor.level));
         let rows =
-            self.undocumented.iter().map(|it| vec![code(&it.path), text(format!("/  {}", counted(it.files, "file")))]);
+            anchors.iter().map(|anchor| vec![code(anchor.cited_in.to_string()), Span::Column, text(anchor.story())]);
+        page.section("Citations that no longer hold", anchors.len(), 16, rows);
+        let rows = self
+            .undocumented
+            .iter()
+            .map(|module| vec![code(&module.path), text("/"), Span::Column, text(counted(module.files, "file"))]);
         page.section("Modules with no page", self.undocumented.len(), 10, rows);
     }
 }

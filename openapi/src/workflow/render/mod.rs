@@ -1,19 +1,20 @@
-//! The text of the workflow's answers.
+//! Renders the answers about plans, drift, gates, tasks and reviews.
 
 mod drift;
 mod plan;
 mod review;
 mod task;
 
+use super::{DriftLevel, GateState, Grade, HandoffResult, NextStep};
 use crate::Finding;
-use crate::render::{Page, Span, code, text};
+use crate::render::{Page, Render, Span, Style, code, styled, text};
 
-fn sentences(page: &mut Page, title: &str, usual: usize, lines: &[String]) {
+fn text_section(page: &mut Page, title: &str, usual: usize, lines: &[String]) {
     page.section(title, lines.len(), usual, lines.iter().map(|line| vec![text(line)]));
 }
 
-/// A list of which nothing is cut. An entry of several lines, such as fenced code, keeps its lines.
-fn whole(page: &mut Page, title: &str, entries: &[String]) {
+/// Adds a list that is never shortened. An entry of several lines, such as fenced code, keeps its lines.
+fn full_section(page: &mut Page, title: &str, entries: &[String]) {
     if !entries.is_empty() {
         page.heading(title, entries.len());
     }
@@ -26,16 +27,65 @@ fn whole(page: &mut Page, title: &str, entries: &[String]) {
     }
 }
 
-fn findings(page: &mut Page, title: &str, usual: usize, list: &[Finding]) {
-    let row = |it: &Finding| -> Vec<Span> {
-        vec![code(format!("{}:{}", it.file, it.line)), text(format!(" {}", it.message))]
-    };
-    page.section(title, list.len(), usual, list.iter().map(row));
+fn finding_row(finding: &Finding) -> Vec<Span> {
+    vec![code(format!("{}:{}", finding.file, finding.line)), text(format!(" {}", finding.message))]
 }
 
-fn then(page: &mut Page, next: Option<&super::NextStep>) {
+fn findings_section(page: &mut Page, title: &str, usual: usize, findings: &[Finding]) {
+    page.section(title, findings.len(), usual, findings.iter().map(finding_row));
+}
+
+fn write_next_step(page: &mut Page, next: Option<&NextStep>) {
     if let Some(next) = next {
-        page.gap();
-        crate::render::Render::write(next, page);
+        page.blank_line();
+        next.write(page);
+    }
+}
+
+impl DriftLevel {
+    fn style(self) -> Style {
+        match self {
+            Self::None | Self::Low => Style::Good,
+            Self::Medium => Style::Warning,
+            Self::Unknown => Style::Unknown,
+            Self::High => Style::Bad,
+        }
+    }
+
+    fn span(self) -> Span {
+        styled(self.style(), self.as_str())
+    }
+}
+
+impl Grade {
+    fn span(self) -> Span {
+        let style = match self {
+            Self::Verified => Style::Good,
+            Self::Drifted => Style::Warning,
+            Self::Regressed => Style::Bad,
+        };
+        styled(style, self.as_str())
+    }
+}
+
+impl HandoffResult {
+    fn span(self) -> Span {
+        let style = match self {
+            Self::Approved => Style::Good,
+            _ if self.is_block() || self.is_rejection() => Style::Bad,
+            _ => Style::Plain,
+        };
+        styled(style, self.as_str())
+    }
+}
+
+impl GateState {
+    fn style(self) -> Style {
+        match self {
+            Self::Passed => Style::Good,
+            Self::NeedsReader | Self::NotRun => Style::Plain,
+            Self::Stale => Style::Warning,
+            Self::Failed => Style::Bad,
+        }
     }
 }

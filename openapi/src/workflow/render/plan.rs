@@ -1,13 +1,16 @@
-use super::{findings, sentences, then, whole};
-use crate::render::{Page, Render, code, counted, text};
+//! Renders plans, tasks, the next step and the results of commands that change a plan.
+
+use super::{findings_section, full_section, text_section, write_next_step};
+use crate::Interface;
+use crate::render::{Page, Render, Span, StyledText, code, counted, status_row, text};
 use crate::workflow::*;
 
 impl Render for PlanReport {
     fn write(&self, page: &mut Page) {
         if let [task] = &self.tasks[..] {
             page.line([text(format!("Plan {}", self.name))]);
-            self.goal.iter().for_each(|goal| page.line([text(format!("Goal: {goal}"))]));
-            page.gap();
+            page.field("Goal", self.goal.as_ref());
+            page.blank_line();
             task.write(page);
         } else {
             let written = self.commit.as_deref().map(|it| format!(", written against {}", short(it)));
@@ -17,7 +20,7 @@ impl Render for PlanReport {
                 text(")"),
                 text(written.unwrap_or_default()),
             ]);
-            self.goal.iter().for_each(|goal| page.line([text(format!("Goal: {goal}"))]));
+            page.field("Goal", self.goal.as_ref());
             if let (Some(policy), Some(mode), Some(base)) = (self.branch_policy, self.execution_mode, &self.base) {
                 page.line([text(format!("Branches {policy} from {base}; mode {mode}"))]);
             }
@@ -31,7 +34,7 @@ impl Render for PlanReport {
             };
             page.section("Tasks", self.tasks.len(), 40, self.tasks.iter().map(row));
         }
-        findings(page, "Not read", 5, &self.problems);
+        findings_section(page, "Not read", 5, &self.problems);
     }
 }
 
@@ -48,7 +51,7 @@ impl Render for TaskReport {
             ("Depends on", &depends_on),
         ];
         for (label, value) in facts {
-            value.iter().for_each(|value| page.line([text(format!("{label}: {value}"))]));
+            page.field(label, value.as_ref());
         }
         let tick = |it: &Criterion| format!("[{}] {}", if it.checked { 'x' } else { ' ' }, it.text);
         let lists = [
@@ -63,23 +66,32 @@ impl Render for TaskReport {
             ("Steps", &self.steps),
         ];
         for (title, list) in lists {
-            whole(page, title, list);
+            full_section(page, title, list);
         }
         self.handoffs.iter().for_each(|handoff| handoff.write(page));
     }
 }
 
+impl HandoffSummary {
+    fn spans(&self) -> Vec<Span> {
+        let mut spans = vec![text(format!("{}: ", self.role)), self.result.span()];
+        if let Some(reason) = &self.stale_because {
+            spans.push(text(format!(" (stale: it {reason})")));
+        }
+        spans
+    }
+}
+
 impl std::fmt::Display for HandoffSummary {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "{}: {}", self.role, self.result)?;
-        self.stale_because.iter().try_for_each(|reason| write!(f, " (stale: it {reason})"))
+        f.write_str(&StyledText(self.spans()).to_plain(Interface::CommandLine))
     }
 }
 
 impl Render for HandoffSummary {
     fn write(&self, page: &mut Page) {
-        page.gap();
-        page.line([text(self.to_string())]);
+        page.blank_line();
+        page.line(self.spans());
         self.remarks.iter().for_each(|remark| page.item([text(remark)]));
     }
 }
@@ -92,8 +104,8 @@ impl Render for RecordFiles {
 
 impl Render for RecordMerge {
     fn write(&self, page: &mut Page) {
-        whole(page, "Merged", &Vec::from_iter(self.edits.iter().map(|edit| edit.path.clone())));
-        whole(page, "In conflict", &self.conflicts);
+        full_section(page, "Merged", &Vec::from_iter(self.edits.iter().map(|edit| edit.path.clone())));
+        full_section(page, "In conflict", &self.conflicts);
     }
 }
 
@@ -116,8 +128,8 @@ impl Render for PlanLint {
     fn write(&self, page: &mut Page) {
         let (errors, warnings) = (counted(self.problems.len(), "error"), counted(self.warnings.len(), "warning"));
         page.line([text(format!("{errors} and {warnings} in {}.", counted(self.tasks, "task")))]);
-        findings(page, "Errors", 24, &self.problems);
-        findings(page, "Warnings", 12, &self.warnings);
+        findings_section(page, "Errors", 24, &self.problems);
+        findings_section(page, "Warnings", 12, &self.warnings);
     }
 }
 
@@ -129,40 +141,44 @@ impl Render for Waves {
         for (wave, number) in self.waves.iter().zip(1..) {
             page.line([text(format!("Wave {number}: {}", wave.join(", ")))]);
         }
-        sentences(page, "Kept apart", 12, &self.reasons);
+        text_section(page, "Kept apart", 12, &self.reasons);
     }
 }
 
 impl Briefing {
-    /// The labels and lines of the status screen.
-    pub fn rows(&self) -> Vec<(&'static str, String)> {
-        let mut rows =
-            vec![("Plan", format!("{}: {} of {} finished", self.plan, self.finished, counted(self.total, "task")))];
-        rows.extend(self.task.iter().map(|it| ("Task", format!("{}: {} ({})", it.id, it.title, it.status))));
-        rows.push(("Drift", self.drift.clone()));
-        rows.extend(self.gates.iter().map(|gates| ("Gates", gates.clone())));
-        rows.push(("Next", format!("{} (nexus next)", self.next.summary)));
-        rows
+    /// Writes the rows that `nexus status` and `nexus plan resume` share.
+    pub(crate) fn write_progress(&self, page: &mut Page) {
+        let progress = format!("{}: {} of {} finished", self.plan, self.finished, counted(self.total, "task"));
+        status_row(page, "Plan", [text(progress)]);
+        if let Some(task) = &self.task {
+            status_row(page, "Task", [text(format!("{}: {} ({})", task.id, task.title, task.status))]);
+        }
+        let reason = self.drift_reason.as_ref().map(|reason| format!(": {reason}")).unwrap_or_default();
+        status_row(page, "Drift", [self.drift_level.span(), text(reason)]);
+        if let Some(gates) = &self.gates {
+            status_row(page, "Gates", [text(gates)]);
+        }
     }
 }
 
 impl Render for Resumption {
     fn write(&self, page: &mut Page) {
         let Briefing { objective, blockers, last_reconcile, next, .. } = &self.briefing;
-        let more = [("Goal", objective), ("Blocked", blockers), ("Checked", last_reconcile)];
-        let more = more.into_iter().filter_map(|(label, value)| Some((label, value.clone()?)));
-        for (label, value) in self.briefing.rows().into_iter().filter(|(label, _)| *label != "Next").chain(more) {
-            page.line([text(format!("{label:<8}{value}"))]);
+        self.briefing.write_progress(page);
+        for (label, value) in [("Goal", objective), ("Blocked", blockers), ("Checked", last_reconcile)] {
+            if let Some(value) = value {
+                status_row(page, label, [text(value)]);
+            }
         }
-        sentences(page, "Open tasks", 40, &self.upcoming);
+        text_section(page, "Open tasks", 40, &self.upcoming);
         page.section("Read first", self.key_files.len(), 40, self.key_files.iter().map(|file| vec![code(file)]));
         if let (Some(file), Some(handover)) = (&self.handover_file, &self.handover) {
-            page.gap();
+            page.blank_line();
             page.line([text("Last handover: "), code(file)]);
             let lines: Vec<_> = handover.lines().filter(|line| !line.trim().is_empty()).collect();
             page.items(lines.len(), 160, lines.iter().map(|line| vec![text(*line)]));
         }
-        then(page, Some(next));
+        write_next_step(page, Some(next));
     }
 }
 
@@ -171,7 +187,7 @@ impl Render for Receipt {
         page.line([text(&self.summary)]);
         page.items(self.details.len(), 24, self.details.iter().map(|detail| vec![text(detail)]));
         page.items(self.files.len(), 8, self.files.iter().map(|file| vec![text("wrote "), code(file)]));
-        then(page, self.next.as_ref());
+        write_next_step(page, self.next.as_ref());
     }
 }
 
@@ -203,7 +219,7 @@ impl Render for Cleanup {
             page.line([text(format!(
                 "The plan {plan} cannot end, since these tasks will be reopened. Nothing is deleted."
             ))]);
-            return whole(page, "No longer done", &self.regressed);
+            return full_section(page, "No longer done", &self.regressed);
         }
         page.line([text(format!("Ending the plan {plan} reconciles it, archives it{commit}."))]);
         let describe = |fate: &BranchFate| {
@@ -214,6 +230,6 @@ impl Render for Cleanup {
             };
             format!("{} at {} {outcome}", fate.branch, short(&fate.commit))
         };
-        whole(page, "Branches", &Vec::from_iter(self.branches.iter().map(describe)));
+        full_section(page, "Branches", &Vec::from_iter(self.branches.iter().map(describe)));
     }
 }

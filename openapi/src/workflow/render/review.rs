@@ -1,5 +1,8 @@
-use super::{then, whole};
-use crate::render::{Page, Render, code, counted, text};
+//! Renders `nexus task review`.
+
+use super::{finding_row, full_section, write_next_step};
+use crate::Hint;
+use crate::render::{Page, Render, Span, code, counted, text};
 use crate::workflow::*;
 
 /// The diff of further files is left out of a brief answer, and the files are named.
@@ -11,35 +14,33 @@ impl Render for ReviewReport {
     fn write(&self, page: &mut Page) {
         let Self { task, scope, .. } = self;
         page.line([text(format!("Review of {}: {}", task.id, task.title))]);
-        self.goal.iter().for_each(|goal| page.line([text(format!("Goal: {goal}"))]));
-        whole(
+        page.field("Goal", self.goal.as_ref());
+        full_section(
             page,
             "Acceptance criteria",
             &Vec::from_iter(task.criteria.iter().map(|criterion| criterion.text.clone())),
         );
-        whole(page, "Not goals", &self.non_goals);
+        full_section(page, "Not goals", &self.non_goals);
         let paths = |label, paths: &[String]| (!paths.is_empty()).then(|| format!("{label}: {}", paths.join(", ")));
         let entries = paths("In", &task.scope).into_iter().chain(paths("Out", &task.out_of_scope));
-        whole(page, "Scope", &Vec::from_iter(entries.chain(task.scope_remarks.iter().cloned())));
+        full_section(page, "Scope", &Vec::from_iter(entries.chain(task.scope_remarks.iter().cloned())));
         let dropped = self.dropped_demands.iter().map(|demand| format!("was: {demand}"));
         let added = self.added_demands.iter().map(|demand| format!("now: {demand}"));
-        whole(page, "Edited in the plan after the task started", &Vec::from_iter(dropped.chain(added)));
+        full_section(page, "Edited in the plan after the task started", &Vec::from_iter(dropped.chain(added)));
         self.write_gates(page);
 
         let uncommitted = scope.uncommitted.iter().map(|file| format!("{file} is not committed"));
-        whole(page, "Breaches", &Vec::from_iter(scope.breaches().into_iter().chain(uncommitted)));
-        let problems =
-            self.problems.iter().map(|problem| format!("{}:{} {}", problem.file, problem.line, problem.message));
-        whole(page, "Broken", &Vec::from_iter(problems));
+        full_section(page, "Breaches", &Vec::from_iter(scope.breaches().into_iter().chain(uncommitted)));
+        page.broken_section(self.problems.len(), Page::ALL, self.problems.iter().map(finding_row));
         if self.problems.is_empty() {
-            page.gap();
+            page.blank_line();
             page.line([text("No import is broken.")]);
         }
-        whole(page, "Users of changed code that were not edited", &self.unchanged_users);
-        whole(page, "Lessons about these files", &self.lessons);
+        full_section(page, "Users of changed code that were not edited", &self.unchanged_users);
+        full_section(page, "Lessons about these files", &self.lessons);
         task.handoffs.iter().for_each(|handoff| handoff.write(page));
         self.write_diff(page);
-        then(page, Some(&self.next));
+        write_next_step(page, Some(&self.next));
     }
 }
 
@@ -48,7 +49,7 @@ impl ReviewReport {
         page.heading("Gates", self.gates.gates.len());
         for gate in &self.gates.gates {
             let most = if gate.state == GateState::Passed { LINES_OF_A_PASS } else { usize::MAX };
-            gate.lines_with_output(most).into_iter().for_each(|line| page.item([text(line)]));
+            gate.write(page, most);
             if gate.passed_before {
                 page.item([text(
                     "  It also passed before the task changed anything, so it does not prove the change.",
@@ -62,7 +63,7 @@ impl ReviewReport {
     }
 
     fn write_diff(&self, page: &mut Page) {
-        page.gap();
+        page.blank_line();
         let files = counted(self.diff.len(), "file");
         match &self.since {
             None => page.line([text(format!("The task changes {files}."))]),
@@ -72,17 +73,17 @@ impl ReviewReport {
                 text(" shows the task's whole diff."),
             ]),
         }
-        let mut room = if page.room(1) == usize::MAX { usize::MAX } else { BRIEF_DIFF_BYTES };
+        let mut room = if page.is_brief() { BRIEF_DIFF_BYTES } else { usize::MAX };
         for FileDiff { file, patch } in &self.diff {
-            page.gap();
+            page.blank_line();
             if patch.len() > room {
                 let lines = counted(patch.lines().count(), "line");
                 page.line([
                     text("--- "),
                     code(file),
                     text(format!(": {lines} left out; ")),
-                    code("--limit 0"),
-                    text(" shows them."),
+                    Span::Hint(Hint::ShowEverything),
+                    text("."),
                 ]);
                 continue;
             }

@@ -1,5 +1,7 @@
-use super::{sentences, then};
-use crate::render::{Page, Render, code, counted, text};
+//! Renders gates and a task's scope.
+
+use super::{text_section, write_next_step};
+use crate::render::{Page, Render, code, counted, styled, text};
 use crate::workflow::*;
 
 impl std::fmt::Display for Gate {
@@ -22,31 +24,48 @@ const SHOWN_LINES: usize = 16;
 
 impl std::fmt::Display for GateReport {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let origin = if self.baseline { "baseline: " } else { "" };
-        let gate = self.gate.to_string().replace('\n', " ⏎ ");
-        write!(f, "{:11}  {origin}{gate} ({})", self.label(), self.reason)
+        write!(f, "{}{}", self.padded_label(), self.description())
     }
 }
 
 impl GateReport {
-    /// Its state, and the end of its output if someone has to read that.
-    pub fn lines(&self) -> Vec<String> {
-        let must_be_read = matches!(self.state, GateState::Failed | GateState::NeedsReader);
-        self.lines_with_output(if must_be_read { SHOWN_LINES } else { 0 })
+    fn padded_label(&self) -> String {
+        format!("{:11}  ", self.label())
     }
 
-    pub(super) fn lines_with_output(&self, most: usize) -> Vec<String> {
+    fn description(&self) -> String {
+        let origin = if self.baseline { "baseline: " } else { "" };
+        format!("{origin}{} ({})", self.gate.to_string().replace('\n', " ⏎ "), self.reason)
+    }
+
+    /// Returns the gate's state, and the end of its output if someone has to read that.
+    pub fn lines(&self) -> Vec<String> {
+        [vec![self.to_string()], self.output_lines(self.usual_output_lines())].concat()
+    }
+
+    fn usual_output_lines(&self) -> usize {
+        if matches!(self.state, GateState::Failed | GateState::NeedsReader) { SHOWN_LINES } else { 0 }
+    }
+
+    /// Returns the end of the gate's output, and of its output before the task if it failed then too.
+    fn output_lines(&self, max_lines: usize) -> Vec<String> {
         let tail = |output: &str| {
             let lines: Vec<_> = output.lines().map(|line| format!("  | {}", line.replace('\t', "    "))).collect();
-            lines[lines.len().saturating_sub(most)..].to_vec()
+            lines[lines.len().saturating_sub(max_lines)..].to_vec()
         };
-        let mut lines = vec![self.to_string()];
-        lines.extend(tail(self.output.as_deref().unwrap_or_default()));
+        let mut lines = tail(self.output.as_deref().unwrap_or_default());
         if let Some(EarlierFailure { commit, reason, output }) = &self.on_base {
             lines.push(format!("  Before the task, at {}: {reason}", short(commit)));
             lines.extend(tail(output));
         }
         lines
+    }
+
+    pub(super) fn write(&self, page: &mut Page, max_output_lines: usize) {
+        page.item([styled(self.state.style(), self.padded_label()), text(self.description())]);
+        for line in self.output_lines(max_output_lines) {
+            page.item([text(line)]);
+        }
     }
 }
 
@@ -63,12 +82,11 @@ impl Render for GatesReport {
     fn write(&self, page: &mut Page) {
         page.line([text(format!("Gates of {}: {}", self.task.as_deref().unwrap_or("the baseline"), self.tally()))]);
         for gate in &self.gates {
-            let shows_all = page.room(1) == usize::MAX && gate.state != GateState::Passed;
-            let lines = if shows_all { gate.lines_with_output(usize::MAX) } else { gate.lines() };
-            lines.into_iter().for_each(|line| page.item([text(line)]));
+            let shows_all = !page.is_brief() && gate.state != GateState::Passed;
+            gate.write(page, if shows_all { usize::MAX } else { gate.usual_output_lines() });
         }
         self.notes.iter().for_each(|note| page.line([text(note)]));
-        then(page, self.next.as_ref());
+        write_next_step(page, self.next.as_ref());
     }
 }
 
@@ -81,7 +99,7 @@ impl Render for ScopeReport {
             (false, _) => "and has left its scope",
         };
         page.line([text(format!("{} changes {files}, {verdict}. Its diff: ", self.task)), code(&self.diff_command)]);
-        sentences(page, "Breaches", 20, &breaches);
+        text_section(page, "Breaches", 20, &breaches);
         let remark = |file| if self.uncommitted.contains(file) { " (not committed)" } else { "" };
         page.section(
             "Changed",

@@ -51,7 +51,7 @@ pub struct Config {
 pub fn read(file: &Path) -> Result<Option<String>> {
     let unusable = |cause: &dyn std::fmt::Display| {
         Problem::bad_input("bad-config", format!("cannot read {}: {cause}", file.display()))
-            .hint("make it a readable UTF-8 file, or move it away; nothing was written")
+            .hint("make it a readable UTF-8 file, or move it away")
     };
     match file.metadata() {
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
@@ -91,7 +91,7 @@ impl Config {
         });
         let value = value.map_err(|cause| {
             Problem::bad_input("bad-config", format!("cannot parse {}: {cause}", file.display()))
-                .hint("correct it and run this again; nothing was written")
+                .hint("correct it and run this again")
         })?;
         Ok(Self { file: file.into(), syntax, text, has_mark, has_crlf, value })
     }
@@ -177,7 +177,7 @@ impl Config {
         let keys = path.iter().filter_map(|step| if let Step::Key(key) = step { Some(key.as_str()) } else { None });
         let place = keys.collect::<Vec<_>>().join(".");
         let detail = format!("cannot edit {}: `{place}` does not have the usual form", self.file.display());
-        Problem::bad_input("bad-config", detail).hint("write it as the host's manual does; nothing was written")
+        Problem::bad_input("bad-config", detail).hint("write it as the host's manual does")
     }
 }
 
