@@ -90,6 +90,7 @@ impl WorkTree {
             edges: graph.edge_count(),
             unresolved_imports: health.unresolved_imports,
             polling: self.polling_reason().map(str::to_owned),
+            watch_limit_reached: self.is_watch_limit_reached(),
             unread_total: unread.len(),
             unread: unread
                 .into_iter()

@@ -140,7 +140,7 @@ impl Outcome {
         };
         co_changes.truncate(cap);
         possible.truncate(cap);
-        let is_text = question.format() == Format::Text;
+        let is_text = matches!(question.format(), Format::Text | Format::Spans);
         let impacts = self.listed_impacts(cap, is_text);
         BlastReport {
             root: tree.root.display().to_string(),

@@ -74,7 +74,7 @@ impl WorkTree {
             outcome.iter().flat_map(|it| &it.radius.reach.impacts).filter(|it| !in_scope.contains(&*it.file)).collect();
         let lessons = self.relevant_lessons(&scope.within, &format!("{title} {request}"), MAX_LESSONS);
 
-        let facts = Page::fitted(true, false, |page| {
+        let facts = Page::markdown(false, |page| {
             for (heading, paths) in [("Change only these", &scope.within), ("Do not touch", &scope.forbidden)] {
                 page.section(heading, paths.len(), 0, paths.iter().map(|path| vec![code(path)]));
             }

@@ -49,7 +49,7 @@ impl Answer {
 impl IntoResponse for Answer {
     fn into_response(self) -> Response {
         let content_type = match self.format {
-            Format::Json => "application/json",
+            Format::Json | Format::Spans => "application/json",
             Format::Markdown => "text/markdown; charset=utf-8",
             _ => "text/plain; charset=utf-8",
         };

@@ -26,7 +26,7 @@ struct Options {
     /// The loopback port to prefer; any free one is taken if it is in use
     #[arg(long, env = "NEXUS_PORT", default_value_t = 0)]
     port: u16,
-    /// Leave the session of the process that started it
+    /// Leave the session of the process that started it, and report a failure to it as JSON
     #[arg(long)]
     detach: bool,
     /// Say that a service manager runs this daemon
@@ -38,12 +38,17 @@ struct Options {
 }
 
 pub fn main() -> ExitCode {
-    match run(&Options::parse()) {
+    let options = Options::parse();
+    match run(&options) {
         Ok(()) => ExitCode::SUCCESS,
         Err(problem) => {
             tracing::error!("{}", problem.detail);
-            let hint = problem.hint.map(|hint| format!("hint: {hint}\n")).unwrap_or_default();
-            let _ = write!(std::io::stderr(), "error: {}\n{hint}", problem.detail);
+            let hint = problem.hint.as_ref().map(|hint| format!("hint: {hint}\n")).unwrap_or_default();
+            let _ = if options.detach {
+                writeln!(std::io::stderr(), "{}", serde_json::json!(problem))
+            } else {
+                write!(std::io::stderr(), "error: {}\n{hint}", problem.detail)
+            };
             ExitCode::from(3)
         }
     }

@@ -42,7 +42,7 @@ pub(super) fn find(path: &str) -> Result<(PathBuf, String)> {
     let is_too_wide = |dir: &Path| dir.parent().is_none() || home.as_ref().is_some_and(|home| home.starts_with(dir));
     if is_too_wide(dir) {
         let detail = format!("{} holds your home folder or everything, and is not indexed", dir.display());
-        return Err(bad(detail, "run nexus inside a project, or pass -C DIR"));
+        return Err(Problem::bad_input("bad-repo", detail).typed_hint(nexus_api::Hint::ChooseProject));
     }
     let above = || dir.ancestors().take_while(|dir| !is_too_wide(dir));
     let marked = |marks: &[&str]| above().find(|dir| marks.iter().any(|mark| dir.join(mark).exists()));

@@ -28,7 +28,7 @@ impl Afar {
         if let Some(files) = &self.files {
             return Ok(files.clone());
         }
-        super::look(&mut self.disk, Some(&mut self.git), &mut Err(String::new()), Dirty::everything(), &mut 0)?;
+        super::look(&mut self.disk, Some(&mut self.git), &mut Err(String::new().into()), Dirty::everything(), &mut 0)?;
         Ok(self.files.insert(self.git.whole_working_tree(&self.disk)?).clone())
     }
 }

@@ -57,7 +57,7 @@ impl WorkTree {
         if meant.is_empty() {
             let detail = format!("{typed} is outside {}", self.root.display());
             return Err(
-                Problem::bad_input("outside-repository", detail).hint("pass -C DIR to ask about another repository")
+                Problem::bad_input("outside-repository", detail).typed_hint(nexus_api::Hint::ChooseOtherRepository)
             );
         }
         Ok(Located::Absent(meant))

@@ -32,7 +32,7 @@ use self::saved::Saved;
 pub use self::scan::Disk;
 use self::scan::Synced;
 pub use self::stamp::{Stamp, Stamps};
-use self::watch::{Dirty, Watch};
+use self::watch::{Dirty, Watch, WatchError};
 use crate::cache::Cache;
 use crate::change::Memo;
 use crate::checkpoints::Logs;
@@ -85,7 +85,7 @@ pub struct WorkTree {
     /// Grows whenever a file or git's index may have changed.
     pub generation: u64,
     /// Or why file stats are compared instead.
-    watch: Result<Watch, String>,
+    watch: Result<Watch, WatchError>,
     counter: Arc<Counter>,
     /// How many source files the copy in the cache lacks.
     unsaved: usize,
@@ -178,7 +178,15 @@ impl WorkTree {
     /// Why file stats are compared before each answer, if they are.
     pub fn polling_reason(&self) -> Option<&str> {
         let is_asked_for = self.settings().is_ok_and(|settings| settings.watch == settings::Watch::Poll);
-        self.watch.as_ref().err().map(String::as_str).or(is_asked_for.then_some("the settings ask for it"))
+        self.watch
+            .as_ref()
+            .err()
+            .map(|error| error.reason.as_str())
+            .or(is_asked_for.then_some("the settings ask for it"))
+    }
+
+    pub fn is_watch_limit_reached(&self) -> bool {
+        self.watch.as_ref().is_err_and(|error| error.is_system_limit)
     }
 
     pub fn catch_up(&mut self) -> Result<()> {
@@ -281,7 +289,7 @@ impl WorkTree {
 fn look(
     disk: &mut Disk,
     mut git: Option<&mut Git>,
-    watch: &mut Result<Watch, String>,
+    watch: &mut Result<Watch, WatchError>,
     mut dirty: Dirty,
     generation: &mut u64,
 ) -> Result<Vec<(Path, Option<Entry>)>> {

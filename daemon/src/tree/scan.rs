@@ -17,7 +17,7 @@ use rustc_hash::FxHashSet;
 
 use super::filter::{GIT_RULES, OWN_RULES, Rules, Verdict};
 use super::listing::{Child, Entry, Listing, Pending, list};
-use super::watch::{Dirty, Watch};
+use super::watch::{Dirty, Watch, WatchError};
 use super::{Root, Stamp, Stamps};
 use crate::Result;
 
@@ -147,7 +147,7 @@ impl Disk {
         &mut self,
         dirty: Dirty,
         is_tracked: IsTracked,
-        watch: &mut Result<Watch, String>,
+        watch: &mut Result<Watch, WatchError>,
     ) -> Result<Synced> {
         let rules_of = |path: &Path| {
             matches!(paths::name(path), GIT_RULES | OWN_RULES | ".git").then(|| Path::from(paths::parent(path)))
@@ -268,7 +268,7 @@ mod tests {
         let add = |disk: &mut Disk, name: &str, mut dirty: Dirty| {
             fs::write(dir.path().join("src").join(name), "").unwrap();
             dirty.extend(["src".into()]);
-            disk.sync(dirty, &|_, _| false, &mut Err(String::new())).err().map(|problem| problem.detail)
+            disk.sync(dirty, &|_, _| false, &mut Err(String::new().into())).err().map(|problem| problem.detail)
         };
         assert_eq!(add(&mut disk, "a", Dirty::everything()), None);
         let entry = disk.entries["src/a"];

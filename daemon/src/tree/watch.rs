@@ -72,10 +72,10 @@ impl Watch {
         root: &Root,
         markers: Option<&std::path::Path>,
         on_change: Arc<dyn Fn() + Send + Sync>,
-    ) -> Result<Self, String> {
-        let markers = markers.ok_or("no daemon is used")?;
+    ) -> Result<Self, WatchError> {
+        let markers = markers.ok_or_else(|| "no daemon is used".to_owned())?;
         if RecommendedWatcher::kind() != WatcherKind::Inotify {
-            return Err("this system's file events come in no fixed order".into());
+            return Err("this system's file events come in no fixed order".to_owned().into());
         }
         let mounts = Mounts::open(root).map_err(|error| format!("cannot list the mounts: {error}"))?;
         let markers = Home::create_private(markers).and_then(|()| TempDir::new_in(markers.canonicalize()?));
@@ -141,29 +141,31 @@ impl Watch {
     }
 
     /// Watches each folder singly, so that ignored ones cost nothing. Gives up if one cannot be watched.
-    pub fn add<'p>(watch: &mut Result<Self, String>, dirs: impl Iterator<Item = &'p Path>) {
+    pub fn add<'p>(watch: &mut Result<Self, WatchError>, dirs: impl Iterator<Item = &'p Path>) {
         let Ok(this) = watch else { return };
         let watch_of = |dir: &Path| {
             let full = this.root.join(&**dir);
             if (dir.is_empty() || this.mounts.begins_at(&full)) && mounts::is_shared(&full) {
-                return Err(format!("{} is on a network or shared mount", if dir.is_empty() { "it" } else { dir }));
+                return Err(
+                    format!("{} is on a network or shared mount", if dir.is_empty() { "it" } else { dir }).into()
+                );
             }
             Ok(PathOp::watch_non_recursive(full))
         };
         let added = dirs.map(watch_of).collect::<Result<_, _>>().and_then(|watches| this.update(watches));
-        if let Err(reason) = added {
-            tracing::warn!("comparing file stats in {}: {reason}", this.root.display());
-            *watch = Err(reason);
+        if let Err(error) = added {
+            tracing::warn!("comparing file stats in {}: {}", this.root.display(), error.reason);
+            *watch = Err(error);
         }
     }
 
-    pub fn remove<'p>(watch: &mut Result<Self, String>, dirs: impl Iterator<Item = &'p Path>) {
+    pub fn remove<'p>(watch: &mut Result<Self, WatchError>, dirs: impl Iterator<Item = &'p Path>) {
         if let Ok(this) = watch {
             let _ = this.update(dirs.map(|dir| PathOp::unwatch(this.root.join(&**dir))).collect());
         }
     }
 
-    fn update(&mut self, mut operations: Vec<PathOp>) -> Result<(), String> {
+    fn update(&mut self, mut operations: Vec<PathOp>) -> Result<(), WatchError> {
         while !operations.is_empty() {
             let Err(failure) = self.watcher.update_paths(operations) else { break };
             match &failure.source.kind {
@@ -179,9 +181,23 @@ impl Watch {
     }
 }
 
-fn explain(error: &notify::Error) -> String {
-    match error.kind {
+/// Why file events cannot be used for a work tree.
+pub(super) struct WatchError {
+    pub reason: String,
+    /// Whether the user can fix it by raising a limit of the system.
+    pub is_system_limit: bool,
+}
+
+impl From<String> for WatchError {
+    fn from(reason: String) -> Self {
+        Self { reason, is_system_limit: false }
+    }
+}
+
+fn explain(error: &notify::Error) -> WatchError {
+    let reason = match error.kind {
         ErrorKind::MaxFilesWatch => "the limit on watches was reached; raise fs.inotify.max_user_watches".into(),
         _ => format!("cannot watch files: {error}; fs.inotify.max_user_instances may be too low"),
-    }
+    };
+    WatchError { reason, is_system_limit: true }
 }

@@ -1,6 +1,8 @@
 //! Gathers the facts for the next step, and sums the plan up for whoever picks the work up.
 
-use nexus_api::workflow::{AnchorReport, AnchorState, Briefing, Gate, NextStep, Step, TaskBrief, TaskStatus};
+use nexus_api::workflow::{
+    AnchorReport, AnchorState, Briefing, DriftLevel, Gate, NextStep, Step, TaskBrief, TaskStatus,
+};
 use nexus_workspace::workflow::next::{Facts, step, without_plan};
 use nexus_workspace::workflow::scope::patterns;
 
@@ -86,6 +88,10 @@ impl WorkTree {
         };
         let started = focus.filter(|&task| board.tips[task].is_some());
         let finished = board.tasks_that(TaskStatus::is_finished).len();
+        let (drift_level, drift_reason) = match &drift {
+            Ok(drift) => (drift.level, drift.reasons.first().cloned()),
+            Err(problem) => (DriftLevel::Unknown, Some(problem.detail.clone())),
+        };
         Ok(Briefing {
             plan: plan.name.clone(),
             file: plan.file.clone(),
@@ -96,7 +102,9 @@ impl WorkTree {
             task: focus.map(brief),
             next: self.next_of(board, focus)?,
             gates: started.and_then(|task| self.evidence(board, task).ok()).map(|evidence| evidence.gates.tally()),
-            drift: drift.map_or_else(|problem| format!("UNKNOWN: {}", problem.detail), |drift| drift.headline()),
+            drift: drift_level.with_reason(drift_reason.as_ref()),
+            drift_level,
+            drift_reason,
             last_reconcile: plan.reconciled.clone(),
             non_goals: plan.non_goals.clone(),
             handover: board.records.handover.as_ref().map(|handover| handover.still_current(finished)),

@@ -37,6 +37,7 @@ impl WorkTree {
             last_reconcile,
             non_goals,
             handover,
+            ..
         } = briefing;
         let goal = objective.map(|goal| format!("{goal} ")).unwrap_or_default();
         draft.add(Topic::Plan, [format!("{goal}(plan {plan} in {file}: {finished} of {total} tasks finished)")]);

@@ -40,7 +40,7 @@ impl WorkTree {
 
     fn lesson(&self, at: usize, why: Option<String>) -> Lesson {
         let Store { book, shelf, .. } = &self.memory.lessons;
-        let Entry { title, date, kind, text, .. } = book.entry(at);
+        let Entry { title, date, kind, text, labelled_lines, .. } = book.entry(at);
         let Standing { files, stale_reason } = shelf.standing(self, at);
         let (file, line) = book.location(at);
         Lesson {
@@ -51,6 +51,7 @@ impl WorkTree {
             date,
             kind,
             text,
+            labelled_lines,
             files,
             why,
             file,

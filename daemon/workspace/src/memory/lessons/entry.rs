@@ -17,6 +17,8 @@ pub struct Entry {
     pub kind: Option<LessonKind>,
     /// What was learnt, with any condition and recommendation.
     pub text: String,
+    /// How many lines at the end of `text` are labelled fields.
+    pub labelled_lines: usize,
     /// The lessons that it sums up.
     pub groups: Vec<String>,
     searched: String,
@@ -111,6 +113,7 @@ impl Entry {
             }
         }
         let said = if lesson.is_empty() { other } else { lesson };
+        entry.labelled_lines = advice.len();
         entry.text = said.into_iter().chain(advice).collect::<Vec<_>>().join("\n");
         if entry.title.is_empty() {
             entry.title = Some(title_of(&entry.text, super::write::TITLE_CHARS))
@@ -128,6 +131,7 @@ impl Entry {
         if let Some((_, topic)) = heading(&text[span.topic.clone()]) {
             entry.search(topic, false);
             entry.text += &format!("\nUnder: {topic}");
+            entry.labelled_lines += 1;
         }
         entry
     }
