@@ -18,7 +18,9 @@ fn token() -> String {
 /// Looks for the start of the token in any case, so that one which was cut short or made into a name is found too.
 #[track_caller]
 fn assert_not_stored(dir: &Path) {
-    for (path, bytes) in files_below(dir) {
+    let files = files_below(dir);
+    assert!(!files.is_empty(), "there is nothing to search in {dir:?}");
+    for (path, bytes) in files {
         let stored = format!("{} {}", path.display(), String::from_utf8_lossy(&bytes));
         assert!(!stored.to_lowercase().contains("a1b2a1b2"), "{stored}");
     }

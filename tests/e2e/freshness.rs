@@ -227,7 +227,7 @@ fn change_something(repo: &Repo, rng: &mut Rng, words: &Vocabulary) -> String {
 /// The exit code and answer, without what depends on the clock or on reading history in the background.
 fn answer(repo: &Repo, question: &[&str], mode: &[&str]) -> (i32, String, Value) {
     let output = repo.nexus(&[question, mode, &["--json"]].concat());
-    let mut json: Value = serde_json::from_str(&output.stdout).unwrap_or_default();
+    let mut json: Value = if output.code < 2 { serde_json::from_str(&output.stdout).unwrap() } else { Value::Null };
     for pointer in ["/generated_at", "/co_changes", "/totals/co_changes", "/notes"] {
         json.pointer_mut(pointer).map(Value::take);
     }

@@ -175,10 +175,8 @@ fn every_storage_format_of_git_is_read() {
             "repo",
             &format!("{PROJECT}\n--- far/away.ts\nexport const away = 1\n--- near.ts\nimport './far/away'"),
         );
-        if repo.try_git(&[&["init", "-q"], options].concat()).stderr.contains("unknown option") {
-            eprintln!("this git cannot make a repository with {options:?}");
-            continue;
-        }
+        let init = repo.try_git(&[&["init", "-q"], options].concat());
+        assert_eq!(init.code, 0, "this test needs git 2.45 or later, for {options:?}: {}", init.stderr);
         repo.commit("Start");
         assert_eq!(changed(&repo, &[]), [""; 0]);
         repo.git(afterwards);
@@ -203,12 +201,11 @@ fn a_checkout_with_converted_line_endings_has_no_change() {
 }
 
 #[test]
-fn a_repository_of_another_user_is_indexed_and_its_git_is_explained() {
+#[ignore = "only root can give a folder to another user"]
+fn as_root_a_repository_of_another_user_is_indexed_and_its_git_is_explained() {
     let world = World::new();
     let repo = world.repo(PROJECT);
-    if std::os::unix::fs::chown(&repo.root, Some(54_321), None).is_err() {
-        return eprintln!("only root can give a folder away");
-    }
+    std::os::unix::fs::chown(&repo.root, Some(54_321), None).expect("this test needs root");
     assert_eq!(repo.users("lib.ts"), ["app/user.ts"]);
     repo.nexus(&["blast"]).fails(3, &["safe.directory"]);
 }

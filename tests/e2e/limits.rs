@@ -52,7 +52,7 @@ fn a_huge_source_file_is_a_node_and_an_uncertainty() {
     ["b.ts", "new.py", "video.mp4"].iter().for_each(|path| repo.write_huge(path));
     for line in ["blast a.ts --json", "blast --json", "blast b.ts:3 --json"] {
         let answer = repo.capped(line).json(0);
-        assert!(answer["level"] == "UNKNOWN" || line.contains("a.ts"), "{line}: {answer}");
+        assert_eq!(answer["level"], "UNKNOWN", "{line}: {answer}");
         assert_has(&answer["uncertainties"].to_string(), "larger than 4 MiB");
     }
     repo.write(PLAN, ONE_TASK);

@@ -267,6 +267,8 @@ fn a_project_gets_no_path_of_this_machine_and_no_link_leads_out_of_it() {
     nexus(&world, "-C repo/src install --project --all").exits(0);
     assert_eq!(contents(&world.home()), before);
     let written = contents(&repo.root).into_iter().filter(|(path, _)| !path.starts_with(repo.path(".git")));
+    let written: Vec<_> = written.collect();
+    assert!(written.len() > 50, "only {} files were written", written.len());
     assert!(
         written.into_iter().all(|(_, text)| !text.contains(NEXUS) && !text.contains(world.path("").to_str().unwrap()))
     );

@@ -5,7 +5,7 @@ use std::path::Path;
 use serde_json::Value;
 
 use super::{contents, home, json_at, nexus};
-use crate::support::{Repo, World};
+use crate::support::{Repo, World, assert_has};
 
 #[test]
 fn every_skill_and_role_is_installed_and_names_only_what_exists() {
@@ -13,6 +13,7 @@ fn every_skill_and_role_is_installed_and_names_only_what_exists() {
     nexus(&world, "install --only claude").exits(0);
     let checkout = Path::new(env!("CARGO_MANIFEST_DIR"));
     let sources: Vec<_> = ["skills", "agents"].iter().flat_map(|it| contents(&checkout.join(it))).collect();
+    assert!(sources.len() > 30, "only {} skills and roles were found", sources.len());
     let name = |path: &Path| path.with_extension("").file_name().unwrap().to_str().unwrap().to_owned();
     let names: Vec<_> = sources.iter().map(|(path, _)| name(path)).collect();
     for (path, text) in sources.iter().filter(|(path, _)| path.is_file()) {
@@ -58,6 +59,7 @@ fn no_allow_rule_covers_a_command_that_runs_others() {
     ] {
         assert_eq!(allowed.iter().find(|prefix| command.starts_with(*prefix)), None, "{command}");
     }
+    assert_has(&roles, "bash:\n");
     for rules in roles.split("bash:\n").skip(1).map(|rest| rest.split("  task:").next().unwrap()) {
         assert!(rules.find("'*':").is_none_or(|at| rules[..at].trim().is_empty()), "the last match wins:\n{rules}");
     }

@@ -58,6 +58,7 @@ fn the_handshake_needs_no_daemon_or_repository_and_the_schemas_are_small() {
     assert_eq!(hello["protocolVersion"], "2025-03-26");
     let tools = server.request("tools/list", Value::Null)["result"]["tools"].take();
     assert!(tools.to_string().len() < 6_000, "{} bytes", tools.to_string().len());
+    assert_eq!(tools.as_array().unwrap().len(), 12);
     for tool in tools.as_array().unwrap() {
         assert_has(hello["instructions"].as_str().unwrap(), tool["name"].as_str().unwrap());
     }

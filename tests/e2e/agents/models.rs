@@ -11,6 +11,7 @@ fn no_role_names_a_model_until_the_user_does() {
     let home = home(&world);
     nexus(&world, "install --all").exits(0);
     let installed = contents(&home.root);
+    assert!(installed.contains_key(&home.path(".claude/agents/nexus-implementer.md")));
     assert!(installed.values().all(|text| !text.contains("\nmodel: ") && !text.contains("\nmodel = ")));
 
     assert_has(&nexus(&world, "models preset recommended").exits(0), "send code to: anthropic, openai.");

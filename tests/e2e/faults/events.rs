@@ -6,7 +6,7 @@ use std::process::Command;
 
 use rustix::process::Signal;
 
-use super::namespace::{confined, skip};
+use super::namespace::confined;
 use super::{NESTED_USER, PROJECT, USER, ask, assert_nothing_is_lost, assert_users, furnished};
 use crate::support::{Repo, World, assert_has, column, eventually, run};
 
@@ -100,10 +100,8 @@ fn a_folder_that_is_mounted_or_unmounted_is_read_again() {
 /// As on a network mount, a write behind a FUSE mount raises no event in front of it.
 #[test]
 fn on_a_shared_mount_at_or_inside_the_root_stats_are_compared_and_that_is_said() {
-    let fuse = fs::File::options().read(true).write(true).open("/dev/fuse");
-    if fuse.is_err() || Command::new("bindfs").arg("--version").output().is_err() {
-        return skip("it needs FUSE and bindfs");
-    }
+    fs::File::options().read(true).write(true).open("/dev/fuse").expect("this test needs FUSE");
+    Command::new("bindfs").arg("--version").output().expect("this test needs the `bindfs` program");
     confined(|namespace| {
         let world = World::new();
         let (whole, holder) = (world.folder("whole", ""), world.folder("holder", PROJECT));

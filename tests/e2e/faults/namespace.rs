@@ -1,7 +1,7 @@
 //! A user and mount namespace for one test, whose mounts and limits touch nothing else on the machine.
 
 use std::fs;
-use std::io::Write;
+
 use std::path::Path;
 use std::process::Command;
 
@@ -12,7 +12,7 @@ const OUTSIDE: &str = "NEXUS_TEST_OUTSIDE";
 
 pub struct Namespace(());
 
-/// Runs the calling test again, in a namespace. It is skipped where the system allows none.
+/// Runs the calling test again, in a namespace. The test fails where the system allows none.
 pub fn confined<Test: FnOnce(Namespace)>(test: Test) {
     let here = fs::read_link("/proc/self/ns/user").unwrap();
     if let Some(outside) = std::env::var_os(OUTSIDE) {
@@ -25,9 +25,8 @@ pub fn confined<Test: FnOnce(Namespace)>(test: Test) {
         command.args(["--user", "--map-root-user", "--mount"]);
         command
     };
-    if !unshare().arg("true").output().is_ok_and(|output| output.status.success()) {
-        return skip("this system allows no user namespace");
-    }
+    let probe = unshare().arg("true").output().expect("this test needs the `unshare` program");
+    assert!(probe.status.success(), "this test needs user namespaces: {}", String::from_utf8_lossy(&probe.stderr));
     let name = std::any::type_name::<Test>().trim_start_matches("e2e::").trim_end_matches("::{{closure}}");
     // Mount points can only be removed from outside.
     let scratch = tempfile::TempDir::new().unwrap();
@@ -38,11 +37,6 @@ pub fn confined<Test: FnOnce(Namespace)>(test: Test) {
         .env(OUTSIDE, here)
         .env("TMPDIR", scratch.path());
     assert_has(&run(&mut again).exits(0), "1 passed");
-}
-
-/// Says so past the test runner's capture.
-pub fn skip(reason: &str) {
-    std::io::stderr().write_all(format!("skipped: {reason}\n").as_bytes()).unwrap();
 }
 
 impl Namespace {

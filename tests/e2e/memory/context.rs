@@ -171,11 +171,18 @@ fn with_a_plan_it_gives_the_task_in_order_and_a_subagent_only_its_own() {
     let whole: Vec<_> = text.lines().collect();
     let vital =
         ["## Current task", "## Next step"].map(|it| whole[whole.iter().position(|line| *line == it).unwrap() + 1]);
+    let room_for_vital = format!("\n## Current task\n{}\n\n## Next step\n{}\n", vital[0], vital[1]).len();
+    assert!(room_for_vital < text.len() / 2, "most budgets must have room for the task and the next step");
+    assert_eq!(repo.nexus(&["context", "--budget", &(text.len() + 40).to_string()]).exits(0), text);
     for budget in (1..text.len() + 40).step_by(37) {
         let short = repo.nexus(&["context", "--budget", &budget.to_string()]).exits(0);
         let entries: Vec<_> = short.lines().filter(|line| line.starts_with("- ")).collect();
         assert!(short.chars().count() < budget && entries.iter().all(|entry| whole.contains(entry)), "{short}");
-        assert!(vital.iter().all(|it| entries.contains(it)) || entries.iter().all(|it| vital.contains(it)), "{short}");
+        if budget > room_for_vital {
+            assert!(vital.iter().all(|entry| entries.contains(entry)), "budget {budget}: {short}");
+        } else {
+            assert!(entries.iter().all(|entry| vital.contains(entry)), "budget {budget}: {short}");
+        }
     }
 }
 

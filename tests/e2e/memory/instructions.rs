@@ -49,6 +49,17 @@ fn the_cascade_runs_from_the_outside_in_and_loads_no_repository() {
 }
 
 #[test]
+#[ignore = "only root can give a file to another user"]
+fn as_root_a_file_of_another_user_is_skipped_and_named() {
+    let world = World::new();
+    let srv = team(&world);
+    chown(srv.path("team/shop/api/AGENTS.md"), Some(4242), None).expect("this test needs root");
+    let [files, skipped] = cascade(&srv, "team/shop/api");
+    assert_eq!(files.len(), 3, "{files:?}");
+    assert_has(skipped.last().unwrap(), "team/shop/api/AGENTS.md belongs to another user");
+}
+
+#[test]
 fn a_file_that_cannot_be_trusted_is_skipped_and_named() {
     let world = World::new();
     let srv = team(&world);
@@ -76,12 +87,6 @@ fn a_file_that_cannot_be_trusted_is_skipped_and_named() {
     }
     fs::create_dir(&path).unwrap();
     is_skipped("is not a regular file");
-    // Only root can give a file away.
-    if rustix::process::geteuid().is_root() {
-        fs::write(&path, "theirs").unwrap();
-        chown(&path, Some(4242), None).unwrap();
-        is_skipped("belongs to another user");
-    }
     symlink("../AGENTS.md", &path).unwrap();
     let [files, skipped] = cascade(&srv, dir);
     assert_eq!(files[2..], ["team/shop/api/AGENTS.md repository"]);

@@ -11,10 +11,17 @@ fn every_query_fits_its_grammar() {
 fn no_grammar_is_troubled_by_nesting_or_garbage() {
     let openers = ["(", "{", "a.", "a::{", "mod a {", "class A {", "if a:\n ", "\"${", "<?php [", "use a::*; é "];
     let garbage: Vec<u8> = (0..2048u32).map(|at| (at * 71 % 251 + 1) as u8).collect();
+    // These languages parse a file only if it seems to import or declare something, and none of this text does.
+    let prefiltered = ["a.sh", "a.css"].map(dialect);
     for dialect in LanguageId::all().map(Dialect::TreeSitter) {
         for source in openers.iter().map(|opener| opener.repeat(500).into_bytes()).chain([garbage.clone()]) {
             let (facts, outline) = (extract(&source, dialect), outline(&source, dialect));
-            assert!(facts.flaw.is_none() == outline.is_some() || facts == Facts::default(), "{dialect:?}");
+            let start = String::from_utf8_lossy(&source[..20]);
+            if prefiltered.contains(&dialect) {
+                assert_eq!(facts, Facts::default(), "{dialect:?}: {start}");
+            } else {
+                assert_eq!(facts.flaw.is_none(), outline.is_some(), "{dialect:?}: {start}");
+            }
         }
         assert_eq!(extract(b"a\0b", dialect).flaw, Some(Flaw::Binary));
     }
