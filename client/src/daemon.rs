@@ -15,13 +15,13 @@ const LOG_TAIL: usize = 100;
 #[derive(Subcommand)]
 #[command(defer = true)]
 pub enum DaemonCommand {
-    /// Start it, unless it is running
+    /// Start the daemon, unless it is running
     Start,
-    /// Stop it, and wait until it has
+    /// Stop the daemon, and wait until it has exited
     Stop,
-    /// Say whether it runs and where; exit 1 if it does not
+    /// Show whether the daemon is running, and its address; exit 1 if it is not
     Status,
-    /// Print the end of its log
+    /// Print the end of the daemon's log
     Logs,
 }
 

@@ -15,7 +15,7 @@ use crate::session::Session;
 pub enum QuestionCommand {
     /// Show the branch, the health of the index and the risk of the current change
     Status,
-    /// Show who is affected by a file, a symbol or the current change
+    /// Show the code that depends on a file, a symbol or the current change
     Blast(Blast),
     /// List the affected tests, likeliest to fail first, and the command that runs them
     Tests {
@@ -31,16 +31,16 @@ pub enum QuestionCommand {
         all: bool,
         #[command(flatten)]
         diff: Diff,
-        /// The form of the answer
+        /// The output format
         #[arg(long)]
         format: Option<ReportFormat>,
     },
-    /// List where this worktree collides with the others; exit 1 if it does
+    /// List the changes here that conflict with those in other worktrees; exit 1 if there are any
     Overlap,
     /// Ask about the import graph, or write it out
     #[command(subcommand)]
     Graph(GraphCommand),
-    /// Compare every file with the index, and rewrite untracked graph files
+    /// Check every file for changes, and update the files of `graph build` unless git tracks them
     Refresh {
         /// Return at once, without printing the status
         #[arg(long)]
@@ -59,7 +59,7 @@ pub struct Blast {
     targets: Targets,
     #[command(flatten)]
     diff: Diff,
-    /// How many uses away to look [default: 2]
+    /// How many levels of users to follow; 1 is direct users only [default: 2]
     #[arg(long, value_name = "N")]
     depth: Option<u32>,
     /// Count every importer of a file, whatever it uses
@@ -71,7 +71,7 @@ pub struct Blast {
     /// Print only the diagram
     #[arg(long)]
     mermaid: bool,
-    /// The form of the report
+    /// The output format
     #[arg(long)]
     format: Option<ReportFormat>,
     /// Only list the files that import FILE
@@ -99,7 +99,7 @@ impl Threshold {
 pub struct Targets {
     /// PATH, DIR/, PATH:LINE, PATH#symbol or PATH#Type.member [default: the current change]
     target: Vec<String>,
-    /// More targets: comma-separated, from the root
+    /// More targets, separated by commas and relative to the repository's root
     #[arg(long, value_name = "A,B")]
     files: Vec<String>,
 }
@@ -109,10 +109,10 @@ pub struct Diff {
     /// Measure the change from the merge base with REF
     #[arg(long, value_name = "REF")]
     base: Option<String>,
-    /// Take only what is staged
+    /// Look only at staged changes
     #[arg(long)]
     staged: bool,
-    /// Take commits instead of the working tree: A..B, A...B or one commit
+    /// Look at commits instead of the working tree: A..B, A...B or one commit
     #[arg(long, conflicts_with_all = ["base", "staged"])]
     range: Option<String>,
 }
@@ -138,7 +138,7 @@ pub enum GraphCommand {
     Build,
     /// Print the whole graph
     Export {
-        /// The form of the graph
+        /// The output format
         #[arg(long, default_value = "json")]
         format: GraphFormat,
     },
@@ -146,22 +146,22 @@ pub enum GraphCommand {
     Deps {
         /// A path, absolute or relative
         file: String,
-        /// How many imports away to look [default: 1]
+        /// How many levels of imports to follow [default: 1]
         #[arg(long, value_name = "N")]
         depth: Option<u32>,
     },
     /// Show a shortest chain of imports from one file to another
     Why {
-        /// The file that depends
+        /// The importing file
         from: String,
-        /// The file that is depended on
+        /// The imported file
         to: String,
     },
     /// List the most imported files
     Hubs,
     /// List the groups of files that import one another
     Cycles {
-        /// Count imports that the compiler erases, too
+        /// Count type-only imports too
         #[arg(long)]
         types: bool,
     },
@@ -172,7 +172,7 @@ pub enum GraphCommand {
     },
     /// Find declarations by name, or by a part of it
     Find {
-        /// In any letter case
+        /// The name, or a part of it; case is ignored
         name: String,
     },
     /// List the imports that lead to no file

@@ -26,7 +26,7 @@ pub struct Globals {
     /// Show at most N entries of each list; 0 shows all
     #[arg(long, global = true, value_name = "N")]
     pub limit: Option<u32>,
-    /// Answer from a fresh index, without a daemon
+    /// Do not use the daemon; index the repository for this command alone
     #[arg(long, global = true, env = "NEXUS_NO_DAEMON", value_parser = clap::builder::FalseyValueParser::new())]
     pub no_daemon: bool,
 }

@@ -52,8 +52,8 @@ pub fn needs_daemon() -> Problem {
 impl Open {
     pub fn run(self, session: &mut Session) -> Result<Ending> {
         let home = Home::find()?;
-        let daemon =
-            launch::ensure(&home).map_err(|problem| problem.hint("the page needs it; `nexus blast` does not"))?;
+        let daemon = launch::ensure(&home)
+            .map_err(|problem| problem.hint("the page needs the daemon; `nexus blast` does not"))?;
         let mut parameters = Vec::new();
         if !self.target.is_empty() {
             // The page asks from the root, so it needs the targets as they are understood from here.

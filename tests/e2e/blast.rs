@@ -182,7 +182,7 @@ fn a_name_in_two_places_joins_nothing_and_as_a_target_lists_both() {
 fn users_are_counted_once_with_those_of_types_last_and_tests_apart() {
     let world = World::new();
     let text = world.repo(SHOP).nexus(&["blast", "src/price.ts"]).exits(0);
-    assert_has(&text, "4 files use it, 3 of them directly\n\nUsers up to depth 2 (4)\n  src/cart.ts");
+    assert_has(&text, "4 files use it, 3 of them directly\n\nUsed by, up to depth 2 (4)\n  src/cart.ts");
     assert_has(&text, "  src/view.ts:2  Line  types only\n\n");
     assert_has(&text, "fail first (1)\n  src/price.test.ts");
 }
@@ -199,7 +199,7 @@ fn a_hub_is_brief_with_true_totals() {
     }
     let text = repo.nexus(&["blast", "hub.ts"]).exits(0);
     assert!(text.len() <= 2048, "{text}");
-    ["HIGH reach: hub.ts", "Users (300)", "--limit 0"].iter().for_each(|part| assert_has(&text, part));
+    ["HIGH reach: hub.ts", "Used by (300)", "--limit 0"].iter().for_each(|part| assert_has(&text, part));
     assert_eq!(repo.nexus(&["blast", "hub.ts", "--limit", "0"]).exits(0).matches("long-file-name").count(), 300);
     let limited = repo.json(&["blast", "hub.ts", "--limit", "5"]);
     assert_eq!((column(&limited["impacts"], "file").len(), &limited["totals"]["impacts"]), (5, &json!(300)));

@@ -140,13 +140,13 @@ Changes (3)
   body      lib.ts#spare
   module    barrel.ts
 
-Users (4)
+Used by (4)
   bystander.ts:2  spare
   direct.ts:2  used
   namespace.ts:2  used
   barrel.ts:2  used  (edited)
 
-Passed on by (1)
+Re-exported by (1)
   index.ts
 
 Tests, likeliest to fail first (1)
@@ -156,7 +156,7 @@ No test reaches (2)
   lib.ts#spare
   barrel.ts
 
-Incomplete: not seen (1)
+What Nexus could not see (1)
   barrel.ts is imported by nothing, but a command or a page may start it by its path
 ";
     assert_eq!(repo.nexus(&["blast"]).exits(0), expected);
@@ -177,7 +177,7 @@ fn the_report_leads_with_what_to_do_change_by_change() {
         repo.replace("cart.ts", old, new);
     }
     repo.replace("till.ts", "'tea'", "'tea', 1");
-    let expected = "Changes that users must follow (3)
+    let expected = "Breaking changes (3)
   cart.ts:2  Cart.add has a new signature; 2 uses: 1 updated, 1 broken
     add(item: string) -> add(item: string, count: number)
     till.ts:3: calls Cart.add without an argument for count

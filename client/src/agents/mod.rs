@@ -19,11 +19,11 @@ use crate::session::Session;
 pub enum AgentsCommand {
     /// Add hooks, MCP, roles and skills to the agent hosts on this machine
     Install(install::Install),
-    /// Take out all that `install` added, and nothing else
+    /// Remove everything that `install` added, and nothing else
     Uninstall(install::Selection),
     /// Show or choose the model of each role
     Models(models::Models),
-    /// Check the daemon and each host's wiring; exit 1 if something needs fixing
+    /// Check the daemon and the installation in each agent host; exit 1 if something needs fixing
     Doctor,
     /// Answer a host's hook, whose payload is on stdin; always exits 0
     #[command(override_usage = "nexus hook HOST EVENT [--from SOURCE]")]

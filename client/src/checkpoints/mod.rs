@@ -25,10 +25,10 @@ pub enum CheckpointsCommand {
 pub enum CheckpointCommand {
     /// Log a finished step and the next one, in three words each
     Add {
-        /// The step that is finished: the previous checkpoint's NEXT
+        /// The step that is finished; repeat the previous checkpoint's NEXT
         #[arg(required_unless_present = "done_flag")]
         done: Option<String>,
-        /// The step that comes now
+        /// The step that you start next
         #[arg(required_unless_present = "next_flag")]
         next: Option<String>,
         /// DONE, as a flag
@@ -46,7 +46,7 @@ pub enum CheckpointCommand {
         /// The session's id [default: the host's, if it gives one to commands]
         #[arg(long, value_name = "ID")]
         session: Option<String>,
-        /// The role that is checking in
+        /// The role that logs this checkpoint
         #[arg(long, value_name = "NAME")]
         agent: Option<String>,
         /// What the session is about
@@ -56,13 +56,17 @@ pub enum CheckpointCommand {
         #[arg(long, value_name = "N")]
         input_tokens: Option<u64>,
     },
-    /// List the sessions that have checked in, with their ids
+    /// List the sessions that have logged checkpoints, with their ids
     List {
-        /// Those of every registered repository
+        /// List the sessions of every registered repository
         #[arg(long)]
         all_repos: bool,
     },
-    /// Show sessions and jobs as they go on; `v` shows old ones, Ctrl-C quits
+    /// Show sessions and jobs live; `v` shows old ones, Ctrl-C quits
+    #[command(
+        after_help = "CP is the number of checkpoints. C/W/3 gives three percentages: checkpoints that continue the one before, \
+                      steps that worked, and labels of three words."
+    )]
     Watch(watch::Watch),
     /// Show the state, latest checkpoint and metrics of one session
     Inspect {

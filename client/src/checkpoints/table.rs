@@ -59,12 +59,12 @@ impl Frame<'_> {
         let old = match (self.shows_old, self.is_live, hidden) {
             (true, true, _) => "; v hides old rows".into(),
             (_, _, 0) => String::new(),
-            (_, true, _) => format!("; {hidden} old hidden, v shows them"),
-            (_, false, _) => format!("; {hidden} old hidden, --old shows them"),
+            (_, true, _) => format!("; {hidden} hidden as old, v shows them"),
+            (_, false, _) => format!("; {hidden} hidden as old, --old shows them"),
         };
         let more = match self.left_out {
             0 => String::new(),
-            count => format!("; {count} older need --limit 0"),
+            count => format!("; {count} more with --limit 0"),
         };
         let title = format!("Checkpoints: {}{old}{more}; in {}", counted(sessions.len(), "session"), self.place);
         let mut lines = vec![(Tone::Heading, printable(&title).into_owned())];

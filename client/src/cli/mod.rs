@@ -23,7 +23,7 @@ use crate::workflow::WorkflowCommand;
 #[command(
     name = "nexus",
     version,
-    after_help = "Exit codes: 0 answered, 1 a finding, 2 bad input, 3 Nexus could not work."
+    after_help = "Exit codes: 0 success, 1 a check found something, 2 bad input, 3 Nexus itself failed."
 )]
 pub struct Cli {
     #[command(flatten)]

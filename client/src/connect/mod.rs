@@ -44,7 +44,7 @@ impl Connection {
                 Self::Daemon(http) => match http.send(request) {
                     Ok(reply) => return Ok(reply),
                     Err(Fault::Broken(problem) | Fault::Silent(problem)) if !request.is_repeatable() => {
-                        return Err(problem.hint("it may have been carried out, so look before you repeat it"));
+                        return Err(problem.hint("the request may have succeeded, so check before you repeat it"));
                     }
                     Err(fault) => {
                         attempts += 1;

@@ -18,7 +18,7 @@ pub struct Pipes {
 
 fn lost(cause: impl std::fmt::Display) -> Problem {
     Problem::failure("child-lost", format!("nexusd ended without an answer: {cause}"))
-        .hint("check that nexus and nexusd are of one version")
+        .hint("check that nexus and nexusd are the same version")
 }
 
 impl Pipes {

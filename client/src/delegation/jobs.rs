@@ -26,7 +26,7 @@ const CANCEL_PATIENCE: Duration = Duration::from_secs(30);
 pub enum JobsCommand {
     /// List the jobs of this repository, newest first
     List {
-        /// Those of every repository
+        /// List the jobs of every repository
         #[arg(long)]
         all_repos: bool,
     },
@@ -37,7 +37,7 @@ pub enum JobsCommand {
         #[arg(long)]
         wait: bool,
     },
-    /// End a job and all that it started; its edits stay
+    /// Stop a job and every process that it started; its edits are kept
     Cancel { id: String },
     /// Run the order on standard input, apart from the terminal
     #[command(hide = true)]

@@ -46,22 +46,22 @@ pub struct Exec {
     /// The paths, folders or globs that the work should stay in
     #[arg(long, value_name = "A,B", value_delimiter = ',')]
     files: Vec<String>,
-    /// Send the prompt, a review's feedback, to the session of an earlier job; twice at most
+    /// Continue an earlier job, with the prompt as review feedback; allowed twice for each job
     #[arg(long = "continue", value_name = "JOB", requires = "prompt", conflicts_with_all = ["task", "files", "worktree", "model"])]
     revised: Option<String>,
-    /// The folder to work in, as -C
+    /// The folder to work in; the same as -C
     #[arg(short = 'd', long, value_name = "DIR")]
     cwd: Option<PathBuf>,
     /// PROVIDER/NAME for this run only, or `free` [default: the saved one]
     #[arg(short, long)]
     model: Option<String>,
-    /// OpenCode's agent
+    /// The OpenCode agent that does the work
     #[arg(short, long, default_value = "build")]
     agent: String,
     /// Where to append the trace [default: .opencode-plugin/trace.jsonl]
     #[arg(long, value_name = "FILE")]
     trace_file: Option<PathBuf>,
-    /// How often to try again after a passing fault
+    /// How many times to retry after a temporary failure
     #[arg(long, default_value_t = 2, value_name = "N")]
     max_retry: u32,
     /// The time limit of each attempt

@@ -140,9 +140,9 @@ fn revision(home: &Home, id: &str) -> Result<Job, Failure> {
         Job { state: JobState::Running, .. } => {
             Err(refusal(format!("job {id} is still running; `nexus jobs show {id} --wait` waits for it")))
         }
-        Job { session_id: None, .. } => Err(refusal(format!("job {id} never began a session; start it anew"))),
+        Job { session_id: None, .. } => Err(refusal(format!("job {id} never began a session; start a new job"))),
         Job { revisions: MAX_REVISIONS.., .. } => Err(refusal(format!(
-            "job {id} has been sent back {MAX_REVISIONS} times; show the user the last review and the diff, and let them decide"
+            "job {id} has been revised {MAX_REVISIONS} times; show the user the last review and the diff, and let them decide"
         ))),
         _ => Ok(Job { state: JobState::Running, revisions: job.revisions + 1, ended_at: None, activity: None, ..job }),
     }

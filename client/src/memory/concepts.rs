@@ -15,7 +15,7 @@ use crate::request::Request;
 #[derive(Subcommand)]
 #[command(defer = true)]
 pub enum ConceptCommand {
-    /// List the concepts that have no parent, and any that are stale
+    /// List the top-level concepts, and those that cite code that is gone
     List,
     /// Find the concepts for some files or words, best first
     Search(Search),
@@ -70,7 +70,7 @@ pub enum ConceptCommand {
     /// Mark a concept as removed, and delete its links
     Remove {
         id: String,
-        /// Why it no longer holds
+        /// Why it no longer applies
         #[arg(long, value_name = "TEXT")]
         reason: String,
     },
@@ -98,7 +98,7 @@ pub enum ConceptCommand {
 
 #[derive(Args)]
 pub struct Details {
-    /// Why it is so
+    /// Why it was designed this way
     #[arg(long, value_name = "TEXT")]
     why: Option<String>,
     /// Its files, folders or globs, separated by commas

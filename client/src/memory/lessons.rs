@@ -19,7 +19,7 @@ pub enum LessonCommand {
         spill: Spill,
         /// What was learnt; read from standard input if it is left out or `-`
         text: Vec<String>,
-        /// By default the start of the text
+        /// A short title [default: the start of the text]
         #[arg(long)]
         title: Option<String>,
         /// Files, folders, globs or PATH#symbol; by default those that the text names, or else the changed files
@@ -28,7 +28,7 @@ pub enum LessonCommand {
         /// What sort of lesson it is
         #[arg(long = "type", value_name = "TYPE", value_parser = word::<LessonKind>())]
         kind: Option<LessonKind>,
-        /// When it applies, beyond its files
+        /// When the lesson applies, apart from work on its files
         #[arg(long, value_name = "TEXT")]
         when: Option<String>,
         /// What to do next time
@@ -45,7 +45,7 @@ pub enum LessonCommand {
     Search(Search),
     /// List the lessons, newest first
     List {
-        /// Only those that cite code that is gone
+        /// List only the lessons that cite code that is gone
         #[arg(long)]
         stale: bool,
     },
@@ -53,7 +53,7 @@ pub enum LessonCommand {
     Show { id: String },
     /// Remove a lesson, and print what it said
     Remove { id: String },
-    /// Group the lessons that repeat each other, and propose a pattern for each group
+    /// Group similar lessons, and propose one general lesson, a pattern, for each group
     Reflect {
         /// Add the patterns as lessons
         #[arg(long)]

@@ -33,20 +33,20 @@ pub enum MemoryCommand {
     /// Record and search the concepts of the project: its features, modules and decisions
     #[command(subcommand)]
     Memory(ConceptCommand),
-    /// Show what an agent needs in order to go on after compaction
+    /// Show what an agent needs to continue after its conversation is compacted
     Context {
         /// Stay under this many characters [default: 6000]
         #[arg(long, value_name = "CHARS")]
         budget: Option<u32>,
-        /// Only what a subagent needs for this task
+        /// Show only what a subagent needs for this task
         #[arg(long, value_name = "ID")]
         task: Option<String>,
     },
-    /// Keep an objective, decision or constraint for the work in hand; without text, list them
+    /// Record an objective, decision or constraint for the current work; without text, list the notes
     Note {
         /// The note, or `-` to read it from standard input
         text: Vec<String>,
-        /// A new objective replaces the old one [default: decision]
+        /// The kind of note; a new objective replaces the old one [default: decision]
         #[arg(long, value_parser = word::<NoteKind>(), requires = "text")]
         kind: Option<NoteKind>,
         /// Remove one note
@@ -56,7 +56,7 @@ pub enum MemoryCommand {
         #[arg(long, conflicts_with = "text")]
         clear: bool,
     },
-    /// List the AGENTS.md and CLAUDE.md files that govern a folder, innermost last
+    /// List the AGENTS.md and CLAUDE.md files that apply to a folder, innermost last
     Instructions {
         /// The folder; by default this one
         #[arg(value_name = "DIR")]
@@ -71,7 +71,7 @@ pub enum MemoryCommand {
 pub struct Search {
     #[command(flatten)]
     spill: Spill,
-    /// Words to look for; with no words and no files, the current change is asked about
+    /// Words to look for; with no words and no files, search by the files of the current change
     text: Vec<String>,
     /// Files, folders or globs, separated by commas
     #[arg(long, value_name = "A,B")]

@@ -50,7 +50,7 @@ pub(super) fn run(session: &mut Session, remove: bool) -> Result<Ending> {
         (false, false) => format!("{shown} has the hook already."),
         (true, true) if was_configured => "Took the hook out of this repository's git config.".into(),
         (true, true) => format!("Took the hook out of {shown}."),
-        (true, false) => format!("{shown} has no hook of Nexus."),
+        (true, false) => format!("{shown} has no Nexus hook."),
     };
     if let Some(folder) = global_folder.as_ref().filter(|_| !remove) {
         text += &format!(
@@ -128,7 +128,9 @@ impl Hook {
                 Self::chaining_script()
             }
             None => {
-                return Err(io::Error::other("a hook that is switched off or chained is in the way; move it first"));
+                return Err(io::Error::other(
+                    "a hook that is not executable, or was moved aside before, is in the way; move it first",
+                ));
             }
         };
         // At the top, since what follows may `exit` or `exec`.

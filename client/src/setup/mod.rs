@@ -13,7 +13,7 @@ use crate::session::Session;
 pub enum SetupCommand {
     /// Add a post-commit hook that keeps the index and the graph files current
     Init {
-        /// Take the hook out again
+        /// Remove the hook
         #[arg(long)]
         remove: bool,
     },

@@ -24,13 +24,13 @@ pub struct Finish {
     /// Push it once its gates and the baseline pass, and open a pull request if `gh` is installed
     #[arg(long, group = "choice")]
     pr: bool,
-    /// Leave it as it is
+    /// Keep the branch without merging it
     #[arg(long, group = "choice")]
     keep: bool,
     /// Give the task up and delete its branch; without --yes, only show what that would drop
     #[arg(long, group = "choice")]
     discard: bool,
-    /// The user agrees to discarding, to pushing the base's own commits, or to gates from someone else's commit
+    /// Confirm that the user agrees to discard the task, to push unpushed commits of the base, or to run gates that someone else committed
     #[arg(long)]
     yes: bool,
 }
@@ -146,7 +146,7 @@ impl Task {
                 receipt = self.record(session)?;
             } else {
                 details.push(format!(
-                    "its branch stays checked out, since {} lacks its plan edits or lessons; the next task gets them",
+                    "its branch stays checked out, since {} lacks its plan edits or lessons; they are carried to the next task's branch",
                     state.base
                 ));
             }
@@ -162,7 +162,7 @@ impl Task {
             eprintln!("{}", preview.join("\n"));
         }
         if !self.is_agreed && !confirm("Discard it?") {
-            let summary = format!("Nothing was changed. With the user's word, add --yes to discard {}.", orders.task);
+            let summary = format!("Nothing was changed. If the user agrees, add --yes to discard {}.", orders.task);
             session.present(&Receipt { summary, refused: true, details: preview, ..Receipt::default() })?;
             return Ok(Ending::Found);
         }

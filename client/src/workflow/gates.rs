@@ -32,18 +32,18 @@ const CONFIRMED_FILE: &str = "nexus-confirmed-gates";
 pub enum GatesCommand {
     /// Show the build, test, lint and type-check commands of this repository
     Detect,
-    /// Run a task's gates and then the baseline, and record the results; exit 1 unless they hold
+    /// Run a task's gates and then the baseline (build, test, lint, type-check); exit 1 unless they pass
     Run {
         #[command(flatten)]
         which: Which,
         /// Stop a gate after this long [default: 600]
         #[arg(long, value_name = "SECONDS", value_parser = clap::value_parser!(u64).range(1..))]
         timeout: Option<u64>,
-        /// The user agrees to commands that came in someone else's commit
+        /// Confirm that the user agrees to run commands that someone else committed
         #[arg(long)]
         yes: bool,
     },
-    /// Say whether the recorded results hold for the files as they are now; exit 1 if not
+    /// Show whether the recorded results are passing and still current; exit 1 if not
     Status {
         #[command(flatten)]
         which: Which,
@@ -54,7 +54,7 @@ pub enum GatesCommand {
 pub struct Which {
     /// A task's number, id or slug [default: the current task, or else the baseline]
     task: Option<String>,
-    /// The build, test, lint and type-check commands instead of a task's
+    /// Use the baseline (the build, test, lint and type-check commands) instead of a task's gates
     #[arg(long, conflicts_with = "task")]
     baseline: bool,
 }
@@ -111,7 +111,7 @@ impl Runner {
         let signals = Signals::catch()?;
         let interrupted = || {
             let code = signals.caught()?;
-            eprintln!("Interrupted; nothing was recorded of this run.");
+            eprintln!("Interrupted; this run was not recorded.");
             Some(Outcome::Interrupted(Ending::Code(code)))
         };
         let time = Duration::from_secs(self.timeout.unwrap_or(orders.timeout_seconds));

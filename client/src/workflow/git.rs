@@ -35,7 +35,7 @@ pub struct TrialMerge {
 fn failure(command: &str, cause: &str) -> Problem {
     let cause = cause.split_whitespace().collect::<Vec<_>>().join(" ");
     Problem::failure("git-failed", format!("`git {command}` failed: {cause}"))
-        .hint("put that right, and run the command again")
+        .hint("fix that, and run the command again")
 }
 
 impl Checkout<'_> {

@@ -29,9 +29,9 @@ use crate::terminal::is_attended;
 #[derive(Subcommand)]
 #[command(defer = true)]
 pub enum WorkflowCommand {
-    /// Give the one next step of the plan, and its command
+    /// Show the plan's next step, and the command for it
     Next {
-        /// The next step of this task instead
+        /// Show the next step of this task instead
         task: Option<String>,
     },
     /// Write, check, hand over or end a plan
@@ -40,22 +40,22 @@ pub enum WorkflowCommand {
     /// Start a task, check it, and decide what becomes of its branch
     #[command(subcommand)]
     Task(task::TaskCommand),
-    /// Run a task's checks, and keep the results as evidence
+    /// Run a task's gates, the commands that must pass before it is done, and record the results
     #[command(subcommand)]
     Gates(gates::GatesCommand),
-    /// Follow the code that the plan cites from the plan's commit to the working tree
+    /// Show how the code that the plan cites (its anchors) has changed since the plan was written
     Drift {
         /// A task's number, id or slug [default: all]
         task: Option<String>,
         #[command(flatten)]
         threshold: Threshold,
     },
-    /// Bring the plan level with the code, and list what needs judgement
+    /// Update the plan to match the code, and list what needs your judgement
     Reconcile {
-        /// Rewrite the anchors that moved
+        /// Update the plan's references to code that has only moved
         #[arg(long)]
         fix: bool,
-        /// Also take changed code as the new evidence, once you have judged it
+        /// Also update its references to code that has changed, once you have reviewed that code
         #[arg(long)]
         accept: bool,
     },

@@ -11,7 +11,7 @@ use crate::session::Session;
 #[derive(Subcommand)]
 #[command(defer = true)]
 pub enum PlanCommand {
-    /// Write a plan's skeleton, stamped with the commit and the detected commands
+    /// Create an empty plan that records the current commit and the detected build and test commands
     New {
         name: String,
         /// What is true when the plan is done
@@ -23,7 +23,7 @@ pub enum PlanCommand {
     },
     /// List the open and the archived plans
     List,
-    /// Show the tasks and where they stand, or all of one task
+    /// List the tasks with their status, or show one task in full
     Show {
         /// A task's number, id or slug
         task: Option<String>,
@@ -59,14 +59,14 @@ pub enum PlanCommand {
         #[arg(long, value_name = "TEXT")]
         next: Vec<String>,
     },
-    /// Show what a new session needs in order to go on; changes nothing
+    /// Show what a new session needs to continue the plan; changes nothing
     Resume,
     /// Reconcile a last time, delete merged branches, and archive the plan
     Finish {
         /// Only say what this would do
         #[arg(long)]
         dry_run: bool,
-        /// The user agrees to deleting discarded and squashed branches too
+        /// Also delete discarded and squash-merged branches; ask the user first
         #[arg(long)]
         force: bool,
         /// End the plan although tasks are open

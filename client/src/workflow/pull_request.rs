@@ -78,7 +78,7 @@ impl Task {
             return Ok(None);
         }
         let summary =
-            format!("Nothing was pushed: {fact}. Push {} first, or with the user's word add --yes.", orders.parent);
+            format!("Nothing was pushed: {fact}. Push {} first, or add --yes if the user agrees.", orders.parent);
         session.present(&Receipt { summary, refused: true, details: commits, ..Receipt::default() })?;
         Ok(Some(Ending::Found))
     }

@@ -21,13 +21,13 @@ pub struct Start {
     /// Check the branch out in a new work tree at DIR, and run the `setup` command there
     #[arg(long, value_name = "DIR")]
     worktree: Option<PathBuf>,
-    /// Clear a block and the count of failed reviews
+    /// Unblock the task, and reset its count of failed reviews
     #[arg(long)]
     retry: bool,
     /// Start in spite of drift, open dependencies or uncommitted changes
     #[arg(long)]
     force: bool,
-    /// Run nothing now; a baseline command that fails later then blocks the task, even if it fails on the base too
+    /// Skip the baseline; a failure that the base branch already has will then block the task too
     #[arg(long)]
     no_baseline: bool,
 }
@@ -80,7 +80,7 @@ fn record_baseline(session: &mut Session, receipt: &mut Receipt) -> Result<Optio
             }
         }
         Err(problem) if problem.has_code(UNCONFIRMED) => {
-            let advice = "with the user's word, run `nexus gates run --baseline --yes` on its branch before any edit";
+            let advice = "if the user agrees, run `nexus gates run --baseline --yes` on its branch before any edit";
             receipt.details.push(format!("{}; {advice}", problem.detail));
         }
         Err(problem) => return Err(problem),

@@ -21,9 +21,9 @@ const MAX_HANDOFF_BYTES: u64 = 1 << 20;
 pub enum TaskCommand {
     /// Append a task to the plan
     Add(Add),
-    /// Make a task's branch and task file and record the baseline, or go back to its branch
+    /// Create a task's branch and task file and run the baseline, or return to its branch
     Start(Start),
-    /// List what a task changes; exit 1 if it leaves its scope or holds another task's commits
+    /// List the files that a task changes; exit 1 if any is outside its scope, or if it has another task's commits
     Scope {
         /// A task's number, id or slug [default: the current task]
         task: Option<String>,
@@ -36,9 +36,9 @@ pub enum TaskCommand {
         #[arg(long)]
         whole: bool,
     },
-    /// Record a role's result, bound to the task's criteria and its diff
+    /// Record the implementer's or a reviewer's result for the task's current criteria and diff
     Handoff(Handoff),
-    /// Mark a task done; exit 1, with reasons, unless its gates and both reviews hold
+    /// Mark a task done; exit 1, with reasons, unless its gates pass and both reviews approve
     Done {
         /// A task's number, id or slug [default: the current task]
         task: Option<String>,
@@ -56,7 +56,7 @@ pub struct Add {
     /// A task that must be done first; may be repeated
     #[arg(long, value_name = "TASK")]
     depends_on: Vec<String>,
-    /// Code that the task rests on, as `PATH:LINE` or `PATH#symbol`; may be repeated
+    /// Code that the task is based on, as `PATH:LINE` or `PATH#symbol`; may be repeated
     #[arg(long, value_name = "PLACE")]
     evidence: Vec<String>,
     /// A file, folder or glob that it may change, from the root; may be repeated
@@ -80,10 +80,10 @@ pub struct Handoff {
     /// implementer, spec-reviewer or code-reviewer; or reviewer, who gives both verdicts on a task of effort XS or S
     #[arg(long)]
     role: HandoffRole,
-    /// The implementer's: DONE, DONE_WITH_CONCERNS, BLOCKED or NEEDS_CONTEXT
+    /// The implementer's result: DONE, DONE_WITH_CONCERNS, BLOCKED or NEEDS_CONTEXT
     #[arg(long, group = "result")]
     status: Option<String>,
-    /// A reviewer's: APPROVED, REQUEST_CHANGES, ISOLATION_VIOLATION or BLOCKED
+    /// A reviewer's result: APPROVED, REQUEST_CHANGES, ISOLATION_VIOLATION or BLOCKED
     #[arg(long, group = "result")]
     verdict: Option<String>,
     /// Something to correct, as `PATH:LINE: TEXT`; may be repeated

@@ -147,7 +147,7 @@ async function detailsOf({ file, impact }, report) {
   );
   const barrels = new Set(report.barrels);
   const step = (/** @type {string} */ it, /** @type {number} */ at) =>
-    h("li", {}, path(it), aside(at === 0 ? report.base && "changed" : barrels.has(it) && "passes it on"));
+    h("li", {}, path(it), aside(at === 0 ? report.base && "changed" : barrels.has(it) && "re-exports it"));
   return card(
     "Selected file",
     null,
@@ -202,8 +202,8 @@ function lists({ changes, co_changes, leads, uncertainties, lessons }, { tests, 
       commands.length > 0 && command(commands.join("\n")),
     ),
     ifAny("Lessons", lessons, lesson),
-    ifAny("Usually changed too", co_changes, (it) => [path(it.file), aside(`${it.together} of ${it.commits} commits`)]),
+    ifAny("Files that usually change with these", co_changes, (it) => [path(it.file), aside(`${it.together} of ${it.commits} commits`)]),
     ifAny("Files that mention it", leads, (file) => path(file)),
-    ifAny("Not seen", uncertainties, (it) => [it.decisive && badge("unknown"), h("span", {}, sentence(it.message))]),
+    ifAny("What Nexus could not see", uncertainties, (it) => [it.decisive && badge("unknown"), h("span", {}, sentence(it.message))]),
   ];
 }

@@ -20,7 +20,7 @@ impl Render for Saved {
                 "Hand over now: wrap up, record what is left, and start nothing new.".into()
             }
             Some(used) if used >= self.take_care_at => {
-                format!("Weigh the remaining work before anything large; hand over at {hand_over_at}.")
+                format!("Check that you have room before you start anything large; hand over at {hand_over_at}.")
             }
             _ => format!("Hand over at {hand_over_at}."),
         };

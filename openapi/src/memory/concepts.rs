@@ -217,7 +217,7 @@ impl Concept {
         let mut spans = self.outline.spans();
         let mut add_remark = |remark: &str| spans.push(text(format!(" [{remark}]")));
         if !children.is_empty() {
-            add_remark(&format!("holds {}", few(&children)));
+            add_remark(&format!("contains {}", few(&children)));
         }
         if let Some(reason) = &self.stale_reason {
             add_remark(&format!("stale: {reason}"));
@@ -251,7 +251,7 @@ impl Render for Concept {
         if self.conflicted {
             page.line([text("In conflict: `nexus memory conflicts` shows both versions")]);
         }
-        page.line([text(format!("Kept in: {}", self.file))]);
+        page.line([text(format!("Stored in: {}", self.file))]);
         page.section("Parts", self.children.len(), 10, self.children.iter().map(ConceptOutline::spans));
         let link = |from: &str, relation: ConceptRelation, to: &str, description: &Option<String>| {
             let remark = description.as_ref().map(|it| format!(": {it}")).unwrap_or_default();
@@ -284,7 +284,7 @@ impl Render for ConceptRoots {
                 counted(*edges, "link")
             ))]),
         }
-        page.section("Roots", self.total, 24, self.roots.iter().map(Concept::spans));
+        page.section("Top-level concepts", self.total, 24, self.roots.iter().map(Concept::spans));
         page.section("Stale", stale.len(), 8, stale.iter().map(|id| vec![code(id)]));
         write_notes(page, &self.notes);
     }

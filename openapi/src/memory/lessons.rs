@@ -189,7 +189,7 @@ impl Render for Lessons {
 impl Render for Patterns {
     fn write(&self, page: &mut Page) {
         if self.total == 0 {
-            return page.line([text("No new patterns: a pattern takes three lessons that repeat each other.")]);
+            return page.line([text("No new patterns: a pattern needs three similar lessons.")]);
         }
         page.heading(if self.written { "Patterns added as lessons" } else { "Proposed patterns" }, self.total);
         let lines = self.patterns.iter().map(|pattern| {

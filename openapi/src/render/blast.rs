@@ -30,23 +30,23 @@ impl Render for BlastReport {
         if page.is_markdown {
             self.write_table(page);
         } else {
-            let title = if self.cut_off { format!("Users up to depth {}", self.depth) } else { "Users".into() };
+            let title = if self.cut_off { format!("Used by, up to depth {}", self.depth) } else { "Used by".into() };
             let users = self.impacts.iter().filter(|it| !it.test).map(impact);
             page.section(&title, totals.users + totals.type_only, 14, users);
             let support = self.impacts.iter().filter(|it| it.support).map(impact);
-            page.section("Users among test helpers and fixtures", totals.support, 2, support);
+            page.section("Used by test helpers and fixtures", totals.support, 2, support);
         }
         possible_uses(page, &self.possible, totals.possible);
-        page.section("Passed on by", totals.barrels, 2, self.barrels.iter().map(|file| vec![code(file)]));
+        page.section("Re-exported by", totals.barrels, 2, self.barrels.iter().map(|file| vec![code(file)]));
         let tests = self.tests.iter().map(|test| vec![code(&test.file)]);
         page.section("Tests, likeliest to fail first", totals.tests, 3, tests);
         let untested = self.changes.iter().filter(|change| change.untested).map(|change| vec![code(subject(change))]);
-        page.section("No test reaches", totals.untested, 3, untested);
+        page.section("Changes that no test reaches", totals.untested, 3, untested);
         let partners = self.co_changes.iter().map(|CoChange { file, with, together, commits }| {
             vec![code(file), Span::Column, text(format!("in {together} of {commits} commits with ")), code(with)]
         });
-        page.section("Usually changed too", totals.co_changes, 3, partners);
-        page.section("Leads: files that mention it", totals.leads, 8, self.leads.iter().map(|file| vec![code(file)]));
+        page.section("Files that usually change with these", totals.co_changes, 3, partners);
+        page.section("Files that mention it", totals.leads, 8, self.leads.iter().map(|file| vec![code(file)]));
         uncertainties(page, &self.uncertainties, totals.uncertainties);
         if page.is_markdown && !self.impacts.is_empty() {
             page.raw("\n## Mermaid (blast radius diagram)\n");
@@ -155,8 +155,8 @@ impl Render for Explanation {
 /// The report that is kept for a task: the Markdown form, with guidance and the graph's size.
 pub fn task_report(report: &BlastReport, index: &IndexHealth, generated_at: &str) -> String {
     let guidance = match report.level {
-        Level::Low => "Proceed. The gates still run.",
-        Level::Medium => "Check each caller. Caller paths need tests, or code review rejects the task.",
+        Level::Low => "Go ahead. The task's gates must still pass.",
+        Level::Medium => "Check each caller. Code review rejects the task if an affected caller has no test.",
         Level::Unknown => {
             "Something may be broken, or was not analysed. Check what the reasons name, and treat it as HIGH until you have."
         }

@@ -14,7 +14,7 @@ impl BlastReport {
         if self.totals.obliging == 0 {
             return;
         }
-        page.heading("Changes that users must follow", self.totals.obliging);
+        page.heading("Breaking changes", self.totals.obliging);
         let shown = &obliging[..obliging.len().min(page.max_entries(6))];
         for &(change, uses) in shown {
             page.item(headline(change, uses));
@@ -70,7 +70,7 @@ pub(super) fn change(change: &Change) -> Vec<Span> {
         spans.extend([text(" from "), code(old)]);
     }
     if change.compatible {
-        spans.push(text(", only extended"));
+        spans.push(text(", backward compatible"));
     }
     spans
 }

@@ -35,7 +35,7 @@ impl Render for Deps {
             page.heading(title, total);
             page.items(total, 15, files.iter().map(neighbour));
         }
-        for (title, specifiers) in [("Outside packages", &self.external), ("Unresolved", &self.unresolved)] {
+        for (title, specifiers) in [("External packages", &self.external), ("Unresolved", &self.unresolved)] {
             page.section(title, specifiers.len(), 6, specifiers.iter().map(|specifier| vec![code(specifier)]));
         }
     }
@@ -45,7 +45,7 @@ impl Render for Why {
     fn write(&self, page: &mut Page) {
         let verdict = match (self.chain.is_empty(), self.reversed) {
             (true, _) => ", nor the other way round.",
-            (false, true) => ", but the other way round:",
+            (false, true) => ", but the reverse is true:",
             (false, false) => ":",
         };
         let verb = if self.chain.is_empty() || self.reversed { " does not depend on " } else { " depends on " };
@@ -73,7 +73,10 @@ impl Render for Cycles {
         let cycles = self.cycles.iter().map(|cycle| {
             let shown =
                 cycle.example.iter().take(8).map(String::as_str).chain((cycle.example.len() > 8).then_some("…"));
-            vec![text(format!("{}, as in ", counted(cycle.size, "file"))), code(shown.collect::<Vec<_>>().join(" → "))]
+            vec![
+                text(format!("{}, for example ", counted(cycle.size, "file"))),
+                code(shown.collect::<Vec<_>>().join(" → ")),
+            ]
         });
         page.section("Import cycles", self.total, 10, cycles);
     }

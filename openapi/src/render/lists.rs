@@ -25,13 +25,18 @@ pub(super) fn possible_uses(page: &mut Page, listed: &[PossibleUse], total: usiz
 }
 
 pub(super) fn uncertainties(page: &mut Page, listed: &[Uncertainty], total: usize) {
-    page.section("Incomplete: not seen", total, 4, listed.iter().map(|uncertainty| vec![text(&uncertainty.message)]));
+    page.section(
+        "What Nexus could not see",
+        total,
+        4,
+        listed.iter().map(|uncertainty| vec![text(&uncertainty.message)]),
+    );
 }
 
 impl Render for TestsReport {
     fn write(&self, page: &mut Page) {
         if self.total == 0 {
-            page.line([text("No test is known to load the change.")]);
+            page.line([text("No test is known to be affected.")]);
         } else {
             page.heading("Tests, likeliest to fail first", self.total);
         }
@@ -40,7 +45,7 @@ impl Render for TestsReport {
                 Some(0) => "changed".into(),
                 Some(1) => "uses it".into(),
                 Some(depth) => format!("uses it at depth {depth}"),
-                None => "loads it".into(),
+                None => "only imports it".into(),
             };
             page.item([code(&test.file), Span::Column, text(why)]);
         }

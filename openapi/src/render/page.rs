@@ -48,7 +48,7 @@ impl Page {
         write(&mut self);
         if self.has_omitted_entries {
             self.blank_line();
-            self.line([styled(Style::Dim, "Lists are cut; "), Span::Hint(Hint::ShowEverything), text(".")]);
+            self.line([styled(Style::Dim, "Some lists are shortened; "), Span::Hint(Hint::ShowEverything), text(".")]);
         }
         StyledText(self.spans)
     }

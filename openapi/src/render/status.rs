@@ -48,10 +48,10 @@ impl Status {
             status_row(page, "", [text(format!("{unresolved} (nexus graph unresolved)"))]);
         }
         let method = match &index.polling {
-            None => "by file events".into(),
-            Some(reason) => format!("by comparing file stats: {reason}"),
+            None => "by watching for file changes".into(),
+            Some(reason) => format!("by checking every file before each answer: {reason}"),
         };
-        status_row(page, "Fresh", [text(method)]);
+        status_row(page, "Updates", [text(method)]);
     }
 
     fn write_change(&self, page: &mut Page) {

@@ -97,7 +97,7 @@ impl GateReport {
         match self.state {
             GateState::NeedsReader if self.signed_off => "signed off",
             GateState::NeedsReader if self.gate.command.is_none() => "manual",
-            GateState::NeedsReader => "to sign off",
+            GateState::NeedsReader => "awaiting sign-off",
             GateState::NotRun => "not run",
             state => state.as_str(),
         }

@@ -49,7 +49,10 @@ fn it_names_a_predecessor_that_still_routes_and_hooks_that_await_approval() {
     nexus(&world, "install --only opencode,codex").exits(0);
     let found = problems(&world);
     assert_has(&found, "still injects its own router\" remove it from `plugin` in");
-    assert_has(&found, "~/.agents/skills/nexus-using-nexus is an older system's router");
+    assert_has(
+        &found,
+        "~/.agents/skills/nexus-using-nexus is left over from an older system, and competes with Nexus's skills",
+    );
     assert_has(&found, "it skips 6 hooks until you approve them\" start codex, open /hooks");
 }
 

@@ -70,5 +70,5 @@ fn a_bad_choice_is_named_and_saves_nothing() {
     home(&world).write(".config/opencode/nexus.models.json", r#"{ "planer": { "model": "a/b" } }"#);
     nexus(&world, "install").fails(2, &["nexus.models.json", "planer"]);
     home(&world).write(".config/opencode/nexus.models.json", r#"{ "planner": { "reasoningEffort": "hard" } }"#);
-    nexus(&world, "install").fails(2, &["nexus.models.json", "is no effort", "xhigh"]);
+    nexus(&world, "install").fails(2, &["nexus.models.json", "is not a reasoning effort", "xhigh"]);
 }

@@ -38,7 +38,7 @@ fn one_frame_groups_its_rows_and_hides_old_ones() {
         "- - - ERROR 0 n/a/n/a/n/a unknown read failed garbled holds no checkpoin…",
     ];
     assert_eq!(frame.lines().skip(3).map(words).collect::<Vec<_>>(), expected, "{frame}");
-    assert_has(&frame, "1 old hidden");
+    assert_has(&frame, "1 hidden as old");
     assert_has(&world.nexus(&["checkpoint", "watch", "--once", "--all-repos", "--old"]).exits(0), "repo: Invoice");
 }
 
@@ -50,7 +50,7 @@ fn a_frame_has_the_newest_rows_and_the_unreadable_ones_and_counts_the_rest() {
     let ancient = repo.read(".agent-checkpoints/old.jsonl");
     (0..120).for_each(|copy| repo.write(&format!(".agent-checkpoints/{copy}.jsonl"), &ancient));
     let frame = repo.nexus(&["checkpoint", "watch", "--once", "--old"]).exits(0);
-    ["100 sessions; 24 older need --limit 0", "Invoice", "garbled"].iter().for_each(|part| assert_has(&frame, part));
+    ["100 sessions; 24 more with --limit 0", "Invoice", "garbled"].iter().for_each(|part| assert_has(&frame, part));
     assert_has(&repo.nexus(&["checkpoint", "watch", "--once", "--old", "--limit=0"]).exits(0), "124 sessions; in");
     assert_eq!(repo.json(&["checkpoint", "watch"])["sessions"].as_array().unwrap().len(), 124);
 }

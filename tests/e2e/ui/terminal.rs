@@ -60,7 +60,7 @@ fn a_terminal_gets_colour_and_columns_and_a_pipe_gets_neither() {
 
     let coloured = on_terminal(&repo, "", "blast src/cart.ts#total");
     assert_has(&coloured, "\x1b[1m\x1b[33mMEDIUM\x1b[0m");
-    assert_has(&coloured, "\x1b[1mUsers (2)");
+    assert_has(&coloured, "\x1b[1mUsed by (2)");
     assert_has(&on_terminal(&repo, "", "blast nothing.ts"), "\x1b[31merror:");
 
     let plain = on_terminal(&repo, "NO_COLOR=1", "blast src/cart.ts#total");

@@ -45,7 +45,7 @@ impl Report {
                     (true, true) => report.add(Level::Ok, "has Nexus as a marketplace plugin", ""),
                     (true, false) => report.add(
                         Level::Problem,
-                        "is on this machine, and Nexus is not in it",
+                        "is on this machine, but Nexus is not installed in it",
                         &format!(
                             "run `nexus install --only {0}`, or `nexus install --off {0}` to leave it alone",
                             host.id()
@@ -53,7 +53,7 @@ impl Report {
                     ),
                     (false, true) => report.add(
                         Level::Note,
-                        "has the marketplace plugin as well, so it lists each skill twice; hooks speak once",
+                        "has the marketplace plugin as well, so it lists each skill twice; each hook still reports only once",
                         &format!("remove the plugin, or run `nexus uninstall --only {}`", host.id()),
                     ),
                     (false, false) => {}
@@ -70,7 +70,7 @@ impl Report {
             self.subject = "PATH".into();
             self.add(
                 Level::Problem,
-                "skills and roles call `nexus`, which is not on it",
+                "skills and roles call `nexus`, which is not on the PATH",
                 &format!("add {folder} to the PATH"),
             );
         }
@@ -88,7 +88,7 @@ impl Report {
             if site.project.is_some() { " --project" } else { "" }
         );
         match due.iter().find(|change| change.is_config).or(due.first()) {
-            None => self.add(Level::Ok, format!("wired in {}", shown(&site.folder)), ""),
+            None => self.add(Level::Ok, format!("installed in {}", shown(&site.folder)), ""),
             Some(first) => self.add(
                 Level::Problem,
                 format!("missing or out of date: {}, such as {}", counted(due.len(), "file"), shown(&first.path)),
@@ -97,7 +97,7 @@ impl Report {
         }
         for change in kept {
             let message = format!("{}: {}", shown(&change.path), change.note.as_deref().unwrap_or_default());
-            self.add(Level::Note, message, &format!("to have Nexus's, remove yours and run `{install}`"));
+            self.add(Level::Note, message, &format!("to use Nexus's version, remove yours and run `{install}`"));
         }
         Ok(())
     }
@@ -139,9 +139,11 @@ impl Report {
                 let trusts_all = settings["security"]["folderTrust"]["enabled"] == false;
                 self.folder_trust(root, |root| trusts_all || gemini_trusts(&folders, root));
             }
-            Host::Hermes => {
-                self.add(Level::Note, "runs a hook only with your consent", "`hermes hooks doctor` says if it has it")
-            }
+            Host::Hermes => self.add(
+                Level::Note,
+                "runs a hook only with your consent",
+                "`hermes hooks doctor` shows whether you have given it",
+            ),
             _ => {}
         }
         Ok(())
@@ -152,7 +154,7 @@ impl Report {
             self.add(
                 Level::Note,
                 "runs no hook in this folder until you trust it",
-                "start it here and accept its question",
+                "start it here and accept its trust prompt",
             );
         }
     }
@@ -180,7 +182,8 @@ impl Report {
                 || std::fs::read_to_string(path)
                     .is_ok_and(|it| it.contains("using-nexus") || it.contains("ops-orchestrator"))
         }) {
-            let message = format!("{} is an older system's router", shown(&path));
+            let message =
+                format!("{} is left over from an older system, and competes with Nexus's skills", shown(&path));
             if self.findings.iter().all(|finding| finding.message != message) {
                 self.add(Level::Problem, message, "remove it, or run that system's uninstaller");
             }

@@ -109,10 +109,10 @@ impl Report {
             None => self.add(Level::Ok, format!("{} watched{limit}", counted(index.files, "file")), ""),
             Some(why) if index.watch_limit_reached => self.add(
                 Level::Problem,
-                format!("every answer compares all file stats: {why}{limit}"),
+                format!("files cannot be watched, so each answer checks all of them: {why}{limit}"),
                 "run `sudo sysctl fs.inotify.max_user_watches=524288 fs.inotify.max_user_instances=512`, then `nexus daemon stop`",
             ),
-            Some(why) => self.add(Level::Ok, format!("answers are fresh by comparing file stats: {why}"), ""),
+            Some(why) => self.add(Level::Ok, format!("every file is checked for changes before each answer: {why}"), ""),
         }
         Ok(())
     }

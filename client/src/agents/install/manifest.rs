@@ -84,7 +84,7 @@ impl Manifest {
         config::read(&path)?.map_or(Ok(Self::default()), |text| {
             serde_json::from_str(&text).map_err(|error| {
                 Problem::failure("bad-manifest", format!("cannot parse {}: {error}", path.display()))
-                    .hint("delete it: what Nexus wrote and nobody changed is recognised without it")
+                    .hint("delete it; Nexus recognises its own unedited files without it")
             })
         })
     }

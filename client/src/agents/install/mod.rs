@@ -23,16 +23,16 @@ use crate::session::Session;
 
 #[derive(Args)]
 pub struct Selection {
-    /// Only these hosts, whether or not they are found
+    /// Act on only these hosts, even if they are not found on this machine
     #[arg(long, value_name = "A,B", value_delimiter = ',', ignore_case = true, conflicts_with = "all")]
     only: Vec<Host>,
-    /// Every host that is not switched off, found or not
+    /// Act on every host that is not switched off, even if it is not found on this machine
     #[arg(long)]
     all: bool,
-    /// In this repository, for all who clone it, instead of your home folder
+    /// Act on this repository, for everyone who clones it, instead of your home folder
     #[arg(long)]
     project: bool,
-    /// List the changes, and make none
+    /// List the changes without making them
     #[arg(long)]
     dry_run: bool,
 }
@@ -41,7 +41,7 @@ pub struct Selection {
 pub struct Install {
     #[command(flatten)]
     selection: Selection,
-    /// Take Nexus out of these hosts and leave them alone, until --only names them
+    /// Remove Nexus from these hosts, and skip them in future until --only names them
     #[arg(
         long,
         value_name = "A,B",
@@ -54,7 +54,7 @@ pub struct Install {
     /// Use DIR as a host's folder from now on; `HOST=` goes back to the usual one
     #[arg(long, value_name = "HOST=DIR", value_parser = host_and_folder, conflicts_with = "project")]
     home: Vec<(Host, String)>,
-    /// Also give the hosts of this run these search servers, which see the agent's queries; with none, remove them
+    /// Also add these web search servers, which will see the agent's queries; with no value, remove them
     #[arg(long, value_name = "A,B", value_delimiter = ',', num_args = 0.., conflicts_with = "project")]
     search: Option<Vec<SearchServer>>,
 }
@@ -73,7 +73,8 @@ pub fn project_root(dir: &Path) -> Result<PathBuf> {
     let mut above = dir.ancestors().take_while(|dir| !home.starts_with(dir)).peekable();
     let nearest = above.peek().copied();
     let root = above.find(|dir| dir.join(".git").exists()).or(nearest);
-    root.map(PathBuf::from).ok_or_else(|| bad(format!("{} holds your home folder, and is no project", dir.display())))
+    root.map(PathBuf::from)
+        .ok_or_else(|| bad(format!("{} contains your home folder, so it is not a project", dir.display())))
 }
 
 /// A path as people write it.
@@ -194,7 +195,7 @@ impl Selection {
                 if count > 0 {
                     let _ = writeln!(
                         text,
-                        "  {:<8}{} of skills, roles and the like",
+                        "  {:<8}{} (skills, roles and plugins)",
                         self.verb(action),
                         counted(count, "file")
                     );
@@ -206,7 +207,7 @@ impl Selection {
             }
         }
         let closing = match () {
-            () if hosts.is_empty() => vec!["Nexus is in none of these hosts."],
+            () if hosts.is_empty() => vec!["Nexus is not installed in any of these hosts."],
             () if self.dry_run => vec!["This was a dry run: nothing was written."],
             () => advice.to_vec(),
         };

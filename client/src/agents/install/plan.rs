@@ -143,7 +143,9 @@ impl Plan {
         }
         let Some(text) = wanted else {
             match present {
-                Some(_) if is_edited && old.is_some() => self.keep(site, path, "it is not as Nexus wrote it".into()),
+                Some(_) if is_edited && old.is_some() => {
+                    self.keep(site, path, "it differs from Nexus's version".into())
+                }
                 Some(_) if !is_edited => self.push(site, path, Action::Remove, false, String::new())?,
                 _ => {}
             }
@@ -151,7 +153,7 @@ impl Plan {
         };
         let (target, current) = if is_edited { (beside(path), waiting) } else { (path.into(), present) };
         if is_edited {
-            self.keep(site, path, "it is not as Nexus wrote it; Nexus's version is beside it, as .new".into());
+            self.keep(site, path, "it differs from Nexus's version, which is saved beside it as .new".into());
         }
         match current {
             None => self.push(site, &target, Action::Create, false, text.clone())?,
@@ -226,7 +228,7 @@ impl Plan {
         let real = real_path(path);
         let existing = real.ancestors().find_map(|it| it.canonicalize().ok()).unwrap_or_default();
         if site.project.as_ref().is_some_and(|root| !existing.starts_with(root)) {
-            return Err(refuse("leads outside the project", "replace the link on the way to it"));
+            return Err(refuse("leads outside the project", "replace the symbolic link in its path"));
         }
         if existing.is_dir() == real.exists() {
             return Err(refuse(

@@ -53,7 +53,7 @@ pub(super) const TOOLS: [Tool; 12] = [
     Tool {
         name: "blast",
         description: "Who uses a file, a symbol or the current change, with a risk level. Ask before changing, renaming or deleting shared code.",
-        parameters: &[TARGETS, BASE, Parameter("depth", Count, "Uses away; default 2"), LIMIT],
+        parameters: &[TARGETS, BASE, Parameter("depth", Count, "Levels of users; default 2"), LIMIT],
         request: |it| Ok(it.get("/blast", &[("targets", "target"), ("base", "base"), ("depth", "depth")])),
         ..READING
     },
@@ -276,7 +276,7 @@ impl Tool {
             };
             if !value.is_null() && value != "" && *value != json!([]) {
                 let value =
-                    kind.coerce(value).ok_or_else(|| bad_arguments(format!("`{name}` must fit {}", kind.schema())));
+                    kind.coerce(value).ok_or_else(|| bad_arguments(format!("`{name}` must match {}", kind.schema())));
                 checked.insert(name.clone(), value?);
             }
         }

@@ -65,7 +65,8 @@ pub(super) fn check_model(host: Host, model: &str) -> Result<()> {
 fn effort_named(typed: &str) -> Result<String> {
     let known = EFFORTS.iter().find(|effort| effort.eq_ignore_ascii_case(typed.trim()));
     known.map(|effort| effort.to_string()).ok_or_else(|| {
-        Problem::bad_input("bad-effort", format!("{typed:?} is no effort")).hint(format!("use {}", EFFORTS.join(", ")))
+        Problem::bad_input("bad-effort", format!("{typed:?} is not a reasoning effort"))
+            .hint(format!("use {}", EFFORTS.join(", ")))
     })
 }
 

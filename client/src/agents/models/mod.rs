@@ -23,10 +23,10 @@ use crate::session::Session;
 pub struct Models {
     #[command(subcommand)]
     command: Option<ModelsCommand>,
-    /// The host whose roles are meant
+    /// The agent host whose roles to show or change
     #[arg(long, global = true, ignore_case = true, default_value = "opencode")]
     host: Host,
-    /// The roles installed in this repository, not those in your home folder
+    /// Use the roles installed in this repository, not those in your home folder
     #[arg(long, global = true)]
     project: bool,
 }
@@ -38,16 +38,16 @@ enum ModelsCommand {
     List,
     /// Choose from a menu
     Pick,
-    /// Give every role its tier's model from a preset
+    /// Set the model of every role from a preset
     Preset { name: Preset },
     /// Set the model or the effort of a role, a tier or a new variant
     Set {
-        /// A role; reasoning, coding or execution; or ROLE-WORD for a variant, such as implementer-fast
+        /// A role, a tier of roles (reasoning, coding or execution), or a variant such as implementer-fast
         role: String,
-        /// As the host spells it: PROVIDER/MODEL in OpenCode
+        /// The model's id in that host; in OpenCode, PROVIDER/MODEL
         #[arg(required_unless_present = "effort")]
         model: Option<String>,
-        /// How hard it thinks
+        /// The model's reasoning effort
         #[arg(long, value_parser = cast::EFFORTS)]
         effort: Option<String>,
     },
@@ -71,7 +71,7 @@ impl Models {
         let site = site
             .filter(|_| !matches!(host, Host::Antigravity | Host::Hermes | Host::ClaudeDesktop))
             .ok_or_else(|| {
-                Problem::bad_input("no-models", format!("{} has no model for each role", host.title()))
+                Problem::bad_input("no-models", format!("{} cannot use a different model for each role", host.title()))
                     .hint("choose its one model in the host itself")
             })?;
         let mut choices = Choices { config: Config::open(&cast::file_of(&site))?, site };

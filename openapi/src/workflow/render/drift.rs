@@ -38,7 +38,12 @@ impl Render for DriftReport {
             .iter()
             .map(|anchor| vec![styled(anchor.level.style(), format!("{:8}", anchor.level)), describe(anchor)]);
         page.section("Drifted", drifted.len(), 20, rows);
-        page.section("Not drift: the plan's own work", own.len(), 4, own.iter().map(|anchor| vec![describe(anchor)]));
+        page.section(
+            "Changed by the plan's own tasks, so not drift",
+            own.len(),
+            4,
+            own.iter().map(|anchor| vec![describe(anchor)]),
+        );
         if !drifted.is_empty() {
             page.blank_line();
             page.line([code("nexus reconcile --fix"), text(" rewrites what moved and lists what needs judgement.")]);
@@ -64,8 +69,8 @@ impl Render for Reconciliation {
             vec![text(format!("{task} {}: {reason}", class.map_or("unclassified", BlockClass::as_str)))]
         });
         page.section("Blocked tasks", self.blocked.len(), 8, blocked);
-        text_section(page, "Retired findings", 8, &self.retired);
-        text_section(page, "Rewritten anchors", 8, &self.rewritten);
+        text_section(page, "Findings that no longer apply", 8, &self.retired);
+        text_section(page, "Anchors updated in the plan", 8, &self.rewritten);
         write_next_step(page, self.next.as_ref());
     }
 }
@@ -73,13 +78,13 @@ impl Render for Reconciliation {
 impl Render for DocsStatus {
     fn write(&self, page: &mut Page) {
         let (read, citations) = (counted(self.pages_read, "page"), counted(self.citations, "citation"));
-        page.line([text(format!("{} out of date, of {read} with {citations} of code.", self.pages.len()))]);
+        page.line([text(format!("{} of {read} out of date; {citations} of code checked.", self.pages.len()))]);
         self.notes.iter().for_each(|note| page.item([text(note)]));
         let mut anchors: Vec<_> = self.pages.iter().flat_map(|stale| &stale.anchors).collect();
         anchors.sort_by_key(|anchor| Reverse(anchor.level));
         let rows =
             anchors.iter().map(|anchor| vec![code(anchor.cited_in.to_string()), Span::Column, text(anchor.story())]);
-        page.section("Citations that no longer hold", anchors.len(), 16, rows);
+        page.section("Outdated citations of code", anchors.len(), 16, rows);
         let rows = self
             .undocumented
             .iter()

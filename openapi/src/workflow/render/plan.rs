@@ -22,7 +22,7 @@ impl Render for PlanReport {
             ]);
             page.field("Goal", self.goal.as_ref());
             if let (Some(policy), Some(mode), Some(base)) = (self.branch_policy, self.execution_mode, &self.base) {
-                page.line([text(format!("Branches {policy} from {base}; mode {mode}"))]);
+                page.line([text(format!("Base branch: {base}; branch policy: {policy}; mode: {mode}"))]);
             }
             let width = self.tasks.iter().map(|task| task.id.len()).max().unwrap_or(0);
             let row = |task: &TaskReport| {
@@ -34,7 +34,7 @@ impl Render for PlanReport {
             };
             page.section("Tasks", self.tasks.len(), 40, self.tasks.iter().map(row));
         }
-        findings_section(page, "Not read", 5, &self.problems);
+        findings_section(page, "Parts of the plan that could not be read", 5, &self.problems);
     }
 }
 
@@ -141,7 +141,7 @@ impl Render for Waves {
         for (wave, number) in self.waves.iter().zip(1..) {
             page.line([text(format!("Wave {number}: {}", wave.join(", ")))]);
         }
-        text_section(page, "Kept apart", 12, &self.reasons);
+        text_section(page, "Why some tasks cannot run together", 12, &self.reasons);
     }
 }
 
@@ -214,7 +214,7 @@ impl Render for Cleanup {
             String::new()
         };
         if self.is_archived {
-            return page.line([text(format!("The plan {plan} is archived. Ending it only commits that."))]);
+            return page.line([text(format!("The plan {plan} is archived. Ending it only commits the archive."))]);
         } else if !self.regressed.is_empty() {
             page.line([text(format!(
                 "The plan {plan} cannot end, since these tasks will be reopened. Nothing is deleted."

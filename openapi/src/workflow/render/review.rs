@@ -20,7 +20,7 @@ impl Render for ReviewReport {
             "Acceptance criteria",
             &Vec::from_iter(task.criteria.iter().map(|criterion| criterion.text.clone())),
         );
-        full_section(page, "Not goals", &self.non_goals);
+        full_section(page, "Non-goals", &self.non_goals);
         let paths = |label, paths: &[String]| (!paths.is_empty()).then(|| format!("{label}: {}", paths.join(", ")));
         let entries = paths("In", &task.scope).into_iter().chain(paths("Out", &task.out_of_scope));
         full_section(page, "Scope", &Vec::from_iter(entries.chain(task.scope_remarks.iter().cloned())));
@@ -30,13 +30,13 @@ impl Render for ReviewReport {
         self.write_gates(page);
 
         let uncommitted = scope.uncommitted.iter().map(|file| format!("{file} is not committed"));
-        full_section(page, "Breaches", &Vec::from_iter(scope.breaches().into_iter().chain(uncommitted)));
+        full_section(page, "Scope violations", &Vec::from_iter(scope.breaches().into_iter().chain(uncommitted)));
         page.broken_section(self.problems.len(), Page::ALL, self.problems.iter().map(finding_row));
         if self.problems.is_empty() {
             page.blank_line();
-            page.line([text("No import is broken.")]);
+            page.line([text("Nothing is known to be broken.")]);
         }
-        full_section(page, "Users of changed code that were not edited", &self.unchanged_users);
+        full_section(page, "Unedited files that use the changed code", &self.unchanged_users);
         full_section(page, "Lessons about these files", &self.lessons);
         task.handoffs.iter().for_each(|handoff| handoff.write(page));
         self.write_diff(page);
@@ -57,7 +57,9 @@ impl ReviewReport {
             }
         }
         if self.gates.gates.iter().any(|gate| gate.state == GateState::NeedsReader && !gate.signed_off) {
-            page.line([text("An approval signs off each gate that is manual or to sign off. Check those first.")]);
+            page.line([text(
+                "Approving also signs off each gate that is manual or awaiting sign-off, so check those first.",
+            )]);
         }
         self.gates.notes.iter().for_each(|note| page.line([text(note)]));
     }

@@ -95,11 +95,11 @@ impl Render for ScopeReport {
         let (files, breaches) = (counted(self.files.len(), "file"), self.breaches());
         let verdict = match (breaches.is_empty(), self.has_scope) {
             (true, true) => "within its scope",
-            (true, false) => "and names no files as its scope",
-            (false, _) => "and has left its scope",
+            (true, false) => "and has no scope that limits its files",
+            (false, _) => "and goes outside its scope",
         };
         page.line([text(format!("{} changes {files}, {verdict}. Its diff: ", self.task)), code(&self.diff_command)]);
-        text_section(page, "Breaches", 20, &breaches);
+        text_section(page, "Scope violations", 20, &breaches);
         let remark = |file| if self.uncommitted.contains(file) { " (not committed)" } else { "" };
         page.section(
             "Changed",

@@ -176,8 +176,8 @@ impl Config {
     fn awkward(&self, path: &[Step]) -> Problem {
         let keys = path.iter().filter_map(|step| if let Step::Key(key) = step { Some(key.as_str()) } else { None });
         let place = keys.collect::<Vec<_>>().join(".");
-        let detail = format!("cannot edit {}: `{place}` does not have the usual form", self.file.display());
-        Problem::bad_input("bad-config", detail).hint("write it as the host's manual does")
+        let detail = format!("cannot edit {}: `{place}` has a form that Nexus cannot edit", self.file.display());
+        Problem::bad_input("bad-config", detail).hint("write it as the host's manual shows")
     }
 }
 
