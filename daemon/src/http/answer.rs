@@ -6,7 +6,7 @@ use nexus_api::render::Render;
 use nexus_api::{FINDINGS_HEADER, Format, LEVEL_HEADER, Level, Problem, Question};
 use serde::{Deserialize, Serialize};
 
-use crate::Result;
+use crate::common::{Result, pretty_json};
 
 pub type Answered = Result<Answer, Refusal>;
 
@@ -23,7 +23,7 @@ impl Answer {
     pub fn to(question: &Question, report: &(impl Render + Serialize)) -> Result<Self> {
         let format = question.format();
         let body = match format {
-            Format::Json => serde_json::to_string_pretty(report).ok().map(|json| json + "\n"),
+            Format::Json => Some(pretty_json(report)?),
             _ => report.render(format, question.limit.is_none()),
         };
         let body = body.ok_or_else(|| {
@@ -31,10 +31,6 @@ impl Answer {
                 .hint("ask for json, text or markdown")
         })?;
         Ok(Self { format, body, level: None, findings: None })
-    }
-
-    pub fn into_body(self) -> String {
-        self.body
     }
 
     pub fn with_level(self, level: Level) -> Self {

@@ -10,8 +10,8 @@ use axum::response::Response;
 use nexus_api::Problem;
 
 use super::{App, Refusal};
-use crate::Result;
-use crate::ui::{OWN_CREDENTIAL_ROUTES, Pages, is_public};
+use crate::common::{Result, is_same_secret};
+use crate::features::page::{OWN_CREDENTIAL_ROUTES, Pages, is_public};
 
 const OPEN_ROUTES: [&str; 2] = ["/health", "/openapi.json"];
 
@@ -85,8 +85,4 @@ fn check_page_request(request: &Request, root: &str) -> Result<()> {
 pub fn bearer(headers: &HeaderMap) -> &str {
     let credentials = headers.get(header::AUTHORIZATION).and_then(|value| value.to_str().ok()?.split_once(' '));
     credentials.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")).map_or("", |(_, token)| token)
-}
-
-pub fn is_same_secret(one: &str, other: &str) -> bool {
-    constant_time_eq::constant_time_eq(one.as_bytes(), other.as_bytes())
 }

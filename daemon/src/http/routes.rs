@@ -10,8 +10,8 @@ use utoipa::openapi::{HttpMethod, OpenApi};
 use super::{App, Refusal, params};
 
 pub struct Routes {
-    pub(super) handlers: Vec<(String, MethodRouter<App>)>,
-    pub(super) descriptions: Vec<fn() -> OpenApi>,
+    pub handlers: Vec<(String, MethodRouter<App>)>,
+    pub descriptions: Vec<fn() -> OpenApi>,
 }
 
 /// The [`Routes`] of some functions that have a `#[utoipa::path]`.

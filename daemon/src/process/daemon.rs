@@ -13,11 +13,12 @@ use nexus_state::Home;
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use tokio::net::TcpListener;
 
-use super::{Options, Token, cannot, log, runtime};
-use crate::Result;
-use crate::cache::Cache;
-use crate::http::{self, App, Guard};
+use super::{Options, cannot, log, runtime};
+use crate::common::{Result, Token};
+use crate::http::{App, Guard};
+use crate::index::cache::Cache;
 use crate::repos::Repos;
+use crate::routes;
 
 /// Long enough for a predecessor to finish stopping.
 const LOCK_PATIENCE: Duration = Duration::from_secs(3);
@@ -92,7 +93,7 @@ async fn listen(options: &Options, home: &Home, app: App, cache: &Cache) -> Resu
     let published = publish(home, &info).map_err(cannot(&format!("write {}", home.daemon_info().display())))?;
     tracing::info!("nexusd {VERSION} is listening at {}", info.url);
 
-    let routes = http::router(app.clone()).layer(axum::Extension(token));
+    let routes = routes::router(app.clone()).layer(axum::Extension(token));
     let guarded = |port| Guard::new(port, &info.token, &app).protect(routes.clone());
     for former in open_pages {
         let former =

@@ -3,7 +3,6 @@
 mod daemon;
 mod log;
 mod pipes;
-mod token;
 
 use std::io::Write;
 use std::process::ExitCode;
@@ -13,8 +12,7 @@ use clap::Parser;
 use nexus_api::Problem;
 use nexus_state::Home;
 
-pub use self::token::Token;
-use crate::Result;
+use crate::common::Result;
 
 /// How long a thread waits for more work before it gives its memory back.
 const REST_AFTER: Duration = Duration::from_secs(1);

@@ -11,16 +11,17 @@ use nexus_state::Home;
 use tower::ServiceExt;
 
 use super::{cannot, runtime};
-use crate::Result;
-use crate::cache::Cache;
-use crate::http::{self, App};
+use crate::common::Result;
+use crate::http::App;
+use crate::index::cache::Cache;
 use crate::repos::Repos;
+use crate::routes;
 
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(250);
 
 pub(super) fn serve(home: Option<Home>) -> Result<()> {
     let app = App::new(Repos::new(home.as_ref(), Cache::in_memory(), None));
-    let router = http::router(app.clone());
+    let router = routes::router(app.clone());
     // No I/O driver: a sandbox may deny what it needs.
     let runtime = runtime().build().map_err(cannot("start"))?;
     for line in std::io::stdin().lock().lines() {

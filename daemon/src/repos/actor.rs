@@ -13,15 +13,15 @@ use tokio::sync::mpsc::{self, UnboundedReceiver, UnboundedSender};
 use tokio::task::{JoinHandle, spawn_blocking};
 use tokio::time::{Instant, timeout_at};
 
-use super::Repos;
-use crate::tree::{Counter, Surroundings, WorkTree};
-use crate::{Result, lock};
+use super::{Project, Repos};
+use crate::common::{Result, lock};
+use crate::index::{Counter, Surroundings, WorkTree};
 
 /// Only batches background work: a question never waits for it.
 const SETTLE: Duration = Duration::from_millis(40);
 const DEFAULT_IDLE: Duration = Duration::from_secs(60 * 60);
 
-type Work = Box<dyn FnOnce(Result<&mut WorkTree>) + Send>;
+type Work = Box<dyn FnOnce(Result<&mut Project>) + Send>;
 
 pub(super) struct Job {
     /// The asker's folder, from the root.
@@ -48,7 +48,7 @@ impl Actor {
         let (counter, waker, stirs) = (Arc::new(Counter::default()), sender.clone(), repos.stirs.clone());
         let surroundings = Surroundings {
             cache: Arc::clone(&repos.cache),
-            logs: Arc::clone(&repos.logs),
+
             markers: repos.markers.clone(),
             counter: Arc::clone(&counter),
             on_change: Arc::new(move || {
@@ -56,7 +56,7 @@ impl Actor {
                 let _ = stirs.send(());
             }),
         };
-        let life = Box::new(Life { repos: Arc::clone(repos), root, surroundings, tree: None });
+        let life = Box::new(Life { repos: Arc::clone(repos), root, surroundings, project: None });
         tokio::spawn(live(life.step(|life| life.answer(first)), receiver));
         Self { sender, counter }
     }
@@ -110,7 +110,7 @@ struct Life {
     repos: Arc<Repos>,
     root: PathBuf,
     surroundings: Surroundings,
-    tree: Option<WorkTree>,
+    project: Option<Project>,
 }
 
 impl Life {
@@ -119,29 +119,38 @@ impl Life {
         spawn_blocking(move || {
             let work_and_save = AssertUnwindSafe(|| {
                 work(&mut self);
-                self.tree.iter_mut().for_each(WorkTree::save_if_due);
+                if let Some(project) = &mut self.project {
+                    project.tree.save_if_due();
+                }
             });
             if catch_unwind(work_and_save).is_err() {
-                self.tree = None;
+                self.project = None;
             }
             self
         })
     }
 
     fn answer(&mut self, job: Job) {
-        (job.work)(self.current_tree().map(|tree| tree.asked_from(job.cwd)));
+        let mut project = self.current_project();
+        if let Ok(project) = &mut project {
+            project.tree.cwd = job.cwd;
+        }
+        (job.work)(project);
     }
 
     fn absorb_events(&mut self) {
         if !self.root.is_dir() {
             return self.retire();
         }
-        let tree = self.tree.take().filter(WorkTree::is_same_checkout);
-        self.tree = tree.and_then(|mut tree| tree.absorb_events().ok().map(|()| tree));
+        if let Some(mut project) = self.take_same_checkout()
+            && project.tree.absorb_events().is_ok()
+        {
+            self.project = Some(project);
+        }
     }
 
     fn unload(&mut self) {
-        self.tree = None;
+        self.project = None;
         tracing::info!("unloaded {}", self.root.display());
     }
 
@@ -153,11 +162,18 @@ impl Life {
         }
     }
 
-    fn current_tree(&mut self) -> Result<&mut WorkTree> {
-        let tree = match self.tree.take().filter(WorkTree::is_same_checkout) {
-            Some(mut tree) => tree.catch_up().map(|()| tree)?,
-            None => WorkTree::load(self.root.clone(), self.surroundings.clone())?,
+    fn take_same_checkout(&mut self) -> Option<Project> {
+        self.project.take().filter(|project| project.tree.is_same_checkout())
+    }
+
+    fn current_project(&mut self) -> Result<&mut Project> {
+        let project = match self.take_same_checkout() {
+            Some(mut project) => project.catch_up().map(|()| project)?,
+            None => {
+                let tree = WorkTree::load(self.root.clone(), self.surroundings.clone())?;
+                Project::new(tree, Arc::clone(&self.repos.logs))
+            }
         };
-        Ok(self.tree.insert(tree))
+        Ok(self.project.insert(project))
     }
 }

@@ -1,27 +1,28 @@
 //! The repositories that the daemon knows, and the actor of each one that is loaded.
 
 mod actor;
+mod project;
 mod registry;
 mod root;
-mod routes;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use nexus_api::{Problem, Progress, Repo, RepoState};
+use nexus_memory::checkpoints::Logs;
 use nexus_state::Home;
 
 use self::actor::{Actor, Job};
-use self::registry::{Registry, Standing};
-pub use self::routes::routes;
-use crate::cache::Cache;
-use crate::tree::WorkTree;
-use crate::{Result, lock};
+pub use self::project::Project;
+use self::registry::Registry;
+pub use self::registry::Standing;
+use crate::common::{Result, lock};
+use crate::index::cache::Cache;
 
 pub struct Repos {
     pub home: Option<Home>,
-    pub logs: Arc<crate::checkpoints::Logs>,
+    pub logs: Arc<Logs>,
     /// Wakes the event streams when a file changes in any work tree.
     pub stirs: tokio::sync::watch::Sender<()>,
     registry: Registry,
@@ -48,10 +49,10 @@ impl Repos {
     pub async fn ask<T: Send + 'static>(
         self: &Arc<Self>,
         repo: &str,
-        question: impl FnOnce(&mut WorkTree) -> Result<T> + Send + 'static,
+        question: impl FnOnce(&mut Project) -> Result<T> + Send + 'static,
     ) -> Result<T> {
         let (reply, answer) = tokio::sync::oneshot::channel();
-        self.tell(repo, move |tree| _ = reply.send(tree.and_then(question)))?;
+        self.tell(repo, move |project| _ = reply.send(project.and_then(question)))?;
         answer.await.unwrap_or_else(|_| {
             Err(Problem::failure("internal-error", "Nexus failed while answering")
                 .hint("ask again, which rebuilds the index; `nexus daemon logs` has the cause"))
@@ -59,7 +60,7 @@ impl Repos {
     }
 
     /// As [`Self::ask`], without waiting.
-    pub fn tell(self: &Arc<Self>, repo: &str, job: impl FnOnce(Result<&mut WorkTree>) + Send + 'static) -> Result<()> {
+    pub fn tell(self: &Arc<Self>, repo: &str, job: impl FnOnce(Result<&mut Project>) + Send + 'static) -> Result<()> {
         let (root, cwd) = root::find(repo)?;
         self.admit(&root)?;
         let (job, mut actors) = (Job { cwd, work: Box::new(job) }, lock(&self.actors));
@@ -121,13 +122,13 @@ impl Repos {
         Repo { root: root.display().to_string(), state, progress: actors.get(root).and_then(Actor::progress) }
     }
 
-    fn list(&self) -> Vec<Repo> {
+    pub fn list(&self) -> Vec<Repo> {
         let mut known: BTreeMap<_, _> = lock(&self.actors).keys().map(|root| (root.clone(), None)).collect();
         known.extend(self.registry.read().iter().map(|(root, standing)| (root.clone(), Some(*standing))));
         known.into_iter().map(|(root, standing)| self.describe(&root, standing)).collect()
     }
 
-    fn set(&self, repo: &str, standing: Option<Standing>) -> Result<Repo> {
+    pub fn set(&self, repo: &str, standing: Option<Standing>) -> Result<Repo> {
         // A repository whose folder is gone can still be removed.
         let is_listed = standing.is_none() && self.registry.read().contains_key(Path::new(repo));
         let root = if is_listed { repo.into() } else { root::find(repo)?.0 };

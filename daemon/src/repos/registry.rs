@@ -1,21 +1,20 @@
 //! The list of repositories: one root a line, with `!` before one that is switched off.
 
 use std::collections::BTreeMap;
-use std::fs;
-use std::io;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 use std::time::UNIX_EPOCH;
+use std::{fs, io};
 
 use nexus_api::Problem;
+use nexus_files::Stamp;
 use nexus_state::{Home, write_atomically};
 
-use crate::tree::Stamp;
-use crate::{Result, lock};
+use crate::common::{Result, lock};
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Standing {
+pub enum Standing {
     On,
     Off,
 }

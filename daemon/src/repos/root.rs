@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use nexus_api::Problem;
 use nexus_syntax::LanguageId;
 
-use crate::Result;
+use crate::common::Result;
 
 /// Without git: what marks the top of a project, and failing those, what marks any project.
 const TOP_MARKS: [&str; 12] = [
@@ -47,7 +47,7 @@ pub(super) fn find(path: &str) -> Result<(PathBuf, String)> {
     let above = || dir.ancestors().take_while(|dir| !is_too_wide(dir));
     let marked = |marks: &[&str]| above().find(|dir| marks.iter().any(|mark| dir.join(mark).exists()));
     let is_workspace = |dir: &&Path| {
-        let manifest = crate::tree::Root::new(dir.into()).read_source("package.json");
+        let manifest = nexus_files::Root::new(dir.into()).read_source("package.json");
         manifest.is_ok_and(|it| memchr::memmem::find(&it, b"\"workspaces\"").is_some())
     };
     let other_manifests = LanguageId::all().flat_map(|id| id.language().manifests).copied();

@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use nexus_files::text::normalised;
 use nexus_graph::{Content, Files, Graph, paths};
 use nexus_syntax::{Dialect, Facts, Item, extract, outline};
-use nexus_workspace::saved::normalised;
 
 use crate::resaved;
 use crate::selector::Selector;

@@ -2,9 +2,9 @@
 
 use nexus_api::checkpoints::{NewCheckpoint, SessionSummary};
 use nexus_api::memory::{InstructionFile, InstructionSource, PromptRewrite};
-use nexus_workspace::checkpoints::{FOLDER, absorb, checkpoint_lines, log_path};
-use nexus_workspace::memory::instructions::{Loaded, rewrite};
-use nexus_workspace::saved::{normalised, with_plain_endings};
+use nexus_files::text::{normalised, with_plain_endings};
+use nexus_memory::checkpoints::{FOLDER, absorb, checkpoint_lines, log_path};
+use nexus_memory::instructions::{Loaded, rewrite};
 use serde_json::json;
 
 use crate::events::{Events, Tally};

@@ -17,12 +17,12 @@ mod events;
 #[allow(dead_code)]
 #[path = "../../../client/src/agents/hook/payload.rs"]
 mod payload;
-#[path = "../../../daemon/src/blast/selector.rs"]
+#[path = "../../../daemon/src/features/analysis/selector.rs"]
 mod selector;
 
 use std::collections::HashSet;
 
-use nexus_workspace::saved::normalised;
+use nexus_files::text::normalised;
 
 pub use self::inputs::{check_growth, with_other_lines};
 

@@ -3,11 +3,12 @@
 use std::collections::BTreeSet;
 
 use nexus_api::memory::{LessonKind, NewLesson, Note, NoteKind};
-use nexus_workspace::memory::concepts::{self, Record};
-use nexus_workspace::memory::lessons::{self, Entry, Origin, split};
-use nexus_workspace::memory::search::Index;
-use nexus_workspace::memory::{notes, secrets, tidy};
-use nexus_workspace::saved::normalised;
+use nexus_api::secrets;
+use nexus_files::text::normalised;
+use nexus_memory::concepts::{self, Record};
+use nexus_memory::lessons::{self, Entry, Origin, split};
+use nexus_memory::search::Index;
+use nexus_memory::{notes, tidy};
 
 use crate::{parts, resaved};
 

@@ -3,16 +3,16 @@
 use std::collections::BTreeMap;
 
 use nexus_api::workflow::{Gate, GateRun, GateState};
+use nexus_files::text::normalised;
 use nexus_graph::paths;
-use nexus_workspace::memory::search::citations;
-use nexus_workspace::saved::normalised;
-use nexus_workspace::workflow::plan::{
+use nexus_memory::search::citations;
+use nexus_plans::plan::{
     Mark, Plan, Task, phased_edits, phased_status, with_finding_retired, with_mark, with_phased_status,
 };
-use nexus_workspace::workflow::records::Files;
-use nexus_workspace::workflow::scope::patterns;
-use nexus_workspace::workflow::waves::Footprint;
-use nexus_workspace::workflow::{citation, expectation};
+use nexus_plans::records::Files;
+use nexus_plans::scope::patterns;
+use nexus_plans::waves::Footprint;
+use nexus_plans::{citation, expectation};
 
 use crate::{lost_lines, parts};
 

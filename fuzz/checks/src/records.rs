@@ -1,10 +1,10 @@
 //! Saved text of any kind, the settings, CONTEXT.md and handoffs.
 
 use nexus_api::workflow::{Disposition, HandoffRole};
-use nexus_workspace::saved::{normalised, with_lines, with_text, without_lines};
-use nexus_workspace::settings::Settings;
-use nexus_workspace::workflow::context::{Context, TaskBranch};
-use nexus_workspace::workflow::handoff::Handoff;
+use nexus_files::settings::Settings;
+use nexus_files::text::{normalised, with_lines, with_text, without_lines};
+use nexus_plans::context::{Context, TaskBranch};
+use nexus_plans::handoff::Handoff;
 use serde_json::Value;
 
 use crate::{lost_lines, resaved};

@@ -265,7 +265,7 @@ fn nexus_knows_its_own_repository() {
     let ask = |words: &[&str]| world.nexus(&[&["-C", env!("CARGO_MANIFEST_DIR"), "--json"], words].concat()).json(0);
     let users = column(&ask(&["blast", "daemon/graph/src/linking.rs#apply", "--depth", "1"])["impacts"], "file");
     assert!(
-        users.contains(&"daemon/src/tree/mod.rs".into()) && users.iter().all(|it| !it.starts_with("client/")),
+        users.contains(&"daemon/src/index/mod.rs".into()) && users.iter().all(|it| !it.starts_with("client/")),
         "{users:?}"
     );
     assert_eq!(ask(&["check", "--all"])["problems"], json!([]));

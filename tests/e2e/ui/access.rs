@@ -132,7 +132,7 @@ fn every_file_of_the_page_is_served_under_a_strict_policy() {
         for name in names.filter(|name| name.contains('.') && name != "tsconfig.json") {
             let route = format!("/ui/{folder}{}", name.replace("index.html", ""));
             let response = world.anonymous_request("GET", &route).send().unwrap();
-            assert_eq!(response.status(), 200, "add {folder}{name} to daemon/src/ui/assets.rs");
+            assert_eq!(response.status(), 200, "add {folder}{name} to daemon/src/features/page/assets.rs");
             assert_has(response.headers()["content-security-policy"].to_str().unwrap(), "default-src 'none'");
             assert_eq!(response.text().unwrap(), fs::read_to_string(source.join(folder).join(name)).unwrap());
         }

@@ -104,5 +104,9 @@ fn every_operation_has_a_description_and_an_example_that_the_daemon_understands(
             }
         }
     }
-    assert!(lacking.is_empty(), "add to, or correct in, daemon/src/ui/examples.txt:\n{}", lacking.join("\n"));
+    assert!(
+        lacking.is_empty(),
+        "add to, or correct in, daemon/src/features/page/examples.txt:\n{}",
+        lacking.join("\n")
+    );
 }

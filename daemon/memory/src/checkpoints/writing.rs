@@ -1,0 +1,135 @@
+//! Appends to the logs.
+
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::os::unix::fs::FileExt;
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use nexus_api::checkpoints::{Caller, NewCheckpoint, Saved, SessionState};
+use nexus_api::{Problem, secrets};
+use nexus_files::settings::{SETTINGS_FILE, Settings};
+use nexus_files::{FileError, MAX_RECORD_BYTES, TreeFiles};
+
+use super::format::{FOLDER, checkpoint_lines, closing_line, log_path};
+use super::{Logs, lock};
+use crate::Result;
+
+const DEFAULT_INPUT_LIMIT: u64 = 200_000;
+/// Each is a share of the limit and a number of tokens, whichever is less: hosts compact long
+/// before a very large window is full.
+const TAKE_CARE: (f64, u64) = (0.6, 220_000);
+const HAND_OVER: (f64, u64) = (0.75, 272_000);
+
+const MAX_LABEL_BYTES: usize = 1_000;
+const MAX_ANNOUNCED: usize = 256;
+/// Long enough for a user to approve the call.
+const ANNOUNCEMENT_LIFE: Duration = Duration::from_secs(10 * 60);
+
+fn check(new: &NewCheckpoint) -> Result<()> {
+    let Caller { session, agent, title, .. } = &new.caller;
+    if [session, agent, title]
+        .into_iter()
+        .flatten()
+        .chain([&new.done, &new.next])
+        .any(|text| text.len() > MAX_LABEL_BYTES)
+    {
+        let detail = format!("a label, name or id is longer than {MAX_LABEL_BYTES} bytes");
+        return Err(Problem::bad_input("long-label", detail).hint("a label is three words"));
+    }
+    Ok(())
+}
+
+fn log_of(session: &str) -> Result<String> {
+    log_path(session).ok_or_else(|| {
+        Problem::bad_input("bad-session", "the session's id is blank or too long for a file name")
+            .hint("give a short one")
+    })
+}
+
+impl Logs {
+    pub fn announce(&self, coming: NewCheckpoint) -> Result<()> {
+        check(&coming)?;
+        let mut announced = lock(&self.announced);
+        announced.retain(|(at, earlier)| {
+            at.elapsed() < ANNOUNCEMENT_LIFE && earlier.caller.session != coming.caller.session
+        });
+        if announced.len() == MAX_ANNOUNCED {
+            announced.pop_front();
+        }
+        announced.push_back((Instant::now(), coming));
+        Ok(())
+    }
+
+    fn announced_caller(&self, new: &NewCheckpoint) -> Option<Caller> {
+        let mut announced = lock(&self.announced);
+        let is_it = |(at, it): &(Instant, NewCheckpoint)| {
+            (&it.done, &it.next) == (&new.done, &new.next) && at.elapsed() < ANNOUNCEMENT_LIFE
+        };
+        let position = announced.iter().position(is_it)?;
+        announced.remove(position).map(|(_, coming)| coming.caller)
+    }
+
+    pub fn add(&self, root: &Path, mut new: NewCheckpoint) -> Result<Saved> {
+        check(&new)?;
+        if let Some(caller) = self.announced_caller(&new) {
+            new.caller = caller;
+        }
+        let session = new.caller.session.clone().ok_or_else(|| {
+            Problem::bad_input("no-session", "the host did not say which session this is")
+                .hint("choose an id and keep to it: `--session ID`, `session` in the MCP tool, or `caller.session` in the API")
+        })?;
+        secrets::refuse("session's id", &session)?;
+        secrets::refuse("agent's name", new.caller.agent.as_deref().unwrap_or_default())?;
+        secrets::refuse("label", &new.done)?;
+        secrets::refuse("label", &new.next)?;
+        // A host makes the title from the user's first prompt.
+        new.caller.title = new.caller.title.map(|title| secrets::redact(&title).into());
+        let (file, workspace) = (log_of(&session)?, TreeFiles(root));
+        // A fault in the settings is for other commands to report; it must not cost a checkpoint.
+        let configured =
+            || Settings::parse(&workspace.read(SETTINGS_FILE).ok()??).ok()?.checkpoints.input_limit.map(u64::from);
+        let input_limit =
+            new.caller.input_limit.filter(|&limit| limit > 0).or_else(configured).unwrap_or(DEFAULT_INPUT_LIMIT);
+        append(workspace, &file, &checkpoint_lines(&session, &new, input_limit))?;
+        let [take_care_at, hand_over_at] =
+            [TAKE_CARE, HAND_OVER].map(|(share, most)| most.min((input_limit as f64 * share) as u64));
+        Ok(Saved { session, file, input_tokens: new.caller.input_tokens, input_limit, take_care_at, hand_over_at })
+    }
+
+    /// A session that never checked in gets no log just for ending.
+    pub fn close(&self, root: &Path, session: &str) -> Result<()> {
+        let (file, workspace) = (log_of(session)?, TreeFiles(root));
+        let real = workspace.locate(&file)?;
+        if self.session(root, &real).is_some_and(|it| it.state == SessionState::Open) {
+            append(workspace, &file, &closing_line(session))?;
+        }
+        Ok(())
+    }
+}
+
+fn append(workspace: TreeFiles, file: &str, lines: &str) -> Result<()> {
+    let rules = format!("{FOLDER}/.gitignore");
+    if workspace.read_bytes(&rules)?.is_none() {
+        workspace.write(&rules, b"*\n")?;
+    }
+    let real = workspace.locate(file)?;
+    match fs::metadata(&real) {
+        Ok(metadata) if !metadata.is_file() => return Err(Problem::from(FileError::NotRegular(file.into()))),
+        Ok(metadata) if metadata.len() + lines.len() as u64 > MAX_RECORD_BYTES => {
+            return Err(Problem::from(FileError::Full(file.into())).hint("go on under a new session id"));
+        }
+        _ => {}
+    }
+    let write = || -> io::Result<()> {
+        let mut log = File::options().read(true).append(true).create(true).open(&real)?;
+        log.lock()?;
+        // A line that a crash tore must not take the next one with it.
+        let mut last = *b"\n";
+        if let Some(end) = log.metadata()?.len().checked_sub(1) {
+            log.read_exact_at(&mut last, end)?;
+        }
+        log.write_all([if last == *b"\n" { "" } else { "\n" }, lines].concat().as_bytes())
+    };
+    write().map_err(|error| Problem::from(FileError::Io(file.into(), error)))
+}

@@ -1,0 +1,35 @@
+//! The `##` sections that people write below a concept's summary or reason, which no command may lose.
+
+use crate::tidy;
+
+/// The text before the first heading, and each section.
+fn parts(text: &str) -> (String, Vec<String>) {
+    let (mut lead, mut sections, mut is_fenced) = (String::new(), Vec::new(), false);
+    for line in text.lines() {
+        is_fenced ^= line.starts_with("```") || line.starts_with("~~~");
+        if !is_fenced && line.starts_with("## ") {
+            sections.push(String::new());
+        }
+        sections.last_mut().unwrap_or(&mut lead).extend([line, "\n"]);
+    }
+    (tidy(&lead), sections.iter().map(|section| tidy(section)).collect())
+}
+
+/// A new summary or reason, and after it the sections below the `old` one, unless it has them too.
+pub fn keeping_sections(old: &str, new: &str) -> String {
+    let (_, mut kept) = parts(old);
+    kept.retain(|section| !new.lines().any(|line| section.lines().next() == Some(line)));
+    tidy(&format!("{new}\n\n{}", kept.join("\n\n")))
+}
+
+/// All that either text says.
+pub(super) fn joined(ours: &str, theirs: &str) -> String {
+    let ((our_lead, our_sections), (their_lead, mut their_sections)) = (parts(ours), parts(theirs));
+    their_sections.retain(|section| !our_sections.contains(section));
+    let leads = match () {
+        () if our_lead.starts_with(&their_lead) => vec![our_lead],
+        () if their_lead.starts_with(&our_lead) => vec![their_lead],
+        () => vec![our_lead, their_lead],
+    };
+    tidy(&[leads, our_sections, their_sections].concat().join("\n\n"))
+}

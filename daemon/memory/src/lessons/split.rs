@@ -1,0 +1,174 @@
+//! Finds where each entry of LESSONS.md starts and ends. Any text that is not a title or a comment is in one.
+
+use std::ops::Range;
+
+use rustc_hash::FxHashSet;
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
+
+use super::{dated, heading, is_fence, is_rule, own_id};
+use crate::text::{bullet, is_conflict_marker, labelled, short_id};
+
+/// Headings that stand over many lessons.
+const SECTIONS: [&str; 8] =
+    ["lessons", "lessons learned", "lessons learnt", "learnings", "gotchas", "patterns", "notes", "outcome memory"];
+
+/// A list with one of these labels is the parts of one lesson.
+const FIELDS: [&str; 12] = [
+    "type",
+    "applicable when",
+    "applies to",
+    "files",
+    "recommendation",
+    "lesson",
+    "problem",
+    "cause",
+    "root cause",
+    "fix",
+    "solution",
+    "why",
+];
+
+/// Keeps the title of a section whose last lesson was removed from being read as a lesson.
+pub(super) const EMPTIED: &str = "<!-- no lessons -->";
+
+#[derive(Default)]
+pub struct Span {
+    pub id: String,
+    pub hash: u64,
+    pub bytes: Range<usize>,
+    /// Counted from 0, with the rule and blank lines that end it.
+    pub lines: Range<usize>,
+    /// The bytes of the heading of the list that it is an item of, if that says something.
+    pub topic: Range<usize>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Open {
+    Nothing,
+    /// An entry has just ended with a rule.
+    Ruled,
+    Headed {
+        level: usize,
+        is_dated: bool,
+    },
+    Item,
+    Paragraph,
+}
+
+pub fn split(text: &str) -> Vec<Span> {
+    let mut spans = Vec::new();
+    for block in blocks(text) {
+        match items(text, &block) {
+            Some(items) => spans.extend(items),
+            None => spans.push(block),
+        }
+    }
+    name(text, &mut spans);
+    spans
+}
+
+/// Under an undated heading that has nothing but a list, each item is an entry.
+fn items(text: &str, block: &Span) -> Option<Vec<Span>> {
+    let (first, body) = text[block.bytes.clone()].split_once('\n')?;
+    let (_, title) = heading(first)?;
+    if dated(title).is_some() || own_id(first).is_some() || body.lines().any(|line| heading(line).is_some()) {
+        return None;
+    }
+    let is_field = |item| labelled(item).is_some_and(|(label, _)| FIELDS.contains(&label.as_str()));
+    let (start, line) = (block.bytes.end - body.len(), block.lines.start + 1);
+    let placed = |item: Span| {
+        bullet(&body[item.bytes.clone()]).filter(|item| !is_field(item))?;
+        let bytes = start + item.bytes.start..start + item.bytes.end;
+        let lines = line + item.lines.start..line + item.lines.end;
+        Some(Span { bytes, lines, topic: block.bytes.start..start - 1, ..item })
+    };
+    blocks(body).into_iter().map(placed).collect::<Option<Vec<_>>>().filter(|items| !items.is_empty())
+}
+
+fn blocks(text: &str) -> Vec<Span> {
+    let mut spans: Vec<Span> = Vec::new();
+    let (mut open, mut is_fenced, mut is_comment, mut offset) = (Open::Nothing, false, false, 0);
+    let (mut last_text, mut follows_blank) = ("", true);
+    // Whether a blank line, and a rule, came before the entry. If not, the ones after it must outlive it.
+    let mut is_set_off = (true, true);
+    for (at, whole) in text.split_inclusive('\n').enumerate() {
+        let (start, line) = (offset, whole.trim_end());
+        offset += whole.len();
+        let title = heading(line).map(|(level, title)| (level, title, dated(title).is_some()));
+        // A dated heading ends a fence or comment that a half-written entry left open.
+        if title.is_some_and(|(.., is_dated)| is_dated) {
+            (is_fenced, is_comment) = (false, false);
+        }
+        let is_title = |span: &mut Span| !text[span.bytes.clone()].contains('\n');
+        if line == EMPTIED && matches!(open, Open::Headed { is_dated: false, .. }) && spans.pop_if(is_title).is_some() {
+            open = Open::Nothing;
+        }
+        let is_outside = matches!(open, Open::Nothing | Open::Ruled);
+        let is_between = is_outside || follows_blank && !is_fenced && !matches!(open, Open::Headed { .. });
+        if is_comment || is_between && line.starts_with("<!--") {
+            (is_comment, open) = (!line.contains("-->"), Open::Nothing);
+            continue;
+        }
+        if line.is_empty() || !is_fenced && (is_rule(line) || is_conflict_marker(line)) {
+            let is_own = if line.is_empty() { is_set_off.0 } else { is_set_off.1 && is_rule(line) };
+            if let Some(span) = spans.last_mut().filter(|span| span.lines.end == at && is_own) {
+                span.lines.end += 1;
+            }
+            let is_underline = !follows_blank && open == Open::Paragraph && !last_text.ends_with('.');
+            if is_rule(line) && !is_underline {
+                (open, last_text) = (Open::Ruled, line);
+            }
+            follows_blank = true;
+            continue;
+        }
+        let starts = match (title.filter(|_| !is_fenced), open) {
+            (Some((level, _, false)), Open::Headed { level: outer, is_dated })
+                if level > outer && (is_dated || level > 3) =>
+            {
+                None
+            }
+            (Some((level, title, false)), _) if is_section(level, title, last_text.is_empty()) => Some(Open::Nothing),
+            (Some((level, _, is_dated)), _) => {
+                // A heading with only a deeper one under it was the title of a section.
+                if matches!(open, Open::Headed { level: outer, is_dated: false } if outer < level) {
+                    spans.pop_if(is_title);
+                }
+                Some(Open::Headed { level, is_dated })
+            }
+            (None, Open::Headed { .. }) => None,
+            (None, _) if is_outside => Some(if bullet(line).is_some() { Open::Item } else { Open::Paragraph }),
+            (None, _) if is_fenced || line.starts_with([' ', '\t']) || is_fence(line) => None,
+            (None, Open::Paragraph) if !follows_blank || last_text.ends_with(':') => None,
+            (None, _) if bullet(line).is_some() => Some(Open::Item),
+            (None, _) => follows_blank.then_some(Open::Paragraph),
+        };
+        open = starts.unwrap_or(open);
+        if starts.is_some_and(|it| it != Open::Nothing) {
+            is_set_off = (follows_blank, is_outside);
+            spans.push(Span { bytes: start..start, lines: at..at, ..Span::default() });
+        }
+        if let Some(span) = spans.last_mut().filter(|_| open != Open::Nothing) {
+            (span.bytes.end, span.lines.end) = (start + line.len(), at + 1);
+        }
+        is_fenced ^= is_fence(line);
+        (last_text, follows_blank) = (line, false);
+    }
+    spans
+}
+
+fn is_section(level: usize, title: &str, is_first: bool) -> bool {
+    level == 1 && is_first || SECTIONS.iter().any(|name| title.trim_end_matches(':').eq_ignore_ascii_case(name))
+}
+
+/// An entry without an id of its own is known by its first line, so the rest can be edited.
+fn name(text: &str, spans: &mut [Span]) {
+    let mut taken = FxHashSet::default();
+    for span in spans {
+        let entry = &text[span.bytes.clone()];
+        let first = entry.lines().next().unwrap_or_default().trim();
+        span.hash = xxh3_64_with_seed(entry.as_bytes(), xxh3_64(text[span.topic.clone()].as_bytes()));
+        let own = own_id(first).map_or_else(|| short_id(first), str::to_owned);
+        let others = (0..).map(|attempt| short_id(&format!("{entry}{}", attempt * span.lines.start)));
+        span.id = [own].into_iter().chain(others).find(|id| taken.insert(id.clone())).unwrap_or_default();
+    }
+}

@@ -1,0 +1,108 @@
+//! The analysis of a change, remembered until a file or git moves on.
+
+use std::sync::Arc;
+
+use nexus_api::{DiffQuery, Problem};
+use nexus_git::{End, Ends, Git, SnapshotFiles, renames};
+use nexus_graph::blast::{Blind, Scope, Uncertainty};
+use nexus_graph::diff::{Analysis, Diff};
+use nexus_graph::{Files, Graph, Path, check};
+
+use super::{Analyzer, Outcome, versions};
+use crate::common::Result;
+use crate::index::{Disk, WorkTree};
+
+const REMEMBERED_ANALYSES: usize = 4;
+
+impl Analyzer<'_> {
+    pub fn change(&mut self, query: &DiffQuery, scope: Scope) -> Result<Arc<Outcome>> {
+        let ends = self.tree.ends(query)?;
+        self.change_between(ends, scope)
+    }
+
+    fn forget_what_is_outdated(&mut self) {
+        if std::mem::replace(&mut self.memo.generation, self.tree.generation) != self.tree.generation {
+            self.memo.outcomes.clear();
+            self.memo.all_problems = None;
+        }
+    }
+
+    pub(super) fn all_problems(&mut self) -> Arc<[check::Problem]> {
+        self.forget_what_is_outdated();
+        let may_exist = |path: &str| may_exist(&self.tree.disk, self.tree.git.as_ref().ok(), path);
+        Arc::clone(
+            self.memo.all_problems.get_or_insert_with(|| check::all_problems(&self.tree.graph, &may_exist).into()),
+        )
+    }
+
+    pub fn change_between(&mut self, ends: Ends, scope: Scope) -> Result<Arc<Outcome>> {
+        self.forget_what_is_outdated();
+        if let Some((.., outcome)) = self.memo.outcomes.iter().find(|known| known.0 == ends && known.1 == scope) {
+            return Ok(Arc::clone(outcome));
+        }
+        let outcome = Arc::new(self.analyse(&ends, scope)?);
+        self.memo.outcomes.truncate(REMEMBERED_ANALYSES - 1);
+        self.memo.outcomes.insert(0, (ends, scope, Arc::clone(&outcome)));
+        Ok(outcome)
+    }
+
+    fn analyse(&mut self, ends: &Ends, scope: Scope) -> Result<Outcome> {
+        let (WorkTree { git, disk, graph, cache, root, .. }, memo) = (&mut *self.tree, &mut *self.memo);
+        let git = git.as_mut().map_err(|problem| Problem::clone(problem))?;
+        let (work, from) = (git.snapshot(End::WorkingTree, disk)?, git.snapshot_at(ends.from)?);
+        let to = if ends.to == End::WorkingTree { work.clone() } else { git.snapshot(ends.to, disk)? };
+        let (git, disk) = (&*git, &*disk);
+        let [before, after] = [&from, &to].map(|snapshot| SnapshotFiles(git, snapshot));
+        let differences = |from, to| {
+            git.differences(from, to)
+                .map(|all| all.into_iter().filter(|it| !disk.excludes(&it.path)).collect::<Vec<_>>())
+        };
+
+        let mut loader = memo.versions.loader(git, root, cache);
+        let to_later_side = loader.updates(differences(&work, &to)?);
+        let changed = differences(&from, &to)?;
+        let may_exist = |path: &str| may_exist(disk, Some(git), path);
+        let analyse = |graph: &mut Graph, _: &[Path]| {
+            let files = loader.diffs(graph, renames::pair(changed, before, after), to.is_on_disk);
+            let mut analysis =
+                Diff { files: &files, before: &before, after: &after, may_exist: &may_exist }.analyse(graph, scope);
+            if scope.listed_tests > 0 {
+                let paths: Vec<_> = files.iter().map(|file| file.path().clone()).collect();
+                let sources: &dyn Files = if to.is_on_disk { &*root } else { &after };
+                analysis.uncertainties.splice(0..0, memo.spellings.uncertainties(graph, &paths, sources));
+            }
+            (files, analysis)
+        };
+        let (files, analysis) = graph.suppose(to_later_side, &after, analyse);
+
+        let Analysis { changes, mut radius, problems, possible, mut uncertainties, verdict, footprint } = analysis;
+        let symbols = changes.iter().filter_map(|change| Some((&*change.file, change.symbol.as_deref()?)));
+        self.order_by_words(&mut radius.tests, symbols);
+        let doubts = ends.doubt.iter().cloned().chain(versions::unseen(&files));
+        uncertainties.splice(0..0, doubts.map(|doubt| Uncertainty::general(Blind::Git, true, doubt)));
+        Ok(Outcome {
+            files: files.iter().map(|file| file.path().clone()).collect(),
+            former_paths: files
+                .iter()
+                .filter_map(|file| Some((file.path().clone(), file.vacated()?.clone())))
+                .collect(),
+            base: Some(ends.base()),
+            notes: ends.note.iter().map(|note| note.to_string()).collect(),
+            changes,
+            problems,
+            possible,
+            footprint,
+            ..Outcome::new(radius, verdict, uncertainties, scope)
+        })
+    }
+}
+
+/// Whether an import of `path` could work though the graph has no such file.
+pub fn may_exist(disk: &Disk, git: Option<&Git>, path: &str) -> bool {
+    // Many projects ignore compiled `.js`, which says nothing about the source that it stands for.
+    let stem = path.strip_suffix(".js").unwrap_or(path);
+    let spellings = [stem.to_owned(), format!("{stem}.ts"), format!("{stem}/index.ts")];
+    spellings.iter().any(|path| disk.why_hidden(path).is_some())
+        || disk.hides_a_namesake(stem)
+        || git.is_some_and(|git| git.is_sparse(stem))
+}

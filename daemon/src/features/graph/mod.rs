@@ -1,0 +1,11 @@
+//! Questions about the graph itself.
+
+mod declarations;
+mod export;
+mod files;
+mod shape;
+
+pub use self::declarations::{find, outline};
+pub use self::export::graph_document;
+pub use self::files::{refresh_graph_files, write_graph_files};
+pub use self::shape::{cycles, deps, hubs, unresolved, why};
