@@ -12,7 +12,7 @@ use tempfile::NamedTempFile;
 
 const PARTIAL_PREFIX: &str = ".nexus-";
 const PARTIAL_SUFFIX: &str = ".partial";
-/// A writer creates its partial file before it can lock it, so an empty file this young may still be in use.
+/// A writer creates its partial file before it can lock it, so an empty file younger than this may still be in use.
 const UNLOCKED_GRACE: Duration = Duration::from_secs(60);
 
 /// Writes beside the file and renames over it, so that a reader or a crash sees all of one version.
@@ -41,7 +41,7 @@ pub fn stage(path: &Path, bytes: &[u8]) -> io::Result<NamedTempFile> {
     Ok(partial)
 }
 
-/// Removes what killed writers left, the first time that this process writes in a folder.
+/// Removes the partial files of killed writers, the first time that this process writes in a folder.
 fn sweep_once(dir: &Path) {
     static SWEPT: Mutex<BTreeSet<PathBuf>> = Mutex::new(BTreeSet::new());
     if SWEPT.lock().is_ok_and(|mut swept| swept.insert(dir.into())) {

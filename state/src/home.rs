@@ -69,7 +69,7 @@ impl Home {
         self.state.join("start.lock")
     }
 
-    /// The record of the last attempt to replace an old daemon that gave no newer one.
+    /// The record of the last failed attempt to replace an old daemon with a newer one.
     pub fn replacement_record(&self) -> PathBuf {
         self.state.join("replaced-by")
     }

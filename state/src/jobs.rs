@@ -1,4 +1,4 @@
-//! Jobs on disk. A job outlives the daemon, so its runner writes these and both programs read them.
+//! Stores jobs on disk. A job outlives the daemon, so its runner writes these files and both programs read them.
 
 use std::fs;
 use std::io;
@@ -12,7 +12,7 @@ use crate::{Home, lock, write_atomically};
 pub struct JobFolder(pub PathBuf);
 
 impl JobFolder {
-    /// The folder of the job with this id. An id that could be a path has none.
+    /// Returns the folder of the job with this id, or `None` if the id has other characters than letters and digits.
     pub fn of(home: &Home, id: &str) -> Option<Self> {
         let is_plain = !id.is_empty() && id.bytes().all(|byte| byte.is_ascii_alphanumeric());
         if is_plain { Some(Self(home.jobs().join(id))) } else { None }

@@ -1,4 +1,4 @@
-//! File locks as a sign that a process lives.
+//! Uses file locks to tell whether a process is still running.
 //!
 //! The system releases a lock when its holder dies, however it dies. A stored pid may name another process by then.
 

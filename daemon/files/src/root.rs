@@ -1,4 +1,4 @@
-//! Reads the files of a work tree: regular ones only, never through a link, never blocking.
+//! Reads the regular files of a work tree. A read never follows a link and never blocks on a pipe or device.
 
 use std::fs::{File, Metadata};
 use std::io::Read;
@@ -39,7 +39,7 @@ impl Root {
             Ok(metadata) if !metadata.is_file() => Err(Flaw::NotRegular),
             Ok(metadata) if metadata.len() > MAX_SOURCE_BYTES => Err(Flaw::TooLarge),
             Ok(metadata) => {
-                // A later write has its own event or stamp. Stopping at the known size saves a read.
+                // Stopping at the known size saves a system call. If the file grows meanwhile, it is read again later.
                 let mut bytes = Vec::with_capacity(metadata.len() as usize);
                 file.take(metadata.len()).read_to_end(&mut bytes).map_err(|_| Flaw::Unreadable)?;
                 Ok(bytes)
@@ -59,7 +59,7 @@ impl Files for Root {
 pub enum EntryKind {
     File,
     Symlink,
-    /// A FIFO, socket or device.
+    /// The entry is a FIFO, a socket or a device.
     Special,
 }
 

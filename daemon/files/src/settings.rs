@@ -1,4 +1,4 @@
-//! `.opencode/nexus.toml`.
+//! The settings in `.opencode/nexus.toml`.
 
 use std::num::{NonZeroU32, NonZeroU64};
 
@@ -12,7 +12,7 @@ pub const SETTINGS_FILE: &str = ".opencode/nexus.toml";
 pub struct Settings {
     /// The branch that changes are measured from.
     pub base: Option<String>,
-    /// How many uses away a blast report looks.
+    /// How many levels of users a blast report follows.
     pub depth: Option<NonZeroU32>,
     pub watch: Watch,
     pub checkpoints: CheckpointSettings,
@@ -23,10 +23,10 @@ pub struct Settings {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Watch {
-    /// Trust file events wherever they prove something.
+    /// Nexus relies on file events wherever they are reliable.
     #[default]
     Auto,
-    /// Compare file stats before every answer.
+    /// Nexus compares file stats before every answer.
     Poll,
 }
 
@@ -48,10 +48,10 @@ pub struct AgentSettings {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Mode {
-    /// The agent acts and reports, and asks only at a real fork.
+    /// The agent acts and reports. It asks only when the user has a real choice to make.
     #[default]
     ActDirectly,
-    /// The agent says what it means to do, and waits for the user.
+    /// The agent says what it intends to do, and waits for the user.
     AskFirst,
 }
 
@@ -66,7 +66,7 @@ pub struct WorkflowSettings {
 }
 
 impl Settings {
-    /// An error names the line and what is wrong with it.
+    /// Parses the settings. An error names the line and says what is wrong with it.
     pub fn parse(text: &str) -> Result<Self, String> {
         toml::from_str(text).map_err(|error| {
             let withheld = secrets::find(error.message()).map(|kind| format!("{kind} is no setting"));
@@ -89,7 +89,7 @@ impl Settings {
     }
 }
 
-/// Counted from 0.
+/// Returns the line of an error, counted from 0.
 fn line_of(error: &toml::de::Error, text: &str) -> usize {
     text.get(..error.span().map_or(0, |span| span.start)).unwrap_or_default().matches('\n').count()
 }

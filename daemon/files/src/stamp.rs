@@ -7,19 +7,19 @@ use std::time::{SystemTime, UNIX_EPOCH};
 
 use serde::{Deserialize, Serialize};
 
-/// How long one time can serve for two writes: where times are whole seconds, and where they are finer.
-const COARSE_GRAIN_SECONDS: f64 = 3.0;
-const FINE_GRAIN_SECONDS: f64 = 0.1;
+/// Two writes within this time can get the same timestamp. It is longer where timestamps are whole seconds.
+const COARSE_RESOLUTION_SECONDS: f64 = 3.0;
+const FINE_RESOLUTION_SECONDS: f64 = 0.1;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Stamp {
     pub size: u64,
     pub inode: u64,
-    /// Seconds and nanoseconds.
+    /// The modification time, in seconds and nanoseconds.
     pub modified: (i64, u32),
-    /// Unlike `modified`, no program can set this back.
+    /// The inode's change time. Unlike `modified`, no program can set it back.
     pub changed: (i64, u32),
-    /// It changed so recently that another write could leave the same stamp.
+    /// Whether the file changed so recently that another write could leave the same stamp.
     pub is_racy: bool,
 }
 
@@ -32,7 +32,7 @@ impl Stamp {
             inode: metadata.ino(),
             modified: (metadata.mtime(), metadata.mtime_nsec() as u32),
             changed: (metadata.ctime(), metadata.ctime_nsec() as u32),
-            is_racy: age < if metadata.ctime_nsec() == 0 { COARSE_GRAIN_SECONDS } else { FINE_GRAIN_SECONDS },
+            is_racy: age < if metadata.ctime_nsec() == 0 { COARSE_RESOLUTION_SECONDS } else { FINE_RESOLUTION_SECONDS },
         }
     }
 
@@ -40,23 +40,24 @@ impl Stamp {
         path.metadata().ok().map(|metadata| Self::of(&metadata))
     }
 
-    /// Returns whether the [settled](Self::settled) stamp is another one.
+    /// Replaces `known` with the file's present [settled](Self::settled) stamp, and returns whether it differs.
     pub fn renew(known: &mut Option<Self>, path: &Path) -> bool {
         std::mem::replace(known, Self::at(path).map(Self::settled)) != *known
     }
 
-    /// Whether a file that had this stamp is certain to be the same at `later`.
-    pub fn vouches_for(&self, later: &Self) -> bool {
+    /// Whether a file that had this stamp is certainly unchanged, given that it now has the stamp `later`.
+    pub fn proves_unchanged(&self, later: &Self) -> bool {
         !self.is_racy && self == later
     }
 
-    /// For files that are replaced whole, never rewritten, and so always get a new stamp.
+    /// Returns the stamp with `is_racy` cleared. This suits files that are replaced whole, which always get a new
+    /// stamp.
     pub fn settled(self) -> Self {
         Self { is_racy: false, ..self }
     }
 }
 
-/// Files that are not watched, each as it was when it was last looked at.
+/// The last known stamps of some files that are not watched.
 pub struct Stamps(Vec<(PathBuf, Option<Stamp>)>);
 
 impl Stamps {
@@ -70,7 +71,7 @@ impl Stamps {
         self.0.iter().map(|(path, _)| path)
     }
 
-    /// Since the last call.
+    /// Whether any of the files has changed since the last call.
     pub fn have_changed(&mut self) -> bool {
         self.0.iter_mut().fold(false, |any, (path, known)| any | Stamp::renew(known, path))
     }

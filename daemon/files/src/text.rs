@@ -1,7 +1,7 @@
-//! Text as the readers want it, and the way back to the bytes that a user saved.
+//! Converts a file's bytes to plain text for parsing, and applies edits of that text back to the bytes.
 //!
-//! A reader sees no byte-order mark and only `\n`. An edit keeps the bytes of each line that stays, and new lines
-//! end as the file's first does. Only UTF-16 is not kept: it becomes UTF-8.
+//! A parser sees no byte-order mark, and every line ends in `\n`. An edit keeps the bytes of each unchanged line, and
+//! ends new lines the way the file's first line ends. A file in UTF-16 is the exception: an edit turns it into UTF-8.
 
 use std::borrow::Cow;
 use std::time::{Duration, Instant};
@@ -9,10 +9,12 @@ use std::time::{Duration, Instant};
 use similar::{Algorithm, DiffOp, DiffTag};
 
 const BOM: &[u8] = b"\xEF\xBB\xBF";
-/// After this, a diff settles for an answer that is right but not the shortest.
-const DIFF_PATIENCE: Duration = Duration::from_secs(1);
+/// After this time, a diff returns a result that is correct but may not be the shortest.
+const DIFF_TIMEOUT: Duration = Duration::from_secs(1);
 
-/// Text that is copied from a page has no-break spaces, which look like any other and would hide a heading.
+/// Decodes a file, with `\n` for every line ending and a plain space for every no-break space.
+///
+/// Text that is copied from a web page often has no-break spaces, and one after `##` would hide the heading.
 pub fn normalised(bytes: &[u8]) -> String {
     let text = with_plain_endings(bytes);
     if text.contains('\u{a0}') { text.replace('\u{a0}', " ") } else { text }
@@ -32,7 +34,7 @@ pub fn with_plain_endings(bytes: &[u8]) -> String {
     normal
 }
 
-/// A file whose normalised text is `new`.
+/// Edits the bytes of a file so that its normalised text becomes `new`.
 pub fn with_text(saved: &[u8], new: &str) -> Vec<u8> {
     let (old, saved) = (normalised(saved), editable(saved));
     let (mut edited, lines) = Edited::start(&saved);
@@ -46,7 +48,7 @@ pub fn with_text(saved: &[u8], new: &str) -> Vec<u8> {
     edited.bytes
 }
 
-/// A file with more lines at its end.
+/// Appends lines to the bytes of a file.
 pub fn with_lines(saved: &[u8], added: &str) -> Vec<u8> {
     let saved = editable(saved);
     let (mut edited, lines) = Edited::start(&saved);
@@ -54,20 +56,24 @@ pub fn with_lines(saved: &[u8], added: &str) -> Vec<u8> {
     if lines.last().is_some_and(|last| ending(last).is_empty()) {
         edited.add("\n");
     }
-    added.split_inclusive('\n').for_each(|line| edited.add(line));
+    for line in added.split_inclusive('\n') {
+        edited.add(line);
+    }
     edited.bytes
 }
 
-/// A file without some of its lines, counted from 0.
+/// Removes some lines, counted from 0, from the bytes of a file.
 pub fn without_lines(saved: &[u8], is_removed: impl Fn(usize) -> bool) -> Vec<u8> {
     let saved = editable(saved);
     let (mut edited, lines) = Edited::start(&saved);
-    lines.iter().enumerate().filter(|(at, _)| !is_removed(*at)).for_each(|(_, line)| edited.keep(line));
+    for (_, line) in lines.iter().enumerate().filter(|(at, _)| !is_removed(*at)) {
+        edited.keep(line);
+    }
     edited.bytes
 }
 
 pub fn diff(old: &[&str], new: &[&str]) -> Vec<DiffOp> {
-    similar::capture_diff_slices_deadline(Algorithm::Patience, old, new, Some(Instant::now() + DIFF_PATIENCE))
+    similar::capture_diff_slices_deadline(Algorithm::Patience, old, new, Some(Instant::now() + DIFF_TIMEOUT))
 }
 
 fn editable(saved: &[u8]) -> Cow<'_, [u8]> {
@@ -77,7 +83,7 @@ fn editable(saved: &[u8]) -> Cow<'_, [u8]> {
     }
 }
 
-/// Each line with its ending.
+/// Splits bytes into lines, each of which keeps its ending.
 fn lines(bytes: &[u8]) -> impl Iterator<Item = &[u8]> {
     bytes.split_inclusive(|&byte| byte == b'\n').flat_map(|run| {
         let before_ending = &run[..run.len() - ending(run).len()];
@@ -86,7 +92,7 @@ fn lines(bytes: &[u8]) -> impl Iterator<Item = &[u8]> {
     })
 }
 
-/// A file that was converted for Windows twice has `\r\r\n`.
+/// Returns the ending of a line. That can be `\r\r\n` in a file that was converted for Windows twice.
 fn ending(line: &[u8]) -> &[u8] {
     let length = match line {
         [before @ .., b'\n'] => 1 + before.iter().rev().take_while(|&&byte| byte == b'\r').count(),
@@ -102,16 +108,16 @@ struct Edited<'s> {
 }
 
 impl<'s> Edited<'s> {
-    /// A file with no lines yet, and the lines of the saved one.
+    /// Returns an empty file in the format of `saved`, and the lines of `saved`.
     fn start(saved: &'s [u8]) -> (Self, Vec<&'s [u8]>) {
         let (mark, body) = saved.split_at(if saved.starts_with(BOM) { BOM.len() } else { 0 });
         let lines: Vec<_> = lines(body).collect();
-        let ending = lines.first().map(|first| ending(first)).filter(|it| !it.is_empty()).unwrap_or(b"\n");
+        let ending = lines.first().map(|first| ending(first)).filter(|ending| !ending.is_empty()).unwrap_or(b"\n");
         (Self { bytes: mark.into(), ending }, lines)
     }
 
     fn keep(&mut self, line: &[u8]) {
-        // After a lone `\r`, an empty line with a `\n` would be read as the end of that line.
+        // A `\n` directly after a lone `\r` would merge with it into one ending, and the empty line would be lost.
         let would_merge = self.bytes.ends_with(b"\r") && ending(line) == line;
         self.bytes.extend(if would_merge { b"\r" } else { line });
     }

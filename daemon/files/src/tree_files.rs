@@ -14,7 +14,7 @@ use crate::text;
 
 pub const MAX_RECORD_BYTES: u64 = 16 << 20;
 
-const LOCK_PATIENCE: Duration = Duration::from_secs(30);
+const LOCK_TIMEOUT: Duration = Duration::from_secs(30);
 
 /// The first line of each .gitignore that Nexus creates.
 pub const LOCAL_HEADER: &str = "# Local to this work tree.\n";
@@ -55,7 +55,7 @@ impl From<FileError> for Problem {
 pub struct TreeFiles<'w>(pub &'w Path);
 
 impl TreeFiles<'_> {
-    /// The [normalised](text::normalised) text of a file, or `None` if it is not there.
+    /// Reads the [normalised](text::normalised) text of a file, or returns `None` if the file does not exist.
     pub fn read(self, path: &str) -> Result<Option<String>, FileError> {
         Ok(self.read_bytes(path)?.as_deref().map(text::normalised))
     }
@@ -76,14 +76,14 @@ impl TreeFiles<'_> {
         }
     }
 
-    /// The names in a folder, sorted. An absent folder has none.
+    /// Lists the names in a folder, sorted. The list is empty if the folder does not exist.
     pub fn list(self, dir: &str) -> Result<Vec<String>, FileError> {
         let mut names: Vec<_> = self.entries(dir)?.filter_map(|entry| entry.file_name().into_string().ok()).collect();
         names.sort();
         Ok(names)
     }
 
-    /// What is in a folder, in no order.
+    /// Lists the entries of a folder, unsorted.
     pub fn entries(self, dir: &str) -> Result<impl Iterator<Item = fs::DirEntry> + use<>, FileError> {
         match fs::read_dir(self.locate(dir)?) {
             Err(error) if !is_absent(&error) => Err(FileError::Io(dir.into(), error)),
@@ -96,8 +96,9 @@ impl TreeFiles<'_> {
     /// The lock is on the root folder, so it leaves no file and ends with its process. It is not re-entrant.
     pub fn lock(self) -> Result<File, FileError> {
         let io = |error| FileError::Io(self.0.display().to_string(), error);
-        let (root, deadline) = (File::open(self.0).map_err(io)?, Instant::now() + LOCK_PATIENCE);
-        // Some network mounts cannot lock a folder. There, the daemon's one thread for each tree has to do.
+        let (root, deadline) = (File::open(self.0).map_err(io)?, Instant::now() + LOCK_TIMEOUT);
+        // Some network mounts cannot lock a folder. Edits there are only ordered by the daemon's one task for each
+        // tree.
         while let Err(TryLockError::WouldBlock) = root.try_lock() {
             if Instant::now() > deadline {
                 return Err(io(io::Error::new(ErrorKind::TimedOut, "another process keeps it locked")));
@@ -107,7 +108,7 @@ impl TreeFiles<'_> {
         Ok(root)
     }
 
-    /// Removes a file if it is there; of a link, only the link.
+    /// Removes a file if it exists. If the file is a link, its target stays.
     pub fn remove(self, path: &str) -> Result<(), FileError> {
         let (dir, name) = path.rsplit_once('/').unwrap_or((".", path));
         match fs::remove_file(self.locate(dir)?.join(name)) {
@@ -121,7 +122,7 @@ impl TreeFiles<'_> {
         write_atomically(&self.locate(path)?, bytes).map_err(|error| FileError::Io(path.into(), error))
     }
 
-    /// Edits a file's normalised text, which is empty if it is absent, and says whether that changed it.
+    /// Edits a file's normalised text, and returns whether the edit changed it. A missing file counts as empty.
     pub fn rewrite(self, path: &str, edit: impl FnOnce(&str) -> String) -> Result<bool, FileError> {
         let bytes = self.read_bytes(path)?.unwrap_or_default();
         let old = text::normalised(&bytes);
@@ -159,19 +160,19 @@ impl TreeFiles<'_> {
         self.write(path, bytes)
     }
 
-    /// As [`Self::write_local`], for Markdown or JSON that quotes the repository. Credentials are left out.
+    /// Writes Markdown or JSON that quotes the repository, as [`Self::write_local`] does, with credentials redacted.
     pub fn write_report(self, path: &str, text: &str) -> Result<(), FileError> {
         let redacted = if let Ok(mut json) = serde_json::from_str(text) {
             secrets::redact_json(&mut json).then(|| format!("{json:#}\n"))
         } else {
-            // Markdown escapes the underscore that many tokens have.
+            // Markdown escapes the underscore that many tokens contain, which would hide them from the search.
             let unescaped = text.replace(r"\_", "_");
             secrets::find(&unescaped).map(|_| secrets::redact(&unescaped).into())
         };
         self.write_local(path, redacted.as_deref().unwrap_or(text).as_bytes())
     }
 
-    /// Lists a file in a .gitignore beside it. One that Nexus creates lists itself too.
+    /// Adds a file to the .gitignore in its folder. A .gitignore that Nexus creates also ignores itself.
     pub fn keep_local(self, path: &str) -> Result<(), FileError> {
         let (dir, name) = path.rsplit_once('/').unwrap_or((".", path));
         let list = format!("{dir}/.gitignore");
@@ -186,13 +187,13 @@ impl TreeFiles<'_> {
         self.write(&list, &rules)
     }
 
-    /// Where a path really is, with every link that exists along it followed.
+    /// Resolves a path by following every link along it. The result must be inside the work tree.
     pub fn locate(self, path: &str) -> Result<PathBuf, FileError> {
         let full = self.0.join(path);
         for existing in full.ancestors() {
             let missing = full.strip_prefix(existing).unwrap_or(&full);
             match existing.canonicalize() {
-                Ok(real) if real.starts_with(self.0) && !missing.components().any(|it| it.as_os_str() == "..") => {
+                Ok(real) if real.starts_with(self.0) && !missing.components().any(|part| part.as_os_str() == "..") => {
                     return Ok(real.components().chain(missing.components()).collect());
                 }
                 Err(error) if !is_absent(&error) => return Err(FileError::Io(path.into(), error)),
@@ -228,17 +229,17 @@ mod tests {
     fn what_someone_else_wrote_is_never_overwritten() {
         let dir = tempfile::tempdir().unwrap();
         let root = dir.path().canonicalize().unwrap();
-        let workspace = TreeFiles(&root);
-        workspace.create("a.md", b"first").unwrap();
-        assert!(workspace.create("a.md", b"second").is_err());
-        assert_eq!(workspace.read("a.md").unwrap().unwrap(), "first");
+        let files = TreeFiles(&root);
+        files.create("a.md", b"first").unwrap();
+        assert!(files.create("a.md", b"second").is_err());
+        assert_eq!(files.read("a.md").unwrap().unwrap(), "first");
 
         let edit_meanwhile = |_: &str| {
             fs::write(root.join("a.md"), "by hand").unwrap();
             "by Nexus".to_owned()
         };
-        assert!(matches!(workspace.rewrite("a.md", edit_meanwhile), Err(FileError::Changed(_))));
-        assert_eq!(workspace.read("a.md").unwrap().unwrap(), "by hand");
-        assert_eq!(workspace.list(".").unwrap(), ["a.md"]);
+        assert!(matches!(files.rewrite("a.md", edit_meanwhile), Err(FileError::Changed(_))));
+        assert_eq!(files.read("a.md").unwrap().unwrap(), "by hand");
+        assert_eq!(files.list(".").unwrap(), ["a.md"]);
     }
 }

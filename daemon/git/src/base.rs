@@ -19,18 +19,18 @@ pub enum End {
 
 #[derive(Clone, PartialEq)]
 pub struct Ends {
-    /// Absent where the change starts from nothing.
+    /// The commit that the change starts from, or `None` if it starts from an empty repository.
     pub from: Option<Oid>,
     pub name: String,
     pub to: End,
     /// Why part of the change may be missing.
-    pub doubt: Option<String>,
+    pub uncertainty: Option<String>,
     pub note: Option<&'static str>,
 }
 
 impl Ends {
     pub fn new(from: Option<Oid>, name: impl Into<String>, to: End) -> Self {
-        Self { from, name: name.into(), to, doubt: None, note: None }
+        Self { from, name: name.into(), to, uncertainty: None, note: None }
     }
 
     pub fn base(&self) -> Base {
@@ -39,7 +39,7 @@ impl Ends {
 }
 
 impl Git {
-    /// `configured` is the base branch of the settings.
+    /// Returns the two versions that a query means. `configured` is the base branch in the settings.
     pub fn ends(&mut self, query: &DiffQuery, configured: Option<&str>) -> Result<Ends> {
         let range = query.range.as_deref().or(query.base.as_deref().filter(|base| base.contains("..")));
         if let Some(range) = range {
@@ -53,7 +53,8 @@ impl Git {
         let (state, named) = (self.repo.state(), query.base.as_deref().or(configured.filter(|_| !query.staged)));
         let mut tips = Vec::from_iter(head.commit);
         if state == RepositoryState::Merge {
-            // What is being merged in from the base is not this branch's change.
+            // The commits that are being merged in count as tips too, so that the base's work is not taken for this
+            // change.
             let _ = self.repo.mergehead_foreach(|commit| {
                 tips.push(*commit);
                 true
@@ -62,7 +63,8 @@ impl Git {
         let ends = match named {
             Some(name) => {
                 let origin = query.base.is_none().then(|| format!(", which is the `base` in {SETTINGS_FILE}"));
-                let with_origin = |it: Problem| Problem { detail: it.detail + &origin.unwrap_or_default(), ..it };
+                let with_origin =
+                    |problem: Problem| Problem { detail: problem.detail + &origin.unwrap_or_default(), ..problem };
                 Ends::new(Some(self.fork_point(name, &tips).map_err(with_origin)?), name, to)
             }
             None if head.commit.is_none() => Ends::new(None, "the repository began", to),
@@ -118,18 +120,20 @@ impl Git {
             None => Some("no base branch was found (--base REF)".into()),
             Some((name, _)) => Some(format!("this branch shares no history with {name} (--base REF)")),
         };
-        let doubt = cause.map(|cause: String| format!("{cause}, so only uncommitted changes were examined"));
-        Ok(Ends { doubt, ..Ends::new(head.commit, "HEAD", End::WorkingTree) })
+        let uncertainty = cause.map(|cause: String| format!("{cause}, so only uncommitted changes were examined"));
+        Ok(Ends { uncertainty, ..Ends::new(head.commit, "HEAD", End::WorkingTree) })
     }
 
-    /// The branch that `origin/HEAD` names comes first.
+    /// Lists the usual names of a base branch. The branch that `origin/HEAD` names comes first.
     pub fn usual_base_names(&self) -> impl Iterator<Item = String> {
         let head = self.repo.find_reference("refs/remotes/origin/HEAD").ok();
-        let default = head.as_ref().and_then(|it| it.symbolic_target().ok()??.strip_prefix("refs/remotes/origin/"));
+        let default =
+            head.as_ref().and_then(|reference| reference.symbolic_target().ok()??.strip_prefix("refs/remotes/origin/"));
         default.map(str::to_owned).into_iter().chain(USUAL_BASES.map(str::to_owned))
     }
 
-    /// The base branch as the remote has it and as it is here. On the base itself, what is unpushed counts.
+    /// Returns the local and remote versions of the base. On the base itself only the remote counts, so unpushed work
+    /// is the change.
     fn usual_bases(&self, head: &Head) -> Vec<(String, Oid)> {
         let tip = |folder, name: String| {
             Some((name.clone(), self.repo.refname_to_id(&format!("refs/{folder}/{name}")).ok()?))
@@ -175,9 +179,10 @@ impl Git {
     }
 
     fn missing(&self, code: &str, detail: String) -> Problem {
-        Problem::bad_input(code, detail).hint(match self.repo.is_shallow() {
-            true => "the clone is shallow; run `git fetch --unshallow` and try again",
-            false => "check the name with `git branch -a`, or fetch it",
+        Problem::bad_input(code, detail).hint(if self.repo.is_shallow() {
+            "the clone is shallow; run `git fetch --unshallow` and try again"
+        } else {
+            "check the name with `git branch -a`, or fetch it"
         })
     }
 }

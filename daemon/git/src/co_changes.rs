@@ -1,4 +1,4 @@
-//! Which files change together, learnt from recent commits on a thread of its own.
+//! Learns which files change together, by reading recent commits on a background thread.
 
 use std::ops::ControlFlow;
 use std::sync::Arc;
@@ -15,9 +15,9 @@ use super::Git;
 use super::snapshot::compare_trees;
 use super::walk::newest_first;
 
-/// Older habits say little about today's code.
+/// How many commits are read. Older ones say little about today's code.
 const WINDOW: usize = 2_000;
-/// A sweep over many files links none of them.
+/// A commit with more files than this is ignored, since a bulk edit does not show that they belong together.
 const MAX_COMMIT_FILES: usize = 30;
 const MIN_TOGETHER: usize = 3;
 const MIN_SHARE: f64 = 0.8;
@@ -32,44 +32,46 @@ struct Digest {
 pub struct History {
     root: Root,
     digest: Arc<Digest>,
-    reading: Option<Receiver<Digest>>,
+    reader: Option<Receiver<Digest>>,
 }
 
 impl History {
     pub(super) fn new(root: Root) -> Self {
-        Self { root, digest: Arc::default(), reading: None }
+        Self { root, digest: Arc::default(), reader: None }
     }
 
     /// Starts reading the commits up to `head` that are new, and waits for that no longer than
-    /// `patience`. Returns whether any history is known.
-    pub fn advance(&mut self, head: Oid, patience: Duration) -> bool {
+    /// `wait`. Returns whether any history is known.
+    pub fn advance(&mut self, head: Oid, wait: Duration) -> bool {
         self.collect(Duration::ZERO);
-        if self.digest.head != Some(head) && self.reading.is_none() {
+        if self.digest.head != Some(head) && self.reader.is_none() {
             let (root, known, (sender, receiver)) = (self.root.clone(), Arc::clone(&self.digest), mpsc::channel());
             let read = move || _ = sender.send(read(&root, head, &known).unwrap_or_default());
-            self.reading = std::thread::Builder::new().name("history".into()).spawn(read).ok().map(|_| receiver);
-            self.collect(patience);
+            self.reader = std::thread::Builder::new().name("history".into()).spawn(read).ok().map(|_| receiver);
+            self.collect(wait);
         } else if self.digest.head.is_none() {
-            self.collect(patience);
+            self.collect(wait);
         }
         self.digest.head.is_some()
     }
 
-    fn collect(&mut self, patience: Duration) {
-        match self.reading.as_ref().map(|reading| reading.recv_timeout(patience)) {
-            Some(Ok(digest)) => (self.digest, self.reading) = (Arc::new(digest), None),
-            Some(Err(mpsc::RecvTimeoutError::Disconnected)) => self.reading = None,
+    fn collect(&mut self, wait: Duration) {
+        match self.reader.as_ref().map(|reader| reader.recv_timeout(wait)) {
+            Some(Ok(digest)) => (self.digest, self.reader) = (Arc::new(digest), None),
+            Some(Err(mpsc::RecvTimeoutError::Disconnected)) => self.reader = None,
             _ => {}
         }
     }
 
-    /// The files that nearly always change with one of `changed` and are not among them, surest first.
+    /// Lists the unchanged files that nearly always change with one of `changed`, most frequent first.
     pub fn missing_partners(&self, changed: &[Path], exists: impl Fn(&str) -> bool) -> Vec<CoChange> {
         let is_changed: FxHashSet<_> = changed.iter().collect();
         let mut found = Vec::new();
         for (file, commits) in changed.iter().filter_map(|file| self.digest.commits_of.get_key_value(file)) {
             let mut counts = FxHashMap::<_, usize>::default();
-            commits.iter().flat_map(|files| files.iter()).for_each(|partner| *counts.entry(partner).or_default() += 1);
+            for partner in commits.iter().flat_map(|files| files.iter()) {
+                *counts.entry(partner).or_default() += 1;
+            }
             for (partner, together) in counts {
                 let is_habit = together >= MIN_TOGETHER && together as f64 >= MIN_SHARE * commits.len() as f64;
                 if is_habit && !is_changed.contains(partner) && exists(partner) {
@@ -92,20 +94,22 @@ impl History {
 fn read(root: &Root, head: Oid, known: &Digest) -> Option<Digest> {
     let (mut digest, mut seen) = (Digest { head: Some(head), ..Digest::default() }, FxHashSet::default());
     let mut names = FxHashSet::<Path>::from_iter(known.commits_of.keys().cloned());
-    let learn = |git: &Git, commit: &Commit, parent: Option<&Commit>| {
+    let record = |git: &Git, commit: &Commit, parent: Option<&Commit>| {
         let files = known.files_of.get(&commit.id()).cloned().unwrap_or_else(|| {
             let mut files = Vec::new();
             if let Some(parent) = parent {
-                let trees = [parent, commit].map(|it| Some(it.tree_id()));
-                let _ = compare_trees(&git.repo, "", trees, |it| files.push(it.path));
+                let trees = [parent, commit].map(|side| Some(side.tree_id()));
+                let _ = compare_trees(&git.repo, "", trees, |difference| files.push(difference.path));
             }
             let shared = |path: Path| names.get(&path).cloned().unwrap_or_else(|| (names.insert(path.clone()), path).1);
             if files.len() > MAX_COMMIT_FILES { Arc::default() } else { files.into_iter().map(shared).collect() }
         });
-        files.iter().for_each(|file| digest.commits_of.entry(file.clone()).or_default().push(Arc::clone(&files)));
+        for file in files.iter() {
+            digest.commits_of.entry(file.clone()).or_default().push(Arc::clone(&files));
+        }
         digest.files_of.insert(commit.id(), files);
         ControlFlow::Continue(())
     };
-    newest_first(root, head, WINDOW, |id| seen.insert(id), learn)?;
+    newest_first(root, head, WINDOW, |id| seen.insert(id), record)?;
     Some(digest)
 }

@@ -1,4 +1,4 @@
-//! What plans and tasks ask of git.
+//! Answers the questions that plans and tasks have about commits.
 
 use std::collections::BTreeMap;
 
@@ -10,7 +10,7 @@ use super::snapshot::compare_trees;
 use super::{Blob, Git, Snapshot, unreadable};
 use crate::Result;
 
-/// How far back the history of a page is read.
+/// How many commits back the history of a page is read.
 const MAX_HISTORY: usize = 20_000;
 
 #[derive(Clone)]
@@ -25,16 +25,17 @@ impl Git {
         self.repo.refname_to_id(reference).ok()
     }
 
-    /// Changes whenever any work tree of the repository comes, goes, moves, fetches or changes its branch.
+    /// Returns stamps that change whenever a work tree is added, removed or moved, fetches, or switches its branch.
     pub fn checkouts(&self) -> Vec<Option<Stamp>> {
         let common = self.repo.commondir();
-        let linked = std::fs::read_dir(common.join("worktrees")).into_iter().flatten().flatten().map(|it| it.path());
+        let linked =
+            std::fs::read_dir(common.join("worktrees")).into_iter().flatten().flatten().map(|entry| entry.path());
         let files =
-            linked.chain([common.into()]).flat_map(|dir| ["HEAD", "FETCH_HEAD", "gitdir"].map(|it| dir.join(it)));
+            linked.chain([common.into()]).flat_map(|dir| ["HEAD", "FETCH_HEAD", "gitdir"].map(|name| dir.join(name)));
         files.map(|file| Stamp::at(&file).map(Stamp::settled)).collect()
     }
 
-    /// The commit that each submodule has checked out, or else the one that the version names.
+    /// Lists the commit that each submodule has checked out, or else the one that the version names.
     pub fn submodule_commits(&self, version: &Snapshot) -> Vec<(String, Oid)> {
         let file = self.root.join(".gitmodules");
         let mut commits = Vec::new();
@@ -59,7 +60,7 @@ impl Git {
         tip == commit || self.repo.graph_descendant_of(tip, commit).unwrap_or(false)
     }
 
-    /// The newest commit that `tip` shares with any of `others`.
+    /// Returns the newest commit that `tip` shares with any of `others`.
     pub fn fork(&self, tip: Oid, others: &[Oid]) -> Option<Oid> {
         if others.contains(&tip) { Some(tip) } else { self.repo.merge_base_many(&[&[tip], others].concat()).ok() }
     }
@@ -70,7 +71,7 @@ impl Git {
         Ok(Commit { id, parents: commit.parent_ids().collect(), subject })
     }
 
-    /// `from..to`, oldest first.
+    /// Lists the commits in `from..to`, oldest first.
     pub fn commits(&self, from: Oid, to: Oid) -> Result<Vec<Commit>> {
         let mut walk = self.repo.revwalk().map_err(unreadable)?;
         walk.set_sorting(Sort::TOPOLOGICAL | Sort::REVERSE)
@@ -80,7 +81,7 @@ impl Git {
         walk.map(|id| self.describe(id.map_err(unreadable)?)).collect()
     }
 
-    /// The files in which a commit differs from its first parent.
+    /// Lists the files in which a commit differs from its first parent.
     pub fn touched(&self, commit: &Commit) -> Result<Vec<Path>> {
         let trees = [self.snapshot_at(commit.parents.first().copied())?.tree, self.snapshot_at(Some(commit.id))?.tree];
         let mut touched = Vec::new();
@@ -91,18 +92,19 @@ impl Git {
         self.blob_in(self.snapshot_at(Some(commit)).ok()?.tree, path)
     }
 
-    /// By the first digits of its id.
+    /// Finds a blob by the first digits of its id.
     pub fn blob_named(&self, prefix: &str) -> Option<Blob> {
         Some(Blob::plain(self.repo.find_object_by_prefix(prefix, Some(ObjectType::Blob)).ok()?.id()))
     }
 
-    /// The commit that made `holds` true of a file, if it is true at `tip`. Merges are seen through.
+    /// Finds the commit that made `holds` true of a file, if it is true at `tip`. The search follows merges to their
+    /// source.
     pub fn arrival(&self, tip: Oid, path: &str, holds: impl Fn(&[u8]) -> bool) -> Option<Oid> {
         let mut verdicts = BTreeMap::new();
         let mut holds_at = |commit: &Oid| {
             let blob = self.blob_of_commit(*commit, path);
             blob.is_some_and(|blob| {
-                *verdicts.entry(blob.id).or_insert_with(|| self.read_blob(blob).is_ok_and(|it| holds(&it)))
+                *verdicts.entry(blob.id).or_insert_with(|| self.read_blob(blob).is_ok_and(|bytes| holds(&bytes)))
             })
         };
         let mut commit = Some(tip).filter(&mut holds_at)?;
@@ -112,7 +114,7 @@ impl Git {
         Some(commit)
     }
 
-    /// The name and address of a commit's author, unless that is the user.
+    /// Returns the name and address of a commit's author, unless that is the user.
     pub fn other_author(&self, commit: Oid) -> Option<String> {
         let configured = self.repo.config().and_then(|config| config.get_string("user.email")).unwrap_or_default();
         let commit = self.repo.find_commit(commit).ok()?;
@@ -121,7 +123,7 @@ impl Git {
         (configured.is_empty() || !email.eq_ignore_ascii_case(&configured)).then(|| format!("{name} <{email}>"))
     }
 
-    /// Each version of some files with the commit that brought it, newest first, along first parents.
+    /// Lists the versions of some files along first parents, newest first, each with the commit that made it.
     pub fn histories(&self, tip: Oid, files: &[&str]) -> Result<BTreeMap<String, Vec<(Oid, Blob)>>> {
         let mut histories = BTreeMap::<String, Vec<_>>::new();
         let mut pending: Vec<_> =
@@ -130,18 +132,20 @@ impl Git {
         let mut commit = self.repo.find_commit(tip).map_err(unreadable)?;
         for depth in 1..=MAX_HISTORY {
             let parent = commit.parent(0).ok().filter(|_| depth < MAX_HISTORY);
-            let mut born = Vec::new();
+            let mut created = Vec::new();
             self.compare_files(
                 "",
                 &pending,
                 [parent.as_ref().map(git2::Commit::tree_id), Some(commit.tree_id())],
                 &mut |file, [old, new]| {
                     histories.entry(file.into()).or_default().extend(new.map(|id| (commit.id(), Blob::plain(id))));
-                    born.extend(old.is_none().then(|| file.to_owned()));
+                    if old.is_none() {
+                        created.push(file.to_owned());
+                    }
                 },
             );
-            if !born.is_empty() {
-                pending.retain(|file| !born.iter().any(|it| it == file));
+            if !created.is_empty() {
+                pending.retain(|file| !created.iter().any(|new| new == file));
             }
             match parent {
                 Some(parent) if !pending.is_empty() => commit = parent,

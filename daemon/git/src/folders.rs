@@ -1,4 +1,4 @@
-//! Finds files in git's trees by path. libgit2 would inflate each large folder again for every file in it.
+//! Finds files in git's trees by path, with a cache. libgit2 would inflate a large folder again for every file in it.
 
 use std::cell::RefCell;
 use std::collections::hash_map;
@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 use super::snapshot::{Blob, blob_of};
 
 const MAX_REMEMBERED_ENTRIES: usize = 50_000;
-/// Git's index takes about 80 bytes a file, so this allows some five versions of every folder.
+/// Git's index takes about 80 bytes for each file, so this ratio allows about five versions of every folder.
 const INDEX_BYTES_AN_ENTRY: usize = 16;
 
 #[derive(Clone, Copy)]
@@ -41,8 +41,10 @@ impl Folders {
         }
     }
 
-    /// For between questions, so that none opens a folder twice.
-    /// A small repository would take hours to fill the whole allowance, so its `index_bytes` scale that down.
+    /// Empties the cache if it is too large. It is called between questions, so that none opens a folder twice.
+    ///
+    /// The limit is proportional to `index_bytes`, so that a small repository does not grow to the full limit over
+    /// hours.
     pub fn trim(&self, index_bytes: Option<u64>) {
         let in_proportion = index_bytes.map_or(usize::MAX, |bytes| bytes as usize / INDEX_BYTES_AN_ENTRY);
         if self.0.borrow().entries > MAX_REMEMBERED_ENTRIES.min(in_proportion) {

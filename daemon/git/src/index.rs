@@ -1,4 +1,4 @@
-//! Git's index. gix-index reads it, because libgit2 refuses one that is split or sparse.
+//! Reads git's index with gix-index, because libgit2 refuses an index that is split or sparse.
 
 use git2::{ObjectFormat, Oid, Repository};
 use gix_index::entry::stat::Time;
@@ -19,7 +19,7 @@ impl Index {
     pub fn read(repo: &Repository) -> Result<Self> {
         let hash =
             if repo.object_format() == ObjectFormat::Sha256 { gix_hash::Kind::Sha256 } else { gix_hash::Kind::Sha1 };
-        // Git does not verify the checksum when it reads, either.
+        // The checksum is not verified, and git does not verify it when it reads either.
         let read = || gix_index::File::at_or_default(repo.path().join("index"), hash, true, Default::default()).ok();
         std::panic::catch_unwind(std::panic::AssertUnwindSafe(read)).ok().flatten().map(Self).ok_or_else(|| {
             Problem::failure("git-unreadable", "cannot read git: its index is damaged or out of reach")
@@ -27,12 +27,12 @@ impl Index {
         })
     }
 
-    /// By path. A sparse index has entries for whole folders, whose paths end in a slash.
+    /// Lists the entries, sorted by path. A sparse index has entries for whole folders, whose paths end in a slash.
     pub fn entries(&self) -> impl Iterator<Item = (&str, Indexed<'_>)> {
         self.starting_at("")
     }
 
-    /// The entries from a path on.
+    /// Lists the entries from a path on.
     fn starting_at<'i>(&'i self, first: &str) -> impl Iterator<Item = (&'i str, Indexed<'i>)> + use<'i> {
         let entries = self.0.entries();
         let rest = &entries[entries.partition_point(|entry| entry.path(&self.0) < first.as_bytes())..];
@@ -43,7 +43,7 @@ impl Index {
         self.starting_at(&prefix).take_while(move |(path, _)| path.starts_with(&prefix))
     }
 
-    /// The entry of a file, or those inside a folder.
+    /// Returns the entry of a file, or the entries inside a folder.
     pub fn at_or_below<'i>(&'i self, path: &'i str) -> impl Iterator<Item = (&'i str, Indexed<'i>)> {
         self.entry(path).map(|entry| (path, entry)).into_iter().chain(self.starting_with(paths::child(path, "")))
     }
@@ -62,7 +62,7 @@ impl Index {
         let spellings = [self.entry(path), self.starting_with(format!("{path}.")).next().map(|(_, entry)| entry)];
         spellings.into_iter().flatten().any(Indexed::is_skipped)
             || folders.any(|dir| {
-                self.entry(dir).is_some_and(|it| it.0.mode == Mode::COMMIT)
+                self.entry(dir).is_some_and(|entry| entry.0.mode == Mode::COMMIT)
                     || self.entry(&paths::child(dir, "")).is_some()
             })
     }
@@ -78,7 +78,7 @@ impl Index {
 }
 
 impl Indexed<'_> {
-    /// Nothing for a submodule or a folder.
+    /// Returns the entry's blob, or `None` for a submodule or a folder.
     pub fn blob(self) -> Option<Blob> {
         let id = Oid::from_bytes(self.0.id.as_bytes()).ok()?;
         (self.0.mode != Mode::COMMIT && self.0.mode != Mode::DIR).then_some(Blob {

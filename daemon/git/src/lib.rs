@@ -25,9 +25,9 @@ pub use self::co_changes::History;
 pub use self::commits::Commit;
 use self::folders::Folders;
 use self::index::{Index, Indexed};
-pub use self::rename_history::{Lineage, Patience};
+pub use self::rename_history::{RenameHistory, Wait};
 pub use self::snapshot::{Blob, Difference, Snapshot, SnapshotFiles, unified_diff};
-use self::status::Work;
+use self::status::Status;
 pub use self::status::WorkingFiles;
 
 type Result<T, E = Problem> = std::result::Result<T, E>;
@@ -36,13 +36,13 @@ pub struct Git {
     repo: Repository,
     root: Root,
     index_stamp: Option<Stamp>,
-    /// What libgit2 reads only when it opens a repository, or never lets go of.
-    foundations: Stamps,
-    /// Of the list of commits at which a shallow clone is cut off.
+    /// The stamps of the packs and the config. libgit2 holds on to both, so a change reopens the repository.
+    reopen_triggers: Stamps,
+    /// The stamp of the file that lists the commits at which a shallow clone is cut off.
     depth: Option<Stamp>,
-    /// Read on first use after each change.
+    /// Git's index, which is read on first use after each change.
     index: OnceCell<Result<Index>>,
-    work: Option<Work>,
+    work: Option<Status>,
     folders: Folders,
     merge_bases: FxHashMap<Vec<Oid>, Option<Oid>>,
     pub history: History,
@@ -50,7 +50,7 @@ pub struct Git {
 
 pub struct Head {
     pub branch: Option<String>,
-    /// Absent before the first commit.
+    /// The commit, which is `None` before the first one.
     pub commit: Option<Oid>,
 }
 
@@ -69,14 +69,14 @@ fn unreadable(error: git2::Error) -> Problem {
     Problem::failure("git-unreadable", format!("cannot read git: {}", error.message())).hint(hint)
 }
 
-/// By default libgit2 keeps hundreds of megabytes of packs and objects resident.
+/// Limits libgit2's caches. By default it keeps hundreds of megabytes of packs and objects in memory.
 #[allow(unsafe_code)]
 fn limit_memory() {
     // SAFETY: these globals may not be set while libgit2 is in use, and `open` waits for this.
     unsafe {
         let _ = git2::opts::set_mwindow_size(1 << 20);
         let _ = git2::opts::set_mwindow_mapped_limit(8 << 20);
-        // Once it is full, each object that a long walk adds costs in proportion to this.
+        // The object cache is small, because once it is full each new object costs time in proportion to its size.
         let _ = git2::opts::set_cache_max_size(1 << 20);
         git2::opts::strict_hash_verification(false);
     }
@@ -115,7 +115,7 @@ impl Git {
         let own = ["objects/pack", "config"].map(|name| repo.commondir().join(name));
         let paths = own.into_iter().chain(git2::Config::find_global()).chain(git2::Config::find_xdg());
         Ok(Self {
-            foundations: Stamps::of(paths),
+            reopen_triggers: Stamps::of(paths),
             depth: depth_of(&repo),
             repo,
             root: root.clone(),
@@ -137,12 +137,12 @@ impl Git {
         depth_of(&self.repo) != self.depth
     }
 
-    /// The main work tree, if this is a linked one.
+    /// Returns the root of the main work tree, if this is a linked one.
     pub fn main_root(&self) -> Option<&std::path::Path> {
         self.repo.commondir().parent().filter(|_| self.repo.is_worktree())
     }
 
-    /// Git's ignore files outside the tree, weakest first.
+    /// Lists git's ignore files outside the tree, weakest first.
     pub fn exclude_files(&self) -> Vec<PathBuf> {
         let configured = self.repo.config().and_then(|config| config.get_path("core.excludesFile")).ok();
         let global = configured.or_else(ignore::gitignore::gitconfig_excludes_path);
@@ -152,7 +152,7 @@ impl Git {
     /// Returns whether the index, the packs or the config changed since the last call.
     pub fn notice_index(&mut self) -> bool {
         self.folders.trim(self.index_stamp.map(|index| index.size));
-        let is_outdated = self.foundations.have_changed();
+        let is_outdated = self.reopen_triggers.have_changed();
         if is_outdated && let Ok(repo) = open(&self.root) {
             self.repo = repo;
             self.merge_bases.clear();
@@ -160,7 +160,7 @@ impl Git {
         let has_changed = Stamp::renew(&mut self.index_stamp, &self.repo.path().join("index")) || is_outdated;
         if has_changed {
             self.index.take();
-            self.work.iter_mut().for_each(Work::doubt_differences);
+            self.work.iter_mut().for_each(Status::invalidate_differences);
         }
         has_changed
     }

@@ -6,14 +6,14 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use crate::{Blob, Difference, SnapshotFiles};
 
-/// Git's own threshold: half the content in common.
+/// Two files are paired if they have half their content in common, which is git's own threshold.
 const MIN_SIMILARITY: f64 = 0.5;
 /// Beyond this many pairs, only files with the same name are compared.
 const MAX_COMPARISONS: usize = 10_000;
 
 pub type Side = Option<(Path, Blob)>;
 
-/// The earlier and later side of each changed file, by its present path.
+/// Returns the earlier and later side of each changed file, sorted by its present path.
 pub fn pair(differences: Vec<Difference>, before: SnapshotFiles, after: SnapshotFiles) -> Vec<[Side; 2]> {
     let (mut pairs, mut deleted, mut added) = (Vec::new(), Vec::new(), Vec::new());
     for Difference { path, before, after } in differences {
@@ -36,7 +36,7 @@ pub fn pair(differences: Vec<Difference>, before: SnapshotFiles, after: Snapshot
     pairs
 }
 
-/// Positions in `deleted` and `added` that are alike, best first.
+/// Returns the pairs of positions in `deleted` and `added` whose files are alike, best first.
 fn matches(deleted: &[Side], added: &[Side], before: SnapshotFiles, after: SnapshotFiles) -> Vec<(usize, usize)> {
     let [deleted, added] = [deleted, added].map(|sides| sides.iter().flatten().collect::<Vec<_>>());
     let is_large = deleted.len() * added.len() > MAX_COMPARISONS;
@@ -52,21 +52,24 @@ fn matches(deleted: &[Side], added: &[Side], before: SnapshotFiles, after: Snaps
             scored.push((f64::INFINITY, old, new));
             continue;
         }
-        let candidates = by_name.get(group(path)).filter(|it| it.len() * it.len() <= MAX_COMPARISONS || !is_large);
+        let candidates =
+            by_name.get(group(path)).filter(|bucket| bucket.len() * bucket.len() <= MAX_COMPARISONS || !is_large);
         let Some(candidates) = candidates else { continue };
         let old_lines = lines(before, path);
         for &new in candidates {
             let new_lines = added_lines.entry(new).or_insert_with(|| lines(after, &added[new].0));
             let shared =
                 old_lines.intersection(new_lines).count() as f64 / old_lines.len().max(new_lines.len()).max(1) as f64;
-            scored.extend((shared >= MIN_SIMILARITY).then_some((shared, old, new)));
+            if shared >= MIN_SIMILARITY {
+                scored.push((shared, old, new));
+            }
         }
     }
     scored.sort_by(|a, b| b.0.total_cmp(&a.0).then((a.1, a.2).cmp(&(b.1, b.2))));
     scored.into_iter().map(|(_, old, new)| (old, new)).collect()
 }
 
-/// Lines as short as a closing brace are in every file, and prove nothing.
+/// Hashes the lines of a file. Very short lines such as a closing brace are skipped, since every file has them.
 fn lines(files: SnapshotFiles, path: &str) -> FxHashSet<u64> {
     let bytes = files.read_source(path).unwrap_or_default();
     bytes.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii).filter(|line| line.len() > 3).map(xxh3_64).collect()

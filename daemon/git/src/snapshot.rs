@@ -1,4 +1,4 @@
-//! Any version of the files, as a tree and the paths that differ from it.
+//! A snapshot is any version of the files, stored as a git tree and the paths that differ from it.
 
 use std::cmp::Ordering;
 use std::collections::BTreeMap;
@@ -80,7 +80,7 @@ pub(super) fn compare_trees(
                 visit(Difference { path: path.as_str().into(), before, after });
             }
             let subtree = |side: &Option<TreeEntry>| {
-                side.as_ref().filter(|it| it.kind() == Some(ObjectType::Tree)).map(TreeEntry::id)
+                side.as_ref().filter(|entry| entry.kind() == Some(ObjectType::Tree)).map(TreeEntry::id)
             };
             pending.push((path, sides.each_ref().map(subtree)));
         }
@@ -137,15 +137,15 @@ impl Git {
         snapshot.overrides.get(path).copied().unwrap_or_else(|| self.blob_in(snapshot.tree, path))
     }
 
-    /// The files at or below a path in a commit.
+    /// Lists the files at or below a path in a commit.
     pub fn files_at(&self, commit: Oid, path: &str) -> Vec<(Path, Blob)> {
         let entry = self.repo.find_commit(commit).and_then(|commit| commit.tree()?.get_path(path.as_ref()));
         let mut files = Vec::new();
         match entry.map(|entry| (blob_of(&entry), entry.id())) {
             Ok((Some(blob), _)) => files.push((path.into(), blob)),
             Ok((None, tree)) => {
-                _ = compare_trees(&self.repo, path, [None, Some(tree)], |it| {
-                    files.extend(it.after.map(|blob| (it.path, blob)))
+                _ = compare_trees(&self.repo, path, [None, Some(tree)], |difference| {
+                    files.extend(difference.after.map(|blob| (difference.path, blob)))
                 })
             }
             Err(_) => {}
@@ -153,32 +153,34 @@ impl Git {
         files
     }
 
-    /// In content, by path.
+    /// Lists the files whose content differs, sorted by path.
     pub fn differences(&self, from: &Snapshot, to: &Snapshot) -> Result<Vec<Difference>> {
         let content = |side: Option<Blob>| side.map(|blob| (blob.id, blob.is_symlink));
         let mut all = self.differences_with_modes(from, to)?;
-        all.retain(|it| content(it.before) != content(it.after));
+        all.retain(|difference| content(difference.before) != content(difference.after));
         Ok(all)
     }
 
-    /// Also the files that only became executable or ceased to be, which matters to whatever runs them.
+    /// Lists the differences, including files that only gained or lost the executable bit.
     pub fn differences_with_modes(&self, from: &Snapshot, to: &Snapshot) -> Result<Vec<Difference>> {
         let mut found = BTreeMap::new();
-        compare_trees(&self.repo, "", [from.tree, to.tree], |it| _ = found.insert(it.path.clone(), it))?;
+        compare_trees(&self.repo, "", [from.tree, to.tree], |difference| {
+            _ = found.insert(difference.path.clone(), difference)
+        })?;
         for path in from.overrides.keys().chain(to.overrides.keys()) {
             found.insert(
                 path.clone(),
                 Difference { path: path.clone(), before: self.blob_at(from, path), after: self.blob_at(to, path) },
             );
         }
-        Ok(found.into_values().filter(|it| it.before != it.after).collect())
+        Ok(found.into_values().filter(|difference| difference.before != difference.after).collect())
     }
 
     pub fn read_blob(&self, blob: Blob) -> Result<Vec<u8>, Flaw> {
         self.blob_reader()(blob)
     }
 
-    /// Unlike the repository, it can be shared between threads.
+    /// Returns a function that reads blobs. Unlike the repository, it can be shared between threads.
     pub fn blob_reader(&self) -> impl Fn(Blob) -> Result<Vec<u8>, Flaw> + Sync {
         let objects = self.repo.odb().map_err(|_| Flaw::Unreadable);
         move |blob| {
@@ -199,7 +201,7 @@ impl SnapshotFiles<'_> {
     pub fn read_source(&self, path: &str) -> Result<Vec<u8>, Flaw> {
         let Self(git, snapshot) = self;
         let stored = |flaw| git.blob_at(snapshot, path).map_or(Err(flaw), |blob| git.read_blob(blob));
-        // What a sparse checkout leaves out is only in git.
+        // A file that a sparse checkout leaves out is read from git.
         if snapshot.is_on_disk { git.root.read_source(path).or_else(stored) } else { stored(Flaw::Unreadable) }
     }
 }
@@ -210,7 +212,7 @@ impl Files for SnapshotFiles<'_> {
     }
 }
 
-/// The difference between two contents in git's unified format, with its header.
+/// Returns the difference between two contents in git's unified format, with its header.
 pub fn unified_diff(old: &[u8], new: &[u8]) -> Result<String> {
     let patch = git2::Patch::from_buffers(old, None, new, None, None).and_then(|mut patch| patch.to_buf());
     Ok(String::from_utf8_lossy(&patch.map_err(unreadable)?).into_owned())

@@ -1,7 +1,7 @@
-//! How the working tree differs from HEAD, kept up path by path.
+//! Tracks how the working tree differs from HEAD, path by path.
 //!
-//! This is `git status` without its walk: the scan has the stats already, and after the first time
-//! only paths that changed are looked at again.
+//! This is `git status` without its walk. The scan has the stats already, and after the first time only the paths that
+//! changed are examined again.
 
 use std::collections::BTreeMap;
 use std::os::unix::ffi::OsStringExt;
@@ -27,60 +27,63 @@ pub trait WorkingFiles {
     fn is_git_ignored(&self, path: &str) -> bool;
 }
 
-pub(super) struct Work {
+pub(super) struct Status {
     snapshot: Snapshot,
-    doubted: FxHashSet<Path>,
+    dirty: FxHashSet<Path>,
 }
 
-impl Work {
-    pub fn doubt_differences(&mut self) {
-        self.doubted.extend(self.snapshot.overrides.keys().cloned());
+impl Status {
+    pub fn invalidate_differences(&mut self) {
+        self.dirty.extend(self.snapshot.overrides.keys().cloned());
     }
 }
 
 impl Git {
-    /// Some files, and whatever git tracks at or below `places`.
-    pub fn doubt<'p>(&mut self, files: impl Iterator<Item = &'p Path>, places: &[Path]) {
+    /// Marks some files, and whatever git tracks at or below `places`, to be compared again.
+    pub fn invalidate<'p>(&mut self, files: impl Iterator<Item = &'p Path>, places: &[Path]) {
         let Some(mut work) = self.work.take() else { return };
-        work.doubted.extend(files.cloned());
+        work.dirty.extend(files.cloned());
         for place in places {
-            work.doubted.extend(self.index().into_iter().flat_map(|it| it.at_or_below(place)).map(|it| it.0.into()));
+            work.dirty.extend(
+                self.index().into_iter().flat_map(|index| index.at_or_below(place)).map(|tracked| tracked.0.into()),
+            );
         }
         self.work = Some(work);
     }
 
-    pub fn doubt_everything(&mut self) {
+    pub fn invalidate_all(&mut self) {
         self.work = None;
     }
 
     pub(super) fn working_tree(&mut self, disk: &impl WorkingFiles) -> Result<Snapshot> {
         self.index()?;
         let head = self.snapshot_at(self.head()?.commit)?.tree;
-        let Work { mut snapshot, mut doubted } = match self.work.take() {
+        let Status { mut snapshot, mut dirty } = match self.work.take() {
             Some(work) => work,
-            None => self.first_doubts(head, disk)?,
+            None => self.initial_status(head, disk)?,
         };
-        compare_trees(&self.repo, "", [snapshot.tree, head], |difference| _ = doubted.insert(difference.path))?;
+        compare_trees(&self.repo, "", [snapshot.tree, head], |difference| _ = dirty.insert(difference.path))?;
         snapshot.tree = head;
         let listed = |path: Path| (disk.entries().get(&path).copied(), path);
-        self.settle(&mut snapshot, doubted.into_iter().map(listed), disk);
-        self.work = Some(Work { snapshot: snapshot.clone(), doubted: FxHashSet::default() });
+        self.settle(&mut snapshot, dirty.into_iter().map(listed), disk);
+        self.work = Some(Status { snapshot: snapshot.clone(), dirty: FxHashSet::default() });
         Ok(snapshot)
     }
 
-    /// The working tree with the edits of tracked files that .nexusignore leaves out. Nothing watches those.
+    /// Returns the working tree, including the edits of tracked files that .nexusignore leaves out. Those are not
+    /// watched.
     pub fn whole_working_tree(&mut self, disk: &impl WorkingFiles) -> Result<Snapshot> {
         let mut snapshot = self.working_tree(disk)?;
         let index = self.index()?;
         let tracked = disk.excluded().flat_map(|path| index.at_or_below(path));
-        let tracked =
-            tracked.filter(|(path, it)| it.blob().is_some() && !it.is_taken_on_trust() && !is_record(path, None));
-        let found = |path: &str| self.root.join(path).symlink_metadata().ok().and_then(|it| Entry::of(&it));
+        let tracked = tracked
+            .filter(|(path, entry)| entry.blob().is_some() && !entry.is_taken_on_trust() && !is_record(path, None));
+        let found = |path: &str| self.root.join(path).symlink_metadata().ok().and_then(|metadata| Entry::of(&metadata));
         self.settle(&mut snapshot, tracked.map(|(path, _)| (found(path), path.into())), disk);
         Ok(snapshot)
     }
 
-    /// Whether any such file is tracked.
+    /// Whether git tracks any code that .nexusignore leaves out.
     pub fn tracks_unwatched_code(&self, disk: &impl WorkingFiles) -> bool {
         self.index().is_ok_and(|index| {
             disk.excluded().flat_map(|path| index.at_or_below(path)).any(|(path, _)| !is_record(path, None))
@@ -99,16 +102,17 @@ impl Git {
             let committed = self.blob_in(snapshot.tree, &path);
             let indexed = self.index_entry(&path);
             let blob = match (&entry, indexed) {
-                (Some(entry), Some(indexed)) if self.vouches(indexed, entry) => indexed.blob(),
-                // No clean filter is run, so the stats are all that there is to go by.
+                (Some(entry), Some(indexed)) if self.is_unchanged(indexed, entry) => indexed.blob(),
+                // Nexus runs no clean filter, so for a filtered file it can only trust the stats.
                 (Some(entry), Some(indexed)) if indexed.has_stats_of(&entry.stamp) && self.is_filtered(&path) => {
                     indexed.blob()
                 }
-                // Brought in by .nexusignore: indexed, but no part of any commit.
+                // A git-ignored file that .nexusignore brings in is indexed, but is not part of any change.
                 (Some(_), None) if committed.is_none() && disk.is_git_ignored(&path) => None,
                 (Some(entry), _) if entry.kind != EntryKind::Special => {
                     let indexed = indexed.and_then(Indexed::blob);
-                    let known = [committed, indexed].map(|it| Some(it.filter(|it| self.may_equal(*it, entry))?.id));
+                    let known =
+                        [committed, indexed].map(|blob| Some(blob.filter(|blob| self.may_equal(*blob, entry))?.id));
                     unread.push((path, *entry, committed, known, indexed));
                     continue;
                 }
@@ -122,46 +126,49 @@ impl Git {
         let trusts_modes = !unread.is_empty() && self.trusts_modes();
         let hashed = map_batch(unread, |(path, entry, committed, known, indexed)| {
             let is_symlink = entry.kind == EntryKind::Symlink;
-            let is_executable = match trusts_modes {
-                true => root.join(&*path).metadata().is_ok_and(|it| it.permissions().mode() & 0o100 != 0),
-                false => indexed.is_some_and(|blob| blob.is_executable),
+            let is_executable = if trusts_modes {
+                root.join(&*path).metadata().is_ok_and(|metadata| metadata.permissions().mode() & 0o100 != 0)
+            } else {
+                indexed.is_some_and(|blob| blob.is_executable)
             };
             let id = hash(root, format, &path, &entry, known);
             (id.map(|id| Blob { id, is_symlink, is_executable: is_executable && !is_symlink }), path, committed)
         });
-        hashed.into_iter().for_each(|(blob, path, committed)| snapshot.set(path, blob, committed));
+        for (blob, path, committed) in hashed {
+            snapshot.set(path, blob, committed);
+        }
     }
 
-    fn first_doubts(&self, head: Option<Oid>, disk: &impl WorkingFiles) -> Result<Work> {
-        let mut doubted: FxHashSet<Path> = disk.entries().keys().cloned().collect();
+    fn initial_status(&self, head: Option<Oid>, disk: &impl WorkingFiles) -> Result<Status> {
+        let mut dirty: FxHashSet<Path> = disk.entries().keys().cloned().collect();
         for (path, indexed) in self.index()?.entries() {
             match disk.entries().get(path) {
-                Some(entry) if self.vouches(indexed, entry) => _ = doubted.remove(path),
-                None if !indexed.is_skipped() => _ = doubted.insert(path.into()),
+                Some(entry) if self.is_unchanged(indexed, entry) => _ = dirty.remove(path),
+                None if !indexed.is_skipped() => _ = dirty.insert(path.into()),
                 _ => {}
             }
         }
-        doubted.extend(self.staged_paths(head)?);
-        Ok(Work { snapshot: Snapshot { tree: head, is_on_disk: true, ..Snapshot::default() }, doubted })
+        dirty.extend(self.staged_paths(head)?);
+        Ok(Status { snapshot: Snapshot { tree: head, is_on_disk: true, ..Snapshot::default() }, dirty })
     }
 
-    /// A file that would take seconds to hash is first compared by its size.
+    /// Whether a file could equal a blob. One that would take seconds to hash is first compared by its size.
     fn may_equal(&self, blob: Blob, entry: &Entry) -> bool {
         let size = || Some(self.repo.odb().ok()?.read_header(blob.id).ok()?.0 as u64);
         entry.stamp.size < 256 << 20 || size() == Some(entry.stamp.size)
     }
 
     fn is_filtered(&self, path: &str) -> bool {
-        self.repo.get_attr_bytes(path.as_ref(), "filter", Default::default()).is_ok_and(|it| it.is_some())
+        self.repo.get_attr_bytes(path.as_ref(), "filter", Default::default()).is_ok_and(|filter| filter.is_some())
     }
 
-    /// Git turns this off where the file system keeps no modes.
+    /// Whether file modes count. Git turns `core.fileMode` off where the file system keeps no modes.
     fn trusts_modes(&self) -> bool {
         self.repo.config().and_then(|config| config.get_bool("core.fileMode")).unwrap_or(true)
     }
 
-    /// Git's own test: the same stats, from before the index was written.
-    fn vouches(&self, indexed: Indexed, entry: &Entry) -> bool {
+    /// Applies git's own test for an unchanged file: it has the same stats, from before the index was written.
+    fn is_unchanged(&self, indexed: Indexed, entry: &Entry) -> bool {
         indexed.has_stats_of(&entry.stamp) && self.index_stamp.is_some_and(|index| entry.stamp.changed < index.modified)
     }
 }
@@ -176,14 +183,14 @@ impl Snapshot {
     }
 }
 
-/// The id that git would give a file. If only line endings differ from a `known` blob, it is that one.
+/// Returns the id that git would give a file. If it differs from a `known` blob only in line endings, it gets that id.
 fn hash(root: &Root, format: ObjectFormat, path: &str, entry: &Entry, known: [Option<Oid>; 2]) -> Option<Oid> {
     let blob = |bytes: &[u8]| Oid::hash_object_ext(ObjectType::Blob, bytes, format).ok();
     if entry.kind == EntryKind::Symlink {
         return blob(&root.join(path).read_link().ok()?.into_os_string().into_vec());
     }
     let Ok(bytes) = root.read_source(path) else {
-        // Too large to hold. Unless it could equal something, any id of its own will do.
+        // The file is too large to read whole. Unless it could equal a known blob, any unique id will do.
         let streamed = (known != [None; 2]).then(|| Oid::hash_file_ext(ObjectType::Blob, root.join(path), format).ok());
         return streamed.flatten().or_else(|| blob(format!("{:?}", entry.stamp.settled()).as_bytes()));
     };

@@ -11,7 +11,8 @@ use super::Git;
 const COMMITS_A_HANDLE: usize = 250;
 
 impl Git {
-    /// libgit2 keeps up to 16 MB of a pack until the last handle that spells its path alike is closed.
+    /// Opens a handle with packs of its own. libgit2 keeps up to 16 MB of a pack until all handles that share it are
+    /// closed.
     fn open_apart(root: &Root) -> Option<Self> {
         let git = Self::open(root).ok()?;
         let objects = Odb::new_ext(git.repo.object_format()).ok()?;
@@ -38,7 +39,9 @@ pub(super) fn newest_first(
             let Some((_, id)) = pending.pop() else { return Some(()) };
             let Ok(commit) = git.repo.find_commit(id) else { continue };
             let parents: Vec<_> = commit.parents().collect();
-            pending.extend(parents.iter().filter(|it| claim(it.id())).map(|it| (it.time().seconds(), it.id())));
+            pending.extend(
+                parents.iter().filter(|parent| claim(parent.id())).map(|parent| (parent.time().seconds(), parent.id())),
+            );
             visit(&git, &commit, parents.first().filter(|_| parents.len() == 1)).continue_value()?;
         }
     }

@@ -26,7 +26,7 @@ pub(super) trait Content: Sized + Send + Sync {
 
 pub(super) struct File<T> {
     stamp: Stamp,
-    /// Of its name and its text.
+    /// A hash of the file's name and text.
     pub hash: u64,
     /// The content, or the reason that the file cannot be read.
     pub content: Result<T, String>,
@@ -35,7 +35,7 @@ pub(super) struct File<T> {
 pub(super) struct Folder<T> {
     /// The root of the work tree that holds the folder.
     home: PathBuf,
-    /// By name, which is the path below the folder without `.md`.
+    /// The files by name. A name is the path below the folder, without `.md`.
     pub files: BTreeMap<String, File<T>>,
 }
 
@@ -46,7 +46,7 @@ impl<T> Default for Folder<T> {
 }
 
 impl<T: Content> Folder<T> {
-    pub fn workspace(&self) -> TreeFiles<'_> {
+    pub fn tree_files(&self) -> TreeFiles<'_> {
         TreeFiles(&self.home)
     }
 
@@ -55,7 +55,7 @@ impl<T: Content> Folder<T> {
         self.home = home;
         let stamps = self.stamps()?;
         let is_known =
-            |name: &str, stamp: &Stamp| self.files.get(name).is_some_and(|file| file.stamp.vouches_for(stamp));
+            |name: &str, stamp: &Stamp| self.files.get(name).is_some_and(|file| file.stamp.proves_unchanged(stamp));
         let fresh = map_runs(&stamps, |run| {
             let unknown = run.iter().filter(|(name, stamp)| !is_known(name, stamp));
             unknown.map(|(name, stamp)| (name.clone(), self.read(name, *stamp))).collect()
@@ -77,20 +77,20 @@ impl<T: Content> Folder<T> {
         self.files.get(name)?.content.as_ref().ok()
     }
 
-    /// A sentence for each file that cannot be read.
+    /// Describes each file that cannot be read.
     pub fn faults(&self) -> impl Iterator<Item = String> {
         self.files.values().filter_map(|file| file.content.as_ref().err().cloned())
     }
 
     fn read(&self, name: &str, stamp: Stamp) -> File<T> {
         let path = T::path(name);
-        let text = self.workspace().read(&path).map(Option::unwrap_or_default).map_err(|error| error.to_string());
+        let text = self.tree_files().read(&path).map(Option::unwrap_or_default).map_err(|error| error.to_string());
         let hash = xxh3_64(format!("{name} {text:?}").as_bytes());
         let parse = |text| T::parse(name, text).map_err(|fault| format!("{path} cannot be read: {fault}"));
         File { stamp, hash, content: text.and_then(parse) }
     }
 
-    /// Each file's name and stamp. A link to a folder is not followed.
+    /// Lists each file's name and stamp. A link to a folder is not followed.
     fn stamps(&self) -> Result<Vec<(String, Stamp)>> {
         let stamp = |(name, is_link, entry): &(String, bool, DirEntry)| {
             let metadata = if *is_link { entry.path().metadata() } else { entry.metadata() };
@@ -99,7 +99,7 @@ impl<T: Content> Folder<T> {
         let (mut pending, mut stamps) = (vec![String::new()], Vec::new());
         while let Some(dir) = pending.pop() {
             let (folder, mut files) = (paths::child(T::FOLDER, &dir), Vec::new());
-            for entry in self.workspace().entries(&folder)? {
+            for entry in self.tree_files().entries(&folder)? {
                 let (name, Ok(kind)) = (entry.file_name(), entry.file_type()) else { continue };
                 let Some(name) = name.to_str() else { continue };
                 match name.strip_suffix(".md") {
@@ -108,7 +108,7 @@ impl<T: Content> Folder<T> {
                     None => {}
                 }
             }
-            // Folder by folder, since an entry keeps its folder open.
+            // The stats are read folder by folder, because each entry keeps its folder open.
             stamps.extend(map_runs(&files, |run| run.iter().filter_map(stamp).collect()));
         }
         Ok(stamps)

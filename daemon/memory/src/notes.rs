@@ -1,4 +1,4 @@
-//! NOTES.md: one line for each objective, decision or constraint of the work in hand.
+//! Reads and edits NOTES.md, which has one line for each objective, decision or constraint of the current work.
 
 use nexus_api::Problem;
 use nexus_api::memory::{NewNote, Note, NoteKind, Notes, Word, one_line};
@@ -11,7 +11,7 @@ use crate::{Memory, Result};
 
 const HEADER: &str = "# Notes for the work in hand\n\n";
 
-/// Each note with its line. A line that someone typed without a kind is a decision.
+/// Parses the notes, each with its line number. A line without a kind counts as a decision.
 fn located(bytes: &[u8]) -> Vec<(usize, Note)> {
     let text = normalised(bytes);
     let lines = text.lines().map(str::trim).enumerate().filter(|(_, line)| !line.is_empty() && !line.starts_with("# "));
@@ -34,7 +34,7 @@ pub fn without(bytes: &[u8], is_removed: impl Fn(&Note) -> bool) -> Vec<u8> {
     without_lines(bytes, |at| lines.binary_search(&at).is_ok())
 }
 
-/// The file with one more note, in place of any with the same text and of an earlier objective.
+/// Adds a note to the file. It replaces any note with the same text, and a new objective replaces the old one.
 pub fn with(bytes: &[u8], kind: NoteKind, text: &str) -> Vec<u8> {
     let text = one_line(text);
     let kept = without(bytes, |old| old.text == text || old.kind == kind && kind == NoteKind::Objective);
@@ -44,7 +44,7 @@ pub fn with(bytes: &[u8], kind: NoteKind, text: &str) -> Vec<u8> {
 
 impl Memory<'_> {
     pub fn notes(&self) -> Result<Vec<Note>> {
-        let home = self.home_of(NOTES_FILE);
+        let home = self.root_of_record(NOTES_FILE);
         Ok(parse(&TreeFiles(&home).read_bytes(NOTES_FILE)?.unwrap_or_default()))
     }
 
@@ -66,7 +66,7 @@ impl Memory<'_> {
     }
 
     fn edit_notes(&self, edit: impl FnOnce(&[u8]) -> Result<Vec<u8>>) -> Result<Notes> {
-        let home = self.home_of(NOTES_FILE);
+        let home = self.root_of_record(NOTES_FILE);
         let files = TreeFiles(&home);
         let _lock = files.lock()?;
         let new = edit(&files.read_bytes(NOTES_FILE)?.unwrap_or_default())?;

@@ -22,34 +22,35 @@ pub trait Repository {
 
     fn head(&self) -> Head;
 
-    /// Finds the path that someone means, who may have typed it in any folder.
-    fn resolve(&self, typed: &str) -> Result<ResolvedPath>;
+    /// Resolves a path that a user gave, which may be relative to the user's folder.
+    fn resolve(&self, input: &str) -> Result<ResolvedPath>;
 
-    /// The error for a path that does not exist, with suggestions.
-    fn no_such_file(&self, typed: &str, meant: &str) -> Problem;
+    /// Returns the error for a path that does not exist, with suggestions.
+    fn no_such_file(&self, input: &str, meant: &str) -> Problem;
 
     /// Whether a path that is not in the graph could exist all the same, as an ignored one can.
     fn may_exist(&self, path: &str) -> bool;
 
     fn renames(&self) -> Renames<'_>;
 
-    /// Reads git's history until [`Self::renames`] explains the `missing` paths, or patience runs out.
-    fn follow_renames(&mut self, missing: &[String], patience: Patience);
+    /// Reads git's history until [`Self::renames`] explains the `missing` paths, or the wait is over.
+    fn follow_renames(&mut self, missing: &[String], wait: Wait);
 
-    /// The work of the present branch, committed or not.
+    /// Analyses the work on the present branch, whether it is committed or not.
     fn change(&mut self) -> Result<Change>;
 
-    /// One line on the blast radius of some files or symbols, or of the change if there are none.
+    /// Summarises the blast radius of some files or symbols in one line. Without targets, it summarises the change.
+    ///
     /// The targets are absolute paths. The result is `None` if they stand for no file.
     fn blast_summary(&mut self, targets: Vec<String>) -> Result<Option<String>>;
 
-    /// A search index that was saved under this key. It only saves time, so it may be missing or old.
+    /// Loads the search index that was saved under this key. It is only a cache, so it may be missing or old.
     fn load_index(&self, key: &str) -> Option<Arc<Index>>;
 
     fn save_index(&self, key: &str, index: Arc<Index>);
 }
 
-/// Both parts are absent without git.
+/// The present branch and commit. Both are `None` without git.
 #[derive(Default)]
 pub struct Head {
     pub branch: Option<String>,
@@ -65,7 +66,7 @@ pub struct ResolvedPath {
 /// What is known so far of the files that were deleted or renamed.
 pub struct Renames<'r> {
     /// Each path that was removed, with the paths that it was renamed to.
-    pub departures: &'r BTreeMap<Path, Vec<Path>>,
+    pub removals: &'r BTreeMap<Path, Vec<Path>>,
     /// A number that grows whenever more becomes known.
     pub version: u64,
     /// Whether some of the history has yet to be read.
@@ -74,8 +75,8 @@ pub struct Renames<'r> {
 
 /// How long to wait for git's history.
 #[derive(Clone, Copy)]
-pub enum Patience {
-    /// The lessons are part of another answer, which must not be held up.
+pub enum Wait {
+    /// The wait is short, because the lessons are part of another answer that must not be held up.
     Brief,
     Full,
 }

@@ -1,4 +1,4 @@
-//! The places in the code that a text cites: `path`, `path:12`, `path:3-9,20` and `path#symbol`.
+//! Parses the places in the code that a text cites: `path`, `path:12`, `path:3-9,20` and `path#symbol`.
 
 use std::ops::{Range, RangeInclusive};
 
@@ -18,26 +18,26 @@ pub enum Target {
 
 #[derive(Clone, Debug)]
 pub struct Citation {
-    /// The path as it is written, which may lack its folder or lead anywhere.
+    /// The path as it is written. It may lack its folder, or lead out of the repository.
     pub path: String,
-    /// Several for a list of lines.
+    /// The cited parts of the file. A list of lines gives several.
     pub targets: Vec<Target>,
     pub pin: Option<Pin>,
-    /// It cannot be anything but a path. `res.json` and `text/html` can.
+    /// Whether the text can only be a path. `res.json` and `text/html` could be something else.
     pub is_certain: bool,
     pub file: String,
     pub line: u32,
-    /// With its backticks and its pin.
+    /// Where the citation is written, including its backticks and its pin.
     pub range: Range<usize>,
-    /// If it is a link, how that is written up to its path, such as `[total](../../`.
+    /// For a link, the text before its path, such as `[total](../../`.
     pub link: Option<String>,
 }
 
-/// The version that a citation is about, where that is not the plan's: `` `a.ts:3` (at 4be91c2) ``.
+/// The version that a citation refers to, if that is not the plan's commit. It is written `` `a.ts:3` (at 4be91c2) ``.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Pin {
     pub commit: String,
-    /// The id of the file's content, after a `+`, if the commit does not have that content.
+    /// The id of the file's content, if the commit has other content. It is written after a `+`.
     pub content: Option<String>,
 }
 
@@ -57,14 +57,14 @@ impl Target {
             Self::File => path.into(),
             Self::Lines(lines) if lines.start() == lines.end() => format!("{path}:{}", lines.start()),
             Self::Lines(lines) => format!("{path}:{}-{}", lines.start(), lines.end()),
-            // `a.rs#L2` is a line.
+            // A symbol such as `L2` is written with `::`, because `a.rs#L2` would mean a line.
             Self::Symbol(name) if pattern!("^L[0-9]").is_match(name) => format!("{path}::{name}"),
             Self::Symbol(name) => format!("{path}#{name}"),
         }
     }
 }
 
-/// The path and the targets, if a text has the form of a citation.
+/// Splits a text into its path and targets, if it has the form of a citation.
 pub fn split(text: &str) -> Option<(String, Vec<Target>)> {
     let form =
         pattern!(r"^([^:#]+?)(?:(?::L?|#L)([0-9][-–L0-9, ]*?)(?::[0-9]+)?|(?:#|::?)([^ /:#()][^ /#()]*)(?:\(\))?)?$");
@@ -81,7 +81,7 @@ pub fn split(text: &str) -> Option<(String, Vec<Target>)> {
         (_, Some(name)) => vec![Target::Symbol(name.as_str().into())],
         _ => vec![Target::File],
     };
-    // A space is part of a path only after a folder: `npm test src/a.ts` is a command.
+    // A path can have a space only after a folder. So `npm test src/a.ts` is a command, not a path.
     let is_command = path.split_once(' ').is_some_and(|(first, _)| !first.contains('/') || path.contains(" -"));
     (!is_command && !targets.is_empty()).then(|| (path.strip_prefix("./").unwrap_or(&path).into(), targets))
 }
@@ -91,7 +91,7 @@ pub fn has_extension(path: &str) -> bool {
         .is_match(paths::name(path))
 }
 
-/// The lines of "`a.ts` lines 2-4" or "line 3 of `a.ts`", and the range of those words with the path's.
+/// Parses the lines in "`a.ts` lines 2-4" or "line 3 of `a.ts`". Also returns the range of those words and the path.
 fn lines_in_words(path: Range<usize>, source: &str) -> Option<(Vec<Target>, Range<usize>)> {
     const NEARBY: usize = 32;
     let after = pattern!(
@@ -134,24 +134,25 @@ impl Citation {
         })
     }
 
-    /// Those in code spans, and those among the words.
+    /// Finds the citations in a block's code spans and plain words.
     pub fn all_in(block: &Block, file: &str, source: &str) -> Vec<Self> {
         let words = if block.is_fence() { Vec::new() } else { block.words(source) };
         let mut found: Vec<_> =
-            block.codes.iter().chain(&words).filter_map(|it| Self::parse(it, file, source)).collect();
-        found.sort_by_key(|it| it.range.start);
+            block.codes.iter().chain(&words).filter_map(|span| Self::parse(span, file, source)).collect();
+        found.sort_by_key(|citation| citation.range.start);
         found
     }
 
-    /// Also those in links, whose path is from the root unless it leads up from `file`.
+    /// Finds the citations in a block, including its links. A link's path is from the root, unless it starts with
+    /// `../`.
     pub fn with_links(block: &Block, file: &str, source: &str) -> Vec<Self> {
         let (mut found, mut linked) = (Self::all_in(block, file, source), Vec::new());
         for link in &block.links {
             let Some(cited) = Self::parse(link, file, source) else { continue };
             let Some((label, _)) = source[link.range.clone()].rsplit_once("](") else { continue };
-            let [first, end] =
-                [link.range.start, link.range.end].map(|at| found.partition_point(|it| it.range.start < at));
-            // A link to a page is most often one to another part of the plan.
+            let [first, end] = [link.range.start, link.range.end]
+                .map(|at| found.partition_point(|citation| citation.range.start < at));
+            // A link to a Markdown file without a line is skipped, as it usually leads to another part of the plan.
             if found[first..end].iter().any(Self::is_precise)
                 || cited.path.ends_with(".md") && cited.targets[0].line().is_none()
             {
@@ -163,12 +164,12 @@ impl Citation {
             linked.push(Self { path, link: Some(format!("{label}]({up}")), ..cited });
         }
         found.append(&mut linked);
-        found.sort_by_key(|it| it.range.start);
+        found.sort_by_key(|citation| citation.range.start);
         found.dedup_by(|label, link| link.link.is_some() && link.range.contains(&label.range.start));
         found
     }
 
-    /// Another place, in the form that this one is written in.
+    /// Formats another place in the same style as this citation.
     pub fn rewritten(&self, path: &str, target: &Target) -> String {
         let Some(link) = &self.link else { return markdown_code(&target.spelled(path)) };
         let path = path.replace(' ', "%20");
@@ -188,7 +189,7 @@ impl Citation {
     }
 }
 
-/// The path from the root, unless it leads out of the repository.
+/// Returns the path from the root, or `None` if it leads out of the repository.
 pub fn inside(root: &str, path: &str) -> Option<String> {
     let relative = paths::below(path, root).filter(|_| path.starts_with('/')).unwrap_or(path);
     paths::join("", relative).filter(|_| !relative.starts_with(['/', '~']))

@@ -1,4 +1,4 @@
-//! The command of a gate: whether bash can run it by itself, and the names that are filled into it.
+//! Checks whether bash can run a gate's command by itself, and fills branch names into it.
 
 use nexus_api::workflow::Gate;
 use nexus_syntax::ShellLine;
@@ -10,7 +10,7 @@ fn placeholder() -> &'static Regex {
     pattern!(r"<[A-Za-z](?:[A-Za-z0-9_ -]*[A-Za-z0-9])?>")
 }
 
-/// What a line is once its placeholders are filled in.
+/// Parses a line as if its placeholders were filled in.
 fn parsed(line: &str) -> ShellLine {
     ShellLine::of(&placeholder().replace_all(line, "name"))
 }
@@ -30,12 +30,13 @@ pub(super) fn without_quoted_text(command: &str) -> String {
     pattern!(r#"'[^']*'|"[^"]*""#).replace_all(command, "''").into_owned()
 }
 
-/// Bash would take a placeholder for two redirections, and overwrite the file that is named after it.
+/// Whether a command is complete and has no placeholder left. Bash would read one as two redirections, and overwrite a
+/// file.
 pub(super) fn is_ready_to_run(command: &str) -> bool {
     !placeholder().is_match(&without_quoted_text(command)) && is_whole_command(command)
 }
 
-/// The gate with the names of its branches filled in. It is manual if its command cannot be run even then.
+/// Fills the branch names into a gate. The gate becomes manual if its command still cannot be run.
 pub fn runnable(gate: &Gate, base: &str, branch: &str) -> Gate {
     let Some(command) = &gate.command else { return gate.clone() };
     let command = pattern!(r"(?i-u)<base(?:[_ -]branch)?>").replace_all(command, NoExpand(&quoted(base)));

@@ -1,4 +1,4 @@
-//! CONTEXT.md: keys and values among free text, in the many ways that they are written.
+//! Reads and edits CONTEXT.md, which has keys and values among free text, in many different styles.
 
 use std::ops::Range;
 
@@ -9,7 +9,7 @@ use super::text::{one_line, plain, slug, spliced};
 pub const CONTEXT_FILE: &str = ".opencode/CONTEXT.md";
 const TITLE: &str = "# Nexus Context\n";
 
-/// The keys that Nexus writes, and takes away when the plan ends.
+/// The keys that Nexus writes, and removes when the plan ends.
 const OWN_KEYS: &str = "plan active_objective current_phase current_task next_action base_branch branch_policy \
                         execution_mode plan_commit task_branches reconcile last_reconcile cleanup_status";
 
@@ -19,14 +19,14 @@ pub struct Context<'t> {
 }
 
 struct Entry {
-    /// In snake case.
+    /// The key, in snake case.
     key: String,
     indent: usize,
     is_item: bool,
-    /// As `Plan: five seats for Pro` is. It is read, but never replaced or taken away.
+    /// Whether the line reads as a sentence, like `Plan: five seats for Pro`. Such a line is read but never edited.
     is_prose: bool,
     value: Range<usize>,
-    /// With its line ending.
+    /// The range of the whole line, including its ending.
     line: Range<usize>,
 }
 
@@ -43,22 +43,22 @@ impl<'t> Context<'t> {
         let form = pattern!(
             r"(?m)^([ \t>]*)([-*+] +)?[*_`]*([A-Za-z][A-Za-z_ -]{0,30}?)[*_`]*:(?:\*\*|__)?[ \t]*(.*?)[ \t]*(?:\n|\z)"
         );
-        let entry = |it: regex::Captures| {
-            let (key, is_item) = (slug(&it[3]).replace('-', "_"), it.get(2).is_some());
-            let is_prose = key != it[3] && it[4].starts_with(char::is_alphabetic) && it[4].contains(' ');
+        let entry = |found: regex::Captures| {
+            let (key, is_item) = (slug(&found[3]).replace('-', "_"), found.get(2).is_some());
+            let is_prose = key != found[3] && found[4].starts_with(char::is_alphabetic) && found[4].contains(' ');
             Some(Entry {
                 key,
-                indent: it[1].len(),
+                indent: found[1].len(),
                 is_item,
                 is_prose,
-                value: it.get(4)?.range(),
-                line: it.get(0)?.range(),
+                value: found.get(4)?.range(),
+                line: found.get(0)?.range(),
             })
         };
         Self { text, entries: form.captures_iter(text).filter_map(entry).collect() }
     }
 
-    /// The outermost entry with a key, since a block may repeat it.
+    /// Finds the entry with a key. If a nested block repeats the key, the outermost entry counts.
     fn position(&self, key: &str) -> Option<usize> {
         let in_block = self.block("reconcile");
         (0..self.entries.len())
@@ -66,13 +66,13 @@ impl<'t> Context<'t> {
             .min_by_key(|&at| (self.entries[at].is_prose, self.entries[at].indent))
     }
 
-    /// The entries that are nested in the one with a key.
+    /// Returns the entries that are nested under a key.
     fn block(&self, key: &str) -> Range<usize> {
         let Some(at) = self.entries.iter().position(|entry| entry.key == key && !entry.is_prose) else { return 0..0 };
         let mut outermost = self.entries[at].indent;
         let is_nested = |pair: &&[Entry]| {
             let is_adjacent = self.text[pair[0].line.end..pair[1].line.start].trim().is_empty();
-            // A list may stand further left than its key, and its fields then do too.
+            // A list may be indented less than its key, and so may the fields of its items.
             let is_task = pair[1].is_item && pair[1].key == "task";
             if is_task {
                 outermost = outermost.min(pair[1].indent);
@@ -82,31 +82,32 @@ impl<'t> Context<'t> {
         at + 1..at + 1 + self.entries[at..].windows(2).take_while(is_nested).count()
     }
 
-    /// The whole value, unless it says that there is none.
+    /// Returns the whole value of a key, unless that is empty or a word such as `none`.
     pub fn text(&self, key: &str) -> Option<&'t str> {
         let value = &self.text[self.entries[self.position(key)?].value.clone()];
         Some(value).filter(|value| !matches!(slug(value).as_str(), "" | "none" | "n-a" | "null"))
     }
 
-    /// The value without its markup and any remark.
+    /// Returns the first word of a value, without its markup.
     pub fn word(&self, key: &str) -> Option<&'t str> {
         self.text(key).map(first_word)
     }
 
-    /// False if it names another plan. A path in that place is no name.
+    /// Whether the file is about this plan. It is unless it names another one, and a path does not count as a name.
     pub fn is_about(&self, plan: &str) -> bool {
         self.text("plan").map(plain).is_none_or(|name| name == plan || name.contains(['/', '.', ' ']))
     }
 
     pub fn task_branches(&self) -> Vec<TaskBranch> {
         let read = |entries: &[Entry]| {
-            let value =
-                |key: &str| entries.iter().find(|it| it.key == key).map(|it| first_word(&self.text[it.value.clone()]));
-            let branch = value("branch").filter(|it| !it.is_empty()).map(str::to_owned);
+            let value = |key: &str| {
+                entries.iter().find(|entry| entry.key == key).map(|entry| first_word(&self.text[entry.value.clone()]))
+            };
+            let branch = value("branch").filter(|branch| !branch.is_empty()).map(str::to_owned);
             Some(TaskBranch {
                 task: value("task")?.into(),
                 branch,
-                disposition: value("disposition").and_then(|it| it.parse().ok()),
+                disposition: value("disposition").and_then(|word| word.parse().ok()),
             })
         };
         self.branch_entries().filter_map(read).collect()
@@ -122,7 +123,7 @@ impl<'t> Context<'t> {
         format!("{text}{}{lines}", if text.ends_with('\n') { "" } else { "\n" })
     }
 
-    /// The text with one value set.
+    /// Returns the text with the value of one key set.
     pub fn with(&self, key: &str, value: &str) -> String {
         let value = one_line(value);
         match self.position(key).map(|at| &self.entries[at]) {
@@ -140,7 +141,7 @@ impl<'t> Context<'t> {
         spliced(self.text, values.iter().map(splice).collect())
     }
 
-    /// The lines of a key and of what is nested in it.
+    /// Returns the range of the lines of a key, and of the entries that are nested under it.
     fn extent(&self, key: &str) -> Option<Range<usize>> {
         let block = Some(self.block(key)).filter(|block| block.start > 0)?;
         Some(lines_of(&self.entries[block.start - 1..block.end]))
@@ -186,7 +187,7 @@ impl<'t> Context<'t> {
         spliced(self.text, vec![(extent.end..extent.end, format!("{ending}{}", lines(indent)))])
     }
 
-    /// What is left without the keys of a plan; nothing, if that is only the title.
+    /// Returns the text without the keys of a plan. The result is empty if only the title would be left.
     pub fn without_plan(&self) -> String {
         let rest = spliced(
             self.text,

@@ -7,7 +7,7 @@ use super::records::Files;
 
 pub const KINDS: [&str; 4] = ["build", "test", "lint", "typecheck"];
 
-/// The names that a script or a target of each kind goes by.
+/// The usual names of a script or a target, for each of the [`KINDS`].
 const NAMES: [&[&str]; 4] = [
     &["build", "compile"],
     &["test", "test:unit", "tests"],
@@ -17,11 +17,12 @@ const NAMES: [&[&str]; 4] = [
 
 type Commands = [Option<String>; 4];
 
-/// A repository of several languages has several commands of a kind, and all of them must pass.
+/// Detects one command of each kind. In a repository of several languages, it joins their commands with `&&`.
 pub fn detect(files: &mut impl Files) -> Vec<BaselineCommand> {
     let names = files.list("");
     let has = |name: &str| names.iter().any(|known| known == name);
-    let fixed = |commands: [&str; 4]| commands.map(|command| Some(command.to_owned()).filter(|it| !it.is_empty()));
+    let fixed =
+        |commands: [&str; 4]| commands.map(|command| Some(command.to_owned()).filter(|command| !command.is_empty()));
     let mut found = vec![node(files, &has), python(files, &has)];
     if let Some(manifest) = files.read("Cargo.toml") {
         let all = if manifest.contains("[workspace]") { " --workspace" } else { "" };
@@ -59,8 +60,9 @@ pub fn detect(files: &mut impl Files) -> Vec<BaselineCommand> {
     let command = |kind: usize| {
         let native: Vec<_> = found.iter().filter_map(|commands| commands[kind].as_deref()).collect();
         let is_target = |text: &str, name: &str| {
-            text.lines()
-                .any(|line| line.strip_prefix(name).is_some_and(|it| it.starts_with(':') && !it.starts_with(":=")))
+            text.lines().any(|line| {
+                line.strip_prefix(name).is_some_and(|rest| rest.starts_with(':') && !rest.starts_with(":="))
+            })
         };
         let recipe = || {
             recipes.iter().find_map(|(text, runner)| {
@@ -86,7 +88,7 @@ fn node(files: &mut impl Files, has: &impl Fn(&str) -> bool) -> Commands {
         |name: &&&str| manifest["scripts"][**name].as_str().is_some_and(|script| !script.contains("no test specified"));
     let mut commands = NAMES.map(|names| {
         let name = names.iter().find(is_real)?;
-        // `bun test` is Bun's own runner, and not the script.
+        // Bun needs `run`, because `bun test` starts Bun's own test runner and not the script.
         Some(if *name == "test" && manager != "bun" {
             format!("{manager} test")
         } else {
@@ -112,8 +114,9 @@ fn python(files: &mut impl Files, has: &impl Fn(&str) -> bool) -> Commands {
     let prefix = [("uv.lock", "uv run "), ("poetry.lock", "poetry run ")]
         .iter()
         .find(|(lock, _)| has(lock))
-        .map_or("", |it| it.1);
-    // The PATH leads to one checkout's environment, in which a task's own work tree would test the wrong code.
+        .map_or("", |tool| tool.1);
+    // Tools in `.venv` are called by their path. The PATH may lead to another checkout, which would test the wrong
+    // code.
     let installed = if prefix.is_empty() && has(".venv") { files.list(".venv/bin") } else { Vec::new() };
     let tool = |name: &str, files: &[&str], command: &str| {
         let is_installed = installed.iter().any(|program| command.split(' ').next() == Some(program));

@@ -11,7 +11,7 @@ pub use super::command::{only_changes_the_shell, runnable};
 
 const NOT_EXECUTABLE: i32 = 126;
 const NOT_FOUND: i32 = 127;
-/// A program was ended because the next one in its pipeline stopped reading.
+/// The exit code of a program that was ended because the next one in its pipeline stopped reading.
 const PIPE_CUT: i32 = 141;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -59,7 +59,7 @@ impl<'e> Expectation<'e> {
         Self { clauses: parts.map(|part| Clause::parse(part).unwrap_or(Clause::OtherWords)).collect() }
     }
 
-    /// Why a program cannot judge this alone, whatever the command does.
+    /// Returns why this expectation needs a reviewer, whatever the command does.
     fn need_for_a_reviewer(&self) -> Option<&'static str> {
         let expects_failure = self.clauses.iter().any(|clause| matches!(clause, Clause::Exit(1..)));
         let expects_text = self.clauses.iter().any(|clause| matches!(clause, Clause::Prints(_)));
@@ -72,7 +72,7 @@ impl<'e> Expectation<'e> {
         }
     }
 
-    /// The exit code must be 0 unless a clause gives it. Words that are not understood may give it too.
+    /// Whether the exit code must be 0. It must, unless a clause gives a code or has words that are not understood.
     fn implies_success(&self, code: i32) -> bool {
         let may_give_the_code = |clause: &Clause| match clause {
             Clause::Exit(_) | Clause::OtherWords => true,
@@ -84,7 +84,7 @@ impl<'e> Expectation<'e> {
     }
 }
 
-/// What a command did.
+/// The result of running a command.
 struct Outcome<'o> {
     code: i32,
     output: &'o str,
@@ -93,7 +93,7 @@ struct Outcome<'o> {
 }
 
 impl Outcome<'_> {
-    /// The state and its reason, unless the clause is met.
+    /// Checks a clause. If it is not met, returns the gate's state and the reason.
     fn objection(&self, clause: Clause) -> Option<(GateState, String)> {
         let Self { code, output, .. } = *self;
         let failed = |reason: String| Some((GateState::Failed, reason));
@@ -127,12 +127,12 @@ pub fn is_explicit(expected: &str) -> bool {
     Expectation::parse(expected).need_for_a_reviewer().is_none()
 }
 
-/// The output without the escapes that colour it.
+/// Removes colour escapes and carriage returns from a command's output.
 pub fn readable(output: &str) -> String {
     pattern!(r"\x1b\[[0-9;?]*[ -/]*[@-~]|\r").replace_all(output, "").into_owned()
 }
 
-/// The state, and the reason for it.
+/// Judges a run, and returns the gate's state with the reason for it.
 pub fn judge(run: &GateRun, output: &str) -> (GateState, String) {
     let code = match run.exit_code {
         None => return (GateState::Failed, run.stopped.clone().unwrap_or_else(|| "it was stopped".into())),
@@ -145,20 +145,20 @@ pub fn judge(run: &GateRun, output: &str) -> (GateState, String) {
         expectation.clauses.insert(0, Clause::Exit(0));
     }
     let outcome = Outcome { code, output, is_truncated: run.truncated, passing: counts::passing(output) };
-    let (failures, doubts): (Vec<_>, Vec<_>) = (expectation.clauses.iter())
+    let (failures, warnings): (Vec<_>, Vec<_>) = (expectation.clauses.iter())
         .filter_map(|clause| outcome.objection(*clause))
         .partition(|(state, _)| *state == GateState::Failed);
     if !failures.is_empty() {
         let reasons: Vec<_> = failures.into_iter().map(|(_, reason)| reason).collect();
         return (GateState::Failed, reasons.join("; "));
     }
-    let doubt = if code == PIPE_CUT {
+    let warning = if code == PIPE_CUT {
         Some("a pipe was cut, so a reviewer must judge the output")
     } else {
-        expectation.need_for_a_reviewer().or(doubts.first().map(|(_, reason)| reason.as_str()))
+        expectation.need_for_a_reviewer().or(warnings.first().map(|(_, reason)| reason.as_str()))
     };
-    match doubt {
-        Some(doubt) => (GateState::NeedsReader, format!("exited {code}; {doubt}")),
+    match warning {
+        Some(warning) => (GateState::NeedsReader, format!("exited {code}; {warning}")),
         None => (GateState::Passed, format!("exit {code}")),
     }
 }

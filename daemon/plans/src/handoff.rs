@@ -1,4 +1,6 @@
-//! Handoffs: read however they were written, and checked strictly before Nexus stamps one.
+//! Parses handoffs, which are the results that implementers and reviewers report.
+//!
+//! Existing files are read leniently, and a new handoff is checked strictly before Nexus stamps it.
 
 use nexus_api::workflow::{BlockClass, HandoffResult, HandoffRole, ReviewFinding, Severity};
 use serde::{Deserialize, Serialize};
@@ -18,20 +20,20 @@ pub struct Handoff {
     pub findings: Vec<ReviewFinding>,
     pub notes: Vec<String>,
     pub class: Option<BlockClass>,
-    /// The tip of the task's branch when it was recorded.
+    /// The tip of the task's branch when the handoff was recorded.
     pub commit: Option<String>,
-    /// Absent if it was not recorded by `nexus task handoff`.
+    /// The stamp, which is `None` unless `nexus task handoff` recorded the handoff.
     pub stamp: Option<Stamp>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Stamp {
     pub plan: String,
-    /// Digests of what the task asked for, and of its own diff.
+    /// A digest of the task's criteria and gates. `diff` is a digest of the task's own change.
     pub criteria: String,
     pub diff: String,
     pub clock: u64,
-    /// The gates that an approval signed off, each with how it had ended.
+    /// The gates that an approval signed off, each with its exit code.
     #[serde(default)]
     pub signed_off: Vec<String>,
 }
@@ -50,14 +52,14 @@ pub fn role_of(file_name: &str) -> Option<HandoffRole> {
     words.into_iter().find(|(word, _)| name.contains(word) && !name.contains("cleanup")).map(|(_, role)| role)
 }
 
-/// The task that a file's name or else its content names.
+/// Finds the task of a handoff by the name of its file, or else by its content.
 pub fn task_of(plan: &Plan, file_name: &str, json: &Value) -> Option<usize> {
     let numbered = pattern!(r"(?i-u)(?:task|phase)-([0-9]+(?:\.[0-9]+)*[a-z]?)\b").captures(file_name);
     let stated = || first(json, &["task_id", "task"]).and_then(|id| plan.position(&words_of(id)));
     let by_slug = || {
         plan.tasks.iter().position(|task| !task.slug.is_empty() && file_name.starts_with(&format!("{}-", task.slug)))
     };
-    numbered.map_or_else(|| stated().or_else(by_slug), |it| plan.position(&it[1]))
+    numbered.map_or_else(|| stated().or_else(by_slug), |found| plan.position(&found[1]))
 }
 
 fn first<'j>(json: &'j Value, keys: &[&str]) -> Option<&'j Value> {
@@ -88,15 +90,15 @@ fn result_of(role: HandoffRole, text: &str) -> Option<HandoffResult> {
 fn finding_of(json: &Value) -> ReviewFinding {
     let text = |keys: &[&str]| first(json, keys).map(words_of);
     let Some(issue) = text(&["issue", "description", "message", "finding", "summary", "title"]) else {
-        let typed = words_of(json);
-        let placed = pattern!(r"^([^ :]+):([0-9]+):? +(?s:(.+))").captures(&typed);
-        let placed = placed.map(|it| ReviewFinding {
-            file: Some(it[1].into()),
-            line: it[2].parse().ok(),
-            issue: it[3].into(),
+        let input = words_of(json);
+        let placed = pattern!(r"^([^ :]+):([0-9]+):? +(?s:(.+))").captures(&input);
+        let placed = placed.map(|found| ReviewFinding {
+            file: Some(found[1].into()),
+            line: found[2].parse().ok(),
+            issue: found[3].into(),
             ..Default::default()
         });
-        return placed.unwrap_or_else(|| ReviewFinding { issue: typed.clone(), ..Default::default() });
+        return placed.unwrap_or_else(|| ReviewFinding { issue: input.clone(), ..Default::default() });
     };
     let severity = text(&["severity"]).and_then(|word| match slug(&word).as_str() {
         "high" | "critical" | "blocker" | "blocking" | "major" | "p0" | "p1" => Some(Severity::High),
@@ -107,7 +109,7 @@ fn finding_of(json: &Value) -> ReviewFinding {
     ReviewFinding {
         severity,
         file: text(&["file", "path"]),
-        line: text(&["line"]).and_then(|it| it.split(['.', '-']).next()?.parse().ok()),
+        line: text(&["line"]).and_then(|line| line.split(['.', '-']).next()?.parse().ok()),
         issue,
         fix: text(&["fix"]),
     }
@@ -166,14 +168,16 @@ impl Handoff {
         Ok((handoff, fields))
     }
 
-    /// Findings, then notes.
+    /// Returns the findings and then the notes, as text.
     pub fn remarks(&self) -> Vec<String> {
-        let finding = |it: &ReviewFinding| {
-            let severity = it.severity.map(|severity| format!("[{severity}] "));
-            let place =
-                it.file.as_ref().map(|file| it.line.map_or(format!("{file}: "), |line| format!("{file}:{line}: ")));
-            let fix = it.fix.as_ref().map(|fix| format!(" Fix: {fix}"));
-            [severity, place, Some(it.issue.clone()), fix].into_iter().flatten().collect()
+        let finding = |finding: &ReviewFinding| {
+            let severity = finding.severity.map(|severity| format!("[{severity}] "));
+            let place = finding
+                .file
+                .as_ref()
+                .map(|file| finding.line.map_or(format!("{file}: "), |line| format!("{file}:{line}: ")));
+            let fix = finding.fix.as_ref().map(|fix| format!(" Fix: {fix}"));
+            [severity, place, Some(finding.issue.clone()), fix].into_iter().flatten().collect()
         };
         self.findings.iter().map(finding).chain(self.notes.iter().cloned()).collect()
     }

@@ -11,7 +11,8 @@ pub const SUMMARY: &str = "Session Summary";
 pub const COMPLETED: &str = "Completed";
 pub const DECISIONS: &str = "Key Decisions Made";
 pub const NEXT_STEPS: &str = "Next Steps";
-/// Starts the one step that Nexus adds for readers who cannot run it. Whoever can gets the present step instead.
+/// The prefix of the step that Nexus adds for readers who cannot run it. Nexus drops that step when it reads a
+/// handover.
 pub const COMPUTED_STEP: &str = "`nexus next` then said: ";
 
 impl Plan {
@@ -20,7 +21,7 @@ impl Plan {
     }
 }
 
-/// The date and number in a handover's name. `session-DATE-2.md` comes after `session-DATE.md`, and `-10` after `-9`.
+/// Parses the date and number in a handover's name, so that `session-DATE-10.md` sorts after `session-DATE-9.md`.
 pub fn date_and_number(name: &str) -> Option<(&str, u32)> {
     let (date, rest) = name.strip_prefix("session-")?.strip_suffix(".md")?.split_at_checked(10)?;
     Some((date, rest.trim_start_matches('-').parse().unwrap_or(1)))
@@ -28,7 +29,7 @@ pub fn date_and_number(name: &str) -> Option<(&str, u32)> {
 
 pub struct WrittenHandover {
     pub whole: Handover,
-    /// How many tasks were finished when it was written.
+    /// How many tasks were finished when the handover was written.
     finished: usize,
 }
 
@@ -52,7 +53,8 @@ impl WrittenHandover {
         Some(Self { whole, finished: section(COMPLETED).len() })
     }
 
-    /// Decisions last as long as the plan. The rest is outdated once another task is finished.
+    /// Returns what still applies. Decisions last as long as the plan, and the rest is outdated once another task
+    /// finishes.
     pub fn still_current(&self, finished: usize) -> Handover {
         if finished > self.finished {
             return Handover { summary: Vec::new(), next_steps: Vec::new(), ..self.whole.clone() };

@@ -1,4 +1,4 @@
-//! What Nexus has witnessed of one plan: branches, gate runs, failed reviews. No model writes it.
+//! Nexus's own record of one plan: its branches, gate runs and failed reviews. No model writes it.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 pub const HANDOFFS: &str = ".opencode/handoffs";
 
-/// With no plan, the ledger holds only the runs of the baseline.
+/// Returns the path of a plan's ledger. Without a plan, a ledger holds only the runs of the baseline.
 pub fn ledger_file(plan: Option<&str>) -> String {
     format!("{HANDOFFS}/{}.ledger", plan.unwrap_or("_"))
 }
@@ -17,16 +17,16 @@ pub fn ledger_file(plan: Option<&str>) -> String {
 #[serde(default)]
 pub struct Ledger {
     pub tasks: BTreeMap<String, Entry>,
-    /// By task; the baseline's under the empty name.
+    /// The runs of each task's gates. Those of the baseline are under the empty name.
     pub runs: BTreeMap<String, Vec<Run>>,
-    /// Counts handoffs and reconciles, to tell which came last.
+    /// A counter that each handoff and reconcile increments, to tell which came last.
     pub clock: u64,
     pub reconcile: Option<Reconciled>,
     /// The commits of discarded tasks, each with its task.
     pub discarded: BTreeMap<String, String>,
-    /// What the baseline did on committed code, oldest first.
+    /// The results of the baseline on committed code, oldest first.
     pub baselines: Vec<BaselineRecord>,
-    /// By task, the commands that passed before it had changed anything.
+    /// For each task, the commands that passed before it had changed anything.
     pub passed_before: BTreeMap<String, BTreeSet<String>>,
 }
 
@@ -43,15 +43,15 @@ pub struct Entry {
     pub parent: Option<String>,
     /// The commit that the branch started from.
     pub start: Option<String>,
-    /// The files outside its scope that were lying about untracked at the start.
+    /// The untracked files outside the task's scope that already existed when it started.
     pub strays: BTreeSet<String>,
     /// The untracked files that the setup command or the baseline made before the task had changed anything.
     pub generated: BTreeSet<String>,
-    /// Its criteria, gates and scope as they were at the start.
+    /// The task's criteria, gates and scope as they were when it started.
     pub demands: Option<Vec<String>>,
     /// The work tree in which the setup command has succeeded.
     pub set_up_in: Option<String>,
-    /// When it last took a step: it was started, passed its gates, was handed off, done or finished.
+    /// When the task last made progress: it was started, passed its gates, or was handed off, done or finished.
     pub moved_at: Option<String>,
     pub failed_reviews: u32,
     pub done: Option<Done>,
@@ -63,16 +63,16 @@ pub struct Done {
     /// The task's own change lies between these two commits.
     pub fork: String,
     pub tip: String,
-    /// The base had the plan, so the task's mark can only get there with its branch.
+    /// Whether the base had the plan, in which case the task's done mark reaches the base only with its branch.
     pub mark_travels: bool,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Run {
-    /// Like all text here, without any credential.
+    /// The command. Like all text in a run, it has credentials redacted.
     pub command: String,
     pub expected: String,
-    /// A digest of the work tree that it ran on.
+    /// A digest of the files that the command ran on.
     pub content: String,
     pub state: GateState,
     pub reason: String,
@@ -85,12 +85,12 @@ pub struct Run {
 #[serde(default)]
 pub struct Reconciled {
     pub clock: u64,
-    /// The plan's stamp, and HEAD.
+    /// The commit that the plan was written against. `commit` is what HEAD was at the reconcile.
     pub stamp: Option<String>,
     pub commit: Option<String>,
-    /// Those without a pin. One that is not among them was written afterwards, against `commit`.
+    /// The citations that had no pin. A citation that is not among them was written afterwards, against `commit`.
     pub citations: Vec<String>,
-    /// The changed and gone anchors that it listed for judgement.
+    /// The changed and missing anchors that the reconcile listed for someone to judge.
     pub drifted: Vec<String>,
 }
 
@@ -104,8 +104,10 @@ impl Run {
 
 impl Ledger {
     pub fn record_baseline(&mut self, commit: String, mut runs: Vec<Run>) {
-        // Only the output of a failure is ever shown again.
-        runs.iter_mut().filter(|run| run.state == GateState::Passed).for_each(|run| run.output.clear());
+        // The output of a passing run is dropped, because only that of a failure is shown again.
+        for run in runs.iter_mut().filter(|run| run.state == GateState::Passed) {
+            run.output.clear();
+        }
         self.baselines.retain(|record| record.commit != commit);
         self.baselines.push(BaselineRecord { commit, runs });
     }

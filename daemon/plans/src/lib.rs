@@ -4,7 +4,7 @@
 //! work tree, which it knows only through the [`Repository`] trait. Nothing here runs a command or changes git. The
 //! planner gives the client orders and judges the results.
 
-/// A pattern that is compiled on first use.
+/// Gives a regular expression that is compiled on first use.
 macro_rules! pattern {
     ($source:expr) => {{
         static PATTERN: std::sync::LazyLock<regex::Regex> =
@@ -47,7 +47,7 @@ type Result<T, E = nexus_api::Problem> = std::result::Result<T, E>;
 mod tests {
     use std::path::PathBuf;
 
-    /// A pattern on a rare path would otherwise fail only when someone gets there.
+    /// Without this test, an invalid pattern in rarely used code would go unnoticed until a user reached it.
     #[test]
     fn every_pattern_compiles() {
         let uses = regex::Regex::new(concat!("pattern", r##"!\([ \n]*(?:r#"(.*?)"#|r"([^"]*)")"##)).unwrap();
@@ -55,9 +55,10 @@ mod tests {
         while let Some(path) = pending.pop() {
             pending.extend(path.read_dir().into_iter().flatten().map(|entry| entry.unwrap().path()));
             let source = std::fs::read_to_string(path).unwrap_or_default();
-            results.extend(uses.captures_iter(&source).map(|it| regex::Regex::new(it.extract::<1>().1[0])));
+            results.extend(uses.captures_iter(&source).map(|found| regex::Regex::new(found.extract::<1>().1[0])));
         }
-        let faults: Vec<_> = results.iter().filter_map(|it| it.as_ref().err()).map(ToString::to_string).collect();
+        let faults: Vec<_> =
+            results.iter().filter_map(|result| result.as_ref().err()).map(ToString::to_string).collect();
         assert!(results.len() > 50 && faults.is_empty(), "{}", faults.join("\n"));
     }
 }

@@ -1,17 +1,17 @@
-//! Merges two versions of a plan's file line by line. Git would also call changes of neighbouring lines a conflict.
+//! Merges two versions of a plan's file line by line. Unlike git, it accepts changes to neighbouring lines.
 
 use similar::{Algorithm, DiffTag, capture_diff_slices};
 
 type Line<'t> = &'t [u8];
 
-/// How far on the new form of a line is looked for.
+/// How many lines ahead the edited form of a line is looked for.
 const REACH: usize = 200;
 
 /// What one side did at a line of the earlier version.
 #[derive(Clone, Default)]
 struct Edit<'t> {
     added_before: Vec<Line<'t>>,
-    /// Absent if it was removed.
+    /// The line as this side has it, or `None` if it was removed.
     line: Option<Line<'t>>,
 }
 
@@ -19,13 +19,13 @@ fn lines(text: &[u8]) -> Vec<Line<'_>> {
     text.split_inclusive(|&byte| byte == b'\n').map(|line| line.strip_suffix(b"\n").unwrap_or(line)).collect()
 }
 
-/// How many bytes two lines share at their ends.
+/// Counts the bytes that two lines share at their starts and at their ends.
 fn likeness(a: Line, b: Line) -> usize {
     let same = |(a, b): &(&u8, &u8)| a == b;
     a.iter().zip(b).take_while(same).count() + a.iter().rev().zip(b.iter().rev()).take_while(same).count()
 }
 
-/// One for each earlier line, and one for the end.
+/// Returns one edit for each earlier line, and one more for the end of the text.
 fn edits<'t>(earlier: &[Line], later: &[Line<'t>]) -> Vec<Edit<'t>> {
     let mut edits = vec![Edit::default(); earlier.len() + 1];
     let mut at = 0;
@@ -33,8 +33,8 @@ fn edits<'t>(earlier: &[Line], later: &[Line<'t>]) -> Vec<Edit<'t>> {
         let mut new = &later[change.new_range()];
         for old in &earlier[change.old_range()] {
             let nearby = 0..new.len().min(if change.tag() == DiffTag::Equal { 1 } else { REACH });
-            let best = nearby.rev().max_by_key(|&it| likeness(old, new[it]));
-            if let Some(best) = best.filter(|&it| new.len() == 1 || likeness(old, new[it]) * 3 >= old.len()) {
+            let best = nearby.rev().max_by_key(|&line| likeness(old, new[line]));
+            if let Some(best) = best.filter(|&line| new.len() == 1 || likeness(old, new[line]) * 3 >= old.len()) {
                 edits[at].added_before.extend(&new[..best]);
                 (edits[at].line, new) = (Some(new[best]), &new[best + 1..]);
             }
@@ -45,7 +45,7 @@ fn edits<'t>(earlier: &[Line], later: &[Line<'t>]) -> Vec<Edit<'t>> {
     edits
 }
 
-/// The text with the changes of both sides, or `None` if a line of either would be lost.
+/// Merges the changes of both sides, or returns `None` if a line of either would be lost.
 pub fn merge(earlier: &[u8], ours: &[u8], theirs: &[u8]) -> Option<Vec<u8>> {
     let earlier = lines(earlier);
     let sides = [ours, theirs].map(|side| edits(&earlier, &lines(side)));
@@ -53,7 +53,7 @@ pub fn merge(earlier: &[u8], ours: &[u8], theirs: &[u8]) -> Option<Vec<u8>> {
     for (at, (ours, theirs)) in sides[0].iter().zip(&sides[1]).enumerate() {
         let has_all_of =
             |one: &Edit, other: &Edit| other.added_before.iter().all(|line| one.added_before.contains(line));
-        // A line that one side adds within a task that the other removes would fall to the task before it.
+        // Adding a line inside a task that the other side removes is a conflict, since it would join the task before.
         let is_within_a_removal =
             |side: &[Edit]| at > 0 && at < earlier.len() && side[at - 1].line.or(side[at].line).is_none();
         if is_within_a_removal(&sides[0]) && !has_all_of(ours, theirs)

@@ -1,4 +1,4 @@
-//! The faults of a plan that show in its text alone.
+//! Finds the problems of a plan that can be seen in its text alone.
 
 use nexus_api::memory::one_line;
 use nexus_api::secrets;
@@ -12,10 +12,11 @@ const GATE_TEMPLATE: &str = "a gate runs only if it is a list item of the form \
     \"`command` – expected: exit 0\", with no other words in it and no other text above it under its label";
 
 impl Plan {
-    /// `is_open` says which tasks are still to be done; a finished one is past correcting.
+    /// Checks the plan. Only the tasks for which `is_open` is true are checked, since a finished one needs no
+    /// correction.
     pub fn lint(&self, root: &str, is_open: impl Fn(usize) -> bool) -> PlanLint {
         let mut lint =
-            PlanLint { problems: self.problems.clone(), warnings: self.doubts.clone(), tasks: self.tasks.len() };
+            PlanLint { problems: self.problems.clone(), warnings: self.warnings.clone(), tasks: self.tasks.len() };
         if self.tasks.is_empty() {
             lint.problems.push(finding(&self.file, 1, "the plan has no phases"));
         }
@@ -34,7 +35,7 @@ impl Plan {
             let (errors, warnings) = self.faults(at, task, root);
             let about = |message| finding(&task.file, task.line, format!("{} {message}", task.id));
             lint.problems.extend(errors.into_iter().map(about));
-            lint.warnings.extend(warnings.into_iter().map(about).chain(task.doubts.iter().cloned()));
+            lint.warnings.extend(warnings.into_iter().map(about).chain(task.warnings.iter().cloned()));
             for gate in &task.gates {
                 lint_gate(task, gate, &mut lint);
                 if template.is_none() && is_manual(gate) {
@@ -50,8 +51,9 @@ impl Plan {
         if task.is_placeholder() {
             return (vec!["is still the placeholder; give it a title and fill it in".into()], Vec::new());
         }
-        let holding =
-            |checks: &[(bool, &str)]| checks.iter().filter(|it| it.0).map(|it| it.1.to_owned()).collect::<Vec<_>>();
+        let holding = |checks: &[(bool, &str)]| {
+            checks.iter().filter(|check| check.0).map(|check| check.1.to_owned()).collect::<Vec<_>>()
+        };
         let is_phase = self.folder.is_some();
         let lacks_gates = task.gates.is_empty();
         let has_only_manual_gates = !lacks_gates && task.gates.iter().all(is_manual);
@@ -86,10 +88,10 @@ impl Plan {
         (errors, warnings)
     }
 
-    /// A shortest chain of dependencies from a task back to itself.
+    /// Finds a shortest chain of dependencies from a task back to itself.
     fn cycle_from(&self, start: usize) -> Option<Vec<usize>> {
         let (mut reached_from, mut pending) = (vec![None; self.tasks.len()], std::collections::VecDeque::from([start]));
-        // In a cycle, some task depends on one that is not before it. Its first task does.
+        // The first task of a cycle depends on itself or on a later task, so no other task needs the search.
         self.dependencies(start).find(|&other| other >= start)?;
         while let Some(task) = pending.pop_front() {
             for next in self.dependencies(task) {
@@ -134,7 +136,7 @@ fn lint_gate(task: &Task, gate: &Gate, lint: &mut PlanLint) {
     }
 }
 
-/// Enough of a text to recognise it by.
+/// Shortens a text to one line that is long enough to recognise it by.
 fn excerpt(text: &str) -> String {
     const MAX_CHARS: usize = 80;
     let line = one_line(text);

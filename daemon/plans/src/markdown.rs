@@ -1,6 +1,6 @@
-//! A Markdown file as a flat list of blocks, each of which knows where it is written.
+//! Parses Markdown into a flat list of blocks, each with its position in the file.
 //!
-//! The parser decides the structure and the code spans. The text is the source's own, since
+//! pulldown-cmark decides the structure and the code spans. The text is taken from the source unchanged, because
 //! `src/__tests__/a.ts` in a sentence is a path and not emphasis.
 
 use std::ops::Range;
@@ -13,7 +13,7 @@ pub enum Kind {
     Item,
     #[default]
     Paragraph,
-    /// The cells of a table's head or row, by their ranges.
+    /// A table's head or row, with the ranges of its cells.
     Row {
         cells: Vec<Range<usize>>,
         is_head: bool,
@@ -30,22 +30,22 @@ pub enum Kind {
 #[derive(Clone, Debug, Default)]
 pub struct Block {
     pub kind: Kind,
-    /// How many lists it is in.
+    /// How many lists the block is nested in.
     pub depth: usize,
     pub is_quoted: bool,
-    /// Whether it is the first block of a list item, which a fence can be too.
+    /// Whether the block is the first of a list item. A fence can be that too.
     pub starts_item: bool,
-    /// Whether it is ticked, and where the character between the brackets is.
+    /// Whether the checkbox is ticked, and the offset of the character between its brackets.
     pub checkbox: Option<(bool, usize)>,
     pub range: Range<usize>,
     /// Where the next block starts, or the text ends.
     pub next_start: usize,
     pub line: u32,
-    /// Where a heading's last line ends, which may be its underline.
+    /// Where a heading's last line ends. That line may be its underline.
     pub heading_end: usize,
-    /// On one line, unless it is a fence.
+    /// The text, joined into one line unless the block is a fence.
     pub text: String,
-    /// Both in the order of the text.
+    /// The code spans. Like the links, they are in the order of the text.
     pub codes: Vec<Span>,
     pub links: Vec<Span>,
 }
@@ -57,20 +57,20 @@ pub struct Span {
     pub range: Range<usize>,
 }
 
-/// The length of the YAML front matter that a text starts with.
+/// Returns the length of the YAML front matter that a text starts with.
 pub fn front_matter(text: &str) -> usize {
     let found = pattern!(r"\A---[ \t]*\n[A-Za-z_][A-Za-z0-9_-]*:(?s:.*?)\n---[ \t]*(?:\n|\z)").find(text);
     found.map_or(0, |found| found.end())
 }
 
-/// The value of a key of the front matter, without quotes or a comment, and its range.
+/// Returns the value of a key of the front matter, without quotes or a comment, and its range.
 pub fn front_value<'t>(text: &'t str, key: &str) -> Option<(&'t str, Range<usize>)> {
     let entries = pattern!(r#"(?m)^([A-Za-z_]+):[ \t]*["']?([^"'#\n]*[^"'#\n \t])"#);
-    let entry = entries.captures_iter(&text[..front_matter(text)]).find(|it| it[1].eq_ignore_ascii_case(key))?;
+    let entry = entries.captures_iter(&text[..front_matter(text)]).find(|entry| entry[1].eq_ignore_ascii_case(key))?;
     entry.get(2).map(|value| (value.as_str(), value.range()))
 }
 
-/// On one line, without its comments.
+/// Joins a text into one line, and removes its HTML comments.
 pub fn joined(source: &str) -> String {
     unwrapped(&pattern!(r"<!--(?s:.*?)-->").replace_all(source, ""))
 }
@@ -80,7 +80,8 @@ fn unwrapped(source: &str) -> String {
     lines.collect::<Vec<_>>().join(" ").trim().to_owned()
 }
 
-/// The text before the first fence that [`Block::whole_text`] wrote, that fence, and the text after it.
+/// Splits a text at the first fence that [`Block::whole_text`] wrote, into the text before, the fence and the text
+/// after.
 pub fn split_at_fence(text: &str) -> Option<(&str, &str, &str)> {
     let opening = pattern!(r"(?m)^(`{3,})[^`\n]*\n").captures(text)?;
     let (line, ticks) = (opening.get(0)?, &opening[1]);
@@ -90,7 +91,8 @@ pub fn split_at_fence(text: &str) -> Option<(&str, &str, &str)> {
     is_closed.then_some((&text[..line.start()], fence, after))
 }
 
-/// A line for which `starts_block` holds is not taken for the wrapped rest of the line before.
+/// Parses a text. A line for which `starts_block` is true starts a new block, even where Markdown continues a
+/// paragraph.
 pub fn blocks(source: &str, starts_block: impl Fn(&str) -> bool) -> Vec<Block> {
     let skipped = front_matter(source);
     let line_starts: Vec<_> = source.match_indices('\n').map(|(at, _)| at + 1).collect();
@@ -121,7 +123,7 @@ impl Reader<'_> {
             Event::Start(Tag::BlockQuote(_)) => self.quote_depth += 1,
             Event::End(TagEnd::BlockQuote(_)) => self.quote_depth -= 1,
             Event::Start(Tag::Item) => self.start(Kind::Item),
-            // A field with a rule under it is not meant as a heading.
+            // A field with `---` under it is a heading to Markdown, but its author meant a horizontal rule.
             Event::Start(Tag::Heading { .. })
                 if !written.starts_with('#') && written.contains(':') && starts_block(written) =>
             {
@@ -238,17 +240,17 @@ impl Block {
         matches!(self.kind, Kind::Fence { .. })
     }
 
-    /// Whether it ends with a colon, and so speaks of what follows.
+    /// Whether the block ends with a colon, and so introduces what follows.
     pub fn is_lead_in(&self) -> bool {
         !self.is_fence() && self.text.trim_end_matches(['*', '_']).ends_with([':', '：'])
     }
 
-    /// Whether it lies inside the list item that `item` starts.
+    /// Whether the block lies inside the list item that `item` starts.
     pub fn is_inside(&self, item: &Self) -> bool {
         self.depth > item.depth || self.depth == item.depth && self.depth > 0 && !self.starts_item
     }
 
-    /// All that is written, comments included. A fence keeps its lines, its language and its backticks.
+    /// Returns the block's whole text, including comments. A fence keeps its lines, its language and its backticks.
     pub fn whole_text(&self, source: &str) -> String {
         let Kind::Fence { language, .. } = &self.kind else { return unwrapped(&source[self.range.clone()]) };
         let longest_run = self.text.split(|character| character != '`').map(str::len).max().unwrap_or(0);
@@ -256,8 +258,9 @@ impl Block {
         format!("{ticks}{}\n{}\n{ticks}", language.replace('`', "'"), self.text.trim_end_matches('\n'))
     }
 
-    /// The HTML or link definitions between this block and the next. They count as a part of this block's list item
-    /// unless they stand at the margin after a blank line.
+    /// Returns the HTML or link definitions between this block and the next.
+    ///
+    /// They count as part of this block's list item, unless they start at the margin after a blank line.
     pub fn hidden_text_after(&self, source: &str) -> Option<Self> {
         let markers = pattern!(r"^(?:[-*+_=#|:>\\ \t\n]|[0-9]+[.)]|\[[ xX]\])*$");
         let (mut end, mut found) = (self.range.end, None::<Range<usize>>);
@@ -278,13 +281,13 @@ impl Block {
         })
     }
 
-    /// What follows a label of this length.
+    /// Returns the part of the block after a label of this length.
     pub fn after_label(&self, source: &str, length: usize) -> Self {
         let rest = source[self.range.start + length..self.range.end].trim_start();
         self.part(source, self.range.end - rest.len()..self.range.end)
     }
 
-    /// The part of the block that lies in `range`.
+    /// Returns the part of the block that lies in `range`.
     pub fn part(&self, source: &str, range: Range<usize>) -> Self {
         let inside = |spans: &[Span]| {
             let [first, end] = [range.start, range.end].map(|at| spans.partition_point(|span| span.range.start < at));
@@ -299,7 +302,7 @@ impl Block {
         cells.iter().map(|cell| self.part(source, cell.clone())).collect()
     }
 
-    /// The words with a dot or a slash in them, outside code spans and links.
+    /// Returns the words that contain a dot or a slash, outside code spans and links.
     pub fn words(&self, source: &str) -> Vec<Span> {
         let covers = |spans: &[Span], at: usize| {
             spans.get(spans.partition_point(|span| span.range.end <= at)).is_some_and(|span| span.range.start <= at)

@@ -9,22 +9,22 @@ use super::templates::paragraph;
 use super::text::{appended, one_line, slug, spliced};
 
 /// What the repository says about the places that a new task names.
-pub struct Surroundings<'s> {
+pub struct RepositoryFacts<'s> {
     /// The commit that the evidence is about, if that is not the plan's.
     pub pin: Option<&'s str>,
     pub exists: &'s dyn Fn(&str) -> bool,
 }
 
-/// The list of a task's fields.
-pub fn fields(new: &NewTask, surroundings: &Surroundings) -> String {
+/// Formats the fields of a new task as a Markdown list.
+pub fn fields(new: &NewTask, facts: &RepositoryFacts) -> String {
     let list = |label: &str, entries: Vec<String>| {
         format!("- {label}:\n{}", entries.iter().map(|entry| format!("  - {entry}\n")).collect::<String>())
     };
     let each = |entries: &[String], write: &dyn Fn(&str) -> String| {
         entries.iter().map(|entry| write(entry.trim())).collect::<Vec<_>>()
     };
-    let pin = surroundings.pin.map(|commit| format!(" (at {commit})")).unwrap_or_default();
-    let path = |path: &str| markdown_code(path) + if (surroundings.exists)(path) { "" } else { " (new)" };
+    let pin = facts.pin.map(|commit| format!(" (at {commit})")).unwrap_or_default();
+    let path = |path: &str| markdown_code(path) + if (facts.exists)(path) { "" } else { " (new)" };
     let dependencies = if new.depends_on.is_empty() { "none".into() } else { new.depends_on.join(", ") };
     [
         new.effort.as_ref().map(|effort| format!("- Effort: {}\n", one_line(effort))).unwrap_or_default(),
@@ -39,7 +39,7 @@ pub fn fields(new: &NewTask, surroundings: &Surroundings) -> String {
 }
 
 impl Plan {
-    /// The only task, while nothing has been written in it since `nexus plan new`.
+    /// Returns the range of the placeholder task, if it is the only task and is still as `nexus plan new` wrote it.
     fn untouched_placeholder(&self, source: &str) -> Option<std::ops::Range<usize>> {
         let (_, from_task) = include_str!("templates/PLAN.md").split_once("\n### ")?;
         let written = format!("### {}", from_task.split_once("\n## ")?.0);
@@ -55,7 +55,7 @@ impl Plan {
         self.tasks.iter().filter_map(number).max().unwrap_or(0).saturating_add(1)
     }
 
-    /// The text of PLAN.md with another task after its last one. The plan must have been read from `source`.
+    /// Adds a task after the last one in the text of PLAN.md. The plan must have been read from `source`.
     pub fn with_task(&self, source: &str, title: &str, fields: &str) -> String {
         let task = |level: usize| {
             format!("{} Task {}: {}\n{fields}", "#".repeat(level), self.next_number(source), one_line(title))
@@ -78,13 +78,13 @@ impl Plan {
     }
 }
 
-/// The file of a new phase.
+/// Renders the file of a new phase.
 pub fn phase_file(plan: &Plan, number: u64, title: &str, fields: &str) -> String {
     let front = format!("type: planning\nentity: phase\nplan: \"{}\"\nphase: {number}\nstatus: pending", plan.name);
     format!("---\n{front}\n---\n# Phase {number}: {}\n\n{fields}", one_line(title))
 }
 
-/// The text of plan.md with a row for a new phase, if it has a table of phases.
+/// Adds a row for a new phase to the text of plan.md, if that has a table of phases.
 pub fn with_phase_row(source: &str, number: u64, title: &str) -> String {
     let blocks = blocks(source, |_| false);
     let columns = |at: usize| blocks[at].cells(source).iter().map(|cell| slug(&cell.text)).collect::<Vec<_>>();
@@ -106,7 +106,7 @@ pub fn with_phase_row(source: &str, number: u64, title: &str) -> String {
     spliced(source, vec![(end..end, format!("\n| {} |", cells.join(" | ")))])
 }
 
-/// Whether a task says what it was meant to. Text that Markdown or the plan's reader takes for something else does not.
+/// Whether a task was parsed as it was given. It is not if Markdown or the plan's parser took some text for structure.
 pub fn reads_back(new: &NewTask, task: &Task) -> bool {
     let commands = task.gates.iter().map(|gate| gate.command.as_deref());
     commands.eq(new.gates.iter().map(|command| Some(command.trim())))

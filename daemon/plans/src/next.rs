@@ -1,16 +1,16 @@
-//! The one next step. It is a function of the records and of facts from git, and remembers nothing.
+//! Decides the next step. It is a pure function of the records and of facts from git.
 
 use nexus_api::workflow::*;
 
 use super::plan::{PLAN_FILE, Task};
-use super::progress::{Evidence, GivenUp, MAX_FAILED_REVIEWS, Review, Standing};
+use super::progress::{Evidence, GivenUp, MAX_FAILED_REVIEWS, Review, TaskState};
 use super::records::{NoPlan, Records};
 
 pub struct Situation<'s> {
     pub records: &'s Records,
-    pub standings: &'s [Standing],
+    pub task_states: &'s [TaskState],
     pub base: &'s str,
-    /// The base has the plan, so each task's branch edits it.
+    /// Whether the base has the plan, in which case each task's branch edits it.
     pub is_plan_shared: bool,
 }
 
@@ -20,11 +20,11 @@ pub struct Facts<'f> {
     pub evidence: Option<&'f Evidence>,
     /// The task's anchors that others have changed or removed.
     pub drifted: Vec<String>,
-    /// Tracked files with changes that belong to no task.
+    /// The tracked files with changes that belong to no task.
     pub uncommitted: Vec<String>,
 }
 
-/// A word that the shell takes as it is.
+/// Quotes a word for the shell, if it needs that.
 pub fn quoted(word: &str) -> String {
     let is_plain = !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "/._-".contains(c));
     if is_plain { word.into() } else { format!("'{}'", word.replace('\'', r"'\''")) }
@@ -66,39 +66,39 @@ pub fn without_plan(cause: &NoPlan) -> NextStep {
 }
 
 impl Situation<'_> {
-    /// The task that the next step is about.
+    /// Returns the task that the next step is about.
     pub fn focus(&self) -> Option<usize> {
-        let first = |holds: &dyn Fn(&Standing) -> bool| self.standings.iter().position(holds);
-        first(&|it| it.is_here && (it.status.is_under_way() || it.awaits_choice()))
-            .or_else(|| first(&Standing::awaits_choice))
-            .or_else(|| first(&|it| it.status.is_under_way()))
+        let first = |holds: &dyn Fn(&TaskState) -> bool| self.task_states.iter().position(holds);
+        first(&|state| state.is_here && (state.status.is_under_way() || state.awaits_choice()))
+            .or_else(|| first(&TaskState::awaits_choice))
+            .or_else(|| first(&|state| state.status.is_under_way()))
             .or_else(|| {
-                (0..self.standings.len())
-                    .find(|&task| self.standings[task].status == TaskStatus::Todo && self.awaited(task).is_empty())
+                (0..self.task_states.len())
+                    .find(|&task| self.task_states[task].status == TaskStatus::Todo && self.awaited(task).is_empty())
             })
     }
 
-    /// The tasks that must be finished before this one starts.
+    /// Returns the tasks that must be finished before this one starts.
     pub fn awaited(&self, task: usize) -> Vec<usize> {
         let is_awaited = |status: TaskStatus| status.is_open() || status == TaskStatus::Discarded;
-        self.records.plan.dependencies(task).filter(|&other| is_awaited(self.standings[other].status)).collect()
+        self.records.plan.dependencies(task).filter(|&other| is_awaited(self.task_states[other].status)).collect()
     }
 
-    /// The finished tasks whose work this one needs and the base lacks.
+    /// Returns the finished tasks whose work this one needs and the base lacks.
     pub fn unmerged(&self, task: usize) -> Vec<usize> {
-        self.records.plan.dependencies(task).filter(|&other| self.standings[other].is_unmerged()).collect()
+        self.records.plan.dependencies(task).filter(|&other| self.task_states[other].is_unmerged()).collect()
     }
 
     pub fn next(&self, focus: Option<usize>, facts: &Facts) -> NextStep {
         let Some(at) = focus else { return self.at_the_end() };
-        let (task, standing) = (&self.records.plan.tasks[at], &self.standings[at]);
-        let next = match (standing.status, facts.evidence) {
+        let (task, task_state) = (&self.records.plan.tasks[at], &self.task_states[at]);
+        let next = match (task_state.status, facts.evidence) {
             (TaskStatus::Blocked, _) => self.blocked(at),
             (TaskStatus::InProgress, Some(evidence)) => self.under_way(at, evidence, facts),
             (TaskStatus::Done, Some(evidence)) if self.needs_more_work(at, evidence) => {
                 self.under_way(at, evidence, facts)
             }
-            (TaskStatus::Done, _) if standing.is_unmerged() => self.finish(task),
+            (TaskStatus::Done, _) if task_state.is_unmerged() => self.finish(task),
             (TaskStatus::Todo | TaskStatus::InProgress | TaskStatus::Discarded, _) => self.start(at, facts),
             (status, _) => step(Step::Done, format!("{} is {status}; nothing is left of it.", task.id), "nexus next"),
         };
@@ -114,21 +114,21 @@ impl Situation<'_> {
             || was_reviewed && !self.records.missing_approvals(at, evidence).is_empty()
     }
 
-    /// The tasks whose open pull requests edit the plan, and so would conflict with its move to the archive.
+    /// Returns the tasks whose open pull requests edit the plan. They would conflict with moving it to the archive.
     pub fn pending_pull_requests(&self) -> Vec<&str> {
-        let tasks = self.records.plan.tasks.iter().zip(self.standings);
-        let pending = tasks.filter(|(_, standing)| self.is_plan_shared && standing.awaits_pull_request());
+        let tasks = self.records.plan.tasks.iter().zip(self.task_states);
+        let pending = tasks.filter(|(_, task_state)| self.is_plan_shared && task_state.awaits_pull_request());
         pending.map(|(task, _)| task.id.as_str()).collect()
     }
 
     fn at_the_end(&self) -> NextStep {
         let tasks = &self.records.plan.tasks;
         let waiting: Vec<_> =
-            (0..tasks.len()).filter(|&task| self.standings[task].status == TaskStatus::Todo).collect();
+            (0..tasks.len()).filter(|&task| self.task_states[task].status == TaskStatus::Todo).collect();
         let discarded = waiting
             .iter()
             .flat_map(|&task| self.awaited(task))
-            .find(|&it| self.standings[it].status == TaskStatus::Discarded);
+            .find(|&other| self.task_states[other].status == TaskStatus::Discarded);
         if let Some(id) = discarded.map(|task| &tasks[task].id) {
             let options = [
                 ("Do it again", format!("nexus task start {id}")),
@@ -157,7 +157,7 @@ impl Situation<'_> {
             ];
             return ask(Step::FinishPlan, summary, options);
         }
-        let unmerged = tasks.iter().zip(self.standings).filter(|(_, standing)| standing.is_unmerged());
+        let unmerged = tasks.iter().zip(self.task_states).filter(|(_, task_state)| task_state.is_unmerged());
         let reasons = unmerged.map(|(task, _)| format!("{} is not merged; its branch will be kept", task.id)).collect();
         let options = [
             ("End the plan and delete merged branches", "nexus plan finish".into()),
@@ -175,20 +175,19 @@ impl Situation<'_> {
             .ledger
             .reconcile
             .as_ref()
-            .is_some_and(|it| drifted.iter().all(|story| it.drifted.contains(story)));
-        match is_listed {
-            false => by("reconciler", Step::Reconcile, summary, "nexus reconcile --fix".into(), drifted.to_vec()),
-            true => {
-                let summary = format!(
-                    "Judge whether {id} still makes sense. Correct it and replace evidence that is gone, then accept."
-                );
-                by("reconciler", Step::Reconcile, summary, "nexus reconcile --accept".into(), drifted.to_vec())
-            }
+            .is_some_and(|reconcile| drifted.iter().all(|story| reconcile.drifted.contains(story)));
+        if is_listed {
+            let summary = format!(
+                "Judge whether {id} still makes sense. Correct it and replace evidence that is gone, then accept."
+            );
+            by("reconciler", Step::Reconcile, summary, "nexus reconcile --accept".into(), drifted.to_vec())
+        } else {
+            by("reconciler", Step::Reconcile, summary, "nexus reconcile --fix".into(), drifted.to_vec())
         }
     }
 
     fn start(&self, at: usize, facts: &Facts) -> NextStep {
-        let Self { records, standings, base, .. } = self;
+        let Self { records, task_states, base, .. } = self;
         let Task { id, title, .. } = &records.plan.tasks[at];
         if records.plan.tasks[at].is_placeholder() {
             let summary = format!("Write the tasks in {}, then check them.", records.plan.tasks[at].file);
@@ -210,8 +209,10 @@ impl Situation<'_> {
             let other = &records.plan.tasks[first].id;
             let mut options =
                 vec![(format!("Merge {other} into {base}"), format!("nexus task finish {other} --merge"))];
-            options.extend((needed.len() == 1).then(|| (format!("Stack {id} on it"), format!("{start} --stack"))));
-            if standings[first].disposition == Some(Disposition::PrPending) {
+            if needed.len() == 1 {
+                options.push((format!("Stack {id} on it"), format!("{start} --stack")));
+            }
+            if task_states[first].disposition == Some(Disposition::PrPending) {
                 options.insert(0, ("Its pull request is merged".into(), "git fetch".into()));
             }
             return ask(
@@ -221,7 +222,7 @@ impl Situation<'_> {
             );
         }
         let follows_another =
-            (0..standings.len()).any(|task| !standings[task].status.is_open() && records.entry(task).is_some());
+            (0..task_states.len()).any(|task| !task_states[task].status.is_open() && records.entry(task).is_some());
         if follows_another && records.mode == Some(ExecutionMode::Checkpoint) {
             let options = [("Continue", start), ("Pause, with a note for later", "nexus plan handover".into())];
             return ask(Step::Checkpoint, format!("Checkpoint. Next is {id}: {title}"), options);
@@ -251,27 +252,27 @@ impl Situation<'_> {
     fn blocked(&self, at: usize) -> NextStep {
         let id = &self.records.plan.tasks[at].id;
         let block = self.records.block(at);
-        let reasons = block.map(|it| it.remarks()).unwrap_or_default();
-        let summary =
-            block.map(|it| format!("{id} is blocked: the {} says {}.", it.role, it.result)).unwrap_or_default();
-        match self
+        let reasons = block.map(|block| block.remarks()).unwrap_or_default();
+        let summary = block
+            .map(|block| format!("{id} is blocked: the {} says {}.", block.role, block.result))
+            .unwrap_or_default();
+        if self
             .records
             .ledger
             .reconcile
             .as_ref()
-            .is_some_and(|it| block.is_some_and(|block| it.clock > block.clock()))
+            .is_some_and(|reconcile| block.is_some_and(|block| reconcile.clock > block.clock()))
         {
-            true => NextStep { reasons, ..ask(Step::Unblock, summary, Self::give_up(id)) },
-            false => {
-                by("reconciler", Step::Reconcile, summary + " Find out why.", "nexus reconcile --fix".into(), reasons)
-            }
+            NextStep { reasons, ..ask(Step::Unblock, summary, Self::give_up(id)) }
+        } else {
+            by("reconciler", Step::Reconcile, summary + " Find out why.", "nexus reconcile --fix".into(), reasons)
         }
     }
 
     fn under_way(&self, at: usize, evidence: &Evidence, facts: &Facts) -> NextStep {
-        let (records, standing) = (self.records, &self.standings[at]);
+        let (records, task_state) = (self.records, &self.task_states[at]);
         let task @ Task { id, title, .. } = &records.plan.tasks[at];
-        let place = standing.place();
+        let place = task_state.place();
         let nexus = |command: &str| format!("nexus{place} {command} {id}");
         let implementer = |kind, summary: String, command, reasons| by("implementer", kind, summary, command, reasons);
         let reviews = HandoffRole::REVIEWERS.map(|role| (role, records.review(at, role, evidence)));
@@ -282,19 +283,19 @@ impl Situation<'_> {
 
         let is_approved = reviews.iter().all(|(_, review)| matches!(review, Review::Holds));
         if records.entry(at).is_some_and(|entry| entry.failed_reviews >= MAX_FAILED_REVIEWS) && !is_approved {
-            let reasons = rejection.map(|it| it.remarks()).unwrap_or_default();
+            let reasons = rejection.map(|rejection| rejection.remarks()).unwrap_or_default();
             return NextStep {
                 reasons,
                 ..ask(Step::Escalate, format!("{id} has failed review {MAX_FAILED_REVIEWS} times."), Self::give_up(id))
             };
         }
-        if !standing.is_here && standing.elsewhere.is_none() {
+        if !task_state.is_here && task_state.elsewhere.is_none() {
             let switch = step(Step::Switch, format!("Go back to the branch of {id}."), nexus("task start"));
             return if facts.uncommitted.is_empty() { switch } else { set_aside(id, facts) };
         }
-        if let Some(GivenUp { story, remedy }) = &evidence.given_up {
+        if let Some(GivenUp { story, fix_command }) = &evidence.given_up {
             let summary = format!("Take the work that was given up off the branch of {id}.");
-            return implementer(Step::Sync, summary, remedy.clone(), vec![story.clone()]);
+            return implementer(Step::Sync, summary, fix_command.clone(), vec![story.clone()]);
         }
         if !facts.drifted.is_empty() {
             return self.reconcile(id, &facts.drifted);
@@ -335,7 +336,7 @@ impl Situation<'_> {
         }
         if !scope.uncommitted.is_empty() {
             let message = quoted(&format!("[{id}] {title}"));
-            let command = format!("git{place} add -A{} && git{place} commit -m {message}", self.sparing_strays(at));
+            let command = format!("git{place} add -A{} && git{place} commit -m {message}", self.git_add_exclusions(at));
             return implementer(Step::Commit, format!("Commit the work on {id}."), command, scope.uncommitted.clone());
         }
         if let Some((branch, files)) = &evidence.behind {
@@ -381,8 +382,9 @@ impl Situation<'_> {
         step(Step::Done, format!("The gates and the reviews of {id} hold. Mark it done."), nexus("task done"))
     }
 
-    /// Files that were lying about before the task began are not for its commits.
-    fn sparing_strays(&self, at: usize) -> String {
+    /// Returns the arguments that keep `git add` from adding generated files, and those that existed before the task
+    /// began.
+    fn git_add_exclusions(&self, at: usize) -> String {
         let strays = self.records.entry(at).into_iter().flat_map(|entry| entry.strays.union(&entry.generated));
         let spared: String =
             strays.map(|file| format!(" {}", quoted(&format!(":(top,exclude,literal){file}")))).collect();

@@ -1,4 +1,4 @@
-//! Where each task stands, and whether the evidence for one holds.
+//! The state of each task, and the checks that decide whether one is done.
 
 use nexus_api::secrets;
 use nexus_api::workflow::{
@@ -14,31 +14,31 @@ use super::records::Records;
 pub const MAX_FAILED_REVIEWS: u32 = 3;
 
 #[derive(Clone, Debug)]
-pub struct Standing {
+pub struct TaskState {
     pub status: TaskStatus,
-    /// Only if it exists.
+    /// The task's branch, if it exists.
     pub branch: Option<String>,
     pub disposition: Option<Disposition>,
-    /// The branch is checked out in the work tree that asks.
+    /// Whether the branch is checked out in the work tree that the question was asked in.
     pub is_here: bool,
-    /// Another work tree that has it checked out.
+    /// The other work tree that has the branch checked out, if any.
     pub elsewhere: Option<String>,
-    /// Where its commands are to run, if that may not be where they are read.
+    /// The folder that the task's commands must run in, if that may differ from the reader's.
     pub worktree: Option<String>,
 }
 
-impl Standing {
-    /// Its work is on a branch that the base does not have.
+impl TaskState {
+    /// Whether the task is done and its work is on a branch that has not been merged.
     pub fn is_unmerged(&self) -> bool {
         self.status == TaskStatus::Done && self.branch.is_some()
     }
 
-    /// Where its files are, if they are neither here nor merged.
+    /// Returns the work tree that holds the task's files, if that is another one and the task is not merged.
     pub fn other_worktree(&self) -> Option<&String> {
         self.elsewhere.as_ref().filter(|_| !self.is_here && self.status != TaskStatus::Merged)
     }
 
-    /// The option of `git` and `nexus` that leads to its work tree.
+    /// Returns the `-C` option that points `git` and `nexus` at the task's work tree, or nothing.
     pub fn place(&self) -> String {
         self.worktree.as_ref().map(|dir| format!(" -C {}", quoted(dir))).unwrap_or_default()
     }
@@ -58,32 +58,36 @@ pub struct Evidence {
     pub gates: GatesReport,
     /// A digest of the task's own diff.
     pub diff: String,
-    /// The branch that has moved on since the task left it, and the files that both change or the task cites.
+    /// The parent branch, if it has new changes to files that the task changes or cites, and those files.
     pub behind: Option<(String, Vec<String>)>,
     pub given_up: Option<GivenUp>,
 }
 
-/// The work of a discarded or retired task, which is still on the branch of one that was stacked on it.
+/// The work of a discarded or retired task that is still on the branch of a task stacked on it.
 pub struct GivenUp {
     pub story: String,
-    /// The command that takes it off.
-    pub remedy: String,
+    /// The command that removes that work from the branch.
+    pub fix_command: String,
 }
 
 pub enum Review<'r> {
     Holds,
     Rejects(&'r Handoff),
-    /// With the reason.
+    /// A review is needed, for the given reason.
     Wanted(String),
 }
 
 impl Task {
-    /// What a reviewer holds the task to.
+    /// Lists the criteria and gates that a reviewer checks the task against.
     pub fn demands(&self) -> Vec<String> {
-        self.criteria.iter().map(|it| it.text.clone()).chain(self.gates.iter().map(ToString::to_string)).collect()
+        self.criteria
+            .iter()
+            .map(|criterion| criterion.text.clone())
+            .chain(self.gates.iter().map(ToString::to_string))
+            .collect()
     }
 
-    /// One reviewer may give both verdicts on it.
+    /// Whether the task is small enough for one reviewer to give both verdicts.
     pub fn is_small(&self) -> bool {
         matches!(self.effort.as_deref(), Some("XS" | "S"))
     }
@@ -93,14 +97,15 @@ impl Task {
     }
 }
 
-/// What a reviewer signs off: this gate, ended in this way. The output itself differs from run to run.
+/// Identifies what a reviewer signs off: a gate and its exit code. The output is left out, as it differs between runs.
 pub fn sign_off(report: &GateReport) -> String {
     let ending = report.exit_code.map(|code| format!(" (exit {code})")).unwrap_or_default();
     format!("{}{ending}", secrets::redact(&report.gate.to_string()))
 }
 
 impl Records {
-    /// Why a verdict no longer counts. Without evidence, the task's diff is taken to be the one that was judged.
+    /// Returns why a verdict no longer counts. Without evidence, the task's diff is assumed to be the one that was
+    /// judged.
     pub fn staleness(&self, task: usize, handoff: &Handoff, evidence: Option<&Evidence>) -> Option<&'static str> {
         let Some(stamp) = &handoff.stamp else {
             return Some("was not recorded with `nexus task handoff`, so it is bound to no diff");
@@ -138,11 +143,13 @@ impl Records {
     /// Marks the gates that the spec reviewer's approval covers, if that still holds for this diff.
     pub fn show_sign_offs(&self, task: usize, evidence: &mut Evidence) {
         if matches!(self.review(task, HandoffRole::SpecReviewer, evidence), Review::Holds) {
-            evidence.gates.gates.iter_mut().for_each(|gate| gate.signed_off = gate.state == GateState::NeedsReader);
+            for gate in evidence.gates.gates.iter_mut() {
+                gate.signed_off = gate.state == GateState::NeedsReader;
+            }
         }
     }
 
-    /// Why a task is not done. Empty if it is.
+    /// Lists the reasons that a task is not done. The list is empty if it is done.
     pub fn objections(&self, task: usize, evidence: &Evidence) -> Vec<String> {
         let mut objections = self.objections_to_the_change(task, evidence);
         objections.extend(evidence.gate_faults(|state| !state.holds()));
@@ -150,7 +157,7 @@ impl Records {
         objections
     }
 
-    /// The objections that neither running the gates nor a review would meet.
+    /// Lists the objections that neither running the gates nor a review would remove.
     pub fn objections_to_the_change(&self, task: usize, evidence: &Evidence) -> Vec<String> {
         let mut objections = evidence.scope.breaches();
         objections.extend(evidence.given_up.as_ref().map(|given_up| given_up.story.clone()));

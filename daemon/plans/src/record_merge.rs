@@ -1,6 +1,7 @@
-//! Which records git shares, and how two versions of one are merged.
+//! Decides which records are committed, and how two versions of one are merged.
 //!
-//! A task's mark says that its work is there. So a mark is never a conflict, and it never goes anywhere without the work.
+//! A task's done mark says that its work is on the branch. So a mark never causes a conflict, and is never carried to
+//! another branch without the work.
 
 use nexus_files::KNOWLEDGE;
 use nexus_files::text::{normalised, with_text};
@@ -9,7 +10,7 @@ use nexus_graph::paths;
 use super::line_merge;
 use super::plan::{BRIEF_BEGIN, BRIEF_END, Edit, Mark, Plan, TASKS, Task, phased_edits, with_mark};
 
-/// Any other file in these folders is the user's own, and Nexus never commits it.
+/// The records that Nexus commits. Any other file in these folders belongs to the user, and Nexus never commits it.
 const SHARED: [&str; 7] = [
     ".opencode/plans/{PLAN.md,handovers/session-*.md}",
     ".opencode/plans/archive/*/{PLAN.md,handovers/session-*.md,tasks/*.md}",
@@ -26,7 +27,7 @@ pub fn is_shared_record(path: &str) -> bool {
 }
 
 impl Plan {
-    /// The edits that give a task a mark, each with its file.
+    /// Returns the edits that give a task a mark, each with its file.
     pub fn mark_edits(&self, task: &Task, mark: Mark, today: &str) -> Vec<(String, Edit)> {
         if self.folder.is_none() {
             let id = task.id.clone();
@@ -42,7 +43,7 @@ impl Plan {
     }
 }
 
-/// A file's content on each side of a merge, and where the sides parted. `None` where it does not exist.
+/// A file's content at the merge base and on each side of a merge. A version is `None` where the file does not exist.
 pub struct Versions {
     pub earlier: Option<Vec<u8>>,
     pub ours: Option<Vec<u8>>,
@@ -104,7 +105,7 @@ fn merge(path: &str, Versions { earlier, ours, theirs }: Versions) -> Result<Opt
     }
 }
 
-/// Whether it is a task's file that holds nothing but its title and what `task start` writes again anyway.
+/// Whether a task's file holds nothing but its title and the part that `task start` generates.
 fn is_only_generated(path: &str, bytes: &Option<Vec<u8>>) -> bool {
     let Some(text) = bytes.as_deref().filter(|_| paths::parent(path) == TASKS).map(normalised) else { return false };
     let outside = text.split_once(BRIEF_BEGIN).zip(text.rsplit_once(BRIEF_END));

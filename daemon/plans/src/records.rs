@@ -1,4 +1,4 @@
-//! Everything that the files say about the current plan, read at one go.
+//! Reads everything that the files say about the current plan, in one pass.
 
 use nexus_api::Finding;
 use nexus_api::workflow::{BranchPolicy, ExecutionMode, HandoffRole};
@@ -11,7 +11,9 @@ use super::ledger::{Entry, HANDOFFS, Ledger, ledger_file};
 use super::plan::{PHASED, PLAN_FILE, PLANS, Plan, TASKS, finding, phased_status};
 use super::text::slug;
 
-/// Normalised text, and the sorted names in a folder. What cannot be read is absent.
+/// Gives the normalised text of a file, and the sorted names in a folder.
+///
+/// An unreadable file is returned as absent, and the planner's implementation collects the errors to report them.
 pub trait Files {
     fn read(&mut self, path: &str) -> Option<String>;
     fn list(&mut self, dir: &str) -> Vec<String>;
@@ -25,7 +27,7 @@ pub struct Records {
     pub base: Option<String>,
     pub objective: Option<String>,
     pub blockers: Option<String>,
-    /// By task.
+    /// The handoffs of each task.
     pub handoffs: Vec<Vec<Handoff>>,
     pub handover: Option<WrittenHandover>,
 }
@@ -39,7 +41,7 @@ pub enum NoPlan {
     Several(Vec<String>),
 }
 
-/// The phased plans, each with its status.
+/// Lists the phased plans, each with its status.
 pub fn phased_plans(files: &mut impl Files) -> Vec<(String, String)> {
     let names = files.list(PHASED).into_iter().filter(|name| !name.contains('.'));
     let status = |name: String| {
@@ -71,7 +73,7 @@ fn current_plan(files: &mut impl Files, chosen: Option<&str>) -> Result<(Plan, S
     Plan::read_phased(files, name).map(|plan| (plan, String::new())).ok_or(NoPlan::Absent)
 }
 
-/// A ledger that cannot be read is named, and counts as empty: it can only make Nexus ask for more evidence.
+/// Reads a ledger. An invalid one is reported and counts as empty, which can only make Nexus ask for more evidence.
 pub fn read_ledger(files: &mut impl Files, plan: Option<&str>, problems: &mut Vec<Finding>) -> Ledger {
     let file = ledger_file(plan);
     files.read(&file).and_then(|text| parse_json(&file, &text, problems)).unwrap_or_default()
@@ -89,7 +91,7 @@ impl Records {
         let (mut plan, source) = current_plan(files, context.word("plan"))?;
         read_task_files(files, &mut plan);
         let mut ledger = read_ledger(files, Some(&plan.name), &mut plan.problems);
-        // What an earlier plan left in CONTEXT.md says nothing of this one.
+        // What an earlier plan left in CONTEXT.md does not apply to this one.
         let context = if context.is_about(&plan.name) { context } else { Context::parse("") };
         let in_plan = Context::parse(&source);
         let word = |key: &str| context.word(key).or_else(|| in_plan.word(key));
@@ -104,7 +106,7 @@ impl Records {
         }
         plan.commit = plan.commit.or_else(|| {
             word("plan_commit")
-                .filter(|it| it.len() >= 7 && it.chars().all(|c| c.is_ascii_hexdigit()))
+                .filter(|commit| commit.len() >= 7 && commit.chars().all(|c| c.is_ascii_hexdigit()))
                 .map(str::to_owned)
         });
         Ok(Self {
@@ -134,20 +136,20 @@ impl Records {
         self.ledger.tasks.get(&self.plan.tasks[task].id)
     }
 
-    /// The newest handoff, if it says that the work cannot go on.
+    /// Returns the newest handoff, if it says that the work cannot go on.
     pub fn block(&self, task: usize) -> Option<&Handoff> {
         let newest = self.handoffs[task]
             .iter()
-            .max_by_key(|it| (it.stamp.as_ref().map_or(0, |it| it.clock), it.result.is_block()));
-        let unstamped = self.handoffs[task]
-            .iter()
-            .find(|it| it.stamp.is_none() && it.result.is_block() && it.role == HandoffRole::Implementer);
-        unstamped.or(newest.filter(|it| it.result.is_block()))
+            .max_by_key(|handoff| (handoff.stamp.as_ref().map_or(0, |stamp| stamp.clock), handoff.result.is_block()));
+        let unstamped = self.handoffs[task].iter().find(|handoff| {
+            handoff.stamp.is_none() && handoff.result.is_block() && handoff.role == HandoffRole::Implementer
+        });
+        unstamped.or(newest.filter(|handoff| handoff.result.is_block()))
     }
 }
 
 impl Plan {
-    /// The folders that hold what git is to share of the plan, and of the lessons that its tasks leave.
+    /// Lists the folders whose records are committed: those of the plan, its tasks, and their lessons.
     pub fn record_folders(&self) -> Vec<String> {
         [self.folder.as_deref().unwrap_or(PLANS), TASKS, nexus_files::KNOWLEDGE].map(str::to_owned).into()
     }
@@ -159,7 +161,7 @@ pub fn read_task_files(files: &mut impl Files, plan: &mut Plan) {
     }
     for name in files.list(TASKS) {
         let numbered = pattern!(r"(?i-u)^task-([0-9]+(?:\.[0-9]+)*[a-z]?)(?:-(?u:.)*)?\.md$").captures(&name);
-        let Some(task) = numbered.and_then(|it| plan.position(&it[1])) else { continue };
+        let Some(task) = numbered.and_then(|found| plan.position(&found[1])) else { continue };
         let file = format!("{TASKS}/{name}");
         if files.read(&file).is_some_and(|source| !plan.tasks[task].read_file(&file, &source)) {
             let message = format!("has another title than {} in the plan, and is not read", plan.tasks[task].id);
@@ -185,12 +187,17 @@ fn read_handoffs(files: &mut impl Files, plan: &mut Plan) -> Vec<Vec<Handoff>> {
         }
     }
     for (handoffs, task) in found.iter_mut().zip(&plan.tasks) {
-        // Of several rounds, a stamped one counts, and otherwise the one with the last suffix.
-        let rank = |it: &Handoff| {
-            (it.stamp.is_some(), it.file != handoff_file(&task.id, it.role), it.file.len(), it.file.clone())
+        // Of several handoffs for one role, a stamped one counts, or else the one whose file name sorts last.
+        let rank = |handoff: &Handoff| {
+            (
+                handoff.stamp.is_some(),
+                handoff.file != handoff_file(&task.id, handoff.role),
+                handoff.file.len(),
+                handoff.file.clone(),
+            )
         };
-        handoffs.sort_by_cached_key(|it| (it.role, std::cmp::Reverse(rank(it))));
-        handoffs.dedup_by_key(|it| it.role);
+        handoffs.sort_by_cached_key(|handoff| (handoff.role, std::cmp::Reverse(rank(handoff))));
+        handoffs.dedup_by_key(|handoff| handoff.role);
     }
     found
 }

@@ -26,7 +26,7 @@ pub trait Repository {
     /// A number that grows whenever a file or git's index may have changed.
     fn generation(&self) -> u64;
 
-    /// The files as they are now, including the tracked ones that the graph leaves out.
+    /// Returns the files as they are now, including the tracked ones that the graph leaves out.
     fn snapshot(&mut self) -> Result<Snapshot>;
 
     /// Notices the files that the planner has just written.
@@ -37,7 +37,7 @@ pub trait Repository {
 
     fn open_worktree(&self, root: &str) -> Result<Box<dyn Worktree>>;
 
-    /// The other code that uses some indexed files directly.
+    /// Lists the other code that uses some indexed files directly.
     fn direct_users(&mut self, files: &[String]) -> Result<Vec<String>>;
 
     fn change(&mut self, ends: Ends) -> Result<ChangeSummary>;
@@ -45,7 +45,7 @@ pub trait Repository {
     /// Writes a task's blast report about some indexed files, and returns its path.
     fn write_blast_report(&mut self, records_root: &Path, task: &str, files: &[String]) -> Result<String>;
 
-    /// The lessons about some files and words, best first and one line each.
+    /// Returns the lessons about some files and words, best first and one line each.
     fn lessons(&mut self, records_root: &Path, files: &[String], words: &str, limit: usize) -> Vec<String>;
 }
 
@@ -53,7 +53,7 @@ pub trait Repository {
 pub trait Worktree: Send {
     fn git(&self) -> &Git;
 
-    /// Its files. They are read once, and again after each [`Self::invalidate`].
+    /// Returns its files. They are read once, and again after each [`Self::invalidate`].
     fn snapshot(&mut self) -> Result<Snapshot>;
 
     fn invalidate(&mut self);
@@ -63,9 +63,9 @@ pub trait Worktree: Send {
 pub struct ChangeSummary {
     pub level: Level,
     pub reasons: Vec<String>,
-    /// The imports and uses that it breaks.
+    /// The imports and uses that the change breaks.
     pub problems: Vec<Finding>,
-    /// The code that uses it directly and has not changed.
+    /// The unchanged code that uses the change directly.
     pub users: Vec<DirectUser>,
 }
 

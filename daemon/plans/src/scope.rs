@@ -1,4 +1,4 @@
-//! Which files a task may change.
+//! Decides which files a task may change.
 
 use nexus_files::glob_matches;
 use nexus_graph::{Graph, paths};
@@ -14,7 +14,7 @@ pub struct ScopePath {
     /// A file, a folder or a glob. A file may lack its first folders.
     pub pattern: String,
     pub is_new: bool,
-    /// Where it is written.
+    /// The file and the range in which the path is written.
     pub file: String,
     pub range: std::ops::Range<usize>,
 }
@@ -49,19 +49,19 @@ impl ScopeEntry {
     }
 }
 
-/// What belongs to a path after its name: the end of its emphasis or link, and `(new)`.
+/// Returns the text after a path that still belongs to it: the end of its emphasis or link, and `(new)`.
 fn path_suffix(after: &str) -> &str {
     let suffix = pattern!(r#"^(?:\]\([^()\s]*\))?[*_"]*(?:[ \t\n]*[*_]*\((?i-u:new)\)[*_]*)?"#).find(after);
     suffix.map_or("", |suffix| suffix.as_str())
 }
 
 impl ScopePath {
-    /// The paths in a block, wherever they stand in it.
+    /// Finds the paths in a block, wherever they stand in it.
     pub(super) fn all_in(block: &Block, file: &str, source: &str) -> Vec<Self> {
         Self::candidates(block, file, source).into_iter().filter(Self::has_folder_or_extension).collect()
     }
 
-    /// The code spans that could be paths and the words that look like paths, in the order of the text.
+    /// Finds the code spans that could be paths and the words that look like paths, in the order of the text.
     fn candidates(block: &Block, file: &str, source: &str) -> Vec<Self> {
         let read = |span: &Span| {
             let (pattern, _) = citation::split(&span.text)?;
@@ -85,20 +85,22 @@ impl ScopePath {
         let is_glob = pattern.contains(GLOB_MARKS);
         pattern == "."
             || !pattern.is_empty() && paths::below(path, pattern).is_some()
-            || is_glob && paths::ancestors(path).any(|it| glob_matches(pattern, it))
+            || is_glob && paths::ancestors(path).any(|ancestor| glob_matches(pattern, ancestor))
             || is_glob && !pattern.contains('/') && glob_matches(pattern, paths::name(path))
     }
 
-    /// The files that it stands for. A name that is not at the root stands for those that end with it.
+    /// Lists the files that this entry stands for. If none matches from the root, it lists those whose path ends with
+    /// it.
     pub fn select_in<'g>(&self, graph: &'g Graph) -> Vec<&'g str> {
         let path = |id| &*graph[id].path;
         let literal = self.pattern.trim_end_matches('/');
-        let exact: Vec<_> = match literal.contains(GLOB_MARKS) || matches!(literal, "" | ".") {
-            true => graph.files().map(path).filter(|path| self.matches(path)).collect(),
-            false => graph.find(literal).into_iter().chain(graph.files_below(literal)).map(path).collect(),
+        let exact: Vec<_> = if literal.contains(GLOB_MARKS) || matches!(literal, "" | ".") {
+            graph.files().map(path).filter(|path| self.matches(path)).collect()
+        } else {
+            graph.find(literal).into_iter().chain(graph.files_below(literal)).map(path).collect()
         };
         if exact.is_empty() && !self.is_new {
-            graph.files().map(path).filter(|it| self.ends(it)).collect()
+            graph.files().map(path).filter(|file| self.ends(file)).collect()
         } else {
             exact
         }
@@ -110,25 +112,28 @@ impl ScopePath {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Placing {
+pub enum ScopeMatch {
     Inside,
     Outside,
     Forbidden,
 }
 
 impl Task {
-    /// The longest matching entry decides, so a file can be let out of a folder or into it.
+    /// Checks a path against the scope. The longest matching entry decides, so one file can be an exception to its
+    /// folder.
+    ///
     /// `exists` says whether there is a file at a path.
-    pub fn placing(&self, path: &str, exists: impl Fn(&str) -> bool) -> Placing {
+    pub fn scope_match(&self, path: &str, exists: impl Fn(&str) -> bool) -> ScopeMatch {
         let best = |entries: &[ScopePath]| {
-            let matching = entries.iter().filter(|it| it.matches(path) || it.ends(path) && !exists(&it.pattern));
-            matching.map(|it| (it.pattern == path || it.ends(path), it.pattern.len())).max()
+            let matching =
+                entries.iter().filter(|entry| entry.matches(path) || entry.ends(path) && !exists(&entry.pattern));
+            matching.map(|entry| (entry.pattern == path || entry.ends(path), entry.pattern.len())).max()
         };
         match (best(&self.scope), best(&self.out_of_scope)) {
-            (None, None) if self.scope.is_empty() && !self.has_unreadable_scope => Placing::Inside,
-            (None, None) => Placing::Outside,
-            (inside, out) if inside >= out => Placing::Inside,
-            _ => Placing::Forbidden,
+            (None, None) if self.scope.is_empty() && !self.has_unreadable_scope => ScopeMatch::Inside,
+            (None, None) => ScopeMatch::Outside,
+            (inside, out) if inside >= out => ScopeMatch::Inside,
+            _ => ScopeMatch::Forbidden,
         }
     }
 }

@@ -1,4 +1,4 @@
-//! The files that Nexus starts for a plan and a task.
+//! Renders the files that Nexus creates for a plan and for a task.
 
 use nexus_api::render::markdown_code;
 use nexus_api::secrets;
@@ -10,7 +10,7 @@ use super::plan::{BRIEF_BEGIN, BRIEF_END, PHASED, PLAN_FILE, Plan, Task};
 use super::scope::ScopePath;
 use super::text::{appended, one_line, spliced};
 
-/// A baseline item that leaves its command to be detected later.
+/// The text of a baseline item whose command is to be detected later.
 pub const NONE_DETECTED: &str = "none detected";
 pub const PLACEHOLDER_TITLE: &str = "TITLE";
 
@@ -38,10 +38,10 @@ pub struct Skeleton<'s> {
     pub baseline: &'s [BaselineCommand],
 }
 
-/// A space of no width, after which a line's first character means nothing to Markdown.
+/// A zero-width space. At the start of a line, it stops Markdown from reading the next character as markup.
 pub(super) const NO_MARKUP: &str = "&#8203;";
 
-/// A user's words as a paragraph, whatever they start with.
+/// Formats a user's words as a paragraph, even if they start with a character that is markup.
 pub fn paragraph(text: &str) -> String {
     let line = one_line(text);
     if line.starts_with(['#', '>', '-', '*', '+', '~', '<', '|', '=']) || line.starts_with("```") {
@@ -51,7 +51,7 @@ pub fn paragraph(text: &str) -> String {
     }
 }
 
-/// An entry as a list item. Its code fences keep their lines, and are closed, so they hide nothing that follows.
+/// Formats an entry as a list item. Its code fences keep their lines and are closed, so they hide nothing after them.
 fn list_entry(mut text: &str) -> String {
     let item = |words: &str| if words.trim().is_empty() { String::new() } else { format!("- {}\n", paragraph(words)) };
     let mut entry = String::new();
@@ -68,14 +68,14 @@ pub fn section(title: &str, lines: impl IntoIterator<Item = String>) -> String {
 }
 
 impl Skeleton<'_> {
-    /// Each path with its text.
+    /// Returns the path and the text of each file of a new plan.
     pub fn files(&self, is_phased: bool) -> Vec<(String, String)> {
         let stamp = self
             .head
             .as_ref()
             .map(|(commit, branch)| format!(" against commit {} ({commit}) on branch {branch}", short(commit)));
         let baseline = KINDS.map(|kind| {
-            let command = self.baseline.iter().find(|it| it.kind == kind);
+            let command = self.baseline.iter().find(|known| known.kind == kind);
             format!("> - {kind}: {}", command.map_or(NONE_DETECTED.into(), |found| markdown_code(&found.command)))
         });
         let header = format!(
@@ -92,19 +92,20 @@ impl Skeleton<'_> {
             filled.replace("{header}", &header).replace("{goal}", &goal)
         };
         let folder = format!("{PHASED}/{}", self.name);
-        match is_phased {
-            false => vec![(PLAN_FILE.into(), fill(PLAN))],
-            true => vec![
+        if is_phased {
+            vec![
                 (format!("{folder}/plan.md"), fill(include_str!("templates/phased-plan.md"))),
                 (format!("{folder}/phases/phase-1.md"), fill(PHASE)),
                 (format!("{folder}/implementation/phase-1-impl.md"), fill(PHASE_IMPLEMENTATION)),
                 (format!("{folder}/todo.md"), fill(include_str!("templates/todo.md"))),
-            ],
+            ]
+        } else {
+            vec![(PLAN_FILE.into(), fill(PLAN))]
         }
     }
 }
 
-/// What `task start` has found out, for a model with no other context.
+/// Everything that a model with no other context needs for a task. `task start` writes it to the task's file.
 pub struct Brief<'b> {
     pub plan: &'b Plan,
     pub task: &'b Task,
@@ -116,7 +117,7 @@ pub struct Brief<'b> {
 }
 
 impl Brief<'_> {
-    /// The task's file, in which whatever stands outside the markers is kept.
+    /// Writes the brief into the text of the task's file, and keeps everything outside the markers.
     pub fn written_into(&self, text: &str) -> String {
         let block = format!(
             "{BRIEF_BEGIN}: `nexus task start` rewrites this from {}. -->\n{}\n{BRIEF_END}",
@@ -164,7 +165,7 @@ impl Brief<'_> {
             section("Goal", goals.chain(labelled("Not a goal", &plan.non_goals))),
             section("Context & Evidence", context.concat()),
             section("Scope", scope.into_iter().flatten().chain(labelled("As the plan words it", &task.scope_remarks))),
-            section("Acceptance criteria", task.criteria.iter().map(|it| format!("[ ] {}", it.text))),
+            section("Acceptance criteria", task.criteria.iter().map(|criterion| format!("[ ] {}", criterion.text))),
             section("STOP conditions", task.stop_conditions.clone()),
             section("Verification gates", self.gates.clone()),
             section("Implementation sketch", task.steps.clone()),

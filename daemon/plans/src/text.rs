@@ -1,4 +1,4 @@
-//! Small edits and readings of text.
+//! Small helpers that read and edit text.
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -6,9 +6,10 @@ use std::ops::Range;
 use similar::{Algorithm, DiffTag};
 use unicode_normalization::UnicodeNormalization;
 
-/// Feeds `digest` an edit without its line numbers, so that it is the same wherever a rebase puts it.
-/// One line on each side says where it is; git would not rebase it cleanly past a change of those.
-/// Where a file repeats those lines, so does the number of repeats before it.
+/// Adds an edit to `digest` without its line numbers, so that a rebase does not change the digest.
+///
+/// One line of context on each side identifies the place, since git cannot rebase cleanly past a change to those. If
+/// the file repeats those lines, the number of earlier repeats is added too.
 pub fn digest_edit(old: &[u8], new: &[u8], digest: &mut xxhash_rust::xxh3::Xxh3) {
     let [old, new] = [old, new].map(|bytes| {
         bytes.split(|&byte| byte == b'\n').map(|line| line.strip_suffix(b"\r").unwrap_or(line)).collect::<Vec<_>>()
@@ -30,7 +31,7 @@ pub fn digest_edit(old: &[u8], new: &[u8], digest: &mut xxhash_rust::xxh3::Xxh3)
     }
 }
 
-/// A range of a text, and what is to stand there.
+/// A range of a text, and its replacement.
 pub type Splice = (Range<usize>, String);
 
 pub fn spliced(text: &str, mut splices: Vec<Splice>) -> String {
@@ -45,18 +46,18 @@ pub fn spliced(text: &str, mut splices: Vec<Splice>) -> String {
     result + text.get(copied..).unwrap_or_default()
 }
 
-/// `addition` as a paragraph of its own after `text`.
+/// Appends `addition` to `text` as a paragraph of its own.
 pub fn appended(text: &str, addition: &str) -> String {
     let gap = if text.is_empty() { 0 } else { 2usize.saturating_sub(text.len() - text.trim_end_matches('\n').len()) };
     format!("{text}{}{addition}\n", "\n".repeat(gap))
 }
 
-/// What a user typed, as one line that cannot start a heading or a field of its own.
+/// Joins a user's text into one line that cannot start a heading, a field or a comment.
 pub fn one_line(text: &str) -> String {
     nexus_api::memory::one_line(text).replace("<!--", "&lt;!--")
 }
 
-/// A name for a file or a branch, in any script.
+/// Turns a title in any alphabet into a name for a file or a branch.
 pub fn slug(title: &str) -> String {
     const MAX_CHARS: usize = 48;
     let title = if title.is_ascii() { Cow::from(title) } else { title.nfc().collect() };
@@ -65,7 +66,7 @@ pub fn slug(title: &str) -> String {
     slug.trim_end_matches('-').into()
 }
 
-/// Without the marks of emphasis and code around it.
+/// Strips the marks of emphasis and code from around a text.
 pub fn plain(text: &str) -> &str {
     text.trim_matches(|c: char| c.is_whitespace() || "*_`~\"'".contains(c))
 }

@@ -1,4 +1,4 @@
-//! Which open tasks can run side by side.
+//! Decides which open tasks can run side by side.
 
 use std::collections::BTreeSet;
 
@@ -14,18 +14,18 @@ pub struct Footprint {
 }
 
 impl Plan {
-    /// `footprints` has one for each open task. A task goes into the first wave that it fits.
+    /// Puts each open task into the first wave that it fits. `footprints` has `Some` for each open task.
     pub fn waves(&self, footprints: &[Option<Footprint>]) -> Waves {
         let id = |task: usize| &self.tasks[task].id;
         let mut waiting: Vec<_> =
-            footprints.iter().enumerate().filter_map(|(at, it)| Some((at, it.as_ref()?))).collect();
+            footprints.iter().enumerate().filter_map(|(at, footprint)| Some((at, footprint.as_ref()?))).collect();
         let mut result = Waves { waves: Vec::new(), reasons: Vec::new() };
         let mut explained = BTreeSet::new();
         loop {
             let mut wave: Vec<(usize, &Footprint)> = Vec::new();
             let is_waiting: BTreeSet<_> = waiting.iter().map(|(task, _)| *task).collect();
             for &(task, ours) in
-                waiting.iter().filter(|(task, _)| self.dependencies(*task).all(|it| !is_waiting.contains(&it)))
+                waiting.iter().filter(|(task, _)| self.dependencies(*task).all(|other| !is_waiting.contains(&other)))
             {
                 match wave.iter().find_map(|&(other, theirs)| Some((other, clash(ours, theirs)?))) {
                     Some((other, cause)) if explained.insert(task) => {

@@ -22,7 +22,7 @@ impl Token {
         &self.0
     }
 
-    /// Shows that this process knows the token, without giving it away.
+    /// Signs a challenge, which proves that this process knows the token without revealing it.
     pub fn sign(&self, challenge: &str) -> String {
         let mac = Hmac::<Sha256>::new_from_slice(self.0.as_bytes()).expect("HMAC takes a key of any length");
         hex(&mac.chain_update(challenge).finalize().into_bytes())

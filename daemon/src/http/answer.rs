@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::common::{Result, pretty_json};
 
-pub type Answered = Result<Answer, Refusal>;
+pub type RouteResult = Result<Answer, ErrorResponse>;
 
 /// A report in the form that was asked for.
 #[derive(Clone, Serialize, Deserialize)]
@@ -60,15 +60,15 @@ impl IntoResponse for Answer {
     }
 }
 
-pub struct Refusal(pub Problem);
+pub struct ErrorResponse(pub Problem);
 
-impl From<Problem> for Refusal {
+impl From<Problem> for ErrorResponse {
     fn from(problem: Problem) -> Self {
         Self(problem)
     }
 }
 
-impl IntoResponse for Refusal {
+impl IntoResponse for ErrorResponse {
     fn into_response(self) -> Response {
         let status = StatusCode::from_u16(self.0.status).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
         if status.is_server_error() {

@@ -1,4 +1,4 @@
-//! Keeps out other users, who lack the token, and web pages, which cannot hide where they are from.
+//! Rejects requests from other users, who lack the token, and from web pages, which must state their origin.
 
 use std::sync::Arc;
 
@@ -9,7 +9,7 @@ use axum::middleware::{self, Next};
 use axum::response::Response;
 use nexus_api::Problem;
 
-use super::{App, Refusal};
+use super::{App, ErrorResponse};
 use crate::common::{Result, is_same_secret};
 use crate::features::page::{OWN_CREDENTIAL_ROUTES, Pages, is_public};
 
@@ -31,7 +31,11 @@ impl Guard {
     }
 
     pub fn protect(self, router: Router) -> Router {
-        async fn admit(State(guard): State<Arc<Guard>>, request: Request, next: Next) -> Result<Response, Refusal> {
+        async fn admit(
+            State(guard): State<Arc<Guard>>,
+            request: Request,
+            next: Next,
+        ) -> Result<Response, ErrorResponse> {
             guard.check(&request)?;
             Ok(next.run(request).await)
         }
@@ -81,7 +85,7 @@ fn check_page_request(request: &Request, root: &str) -> Result<()> {
     }
 }
 
-/// The bearer token of a request; empty if it has none.
+/// Returns the bearer token of a request, or an empty string if it has none.
 pub fn bearer(headers: &HeaderMap) -> &str {
     let credentials = headers.get(header::AUTHORIZATION).and_then(|value| value.to_str().ok()?.split_once(' '));
     credentials.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")).map_or("", |(_, token)| token)

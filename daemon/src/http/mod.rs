@@ -10,7 +10,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
-pub use answer::{Answer, Answered, Refusal};
+pub use answer::{Answer, ErrorResponse, RouteResult};
 pub use guard::{Guard, bearer};
 use nexus_api::{Problem, Question};
 pub use params::{Body, Params};
@@ -41,7 +41,7 @@ impl App {
 
     pub fn stop(&self) {
         self.is_stopping.store(true, Relaxed);
-        self.repos.stirs.send_replace(());
+        self.repos.file_changes.send_replace(());
         self.stop.notify_one();
     }
 
@@ -53,18 +53,18 @@ impl App {
         self.stop.notified().await;
     }
 
-    /// Puts a question to its work tree, once that has caught up with the disk.
+    /// Answers a question about a work tree, once its index is up to date with the disk.
     pub async fn ask(
         &self,
         question: Question,
         answer: impl FnOnce(&mut Project, &Question) -> Result<Answer> + Send + 'static,
-    ) -> Answered {
+    ) -> RouteResult {
         let repo = question.repo.clone();
         Ok(self.repos.ask(&repo, move |project| answer(project, &question)).await?)
     }
 }
 
-/// Runs work on files away from the thread that serves requests.
-pub async fn on_disk<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T, Refusal> {
+/// Runs blocking file work on another thread than the one that serves requests.
+pub async fn on_disk<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T, ErrorResponse> {
     Ok(tokio::task::spawn_blocking(work).await.map_err(|error| Problem::failure("internal-error", error))??)
 }

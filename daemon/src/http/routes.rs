@@ -1,4 +1,4 @@
-//! Handlers with their descriptions, which are made only when they are asked for: that takes as long as a start.
+//! Collects handlers with their OpenAPI descriptions. A description is built only on request, since that is slow.
 
 use std::sync::{Arc, LazyLock};
 
@@ -7,14 +7,14 @@ use axum::handler::Handler;
 use axum::routing::{MethodFilter, MethodRouter};
 use utoipa::openapi::{HttpMethod, OpenApi};
 
-use super::{App, Refusal, params};
+use super::{App, ErrorResponse, params};
 
 pub struct Routes {
     pub handlers: Vec<(String, MethodRouter<App>)>,
     pub descriptions: Vec<fn() -> OpenApi>,
 }
 
-/// The [`Routes`] of some functions that have a `#[utoipa::path]`.
+/// Builds the [`Routes`] for some functions that have a `#[utoipa::path]`.
 macro_rules! routes_of {
     ($($handler:ident),+ $(,)?) => {{
         #[derive(utoipa::OpenApi)]
@@ -43,7 +43,7 @@ impl Routes {
         let names = Arc::new(LazyLock::<Vec<String>>::new(params::names_of::<P>));
         let checked = move |State(app): State<App>, request: Request| async move {
             request.uri().query().map_or(Ok(()), |query| params::refuse_unknown(query, &names))?;
-            Ok::<_, Refusal>(handler.call(request, app).await)
+            Ok::<_, ErrorResponse>(handler.call(request, app).await)
         };
         self.handlers.push((P::path(), axum::routing::on(method, checked)));
         self

@@ -7,7 +7,7 @@ use nexus_files::{Entry, EntryKind, Root};
 use nexus_graph::{Content, paths};
 use nexus_syntax::{Dialect, Facts, Flaw};
 
-/// What the graph should hold for an entry; nothing for a link that leaves the root.
+/// Returns what the graph should hold for an entry, or `None` for a link that leads out of the root.
 pub(super) fn content_of(
     root: &Root,
     path: &str,
@@ -30,7 +30,7 @@ pub fn link_content(root: &Root, path: &str, target: &str) -> Option<Content> {
     Some(Content::Symlink(target?.into()))
 }
 
-/// `read` is only called for a file whose language is analysed.
+/// Reads and parses a file. `read` is called only if the file's language is analysed.
 pub fn parsed_content(
     path: &str,
     read: impl FnOnce() -> Result<Vec<u8>, Flaw>,

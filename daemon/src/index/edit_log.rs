@@ -1,16 +1,16 @@
-//! What each file held before it was edited, for whoever wants to compare an edit with the moment before it.
+//! Records what each file held before it was edited, so that hooks can compare an edit with the file before it.
 
 use std::collections::BTreeMap;
 
 use nexus_graph::{Content, Graph, Path, Update};
 
-/// The log stops growing past this many files, which are a checkout or a generator's work and not an edit.
+/// The log stops growing at this many files. So many changes come from a checkout or a generator, not from an edit.
 pub const MAX_EDITED: usize = 500;
 
-/// The earlier content of each edited file, which is `None` for a new one. A file stays until someone removes it.
+/// The earlier content of each edited file, which is `None` for a new file. An entry stays until a hook takes it.
 pub type EditLog = BTreeMap<Path, Option<Content>>;
 
-/// Call this before `updates` are applied to the graph. A file that is put back as it was leaves the log.
+/// Logs the content that `updates` are about to replace. A file that is put back as it was leaves the log.
 pub(super) fn record(log: &mut EditLog, graph: &Graph, updates: &[Update]) {
     for (path, content) in updates {
         if log.len() > MAX_EDITED {

@@ -10,15 +10,15 @@ use nexus_graph::{Path, paths};
 pub(super) const GIT_RULES: &str = ".gitignore";
 pub(super) const OWN_RULES: &str = ".nexusignore";
 
-/// Left out even where no .gitignore says so, unless git tracks them.
+/// These folders are ignored even if no .gitignore lists them, unless git tracks them.
 const INSTALLED_FOLDERS: &str = "node_modules/\n.venv/\n__pycache__/\n";
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Verdict {
     Included,
-    /// By .nexusignore, whatever git says.
+    /// A `!` line of .nexusignore includes the path, whatever git's rules say.
     Forced,
-    /// By git's rules, which do not apply to what git tracks.
+    /// Git's rules ignore the path. It is still indexed if git tracks it.
     Ignored,
     Excluded,
 }
@@ -29,21 +29,24 @@ pub(super) struct Rules {
     dir: Path,
     git: Gitignore,
     own: Gitignore,
-    /// The `!` lines of .nexusignore, from the root. Folders on the way to them are entered.
+    /// The paths in the `!` lines of .nexusignore, from the root. The scan enters the folders that lead to them.
     kept: Vec<String>,
-    /// The folder is ignored, and only entered for what is tracked or kept in it.
+    /// Whether the folder is ignored. The scan then enters it only for the paths that are tracked or kept.
     is_hidden: bool,
 }
 
 fn compile(text: &str) -> Gitignore {
     let mut builder = GitignoreBuilder::new("");
-    // Git passes over a line that it cannot read, too.
-    text.lines().for_each(|line| _ = builder.add_line(None, line));
+    // An invalid line is skipped, as git skips it.
+    for line in text.lines() {
+        let _ = builder.add_line(None, line);
+    }
     if text.is_empty() { Gitignore::empty() } else { builder.build().unwrap_or_else(|_| Gitignore::empty()) }
 }
 
 impl Rules {
-    /// What applies before any file of the tree is read. `excludes` is git's, from outside the tree.
+    /// Returns the rules that apply before any file of the tree is read. `excludes` has git's rules from outside the
+    /// tree.
     pub fn outermost(excludes: &str) -> Arc<Self> {
         let (git, own) = (compile(&format!("{INSTALLED_FOLDERS}{excludes}")), compile(&OWN_FILES.join("\n")));
         Arc::new(Self { outer: None, dir: "".into(), git, own, kept: Vec::new(), is_hidden: false })
@@ -76,7 +79,7 @@ impl Rules {
         })
     }
 
-    /// For a path directly inside the folder.
+    /// Applies the rules to a path directly inside the folder.
     pub fn verdict(&self, path: &str, is_dir: bool) -> Verdict {
         match self.ignores(|rules| &rules.own, path, is_dir) {
             _ if paths::name(path) == ".git" => Verdict::Excluded,

@@ -1,4 +1,4 @@
-//! Reads one folder: its ignore rules, and what they say of each entry.
+//! Reads one folder, and applies the ignore rules to each of its entries.
 
 use std::fs::{self};
 use std::sync::Arc;
@@ -10,14 +10,14 @@ use super::filter::{GIT_RULES, OWN_RULES, Rules, Verdict};
 
 const MAX_FOLDER_ENTRIES: usize = 1_000_000;
 
-/// A folder to read, with the rules of the one around it.
+/// A folder that is yet to be read, with the rules of its parent.
 pub(super) struct Pending {
     pub dir: Path,
     pub outer: Arc<Rules>,
     pub verdict: Verdict,
 }
 
-/// An entry of a folder; `entry` is `None` for a folder.
+/// An entry of a folder. `entry` is `None` if it is a folder itself.
 pub(super) struct Child {
     pub path: Path,
     pub entry: Option<Entry>,
@@ -30,13 +30,13 @@ pub(super) struct Listing {
     pub unnamed: Vec<Path>,
 }
 
-/// An error says why the folder is skipped.
+/// Lists a folder, or returns the reason that it is skipped.
 pub(super) fn list(root: &Root, pending: &Pending) -> Result<Listing, &'static str> {
     let Pending { dir, outer, verdict } = pending;
     let entries: Vec<_> = fs::read_dir(root.join(&**dir))
         .map_err(|_| "could not be read")?
         .flatten()
-        .map(|it| (it.file_name(), it))
+        .map(|entry| (entry.file_name(), entry))
         .take(MAX_FOLDER_ENTRIES + 1)
         .collect();
     if entries.len() > MAX_FOLDER_ENTRIES {
@@ -57,7 +57,9 @@ pub(super) fn list(root: &Root, pending: &Pending) -> Result<Listing, &'static s
         let is_dir = listed.file_type().is_ok_and(|kind| kind.is_dir());
         let verdict = listing.rules.verdict(&path, is_dir);
         if name.to_str().is_none() {
-            listing.unnamed.extend((verdict == Verdict::Included).then_some(path));
+            if verdict == Verdict::Included {
+                listing.unnamed.push(path);
+            }
         } else if is_dir {
             listing.children.push(Child { path, entry: None, verdict });
         } else if let Ok(metadata) = listed.metadata() {

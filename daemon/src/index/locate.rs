@@ -1,4 +1,4 @@
-//! From a path as someone typed it to what is there.
+//! Resolves a path that a user gave to a file or folder of the work tree.
 
 use nexus_api::Problem;
 use nexus_files::{MAX_SUGGESTIONS, nearest};
@@ -10,26 +10,26 @@ use crate::common::Result;
 pub enum Located {
     File(FileId),
     Folder(Path),
-    /// It exists, and is not in the graph for this reason.
+    /// The path exists, but is not in the graph for the given reason.
     Unindexed(Path, &'static str),
-    /// Nothing is there. These are the paths that may have been meant, likeliest first.
+    /// The path does not exist. The list holds the paths that it could stand for, likeliest first.
     Absent(Vec<Path>),
 }
 
 impl WorkTree {
-    /// A relative path is tried from `dir`, then from the root, then from the asker's folder.
-    pub fn locate(&self, dir: &str, typed: &str) -> Result<Located> {
+    /// Resolves a path. A relative one is tried from `dir`, then from the root, then from the caller's folder.
+    pub fn locate(&self, dir: &str, input: &str) -> Result<Located> {
         let starts = [dir, "", &self.cwd];
         let mut meant: Vec<Path> = Vec::new();
         for start in starts {
-            let lexical = if typed.starts_with('/') { None } else { paths::join(start, typed) };
+            let lexical = if input.starts_with('/') { None } else { paths::join(start, input) };
             if let Some(id) = lexical.as_ref().and_then(|path| self.graph.find(path)) {
                 return Ok(Located::File(id));
             }
             let real = self.root.files().locate(
                 &lexical
                     .clone()
-                    .unwrap_or_else(|| paths::child(if typed.starts_with('/') { "" } else { start }, typed)),
+                    .unwrap_or_else(|| paths::child(if input.starts_with('/') { "" } else { start }, input)),
             );
             let inside = real.as_ref().ok().and_then(|real| real.strip_prefix(&*self.root).ok()?.to_str());
             let Some(path) = inside.map(Path::from) else {
@@ -56,7 +56,7 @@ impl WorkTree {
             meant.push(path);
         }
         if meant.is_empty() {
-            let detail = format!("{typed} is outside {}", self.root.display());
+            let detail = format!("{input} is outside {}", self.root.display());
             return Err(
                 Problem::bad_input("outside-repository", detail).typed_hint(nexus_api::Hint::ChooseOtherRepository)
             );
@@ -64,23 +64,23 @@ impl WorkTree {
         Ok(Located::Absent(meant))
     }
 
-    /// For a question that only makes sense of one indexed file.
-    pub fn locate_file(&self, typed: &str) -> Result<FileId> {
-        match self.locate(&self.cwd, typed)? {
+    /// Resolves a path that must be one indexed file.
+    pub fn locate_file(&self, input: &str) -> Result<FileId> {
+        match self.locate(&self.cwd, input)? {
             Located::File(id) => Ok(id),
             Located::Folder(_) => {
-                Err(Problem::bad_input("not-a-file", format!("{typed} is a folder")).hint("name one of its files"))
+                Err(Problem::bad_input("not-a-file", format!("{input} is a folder")).hint("name one of its files"))
             }
             Located::Unindexed(path, reason) => Err(Problem::bad_input("not-indexed", format!("{path} {reason}"))),
-            Located::Absent(meant) => Err(self.no_such_file(typed, &meant[0])),
+            Located::Absent(meant) => Err(self.no_such_file(input, &meant[0])),
         }
     }
 
-    pub fn no_such_file(&self, typed: &str, meant: &str) -> Problem {
+    pub fn no_such_file(&self, input: &str, meant: &str) -> Problem {
         let paths = || self.graph.files().map(|id| &self.graph[id]);
         let declaring = paths()
-            .filter(|file| file.facts().declaration(typed).is_some())
-            .map(|file| format!("{}#{typed}", file.path));
+            .filter(|file| file.facts().declaration(input).is_some())
+            .map(|file| format!("{}#{input}", file.path));
         let (name, stem) = (paths::name(meant).to_lowercase(), paths::short_name(meant).to_lowercase());
         let is_close = |path: &&str| {
             let other = paths::name(path).to_lowercase();
@@ -89,11 +89,12 @@ impl WorkTree {
         };
         let close = nearest(meant, paths().map(|file| &*file.path).filter(is_close));
         let names: Vec<_> = declaring.chain(close.into_iter().map(str::to_owned)).take(MAX_SUGGESTIONS).collect();
-        Problem::not_found("no-such-file", format!("there is no {typed} in {}", self.root.display())).hint(match names
-            .is_empty()
-        {
-            true => "give a path from here or from the root; `nexus graph find NAME` looks for a declaration".into(),
-            false => format!("did you mean {}?", names.join(", ")),
-        })
+        Problem::not_found("no-such-file", format!("there is no {input} in {}", self.root.display())).hint(
+            if names.is_empty() {
+                "give a path from here or from the root; `nexus graph find NAME` looks for a declaration".into()
+            } else {
+                format!("did you mean {}?", names.join(", "))
+            },
+        )
     }
 }

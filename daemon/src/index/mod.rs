@@ -1,7 +1,7 @@
-//! Keeps a work tree's graph level with the disk.
+//! Keeps a work tree's graph up to date with the disk.
 //!
-//! Once `catch_up` returns, every write that finished before the call is in the graph. An event
-//! only says where to look; the disk says what is there.
+//! Once `catch_up` returns, every write that finished before the call is in the graph. A file event only says which
+//! path to read again, and the content always comes from the disk.
 
 pub mod cache;
 mod content;
@@ -33,8 +33,8 @@ use self::content::content_of;
 pub use self::content::{link_content, parsed_content};
 pub use self::edit_log::{EditLog, MAX_EDITED};
 pub use self::locate::Located;
-pub use self::other_worktree::Afar;
-use self::saved_facts::Saved;
+pub use self::other_worktree::OtherWorktree;
+use self::saved_facts::SavedFacts;
 use self::scan::ChangedFiles;
 pub use self::scan::Disk;
 use self::watch::{Dirty, Watch, WatchError};
@@ -42,49 +42,50 @@ use crate::common::Result;
 
 const LONG_FILE_BYTES: u64 = 256 << 10;
 
-/// What a work tree gets from the daemon around it.
+/// The services that the daemon provides to a work tree.
 #[derive(Clone)]
-pub struct Surroundings {
+pub struct Services {
     pub cache: Arc<Cache>,
     pub markers: Option<PathBuf>,
-    pub counter: Arc<Counter>,
+    pub counter: Arc<ProgressCounter>,
     pub on_change: Arc<dyn Fn() + Send + Sync>,
 }
 
-/// How far the reading of many files has come.
+/// Counts the files that have been read, for reports of progress.
 #[derive(Default)]
-pub struct Counter {
+pub struct ProgressCounter {
     done: AtomicUsize,
     total: AtomicUsize,
 }
 
-impl Counter {
+impl ProgressCounter {
     pub fn read(&self) -> Option<Progress> {
-        Some(Progress { done: self.done.load(Relaxed), total: self.total.load(Relaxed) }).filter(|it| it.total > 0)
+        Some(Progress { done: self.done.load(Relaxed), total: self.total.load(Relaxed) })
+            .filter(|progress| progress.total > 0)
     }
 }
 
 pub struct WorkTree {
     pub root: Root,
-    /// The folder, from the root, that the present question was asked in.
+    /// The folder that the present question was asked in, from the root.
     pub cwd: String,
     pub graph: Graph,
     pub disk: Disk,
-    /// Or why git cannot be used.
+    /// The repository, or the reason that git cannot read it.
     pub git: Result<Git>,
     pub cache: Arc<Cache>,
-    /// Edits are logged only while this is set, so that nobody else pays for it.
+    /// The log of edits. It is `None` until a hook needs it, so that other users do not pay for it.
     pub edit_log: Option<EditLog>,
-    /// Links that lead out of the root, which the graph does not hold.
-    pub stray_links: BTreeSet<Path>,
-    /// It lives for one command only.
+    /// The links that lead out of the root. The graph does not hold them.
+    pub outside_links: BTreeSet<Path>,
+    /// Whether the work tree is loaded for one command only.
     pub is_transient: bool,
-    /// Grows whenever a file or git's index may have changed.
+    /// A number that grows whenever a file or git's index may have changed.
     pub generation: u64,
-    /// Or why file stats are compared instead.
+    /// The watcher, or the reason that file stats are compared instead.
     watch: Result<Watch, WatchError>,
-    counter: Arc<Counter>,
-    /// How many source files the copy in the cache lacks.
+    counter: Arc<ProgressCounter>,
+    /// How many source files have been parsed since the facts were last saved to the cache.
     unsaved: usize,
     settings: (Option<Stamp>, Result<Settings>),
     identity: Identity,
@@ -98,23 +99,23 @@ fn identity(root: &Root) -> Identity {
 }
 
 impl WorkTree {
-    pub fn load(root: PathBuf, surroundings: Surroundings) -> Result<Self> {
+    pub fn load(root: PathBuf, services: Services) -> Result<Self> {
         let (started, root) = (Instant::now(), Root::new(root));
         let git = Git::open(&root);
         let mut tree = Self {
             identity: identity(&root),
-            watch: Watch::start(&root, surroundings.markers.as_deref(), surroundings.on_change),
+            watch: Watch::start(&root, services.markers.as_deref(), services.on_change),
             disk: Disk::new(root.clone(), git.as_ref().map(Git::exclude_files).unwrap_or_default()),
             root,
             cwd: String::new(),
             graph: Graph::default(),
             git,
-            cache: surroundings.cache,
+            cache: services.cache,
             edit_log: None,
-            stray_links: BTreeSet::new(),
-            is_transient: surroundings.markers.is_none(),
+            outside_links: BTreeSet::new(),
+            is_transient: services.markers.is_none(),
             generation: 0,
-            counter: surroundings.counter,
+            counter: services.counter,
             unsaved: 0,
             settings: (None, Ok(Settings::default())),
         };
@@ -122,11 +123,14 @@ impl WorkTree {
         let main = tree.git.as_ref().ok().and_then(Git::main_root).map(PathBuf::from);
         let (cache, root, chunks) = (Arc::clone(&tree.cache), tree.root.clone(), OnceLock::new());
         let (changed, saved) = std::thread::scope(|scope| {
-            let fetch = || Saved::fetch(&cache, std::iter::once(&*root).chain(main.as_deref()));
+            let fetch = || SavedFacts::fetch(&cache, std::iter::once(&*root).chain(main.as_deref()));
             let chunks = &chunks;
-            let open = move || Saved::open(chunks.get_or_init(fetch));
+            let open = move || SavedFacts::open(chunks.get_or_init(fetch));
             let opening = (!tree.is_transient).then(|| std::thread::Builder::new().spawn_scoped(scope, open));
-            (tree.look(Dirty::everything()), opening.and_then(|it| it.ok()?.join().ok()).unwrap_or_default())
+            (
+                tree.scan_paths(Dirty::everything()),
+                opening.and_then(|thread| thread.ok()?.join().ok()).unwrap_or_default(),
+            )
         });
         tree.read(changed?, &saved);
         tree.save_if_due();
@@ -139,7 +143,8 @@ impl WorkTree {
         Ok(tree)
     }
 
-    /// False once the folder was replaced, or git came, went, may work now or has another depth.
+    /// Whether the index is still valid. It is not if the folder or `.git` was replaced, if git has become readable, or
+    /// if the depth of the clone has changed.
     pub fn is_same_checkout(&self) -> bool {
         let may_work_now = || self.git.is_err() && self.identity[1].is_some() && Git::open(&self.root).is_ok();
         identity(&self.root) == self.identity && !may_work_now() && !self.git.as_ref().is_ok_and(Git::has_other_depth)
@@ -163,7 +168,8 @@ impl WorkTree {
         self.settings.1.as_ref().map_err(Problem::clone)
     }
 
-    /// Uses those settings that can be read until [`Self::reject_bad_settings`], and returns the fault of the others.
+    /// Switches to the settings that can be read, until [`Self::reject_bad_settings`]. Returns what is wrong with the
+    /// rest.
     pub fn tolerate_bad_settings(&mut self) -> Option<Problem> {
         let fault = self.settings().err()?;
         let text = self.root.files().read(SETTINGS_FILE).ok().flatten().unwrap_or_default();
@@ -175,7 +181,7 @@ impl WorkTree {
         self.settings.1 = Err(fault);
     }
 
-    /// Why file stats are compared before each answer, if they are.
+    /// Returns why file stats are compared before each answer, or `None` if file events are used.
     pub fn polling_reason(&self) -> Option<&str> {
         let is_asked_for = self.settings().is_ok_and(|settings| settings.watch == settings::Watch::Poll);
         self.watch
@@ -200,19 +206,19 @@ impl WorkTree {
         self.apply(dirty)
     }
 
-    /// Does the work that events have asked for so far, so that the next question finds it done.
-    pub fn absorb_events(&mut self) -> Result<()> {
+    /// Applies the file events that have arrived so far, so that the next question has less to do.
+    pub fn apply_events(&mut self) -> Result<()> {
         self.apply(self.watch.as_ref().map(Watch::take).unwrap_or_default())
     }
 
-    /// Finds the writes that raise no event. Files that came or went always raise one, so no folder is read.
+    /// Finds the writes that raise no event. No folder is read, because creating or deleting a file always raises one.
     pub fn compare_stats(&mut self) -> Result<()> {
-        // What is tracked but left out has no stats to compare, so whatever was derived from it is made again.
+        // Tracked files that .nexusignore excludes have no stats here, so results that depend on them are invalidated.
         self.generation += u64::from(self.git.as_ref().is_ok_and(|git| git.tracks_unwatched_code(&self.disk)));
         let mut dirty = Dirty::default();
-        // Where events are not used, catching up has just compared them.
+        // Without file events, `catch_up` has just compared the stats.
         if self.polling_reason().is_none() {
-            dirty.extend(self.disk.restamped());
+            dirty.extend(self.disk.changed_by_stats());
         }
         self.apply(dirty)
     }
@@ -224,7 +230,7 @@ impl WorkTree {
 
     fn reload_settings(&mut self) {
         let stamp = Stamp::at(&self.root.join(SETTINGS_FILE));
-        if stamp.is_some_and(|it| it.is_racy) || stamp != self.settings.0 {
+        if stamp.is_some_and(|stamp| stamp.is_racy) || stamp != self.settings.0 {
             let parse = |text: String| {
                 Settings::parse(&text)
                     .map_err(|error| Problem::bad_input("bad-settings", error).hint("correct or remove that line"))
@@ -235,13 +241,13 @@ impl WorkTree {
     }
 
     fn apply(&mut self, dirty: Dirty) -> Result<()> {
-        let changed = self.look(dirty)?;
-        self.read(changed, &Saved::default());
+        let changed = self.scan_paths(dirty)?;
+        self.read(changed, &SavedFacts::default());
         Ok(())
     }
 
-    /// The files that came, went or may have changed.
-    fn look(&mut self, dirty: Dirty) -> Result<ChangedFiles> {
+    /// Scans the dirty paths, and returns the files that were created, deleted or possibly modified.
+    fn scan_paths(&mut self, dirty: Dirty) -> Result<ChangedFiles> {
         let changed = self.disk.update(dirty, self.git.as_mut().ok(), Some(&mut self.watch));
         if !matches!(changed, Ok(None)) {
             self.generation += 1;
@@ -249,11 +255,11 @@ impl WorkTree {
         Ok(changed?.unwrap_or_default())
     }
 
-    fn read(&mut self, mut changed: ChangedFiles, saved: &Saved) {
+    fn read(&mut self, mut changed: ChangedFiles, saved: &SavedFacts) {
         if changed.is_empty() {
             return;
         }
-        // A long file that came last would leave the other cores idle.
+        // Long files go first, because one at the end would leave the other cores idle.
         changed.sort_by_key(|(_, entry)| entry.is_none_or(|entry| entry.stamp.size < LONG_FILE_BYTES));
         self.counter.done.store(0, Relaxed);
         self.counter.total.store(changed.len(), Relaxed);
@@ -264,8 +270,9 @@ impl WorkTree {
                 unsaved.fetch_add(1, Relaxed);
                 cache.parse(bytes, dialect, |hash| saved.facts(hash))
             };
-            let content = entry
-                .and_then(|it| saved.vouched(&path, &it.stamp, cache).or_else(|| content_of(root, &path, &it, parse)));
+            let content = entry.and_then(|entry| {
+                saved.unchanged_content(&path, &entry.stamp, cache).or_else(|| content_of(root, &path, &entry, parse))
+            });
             counter.done.fetch_add(1, Relaxed);
             (path, content)
         });
@@ -277,9 +284,9 @@ impl WorkTree {
         }));
         for (path, content) in &updates {
             if content.is_none() && self.disk.entries.contains_key(path) {
-                self.stray_links.insert(path.clone());
+                self.outside_links.insert(path.clone());
             } else {
-                self.stray_links.remove(path);
+                self.outside_links.remove(path);
             }
         }
         if let Some(log) = &mut self.edit_log {

@@ -1,4 +1,5 @@
-//! The files of another work tree. Its own task is never asked, since that may be waiting for this one.
+//! Reads the files of another work tree directly. Asking that tree's task could deadlock, as it may be waiting for this
+//! one.
 
 use nexus_files::Root;
 use nexus_git::{Git, Snapshot};
@@ -6,21 +7,21 @@ use nexus_git::{Git, Snapshot};
 use super::Disk;
 use crate::common::Result;
 
-pub struct Afar {
+pub struct OtherWorktree {
     pub git: Git,
     disk: Disk,
-    /// As the present question has found them.
+    /// The files, once the present question has read them.
     files: Option<Snapshot>,
 }
 
-impl Afar {
+impl OtherWorktree {
     pub fn open(root: &str) -> Result<Self> {
         let root = Root::new(root.into());
         let git = Git::open(&root)?;
         Ok(Self { disk: Disk::new(root, git.exclude_files()), git, files: None })
     }
 
-    /// No event tells of its edits, so the stats of its files are compared again for each question.
+    /// Forgets the files. This is called before each question, because no file event reports edits in this work tree.
     pub fn invalidate(&mut self) {
         self.files = None;
     }

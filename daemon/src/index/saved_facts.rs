@@ -1,4 +1,4 @@
-//! A work tree's facts as an earlier daemon left them, so that a restart neither reads nor parses.
+//! Saves a work tree's facts in the cache, so that after a restart unchanged files are neither read nor parsed.
 
 use std::sync::Arc;
 
@@ -13,7 +13,7 @@ use crate::index::cache::{Cache, Chunk};
 
 const NAME: &str = "files";
 const FILES_PER_CHUNK: usize = 32;
-/// An older copy is still most of the work, so it is replaced only once one file in so many differs.
+/// The facts are saved again once one file in this many has changed. Until then the older copy saves most of the work.
 const TOLERATED_SHARE: usize = 50;
 
 #[derive(Serialize, Deserialize)]
@@ -24,7 +24,7 @@ struct Record<P, F> {
     facts: F,
 }
 
-/// Encoded apart, so that only the facts that turn out to be needed are decoded.
+/// Facts that are encoded as a separate byte string, so that only those that are needed get decoded.
 struct Packed(Arc<Facts>);
 
 impl Serialize for Packed {
@@ -34,13 +34,13 @@ impl Serialize for Packed {
 }
 
 #[derive(Default)]
-pub(super) struct Saved<'c> {
+pub(super) struct SavedFacts<'c> {
     files: FxHashMap<&'c str, (Stamp, u128)>,
     facts: FxHashMap<u128, &'c [u8]>,
 }
 
-impl<'c> Saved<'c> {
-    /// The first of `roots` that has any: a new worktree holds much the same as the main one.
+impl<'c> SavedFacts<'c> {
+    /// Reads the saved facts of the first of `roots` that has any. A new worktree can use those of the main one.
     pub fn fetch<'r>(cache: &Cache, roots: impl Iterator<Item = &'r std::path::Path>) -> Vec<Chunk> {
         roots.map(|root| cache.get_chunks(root, NAME)).find(|chunks| !chunks.is_empty()).unwrap_or_default()
     }
@@ -61,9 +61,9 @@ impl<'c> Saved<'c> {
         postcard::from_bytes(self.facts.get(&hash)?).ok()
     }
 
-    /// What a file holds, if its stats prove that it has not changed.
-    pub fn vouched(&self, path: &str, stamp: &Stamp, cache: &Cache) -> Option<Content> {
-        let &(_, hash) = self.files.get(path).filter(|(saved, _)| saved.vouches_for(stamp))?;
+    /// Returns the saved content of a file, if its stats prove that it has not changed.
+    pub fn unchanged_content(&self, path: &str, stamp: &Stamp, cache: &Cache) -> Option<Content> {
+        let &(_, hash) = self.files.get(path).filter(|(saved, _)| saved.proves_unchanged(stamp))?;
         cache.content(hash, || self.facts(hash).ok_or(())).ok()
     }
 }
@@ -75,7 +75,7 @@ impl WorkTree {
         }
         self.unsaved = 0;
         let record = |(path, entry): (&Path, &Entry)| match self.graph.content_at(path)? {
-            // Whatever stood in the way may pass without a new stamp.
+            // An unreadable file is not saved, because it can become readable without getting a new stamp.
             Content::Parsed { hash, facts } if facts.flaw != Some(Flaw::Unreadable) => {
                 Some(Record { path: path.clone(), stamp: entry.stamp, hash, facts: Packed(facts) })
             }
@@ -83,7 +83,7 @@ impl WorkTree {
         };
         let mut records = self.disk.entries.iter().filter_map(record).collect::<Vec<_>>().into_iter();
         let next_chunk =
-            move || Some(records.by_ref().take(FILES_PER_CHUNK).collect()).filter(|it: &Vec<_>| !it.is_empty());
+            move || Some(records.by_ref().take(FILES_PER_CHUNK).collect()).filter(|chunk: &Vec<_>| !chunk.is_empty());
         self.cache.put_chunks(&self.root, NAME, std::iter::from_fn(next_chunk));
     }
 }

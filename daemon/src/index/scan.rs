@@ -1,7 +1,7 @@
-//! The list of a work tree's files, and how to bring parts of it up to date.
+//! Keeps the list of a work tree's files, and brings parts of it up to date.
 //!
-//! A folder is watched before it is read, so nothing can change in it unseen. The walk goes level
-//! by level, since the watcher is quickest with many folders at once.
+//! A folder is watched before it is read, so that no change in it is missed. The walk goes level by level, because the
+//! watcher is fastest when it gets many folders at once.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -30,9 +30,9 @@ type IsTracked<'t> = &'t dyn Fn(&str, bool) -> bool;
 pub(super) type ChangedFiles = Vec<(Path, Option<Entry>)>;
 
 struct Synced {
-    /// The files that came, went or may have changed.
+    /// The files that were created, deleted or possibly modified.
     changed: ChangedFiles,
-    /// What was excluded, and may have gone.
+    /// The paths that were excluded before the scan, and may have been deleted since.
     once_excluded: Vec<Path>,
     have_rules_changed: bool,
 }
@@ -40,12 +40,13 @@ struct Synced {
 pub struct Disk {
     root: Root,
     pub entries: BTreeMap<Path, Entry>,
-    /// What was passed over though no rule asks for that, and why.
+    /// The paths that could not be scanned although no rule excludes them, each with the reason.
     pub skipped: BTreeMap<Path, &'static str>,
     folders: BTreeMap<Path, Arc<Rules>>,
-    /// The outermost paths that git's rules ignore: whether each is a folder, and whether it is tracked.
+    /// The outermost paths that git's rules ignore. The two flags say whether each is a folder and whether it is
+    /// tracked.
     ignored: BTreeMap<Path, (bool, bool)>,
-    /// The outermost paths that are left out: by .nexusignore, or as git's or Nexus's own.
+    /// The outermost paths that .nexusignore excludes, or that belong to git or Nexus.
     excluded: BTreeMap<Path, ()>,
     /// Git's ignore files outside the tree.
     outer_rules: Stamps,
@@ -66,7 +67,7 @@ impl Disk {
         Self { root, entries, skipped, folders, ignored, excluded, outer_rules: Stamps::of(outer_rules) }
     }
 
-    /// Returns whether they are other files than before.
+    /// Sets the ignore files outside the tree, and returns whether the list differs from the earlier one.
     fn adopt_outer_rules(&mut self, files: Vec<PathBuf>) -> bool {
         let are_others = !self.outer_rules.paths().eq(&files);
         if are_others {
@@ -75,24 +76,24 @@ impl Disk {
         are_others
     }
 
-    /// The ignored paths that git has begun or ceased to track.
-    fn retracked(&self, is_tracked: impl Fn(&str, bool) -> bool) -> Vec<Path> {
+    /// Returns the ignored paths that git has started or stopped tracking.
+    fn changed_tracking(&self, is_tracked: impl Fn(&str, bool) -> bool) -> Vec<Path> {
         let flipped =
             self.ignored.iter().filter(|(path, (is_dir, was_tracked))| is_tracked(path, *is_dir) != *was_tracked);
         flipped.map(|(path, _)| path.clone()).collect()
     }
 
-    /// The files whose stats no longer prove that they are as they were read.
-    pub(super) fn restamped(&self) -> Vec<Path> {
+    /// Returns the files whose stats no longer prove that they are unchanged.
+    pub(super) fn changed_by_stats(&self) -> Vec<Path> {
         let has_changed = |(path, entry): &&(&Path, &Entry)| {
             let now = self.root.join(&***path).symlink_metadata();
-            !now.is_ok_and(|now| entry.stamp.vouches_for(&Stamp::of(&now)))
+            !now.is_ok_and(|now| entry.stamp.proves_unchanged(&Stamp::of(&now)))
         };
         let entries: Vec<_> = self.entries.iter().collect();
         map_runs(&entries, |run| run.iter().filter(has_changed).map(|(path, _)| Path::clone(path)).collect())
     }
 
-    /// What the rules say of a path, which need not exist.
+    /// Applies the ignore rules to a path, which need not exist.
     fn verdict(&self, path: &str) -> Verdict {
         let mut verdict = Verdict::Included;
         for part in paths::ancestors(path).take_while(|part| !part.is_empty() && !self.folders.contains_key(*part)) {
@@ -110,14 +111,14 @@ impl Disk {
         !self.entries.contains_key(path) && self.verdict(path) == Verdict::Excluded
     }
 
-    /// Whether an ignored file, such as a generated one, has this path with some extension.
-    pub fn hides_a_namesake(&self, stem: &str) -> bool {
+    /// Whether an ignored file, such as a generated one, has this path plus some extension.
+    pub fn ignores_file_with_stem(&self, stem: &str) -> bool {
         let from_stem = self.ignored.range::<str, _>((Included(stem), Unbounded));
         let mut endings = from_stem.map_while(|(path, _)| path.strip_prefix(stem));
         endings.any(|ending| ending.is_empty() || ending.starts_with(['.', '/']))
     }
 
-    /// Why a path would not be in the list if it existed.
+    /// Returns why a path would not be indexed if it existed.
     pub fn why_hidden(&self, path: &str) -> Option<&'static str> {
         if paths::ancestors(path).any(|outer| self.skipped.contains_key(outer)) {
             return Some("is in a submodule or another folder that is skipped");
@@ -135,7 +136,8 @@ impl Disk {
     }
 
     /// Brings the list of files, and git's view of them, up to date.
-    /// Returns `None` if neither can have changed, and otherwise the files that came, went or may have changed.
+    ///
+    /// Returns the files that were created, deleted or possibly modified, or `None` if neither view can have changed.
     pub(super) fn update(
         &mut self,
         mut dirty: Dirty,
@@ -150,7 +152,7 @@ impl Disk {
             if self.adopt_outer_rules(git.exclude_files()) {
                 dirty.extend(["".into()]);
             }
-            dirty.extend(self.retracked(|path, is_dir| git.tracks(path, is_dir)));
+            dirty.extend(self.changed_tracking(|path, is_dir| git.tracks(path, is_dir)));
         }
         if dirty.is_empty() {
             return Ok(has_new_index.then(Vec::new));
@@ -159,8 +161,8 @@ impl Disk {
         let Synced { changed, once_excluded, have_rules_changed } = self.sync(dirty, &is_tracked, watch)?;
         match git {
             // A file that the old rules hid may have been deleted without an event.
-            Some(git) if have_rules_changed => git.doubt_everything(),
-            Some(git) => git.doubt(changed.iter().map(|(path, _)| path), &once_excluded),
+            Some(git) if have_rules_changed => git.invalidate_all(),
+            Some(git) => git.invalidate(changed.iter().map(|(path, _)| path), &once_excluded),
             None => {}
         }
         Ok(Some(changed))
@@ -207,9 +209,9 @@ impl Disk {
             let (root, files) = (&self.root, AtomicUsize::new(self.entries.len() + found.len()));
             let list_within_limit = |pending: &Pending| {
                 let listing = (files.load(Relaxed) <= MAX_FILES).then(|| list(root, pending))?;
-                let children = listing.iter().flat_map(|it| &it.children);
+                let children = listing.iter().flat_map(|listing| &listing.children);
                 files.fetch_add(
-                    children.filter(|it| it.entry.is_some() && it.verdict == Verdict::Included).count(),
+                    children.filter(|child| child.entry.is_some() && child.verdict == Verdict::Included).count(),
                     Relaxed,
                 );
                 Some((pending.dir.clone(), listing))
@@ -222,9 +224,9 @@ impl Disk {
                 old_folders.remove(&dir);
                 match listing {
                     Ok(Listing { rules, children, unnamed }) => {
-                        children
-                            .into_iter()
-                            .for_each(|child| self.admit(child, &rules, is_tracked, &mut found, &mut level));
+                        for child in children {
+                            self.admit(child, &rules, is_tracked, &mut found, &mut level);
+                        }
                         self.skipped.extend(unnamed.into_iter().map(|path| (path, "has a name that is not UTF-8")));
                         self.folders.insert(dir, rules);
                     }
@@ -243,7 +245,7 @@ impl Disk {
 
         let mut changed = Vec::new();
         for (path, entry) in found {
-            let is_same = old_entries.remove(&path).is_some_and(|old| old.stamp.vouches_for(&entry.stamp));
+            let is_same = old_entries.remove(&path).is_some_and(|old| old.stamp.proves_unchanged(&entry.stamp));
             if !is_same || written.contains(&path) {
                 changed.push((path.clone(), Some(entry)));
             }
@@ -319,6 +321,6 @@ mod tests {
         let entry = disk.entries["src/a"];
         disk.entries.append(&mut (2..MAX_FILES).map(|at| (format!("{at:06}").into(), entry)).collect());
         assert_eq!(add(&mut disk, "b", Dirty::default()), None);
-        assert!(add(&mut disk, "c", Dirty::default()).is_some_and(|it| it.ends_with("more than 500000 files")));
+        assert!(add(&mut disk, "c", Dirty::default()).is_some_and(|detail| detail.ends_with("more than 500000 files")));
     }
 }

@@ -1,4 +1,4 @@
-//! One daemon for each state folder, found through a file that it keeps locked.
+//! Runs the daemon. There is one for each state folder, and clients find it through a file that it keeps locked.
 
 use std::fs::{self, File};
 use std::io::Write;
@@ -20,21 +20,21 @@ use crate::index::cache::Cache;
 use crate::repos::Repos;
 use crate::routes;
 
-/// Long enough for a predecessor to finish stopping.
-const LOCK_PATIENCE: Duration = Duration::from_secs(3);
+/// How long to wait for the lock. This gives an earlier daemon time to finish stopping.
+const LOCK_TIMEOUT: Duration = Duration::from_secs(3);
 /// How long requests that are under way may take once the daemon is told to stop.
-const DRAIN_PATIENCE: Duration = Duration::from_secs(1);
+const DRAIN_TIMEOUT: Duration = Duration::from_secs(1);
 const ORPHAN_CHECK: Duration = Duration::from_secs(60);
-/// The most that macOS grants.
+/// The limit on open files that the daemon asks for. It is the most that macOS grants.
 const WANTED_DESCRIPTORS: u64 = 10_240;
 
 pub(super) fn serve(options: &Options, home: Home) -> Result<()> {
     if options.detach {
-        // This fails only for a process that leads its group already.
+        // This fails only if the process already leads its group, which is harmless.
         let _ = rustix::process::setsid();
     }
     allow_many_descriptors();
-    // Held until the process is gone, as sled holds the cache: a successor that came sooner would find that locked.
+    // The lock is held until the process exits, as sled's lock on the cache is. A new daemon needs both.
     std::mem::forget(take_lock(&home)?);
     log::start(&home);
 
@@ -47,14 +47,14 @@ pub(super) fn serve(options: &Options, home: Home) -> Result<()> {
 
     let runtime = runtime().enable_io().build().map_err(cannot("start"))?;
     let served = runtime.block_on(listen(options, &home, app, &cache));
-    // An index that is still being built is not waited for.
+    // Dropping the runtime would wait for any index that is still being built.
     std::mem::forget(runtime);
     cache.flush();
     tracing::info!("stopped");
     served
 }
 
-/// A shell allows as few as 256, and each client, work tree and pack of git objects takes some.
+/// Raises the limit on open files. A shell may allow only 256, and each client, work tree and git pack takes some.
 fn allow_many_descriptors() {
     let limit = getrlimit(Resource::Nofile);
     let current = limit.current.map(|current| current.max(WANTED_DESCRIPTORS).min(limit.maximum.unwrap_or(u64::MAX)));
@@ -64,7 +64,7 @@ fn allow_many_descriptors() {
 fn take_lock(home: &Home) -> Result<File> {
     let file =
         Home::open_private(&home.daemon_lock()).map_err(cannot(&format!("write in {}", home.state.display())))?;
-    let deadline = Instant::now() + LOCK_PATIENCE;
+    let deadline = Instant::now() + LOCK_TIMEOUT;
     while file.try_lock().is_err() {
         if Instant::now() > deadline {
             let taken = format!("another nexusd is using {}", home.state.display());
@@ -107,23 +107,24 @@ async fn listen(options: &Options, home: &Home, app: App, cache: &Cache) -> Resu
     let server = tokio::spawn(server.with_graceful_shutdown(async { _ = draining.await }).into_future());
 
     let is_published = || {
-        let inodes = [fs::metadata(home.daemon_info()), published.metadata()].map(|it| it.ok().map(|it| it.ino()));
+        let inodes = [fs::metadata(home.daemon_info()), published.metadata()]
+            .map(|metadata| metadata.ok().map(|metadata| metadata.ino()));
         inodes[0] == inodes[1]
     };
-    // Without its daemon.json no client can find this daemon again.
+    // The daemon also stops if its daemon.json is gone, because no client could find it again.
     while tokio::time::timeout(ORPHAN_CHECK, app.stopped()).await.is_err() && is_published() {
         cache.expire();
     }
-    // Withdrawn before the port is given up, so that no client sends the token to its next owner.
+    // The file is removed before the port is closed, so that no client sends the token to the port's next owner.
     if is_published() {
         let _ = fs::remove_file(home.daemon_info());
     }
     drop((published, drain));
-    let _ = tokio::time::timeout(DRAIN_PATIENCE, server).await;
+    let _ = tokio::time::timeout(DRAIN_TIMEOUT, server).await;
     Ok(())
 }
 
-/// The file is locked before it gets its name, so a locked daemon.json is always a live daemon's.
+/// Writes daemon.json. It is locked before it gets its name, so a locked daemon.json always belongs to a live daemon.
 fn publish(home: &Home, info: &DaemonInfo) -> std::io::Result<File> {
     let unnamed = home.daemon_info().with_added_extension("new");
     let mut file = Home::open_private(&unnamed)?;

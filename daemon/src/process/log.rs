@@ -1,4 +1,4 @@
-//! The daemon's log: two files of about 1 MiB each.
+//! The daemon's log, which rotates between two files of about 1 MiB each.
 
 use std::fs;
 use std::io::{self, Write};
@@ -11,7 +11,7 @@ use tracing::Level;
 
 const MAX_LOG_BYTES: u64 = 1 << 20;
 
-/// Lines are few, so the file is opened for each. It may then be deleted at any time.
+/// Opens the log file anew for each line. Lines are few, and this way the file can be deleted at any time.
 struct Log(PathBuf);
 
 impl Write for Log {
@@ -30,7 +30,7 @@ impl Write for Log {
 
 pub(super) fn start(home: &Home) {
     let level = std::env::var("NEXUS_LOG").ok().and_then(|level| level.parse().ok()).unwrap_or(Level::INFO);
-    // On a full disk a line is lost in silence: nothing may be reading standard error any more.
+    // Errors of the log itself, as on a full disk, are dropped, because nothing may be reading standard error.
     let format = tracing_subscriber::fmt().with_max_level(level).with_target(false).log_internal_errors(false);
     format.with_writer(Mutex::new(Log(home.log()))).init();
     std::panic::set_hook(Box::new(|panic| tracing::error!("{panic}")));

@@ -1,4 +1,4 @@
-//! The life of the process: as a daemon on a port, or as one command's child on pipes.
+//! Starts the process, either as a daemon on a port or as the child of one command on pipes.
 
 mod daemon;
 mod log;
@@ -15,7 +15,7 @@ use nexus_state::Home;
 use crate::common::Result;
 
 /// How long a thread waits for more work before it gives its memory back.
-const REST_AFTER: Duration = Duration::from_secs(1);
+const THREAD_KEEP_ALIVE: Duration = Duration::from_secs(1);
 
 /// The Nexus daemon. `nexus` starts it when it is needed.
 #[derive(Parser)]
@@ -56,11 +56,11 @@ fn run(options: &Options) -> Result<()> {
     if options.pipes { pipes::serve(Home::find().ok()) } else { daemon::serve(options, Home::find()?) }
 }
 
-/// One thread for all requests, and one more for each work tree that is busy.
+/// Configures a runtime with one thread for all requests, and one more for each work tree that is busy.
 fn runtime() -> tokio::runtime::Builder {
     let mut builder = tokio::runtime::Builder::new_current_thread();
     builder.enable_time().thread_name("tree").thread_stack_size(nexus_syntax::PREFERRED_STACK_BYTES);
-    builder.thread_keep_alive(REST_AFTER);
+    builder.thread_keep_alive(THREAD_KEEP_ALIVE);
     builder
 }
 

@@ -16,7 +16,7 @@ use nexus_state::Home;
 use self::actor::{Actor, Job};
 pub use self::project::Project;
 use self::registry::Registry;
-pub use self::registry::Standing;
+pub use self::registry::Switch;
 use crate::common::{Result, lock};
 use crate::index::cache::Cache;
 
@@ -24,10 +24,10 @@ pub struct Repos {
     pub home: Option<Home>,
     pub logs: Arc<Logs>,
     /// Wakes the event streams when a file changes in any work tree.
-    pub stirs: tokio::sync::watch::Sender<()>,
+    pub file_changes: tokio::sync::watch::Sender<()>,
     registry: Registry,
     cache: Arc<Cache>,
-    /// Where the barrier's marker files go; without it nothing is watched.
+    /// The folder for the barrier's marker files. If it is `None`, nothing is watched.
     markers: Option<PathBuf>,
     actors: Mutex<BTreeMap<PathBuf, Actor>>,
 }
@@ -37,7 +37,7 @@ impl Repos {
         Self {
             home: home.cloned(),
             logs: Arc::default(),
-            stirs: Default::default(),
+            file_changes: Default::default(),
             registry: Registry::new(home),
             cache,
             markers,
@@ -45,7 +45,7 @@ impl Repos {
         }
     }
 
-    /// Runs `question` on the work tree that holds `repo`, once that is level with the disk.
+    /// Runs `question` on the work tree that contains `repo`, once its index is up to date with the disk.
     pub async fn ask<T: Send + 'static>(
         self: &Arc<Self>,
         repo: &str,
@@ -59,37 +59,37 @@ impl Repos {
         })
     }
 
-    /// As [`Self::ask`], without waiting.
+    /// Queues a job as [`Self::ask`] does, but does not wait for it.
     pub fn tell(self: &Arc<Self>, repo: &str, job: impl FnOnce(Result<&mut Project>) + Send + 'static) -> Result<()> {
         let (root, cwd) = root::find(repo)?;
-        self.admit(&root)?;
+        self.require_switched_on(&root)?;
         let (job, mut actors) = (Job { cwd, work: Box::new(job) }, lock(&self.actors));
         if let Some(actor) = actors.get(&root).filter(|actor| actor.is_alive()) {
             actor.send(job);
         } else {
             actors.insert(root.clone(), Actor::start(self, root.clone(), job));
             drop(actors);
-            // This waits for the disk, so the work is begun first.
+            // Registering waits for the disk, so it comes after the job has been started.
             self.register(&root);
         }
         Ok(())
     }
 
-    /// The root of the work tree that holds `repo`, for what needs no index.
+    /// Returns the root of the work tree that contains `repo`, without loading its index.
     pub fn root_of(&self, repo: &str) -> Result<PathBuf> {
         let (root, _) = root::find(repo)?;
-        self.admit(&root)?;
+        self.require_switched_on(&root)?;
         self.register(&root);
         Ok(root)
     }
 
-    /// The registered roots that are switched on.
+    /// Returns the registered roots that are switched on.
     pub fn roots(&self) -> Vec<PathBuf> {
-        let standings = self.registry.read();
-        standings.iter().filter(|(_, standing)| **standing == Standing::On).map(|(root, _)| root.clone()).collect()
+        let switches = self.registry.read();
+        switches.iter().filter(|(_, switch)| **switch == Switch::On).map(|(root, _)| root.clone()).collect()
     }
 
-    fn admit(&self, root: &Path) -> Result<()> {
+    fn require_switched_on(&self, root: &Path) -> Result<()> {
         if !self.registry.is_off(root) {
             return Ok(());
         }
@@ -98,25 +98,25 @@ impl Repos {
             .hint("`nexus repos add` switches it on"))
     }
 
-    /// A process that lives for one command leaves no trace.
+    /// Adds a root to the registry. A process that lives for one command does not, so that it leaves no trace.
     fn register(&self, root: &Path) {
         if self.markers.is_some() {
             self.registry.register(root);
         }
     }
 
-    /// The progress of whichever work tree is being read.
+    /// Returns the progress of a work tree that is being indexed, if there is one.
     pub fn progress(&self) -> Option<Progress> {
         lock(&self.actors).values().find_map(Actor::progress)
     }
 
-    fn describe(&self, root: &Path, standing: Option<Standing>) -> Repo {
+    fn describe(&self, root: &Path, switch: Option<Switch>) -> Repo {
         let actors = lock(&self.actors);
-        let state = match (standing, actors.get(root)) {
-            (Some(Standing::Off), _) => RepoState::Off,
-            _ if standing.is_some() && !root.is_dir() => RepoState::Missing,
+        let state = match (switch, actors.get(root)) {
+            (Some(Switch::Off), _) => RepoState::Off,
+            _ if switch.is_some() && !root.is_dir() => RepoState::Missing,
             (_, Some(_)) => RepoState::Loaded,
-            (Some(Standing::On), None) => RepoState::Idle,
+            (Some(Switch::On), None) => RepoState::Idle,
             (None, None) => RepoState::Removed,
         };
         Repo { root: root.display().to_string(), state, progress: actors.get(root).and_then(Actor::progress) }
@@ -124,18 +124,18 @@ impl Repos {
 
     pub fn list(&self) -> Vec<Repo> {
         let mut known: BTreeMap<_, _> = lock(&self.actors).keys().map(|root| (root.clone(), None)).collect();
-        known.extend(self.registry.read().iter().map(|(root, standing)| (root.clone(), Some(*standing))));
-        known.into_iter().map(|(root, standing)| self.describe(&root, standing)).collect()
+        known.extend(self.registry.read().iter().map(|(root, switch)| (root.clone(), Some(*switch))));
+        known.into_iter().map(|(root, switch)| self.describe(&root, switch)).collect()
     }
 
-    pub fn set(&self, repo: &str, standing: Option<Standing>) -> Result<Repo> {
+    pub fn set(&self, repo: &str, switch: Option<Switch>) -> Result<Repo> {
         // A repository whose folder is gone can still be removed.
-        let is_listed = standing.is_none() && self.registry.read().contains_key(Path::new(repo));
+        let is_listed = switch.is_none() && self.registry.read().contains_key(Path::new(repo));
         let root = if is_listed { repo.into() } else { root::find(repo)?.0 };
-        self.registry.set(&root, standing)?;
-        if standing != Some(Standing::On) {
+        self.registry.set(&root, switch)?;
+        if switch != Some(Switch::On) {
             lock(&self.actors).remove(&root);
         }
-        Ok(self.describe(&root, standing))
+        Ok(self.describe(&root, switch))
     }
 }

@@ -37,7 +37,7 @@ impl Project {
         Self { tree, analyses, memory, plans, journal, logs }
     }
 
-    /// Gets ready for the next question.
+    /// Brings the index and the features' caches up to date for the next question.
     pub(super) fn catch_up(&mut self) -> Result<()> {
         self.analyses.versions.trim();
         self.plans.invalidate_other_worktrees();
@@ -68,7 +68,7 @@ impl Project {
         EditChecker { tree: &mut self.tree, versions: &mut self.analyses.versions, journal: &mut self.journal }
     }
 
-    /// Does `work` with those settings that can be read, and tells it the fault of the others.
+    /// Runs `work` with the settings that can be read, and passes it what is wrong with the rest.
     pub fn despite_bad_settings<T>(&mut self, work: impl FnOnce(&mut Self, Option<&Problem>) -> T) -> T {
         let fault = self.tree.tolerate_bad_settings();
         let result = work(self, fault.as_ref());
@@ -78,7 +78,8 @@ impl Project {
         result
     }
 
-    /// Only a linked worktree can be a task's own, so no other needs to read the plan for this.
+    /// Returns the root that holds the plan. The plan is read only in a linked worktree, as no other can be a task's
+    /// own.
     fn records_root(&mut self) -> PathBuf {
         if is_linked_worktree(&self.tree.root) { self.planner().records_root() } else { self.tree.root.to_path_buf() }
     }

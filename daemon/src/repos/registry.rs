@@ -1,4 +1,4 @@
-//! The list of repositories: one root a line, with `!` before one that is switched off.
+//! The list of known repositories. Its file has one root on each line, with `!` before one that is switched off.
 
 use std::collections::BTreeMap;
 use std::os::unix::fs::MetadataExt;
@@ -14,17 +14,17 @@ use nexus_state::{Home, write_atomically};
 use crate::common::{Result, lock};
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Standing {
+pub enum Switch {
     On,
     Off,
 }
 
-type Standings = BTreeMap<PathBuf, Standing>;
+type Switches = BTreeMap<PathBuf, Switch>;
 
 pub(super) struct Registry {
     file: Option<PathBuf>,
-    /// Other processes write the file too, so it is `stat`ed at each use.
-    known: Mutex<(Option<Stamp>, Arc<Standings>)>,
+    /// The list as it was last read. Other processes write the file too, so its stats are compared at each use.
+    known: Mutex<(Option<Stamp>, Arc<Switches>)>,
 }
 
 impl Registry {
@@ -32,47 +32,48 @@ impl Registry {
         Self { file: home.map(|home| home.repo_registry()), known: Mutex::default() }
     }
 
-    pub fn read(&self) -> Arc<Standings> {
+    pub fn read(&self) -> Arc<Switches> {
         let Some((file, stamp)) = self.file.as_ref().and_then(|file| Some((file, Stamp::at(file)?))) else {
             return Arc::default();
         };
         let mut known = lock(&self.known);
-        if !known.0.is_some_and(|old| old.vouches_for(&stamp))
-            && let Ok(standings) = read(file)
+        if !known.0.is_some_and(|old| old.proves_unchanged(&stamp))
+            && let Ok(switches) = read(file)
         {
-            *known = (Some(stamp), Arc::new(standings));
+            *known = (Some(stamp), Arc::new(switches));
         }
         Arc::clone(&known.1)
     }
 
     pub fn is_off(&self, root: &Path) -> bool {
         match self.read().get(root) {
-            Some(standing) => *standing == Standing::Off,
+            Some(switch) => *switch == Switch::Off,
             None => self.off_mark(root).is_some_and(|mark| mark.exists()),
         }
     }
 
-    /// An empty file named after the folder's inode and birth, so that it stays off when it is moved.
+    /// Returns the file that marks a repository as off. It is named after the folder's inode and creation time, so the
+    /// repository stays off when it is moved.
     fn off_mark(&self, root: &Path) -> Option<PathBuf> {
         let folder = root.metadata().ok()?;
         let born = folder.created().ok()?.duration_since(UNIX_EPOCH).ok()?.as_nanos();
         Some(self.file.as_ref()?.with_file_name("off").join(format!("{}-{born}", folder.ino())))
     }
 
-    /// The list is a convenience: a question is answered even if it cannot be written.
+    /// Adds a root to the list. A failure is ignored, since questions can be answered without the list.
     pub fn register(&self, root: &Path) {
         if !self.read().contains_key(root) {
-            let _ = self.edit(|standings| _ = standings.entry(root.into()).or_insert(Standing::On));
+            let _ = self.edit(|switches| _ = switches.entry(root.into()).or_insert(Switch::On));
         }
     }
 
-    pub fn set(&self, root: &Path, standing: Option<Standing>) -> Result<()> {
-        let set = |standings: &mut Standings| match standing {
-            Some(standing) => _ = standings.insert(root.into(), standing),
-            None => _ = standings.remove(root),
+    pub fn set(&self, root: &Path, switch: Option<Switch>) -> Result<()> {
+        let set = |switches: &mut Switches| match switch {
+            Some(switch) => _ = switches.insert(root.into(), switch),
+            None => _ = switches.remove(root),
         };
         let mark = |()| match self.off_mark(root) {
-            Some(mark) if standing == Some(Standing::Off) => Home::open_private(&mark).map(drop),
+            Some(mark) if switch == Some(Switch::Off) => Home::open_private(&mark).map(drop),
             Some(mark) if mark.exists() => fs::remove_file(mark),
             _ => Ok(()),
         };
@@ -82,23 +83,23 @@ impl Registry {
         })
     }
 
-    fn edit(&self, edit: impl FnOnce(&mut Standings)) -> io::Result<()> {
+    fn edit(&self, edit: impl FnOnce(&mut Switches)) -> io::Result<()> {
         let file = self.file.as_ref().ok_or(io::ErrorKind::NotFound)?;
         let turn = Home::open_private(&file.with_extension("lock"))?;
         turn.lock()?;
-        // The new file gets the mode of the old one.
+        // This creates a missing file as private. The rewritten file keeps that mode.
         Home::open_private(file)?;
-        let mut standings = read(file)?;
-        edit(&mut standings);
-        let line = |(root, standing): (PathBuf, _)| {
-            format!("{}{}\n", if standing == Standing::Off { "!" } else { "" }, root.display())
+        let mut switches = read(file)?;
+        edit(&mut switches);
+        let line = |(root, switch): (PathBuf, _)| {
+            format!("{}{}\n", if switch == Switch::Off { "!" } else { "" }, root.display())
         };
-        write_atomically(file, standings.into_iter().map(line).collect::<String>().as_bytes())
+        write_atomically(file, switches.into_iter().map(line).collect::<String>().as_bytes())
     }
 }
 
-fn read(file: &Path) -> io::Result<Standings> {
+fn read(file: &Path) -> io::Result<Switches> {
     let entry =
-        |line: &str| line.strip_prefix('!').map_or((line.into(), Standing::On), |root| (root.into(), Standing::Off));
+        |line: &str| line.strip_prefix('!').map_or((line.into(), Switch::On), |root| (root.into(), Switch::Off));
     Ok(nexus_syntax::decode(&fs::read(file)?).lines().filter(|line| !line.is_empty()).map(entry).collect())
 }

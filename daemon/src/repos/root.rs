@@ -7,7 +7,7 @@ use nexus_syntax::LanguageId;
 
 use crate::common::Result;
 
-/// Without git: what marks the top of a project, and failing those, what marks any project.
+/// Outside git, these files mark the top of a project. `PROJECT_MARKS` are tried if there is none.
 const TOP_MARKS: [&str; 12] = [
     ".opencode",
     ".nexusignore",
@@ -24,7 +24,7 @@ const TOP_MARKS: [&str; 12] = [
 ];
 const PROJECT_MARKS: [&str; 3] = ["package.json", "tsconfig.json", "jsconfig.json"];
 
-/// The canonical root, and the folder of `path` from there.
+/// Returns the canonical root of the work tree that contains `path`, and the folder of `path` from that root.
 pub(super) fn find(path: &str) -> Result<(PathBuf, String)> {
     let bad = |detail: String, hint: &str| Problem::bad_input("bad-repo", detail).hint(hint);
     if !Path::new(path).is_absolute() {
@@ -48,7 +48,7 @@ pub(super) fn find(path: &str) -> Result<(PathBuf, String)> {
     let marked = |marks: &[&str]| above().find(|dir| marks.iter().any(|mark| dir.join(mark).exists()));
     let is_workspace = |dir: &&Path| {
         let manifest = nexus_files::Root::new(dir.into()).read_source("package.json");
-        manifest.is_ok_and(|it| memchr::memmem::find(&it, b"\"workspaces\"").is_some())
+        manifest.is_ok_and(|bytes| memchr::memmem::find(&bytes, b"\"workspaces\"").is_some())
     };
     let other_manifests = LanguageId::all().flat_map(|id| id.language().manifests).copied();
     let root = marked(&[".git"])

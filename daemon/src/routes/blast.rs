@@ -11,12 +11,12 @@ use nexus_graph::Path;
 use xxhash_rust::xxh3::xxh3_128;
 
 use crate::features::blast::{explain_file, list_cap};
-use crate::http::{Answer, Answered, App, Params, Routes, routes_of};
+use crate::http::{Answer, App, Params, RouteResult, Routes, routes_of};
 
-/// An answer that took less than this is not worth its place in the cache.
+/// An answer is cached only if it took longer than this.
 const WORTH_KEEPING: Duration = Duration::from_millis(1);
 const KEPT_ANSWERS: u128 = 256;
-/// Any edit outdates every kept answer, and a small repository's are quickly made again.
+/// A repository gets one cache slot for this many files. A small one needs few, as its answers are quick to compute.
 const FILES_PER_KEPT_ANSWER: u128 = 32;
 const MAX_KEPT_ENTRIES: usize = 500;
 
@@ -33,7 +33,7 @@ async fn blast(
     Params(question): Params<Question>,
     Params(targets): Params<TargetQuery>,
     Params(diff): Params<DiffQuery>,
-) -> Answered {
+) -> RouteResult {
     app.ask(question, move |project, question| {
         let mut reporter = project.reporter();
         let (scope, tree) = (reporter.analyzer.default_scope()?, &*reporter.analyzer.tree);
@@ -41,7 +41,8 @@ async fn blast(
         let asked = xxh3_128(format!("{:?}", (scope, &tree.cwd, question, &targets, &diff)).as_bytes());
         let slots = KEPT_ANSWERS.min(1 + tree.graph.file_count() as u128 / FILES_PER_KEPT_ANSWER);
         let (slot, key) = (format!("answer {}", asked % slots.next_power_of_two()), (asked, tree.graph.digest()));
-        // Lessons change apart from the graph, so an answer is kept with its files and the lessons that it carried.
+        // Lessons can change while the graph does not, so a cached answer is used only if its lessons are still the
+        // same.
         let digest = |lessons: &[_], total: usize| xxh3_128(format!("{lessons:?} {total}").as_bytes());
         if let Some((kept_for, answer, files, carried)) =
             cache.get::<((u128, u128), Answer, Vec<Path>, u128)>(&root, &slot)
@@ -74,7 +75,7 @@ async fn explain(
     State(app): State<App>,
     Params(question): Params<Question>,
     Params(FileQuery { file }): Params<FileQuery>,
-) -> Answered {
+) -> RouteResult {
     app.ask(question, move |project, question| Answer::to(question, &explain_file(&project.tree, question, &file)?))
         .await
 }
@@ -87,7 +88,7 @@ async fn write_task_report(
     Params(TaskQuery { task }): Params<TaskQuery>,
     Params(targets): Params<TargetQuery>,
     Params(diff): Params<DiffQuery>,
-) -> Answered {
+) -> RouteResult {
     app.ask(question, move |project, question| {
         Answer::to(question, &project.reporter().write_task_report(&task, &targets, &diff)?)
     })
@@ -101,7 +102,7 @@ async fn tests(
     Params(question): Params<Question>,
     Params(targets): Params<TargetQuery>,
     Params(diff): Params<DiffQuery>,
-) -> Answered {
+) -> RouteResult {
     app.ask(question, move |project, question| {
         let outcome = project.analyzer().outcome_listing(question.cap(0), &targets, &diff)?;
         Answer::to(question, &outcome.tests_report(&project.tree, question))

@@ -4,7 +4,7 @@ use axum::extract::State;
 use nexus_api::{CheckQuery, DiffQuery, Findings, Question};
 
 use crate::features::analysis::{Overlaps, siblings_with_forks};
-use crate::http::{Answer, Answered, App, Params, Routes, routes_of};
+use crate::http::{Answer, App, Params, RouteResult, Routes, routes_of};
 use crate::repos::Project;
 
 pub fn routes() -> Routes {
@@ -18,7 +18,7 @@ async fn check(
     Params(question): Params<Question>,
     Params(diff): Params<DiffQuery>,
     Params(CheckQuery { all }): Params<CheckQuery>,
-) -> Answered {
+) -> RouteResult {
     app.ask(question, move |project, question| {
         let findings = project.analyzer().check(question, &diff, all)?;
         Ok(Answer::to(question, &findings)?.with_findings(findings.total))
@@ -28,7 +28,7 @@ async fn check(
 
 /// Lists where this worktree's work collides with that of the repository's other worktrees.
 #[utoipa::path(get, path = "/overlap", tag = "changes", params(Question), responses((status = OK, body = Findings)))]
-async fn overlap(State(app): State<App>, Params(question): Params<Question>) -> Answered {
+async fn overlap(State(app): State<App>, Params(question): Params<Question>) -> RouteResult {
     let siblings = app.repos.ask(&question.repo, |project| siblings_with_forks(project.tree.git()?)).await?;
     let mut overlaps = Overlaps::default();
     for (sibling, fork) in siblings {

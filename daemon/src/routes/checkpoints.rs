@@ -8,7 +8,7 @@ use nexus_api::Question;
 use nexus_api::checkpoints::{NewCheckpoint, Saved, SessionQuery, SessionSummary, Sessions, SessionsQuery};
 
 use crate::common::Result;
-use crate::http::{Answer, Answered, App, Body, Params, Refusal, Routes, on_disk, routes_of};
+use crate::http::{Answer, App, Body, ErrorResponse, Params, RouteResult, Routes, on_disk, routes_of};
 
 const BRIEF_SESSIONS: usize = 50;
 
@@ -22,15 +22,18 @@ async fn add_checkpoint(
     State(app): State<App>,
     Params(question): Params<Question>,
     Body(new): Body<NewCheckpoint>,
-) -> Answered {
+) -> RouteResult {
     on_disk(move || Answer::to(&question, &app.repos.logs.add(&app.repos.root_of(&question.repo)?, new)?)).await
 }
 
 /// Says who is about to send a checkpoint with these labels.
 ///
-/// A tool call does not tell which session or subagent makes it. The host's hook before the call does.
+/// A tool call does not say which session or subagent makes it, but the host's hook before the call does.
 #[utoipa::path(post, path = "/checkpoints/announcements", tag = "sessions", request_body = NewCheckpoint, responses((status = NO_CONTENT, description = "It is noted.")))]
-async fn announce_checkpoint(State(app): State<App>, Body(coming): Body<NewCheckpoint>) -> Result<StatusCode, Refusal> {
+async fn announce_checkpoint(
+    State(app): State<App>,
+    Body(coming): Body<NewCheckpoint>,
+) -> Result<StatusCode, ErrorResponse> {
     app.repos.logs.announce(coming)?;
     Ok(StatusCode::NO_CONTENT)
 }
@@ -41,7 +44,7 @@ async fn close_session(
     State(app): State<App>,
     Params(question): Params<Question>,
     Params(query): Params<SessionQuery>,
-) -> Result<StatusCode, Refusal> {
+) -> Result<StatusCode, ErrorResponse> {
     on_disk(move || app.repos.logs.close(&app.repos.root_of(&question.repo)?, &query.session)).await?;
     Ok(StatusCode::NO_CONTENT)
 }
@@ -52,7 +55,7 @@ async fn list_sessions(
     State(app): State<App>,
     Params(question): Params<Question>,
     Params(query): Params<SessionsQuery>,
-) -> Answered {
+) -> RouteResult {
     on_disk(move || {
         let roots = if query.all_repos { app.repos.roots() } else { vec![app.repos.root_of(&question.repo)?] };
         Answer::to(&question, &app.repos.logs.sessions(&roots, question.cap(BRIEF_SESSIONS))?)
@@ -66,7 +69,7 @@ async fn inspect_session(
     State(app): State<App>,
     Params(question): Params<Question>,
     Params(query): Params<SessionQuery>,
-) -> Answered {
+) -> RouteResult {
     on_disk(move || {
         let root = app.repos.root_of(&question.repo)?;
         Answer::to(&question, &app.repos.logs.inspect(&root, Path::new(&question.repo), &query.session)?)

@@ -7,7 +7,7 @@ use nexus_api::memory::{
     RemovalQuery, Resolution, SearchQuery,
 };
 
-use crate::http::{Answer, Answered, App, Body, Params, Routes, routes_of};
+use crate::http::{Answer, App, Body, Params, RouteResult, Routes, routes_of};
 
 const BRIEF_ROOTS: usize = 24;
 const BRIEF_MATCHES: usize = 10;
@@ -30,7 +30,7 @@ pub fn routes() -> Routes {
 
 /// Lists the concepts that have no parent, with totals.
 #[utoipa::path(get, path = "/concepts", tag = "memory", params(Question), responses((status = OK, body = ConceptRoots)))]
-async fn list_concepts(State(app): State<App>, Params(question): Params<Question>) -> Answered {
+async fn list_concepts(State(app): State<App>, Params(question): Params<Question>) -> RouteResult {
     app.ask(question, |project, question| {
         Answer::to(question, &project.memory().concept_roots(question.cap(BRIEF_ROOTS))?)
     })
@@ -43,7 +43,7 @@ async fn search_concepts(
     State(app): State<App>,
     Params(question): Params<Question>,
     Params(query): Params<SearchQuery>,
-) -> Answered {
+) -> RouteResult {
     app.ask(question, move |project, question| {
         Answer::to(question, &project.memory().search_concepts(&query, question.cap(BRIEF_MATCHES))?)
     })
@@ -56,7 +56,7 @@ async fn show_concept(
     State(app): State<App>,
     Params(question): Params<Question>,
     Params(query): Params<IdQuery>,
-) -> Answered {
+) -> RouteResult {
     app.ask(question, move |project, question| Answer::to(question, &project.memory().show_concept(&query.id)?)).await
 }
 
@@ -66,7 +66,7 @@ async fn add_concept(
     State(app): State<App>,
     Params(question): Params<Question>,
     Body(concept): Body<NewConcept>,
-) -> Answered {
+) -> RouteResult {
     app.ask(question, move |project, question| Answer::to(question, &project.memory().add_concept(concept)?)).await
 }
 
@@ -77,7 +77,7 @@ async fn update_concept(
     Params(question): Params<Question>,
     Params(query): Params<IdQuery>,
     Body(changes): Body<ConceptChanges>,
-) -> Answered {
+) -> RouteResult {
     app.ask(question, move |project, question| {
         Answer::to(question, &project.memory().update_concept(&query.id, changes)?)
     })
@@ -90,7 +90,7 @@ async fn remove_concept(
     State(app): State<App>,
     Params(question): Params<Question>,
     Params(query): Params<RemovalQuery>,
-) -> Answered {
+) -> RouteResult {
     app.ask(question, move |project, question| Answer::to(question, &project.memory().remove_concept(query)?)).await
 }
 
@@ -100,7 +100,7 @@ async fn link_concepts(
     State(app): State<App>,
     Params(question): Params<Question>,
     Body(link): Body<ConceptLink>,
-) -> Answered {
+) -> RouteResult {
     app.ask(question, move |project, question| Answer::to(question, &project.memory().link_concepts(link)?)).await
 }
 
@@ -110,13 +110,13 @@ async fn unlink_concepts(
     State(app): State<App>,
     Params(question): Params<Question>,
     Params(link): Params<ConceptLink>,
-) -> Answered {
+) -> RouteResult {
     app.ask(question, move |project, question| Answer::to(question, &project.memory().unlink_concepts(link)?)).await
 }
 
 /// Lists the concepts whose files git could not merge, with both versions.
 #[utoipa::path(get, path = "/concepts/conflicts", tag = "memory", params(Question), responses((status = OK, body = Conflicts)))]
-async fn concept_conflicts(State(app): State<App>, Params(question): Params<Question>) -> Answered {
+async fn concept_conflicts(State(app): State<App>, Params(question): Params<Question>) -> RouteResult {
     app.ask(question, |project, question| Answer::to(question, &project.memory().concept_conflicts()?)).await
 }
 
@@ -126,7 +126,7 @@ async fn resolve_concept(
     State(app): State<App>,
     Params(question): Params<Question>,
     Body(resolution): Body<Resolution>,
-) -> Answered {
+) -> RouteResult {
     app.ask(question, move |project, question| Answer::to(question, &project.memory().resolve_concept(resolution)?))
         .await
 }
@@ -137,6 +137,6 @@ async fn import_concepts(
     State(app): State<App>,
     Params(question): Params<Question>,
     Body(import): Body<Import>,
-) -> Answered {
+) -> RouteResult {
     app.ask(question, move |project, question| Answer::to(question, &project.memory().import_concepts(&import)?)).await
 }

@@ -1,11 +1,11 @@
-//! The route of the context.
+//! The route that gives an agent its context.
 
 use axum::extract::State;
 use nexus_api::Question;
 use nexus_api::memory::{Context, ContextQuery};
 
 use crate::features::hooks::Work;
-use crate::http::{Answer, Answered, App, Params, Routes, routes_of};
+use crate::http::{Answer, App, Params, RouteResult, Routes, routes_of};
 
 pub fn routes() -> Routes {
     routes_of![context]
@@ -17,6 +17,6 @@ async fn context(
     State(app): State<App>,
     Params(question): Params<Question>,
     Params(query): Params<ContextQuery>,
-) -> Answered {
+) -> RouteResult {
     app.ask(question, move |project, question| Answer::to(question, &project.context(&query)?)).await
 }

@@ -1,7 +1,7 @@
-//! Tells a listener when to ask again.
+//! The route that tells a listener when to ask again.
 //!
-//! File events wake a stream at once. What is not watched (records, git's refs, jobs) is `stat`ed by
-//! the stream itself, so it costs nothing while nobody listens.
+//! File events wake a stream at once. Records, git's refs and jobs are not watched, so the stream itself compares their
+//! stats. That costs nothing while nobody listens.
 
 use std::convert::Infallible;
 use std::time::{Duration, Instant};
@@ -16,18 +16,18 @@ use tokio::sync::watch;
 use tokio::time::{sleep, timeout};
 
 use crate::common::Result;
-use crate::features::page::PulseTaker;
-use crate::http::{App, Params, Refusal, Routes, routes_of};
+use crate::features::page::DigestCache;
+use crate::http::{App, ErrorResponse, Params, Routes, routes_of};
 use crate::repos::Project;
 
-const LOOK_EVERY: Duration = Duration::from_millis(500);
-/// Lets an editor finish saving, and makes a burst of writes one event.
+const CHECK_INTERVAL: Duration = Duration::from_millis(500);
+/// The delay after a file event. It lets an editor finish saving, and turns a burst of writes into one event.
 const SETTLE: Duration = Duration::from_millis(30);
-/// A stream rests this many times as long as a look took, which matters where each look is a scan.
+/// A stream pauses this many times as long as its last check took. This matters where each check is a full scan.
 const REST_FACTOR: u32 = 10;
 const MAX_REST: Duration = Duration::from_secs(3);
-const BEAT_EVERY: Duration = Duration::from_secs(5);
-/// The listener then connects again, and so shows that its token still holds.
+const HEARTBEAT_INTERVAL: Duration = Duration::from_secs(5);
+/// A stream ends after this time. The listener then connects again, which checks that its token is still valid.
 const LIFETIME: Duration = Duration::from_secs(10 * 60);
 
 pub fn routes() -> Routes {
@@ -36,7 +36,7 @@ pub fn routes() -> Routes {
 
 /// Says when answers may have changed.
 ///
-/// With `Accept: text/event-stream` it sends a `pulse` event at once and after each change, a `beat` after five
+/// With `Accept: text/event-stream` it sends a `digests` event at once and after each change, a `beat` after five
 /// quiet seconds, and ends after ten minutes. Without that header it gives the present pulse.
 #[utoipa::path(get, path = "/events", tag = "page", params(RepoQuery), responses(
     (status = OK, content((Pulse = "application/json"), (String = "text/event-stream")))
@@ -45,20 +45,20 @@ async fn events(
     State(app): State<App>,
     headers: HeaderMap,
     Params(RepoQuery { repo }): Params<RepoQuery>,
-) -> Result<Response, Refusal> {
+) -> Result<Response, ErrorResponse> {
     let now = Instant::now();
     let mut stream = Stream {
-        stirs: app.repos.stirs.subscribe(),
+        file_changes: app.repos.file_changes.subscribe(),
         app,
         repo,
-        taker: PulseTaker::default(),
+        cache: DigestCache::default(),
         sent: None,
         started: now,
     };
-    let pulse = stream.look().await?;
-    let accepted = headers.get(header::ACCEPT).and_then(|it| it.to_str().ok());
-    if !accepted.is_some_and(|it| it.contains("text/event-stream")) {
-        return Ok(Json(pulse).into_response());
+    let digests = stream.check().await?;
+    let accepted = headers.get(header::ACCEPT).and_then(|header| header.to_str().ok());
+    if !accepted.is_some_and(|header| header.contains("text/event-stream")) {
+        return Ok(Json(digests).into_response());
     }
     let next = |mut stream: Stream| async move { Some((Ok::<_, Infallible>(stream.next().await?), stream)) };
     Ok(Sse::new(futures_util::stream::unfold(stream, next)).into_response())
@@ -67,8 +67,8 @@ async fn events(
 struct Stream {
     app: App,
     repo: String,
-    stirs: watch::Receiver<()>,
-    taker: PulseTaker,
+    file_changes: watch::Receiver<()>,
+    cache: DigestCache,
     sent: Option<Pulse>,
     started: Instant,
 }
@@ -76,31 +76,31 @@ struct Stream {
 impl Stream {
     async fn next(&mut self) -> Option<Event> {
         let (quiet_since, mut rest) = (Instant::now(), SETTLE);
-        while quiet_since.elapsed() < BEAT_EVERY {
+        while quiet_since.elapsed() < HEARTBEAT_INTERVAL {
             if self.sent.is_some() {
-                let _ = timeout(LOOK_EVERY, self.stirs.changed()).await;
+                let _ = timeout(CHECK_INTERVAL, self.file_changes.changed()).await;
                 sleep(rest).await;
-                self.stirs.mark_unchanged();
+                self.file_changes.mark_unchanged();
             }
             if self.app.is_stopping() || self.started.elapsed() > LIFETIME {
                 return None;
             }
-            let looking = Instant::now();
-            let pulse = self.look().await.ok()?;
-            rest = (looking.elapsed() * REST_FACTOR).clamp(SETTLE, MAX_REST);
-            if self.sent.as_ref() != Some(&pulse) {
-                return Event::default().event("pulse").json_data(self.sent.insert(pulse)).ok();
+            let check_started = Instant::now();
+            let digests = self.check().await.ok()?;
+            rest = (check_started.elapsed() * REST_FACTOR).clamp(SETTLE, MAX_REST);
+            if self.sent.as_ref() != Some(&digests) {
+                return Event::default().event("pulse").json_data(self.sent.insert(digests)).ok();
             }
         }
         Some(Event::default().event("beat").data("{}"))
     }
 
-    async fn look(&mut self) -> Result<Pulse> {
+    async fn check(&mut self) -> Result<Pulse> {
         let jobs = self.app.repos.home.as_ref().map(|home| home.jobs());
-        let mut taker = std::mem::take(&mut self.taker);
-        let look = move |project: &mut Project| Ok((taker.take(&mut project.tree, jobs), taker));
-        let (pulse, taker) = self.app.repos.ask(&self.repo, look).await?;
-        self.taker = taker;
-        Ok(pulse)
+        let mut cache = std::mem::take(&mut self.cache);
+        let check = move |project: &mut Project| Ok((cache.compute(&mut project.tree, jobs), cache));
+        let (digests, cache) = self.app.repos.ask(&self.repo, check).await?;
+        self.cache = cache;
+        Ok(digests)
     }
 }

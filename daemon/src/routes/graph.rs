@@ -7,7 +7,7 @@ use nexus_api::{
 };
 
 use crate::features::graph;
-use crate::http::{Answer, Answered, App, Params, Routes, routes_of};
+use crate::http::{Answer, App, Params, RouteResult, Routes, routes_of};
 
 pub fn routes() -> Routes {
     routes_of![export_graph, write_graph_files, deps, why, hubs, cycles, unresolved, outline, find]
@@ -15,13 +15,13 @@ pub fn routes() -> Routes {
 
 /// Gives every file and import, as graph.json has them, or as Mermaid or DOT.
 #[utoipa::path(get, path = "/graph", tag = "graph", params(Question), responses((status = OK, body = GraphDocument)))]
-async fn export_graph(State(app): State<App>, Params(question): Params<Question>) -> Answered {
+async fn export_graph(State(app): State<App>, Params(question): Params<Question>) -> RouteResult {
     app.ask(question, |project, question| Answer::to(question, &graph::graph_document(&project.tree))).await
 }
 
 /// Writes graph.json, graph.md and index.md to `.opencode/knowledge`.
 #[utoipa::path(post, path = "/graph/files", tag = "graph", params(Question), responses((status = OK, body = Written)))]
-async fn write_graph_files(State(app): State<App>, Params(question): Params<Question>) -> Answered {
+async fn write_graph_files(State(app): State<App>, Params(question): Params<Question>) -> RouteResult {
     app.ask(question, |project, question| Answer::to(question, &graph::write_graph_files(&project.tree, |_| true)?))
         .await
 }
@@ -32,20 +32,24 @@ async fn deps(
     State(app): State<App>,
     Params(question): Params<Question>,
     Params(query): Params<DepsQuery>,
-) -> Answered {
+) -> RouteResult {
     app.ask(question, move |project, question| Answer::to(question, &graph::deps(&project.tree, question, &query)?))
         .await
 }
 
 /// Gives a shortest chain of imports from one file to another.
 #[utoipa::path(get, path = "/graph/why", tag = "graph", params(Question, WhyQuery), responses((status = OK, body = Why)))]
-async fn why(State(app): State<App>, Params(question): Params<Question>, Params(query): Params<WhyQuery>) -> Answered {
+async fn why(
+    State(app): State<App>,
+    Params(question): Params<Question>,
+    Params(query): Params<WhyQuery>,
+) -> RouteResult {
     app.ask(question, move |project, question| Answer::to(question, &graph::why(&project.tree, &query)?)).await
 }
 
 /// Lists the most imported files.
 #[utoipa::path(get, path = "/graph/hubs", tag = "graph", params(Question), responses((status = OK, body = Hubs)))]
-async fn hubs(State(app): State<App>, Params(question): Params<Question>) -> Answered {
+async fn hubs(State(app): State<App>, Params(question): Params<Question>) -> RouteResult {
     app.ask(question, |project, question| Answer::to(question, &graph::hubs(&project.tree, question))).await
 }
 
@@ -55,14 +59,14 @@ async fn cycles(
     State(app): State<App>,
     Params(question): Params<Question>,
     Params(query): Params<CyclesQuery>,
-) -> Answered {
+) -> RouteResult {
     app.ask(question, move |project, question| Answer::to(question, &graph::cycles(&project.tree, question, &query)))
         .await
 }
 
 /// Lists the imports that lead to no file, and those whose name is computed.
 #[utoipa::path(get, path = "/graph/unresolved", tag = "graph", params(Question), responses((status = OK, body = Findings)))]
-async fn unresolved(State(app): State<App>, Params(question): Params<Question>) -> Answered {
+async fn unresolved(State(app): State<App>, Params(question): Params<Question>) -> RouteResult {
     app.ask(question, |project, question| Answer::to(question, &graph::unresolved(&project.tree, question))).await
 }
 
@@ -72,7 +76,7 @@ async fn outline(
     State(app): State<App>,
     Params(question): Params<Question>,
     Params(FileQuery { file }): Params<FileQuery>,
-) -> Answered {
+) -> RouteResult {
     app.ask(question, move |project, question| {
         Answer::to(question, &graph::outline(&mut project.analyzer(), question, &file)?)
     })
@@ -85,7 +89,7 @@ async fn find(
     State(app): State<App>,
     Params(question): Params<Question>,
     Params(FindQuery { name }): Params<FindQuery>,
-) -> Answered {
+) -> RouteResult {
     app.ask(question, move |project, question| {
         Answer::to(question, &graph::find(&mut project.analyzer(), question, &name)?)
     })

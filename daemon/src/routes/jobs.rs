@@ -1,4 +1,4 @@
-//! What the daemon knows of delegated work. It runs none of it: that is the client's, on request.
+//! The routes of delegated jobs. The daemon only describes jobs, and the client runs them.
 
 use axum::Json;
 use axum::extract::State;
@@ -8,7 +8,7 @@ use nexus_api::delegation::{Assignment, Breaches, Brief, Jobs, ScopeCheck};
 use nexus_state::JobFolder;
 
 use crate::features::delegation;
-use crate::http::{Answer, Answered, App, Body, Params, Refusal, Routes, on_disk, routes_of};
+use crate::http::{Answer, App, Body, ErrorResponse, Params, RouteResult, Routes, on_disk, routes_of};
 
 const BRIEF_JOBS: usize = 60;
 
@@ -22,7 +22,7 @@ async fn list_jobs(
     State(app): State<App>,
     Params(question): Params<Question>,
     Params(query): Params<SessionsQuery>,
-) -> Answered {
+) -> RouteResult {
     on_disk(move || {
         let mut jobs = app.repos.home.as_ref().map(JobFolder::all).unwrap_or_default();
         if !query.all_repos {
@@ -42,7 +42,7 @@ async fn brief_job(
     State(app): State<App>,
     Params(question): Params<Question>,
     Body(assignment): Body<Assignment>,
-) -> Result<Json<Brief>, Refusal> {
+) -> Result<Json<Brief>, ErrorResponse> {
     let brief = app.repos.ask(&question.repo, move |project| {
         let task =
             assignment.task.as_deref().map(|id| delegation::assigned_task(&mut project.planner(), id)).transpose()?;
@@ -57,7 +57,7 @@ async fn check_job_scope(
     State(app): State<App>,
     Params(question): Params<Question>,
     Body(check): Body<ScopeCheck>,
-) -> Result<Json<Breaches>, Refusal> {
+) -> Result<Json<Breaches>, ErrorResponse> {
     let breaches =
         app.repos.ask(&question.repo, move |project| Ok(delegation::check_scope(&project.tree.graph, check)));
     Ok(Json(breaches.await?))

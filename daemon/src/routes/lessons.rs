@@ -4,7 +4,7 @@ use axum::extract::State;
 use nexus_api::Question;
 use nexus_api::memory::{IdQuery, Lesson, Lessons, LessonsQuery, NewLesson, Patterns, SearchQuery};
 
-use crate::http::{Answer, Answered, App, Body, Params, Routes, routes_of};
+use crate::http::{Answer, App, Body, Params, RouteResult, Routes, routes_of};
 
 const BRIEF_LESSONS: usize = 10;
 
@@ -18,7 +18,7 @@ async fn list_lessons(
     State(app): State<App>,
     Params(question): Params<Question>,
     Params(query): Params<LessonsQuery>,
-) -> Answered {
+) -> RouteResult {
     app.ask(question, move |project, question| {
         Answer::to(question, &project.memory().list_lessons(query.stale, question.cap(BRIEF_LESSONS))?)
     })
@@ -31,7 +31,7 @@ async fn search_lessons(
     State(app): State<App>,
     Params(question): Params<Question>,
     Params(query): Params<SearchQuery>,
-) -> Answered {
+) -> RouteResult {
     app.ask(question, move |project, question| {
         Answer::to(question, &project.memory().search_lessons(&query, question.cap(BRIEF_LESSONS))?)
     })
@@ -44,7 +44,7 @@ async fn show_lesson(
     State(app): State<App>,
     Params(question): Params<Question>,
     Params(IdQuery { id }): Params<IdQuery>,
-) -> Answered {
+) -> RouteResult {
     app.ask(question, move |project, question| Answer::to(question, &project.memory().show_lesson(&id)?)).await
 }
 
@@ -54,7 +54,7 @@ async fn add_lesson(
     State(app): State<App>,
     Params(question): Params<Question>,
     Body(lesson): Body<NewLesson>,
-) -> Answered {
+) -> RouteResult {
     app.ask(question, move |project, question| Answer::to(question, &project.memory().add_lesson(&lesson)?)).await
 }
 
@@ -64,13 +64,13 @@ async fn remove_lesson(
     State(app): State<App>,
     Params(question): Params<Question>,
     Params(IdQuery { id }): Params<IdQuery>,
-) -> Answered {
+) -> RouteResult {
     app.ask(question, move |project, question| Answer::to(question, &project.memory().remove_lesson(&id)?)).await
 }
 
 /// Groups lessons that repeat each other, and proposes a pattern for each group.
 #[utoipa::path(get, path = "/lessons/patterns", tag = "memory", params(Question), responses((status = OK, body = Patterns)))]
-async fn propose_patterns(State(app): State<App>, Params(question): Params<Question>) -> Answered {
+async fn propose_patterns(State(app): State<App>, Params(question): Params<Question>) -> RouteResult {
     app.ask(question, |project, question| {
         Answer::to(question, &project.memory().reflect(false, question.cap(BRIEF_LESSONS))?)
     })
@@ -79,7 +79,7 @@ async fn propose_patterns(State(app): State<App>, Params(question): Params<Quest
 
 /// Adds the proposed patterns as lessons. The lessons behind them stay.
 #[utoipa::path(post, path = "/lessons/patterns", tag = "memory", params(Question), responses((status = OK, body = Patterns)))]
-async fn record_patterns(State(app): State<App>, Params(question): Params<Question>) -> Answered {
+async fn record_patterns(State(app): State<App>, Params(question): Params<Question>) -> RouteResult {
     app.ask(question, |project, question| {
         Answer::to(question, &project.memory().reflect(true, question.cap(BRIEF_LESSONS))?)
     })

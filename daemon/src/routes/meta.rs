@@ -1,4 +1,4 @@
-//! Routes about the daemon itself.
+//! The routes about the daemon itself.
 
 use axum::extract::State;
 use axum::http::{StatusCode, header};
@@ -11,7 +11,7 @@ use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityScheme};
 use utoipa::openapi::{self, Content, Ref, ResponseBuilder};
 
 use crate::common::Token;
-use crate::features::page::illustrated;
+use crate::features::page::with_examples;
 use crate::http::{App, Params, Routes, routes_of};
 
 #[derive(OpenApi)]
@@ -26,7 +26,7 @@ pub(super) fn routes() -> Routes {
     routes_of![health, shutdown]
 }
 
-/// The description of `routes`, with what all of them share: the token and the form of errors.
+/// Builds the OpenAPI description of `routes`, and adds what they all share: the token and the form of errors.
 pub(super) fn description(routes: &[fn() -> openapi::OpenApi]) -> impl IntoResponse + use<> {
     let mut api = routes.iter().fold(Api::openapi(), |api, describe| api.merge_from(describe()));
     let token = SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer));
@@ -41,7 +41,7 @@ pub(super) fn description(routes: &[fn() -> openapi::OpenApi]) -> impl IntoRespo
             operation.responses.responses.insert("default".into(), problem.clone().into());
         }
     }
-    let api = illustrated(serde_json::to_value(api).unwrap_or_default());
+    let api = with_examples(serde_json::to_value(api).unwrap_or_default());
     ([(header::CONTENT_TYPE, "application/json")], format!("{api:#}\n"))
 }
 

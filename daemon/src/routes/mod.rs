@@ -25,7 +25,7 @@ use axum::extract::DefaultBodyLimit;
 use axum::routing::get;
 use nexus_api::Problem;
 
-use crate::http::{App, Refusal, Routes};
+use crate::http::{App, ErrorResponse, Routes};
 
 fn routes() -> Routes {
     meta::routes()
@@ -51,7 +51,7 @@ pub fn router(app: App) -> Router {
     let Routes { handlers, descriptions } = routes();
     let router = handlers.into_iter().fold(page::pages(), |router, (path, handler)| router.route(&path, handler));
     let refuse = |status, code, detail| async move {
-        Refusal(Problem::new(status, code, detail).hint("/openapi.json lists the routes"))
+        ErrorResponse(Problem::new(status, code, detail).hint("/openapi.json lists the routes"))
     };
     router
         .route("/openapi.json", get(move || async move { meta::description(&descriptions) }))

@@ -9,7 +9,7 @@ use nexus_api::ui::{Excerpt, FileMap, LinesQuery, PageCode, PageProof, PageToken
 
 use crate::common::Result;
 use crate::features::page::{FILES, POLICY, SHORTCUTS, excerpt, map_of};
-use crate::http::{App, Params, Refusal, Routes, bearer, routes_of};
+use crate::http::{App, ErrorResponse, Params, Routes, bearer, routes_of};
 
 pub fn routes() -> Routes {
     routes_of![issue_page_code, issue_page_token, prove_to_page, file_map, source_lines]
@@ -17,7 +17,10 @@ pub fn routes() -> Routes {
 
 /// Gives a code that buys one page token, and starts to index the repository.
 #[utoipa::path(post, path = "/ui/codes", tag = "page", params(RepoQuery), responses((status = OK, body = PageCode)))]
-async fn issue_page_code(State(app): State<App>, Params(query): Params<RepoQuery>) -> Result<Json<PageCode>, Refusal> {
+async fn issue_page_code(
+    State(app): State<App>,
+    Params(query): Params<RepoQuery>,
+) -> Result<Json<PageCode>, ErrorResponse> {
     let root = app.repos.root_of(&query.repo)?.display().to_string();
     app.repos.tell(&root, |_| ())?;
     Ok(Json(app.pages.issue_code(root)?))
@@ -28,7 +31,7 @@ async fn issue_page_code(State(app): State<App>, Params(query): Params<RepoQuery
 /// Send the code as the bearer token. The page token lasts 12 hours, and is good only for GET and for one repository.
 /// Its `reload_code`, or the token itself, gets the same token again.
 #[utoipa::path(post, path = "/ui/tokens", tag = "page", responses((status = OK, body = PageToken)))]
-async fn issue_page_token(State(app): State<App>, headers: HeaderMap) -> Result<Json<PageToken>, Refusal> {
+async fn issue_page_token(State(app): State<App>, headers: HeaderMap) -> Result<Json<PageToken>, ErrorResponse> {
     Ok(Json(app.pages.redeem(bearer(&headers))?))
 }
 
@@ -39,14 +42,14 @@ async fn issue_page_token(State(app): State<App>, headers: HeaderMap) -> Result<
 async fn prove_to_page(
     State(app): State<App>,
     headers: HeaderMap,
-    query: Result<Params<ProofQuery>, Refusal>,
-) -> Result<Json<PageProof>, Refusal> {
+    query: Result<Params<ProofQuery>, ErrorResponse>,
+) -> Result<Json<PageProof>, ErrorResponse> {
     Ok(Json(PageProof { proof: app.pages.token_with_id(bearer(&headers))?.sign(&query?.0.challenge) }))
 }
 
 /// Lists every source file with its size and its number of importers.
 #[utoipa::path(get, path = "/graph/map", tag = "graph", params(RepoQuery), responses((status = OK, body = FileMap)))]
-async fn file_map(State(app): State<App>, Params(query): Params<RepoQuery>) -> Result<Json<FileMap>, Refusal> {
+async fn file_map(State(app): State<App>, Params(query): Params<RepoQuery>) -> Result<Json<FileMap>, ErrorResponse> {
     Ok(Json(app.repos.ask(&query.repo, |project| Ok(map_of(&project.tree))).await?))
 }
 
@@ -56,7 +59,7 @@ async fn source_lines(
     State(app): State<App>,
     Params(RepoQuery { repo }): Params<RepoQuery>,
     Params(query): Params<LinesQuery>,
-) -> Result<Json<Excerpt>, Refusal> {
+) -> Result<Json<Excerpt>, ErrorResponse> {
     Ok(Json(app.repos.ask(&repo, move |project| excerpt(&project.tree, &query)).await?))
 }
 

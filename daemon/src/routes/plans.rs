@@ -6,7 +6,7 @@ use nexus_api::{Level, Question};
 use serde_json::Value;
 
 use crate::common::Result;
-use crate::http::{Answer, Answered, App, Body, Params, Routes, routes_of};
+use crate::http::{Answer, App, Body, Params, RouteResult, Routes, routes_of};
 
 pub fn routes() -> Routes {
     routes_of![
@@ -52,7 +52,7 @@ async fn plan_show(
     State(app): State<App>,
     Params(question): Params<Question>,
     Params(query): Params<WhichTask>,
-) -> Answered {
+) -> RouteResult {
     app.ask(question, move |project, question| {
         Answer::to(question, &project.planner().plan_report(query.task.as_deref())?)
     })
@@ -61,19 +61,23 @@ async fn plan_show(
 
 /// Writes the skeleton of a plan, stamped with the commit and the detected commands.
 #[utoipa::path(post, path = "/plan", tag = "plans", params(Question), request_body = NewPlan, responses((status = OK, body = Receipt)))]
-async fn plan_new(State(app): State<App>, Params(question): Params<Question>, Body(body): Body<NewPlan>) -> Answered {
+async fn plan_new(
+    State(app): State<App>,
+    Params(question): Params<Question>,
+    Body(body): Body<NewPlan>,
+) -> RouteResult {
     app.ask(question, move |project, question| Answer::to(question, &project.planner().new_plan(&body)?)).await
 }
 
 /// Lists the open and the archived plans.
 #[utoipa::path(get, path = "/plans", tag = "plans", params(Question), responses((status = OK, body = PlanList)))]
-async fn plan_list(State(app): State<App>, Params(question): Params<Question>) -> Answered {
+async fn plan_list(State(app): State<App>, Params(question): Params<Question>) -> RouteResult {
     app.ask(question, |project, question| Answer::to(question, &project.planner().plan_list()?)).await
 }
 
 /// Lists the faults of the plan's open tasks.
 #[utoipa::path(get, path = "/plan/lint", tag = "plans", params(Question), responses((status = OK, body = PlanLint)))]
-async fn plan_lint(State(app): State<App>, Params(question): Params<Question>) -> Answered {
+async fn plan_lint(State(app): State<App>, Params(question): Params<Question>) -> RouteResult {
     app.ask(question, |project, question| {
         let lint = project.planner().lint_plan()?;
         Ok(Answer::to(question, &lint)?.with_findings(lint.problems.len()))
@@ -83,7 +87,7 @@ async fn plan_lint(State(app): State<App>, Params(question): Params<Question>) -
 
 /// Says which open tasks can run side by side.
 #[utoipa::path(get, path = "/plan/waves", tag = "plans", params(Question), responses((status = OK, body = Waves)))]
-async fn plan_waves(State(app): State<App>, Params(question): Params<Question>) -> Answered {
+async fn plan_waves(State(app): State<App>, Params(question): Params<Question>) -> RouteResult {
     app.ask(question, |project, question| Answer::to(question, &project.planner().waves()?)).await
 }
 
@@ -93,7 +97,7 @@ async fn plan_choose(
     State(app): State<App>,
     Params(question): Params<Question>,
     Body(body): Body<PlanChoices>,
-) -> Answered {
+) -> RouteResult {
     app.ask(question, move |project, question| Answer::to(question, &project.planner().choose(&body)?)).await
 }
 
@@ -103,13 +107,13 @@ async fn plan_handover(
     State(app): State<App>,
     Params(question): Params<Question>,
     Body(body): Body<NewHandover>,
-) -> Answered {
+) -> RouteResult {
     app.ask(question, move |project, question| Answer::to(question, &project.planner().write_handover(&body)?)).await
 }
 
 /// Gives what a new session needs in order to go on.
 #[utoipa::path(get, path = "/plan/resumption", tag = "plans", params(Question), responses((status = OK, body = Resumption)))]
-async fn plan_resume(State(app): State<App>, Params(question): Params<Question>) -> Answered {
+async fn plan_resume(State(app): State<App>, Params(question): Params<Question>) -> RouteResult {
     app.ask(question, |project, question| Answer::to(question, &project.planner().resume()?)).await
 }
 
@@ -119,7 +123,7 @@ async fn plan_cleanup(
     State(app): State<App>,
     Params(question): Params<Question>,
     Params(query): Params<PlanEnd>,
-) -> Answered {
+) -> RouteResult {
     app.ask(question, move |project, question| Answer::to(question, &project.planner().cleanup(&query)?)).await
 }
 
@@ -129,7 +133,7 @@ async fn plan_archive(
     State(app): State<App>,
     Params(question): Params<Question>,
     Params(query): Params<PlanEnd>,
-) -> Answered {
+) -> RouteResult {
     app.ask(question, move |project, question| Answer::to(question, &project.planner().archive(&query)?)).await
 }
 
@@ -139,7 +143,7 @@ async fn plan_records(
     State(app): State<App>,
     Params(question): Params<Question>,
     Body(body): Body<RecordFiles>,
-) -> Answered {
+) -> RouteResult {
     app.ask(question, move |project, question| Answer::to(question, &project.planner().records_among(body)?)).await
 }
 
@@ -149,7 +153,7 @@ async fn plan_merge(
     State(app): State<App>,
     Params(question): Params<Question>,
     Params(query): Params<MergeQuery>,
-) -> Answered {
+) -> RouteResult {
     app.ask(question, move |project, question| Answer::to(question, &project.planner().merge_records(&query)?)).await
 }
 
@@ -159,7 +163,7 @@ async fn next(
     State(app): State<App>,
     Params(question): Params<Question>,
     Params(query): Params<WhichTask>,
-) -> Answered {
+) -> RouteResult {
     app.ask(question, move |project, question| {
         Answer::to(question, &project.planner().next_step(query.task.as_deref())?)
     })
@@ -174,7 +178,7 @@ async fn drift(
     State(app): State<App>,
     Params(question): Params<Question>,
     Params(query): Params<WhichTask>,
-) -> Answered {
+) -> RouteResult {
     app.ask(question, move |project, question| {
         let report = project.planner().drift_report(query.task.as_deref())?;
         let answer = Answer::to(question, &*report)?;
@@ -189,13 +193,13 @@ async fn reconcile(
     State(app): State<App>,
     Params(question): Params<Question>,
     Params(query): Params<ReconcileQuery>,
-) -> Answered {
+) -> RouteResult {
     app.ask(question, move |project, question| Answer::to(question, &project.planner().reconcile(&query)?)).await
 }
 
 /// Lists the pages that cite changed code, and the modules with no page.
 #[utoipa::path(get, path = "/docs/status", tag = "plans", params(Question), responses((status = OK, body = DocsStatus)))]
-async fn docs_status(State(app): State<App>, Params(question): Params<Question>) -> Answered {
+async fn docs_status(State(app): State<App>, Params(question): Params<Question>) -> RouteResult {
     app.ask(question, |project, question| Answer::to(question, &*project.planner().docs_status()?)).await
 }
 
@@ -205,7 +209,7 @@ async fn gates_status(
     State(app): State<App>,
     Params(question): Params<Question>,
     Params(query): Params<GatesQuery>,
-) -> Answered {
+) -> RouteResult {
     app.ask(question, move |project, question| gates_answer(question, &project.planner().gates_status(&query)?)).await
 }
 
@@ -215,13 +219,13 @@ async fn gates_record(
     State(app): State<App>,
     Params(question): Params<Question>,
     Body(body): Body<GateRuns>,
-) -> Answered {
+) -> RouteResult {
     app.ask(question, move |project, question| gates_answer(question, &project.planner().record_gates(body)?)).await
 }
 
 /// Finds the build, test, lint and type-check commands.
 #[utoipa::path(get, path = "/gates/detected", tag = "plans", params(Question), responses((status = OK, body = DetectedCommands)))]
-async fn gates_detect(State(app): State<App>, Params(question): Params<Question>) -> Answered {
+async fn gates_detect(State(app): State<App>, Params(question): Params<Question>) -> RouteResult {
     app.ask(question, |project, question| {
         Answer::to(question, &DetectedCommands { commands: project.planner().detected() })
     })
@@ -234,13 +238,17 @@ async fn gates_orders(
     State(app): State<App>,
     Params(question): Params<Question>,
     Params(query): Params<GatesQuery>,
-) -> Answered {
+) -> RouteResult {
     app.ask(question, move |project, question| Answer::to(question, &project.planner().gate_orders(&query)?)).await
 }
 
 /// Appends a task to the plan.
 #[utoipa::path(post, path = "/task", tag = "plans", params(Question), request_body = NewTask, responses((status = OK, body = Receipt)))]
-async fn task_add(State(app): State<App>, Params(question): Params<Question>, Body(body): Body<NewTask>) -> Answered {
+async fn task_add(
+    State(app): State<App>,
+    Params(question): Params<Question>,
+    Body(body): Body<NewTask>,
+) -> RouteResult {
     app.ask(question, move |project, question| Answer::to(question, &project.planner().add_task(body)?)).await
 }
 
@@ -250,7 +258,7 @@ async fn task_review(
     State(app): State<App>,
     Params(question): Params<Question>,
     Params(query): Params<ReviewQuery>,
-) -> Answered {
+) -> RouteResult {
     app.ask(question, move |project, question| Answer::to(question, &project.planner().review(&query)?)).await
 }
 
@@ -260,7 +268,7 @@ async fn task_start_orders(
     State(app): State<App>,
     Params(question): Params<Question>,
     Params(query): Params<StartQuery>,
-) -> Answered {
+) -> RouteResult {
     app.ask(question, move |project, question| Answer::to(question, &project.planner().start_orders(&query)?)).await
 }
 
@@ -270,7 +278,7 @@ async fn task_started(
     State(app): State<App>,
     Params(question): Params<Question>,
     Body(body): Body<Started>,
-) -> Answered {
+) -> RouteResult {
     app.ask(question, move |project, question| Answer::to(question, &project.planner().task_started(&body)?)).await
 }
 
@@ -280,7 +288,7 @@ async fn task_scope(
     State(app): State<App>,
     Params(question): Params<Question>,
     Params(query): Params<WhichTask>,
-) -> Answered {
+) -> RouteResult {
     app.ask(question, move |project, question| {
         let scope = project.planner().scope_report(query.task.as_deref())?;
         Ok(Answer::to(question, &scope)?.with_findings(scope.breaches().len()))
@@ -295,7 +303,7 @@ async fn task_handoff(
     Params(question): Params<Question>,
     Params(query): Params<HandoffQuery>,
     Body(body): Body<Value>,
-) -> Answered {
+) -> RouteResult {
     app.ask(question, move |project, question| Answer::to(question, &project.planner().record_handoff(&query, &body)?))
         .await
 }
@@ -306,7 +314,7 @@ async fn task_done(
     State(app): State<App>,
     Params(question): Params<Question>,
     Params(query): Params<WhichTask>,
-) -> Answered {
+) -> RouteResult {
     app.ask(question, move |project, question| {
         let receipt = project.planner().task_done(query.task.as_deref())?;
         Ok(Answer::to(question, &receipt)?.with_findings(receipt.refused.into()))
@@ -320,7 +328,7 @@ async fn task_finish_orders(
     State(app): State<App>,
     Params(question): Params<Question>,
     Params(query): Params<FinishQuery>,
-) -> Answered {
+) -> RouteResult {
     app.ask(question, move |project, question| Answer::to(question, &project.planner().finish_orders(&query)?)).await
 }
 
@@ -330,6 +338,6 @@ async fn task_finished(
     State(app): State<App>,
     Params(question): Params<Question>,
     Params(query): Params<FinishQuery>,
-) -> Answered {
+) -> RouteResult {
     app.ask(question, move |project, question| Answer::to(question, &project.planner().task_finished(&query)?)).await
 }

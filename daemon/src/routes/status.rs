@@ -1,4 +1,4 @@
-//! The routes that sum a repository up, and that make Nexus look at it afresh.
+//! The routes that summarise a repository and refresh its index.
 
 use axum::extract::State;
 use axum::http::StatusCode;
@@ -6,7 +6,7 @@ use nexus_api::{Question, Status};
 
 use crate::common::Result;
 use crate::features::status;
-use crate::http::{Answer, Answered, App, Params, Refusal, Routes, routes_of};
+use crate::http::{Answer, App, ErrorResponse, Params, RouteResult, Routes, routes_of};
 
 pub fn routes() -> Routes {
     routes_of![status, refresh]
@@ -14,7 +14,7 @@ pub fn routes() -> Routes {
 
 /// Gives the branch, the health of the index, the risk of the change, and where the plan stands.
 #[utoipa::path(get, path = "/status", tag = "repositories", params(Question), responses((status = OK, body = Status)))]
-async fn status(State(app): State<App>, Params(question): Params<Question>) -> Answered {
+async fn status(State(app): State<App>, Params(question): Params<Question>) -> RouteResult {
     app.ask(question, |project, question| {
         let plan = project.planner().briefing(None);
         Answer::to(question, &status::summarize(&mut project.analyzer(), plan, question)?)
@@ -26,7 +26,7 @@ async fn status(State(app): State<App>, Params(question): Params<Question>) -> A
 ///
 /// It answers at once. Any later question waits for the work.
 #[utoipa::path(post, path = "/refresh", tag = "repositories", params(Question), responses((status = ACCEPTED, description = "The refresh is queued.")))]
-async fn refresh(State(app): State<App>, Params(question): Params<Question>) -> Result<StatusCode, Refusal> {
+async fn refresh(State(app): State<App>, Params(question): Params<Question>) -> Result<StatusCode, ErrorResponse> {
     app.repos.tell(&question.repo, |project| {
         if let Err(problem) = project.and_then(|project| status::refresh(&mut project.tree)) {
             tracing::warn!("a refresh failed: {}", problem.detail);

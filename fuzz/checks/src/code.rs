@@ -15,11 +15,15 @@ fn check_references(facts: &Facts, lines: usize) {
         Item::Declaration(at) => (at as usize) < facts.declarations.len(),
         Item::Binding(at) => (at as usize) < facts.bindings.len(),
     };
-    let targets = facts.exports.iter().map(|it| it.target).chain(facts.uses.iter().map(|it| it.target));
-    assert!(targets.chain(facts.uses.iter().filter_map(|it| it.owner.map(Item::Declaration))).all(exists));
-    let mut imports = facts.bindings.iter().map(|it| &it.import).chain(&facts.star_exports);
+    let targets = facts.exports.iter().map(|export| export.target).chain(facts.uses.iter().map(|usage| usage.target));
+    assert!(targets.chain(facts.uses.iter().filter_map(|usage| usage.owner.map(Item::Declaration))).all(exists));
+    let mut imports = facts.bindings.iter().map(|binding| &binding.import).chain(&facts.star_exports);
     assert!(imports.all(|&at| (at as usize) < facts.imports.len()));
-    let mut placed = facts.imports.iter().map(|it| it.line).chain(facts.declarations.iter().map(|it| it.line));
+    let mut placed = facts
+        .imports
+        .iter()
+        .map(|import| import.line)
+        .chain(facts.declarations.iter().map(|declaration| declaration.line));
     assert!(placed.all(|line| line as usize <= lines), "{facts:?}");
 }
 
@@ -35,8 +39,9 @@ pub fn source(data: &[u8]) {
     // On broken code, a debug assertion of oxc can fail. The product catches that; libFuzzer would stop.
     facts.flaw.is_none().then(|| outline(marked.as_bytes(), dialect));
     let gist = |facts: &Facts| {
-        let imports = facts.statements().map(|it| (it.line, it.specifier.replace('\r', "")));
-        let declared = facts.declarations.iter().map(|it| (it.line, it.name.replace('\r', "")));
+        let imports = facts.statements().map(|import| (import.line, import.specifier.replace('\r', "")));
+        let declared =
+            facts.declarations.iter().map(|declaration| (declaration.line, declaration.name.replace('\r', "")));
         (imports.chain(declared).collect::<Vec<_>>(), facts.uses.len())
     };
     let other = extract(&resaved(code)[data.len() % 3], dialect);
@@ -61,9 +66,9 @@ pub fn project(data: &[u8]) {
     let is_path = |path: &str| {
         (1..PATH_MAX).contains(&path.len())
             && !path.starts_with('/')
-            && paths::join("", path).is_some_and(|it| it == path)
+            && paths::join("", path).is_some_and(|joined| joined == path)
     };
-    let files = text.split("\n--- ").skip(1).filter_map(|file| file.split_once('\n')).filter(|it| is_path(it.0));
+    let files = text.split("\n--- ").skip(1).filter_map(|file| file.split_once('\n')).filter(|file| is_path(file.0));
     let mut project = Project(files.take(MAX_FILES).collect());
     let folders: Vec<_> = project.0.keys().flat_map(|path| paths::ancestors(paths::parent(path))).collect();
     project.0.retain(|path, _| !folders.contains(path));
@@ -86,10 +91,10 @@ pub fn project(data: &[u8]) {
 
 /// The path is the start of what was typed, and a line can be added to any path.
 pub fn target(data: &[u8]) {
-    let typed = String::from_utf8_lossy(data);
-    match Selector::split(&typed) {
-        Some((path, Selector::Symbol(name))) => assert_eq!(format!("{path}#{name}"), typed),
-        Some((path, selector)) => assert!(typed.starts_with(path) && selector != Selector::Whole),
-        None => assert!(Selector::split(&format!("{typed}:12:5")) == Some((&typed, Selector::Line(12)))),
+    let input = String::from_utf8_lossy(data);
+    match Selector::split(&input) {
+        Some((path, Selector::Symbol(name))) => assert_eq!(format!("{path}#{name}"), input),
+        Some((path, selector)) => assert!(input.starts_with(path) && selector != Selector::Whole),
+        None => assert!(Selector::split(&format!("{input}:12:5")) == Some((&input, Selector::Line(12)))),
     }
 }

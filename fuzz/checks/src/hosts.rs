@@ -3,7 +3,7 @@
 use nexus_api::checkpoints::{NewCheckpoint, SessionSummary};
 use nexus_api::memory::{InstructionFile, InstructionSource, PromptRewrite};
 use nexus_files::text::{normalised, with_plain_endings};
-use nexus_memory::checkpoints::{FOLDER, absorb, checkpoint_lines, log_path};
+use nexus_memory::checkpoints::{FOLDER, checkpoint_lines, log_path, summarise};
 use nexus_memory::instructions::{Loaded, rewrite};
 use serde_json::json;
 
@@ -48,14 +48,17 @@ pub fn events(data: &[u8]) {
 pub fn checkpoints(data: &[u8]) {
     let text = with_plain_endings(data);
     let (mut whole, mut piecemeal) = (SessionSummary::default(), SessionSummary::default());
-    absorb(&mut whole, &text);
-    text.split_inclusive('\n').for_each(|line| absorb(&mut piecemeal, line));
+    summarise(&mut whole, &text);
+    text.split_inclusive('\n').for_each(|line| summarise(&mut piecemeal, line));
     assert_eq!(json!(whole), json!(piecemeal));
 
     let session = text.lines().next().unwrap_or_default();
     if let Some(path) = log_path(session) {
         assert!(path.rsplit_once('/').is_some_and(|(dir, name)| dir == FOLDER && name.len() < 256), "{path}");
-        absorb(&mut whole, &checkpoint_lines(session, &NewCheckpoint { done: text.clone(), ..Default::default() }, 1));
+        summarise(
+            &mut whole,
+            &checkpoint_lines(session, &NewCheckpoint { done: text.clone(), ..Default::default() }, 1),
+        );
         assert_eq!((whole.id.as_str(), whole.done.as_ref()), (session, Some(&text)));
         assert_eq!(whole.checkpoints, piecemeal.checkpoints + 1);
     }

@@ -28,13 +28,13 @@ pub fn lessons(data: &[u8]) {
     Entry::of_file(&text).into_document();
 
     if let Some(at) = data.len().checked_rem(spans.len()) {
-        assert!(!lessons::is_woven(&text, &spans[at]) || text.contains("<!--"), "it was taken to be woven");
+        assert!(!lessons::is_interleaved(&text, &spans[at]) || text.contains("<!--"), "it was taken to be woven");
         let Some(left) = lessons::without(data, &spans, at).as_deref().map(entries) else {
             return assert!(["```", "~~~", "<!--"].iter().any(|opening| text.contains(opening)), "it was refused");
         };
         let (mut rest, others) = (left.iter(), [&before[..at], &before[at + 1..]].concat());
-        assert!(others.iter().all(|other| rest.any(|it| it == other)), "{others:?} became {left:?}");
-        let copies = |entries: &[String]| entries.iter().filter(|it| **it == before[at]).count();
+        assert!(others.iter().all(|other| rest.any(|entry| entry == other)), "{others:?} became {left:?}");
+        let copies = |entries: &[String]| entries.iter().filter(|entry| **entry == before[at]).count();
         // The title of a section that is now empty may count as an entry.
         assert!(copies(&left) < copies(&before) || !before[at].contains('\n'), "{left:?}");
     }

@@ -18,7 +18,7 @@ use crate::{lost_lines, parts};
 
 /// All that a task asks for, without its mark or its place.
 fn demands(task: &Task) -> String {
-    let (scope, digest) = ([&task.scope, &task.out_of_scope].map(|it| patterns(it)), task.criteria_digest());
+    let (scope, digest) = ([&task.scope, &task.out_of_scope].map(|scope| patterns(scope)), task.criteria_digest());
     let Task { id, title, goal, depends_on, evidence, stop_conditions, steps, .. } = task;
     format!("{id} {title} {goal:?} {depends_on:?} {evidence:?} {stop_conditions:?} {steps:?} {scope:?} {digest}")
 }
@@ -31,7 +31,7 @@ fn examine(plan: &Plan) {
     assert_eq!(waves.waves.concat().len() + stuck, plan.tasks.len());
     for (at, task) in plan.tasks.iter().enumerate() {
         assert_eq!(plan.position(&task.id), Some(at), "an id names one task");
-        task.placing("src/billing/invoice.ts", |_| true);
+        task.scope_match("src/billing/invoice.ts", |_| true);
     }
 }
 
@@ -53,7 +53,7 @@ pub fn plan(data: &[u8]) {
 
     if !plan.findings.is_empty() {
         let retired = with_finding_retired(&plan, &source, &[(0, "4be91c2".into())]);
-        assert!(Plan::parse("PLAN.md", &retired).is_some_and(|it| it.findings[0].is_retired), "{retired}");
+        assert!(Plan::parse("PLAN.md", &retired).is_some_and(|plan| plan.findings[0].is_retired), "{retired}");
         assert_eq!(retired.replace(" (fixed in 4be91c2)", ""), source.replace(" (fixed in 4be91c2)", ""));
     }
 }
@@ -109,7 +109,7 @@ pub fn citation(data: &[u8]) {
         }
         let mut found = Vec::new();
         [false, true].into_iter().for_each(|lists_paths| citations(line, lists_paths, &mut found));
-        assert!(found.iter().all(|it| is_inside(&it.path)), "{found:?}");
+        assert!(found.iter().all(|citation| is_inside(&citation.path)), "{found:?}");
     }
 }
 

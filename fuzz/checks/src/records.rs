@@ -52,7 +52,7 @@ pub fn context(data: &[u8]) {
     assert_eq!(lost_lines(&text, &set, |line| line.to_lowercase().contains("current")), 0, "{set}");
 
     let listed = context.with_task_branch("2", "feature/two", Some(Disposition::Merged));
-    let is_it = |it: &TaskBranch| it.branch.as_deref() == Some("feature/two") && it.disposition.is_some();
+    let is_it = |listed: &TaskBranch| listed.branch.as_deref() == Some("feature/two") && listed.disposition.is_some();
     assert!(Context::parse(&listed).task_branches().iter().any(is_it), "{listed}");
 
     let reconciled = context.with_block("reconcile", &[("drift", "NONE".into())]);

@@ -1,21 +1,24 @@
-//! `.agent-checkpoints/*.jsonl`: one log for each session, only ever appended to.
+//! The format of `.agent-checkpoints/*.jsonl`. Each session has one log, which is only ever appended to.
 //!
-//! Other readers reject a whole file for one unknown key, so what is written has exactly the keys
-//! of the format, in its order. What is read is taken line by line.
+//! Other programs reject a whole file for one unknown key, so Nexus writes exactly the keys of the format, in its
+//! order. When it reads, it skips only the lines that are invalid.
 
 use nexus_api::checkpoints::{NewCheckpoint, SessionState, SessionSummary};
 use serde::{Deserialize, Serialize};
 
 pub const FOLDER: &str = nexus_api::checkpoints::LOG_FOLDER;
 
-/// Leaves room for the extension in a file name of 255 bytes.
+/// The longest encoded id. It leaves room for the extension in a file name of 255 bytes.
 const MAX_ENCODED_ID: usize = 240;
 
-/// The log of a session, from the root. No id can name a path outside the folder.
+/// Returns the path of a session's log, from the root. The id is encoded so that it cannot lead out of the folder.
 pub fn log_path(session: &str) -> Option<String> {
-    let encode = |byte: u8| match byte.is_ascii_alphanumeric() || b"-_.!~*'()".contains(&byte) {
-        true => char::from(byte).to_string(),
-        false => format!("%{byte:02X}"),
+    let encode = |byte: u8| {
+        if byte.is_ascii_alphanumeric() || b"-_.!~*'()".contains(&byte) {
+            char::from(byte).to_string()
+        } else {
+            format!("%{byte:02X}")
+        }
     };
     let name: String = session.bytes().take(MAX_ENCODED_ID + 1).map(encode).collect();
     (!session.trim().is_empty() && name.len() <= MAX_ENCODED_ID).then(|| format!("{FOLDER}/{name}.jsonl"))
@@ -71,7 +74,7 @@ pub fn closing_line(session: &str) -> String {
     status_line(session, Status::Closed)
 }
 
-/// The lines that one checkpoint adds.
+/// Returns the lines that one checkpoint adds to its log.
 pub fn checkpoint_lines(session: &str, new: &NewCheckpoint, input_limit: u64) -> String {
     let named = |name: &Option<String>| name.clone().filter(|name| !name.trim().is_empty());
     let opening = status_line(session, Status::Open);
@@ -88,8 +91,8 @@ pub fn checkpoint_lines(session: &str, new: &NewCheckpoint, input_limit: u64) ->
     [opening, line(&record), if new.close_session { closing_line(session) } else { String::new() }].concat()
 }
 
-/// Adds what some lines say to a summary. State follows the order of lines, never their times.
-pub fn absorb(summary: &mut SessionSummary, text: &str) {
+/// Updates a summary with some lines of a log. The order of the lines decides the state, and their times do not.
+pub fn summarise(summary: &mut SessionSummary, text: &str) {
     for line in text.lines().filter(|line| !line.trim().is_empty()) {
         let is_sound = |record: &Record| {
             let (Record::Checkpoint { timestamp, session_id, .. } | Record::Status { timestamp, session_id, .. }) =
@@ -118,7 +121,9 @@ pub fn absorb(summary: &mut SessionSummary, text: &str) {
                 }
                 summary.checkpoints += 1;
                 summary.work.count(!step_failed);
-                [&done, &next].iter().for_each(|label| summary.three_word.count(label.split_whitespace().count() == 3));
+                for label in [&done, &next].iter() {
+                    summary.three_word.count(label.split_whitespace().count() == 3);
+                }
                 summary.input_used = context_used.filter(|share| (0.0..=1.0).contains(share));
                 (summary.done, summary.next, summary.step_failed) = (Some(done), Some(next), step_failed);
                 (summary.agent, summary.title, summary.last_checkpoint_at) =

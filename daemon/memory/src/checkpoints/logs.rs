@@ -1,4 +1,4 @@
-//! Summaries of the logs, kept up by reading only what was appended.
+//! Keeps a summary of each log up to date, by reading only what was appended to it.
 
 use std::borrow::Borrow;
 use std::cmp::Reverse;
@@ -17,11 +17,11 @@ use nexus_files::{MAX_RECORD_BYTES, Stamp, TreeFiles};
 use nexus_graph::map_batch;
 use rustc_hash::FxHashMap;
 
-use super::format::{FOLDER, absorb, log_path};
+use super::format::{FOLDER, log_path, summarise};
 use super::lock;
 use crate::Result;
 
-/// Enough of the end of what was read to notice a log that was rewritten rather than extended.
+/// This many bytes are read again, to notice a log that was rewritten and not just extended.
 const OVERLAP: usize = 64;
 
 type Folder = FxHashMap<OsString, Box<Log>>;
@@ -29,26 +29,26 @@ type Folder = FxHashMap<OsString, Box<Log>>;
 #[derive(Default)]
 pub struct Logs {
     folders: Mutex<FxHashMap<PathBuf, Arc<Mutex<Folder>>>>,
-    /// Checkpoints that a hook has announced and that have not come yet, oldest first.
+    /// The checkpoints that a hook has announced and that have not arrived yet, oldest first.
     pub(super) announced: Mutex<VecDeque<(std::time::Instant, NewCheckpoint)>>,
 }
 
 #[derive(Default)]
 struct Log {
     stamp: Option<Stamp>,
-    /// Where the last whole line ends, the bytes just before that, and what the lines so far say.
+    /// The end of the last whole line. `ending` has the bytes just before it, and `settled` sums up the lines so far.
     offset: u64,
     ending: Vec<u8>,
     settled: SessionSummary,
-    /// Also takes in a last line that has no newline yet.
+    /// The summary of the whole log, including a last line that has no newline yet.
     summary: SessionSummary,
     last_event: Option<Timestamp>,
 }
 
 impl Log {
-    /// Whether there is something to read. What was read counts only if the file has merely grown.
-    fn falls_behind(&mut self, metadata: &Metadata) -> bool {
-        // A log only grows, so its size shows a write that the clock is too coarse for.
+    /// Whether the file has changed. The summary so far is dropped unless the file has only grown.
+    fn has_changed(&mut self, metadata: &Metadata) -> bool {
+        // A log only grows, so its size reveals a write even if the timestamp is the same.
         let stamp = Stamp::of(metadata).settled();
         match self.stamp.replace(stamp) {
             Some(known) if known == stamp => return false,
@@ -87,9 +87,9 @@ impl Log {
             return self.read_appended(path);
         };
         let (whole, partial) = appended.split_at(memchr::memrchr(b'\n', appended).map_or(0, |newline| newline + 1));
-        absorb(&mut self.settled, &with_plain_endings(whole));
+        summarise(&mut self.settled, &with_plain_endings(whole));
         self.summary = self.settled.clone();
-        absorb(&mut self.summary, &with_plain_endings(partial));
+        summarise(&mut self.summary, &with_plain_endings(partial));
         self.offset += whole.len() as u64;
         let end = bytes.len() - partial.len();
         self.ending = bytes[end.saturating_sub(OVERLAP)..end].to_vec();
@@ -98,11 +98,12 @@ impl Log {
 }
 
 impl Logs {
-    /// The newest `limit` sessions of some work trees, newest first. A log that cannot be read is the last to be left out.
+    /// Lists the newest `limit` sessions of some work trees, newest first. Unreadable logs are kept in preference to
+    /// others.
     pub fn sessions(&self, roots: &[impl AsRef<Path>], limit: usize) -> Result<Sessions> {
         let (mut kept, mut total) = (Vec::new(), 0);
         for root in roots {
-            let folder = match self.level(root.as_ref()) {
+            let folder = match self.refresh(root.as_ref()) {
                 Err(_) if roots.len() > 1 => continue,
                 folder => folder?,
             };
@@ -117,19 +118,21 @@ impl Logs {
         Ok(Sessions { sessions: kept.into_iter().map(|(_, summary)| summary).collect(), total })
     }
 
-    /// The open session that checked in last, among those that `is_wanted`.
+    /// Returns the open session with the latest checkpoint, among those that `is_wanted` accepts.
     pub fn latest(&self, root: &Path, is_wanted: impl Fn(&SessionSummary) -> bool) -> Option<SessionSummary> {
-        let is_open = |it: &SessionSummary| it.state == SessionState::Open && it.checkpoints > 0 && is_wanted(it);
-        let folder = self.level(root).ok()?;
+        let is_open = |summary: &SessionSummary| {
+            summary.state == SessionState::Open && summary.checkpoints > 0 && is_wanted(summary)
+        };
+        let folder = self.refresh(root).ok()?;
         let folder = lock(&folder);
         let newest = folder.values().filter(|log| is_open(&log.summary)).max_by_key(|log| log.last_event);
         newest.map(|log| log.summary.clone())
     }
 
-    /// One session, by its id or by the path of its log from the folder `asked_in`.
+    /// Finds a session by its id, or by the path of its log from the folder `asked_in`.
     pub fn inspect(&self, root: &Path, asked_in: &Path, name: &str) -> Result<SessionSummary> {
-        let typed = asked_in.join(name);
-        let as_path = name.ends_with(".jsonl").then(|| typed.to_string_lossy().into_owned());
+        let input = asked_in.join(name);
+        let as_path = name.ends_with(".jsonl").then(|| input.to_string_lossy().into_owned());
         let path = as_path.or_else(|| log_path(name)).unwrap_or_default();
         let real = TreeFiles(root).locate(&path)?;
         match self.session(root, &real) {
@@ -143,13 +146,13 @@ impl Logs {
         }
     }
 
-    /// What the file at a canonical path says, if there is one.
+    /// Summarises the log at a canonical path, if there is one.
     pub(super) fn session(&self, root: &Path, path: &Path) -> Option<SessionSummary> {
         let metadata = path.metadata().ok().filter(Metadata::is_file)?;
         let folder = if path.parent()? == root.join(FOLDER) { self.folder(root) } else { Arc::default() };
         let mut folder = lock(&folder);
         let log = folder.entry(path.file_name()?.into()).or_default();
-        if log.falls_behind(&metadata) {
+        if log.has_changed(&metadata) {
             log.catch_up(root, path);
         }
         Some(log.summary.clone())
@@ -159,8 +162,8 @@ impl Logs {
         Arc::clone(lock(&self.folders).entry(root.to_owned()).or_default())
     }
 
-    /// The logs of a work tree as they are now.
-    fn level(&self, root: &Path) -> Result<Arc<Mutex<Folder>>> {
+    /// Brings the summaries of a work tree's logs up to date, and returns them.
+    fn refresh(&self, root: &Path) -> Result<Arc<Mutex<Folder>>> {
         let Ok(listing) = fs::read_dir(TreeFiles(root).locate(FOLDER)?) else {
             lock(&self.folders).remove(root);
             return Ok(Arc::default());
@@ -171,12 +174,13 @@ impl Logs {
             (Folder::with_capacity_and_hasher(folder.len(), Default::default()), Vec::new());
         for entry in listing.flatten() {
             let name = entry.file_name();
-            let is_log = |it: &Metadata| it.is_file() && name.as_encoded_bytes().ends_with(b".jsonl");
+            let is_log = |metadata: &Metadata| metadata.is_file() && name.as_encoded_bytes().ends_with(b".jsonl");
             let Some(metadata) = entry.metadata().ok().filter(is_log) else { continue };
             let mut log = folder.remove(&name).unwrap_or_default();
-            match log.falls_behind(&metadata) {
-                true => behind.push((name, entry.path(), log)),
-                false => _ = current.insert(name, log),
+            if log.has_changed(&metadata) {
+                behind.push((name, entry.path(), log))
+            } else {
+                current.insert(name, log);
             }
         }
         current.extend(map_batch(behind, |(name, path, mut log)| {

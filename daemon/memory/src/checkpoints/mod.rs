@@ -1,4 +1,4 @@
-//! Checkpoints and the sessions that they make. None of this needs an index, or waits for one.
+//! Checkpoints, and the sessions that they belong to. Nothing here needs an index or waits for one.
 
 mod format;
 mod logs;
@@ -6,10 +6,10 @@ mod writing;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-pub use self::format::{FOLDER, absorb, checkpoint_lines, log_path};
+pub use self::format::{FOLDER, checkpoint_lines, log_path, summarise};
 pub use self::logs::Logs;
 
-/// A lock whose holder panicked is still used, because the data is valid after every step.
+/// Locks a mutex, even if an earlier holder panicked. The data is valid after every step.
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

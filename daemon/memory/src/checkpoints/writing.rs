@@ -16,14 +16,14 @@ use super::{Logs, lock};
 use crate::Result;
 
 const DEFAULT_INPUT_LIMIT: u64 = 200_000;
-/// Each is a share of the limit and a number of tokens, whichever is less: hosts compact long
-/// before a very large window is full.
+/// Each threshold is the lesser of a share of the input limit and a number of tokens, because hosts compact long before
+/// a very large window is full.
 const TAKE_CARE: (f64, u64) = (0.6, 220_000);
 const HAND_OVER: (f64, u64) = (0.75, 272_000);
 
 const MAX_LABEL_BYTES: usize = 1_000;
 const MAX_ANNOUNCED: usize = 256;
-/// Long enough for a user to approve the call.
+/// How long an announcement stays valid. A user needs time to approve the call.
 const ANNOUNCEMENT_LIFE: Duration = Duration::from_secs(10 * 60);
 
 fn check(new: &NewCheckpoint) -> Result<()> {
@@ -63,8 +63,8 @@ impl Logs {
 
     fn announced_caller(&self, new: &NewCheckpoint) -> Option<Caller> {
         let mut announced = lock(&self.announced);
-        let is_it = |(at, it): &(Instant, NewCheckpoint)| {
-            (&it.done, &it.next) == (&new.done, &new.next) && at.elapsed() < ANNOUNCEMENT_LIFE
+        let is_it = |(at, coming): &(Instant, NewCheckpoint)| {
+            (&coming.done, &coming.next) == (&new.done, &new.next) && at.elapsed() < ANNOUNCEMENT_LIFE
         };
         let position = announced.iter().position(is_it)?;
         announced.remove(position).map(|(_, coming)| coming.caller)
@@ -83,37 +83,37 @@ impl Logs {
         secrets::refuse("agent's name", new.caller.agent.as_deref().unwrap_or_default())?;
         secrets::refuse("label", &new.done)?;
         secrets::refuse("label", &new.next)?;
-        // A host makes the title from the user's first prompt.
+        // The title is redacted, because a host makes it from the user's first prompt.
         new.caller.title = new.caller.title.map(|title| secrets::redact(&title).into());
-        let (file, workspace) = (log_of(&session)?, TreeFiles(root));
-        // A fault in the settings is for other commands to report; it must not cost a checkpoint.
+        let (file, tree_files) = (log_of(&session)?, TreeFiles(root));
+        // Invalid settings must not lose a checkpoint, so they are ignored here. Other commands report them.
         let configured =
-            || Settings::parse(&workspace.read(SETTINGS_FILE).ok()??).ok()?.checkpoints.input_limit.map(u64::from);
+            || Settings::parse(&tree_files.read(SETTINGS_FILE).ok()??).ok()?.checkpoints.input_limit.map(u64::from);
         let input_limit =
             new.caller.input_limit.filter(|&limit| limit > 0).or_else(configured).unwrap_or(DEFAULT_INPUT_LIMIT);
-        append(workspace, &file, &checkpoint_lines(&session, &new, input_limit))?;
+        append(tree_files, &file, &checkpoint_lines(&session, &new, input_limit))?;
         let [take_care_at, hand_over_at] =
             [TAKE_CARE, HAND_OVER].map(|(share, most)| most.min((input_limit as f64 * share) as u64));
         Ok(Saved { session, file, input_tokens: new.caller.input_tokens, input_limit, take_care_at, hand_over_at })
     }
 
-    /// A session that never checked in gets no log just for ending.
+    /// Marks an open session as closed. No log is created for a session that never sent a checkpoint.
     pub fn close(&self, root: &Path, session: &str) -> Result<()> {
-        let (file, workspace) = (log_of(session)?, TreeFiles(root));
-        let real = workspace.locate(&file)?;
-        if self.session(root, &real).is_some_and(|it| it.state == SessionState::Open) {
-            append(workspace, &file, &closing_line(session))?;
+        let (file, tree_files) = (log_of(session)?, TreeFiles(root));
+        let real = tree_files.locate(&file)?;
+        if self.session(root, &real).is_some_and(|summary| summary.state == SessionState::Open) {
+            append(tree_files, &file, &closing_line(session))?;
         }
         Ok(())
     }
 }
 
-fn append(workspace: TreeFiles, file: &str, lines: &str) -> Result<()> {
+fn append(tree_files: TreeFiles, file: &str, lines: &str) -> Result<()> {
     let rules = format!("{FOLDER}/.gitignore");
-    if workspace.read_bytes(&rules)?.is_none() {
-        workspace.write(&rules, b"*\n")?;
+    if tree_files.read_bytes(&rules)?.is_none() {
+        tree_files.write(&rules, b"*\n")?;
     }
-    let real = workspace.locate(file)?;
+    let real = tree_files.locate(file)?;
     match fs::metadata(&real) {
         Ok(metadata) if !metadata.is_file() => return Err(Problem::from(FileError::NotRegular(file.into()))),
         Ok(metadata) if metadata.len() + lines.len() as u64 > MAX_RECORD_BYTES => {
@@ -124,7 +124,7 @@ fn append(workspace: TreeFiles, file: &str, lines: &str) -> Result<()> {
     let write = || -> io::Result<()> {
         let mut log = File::options().read(true).append(true).create(true).open(&real)?;
         log.lock()?;
-        // A line that a crash tore must not take the next one with it.
+        // If a crash left the last line unfinished, a newline ends it, so that the new lines stay readable.
         let mut last = *b"\n";
         if let Some(end) = log.metadata()?.len().checked_sub(1) {
             log.read_exact_at(&mut last, end)?;

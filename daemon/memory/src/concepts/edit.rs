@@ -11,19 +11,19 @@ use super::store::ConceptFile;
 use super::{CONCEPTS, Export, Record, conflicted, keeping_sections, read_database, render, render_over, slug};
 use crate::folder::Content;
 use crate::input::{MAX_LINE_CHARS, MAX_TEXT_CHARS, optional, required};
-use crate::{Memory, Patience, Result};
+use crate::{Memory, Result, Wait};
 
 const MAX_NAME_CHARS: usize = 200;
 const DEFAULT_DATABASE: &str = ".megamemory/knowledge.db";
 
 impl Memory<'_> {
-    /// Holds the lock, with the concepts as they are on disk, until the result is dropped.
+    /// Takes the lock and reloads the concepts. The lock is held until the result is dropped.
     fn lock_concepts(&mut self) -> Result<std::fs::File> {
-        let lock = TreeFiles(&self.home_of(CONCEPTS)).lock()?;
-        self.load_concepts(Patience::Brief).map(|()| lock)
+        let lock = TreeFiles(&self.root_of_record(CONCEPTS)).lock()?;
+        self.load_concepts(Wait::Brief).map(|()| lock)
     }
 
-    /// A copy to change. Changing one side of a conflict would lose the other.
+    /// Returns a copy of a concept to edit. It refuses one in conflict, since writing one side would lose the other.
     fn editable_concept(&self, id: &str) -> Result<Record> {
         if self.state.concepts.versions(id).len() > 1 {
             let conflict =
@@ -38,12 +38,12 @@ impl Memory<'_> {
             return Ok(());
         }
         let edit = |old: &str| render_over(old, record);
-        self.state.concepts.folder.workspace().rewrite(&ConceptFile::path(id), edit).map(drop).map_err(Into::into)
+        self.state.concepts.folder.tree_files().rewrite(&ConceptFile::path(id), edit).map(drop).map_err(Into::into)
     }
 
     fn save_concept(&mut self, id: &str, record: &Record) -> Result<Concept> {
         self.write_concept(id, record)?;
-        self.load_concepts(Patience::Brief)?;
+        self.load_concepts(Wait::Brief)?;
         self.concept(id, None)
     }
 
@@ -58,14 +58,14 @@ impl Memory<'_> {
             record.name = one_line(&required("name", &name, MAX_NAME_CHARS)?);
         }
         if let Some(summary) = changes.summary {
-            // A heading on the first line is that of the summary itself.
+            // The first line is skipped, because a heading there is the summary's own and starts no section.
             let (_, below) = record.summary.split_once('\n').unwrap_or_default();
             record.summary = keeping_sections(below, &required("summary", &summary, MAX_TEXT_CHARS)?);
         }
         if let Some(why) = changes.why {
             let why = optional("reason", Some(&why), MAX_TEXT_CHARS)?.unwrap_or_default();
             record.why =
-                Some(keeping_sections(record.why.as_deref().unwrap_or_default(), &why)).filter(|it| !it.is_empty());
+                Some(keeping_sections(record.why.as_deref().unwrap_or_default(), &why)).filter(|why| !why.is_empty());
         }
         if let Some(files) = changes.file_refs {
             record.files = self.cited_paths(&files)?;
@@ -94,18 +94,18 @@ impl Memory<'_> {
             let exists = Problem::new(409, "concept-exists", format!("there is a concept {id} already"));
             return Err(exists.hint(format!("change it with `nexus memory update {id}`, or choose another name")));
         }
-        self.set_aside(&id)?;
+        self.move_removed_file(&id)?;
         self.save_concept(&id, &record)
     }
 
-    /// Moves the file of a removed concept, if there is one, to a name that no concept can be given.
-    fn set_aside(&self, id: &str) -> Result<(), FileError> {
+    /// Moves the file of a removed concept, if there is one, to a name that no new concept can get.
+    fn move_removed_file(&self, id: &str) -> Result<(), FileError> {
         let (store, file) = (&self.state.concepts, ConceptFile::path(id));
-        let Some(bytes) = store.folder.workspace().read_bytes(&file)? else { return Ok(()) };
+        let Some(bytes) = store.folder.tree_files().read_bytes(&file)? else { return Ok(()) };
         let aside =
-            (1..).map(|number| format!("{id}.removed-{number}")).find(|it| !store.folder.files.contains_key(it));
-        store.folder.workspace().write(&ConceptFile::path(&aside.unwrap_or_default()), &bytes)?;
-        store.folder.workspace().remove(&file)
+            (1..).map(|number| format!("{id}.removed-{number}")).find(|name| !store.folder.files.contains_key(name));
+        store.folder.tree_files().write(&ConceptFile::path(&aside.unwrap_or_default()), &bytes)?;
+        store.folder.tree_files().remove(&file)
     }
 
     pub fn update_concept(&mut self, id: &str, changes: ConceptChanges) -> Result<Concept> {
@@ -133,7 +133,7 @@ impl Memory<'_> {
         self.save_concept(&from, &record)
     }
 
-    /// The file stays, with the reason. The links to and from it go.
+    /// Marks a concept as removed. Its file stays and records the reason, and the links to and from it are deleted.
     pub fn remove_concept(&mut self, RemovalQuery { id, reason }: RemovalQuery) -> Result<Concept> {
         let reason = one_line(&required("reason", &reason, MAX_LINE_CHARS)?);
         let _lock = self.lock_concepts()?;
@@ -157,8 +157,8 @@ impl Memory<'_> {
         let store = &self.state.concepts;
         let [ours, theirs] = store.versions(&id) else {
             store.get(&id)?;
-            let calm = Problem::new(409, "no-conflict", format!("{id} is not in conflict"));
-            return Err(calm.hint("change it with `nexus memory update`"));
+            let no_conflict = Problem::new(409, "no-conflict", format!("{id} is not in conflict"));
+            return Err(no_conflict.hint("change it with `nexus memory update`"));
         };
         let (first, second) = if ours.removed.is_some() { (theirs, ours) } else { (ours, theirs) };
         let mut record = Record { removed: None, ..first.clone().merged(second.clone()) };
@@ -170,14 +170,14 @@ impl Memory<'_> {
         self.save_concept(&id, &record)
     }
 
-    /// Never replaces a concept that is here, so it can be run again.
+    /// Imports a MegaMemory database. No existing concept is replaced, so it is safe to run again.
     pub fn import_concepts(&mut self, import: &Import) -> Result<Imported> {
-        let typed = import.database.as_deref().unwrap_or(DEFAULT_DATABASE);
+        let input = import.database.as_deref().unwrap_or(DEFAULT_DATABASE);
         let hint = "name a MegaMemory database; one from elsewhere has to be copied into the repository first";
-        let path = self.typed_path(typed).map_err(|problem| problem.hint(hint))?.path;
+        let path = self.input_path(input).map_err(|problem| problem.hint(hint))?.path;
         let file = |path: &str| self.repo.root().files().locate(path).ok().filter(|real| real.is_file());
         let database = file(&path)
-            .ok_or_else(|| Problem::not_found("no-database", format!("there is no file {typed}")).hint(hint))?;
+            .ok_or_else(|| Problem::not_found("no-database", format!("there is no file {input}")).hint(hint))?;
         let Export { concepts, skipped } = read_database(&database, file(&format!("{path}-wal")))
             .map_err(|error| Problem::bad_input("bad-database", format!("cannot read {path}: {error}")).hint(hint))?;
 
@@ -193,7 +193,7 @@ impl Memory<'_> {
             } else if store.folder.files.contains_key(&id) {
                 imported.skipped.push(format!("{id} is here already, and differs"));
             } else {
-                store.folder.workspace().write(&ConceptFile::path(&id), text.as_bytes())?;
+                store.folder.tree_files().write(&ConceptFile::path(&id), text.as_bytes())?;
                 imported.concepts += 1;
                 imported.edges += versions[0].links.len();
             }

@@ -8,7 +8,7 @@ use super::{Link, Record};
 use crate::text::{is_conflict_marker, tidy};
 
 const WHY: &str = "## Why";
-/// The YAML parser takes the square of the depth of brackets.
+/// The most brackets that front matter may have. The YAML parser's time grows with the square of their depth.
 const MAX_BRACKETS: usize = 5_000;
 
 #[derive(Default, Serialize, Deserialize)]
@@ -28,7 +28,7 @@ struct FrontMatter {
     extra: yaml_serde::Mapping,
 }
 
-/// A line that would be read as structure, with any backslashes that already keep it from that.
+/// Whether a line of prose would be read as `## Why` or as a conflict marker, apart from any backslashes before it.
 fn needs_escape(line: &str) -> bool {
     let line = line.trim_start_matches('\\');
     line.trim_end().eq_ignore_ascii_case(WHY) || is_conflict_marker(line)
@@ -44,8 +44,9 @@ pub fn render(record: &Record) -> String {
     format!("---\n{}---\n\n{}{why}", yaml_serde::to_string(&front).expect("it is plain data"), prose(&summary))
 }
 
-/// As [`render`], with what YAML itself does not keep of the `old` file's front matter: its comments, at the top, and
-/// the spelling of keys that Nexus does not read.
+/// Renders a record as [`render`] does, and keeps what YAML would lose of the `old` file's front matter.
+///
+/// The comments move to the top, and the keys that Nexus does not read keep their spelling.
 pub fn render_over(old: &str, record: &Record) -> String {
     let mut lines = old.lines().skip_while(|line| line.trim().is_empty() || is_conflict_marker(line));
     let front: Vec<_> = lines.next().filter(is_fence).into_iter().flat_map(|_| lines.clone()).collect();
@@ -58,7 +59,7 @@ pub fn render_over(old: &str, record: &Record) -> String {
     with_own_body(&new, old, record).unwrap_or(new)
 }
 
-/// Reading tidies the prose, so where that has not changed it stays as it was written.
+/// Keeps the old body if its meaning has not changed. Parsing tidies the prose, so rendering it could alter the text.
 fn with_own_body(new: &str, old: &str, record: &Record) -> Option<String> {
     let (front, _) = new.split_once("\n---\n")?;
     let body = if old.starts_with("---") { old.split_once("\n---\n")?.1 } else { old };
@@ -66,7 +67,9 @@ fn with_own_body(new: &str, old: &str, record: &Record) -> Option<String> {
     (!body.lines().any(is_conflict_marker) && parse("", &text).ok()? == std::slice::from_ref(record)).then_some(text)
 }
 
-/// `version: 1.10` would come back as `1.1`. `None` if the lines do not mean the same out of their place.
+/// Renders a record with the original lines for unknown keys, since YAML would turn `version: 1.10` into `1.1`.
+///
+/// Returns `None` if those lines would mean something else in their new place.
 fn with_own_spelling(front: &[&str], record: &Record) -> Option<String> {
     let has_own_links = record.links.iter().any(|link| !link.extra.is_empty());
     let has_own_keys = has_own_links || !record.extra.is_empty();
@@ -75,11 +78,13 @@ fn with_own_spelling(front: &[&str], record: &Record) -> Option<String> {
     for entry in front.chunk_by(|_, line| line.is_empty() || line.starts_with([' ', '\t', '-', ']', '}'])) {
         let entry = entry.join("\n") + "\n";
         let read = (!has_too_many_brackets(&entry)).then(|| yaml_serde::from_str::<yaml_serde::Mapping>(&entry).ok());
-        let Some((key, value)) = read.flatten().and_then(|it| it.into_iter().next()) else { continue };
+        let Some((key, value)) = read.flatten().and_then(|mapping| mapping.into_iter().next()) else { continue };
         if rest.extra.get(&key) == Some(&value) {
             rest.extra.shift_remove(&key);
             spelled += &entry;
-        } else if has_own_links && yaml_serde::from_str::<FrontMatter>(&entry).is_ok_and(|it| it.links == rest.links) {
+        } else if has_own_links
+            && yaml_serde::from_str::<FrontMatter>(&entry).is_ok_and(|front| front.links == rest.links)
+        {
             rest.links.clear();
             spelled += &entry;
         }
@@ -96,7 +101,8 @@ fn comment(line: &str) -> Option<&str> {
     let (mut quote, mut before) = (None, ' ');
     let starts = |c| {
         let follows_gap = " \t[{,".contains(std::mem::replace(&mut before, c));
-        quote = if quote.is_none() && follows_gap && "\"'".contains(c) { Some(c) } else { quote.filter(|&it| it != c) };
+        quote =
+            if quote.is_none() && follows_gap && "\"'".contains(c) { Some(c) } else { quote.filter(|&open| open != c) };
         c == '#' && follows_gap && quote.is_none()
     };
     line.find(starts).map(|at| &line[at..])
@@ -106,12 +112,12 @@ fn is_fence(line: &&str) -> bool {
     line.trim_end() == "---"
 }
 
-/// A file that holds two versions, marked as git marks a conflict.
+/// Renders two versions in one file, with git's conflict markers.
 pub fn conflicted(ours: &Record, theirs: &Record) -> String {
     format!("<<<<<<< ours\n{}=======\n{}>>>>>>> theirs\n", render(ours), render(theirs))
 }
 
-/// The one version of a concept, or both if git left a conflict. Without front matter it is named after its file.
+/// Parses a concept's file, which gives two versions if git left a conflict. The name defaults to that of the file.
 pub fn parse(file_stem: &str, text: &str) -> Result<Vec<Record>, String> {
     let (mut sides, mut goes_to) = ([Vec::new(), Vec::new()], [true, true]);
     for line in text.lines() {
@@ -135,10 +141,10 @@ fn parse_version(file_stem: &str, lines: &[&str]) -> Result<Record, String> {
     if has_too_many_brackets(&front) {
         return Err(format!("its front matter has more than {MAX_BRACKETS} brackets"));
     }
-    let front: Option<FrontMatter> = yaml_serde::from_str(&front).map_err(|it| it.to_string())?;
+    let front: Option<FrontMatter> = yaml_serde::from_str(&front).map_err(|error| error.to_string())?;
     let FrontMatter { name, kind, files, links, task, removed, extra } = front.unwrap_or_default();
-    let kind =
-        kind.map_or(Ok(ConceptKind::Feature), |it| ConceptKind::parse(&it).ok_or(format!("{it:?} is not a kind")))?;
+    let kind = kind
+        .map_or(Ok(ConceptKind::Feature), |name| ConceptKind::parse(&name).ok_or(format!("{name:?} is not a kind")))?;
 
     let prose = |lines: &[&str]| {
         let plain = lines.iter().map(|line| line.strip_prefix('\\').filter(|_| needs_escape(line)).unwrap_or(line));

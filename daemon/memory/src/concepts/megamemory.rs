@@ -15,32 +15,33 @@ const MAX_DATABASE_BYTES: u64 = 1 << 30;
 
 #[derive(Default)]
 pub struct Export {
-    /// By id. A conflict that was open has two versions.
+    /// The concepts by id. One with an unresolved conflict has two versions.
     pub concepts: BTreeMap<String, Vec<Record>>,
     pub skipped: Vec<String>,
 }
 
-/// The id that a row has here. Both sides of a conflict, `id::left` and `id::right`, get the same.
+/// Converts the id of a row to a concept's id. The two sides of a conflict, `id::left` and `id::right`, get the same
+/// id.
 fn id_of(old: &str, name: &str) -> String {
     let parts = old.split("::").next().unwrap_or(old).split('/');
     parts.map(|part| slug(if part.is_empty() { name } else { part })).collect::<Vec<_>>().join("/")
 }
 
-/// Each field is checked as it was given, since YAML's escapes and an id's lower case would hide a credential.
+/// Looks for a credential in the raw fields, because YAML's escapes and the lower case of an id would hide one.
 fn credential_in(id: &str, record: &Record) -> Option<&'static str> {
     let Record { name, summary, why, files, task, removed, .. } = record;
     let mut fields = [name, summary].into_iter().chain(files).chain([why, task, removed].into_iter().flatten());
     secrets::find(id).or_else(|| fields.find_map(|field| secrets::find(field)))
 }
 
-/// `log` is its write-ahead log, which may hold the newest rows.
+/// Reads all concepts of a database. `log` is its write-ahead log, which may hold the newest rows.
 pub fn read_database(database: &Path, log: Option<PathBuf>) -> Result<Export, Box<dyn Error>> {
     for file in log.as_deref().into_iter().chain([database]) {
         if file.metadata()?.len() > MAX_DATABASE_BYTES {
             return Err(format!("it is larger than {} GiB", MAX_DATABASE_BYTES >> 30).into());
         }
     }
-    // SQLite writes beside a database even to read it, so it gets a copy.
+    // The database is copied first, because SQLite creates files beside one even to read it.
     let scratch = tempfile::tempdir()?;
     std::fs::copy(database, scratch.path().join("db"))?;
     log.map(|log| std::fs::copy(log, scratch.path().join("db-wal"))).transpose()?;
@@ -50,8 +51,10 @@ pub fn read_database(database: &Path, log: Option<PathBuf>) -> Result<Export, Bo
     let mut nodes = connection.prepare("SELECT * FROM nodes ORDER BY id")?;
     let mut nodes = nodes.query([])?;
     while let Some(row) = nodes.next()? {
-        let text =
-            |column| row.get::<_, Option<String>>(column).map(|it| it.map(|it| tidy(&it)).filter(|it| !it.is_empty()));
+        let text = |column| {
+            row.get::<_, Option<String>>(column)
+                .map(|value| value.map(|value| tidy(&value)).filter(|value| !value.is_empty()))
+        };
         let (old, name, kind) = (text("id")?.unwrap_or_default(), text("name")?.unwrap_or_default(), text("kind")?);
         let Some(kind) = kind.as_deref().and_then(ConceptKind::parse) else {
             export.skipped.push(format!("{old} has the unknown kind {:?}", kind.unwrap_or_default()));
@@ -96,6 +99,8 @@ pub fn read_database(database: &Path, log: Option<PathBuf>) -> Result<Export, Bo
             _ => export.skipped.push(format!("the link {from} {relation} {to} has an unknown end or relation")),
         }
     }
-    export.skipped.iter_mut().for_each(|reason| *reason = secrets::redact(reason).into());
+    for reason in export.skipped.iter_mut() {
+        *reason = secrets::redact(reason).into();
+    }
     Ok(export)
 }

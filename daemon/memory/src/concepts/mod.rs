@@ -20,7 +20,7 @@ use super::short_id;
 
 pub const CONCEPTS: &str = ".opencode/knowledge/concepts";
 
-/// So that any script fits in the 255 bytes of a file name.
+/// The longest slug. It fits in the 255 bytes of a file name, whatever alphabet it uses.
 const MAX_SLUG_CHARS: usize = 60;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -32,9 +32,9 @@ pub struct Record {
     pub files: Vec<String>,
     pub links: Vec<Link>,
     pub task: Option<String>,
-    /// Why it was removed.
+    /// The reason that the concept was removed, if it was.
     pub removed: Option<String>,
-    /// Front matter that Nexus does not read, and keeps.
+    /// The front matter that Nexus does not read. It is kept through edits.
     pub extra: yaml_serde::Mapping,
 }
 
@@ -44,12 +44,12 @@ pub struct Link {
     pub relation: ConceptRelation,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub description: Option<String>,
-    /// Keys that Nexus does not read, and keeps.
+    /// The keys that Nexus does not read. They are kept through edits.
     #[serde(flatten)]
     extra: yaml_serde::Mapping,
 }
 
-/// The last part of an id: the name's letters and digits in lower case, with hyphens between its words.
+/// Makes the last part of an id from a name: its letters and digits in lower case, with hyphens between the words.
 pub fn slug(name: &str) -> String {
     let lower = name.nfc().collect::<String>().to_lowercase();
     let is_kept = |c: char| c.is_alphanumeric() || is_combining_mark(c) && !('\u{fe00}'..='\u{fe0f}').contains(&c);
@@ -73,13 +73,13 @@ impl Record {
         Self { name, kind, summary, why, files, links, task, removed, extra }
     }
 
-    /// Adds a link, or gives the one that is there its description.
+    /// Adds a link, or updates its description if it exists already.
     pub fn link(&mut self, NewEdge { to, relation, description }: NewEdge) {
         self.add_link(Link { to, relation, description, extra: Default::default() });
     }
 
     fn add_link(&mut self, link: Link) {
-        match self.links.iter_mut().find(|it| it.to == link.to && it.relation == link.relation) {
+        match self.links.iter_mut().find(|known| known.to == link.to && known.relation == link.relation) {
             Some(known) => {
                 known.description = link.description.or(known.description.take());
                 known.extra.extend(link.extra);
@@ -88,13 +88,15 @@ impl Record {
         }
     }
 
-    /// With what only the `other` side of a conflict has.
+    /// Adds what only the `other` side of a conflict has.
     pub fn merged(mut self, other: Self) -> Self {
         let [ours, theirs] = [self.why.take(), other.why].map(Option::unwrap_or_default);
         self.why = Some(sections::joined(&ours, &theirs)).filter(|why| !why.is_empty());
         self.summary = sections::joined(&self.summary, &other.summary);
         self.task = self.task.or(other.task);
-        other.links.into_iter().for_each(|link| self.add_link(link));
+        for link in other.links {
+            self.add_link(link);
+        }
         self.files.extend(other.files.into_iter().filter(|file| !self.files.contains(file)).collect::<Vec<_>>());
         for (key, value) in other.extra {
             self.extra.entry(key).or_insert(value);
@@ -105,7 +107,9 @@ impl Record {
     pub fn document(&self) -> Document {
         let prose = [&self.name, &self.name, &self.summary].into_iter().chain(&self.why);
         let mut cited: Vec<_> = self.files.iter().filter_map(|file| Citation::listed(file)).collect();
-        prose.clone().skip(2).flat_map(|text| text.lines()).for_each(|line| citations(line, false, &mut cited));
+        for line in prose.clone().skip(2).flat_map(|text| text.lines()) {
+            citations(line, false, &mut cited);
+        }
         Document { text: prose.chain(&self.files).map(String::as_str).collect::<Vec<_>>().join("\n"), citations: cited }
     }
 }

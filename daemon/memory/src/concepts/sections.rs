@@ -1,8 +1,8 @@
-//! The `##` sections that people write below a concept's summary or reason, which no command may lose.
+//! Preserves the `##` sections that people write below a concept's summary or reason.
 
 use crate::tidy;
 
-/// The text before the first heading, and each section.
+/// Splits a text into the part before its first `##` heading, and its sections.
 fn parts(text: &str) -> (String, Vec<String>) {
     let (mut lead, mut sections, mut is_fenced) = (String::new(), Vec::new(), false);
     for line in text.lines() {
@@ -15,21 +15,23 @@ fn parts(text: &str) -> (String, Vec<String>) {
     (tidy(&lead), sections.iter().map(|section| tidy(section)).collect())
 }
 
-/// A new summary or reason, and after it the sections below the `old` one, unless it has them too.
+/// Returns the `new` text, followed by those sections of the `old` text whose headings it lacks.
 pub fn keeping_sections(old: &str, new: &str) -> String {
     let (_, mut kept) = parts(old);
     kept.retain(|section| !new.lines().any(|line| section.lines().next() == Some(line)));
     tidy(&format!("{new}\n\n{}", kept.join("\n\n")))
 }
 
-/// All that either text says.
+/// Combines two texts, so that nothing of either is lost.
 pub(super) fn joined(ours: &str, theirs: &str) -> String {
     let ((our_lead, our_sections), (their_lead, mut their_sections)) = (parts(ours), parts(theirs));
     their_sections.retain(|section| !our_sections.contains(section));
-    let leads = match () {
-        () if our_lead.starts_with(&their_lead) => vec![our_lead],
-        () if their_lead.starts_with(&our_lead) => vec![their_lead],
-        () => vec![our_lead, their_lead],
+    let leads = if our_lead.starts_with(&their_lead) {
+        vec![our_lead]
+    } else if their_lead.starts_with(&our_lead) {
+        vec![their_lead]
+    } else {
+        vec![our_lead, their_lead]
     };
     tidy(&[leads, our_sections, their_sections].concat().join("\n\n"))
 }

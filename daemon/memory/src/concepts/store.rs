@@ -1,4 +1,4 @@
-//! Keeps the concepts level with their files, and answers from them.
+//! Keeps the concepts up to date with their files, and answers questions about them.
 
 use std::collections::BTreeMap;
 
@@ -12,9 +12,9 @@ use nexus_graph::paths;
 
 use super::{CONCEPTS, Link, Record};
 use crate::folder::{Content, Folder};
-use crate::search::Standing;
-use crate::search_index::Shelf;
-use crate::{Memory, Patience, Result};
+use crate::search::CitedFiles;
+use crate::search_index::SearchIndex;
+use crate::{Memory, Result, Wait};
 
 /// One version of a concept, or two if git left a conflict.
 pub(super) struct ConceptFile(Vec<Record>);
@@ -29,17 +29,17 @@ impl Content for ConceptFile {
 
 #[derive(Default)]
 pub(crate) struct Store {
-    /// A file's name is its concept's id.
+    /// The files, each of which is named after its concept's id.
     pub(super) folder: Folder<ConceptFile>,
-    /// The ids that are not removed, sorted, which is their order on the shelf.
+    /// The sorted ids of the concepts that are not removed. The search index has them in the same order.
     live: Vec<String>,
     /// The ids that link to each id.
     linkers: BTreeMap<String, Vec<String>>,
-    /// The live ids without a live parent, by name.
+    /// The ids of the live concepts that have no live parent, sorted by name.
     roots: Vec<String>,
     /// How many links lead from a live concept to another.
     edges: usize,
-    shelf: Shelf,
+    search_index: SearchIndex,
 }
 
 impl Store {
@@ -65,12 +65,15 @@ impl Store {
                         .hint("`nexus memory add` can use its name again")
                 }
                 None => {
-                    let (typed, ids) = (super::slug(paths::name(id)), self.live.iter().map(String::as_str));
-                    let close =
-                        nearest(id, ids.filter(|it| strsim::normalized_levenshtein(paths::name(it), &typed) > 0.6));
-                    unknown(format!("there is no concept {id}")).hint(match close.is_empty() {
-                        true => "`nexus memory search TEXT` finds ids".into(),
-                        false => format!("did you mean {}?", close.join(", ")),
+                    let (input, ids) = (super::slug(paths::name(id)), self.live.iter().map(String::as_str));
+                    let close = nearest(
+                        id,
+                        ids.filter(|known| strsim::normalized_levenshtein(paths::name(known), &input) > 0.6),
+                    );
+                    unknown(format!("there is no concept {id}")).hint(if close.is_empty() {
+                        "`nexus memory search TEXT` finds ids".into()
+                    } else {
+                        format!("did you mean {}?", close.join(", "))
                     })
                 }
             }
@@ -82,7 +85,7 @@ impl Store {
         Some(ConceptOutline { id: id.into(), name: name.clone(), kind: *kind, summary: summary.clone() })
     }
 
-    /// The links of a concept that lead to one that is there.
+    /// Returns the links of a concept whose targets exist, each with its target.
     fn links(&self, id: &str) -> impl Iterator<Item = (&Link, &Record)> {
         self.live(id).into_iter().flat_map(|record| &record.links).filter_map(|link| Some((link, self.live(&link.to)?)))
     }
@@ -94,29 +97,31 @@ impl Store {
 }
 
 impl Memory<'_> {
-    pub(super) fn load_concepts(&mut self, patience: Patience) -> Result<()> {
-        let home = self.home_of(CONCEPTS);
+    pub(super) fn load_concepts(&mut self, wait: Wait) -> Result<()> {
+        let home = self.root_of_record(CONCEPTS);
         if self.state.concepts.folder.refresh(home)? {
             let mut store = std::mem::take(&mut self.state.concepts);
-            self.restock(&mut store);
+            self.reindex(&mut store);
             self.state.concepts = store;
         }
-        self.place(|memory| &mut memory.concepts.shelf, patience);
+        self.locate_citations(|memory| &mut memory.concepts.search_index, wait);
         Ok(())
     }
 
-    fn restock(&self, store: &mut Store) {
-        let mut shelf = std::mem::take(&mut store.shelf);
+    fn reindex(&self, store: &mut Store) {
+        let mut search_index = std::mem::take(&mut store.search_index);
         let live: Vec<_> = store.folder.files.keys().filter_map(|id| Some((id, store.live(id)?))).collect();
         let hashes: Vec<_> = live.iter().map(|(id, _)| store.folder.files[*id].hash).collect();
-        shelf.stock(&*self.repo, "concepts", &hashes, |at| live[at].1.document());
+        search_index.update(&*self.repo, "concepts", &hashes, |at| live[at].1.document());
         let mut linkers = BTreeMap::<_, Vec<_>>::new();
         for (id, record) in &live {
-            record.links.iter().for_each(|link| linkers.entry(link.to.clone()).or_default().push(id.to_string()));
+            for link in record.links.iter() {
+                linkers.entry(link.to.clone()).or_default().push(id.to_string());
+            }
         }
         linkers.values_mut().for_each(Vec::dedup);
-        (store.live, store.linkers, store.shelf) =
-            (live.iter().map(|(id, _)| id.to_string()).collect(), linkers, shelf);
+        (store.live, store.linkers, store.search_index) =
+            (live.iter().map(|(id, _)| id.to_string()).collect(), linkers, search_index);
         let mut roots: Vec<_> =
             store.live.iter().filter(|id| store.live(paths::parent(id)).is_none()).cloned().collect();
         roots.sort_by_cached_key(|id| store.live(id).map(|record| record.name.to_lowercase()));
@@ -126,8 +131,8 @@ impl Memory<'_> {
     pub(super) fn concept(&self, id: &str, matched: Option<String>) -> Result<Concept> {
         let store = &self.state.concepts;
         let Record { name, kind, summary, why, files: file_refs, task, .. } = store.get(id)?.clone();
-        let Standing { files, stale_reason } =
-            store.shelf.standing(&*self.repo, store.live.partition_point(|it| it.as_str() < id));
+        let CitedFiles { files, stale_reason } =
+            store.search_index.cited_files(&*self.repo, store.live.partition_point(|known| known.as_str() < id));
         let outgoing = |(link, to): (&Link, &Record)| {
             let Link { to: id, relation, description, .. } = link.clone();
             OutgoingEdge { to: id, to_name: to.name.clone(), relation, description }
@@ -166,41 +171,41 @@ impl Memory<'_> {
     }
 
     pub fn show_concept(&mut self, id: &str) -> Result<Concept> {
-        self.load_concepts(Patience::Full)?;
+        self.load_concepts(Wait::Full)?;
         self.concept(id, None)
     }
 
-    /// A concept whose parent was removed is a root.
+    /// Lists the concepts that have no parent, or whose parent was removed.
     pub fn concept_roots(&mut self, limit: usize) -> Result<ConceptRoots> {
-        self.load_concepts(Patience::Full)?;
+        self.load_concepts(Wait::Full)?;
         let store = &self.state.concepts;
         let roots = &store.roots;
         let stats = ConceptStats {
             nodes: store.live.len(),
             edges: store.edges,
             removed: store.folder.files.values().filter(|file| file.content.is_ok()).count() - store.live.len(),
-            stale: store.shelf.stale(&*self.repo).iter().map(|&at| store.live[at].clone()).collect(),
+            stale: store.search_index.stale(&*self.repo).iter().map(|&at| store.live[at].clone()).collect(),
         };
         Ok(ConceptRoots {
             total: roots.len(),
             roots: roots.iter().take(limit).map(|id| self.concept(id, None)).collect::<Result<_>>()?,
             stats,
-            notes: store.faults().chain(store.shelf.doubt(&*self.repo)).collect(),
+            notes: store.faults().chain(store.search_index.history_warning(&*self.repo)).collect(),
         })
     }
 
     pub fn search_concepts(&mut self, query: &SearchQuery, limit: usize) -> Result<Concepts> {
-        let asked = self.asked(query)?;
-        self.load_concepts(Patience::Full)?;
+        let search_input = self.search_input(query)?;
+        self.load_concepts(Wait::Full)?;
         let store = &self.state.concepts;
-        let ((hits, total), notes) = self.search(&store.shelf, &asked, limit)?;
+        let ((hits, total), notes) = self.search(&store.search_index, &search_input, limit)?;
         let concepts =
             hits.into_iter().map(|(at, why)| self.concept(&store.live[at], Some(why))).collect::<Result<_>>()?;
         Ok(Concepts { concepts, total, notes: notes.into_iter().chain(store.faults()).collect() })
     }
 
     pub fn concept_conflicts(&mut self) -> Result<Conflicts> {
-        self.load_concepts(Patience::Brief)?;
+        self.load_concepts(Wait::Brief)?;
         let store = &self.state.concepts;
         let version = |Record { name, summary, why, files, removed, .. }| ConceptVersion {
             name,

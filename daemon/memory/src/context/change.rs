@@ -1,4 +1,4 @@
-//! The change, as entries of the context.
+//! Adds the current change to the context.
 
 use std::cmp::Reverse;
 
@@ -24,7 +24,7 @@ pub(super) fn add(outcome: &Change, draft: &mut Draft) {
     draft.add(Topic::Risk, [format!("Risk {risk}: {files} changed since {since}{}", reasons.collect::<String>())]);
 
     let problems = outcome.problems.iter().take(LISTED_PROBLEMS);
-    let problems = problems.map(|it| format!("Broken: {}:{} {}", it.file, it.line, it.message));
+    let problems = problems.map(|problem| format!("Broken: {}:{} {}", problem.file, problem.line, problem.message));
     draft.add_first(Topic::BrokenImports, outcome.problems.len(), problems);
 
     let mut by_file = FxHashMap::<&Path, Vec<&SymbolChange>>::default();

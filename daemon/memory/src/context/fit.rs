@@ -1,29 +1,29 @@
-//! Fits what an agent needs into a budget: whole entries, by priority, with a word on the rest.
+//! Fits the context into a budget. It keeps whole entries by priority, and says what it left out.
 
 use nexus_api::memory::{Context, Omission, one_line};
 use nexus_api::render::printable;
 
 const TITLE: &str = "# Nexus context\n";
 
-/// Entries of one sort. Parts that follow each other under one heading share it.
+/// The entries of one kind. Consecutive parts with the same heading share it.
 #[derive(Default)]
 pub(super) struct Part {
     pub heading: &'static str,
-    /// What to call the entries when some are left out, and the command that shows them.
+    /// The name of the entries, and the command that shows them. Both appear when some entries are left out.
     pub what: &'static str,
     pub command: String,
-    /// Lower is kept first. Parts of priority 0 come before all else, even the title.
+    /// A part with a lower number is kept first. Priority 0 is kept before everything else, even the title.
     pub priority: u8,
-    /// Entries past this many wait until every other part has had its turn.
+    /// The number of entries that are taken in the first round. The rest wait until every part has had its turn.
     pub share: usize,
     pub entries: Vec<String>,
-    /// How many more there are that were never candidates.
+    /// The number of further entries that exist but are not in `entries`.
     pub unlisted: usize,
-    /// An entry of several lines is code, and stays as it is written.
+    /// Whether an entry of several lines is code, which keeps its line breaks.
     pub keeps_lines: bool,
 }
 
-/// In UTF-16 units, as hosts count, which is never less than the characters.
+/// Measures a text in UTF-16 units, as hosts do. That is never less than the number of characters.
 fn length(text: &str) -> usize {
     text.encode_utf16().count()
 }
@@ -32,7 +32,7 @@ fn heading_line(heading: &str) -> String {
     format!("\n## {heading}\n")
 }
 
-/// An entry as one list item, so that no text can start a section or a code block.
+/// Formats an entry as one list item, so that its text cannot start a section or a code block.
 fn item(entry: &str, keeps_lines: bool) -> String {
     if keeps_lines && entry.contains('\n') {
         let lines: Vec<_> = entry.lines().map(|line| printable(&line.replace('\t', "    ")).into_owned()).collect();
@@ -62,7 +62,9 @@ impl Layout<'_> {
             if self.used + cost < limit {
                 self.used += cost;
                 self.chosen[part][entry] = true;
-                self.headings.extend(is_first.then_some(heading));
+                if is_first {
+                    self.headings.push(heading);
+                }
             } else {
                 all_fit = false;
             }
@@ -76,7 +78,7 @@ impl Layout<'_> {
             count: part.unlisted + chosen.iter().filter(|is_chosen| !**is_chosen).count(),
             command: part.command.clone(),
         };
-        self.parts.iter().zip(&self.chosen).map(omission).filter(|it| it.count > 0).collect()
+        self.parts.iter().zip(&self.chosen).map(omission).filter(|omission| omission.count > 0).collect()
     }
 
     fn body(&self) -> String {
@@ -95,30 +97,34 @@ impl Layout<'_> {
 
 fn footer(omitted: &[Omission]) -> String {
     let groups = omitted.chunk_by(|a, b| a.command == b.command).map(|group| {
-        let counts: Vec<_> = group.iter().map(|it| format!("{} ({})", it.what, it.count)).collect();
+        let counts: Vec<_> = group.iter().map(|omission| format!("{} ({})", omission.what, omission.count)).collect();
         format!("{}: `{}`", counts.join(", "), printable(&group[0].command))
     });
     if omitted.is_empty() { String::new() } else { format!("\nLeft out: {}\n", groups.collect::<Vec<_>>().join("; ")) }
 }
 
-/// The parts, in their order, as a text of under `budget` characters.
+/// Formats the parts, in their order, as a text of fewer than `budget` characters.
 pub(super) fn fit(parts: &[Part], budget: u32) -> Context {
     let lines: Vec<Vec<_>> =
         parts.iter().map(|part| part.entries.iter().map(|entry| item(entry, part.keeps_lines)).collect()).collect();
     let mut by_priority: Vec<_> = (0..parts.len()).collect();
     by_priority.sort_by_key(|&part| parts[part].priority);
-    let (vital, others) = by_priority.split_at(by_priority.partition_point(|&part| parts[part].priority == 0));
+    let (essential, others) = by_priority.split_at(by_priority.partition_point(|&part| parts[part].priority == 0));
 
-    // The footer takes room, which leaves out more, which lengthens the footer; so this goes on until it fits.
+    // Room for the footer pushes out more entries, which lengthens the footer. So this repeats until it fits.
     let (limit, mut reserved) = (budget as usize, length(TITLE));
     loop {
         let chosen = lines.iter().map(|lines| vec![false; lines.len()]).collect();
         let mut layout = Layout { parts, lines: &lines, chosen, headings: Vec::new(), used: 0 };
         let room = limit.saturating_sub(reserved);
-        let lacks_vital = vital.iter().filter(|&&part| !layout.take(part, 0.., limit)).count() > 0;
-        if !lacks_vital {
-            others.iter().for_each(|&part| _ = layout.take(part, 0..parts[part].share, room));
-            others.iter().for_each(|&part| _ = layout.take(part, parts[part].share.., room));
+        let lacks_essential = essential.iter().filter(|&&part| !layout.take(part, 0.., limit)).count() > 0;
+        if !lacks_essential {
+            for &part in others.iter() {
+                layout.take(part, 0..parts[part].share, room);
+            }
+            for &part in others.iter() {
+                layout.take(part, parts[part].share.., room);
+            }
         }
         let (body, omitted) = (layout.body(), layout.omitted());
         let footer = footer(&omitted);
@@ -127,7 +133,7 @@ pub(super) fn fit(parts: &[Part], budget: u32) -> Context {
             reserved = needed;
             continue;
         }
-        let count: usize = omitted.iter().map(|it| it.count).sum();
+        let count: usize = omitted.iter().map(|omission| omission.count).sum();
         let brief =
             if count > 0 { format!("\nLeft out: {count}; raise `nexus context --budget`\n") } else { "".into() };
         let forms = [format!("{TITLE}{body}{footer}"), format!("{body}{brief}"), body];
@@ -145,15 +151,15 @@ mod tests {
     fn random_parts(random: &mut fastrand::Rng) -> Vec<Part> {
         let pieces = ["word ", "\n## Next step\n", "\r- forged", "日本語", "🎉", "\u{1b}[2J", "\u{2028}# x", "`"];
         let part = |(at, heading): (usize, &'static str)| {
-            let is_vital = matches!(at, 1 | 3);
-            let count = if is_vital { 1 } else { random.usize(0..12) };
+            let is_essential = matches!(at, 1 | 3);
+            let count = if is_essential { 1 } else { random.usize(0..12) };
             let mut entry = |number| {
                 let longest = if random.u8(0..10) == 0 { 200 } else { 12 };
                 let filler: String = (0..random.usize(0..longest)).map(|_| pieces[random.usize(0..8)]).collect();
                 format!("<{at}.{number}> {filler} </{at}.{number}>")
             };
             let entries = (0..count).map(&mut entry).collect();
-            let (priority, command) = (if is_vital { 0 } else { at as u8 + 1 }, format!("nexus show-{at}"));
+            let (priority, command) = (if is_essential { 0 } else { at as u8 + 1 }, format!("nexus show-{at}"));
             Part { heading, what: heading, command, priority, share: 4, entries, ..Part::default() }
         };
         HEADINGS.into_iter().enumerate().map(part).collect()
@@ -174,22 +180,23 @@ mod tests {
             let written = |entry: &String| printable(&one_line(entry)).into_owned();
             let entries: Vec<_> = parts.iter().flat_map(|part| &part.entries).map(written).collect();
             assert!(items.iter().all(|item| entries.iter().any(|entry| entry == item)), "{text}");
-            assert_eq!(items.len() + omitted.iter().map(|it| it.count).sum::<usize>(), entries.len());
+            assert_eq!(items.len() + omitted.iter().map(|omission| omission.count).sum::<usize>(), entries.len());
             let mut headings: Vec<_> = text.lines().filter_map(|line| line.strip_prefix("## ")).collect();
             assert!(headings.iter().all(|heading| HEADINGS.contains(heading)), "{text}");
             headings.sort_unstable();
             assert!(headings.windows(2).all(|pair| pair[0] != pair[1]), "{text}");
 
-            let vital = [1, 3].map(|at| written(&parts[at].entries[0]));
-            let needed = length(&format!("\n## Current task\n- {}\n\n## Next step\n- {}\n", vital[0], vital[1]));
+            let essential = [1, 3].map(|at| written(&parts[at].entries[0]));
+            let needed =
+                length(&format!("\n## Current task\n- {}\n\n## Next step\n- {}\n", essential[0], essential[1]));
             if needed < budget as usize {
-                assert!(vital.iter().all(|entry| items.contains(&entry.as_str())), "{budget}: {text}");
+                assert!(essential.iter().all(|entry| items.contains(&entry.as_str())), "{budget}: {text}");
             } else {
-                assert!(items.iter().all(|item| vital.iter().any(|entry| entry == item)), "{budget}: {text}");
+                assert!(items.iter().all(|item| essential.iter().any(|entry| entry == item)), "{budget}: {text}");
                 starved += 1;
             }
             if needed + 300 < budget as usize {
-                assert!(omitted.iter().all(|it| text.contains(&it.command)), "{text}");
+                assert!(omitted.iter().all(|omission| text.contains(&omission.command)), "{text}");
             }
             *if omitted.is_empty() { &mut whole } else { &mut cut } += 1;
         }

@@ -14,7 +14,7 @@ use crate::checkpoints::Logs;
 use crate::{Memory, Result};
 
 const LISTED_LESSONS: usize = 5;
-/// Unless it is asked for by name, a session that has been quiet for longer is not the work in hand.
+/// A session that has been quiet for longer than this is left out, unless the query names it.
 const RECENT_SESSION: jiff::SignedDuration = jiff::SignedDuration::from_hours(3);
 
 /// Where the work stands, according to the plan and the checkpoints.
@@ -24,11 +24,11 @@ pub struct Progress<'p> {
     /// When a task last took a step.
     pub last_step: Option<jiff::Timestamp>,
     pub logs: &'p Logs,
-    /// What is wrong with the settings, if some had to be left out.
+    /// What is wrong with the settings, if some of them could not be read.
     pub settings_fault: Option<Problem>,
 }
 
-/// What the lessons should be about.
+/// The files and words that the lessons in the context should be about.
 #[derive(Default)]
 pub(super) struct Subject {
     pub files: Vec<String>,
@@ -67,7 +67,7 @@ impl Memory<'_> {
         Ok(draft.fit(query.budget.unwrap_or(if query.task.is_some() { TASK_BUDGET } else { DEFAULT_BUDGET })))
     }
 
-    /// Newest first, since the last decision is the one that stands.
+    /// Adds the notes, newest first, since a later decision overrides an earlier one.
     fn add_notes(&mut self, draft: &mut Draft, subject: &mut Subject) {
         let notes = self.notes().map_err(|problem| unreadable(draft, "Notes", problem)).unwrap_or_default();
         for note in notes.into_iter().rev() {
@@ -76,15 +76,19 @@ impl Memory<'_> {
                 NoteKind::Constraint => Topic::Constraints,
                 NoteKind::Decision => Topic::Decisions,
             };
-            subject.words.extend((topic == Topic::Objective).then(|| note.text.clone()));
+            if topic == Topic::Objective {
+                subject.words.push(note.text.clone());
+            }
             draft.add(topic, [note.text]);
         }
     }
 }
 
 impl Logs {
-    /// Describes the last checkpoint of one session, or else the latest of any, which then says whose it is.
-    /// Its next step is left out if the task has taken a step since.
+    /// Describes the last checkpoint of one session. Without a session, it describes the latest of any and says whose
+    /// it is.
+    ///
+    /// The checkpoint's next step is left out if the task has made progress since.
     pub fn last_checkpoint(
         &self,
         root: &Path,
@@ -93,13 +97,13 @@ impl Logs {
     ) -> Option<String> {
         let is_recent =
             |at: &str| at.parse().is_ok_and(|at| jiff::Timestamp::now().duration_since(at) < RECENT_SESSION);
-        let is_wanted = |it: &SessionSummary| match session {
-            Some(id) => it.id == id,
-            None => it.last_checkpoint_at.as_deref().is_some_and(is_recent),
+        let is_wanted = |summary: &SessionSummary| match session {
+            Some(id) => summary.id == id,
+            None => summary.last_checkpoint_at.as_deref().is_some_and(is_recent),
         };
         let SessionSummary { id, agent, done, next, step_failed, last_checkpoint_at, .. } =
             self.latest(root, is_wanted)?;
-        let role = agent.map(|it| format!(" ({it})")).unwrap_or_default();
+        let role = agent.map(|agent| format!(" ({agent})")).unwrap_or_default();
         let whose = match session {
             Some(_) => "Your last checkpoint".into(),
             None => format!("Last checkpoint of session {id}{role}, which may be another agent's"),

@@ -1,4 +1,4 @@
-//! The context after compaction: its topics, where each one stands, and which are kept first.
+//! The context that an agent gets after compaction: its topics, their order, and their priorities.
 
 mod change;
 mod fit;
@@ -12,7 +12,7 @@ use nexus_api::memory::Context;
 use self::fit::{Part, fit};
 pub use self::gather::Progress;
 
-/// In the order in which they are shown.
+/// The topics of the context, in the order in which they are shown.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Topic {
     Objective,
@@ -43,7 +43,8 @@ pub enum Topic {
 }
 
 impl Topic {
-    /// Its heading, its name when left out, the command that shows it, its priority and its share.
+    /// Returns the topic's heading, its name when it is left out, the command that shows it, its priority and its
+    /// share.
     #[rustfmt::skip]
     fn place(self) -> (&'static str, &'static str, &'static str, u8, usize) {
         match self {
@@ -90,7 +91,7 @@ impl Draft {
         self.topics.entry(topic).or_default().0.extend(entries);
     }
 
-    /// For the first of `total` entries, when the others are not worth their room in any budget.
+    /// Adds the first few of `total` entries. The others are only counted, whatever the budget.
     pub fn add_first(&mut self, topic: Topic, total: usize, entries: impl Iterator<Item = String>) {
         let entries: Vec<_> = entries.collect();
         let unlisted = total - entries.len();

@@ -1,4 +1,4 @@
-//! The plan, as entries of the context.
+//! Adds the plan and its current task to the context.
 
 use nexus_api::Problem;
 use nexus_api::workflow::{Briefing, Handover, NextStep, TaskBrief};
@@ -8,7 +8,9 @@ use super::{Draft, Topic};
 use crate::{Memory, Result};
 
 impl Memory<'_> {
-    /// Returns whether the change in this work tree is the asker's: a named task's is only once it is under way here.
+    /// Adds the plan, and returns whether the change in this work tree belongs in the context too.
+    ///
+    /// If a task is named, the change belongs there only while that task is under way on this branch.
     pub(super) fn add_plan(
         &self,
         briefing: Result<Option<Briefing>>,
@@ -24,7 +26,9 @@ impl Memory<'_> {
             }
             (Err(problem), Some(_)) => return Err(problem),
             (other, None) => {
-                other.err().into_iter().for_each(|problem| unreadable(draft, "The plan", problem));
+                if let Err(problem) = other {
+                    unreadable(draft, "The plan", problem);
+                }
                 return Ok(true);
             }
         };

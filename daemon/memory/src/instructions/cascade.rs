@@ -1,6 +1,6 @@
 //! Collects instruction files from the root of the file system down.
 //!
-//! They go into every prompt, so a file counts only if nobody else could have put its words there.
+//! The files go into every prompt, so one is used only if no other user could have written it.
 
 use std::fs::{self, File, Metadata};
 use std::io::Read;
@@ -20,7 +20,7 @@ fn repository_of(dir: &Path) -> Option<&Path> {
     dir.ancestors().find(|dir| dir.join(".git").exists())
 }
 
-/// Root can rewrite any file, so there is no point in distrusting its own.
+/// Accepts a file of this user or of root. Root can rewrite any file, so distrusting its own would gain nothing.
 fn check_owner(metadata: &Metadata) -> Result<(), String> {
     match metadata.uid() {
         owner if owner == 0 || owner == rustix::process::geteuid().as_raw() => Ok(()),
@@ -28,7 +28,7 @@ fn check_owner(metadata: &Metadata) -> Result<(), String> {
     }
 }
 
-/// What is checked is the file that was opened, so it cannot be swapped in between.
+/// Reads a file. `check` sees the file that was opened, so nobody can swap it between the check and the read.
 fn read(real: &Path, check: impl Fn(&Metadata) -> Result<(), String>) -> Result<String, String> {
     let unreadable = |error: std::io::Error| format!("cannot be read: {error}");
     if !fs::metadata(real).map_err(unreadable)?.is_file() {
@@ -44,13 +44,13 @@ fn read(real: &Path, check: impl Fn(&Metadata) -> Result<(), String>) -> Result<
     Ok(nexus_syntax::decode(&bytes).into_owned())
 }
 
-/// A file that a host has already put in a prompt, to be compared with what the prompt holds.
+/// Reads a file that a host has already put in a prompt, so that it can be compared with the prompt.
 pub fn read_loaded(path: &str) -> Option<Loaded> {
     let real = Path::new(path).canonicalize().ok()?;
     Some(Loaded { text: read(&real, |_| Ok(())).ok()?, real: real.to_string_lossy().into() })
 }
 
-/// Where a file really is, and its text; or why it is skipped.
+/// Returns the real path and the text of a file, or the reason that it is skipped.
 fn trusted(dir: &Path, name: &str, entry: &Metadata) -> Result<(PathBuf, String), String> {
     check_owner(entry)?;
     let real = dir.join(name).canonicalize().map_err(|_| "is a link that leads nowhere")?;
@@ -66,11 +66,11 @@ fn trusted(dir: &Path, name: &str, entry: &Metadata) -> Result<(PathBuf, String)
     if text.trim().is_empty() { Err("is empty".into()) } else { Ok((real, text)) }
 }
 
-/// The files for an absolute directory, outermost first, each with its text.
+/// Collects the instruction files for an absolute directory, outermost first, each with its text.
 pub fn cascade(directory: &Path) -> Instructions {
     let repository = repository_of(directory);
     let (mut found, mut read, mut total) = (Instructions::default(), Vec::<(PathBuf, String)>::new(), 0);
-    // From the inside out, so that the limit and repeats cost the files that weigh least.
+    // Inner files matter most, so they are read first. The size limit and duplicates then drop outer ones.
     for dir in directory.ancestors() {
         let present = NAMES.iter().filter_map(|name| Some((name, dir.join(name).symlink_metadata().ok()?)));
         for (position, (name, entry)) in present.enumerate().collect::<Vec<_>>().into_iter().rev() {

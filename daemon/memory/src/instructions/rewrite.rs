@@ -1,6 +1,6 @@
 //! Reorders the instructions in OpenCode's system prompt so that the innermost file comes last.
 //!
-//! It is pure. Every byte of the prompt is kept, and rewriting the result changes nothing more.
+//! The rewrite has no side effects. It keeps every byte of the prompt, and a second rewrite changes nothing.
 
 use std::path::Path;
 
@@ -11,7 +11,7 @@ const CHAIN_NAMES: [&str; 3] = ["AGENTS.md", "CLAUDE.md", "CONTEXT.md"];
 
 /// A file that the prompt names, as it is on disk.
 pub struct Loaded {
-    /// Its path with links followed.
+    /// The file's path, with links resolved.
     pub real: String,
     pub text: String,
 }
@@ -19,21 +19,22 @@ pub struct Loaded {
 struct Block<'p> {
     source: &'p str,
     real: Option<String>,
-    /// With its header, without the line break after it.
+    /// The block's text, with its header and without the line break after it.
     text: &'p str,
 }
 
 fn source(line: &str) -> Option<&str> {
-    line.strip_prefix(HEADER).filter(|it| ["/", "http://", "https://"].iter().any(|start| it.starts_with(start)))
+    line.strip_prefix(HEADER)
+        .filter(|source| ["/", "http://", "https://"].iter().any(|start| source.starts_with(start)))
 }
 
-/// The start of the first header at or after `from`.
+/// Finds the start of the first header at or after `from`.
 fn next_header(prompt: &str, from: usize) -> Option<usize> {
     let starts = prompt[from..].match_indices(HEADER).map(|(at, _)| from + at);
     starts.into_iter().find(|&at| (at == 0 || prompt[..at].ends_with('\n')) && source(&prompt[at..]).is_some())
 }
 
-/// The text before the blocks, the blocks, and the text after them.
+/// Splits a prompt into the text before the blocks, the blocks, and the text after them.
 fn parse<'p>(
     prompt: &'p str,
     read: &impl Fn(&str) -> Option<Loaded>,
@@ -45,12 +46,12 @@ fn parse<'p>(
         let header = prompt[start..].split('\n').next().unwrap_or_default();
         let (source, header_end) = (&header[HEADER.len()..], start + header.len());
         let file = source.starts_with('/').then(|| read(source)).flatten();
-        // Where the file's own text is known, a line of it that looks like a header is not one.
+        // If the file's text is known, it is skipped whole, so that a line in it cannot be taken for a header.
         let known = file.as_ref().map(|file| file.text.trim_start_matches('\u{feff}'));
         let after_content = known.filter(|known| !known.is_empty()).and_then(|known| {
             let shown = prompt[header_end..].strip_prefix('\n')?.trim_start_matches('\u{feff}');
             let (content, rest) = shown.split_at_checked(known.len())?;
-            // Only a file with nothing but `\r` for line endings was changed by reading it.
+            // Decoding turns the line endings of a file that has only `\r` into `\n`, so that form is compared too.
             (content == known || content.replace('\r', "\n") == known).then_some(())?;
             (rest.is_empty() || rest.starts_with('\n')).then_some(rest)
         });
@@ -63,7 +64,7 @@ fn parse<'p>(
     (base, blocks, trailing)
 }
 
-/// `above` holds the files from above the work tree, and `read` gives a file that the prompt names.
+/// Rewrites a prompt. `above` holds the files from above the work tree, and `read` reads a file that the prompt names.
 pub fn rewrite(request: &PromptRewrite, above: &[InstructionFile], read: impl Fn(&str) -> Option<Loaded>) -> String {
     let (base, blocks, trailing) = parse(&request.system, &read);
     let is_new = |file: &&InstructionFile| {
@@ -124,8 +125,9 @@ mod tests {
             bytes: text.len(),
             text: Some(text.into()),
         };
-        let read =
-            |path: &str| DISK.iter().find(|it| it.0 == path).map(|it| Loaded { real: path.into(), text: it.1.into() });
+        let read = |path: &str| {
+            DISK.iter().find(|file| file.0 == path).map(|file| Loaded { real: path.into(), text: file.1.into() })
+        };
         let (system, directory, worktree) = (system.into(), "/srv/team/shop/api".into(), worktree.into());
         rewrite(
             &PromptRewrite { system, directory, worktree, has_session },

@@ -9,17 +9,17 @@ use nexus_files::{FileError, KNOWLEDGE, TreeFiles};
 use nexus_graph::blast::places::named_members;
 
 use super::files::{LessonFile, SharedFile, Source};
-use super::{LESSONS_FILE, Origin, file_stem, is_woven, render, without};
+use super::{LESSONS_FILE, Origin, file_stem, is_interleaved, render, without};
 use crate::folder::Content;
 use crate::input::{MAX_LINE_CHARS, MAX_TEXT_CHARS, optional, required};
 use crate::search::citations;
 use crate::text::short_id;
-use crate::{Memory, Patience, Result};
+use crate::{Memory, Result, Wait};
 
-/// A lesson that names no file is about the change, unless that is wider than this.
+/// A lesson that names no file gets the files of the change, unless there are more than this.
 const MAX_CHANGED_FILES: usize = 12;
 const MAX_TITLE_CHARS: usize = 200;
-/// The line that earlier releases added to `.gitattributes`. With it, git mixes lessons up instead of showing a conflict.
+/// The line that earlier releases added to `.gitattributes`. It makes git interleave lessons that should conflict.
 const UNION_RULE: &str = "/LESSONS.md merge=union";
 
 impl Memory<'_> {
@@ -38,19 +38,21 @@ impl Memory<'_> {
         }
         let origin = Origin { blast: self.blast_summary(&lesson.files), ..Origin::default() };
         lesson.files = self.with_symbols(&lesson);
-        self.load_lessons(Patience::Brief)?;
+        self.load_lessons(Wait::Brief)?;
         let id = self.create_lesson(&lesson, origin)?;
-        self.load_lessons(Patience::Brief)?;
-        Ok(self.whole_lesson(self.state.lessons.book.position(&id)?))
+        self.load_lessons(Wait::Brief)?;
+        Ok(self.whole_lesson(self.state.lessons.lesson_files.position(&id)?))
     }
 
-    /// The files that a lesson's text names, or else those of the change.
+    /// Returns the files that a lesson's text names, or else the files of the change.
     fn implied_files(&mut self, lesson: &NewLesson) -> Vec<String> {
         let mut cited = Vec::new();
         let texts = [&lesson.title, &lesson.when, &lesson.recommendation].into_iter().flatten().chain([&lesson.text]);
-        texts.flat_map(|text| text.lines()).for_each(|line| citations(line, false, &mut cited));
-        let typed = cited.iter().filter_map(|citation| self.typed_path(&citation.path).ok());
-        let named: BTreeSet<_> = typed.filter(|it| it.is_present).map(|it| it.path).collect();
+        for line in texts.flat_map(|text| text.lines()) {
+            citations(line, false, &mut cited);
+        }
+        let input = cited.iter().filter_map(|citation| self.input_path(&citation.path).ok());
+        let named: BTreeSet<_> = input.filter(|given| given.is_present).map(|given| given.path).collect();
         if !named.is_empty() || cited.iter().any(|citation| citation.is_certain) {
             return named.into_iter().collect();
         }
@@ -59,23 +61,24 @@ impl Memory<'_> {
         if changed.len() <= MAX_CHANGED_FILES { changed } else { Vec::new() }
     }
 
-    /// Cites the declarations and members that the text quotes, so that the lesson goes stale with them.
+    /// Adds the symbols that the text quotes to the lesson's files, so that the lesson goes stale if one is removed.
     fn with_symbols(&self, lesson: &NewLesson) -> Vec<String> {
         let quoted: BTreeSet<_> =
-            lesson.text.split('`').skip(1).step_by(2).map(|it| it.trim_end_matches("()")).collect();
+            lesson.text.split('`').skip(1).step_by(2).map(|span| span.trim_end_matches("()")).collect();
         let cite = |file: &String| {
             let Some(facts) = self.repo.graph().find(file).map(|id| self.repo.graph()[id].facts()) else {
                 return vec![file.clone()];
             };
             let members: Vec<_> = named_members(&facts.model).into_iter().map(|id| facts.model.full_name(id)).collect();
-            let declares = |name: &&&str| facts.declaration(name).is_some() || members.iter().any(|it| it == **name);
+            let declares =
+                |name: &&&str| facts.declaration(name).is_some() || members.iter().any(|member| member == **name);
             let symbols: Vec<_> = quoted.iter().filter(declares).map(|name| format!("{file}#{name}")).collect();
             if symbols.is_empty() { vec![file.clone()] } else { symbols }
         };
         lesson.files.iter().flat_map(cite).collect()
     }
 
-    /// Of the lesson's files, or else of the change.
+    /// Summarises the blast radius of the lesson's files, or of the change if it has none.
     fn blast_summary(&mut self, files: &[String]) -> Option<String> {
         let paths = files.iter().map(|file| file.split([':', '#']).next().unwrap_or(file));
         let present = paths.map(|path| self.repo.root().join(path)).filter(|path| path.exists());
@@ -91,28 +94,28 @@ impl Memory<'_> {
             branch: head.branch.map(|branch| secrets::redact(&branch).into()),
             ..origin
         };
-        let (book, text) = (&self.state.lessons.book, render(lesson, &origin));
+        let (lesson_files, text) = (&self.state.lessons.lesson_files, render(lesson, &origin));
         let mut id = short_id(&format!("{now} {} {text}", std::process::id()));
-        while book.position(&id).is_ok() {
+        while lesson_files.position(&id).is_ok() {
             id = short_id(&id);
         }
-        let workspace = book.folder.workspace();
-        workspace.create(&LessonFile::path(&file_stem(now, &id)), text.as_bytes())?;
-        tidy_attributes(workspace);
+        let tree_files = lesson_files.folder.tree_files();
+        tree_files.create(&LessonFile::path(&file_stem(now, &id)), text.as_bytes())?;
+        tidy_attributes(tree_files);
         Ok(id)
     }
 
     pub fn remove_lesson(&mut self, id: &str) -> Result<Lesson> {
-        let _lock = TreeFiles(&self.home_of(LESSONS_FILE)).lock()?;
-        self.load_lessons(Patience::Brief)?;
-        let book = &self.state.lessons.book;
-        let at = book.position(id)?;
+        let _lock = TreeFiles(&self.root_of_record(LESSONS_FILE)).lock()?;
+        self.load_lessons(Wait::Brief)?;
+        let lesson_files = &self.state.lessons.lesson_files;
+        let at = lesson_files.position(id)?;
         let lesson = self.whole_lesson(at);
-        match book.lessons[at].source {
-            Source::Entry(span) => remove_entry(&book.shared, span)?,
+        match lesson_files.lessons[at].source {
+            Source::Entry(span) => remove_entry(&lesson_files.shared, span)?,
             Source::File(_) => {
-                book.folder.workspace().remove(&lesson.file)?;
-                tidy_attributes(book.folder.workspace());
+                lesson_files.folder.tree_files().remove(&lesson.file)?;
+                tidy_attributes(lesson_files.folder.tree_files());
             }
         }
         Ok(lesson)
@@ -120,8 +123,8 @@ impl Memory<'_> {
 }
 
 fn remove_entry(file: &SharedFile, at: usize) -> Result<()> {
-    let (workspace, span) = (TreeFiles(&file.home), &file.spans[at]);
-    let bytes = workspace.read_bytes(LESSONS_FILE)?.unwrap_or_default();
+    let (tree_files, span) = (TreeFiles(&file.home), &file.spans[at]);
+    let bytes = tree_files.read_bytes(LESSONS_FILE)?.unwrap_or_default();
     if normalised(&bytes) != file.text {
         return Err(Problem::from(FileError::Changed(LESSONS_FILE.into())));
     }
@@ -129,28 +132,28 @@ fn remove_entry(file: &SharedFile, at: usize) -> Result<()> {
         let hint = format!("remove it by hand, at {LESSONS_FILE}:{}", span.lines.start + 1);
         Problem::bad_input("entangled-lesson", detail).hint(hint)
     };
-    if is_woven(&file.text, span) {
+    if is_interleaved(&file.text, span) {
         return Err(entangled(format!("a merge has put lines of another lesson inside {}", span.id)));
     }
     let rest = without(&bytes, &file.spans, at)
         .ok_or_else(|| entangled(format!("without {}, an open fence or comment would hide other lessons", span.id)))?;
-    workspace.replace(LESSONS_FILE, &bytes, &rest)?;
-    tidy_attributes(workspace);
+    tree_files.replace(LESSONS_FILE, &bytes, &rest)?;
+    tidy_attributes(tree_files);
     Ok(())
 }
 
-/// The lesson has been added or removed by now, so a failure here must not fail the command.
-fn tidy_attributes(workspace: TreeFiles) {
-    if let Err(error) = remove_union_rule(workspace) {
+/// Removes the obsolete merge rule. A failure is only logged, because the lesson has been added or removed by now.
+fn tidy_attributes(tree_files: TreeFiles) {
+    if let Err(error) = remove_union_rule(tree_files) {
         tracing::warn!("cannot remove `{UNION_RULE}`: {error}");
     }
 }
 
-/// Every other line stays as it is, and the file goes only if it held nothing else.
-fn remove_union_rule(workspace: TreeFiles) -> Result<(), FileError> {
+/// Removes the rule and keeps every other line. The file is deleted only if nothing else is left in it.
+fn remove_union_rule(tree_files: TreeFiles) -> Result<(), FileError> {
     let path = format!("{KNOWLEDGE}/.gitattributes");
-    let rules = workspace.read_bytes(&path)?.unwrap_or_default();
+    let rules = tree_files.read_bytes(&path)?.unwrap_or_default();
     let Some(at) = normalised(&rules).lines().position(|line| line == UNION_RULE) else { return Ok(()) };
     let rest = without_lines(&rules, |line| line == at);
-    if rest.is_empty() { workspace.remove(&path) } else { workspace.replace(&path, &rules, &rest) }
+    if rest.is_empty() { tree_files.remove(&path) } else { tree_files.replace(&path, &rules, &rest) }
 }

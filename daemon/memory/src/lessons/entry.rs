@@ -1,4 +1,4 @@
-//! What one entry says.
+//! Parses the title, date, type and text of one lesson.
 
 use nexus_api::memory::{LessonKind, LessonOutcome, Word};
 
@@ -7,7 +7,7 @@ use super::{Span, dated, heading, is_rule, own_id, tag};
 use crate::search::{Document, citations};
 use crate::text::{bullet, is_conflict_marker, labelled};
 
-/// Quoted lines that say where an entry came from, which nobody searches for.
+/// The labels of the quoted lines that say where a lesson came from. Those lines are not searched.
 const RECORD_LABELS: [&str; 6] = ["branch", "commit", "base", "verifiers", "blast", GROUPS];
 
 #[derive(Default)]
@@ -19,10 +19,10 @@ pub struct Entry {
     pub text: String,
     /// How many lines at the end of `text` are labelled fields.
     pub labelled_lines: usize,
-    /// The lessons that it sums up.
+    /// The ids of the lessons that this one summarises.
     pub groups: Vec<String>,
     searched: String,
-    /// The starts of the lines of `searched` that list nothing but paths.
+    /// The offsets of the lines in `searched` that list nothing but paths.
     path_lists: Vec<usize>,
 }
 
@@ -45,12 +45,13 @@ fn section(line: &str) -> Option<(Section, &str)> {
 }
 
 fn without_outcome(title: &str) -> &str {
-    let split = title.rsplit_once(' ').filter(|(_, word)| LessonOutcome::ALL.iter().any(|it| it.as_str() == *word));
+    let split =
+        title.rsplit_once(' ').filter(|(_, word)| LessonOutcome::ALL.iter().any(|outcome| outcome.as_str() == *word));
     split.and_then(|(rest, _)| rest.strip_suffix(['–', '—', '-'])).map_or(title, str::trim_end)
 }
 
 impl Entry {
-    /// An entry of LESSONS.md without the comments that hold its id.
+    /// Returns an entry of LESSONS.md without the comments that hold its id.
     pub fn plain(raw: &str) -> String {
         let own = own_id(raw);
         let mut plain = String::with_capacity(raw.len());
@@ -62,14 +63,15 @@ impl Entry {
         plain
     }
 
-    /// A file of the lessons folder, all of which is one lesson.
+    /// Parses a file of the lessons folder, which holds one lesson.
     pub fn of_file(text: &str) -> Self {
         let (front_matter, body) = front_matter(text.trim());
-        // The fields of front matter are read as any others are, but the title has to come first.
+        // The front matter moves to the end, because its fields are parsed like others but the title must come first.
         Self::parse(&format!("{}\n{front_matter}", body.trim_start()), true)
     }
 
-    /// `is_strict` takes indented lines, and the first line after `Lesson:`, as text even if they look like fields.
+    /// Parses an entry. With `is_strict`, indented lines and the first line after `Lesson:` are always text, never
+    /// fields.
     fn parse(plain: &str, is_strict: bool) -> Self {
         let mut entry = Self::default();
         let mut lines = plain.lines().peekable();
@@ -100,7 +102,9 @@ impl Entry {
                     let (files, condition) = conditions(value);
                     entry.search(files, true);
                     entry.search(condition, false);
-                    advice.extend((!condition.is_empty()).then(|| format!("Applies when: {condition}")));
+                    if !condition.is_empty() {
+                        advice.push(format!("Applies when: {condition}"));
+                    }
                 }
                 Some(("recommendation", value)) => {
                     entry.search(value, false);
@@ -117,14 +121,14 @@ impl Entry {
         entry.text = said.into_iter().chain(advice).collect::<Vec<_>>().join("\n");
         if entry.title.is_empty() {
             entry.title = Some(title_of(&entry.text, super::write::TITLE_CHARS))
-                .filter(|it| !it.is_empty())
+                .filter(|title| !title.is_empty())
                 .or(entry.date.clone())
                 .unwrap_or_default();
         }
         entry
     }
 
-    /// The entry at a span of LESSONS.md. What the heading of its list says or names holds for an item too.
+    /// Parses the entry at a span of LESSONS.md. If it is a list item, the heading of the list counts as part of it.
     pub fn at(text: &str, span: &Span) -> Self {
         let raw = &text[span.bytes.clone()];
         let mut entry = Self::parse(&Self::plain(raw), own_id(raw).is_some());
@@ -137,15 +141,17 @@ impl Entry {
     }
 
     fn search(&mut self, text: &str, lists_paths: bool) {
-        self.path_lists.extend(lists_paths.then_some(self.searched.len()));
+        if lists_paths {
+            self.path_lists.push(self.searched.len());
+        }
         self.searched.extend([text, "\n"]);
     }
 
     pub fn into_document(self) -> Document {
         let (mut cited, mut start) = (Vec::new(), 0);
         for line in self.searched.split('\n') {
-            // A title that was cut may end in half a path.
-            let whole = line.strip_suffix('…').map_or(line, |cut| cut.rsplit_once(' ').map_or("", |it| it.0));
+            // The last word of a shortened title is dropped, because it may be half a path.
+            let whole = line.strip_suffix('…').map_or(line, |cut| cut.rsplit_once(' ').map_or("", |halves| halves.0));
             citations(whole, self.path_lists.binary_search(&start).is_ok(), &mut cited);
             start += line.len() + 1;
         }
@@ -153,7 +159,7 @@ impl Entry {
     }
 }
 
-/// The lines between two rules at the start of a file, and the rest of it.
+/// Splits a file into its front matter and the rest.
 fn front_matter(text: &str) -> (&str, &str) {
     text.strip_prefix("---\n").and_then(|rest| rest.split_once("\n---\n")).unwrap_or(("", text))
 }
@@ -162,7 +168,7 @@ fn kind(value: &str) -> Option<LessonKind> {
     LessonKind::parse(value.split([' ', '(', ',']).next()?.trim_matches(['`', '*', '.']))
 }
 
-/// The list of files that `Applicable when` starts with, and whatever else it says.
+/// Splits the value of `Applicable when` into the list of files at its start and the rest.
 fn conditions(value: &str) -> (&str, &str) {
     let listed = value.strip_prefix(TOUCHES).unwrap_or(value).trim_start();
     let mut rest = listed;

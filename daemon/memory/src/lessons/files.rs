@@ -25,9 +25,9 @@ impl Content for LessonFile {
 
 /// Where a lesson is kept.
 pub(super) enum Source {
-    /// At this one of the spans of LESSONS.md.
+    /// The lesson is the span of LESSONS.md with this index.
     Entry(usize),
-    /// In the file of the folder that has this name.
+    /// The lesson is the file with this name in the lessons folder.
     File(String),
 }
 
@@ -40,7 +40,7 @@ pub(super) struct Listed {
 /// LESSONS.md as it was last read.
 #[derive(Default)]
 pub(super) struct SharedFile {
-    /// The root of the work tree that holds it.
+    /// The root of the work tree that holds the file.
     pub home: PathBuf,
     stamp: Option<Stamp>,
     pub text: String,
@@ -48,12 +48,12 @@ pub(super) struct SharedFile {
 }
 
 impl SharedFile {
-    /// Returns whether its text has changed.
+    /// Reads the file again if its stats have changed, and returns whether its text has changed.
     fn refresh(&mut self, home: PathBuf) -> Result<bool> {
         let stamp = Stamp::at(&home.join(LESSONS_FILE));
         self.home = home;
         let is_same = match (self.stamp, stamp) {
-            (Some(known), Some(stamp)) => known.vouches_for(&stamp),
+            (Some(known), Some(stamp)) => known.proves_unchanged(&stamp),
             (_, stamp) => stamp.is_none() && self.text.is_empty(),
         };
         if is_same {
@@ -70,16 +70,16 @@ impl SharedFile {
 }
 
 #[derive(Default)]
-pub(super) struct Book {
+pub(super) struct LessonFiles {
     pub shared: SharedFile,
     pub folder: Folder<LessonFile>,
     pub lessons: Vec<Listed>,
-    /// The files have changed since `lessons` was made. This outlasts a refresh that fails halfway.
+    /// Whether the files have changed since `lessons` was built. It stays set if a refresh fails halfway.
     is_outdated: bool,
 }
 
-impl Book {
-    /// Takes the roots that hold LESSONS.md and the folder, and returns whether any lesson has changed.
+impl LessonFiles {
+    /// Reloads LESSONS.md and the lessons folder from their roots, and returns whether any lesson has changed.
     pub fn refresh(&mut self, file_home: PathBuf, folder_home: PathBuf) -> Result<bool> {
         self.is_outdated |= self.shared.refresh(file_home)?;
         self.is_outdated |= self.folder.refresh(folder_home)?;
@@ -89,7 +89,7 @@ impl Book {
         Ok(std::mem::take(&mut self.is_outdated))
     }
 
-    /// LESSONS.md comes first, so no file can take the id of one of its entries.
+    /// Lists the lessons. Those of LESSONS.md come first, so that a file cannot take the id of one of them.
     fn list(&self) -> Vec<Listed> {
         let entry =
             |(at, span): (usize, &Span)| Listed { id: span.id.clone(), hash: span.hash, source: Source::Entry(at) };
@@ -122,7 +122,7 @@ impl Book {
         }
     }
 
-    /// The whole lesson as it is written.
+    /// Returns the whole text of a lesson, as it is written.
     pub fn markdown(&self, at: usize) -> String {
         match &self.lessons[at].source {
             Source::Entry(span) => Entry::plain(&self.shared.text[self.shared.spans[*span].bytes.clone()]),
@@ -130,7 +130,7 @@ impl Book {
         }
     }
 
-    /// The path of a lesson's file, and the line at which the lesson starts.
+    /// Returns the path of a lesson's file, and the line at which the lesson starts.
     pub fn location(&self, at: usize) -> (String, usize) {
         match &self.lessons[at].source {
             Source::Entry(span) => (LESSONS_FILE.into(), self.shared.spans[*span].lines.start + 1),
@@ -138,7 +138,7 @@ impl Book {
         }
     }
 
-    /// An id, or enough of its start to tell it from the others.
+    /// Finds a lesson by its id, or by a prefix that fits only one id.
     pub fn position(&self, id: &str) -> Result<usize> {
         let (id, ids) = (id.trim().to_lowercase(), || self.lessons.iter().map(|lesson| lesson.id.as_str()));
         let starts: Vec<_> = ids().enumerate().filter(|(_, known)| id.len() >= 4 && known.starts_with(&id)).collect();

@@ -8,24 +8,24 @@ use rustc_hash::FxHashMap;
 use crate::search::terms;
 
 const MIN_GROUP: usize = 3;
-/// The share of their words that two lessons have in common if they say the same.
+/// Two lessons count as saying the same if they have this share of their words in common.
 const MIN_LIKENESS: f32 = 0.5;
-/// A word that more lessons use does not suggest that two of them are alike.
+/// At most this many lessons are compared for one word. A word that is more common says little about likeness.
 const COMMON_WORD: usize = 200;
 
 pub struct Member<'m> {
     pub kind: Option<LessonKind>,
     pub text: &'m str,
-    /// At today's paths.
+    /// The files that the lesson cites, at their present paths.
     pub files: &'m [String],
 }
 
 pub struct Group {
     pub kind: Option<LessonKind>,
     pub subject: String,
-    /// Those that most of the members cite.
+    /// The files that most of the members cite.
     pub files: Vec<String>,
-    /// Positions, oldest first.
+    /// The positions of the lessons, oldest first.
     pub members: Vec<usize>,
     /// The member that is most like the others.
     pub typical: usize,
@@ -34,7 +34,7 @@ pub struct Group {
 /// Each term of a text, and the word that it came from.
 type Words = BTreeMap<String, String>;
 
-/// Largest first. No lesson is in two groups.
+/// Groups the lessons, largest group first. No lesson is in two groups.
 pub fn groups(lessons: &[Member]) -> Vec<Group> {
     let words_of = |lesson: &Member| {
         let mut words = Words::new();
@@ -44,7 +44,9 @@ pub fn groups(lessons: &[Member]) -> Vec<Group> {
     let words: Vec<_> = lessons.iter().map(words_of).collect();
     let mut by_file = BTreeMap::<_, Vec<usize>>::new();
     for (at, lesson) in lessons.iter().enumerate() {
-        lesson.files.iter().for_each(|file| by_file.entry((file, lesson.kind)).or_default().push(at));
+        for file in lesson.files.iter() {
+            by_file.entry((file, lesson.kind)).or_default().push(at);
+        }
     }
     let mut candidates: Vec<_> = by_file.into_values().chain(alike(&words)).collect();
     candidates.sort_by_key(|members| std::cmp::Reverse(members.len()));
@@ -53,7 +55,9 @@ pub fn groups(lessons: &[Member]) -> Vec<Group> {
     for mut members in candidates {
         members.retain(|&at| !is_taken[at]);
         if members.len() >= MIN_GROUP {
-            members.iter().for_each(|&at| is_taken[at] = true);
+            for &at in members.iter() {
+                is_taken[at] = true;
+            }
             groups.push(describe(members, lessons, &words));
         }
     }
@@ -61,7 +65,7 @@ pub fn groups(lessons: &[Member]) -> Vec<Group> {
     groups
 }
 
-/// Each lesson that is in no group yet, with the later ones that are like it.
+/// Groups each lesson that has no group yet with the later lessons that are like it.
 fn alike(words: &[Words]) -> Vec<Vec<usize>> {
     let mut numbers = FxHashMap::<&str, usize>::default();
     let mut number = |term| {
@@ -71,27 +75,34 @@ fn alike(words: &[Words]) -> Vec<Vec<usize>> {
     let terms: Vec<Vec<_>> = words.iter().map(|words| words.keys().map(|term| number(term)).collect()).collect();
     let mut users = vec![Vec::new(); numbers.len()];
     for (at, own) in terms.iter().enumerate() {
-        own.iter().for_each(|&term| users[term].push(at));
+        for &term in own.iter() {
+            users[term].push(at);
+        }
     }
-    // For each term and each lesson, the last lesson that had it or was compared with it.
+    // `owner` holds the last lesson that had each term, and `compared` the last one that each lesson was compared with.
     let (mut owner, mut compared) = (vec![usize::MAX; users.len()], vec![usize::MAX; terms.len()]);
     let (mut is_taken, mut groups) = (vec![false; terms.len()], Vec::new());
     for (at, own) in terms.iter().enumerate() {
-        own.iter().for_each(|&term| owner[term] = at);
+        for &term in own.iter() {
+            owner[term] = at;
+        }
         let mut lists: Vec<_> = own.iter().map(|&term| &users[term]).filter(|_| !is_taken[at]).collect();
         lists.sort_by_key(|list| list.len());
-        // A lesson that shares half of these words shares one of the rarer half.
+        // Only the rarer half of the words is looked up. A lesson that shares half of all must share one of those.
         let rare = lists.iter().take(own.len() / 2 + 1);
-        let later = rare.flat_map(|list| list[list.partition_point(|&it| it < at)..].iter().take(COMMON_WORD));
+        let later = rare.flat_map(|list| list[list.partition_point(|&other| other < at)..].iter().take(COMMON_WORD));
         let is_like = |other: &usize| {
             let shared = terms[*other].iter().filter(|&&term| owner[term] == at).count();
             shared as f32 >= MIN_LIKENESS * own.len().max(terms[*other].len()) as f32
         };
-        let candidates = later.copied().filter(|&it| !is_taken[it] && std::mem::replace(&mut compared[it], at) != at);
+        let candidates =
+            later.copied().filter(|&other| !is_taken[other] && std::mem::replace(&mut compared[other], at) != at);
         let mut members: Vec<_> = candidates.filter(is_like).collect();
         members.sort_unstable();
         if members.len() >= MIN_GROUP {
-            members.iter().for_each(|&member| is_taken[member] = true);
+            for &member in members.iter() {
+                is_taken[member] = true;
+            }
             groups.push(members);
         }
     }
@@ -100,7 +111,9 @@ fn alike(words: &[Words]) -> Vec<Vec<usize>> {
 
 fn counts<T: Ord>(values: impl Iterator<Item = T>) -> BTreeMap<T, usize> {
     let mut counts = BTreeMap::new();
-    values.for_each(|value| *counts.entry(value).or_default() += 1);
+    for value in values {
+        *counts.entry(value).or_default() += 1;
+    }
     counts
 }
 

@@ -6,12 +6,12 @@ use nexus_api::memory::{Lesson, LessonKind, NewLesson, Pattern, Patterns};
 use nexus_api::secrets;
 
 use super::{Group, Member, Origin, groups};
-use crate::{Memory, Patience, Result};
+use crate::{Memory, Result, Wait};
 
 impl Memory<'_> {
     pub fn reflect(&mut self, write: bool, limit: usize) -> Result<Patterns> {
-        self.load_lessons(Patience::Full)?;
-        let now = self.state.lessons.shelf.placed_at;
+        self.load_lessons(Wait::Full)?;
+        let now = self.state.lessons.search_index.located_at;
         if self.state.lessons.patterns.0 != now {
             self.state.lessons.patterns = (now, self.find_patterns());
         }
@@ -23,20 +23,20 @@ impl Memory<'_> {
         Ok(answer)
     }
 
-    /// Lessons that a recorded pattern sums up already, and stale ones, are left out.
+    /// Finds the groups of similar lessons. Stale lessons, and those that a recorded pattern covers, are left out.
     fn find_patterns(&self) -> Vec<Pattern> {
-        let book = &self.state.lessons.book;
+        let lesson_files = &self.state.lessons.lesson_files;
         let mut settled = BTreeSet::new();
-        for (at, lesson) in book.lessons.iter().enumerate() {
-            let groups = book.entry(at).groups;
+        for (at, lesson) in lesson_files.lessons.iter().enumerate() {
+            let groups = lesson_files.entry(at).groups;
             if !groups.is_empty() {
                 settled.insert(lesson.id.clone());
                 settled.extend(groups);
             }
         }
-        let all = (0..book.lessons.len()).map(|at| self.lesson(at, None));
+        let all = (0..lesson_files.lessons.len()).map(|at| self.lesson(at, None));
         let open: Vec<_> = all.filter(|lesson| !lesson.stale && !settled.contains(&lesson.id)).collect();
-        // A lesson that was written by hand has not been through the credential check.
+        // The texts are redacted, because a lesson that was written by hand has not been checked for credentials.
         let texts: Vec<_> = open.iter().map(|lesson| secrets::redact(said(lesson))).collect();
         let members =
             open.iter().zip(&texts).map(|(lesson, text)| Member { kind: lesson.kind, text, files: &lesson.files });

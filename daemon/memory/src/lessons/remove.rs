@@ -1,6 +1,7 @@
-//! Removes an entry from LESSONS.md so that the others stay what they were.
+//! Removes an entry from LESSONS.md without changing the others.
 //!
-//! Where an entry ends depends on its neighbours. A rule ends any, so one is written where a neighbour was needed.
+//! Where an entry ends depends on the entry after it. If a removal would join two entries, a horizontal rule is written
+//! between them.
 
 use nexus_files::text::{normalised, with_text, without_lines};
 use rustc_hash::FxHashMap;
@@ -12,9 +13,9 @@ const RULE: &str = "\n---\n";
 
 /// Whether a merge has left lines of another lesson inside an entry.
 ///
-/// Entries may repeat their id in comments down to their last line. Such a lesson reaches from its heading to the
-/// last of those comments, wherever a merge has put that. A merge may also have dropped its heading.
-pub fn is_woven(text: &str, span: &Span) -> bool {
+/// An entry may repeat its id in comments down to its last line. It then reaches from its heading to the last of those
+/// comments, wherever a merge has put that. A merge may also have dropped its heading.
+pub fn is_interleaved(text: &str, span: &Span) -> bool {
     let own = own_id(&text[span.bytes.clone()]);
     let mut headings = FxHashMap::default();
     for (at, line) in text.lines().enumerate() {
@@ -32,7 +33,8 @@ pub fn is_woven(text: &str, span: &Span) -> bool {
     false
 }
 
-/// `None` if a fence or comment that was left open would then take in other entries. `spans` are those of the file.
+/// Returns the file without one of its `spans`, or `None` if an unclosed fence or comment would then hide other
+/// entries.
 pub fn without(saved: &[u8], spans: &[Span], removed: usize) -> Option<Vec<u8>> {
     let (text, lines) = (normalised(saved), &spans[removed].lines);
     let keeps_the_others = |edited: &Vec<u8>| {
@@ -54,7 +56,7 @@ pub fn without(saved: &[u8], spans: &[Span], removed: usize) -> Option<Vec<u8>> 
     }
 }
 
-/// After a fence that was left open, a rule is part of the entry.
+/// Strips a final horizontal rule, which counts as part of an entry that has an unclosed fence.
 fn unruled(entry: &str) -> &str {
     entry.trim_end_matches(['-', '\n'])
 }

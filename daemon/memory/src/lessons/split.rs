@@ -1,4 +1,4 @@
-//! Finds where each entry of LESSONS.md starts and ends. Any text that is not a title or a comment is in one.
+//! Finds where each entry of LESSONS.md starts and ends. All text except titles and comments belongs to an entry.
 
 use std::ops::Range;
 
@@ -8,11 +8,11 @@ use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 use super::{dated, heading, is_fence, is_rule, own_id};
 use crate::text::{bullet, is_conflict_marker, labelled, short_id};
 
-/// Headings that stand over many lessons.
+/// The headings that introduce many lessons, and are not lessons themselves.
 const SECTIONS: [&str; 8] =
     ["lessons", "lessons learned", "lessons learnt", "learnings", "gotchas", "patterns", "notes", "outcome memory"];
 
-/// A list with one of these labels is the parts of one lesson.
+/// A list with one of these labels holds the fields of one lesson, not several lessons.
 const FIELDS: [&str; 12] = [
     "type",
     "applicable when",
@@ -28,7 +28,7 @@ const FIELDS: [&str; 12] = [
     "why",
 ];
 
-/// Keeps the title of a section whose last lesson was removed from being read as a lesson.
+/// This comment marks a section whose last lesson was removed, so that its title is not read as a lesson.
 pub(super) const EMPTIED: &str = "<!-- no lessons -->";
 
 #[derive(Default)]
@@ -36,16 +36,16 @@ pub struct Span {
     pub id: String,
     pub hash: u64,
     pub bytes: Range<usize>,
-    /// Counted from 0, with the rule and blank lines that end it.
+    /// The lines of the entry, counted from 0, including the horizontal rule and the blank lines after it.
     pub lines: Range<usize>,
-    /// The bytes of the heading of the list that it is an item of, if that says something.
+    /// The bytes of the heading above the entry, if the entry is an item of a list about one topic.
     pub topic: Range<usize>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
 enum Open {
     Nothing,
-    /// An entry has just ended with a rule.
+    /// A horizontal rule has just ended an entry.
     Ruled,
     Headed {
         level: usize,
@@ -67,7 +67,7 @@ pub fn split(text: &str) -> Vec<Span> {
     spans
 }
 
-/// Under an undated heading that has nothing but a list, each item is an entry.
+/// Splits a block into one entry for each item, if it is an undated heading with nothing but a list below it.
 fn items(text: &str, block: &Span) -> Option<Vec<Span>> {
     let (first, body) = text[block.bytes.clone()].split_once('\n')?;
     let (_, title) = heading(first)?;
@@ -89,7 +89,7 @@ fn blocks(text: &str) -> Vec<Span> {
     let mut spans: Vec<Span> = Vec::new();
     let (mut open, mut is_fenced, mut is_comment, mut offset) = (Open::Nothing, false, false, 0);
     let (mut last_text, mut follows_blank) = ("", true);
-    // Whether a blank line, and a rule, came before the entry. If not, the ones after it must outlive it.
+    // Whether a blank line, and a rule, came before the entry. If not, those after it must stay when it is removed.
     let mut is_set_off = (true, true);
     for (at, whole) in text.split_inclusive('\n').enumerate() {
         let (start, line) = (offset, whole.trim_end());
@@ -129,7 +129,7 @@ fn blocks(text: &str) -> Vec<Span> {
             }
             (Some((level, title, false)), _) if is_section(level, title, last_text.is_empty()) => Some(Open::Nothing),
             (Some((level, _, is_dated)), _) => {
-                // A heading with only a deeper one under it was the title of a section.
+                // A heading that is directly followed by a deeper one is the title of a section, not a lesson.
                 if matches!(open, Open::Headed { level: outer, is_dated: false } if outer < level) {
                     spans.pop_if(is_title);
                 }
@@ -143,7 +143,7 @@ fn blocks(text: &str) -> Vec<Span> {
             (None, _) => follows_blank.then_some(Open::Paragraph),
         };
         open = starts.unwrap_or(open);
-        if starts.is_some_and(|it| it != Open::Nothing) {
+        if starts.is_some_and(|block| block != Open::Nothing) {
             is_set_off = (follows_blank, is_outside);
             spans.push(Span { bytes: start..start, lines: at..at, ..Span::default() });
         }
@@ -160,7 +160,8 @@ fn is_section(level: usize, title: &str, is_first: bool) -> bool {
     level == 1 && is_first || SECTIONS.iter().any(|name| title.trim_end_matches(':').eq_ignore_ascii_case(name))
 }
 
-/// An entry without an id of its own is known by its first line, so the rest can be edited.
+/// Gives each entry its id and hash. An entry without a stored id gets one from its first line, so the rest can be
+/// edited.
 fn name(text: &str, spans: &mut [Span]) {
     let mut taken = FxHashSet::default();
     for span in spans {

@@ -9,43 +9,50 @@ pub(super) const TOUCHES: &str = "a task touches";
 pub(super) const GROUPS: &str = "groups";
 pub(super) const TITLE_CHARS: usize = 80;
 
-/// What Nexus fills in.
+/// The parts of a lesson that Nexus fills in.
 #[derive(Default)]
 pub struct Origin {
     pub date: String,
     pub branch: Option<String>,
     pub commit: Option<String>,
     pub blast: Option<String>,
-    /// The lessons that the entry sums up.
+    /// The ids of the lessons that this one summarises.
     pub groups: Vec<String>,
 }
 
-/// The first sentence of a text if that has at most `limit` characters, or else its first words.
+/// Makes a title from the first sentence of a text, shortened to at most `limit` characters.
 pub fn title_of(text: &str, limit: usize) -> String {
     const MAX_CHARS: usize = 200;
     let first = text.lines().next().unwrap_or_default();
     let line = one_line(heading(first).map(|(_, title)| title).or(bullet(first)).unwrap_or(first));
-    let sentence =
-        line.split_once(". ").filter(|(first, _)| limit < MAX_CHARS && first.len() > 20).map_or(&*line, |it| it.0);
+    let sentence = line
+        .split_once(". ")
+        .filter(|(first, _)| limit < MAX_CHARS && first.len() > 20)
+        .map_or(&*line, |halves| halves.0);
     match sentence.char_indices().nth(limit.min(MAX_CHARS)) {
-        Some((end, _)) => format!("{}…", sentence[..end].rsplit_once(' ').map_or(&sentence[..end], |it| it.0)),
+        Some((end, _)) => format!("{}…", sentence[..end].rsplit_once(' ').map_or(&sentence[..end], |halves| halves.0)),
         None => sentence.into(),
     }
 }
 
-/// The content of a lesson's file. The lesson's files are paths from the root.
+/// Renders the content of a lesson's file. The lesson's files must be paths from the root.
 pub fn render(lesson: &NewLesson, origin: &Origin) -> String {
-    let given = |text: &Option<String>| text.as_deref().map(|it| one_line(&tidy(it))).filter(|it| !it.is_empty());
+    let given =
+        |text: &Option<String>| text.as_deref().map(|text| one_line(&tidy(text))).filter(|text| !text.is_empty());
     let text = tidy(&lesson.text);
     let title = given(&lesson.title).unwrap_or_else(|| title_of(&text, TITLE_CHARS));
-    let outcome = lesson.outcome.map(|it| format!(" – {}", it.as_str())).unwrap_or_default();
+    let outcome = lesson.outcome.map(|outcome| format!(" – {}", outcome.as_str())).unwrap_or_default();
     let mut lines = vec![format!("# [{}] {title}{outcome}", origin.date)];
 
     let place = [("branch", &origin.branch), ("commit", &origin.commit), ("task", &lesson.task)];
     let place: Vec<_> = place.iter().filter_map(|(label, value)| Some(format!("{label}: {}", given(value)?))).collect();
-    lines.extend((!place.is_empty()).then(|| format!("> {}", place.join(" | "))));
+    if !place.is_empty() {
+        lines.push(format!("> {}", place.join(" | ")));
+    }
     lines.extend(origin.blast.as_ref().map(|blast| format!("> blast: {blast}")));
-    lines.extend((!origin.groups.is_empty()).then(|| format!("> {GROUPS}: {}", origin.groups.join(" "))));
+    if !origin.groups.is_empty() {
+        lines.push(format!("> {GROUPS}: {}", origin.groups.join(" ")));
+    }
 
     lines.extend([String::new(), "Lesson:".into()]);
     let indented = |(at, line)| format!("{} {line}", if at == 0 { '-' } else { ' ' }).trim_end().to_owned();
@@ -54,7 +61,9 @@ pub fn render(lesson: &NewLesson, origin: &Origin) -> String {
     let files: Vec<_> = lesson.files.iter().map(|file| format!("`{}`", one_line(&tidy(file)))).collect();
     let files = (!files.is_empty()).then(|| format!("{TOUCHES} {}", files.join(", ")));
     let conditions: Vec<_> = files.into_iter().chain(given(&lesson.when)).collect();
-    lines.extend((!conditions.is_empty()).then(|| format!("- Applicable when: {}", conditions.join("; "))));
+    if !conditions.is_empty() {
+        lines.push(format!("- Applicable when: {}", conditions.join("; ")));
+    }
     lines.extend(given(&lesson.recommendation).map(|advice| format!("- Recommendation: {advice}")));
     lines.join("\n") + "\n"
 }

@@ -6,10 +6,11 @@ use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Citation {
-    /// A file, folder or glob as it was written, without `./`, lines or a final slash.
+    /// The file, folder or glob as it was written, without `./`, line numbers or a final slash.
     pub path: String,
     pub symbol: Option<String>,
-    /// It can only be a path. `Node.js` and `and/or` count only if there is or was such a file.
+    /// Whether the text can only be a path. `Node.js` and `and/or` count as paths only if such a file exists or
+    /// existed.
     pub is_certain: bool,
 }
 
@@ -30,7 +31,8 @@ impl Citation {
     pub fn parse(written: &str) -> Option<Self> {
         let (path, detail) = written.trim().split_once([':', '#']).unwrap_or((written.trim(), ""));
         let path = path.replace('\\', "/");
-        let path = path.strip_suffix(')').and_then(|it| it.rsplit_once(" (")).map_or(&*path, |(path, _remark)| path);
+        let path =
+            path.strip_suffix(')').and_then(|path| path.rsplit_once(" (")).map_or(&*path, |(path, _remark)| path);
         let is_own = |own: &&str| format!("/{}", path.trim_start_matches("./")).starts_with(own);
         if detail.starts_with("//") || path.starts_with(['/', '~']) || OWN_FILES.iter().any(is_own) {
             return None;
@@ -47,13 +49,13 @@ impl Citation {
         Some(Self { symbol: (is_symbol && has_extension(&path)).then_some(name), path, is_certain })
     }
 
-    /// For a list that holds nothing but paths.
+    /// Parses an entry of a list that holds nothing but paths, and so is certainly a path.
     pub fn listed(written: &str) -> Option<Self> {
         Self::parse(written).map(|citation| Self { is_certain: true, ..citation })
     }
 }
 
-/// A word without the punctuation of the sentence around it. Balanced brackets may be part of a path.
+/// Strips the punctuation of a sentence from a word. Balanced brackets stay, since they may be part of a path.
 fn bare(mut word: &str) -> &str {
     loop {
         let is_open = |open, close| word.matches(open).count() > word.matches(close).count();
@@ -78,7 +80,7 @@ fn bare(mut word: &str) -> &str {
     }
 }
 
-/// What one line cites. Where it `lists_paths`, a code span is one path whatever it looks like.
+/// Finds the citations in one line. With `lists_paths`, each code span counts as one path, whatever it looks like.
 pub fn citations(line: &str, lists_paths: bool, found: &mut Vec<Citation>) {
     const MAX_PATH_BYTES: usize = 1_000;
     let is_gap = |c: char| c.is_whitespace() || "\"<>|;=“”、。，（）「」：".contains(c);
@@ -87,7 +89,8 @@ pub fn citations(line: &str, lists_paths: bool, found: &mut Vec<Citation>) {
         let is_path = |span: &str| span.contains('/') || has_extension(span.split([':', '#']).next().unwrap_or(span));
         if is_code && lists_paths {
             found.extend(
-                Citation::parse(span).map(|it| Citation { is_certain: it.is_certain && !span.contains(' '), ..it }),
+                Citation::parse(span)
+                    .map(|citation| Citation { is_certain: citation.is_certain && !span.contains(' '), ..citation }),
             );
             continue;
         }
@@ -102,13 +105,13 @@ pub fn citations(line: &str, lists_paths: bool, found: &mut Vec<Citation>) {
 
 #[cfg(test)]
 mod tests {
-    /// `?` marks what is not certain to be a path.
+    /// Lists the citations of a line, with `?` after each that is not certain to be a path.
     fn cited(line: &str, lists_paths: bool) -> String {
         let mut found = Vec::new();
         super::citations(line, lists_paths, &mut found);
-        let show = |it: &super::Citation| {
-            let symbol = it.symbol.as_ref().map(|symbol| format!("#{symbol}")).unwrap_or_default();
-            format!("{}{symbol}{}", it.path, if it.is_certain { "" } else { "?" })
+        let show = |citation: &super::Citation| {
+            let symbol = citation.symbol.as_ref().map(|symbol| format!("#{symbol}")).unwrap_or_default();
+            format!("{}{symbol}{}", citation.path, if citation.is_certain { "" } else { "?" })
         };
         found.iter().map(show).collect::<Vec<_>>().join(" ")
     }

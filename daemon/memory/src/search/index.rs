@@ -1,11 +1,11 @@
-//! The inverted index of some texts: who uses each term, and who cites each path.
+//! An inverted index, which lists the documents that use each term and those that cite each path.
 
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use super::{Citation, terms};
 
-/// What is searched of one lesson or concept.
+/// The searchable parts of one lesson or concept.
 pub struct Document {
     pub text: String,
     pub citations: Vec<Citation>,
@@ -18,20 +18,20 @@ pub(super) struct Summary {
     pub citations: Vec<Citation>,
 }
 
-/// Documents are known by their position.
+/// The index of some documents, which are identified by their positions.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Index {
     pub(super) documents: Vec<Summary>,
     pub(super) total_length: u64,
-    /// Each document that has the term, and how often.
+    /// For each term, the documents that have it and how often they do.
     pub(super) postings: FxHashMap<Box<str>, Vec<(u32, u16)>>,
     pub(super) citers: FxHashMap<Box<str>, Vec<u32>>,
 }
 
 impl Index {
-    /// Brings the index level with the documents that have these hashes, and returns how many it read.
+    /// Updates the index to the documents that have these hashes, and returns how many it had to read.
     ///
-    /// Only documents that it has not seen are read, wherever they stand.
+    /// A document that is already indexed is not read again, even if its position has changed.
     pub fn update(&mut self, hashes: &[u64], read: impl Fn(usize) -> Document) -> usize {
         let is_appended = hashes.len() >= self.documents.len()
             && self.documents.iter().zip(hashes).all(|(document, hash)| document.hash == *hash);
@@ -53,7 +53,7 @@ impl Index {
         self.documents.len()
     }
 
-    /// Moves what is known to the new positions, and forgets the documents that are gone.
+    /// Moves the indexed documents to their new positions, and forgets those that are gone.
     fn renumber(&mut self, old: Vec<Option<Summary>>, hashes: &[u64]) -> Vec<Option<Summary>> {
         let mut free: FxHashMap<_, _> = hashes.iter().copied().zip(0u32..).collect();
         let mut known = vec![None; hashes.len()];
@@ -64,8 +64,12 @@ impl Index {
         };
         let moved: Vec<_> = old.into_iter().flatten().map(settle).collect();
         let follow = |document: &mut u32| moved[*document as usize].map(|at| *document = at).is_some();
-        self.postings.values_mut().for_each(|list| list.retain_mut(|(document, _)| follow(document)));
-        self.citers.values_mut().for_each(|list| list.retain_mut(follow));
+        for list in self.postings.values_mut() {
+            list.retain_mut(|(document, _)| follow(document));
+        }
+        for list in self.citers.values_mut() {
+            list.retain_mut(follow);
+        }
         self.postings.retain(|_, list| !list.is_empty());
         self.citers.retain(|_, list| !list.is_empty());
         known

@@ -4,23 +4,23 @@ use nexus_api::memory::few;
 use nexus_graph::{FileId, Graph, paths};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::places::fixed_part;
-use super::{Index, Places, is_glob, terms};
+use super::cited_paths::fixed_part;
+use super::{CitedPaths, Index, is_glob, terms};
 
-/// What naming one of the files is worth at least, and what it adds when few others name it.
+/// The least score for naming one of the queried files. `RARITY` is added in part if few other documents name it.
 const NAMED: f32 = 1.0;
 const RARITY: f32 = 1.0;
-/// The most that a folder or glob, and all neighbours together, are worth: less than naming a file.
+/// The most that a folder or glob can score, and the most that all neighbours can. Both are less than `NAMED`.
 const AREA: f32 = 0.9;
 const NEIGHBOURS: f32 = 0.6;
-/// What a text that holds every word of the query is worth.
+/// The score of a text that has every word of the query.
 const WORDS: f32 = 2.0;
-/// What the newest document has over the oldest, as a share of its score.
+/// The bonus of the newest document over the oldest, as a share of its score.
 const RECENCY: f32 = 0.1;
 
-/// A second step through the graph is not taken from a file with more neighbours than this.
+/// The search does not go on through a file that has more neighbours than this.
 const HUB: usize = 24;
-/// For a lesson that nobody asked for: the least closeness, and the least share of the words.
+/// The least closeness, and the least share of the words, at which a lesson is shown without being asked for.
 const UNASKED_CLOSENESS: f32 = 0.05;
 const UNASKED_WORDS: f32 = 0.4;
 
@@ -28,10 +28,10 @@ const K1: f32 = 1.2;
 const B: f32 = 0.75;
 
 pub struct Query<'q> {
-    /// Files, folders and globs, from the root.
+    /// The files, folders and globs to search for, from the root.
     pub files: &'q [&'q str],
     pub text: &'q str,
-    /// Nobody asked for the results, so a weak match is none.
+    /// Whether the results are offered unasked. Weak matches are then left out.
     pub is_unasked: bool,
 }
 
@@ -47,7 +47,7 @@ struct Tally {
     area: f32,
     closeness: f32,
     words: f32,
-    /// A bit for each term of the query.
+    /// One bit for each term of the query, which is set if the document has the term.
     matched_words: u32,
     /// The weight and position of the strongest reason.
     reason: (f32, u32),
@@ -61,13 +61,13 @@ enum Reason<'r> {
 
 pub struct Ranking<'r> {
     index: &'r Index,
-    places: &'r Places,
+    cited_paths: &'r CitedPaths,
     graph: &'r Graph,
-    /// Only for the documents that something touched; `slots` has each one's position plus one.
+    /// The tallies of the documents that match in some way. `slots` has each document's position here plus one.
     tallies: Vec<(u32, Tally)>,
     slots: Vec<u32>,
     reasons: Vec<Reason<'r>>,
-    /// Each term of the query, and its word.
+    /// Each term of the query, with the word that it came from.
     words: Vec<(String, String)>,
 }
 
@@ -75,20 +75,20 @@ fn idf(documents: usize, having: usize) -> f32 {
     (1.0 + (documents.saturating_sub(having) as f32 + 0.5) / (having as f32 + 0.5)).ln()
 }
 
-/// As in .gitignore, a glob without a slash applies to names in any folder.
+/// Whether a glob covers a path. As in .gitignore, a glob without a slash applies to names in any folder.
 fn glob_covers(glob: &str, path: &str) -> bool {
     let subject = if glob.contains('/') { path } else { paths::name(path) };
     paths::below(path, fixed_part(glob)).is_some()
-        && paths::ancestors(subject).any(|it| !it.is_empty() && nexus_files::glob_matches(glob, it))
+        && paths::ancestors(subject).any(|ancestor| !ancestor.is_empty() && nexus_files::glob_matches(glob, ancestor))
 }
 
 impl<'r> Ranking<'r> {
-    pub fn new(index: &'r Index, places: &'r Places, graph: &'r Graph) -> Self {
+    pub fn new(index: &'r Index, cited_paths: &'r CitedPaths, graph: &'r Graph) -> Self {
         let (tallies, reasons, words) = Default::default();
-        Self { index, places, graph, tallies, slots: vec![0; index.documents.len()], reasons, words }
+        Self { index, cited_paths, graph, tallies, slots: vec![0; index.documents.len()], reasons, words }
     }
 
-    /// The best `limit` documents, and how many match in all.
+    /// Returns the best `limit` documents, and the total number of matches.
     pub fn best(&mut self, query: &Query<'r>, limit: usize) -> (Vec<Hit>, usize) {
         let files = self.expand(query.files);
         self.weigh_files(&files);
@@ -116,7 +116,7 @@ impl<'r> Ranking<'r> {
         (hits, total)
     }
 
-    /// Each hit's document, and why it matched.
+    /// Returns each hit's document, with the reason that it matched.
     pub fn explain(&self, hits: &[Hit]) -> Vec<(usize, String)> {
         let explain = |hit: &Hit| {
             let (_, tally) = &self.tallies[self.slots[hit.document] as usize - 1];
@@ -144,11 +144,11 @@ impl<'r> Ranking<'r> {
         &mut self.tallies[*slot as usize - 1].1
     }
 
-    /// Gives `add` the tally of each document that cites `path`, and its share: less the more else it cites.
+    /// Calls `add` for each document that cites `path`, with its tally and a share that falls the more paths it cites.
     fn credit(&mut self, path: &str, reason: Reason<'r>, strength: f32, add: impl Fn(&mut Tally, f32)) {
         let (index, at) = (self.index, self.reasons.len() as u32);
         self.reasons.push(reason);
-        for (document, meanings) in self.places.citers(index, path) {
+        for (document, meanings) in self.cited_paths.citers(index, path) {
             let breadth = index.documents[document as usize].citations.len() * meanings;
             let tally = self.tally(document);
             add(tally, 1.0 / (breadth as f32).sqrt());
@@ -158,13 +158,13 @@ impl<'r> Ranking<'r> {
         }
     }
 
-    /// The paths that were asked about, with the files that their folders, globs and old names stand for.
+    /// Returns the queried paths, and the files that their folders, globs and old names stand for.
     fn expand(&self, asked: &[&'r str]) -> Vec<&'r str> {
         let (graph, mut files) = (self.graph, asked.to_vec());
         for &path in asked.iter().filter(|path| graph.find(path).is_none()) {
             let below = graph.files_below(fixed_part(path)).map(|id| &*graph[id].path);
             files.extend(below.filter(|file| !is_glob(path) || glob_covers(path, file)));
-            files.extend(self.places.moved_to(path).iter().map(String::as_str));
+            files.extend(self.cited_paths.moved_to(path).iter().map(String::as_str));
         }
         files.sort_unstable();
         files.dedup();
@@ -174,15 +174,15 @@ impl<'r> Ranking<'r> {
     fn weigh_files(&mut self, files: &[&'r str]) {
         let (count, graph) = (self.index.documents.len(), self.graph);
         for &file in files {
-            let rarity = idf(count, self.places.citers(self.index, file).count()) / idf(count, 0);
+            let rarity = idf(count, self.cited_paths.citers(self.index, file).count()) / idf(count, 0);
             self.credit(file, Reason::Names(file), NAMED + rarity, |tally, share| tally.named += rarity * share);
         }
         let mut areas: Vec<_> = files.iter().flat_map(|file| paths::ancestors(paths::parent(file))).collect();
         areas.sort_unstable();
         areas.dedup();
-        let globs = self.places.globs.iter().filter(|glob| files.iter().any(|file| glob_covers(glob, file)));
+        let globs = self.cited_paths.globs.iter().filter(|glob| files.iter().any(|file| glob_covers(glob, file)));
         for area in areas.into_iter().chain(globs.map(String::as_str)) {
-            if self.places.citers(self.index, area).next().is_some() {
+            if self.cited_paths.citers(self.index, area).next().is_some() {
                 let size = graph.files_below(fixed_part(area)).take(256).count().max(1);
                 let focus = 1.0 / (1.0 + (size as f32).ln() / 4.0);
                 self.credit(area, Reason::Covers(area), AREA * focus, |tally, _| tally.area = tally.area.max(focus));
@@ -190,7 +190,7 @@ impl<'r> Ranking<'r> {
         }
     }
 
-    /// Closeness is shared out among a file's neighbours, so that a hub is close to nothing in particular.
+    /// Scores the documents that cite files near the queried ones. A file with many neighbours gives less to each.
     fn weigh_neighbours(&mut self, files: &[&str]) {
         let graph = self.graph;
         let step = |file, is_up| -> Vec<_> {
@@ -212,11 +212,13 @@ impl<'r> Ranking<'r> {
                 reach(file, weight);
                 let far = if near.len() <= HUB { step(file, is_up) } else { Vec::new() };
                 if far.len() <= HUB {
-                    far.iter().for_each(|&next| reach(next, weight / (3.0 * (far.len() as f32).sqrt())));
+                    for &next in far.iter() {
+                        reach(next, weight / (3.0 * (far.len() as f32).sqrt()));
+                    }
                 }
             }
         }
-        let is_cited = |file: &FileId| self.places.citers(self.index, &graph[*file].path).next().is_some();
+        let is_cited = |file: &FileId| self.cited_paths.citers(self.index, &graph[*file].path).next().is_some();
         for file in graph.in_order(reached.keys().copied().filter(|file| !is_start.contains(file) && is_cited(file))) {
             let (weight, start, is_up) = reached[&file];
             let ways_back = if is_up { graph.imported(file).count() } else { graph.importers(file).count() };
@@ -226,19 +228,21 @@ impl<'r> Ranking<'r> {
         }
     }
 
-    /// BM25, as a share of what a text of average length with each word once would score.
+    /// Scores the words by BM25, relative to a text of average length that has each word once.
     fn weigh_words(&mut self, text: &str) {
         let (index, mut words) = (self.index, Vec::new());
         let mut seen = FxHashSet::default();
         terms(text, |term, word| {
-            words.extend(seen.insert(term.to_owned()).then(|| (term.to_owned(), word.to_owned())))
+            if seen.insert(term.to_owned()) {
+                words.push((term.to_owned(), word.to_owned()));
+            }
         });
         let count = index.documents.len();
         let having = |term: &str| index.postings.get(term).map_or(1, Vec::len);
         let ideal: f32 = words.iter().map(|(term, _)| idf(count, having(term))).sum();
         let average_length = (index.total_length as f32 / count as f32).max(1.0);
         words.retain(|(term, _)| index.postings.contains_key(term.as_str()));
-        // The rarest terms say the most, and a long text costs no more than a short one.
+        // Only the rarest terms are kept. They say the most, and a long query then costs no more than a short one.
         words.sort_by_key(|(term, _)| having(term));
         words.truncate(u32::BITS as usize);
         for (at, (term, _)) in words.iter().enumerate() {

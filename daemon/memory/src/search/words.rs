@@ -1,4 +1,4 @@
-//! From text to search terms: identifiers are split, words are stemmed, and filler is dropped.
+//! Turns text into search terms. It splits identifiers, stems words and drops stop words.
 
 use rust_stemmers::{Algorithm, Stemmer};
 use unicode_normalization::UnicodeNormalization;
@@ -8,7 +8,7 @@ const STOP_WORDS: &str = "a about after all also an and any are as at be because
     does for from had has have how i if in into is it its may must no not of on only or our should so than that the \
     their them then there these they this to was we were what when where which while who why will with would you your";
 
-/// Longer runs are hashes or data.
+/// The longest word that is indexed. Longer ones are hashes or data.
 const MAX_WORD_BYTES: usize = 64;
 
 pub fn is_stop_word(word: &str) -> bool {
@@ -17,16 +17,16 @@ pub fn is_stop_word(word: &str) -> bool {
     WORDS.contains(word)
 }
 
-/// Thai, Lao, Myanmar, Khmer, kana, Han and Hangul, where spaces do not mark the words.
+/// Whether a character is Thai, Lao, Myanmar, Khmer, kana, Han or Hangul, where spaces do not mark the words.
 fn is_unspaced(c: char) -> bool {
     matches!(c as u32, 0xe00..=0xeff | 0x1000..=0x109f | 0x1780..=0x17ff | 0x3040..=0x9fff | 0xac00..=0xd7af | 0x20000..=0x3ffff)
 }
 
-/// `parseHTTPDate2` gives `parse`, `HTTP` and `Date2`.
-fn humps(word: &str) -> Vec<&str> {
+/// Splits a word in camel case. For example, `parseHTTPDate2` gives `parse`, `HTTP` and `Date2`.
+fn camel_case_parts(word: &str) -> Vec<&str> {
     let chars: Vec<_> = word.char_indices().collect();
     let starts_hump = |at: &usize| {
-        let (before, here, after) = (chars[at - 1].1, chars[*at].1, chars.get(at + 1).map(|it| it.1));
+        let (before, here, after) = (chars[at - 1].1, chars[*at].1, chars.get(at + 1).map(|next| next.1));
         let ends_acronym = after.is_some_and(|c| c.is_lowercase() && (c != 's' || at + 2 < chars.len()));
         is_unspaced(before) != is_unspaced(here) || here.is_uppercase() && (!before.is_uppercase() || ends_acronym)
     };
@@ -41,7 +41,7 @@ pub fn terms(text: &str, mut visit: impl FnMut(&str, &str)) {
     let text = if text.is_ascii() { std::borrow::Cow::from(text) } else { text.nfkc().collect::<String>().into() };
     let mut add = |word: &str| {
         if word.starts_with(is_unspaced) {
-            // Single characters and pairs find a word of any length without a dictionary.
+            // Indexing single characters and pairs finds a word of any length without a dictionary.
             let bounds: Vec<_> = word.char_indices().map(|(at, _)| at).chain([word.len()]).collect();
             let pairs = bounds.windows(3).map(|run| &word[run[0]..run[2]]);
             let singles = bounds.windows(2).map(|run| &word[run[0]..run[1]]).filter(|_| bounds.len() == 2);
@@ -58,8 +58,10 @@ pub fn terms(text: &str, mut visit: impl FnMut(&str, &str)) {
             add(word);
             continue;
         }
-        let parts: Vec<_> = word.split('_').filter(|part| !part.is_empty()).flat_map(humps).collect();
-        parts.iter().for_each(|part| add(part));
+        let parts: Vec<_> = word.split('_').filter(|part| !part.is_empty()).flat_map(camel_case_parts).collect();
+        for part in parts.iter() {
+            add(part);
+        }
         if parts.len() > 1 && !word.contains(is_unspaced) {
             add(&parts.concat());
         }

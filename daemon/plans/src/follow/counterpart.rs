@@ -6,9 +6,9 @@ use nexus_graph::paths;
 use nexus_syntax::Entry;
 
 use super::lines::{self, similarity};
-use super::{DISTINCTIVE_BYTES, Later, Source};
+use super::{DISTINCTIVE_BYTES, LaterVersion, Source};
 
-/// Below this share of words in common, a namesake in another file is another thing.
+/// A declaration of the same name in another file counts as the same one only if it shares this much of the words.
 const NAMESAKE_SIMILARITY: f64 = 0.5;
 pub(super) const RENAMED_SIMILARITY: f64 = 0.75;
 
@@ -25,23 +25,24 @@ impl Counterpart {
 }
 
 impl Source {
-    /// A declaration that moves to another file must often be exported to be used.
+    /// Whether a declaration is unchanged. If it moved to another file, an added `export` or `pub` is ignored.
     pub(super) fn is_same(&self, entry: &Entry, found: &Counterpart) -> bool {
         let bare = |text: String| pattern!(r"^(?:export|pub(?:\([a-z]+\))?) ").replace(&text, "").into_owned();
-        let has_moved_house = found.source.path != self.path && found.entry().name == entry.name;
+        let has_changed_file = found.source.path != self.path && found.entry().name == entry.name;
         found.entry().fingerprint.whole == entry.fingerprint.whole && found.entry().name == entry.name
-            || has_moved_house && bare(self.text_of(entry)) == bare(found.source.text_of(found.entry()))
+            || has_changed_file && bare(self.text_of(entry)) == bare(found.source.text_of(found.entry()))
     }
 
     pub(super) fn counterpart(
         &self,
         entry: &Entry,
         successor: Option<Arc<Source>>,
-        later: &impl Later,
+        later: &impl LaterVersion,
     ) -> Option<Counterpart> {
         let named = |source: Arc<Source>| Some(Counterpart { entry: source.position(&entry.name)?, source });
         let kept = successor.clone().and_then(named);
-        // A file that only resembles the old one is no surer a home than any other.
+        // If the file was only paired with the old one by likeness, a changed declaration in it competes with those
+        // elsewhere.
         if kept.as_ref().is_some_and(|kept| kept.source.path == self.path || self.is_same(entry, kept)) {
             return kept;
         }
@@ -70,7 +71,7 @@ impl Source {
         let best = |ranked: Vec<(f64, f64, Counterpart)>, least: f64| {
             let best = ranked
                 .into_iter()
-                .filter(|it| it.0 >= least)
+                .filter(|candidate| candidate.0 >= least)
                 .max_by(|a, b| a.0.total_cmp(&b.0).then(a.1.total_cmp(&b.1)));
             best.map(|(.., found)| found)
         };

@@ -1,23 +1,23 @@
 //! Finds the files that took over code which could not be followed whole.
 //!
-//! That is code which was split up, renamed as it moved, or replaced by a wrapper. The result is only a pointer for
-//! the reader, so it never changes an anchor's state.
+//! Such code was split up, renamed as it moved, or replaced by a wrapper. The result is only a hint for the reader, and
+//! never changes an anchor's state.
 
 use std::collections::BTreeSet;
 
 use rustc_hash::FxHashSet;
 
-use super::lines::{is_remark, words};
-use super::{DISTINCTIVE_BYTES, Later, Source};
+use super::lines::{is_blank_or_comment, words};
+use super::{DISTINCTIVE_BYTES, LaterVersion, Source};
 use crate::citation::Lines;
 
-/// These bound the search: how many declarations are looked for, and by how many of their lines.
+/// These limit the search: how many declarations are looked for, and how many lines of each.
 const MAX_DECLARATIONS: usize = 12;
 const MAX_PROBES: usize = 3;
 
 impl Source {
-    /// The files that have gained most of a declaration or member that `cited` touches and this file has lost.
-    pub(super) fn destinations(&self, cited: &Lines, later: &impl Later) -> BTreeSet<String> {
+    /// Returns the files that gained most of a declaration or member that overlaps `cited` and that this file has lost.
+    pub(super) fn destinations(&self, cited: &Lines, later: &impl LaterVersion) -> BTreeSet<String> {
         let successor = later.successor(&self.path);
         let kept: FxHashSet<_> = successor.iter().flat_map(|new| new.slice(&new.all())).collect();
         let mut spans: Vec<_> = self.declarations().map(|(_, span)| span).collect();
@@ -27,7 +27,7 @@ impl Source {
         }
         let lost_code = |span: &Lines| {
             let mut code = self.slice(span);
-            code.retain(|line| !is_remark(line) && words(line).next().is_some());
+            code.retain(|line| !is_blank_or_comment(line) && words(line).next().is_some());
             let total = code.len();
             code.retain(|line| !kept.contains(line));
             code.sort_by_key(|line| std::cmp::Reverse(line.len()));

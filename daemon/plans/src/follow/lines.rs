@@ -1,4 +1,4 @@
-//! Compares stretches of text, knowing no language.
+//! Compares ranges of lines as plain text, in any language.
 
 use nexus_files::text::diff;
 use rustc_hash::FxHashMap;
@@ -7,14 +7,14 @@ use similar::DiffTag;
 use super::Source;
 use crate::citation::Lines;
 
-/// Lines that took the place of others are an edit of them only if they are this much alike.
+/// Lines that replaced others count as an edit of them only if they are at least this similar.
 const EDIT_SIMILARITY: f64 = 0.3;
 
-/// Where a diff puts some lines.
+/// The place of some lines in the later version, according to a diff.
 pub(super) struct Trace {
     pub lines: Lines,
     pub is_intact: bool,
-    /// Some of them are left, or something like them is.
+    /// Whether some of the lines are left, or lines like them.
     pub has_remains: bool,
 }
 
@@ -22,13 +22,13 @@ pub(super) fn words(text: &str) -> impl Iterator<Item = &str> {
     text.split(|c: char| !c.is_alphanumeric() && c != '_' && c != '$').filter(|word| !word.is_empty())
 }
 
-/// Blank, or a comment in most languages.
-pub(super) fn is_remark(line: &str) -> bool {
+/// Whether a line is blank, or is a comment in most languages.
+pub(super) fn is_blank_or_comment(line: &str) -> bool {
     let line = line.trim();
     matches!(line, "" | "*" | "#") || ["//", "/*", "* ", "*/", "# "].iter().any(|start| line.starts_with(start))
 }
 
-/// The share of their words that two texts have in common.
+/// Returns the share of their words that two texts have in common.
 pub(super) fn similarity(a: &str, b: &str) -> f64 {
     let mut unmatched = FxHashMap::<&str, usize>::default();
     let (mut total, mut shared) = (0, 0);
@@ -51,7 +51,7 @@ impl Source {
         1..=self.lines.len() as u32
     }
 
-    /// Without their indentation.
+    /// Returns some lines, without their indentation.
     pub(super) fn slice(&self, lines: &Lines) -> Vec<&str> {
         let range = (*lines.start() as usize).saturating_sub(1)..self.lines.len().min(*lines.end() as usize);
         self.lines.get(range).unwrap_or_default().iter().map(|line| line.trim()).collect()
@@ -63,7 +63,7 @@ impl Source {
         starts.map(|(_, start)| start..=start + text.len() as u32 - 1).collect()
     }
 
-    /// A line together with the block that it opens.
+    /// Extends a line to the whole block that it opens.
     pub(super) fn block_at(&self, line: u32) -> Lines {
         let mut members = self.entries().iter().flat_map(|entry| &entry.members);
         if let Some(member) = members.find(|member| *member.span.start() == line) {
@@ -72,7 +72,7 @@ impl Source {
         let indent = |text: &str| text.len() - text.trim_start().len();
         let (head, mut end) = (&self.lines[line as usize - 1], line);
         let rest = self.lines.iter().zip(1..).skip(line as usize).filter(|(text, _)| !text.trim().is_empty());
-        for (text, number) in rest.take_while(|_| !is_remark(head)) {
+        for (text, number) in rest.take_while(|_| !is_blank_or_comment(head)) {
             let closes = end > line && indent(text) == indent(head) && text.trim_start().starts_with([')', '}', ']']);
             if indent(text) <= indent(head) && !closes {
                 break;
@@ -104,8 +104,8 @@ impl Source {
                     let is_swap = old.len() == now.len();
                     edited.extend(
                         nearest
-                            .filter(|it| it.0 >= EDIT_SIMILARITY)
-                            .map(|it| it.1)
+                            .filter(|best| best.0 >= EDIT_SIMILARITY)
+                            .map(|best| best.1)
                             .or(is_swap.then(|| now.start + at - old.start)),
                     );
                 }
@@ -125,5 +125,5 @@ impl Source {
     }
 }
 
-/// Bounds the search for what an edited line became.
+/// The most lines that are compared in the search for what an edited line became.
 const MAX_CANDIDATES: usize = 200;

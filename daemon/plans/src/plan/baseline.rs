@@ -1,6 +1,7 @@
 //! Reads the plan's build, test, lint and type-check commands.
 //!
-//! They run for every task, so only an item that is nothing but a command, directly under a baseline label, is one.
+//! These commands run for every task, so the rule is strict: an item must be nothing but a command, directly under a
+//! baseline label.
 
 use nexus_api::workflow::{BaselineCommand, Gate};
 
@@ -21,9 +22,9 @@ pub(super) fn is_label(text: &str) -> bool {
 }
 
 impl Plan {
-    /// `blocks` are those that are in no task.
+    /// Reads the baseline from `blocks`, which are the blocks outside all tasks.
     pub(super) fn read_baseline(&mut self, blocks: &[&Block], source: &str) {
-        // The depth of the items under the label, for as long as nothing but items has followed it.
+        // This is the depth of the items under the label. It is `None` again once anything but an item follows.
         let mut list_depth = None;
         for (at, block) in blocks.iter().enumerate() {
             let has_hidden_text = block.hidden_text_after(source).is_some_and(|hidden| hidden.depth > 0);
@@ -51,23 +52,23 @@ impl Plan {
             Some(_) if self.baseline.iter().any(|(known, _)| known.kind == kind) => "the baseline already has one",
             Some(command) => return self.baseline.push((BaselineCommand { kind, command }, value.line)),
         };
-        self.doubts.push(finding(&self.file, value.line, format!("this {kind} command is not run: {fault}")));
+        self.warnings.push(finding(&self.file, value.line, format!("this {kind} command is not run: {fault}")));
         let expected = format!("{kind}: {}", one_line(&source[value.range.clone()]));
         self.manual_baseline.push(Gate { command: None, expected, file: self.file.clone(), line: value.line });
     }
 }
 
-/// The parts of an item such as `test: npm test`.
+/// Splits an item such as `test: npm test` into its kind and its value.
 fn kind_and_value(block: &Block, source: &str) -> Option<(String, Block)> {
     let written = &source[block.range.clone()];
     let (name, length) = label(written).filter(|_| block.kind == Kind::Item)?;
     let kind = name.replace(' ', "").replace("tests", "test");
-    // A remark in the label is kept with the value, where it stops the command from running.
+    // A remark in the label is kept with the value, so that it stops the command from running.
     let is_plain = pattern!(r"^[A-Za-z*_`: \t-]*$").is_match(&written[..length]);
     KINDS.contains(&kind.as_str()).then(|| (kind, block.after_label(source, if is_plain { length } else { 0 })))
 }
 
-/// The command, if a value is nothing else.
+/// Returns the command, if the value is nothing but a command.
 fn command_of(value: &Block, source: &str) -> Option<String> {
     let written = source[value.range.clone()].trim();
     let command = match &value.codes[..] {
@@ -78,7 +79,8 @@ fn command_of(value: &Block, source: &str) -> Option<String> {
     (is_ready_to_run(command) && !only_changes_the_shell(command)).then(|| command.into())
 }
 
-/// Earlier plans have their commands without backticks. Bash would take most remarks after one for arguments.
+/// Whether a text looks like prose. Older plans have commands without backticks, and bash would take a remark for
+/// arguments.
 fn is_punctuated_like_prose(text: &str) -> bool {
     pattern!(r"[^ -~]|[(\[`]|[,;:] | - |[-=]>|<!|~~|[A-Za-z][.!?:]$|^[*_]|^[A-Z][A-Za-z]*(?: |$)")
         .is_match(&without_quoted_text(text))

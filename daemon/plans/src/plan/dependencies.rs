@@ -1,4 +1,4 @@
-//! What a task depends on: numbers and runs of them, slugs, or the tasks before it.
+//! Reads what a task depends on, which may be given as numbers, ranges, slugs or "the tasks before it".
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -11,13 +11,13 @@ const LONGEST_RUN: u32 = 200;
 #[derive(Clone, Debug)]
 pub(super) struct Named {
     slug: String,
-    /// It stands beside a number, and may be only a remark on that.
+    /// Whether the name stands beside a number, and so may be only a remark on that.
     is_remark: bool,
     file: String,
     line: u32,
 }
 
-/// `2` to `4`, or `1.1` to `1.3`. Of a range that spans two groups only the ends are known.
+/// Expands a range such as `2` to `4`, or `1.1` to `1.3`. A range across two groups gives only its two ends.
 fn numbers_from(first: &str, last: Option<&str>) -> Vec<String> {
     let parted = |number: &str| {
         let (group, place) = number.split_at(number.rfind('.').map_or(0, |dot| dot + 1));
@@ -27,7 +27,11 @@ fn numbers_from(first: &str, last: Option<&str>) -> Vec<String> {
         Some(((group, from), (other, to))) if (group == other || other.is_empty()) && from <= to => {
             (from..=to.min(from.saturating_add(LONGEST_RUN))).map(|place| format!("{group}{place}")).collect()
         }
-        _ => [first].into_iter().chain(last.filter(|it| it.contains('.'))).map(|it| without_zeros(it).into()).collect(),
+        _ => [first]
+            .into_iter()
+            .chain(last.filter(|number| number.contains('.')))
+            .map(|number| without_zeros(number).into())
+            .collect(),
     }
 }
 
@@ -49,10 +53,10 @@ impl Task {
         );
         let runs = pattern!(r"([0-9]+(?:\.[0-9]+)*[a-z]?)(?: *(?:[–-]|to|through) *([0-9]+(?:\.[0-9]+)*))?");
         for run in
-            lists.captures_iter(&text).filter_map(|list| list.get(1)).flat_map(|it| runs.captures_iter(it.as_str()))
+            lists.captures_iter(&text).filter_map(|list| list.get(1)).flat_map(|list| runs.captures_iter(list.as_str()))
         {
             let numbers = numbers_from(&run[1], run.get(2).map(|end| end.as_str()));
-            // Far more than a plan has tasks can only be repeats, which go once all are read.
+            // A list this long must be mostly repeats, so reading stops. The repeats are removed at the end.
             if self.depends_on.len() > 4 * MAX_TASKS {
                 return;
             }
@@ -62,7 +66,7 @@ impl Task {
         for part in text.split([',', ';']).filter(|part| !lists.is_match(part)).take(MAX_TASKS) {
             let is_remark = has_numbers && part.trim().contains(' ');
             let named = Named { slug: slug(part), is_remark, file: file.into(), line };
-            self.named_dependencies.extend(Some(named).filter(|it| !it.slug.is_empty()));
+            self.named_dependencies.extend(Some(named).filter(|named| !named.slug.is_empty()));
         }
     }
 
@@ -73,7 +77,7 @@ impl Task {
 }
 
 impl Plan {
-    /// Turns names into ids, once all tasks are there.
+    /// Turns the named dependencies into ids. It is called once all tasks have been read.
     pub(crate) fn settle_dependencies(&mut self) {
         if self.tasks.iter().all(|task| task.named_dependencies.is_empty()) {
             return;
@@ -86,26 +90,29 @@ impl Plan {
             r"^(?:(?:all|every|everything)(?:-of)?(?:-the)?(?:-tasks)?(?:-(?:previous|prior|earlier|preceding|above|before))?(?:-tasks?)?|(?:the-)?(?:previous|prior|earlier|preceding|above)-tasks)$"
         );
         for (at, task) in self.tasks.iter_mut().enumerate() {
-            let (mut meant, mut all_up_to) = (std::collections::BTreeSet::<usize>::new(), 0);
+            let (mut wanted, mut all_up_to) = (std::collections::BTreeSet::<usize>::new(), 0);
             for Named { slug, is_remark, file, line } in std::mem::take(&mut task.named_dependencies) {
                 let listed = || {
-                    slug.trim_start_matches("and-").split("-and-").map(|it| names.get(it)).collect::<Option<Vec<_>>>()
+                    slug.trim_start_matches("and-")
+                        .split("-and-")
+                        .map(|name| names.get(name))
+                        .collect::<Option<Vec<_>>>()
                 };
                 match names.get(&slug).map(|only| vec![only]).or_else(listed) {
-                    Some(others) => meant.extend(others),
+                    Some(others) => wanted.extend(others),
                     None if all_before.is_match(&slug) => all_up_to = all_up_to.max(at),
                     None if pattern!(r"^(?:the-)?(?:previous|prior|preceding)(?:-task)?$").is_match(&slug) => {
-                        meant.extend(at.checked_sub(1))
+                        wanted.extend(at.checked_sub(1))
                     }
                     None if pattern!(r"^all-(?:the-)?other(?:s|-tasks)$").is_match(&slug) => all_up_to = ids.len(),
                     None if is_remark => {}
                     None => {
-                        task.doubt(&file, line, &format!("depends on {slug:?}, which names no task and is not read"))
+                        task.warn(&file, line, &format!("depends on {slug:?}, which names no task and is not read"))
                     }
                 }
             }
-            meant.extend((0..all_up_to).filter(|&other| other != at));
-            task.depends_on.extend(meant.into_iter().map(|other| ids[other].clone()));
+            wanted.extend((0..all_up_to).filter(|&other| other != at));
+            task.depends_on.extend(wanted.into_iter().map(|other| ids[other].clone()));
             task.drop_repeated_dependencies();
         }
     }

@@ -17,14 +17,14 @@ use crate::text::{plain, slug};
 
 const MAX_FIELDS_OF_A_LINE: usize = 200;
 
-/// Where a task's marks are written in its own file.
+/// The positions in a task's own file that are edited when its status changes.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Places {
     pub status: Option<Range<usize>>,
     /// The end of the heading's line.
     pub heading_end: usize,
     pub is_in_list: bool,
-    /// Inside the brackets of each criterion.
+    /// The offset inside the checkbox of each criterion.
     pub checkboxes: Vec<usize>,
 }
 
@@ -36,14 +36,14 @@ struct Open {
     is_item: bool,
     /// The level of its label, if that is a heading.
     heading: Option<usize>,
-    /// A heading of this level or a higher one ends it.
+    /// A heading of this level or a higher one ends the field.
     section_level: usize,
-    /// Whether its label has a value on the same line.
+    /// Whether the label has a value on the same line.
     has_value: bool,
     is_empty: bool,
-    /// Whether paragraphs and sub-headings belong to it too, up to the next label.
+    /// Whether paragraphs and sub-headings belong to the field too, up to the next label.
     takes_all_text: bool,
-    /// Whether it has taken text from outside the list that its label is in.
+    /// Whether the field has taken text from outside the list that its label is in.
     has_left_list: bool,
 }
 
@@ -58,7 +58,7 @@ impl Open {
         if field == Field::Notes && self.takes_all_text {
             return self.yields_to_notes(block, has_value || follows_fence);
         }
-        // Under a heading of gates, such a line more likely speaks of the commands than of the task.
+        // Under a heading of gates, such a line is more likely about the commands than about the task.
         let is_aside = field == Field::Other || follows_fence && has_value && field != Field::Stop;
         if self.field == Field::Gates && self.heading.is_some() && block.kind == Kind::Paragraph && is_aside {
             return false;
@@ -81,7 +81,8 @@ impl Open {
         }
     }
 
-    /// A note may be about the command beside it, so it is a field only where it plainly stands apart.
+    /// Whether a note ends this field. It does only if it clearly stands apart, since it may be about the command
+    /// beside it.
     fn yields_to_notes(self, block: &Block, is_a_remark: bool) -> bool {
         match block.kind {
             Kind::Heading(level) => self.heading.is_none_or(|own| level <= own),
@@ -110,23 +111,23 @@ struct FieldReader<'r> {
     file: &'r str,
     source: &'r str,
     open: Option<Open>,
-    /// The field whose heading the blocks are under. It goes on once a field inside it ends.
+    /// The field whose heading the blocks are under. It resumes when a field inside it ends.
     section: Option<Open>,
     /// The scope that `open` is a part of.
     scope: Option<Open>,
     nesting: Nesting,
     gate_lists: Vec<GateList>,
-    /// Checkboxes under no field.
-    loose_boxes: Vec<&'r Block>,
-    /// Commands under no field, each as a manual gate.
-    loose_commands: Vec<Gate>,
+    /// The checkboxes that are under no field.
+    unlabelled_boxes: Vec<&'r Block>,
+    /// The commands that are under no field, each as a manual gate.
+    unlabelled_commands: Vec<Gate>,
 }
 
 impl Task {
-    /// Adds what some blocks of `file` say.
+    /// Reads the task's fields from some blocks of `file`.
     pub(super) fn read_fields(&mut self, blocks: &[Block], file: &str, source: &str) {
         let nesting = Nesting::new(self.places.is_in_list);
-        let (open, section, scope, gate_lists, loose_boxes, loose_commands) = Default::default();
+        let (open, section, scope, gate_lists, unlabelled_boxes, unlabelled_commands) = Default::default();
         let mut reader = FieldReader {
             task: self,
             file,
@@ -136,8 +137,8 @@ impl Task {
             scope,
             nesting,
             gate_lists,
-            loose_boxes,
-            loose_commands,
+            unlabelled_boxes,
+            unlabelled_commands,
         };
         for block in blocks {
             reader.read(block);
@@ -146,8 +147,8 @@ impl Task {
         reader.finish();
     }
 
-    pub(super) fn doubt(&mut self, file: &str, line: u32, message: &str) {
-        self.doubts.push(finding(file, line, format!("{} {message}", self.id)));
+    pub(super) fn warn(&mut self, file: &str, line: u32, message: &str) {
+        self.warnings.push(finding(file, line, format!("{} {message}", self.id)));
     }
 }
 
@@ -167,29 +168,32 @@ impl<'r> FieldReader<'r> {
     fn finish(mut self) {
         self.task.drop_repeated_dependencies();
         self.task.gates.extend(self.gate_lists.iter().flat_map(|list| list.gates(self.file, self.source)));
-        // With no gates, these are the only checks that the task states, and a reviewer must see them.
+        // If the task has no gates, these commands are the only checks that it states, so a reviewer must see them.
         if self.task.gates.is_empty() && self.file == self.task.file {
-            self.task.gates.append(&mut self.loose_commands);
+            self.task.gates.append(&mut self.unlabelled_commands);
         }
         self.task.has_unreadable_scope &= self.task.scope.is_empty();
         let is_mark = |block: &&Block| {
             status::read(&block.text) == Some(Mark::Done)
                 || pattern!(r"(?i-u)^[*_]*task[ -]?[0-9]").is_match(&block.text)
         };
-        let (marks, boxes): (Vec<_>, Vec<_>) = std::mem::take(&mut self.loose_boxes).into_iter().partition(is_mark);
+        let (marks, boxes): (Vec<_>, Vec<_>) =
+            std::mem::take(&mut self.unlabelled_boxes).into_iter().partition(is_mark);
         if marks.into_iter().any(is_ticked) && self.task.places.status.is_none() {
             self.task.mark = Mark::Done;
         }
         if self.task.criteria.is_empty() {
-            boxes.into_iter().for_each(|block| self.read_entry(Field::Criteria, block));
+            for block in boxes {
+                self.read_entry(Field::Criteria, block);
+            }
         }
     }
 
-    fn doubt(&mut self, block: &Block, message: &str) {
-        self.task.doubt(self.file, block.line, message);
+    fn warn(&mut self, block: &Block, message: &str) {
+        self.task.warn(self.file, block.line, message);
     }
 
-    /// The field that a block starts, and the length of its label.
+    /// Returns the field that a block starts, and the length of its label.
     fn label_of(&self, block: &Block) -> Option<(Field, usize)> {
         let written = &self.source[block.range.clone()];
         let (field, length) = match block.kind {
@@ -207,7 +211,7 @@ impl<'r> FieldReader<'r> {
             |open: Open| matches!(open.field, Field::Steps | Field::Notes | Field::Other) && open.depth < block.depth;
         let is_nested = self.nesting.encloses(block) || self.open.is_some_and(is_in_aside);
         let takes_all_text = match field {
-            // `# Implementation Plan` is the title of a file, whose sections are no steps.
+            // `# Implementation Plan` is the title of a whole file, so the sections below it are not steps.
             Field::Steps => heading != Some(1),
             Field::Gates => !is_nested || heading.is_some(),
             _ => false,
@@ -240,7 +244,7 @@ impl<'r> FieldReader<'r> {
 
     fn start_gates(&mut self, label: &Block, value: Block, is_nested: bool) {
         if is_nested {
-            self.doubt(label, "has this label of gates inside other text, so its gates are manual");
+            self.warn(label, "has this label of gates inside other text, so its gates are manual");
         }
         self.gate_lists.push(GateList { label: label.clone(), value, is_nested, entries: Vec::new() });
     }
@@ -259,7 +263,7 @@ impl<'r> FieldReader<'r> {
         }
     }
 
-    /// Reads a heading that is no label.
+    /// Reads a heading that is not the label of a field.
     fn read_heading(&mut self, heading: &Block, level: usize) {
         self.section = self.section.filter(|section| level > section.section_level);
         self.open = self.open.filter(|open| open.takes_all_text && level > open.section_level).or(self.section);
@@ -274,16 +278,16 @@ impl<'r> FieldReader<'r> {
         self.open = self.open.filter(|open| open.holds(block)).or(self.scope).or(self.section);
         if !block.is_fence() && is_stop_condition(&block.text) {
             self.read_entry(Field::Stop, block);
-            // In a list of gates, it is also a word about the command beside it.
+            // In a list of gates, the condition is also a remark about the command beside it.
             if self.open.is_some_and(|open| open.field == Field::Gates && open.contains(block)) {
                 self.add_to_open_field(block);
             }
         } else if self.open.is_some_and(|open| open.is_empty || !open.field.is_one_value()) {
             self.add_to_open_field(block);
         } else if block.checkbox.is_some() {
-            self.loose_boxes.push(block);
+            self.unlabelled_boxes.push(block);
         } else {
-            self.read_stray(block);
+            self.read_unlabelled(block);
         }
     }
 
@@ -295,20 +299,20 @@ impl<'r> FieldReader<'r> {
         self.read_entry(field, block);
     }
 
-    /// A block under no field decides nothing. If it seems meant as a gate or as a part of the scope, lint says so.
-    fn read_stray(&mut self, block: &Block) {
+    /// Reads a block that is under no field. If it looks like a gate, it causes a warning and is never run.
+    fn read_unlabelled(&mut self, block: &Block) {
         let starts_with_command = pattern!(r"^(?:[^`:]{0,40}:[*_]* *)?`[^` ]+ [^`]+`").is_match(&block.text);
         let before_code = block.text.split_once('`').and_then(|(words, _)| field_of(words));
         if is_shell_fence(block) || starts_with_command {
-            self.doubt(block, "has a command here that is not run; put it under `Verification gates` if it is one");
+            self.warn(block, "has a command here that is not run; put it under `Verification gates` if it is one");
             let expected = block.whole_text(self.source);
-            self.loose_commands.push(Gate { command: None, expected, file: self.file.into(), line: block.line });
+            self.unlabelled_commands.push(Gate { command: None, expected, file: self.file.into(), line: block.line });
         } else if matches!(before_code, Some((Field::Out, _))) {
             self.read_entry(Field::Out, block);
         }
     }
 
-    /// One line may hold several fields: `Effort: S | Confidence: HIGH`, or `In: a. Out: b`.
+    /// Reads a line, which may hold several fields, as in `Effort: S | Confidence: HIGH` or `In: a. Out: b`.
     fn read_line(&mut self, mut field: Field, line: &Block) {
         let (source, mut start) = (self.source, line.range.start);
         if field.is_one_value() || field.is_scope() || field == Field::DependsOn {
@@ -359,11 +363,11 @@ impl<'r> FieldReader<'r> {
             let gap = if block.is_fence() { '\n' } else { ' ' };
             self.task.scope_remarks.push(format!("{label}:{gap}{}", block.whole_text(self.source)));
         }
-        // This is taken back at the end if any entry gave a path.
+        // The flag is cleared at the end if any entry gave a path.
         self.task.has_unreadable_scope |= field == Field::In;
         if !entry.unread.is_empty() {
             let paths = patterns(&entry.unread).join(", ");
-            self.doubt(
+            self.warn(
                 block,
                 &format!("names {paths} in a remark on its scope; only the paths that start an entry are read"),
             );
@@ -385,7 +389,7 @@ impl Task {
                 let written = &source[entry.range.clone()];
                 self.mark = Mark::of(written);
                 if status::is_unclear(written) {
-                    self.doubt(file, entry.line, "has a status that is not understood, and counts as open");
+                    self.warn(file, entry.line, "has a status that is not understood, and counts as open");
                 }
                 self.places.status = Some(entry.range.clone());
             }

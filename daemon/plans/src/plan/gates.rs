@@ -1,7 +1,7 @@
-//! Turns what stands under a task's `Verification gates` into gates.
+//! Turns the text under a task's `Verification gates` into gates.
 //!
 //! Only structure decides what runs: a list item that is nothing but a command, and the lines of a bare shell fence.
-//! Words beside a command could forbid it, so they make it manual. All text is kept, in one gate or another.
+//! Words beside a command could forbid running it, so they make the gate manual. All text ends up in some gate.
 
 use std::ops::Range;
 
@@ -12,7 +12,7 @@ use crate::command::is_whole_command;
 use crate::markdown::{Block, Kind, joined};
 use crate::templates::is_template_comment;
 
-/// Each line of a fence gets a copy of its `Expected:` line, so a longer one would cost the square of the plan's size.
+/// The longest `Expected:` line of a fence. Each command gets a copy, so without a limit the cost would be quadratic.
 const MAX_FENCE_EXPECTATION_BYTES: usize = 1_000;
 
 /// A label of gates, and the blocks under it.
@@ -20,7 +20,7 @@ pub(super) struct GateList {
     pub label: Block,
     /// The rest of the label's line, which counts as an item.
     pub value: Block,
-    /// The label stands inside other text.
+    /// Whether the label stands inside other text.
     pub is_nested: bool,
     pub entries: Vec<Block>,
 }
@@ -36,7 +36,7 @@ enum Form {
     Text,
 }
 
-/// The blocks that run, or are manual, together.
+/// A group of blocks that either all run or are all manual.
 struct Part<'b> {
     form: Form,
     head: &'b Block,
@@ -60,7 +60,7 @@ impl GateList {
         let parts = parts(&blocks, first_form, source);
 
         let mut explicit: Vec<_> = parts.iter().map(|part| part.explicit_gates(file, source)).collect();
-        // Text right after a fence may be about it.
+        // A fence becomes manual if text follows it directly, since the text may be about it.
         for at in (1..parts.len()).rev() {
             if explicit[at].is_none() && parts[at - 1].form == Form::Fence {
                 explicit[at - 1] = None;
@@ -82,7 +82,7 @@ impl GateList {
         gates
     }
 
-    /// The blocks with the hidden text between them, and without what Nexus itself wrote.
+    /// Returns the blocks of the list with the hidden text between them. Text that Nexus wrote is left out.
     fn blocks(&self, first: Option<&Block>, source: &str) -> Vec<Block> {
         let hidden_after = |block: &Block| {
             block.hidden_text_after(source).filter(|hidden| !is_template_comment(source[hidden.range.clone()].trim()))
@@ -99,7 +99,7 @@ impl GateList {
         blocks
     }
 
-    /// Where the list goes on after another field has stood in its middle.
+    /// Returns the offset at which the list resumes after another field, or `usize::MAX` if none interrupts it.
     fn interruption(&self) -> usize {
         let previous = std::iter::once(&self.label).chain(&self.entries);
         let resumed = previous.zip(&self.entries).find(|(previous, entry)| previous.next_start != entry.range.start);
@@ -137,7 +137,7 @@ impl Part<'_> {
         std::iter::once(self.head).chain(self.rest)
     }
 
-    /// The gates that it gives if it is in the explicit form.
+    /// Returns the part's gates, if it is in the form that can be run.
     fn explicit_gates(&self, file: &str, source: &str) -> Option<Vec<Gate>> {
         if self.blocks().any(|block| block.is_quoted || !block.is_fence() && has_lazy_line(&block.range, source)) {
             return None;
@@ -178,7 +178,8 @@ impl Part<'_> {
         Gate { expected: text, file: file.into(), line: self.head.line, ..Gate::default() }
     }
 
-    /// The words of a list item are about that item alone, unless they reach out of it.
+    /// Whether the part's words may be about the gates after it. Those of a list item are not, unless they reach out of
+    /// it.
     fn may_speak_of_what_follows(&self, source: &str) -> bool {
         let last = self.rest.last().unwrap_or(self.head);
         self.form != Form::Item
@@ -198,14 +199,14 @@ fn has_lazy_line(range: &Range<usize>, source: &str) -> bool {
     lines.any(|line| !line.trim().is_empty() && indent(line) <= first)
 }
 
-/// What follows `expected:`, if a text is nothing but that.
+/// Returns the text after `expected:`, if that label starts the text and it has no comment.
 fn expectation(written: &str) -> Option<String> {
     let text = joined(written);
     let value = expected_value(&text)?;
     (!value.is_empty() && !written.contains("<!--")).then(|| value.into())
 }
 
-/// The command of an item in the explicit form, and what is expected of it.
+/// Returns the command of an item and what is expected of it, if the item is in the form that can be run.
 fn item_command(item: &Block, expected_below: Option<String>, source: &str) -> Option<(String, String)> {
     let code = item.codes.first()?;
     let (before, after) = (&source[item.range.start..code.range.start], source[code.range.end..item.range.end].trim());
@@ -226,7 +227,7 @@ pub(super) fn is_shell_fence(block: &Block) -> bool {
     matches!(language.to_lowercase().as_str(), "sh" | "bash" | "shell")
 }
 
-/// Each command with its line, if every line of a shell fence is a whole command.
+/// Returns each command with its line number, if every line of a shell fence is a whole command.
 fn fence_commands(fence: &Block) -> Option<Vec<(String, u32)>> {
     if !is_shell_fence(fence) {
         return None;

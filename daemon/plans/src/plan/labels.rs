@@ -22,9 +22,9 @@ pub(super) enum Field {
     Gates,
     Stop,
     Steps,
-    /// Not read, unless it stands among gates or steps.
+    /// A note, which is ignored unless it stands among gates or steps.
     Notes,
-    /// Known, so that it ends the field before it, and not read.
+    /// A label whose text is ignored. It is listed so that it ends the field before it.
     Other,
 }
 
@@ -81,7 +81,7 @@ impl Field {
     }
 }
 
-/// A label in lower case with single spaces, and the length of what spells it.
+/// Parses the label that a text starts with. Returns it in lower case with single spaces, and its length in the text.
 pub(super) fn label(text: &str) -> Option<(String, usize)> {
     let form = pattern!(
         r"^[^A-Za-z\n`]{0,12}?`?([A-Za-z][A-Za-z &/_'’–—-]{0,40}?)[*_`]* *(?:\([^)]*\))?[*_`]* *(?:[:：](?:\*\*?|__)?[ \t]*|$)"
@@ -104,7 +104,7 @@ pub(super) fn is_plain_gates_label(text: &str) -> bool {
         && field_of(text.trim()).is_some()
 }
 
-/// Whether a line starts with a label such as `**Tests:**`. It is no field, since it may list files as well as commands.
+/// Whether a line starts with a label such as `**Tests:**`. That is not a field, since it may list files or commands.
 pub(super) fn is_tests_label(line: &str) -> bool {
     let names = ["validation", "validation steps", "test", "tests", "testing", "checks", "independent test"];
     label(line).is_some_and(|(name, length)| {
@@ -112,13 +112,13 @@ pub(super) fn is_tests_label(line: &str) -> bool {
     })
 }
 
-/// The length of a label such as `Modify:`, which an entry of the scope may have before its paths.
+/// Returns the length of a label such as `Modify:`, which an entry of the scope may have before its paths.
 pub(super) fn change_label(text: &str) -> Option<usize> {
     let names = ["add", "create", "new", "modify", "edit", "update", "delete", "remove", "test", "tests"];
     label(text).filter(|(name, _)| names.contains(&name.as_str())).map(|(_, length)| length)
 }
 
-/// What follows the label of an `Expected:` line.
+/// Returns the text after the label of an `Expected:` line.
 pub(super) fn expected_value(text: &str) -> Option<&str> {
     let label = pattern!(r"(?i-u)^[*_]*expected(?: result| output)?[*_]*:[*_]* *").find(text)?;
     Some(&text[label.end()..])
@@ -138,7 +138,7 @@ pub(super) fn is_stop_condition(text: &str) -> bool {
     pattern!(r"(?i-u)^[*_]*STOP[*_]* (?:if|when)\b").is_match(text)
 }
 
-/// A heading may go on after its label.
+/// Returns the field of a heading, which may have more words after its label.
 pub(super) fn field_of_heading(text: &str) -> Option<(Field, usize)> {
     field_of(text).or_else(|| {
         let words = slug(text).replace('-', " ") + " ";

@@ -1,4 +1,4 @@
-//! One model of a plan, whichever files it is written in.
+//! The model of a plan, which is the same for both layouts of its files.
 
 mod baseline;
 mod dependencies;
@@ -28,36 +28,36 @@ const MAX_TASKS: usize = 1_000;
 
 #[derive(Clone, Default)]
 pub struct Plan {
-    /// Usable as a file's name.
+    /// The plan's name, which is safe to use as a file name.
     pub name: String,
     pub file: String,
     /// The folder of a phased plan.
     pub folder: Option<String>,
     pub goal: Option<String>,
     pub non_goals: Vec<String>,
-    /// The commit that it was written against, as it is written.
+    /// The commit that the plan was written against, as the plan spells it.
     pub commit: Option<String>,
     pub branch: Option<String>,
     pub baseline: Vec<(BaselineCommand, u32)>,
     /// The baseline's items that are more than a command, and so are left to a reviewer.
     manual_baseline: Vec<Gate>,
-    /// It has its own say on the baseline, even if only that there is none.
+    /// Whether the plan states its own baseline, even if only that there is none.
     states_baseline: bool,
     pub evidence: Vec<Citation>,
     pub findings: Vec<Triage>,
     pub tasks: Vec<Task>,
-    /// The last line that a reconcile left.
+    /// The last line that a reconcile appended to the plan.
     pub reconciled: Option<String>,
     pub problems: Vec<Finding>,
-    /// What seems meant as a baseline command, and is not run.
-    pub doubts: Vec<Finding>,
-    /// Of the tasks, by number.
+    /// The warnings about items that look like baseline commands but are not run.
+    pub warnings: Vec<Finding>,
+    /// The position of each task, by its number.
     positions: FxHashMap<String, usize>,
 }
 
 #[derive(Clone, Debug, Default)]
 pub struct Task {
-    /// `task-3.2` or `phase-1`.
+    /// The id, such as `task-3.2` or `phase-1`.
     pub id: String,
     pub title: String,
     pub slug: String,
@@ -70,36 +70,36 @@ pub struct Task {
     pub risk: Option<String>,
     pub branch: Option<String>,
     pub depends_on: Vec<String>,
-    /// The entries as they are written. A code fence is an entry of several lines.
+    /// The entries of the evidence, as they are written. A code fence is one entry of several lines.
     pub evidence: Vec<String>,
-    /// From the evidence and the STOP conditions.
+    /// The citations in the evidence and the STOP conditions.
     pub citations: Vec<Citation>,
     pub scope: Vec<ScopePath>,
     pub out_of_scope: Vec<ScopePath>,
-    /// Each entry of the scope that says more than its paths, whole and with its label.
+    /// The entries of the scope that say more than their paths, each whole and with its label.
     pub scope_remarks: Vec<String>,
-    /// `In` has text, but no path that can be read. No file is then inside the scope.
+    /// Whether `In` has text but no path that can be read. No file is then inside the scope.
     pub has_unreadable_scope: bool,
     pub callers: Vec<ScopePath>,
     pub criteria: Vec<Criterion>,
     pub gates: Vec<Gate>,
     pub stop_conditions: Vec<String>,
-    /// A code fence is an entry of several lines.
+    /// The implementation steps. A code fence is one entry of several lines.
     pub steps: Vec<String>,
-    /// What seems meant for Nexus, and is not read.
-    pub doubts: Vec<Finding>,
-    /// Until all tasks are read.
+    /// The warnings about text that seems meant for Nexus but is not read.
+    pub warnings: Vec<Finding>,
+    /// The dependencies that are given by name. They become ids once all tasks have been read.
     named_dependencies: Vec<dependencies::Named>,
     places: fields::Places,
 }
 
-/// What the plan itself says of a task.
+/// The status that the plan's text gives a task.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Mark {
     #[default]
     Open,
     Done,
-    /// It was done, and no longer holds.
+    /// The task was done, but its work has since been lost.
     Reopened,
     Retired,
 }
@@ -115,16 +115,16 @@ pub struct Triage {
 }
 
 impl Plan {
-    /// By number, id or slug.
-    pub fn position(&self, typed: &str) -> Option<usize> {
-        let typed = typed.trim().to_lowercase();
+    /// Finds a task by its number, id or slug.
+    pub fn position(&self, input: &str) -> Option<usize> {
+        let input = input.trim().to_lowercase();
         let number =
-            typed.trim_start_matches("task").trim_start_matches("phase").trim_start_matches(['-', ' ', '_', '#']);
+            input.trim_start_matches("task").trim_start_matches("phase").trim_start_matches(['-', ' ', '_', '#']);
         let by_number = self.positions.get(without_zeros(number)).copied();
-        by_number.or_else(|| self.tasks.iter().position(|task| task.slug == typed))
+        by_number.or_else(|| self.tasks.iter().position(|task| task.slug == input))
     }
 
-    /// The positions of the tasks that one depends on. Those that the plan lacks are left out.
+    /// Returns the positions of the tasks that one depends on. Unknown tasks are left out.
     pub fn dependencies(&self, task: usize) -> impl Iterator<Item = usize> {
         self.tasks[task].depends_on.iter().filter_map(|id| self.position_of_id(id))
     }
@@ -133,7 +133,7 @@ impl Plan {
         self.positions.get(id.split_once('-')?.1).copied()
     }
 
-    /// Adds a task unless its id is taken, and lets `fill` read the rest of it. False once there is no more room.
+    /// Adds a task unless its id is taken, and lets `fill` read the rest of it. Returns false if the plan is full.
     fn add(&mut self, mut task: Task, fill: impl FnOnce(&mut Task)) -> bool {
         let has_room = self.tasks.len() < MAX_TASKS;
         let fault = match self.position_of_id(&task.id).map(|at| &self.tasks[at]) {
@@ -153,10 +153,13 @@ impl Plan {
         has_room
     }
 
-    /// `None` if the plan leaves the baseline to be detected.
+    /// Returns the gates of the baseline, or `None` if the plan leaves the baseline to be detected.
     pub fn baseline_gates(&self) -> Option<Vec<Gate>> {
-        let gate =
-            |(it, line): &(BaselineCommand, u32)| Gate { file: self.file.clone(), line: *line, ..baseline_gate(it) };
+        let gate = |(baseline, line): &(BaselineCommand, u32)| Gate {
+            file: self.file.clone(),
+            line: *line,
+            ..baseline_gate(baseline)
+        };
         self.states_baseline.then(|| self.baseline.iter().map(gate).chain(self.manual_baseline.clone()).collect())
     }
 }
@@ -174,7 +177,7 @@ impl Task {
         self.branch.clone().unwrap_or_else(|| format!("feature/{}-{}", self.id, self.slug).trim_end_matches('-').into())
     }
 
-    /// It is still as `nexus plan new` wrote it.
+    /// Whether the task still has the title that `nexus plan new` gave it.
     pub fn is_placeholder(&self) -> bool {
         self.title == super::templates::PLACEHOLDER_TITLE
     }

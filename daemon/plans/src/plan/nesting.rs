@@ -4,7 +4,7 @@ use super::labels::expected_value;
 use super::read::task_of;
 use crate::markdown::{Block, Kind};
 
-/// What the blocks that were passed so far have opened.
+/// The headings and lead-ins that enclose the next block.
 #[derive(Default)]
 pub(super) struct Nesting {
     /// How many lists the task's heading is in.
@@ -12,7 +12,7 @@ pub(super) struct Nesting {
     has_started: bool,
     /// The levels of the open headings inside the task, outermost first.
     headings: Vec<usize>,
-    /// The last paragraph outside any list ended with a colon.
+    /// Whether the last paragraph outside any list ended with a colon.
     is_under_lead_in: bool,
     is_right_after_lead_in: bool,
     follows_fence: bool,
@@ -54,7 +54,7 @@ impl Nesting {
         is_in_text || block.is_quoted || block.depth > self.base_depth + usize::from(block.starts_item)
     }
 
-    /// The level of the innermost open heading, or 0.
+    /// Returns the level of the innermost open heading, or 0 if there is none.
     pub fn level(&self) -> usize {
         self.headings.last().copied().unwrap_or(0)
     }

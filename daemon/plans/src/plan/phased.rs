@@ -1,4 +1,4 @@
-//! The layout `plans/NAME/`, in which each phase is a task.
+//! Reads and edits a plan in the layout `plans/NAME/`, in which each phase is a task.
 
 use super::read::{blocks, task_of};
 use super::{Mark, Plan, Task, finding, without_zeros};
@@ -8,7 +8,7 @@ use crate::text::{appended, plain, slug, spliced};
 
 pub const PHASED: &str = "plans";
 
-/// The status of a plan.md, or `None` if it is not the head of a phased plan.
+/// Returns the status in a plan.md, or `None` if the file is not the main file of a phased plan.
 pub fn phased_status(source: &str, has_phases: bool) -> Option<String> {
     let is_plan =
         has_phases || front_value(source, "entity").is_some_and(|(entity, _)| entity.eq_ignore_ascii_case("plan"));
@@ -25,7 +25,7 @@ pub fn with_phased_status(source: &str, status: &str, today: &str) -> String {
     }
 }
 
-/// The number, title cell and status cell of each row of the table of phases.
+/// Returns the number, the title cell and the status cell of each row in the table of phases.
 fn phase_rows(blocks: &[Block], source: &str) -> Vec<(String, Block, Option<Block>)> {
     let (mut columns, mut rows) = (Vec::new(), Vec::new());
     for block in blocks {
@@ -85,7 +85,7 @@ impl Plan {
                 continue;
             }
             let (mark, line, title) =
-                (status.map_or(Mark::Open, |it| Mark::of(&it.text)), title.line, plain(&title.text));
+                (status.map_or(Mark::Open, |cell| Mark::of(&cell.text)), title.line, plain(&title.text));
             let (id, file) = (format!("phase-{number}"), plan.file.clone());
             if !plan
                 .add(Task { id, slug: slug(title), title: title.into(), file, line, mark, ..Task::default() }, |_| {})
@@ -97,7 +97,7 @@ impl Plan {
         plan.tasks.sort_by_cached_key(|task| {
             task.number().split('.').map(|part| part.parse().unwrap_or(0)).collect::<Vec<u64>>()
         });
-        // Phases run in order, whatever else they say of each other.
+        // Phases always run in order. Each depends on the one before it, and never on a later one.
         plan.positions.clear();
         let mut previous = None;
         for (at, task) in plan.tasks.iter_mut().enumerate() {
@@ -112,14 +112,14 @@ impl Plan {
 
 pub type Edit = Box<dyn Fn(&str) -> String>;
 
-/// The edits of the plan, the phase and the todo list that go with a phase's new status.
+/// Returns the edits that give a phase a new status in the plan, in the phase's file and in the todo list.
 pub fn phased_edits(plan: &Plan, task: &Task, status: &'static str, today: &str) -> Vec<(String, Edit)> {
     let mut edits: Vec<(String, Edit)> = Vec::new();
     let entry = format!("- Phase {}: {}", task.number(), status.replace('_', " "));
     let (number, day, logged) = (task.number().to_owned(), today.to_owned(), entry.clone());
     let head = move |source: &str| {
         let row = phase_rows(&blocks(source), source).into_iter().find(|row| row.0 == number);
-        // A row that ends early has no such cell to write in.
+        // A row that ends early has no status cell to write in.
         let cell = row.and_then(|row| row.2).filter(|cell| source[..cell.range.start].ends_with('|'));
         let source = spliced(source, Vec::from_iter(cell.map(|cell| (cell.range, format!(" {status} ")))));
         with_changelog(&with_phased_status(&source, "active", &day), &logged, &day)
@@ -150,22 +150,25 @@ fn with_changelog(source: &str, entry: &str, today: &str) -> String {
     }
 }
 
-/// A phase that starts becomes the active one, and its steps the pending items. One that ends has them ticked.
+/// Updates the todo list. A phase that starts becomes active and its steps are listed, and at its end they are ticked.
 fn with_todo(source: &str, task: &Task, status: &str, today: &str) -> String {
     let blocks = blocks(source);
-    let active =
-        blocks.iter().position(|it| it.heading_level().is_some() && slug(&it.text).starts_with("active-phase"));
+    let active = blocks
+        .iter()
+        .position(|block| block.heading_level().is_some() && slug(&block.text).starts_with("active-phase"));
     let is_active = active.is_some_and(|at| {
-        pattern!(r"[0-9][0-9.]*").find(&blocks[at].text).is_some_and(|it| it.as_str() == task.number())
+        pattern!(r"[0-9][0-9.]*").find(&blocks[at].text).is_some_and(|number| number.as_str() == task.number())
     });
     let line_start = |block: &Block| source[..block.range.start].rfind('\n').map_or(0, |at| at + 1);
     match (active, status) {
         (Some(at), "completed") if is_active => {
-            let section = blocks[at + 1..].iter().take_while(|it| it.heading_level().is_none_or(|level| level > 2));
-            let open = section.filter(|it| {
-                it.checkbox.is_some_and(|(is_checked, _)| !is_checked) && !source[it.range.clone()].contains("blocked:")
+            let section =
+                blocks[at + 1..].iter().take_while(|block| block.heading_level().is_none_or(|level| level > 2));
+            let open = section.filter(|block| {
+                block.checkbox.is_some_and(|(is_checked, _)| !is_checked)
+                    && !source[block.range.clone()].contains("blocked:")
             });
-            spliced(source, open.filter_map(|it| it.checkbox).map(|(_, at)| (at..at + 1, "x".into())).collect())
+            spliced(source, open.filter_map(|block| block.checkbox).map(|(_, at)| (at..at + 1, "x".into())).collect())
         }
         (_, "in_progress") if !is_active => {
             let mut items: Vec<_> = task.steps.iter().filter(|step| split_at_fence(step).is_none()).collect();

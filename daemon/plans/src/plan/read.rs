@@ -13,12 +13,12 @@ use crate::markdown::{self, Block, Kind};
 use crate::templates::NO_MARKUP;
 use crate::text::{plain, slug, spliced};
 
-/// What stands between these in a task file was copied there from the plan, and is not read back.
+/// These markers enclose the part of a task file that was copied from the plan. That part is not read back.
 pub const BRIEF_BEGIN: &str = "<!-- nexus:begin";
 pub const BRIEF_END: &str = "<!-- nexus:end -->";
 
 pub(super) fn blocks(source: &str) -> Vec<Block> {
-    // A wrapped sentence can go on with `stop when`.
+    // A line that starts with a lower-case `stop when` is the rest of a wrapped sentence, not a STOP condition.
     let starts_line = |line: &str| {
         is_a_stamp(line)
             || expected_value(line).is_some()
@@ -31,7 +31,7 @@ pub(super) fn blocks(source: &str) -> Vec<Block> {
     })
 }
 
-/// The task that a heading such as `Task 3.2 ✅ — Title (slug: s)` starts.
+/// Parses a heading such as `Task 3.2 ✅ — Title (slug: s)` into the task that it starts.
 pub(super) fn task_of(kind: &str, heading: &Block, file: &str) -> Option<Task> {
     let form = pattern!(
         r"(?i-u)^((?u:[^A-Za-z])*?(?:\[x\](?u:[^A-Za-z])*?)?)(task|phase)[ _#-]*([0-9]+(?:\.[0-9]+)*[a-z]?)(?:\b|_)((?u:.)*)$"
@@ -66,7 +66,7 @@ pub(super) fn task_of(kind: &str, heading: &Block, file: &str) -> Option<Task> {
     Some(task)
 }
 
-/// A task file with spaces in place of the part between its markers, if it has one. The rest keeps its positions.
+/// Replaces the part of a task file between its markers with spaces, so that the rest keeps its positions.
 fn without_copied_part(source: &str) -> Option<String> {
     let start = source.find(BRIEF_BEGIN)?;
     let end = source[start..].rfind(BRIEF_END).map_or(source.len(), |at| start + at + BRIEF_END.len());
@@ -75,7 +75,7 @@ fn without_copied_part(source: &str) -> Option<String> {
 }
 
 impl Plan {
-    /// `None` for a text without task headings, which is someone else's.
+    /// Parses PLAN.md. Returns `None` for a text without task headings, which is not a plan that Nexus knows.
     pub fn parse(file: &str, source: &str) -> Option<Self> {
         let blocks = blocks(source);
         let mut plan = Self { file: file.into(), ..Self::default() };
@@ -107,17 +107,22 @@ impl Plan {
         Some(plan).filter(|plan| !plan.tasks.is_empty())
     }
 
-    /// What is found by its own form, in any section.
+    /// Reads what can stand in any section: the plan's commit and branch, the last reconcile, and broken Markdown.
     pub(super) fn read_stamps(&mut self, blocks: &[Block], source: &str) {
-        let header = &source
-            [..self.tasks.first().filter(|it| it.file == self.file).map_or(source.len(), |it| it.places.heading_end)];
+        let header = &source[..self
+            .tasks
+            .first()
+            .filter(|task| task.file == self.file)
+            .map_or(source.len(), |task| task.places.heading_end)];
         let stamp = pattern!(
             r"(?i-u)(?:against commit|plan[_ ]commit|planned at)[ :*`]*(?:commit )?`?([0-9a-f]{7,64})\b`?(?: *\(`?([0-9a-f]{40,64})\b)?"
         );
-        self.commit =
-            stamp.captures(header).and_then(|it| it.get(2).or(it.get(1))).map(|it| it.as_str().to_lowercase());
+        self.commit = stamp
+            .captures(header)
+            .and_then(|found| found.get(2).or(found.get(1)))
+            .map(|digits| digits.as_str().to_lowercase());
         let branch = pattern!(r"(?i-u)against commit(?u:.)*? on branch `?((?u:[^ `\n])+)").captures(header);
-        self.branch = branch.map(|it| it[1].into());
+        self.branch = branch.map(|found| found[1].into());
         self.reconciled = blocks.iter().rfind(|block| is_reconcile_stamp(&block.text)).map(|stamp| stamp.text.clone());
         for block in blocks {
             if matches!(block.kind, Kind::Fence { is_closed: false, .. }) {
@@ -157,7 +162,7 @@ impl Plan {
                     self.read_triage(block, &cells, &columns, source);
                 }
             } else if is_in(&["non-goal", "out-of-scope"]) {
-                self.non_goals.extend(Some(block.text.clone()).filter(|it| !it.is_empty()));
+                self.non_goals.extend(Some(block.text.clone()).filter(|text| !text.is_empty()));
             } else if !self.read_tick(block) && !block.text.is_empty() {
                 if is_in(&["goal", "objective", "target-outcome"]) {
                     self.goal = self.goal.take().or_else(|| Some(block.text.trim_start_matches(NO_MARKUP).into()));
@@ -175,12 +180,12 @@ impl Plan {
         }
     }
 
-    /// `- [x] Task 2` in a list of the tasks.
+    /// Marks a task as done if the block is a ticked item such as `- [x] Task 2`, and returns whether it did.
     fn read_tick(&mut self, block: &Block) -> bool {
         let named = pattern!(r"(?i-u)^[*_`]*task[ _-]*([0-9]+(?:\.[0-9]+)*[a-z]?)\b").captures(&block.text);
         let task = named
             .filter(|_| block.checkbox.is_some_and(|(is_checked, _)| is_checked))
-            .and_then(|it| self.position(&it[1]));
+            .and_then(|found| self.position(&found[1]));
         task.filter(|&task| self.tasks[task].places.status.is_none())
             .map(|task| self.tasks[task].mark = Mark::Done)
             .is_some()
@@ -188,7 +193,7 @@ impl Plan {
 
     fn read_triage(&mut self, row: &Block, cells: &[Block], columns: &[String], source: &str) {
         let cell = |name: &str| cells.get(columns.iter().position(|column| column.starts_with(name))?);
-        let Some(text) = cell("finding").or(cells.get(1)).filter(|it| !it.text.is_empty()) else { return };
+        let Some(text) = cell("finding").or(cells.get(1)).filter(|cell| !cell.text.is_empty()) else { return };
         self.findings.push(Triage {
             id: plain(&cells[0].text).into(),
             finding: text.text.clone(),
@@ -201,13 +206,13 @@ impl Plan {
 
 impl Task {
     pub(super) fn settle_mark(&mut self) {
-        let is_ticked = !self.criteria.is_empty() && self.criteria.iter().all(|it| it.checked);
+        let is_ticked = !self.criteria.is_empty() && self.criteria.iter().all(|criterion| criterion.checked);
         if is_ticked && self.places.status.is_none() {
             self.mark = Mark::Done;
         }
     }
 
-    /// Adds what a file of the task's own says. False if that file is about another task.
+    /// Adds the fields in the task's own file. Returns false if that file is about another task.
     pub fn read_file(&mut self, file: &str, source: &str) -> bool {
         let own_text = without_copied_part(source);
         let source = own_text.as_deref().unwrap_or(source);
@@ -217,8 +222,11 @@ impl Task {
             let own = slug(&self.title) + "-" + &self.slug;
             slug(title).split('-').any(|word| word.len() > 2 && own.contains(word))
         };
-        let is_other = |it: &Task| {
-            !it.title.is_empty() && !self.title.is_empty() && it.title != self.title && !shares_a_word(&it.title)
+        let is_other = |other: &Task| {
+            !other.title.is_empty()
+                && !self.title.is_empty()
+                && other.title != self.title
+                && !shares_a_word(&other.title)
         };
         if own_text.is_none() && titled.as_ref().is_some_and(is_other) {
             return false;
@@ -229,7 +237,8 @@ impl Task {
         true
     }
 
-    /// What the plan says stands. Lists of paths and commands are joined; prose is not said twice.
+    /// Merges the fields of a task file into the task. Lists of paths and commands are joined, and otherwise the plan
+    /// wins.
     fn absorb(&mut self, more: Self) {
         fn fill<T>(own: &mut Vec<T>, more: Vec<T>) {
             if own.is_empty() {
@@ -248,7 +257,9 @@ impl Task {
             (&mut self.risk, more.risk),
             (&mut self.branch, more.branch),
         ];
-        values.into_iter().for_each(|(own, more)| *own = own.take().or(more));
+        for (own, more) in values {
+            *own = own.take().or(more);
+        }
         fill(&mut self.criteria, more.criteria);
         fill(&mut self.evidence, more.evidence);
         fill(&mut self.stop_conditions, more.stop_conditions);
@@ -266,6 +277,6 @@ impl Task {
         self.has_unreadable_scope = (self.has_unreadable_scope || more.has_unreadable_scope) && self.scope.is_empty();
         self.citations.extend(more.citations);
         self.named_dependencies.extend(more.named_dependencies);
-        self.doubts.extend(more.doubts);
+        self.warnings.extend(more.warnings);
     }
 }

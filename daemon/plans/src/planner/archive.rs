@@ -1,4 +1,4 @@
-//! The end of a plan, and the list of plans past and present.
+//! Ends and archives a plan, and lists the open and archived plans.
 
 use nexus_api::checkpoints::LOG_FOLDER;
 use nexus_api::workflow::*;
@@ -7,20 +7,21 @@ use nexus_git::Head;
 
 use super::reader::{Committed, Reader};
 use super::reports::blast_file;
-use super::view::{Board, plan_at};
-use super::{Planner, refusal, some_of, today};
+use super::view::{PlanView, plan_at};
+use super::{Planner, first_few, refusal, today};
 use crate::Result;
 use crate::context::{CONTEXT_FILE, Context};
 use crate::handoff::role_of;
 use crate::ledger::{HANDOFFS, ledger_file};
 use crate::plan::{Mark, PHASED, PLAN_FILE, PLANS, Plan, TASKS, phased_status, with_phased_status};
-use crate::progress::Standing;
+use crate::progress::TaskState;
 use crate::records::{Files, is_over, phased_plans};
 
 pub const ARCHIVE: &str = "archive";
 pub const ARCHIVED_LEDGER: &str = "ledger.json";
 
-/// The files in a task's work tree that Nexus computes, or that are moved out of it before it goes.
+/// Lists the files that need not keep a task's work tree from being deleted. Nexus computes them, or moves them out
+/// first.
 fn disposable_files(worktree: &std::path::Path, plan: &Plan) -> Vec<String> {
     let mut files = Reader::new(worktree);
     let mut logs = files.list(LOG_FOLDER);
@@ -32,7 +33,7 @@ fn disposable_files(worktree: &std::path::Path, plan: &Plan) -> Vec<String> {
     logs.chain(reports).chain(own_lists).collect()
 }
 
-impl Board {
+impl PlanView {
     fn require_over(&self, end: &PlanEnd) -> Result<()> {
         let open: Vec<_> =
             self.tasks_that(TaskStatus::is_open).into_iter().map(|task| self.task(task).id.clone()).collect();
@@ -41,7 +42,7 @@ impl Board {
             Ok(())
         } else if !open.is_empty() {
             let hint = "`nexus next` gives the next step; --abandon ends the plan as it is";
-            Err(refusal("open-tasks", format!("the plan has open tasks: {}", some_of(&open)), hint))
+            Err(refusal("open-tasks", format!("the plan has open tasks: {}", first_few(&open)), hint))
         } else if !pending.is_empty() {
             let detail = format!("the pull requests of {pending} edit the plan, and would conflict with its archive");
             Err(refusal(
@@ -57,7 +58,7 @@ impl Board {
 
 impl Planner<'_> {
     pub fn plan_list(&mut self) -> Result<PlanList> {
-        let (current, mut files) = (self.board_if_any()?.ok(), Reader::new(&self.records_root()));
+        let (current, mut files) = (self.view_if_any()?.ok(), Reader::new(&self.records_root()));
         let mut found = Vec::new();
         let mut single = |files: &mut Reader, file: &str, state: &str| {
             found.extend(
@@ -75,10 +76,10 @@ impl Planner<'_> {
             );
         }
         let summary = |(plan, state): (Plan, String)| {
-            let board = current.as_ref().filter(|board| board.plan().file == plan.file);
+            let view = current.as_ref().filter(|view| view.plan().file == plan.file);
             let marked = plan.tasks.iter().filter(|task| task.mark == Mark::Done).count();
-            let (state, finished) = board
-                .map_or((state, marked), |board| ("current".into(), board.tasks_that(TaskStatus::is_finished).len()));
+            let (state, finished) =
+                view.map_or((state, marked), |view| ("current".into(), view.tasks_that(TaskStatus::is_finished).len()));
             PlanSummary { name: plan.name, file: plan.file, state, finished, total: plan.tasks.len() }
         };
         let mut plans: Vec<_> = found.into_iter().map(summary).collect();
@@ -90,52 +91,53 @@ impl Planner<'_> {
         if let Some(cleanup) = self.uncommitted_ending()? {
             return Ok(cleanup);
         }
-        let board = self.board()?;
-        board.require_over(end)?;
-        if board.home != **self.repo.root() {
-            let hint = format!("end the plan in {}", board.home.display());
+        let view = self.view()?;
+        view.require_over(end)?;
+        if view.home != **self.repo.root() {
+            let hint = format!("end the plan in {}", view.home.display());
             return Err(refusal("task-worktree", "this is a task's own work tree", hint));
-        } else if board.standings.iter().any(|standing| standing.is_here) {
-            self.require_clean(&board, "")?;
+        } else if view.task_states.iter().any(|task_state| task_state.is_here) {
+            self.require_clean(&view, "")?;
         }
-        let regressed = if end.abandon { Vec::new() } else { self.regressed_tasks(&board)? };
-        let (git, mut checkout) = (self.repository()?, self.checkout(&board)?);
-        // A plan that is committed only on a task's branch comes along to the base.
-        checkout.is_plan_shared |= board.head.is_some_and(|head| plan_at(git, head, board.plan()).is_some());
-        let fate = |(standing, tip): (&Standing, &Option<nexus_git::Oid>)| {
-            let contained = board.base.contains(git, (*tip)?);
-            let spent = matches!(standing.status, TaskStatus::Merged | TaskStatus::Discarded);
+        let regressed = if end.abandon { Vec::new() } else { self.regressed_tasks(&view)? };
+        let (git, mut checkout) = (self.repository()?, self.checkout(&view)?);
+        // A plan that is committed only on a task's branch is carried over to the base.
+        checkout.is_plan_shared |= view.head.is_some_and(|head| plan_at(git, head, view.plan()).is_some());
+        let outcome = |(task_state, tip): (&TaskState, &Option<nexus_git::Oid>)| {
+            let contained = view.base.contains(git, (*tip)?);
+            let spent = matches!(task_state.status, TaskStatus::Merged | TaskStatus::Discarded);
             let kept_because = if !spent {
                 Some("its task is not merged")
             } else if !contained && !end.force {
                 Some("it has commits that the base lacks, and is deleted only with --force")
             } else {
-                (standing.is_here && !checkout.must_return_to_base()).then_some("it is checked out here")
+                (task_state.is_here && !checkout.must_return_to_base()).then_some("it is checked out here")
             };
             Some(BranchFate {
-                branch: standing.branch.clone()?,
+                branch: task_state.branch.clone()?,
                 commit: (*tip)?.to_string(),
-                worktree: standing.elsewhere.clone(),
+                worktree: task_state.elsewhere.clone(),
                 contained,
                 spent,
                 kept_because: kept_because.map(str::to_owned),
-                disposable: standing
+                disposable: task_state
                     .elsewhere
                     .as_ref()
-                    .map(|dir| disposable_files(dir.as_ref(), board.plan()))
+                    .map(|dir| disposable_files(dir.as_ref(), view.plan()))
                     .unwrap_or_default(),
             })
         };
-        let branches = board.standings.iter().zip(&board.tips).filter_map(fate).collect();
-        Ok(Cleanup { plan: board.plan().name.clone(), checkout, branches, regressed, is_archived: false })
+        let branches = view.task_states.iter().zip(&view.tips).filter_map(outcome).collect();
+        Ok(Cleanup { plan: view.plan().name.clone(), checkout, branches, regressed, is_archived: false })
     }
 
-    fn regressed_tasks(&mut self, board: &Board) -> Result<Vec<String>> {
-        let graded = self.grades(board)?.into_iter().filter(|(_, graded)| graded.grade == Grade::Regressed);
+    fn regressed_tasks(&mut self, view: &PlanView) -> Result<Vec<String>> {
+        let graded = self.grades(view)?.into_iter().filter(|(_, graded)| graded.grade == Grade::Regressed);
         Ok(graded.map(|(_, graded)| format!("{}: {}", graded.task, graded.reason)).collect())
     }
 
-    /// What is left to do for a plan that is open at HEAD, and archived on the disk.
+    /// Finds an interrupted ending, in which a plan is archived on disk but still open at HEAD. Returns what is left to
+    /// do.
     fn uncommitted_ending(&mut self) -> Result<Option<Cleanup>> {
         let Ok(git) = self.repo.git() else { return Ok(None) };
         let Head { commit: Some(commit), branch: Some(branch), .. } = git.head()? else { return Ok(None) };
@@ -173,12 +175,12 @@ impl Planner<'_> {
         }))
     }
 
-    /// Moves the records aside; none is deleted but the blast reports, which are computed.
+    /// Moves the plan's records to the archive. Only the blast reports are deleted, since they can be computed again.
     pub fn archive(&mut self, end: &PlanEnd) -> Result<Receipt> {
-        let desk = self.desk()?;
-        let board = self.board()?;
-        board.require_over(end)?;
-        let (plan, files) = (board.plan(), desk.files());
+        let locked = self.lock_records()?;
+        let view = self.view()?;
+        view.require_over(end)?;
+        let (plan, files) = (view.plan(), locked.files());
         let list = |dir: &str| files.list(dir);
         let taken = [list(&format!("{PLANS}/{ARCHIVE}"))?, list(&format!("{HANDOFFS}/{ARCHIVE}"))?].concat();
         let mut names = (1..).map(|number| {
@@ -190,7 +192,7 @@ impl Planner<'_> {
         for file in
             list(HANDOFFS)?.iter().filter(|file| role_of(file).is_some() || file.ends_with("-cleanup-implementer.json"))
         {
-            desk.shelve(&format!("{HANDOFFS}/{file}"), &format!("{local}/{file}"))?;
+            locked.move_file(&format!("{HANDOFFS}/{file}"), &format!("{local}/{file}"))?;
         }
         let is_of_a_task = |file: &&String| {
             plan.tasks.iter().any(|task| {
@@ -199,31 +201,33 @@ impl Planner<'_> {
         };
         for file in list(TASKS)?.iter().filter(is_of_a_task) {
             let folder = plan.folder.as_ref().unwrap_or(&shared);
-            desk.archive(&format!("{TASKS}/{file}"), &format!("{folder}/tasks/{file}"))?;
+            locked.archive(&format!("{TASKS}/{file}"), &format!("{folder}/tasks/{file}"))?;
         }
         for (task, extension) in plan.tasks.iter().flat_map(|task| [(task, "md"), (task, "json")]) {
             files.remove(&blast_file(task, extension))?;
         }
         let kept_in = if plan.folder.is_some() {
-            let status = if board.tasks_that(TaskStatus::is_open).is_empty() { "completed" } else { "abandoned" };
-            desk.edit(&plan.file, |source| with_phased_status(source, status, &today()))?;
+            let status = if view.tasks_that(TaskStatus::is_open).is_empty() { "completed" } else { "abandoned" };
+            locked.edit(&plan.file, |source| with_phased_status(source, status, &today()))?;
             plan.file.clone()
         } else {
             for file in list(&plan.handover_folder())? {
-                desk.shelve(&format!("{}/{file}", plan.handover_folder()), &format!("{shared}/handovers/{file}"))?;
+                locked
+                    .move_file(&format!("{}/{file}", plan.handover_folder()), &format!("{shared}/handovers/{file}"))?;
             }
-            desk.shelve(&plan.file, &format!("{shared}/PLAN.md"))?;
+            locked.move_file(&plan.file, &format!("{shared}/PLAN.md"))?;
             format!("{shared}/PLAN.md")
         };
-        desk.shelve(&ledger_file(Some(&plan.name)), &format!("{local}/{ARCHIVED_LEDGER}"))?;
+        locked.move_file(&ledger_file(Some(&plan.name)), &format!("{local}/{ARCHIVED_LEDGER}"))?;
         if let Some(text) = files.read(CONTEXT_FILE)? {
             let is_ours = text.starts_with("# Nexus Context") || Context::parse(&text).without_plan().trim().is_empty();
-            match is_ours {
-                true => desk.shelve(CONTEXT_FILE, &format!("{local}/CONTEXT.md"))?,
-                false => _ = desk.edit(CONTEXT_FILE, |text| Context::parse(text).without_plan())?,
+            if is_ours {
+                locked.move_file(CONTEXT_FILE, &format!("{local}/CONTEXT.md"))?
+            } else {
+                locked.edit(CONTEXT_FILE, |text| Context::parse(text).without_plan())?;
             }
         }
-        desk.shelve(NOTES_FILE, &format!("{local}/NOTES.md"))?;
+        locked.move_file(NOTES_FILE, &format!("{local}/NOTES.md"))?;
         Ok(Receipt { summary: format!("Ended the plan {}.", plan.name), files: vec![kept_in], ..Receipt::default() })
     }
 }

@@ -1,14 +1,14 @@
-//! What the baseline did before a task began, which tells the task's failures from those that it found.
+//! Finds the baseline's results from before a task began. They tell the task's own failures from earlier ones.
 
 use nexus_git::{Git, Oid};
 
-use super::view::Board;
+use super::view::PlanView;
 use crate::ledger::BaselineRecord;
 
-/// A record also stands for a commit with the same code, such as the merge of its task. This many are compared.
+/// How many recent records are compared. A record also applies to another commit with the same code, such as a merge.
 const RECENT_RECORDS: usize = 8;
 
-impl Board {
+impl PlanView {
     pub fn baseline_at(&self, git: &Git, commit: Oid) -> Option<&BaselineRecord> {
         let (records, id) = (&self.records.ledger.baselines, commit.to_string());
         let has_same_code = |record: &&BaselineRecord| {
@@ -18,7 +18,8 @@ impl Board {
         exact.or_else(|| records.iter().rev().take(RECENT_RECORDS).find(has_same_code))
     }
 
-    /// The record of the code that a task's change now rests on. An earlier one may show a failure that is mended by now.
+    /// Returns the record for the commit that a task's change is now based on. An older one may show a failure that is
+    /// fixed.
     pub fn baseline_before(&self, git: &Git, at: usize) -> Option<&BaselineRecord> {
         self.baseline_at(git, self.fork(git, at)?)
     }

@@ -1,4 +1,4 @@
-//! Two versions of the repository, as following an anchor needs them. All of it is found on demand.
+//! Compares two versions of the repository in order to follow anchors. Everything is computed on demand.
 
 use std::cell::{Cell, OnceCell, RefCell};
 use std::sync::Arc;
@@ -9,33 +9,33 @@ use nexus_syntax::Dialect;
 use rustc_hash::FxHashMap;
 
 use crate::citation::Target;
-use crate::follow::{Fate, Later, Source};
+use crate::follow::{AnchorOutcome, LaterVersion, Source};
 
 const MAX_REMEMBERED_SOURCES: usize = 400;
 const MAX_REMEMBERED_COMMITS: usize = 5_000;
-const MAX_REMEMBERED_FATES: usize = 10_000;
+const MAX_REMEMBERED_OUTCOMES: usize = 10_000;
 
-/// A file's earlier and later content, its path, and a place in the earlier one.
+/// The key of a cached outcome: a file's earlier and later content, its path, and a target in the earlier version.
 type Question = ([Blob; 2], String, Target);
 
-/// What is known by an id of git's, and so never goes stale.
+/// Caches results by git's object ids, so they never go stale.
 #[derive(Default)]
 pub struct Store {
     sources: RefCell<FxHashMap<(Blob, String), Arc<Source>>>,
     touched: RefCell<FxHashMap<Oid, Arc<[Path]>>>,
-    fates: RefCell<FxHashMap<Question, Fate>>,
+    outcomes: RefCell<FxHashMap<Question, AnchorOutcome>>,
 }
 
 impl Store {
-    /// Call between questions.
+    /// Empties the caches that have grown too large. It is called between questions.
     pub fn trim(&self) {
         if self.sources.borrow().len() > MAX_REMEMBERED_SOURCES || self.touched.borrow().len() > MAX_REMEMBERED_COMMITS
         {
             self.sources.take();
             self.touched.take();
         }
-        if self.fates.borrow().len() > MAX_REMEMBERED_FATES {
-            self.fates.take();
+        if self.outcomes.borrow().len() > MAX_REMEMBERED_OUTCOMES {
+            self.outcomes.take();
         }
     }
 
@@ -67,10 +67,10 @@ pub struct Comparison<'c> {
     pub from: Snapshot,
     pub to: Snapshot,
     differences: OnceCell<Vec<Difference>>,
-    /// Each earlier path with its later one.
+    /// The renamed files, as pairs of the earlier and the later path.
     renames: OnceCell<Vec<(Path, Path)>>,
     texts: OnceCell<Vec<(Path, Vec<u8>)>>,
-    /// Whether the anchor in hand has been looked for outside its own file.
+    /// Whether the current anchor has been looked for outside its own file.
     has_searched: Cell<bool>,
 }
 
@@ -80,26 +80,28 @@ impl<'c> Comparison<'c> {
         Self { git, store, graph: to.is_on_disk.then_some(graph), from, to, differences, renames, texts, has_searched }
     }
 
-    /// Only what a snapshot lists is read, so no path can lead through a link.
+    /// Reads a file of one side. Only paths that the snapshot lists are read, so no path can lead through a link.
     pub fn source(&self, side: &Snapshot, path: &str) -> Option<Arc<Source>> {
         let blob = self.git.blob_at(side, path)?;
         self.store.source(path, blob, || SnapshotFiles(self.git, side).read_source(path).ok())
     }
 
-    /// `source` is read from `blob`. What one file's two versions decide is remembered, so an edit elsewhere costs nothing.
-    pub fn follow(&self, source: &Source, blob: Blob, target: &Target) -> Fate {
+    /// Follows a target in `source`, which was read from `blob`.
+    ///
+    /// An outcome that depends only on the two versions of that file is cached, so an edit elsewhere costs nothing.
+    pub fn follow(&self, source: &Source, blob: Blob, target: &Target) -> AnchorOutcome {
         let question =
             self.git.blob_at(&self.to, &source.path).map(|now| ([blob, now], source.path.clone(), target.clone()));
-        if let Some(known) = question.as_ref().and_then(|it| self.store.fates.borrow().get(it).cloned()) {
+        if let Some(known) = question.as_ref().and_then(|key| self.store.outcomes.borrow().get(key).cloned()) {
             return known;
         }
         self.has_searched.set(false);
-        let fate = source.follow(target, self);
+        let outcome = source.follow(target, self);
         self.store
-            .fates
+            .outcomes
             .borrow_mut()
-            .extend(question.filter(|_| !self.has_searched.get()).map(|it| (it, fate.clone())));
-        fate
+            .extend(question.filter(|_| !self.has_searched.get()).map(|key| (key, outcome.clone())));
+        outcome
     }
 
     pub fn differences(&self) -> &[Difference] {
@@ -107,9 +109,10 @@ impl<'c> Comparison<'c> {
     }
 
     fn pair(&self, is_candidate: impl Fn(&Difference) -> bool) -> Vec<(Path, Path)> {
-        let one_sided =
-            self.differences().iter().filter(|it| (it.before.is_none() || it.after.is_none()) && is_candidate(it));
-        let copies = one_sided.map(|it| Difference { path: it.path.clone(), ..*it }).collect();
+        let one_sided = self.differences().iter().filter(|difference| {
+            (difference.before.is_none() || difference.after.is_none()) && is_candidate(difference)
+        });
+        let copies = one_sided.map(|difference| Difference { path: difference.path.clone(), ..*difference }).collect();
         let pairs = renames::pair(copies, SnapshotFiles(self.git, &self.from), SnapshotFiles(self.git, &self.to));
         pairs.into_iter().filter_map(|[old, new]| Some((old?.0, new?.0))).collect()
     }
@@ -118,14 +121,20 @@ impl<'c> Comparison<'c> {
         self.renames.get_or_init(|| self.pair(|_| true))
     }
 
-    /// In a large diff only namesakes are compared, so a file without one gets a second look nearby.
+    /// Returns the new path of a renamed file. A large diff pairs only files of the same name, so nearby files are
+    /// tried too.
     pub fn renamed(&self, path: &str) -> Option<Path> {
         let is_near = |other: &str| {
             paths::parent(other) == paths::parent(path) || paths::short_name(other) == paths::short_name(path)
         };
         let is_free = |other: &Path| self.renames().iter().all(|(_, new)| new != other);
-        let nearby =
-            || self.pair(|it| *it.path == *path || it.after.is_some() && is_near(&it.path) && is_free(&it.path)).pop();
+        let nearby = || {
+            self.pair(|difference| {
+                *difference.path == *path
+                    || difference.after.is_some() && is_near(&difference.path) && is_free(&difference.path)
+            })
+            .pop()
+        };
         self.renames().iter().find(|(old, _)| **old == *path).cloned().or_else(nearby).map(|(_, new)| new)
     }
 
@@ -134,16 +143,20 @@ impl<'c> Comparison<'c> {
         self.source(&self.from, path).or_else(former)
     }
 
-    /// The changed files that hold some text.
+    /// Returns the changed files that contain some text.
     fn holding(&self, text: &str) -> impl Iterator<Item = &Path> {
-        let read = |it: &Difference| {
+        let read = |difference: &Difference| {
             Some((
-                it.path.clone(),
-                it.after.and_then(|_| SnapshotFiles(self.git, &self.to).read_source(&it.path).ok())?,
+                difference.path.clone(),
+                difference.after.and_then(|_| SnapshotFiles(self.git, &self.to).read_source(&difference.path).ok())?,
             ))
         };
         let texts = self.texts.get_or_init(|| {
-            self.differences().iter().filter(|it| Dialect::of(&it.path).is_some()).filter_map(read).collect()
+            self.differences()
+                .iter()
+                .filter(|difference| Dialect::of(&difference.path).is_some())
+                .filter_map(read)
+                .collect()
         });
         texts
             .iter()
@@ -158,7 +171,7 @@ impl<'c> Comparison<'c> {
     }
 }
 
-impl Later for Comparison<'_> {
+impl LaterVersion for Comparison<'_> {
     fn successor(&self, path: &str) -> Option<Arc<Source>> {
         self.source(&self.to, path).or_else(|| {
             self.has_searched.set(true);
@@ -177,6 +190,6 @@ impl Later for Comparison<'_> {
         };
         let is_listed =
             |path: &&Path| graph.find(path).is_some_and(|file| graph[file].facts().declaration(name).is_some());
-        self.newly(self.differences().iter().map(|it| &it.path).filter(is_listed), declares)
+        self.newly(self.differences().iter().map(|difference| &difference.path).filter(is_listed), declares)
     }
 }

@@ -1,22 +1,22 @@
-//! Finds the commands that came in someone else's commit, and so run only with the user's word.
+//! Finds the commands that came in someone else's commit. They run only if the user agrees.
 
 use nexus_api::workflow::{Gate, short};
 use nexus_files::text::normalised;
 use nexus_git::Git;
 
-use super::view::Board;
+use super::view::PlanView;
 
-impl Board {
-    /// The commit of someone else's in which a gate's command came.
-    pub fn stranger(&self, git: &Git, task: Option<usize>, gate: &Gate) -> Option<String> {
-        // Letters and digits survive any wrapping or escaping that Markdown allows.
+impl PlanView {
+    /// Describes the commit that added a gate's command, if someone other than the user wrote it.
+    pub fn foreign_commit(&self, git: &Git, task: Option<usize>, gate: &Gate) -> Option<String> {
+        // Only letters and digits are compared, since they survive any wrapping or escaping in Markdown.
         let bare = |text: &str| text.chars().filter(|c| c.is_alphanumeric()).collect::<String>();
         let stated = task
             .into_iter()
             .flat_map(|task| &self.task(task).gates)
-            .filter(|it| (&it.file, it.line) == (&gate.file, gate.line));
-        let is_filled_in = |stated: &&Gate| stated.command.as_ref().is_some_and(|it| it.contains('<'));
-        let commands = stated.filter(is_filled_in).chain([gate]).flat_map(|it| &it.command);
+            .filter(|own| (&own.file, own.line) == (&gate.file, gate.line));
+        let is_filled_in = |stated: &&Gate| stated.command.as_ref().is_some_and(|command| command.contains('<'));
+        let commands = stated.filter(is_filled_in).chain([gate]).flat_map(|source| &source.command);
         let real = nexus_files::TreeFiles(&self.home).locate(&gate.file).ok()?;
         let file = real.strip_prefix(&self.home).ok()?.to_str().filter(|file| !file.is_empty())?;
         let mut lines: Vec<_> =
@@ -26,7 +26,8 @@ impl Board {
             .iter()
             .flat_map(|line| self.head.into_iter().chain(self.base.tips()).map(move |tip| (line, tip)))
             .find_map(|(line, tip)| {
-                // Where the plan has the very text, an earlier command that differs only in its marks does not vouch for it.
+                // The exact text is tried first, so that an earlier command with other punctuation cannot hide who
+                // wrote this one.
                 let exact = git.arrival(tip, file, |text| normalised(text).contains(line));
                 let commit =
                     exact.or_else(|| git.arrival(tip, file, |text| bare(&normalised(text)).contains(&bare(line))))?;

@@ -1,4 +1,4 @@
-//! Says which commands to run, and records what they did. The client runs them.
+//! Tells the client which commands to run, and records their results.
 
 use nexus_api::workflow::*;
 use nexus_api::{Problem, secrets};
@@ -7,21 +7,21 @@ use nexus_files::settings::{SETTINGS_FILE, Settings, WorkflowSettings};
 use nexus_git::Oid;
 
 use super::Planner;
-use super::view::Board;
-use super::writer::Desk;
+use super::view::PlanView;
+use super::writer::LockedRecords;
 use crate::Result;
 use crate::expectation::{judge, only_changes_the_shell, readable};
 use crate::ledger::Run;
-use crate::scope::Placing;
+use crate::scope::ScopeMatch;
 
 const DEFAULT_TIMEOUT_SECONDS: u64 = 600;
 const KEPT_LINES: usize = 40;
 const KEPT_LINE_CHARS: usize = 300;
 
 impl Planner<'_> {
-    /// Like the plan, these come from the work tree that holds the records: a task's own may not have the file.
-    pub(super) fn workflow_settings(&self, board: Option<&Board>) -> Result<WorkflowSettings> {
-        let Some(home) = board.map(|board| &board.home).filter(|home| **home != **self.repo.root()) else {
+    /// Reads the settings from the work tree that holds the plan, since a task's own may not have the file.
+    pub(super) fn workflow_settings(&self, view: Option<&PlanView>) -> Result<WorkflowSettings> {
+        let Some(home) = view.map(|view| &view.home).filter(|home| **home != **self.repo.root()) else {
             return Ok(self.repo.settings()?.workflow.clone());
         };
         let text = TreeFiles(home).read(SETTINGS_FILE)?.unwrap_or_default();
@@ -31,16 +31,16 @@ impl Planner<'_> {
     }
 
     pub fn gate_orders(&mut self, query: &GatesQuery) -> Result<GateOrders> {
-        let (board, task) = self.subject(query)?;
-        let board = board.as_deref();
-        if let Some((board, task)) = board.zip(task)
-            && board.tips[task].is_some()
-            && board.standings[task].status != TaskStatus::Merged
+        let (view, task) = self.subject(query)?;
+        let view = view.as_deref();
+        if let Some((view, task)) = view.zip(task)
+            && view.tips[task].is_some()
+            && view.task_states[task].status != TaskStatus::Merged
         {
-            board.require_here(task, "gates run")?;
-            board.require_one_plan(self.repository()?, task)?;
+            view.require_here(task, "gates run")?;
+            view.require_one_plan(self.repository()?, task)?;
         }
-        let report = self.gates_report(board, task)?;
+        let report = self.gates_report(view, task)?;
         if report.gates.is_empty() && !query.missing {
             let detail = "there is no gate, and no build, test, lint or type-check command was detected";
             return Err(Problem::bad_input("no-gates", detail)
@@ -54,20 +54,19 @@ impl Planner<'_> {
                 Problem::bad_input("lone-shell-change", detail).hint("join it to the command that needs it with `&&`")
             );
         }
-        let commit = board.map(|board| self.untouched_commit(board)).transpose()?.flatten();
-        let (content, settings) = (self.content(board, task)?, self.workflow_settings(board)?);
+        let commit = view.map(|view| self.untouched_commit(view)).transpose()?.flatten();
+        let (content, settings) = (self.content(view, task)?, self.workflow_settings(view)?);
         let git = self.repository()?;
-        let is_missing = |report: &GateReport| match board.filter(|_| task.is_none()) {
+        let is_missing = |report: &GateReport| match view.filter(|_| task.is_none()) {
             None => !report.state.holds(),
-            // Here the baseline is run for the record, which is of no use once the code has been changed.
-            Some(board) => commit.is_some_and(|commit| {
-                board
-                    .baseline_at(git, commit)
+            // This run only records the baseline before a task, which is possible only while the code is unchanged.
+            Some(view) => commit.is_some_and(|commit| {
+                view.baseline_at(git, commit)
                     .is_none_or(|record| !record.runs.iter().any(|run| run.is_of(&report.gate)))
             }),
         };
         let order = |gate: Gate, baseline| GateOrder {
-            foreign: board.and_then(|board| board.stranger(git, task, &gate)),
+            foreign: view.and_then(|view| view.foreign_commit(git, task, &gate)),
             gate,
             baseline,
         };
@@ -75,13 +74,13 @@ impl Planner<'_> {
             .gates
             .into_iter()
             .filter(|report| report.gate.command.is_some() && (!query.missing || is_missing(report)));
-        let setup = settings.setup.filter(|_| board.is_some_and(|board| self.awaits_setup(board)));
+        let setup = settings.setup.filter(|_| view.is_some_and(|view| self.awaits_setup(view)));
         Ok(GateOrders {
             task: report.task,
             root: self.repo.root().display().to_string(),
-            main_checkout: board
-                .filter(|board| board.home != **self.repo.root())
-                .map(|board| board.home.display().to_string()),
+            main_checkout: view
+                .filter(|view| view.home != **self.repo.root())
+                .map(|view| view.home.display().to_string()),
             content,
             commit: commit.map(|commit| commit.to_string()),
             timeout_seconds: settings.gate_timeout.map_or(DEFAULT_TIMEOUT_SECONDS, u64::from),
@@ -92,35 +91,35 @@ impl Planner<'_> {
         })
     }
 
-    /// HEAD, if the files here are that commit's and no task has changed anything in it.
-    fn untouched_commit(&mut self, board: &Board) -> Result<Option<Oid>> {
-        let is_untouched = match board.task_here() {
-            Some(task) => self.evidence(board, task)?.scope.files.is_empty(),
-            None => self.loose_changes(board)?.is_empty(),
+    /// Returns HEAD, if the files here match that commit and no task has changed anything in it.
+    fn untouched_commit(&mut self, view: &PlanView) -> Result<Option<Oid>> {
+        let is_untouched = match view.task_here() {
+            Some(task) => self.evidence(view, task)?.scope.files.is_empty(),
+            None => self.uncommitted_changes(view)?.is_empty(),
         };
-        Ok(board.head.filter(|_| is_untouched))
+        Ok(view.head.filter(|_| is_untouched))
     }
 
     /// Whether this is a task's own work tree, in which the setup command has yet to succeed.
-    fn awaits_setup(&self, board: &Board) -> bool {
+    fn awaits_setup(&self, view: &PlanView) -> bool {
         let entry =
-            board.task_here().filter(|_| board.home != **self.repo.root()).and_then(|task| board.records.entry(task));
+            view.task_here().filter(|_| view.home != **self.repo.root()).and_then(|task| view.records.entry(task));
         entry.is_some_and(|entry| entry.set_up_in.as_ref().is_none_or(|dir| **self.repo.root() != **dir))
     }
 
     pub fn record_gates(&mut self, ran: GateRuns) -> Result<GatesReport> {
         let query = GatesQuery { baseline: ran.task.is_none(), task: ran.task.clone(), missing: false };
-        let desk = self.desk()?;
-        let (board, task) = self.subject(&query)?;
-        let board = board.as_deref();
-        let id = board.zip(task).map(|(board, task)| board.task(task).id.clone());
-        let gates = self.gates_of(board, task);
+        let locked = self.lock_records()?;
+        let (view, task) = self.subject(&query)?;
+        let view = view.as_deref();
+        let id = view.zip(task).map(|(view, task)| view.task(task).id.clone());
+        let gates = self.gates_of(view, task);
         let runs: Vec<_> = ran.runs.iter().map(|run| judged(run, &ran.content)).collect();
         let is_still_wanted = |old: &Run| {
             gates.iter().any(|order| old.is_of(&order.gate)) && ran.runs.iter().all(|new| !old.is_of(&new.gate))
         };
-        let is_unfinished = board.zip(task).is_some_and(|(board, task)| board.standings[task].status.is_open());
-        desk.ledger(board, |ledger| {
+        let is_unfinished = view.zip(task).is_some_and(|(view, task)| view.task_states[task].status.is_open());
+        locked.ledger(view, |ledger| {
             let recorded = ledger.runs.entry(id.clone().unwrap_or_default()).or_default();
             recorded.retain(is_still_wanted);
             recorded.extend(runs.iter().cloned());
@@ -137,61 +136,61 @@ impl Planner<'_> {
                 _ => {}
             }
         })?;
-        if board.is_none() {
+        if view.is_none() {
             return self.gates_status(&query);
         }
-        self.note_preparation(&desk, &ran)?;
-        task.map(|task| self.note_progress(&desk, task)).transpose()?;
-        let next = Some(self.record_next(&desk, id.as_deref().filter(|_| is_unfinished))?);
+        self.note_preparation(&locked, &ran)?;
+        task.map(|task| self.note_progress(&locked, task)).transpose()?;
+        let next = Some(self.record_next(&locked, id.as_deref().filter(|_| is_unfinished))?);
         Ok(GatesReport { next, ..self.gates_status(&query)? })
     }
 
-    /// Remembers that the setup command has run, and what it and the baseline have left in an untouched work tree.
-    fn note_preparation(&mut self, desk: &Desk, ran: &GateRuns) -> Result<()> {
-        let board = self.board()?;
-        let Some((at, mut entry)) = board.task_here().and_then(|at| Some((at, board.records.entry(at)?.clone())))
-        else {
+    /// Records that the setup command has run, and which files it and the baseline created in an unchanged work tree.
+    fn note_preparation(&mut self, locked: &LockedRecords, ran: &GateRuns) -> Result<()> {
+        let view = self.view()?;
+        let Some((at, mut entry)) = view.task_here().and_then(|at| Some((at, view.records.entry(at)?.clone()))) else {
             return Ok(());
         };
         if ran.set_up {
             entry.set_up_in = Some(self.repo.root().display().to_string());
         }
         if ran.commit.is_some() && (ran.set_up || ran.task.is_none()) {
-            let task = board.task(at);
+            let task = view.task(at);
             let added = self
-                .since_head(&board)?
+                .since_head(&view)?
                 .into_iter()
                 .filter(|change| change.before.is_none())
                 .map(|change| change.path.to_string());
             let is_generated = |path: &String| {
                 !entry.strays.contains(path)
-                    && (task.scope.is_empty() || task.placing(path, |_| false) != Placing::Inside)
+                    && (task.scope.is_empty() || task.scope_match(path, |_| false) != ScopeMatch::Inside)
             };
             let generated: Vec<_> = added.filter(is_generated).collect();
             entry.generated.extend(generated);
         } else if !ran.set_up {
             return Ok(());
         }
-        desk.ledger(Some(&board), |ledger| _ = ledger.tasks.insert(board.task(at).id.clone(), entry))
+        locked.ledger(Some(&view), |ledger| _ = ledger.tasks.insert(view.task(at).id.clone(), entry))
     }
 
-    /// Gates that hold are a step of the task. They also make it done again after the base was merged into it.
-    fn note_progress(&mut self, desk: &Desk, at: usize) -> Result<()> {
-        let board = self.board()?;
-        let is_unmerged = board.task_here() == Some(at);
-        let Some(entry) = board.records.entry(at).filter(|_| is_unmerged) else { return Ok(()) };
-        let evidence = self.evidence(&board, at)?;
+    /// Records passing gates as progress of the task. If the base was merged into a done task, this makes it done
+    /// again.
+    fn note_progress(&mut self, locked: &LockedRecords, at: usize) -> Result<()> {
+        let view = self.view()?;
+        let is_unmerged = view.task_here() == Some(at);
+        let Some(entry) = view.records.entry(at).filter(|_| is_unmerged) else { return Ok(()) };
+        let evidence = self.evidence(&view, at)?;
         match &entry.done {
-            Some(done) if board.records.objections(at, &evidence).is_empty() => {
-                self.record_done(desk, &board, at, done.mark_travels, entry.disposition)
+            Some(done) if view.records.objections(at, &evidence).is_empty() => {
+                self.record_done(locked, &view, at, done.mark_travels, entry.disposition)
             }
-            _ if evidence.gates.holds => desk.record_step(&board, at, entry.clone()),
+            _ if evidence.gates.holds => locked.record_step(&view, at, entry.clone()),
             _ => Ok(()),
         }
     }
 }
 
-/// The end of the output is kept in a file and shown to agents, so a credential in it is left out.
+/// Judges a run, and keeps the end of its output. That is stored and shown to agents, so credentials are redacted.
 fn judged(run: &GateRun, content: &str) -> Run {
     let output = readable(&run.output);
     let (state, reason) = judge(run, &output);

@@ -1,17 +1,17 @@
-//! Keeps the work of a discarded or retired task from reaching the base with one that was stacked on it.
+//! Keeps the work of a discarded or retired task from reaching the base with a task that was stacked on it.
 
 use nexus_api::workflow::{TaskStatus, short};
 use nexus_git::{Commit, Git};
 
 use super::Planner;
 use super::own_work::is_by;
-use super::view::Board;
-use super::writer::Desk;
+use super::view::PlanView;
+use super::writer::LockedRecords;
 use crate::Result;
 use crate::next::quoted;
 use crate::progress::GivenUp;
 
-impl Board {
+impl PlanView {
     pub fn given_up_in(&self, git: &Git, at: usize) -> Result<Option<GivenUp>> {
         let (discarded, given_up) = (&self.records.ledger.discarded, self.tasks_that(TaskStatus::is_given_up));
         let ends = self.tips[at].zip(self.parent(at)).filter(|_| !discarded.is_empty() || !given_up.is_empty());
@@ -26,11 +26,12 @@ impl Board {
             let owner = tagged.or(owners.get(&commit.id)).copied().or_else(recorded)?;
             (owner != at && !self.base.contains(git, commit.id)).then_some((commit.id, &self.task(owner).id))
         };
-        let standing = &self.standings[at];
-        let (id, place, branch) = (&self.task(at).id, standing.place(), standing.branch.as_deref().unwrap_or_default());
+        let task_state = &self.task_states[at];
+        let (id, place, branch) =
+            (&self.task(at).id, task_state.place(), task_state.branch.as_deref().unwrap_or_default());
         Ok(git.commits(parent_tip, tip)?.iter().rev().find_map(owner).map(|(last, owner)| GivenUp {
             story: format!("the branch of {id} holds the commits of {owner}, which were given up"),
-            remedy: format!(
+            fix_command: format!(
                 "git{place} rebase --autostash --onto {} {} {}",
                 quoted(parent),
                 short(&last.to_string()),
@@ -41,15 +42,17 @@ impl Board {
 }
 
 impl Planner<'_> {
-    /// Remembers a task's commits, since its branch may go, and says which other branches still hold them.
-    pub(super) fn note_discarded(&mut self, desk: &Desk, at: usize) -> Result<Vec<String>> {
-        let board = self.board()?;
+    /// Records a discarded task's commits, since its branch may be deleted, and says which other branches still have
+    /// them.
+    pub(super) fn note_discarded(&mut self, locked: &LockedRecords, at: usize) -> Result<Vec<String>> {
+        let view = self.view()?;
         let git = self.repository()?;
         let commits =
-            board.commits_of(git, at)?.into_iter().map(|commit| (commit.to_string(), board.task(at).id.clone()));
-        desk.ledger(Some(&board), |ledger| ledger.discarded.extend(commits))?;
-        let live = board.tasks_that(|status| status.is_under_way() || status == TaskStatus::Done);
-        let held = live.into_iter().filter_map(|task| board.given_up_in(git, task).transpose());
-        held.map(|held| held.map(|it| format!("{}; `{}` takes them off", it.story, it.remedy))).collect()
+            view.commits_of(git, at)?.into_iter().map(|commit| (commit.to_string(), view.task(at).id.clone()));
+        locked.ledger(Some(&view), |ledger| ledger.discarded.extend(commits))?;
+        let live = view.tasks_that(|status| status.is_under_way() || status == TaskStatus::Done);
+        let held = live.into_iter().filter_map(|task| view.given_up_in(git, task).transpose());
+        held.map(|held| held.map(|given_up| format!("{}; `{}` takes them off", given_up.story, given_up.fix_command)))
+            .collect()
     }
 }

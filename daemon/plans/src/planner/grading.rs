@@ -1,13 +1,13 @@
-//! What the evidence says of finished tasks, blocked tasks and findings.
+//! Checks finished tasks, blocked tasks and findings against the present code.
 
 use nexus_api::render::counted;
 use nexus_api::workflow::*;
 use nexus_git::Oid;
 
+use super::anchors::AnchorFollower;
 use super::own_work::is_by;
-use super::tracer::Tracer;
-use super::view::Board;
-use super::{Planner, some_of};
+use super::view::PlanView;
+use super::{Planner, first_few};
 use crate::Result;
 use crate::citation::Target;
 use crate::plan::Triage;
@@ -15,41 +15,42 @@ use crate::plan::Triage;
 /// The shell's exit codes for a command that it cannot find or run.
 pub const NOT_RUNNABLE: [Option<i32>; 2] = [Some(126), Some(127)];
 
-impl Board {
-    /// The commits between which a finished task's change lies.
-    fn range(&self, tracer: &Tracer, at: usize) -> Result<Option<(Oid, Oid)>> {
-        let git = tracer.git;
+impl PlanView {
+    /// Returns the two commits between which a finished task's change lies.
+    fn range(&self, follower: &AnchorFollower, at: usize) -> Result<Option<(Oid, Oid)>> {
+        let git = follower.git;
         let tagged: Vec<_> =
-            self.own_work(git)?.commits.iter().filter(|it| is_by(&it.subject, &self.task(at).id)).collect();
-        let merged = tagged.iter().rfind(|it| it.parents.len() == 2).map(|merge| (merge.parents[0], merge.id));
+            self.own_work(git)?.commits.iter().filter(|commit| is_by(&commit.subject, &self.task(at).id)).collect();
+        let merged = tagged.iter().rfind(|commit| commit.parents.len() == 2).map(|merge| (merge.parents[0], merge.id));
         Ok(self
             .recorded_range(git, at)
             .or(merged)
             .or_else(|| Some((*tagged.first()?.parents.first()?, tagged.last()?.id))))
     }
 
-    /// Follows what a task added to the working tree. When unsure, it has drifted.
-    pub fn grade(&self, tracer: &Tracer, at: usize, gates: &GatesReport) -> Result<(Grade, String)> {
-        let (git, standing) = (tracer.git, &self.standings[at]);
-        if let Some(failed) = gates.gates.iter().find(|it| {
-            !it.baseline
-                && it.state == GateState::Failed
-                && it.exit_code.is_some()
-                && !NOT_RUNNABLE.contains(&it.exit_code)
+    /// Grades a finished task by following what it added to the working tree. If that is unclear, the grade is
+    /// `Drifted`.
+    pub fn grade(&self, follower: &AnchorFollower, at: usize, gates: &GatesReport) -> Result<(Grade, String)> {
+        let (git, task_state) = (follower.git, &self.task_states[at]);
+        if let Some(failed) = gates.gates.iter().find(|gate| {
+            !gate.baseline
+                && gate.state == GateState::Failed
+                && gate.exit_code.is_some()
+                && !NOT_RUNNABLE.contains(&gate.exit_code)
         }) {
             return Ok((Grade::Regressed, format!("its gate {} fails: {}", failed.gate, failed.reason)));
         }
-        let Some(((fork, tip), head)) = self.range(tracer, at)?.zip(self.head) else {
+        let Some(((fork, tip), head)) = self.range(follower, at)?.zip(self.head) else {
             return Ok((
                 Grade::Drifted,
                 format!("no commit of it is known; `nexus gates run {}` checks it", self.task(at).id),
             ));
         };
         let is_merged_here =
-            standing.status == TaskStatus::Merged && self.base.tips().all(|base| git.contains(head, base));
+            task_state.status == TaskStatus::Merged && self.base.tips().all(|base| git.contains(head, base));
         if !git.contains(head, tip) && !is_merged_here {
-            return Ok(match &standing.branch {
-                _ if standing.status == TaskStatus::Merged => {
+            return Ok(match &task_state.branch {
+                _ if task_state.status == TaskStatus::Merged => {
                     (Grade::Drifted, format!("it is on {}, which this checkout is behind", self.base.name))
                 }
                 Some(branch) => (Grade::Verified, format!("{branch} is as it was when the task was done")),
@@ -59,8 +60,9 @@ impl Board {
                 ),
             });
         }
-        let change = tracer.between(fork, Some(tip));
-        let files: Vec<_> = change.differences().iter().filter(|it| !self.is_record(&it.path)).collect();
+        let change = follower.between(fork, Some(tip));
+        let files: Vec<_> =
+            change.differences().iter().filter(|difference| !self.is_record(&difference.path)).collect();
         let (mut added, mut altered) = (0, Vec::new());
         for file in &files {
             let earlier = change.source(&change.from, &file.path);
@@ -69,54 +71,60 @@ impl Board {
                 .map(|source| source.additions(earlier.as_deref()))
                 .unwrap_or_default()
             {
-                let trail = tracer.follow(&file.path, &Target::Lines(lines), Some(tip), None);
-                let by_others = tracer.by_others(&trail, self.own_work(git)?, head, self.task_here().is_some());
-                let state = by_others.map_or(trail.fate.state, |fate| fate.state);
+                let followed = follower.follow(&file.path, &Target::Lines(lines), Some(tip), None);
+                let by_others = follower.by_others(&followed, self.own_work(git)?, head, self.task_here().is_some());
+                let state = by_others.map_or(followed.outcome.state, |outcome| outcome.state);
                 added += 1;
-                altered.extend(
-                    (state > AnchorState::Moved)
-                        .then(|| (state, format!("{} is {state}", trail.target.spelled(&trail.path)))),
-                );
+                if state > AnchorState::Moved {
+                    altered.push((state, format!("{} is {state}", followed.target.spelled(&followed.path))));
+                }
             }
         }
-        let is_reverted = !files.is_empty() && files.iter().all(|it| git.blob_at(&tracer.work, &it.path) == it.before);
+        let is_reverted =
+            !files.is_empty() && files.iter().all(|file| git.blob_at(&follower.work, &file.path) == file.before);
         let is_committed =
-            files.iter().all(|it| git.blob_at(&tracer.work, &it.path) == git.blob_of_commit(head, &it.path));
+            files.iter().all(|file| git.blob_at(&follower.work, &file.path) == git.blob_of_commit(head, &file.path));
         let stories: Vec<_> = altered.iter().map(|(_, story)| story.clone()).collect();
-        Ok(match () {
-            () if is_committed && is_reverted && (added == 0 || !altered.is_empty()) => {
-                (Grade::Regressed, "its change has been reverted".into())
-            }
-            () if is_committed
-                && added > 0
-                && altered.iter().filter(|it| it.0 == AnchorState::Gone).count() == added =>
-            {
-                (Grade::Regressed, "all that it added is gone".into())
-            }
-            () if altered.is_empty() => {
-                (Grade::Verified, format!("no one else has altered its change of {}", counted(files.len(), "file")))
-            }
-            () => (
+        Ok(if is_committed && is_reverted && (added == 0 || !altered.is_empty()) {
+            (Grade::Regressed, "its change has been reverted".into())
+        } else if is_committed
+            && added > 0
+            && altered.iter().filter(|alteration| alteration.0 == AnchorState::Gone).count() == added
+        {
+            (Grade::Regressed, "all that it added is gone".into())
+        } else if altered.is_empty() {
+            (Grade::Verified, format!("no one else has altered its change of {}", counted(files.len(), "file")))
+        } else {
+            (
                 Grade::Drifted,
-                format!("of what it added, {}; `nexus gates run {}` checks it", some_of(&stories), self.task(at).id),
-            ),
+                format!("of what it added, {}; `nexus gates run {}` checks it", first_few(&stories), self.task(at).id),
+            )
         })
     }
 
-    /// The commit that removed the last of a finding's evidence, or else what others have changed of it.
-    pub fn fate_of(&self, tracer: &Tracer, finding: &Triage) -> Result<Result<Oid, Vec<String>>> {
-        let work = self.own_work(tracer.git)?;
+    /// Returns the commit that removed the last of a finding's evidence, or else what others have changed of the
+    /// evidence.
+    pub fn outcome_of_finding(&self, follower: &AnchorFollower, finding: &Triage) -> Result<Result<Oid, Vec<String>>> {
+        let work = self.own_work(follower.git)?;
         let (mut removals, mut changes) = (Vec::new(), Vec::new());
         for citation in &finding.evidence {
-            for trail in self.trails(tracer, None, citation)? {
+            for followed in self.followed_anchors(follower, None, citation)? {
                 let removes = |commit: &&nexus_git::Commit| {
-                    tracer.step(&trail, commit.parents[0], Some(commit.id)).is_some_and(|it| it.now.is_none())
+                    follower
+                        .step(&followed, commit.parents[0], Some(commit.id))
+                        .is_some_and(|outcome| outcome.now.is_none())
                 };
-                let removal =
-                    trail.fate.now.is_none().then(|| tracer.touching(&trail, work).into_iter().find(removes)).flatten();
-                removals.push(removal.and_then(|commit| work.commits.iter().position(|it| it.id == commit.id)));
+                let removal = followed
+                    .outcome
+                    .now
+                    .is_none()
+                    .then(|| follower.touching(&followed, work).into_iter().find(removes))
+                    .flatten();
+                removals.push(removal.and_then(|commit| work.commits.iter().position(|known| known.id == commit.id)));
                 changes.extend(
-                    Some(self.judged(tracer, &trail, citation)?).filter(super::drift::is_blocking).map(|it| it.story()),
+                    Some(self.judged(follower, &followed, citation)?)
+                        .filter(super::drift::is_blocking)
+                        .map(|anchor| anchor.story()),
                 );
             }
         }
@@ -126,37 +134,37 @@ impl Board {
 }
 
 impl Planner<'_> {
-    /// Each finished task by its position, with its grade.
-    pub(super) fn grades(&mut self, board: &Board) -> Result<Vec<(usize, GradedTask)>> {
-        let finished = board.tasks_that(TaskStatus::is_finished);
+    /// Grades each finished task, and returns the grades with the tasks' positions.
+    pub(super) fn grades(&mut self, view: &PlanView) -> Result<Vec<(usize, GradedTask)>> {
+        let finished = view.tasks_that(TaskStatus::is_finished);
         let gates =
-            finished.iter().map(|&task| self.gates_report(Some(board), Some(task))).collect::<Result<Vec<_>>>()?;
+            finished.iter().map(|&task| self.gates_report(Some(view), Some(task))).collect::<Result<Vec<_>>>()?;
         let work = self.work_snapshot()?;
-        let tracer = Tracer::new(self, work)?;
+        let follower = AnchorFollower::new(self, work)?;
         let graded = |(task, gates)| {
-            let (grade, reason) = board.grade(&tracer, task, gates)?;
-            Ok((task, GradedTask { task: board.task(task).id.clone(), grade, reason }))
+            let (grade, reason) = view.grade(&follower, task, gates)?;
+            Ok((task, GradedTask { task: view.task(task).id.clone(), grade, reason }))
         };
         finished.into_iter().zip(&gates).map(graded).collect()
     }
 
-    pub(super) fn classify_block(&mut self, board: &Board, at: usize) -> Result<BlockedTask> {
+    pub(super) fn classify_block(&mut self, view: &PlanView, at: usize) -> Result<BlockedTask> {
         let (block, drifted, evidence) =
-            (board.records.block(at), self.drifted(board, at)?, self.evidence(board, at).ok());
-        let said = some_of(&block.map(|block| block.remarks()).unwrap_or_default());
-        let breaches = evidence.iter().flat_map(|it| it.scope.breaches()).collect::<Vec<_>>();
-        let mut gates = evidence.iter().flat_map(|it| &it.gates.gates);
-        let unrunnable = gates.find(|it| it.state == GateState::Failed && NOT_RUNNABLE.contains(&it.exit_code));
+            (view.records.block(at), self.drifted(view, at)?, self.evidence(view, at).ok());
+        let said = first_few(&block.map(|block| block.remarks()).unwrap_or_default());
+        let breaches = evidence.iter().flat_map(|evidence| evidence.scope.breaches()).collect::<Vec<_>>();
+        let mut gates = evidence.iter().flat_map(|evidence| &evidence.gates.gates);
+        let unrunnable = gates.find(|gate| gate.state == GateState::Failed && NOT_RUNNABLE.contains(&gate.exit_code));
         let (class, reason) = match (block.and_then(|block| block.class), unrunnable) {
             (Some(class), _) => (Some(class), said),
-            _ if !drifted.is_empty() => (Some(BlockClass::Drift), some_of(&drifted)),
+            _ if !drifted.is_empty() => (Some(BlockClass::Drift), first_few(&drifted)),
             (_, Some(it)) => (Some(BlockClass::Environment), format!("{}: {}", it.gate, it.reason)),
-            _ if !breaches.is_empty() => (Some(BlockClass::Scope), some_of(&breaches)),
+            _ if !breaches.is_empty() => (Some(BlockClass::Scope), first_few(&breaches)),
             _ if block.is_some_and(|block| block.result == HandoffResult::NeedsContext) => {
                 (Some(BlockClass::Authority), said)
             }
             _ => (None, said),
         };
-        Ok(BlockedTask { task: board.task(at).id.clone(), class, reason })
+        Ok(BlockedTask { task: view.task(at).id.clone(), class, reason })
     }
 }

@@ -1,17 +1,17 @@
-//! Records what a role hands back, bound to the task's criteria and diff.
+//! Records the result that a role reports, together with digests of the task's criteria and diff.
 
 use nexus_api::render::counted;
 use nexus_api::workflow::*;
 use nexus_api::{Problem, secrets};
 use serde_json::{Value, json};
 
-use super::view::Board;
+use super::view::PlanView;
 use super::{Planner, refusal, require_no_credential};
 use crate::Result;
 use crate::handoff::{Handoff, STAMP_FIELD, Stamp, handoff_file};
 use crate::progress::{MAX_FAILED_REVIEWS, Review, sign_off};
 
-/// Each text in a JSON value, after its key if it has one, since a key such as `password` tells what the text is.
+/// Lists each text in a JSON value after its key, since a key such as `password` shows that the text is a credential.
 fn texts(key: &str, json: &Value) -> Vec<String> {
     match json {
         Value::Object(fields) => fields.iter().flat_map(|(key, value)| texts(key, value)).collect(),
@@ -29,15 +29,15 @@ impl Planner<'_> {
             Problem::bad_input("bad-handoff", format!("the handoff is not recorded: {fault}"))
                 .hint(format!("`nexus task handoff --role {role} --schema` describes it"))
         })?;
-        let desk = self.desk()?;
-        let board = self.board()?;
+        let locked = self.lock_records()?;
+        let view = self.view()?;
         let stated = ["task_id", "task"]
             .iter()
             .find_map(|key| json.get(key))
             .map(|id| id.as_str().map_or(id.to_string(), str::to_owned));
-        let at = board.meant(query.task.as_deref().or(stated.as_deref()))?;
-        let (task, records) = (board.task(at), &board.records);
-        if let Some(other) = stated.filter(|stated| board.plan().position(stated) != Some(at)) {
+        let at = view.named_or_current(query.task.as_deref().or(stated.as_deref()))?;
+        let (task, records) = (view.task(at), &view.records);
+        if let Some(other) = stated.filter(|stated| view.plan().position(stated) != Some(at)) {
             return Err(Problem::bad_input("bad-handoff", format!("the handoff is about {other}, not {}", task.id))
                 .hint("correct or remove its task_id"));
         }
@@ -51,20 +51,20 @@ impl Planner<'_> {
             _ => vec![role],
         };
         self.repo.compare_stats()?;
-        let evidence = self.evidence(&board, at)?;
+        let evidence = self.evidence(&view, at)?;
         if role == HandoffRole::CodeReviewer
             && !matches!(records.review(at, HandoffRole::SpecReviewer, &evidence), Review::Holds)
         {
             let detail = format!("{} has no spec approval that holds, and code review comes after it", task.id);
             return Err(refusal("spec-review-first", detail, "`nexus next` gives the next step"));
         }
-        // A verdict that is only said again is no new round.
+        // Repeating a rejection of the same diff does not count as another failed review.
         let is_repeated = roles.iter().any(|&role| matches!(records.review(at, role, &evidence), Review::Rejects(_)));
-        let mut entry = board.entry_or_adopted(at);
+        let mut entry = view.entry_or_adopted(at);
         entry.failed_reviews += u32::from(handoff.result.is_rejection() && !is_repeated);
-        entry.moved_at = Some(super::instant());
+        entry.moved_at = Some(super::now_with_millis());
         let failures = entry.failed_reviews as usize;
-        let clock = desk.ledger(Some(&board), |ledger| {
+        let clock = locked.ledger(Some(&view), |ledger| {
             ledger.tasks.insert(task.id.clone(), entry);
             ledger.tick()
         })?;
@@ -73,7 +73,7 @@ impl Planner<'_> {
         let signed: Vec<_> =
             evidence.gates.gates.iter().filter(|gate| signs_off && gate.state == GateState::NeedsReader).collect();
         let stamp = Stamp {
-            plan: board.plan().name.clone(),
+            plan: view.plan().name.clone(),
             criteria: task.criteria_digest(),
             diff: evidence.diff.clone(),
             clock,
@@ -86,8 +86,8 @@ impl Planner<'_> {
             ("task_id", json!(task.id)),
             ("agent", json!(role)),
             ("created_at", json!(nexus_files::now())),
-            ("plan_commit", json!(board.plan().commit)),
-            ("commit", json!(board.tips[at].map(|tip| tip.to_string()))),
+            ("plan_commit", json!(view.plan().commit)),
+            ("commit", json!(view.tips[at].map(|tip| tip.to_string()))),
             ("branch", json!(evidence.scope.branch)),
             ("files_changed", json!(evidence.scope.files)),
             ("verification_gates", gates),
@@ -95,28 +95,28 @@ impl Planner<'_> {
         ];
         fields.extend(facts.map(|(key, value)| (key.to_owned(), value)));
         let files: Vec<_> = roles.iter().map(|&role| handoff_file(&task.id, role)).collect();
-        files.iter().try_for_each(|file| desk.write_json(file, &fields))?;
+        files.iter().try_for_each(|file| locked.write_json(file, &fields))?;
 
         let mut details: Vec<_> = signed.iter().map(|report| format!("signed off: {}", report.gate)).collect();
         if handoff.result.is_rejection() {
             details.push(format!("{} of at most {MAX_FAILED_REVIEWS}", counted(failures, "failed review")));
         }
         let summary = format!("Recorded {} from the {role} of {}.", handoff.result, task.id);
-        self.receipt(&desk, Some(&task.id), summary, details, files)
+        self.receipt(&locked, Some(&task.id), summary, details, files)
     }
 
-    /// The latest result of each role, and whether it still counts.
-    pub(super) fn handoff_summaries(&mut self, board: &Board, at: usize) -> Vec<HandoffSummary> {
-        let (handoffs, status) = (&board.records.handoffs[at], board.standings[at].status);
-        // The diff of a merged task is no longer the difference from the base.
+    /// Summarises the latest result of each role, and says whether it still counts.
+    pub(super) fn handoff_summaries(&mut self, view: &PlanView, at: usize) -> Vec<HandoffSummary> {
+        let (handoffs, status) = (&view.records.handoffs[at], view.task_states[at].status);
+        // A merged task has no diff to compare, since it no longer differs from the base.
         let has_a_diff = !handoffs.is_empty() && status != TaskStatus::Merged;
-        let evidence = has_a_diff.then(|| self.evidence(board, at).ok()).flatten();
+        let evidence = has_a_diff.then(|| self.evidence(view, at).ok()).flatten();
         let summary = |handoff: &Handoff| {
             let stale_because = match status {
                 TaskStatus::Todo => Some("is about earlier work, since this task has not started"),
                 TaskStatus::Discarded => Some("is about work that was discarded"),
                 _ if handoff.role == HandoffRole::Implementer => None,
-                _ => board.records.staleness(at, handoff, evidence.as_deref()),
+                _ => view.records.staleness(at, handoff, evidence.as_deref()),
             };
             HandoffSummary {
                 role: handoff.role,
@@ -128,7 +128,7 @@ impl Planner<'_> {
             }
         };
         let mut summaries: Vec<_> = handoffs.iter().map(|handoff| (handoff.clock(), summary(handoff))).collect();
-        // A single reviewer's verdict is stored for both roles. The spec review is the one that goes stale first.
+        // A single reviewer's verdict is stored for both roles. The spec review's copy is kept, as it goes stale first.
         summaries.dedup_by(|(clock, _), (kept_clock, kept)| {
             let is_same = clock == kept_clock && *clock > 0;
             if is_same {

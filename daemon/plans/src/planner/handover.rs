@@ -1,9 +1,9 @@
-//! A note for the next session, and what that session reads first.
+//! Writes a note for the next session, and gathers what that session reads first.
 
 use nexus_api::workflow::*;
 
 use super::reader::Reader;
-use super::view::Board;
+use super::view::PlanView;
 use super::{Planner, require_no_credential, today};
 use crate::Result;
 use crate::handover::{COMPLETED, COMPUTED_STEP, DECISIONS, NEXT_STEPS, SUMMARY, date_and_number};
@@ -14,10 +14,10 @@ use crate::templates::section;
 const UPCOMING_TASKS: usize = 5;
 const KEY_FILES: usize = 12;
 
-impl Board {
+impl PlanView {
     fn titles(&self, holds: impl Fn(TaskStatus) -> bool) -> Vec<String> {
         let title =
-            |at: usize| format!("{}: {} ({})", self.task(at).id, self.task(at).title, self.standings[at].status);
+            |at: usize| format!("{}: {} ({})", self.task(at).id, self.task(at).title, self.task_states[at].status);
         self.tasks_that(holds).into_iter().map(title).collect()
     }
 }
@@ -28,46 +28,42 @@ impl Planner<'_> {
             "the handover",
             request.summary.iter().chain(&request.decisions).chain(&request.next_steps),
         )?;
-        let desk = self.desk()?;
-        let board = self.board()?;
+        let locked = self.lock_records()?;
+        let view = self.view()?;
         let mut decisions =
-            board.records.handover.as_ref().map(|earlier| earlier.whole.decisions.clone()).unwrap_or_default();
+            view.records.handover.as_ref().map(|earlier| earlier.whole.decisions.clone()).unwrap_or_default();
         decisions.retain(|earlier| !request.decisions.contains(earlier));
         decisions.extend(request.decisions.iter().cloned());
         let (next, date) = (self.next_step(None)?, today());
-        let evidence = board.task_here().map(|task| self.evidence(&board, task)).transpose()?;
+        let evidence = view.task_here().map(|task| self.evidence(&view, task)).transpose()?;
         let changed = match &evidence {
             Some(evidence) => evidence.scope.files.clone(),
-            None => self.since_head(&board).unwrap_or_default().iter().map(|it| it.path.to_string()).collect(),
+            None => self.since_head(&view).unwrap_or_default().iter().map(|change| change.path.to_string()).collect(),
         };
-        let blocks = board
+        let blocks = view
             .tasks_that(|status| status == TaskStatus::Blocked)
             .into_iter()
-            .filter_map(|task| board.records.block(task));
+            .filter_map(|task| view.records.block(task));
         let state = [
-            board
-                .branch
+            view.branch
                 .as_ref()
-                .zip(board.head)
+                .zip(view.head)
                 .map(|(branch, head)| format!("On {branch} at {}", short(&head.to_string()))),
-            self.drift(&board).ok().map(|drift| format!("Drift {}", drift.headline())),
+            self.drift(&view).ok().map(|drift| format!("Drift {}", drift.headline())),
         ];
         let text = [
             format!(
                 "---\ntype: planning\nentity: session-handover\nplan: \"{}\"\nsession_date: \"{date}\"\n---\n# Session Handover: {date}\n",
-                board.plan().name
+                view.plan().name
             ),
             section(SUMMARY, request.summary.clone()),
-            section(COMPLETED, board.titles(TaskStatus::is_finished)),
-            section("In Progress", board.titles(TaskStatus::is_under_way)),
-            section("Not Started", board.titles(|status| status == TaskStatus::Todo)),
+            section(COMPLETED, view.titles(TaskStatus::is_finished)),
+            section("In Progress", view.titles(TaskStatus::is_under_way)),
+            section("Not Started", view.titles(|status| status == TaskStatus::Todo)),
             section(DECISIONS, decisions),
             section("Modified Files", changed.iter().map(|file| nexus_api::render::markdown_code(file))),
-            section("Pending Tests", evidence.iter().flat_map(|it| it.gate_faults(|state| !state.holds()))),
-            section(
-                "Blockers & Issues",
-                blocks.flat_map(|block| block.remarks()).chain(board.records.blockers.clone()),
-            ),
+            section("Pending Tests", evidence.iter().flat_map(|evidence| evidence.gate_faults(|state| !state.holds()))),
+            section("Blockers & Issues", blocks.flat_map(|block| block.remarks()).chain(view.records.blockers.clone())),
             section(
                 NEXT_STEPS,
                 request
@@ -78,7 +74,7 @@ impl Planner<'_> {
             ),
             section("Context for Next Session", state.into_iter().flatten()),
         ];
-        let names = desk.files().list(&board.plan().handover_folder())?;
+        let names = locked.files().list(&view.plan().handover_folder())?;
         let last = names
             .iter()
             .filter_map(|name| date_and_number(name))
@@ -87,10 +83,10 @@ impl Planner<'_> {
             .max();
         let file = format!(
             "{}/session-{date}{}.md",
-            board.plan().handover_folder(),
+            view.plan().handover_folder(),
             last.map(|last| format!("-{}", last + 1)).unwrap_or_default()
         );
-        desk.files().write(&file, text.concat().as_bytes())?;
+        locked.files().write(&file, text.concat().as_bytes())?;
         Ok(Receipt {
             summary: "Wrote a handover. `nexus plan resume` reads it.".into(),
             files: vec![file],
@@ -99,14 +95,14 @@ impl Planner<'_> {
     }
 
     pub fn resume(&mut self) -> Result<Resumption> {
-        let board = self.board()?;
-        let briefing = self.briefing_of(&board, None)?;
-        let mut files = Reader::new(&board.home);
-        let newest = board.records.handover.as_ref().map(|handover| handover.whole.file.clone());
-        let mut key_files = vec![board.plan().file.clone()];
-        if let Some(task) = board.situation().focus().map(|task| board.task(task)) {
+        let view = self.view()?;
+        let briefing = self.briefing_of(&view, None)?;
+        let mut files = Reader::new(&view.home);
+        let newest = view.records.handover.as_ref().map(|handover| handover.whole.file.clone());
+        let mut key_files = vec![view.plan().file.clone()];
+        if let Some(task) = view.situation().focus().map(|task| view.task(task)) {
             let brief = Some(task.brief_file()).filter(|file| files.read(file).is_some());
-            let cited = task.citations.iter().flat_map(|it| [&it.file, &it.path]).cloned();
+            let cited = task.citations.iter().flat_map(|citation| [&citation.file, &citation.path]).cloned();
             for file in brief.into_iter().chain([task.file.clone()]).chain(cited).chain(self.scope_files(task)) {
                 if !key_files.contains(&file) && key_files.len() < KEY_FILES {
                     key_files.push(file);
@@ -120,7 +116,7 @@ impl Planner<'_> {
                 .and_then(|file| files.read(file))
                 .map(|text| text[front_matter(&text)..].to_owned()),
             handover_file: newest,
-            upcoming: board.titles(TaskStatus::is_open).into_iter().take(UPCOMING_TASKS).collect(),
+            upcoming: view.titles(TaskStatus::is_open).into_iter().take(UPCOMING_TASKS).collect(),
             key_files,
         })
     }

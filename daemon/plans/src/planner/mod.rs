@@ -26,9 +26,9 @@ mod starting;
 mod view;
 mod writer;
 
+mod anchors;
 mod comparison;
 mod tasks;
-mod tracer;
 
 use std::sync::Arc;
 
@@ -48,9 +48,9 @@ pub struct Planner<'p> {
 /// What the planner remembers about one work tree between questions.
 #[derive(Default)]
 pub struct State {
-    survey: Option<view::Survey>,
+    cached_view: Option<view::CachedView>,
     derived: Derived,
-    /// A version of the files and its digest, from which the next digest is found by their difference.
+    /// The last version of the files and its digest. The next digest is computed from the difference.
     content: (Snapshot, u128),
     store: comparison::Store,
     /// The work trees of tasks, by their roots.
@@ -58,19 +58,21 @@ pub struct State {
 }
 
 impl State {
-    /// Call this before each question, since no file event tells of edits in other work trees.
+    /// Forgets the files of other work trees. Call this before each question, since no file event reports edits there.
     pub fn invalidate_other_worktrees(&mut self) {
         self.others.retain(|_, other| !other.git().has_other_depth());
-        self.others.values_mut().for_each(|other| other.invalidate());
+        for other in self.others.values_mut() {
+            other.invalidate();
+        }
     }
 }
 
-/// What holds until a file of the code, a record or a ref changes.
+/// The results that are cached until a source file, a record or a ref changes.
 #[derive(Default)]
 struct Derived {
     generation: u64,
     drift: Option<Arc<DriftReport>>,
-    /// With the files of the task's own work tree, if that is another one.
+    /// The evidence of each task, with the files of the task's work tree if that is not this one.
     evidence: FxHashMap<usize, (Option<Snapshot>, Arc<Evidence>)>,
     uncommitted: Option<Vec<String>>,
     docs: Option<Arc<DocsStatus>>,
@@ -101,13 +103,16 @@ impl<'p> Planner<'p> {
     }
 
     fn repository(&self) -> Result<&Git> {
-        self.repo.git().map_err(|problem| match problem.is_bad_input() {
-            true => nexus_api::Problem::bad_input(
-                "no-git",
-                format!("{} is not a git repository", self.repo.root().display()),
-            )
-            .hint("tasks, gates and drift need one; run `git init` and commit"),
-            false => problem.clone(),
+        self.repo.git().map_err(|problem| {
+            if problem.is_bad_input() {
+                nexus_api::Problem::bad_input(
+                    "no-git",
+                    format!("{} is not a git repository", self.repo.root().display()),
+                )
+                .hint("tasks, gates and drift need one; run `git init` and commit")
+            } else {
+                problem.clone()
+            }
         })
     }
 
@@ -117,8 +122,8 @@ impl<'p> Planner<'p> {
     }
 }
 
-/// Precise enough to compare with the time of a checkpoint.
-fn instant() -> String {
+/// Returns the present time to the millisecond, so that it can be compared with the time of a checkpoint.
+fn now_with_millis() -> String {
     format!("{:.3}", jiff::Timestamp::now())
 }
 
@@ -126,7 +131,7 @@ fn today() -> String {
     nexus_files::now()[..10].to_owned()
 }
 
-/// The request is sound, and the state of the work does not allow it.
+/// Makes the error for a valid request that the present state of the work does not allow.
 fn refusal(code: &str, detail: impl ToString, hint: impl ToString) -> nexus_api::Problem {
     nexus_api::Problem::new(409, code, detail).hint(hint)
 }
@@ -135,8 +140,8 @@ fn require_no_credential<T: AsRef<str>>(what: &str, texts: impl IntoIterator<Ite
     texts.into_iter().try_for_each(|text| nexus_api::secrets::refuse(what, text.as_ref()))
 }
 
-/// The first few of a list, in a sentence.
-fn some_of(items: &[String]) -> String {
+/// Joins the first few items of a list, and says how many more there are.
+fn first_few(items: &[String]) -> String {
     const SHOWN: usize = 4;
     let more = items.len().checked_sub(SHOWN).filter(|more| *more > 0).map(|more| format!("{more} more"));
     items.iter().take(SHOWN).cloned().chain(more).collect::<Vec<_>>().join("; ")

@@ -1,10 +1,10 @@
-//! The making of a plan, and the user's choices for it.
+//! Creates a plan, and records the user's choices for it.
 
 use nexus_api::Problem;
 use nexus_api::workflow::{BranchPolicy, ExecutionMode, NewPlan, PlanChoices, Receipt, TaskStatus};
 
 use super::reader::Reader;
-use super::writer::Desk;
+use super::writer::LockedRecords;
 use super::{Planner, refusal, require_no_credential};
 use crate::Result;
 use crate::context::{CONTEXT_FILE, Context};
@@ -22,10 +22,10 @@ impl Planner<'_> {
                 .hint("use a few words, such as invoice-rounding"));
         }
         require_no_credential("plan's name or goal", request.goal.iter().chain([&request.name]))?;
-        let desk = self.desk()?;
-        let current = self.board_if_any()?.ok();
+        let locked = self.lock_records()?;
+        let current = self.view_if_any()?.ok();
         if let Some(plan) =
-            current.as_ref().map(|board| board.plan()).filter(|plan| plan.folder.is_none() && !request.phased)
+            current.as_ref().map(|view| view.plan()).filter(|plan| plan.folder.is_none() && !request.phased)
         {
             return Err(refusal(
                 "plan-exists",
@@ -44,7 +44,7 @@ impl Planner<'_> {
         };
         let files = skeleton.files(request.phased);
         for (path, _) in &files {
-            if desk.files().read(path)?.is_some_and(|text| !text.trim().is_empty()) {
+            if locked.files().read(path)?.is_some_and(|text| !text.trim().is_empty()) {
                 let hint = if path == PLAN_FILE {
                     "it has no task headings, so it is not a plan; move it, or add --phased"
                 } else {
@@ -54,30 +54,31 @@ impl Planner<'_> {
             }
         }
         for (path, text) in &files {
-            desk.files().write(path, text.as_bytes())?;
+            locked.files().write(path, text.as_bytes())?;
         }
-        // An earlier plan of this name that was deleted by hand has left records, which say nothing of this one.
+        // An earlier plan of this name may have been deleted by hand. The records that it left do not apply to this
+        // one.
         let earlier = ledger_file(Some(&name));
-        if desk.files().read_bytes(&earlier)?.is_some() {
-            self.put_records_away(&desk, &name)?;
+        if locked.files().read_bytes(&earlier)?.is_some() {
+            self.set_records_aside(&locked, &name)?;
         }
         let mut details = Vec::new();
-        match current.filter(|board| !board.tasks_that(TaskStatus::is_under_way).is_empty()) {
-            Some(board) => {
-                desk.context(&board, str::to_owned)?;
+        match current.filter(|view| !view.tasks_that(TaskStatus::is_under_way).is_empty()) {
+            Some(view) => {
+                locked.context(&view, str::to_owned)?;
                 details.push(format!(
                     "{} is under way and stays current; `nexus plan set --use {name}` changes that",
-                    board.plan().name
+                    view.plan().name
                 ));
             }
-            None => desk.context_of(&name, str::to_owned)?,
+            None => locked.context_of(&name, str::to_owned)?,
         }
-        let board = self.board()?;
-        if self.repo.git().is_ok() && !self.loose_changes(&board)?.is_empty() {
+        let view = self.view()?;
+        if self.repo.git().is_ok() && !self.uncommitted_changes(&view)?.is_empty() {
             details.push("evidence is followed from HEAD, so commit your changes before you cite lines of them".into());
         }
         self.receipt(
-            &desk,
+            &locked,
             None,
             format!("Started the plan {name}."),
             details,
@@ -85,44 +86,44 @@ impl Planner<'_> {
         )
     }
 
-    fn put_records_away(&mut self, desk: &Desk, plan: &str) -> Result<()> {
-        if let Ok(board) = self.board_if_any()?
-            && board.plan().name == plan
+    fn set_records_aside(&mut self, locked: &LockedRecords, plan: &str) -> Result<()> {
+        if let Ok(view) = self.view_if_any()?
+            && view.plan().name == plan
         {
-            board.records.handoffs.iter().flatten().try_for_each(|handoff| desk.put_away(handoff))?;
-            desk.edit(CONTEXT_FILE, |text| Context::parse(text).without_plan())?;
+            view.records.handoffs.iter().flatten().try_for_each(|handoff| locked.set_handoff_aside(handoff))?;
+            locked.edit(CONTEXT_FILE, |text| Context::parse(text).without_plan())?;
         }
-        desk.shelve(&ledger_file(Some(plan)), &format!("{HANDOFFS}/earlier/{plan}.ledger"))
+        locked.move_file(&ledger_file(Some(plan)), &format!("{HANDOFFS}/earlier/{plan}.ledger"))
     }
 
     pub fn choose(&mut self, choices: &PlanChoices) -> Result<Receipt> {
-        let desk = self.desk()?;
+        let locked = self.lock_records()?;
         if let Some(name) = &choices.plan {
-            let mut files = Reader::new(desk.files().0);
+            let mut files = Reader::new(locked.files().0);
             let single = files.read(PLAN_FILE).and_then(|source| Plan::parse(PLAN_FILE, &source));
             let phased = phased_plans(&mut files).into_iter().filter(|(_, status)| !is_over(status));
             if !phased.map(|(name, _)| name).chain(single.map(|plan| plan.name)).any(|open| open == *name) {
                 return Err(Problem::not_found("no-such-plan", format!("no open plan is called {name:?}"))
                     .hint("`nexus plan list` shows the plans"));
             }
-            desk.context_of(name, str::to_owned)?;
+            locked.context_of(name, str::to_owned)?;
         }
-        let board = self.board()?;
+        let view = self.view()?;
         if let Some(base) = &choices.base {
             let git = self.repository()?;
             git.commit(&format!("refs/heads/{base}"))
                 .or_else(|problem| git.commit(&format!("refs/remotes/origin/{base}")).map_err(|_| problem))?;
         }
         let values = [
-            ("base_branch", choices.base.as_deref().or((!board.base.versions.is_empty()).then_some(&board.base.name))),
+            ("base_branch", choices.base.as_deref().or((!view.base.versions.is_empty()).then_some(&view.base.name))),
             ("branch_policy", choices.branch_policy.map(BranchPolicy::as_str)),
             ("execution_mode", choices.execution_mode.map(ExecutionMode::as_str)),
         ];
         let values: Vec<_> = values.into_iter().filter_map(|(key, value)| Some((key, value?))).collect();
-        desk.context(&board, |text| {
+        locked.context(&view, |text| {
             values.iter().fold(text.into(), |text, (key, value)| Context::parse(&text).with(key, value))
         })?;
         let details = values.iter().map(|(key, value)| format!("{key}: {value}")).collect();
-        self.receipt(&desk, None, format!("The plan is {}.", board.plan().name), details, vec![CONTEXT_FILE.into()])
+        self.receipt(&locked, None, format!("The plan is {}.", view.plan().name), details, vec![CONTEXT_FILE.into()])
     }
 }

@@ -1,11 +1,11 @@
-//! `nexus task add`.
+//! Adds a task to the plan, for `nexus task add`.
 
 use nexus_api::Problem;
 use nexus_api::workflow::{NewTask, Receipt};
 
 use super::{Planner, refusal, require_no_credential};
 use crate::Result;
-use crate::new_task::{Surroundings, fields, phase_file, reads_back, with_phase_row};
+use crate::new_task::{RepositoryFacts, fields, phase_file, reads_back, with_phase_row};
 use crate::plan::{PLAN_FILE, Plan};
 use crate::scope::ScopePath;
 
@@ -23,20 +23,20 @@ impl Planner<'_> {
         if let Some(effort) = new.effort.as_ref().filter(|effort| !EFFORTS.contains(&effort.to_uppercase().as_str())) {
             return Err(Problem::bad_input("bad-effort", format!("{effort:?} is no effort")).hint("use XS, S, M or L"));
         }
-        let desk = self.desk()?;
-        let board = self.board()?;
-        let plan = board.plan();
+        let locked = self.lock_records()?;
+        let view = self.view()?;
+        let plan = view.plan();
         for dependency in &mut new.depends_on {
-            *dependency = board.task(board.named(dependency)?).id.clone();
+            *dependency = view.task(view.named(dependency)?).id.clone();
         }
-        let head = board.head.map(|head| head.to_string());
+        let head = view.head.map(|head| head.to_string());
         let pin = head.as_deref().filter(|head| plan.commit.as_ref().is_none_or(|commit| !head.starts_with(commit)));
         let exists = |pattern: &str| {
             !ScopePath { pattern: pattern.into(), ..ScopePath::default() }.select_in(self.repo.graph()).is_empty()
         };
         let fields = fields(
             &new,
-            &Surroundings { pin: pin.map(|commit| &commit[..super::reconcile::PIN_DIGITS]), exists: &exists },
+            &RepositoryFacts { pin: pin.map(|commit| &commit[..super::reconcile::PIN_DIGITS]), exists: &exists },
         );
 
         let alone = Plan::parse(PLAN_FILE, &format!("### Task 1: {}\n{fields}", crate::text::one_line(&new.title)));
@@ -47,20 +47,20 @@ impl Planner<'_> {
             )
             .hint("give each gate as one command on one line, each path on its own, and a title with no tick in it"));
         }
-        let source = desk.files().read(&plan.file)?.unwrap_or_default();
+        let source = locked.files().read(&plan.file)?.unwrap_or_default();
         let number = plan.next_number(&source);
         let (id, file) = match &plan.folder {
             None => {
-                desk.edit(&plan.file, |source| plan.with_task(source, &new.title, &fields))?;
+                locked.edit(&plan.file, |source| plan.with_task(source, &new.title, &fields))?;
                 (format!("task-{number}"), plan.file.clone())
             }
             Some(folder) => {
                 let file = format!("{folder}/phases/phase-{number}.md");
-                if desk.files().read_bytes(&file)?.is_some() {
+                if locked.files().read_bytes(&file)?.is_some() {
                     return Err(refusal("file-exists", format!("{file} exists, and is left alone"), "move it"));
                 }
-                desk.files().write(&file, phase_file(plan, number, &new.title, &fields).as_bytes())?;
-                desk.edit(&plan.file, |source| with_phase_row(source, number, &new.title))?;
+                locked.files().write(&file, phase_file(plan, number, &new.title, &fields).as_bytes())?;
+                locked.edit(&plan.file, |source| with_phase_row(source, number, &new.title))?;
                 (format!("phase-{number}"), file)
             }
         };
@@ -68,6 +68,6 @@ impl Planner<'_> {
         let faults =
             self.lint_plan()?.problems.into_iter().filter(|fault| fault.message.starts_with(&format!("{id} ")));
         let details = faults.map(|fault| format!("{}:{} {}", fault.file, fault.line, fault.message)).collect();
-        self.receipt(&desk, None, format!("Added {id}."), details, vec![file])
+        self.receipt(&locked, None, format!("Added {id}."), details, vec![file])
     }
 }

@@ -1,32 +1,32 @@
-//! Gathers the facts for the next step, and sums the plan up for whoever picks the work up.
+//! Gathers the facts for the next step, and summarises the plan for whoever continues the work.
 
 use nexus_api::workflow::{
     AnchorReport, AnchorState, Briefing, DriftLevel, Gate, NextStep, Step, TaskBrief, TaskStatus,
 };
 
 use super::Planner;
-use super::view::Board;
+use super::view::PlanView;
 use crate::Result;
 use crate::next::{Facts, step, without_plan};
 use crate::scope::patterns;
 
 impl Planner<'_> {
     pub fn next_step(&mut self, task: Option<&str>) -> Result<NextStep> {
-        match self.board_if_any()? {
-            Ok(board) => self.next_of(&board, board.focus(task)?),
+        match self.view_if_any()? {
+            Ok(view) => self.next_of(&view, view.focus(task)?),
             Err(cause) => Ok(without_plan(&cause)),
         }
     }
 
-    fn next_of(&mut self, board: &Board, focus: Option<usize>) -> Result<NextStep> {
-        if let Some(step) = self.prerequisite(board)? {
+    fn next_of(&mut self, view: &PlanView, focus: Option<usize>) -> Result<NextStep> {
+        if let Some(step) = self.prerequisite(view)? {
             return Ok(step);
         }
-        let Some(task) = focus else { return Ok(board.situation().next(None, &Facts::default())) };
-        let standing = &board.standings[task];
-        let is_examined = standing.status == TaskStatus::InProgress
-            || standing.is_unmerged() && (standing.is_here || standing.elsewhere.is_some());
-        let evidence = match is_examined.then(|| self.evidence(board, task)).transpose() {
+        let Some(task) = focus else { return Ok(view.situation().next(None, &Facts::default())) };
+        let task_state = &view.task_states[task];
+        let is_examined = task_state.status == TaskStatus::InProgress
+            || task_state.is_unmerged() && (task_state.is_here || task_state.elsewhere.is_some());
+        let evidence = match is_examined.then(|| self.evidence(view, task)).transpose() {
             Err(problem) if problem.is_bad_input() => {
                 return Ok(step(Step::FixPlan, problem.detail, "nexus plan set --base BRANCH"));
             }
@@ -34,49 +34,50 @@ impl Planner<'_> {
         };
         let facts = Facts {
             evidence: evidence.as_deref(),
-            drifted: self.drifted(board, task)?,
-            uncommitted: self.loose_changes(board)?,
+            drifted: self.drifted(view, task)?,
+            uncommitted: self.uncommitted_changes(view)?,
         };
-        Ok(board.situation().next(focus, &facts))
+        Ok(view.situation().next(focus, &facts))
     }
 
-    /// What git lacks for any task to start.
-    fn prerequisite(&self, board: &Board) -> Result<Option<NextStep>> {
+    /// Returns the step that must come first if git lacks something that every task needs.
+    fn prerequisite(&self, view: &PlanView) -> Result<Option<NextStep>> {
         Ok(Some(match self.repo.git() {
             Err(problem) if problem.is_bad_input() => step(Step::Commit, "Tasks need a git repository.", "git init"),
             Err(problem) => return Err(problem.clone()),
-            Ok(_) if board.head.is_none() => {
+            Ok(_) if view.head.is_none() => {
                 step(Step::Commit, "Tasks need a commit to start from.", "git add -A && git commit -m Start")
             }
-            Ok(_) if board.base.versions.is_empty() => {
-                let summary = format!("There is no branch {} for tasks to start from. Name the base.", board.base.name);
+            Ok(_) if view.base.versions.is_empty() => {
+                let summary = format!("There is no branch {} for tasks to start from. Name the base.", view.base.name);
                 step(Step::FixPlan, summary, "nexus plan set --base BRANCH")
             }
             Ok(_) => return Ok(None),
         }))
     }
 
-    /// Where the plan stands, or `None` without one. It is about the named task, or else the current one.
+    /// Summarises the plan and the named or current task. Returns `None` if there is no plan.
     pub fn briefing(&mut self, task: Option<&str>) -> Result<Option<Briefing>> {
-        self.board_if_any()?.ok().map(|board| self.briefing_of(&board, task)).transpose()
+        self.view_if_any()?.ok().map(|view| self.briefing_of(&view, task)).transpose()
     }
 
-    pub(super) fn briefing_of(&mut self, board: &Board, task: Option<&str>) -> Result<Briefing> {
-        let (plan, focus) = (board.plan(), board.focus(task)?);
-        let drift = self.drift(board);
+    pub(super) fn briefing_of(&mut self, view: &PlanView, task: Option<&str>) -> Result<Briefing> {
+        let (plan, focus) = (view.plan(), view.focus(task)?);
+        let drift = self.drift(view);
         let brief = |at: usize| {
-            let (task, standing) = (board.task(at), &board.standings[at]);
-            let open = task.criteria.iter().filter(|it| !it.checked && !standing.status.is_finished());
+            let (task, task_state) = (view.task(at), &view.task_states[at]);
+            let open = task.criteria.iter().filter(|criterion| !criterion.checked && !task_state.status.is_finished());
             let anchors = drift.iter().flat_map(|drift| &drift.anchors);
-            let moved = anchors.filter(|it| it.task.as_ref() == Some(&task.id) && it.state != AnchorState::Same);
+            let moved =
+                anchors.filter(|anchor| anchor.task.as_ref() == Some(&task.id) && anchor.state != AnchorState::Same);
             TaskBrief {
                 id: task.id.clone(),
                 title: task.title.clone(),
-                status: standing.status,
-                branch: standing.branch.clone(),
+                status: task_state.status,
+                branch: task_state.branch.clone(),
                 scope: patterns(&task.scope),
                 out_of_scope: patterns(&task.out_of_scope),
-                open_criteria: open.map(|it| it.text.clone()).collect(),
+                open_criteria: open.map(|criterion| criterion.text.clone()).collect(),
                 stop_conditions: task.stop_conditions.clone(),
                 goal: task.goal.clone(),
                 scope_remarks: task.scope_remarks.clone(),
@@ -86,8 +87,8 @@ impl Planner<'_> {
                 steps: task.steps.clone(),
             }
         };
-        let started = focus.filter(|&task| board.tips[task].is_some());
-        let finished = board.tasks_that(TaskStatus::is_finished).len();
+        let started = focus.filter(|&task| view.tips[task].is_some());
+        let finished = view.tasks_that(TaskStatus::is_finished).len();
         let (drift_level, drift_reason) = match &drift {
             Ok(drift) => (drift.level, drift.reasons.first().cloned()),
             Err(problem) => (DriftLevel::Unknown, Some(problem.detail.clone())),
@@ -95,25 +96,25 @@ impl Planner<'_> {
         Ok(Briefing {
             plan: plan.name.clone(),
             file: plan.file.clone(),
-            objective: board.records.objective.clone().or(plan.goal.clone()),
-            blockers: board.records.blockers.clone(),
+            objective: view.records.objective.clone().or(plan.goal.clone()),
+            blockers: view.records.blockers.clone(),
             finished,
             total: plan.tasks.len(),
             task: focus.map(brief),
-            next: self.next_of(board, focus)?,
-            gates: started.and_then(|task| self.evidence(board, task).ok()).map(|evidence| evidence.gates.tally()),
+            next: self.next_of(view, focus)?,
+            gates: started.and_then(|task| self.evidence(view, task).ok()).map(|evidence| evidence.gates.tally()),
             drift: drift_level.with_reason(drift_reason.as_ref()),
             drift_level,
             drift_reason,
             last_reconcile: plan.reconciled.clone(),
             non_goals: plan.non_goals.clone(),
-            handover: board.records.handover.as_ref().map(|handover| handover.still_current(finished)),
+            handover: view.records.handover.as_ref().map(|handover| handover.still_current(finished)),
         })
     }
 }
 
-impl Board {
-    fn focus(&self, typed: Option<&str>) -> Result<Option<usize>> {
-        typed.map_or_else(|| Ok(self.situation().focus()), |typed| self.named(typed).map(Some))
+impl PlanView {
+    fn focus(&self, input: Option<&str>) -> Result<Option<usize>> {
+        input.map_or_else(|| Ok(self.situation().focus()), |input| self.named(input).map(Some))
     }
 }

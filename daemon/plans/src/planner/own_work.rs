@@ -1,20 +1,20 @@
-//! The commit that a plan was written against, and which later commits are the plan's own.
+//! Finds the commit that a plan was written against, and the later commits that belong to the plan's tasks.
 
 use nexus_api::workflow::{DriftLevel, short};
 use nexus_git::{Commit, Git, Oid};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::view::{Board, plan_at};
+use super::view::{PlanView, plan_at};
 use crate::Result;
 use crate::plan::Mark;
 
 #[derive(Default)]
 pub struct OwnWork {
-    /// Absent if it cannot be found.
+    /// The commit that the plan was written against, or `None` if it cannot be found.
     pub origin: Option<Oid>,
-    /// What is amiss with it.
-    pub doubt: Option<(DriftLevel, String)>,
-    /// From there to HEAD, oldest first.
+    /// A warning about that commit, with the level of drift that it causes.
+    pub warning: Option<(DriftLevel, String)>,
+    /// The commits from the origin to HEAD, oldest first.
     pub commits: Vec<Commit>,
     pub own: FxHashSet<Oid>,
 }
@@ -27,8 +27,8 @@ pub fn is_by(subject: &str, task: &str) -> bool {
         .is_some_and(|(tag, _)| tag.eq_ignore_ascii_case(task))
 }
 
-impl Board {
-    /// The commits between which a task's change lay when it was done.
+impl PlanView {
+    /// Returns the two commits between which a task's change lay when it was done.
     pub fn recorded_range(&self, git: &Git, at: usize) -> Option<(Oid, Oid)> {
         let done = self.records.entry(at)?.done.as_ref()?;
         git.commit(&done.fork).ok().zip(git.commit(&done.tip).ok())
@@ -40,7 +40,7 @@ impl Board {
 
     fn origin(&self, git: &Git, head: Oid) -> (Option<Oid>, Option<(DriftLevel, String)>) {
         let plan = self.plan();
-        // A squash or a rebase brings the plan along with the code that it was written for.
+        // After a squash or a rebase, the commit that added the plan has the code that the plan was written for.
         let arrival =
             |mark: &str| git.arrival(head, &plan.file, |text| memchr::memmem::find(text, mark.as_bytes()).is_some());
         let stands_in = |commit: Oid| format!("{}, which added the plan, stands in", short(&commit.to_string()));
@@ -83,11 +83,11 @@ impl Board {
     fn find_own_work(&self, git: &Git) -> Result<OwnWork> {
         let Some(head) = self.head else {
             return Ok(OwnWork {
-                doubt: Some((DriftLevel::Unknown, "the repository has no commits yet".into())),
+                warning: Some((DriftLevel::Unknown, "the repository has no commits yet".into())),
                 ..OwnWork::default()
             });
         };
-        let (origin, doubt) = self.origin(git, head);
+        let (origin, warning) = self.origin(git, head);
         let commits = origin.map(|origin| git.commits(origin, head)).transpose()?.unwrap_or_default();
         let plan = self.plan();
         let mut ranges = Vec::new();
@@ -108,16 +108,16 @@ impl Board {
             let is_tagged = plan.tasks.iter().any(|task| is_by(&commit.subject, &task.id));
             let merges_a_task = || {
                 is_tagged
-                    || branches
-                        .iter()
-                        .any(|branch| commit.subject.split(" into ").next().is_some_and(|it| it.contains(branch)))
+                    || branches.iter().any(|branch| {
+                        commit.subject.split(" into ").next().is_some_and(|subject| subject.contains(branch))
+                    })
             };
             match commit.parents[..] {
                 [into, merged] if merges_a_task() => {
                     own.insert(commit.id);
                     ranges.push((into, merged));
                 }
-                // A squashed task is known by the mark that it brings.
+                // A squashed task is recognised by the done mark that its commit adds to the plan.
                 [parent] if is_tagged || finished_at(commit.id) > finished_at(parent) => _ = own.insert(commit.id),
                 _ => {}
             }
@@ -125,6 +125,6 @@ impl Board {
         for (fork, tip) in ranges {
             own.extend(git.commits(fork, tip)?.iter().map(|commit| commit.id));
         }
-        Ok(OwnWork { origin, doubt, commits, own })
+        Ok(OwnWork { origin, warning, commits, own })
     }
 }

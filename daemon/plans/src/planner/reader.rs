@@ -1,4 +1,4 @@
-//! Reads records, and can say later whether all that it read is still the same.
+//! Reads records, and can check later whether everything that it read is unchanged.
 
 use std::path::{Path, PathBuf};
 
@@ -12,7 +12,7 @@ use crate::records::Files;
 
 pub struct Reader {
     pub root: PathBuf,
-    /// The files that are there and cannot be read.
+    /// The files that exist but cannot be read.
     pub faults: Vec<(String, FileError)>,
     seen: Vec<Seen>,
     tips: Vec<(String, Option<Oid>)>,
@@ -27,7 +27,7 @@ struct Seen {
     digest: Option<u64>,
 }
 
-/// The bytes of a file, or the names in a folder.
+/// Reads the bytes of a file, or the names in a folder.
 fn content(root: &Path, path: &str, is_dir: bool) -> Result<Option<Vec<u8>>, FileError> {
     if is_dir { Ok(Some(TreeFiles(root).list(path)?.join("/").into())) } else { TreeFiles(root).read_bytes(path) }
 }
@@ -56,11 +56,12 @@ impl Reader {
     pub fn is_current(&mut self, git: Option<&Git>) -> bool {
         let is_same = |seen: &mut Seen| {
             let stamp = Stamp::at(&seen.full);
-            let is_vouched = seen.stamp.zip(stamp).map_or(seen.stamp == stamp, |(old, new)| old.vouches_for(&new));
+            let is_unchanged =
+                seen.stamp.zip(stamp).map_or(seen.stamp == stamp, |(old, new)| old.proves_unchanged(&new));
             seen.stamp = stamp;
-            is_vouched
+            is_unchanged
                 || content(&seen.root, &seen.path, seen.is_dir)
-                    .is_ok_and(|it| it.as_deref().map(xxh3_64) == seen.digest)
+                    .is_ok_and(|bytes| bytes.as_deref().map(xxh3_64) == seen.digest)
         };
         self.faults.is_empty()
             && self.seen.iter_mut().all(is_same)
@@ -79,7 +80,7 @@ impl Files for Reader {
     }
 }
 
-/// The records as a commit has them.
+/// Reads the records of a commit.
 pub struct Committed<'g>(pub &'g Git, pub Oid);
 
 impl Files for Committed<'_> {

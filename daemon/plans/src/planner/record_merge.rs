@@ -8,7 +8,7 @@ use nexus_graph::paths;
 use rustc_hash::FxHashSet;
 
 use super::reader::Committed;
-use super::view::{Board, plan_at};
+use super::view::{PlanView, plan_at};
 use super::{Planner, refusal};
 use crate::Result;
 use crate::plan::{Mark, Plan, Task};
@@ -16,14 +16,14 @@ use crate::record_merge::{Conflict, Marks, Versions, is_shared_record};
 use crate::records::Files;
 
 impl Planner<'_> {
-    /// Those of some uncommitted files that are records. Refuses if a new line of one holds a credential.
+    /// Keeps the records among some uncommitted files. Refuses if a new line of a record holds a credential.
     pub fn records_among(&mut self, RecordFiles { mut paths }: RecordFiles) -> Result<RecordFiles> {
         paths.retain(|path| is_shared_record(path));
         let git = self.repository()?;
         let head = git.head()?.commit;
         for path in &paths {
             let text = self.repo.root().files().read(path)?.unwrap_or_default();
-            // A record that is archived has a new path, and lines that are committed already.
+            // An archived record has a new path, so its committed lines are looked up at the old one.
             let former = path
                 .strip_prefix(".opencode/plans/archive/")
                 .and_then(|rest| rest.split_once('/'))
@@ -50,20 +50,20 @@ impl Planner<'_> {
     }
 
     pub fn merge_records(&mut self, query: &MergeQuery) -> Result<RecordMerge> {
-        let board = self.board()?;
+        let view = self.view()?;
         let git = self.repository()?;
         let (into, from) = (git.commit(&query.into)?, git.commit(&query.from)?);
         let fork = git.fork(from, &[into]);
         let marks = Marks {
-            plan: board.plan(),
-            tasks: board.marked_tasks(git, query.carry, fork, into, from),
+            plan: view.plan(),
+            tasks: view.marked_tasks(git, query.carry, fork, into, from),
             today: super::today(),
         };
-        let has_the_plan = plan_at(git, into, board.plan()).is_some();
-        let folders = board.plan().record_folders();
-        // The lessons and concepts of a branch that has nothing to do with the plan stay on it.
+        let has_the_plan = plan_at(git, into, view.plan()).is_some();
+        let folders = view.plan().record_folders();
+        // Lessons and concepts are carried over only from the base or from a task's branch.
         let takes_knowledge = query.carry
-            && (board.base.contains(git, from) || board.tips.iter().flatten().any(|&tip| git.contains(tip, from)));
+            && (view.base.contains(git, from) || view.tips.iter().flatten().any(|&tip| git.contains(tip, from)));
         let mut merge = RecordMerge::default();
         for change in git.differences(&git.snapshot_at(fork)?, &git.snapshot_at(Some(from))?)? {
             let path = change.path.to_string();
@@ -74,7 +74,7 @@ impl Planner<'_> {
             if !is_record || ours == theirs || !takes_knowledge && !is_of_the_plan {
                 continue;
             }
-            // A plan that was not yet committed when the two parted has come to each of them on its own.
+            // If the plan was committed on each side after they diverged, its first version serves as the merge base.
             let first = || git.blob_of_commit(git.arrival(from, &path, |_| true)?, &path);
             let earlier =
                 change.before.or_else(|| first().filter(|_| ours.is_some() && is_of_the_plan && has_the_plan));
@@ -96,15 +96,16 @@ impl Planner<'_> {
     }
 }
 
-/// What cannot be read as a plain file is left to the user.
+/// Reads the three versions of a record. A link or an unreadable blob counts as a conflict, for the user to resolve.
 fn versions(git: &Git, blobs: [Option<Blob>; 3]) -> Result<Versions, Conflict> {
     let read = |blob: Blob| git.read_blob(blob).ok().filter(|_| !blob.is_symlink).ok_or(Conflict);
     let [earlier, ours, theirs] = blobs.map(|blob| blob.map(read).transpose());
     Ok(Versions { earlier: earlier?, ours: ours?, theirs: theirs? })
 }
 
-impl Board {
-    /// For a merge, the tasks that either side has marked done. For a carry, those whose work stays behind.
+impl PlanView {
+    /// For a merge, returns the tasks that either side has marked done. For a carry, returns those whose work stays
+    /// behind.
     fn marked_tasks(&self, git: &Git, is_carry: bool, fork: Option<Oid>, into: Oid, from: Oid) -> Vec<&Task> {
         let [earlier, ours, theirs] = [fork, Some(into), Some(from)].map(|commit| plan_at(git, commit?, self.plan()));
         let is_marked = |at: &usize| {
@@ -115,10 +116,10 @@ impl Board {
             if !is_carry {
                 return !marks_done(&earlier) && (marks_done(&ours) || marks_done(&theirs));
             }
-            let Some(tip) = self.tips[*at].filter(|_| self.standings[*at].status != TaskStatus::Merged) else {
+            let Some(tip) = self.tips[*at].filter(|_| self.task_states[*at].status != TaskStatus::Merged) else {
                 return false;
             };
-            // A phase is marked when it starts, too.
+            // The status of a phase also changes when it starts.
             let is_started_phase = self.plan().folder.is_some() && git.contains(from, tip);
             !git.contains(into, tip) && (is_started_phase || marks_done(&theirs) && !marks_done(&earlier))
         };

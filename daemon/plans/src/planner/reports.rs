@@ -1,4 +1,4 @@
-//! Questions about a plan as a whole.
+//! Answers questions about a plan as a whole.
 
 use std::collections::BTreeSet;
 
@@ -6,11 +6,11 @@ use nexus_api::workflow::*;
 use nexus_files::KNOWLEDGE;
 
 use super::Planner;
-use super::view::Board;
+use super::view::PlanView;
 use crate::Result;
 use crate::plan::{Task, Triage, finding};
-use crate::progress::Standing;
-use crate::scope::{Placing, ScopePath, patterns};
+use crate::progress::TaskState;
+use crate::scope::{ScopeMatch, ScopePath, patterns};
 use crate::waves::Footprint;
 
 pub fn blast_file(task: &Task, extension: &str) -> String {
@@ -20,7 +20,7 @@ pub fn blast_file(task: &Task, extension: &str) -> String {
 pub struct Blast {
     /// The code that uses the task's files directly.
     pub users: Vec<String>,
-    /// The report.
+    /// The path of the blast report.
     pub file: String,
 }
 
@@ -30,10 +30,10 @@ impl Planner<'_> {
         selected.into_iter().map(str::to_owned).collect()
     }
 
-    /// The files that exist and that a task may change.
+    /// Lists the existing files that a task may change.
     pub(super) fn scope_files(&self, task: &Task) -> Vec<String> {
         let mut files = self.files_in(&task.scope);
-        files.retain(|file| task.placing(file, |_| false) == Placing::Inside);
+        files.retain(|file| task.scope_match(file, |_| false) == ScopeMatch::Inside);
         files
     }
 
@@ -41,7 +41,7 @@ impl Planner<'_> {
         files.iter().filter(|file| self.repo.graph().find(file).is_some()).cloned().collect()
     }
 
-    /// The code that uses some files directly.
+    /// Lists the code that uses some files directly.
     fn users_of(&mut self, files: &[String]) -> Vec<String> {
         if let Some(known) = self.derived().users.get(files) {
             return known.clone();
@@ -63,15 +63,15 @@ impl Planner<'_> {
     }
 
     pub fn plan_report(&mut self, task: Option<&str>) -> Result<PlanReport> {
-        let board = self.board()?;
-        let (plan, records) = (board.plan(), &board.records);
+        let view = self.view()?;
+        let (plan, records) = (view.plan(), &view.records);
         let tasks =
-            task.map_or_else(|| Ok(board.tasks_that(|_| true)), |typed| board.named(typed).map(|task| vec![task]))?;
-        let row = |it: &Triage| TriageRow {
-            id: it.id.clone(),
-            finding: it.finding.clone(),
-            evidence: it.evidence.iter().flat_map(|citation| citation.spellings()).collect(),
-            retired: it.is_retired,
+            task.map_or_else(|| Ok(view.tasks_that(|_| true)), |input| view.named(input).map(|task| vec![task]))?;
+        let row = |finding: &Triage| TriageRow {
+            id: finding.id.clone(),
+            finding: finding.finding.clone(),
+            evidence: finding.evidence.iter().flat_map(|citation| citation.spellings()).collect(),
+            retired: finding.is_retired,
         };
         Ok(PlanReport {
             name: plan.name.clone(),
@@ -80,23 +80,25 @@ impl Planner<'_> {
             goal: plan.goal.clone(),
             non_goals: plan.non_goals.clone(),
             commit: plan.commit.clone(),
-            base: Some(board.base.name.clone()).filter(|_| !board.base.versions.is_empty()),
+            base: Some(view.base.name.clone()).filter(|_| !view.base.versions.is_empty()),
             branch_policy: records.policy,
             execution_mode: records.mode,
             baseline: plan.baseline.iter().map(|(command, _)| command.clone()).collect(),
-            tasks: tasks.into_iter().map(|task| self.task_report(&board, task)).collect(),
+            tasks: tasks.into_iter().map(|task| self.task_report(&view, task)).collect(),
             findings: plan.findings.iter().map(row).collect(),
             problems: plan.problems.clone(),
         })
     }
 
     pub fn lint_plan(&mut self) -> Result<PlanLint> {
-        let board = self.board()?;
+        let view = self.view()?;
         let mut lint =
-            board.plan().lint(&self.repo.root().to_string_lossy(), |task| board.standings[task].status.is_open());
-        let drift = self.repo.git().is_ok().then(|| self.drift(&board)).transpose()?;
-        for anchor in
-            drift.iter().flat_map(|drift| &drift.anchors).filter(|it| !it.own && it.state > AnchorState::Moved)
+            view.plan().lint(&self.repo.root().to_string_lossy(), |task| view.task_states[task].status.is_open());
+        let drift = self.repo.git().is_ok().then(|| self.drift(&view)).transpose()?;
+        for anchor in drift
+            .iter()
+            .flat_map(|drift| &drift.anchors)
+            .filter(|anchor| !anchor.own && anchor.state > AnchorState::Moved)
         {
             let list = if anchor.state == AnchorState::Gone { &mut lint.problems } else { &mut lint.warnings };
             list.push(finding(
@@ -105,13 +107,14 @@ impl Planner<'_> {
                 format!("the evidence {}", anchor.story()),
             ));
         }
-        let to_come: Vec<_> = board.plan().tasks.iter().flat_map(|task| &task.scope).filter(|it| it.is_new).collect();
-        for task in board.tasks_that(TaskStatus::is_open).into_iter().map(|task| board.task(task)) {
+        let to_come: Vec<_> =
+            view.plan().tasks.iter().flat_map(|task| &task.scope).filter(|entry| entry.is_new).collect();
+        for task in view.tasks_that(TaskStatus::is_open).into_iter().map(|task| view.task(task)) {
             let mut warn =
                 |message: String| lint.warnings.push(finding(&task.file, task.line, format!("{} {message}", task.id)));
-            let is_absent = |it: &&ScopePath| {
-                to_come.iter().all(|new| !new.matches(&it.pattern))
-                    && self.files_in(std::slice::from_ref(it)).is_empty()
+            let is_absent = |entry: &&ScopePath| {
+                to_come.iter().all(|new| !new.matches(&entry.pattern))
+                    && self.files_in(std::slice::from_ref(entry)).is_empty()
             };
             for absent in task.scope.iter().filter(is_absent) {
                 warn(format!(
@@ -127,27 +130,28 @@ impl Planner<'_> {
     }
 
     pub fn waves(&mut self) -> Result<Waves> {
-        let board = self.board()?;
-        let footprint = |(task, standing): (&Task, &Standing)| {
-            let files = standing.status.is_open().then(|| self.scope_files(task))?;
+        let view = self.view()?;
+        let footprint = |(task, task_state): (&Task, &TaskState)| {
+            let files = task_state.status.is_open().then(|| self.scope_files(task))?;
             let users = self.users_of(&files).into_iter().collect();
-            // A file that is yet to be made is shared with any task whose scope would hold it.
-            let named = board.plan().tasks.iter().flat_map(|other| patterns(&other.scope));
-            let named = named.filter(|path| task.scope.iter().any(|it| it.pattern == *path || it.matches(path)));
+            // A file that does not exist yet counts for every task whose scope would contain it.
+            let named = view.plan().tasks.iter().flat_map(|other| patterns(&other.scope));
+            let named =
+                named.filter(|path| task.scope.iter().any(|entry| entry.pattern == *path || entry.matches(path)));
             Some(Footprint { files: files.into_iter().chain(named).collect(), users })
         };
-        Ok(board.plan().waves(&board.plan().tasks.iter().zip(&board.standings).map(footprint).collect::<Vec<_>>()))
+        Ok(view.plan().waves(&view.plan().tasks.iter().zip(&view.task_states).map(footprint).collect::<Vec<_>>()))
     }
 
-    pub(super) fn task_report(&mut self, board: &Board, at: usize) -> TaskReport {
-        let (task, standing) = (board.task(at), &board.standings[at]);
+    pub(super) fn task_report(&mut self, view: &PlanView, at: usize) -> TaskReport {
+        let (task, task_state) = (view.task(at), &view.task_states[at]);
         TaskReport {
             id: task.id.clone(),
             title: task.title.clone(),
             slug: task.slug.clone(),
-            status: standing.status,
-            branch: standing.branch.clone(),
-            disposition: standing.disposition,
+            status: task_state.status,
+            branch: task_state.branch.clone(),
+            disposition: task_state.disposition,
             file: task.file.clone(),
             line: task.line,
             effort: task.effort.clone(),
@@ -163,8 +167,8 @@ impl Planner<'_> {
             gates: task.gates.clone(),
             stop_conditions: task.stop_conditions.clone(),
             steps: task.steps.clone(),
-            failed_reviews: board.records.entry(at).map_or(0, |entry| entry.failed_reviews),
-            handoffs: self.handoff_summaries(board, at),
+            failed_reviews: view.records.entry(at).map_or(0, |entry| entry.failed_reviews),
+            handoffs: self.handoff_summaries(view, at),
         }
     }
 }

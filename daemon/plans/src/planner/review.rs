@@ -1,10 +1,10 @@
-//! Gathers all that a reviewer of a task needs.
+//! Gathers everything that a reviewer of a task needs.
 
 use nexus_api::workflow::*;
 use nexus_git::{Difference, End, Ends, Git, Snapshot, SnapshotFiles};
 
 use super::Planner;
-use super::view::Board;
+use super::view::PlanView;
 use crate::{ChangeSummary, DirectUser, Result};
 
 const LISTED_LESSONS: usize = 3;
@@ -13,29 +13,29 @@ const LISTED_USERS: usize = 12;
 impl Planner<'_> {
     pub fn review(&mut self, query: &ReviewQuery) -> Result<ReviewReport> {
         self.repo.compare_stats()?;
-        let board = self.board()?;
-        let at = board.meant(query.task.as_deref())?;
-        let task = board.task(at);
-        if board.standings[at].status == TaskStatus::Merged {
+        let view = self.view()?;
+        let at = view.named_or_current(query.task.as_deref())?;
+        let task = view.task(at);
+        if view.task_states[at].status == TaskStatus::Merged {
             return Err(super::refusal(
                 "task-over",
                 format!("{} is merged already", task.id),
                 "`git log --merges` shows its merge",
             ));
         }
-        let (evidence, change) = (self.evidence(&board, at)?, self.committed_change(&board, at)?);
-        let now = self.demands_of(&board, at);
-        let at_start = board.records.entry(at).and_then(|entry| entry.demands.as_ref()).unwrap_or(&now);
+        let (evidence, change) = (self.evidence(&view, at)?, self.committed_change(&view, at)?);
+        let now = self.demands_of(&view, at);
+        let at_start = view.records.entry(at).and_then(|entry| entry.demands.as_ref()).unwrap_or(&now);
         let lacking =
             |all: &[String], other: &[String]| all.iter().filter(|demand| !other.contains(demand)).cloned().collect();
-        let (since, diff) = self.diff_to_review(&board, at, &evidence.scope.files, query.whole)?;
+        let (since, diff) = self.diff_to_review(&view, at, &evidence.scope.files, query.whole)?;
         let lessons = self.lessons(&evidence.scope.files, &task.title, LISTED_LESSONS);
         let mut gates = evidence.gates.clone();
-        gates.notes.extend(self.note_on_strays(&board, at)?);
+        gates.notes.extend(self.note_on_untracked_files(&view, at)?);
         Ok(ReviewReport {
-            goal: task.goal.clone().or(board.plan().goal.clone()),
-            non_goals: board.plan().non_goals.clone(),
-            task: self.task_report(&board, at),
+            goal: task.goal.clone().or(view.plan().goal.clone()),
+            non_goals: view.plan().non_goals.clone(),
+            task: self.task_report(&view, at),
             dropped_demands: lacking(at_start, &now),
             added_demands: lacking(&now, at_start),
             scope: evidence.scope.clone(),
@@ -49,49 +49,48 @@ impl Planner<'_> {
         })
     }
 
-    /// Files that lay about before the task are there while its gates run, and are not merged.
-    fn note_on_strays(&mut self, board: &Board, at: usize) -> Result<Option<String>> {
-        let files = self.version_of(board, Some(at))?;
-        let git = self.repository_of(Some((board, at)))?;
+    /// Returns a warning about untracked files from before the task. The gates can use them, but they are not merged.
+    fn note_on_untracked_files(&mut self, view: &PlanView, at: usize) -> Result<Option<String>> {
+        let files = self.version_of(view, Some(at))?;
+        let git = self.repository_of(Some((view, at)))?;
         let is_untracked = |path: &&String| {
-            git.blob_at(&files, path).is_some()
-                && board.tips[at].and_then(|tip| git.blob_of_commit(tip, path)).is_none()
+            git.blob_at(&files, path).is_some() && view.tips[at].and_then(|tip| git.blob_of_commit(tip, path)).is_none()
         };
-        let strays = board.records.entry(at).into_iter().flat_map(|entry| &entry.strays);
+        let strays = view.records.entry(at).into_iter().flat_map(|entry| &entry.strays);
         let strays: Vec<_> = strays.filter(is_untracked).cloned().collect();
         Ok((!strays.is_empty()).then(|| {
             format!(
                 "The gates ran beside untracked files that will not be merged, so the change must not need them: {}.",
-                super::some_of(&strays)
+                super::first_few(&strays)
             )
         }))
     }
 
-    /// What the commits of a task change, and what uses that directly.
-    pub(super) fn committed_change(&mut self, board: &Board, at: usize) -> Result<ChangeSummary> {
-        let (fork, tip) = (board.fork(self.repository()?, at), board.tips[at].map_or(End::WorkingTree, End::Commit));
-        self.repo.change(Ends::new(fork, &board.base.name, tip))
+    /// Analyses what the commits of a task change, and what uses that directly.
+    pub(super) fn committed_change(&mut self, view: &PlanView, at: usize) -> Result<ChangeSummary> {
+        let (fork, tip) = (view.fork(self.repository()?, at), view.tips[at].map_or(End::WorkingTree, End::Commit));
+        self.repo.change(Ends::new(fork, &view.base.name, tip))
     }
 
-    /// The task's diff, or after a rejection the commit that was rejected and the diff from there.
+    /// Returns the task's diff. After a rejection, it returns the rejected commit and only the diff since then.
     fn diff_to_review(
         &mut self,
-        board: &Board,
+        view: &PlanView,
         at: usize,
         files: &[String],
         is_whole: bool,
     ) -> Result<(Option<String>, Vec<FileDiff>)> {
-        let now = self.version_of(board, Some(at))?;
-        let git = self.repository_of(Some((board, at)))?;
-        let fork = board.fork(git, at);
-        let rejections = board.records.handoffs[at].iter().filter(|handoff| handoff.result.is_rejection() && !is_whole);
+        let now = self.version_of(view, Some(at))?;
+        let git = self.repository_of(Some((view, at)))?;
+        let fork = view.fork(git, at);
+        let rejections = view.records.handoffs[at].iter().filter(|handoff| handoff.result.is_rejection() && !is_whole);
         let rejected = rejections
             .max_by_key(|handoff| handoff.clock())
             .and_then(|handoff| git.commit(handoff.commit.as_ref()?).ok());
-        // After a rebase or a merge of the base, the difference from that commit would be others' work too.
+        // After a rebase or a merge of the base, the diff since the rejected commit would include others' work.
         let rejected = rejected.filter(|&commit| fork.is_some_and(|fork| git.contains(commit, fork)));
         let before = git.snapshot_at(rejected.or(fork))?;
-        let mut changes = board.code_changes(git, &before, &now)?;
+        let mut changes = view.code_changes(git, &before, &now)?;
         changes.retain(|change| {
             change.before.is_some() || files.binary_search_by(|file| (**file).cmp(&change.path)).is_ok()
         });

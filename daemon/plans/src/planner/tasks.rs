@@ -3,13 +3,13 @@
 use nexus_api::workflow::*;
 
 use super::Planner;
-use super::view::Board;
-use super::writer::{Desk, apply};
+use super::view::PlanView;
+use super::writer::{LockedRecords, apply};
 use crate::Result;
 use crate::context::Context;
 use crate::ledger::{Done, Entry};
 use crate::plan::{Mark, phased_edits};
-use crate::scope::{Placing, patterns};
+use crate::scope::{ScopeMatch, patterns};
 use crate::templates::Brief;
 
 const BRIEF_LESSONS: usize = 3;
@@ -17,28 +17,30 @@ const BRIEF_IMPORTERS: usize = 5;
 
 impl Planner<'_> {
     pub fn task_started(&mut self, started: &Started) -> Result<Receipt> {
-        let desk = self.desk()?;
-        let board = self.board()?;
-        // Now that the task's branch is checked out, only this says which branch the plan was written on.
-        if board.records.base.is_none() && board.standings.iter().all(|it| it.branch.as_ref() != Some(&started.parent))
+        let locked = self.lock_records()?;
+        let view = self.view()?;
+        // The base is recorded now, because with the task's branch checked out nothing else says where the plan was
+        // written.
+        if view.records.base.is_none()
+            && view.task_states.iter().all(|state| state.branch.as_ref() != Some(&started.parent))
         {
-            desk.context(&board, |text| Context::parse(text).with("base_branch", &started.parent))?;
+            locked.context(&view, |text| Context::parse(text).with("base_branch", &started.parent))?;
         }
-        let board = self.board()?;
-        let at = board.named(&started.task)?;
-        let (task, standing) = (board.task(at), &board.standings[at]);
+        let view = self.view()?;
+        let at = view.named(&started.task)?;
+        let (task, task_state) = (view.task(at), &view.task_states[at]);
         let untracked =
-            if board.branch.as_ref() == Some(&started.branch) { self.since_head(&board)? } else { Vec::new() };
+            if view.branch.as_ref() == Some(&started.branch) { self.since_head(&view)? } else { Vec::new() };
         let git = self.repository()?;
         let tip = git.commit(&format!("refs/heads/{}", started.branch))?;
-        let known = board
-            .records
-            .entry(at)
-            .filter(|it| it.branch == started.branch && it.start.is_some() && standing.status != TaskStatus::Discarded);
+        let known = view.records.entry(at).filter(|entry| {
+            entry.branch == started.branch && entry.start.is_some() && task_state.status != TaskStatus::Discarded
+        });
         let mut entry = known.cloned().unwrap_or_else(|| {
-            let others: Vec<_> = board.base.tips().chain(git.tip(&format!("refs/heads/{}", started.parent))).collect();
+            let others: Vec<_> = view.base.tips().chain(git.tip(&format!("refs/heads/{}", started.parent))).collect();
             let is_stray = |path: &str| {
-                !git.tracks(path, false) && (task.scope.is_empty() || task.placing(path, |_| false) != Placing::Inside)
+                !git.tracks(path, false)
+                    && (task.scope.is_empty() || task.scope_match(path, |_| false) != ScopeMatch::Inside)
             };
             Entry {
                 branch: started.branch.clone(),
@@ -46,32 +48,34 @@ impl Planner<'_> {
                 start: git.fork(tip, &others).map(|commit| commit.to_string()),
                 strays: untracked
                     .iter()
-                    .filter(|it| it.before.is_none() && is_stray(&it.path))
-                    .map(|it| it.path.to_string())
+                    .filter(|file| file.before.is_none() && is_stray(&file.path))
+                    .map(|file| file.path.to_string())
                     .collect(),
-                demands: Some(self.demands_of(&board, at)),
-                moved_at: Some(super::instant()),
+                demands: Some(self.demands_of(&view, at)),
+                moved_at: Some(super::now_with_millis()),
                 ..Entry::default()
             }
         });
         if started.new_worktree {
             entry.set_up_in = None;
         }
-        if started.retry || known.is_none() && standing.status == TaskStatus::Discarded {
+        if started.retry || known.is_none() && task_state.status == TaskStatus::Discarded {
             entry.failed_reviews = 0;
-            for handoff in board.records.handoffs[at].iter().filter(|it| it.result.is_block() || known.is_none()) {
-                desk.put_away(handoff)?;
+            for handoff in
+                view.records.handoffs[at].iter().filter(|handoff| handoff.result.is_block() || known.is_none())
+            {
+                locked.set_handoff_aside(handoff)?;
             }
         }
-        desk.record_entry(&board, at, entry)?;
+        locked.record_entry(&view, at, entry)?;
         let mut files = Vec::new();
-        if board.plan().folder.is_some() && standing.status.is_open() && board.branch.as_ref() == Some(&started.branch)
+        if view.plan().folder.is_some() && task_state.status.is_open() && view.branch.as_ref() == Some(&started.branch)
         {
-            files = apply(self.repo.root(), phased_edits(board.plan(), task, "in_progress", &super::today()))?;
+            files = apply(self.repo.root(), phased_edits(view.plan(), task, "in_progress", &super::today()))?;
         }
-        let board = self.board()?;
-        let mut details = self.write_brief(&desk, &board, at, &mut files)?;
-        details.extend(self.note_on_setup(&board, at)?);
+        let view = self.view()?;
+        let mut details = self.write_brief(&locked, &view, at, &mut files)?;
+        details.extend(self.note_on_setup(&view, at)?);
         let summary = format!(
             "{} {} on {}, from {}.",
             if known.is_some() { "Resumed" } else { "Started" },
@@ -79,17 +83,25 @@ impl Planner<'_> {
             started.branch,
             started.parent
         );
-        self.receipt(&desk, Some(&task.id), summary, details, files)
+        self.receipt(&locked, Some(&task.id), summary, details, files)
     }
 
-    /// Writes the task's blast report and its file, and returns what the starter should know at once.
-    fn write_brief(&mut self, desk: &Desk, board: &Board, at: usize, files: &mut Vec<String>) -> Result<Vec<String>> {
-        let (plan, task) = (board.plan(), board.task(at));
+    /// Writes the task's blast report and its task file, and returns the lessons to show at once.
+    fn write_brief(
+        &mut self,
+        locked: &LockedRecords,
+        view: &PlanView,
+        at: usize,
+        files: &mut Vec<String>,
+    ) -> Result<Vec<String>> {
+        let (plan, task) = (view.plan(), view.task(at));
         let blast = self.write_blast(task)?;
-        let drift = self.drift(board)?;
-        let anchors =
-            drift.anchors.iter().filter(|it| it.task.as_ref() == Some(&task.id) && it.state != AnchorState::Same);
-        let or_none = |value: Option<&str>| value.filter(|it| !it.is_empty()).unwrap_or("none").to_owned();
+        let drift = self.drift(view)?;
+        let anchors = drift
+            .anchors
+            .iter()
+            .filter(|anchor| anchor.task.as_ref() == Some(&task.id) && anchor.state != AnchorState::Same);
+        let or_none = |value: Option<&str>| value.filter(|text| !text.is_empty()).unwrap_or("none").to_owned();
         let header = vec![
             format!(
                 "slug: {} | effort: {} | confidence: {} | depends: {}",
@@ -101,8 +113,8 @@ impl Planner<'_> {
             format!(
                 "plan_commit: {} | base: {} | branch: {}",
                 or_none(plan.commit.as_deref()),
-                board.base.name,
-                or_none(board.standings[at].branch.as_deref())
+                view.base.name,
+                or_none(view.task_states[at].branch.as_deref())
             ),
             format!("blast: {}", blast.as_ref().map_or("no file of its scope exists yet", |blast| &blast.file)),
         ];
@@ -111,39 +123,39 @@ impl Planner<'_> {
             plan,
             task,
             header,
-            gates: self.gates_of(Some(board), Some(at)).iter().map(|order| order.gate.described()).collect(),
+            gates: self.gates_of(Some(view), Some(at)).iter().map(|order| order.gate.described()).collect(),
             moved: anchors.map(AnchorReport::story).collect(),
             importers: blast
                 .iter()
-                .flat_map(|it| it.users.iter().take(BRIEF_IMPORTERS))
+                .flat_map(|blast| blast.users.iter().take(BRIEF_IMPORTERS))
                 .map(|file| format!("`{file}` uses the scope"))
                 .collect(),
             lessons,
         };
-        desk.edit(&task.brief_file(), |text| brief.written_into(text))?;
+        locked.edit(&task.brief_file(), |text| brief.written_into(text))?;
         files.push(task.brief_file());
-        files.extend(blast.iter().map(|it| it.file.clone()));
+        files.extend(blast.iter().map(|blast| blast.file.clone()));
         Ok(brief.lessons.iter().map(|lesson| format!("lesson: {lesson}")).collect())
     }
 
-    pub fn task_done(&mut self, typed: Option<&str>) -> Result<Receipt> {
+    pub fn task_done(&mut self, input: Option<&str>) -> Result<Receipt> {
         self.repo.compare_stats()?;
-        let desk = self.desk()?;
-        let board = self.board()?;
-        let at = board.meant(typed)?;
-        let (task, status) = (board.task(at), board.standings[at].status);
-        let objections = match board.tips[at] {
+        let locked = self.lock_records()?;
+        let view = self.view()?;
+        let at = view.named_or_current(input)?;
+        let (task, status) = (view.task(at), view.task_states[at].status);
+        let objections = match view.tips[at] {
             _ if status == TaskStatus::Merged => {
-                return self.receipt(&desk, None, format!("{} is merged already.", task.id), Vec::new(), Vec::new());
+                return self.receipt(&locked, None, format!("{} is merged already.", task.id), Vec::new(), Vec::new());
             }
             Some(_) if status != TaskStatus::Discarded => {
-                board.require_here(at, "task done")?;
-                board.require_one_plan(self.repository()?, at)?;
-                board.records.objections(at, &*self.evidence(&board, at)?)
+                view.require_here(at, "task done")?;
+                view.require_one_plan(self.repository()?, at)?;
+                view.records.objections(at, &*self.evidence(&view, at)?)
             }
             _ => vec!["it has not been started, so there is no change, gate result or review to judge".into()],
         };
-        let Some(tip) = board.tips[at].filter(|_| objections.is_empty()) else {
+        let Some(tip) = view.tips[at].filter(|_| objections.is_empty()) else {
             let next = Some(self.next_step(Some(&task.id))?);
             return Ok(Receipt {
                 summary: format!("{} is not done:", task.id),
@@ -153,13 +165,13 @@ impl Planner<'_> {
                 next,
             });
         };
-        let mark_travels = board.base.has_plan() && !board.base.marks_done(task);
-        self.record_done(&desk, &board, at, mark_travels, None)?;
-        // In a task's own work tree, the mark belongs on its branch.
+        let mark_travels = view.base.has_plan() && !view.base.marks_done(task);
+        self.record_done(&locked, &view, at, mark_travels, None)?;
+        // If the base has the plan, the mark is written in this work tree, so that it lands on the task's branch.
         let files =
-            desk.mark(if board.base.has_plan() { self.repo.root() } else { &board.home }, &board, at, Mark::Done)?;
+            locked.mark(if view.base.has_plan() { self.repo.root() } else { &view.home }, &view, at, Mark::Done)?;
         self.receipt(
-            &desk,
+            &locked,
             Some(&task.id),
             format!("{} is done, at {}.", task.id, short(&tip.to_string())),
             Vec::new(),
@@ -167,22 +179,22 @@ impl Planner<'_> {
         )
     }
 
-    /// The baseline's results go on record too, since the next task may start from this very code.
+    /// Records that a task is done. The baseline's results are recorded too, since the next task may start from this
+    /// code.
     pub(super) fn record_done(
         &mut self,
-        desk: &Desk,
-        board: &Board,
+        locked: &LockedRecords,
+        view: &PlanView,
         at: usize,
         mark_travels: bool,
         disposition: Option<Disposition>,
     ) -> Result<()> {
-        let Some((fork, tip)) = board.fork(self.repository()?, at).zip(board.tips[at]) else { return Ok(()) };
+        let Some((fork, tip)) = view.fork(self.repository()?, at).zip(view.tips[at]) else { return Ok(()) };
         let done = Some(Done { fork: fork.to_string(), tip: tip.to_string(), mark_travels });
-        let baseline: Vec<_> =
-            self.gates_of(Some(board), Some(at)).into_iter().filter(|order| order.baseline).collect();
-        desk.record_step(board, at, Entry { done, disposition, ..board.entry_or_adopted(at) })?;
-        desk.ledger(Some(&*self.board()?), |ledger| {
-            let mut runs = ledger.runs.get(&board.task(at).id).cloned().unwrap_or_default();
+        let baseline: Vec<_> = self.gates_of(Some(view), Some(at)).into_iter().filter(|order| order.baseline).collect();
+        locked.record_step(view, at, Entry { done, disposition, ..view.entry_or_adopted(at) })?;
+        locked.ledger(Some(&*self.view()?), |ledger| {
+            let mut runs = ledger.runs.get(&view.task(at).id).cloned().unwrap_or_default();
             runs.retain(|run| baseline.iter().any(|order| run.is_of(&order.gate)));
             if !runs.is_empty() {
                 ledger.record_baseline(tip.to_string(), runs);
@@ -190,12 +202,12 @@ impl Planner<'_> {
         })
     }
 
-    /// What a task is held to, in words that show an edit.
-    pub(super) fn demands_of(&self, board: &Board, at: usize) -> Vec<String> {
-        let task = board.task(at);
+    /// Lists a task's criteria, gates, scope and effort as text, so that a later edit of them can be shown.
+    pub(super) fn demands_of(&self, view: &PlanView, at: usize) -> Vec<String> {
+        let task = view.task(at);
         let criteria = task.criteria.iter().map(|criterion| format!("criterion: {}", criterion.text));
         let gates = task.gates.iter().map(|gate| format!("gate: {gate}"));
-        let baseline = self.baseline_of(Some(board), Some(at)).into_iter().map(|gate| format!("baseline: {gate}"));
+        let baseline = self.baseline_of(Some(view), Some(at)).into_iter().map(|gate| format!("baseline: {gate}"));
         let paths = [("in scope", &task.scope), ("not to be touched", &task.out_of_scope)].into_iter();
         let scope = paths.flat_map(|(label, paths)| paths.iter().map(move |path| format!("{label}: {}", path.pattern)));
         let effort = task.effort.iter().map(|effort| format!("effort: {effort}"));
@@ -203,19 +215,19 @@ impl Planner<'_> {
         all.map(|demand| nexus_api::secrets::redact(&demand).into()).collect()
     }
 
-    /// When the task here, or else any task, last took a step.
+    /// Returns when the task here, or else any task, last made progress.
     pub fn last_step(&mut self) -> Option<jiff::Timestamp> {
-        let board = self.board().ok()?;
-        let tasks = board.task_here().map_or_else(|| board.tasks_that(|_| true), |task| vec![task]);
-        tasks.into_iter().filter_map(|task| board.records.entry(task)?.moved_at.as_ref()?.parse().ok()).max()
+        let view = self.view().ok()?;
+        let tasks = view.task_here().map_or_else(|| view.tasks_that(|_| true), |task| vec![task]);
+        tasks.into_iter().filter_map(|task| view.records.entry(task)?.moved_at.as_ref()?.parse().ok()).max()
     }
 }
 
-impl Board {
-    /// A task whose branch someone made by hand has no entry yet.
+impl PlanView {
+    /// Returns a task's entry in the ledger. It makes up a new one for a task whose branch was created by hand.
     pub fn entry_or_adopted(&self, at: usize) -> Entry {
         self.records.entry(at).cloned().unwrap_or_else(|| {
-            let branch = self.standings[at].branch.clone().unwrap_or_else(|| self.task(at).usual_branch());
+            let branch = self.task_states[at].branch.clone().unwrap_or_else(|| self.task(at).usual_branch());
             Entry { branch, start: self.base.tips().next().map(|tip| tip.to_string()), ..Entry::default() }
         })
     }

@@ -1,4 +1,4 @@
-//! The current plan together with where git says that each task stands.
+//! Combines the current plan with what git says about each of its tasks.
 
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
@@ -15,17 +15,17 @@ use crate::Result;
 use crate::context::{CONTEXT_FILE, Context};
 use crate::next::{Situation, without_plan};
 use crate::plan::{Mark, PLAN_FILE, Plan, Task, finding};
-use crate::progress::Standing;
+use crate::progress::TaskState;
 use crate::records::{Files, NoPlan, Records};
 
-pub struct Board {
+pub struct PlanView {
     /// The work tree that holds the records.
     pub home: PathBuf,
-    /// The work tree that asks, if that is another one.
-    guest: Option<String>,
+    /// The work tree that the question was asked in, if that is not `home`.
+    asking_worktree: Option<String>,
     pub records: Records,
-    pub standings: Vec<Standing>,
-    /// Of each task's branch.
+    pub task_states: Vec<TaskState>,
+    /// The tip of each task's branch.
     pub tips: Vec<Option<Oid>>,
     pub branch: Option<String>,
     pub head: Option<Oid>,
@@ -37,16 +37,16 @@ pub struct Board {
 #[derive(Default)]
 pub struct Base {
     pub name: String,
-    /// Here and on the remote, each by name; the one to start from comes first.
+    /// The local and the remote branch, each with its name and tip. The one to start from comes first.
     pub versions: Vec<(String, Oid)>,
-    /// The plan as each of those has it.
+    /// The plan as each of those versions has it.
     plans: Vec<Plan>,
 }
 
-pub struct Survey {
+pub struct CachedView {
     key: Key,
     reader: Reader,
-    board: Result<Arc<Board>, NoPlan>,
+    view: Result<Arc<PlanView>, NoPlan>,
 }
 
 #[derive(Default, PartialEq)]
@@ -58,30 +58,32 @@ struct Key {
 }
 
 impl Planner<'_> {
-    fn survey(&mut self) -> Result<&Survey> {
+    fn cached_view(&mut self) -> Result<&CachedView> {
         let git = self.repo.git().ok();
         let mut key = Key { configured_base: self.repo.settings()?.base.clone(), ..Key::default() };
         if let Some(git) = git {
             let head = git.head()?;
             key = Key { branch: head.branch, head: head.commit, checkouts: git.checkouts(), ..key };
         }
-        let are_all_there =
-            |survey: &Survey| survey.board.iter().flat_map(|it| &it.siblings).all(|it| it.root.is_dir());
-        let mut known = self.state.survey.take().filter(|survey| survey.key == key && are_all_there(survey));
-        if !known.as_mut().is_some_and(|survey| survey.reader.is_current(git)) {
+        let are_all_there = |cached_view: &CachedView| {
+            cached_view.view.iter().flat_map(|view| &view.siblings).all(|sibling| sibling.root.is_dir())
+        };
+        let mut known =
+            self.state.cached_view.take().filter(|cached_view| cached_view.key == key && are_all_there(cached_view));
+        if !known.as_mut().is_some_and(|cached_view| cached_view.reader.is_current(git)) {
             self.state.derived = Default::default();
             known = None;
         }
-        let survey = known.map_or_else(|| Survey::take(Reader::new(self.repo.root()), git, key), Ok)?;
-        Ok(self.state.survey.insert(survey))
+        let cached_view = known.map_or_else(|| CachedView::take(Reader::new(self.repo.root()), git, key), Ok)?;
+        Ok(self.state.cached_view.insert(cached_view))
     }
 
-    pub(super) fn board_if_any(&mut self) -> Result<Result<Arc<Board>, NoPlan>> {
-        Ok(self.survey()?.board.clone())
+    pub(super) fn view_if_any(&mut self) -> Result<Result<Arc<PlanView>, NoPlan>> {
+        Ok(self.cached_view()?.view.clone())
     }
 
-    pub(super) fn board(&mut self) -> Result<Arc<Board>> {
-        self.board_if_any()?.map_err(|cause| {
+    pub(super) fn view(&mut self) -> Result<Arc<PlanView>> {
+        self.view_if_any()?.map_err(|cause| {
             let next = without_plan(&cause);
             let detail = next.summary.split(". ").next().unwrap_or_default().trim_end_matches('.');
             Problem::not_found("no-plan", detail[..1].to_lowercase() + &detail[1..])
@@ -89,21 +91,26 @@ impl Planner<'_> {
         })
     }
 
-    /// The root that holds the plan's records: this one, unless it is a task's own work tree.
+    /// Returns the root that holds the plan's records. That is this root, unless this is a task's own work tree.
     pub fn records_root(&mut self) -> PathBuf {
-        self.survey().map(|survey| survey.reader.root.clone()).unwrap_or_else(|_| self.repo.root().to_path_buf())
+        self.cached_view()
+            .map(|cached_view| cached_view.reader.root.clone())
+            .unwrap_or_else(|_| self.repo.root().to_path_buf())
     }
 }
 
-impl Survey {
+impl CachedView {
     fn take(mut reader: Reader, git: Option<&Git>, key: Key) -> Result<Self> {
         let siblings = git.and_then(|git| git.siblings().ok()).unwrap_or_default();
         let roots: Vec<_> =
-            [reader.root.clone()].into_iter().chain(siblings.iter().map(|it| it.root.clone())).collect();
+            [reader.root.clone()].into_iter().chain(siblings.iter().map(|sibling| sibling.root.clone())).collect();
         let lists_this_branch = |root: &&PathBuf| {
             reader.root.clone_from(root);
             let text = reader.read(CONTEXT_FILE).unwrap_or_default();
-            Context::parse(&text).task_branches().iter().any(|it| it.branch.is_some() && it.branch == key.branch)
+            Context::parse(&text)
+                .task_branches()
+                .iter()
+                .any(|listed| listed.branch.is_some() && listed.branch == key.branch)
         };
         let home = roots.iter().filter(|_| roots.len() > 1).find(lists_this_branch).unwrap_or(&roots[0]);
         reader.root.clone_from(home);
@@ -113,18 +120,19 @@ impl Survey {
         if let Some(at) = reader.faults.iter().position(|(path, _)| path == PLAN_FILE).filter(|_| records.is_err()) {
             return Err(Problem::from(reader.faults.swap_remove(at).1));
         }
-        let board = records.map(|mut records| {
+        let view = records.map(|mut records| {
             records.plan.problems.extend(reader.faults.iter().map(|(path, fault)| finding(path, 1, fault)));
             let base = Base::find(&mut reader, git, &records, &key);
-            let (standings, tips, own_work) = Default::default();
-            let guest = (*home != roots[0]).then(|| roots[0].display().to_string());
+            let (task_states, tips, own_work) = Default::default();
+            let asking_worktree = (*home != roots[0]).then(|| roots[0].display().to_string());
             let (home, branch, head) = (home.clone(), key.branch.clone(), key.head);
-            let mut board = Board { home, guest, records, standings, tips, branch, head, base, own_work, siblings };
-            (board.standings, board.tips) =
-                (0..board.records.plan.tasks.len()).map(|task| board.standing(task, &mut reader, git)).unzip();
-            Arc::new(board)
+            let mut view =
+                PlanView { home, asking_worktree, records, task_states, tips, branch, head, base, own_work, siblings };
+            (view.task_states, view.tips) =
+                (0..view.records.plan.tasks.len()).map(|task| view.task_state(task, &mut reader, git)).unzip();
+            Arc::new(view)
         });
-        Ok(Self { key, reader, board })
+        Ok(Self { key, reader, view })
     }
 }
 
@@ -146,13 +154,16 @@ impl Base {
         let Some(base) = names.into_iter().find_map(|name| Self::named(name, reader, git, plan)) else {
             return unfound;
         };
-        // A plan that was written on a feature branch cites code that the usual base lacks.
-        let origin = plan.commit.as_ref().filter(|_| !is_stated && !base.has_plan()).and_then(|it| git.commit(it).ok());
+        // A plan that was written on a feature branch cites code that the usual base lacks, so that branch is its base.
         let origin =
-            origin.filter(|&it| key.head.is_some_and(|head| git.contains(head, it)) && !base.contains(git, it));
+            plan.commit.as_ref().filter(|_| !is_stated && !base.has_plan()).and_then(|commit| git.commit(commit).ok());
+        let origin = origin
+            .filter(|&commit| key.head.is_some_and(|head| git.contains(head, commit)) && !base.contains(git, commit));
         let Some(origin) = origin else { return base };
         let own = own.filter(|name| !plan.tasks.iter().any(|task| is_named_for(name, task)));
-        own.filter_map(|name| Self::named(name, reader, git, plan)).find(|it| it.contains(git, origin)).unwrap_or(base)
+        own.filter_map(|name| Self::named(name, reader, git, plan))
+            .find(|candidate| candidate.contains(git, origin))
+            .unwrap_or(base)
     }
 
     fn named(name: String, reader: &mut Reader, git: &Git, plan: &Plan) -> Option<Self> {
@@ -181,7 +192,7 @@ impl Base {
         self.plans
             .iter()
             .flat_map(|plan| &plan.tasks)
-            .any(|it| it.id == task.id && it.slug == task.slug && it.mark == Mark::Done)
+            .any(|known| known.id == task.id && known.slug == task.slug && known.mark == Mark::Done)
     }
 
     pub fn contains(&self, git: &Git, commit: Oid) -> bool {
@@ -196,7 +207,7 @@ fn is_named_for(branch: &str, task: &Task) -> bool {
         || name.starts_with(&format!("{}-{}-", task.id, task.slug))
 }
 
-/// The same plan, as a commit has it.
+/// Reads the same plan as a commit has it.
 pub fn plan_at(git: &Git, commit: Oid, plan: &Plan) -> Option<Plan> {
     plan_in(&mut Committed(git, commit), plan)
 }
@@ -204,12 +215,12 @@ pub fn plan_at(git: &Git, commit: Oid, plan: &Plan) -> Option<Plan> {
 pub fn plan_in(files: &mut impl Files, plan: &Plan) -> Option<Plan> {
     match plan.folder {
         Some(_) => Plan::read_phased(files, &plan.name),
-        None => Plan::parse(&plan.file, &files.read(&plan.file)?).filter(|it| it.name == plan.name),
+        None => Plan::parse(&plan.file, &files.read(&plan.file)?).filter(|other| other.name == plan.name),
     }
 }
 
-impl Board {
-    fn standing(&self, at: usize, reader: &mut Reader, git: Option<&Git>) -> (Standing, Option<Oid>) {
+impl PlanView {
+    fn task_state(&self, at: usize, reader: &mut Reader, git: Option<&Git>) -> (TaskState, Option<Oid>) {
         let (task, entry) = (self.task(at), self.records.entry(at));
         let name =
             entry.map(|entry| &entry.branch).or(self.branch.as_ref().filter(|branch| is_named_for(branch, task)));
@@ -218,21 +229,22 @@ impl Board {
         let branch = name.filter(|_| tip.is_some()).cloned();
         let is_here = branch.is_some() && branch == self.branch;
         let elsewhere = branch.as_deref().and_then(|branch| self.sibling_on(branch));
-        let standing = Standing {
+        let task_state = TaskState {
             status: self.status(at, tip, git),
             disposition: entry.and_then(|entry| entry.disposition),
             is_here,
-            worktree: elsewhere.clone().or_else(|| self.guest.clone().filter(|_| is_here)),
+            worktree: elsewhere.clone().or_else(|| self.asking_worktree.clone().filter(|_| is_here)),
             elsewhere,
             branch,
         };
-        (standing, tip)
+        (task_state, tip)
     }
 
-    /// For a task with a branch, the plan's own mark counts only once the base has it.
+    /// Decides a task's status. For a task with a branch, the plan's done mark means merged only once the base has it.
     fn status(&self, at: usize, tip: Option<Oid>, git: Option<&Git>) -> TaskStatus {
         let (task, entry) = (self.task(at), self.records.entry(at));
-        let (done, disposition) = (entry.and_then(|it| it.done.as_ref()), entry.and_then(|it| it.disposition));
+        let (done, disposition) =
+            (entry.and_then(|entry| entry.done.as_ref()), entry.and_then(|entry| entry.disposition));
         let done_tip = git.zip(done).and_then(|(git, done)| git.commit(&done.tip).ok());
         let is_still_done = match (git, done_tip, tip) {
             (Some(git), Some(done), Some(tip)) => self.has_same_code(git, done, tip).unwrap_or(false),
@@ -241,14 +253,14 @@ impl Board {
         let is_marked_on_base = || {
             self.base.marks_done(task)
                 && task.mark != Mark::Reopened
-                && (tip.is_none() || done.is_none_or(|it| it.mark_travels))
+                && (tip.is_none() || done.is_none_or(|done| done.mark_travels))
         };
         let is_on_base = |git: &Git| {
-            // An earlier plan had tasks of the same names.
-            let earlier = entry.and_then(|it| it.start.as_ref()).into_iter().chain(&self.plan().commit);
+            // Commits from before this task began are excluded, since an earlier plan had tasks with the same ids.
+            let earlier = entry.and_then(|entry| entry.start.as_ref()).into_iter().chain(&self.plan().commit);
             let is_own = |tip: &Oid| {
                 task.mark != Mark::Reopened
-                    && git.describe(*tip).is_ok_and(|it| is_by(&it.subject, &task.id))
+                    && git.describe(*tip).is_ok_and(|commit| is_by(&commit.subject, &task.id))
                     && !earlier.filter_map(|commit| git.commit(commit).ok()).any(|commit| git.contains(commit, *tip))
             };
             done_tip.filter(|_| is_still_done).or(tip.filter(is_own)).is_some_and(|work| self.base.contains(git, work))
@@ -260,7 +272,7 @@ impl Board {
             _ if is_marked_on_base() || git.is_some_and(is_on_base) => TaskStatus::Merged,
             _ if is_still_done => TaskStatus::Done,
             Some(_) if done.is_none() => TaskStatus::Done,
-            _ if task.mark == Mark::Done && (tip.is_none() || entry.is_some_and(|it| it.start.is_none())) => {
+            _ if task.mark == Mark::Done && (tip.is_none() || entry.is_some_and(|entry| entry.start.is_none())) => {
                 TaskStatus::Done
             }
             _ if self.records.block(at).is_some() => TaskStatus::Blocked,
@@ -277,15 +289,15 @@ impl Board {
         &self.records.plan.tasks[at]
     }
 
-    /// The positions of the tasks whose status is of some kind.
+    /// Returns the positions of the tasks whose status satisfies `holds`.
     pub fn tasks_that(&self, holds: impl Fn(TaskStatus) -> bool) -> Vec<usize> {
-        (0..self.standings.len()).filter(|&task| holds(self.standings[task].status)).collect()
+        (0..self.task_states.len()).filter(|&task| holds(self.task_states[task].status)).collect()
     }
 
     pub fn situation(&self) -> Situation<'_> {
         Situation {
             records: &self.records,
-            standings: &self.standings,
+            task_states: &self.task_states,
             base: &self.base.name,
             is_plan_shared: self.base.has_plan(),
         }
@@ -295,55 +307,57 @@ impl Board {
         is_record(path, self.plan().folder.as_deref())
     }
 
-    /// The other work tree that has a branch checked out.
+    /// Returns the root of the other work tree that has a branch checked out.
     pub fn sibling_on(&self, branch: &str) -> Option<String> {
         self.siblings
             .iter()
-            .find(|it| it.head.branch.as_deref() == Some(branch))
-            .map(|it| it.root.display().to_string())
+            .find(|sibling| sibling.head.branch.as_deref() == Some(branch))
+            .map(|sibling| sibling.root.display().to_string())
     }
 
-    /// The task whose branch is checked out here.
+    /// Returns the task whose branch is checked out here.
     pub fn task_here(&self) -> Option<usize> {
-        self.standings.iter().position(|it| it.is_here && (it.status.is_under_way() || it.status == TaskStatus::Done))
+        self.task_states
+            .iter()
+            .position(|state| state.is_here && (state.status.is_under_way() || state.status == TaskStatus::Done))
     }
 
-    pub fn named(&self, typed: &str) -> Result<usize> {
-        self.plan().position(typed).ok_or_else(|| {
+    pub fn named(&self, input: &str) -> Result<usize> {
+        self.plan().position(input).ok_or_else(|| {
             let ids: Vec<_> = self.plan().tasks.iter().map(|task| task.id.clone()).collect();
-            Problem::not_found("no-such-task", format!("the plan {} has no task {typed:?}", self.plan().name))
-                .hint(format!("it has {}; `nexus plan show` lists them", super::some_of(&ids).replace(';', ",")))
+            Problem::not_found("no-such-task", format!("the plan {} has no task {input:?}", self.plan().name))
+                .hint(format!("it has {}; `nexus plan show` lists them", super::first_few(&ids).replace(';', ",")))
         })
     }
 
-    /// The task that was named, or else the current one.
-    pub fn meant(&self, typed: Option<&str>) -> Result<usize> {
+    /// Returns the named task, or else the current one.
+    pub fn named_or_current(&self, input: Option<&str>) -> Result<usize> {
         let current = || self.task_here().or_else(|| self.situation().focus());
         let none = || Problem::bad_input("no-current-task", "no task is open").hint("name one, or see `nexus next`");
-        typed.map_or_else(|| current().ok_or_else(none), |typed| self.named(typed))
+        input.map_or_else(|| current().ok_or_else(none), |input| self.named(input))
     }
 
-    /// The commit after which a task's own change begins.
+    /// Returns the commit after which a task's own change begins.
     pub fn fork(&self, git: &Git, at: usize) -> Option<Oid> {
         let entry = self.records.entry(at);
-        let start = entry.and_then(|it| git.commit(it.start.as_ref()?).ok());
+        let start = entry.and_then(|entry| git.commit(entry.start.as_ref()?).ok());
         let others: Vec<_> = self.base.tips().chain(self.parent(at).map(|(_, tip)| tip)).collect();
         let (tip, fork) = (self.tips[at]?, git.fork(self.tips[at]?, &others));
-        // The start counts only until a rewritten parent has been merged in.
+        // The recorded start is used only until a rewritten parent has been merged in.
         let start = start.and_then(|start| git.fork(tip, &[start]));
         start.filter(|&start| fork.is_none_or(|fork| git.contains(start, fork))).or(fork)
     }
 
-    /// The unmerged branch that a task is stacked on, or else the base.
+    /// Returns the unmerged branch that a task is stacked on, or else the base.
     pub fn parent(&self, at: usize) -> Option<(&str, Oid)> {
         let below = |&task: &usize| {
             let name = self.records.entry(task)?.parent.as_ref()?;
-            (0..self.tips.len()).find(|&other| self.records.entry(other).is_some_and(|it| it.branch == *name))
+            (0..self.tips.len()).find(|&other| self.records.entry(other).is_some_and(|entry| entry.branch == *name))
         };
         let mut stack = std::iter::successors(below(&at), below).take(self.tips.len());
-        let below = stack.find(|&task| !self.standings[task].status.is_given_up());
-        let below = below.filter(|&task| self.standings[task].status != TaskStatus::Merged);
-        let stacked = below.and_then(|below| self.standings[below].branch.as_deref().zip(self.tips[below]));
+        let below = stack.find(|&task| !self.task_states[task].status.is_given_up());
+        let below = below.filter(|&task| self.task_states[task].status != TaskStatus::Merged);
+        let stacked = below.and_then(|below| self.task_states[below].branch.as_deref().zip(self.tips[below]));
         stacked.or_else(|| self.base.versions.first().map(|(name, tip)| (name.as_str(), *tip)))
     }
 }

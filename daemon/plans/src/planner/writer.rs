@@ -1,4 +1,4 @@
-//! Writes records, one writer at a time.
+//! Writes the plan's records, under a lock that admits one writer at a time.
 
 use std::fs::File;
 use std::path::{Path, PathBuf};
@@ -8,7 +8,7 @@ use nexus_files::{LOCAL_HEADER, TreeFiles};
 
 use super::Planner;
 use super::reader::Reader;
-use super::view::Board;
+use super::view::PlanView;
 use crate::Result;
 use crate::context::{CONTEXT_FILE, Context};
 use crate::handoff::Handoff;
@@ -16,29 +16,29 @@ use crate::ledger::{Entry, HANDOFFS, Ledger, ledger_file};
 use crate::plan::{Edit, Mark};
 use crate::records::read_ledger;
 
-/// Holds the lock on the records. Take it before reading what is to be changed.
-pub struct Desk {
+/// Holds the lock on the records. Take it before reading anything that is to be changed.
+pub struct LockedRecords {
     home: PathBuf,
     _lock: File,
 }
 
 impl Planner<'_> {
-    pub(super) fn desk(&mut self) -> Result<Desk> {
+    pub(super) fn lock_records(&mut self) -> Result<LockedRecords> {
         let home = self.records_root();
-        Ok(Desk { _lock: TreeFiles(&home).lock()?, home })
+        Ok(LockedRecords { _lock: TreeFiles(&home).lock()?, home })
     }
 
     /// Finds the next step, of a task if one is given, and notes it in CONTEXT.md for readers without Nexus.
-    pub(super) fn record_next(&mut self, desk: &Desk, task: Option<&str>) -> Result<NextStep> {
+    pub(super) fn record_next(&mut self, locked: &LockedRecords, task: Option<&str>) -> Result<NextStep> {
         let next = self.next_step(task)?;
-        if let Ok(board) = self.board_if_any()? {
+        if let Ok(view) = self.view_if_any()? {
             let phase = if next.step == Step::Checkpoint { "awaiting_checkpoint" } else { next.step.as_str() };
             let values = [
                 ("current_phase", phase),
                 ("current_task", next.task.as_deref().unwrap_or("none")),
                 ("next_action", &next.command),
             ];
-            desk.context(&board, |text| {
+            locked.context(&view, |text| {
                 values.iter().fold(text.into(), |text, (key, value)| Context::parse(&text).with(key, value))
             })?;
         }
@@ -47,19 +47,19 @@ impl Planner<'_> {
 
     pub(super) fn receipt(
         &mut self,
-        desk: &Desk,
+        locked: &LockedRecords,
         task: Option<&str>,
         summary: String,
         details: Vec<String>,
         files: Vec<String>,
     ) -> Result<Receipt> {
-        // The records of a phased plan are files of the tree.
+        // The index catches up first, because the records of a phased plan are indexed files.
         self.catch_up()?;
-        Ok(Receipt { summary, refused: false, details, files, next: Some(self.record_next(desk, task)?) })
+        Ok(Receipt { summary, refused: false, details, files, next: Some(self.record_next(locked, task)?) })
     }
 }
 
-impl Desk {
+impl LockedRecords {
     pub fn files(&self) -> TreeFiles<'_> {
         TreeFiles(&self.home)
     }
@@ -82,7 +82,7 @@ impl Desk {
     }
 
     /// Moves a file, if it is there.
-    pub fn shelve(&self, from: &str, to: &str) -> Result<()> {
+    pub fn move_file(&self, from: &str, to: &str) -> Result<()> {
         let Some(bytes) = self.files().read_bytes(from)? else { return Ok(()) };
         if to.starts_with(HANDOFFS) {
             self.write_local(to, &bytes)
@@ -92,7 +92,7 @@ impl Desk {
         self.files().remove(from).map_err(Into::into)
     }
 
-    /// Moves a file, if it is there, to a name that no other content has.
+    /// Moves a file, if it exists. Refuses if the destination has other content.
     pub fn archive(&self, from: &str, to: &str) -> Result<()> {
         let taken = self.files().read_bytes(to)?;
         if taken.is_some() && self.files().read_bytes(from)?.is_some_and(|own| Some(own) != taken) {
@@ -102,28 +102,28 @@ impl Desk {
                 format!("move it or {from}"),
             ));
         }
-        self.shelve(from, to)
+        self.move_file(from, to)
     }
 
-    /// Keeps a handoff where it no longer counts.
-    pub fn put_away(&self, handoff: &Handoff) -> Result<()> {
-        self.shelve(&handoff.file, &handoff.file.replacen(HANDOFFS, &format!("{HANDOFFS}/earlier"), 1))
+    /// Moves a handoff to a folder where it no longer counts.
+    pub fn set_handoff_aside(&self, handoff: &Handoff) -> Result<()> {
+        self.move_file(&handoff.file, &handoff.file.replacen(HANDOFFS, &format!("{HANDOFFS}/earlier"), 1))
     }
 
-    pub fn ledger<T>(&self, board: Option<&Board>, edit: impl FnOnce(&mut Ledger) -> T) -> Result<T> {
-        let mut ledger = board.map_or_else(
+    pub fn ledger<T>(&self, view: Option<&PlanView>, edit: impl FnOnce(&mut Ledger) -> T) -> Result<T> {
+        let mut ledger = view.map_or_else(
             || read_ledger(&mut Reader::new(&self.home), None, &mut Vec::new()),
-            |it| it.records.ledger.clone(),
+            |view| view.records.ledger.clone(),
         );
         let result = edit(&mut ledger);
-        self.write_json(&ledger_file(board.map(|board| board.plan().name.as_str())), &ledger).map(|()| result)
+        self.write_json(&ledger_file(view.map(|view| view.plan().name.as_str())), &ledger).map(|()| result)
     }
 
-    pub fn context(&self, board: &Board, edit: impl FnOnce(&str) -> String) -> Result<()> {
-        self.context_of(&board.plan().name, edit)
+    pub fn context(&self, view: &PlanView, edit: impl FnOnce(&str) -> String) -> Result<()> {
+        self.context_of(&view.plan().name, edit)
     }
 
-    /// What CONTEXT.md says of another plan is dropped first.
+    /// Edits CONTEXT.md for a plan. Anything that it says about another plan is removed first.
     pub fn context_of(&self, plan: &str, edit: impl FnOnce(&str) -> String) -> Result<()> {
         self.files().keep_local(CONTEXT_FILE)?;
         let named = |text: &str| {
@@ -135,25 +135,25 @@ impl Desk {
     }
 
     /// Sets a task's status in the plan as the work tree at `root` has it, and returns the files that changed.
-    pub fn mark(&self, root: &Path, board: &Board, task: usize, mark: Mark) -> Result<Vec<String>> {
-        apply(root, board.plan().mark_edits(board.task(task), mark, &super::today()))
+    pub fn mark(&self, root: &Path, view: &PlanView, task: usize, mark: Mark) -> Result<Vec<String>> {
+        apply(root, view.plan().mark_edits(view.task(task), mark, &super::today()))
     }
 
-    /// Saves a task's entry after the task has taken a step.
-    pub fn record_step(&self, board: &Board, at: usize, entry: Entry) -> Result<()> {
-        self.record_entry(board, at, Entry { moved_at: Some(super::instant()), ..entry })
+    /// Saves a task's entry, with the present time as that of its last progress.
+    pub fn record_step(&self, view: &PlanView, at: usize, entry: Entry) -> Result<()> {
+        self.record_entry(view, at, Entry { moved_at: Some(super::now_with_millis()), ..entry })
     }
 
-    pub fn record_entry(&self, board: &Board, at: usize, entry: Entry) -> Result<()> {
-        let task = board.task(at);
-        self.context(board, |text| {
-            let text = Context::parse(text).with("base_branch", &board.base.name);
-            // A plan without a stamp is followed from where its first task starts.
-            let origin = board.plan().commit.clone().or_else(|| entry.start.clone().filter(|_| !board.base.has_plan()));
+    pub fn record_entry(&self, view: &PlanView, at: usize, entry: Entry) -> Result<()> {
+        let task = view.task(at);
+        self.context(view, |text| {
+            let text = Context::parse(text).with("base_branch", &view.base.name);
+            // A plan that names no commit is followed from the commit at which its first task starts.
+            let origin = view.plan().commit.clone().or_else(|| entry.start.clone().filter(|_| !view.base.has_plan()));
             let text = origin.map_or(text.clone(), |commit| Context::parse(&text).with("plan_commit", &commit));
             Context::parse(&text).with_task_branch(task.number(), &entry.branch, entry.disposition)
         })?;
-        self.ledger(Some(board), |ledger| _ = ledger.tasks.insert(task.id.clone(), entry))
+        self.ledger(Some(view), |ledger| _ = ledger.tasks.insert(task.id.clone(), entry))
     }
 }
 

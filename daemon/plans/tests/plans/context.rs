@@ -27,7 +27,7 @@ fn a_task_has_one_entry_which_is_updated_in_place() {
     assert_eq!(merged, text.replace("kept", "merged"));
     let both = Context::parse(&merged).with_task_branch("2", "a/c", None);
     assert_eq!(
-        Context::parse(&both).task_branches().iter().map(|it| it.disposition).collect::<Vec<_>>(),
+        Context::parse(&both).task_branches().iter().map(|listed| listed.disposition).collect::<Vec<_>>(),
         [Some(Disposition::Merged), None]
     );
     assert_eq!(Context::parse(&both).without_plan(), "Pending blockers: none\n");

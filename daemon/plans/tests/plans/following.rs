@@ -1,7 +1,7 @@
 use std::sync::Arc;
 
 use nexus_plans::citation::split;
-use nexus_plans::follow::{Later, Source};
+use nexus_plans::follow::{LaterVersion, Source};
 
 const OLD: &str = "// Sums.
 export function total(lines: number[]) {
@@ -19,33 +19,33 @@ class Cart {
 /// The old file comes first; the others are new.
 struct Now(Vec<Arc<Source>>);
 
-impl Later for Now {
+impl LaterVersion for Now {
     fn successor(&self, path: &str) -> Option<Arc<Source>> {
         self.0.iter().find(|source| source.path == path).cloned()
     }
 
     fn gaining(&self, line: &str) -> Vec<Arc<Source>> {
-        self.0[1..].iter().filter(|it| it.has_line(line)).cloned().collect()
+        self.0[1..].iter().filter(|source| source.has_line(line)).cloned().collect()
     }
 
     fn declaring(&self, name: &str) -> Vec<Arc<Source>> {
-        self.0[1..].iter().filter(|it| it.declares(name)).cloned().collect()
+        self.0[1..].iter().filter(|source| source.declares(name)).cloned().collect()
     }
 }
 
 /// What became of an anchor in `old`, once that is `edited` and a file `b` of its language holds `new_file`.
-fn fate(old: &str, anchor: &str, edited: &str, new_file: &str) -> String {
+fn outcome(old: &str, anchor: &str, edited: &str, new_file: &str) -> String {
     let (path, targets) = split(anchor).unwrap();
     let files = [(path.clone(), edited), (path.replacen('a', "b", 1), new_file)];
     let now = Now(files.map(|(path, text)| Arc::new(Source::new(&path, text.as_bytes()))).into());
-    let fate = Source::new(&path, old.as_bytes()).follow(&targets[0], &now);
-    let place = fate.now.map(|(path, target)| format!(" {}", target.spelled(&path))).unwrap_or_default();
-    format!("{}{place}{}", fate.state, if fate.is_breaking { " breaking" } else { "" })
+    let outcome = Source::new(&path, old.as_bytes()).follow(&targets[0], &now);
+    let place = outcome.now.map(|(path, target)| format!(" {}", target.spelled(&path))).unwrap_or_default();
+    format!("{}{place}{}", outcome.state, if outcome.is_breaking { " breaking" } else { "" })
 }
 
 #[track_caller]
 fn check(anchor: &str, edited: &str, new_file: &str, expected: &str) {
-    assert_eq!(fate(OLD, anchor, edited, new_file), expected);
+    assert_eq!(outcome(OLD, anchor, edited, new_file), expected);
 }
 
 #[test]
@@ -160,11 +160,11 @@ fn a_line_above_a_name_is_followed_with_its_own_declaration() {
         let (old, first, shift) = (file(&[&total]), before.lines().count() + 1, other.lines().count());
         for line in first..=first + header.lines().count() {
             let anchor = format!("{path}:{line}");
-            let fate = |edited: &str| fate(&old, &anchor, edited, "");
-            assert_eq!(fate(&old), format!("same {anchor}"), "{old}");
-            assert_eq!(fate(&file(&[&total, &other])), format!("same {anchor}"), "{old}");
-            assert_eq!(fate(&file(&[&other, &total])), format!("moved {path}:{}", line + shift), "{old}");
-            let edited = fate(&file(&[&other, &total.replace("shipping", "postage").replace("Vec", "Box")]));
+            let outcome = |edited: &str| outcome(&old, &anchor, edited, "");
+            assert_eq!(outcome(&old), format!("same {anchor}"), "{old}");
+            assert_eq!(outcome(&file(&[&total, &other])), format!("same {anchor}"), "{old}");
+            assert_eq!(outcome(&file(&[&other, &total])), format!("moved {path}:{}", line + shift), "{old}");
+            let edited = outcome(&file(&[&other, &total.replace("shipping", "postage").replace("Vec", "Box")]));
             assert_eq!(edited.split(' ').nth(1).unwrap_or_default(), format!("{path}:{}", line + shift), "{old}");
         }
     }
@@ -174,7 +174,7 @@ fn a_line_above_a_name_is_followed_with_its_own_declaration() {
 fn a_decorator_keeps_its_own_line_among_others() {
     let old = "# Sums.\n@cache\n@login\ndef total(lines):\n    return sum(line.price for line in lines)\n";
     let places =
-        |edited: &str, new_file: &str| [1, 2, 3, 4].map(|line| fate(old, &format!("a.py:{line}"), edited, new_file));
+        |edited: &str, new_file: &str| [1, 2, 3, 4].map(|line| outcome(old, &format!("a.py:{line}"), edited, new_file));
     let added = old.replace("@cache", "@trace\n@cache");
     assert_eq!(places(&added, ""), ["same a.py:1", "changed a.py:3", "changed a.py:4", "changed a.py:5"]);
     let swapped = old.replace("@cache\n@login", "@login\n@cache");
@@ -183,5 +183,5 @@ fn a_decorator_keeps_its_own_line_among_others() {
     assert_eq!(places(&removed, ""), ["same a.py:1", "changed a.py:2", "changed a.py:3", "changed a.py:3"]);
     assert_eq!(places("", old), ["moved b.py:1", "moved b.py:2", "moved b.py:3", "moved b.py:4"]);
     assert_eq!(places("@cache\n@login\ndef other():\n    pass\n", "")[1..], ["gone"; 3]);
-    assert_eq!(fate("def total():\n    pass\n", "a.py:1", "@cache\ndef total():\n    pass\n", ""), "changed a.py:2");
+    assert_eq!(outcome("def total():\n    pass\n", "a.py:1", "@cache\ndef total():\n    pass\n", ""), "changed a.py:2");
 }

@@ -1,4 +1,4 @@
-//! The analysis of a change, remembered until a file or git moves on.
+//! Analyses a change, and caches the result until a file or git's state changes.
 
 use std::sync::Arc;
 
@@ -20,7 +20,7 @@ impl Analyzer<'_> {
         self.change_between(ends, scope)
     }
 
-    fn forget_what_is_outdated(&mut self) {
+    fn drop_outdated_results(&mut self) {
         if std::mem::replace(&mut self.memo.generation, self.tree.generation) != self.tree.generation {
             self.memo.outcomes.clear();
             self.memo.all_problems = None;
@@ -28,7 +28,7 @@ impl Analyzer<'_> {
     }
 
     pub(super) fn all_problems(&mut self) -> Arc<[check::Problem]> {
-        self.forget_what_is_outdated();
+        self.drop_outdated_results();
         let may_exist = |path: &str| may_exist(&self.tree.disk, self.tree.git.as_ref().ok(), path);
         Arc::clone(
             self.memo.all_problems.get_or_insert_with(|| check::all_problems(&self.tree.graph, &may_exist).into()),
@@ -36,7 +36,7 @@ impl Analyzer<'_> {
     }
 
     pub fn change_between(&mut self, ends: Ends, scope: Scope) -> Result<Arc<Outcome>> {
-        self.forget_what_is_outdated();
+        self.drop_outdated_results();
         if let Some((.., outcome)) = self.memo.outcomes.iter().find(|known| known.0 == ends && known.1 == scope) {
             return Ok(Arc::clone(outcome));
         }
@@ -55,7 +55,7 @@ impl Analyzer<'_> {
         let [before, after] = [&from, &to].map(|snapshot| SnapshotFiles(git, snapshot));
         let differences = |from, to| {
             git.differences(from, to)
-                .map(|all| all.into_iter().filter(|it| !disk.excludes(&it.path)).collect::<Vec<_>>())
+                .map(|all| all.into_iter().filter(|difference| !disk.excludes(&difference.path)).collect::<Vec<_>>())
         };
 
         let mut loader = memo.versions.loader(git, root, cache);
@@ -78,8 +78,8 @@ impl Analyzer<'_> {
         let Analysis { changes, mut radius, problems, possible, mut uncertainties, verdict, footprint } = analysis;
         let symbols = changes.iter().filter_map(|change| Some((&*change.file, change.symbol.as_deref()?)));
         self.order_by_words(&mut radius.tests, symbols);
-        let doubts = ends.doubt.iter().cloned().chain(versions::unseen(&files));
-        uncertainties.splice(0..0, doubts.map(|doubt| Uncertainty::general(Blind::Git, true, doubt)));
+        let gaps = ends.uncertainty.iter().cloned().chain(versions::unknown(&files));
+        uncertainties.splice(0..0, gaps.map(|uncertainty| Uncertainty::general(Blind::Git, true, uncertainty)));
         Ok(Outcome {
             files: files.iter().map(|file| file.path().clone()).collect(),
             former_paths: files
@@ -97,12 +97,12 @@ impl Analyzer<'_> {
     }
 }
 
-/// Whether an import of `path` could work though the graph has no such file.
+/// Whether an import of `path` could work even though the graph has no such file, as with generated code.
 pub fn may_exist(disk: &Disk, git: Option<&Git>, path: &str) -> bool {
-    // Many projects ignore compiled `.js`, which says nothing about the source that it stands for.
+    // The `.js` is stripped because many projects ignore compiled files, while the import means the source.
     let stem = path.strip_suffix(".js").unwrap_or(path);
     let spellings = [stem.to_owned(), format!("{stem}.ts"), format!("{stem}/index.ts")];
     spellings.iter().any(|path| disk.why_hidden(path).is_some())
-        || disk.hides_a_namesake(stem)
+        || disk.ignores_file_with_stem(stem)
         || git.is_some_and(|git| git.is_sparse(stem))
 }

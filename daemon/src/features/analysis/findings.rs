@@ -8,7 +8,7 @@ use nexus_graph::check::{Breach, Lack, Mismatch, Problem, Shortfall, count_by_ki
 use super::Analyzer;
 use crate::common::Result;
 
-/// Such as `2 broken imports and 1 broken use`.
+/// Counts problems by kind, as in `2 broken imports and 1 broken use`.
 pub fn count_broken(problems: &[Problem]) -> String {
     let kinds = count_by_kind(problems).into_iter().filter(|(count, _)| *count > 0);
     kinds.map(|(count, noun)| counted(count, &format!("broken {noun}"))).collect::<Vec<_>>().join(" and ")
@@ -47,10 +47,12 @@ pub fn finding(problem: &Problem) -> Finding {
         Lack::Mention(file) => format!("leaves out {}, which is new in {file}", problem.specifier),
         Lack::Conformance(shortfall) => {
             let Shortfall { breach, ty: (name, file), .. } = &**shortfall;
-            let ty = match () {
-                () if name.is_empty() => "an anonymous class".into(),
-                () if *file == problem.file => name.to_string(),
-                () => format!("{name} of {file}"),
+            let ty = if name.is_empty() {
+                "an anonymous class".into()
+            } else if *file == problem.file {
+                name.to_string()
+            } else {
+                format!("{name} of {file}")
             };
             match breach {
                 Breach::Lacks => format!("{ty} does not implement {}", problem.specifier),
@@ -103,7 +105,7 @@ pub(super) fn findings(
     summary: String,
     mut problems: Vec<Defect>,
     possible: &[Problem],
-    unseen: &[Uncertainty],
+    unknown: &[Uncertainty],
 ) -> Findings {
     let total = problems.len();
     problems.truncate(question.cap(100));
@@ -113,7 +115,7 @@ pub(super) fn findings(
         possible: possible.iter().take(question.cap(100)).map(possible_use).collect(),
         possible_total: possible.len(),
         summary,
-        uncertainties: unseen.iter().map(uncertainty).collect(),
+        uncertainties: unknown.iter().map(uncertainty).collect(),
     }
 }
 
@@ -149,7 +151,7 @@ pub fn uncertainty(uncertainty: &Uncertainty) -> api::Uncertainty {
 }
 
 impl Analyzer<'_> {
-    /// What the change broke, or with `all` every broken import of the work tree.
+    /// Lists what the change broke or, with `all`, every broken import of the work tree.
     pub fn check(&mut self, question: &Question, diff: &DiffQuery, all: bool) -> Result<Findings> {
         let count = |problems: &[Problem]| match problems.len() {
             0 if all => "No broken imports".to_owned(),
@@ -168,9 +170,10 @@ impl Analyzer<'_> {
             count(&outcome.problems),
             counted(outcome.files.len(), "file")
         );
-        let hides_problems =
-            |it: &&Uncertainty| it.decisive && matches!(it.kind, Blind::Git | Blind::BrokenFile | Blind::BrokenConfig);
-        let unseen: Vec<_> = outcome.uncertainties.iter().filter(hides_problems).cloned().collect();
-        Ok(findings(question, summary, outcome.problems.iter().map(defect).collect(), &outcome.possible, &unseen))
+        let hides_problems = |uncertainty: &&Uncertainty| {
+            uncertainty.decisive && matches!(uncertainty.kind, Blind::Git | Blind::BrokenFile | Blind::BrokenConfig)
+        };
+        let unknown: Vec<_> = outcome.uncertainties.iter().filter(hides_problems).cloned().collect();
+        Ok(findings(question, summary, outcome.problems.iter().map(defect).collect(), &outcome.possible, &unknown))
     }
 }

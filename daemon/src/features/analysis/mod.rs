@@ -2,7 +2,7 @@
 
 mod change;
 mod findings;
-mod leads;
+mod mentions;
 mod named;
 mod outcome;
 mod overlap;
@@ -22,14 +22,14 @@ pub use self::change::may_exist;
 pub use self::findings::{count_broken, defect, finding, level, possible_use, uncertainty};
 pub use self::outcome::Outcome;
 pub use self::overlap::{Overlaps, siblings_with_forks};
-use self::test_order::Vocabularies;
+use self::test_order::TestWords;
 pub use self::versions::Versions;
 use crate::common::Result;
 use crate::index::WorkTree;
 
 const DEFAULT_DEPTH: u32 = 2;
 
-/// Tests further down the list, by symbols and distance, are only counted unless someone asks for them.
+/// This many tests are ranked. The rest are only counted, unless the question asks for more.
 const RANKED_TESTS: usize = 500;
 
 /// Analyses one work tree, for the length of one question.
@@ -38,7 +38,7 @@ pub struct Analyzer<'a> {
     pub memo: &'a mut Memo,
 }
 
-/// What is kept of earlier analyses of one work tree.
+/// The cached results of earlier analyses of one work tree.
 #[derive(Default)]
 pub struct Memo {
     generation: u64,
@@ -46,11 +46,11 @@ pub struct Memo {
     outcomes: Vec<(Ends, Scope, Arc<Outcome>)>,
     pub versions: Versions,
     spellings: Spellings,
-    vocabularies: Vocabularies,
+    test_words: TestWords,
 }
 
 impl Analyzer<'_> {
-    /// The same analyzer, for handing to something that wants to own one.
+    /// Borrows this analyzer, for a caller that takes one by value.
     pub fn reborrow(&mut self) -> Analyzer<'_> {
         Analyzer { tree: self.tree, memo: self.memo }
     }
@@ -64,7 +64,7 @@ impl Analyzer<'_> {
         self.outcome_listing(0, targets, diff)
     }
 
-    /// With at least so many of the tests listed.
+    /// Analyses some targets or the change, and lists at least `tests` of the affected tests.
     pub fn outcome_listing(&mut self, tests: usize, targets: &TargetQuery, diff: &DiffQuery) -> Result<Arc<Outcome>> {
         let usual = self.default_scope()?;
         let depth = targets.depth.filter(|&depth| depth > 0).unwrap_or(usual.depth);

@@ -1,4 +1,4 @@
-//! The outcome for targets that someone named.
+//! Analyses targets that the user named, as opposed to a change.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -10,62 +10,70 @@ use nexus_graph::{Content, Graph, Path};
 use nexus_syntax::{DeclarationKind, FileClass, Name, Outline};
 
 use super::selector::Selector;
-use super::{Analyzer, Outcome, leads};
+use super::{Analyzer, Outcome, mentions};
 use crate::common::Result;
 use crate::index::Located;
 
-/// What the typed targets turned out to be.
+/// The files and symbols that the user's targets resolve to.
 #[derive(Default)]
 struct Targets<'t> {
     files: Vec<(Path, Selector<'t>, Option<Arc<Outline>>)>,
     labels: Vec<String>,
-    /// Deleted files, as they were.
-    ghosts: BTreeMap<Path, Option<Content>>,
+    /// The last known content of the targets that have been deleted.
+    deleted: BTreeMap<Path, Option<Content>>,
     unindexed: Vec<Uncertainty>,
 }
 
 impl Analyzer<'_> {
     pub(super) fn named_outcome(&mut self, query: &TargetQuery, diff: &DiffQuery, scope: Scope) -> Result<Outcome> {
         let cwd = self.tree.cwd.clone();
-        let listed = query.files.iter().flat_map(|files| files.split(',')).map(str::trim).filter(|it| !it.is_empty());
-        let typed: Vec<_> =
-            query.target.iter().map(|it| (cwd.as_str(), it.as_str())).chain(listed.map(|it| ("", it))).collect();
-        if typed.is_empty() || typed.iter().any(|(_, target)| target.is_empty()) {
+        let listed =
+            query.files.iter().flat_map(|files| files.split(',')).map(str::trim).filter(|file| !file.is_empty());
+        let input: Vec<_> = query
+            .target
+            .iter()
+            .map(|target| (cwd.as_str(), target.as_str()))
+            .chain(listed.map(|file| ("", file)))
+            .collect();
+        if input.is_empty() || input.iter().any(|(_, target)| target.is_empty()) {
             return Err(Problem::bad_input("empty-target", "a target is empty")
                 .hint("name a file, or nothing at all for the change"));
         }
         let mut targets = Targets::default();
-        for (dir, target) in typed {
+        for (dir, target) in input {
             self.add_target(dir, target, diff, &mut targets)?;
         }
-        let Targets { files, labels, ghosts, mut unindexed } = targets;
+        let Targets { files, labels, deleted, mut unindexed } = targets;
         let paths: Vec<_> = files.iter().map(|(path, ..)| path.clone()).collect();
         unindexed.extend(self.memo.spellings.uncertainties(&self.tree.graph, &paths, &self.tree.root));
-        let notes: Vec<_> = ghosts
+        let notes: Vec<_> = deleted
             .keys()
             .map(|path| format!("{path} is deleted; these are the files that still refer to it"))
             .collect();
-        let is_plain = ghosts.is_empty() && unindexed.is_empty();
+        let is_plain = deleted.is_empty() && unindexed.is_empty();
 
-        let look = |graph: &mut Graph, _: &[Path]| radius_of(graph, &files, unindexed, notes, scope);
-        let (mut outcome, symbols) = self.tree.graph.suppose(ghosts.into_iter().collect(), &self.tree.root, look)?;
+        let analyse = |graph: &mut Graph, _: &[Path]| radius_of(graph, &files, unindexed, notes, scope);
+        let (mut outcome, symbols) =
+            self.tree.graph.suppose(deleted.into_iter().collect(), &self.tree.root, analyse)?;
         self.order_by_words(&mut outcome.radius.tests, symbols.iter().map(|(file, name)| (&**file, name.as_str())));
         outcome.targets = labels;
-        let unseen =
-            outcome.uncertainties.iter().filter(|it| matches!(it.kind, Blind::NotAnalysed | Blind::AutoImport));
-        let unseen: Vec<_> = unseen.filter_map(|it| it.file.as_ref()).collect();
-        outcome.depends_only_on_graph = is_plain && unseen.is_empty();
-        outcome.leads = leads::mentioning(self.tree, &unseen, &symbols, &outcome.radius.reach);
+        let unknown = outcome
+            .uncertainties
+            .iter()
+            .filter(|uncertainty| matches!(uncertainty.kind, Blind::NotAnalysed | Blind::AutoImport));
+        let unknown: Vec<_> = unknown.filter_map(|uncertainty| uncertainty.file.as_ref()).collect();
+        outcome.depends_only_on_graph = is_plain && unknown.is_empty();
+        outcome.mentions = mentions::mentioning(self.tree, &unknown, &symbols, &outcome.radius.reach);
         Ok(outcome)
     }
 
-    fn add_target<'t>(&mut self, dir: &str, typed: &'t str, diff: &DiffQuery, targets: &mut Targets<'t>) -> Result<()> {
+    fn add_target<'t>(&mut self, dir: &str, input: &'t str, diff: &DiffQuery, targets: &mut Targets<'t>) -> Result<()> {
         // A file's own name may hold `#` or `:`, so the whole text is tried first.
-        let (written, selector, located) = match (self.tree.locate(dir, typed), Selector::split(typed)) {
+        let (written, selector, located) = match (self.tree.locate(dir, input), Selector::split(input)) {
             (Ok(Located::Absent(_)) | Err(_), Some((path, selector))) => (path, selector, self.tree.locate(dir, path)?),
-            (located, _) => (typed, Selector::Whole, located?),
+            (located, _) => (input, Selector::Whole, located?),
         };
-        let label = |path: &str| format!("{path}{}", &typed[written.len()..]);
+        let label = |path: &str| format!("{path}{}", &input[written.len()..]);
         match located {
             Located::File(id) => {
                 let file = &self.tree.graph[id];
@@ -96,21 +104,25 @@ impl Analyzer<'_> {
                 targets.unindexed.push(Uncertainty::about(&path, Blind::NotAnalysed, true, reason));
             }
             Located::Absent(meant) => {
-                let found =
-                    meant.iter().map(|path| (path, self.ghosts_at(path, diff))).find(|(_, ghosts)| !ghosts.is_empty());
-                let Some((path, ghosts)) = found else { return Err(self.tree.no_such_file(written, &meant[0])) };
+                let found = meant
+                    .iter()
+                    .map(|path| (path, self.deleted_files_at(path, diff)))
+                    .find(|(_, deleted)| !deleted.is_empty());
+                let Some((path, deleted)) = found else { return Err(self.tree.no_such_file(written, &meant[0])) };
                 targets.labels.push(label(path));
-                for (path, content) in ghosts {
+                for (path, content) in deleted {
                     targets.files.push((path.clone(), selector, None));
-                    targets.ghosts.insert(path, Some(content));
+                    targets.deleted.insert(path, Some(content));
                 }
             }
         }
         Ok(())
     }
 
-    /// The deleted files at a path: as HEAD or the base had them, or else whatever imports still ask for.
-    fn ghosts_at(&mut self, path: &Path, diff: &DiffQuery) -> Vec<(Path, Content)> {
+    /// Returns the deleted files at a path, with the content that they had in HEAD or in the base.
+    ///
+    /// If git does not have the path but imports still refer to it, the result is one file without content.
+    fn deleted_files_at(&mut self, path: &Path, diff: &DiffQuery) -> Vec<(Path, Content)> {
         let base = self.tree.ends(diff).ok().and_then(|ends| ends.from);
         if let Ok(git) = &self.tree.git {
             let commits = git.head().ok().and_then(|head| head.commit).into_iter().chain(base);
@@ -126,15 +138,15 @@ impl Analyzer<'_> {
         }
         let unresolved = self.tree.graph.health().unresolved_imports;
         let supposed = vec![(path.clone(), Some(Content::Opaque))];
-        let is_missed = self
+        let is_still_imported = self
             .tree
             .graph
             .suppose(supposed, &self.tree.root, |graph, _| graph.health().unresolved_imports < unresolved);
-        is_missed.then(|| (path.clone(), Content::Opaque)).into_iter().collect()
+        is_still_imported.then(|| (path.clone(), Content::Opaque)).into_iter().collect()
     }
 }
 
-/// Also gives the symbols that the targets came to.
+/// Computes the outcome for resolved targets, and also returns the symbols that they select.
 fn radius_of(
     graph: &Graph,
     targets: &[(Path, Selector, Option<Arc<Outline>>)],
@@ -170,7 +182,7 @@ fn radius_of(
     let mut files: Vec<_> = changed
         .iter()
         .map(|&id| graph[id].path.clone())
-        .chain(unindexed.iter().filter_map(|it| it.file.clone()))
+        .chain(unindexed.iter().filter_map(|uncertainty| uncertainty.file.clone()))
         .collect();
     files.sort();
     files.dedup();

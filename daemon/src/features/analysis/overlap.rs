@@ -12,7 +12,7 @@ use super::findings::findings;
 use super::{Analyzer, Outcome};
 use crate::common::Result;
 
-/// Each other worktree, with the commit at which it parted from this one.
+/// Lists the other worktrees, each with the commit at which it diverged from this one.
 pub fn siblings_with_forks(git: &mut Git) -> Result<Vec<(Sibling, Option<Oid>)>> {
     let (ours, siblings) = (git.head()?.commit, git.siblings()?);
     let with_fork = |sibling: Sibling| {
@@ -23,7 +23,7 @@ pub fn siblings_with_forks(git: &mut Git) -> Result<Vec<(Sibling, Option<Oid>)>>
 }
 
 impl Analyzer<'_> {
-    /// Both sides of an overlap are measured from where they parted, as a merge of them would do.
+    /// Analyses the work since `fork`. Both sides of an overlap are measured from there, as a merge would measure them.
     pub fn change_since_fork(&mut self, fork: Oid) -> Result<Arc<Outcome>> {
         let scope = Scope { finds_new_uses: true, ..Scope::without_tests(0) };
         self.change_between(Ends::new(Some(fork), "", End::WorkingTree), scope)

@@ -1,4 +1,4 @@
-//! The part of a file that a selector means.
+//! Finds the part of a file that a selector refers to.
 
 use nexus_api::Problem;
 use nexus_files::nearest;
@@ -12,7 +12,7 @@ use super::selector::Selector;
 use crate::common::Result;
 
 impl Selector<'_> {
-    /// An outline costs a second parse, which what the facts know by name or line is spared.
+    /// Whether the selector needs the file's outline. That costs a second parse, so the facts are tried first.
     pub fn needs_outline(self, file: &File) -> bool {
         let is_a_member = || self.members(file, &mut Vec::new()).is_ok_and(|members| !members.is_empty());
         match self {
@@ -34,7 +34,7 @@ impl Selector<'_> {
         }
     }
 
-    /// The member that is meant, with its overloads. With none, [`Self::select`] decides.
+    /// Returns the selected member with its overloads. If the result is empty, [`Self::select`] decides.
     pub fn members(self, file: &File, notes: &mut Vec<String>) -> Result<Vec<SymbolId>> {
         let (facts, model) = (file.facts(), &file.facts().model);
         let name = match self {
@@ -50,7 +50,7 @@ impl Selector<'_> {
             Self::Symbol(name) if facts.export(name).is_some() => return Ok(Vec::new()),
             Self::Symbol(name) => name,
         };
-        // `#` parts a type from its member, and also starts a private name in JS/TS.
+        // A `#` can separate a type from its member, and can also start a private name in JS/TS.
         let plain = |name: &str| format!(".{}", name.replace("::", ".").replace('#', ".")).replace("..", ".");
         let (wanted, all) = (plain(&name.replace(".prototype.", ".")), places::named_members(model));
         let mut fitting: Vec<_> = all.into_iter().map(|id| (model.full_name(id), id)).collect();
@@ -71,7 +71,7 @@ impl Selector<'_> {
         Ok(fitting.into_iter().map(|(_, id)| id).collect())
     }
 
-    /// The part that is meant, or `None` for the whole file. Any widening is said in `notes`.
+    /// Returns the selected part, or `None` for the whole file. If that is more than was asked for, a note says so.
     pub fn select(
         self,
         graph: &Graph,
@@ -84,33 +84,33 @@ impl Selector<'_> {
         let widened = |member: &str, owner: &str| {
             format!("{member} is a member of {owner}; these are the users of {owner} as a whole")
         };
-        let name =
-            match (self, outline) {
-                (Self::Whole, _) => return Ok(None),
-                (Self::Symbol(name), _) => name,
-                (Self::Line(line), Some(outline)) if let Some(entry) = outline.entry_at(line) => {
-                    let member = entry.members.iter().find(|member| member.span.contains(&line));
-                    notes.push(member.map_or_else(
-                        || format!("line {line} is in {}", entry.name),
-                        |it| widened(&it.name, &entry.name),
-                    ));
-                    return Ok(declared(&entry.name));
-                }
-                (Self::Line(line), _) => {
-                    notes.push(format!("line {line} is in no declaration, so this is about all of {path}"));
-                    return Ok(None);
-                }
-            };
+        let name = match (self, outline) {
+            (Self::Whole, _) => return Ok(None),
+            (Self::Symbol(name), _) => name,
+            (Self::Line(line), Some(outline)) if let Some(entry) = outline.entry_at(line) => {
+                let member = entry.members.iter().find(|member| member.span.contains(&line));
+                notes.push(member.map_or_else(
+                    || format!("line {line} is in {}", entry.name),
+                    |member| widened(&member.name, &entry.name),
+                ));
+                return Ok(declared(&entry.name));
+            }
+            (Self::Line(line), _) => {
+                notes.push(format!("line {line} is in no declaration, so this is about all of {path}"));
+                return Ok(None);
+            }
+        };
         if let Some(part) = declared(name) {
             return Ok(Some(part));
         }
-        // A method goes by its own name too, and by its type's with either separator.
+        // A method can be named alone, or after its type with either separator.
         if let Some(language) = graph[file].language {
             let ending =
                 format!("{}{}", language.separator, name.replace("::", ".").replace(['.', '#'], language.separator));
-            let all = facts.declarations.iter().map(|it| it.name.as_str());
-            let fitting: Vec<_> =
-                all.filter(|it| it.ends_with(&ending) || **it == ending[language.separator.len()..]).collect();
+            let all = facts.declarations.iter().map(|declaration| declaration.name.as_str());
+            let fitting: Vec<_> = all
+                .filter(|declared| declared.ends_with(&ending) || **declared == ending[language.separator.len()..])
+                .collect();
             match fitting[..] {
                 [] => {}
                 [only] => return Ok(declared(only)),
@@ -132,7 +132,7 @@ impl Selector<'_> {
         }
         let entries = outline.iter().flat_map(|outline| &outline.entries);
         let members: Vec<_> = entries
-            .flat_map(|entry| entry.members.iter().map(move |it| (entry.name.as_str(), it.name.as_str())))
+            .flat_map(|entry| entry.members.iter().map(move |member| (entry.name.as_str(), member.name.as_str())))
             .collect();
         let name = &name.replace("::", ".");
         let (owner, member) = name
@@ -140,8 +140,8 @@ impl Selector<'_> {
             .map_or((None, name.as_str()), |(outer, member)| (outer.split('.').next(), member));
         let mut owners: Vec<_> = members
             .iter()
-            .filter(|it| it.1 == member && owner.is_none_or(|owner| owner == it.0))
-            .map(|it| it.0)
+            .filter(|candidate| candidate.1 == member && owner.is_none_or(|owner| owner == candidate.0))
+            .map(|candidate| candidate.0)
             .collect();
         owners.dedup();
         match owners[..] {
@@ -154,8 +154,8 @@ impl Selector<'_> {
                 let names = facts
                     .declarations
                     .iter()
-                    .map(|it| it.name.as_str())
-                    .chain(facts.exports.iter().map(|it| it.name.as_str()));
+                    .map(|declaration| declaration.name.as_str())
+                    .chain(facts.exports.iter().map(|export| export.name.as_str()));
                 let close = nearest(name, names.chain(qualified.iter().map(String::as_str)));
                 let hint = if close.is_empty() {
                     "it declares nothing".into()

@@ -1,4 +1,4 @@
-//! The `#symbol` or `:LINE` of a target, as it is typed.
+//! Parses the `#symbol` or `:LINE` at the end of a target.
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Selector<'t> {
@@ -8,15 +8,15 @@ pub(super) enum Selector<'t> {
 }
 
 impl<'t> Selector<'t> {
-    /// Takes `:LINE:COLUMN` as compilers print it, and `#L12` as links have it.
-    pub fn split(typed: &'t str) -> Option<(&'t str, Self)> {
+    /// Splits a target into its path and selector. It also accepts a compiler's `:LINE:COLUMN` and a link's `#L12`.
+    pub fn split(input: &'t str) -> Option<(&'t str, Self)> {
         let numbered = |text: &'t str| text.rsplit_once(':').and_then(|(path, line)| Some((path, line.parse().ok()?)));
-        if let Some((path, line)) = numbered(typed) {
+        if let Some((path, line)) = numbered(input) {
             let (path, line) = numbered(path).unwrap_or((path, line));
             return Some((path, Self::Line(line)));
         }
-        let name_start = typed.rfind('/').map_or(0, |slash| slash + 1);
-        let (path, symbol) = typed.split_at(name_start + typed[name_start..].find('#')?);
+        let name_start = input.rfind('/').map_or(0, |slash| slash + 1);
+        let (path, symbol) = input.split_at(name_start + input[name_start..].find('#')?);
         let line = symbol.strip_prefix("#L").and_then(|line| line.parse().ok());
         Some((path, line.map_or(Self::Symbol(&symbol[1..]), Self::Line)))
     }

@@ -21,9 +21,9 @@ type Source = Result<Vec<u8>, Flaw>;
 
 pub struct Versions {
     contents: LruCache<(Blob, Option<Dialect>), Content, FxBuildHasher>,
-    /// By the hash of the content.
+    /// The outlines, by the hash of the file's content.
     outlines: LruCache<u128, Option<Arc<Outline>>, FxBuildHasher>,
-    /// The size of recent changes. It falls slowly, so that a small question between two large ones evicts little.
+    /// The number of files in recent changes. It falls slowly, so one small question evicts little.
     changed_files: usize,
 }
 
@@ -49,14 +49,14 @@ impl Versions {
         Loader { known: self, git, root, cache }
     }
 
-    /// The outline of a file whose content is known. One that has changed again meanwhile has none.
+    /// Returns the outline of a file with a known content, or `None` if the file has changed again since.
     pub fn outline(&mut self, path: &str, content: &Content, read: impl Fn(&str) -> Source) -> Option<Arc<Outline>> {
         let (hash, dialect) = outline_key(path, content)?;
         let make = || read_outline(read(path), hash, dialect).map(|(_, outline)| outline).ok_or(());
         self.outlines.try_get_or_insert(hash, make).ok()?.clone()
     }
 
-    /// As [`Self::outline`], on every core.
+    /// Returns the outlines of many files, as [`Self::outline`] does, in parallel.
     pub fn outlines(
         &mut self,
         files: &[(&Path, &Content)],
@@ -65,11 +65,13 @@ impl Versions {
         let keys = files.iter().filter_map(|(path, content)| Some((*path, outline_key(path, content)?)));
         let missing = keys.filter(|(_, (hash, _))| !self.outlines.contains(hash)).collect();
         let made = map_batch(missing, |(path, (hash, dialect)): (&Path, _)| read_outline(read(path), hash, dialect));
-        made.into_iter().flatten().for_each(|(hash, outline)| _ = self.outlines.put(hash, outline));
+        for (hash, outline) in made.into_iter().flatten() {
+            self.outlines.put(hash, outline);
+        }
         files.iter().map(|(path, content)| self.outlines.get(&outline_key(path, content)?.0)?.clone()).collect()
     }
 
-    /// For between questions, so that none loses what it is using.
+    /// Evicts old versions. It is called between questions, so that no question loses a version that it is using.
     pub fn trim(&mut self) {
         while self.contents.len() > SPARE_VERSIONS + self.changed_files {
             self.contents.pop_lru();
@@ -93,7 +95,7 @@ fn read_outline(source: Source, hash: u128, dialect: Dialect) -> Option<(u128, O
 }
 
 impl Loader<'_> {
-    /// What git holds for each of some paths; nothing for a link that leaves the root.
+    /// Reads the content of some blobs from git. A link that leads out of the root gives `None`.
     pub fn contents(&mut self, files: &[(&Path, Blob)]) -> Vec<Option<Content>> {
         let key = |(path, blob): &(&Path, Blob)| (*blob, Dialect::of(path));
         let is_missing = |file: &&(&Path, Blob)| !file.1.is_symlink && !self.known.contents.contains(&key(file));
@@ -104,30 +106,38 @@ impl Loader<'_> {
             (key(file), parsed_content(file.0, || read(file.1), |bytes, dialect| cache.parse(bytes, dialect, |_| None)))
         };
         for (key, content) in map_batch(missing, parse) {
-            // A partial clone may fetch it later.
-            match is_unreadable(&content) {
-                true => unreadable.insert(key, content),
-                false => self.known.contents.put(key, content),
+            // An unreadable blob is not cached, because a partial clone may fetch it later.
+            if is_unreadable(&content) {
+                unreadable.insert(key, content)
+            } else {
+                self.known.contents.put(key, content)
             };
         }
-        let content = |file: &(&Path, Blob)| match file.1.is_symlink {
-            true => link_content(self.root, file.0, str::from_utf8(&self.git.read_blob(file.1).ok()?).ok()?),
-            false => self.known.contents.get(&key(file)).or(unreadable.get(&key(file))).cloned(),
+        let content = |file: &(&Path, Blob)| {
+            if file.1.is_symlink {
+                link_content(self.root, file.0, str::from_utf8(&self.git.read_blob(file.1).ok()?).ok()?)
+            } else {
+                self.known.contents.get(&key(file)).or(unreadable.get(&key(file))).cloned()
+            }
         };
         files.iter().map(content).collect()
     }
 
-    /// The updates that take a graph to the later side of `differences`.
+    /// Returns the updates that take a graph to the later side of `differences`.
     pub fn updates(&mut self, differences: Vec<Difference>) -> Vec<Update> {
-        let present: Vec<_> = differences.iter().filter_map(|it| Some((&it.path, it.after?))).collect();
+        let present: Vec<_> =
+            differences.iter().filter_map(|difference| Some((&difference.path, difference.after?))).collect();
         let mut contents = self.contents(&present).into_iter();
-        differences.iter().map(|it| (it.path.clone(), it.after.and_then(|_| contents.next()?))).collect()
+        differences
+            .iter()
+            .map(|difference| (difference.path.clone(), difference.after.and_then(|_| contents.next()?)))
+            .collect()
     }
 
-    /// `graph` must be at the later side, which `is_on_disk` or else only in git.
+    /// Loads both versions of each pair. `graph` must be at the later side, which is read from git unless `is_on_disk`.
     pub fn diffs(&mut self, graph: &Graph, pairs: Vec<[Side; 2]>, is_on_disk: bool) -> Vec<FileDiff> {
-        let [earlier, later] =
-            [0, 1].map(|side| pairs.iter().flat_map(|pair| &pair[side]).map(|it| (&it.0, it.1)).collect::<Vec<_>>());
+        let [earlier, later] = [0, 1]
+            .map(|side| pairs.iter().flat_map(|pair| &pair[side]).map(|file| (&file.0, file.1)).collect::<Vec<_>>());
         let old_contents = self.contents(&earlier);
         let mut old = self.versions(&earlier, old_contents, false).into_iter();
         let new_contents = later.iter().map(|(path, _)| graph.content_at(path)).collect();
@@ -165,7 +175,7 @@ fn is_unreadable(content: &Content) -> bool {
 }
 
 /// What of a diff git could not show.
-pub(super) fn unseen(files: &[FileDiff]) -> impl Iterator<Item = String> {
+pub(super) fn unknown(files: &[FileDiff]) -> impl Iterator<Item = String> {
     let lacks_before = files.iter().filter_map(|file| file.before.as_ref()).find(|old| is_unreadable(&old.content));
     let is_absent =
         |new: &&Version| matches!(new.content, Content::Opaque) && FileClass::of(&new.path) == FileClass::Source;

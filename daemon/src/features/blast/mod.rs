@@ -19,14 +19,14 @@ use crate::features::memory::MemoryState;
 use crate::features::status::index_health;
 use crate::index::WorkTree;
 
-const CARRIED_LESSONS: usize = 3;
+const LISTED_LESSONS: usize = 3;
 const EXPLAINED_DEPENDENTS: usize = 100;
 
 /// Writes reports about one work tree, for the length of one question.
 pub struct Reporter<'r> {
     pub analyzer: Analyzer<'r>,
     pub memory: &'r mut MemoryState,
-    /// The root that holds the plan, from which a task's own work tree borrows its lessons.
+    /// The root of the work tree that holds the plan. A task's own work tree reads its lessons from there.
     pub records_root: PathBuf,
 }
 
@@ -35,9 +35,9 @@ impl Reporter<'_> {
         self.memory.open(self.analyzer.reborrow(), self.records_root.clone())
     }
 
-    /// The lessons that a report on `files` carries, and how many are relevant.
+    /// Returns the lessons to show in a report on `files`, and the total number of relevant ones.
     pub fn lessons(&mut self, files: &[Path], question: &Question) -> (Vec<Lesson>, usize) {
-        let limit = question.limit.map_or(CARRIED_LESSONS, |_| question.cap(0));
+        let limit = question.limit.map_or(LISTED_LESSONS, |_| question.cap(0));
         self.memory().recall(files, "", limit).unwrap_or_default()
     }
 
@@ -67,7 +67,7 @@ impl Reporter<'_> {
     }
 }
 
-/// The files that import one file, whatever they use of it.
+/// Lists the files that import one file, whichever of its symbols they use.
 pub fn explain_file(tree: &WorkTree, question: &Question, file: &str) -> Result<Explanation> {
     let (id, graph) = (tree.locate_file(file)?, &tree.graph);
     let importers = graph.in_order(graph.importers(id));
@@ -80,6 +80,6 @@ pub fn explain_file(tree: &WorkTree, question: &Question, file: &str) -> Result<
             .map(|&id| graph[id].path.to_string())
             .collect(),
         total: importers.len(),
-        uncertainties: unseen.iter().filter(|it| it.decisive).map(uncertainty).collect(),
+        uncertainties: unseen.iter().filter(|gap| gap.decisive).map(uncertainty).collect(),
     })
 }

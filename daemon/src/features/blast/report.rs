@@ -1,4 +1,4 @@
-//! From an outcome to the wire types, within a question's limits.
+//! Converts an outcome to the API's types, within the limits that the question sets.
 
 use std::time::Duration;
 
@@ -14,15 +14,16 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::features::analysis::{Outcome, defect, level, possible_use, uncertainty};
 use crate::index::WorkTree;
 
-/// More than any brief rendering shows of one list.
+/// The length of each list in a brief report. No brief rendering shows more entries.
 const BRIEF_ENTRIES: usize = 16;
 const BRIEF_TESTS: usize = 12;
 
-/// A daemon has later questions for which to finish reading history; a command on pipes has none.
-const HISTORY_PATIENCE: Duration = Duration::from_millis(150);
-const LAST_CHANCE_PATIENCE: Duration = Duration::from_secs(10);
+/// How long a report waits for git's history. A daemon waits briefly, since it can finish before the next question. A
+/// process that lives for one command waits longer.
+const HISTORY_WAIT: Duration = Duration::from_millis(150);
+const HISTORY_WAIT_WITHOUT_DAEMON: Duration = Duration::from_secs(10);
 
-/// How many entries of each list a report has. Markdown has a diagram, which groups every impact.
+/// Returns how many entries each list of a report has. Markdown gets all, since its diagram groups every impact.
 pub fn list_cap(question: &Question) -> usize {
     question.cap(if question.format() == Format::Markdown { usize::MAX } else { BRIEF_ENTRIES })
 }
@@ -45,8 +46,8 @@ fn place(file: &Path, line: u32) -> api::PossibleUse {
     api::PossibleUse { file: file.to_string(), line, message: None }
 }
 
-/// What is private to its file is listed among the other changes, unless it has left something to do.
-fn is_obliging(change: &Change) -> bool {
+/// Whether a change makes its users change too. A private symbol counts only if some of its uses still need work.
+fn requires_updates(change: &Change) -> bool {
     let Followers { broken, left_alone, .. } = &change.followers;
     change.obliges() && (change.exported || !broken.is_empty() || !left_alone.is_empty())
 }
@@ -66,8 +67,8 @@ impl Outcome {
             total: self.radius.test_count,
             commands,
             without_runner: without_runner.into_iter().map(str::to_owned).collect(),
-            // The set of tests is found file by file, to any depth.
-            uncertainties: self.uncertainties.iter().filter(|it| it.kind != Blind::Depth).map(uncertainty).collect(),
+            // A depth limit does not apply here, because tests are found file by file to any depth.
+            uncertainties: self.uncertainties.iter().filter(|gap| gap.kind != Blind::Depth).map(uncertainty).collect(),
         }
     }
 
@@ -83,14 +84,14 @@ impl Outcome {
         let mut co_changes = self.co_changes(tree, &mut notes);
         let (lessons, relevant_lessons) = lessons;
         let is_code = |impact: &&Impact| impact.role == Role::Code;
-        let of_targets = reach.possible.iter().map(|it| place(&it.file, it.line));
+        let of_targets = reach.possible.iter().map(|possible| place(&possible.file, possible.line));
         let mut possible: Vec<_> = self.possible.iter().map(possible_use).chain(of_targets).collect();
         let mut listed = FxHashSet::default();
         possible.retain(|place| listed.insert((place.file.clone(), place.line)));
         let totals = Totals {
             files: self.files.len(),
             changes: self.changes.len(),
-            obliging: self.changes.iter().filter(|change| is_obliging(change)).count(),
+            obliging: self.changes.iter().filter(|change| requires_updates(change)).count(),
             untested: self.changes.iter().filter(|change| change.untested == Some(true)).count(),
             impacts: reach.impacts.len(),
             users: reach.impacts.iter().filter(is_code).filter(|impact| !impact.type_only).count(),
@@ -101,7 +102,7 @@ impl Outcome {
             problems: self.problems.len(),
             tests: self.radius.test_count,
             co_changes: co_changes.len(),
-            leads: self.leads.len(),
+            leads: self.mentions.len(),
             lessons: relevant_lessons,
             uncertainties: self.uncertainties.len(),
         };
@@ -128,7 +129,7 @@ impl Outcome {
             problems: self.defects(cap, is_text),
             tests: first(cap, &self.radius.tests, test),
             co_changes,
-            leads: first(cap, &self.leads, ToString::to_string),
+            leads: first(cap, &self.mentions, ToString::to_string),
             lessons,
             uncertainties: first(cap, &self.uncertainties, uncertainty),
             notes,
@@ -137,21 +138,22 @@ impl Outcome {
     }
 
     fn co_changes(&self, tree: &mut WorkTree, notes: &mut Vec<String>) -> Vec<api::CoChange> {
-        let patience = if tree.is_transient { LAST_CHANCE_PATIENCE } else { HISTORY_PATIENCE };
+        let wait = if tree.is_transient { HISTORY_WAIT_WITHOUT_DAEMON } else { HISTORY_WAIT };
         let Some(git) = tree.git.as_mut().ok().filter(|_| self.base.is_some() && !self.files.is_empty()) else {
             return Vec::new();
         };
-        if git.head().ok().and_then(|head| head.commit).is_some_and(|head| !git.history.advance(head, patience)) {
+        if git.head().ok().and_then(|head| head.commit).is_some_and(|head| !git.history.advance(head, wait)) {
             notes.push("git's history is still being read, so files that usually change too are not listed yet".into());
         }
         git.history.missing_partners(&self.files, |path| tree.graph.find(path).is_some())
     }
 
-    /// Text shows each group under its own heading, so there `cap` applies to each.
+    /// Selects the impacts to list. Text shows each group under its own heading, so there `cap` applies to each group.
     fn listed_impacts(&self, cap: usize, is_grouped: bool) -> Vec<&Impact> {
         let impacts = self.radius.reach.impacts.iter();
-        let group = |it: &Impact| (it.role != Role::Code, is_grouped && it.role == Role::Support, it.type_only);
-        let mut ranked: Vec<_> = impacts.map(|it| (group(it), self.touches(it), it)).collect();
+        let group =
+            |impact: &Impact| (impact.role != Role::Code, is_grouped && impact.role == Role::Support, impact.type_only);
+        let mut ranked: Vec<_> = impacts.map(|impact| (group(impact), self.touches(impact), impact)).collect();
         ranked.sort_by_key(|(group, touched, _)| (*group, *touched));
         let groups = ranked.chunk_by(|a, b| !is_grouped || a.0 == b.0).flat_map(|group| group.iter().take(cap));
         groups.map(|(.., impact)| *impact).collect()
@@ -179,7 +181,7 @@ impl Outcome {
         }
     }
 
-    /// Text shows those of each change under it, so there `cap` applies to each.
+    /// Selects the problems to list. Text shows them under their changes, so there `cap` applies to each change.
     fn defects(&self, cap: usize, is_grouped: bool) -> Vec<api::Defect> {
         let caused =
             |change: &'_ Change| Vec::from_iter(change.followers.broken.iter().map(|&at| (at, subject(change))));
@@ -199,10 +201,10 @@ impl Outcome {
             self.changes.iter().zip(0..).map(|(change, cause)| (change, users(cause))).collect();
         ranked.sort_by_key(|&(change, users)| {
             let work =
-                (change.followers.broken.is_empty(), change.followers.left_alone.is_empty(), !is_obliging(change));
+                (change.followers.broken.is_empty(), change.followers.left_alone.is_empty(), !requires_updates(change));
             (work, users == 0, !change.exported, change.kind, std::cmp::Reverse(users))
         });
-        let obliging = ranked.iter().filter(|(change, _)| is_grouped && is_obliging(change)).count();
+        let obliging = ranked.iter().filter(|(change, _)| is_grouped && requires_updates(change)).count();
         let (head, rest) = ranked.split_at(ranked.len().min(cap.saturating_add(obliging)));
         let untested = rest.iter().filter(|(change, _)| is_grouped && change.untested == Some(true)).take(cap);
         let convert = |&(change, users): &(&Change, usize)| api::Change {
@@ -221,7 +223,7 @@ impl Outcome {
             before: change.before.clone(),
             after: change.after.clone(),
             renamed_to: change.renamed_to.as_ref().map(ToString::to_string),
-            uses: is_obliging(change).then(|| api::Uses {
+            uses: requires_updates(change).then(|| api::Uses {
                 broken: change.followers.broken.len(),
                 updated: change.followers.updated,
                 not_updated: change.followers.left_alone.len(),

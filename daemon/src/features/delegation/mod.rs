@@ -1,4 +1,4 @@
-//! The prompt for an executor that knows nothing else of the work.
+//! Writes the prompt for a delegated job, whose agent knows nothing else about the work.
 
 use std::collections::BTreeSet;
 
@@ -9,7 +9,7 @@ use nexus_api::{DiffQuery, Format, Problem, TargetQuery, secrets};
 use nexus_graph::Graph;
 use nexus_plans::Planner;
 use nexus_plans::plan::Task;
-use nexus_plans::scope::{Placing, ScopePath};
+use nexus_plans::scope::{ScopeMatch, ScopePath};
 
 use crate::common::Result;
 use crate::features::blast::Reporter;
@@ -49,7 +49,7 @@ pub fn assigned_task(planner: &mut Planner, id: &str) -> Result<AssignedTask> {
 pub fn check_scope(graph: &Graph, ScopeCheck { scope, changed: mut outside }: ScopeCheck) -> Breaches {
     let mut task = Task::default();
     (task.scope, task.out_of_scope) = (entries(&scope.within), entries(&scope.forbidden));
-    outside.retain(|path| task.placing(path, |path| graph.find(path).is_some()) != Placing::Inside);
+    outside.retain(|path| task.scope_match(path, |path| graph.find(path).is_some()) != ScopeMatch::Inside);
     Breaches { outside }
 }
 
@@ -57,9 +57,9 @@ pub fn brief(reporter: &mut Reporter, assignment: &Assignment, task: Option<Assi
     let (task, section) = task.map(|task| (task.brief, task.text)).unzip();
     let (tree, root) = (&*reporter.analyzer.tree, reporter.analyzer.tree.root.clone());
     let request = assignment.prompt.as_deref().unwrap_or_default().trim();
-    let files = assignment.files.iter().filter_map(|typed| {
-        let inside = std::path::Path::new(typed).strip_prefix(&*root).ok().and_then(|it| it.to_str());
-        inside.map(str::to_owned).or_else(|| nexus_graph::paths::join(&tree.cwd, typed.trim()))
+    let files = assignment.files.iter().filter_map(|input| {
+        let inside = std::path::Path::new(input).strip_prefix(&*root).ok().and_then(|path| path.to_str());
+        inside.map(str::to_owned).or_else(|| nexus_graph::paths::join(&tree.cwd, input.trim()))
     });
     let scope = Scope {
         within: task.iter().flat_map(|task| task.scope.iter().cloned()).chain(files).collect(),
@@ -86,8 +86,11 @@ pub fn brief(reporter: &mut Reporter, assignment: &Assignment, task: Option<Assi
     };
     let outcome =
         (!in_scope.is_empty()).then(|| reporter.analyzer.outcome(&targets, &DiffQuery::default())).transpose()?;
-    let callers: Vec<_> =
-        outcome.iter().flat_map(|it| &it.radius.reach.impacts).filter(|it| !in_scope.contains(&*it.file)).collect();
+    let callers: Vec<_> = outcome
+        .iter()
+        .flat_map(|outcome| &outcome.radius.reach.impacts)
+        .filter(|impact| !in_scope.contains(&*impact.file))
+        .collect();
     let lessons = reporter.memory().relevant_lessons(&scope.within, &format!("{title} {request}"), MAX_LESSONS);
 
     let facts = Page::markdown(false, |page| {

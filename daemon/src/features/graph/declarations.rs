@@ -33,10 +33,11 @@ pub fn outline(analyzer: &mut Analyzer, question: &Question, file: &str) -> Resu
         }
         None => facts.declarations.is_empty().then(|| format!("{path} declares nothing of its own.")),
     };
-    let declarations = facts.declarations.iter().zip(0..).map(|(it, index)| (it.line, Listed::Declaration(index)));
+    let declarations =
+        facts.declarations.iter().zip(0..).map(|(declaration, index)| (declaration.line, Listed::Declaration(index)));
     let members = members(facts, |_| true);
     let mut all: Vec<_> = declarations.chain(members.map(|id| (facts.model[id].line, Listed::Member(id)))).collect();
-    // Where the list is cut, members go first, so that one large class hides no declaration.
+    // Members are cut from the list first, so that one large class cannot push out the other declarations.
     let cap = question.cap(BRIEF_OUTLINE);
     let shown = all.len().min(cap);
     all[..shown].sort_by_key(|(line, _)| *line);
@@ -63,11 +64,15 @@ pub fn find(analyzer: &mut Analyzer, question: &Question, name: &str) -> Result<
                 found.push((rank, (id, Listed::Declaration(index))));
             }
         }
-        // The name of a type alone does not find all of its members.
+        // A member is matched by its own name unless the query has a dot. Otherwise a type's name would find all its
+        // members.
         let model = &facts.model;
-        let name_of = |id: SymbolId| match dotted.contains('.') {
-            true => Cow::Owned(model.full_name(id)),
-            false => Cow::Borrowed(model.name(model[id].name)),
+        let name_of = |id: SymbolId| {
+            if dotted.contains('.') {
+                Cow::Owned(model.full_name(id))
+            } else {
+                Cow::Borrowed(model.name(model[id].name))
+            }
         };
         for member in members(facts, |id| holds(&name_of(id), &dotted)) {
             let (own, is_private) = (name_of(member), model[member].flags.has(Flags::PRIVATE));
@@ -84,7 +89,7 @@ fn exported_items(facts: &Facts) -> FxHashSet<Item> {
     facts.exports.iter().map(|export| export.target).collect()
 }
 
-/// Some of the members that the source spells and that are no top-level declarations, in the order of the source.
+/// Returns the wanted members in source order. Generated members and top-level declarations are left out.
 fn members(facts: &Facts, is_wanted: impl Fn(SymbolId) -> bool) -> impl Iterator<Item = SymbolId> {
     let model = &facts.model;
     let is_listed = |&id: &SymbolId| {
@@ -126,8 +131,8 @@ fn describe_all(analyzer: &mut Analyzer, all: &[(FileId, Listed)], cap: usize, n
     let contents: Vec<_> = files.iter().map(|&id| (&graph[id].path, graph[id].content())).collect();
     let outlines = analyzer.memo.versions.outlines(&contents, |path| analyzer.tree.root.read_source(path));
     let outlines = files.iter().zip(&outlines).filter_map(|(file, outline)| Some((*file, outline.as_deref()?)));
-    let entries =
-        outlines.flat_map(|(file, it)| it.entries.iter().rev().map(move |entry| ((file, &*entry.name), entry)));
+    let entries = outlines
+        .flat_map(|(file, outline)| outline.entries.iter().rev().map(move |entry| ((file, &*entry.name), entry)));
     let entries: FxHashMap<_, _> = entries.collect();
     let describe = |(&(id, listed), cause): (&(FileId, Listed), u32)| {
         let (file, entry) = (&graph[id], |name: &str| entries.get(&(id, name)).copied());
@@ -165,9 +170,11 @@ fn declaration<'e>(file: &File, index: u32, entry_of: impl Fn(&str) -> Option<&'
 
 fn member<'e>(file: &File, id: SymbolId, entry_of: impl Fn(&str) -> Option<&'e Entry>) -> Declaration {
     let model = &file.facts().model;
-    let (symbol, name, owner) = (&model[id], model.name(model[id].name), model[id].owner.map(|it| model.full_name(it)));
+    let (symbol, name, owner) =
+        (&model[id], model.name(model[id].name), model[id].owner.map(|owner| model.full_name(owner)));
     let mut written = owner.as_deref().and_then(entry_of).into_iter().flat_map(|entry| &entry.members);
-    let written = written.find(|it| it.name == name.trim_start_matches('#') && it.span.contains(&symbol.line));
+    let written =
+        written.find(|member| member.name == name.trim_start_matches('#') && member.span.contains(&symbol.line));
     let kind = match symbol.kind {
         SymbolKind::Function => "method",
         SymbolKind::Constructor => "constructor",

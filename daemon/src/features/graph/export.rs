@@ -1,4 +1,4 @@
-//! The whole graph as one document.
+//! Exports the whole graph as one document.
 
 use std::collections::BTreeMap;
 
@@ -49,7 +49,7 @@ fn node(tree: &WorkTree, file: &File) -> GraphNode {
     }
 }
 
-/// One for each pair of target and relation.
+/// Returns the edges from a file, one for each pair of target and relation.
 fn edges_of(graph: &Graph, file: &File) -> impl Iterator<Item = GraphEdge> {
     let mut edges = BTreeMap::<(&str, &str), GraphEdge>::new();
     for (import, link) in file.imports() {
@@ -84,9 +84,11 @@ fn edges_of(graph: &Graph, file: &File) -> impl Iterator<Item = GraphEdge> {
             edge.type_only &= import.type_only;
         }
     }
-    // Passing a name on says nothing new about a file that is imported anyway.
-    let is_told = |&(to, relation): &(&str, &str)| relation == "through" && edges.contains_key(&(to, "imports"));
-    let told: Vec<_> = edges.keys().copied().filter(is_told).collect();
-    told.iter().for_each(|key| _ = edges.remove(key));
+    // A `through` edge adds nothing if the same file is also imported directly.
+    let is_redundant = |&(to, relation): &(&str, &str)| relation == "through" && edges.contains_key(&(to, "imports"));
+    let redundant: Vec<_> = edges.keys().copied().filter(is_redundant).collect();
+    for key in redundant.iter() {
+        edges.remove(key);
+    }
     edges.into_values().collect::<Vec<_>>().into_iter()
 }

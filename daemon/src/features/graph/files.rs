@@ -1,4 +1,4 @@
-//! graph.json, graph.md and index.md.
+//! Writes graph.json, graph.md and index.md.
 
 use std::collections::BTreeMap;
 
@@ -12,7 +12,7 @@ use crate::index::WorkTree;
 
 const NAMES: [&str; 3] = ["graph.json", "graph.md", "index.md"];
 
-/// A tracked file would show in `git status` after every commit, so only `graph build` writes it.
+/// Rewrites the graph files that exist. Tracked ones are skipped, or they would show in `git status` after each commit.
 pub fn refresh_graph_files(tree: &WorkTree) -> Result<()> {
     let is_tracked = |path: &str| tree.git.as_ref().is_ok_and(|git| git.tracks(path, false));
     write_graph_files(tree, |path| tree.root.join(path).exists() && !is_tracked(path)).map(drop)
@@ -30,14 +30,16 @@ pub fn write_graph_files(tree: &WorkTree, is_wanted: impl Fn(&str) -> bool) -> R
     Ok(Written { files: paths.into_iter().flatten().collect() })
 }
 
-/// The `limit` most frequent of `keys`, one line each.
+/// Lists the `limit` most frequent of `keys`, one on each line.
 fn most_frequent<'k>(
     keys: impl Iterator<Item = &'k str>,
     limit: usize,
     line: impl Fn(&str, usize) -> String,
 ) -> String {
     let mut counts = BTreeMap::<_, usize>::new();
-    keys.for_each(|key| *counts.entry(key).or_default() += 1);
+    for key in keys {
+        *counts.entry(key).or_default() += 1;
+    }
     let mut counts: Vec<_> = counts.into_iter().collect();
     counts.sort_by_key(|(_, count)| std::cmp::Reverse(*count));
     counts.into_iter().take(limit).map(|(key, count)| format!("- {}\n", line(key, count))).collect()

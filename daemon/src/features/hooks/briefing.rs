@@ -1,4 +1,4 @@
-//! What an agent is told when it starts, and when it wakes from a compaction.
+//! The messages that an agent gets when it starts, and after its history has been compacted.
 
 use nexus_api::Problem;
 use nexus_api::agents::Moment;
@@ -7,7 +7,7 @@ use nexus_api::render::printable;
 use nexus_api::workflow::Briefing;
 use nexus_files::settings::Mode;
 
-use super::conversations::Remark;
+use super::conversations::Message;
 use crate::common::Result;
 
 const ROUTING: &str = "\
@@ -26,11 +26,11 @@ Do the job that you were given, and hand no part of it on.";
 
 const ASK_FIRST: &str = "This project is set to ask first: say what you mean to change, and wait for the user's word.";
 
-/// With the routing, this fits in one answer. Codex measures that in bytes, of which a character can take three.
+/// The most context that fits in one answer beside the routing text. Codex counts bytes, up to three for a character.
 const MAX_CONTEXT_BYTES: usize = 8_000;
 const CONTEXT_BUDGETS: [Option<u32>; 4] = [None, Some(6_000), Some(4_000), Some(MAX_CONTEXT_BYTES as u32 / 3)];
 
-/// It needs no index, so it is never late.
+/// Returns the text that tells an agent when to use Nexus. It needs no index, so it is never delayed.
 pub fn routing(moment: Moment, is_subagent: bool) -> Option<&'static str> {
     match moment {
         Moment::Turn | Moment::PostEdit => None,
@@ -39,15 +39,15 @@ pub fn routing(moment: Moment, is_subagent: bool) -> Option<&'static str> {
     }
 }
 
-pub fn bad_settings(fault: &Problem) -> Remark {
+pub fn bad_settings(fault: &Problem) -> Message {
     let text = format!(
         "Nexus: {}. Tell the user: most `nexus` commands fail until that is corrected.",
         printable(&fault.detail)
     );
-    Remark::once(text.clone(), text)
+    Message::once(text.clone(), text)
 }
 
-/// What a briefing needs to know about the work in hand.
+/// What the messages need to know about the current work.
 pub trait Work {
     fn mode(&self) -> Result<Mode>;
 
@@ -63,7 +63,12 @@ pub trait Work {
     fn context(&mut self, query: &ContextQuery) -> Result<Context>;
 }
 
-pub fn remarks_on_work(work: &mut impl Work, moment: Moment, session: &str, is_subagent: bool) -> Result<Vec<Remark>> {
+pub fn messages_about_work(
+    work: &mut impl Work,
+    moment: Moment,
+    session: &str,
+    is_subagent: bool,
+) -> Result<Vec<Message>> {
     let asks_first = !is_subagent && work.mode()? == Mode::AskFirst;
     let task = is_subagent.then(|| work.current_task_id()).flatten();
     let needs_context = match moment {
@@ -71,7 +76,7 @@ pub fn remarks_on_work(work: &mut impl Work, moment: Moment, session: &str, is_s
         Moment::SubagentStart => task.is_some(),
         _ => is_work_under_way(work),
     };
-    // Only a session that starts afresh may be taking over from another.
+    // Only a new session can be taking over from another one. It then gets the latest checkpoint of any session.
     let is_fresh = moment == Moment::SessionStart && !is_subagent;
     let takes_over = needs_context && is_fresh && !work.has_checkpoint(session);
     let session = (!takes_over).then(|| session.to_owned());
@@ -83,10 +88,10 @@ pub fn remarks_on_work(work: &mut impl Work, moment: Moment, session: &str, is_s
         }
     }
     let context = Some(context.trim_end().to_owned()).filter(|text| !text.is_empty());
-    Ok(asks_first.then(|| ASK_FIRST.to_owned()).into_iter().chain(context).map(Remark::news).collect())
+    Ok(asks_first.then(|| ASK_FIRST.to_owned()).into_iter().chain(context).map(Message::always).collect())
 }
 
-/// A changed tree alone is not: most sessions start in one, and have nothing to do with it.
+/// Whether there is an open plan or a note. Changed files do not count, since most sessions start with unrelated ones.
 fn is_work_under_way(work: &mut impl Work) -> bool {
     let is_open = |plan: Briefing| {
         plan.finished < plan.total || plan.handover.is_some_and(|handover| !handover.next_steps.is_empty())

@@ -1,4 +1,4 @@
-//! What each agent has been told, and what is waiting to be said.
+//! Tracks what each agent has been told, and which messages are still waiting for it.
 
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex};
@@ -13,17 +13,17 @@ const MAX_CONVERSATIONS: usize = 512;
 const MAX_WAITING: usize = 24;
 /// Claude Code and Codex cut hook text at 10,000 characters.
 const MAX_BYTES: usize = 9_000;
-/// A host runs the hooks of two installations within this time of each other.
-const ECHO: Duration = Duration::from_secs(5);
+/// If Nexus is installed twice, a host runs both hooks for one event within this time.
+const DUPLICATE_WINDOW: Duration = Duration::from_secs(5);
 
-pub struct Remark {
+pub struct Message {
     pub text: String,
-    /// It is dropped if the first was covered before. All of them count as covered afterwards.
+    /// The message is dropped if its first topic was covered before. Afterwards, all of its topics count as covered.
     pub topics: Vec<String>,
 }
 
-impl Remark {
-    pub fn news(text: String) -> Self {
+impl Message {
+    pub fn always(text: String) -> Self {
         Self { text, topics: Vec::new() }
     }
 
@@ -44,9 +44,9 @@ struct Record {
     is_subagent: bool,
     covered: FxHashSet<String>,
     waiting: VecDeque<String>,
-    /// Which installation last reported each moment, and when.
+    /// The installation that last reported each moment, and when it did.
     sources: FxHashMap<Moment, (String, Instant)>,
-    /// The latest summary, and the text that goes with it.
+    /// The latest compaction summary, and the text that was sent for it.
     summary: Option<(String, String)>,
 }
 
@@ -54,28 +54,28 @@ impl Conversations {
     pub fn of(&self, session: &str) -> Arc<Conversation> {
         let mut all = lock(&self.0);
         if all.len() >= MAX_CONVERSATIONS
-            && let Some(oldest) = all.values().map(|(heard, _)| *heard).min()
+            && let Some(oldest) = all.values().map(|(last_seen, _)| *last_seen).min()
         {
-            all.retain(|_, (heard, _)| *heard > oldest);
+            all.retain(|_, (last_seen, _)| *last_seen > oldest);
         }
-        let (heard, conversation) = all.entry(session.into()).or_insert_with(|| (Instant::now(), Arc::default()));
-        *heard = Instant::now();
+        let (last_seen, conversation) = all.entry(session.into()).or_insert_with(|| (Instant::now(), Arc::default()));
+        *last_seen = Instant::now();
         Arc::clone(conversation)
     }
 }
 
 impl Conversation {
-    /// The moment that an event stands for, unless it only echoes another installation's hook.
-    pub fn admit(&self, event: &HookEvent) -> Option<Moment> {
+    /// Returns the moment that an event stands for, or `None` if another installation's hook has just reported it.
+    pub fn accept(&self, event: &HookEvent) -> Option<Moment> {
         let mut record = lock(&self.0);
         let last = record.sources.get(&event.moment);
-        if last.is_some_and(|(source, heard)| *source != event.source && heard.elapsed() < ECHO) {
+        if last.is_some_and(|(source, last_seen)| *source != event.source && last_seen.elapsed() < DUPLICATE_WINDOW) {
             return None;
         }
         record.sources.insert(event.moment, (event.source.clone(), Instant::now()));
         record.is_subagent |= event.moment == Moment::SubagentStart;
         let is_new_summary =
-            event.summary.is_none() || event.summary.as_ref() != record.summary.as_ref().map(|it| &it.0);
+            event.summary.is_none() || event.summary.as_ref() != record.summary.as_ref().map(|known| &known.0);
         if event.moment == Moment::Compacted && is_new_summary {
             record.covered.clear();
         }
@@ -86,14 +86,14 @@ impl Conversation {
         lock(&self.0).is_subagent
     }
 
-    pub fn said_after(&self, summary: Option<&str>) -> Option<String> {
+    pub fn text_for_summary(&self, summary: Option<&str>) -> Option<String> {
         let record = lock(&self.0);
         record.summary.as_ref().filter(|(known, _)| Some(known.as_str()) == summary).map(|(_, text)| text.clone())
     }
 
-    pub fn queue(&self, remarks: Vec<Remark>) {
+    pub fn queue(&self, messages: Vec<Message>) {
         let mut record = lock(&self.0);
-        for Remark { text, topics } in remarks {
+        for Message { text, topics } in messages {
             if topics.first().is_none_or(|topic| !record.covered.contains(topic)) {
                 record.waiting.push_back(text);
             }
@@ -103,8 +103,8 @@ impl Conversation {
         record.waiting.drain(..excess);
     }
 
-    /// The `greeting`, then as many whole remarks as a host will show. The others go on waiting.
-    pub fn speak(&self, event: &HookEvent, greeting: Option<&str>) -> String {
+    /// Returns the `greeting` and as many whole messages as a host will show. The other messages stay queued.
+    pub fn take_text(&self, event: &HookEvent, greeting: Option<&str>) -> String {
         let mut record = lock(&self.0);
         if let Some(greeting) = greeting {
             record.is_greeted = true;

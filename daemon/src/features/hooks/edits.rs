@@ -1,4 +1,4 @@
-//! What is worth saying after an edit. A false alarm costs more here than silence does.
+//! Decides which messages an agent gets after an edit. A false alarm does more harm here than a missed one.
 
 use std::fmt::Write;
 use std::path::PathBuf;
@@ -14,7 +14,7 @@ use nexus_memory::Memory;
 use nexus_syntax::Flaw;
 
 use super::EditChecker;
-use super::conversations::Remark;
+use super::conversations::Message;
 use super::journal::Edited;
 use crate::common::Result;
 use crate::features::analysis::{Analyzer, count_broken, finding, may_exist, possible_use};
@@ -25,9 +25,10 @@ const MAX_SIGNATURES: usize = 3;
 const MAX_LESSONS: usize = 2;
 
 impl EditChecker<'_> {
-    /// Returns what there is to say about the edits of `files`, or of all files if none is named, and which files were
-    /// touched. `cause` names the edits in the text.
-    pub fn check(&mut self, files: &[PathBuf], cause: &str) -> (Vec<Remark>, Vec<Path>) {
+    /// Checks the edits of `files`, or of all files if none is named. Returns the messages and the edited paths.
+    ///
+    /// `cause` is what the messages call the edits.
+    pub fn check(&mut self, files: &[PathBuf], cause: &str) -> (Vec<Message>, Vec<Path>) {
         let from_root = |file: &PathBuf| {
             let real = self.tree.root.files().locate(file.to_str()?).ok()?;
             Some(Path::from(real.strip_prefix(&*self.tree.root).ok()?.to_str()?))
@@ -38,50 +39,53 @@ impl EditChecker<'_> {
         }
         let Edited::Files(edited) = self.take_edits(&named) else {
             let text = format!("Nexus: over {MAX_EDITED} files changed at once. `nexus check` says what that broke.");
-            return (vec![Remark::news(text)], Vec::new());
+            return (vec![Message::always(text)], Vec::new());
         };
-        // A half-typed file is judged once it parses again.
-        let (half_typed, edited): (Vec<_>, Vec<_>) = edited.into_iter().partition(|(path, _)| {
+        // A file with a syntax error stays in the log, and is checked once it parses again.
+        let (unparsable, edited): (Vec<_>, Vec<_>) = edited.into_iter().partition(|(path, _)| {
             self.tree.graph.find(path).is_some_and(|id| self.tree.graph[id].facts().flaw.is_some())
         });
-        self.tree.edit_log.get_or_insert_default().extend(half_typed);
+        self.tree.edit_log.get_or_insert_default().extend(unparsable);
 
-        let mut remarks = Vec::new();
+        let mut messages = Vec::new();
         let touched =
             if named.is_empty() { edited.iter().map(|(path, _)| path.clone()).collect() } else { named.clone() };
         if !edited.is_empty() {
             let (diffs, analysis) = self.examine(&edited, Scope::without_tests(1));
-            remarks.extend(self.follow_up(&edited, &analysis));
+            messages.extend(self.report_when_fixed(&edited, &analysis));
             self.keep(edited.iter().map(|(path, _)| path));
-            remarks.extend(breaks(&analysis, cause));
-            remarks.extend(possible_breaks(&analysis, cause));
-            remarks.extend(uses_to_check(&diffs, &analysis));
+            messages.extend(breaks(&analysis, cause));
+            messages.extend(possible_breaks(&analysis, cause));
+            messages.extend(uses_to_check(&diffs, &analysis));
         }
         if named.is_empty() {
             self.follow_head();
         }
-        (remarks, touched)
+        (messages, touched)
     }
 
-    /// Says once when all that edits had broken is mended, by comparing with the files as they were before the first of them.
-    fn follow_up(&mut self, edited: &[Update], latest: &Analysis) -> Option<Remark> {
-        let was_broken = !self.journal.last_sound.is_empty();
+    /// Reports, once, that everything that earlier edits broke is fixed. It compares with the files before the first
+    /// break.
+    fn report_when_fixed(&mut self, edited: &[Update], latest: &Analysis) -> Option<Message> {
+        let was_broken = !self.journal.before_first_break.is_empty();
         if !was_broken && latest.problems.is_empty() {
             return None;
         }
-        let mut last_sound = std::mem::take(&mut self.journal.last_sound);
-        edited.iter().cloned().for_each(|(path, former)| _ = last_sound.entry(path).or_insert(former));
-        let since: Vec<_> = last_sound.clone().into_iter().collect();
-        let is_half_typed = |(path, _): &Update| {
+        let mut before_first_break = std::mem::take(&mut self.journal.before_first_break);
+        for (path, former) in edited.iter().cloned() {
+            before_first_break.entry(path).or_insert(former);
+        }
+        let since: Vec<_> = before_first_break.clone().into_iter().collect();
+        let is_unparsable = |(path, _): &Update| {
             self.tree.graph.find(path).is_some_and(|id| self.tree.graph[id].facts().flaw.is_some())
         };
-        let is_mended = latest.problems.is_empty()
-            && !since.iter().any(is_half_typed)
+        let is_fixed = latest.problems.is_empty()
+            && !since.iter().any(is_unparsable)
             && self.examine(&since, Scope::without_tests(0)).1.problems.is_empty();
-        if !is_mended && since.len() <= MAX_EDITED {
-            self.journal.last_sound = last_sound;
+        if !is_fixed && since.len() <= MAX_EDITED {
+            self.journal.before_first_break = before_first_break;
         }
-        is_mended.then(|| Remark::news("Nexus: all that was broken is mended.".into()))
+        is_fixed.then(|| Message::always("Nexus: all that was broken is mended.".into()))
     }
 
     fn examine(&mut self, edited: &[Update], scope: Scope) -> (Vec<FileDiff>, Analysis) {
@@ -91,7 +95,8 @@ impl EditChecker<'_> {
         let mut version = |path: &Path, content: Option<Content>, read: &dyn Fn(&str) -> Result<Vec<u8>, Flaw>| {
             let content = content?;
             let outline = versions.outline(path, &content, read);
-            // Without the old bytes there are no signatures to compare, but the facts still tell the exports.
+            // Without the old bytes, signatures cannot be compared. An empty outline still lets the exports be
+            // compared.
             let has_facts = matches!(&content, Content::Parsed { facts, .. } if facts.flaw.is_none());
             Some(Version { path: path.clone(), content, outline: outline.or_else(|| has_facts.then(Arc::default)) })
         };
@@ -108,80 +113,87 @@ impl EditChecker<'_> {
     }
 }
 
-pub fn remarks_on_scope(analyzer: &mut Analyzer, mut breaches: Vec<ScopeBreach>) -> Vec<Remark> {
+pub fn messages_about_scope(analyzer: &mut Analyzer, mut breaches: Vec<ScopeBreach>) -> Vec<Message> {
     if breaches.is_empty() {
         return Vec::new();
     }
-    // Putting a file back as it was is no step outside.
+    // A file that was put back as it was does not count as a change outside the scope.
     let changed = analyzer.change(&DiffQuery::default(), Scope::without_tests(0));
-    breaches.retain(|it| changed.as_ref().is_ok_and(|change| change.files.iter().any(|file| **file == it.file)));
+    breaches
+        .retain(|breach| changed.as_ref().is_ok_and(|change| change.files.iter().any(|file| **file == breach.file)));
     let more = breaches.split_off(breaches.len().min(LISTED)).len();
-    let remark = |ScopeBreach { task, file, .. }| {
+    let message = |ScopeBreach { task, file, .. }| {
         let text = format!("Nexus: {file} is outside the scope of {task}. Undo that, or say why the task needs it.");
-        Remark::once(format!("{task} {file}"), printable(&text).into())
+        Message::once(format!("{task} {file}"), printable(&text).into())
     };
     let rest = (more > 0).then(|| format!("Nexus: {more} more outside the scope; `nexus task scope` lists them."));
-    breaches.into_iter().map(remark).chain(rest.map(Remark::news)).collect()
+    breaches.into_iter().map(message).chain(rest.map(Message::always)).collect()
 }
 
-pub fn remarks_on_lessons(memory: &mut Memory, files: &[Path]) -> impl Iterator<Item = Remark> + use<> {
+pub fn messages_about_lessons(memory: &mut Memory, files: &[Path]) -> impl Iterator<Item = Message> + use<> {
     let lessons = memory.relevant_lessons(files, "", MAX_LESSONS).into_iter();
-    lessons.map(|it| {
-        Remark::once(format!("lesson {}", it.id), format!("Nexus: a lesson from earlier work. {}", it.one_line()))
+    lessons.map(|lesson| {
+        Message::once(
+            format!("lesson {}", lesson.id),
+            format!("Nexus: a lesson from earlier work. {}", lesson.one_line()),
+        )
     })
 }
 
-/// A heading, its first few lines, and where to find the rest.
+/// Formats a heading, its first few lines, and the command that shows the rest.
 fn listing(heading: String, total: usize, lines: impl Iterator<Item = String>, command: &str) -> String {
     const MAX_LINE: usize = 300;
     let safe = |line: &str| printable(line).chars().take(MAX_LINE).collect::<String>();
     let mut text = safe(&heading);
-    lines.take(LISTED).for_each(|line| _ = write!(text, "\n- {}", safe(&line)));
+    for line in lines.take(LISTED) {
+        let _ = write!(text, "\n- {}", safe(&line));
+    }
     if total > LISTED {
         let _ = write!(text, "\n- {} more: `{}`", total - LISTED, safe(command));
     }
     text
 }
 
-fn breaks(Analysis { problems, .. }: &Analysis, cause: &str) -> Option<Remark> {
-    let lines = problems.iter().map(finding).map(|it| format!("{}:{} {}", it.file, it.line, it.message));
+fn breaks(Analysis { problems, .. }: &Analysis, cause: &str) -> Option<Message> {
+    let lines =
+        problems.iter().map(finding).map(|problem| format!("{}:{} {}", problem.file, problem.line, problem.message));
     let heading = format!("Nexus: {cause} left {}.", count_broken(problems));
-    (!problems.is_empty()).then(|| Remark::news(listing(heading, problems.len(), lines, "nexus check")))
+    (!problems.is_empty()).then(|| Message::always(listing(heading, problems.len(), lines, "nexus check")))
 }
 
-fn possible_breaks(Analysis { possible, .. }: &Analysis, cause: &str) -> Option<Remark> {
+fn possible_breaks(Analysis { possible, .. }: &Analysis, cause: &str) -> Option<Message> {
     let lines = possible.iter().map(possible_use);
-    let lines = lines.map(|it| format!("{}:{} {}", it.file, it.line, it.message.unwrap_or_default()));
+    let lines = lines.map(|place| format!("{}:{} {}", place.file, place.line, place.message.unwrap_or_default()));
     let heading = format!("Nexus: {cause} may have broken {}.", counted(possible.len(), "line"));
-    (!possible.is_empty()).then(|| Remark::news(listing(heading, possible.len(), lines, "nexus check")))
+    (!possible.is_empty()).then(|| Message::always(listing(heading, possible.len(), lines, "nexus check")))
 }
 
-/// The uses that were left alone, where Nexus cannot tell whether they still fit.
-fn uses_to_check(diffs: &[FileDiff], Analysis { changes, .. }: &Analysis) -> Vec<Remark> {
-    let remark = |change: &Change| {
+/// Reports the uses of a changed symbol that were not edited, where Nexus cannot tell whether they still fit.
+fn uses_to_check(diffs: &[FileDiff], Analysis { changes, .. }: &Analysis) -> Vec<Message> {
+    let message = |change: &Change| {
         let (name, uses) = (change.symbol.as_deref()?, &change.followers.left_alone);
         let diff = diffs.iter().find(|diff| *diff.path() == change.file).filter(|_| !uses.is_empty())?;
-        let deed = match change.kind {
+        let what_changed = match change.kind {
             ChangeKind::Added => format!("{name} in {} is new and required", change.file),
             ChangeKind::Removed => format!("{name} is gone from {}", change.file),
             _ => format!("the signature of {name} in {} changed", change.file),
         };
-        let heading = format!("Nexus: {deed}. Check {}.", counted(uses.len(), "use"));
-        // The old form counts as covered too: going back to it is no news.
+        let heading = format!("Nexus: {what_changed}. Check {}.", counted(uses.len(), "use"));
+        // The old signature counts as covered too, so that going back to it causes no new message.
         let topic = |side: &Option<Version>| {
             let it = side.as_ref()?.outline.as_ref()?.signature_of(name)?;
             Some(format!("{}#{name} {:?}", change.file, (&it.signature, &it.order, &it.parameters, &it.attributes)))
         };
         let places = uses.iter().map(|(_, file, line)| format!("{file}:{line}"));
-        Some(Remark {
+        Some(Message {
             text: listing(heading, uses.len(), places, "nexus blast --limit 0"),
             topics: [&diff.after, &diff.before].into_iter().filter_map(topic).collect(),
         })
     };
-    let mut remarks: Vec<_> = changes.iter().filter_map(remark).collect();
-    if remarks.len() > MAX_SIGNATURES {
-        let more = counted(remarks.split_off(MAX_SIGNATURES).len(), "more signature");
-        remarks.push(Remark::news(format!("Nexus: {more} with users changed too. `nexus blast` lists them.")));
+    let mut messages: Vec<_> = changes.iter().filter_map(message).collect();
+    if messages.len() > MAX_SIGNATURES {
+        let more = counted(messages.split_off(MAX_SIGNATURES).len(), "more signature");
+        messages.push(Message::always(format!("Nexus: {more} with users changed too. `nexus blast` lists them.")));
     }
-    remarks
+    messages
 }

@@ -1,7 +1,7 @@
-//! What each file was before the edits that no agent has heard about yet.
+//! Remembers what each file held before the edits that no agent has been told about yet.
 //!
-//! An edit is compared with the moment before it, not with a commit. So it costs what it touched,
-//! however long the branch is, and a shell command needs no parsing to tell what it wrote.
+//! An edit is compared with the file just before it, not with a commit. The cost therefore depends only on the edit,
+//! however long the branch is, and Nexus need not parse a shell command to learn what it wrote.
 
 use nexus_files::Root;
 use nexus_git::{Difference, End, Git, Head, Oid, Snapshot, SnapshotFiles};
@@ -18,16 +18,16 @@ const MAX_KEPT_BYTES: usize = 16 << 20;
 
 #[derive(Default)]
 pub struct Journal {
-    /// The bytes of files as an agent last left them. The others are as in `head`.
+    /// The bytes of files as an agent last left them. All other files are read from `head`.
     kept: FxHashMap<Path, Vec<u8>>,
     kept_bytes: usize,
     head: Option<Head>,
-    /// While something that an edit broke is not mended: each file that was edited since, as it was before.
-    pub(super) last_sound: EditLog,
+    /// The earlier content of each file that was edited since something broke. It is empty while nothing is broken.
+    pub(super) before_first_break: EditLog,
 }
 
 pub(super) enum Edited {
-    /// Each with what it was before.
+    /// The edited files, each with its earlier content.
     Files(Vec<Update>),
     TooMany,
 }
@@ -78,26 +78,30 @@ impl EditChecker<'_> {
         self.tree.edit_log.is_some()
     }
 
-    /// Starts the journal afresh, so that whatever was edited before is not reported.
+    /// Restarts the journal, so that earlier edits are not reported.
     pub fn open_journal(&mut self) {
         self.tree.edit_log = Some(EditLog::new());
         *self.journal = Journal { head: self.tree.head(), ..Journal::default() };
         let paths: Vec<_> = match self.uncommitted() {
-            Some(differences) => differences.into_iter().map(|it| it.path).collect(),
+            Some(differences) => differences.into_iter().map(|difference| difference.path).collect(),
             None => self.tree.graph.files().map(|id| self.tree.graph[id].path.clone()).take(4 * MAX_EDITED).collect(),
         };
         self.keep(paths.iter().take(4 * MAX_EDITED));
     }
 
-    /// For a session whose start was missed: whatever is not committed is news.
+    /// Starts the journal at HEAD, so that all uncommitted changes are reported. This serves a session whose start was
+    /// missed.
     fn open_journal_at_head(&mut self, named: &[Path]) {
         *self.journal = Journal { head: self.tree.head(), ..Journal::default() };
         let (Some(mut differences), Ok(git)) = (self.uncommitted(), &self.tree.git) else { return self.open_journal() };
         if differences.len() > MAX_EDITED {
-            differences.retain(|it| named.contains(&it.path));
+            differences.retain(|difference| named.contains(&difference.path));
         }
-        let undoing =
-            differences.into_iter().map(|it| Difference { path: it.path, before: it.after, after: it.before });
+        let undoing = differences.into_iter().map(|difference| Difference {
+            path: difference.path,
+            before: difference.after,
+            after: difference.before,
+        });
         let former = self.versions.loader(git, &self.tree.root, &self.tree.cache).updates(undoing.collect());
         self.tree.edit_log = Some(former.into_iter().collect());
     }
@@ -111,9 +115,9 @@ impl EditChecker<'_> {
         if former.len() > MAX_EDITED && !named.is_empty() {
             self.open_journal_at_head(named);
         } else if named.is_empty() && !former.is_empty() {
-            let is_flooded = former.len() > MAX_EDITED;
+            let has_too_many = former.len() > MAX_EDITED;
             let has_switched = self.has_switched_branch().unwrap_or(false);
-            if has_switched || is_flooded {
+            if has_switched || has_too_many {
                 self.open_journal();
                 return if has_switched { Edited::Files(Vec::new()) } else { Edited::TooMany };
             }
@@ -125,7 +129,7 @@ impl EditChecker<'_> {
         })
     }
 
-    /// Makes the present bytes of some files the ones that their next edit is compared with.
+    /// Saves the present bytes of some files, to compare their next edit with.
     pub(super) fn keep<'p>(&mut self, paths: impl Iterator<Item = &'p Path>) {
         let journal = &mut *self.journal;
         for path in paths.filter(|path| FileClass::of(path) == FileClass::Source || is_manifest(&self.tree.graph, path))
@@ -140,12 +144,13 @@ impl EditChecker<'_> {
         }
     }
 
-    /// After a commit or a new branch, so that the next switch of branches is told from an edit.
+    /// Records the present HEAD, so that a later switch of branches can be told from an edit.
     pub(super) fn follow_head(&mut self) {
         self.journal.head = self.tree.head();
     }
 
-    /// A new branch with a new commit on it, which one shell command can make, is an edit and no switch.
+    /// Whether another branch was checked out. A new branch on top of the old one counts as an edit, since one shell
+    /// command can create it and commit.
     fn has_switched_branch(&mut self) -> Option<bool> {
         let (old, new) = (self.journal.head.as_ref()?, self.tree.head()?);
         let git = self.tree.git.as_mut().ok()?;
@@ -156,7 +161,7 @@ impl EditChecker<'_> {
         let git = self.tree.git.as_mut().ok()?;
         let work = git.snapshot(End::WorkingTree, &self.tree.disk).ok()?;
         let mut differences = git.differences(&git.snapshot_at(git.head().ok()?.commit).ok()?, &work).ok()?;
-        differences.retain(|it| !self.tree.disk.excludes(&it.path));
+        differences.retain(|difference| !self.tree.disk.excludes(&difference.path));
         Some(differences)
     }
 }

@@ -1,24 +1,24 @@
-//! Gives the `nexus-memory` crate a work tree to work on.
+//! Implements the `Repository` trait of `nexus-memory` for an indexed work tree.
 
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use nexus_api::{DiffQuery, Problem, TargetQuery};
 use nexus_files::Root;
-use nexus_git::Lineage;
+use nexus_git::RenameHistory;
 use nexus_graph::{Graph, paths};
 use nexus_memory::search::Index;
-use nexus_memory::{Change, Head, Memory, Patience, Renames, Repository, ResolvedPath, SymbolChange};
+use nexus_memory::{Change, Head, Memory, Renames, Repository, ResolvedPath, SymbolChange, Wait};
 
 use crate::common::Result;
 use crate::features::analysis::{Analyzer, finding, level};
 use crate::index::Located;
 
-/// What is kept of one work tree's memory between questions.
+/// The state of one work tree's memory that is kept between questions.
 #[derive(Default)]
 pub struct MemoryState {
     records: nexus_memory::State,
-    renames: Lineage,
+    renames: RenameHistory,
 }
 
 impl MemoryState {
@@ -29,7 +29,7 @@ impl MemoryState {
 
 struct IndexedRepository<'r> {
     analyzer: Analyzer<'r>,
-    renames: &'r mut Lineage,
+    renames: &'r mut RenameHistory,
 }
 
 impl Repository for IndexedRepository<'_> {
@@ -52,9 +52,9 @@ impl Repository for IndexedRepository<'_> {
         }
     }
 
-    fn resolve(&self, typed: &str) -> Result<ResolvedPath> {
+    fn resolve(&self, input: &str) -> Result<ResolvedPath> {
         let tree = &*self.analyzer.tree;
-        let (path, is_present) = match tree.locate(&tree.cwd, typed)? {
+        let (path, is_present) = match tree.locate(&tree.cwd, input)? {
             Located::File(id) => (tree.graph[id].path.to_string(), true),
             Located::Folder(path) | Located::Unindexed(path, _) => (path.to_string(), true),
             Located::Absent(meant) => {
@@ -65,8 +65,8 @@ impl Repository for IndexedRepository<'_> {
         Ok(ResolvedPath { path, is_present })
     }
 
-    fn no_such_file(&self, typed: &str, meant: &str) -> Problem {
-        self.analyzer.tree.no_such_file(typed, meant)
+    fn no_such_file(&self, input: &str, meant: &str) -> Problem {
+        self.analyzer.tree.no_such_file(input, meant)
     }
 
     fn may_exist(&self, path: &str) -> bool {
@@ -78,17 +78,17 @@ impl Repository for IndexedRepository<'_> {
 
     fn renames(&self) -> Renames<'_> {
         let renames = &*self.renames;
-        Renames { departures: &renames.departures, version: renames.version, is_reading: renames.is_reading() }
+        Renames { removals: &renames.removals, version: renames.version, is_reading: renames.is_reading() }
     }
 
-    fn follow_renames(&mut self, missing: &[String], patience: Patience) {
-        let patience = match patience {
-            Patience::Brief => nexus_git::Patience::Brief,
-            Patience::Full => nexus_git::Patience::Full,
+    fn follow_renames(&mut self, missing: &[String], wait: Wait) {
+        let wait = match wait {
+            Wait::Brief => nexus_git::Wait::Brief,
+            Wait::Full => nexus_git::Wait::Full,
         };
         let tree = &mut *self.analyzer.tree;
         if let Ok(git) = &mut tree.git {
-            self.renames.follow(git, &tree.disk, tree.generation, missing, patience);
+            self.renames.follow(git, &tree.disk, tree.generation, missing, wait);
         }
     }
 

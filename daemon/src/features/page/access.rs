@@ -1,10 +1,10 @@
-//! How a browser gets in without ever seeing the daemon's token.
+//! Gives a browser access without showing it the daemon's token.
 //!
-//! The token buys a single-use code, and the code buys a page token, which expires and only reads
-//! about one repository. Page tokens outlive the daemon, so that an open page can carry on after a restart.
+//! The daemon's token is exchanged for a single-use code, and the code for a page token. A page token expires, and can
+//! only read about one repository. It outlives the daemon, so that an open page still works after a restart.
 //!
-//! Between two daemons, anyone may serve a page at the old address. So what a page stores for its reload
-//! ends with the daemon, and each daemon gives out links to an address of its own.
+//! While no daemon runs, anyone could serve a page at the old address. So the code that a page stores for reloading is
+//! valid for one daemon only, and each daemon issues links to its own address.
 
 use std::collections::BTreeSet;
 use std::io::Write;
@@ -19,12 +19,12 @@ use serde::{Deserialize, Serialize};
 
 use crate::common::{Result, Token, is_same_secret, lock};
 
-/// The guard lets these pass, since they check a credential of their own.
+/// The guard lets requests for these routes through, because the routes check a credential of their own.
 pub const OWN_CREDENTIAL_ROUTES: [&str; 2] = ["/ui/tokens", "/ui/proof"];
 
 const CODE_SECONDS: i64 = 2 * 60;
 const TOKEN_SECONDS: i64 = 12 * 60 * 60;
-/// Of codes, and of tokens. One more ends the oldest.
+/// The most codes, and the most tokens, that are kept. Issuing another one revokes the oldest.
 const MAX_GRANTS: usize = 64;
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -33,9 +33,9 @@ struct Grant {
     secret: Token,
     root: String,
     expires_at: i64,
-    /// Where its page looks for the daemon.
+    /// The port at which the page expects the daemon.
     port: u16,
-    /// Buys the same token again, from this daemon only.
+    /// A code that can be exchanged for the same token again, with this daemon only.
     #[serde(skip)]
     reload_code: Option<Token>,
 }
@@ -87,11 +87,12 @@ impl Pages {
         grants
     }
 
-    /// Takes `port` for new links, and listens again wherever else a page may be waiting.
-    /// The tokens of a port that is taken end.
+    /// Uses `port` for new links, and binds the earlier ports that open pages still use.
+    ///
+    /// If such a port is taken, its tokens are revoked.
     pub fn serve_at(&self, port: u16) -> Vec<TcpListener> {
         let mut grants = self.live();
-        let former: BTreeSet<_> = grants.tokens.iter().map(|grant| grant.port).filter(|it| *it != port).collect();
+        let former: BTreeSet<_> = grants.tokens.iter().map(|grant| grant.port).filter(|other| *other != port).collect();
         let (mut listeners, count) = (Vec::new(), grants.tokens.len());
         for former in former {
             match TcpListener::bind((Ipv4Addr::LOCALHOST, former)) {
@@ -106,9 +107,13 @@ impl Pages {
         listeners
     }
 
-    /// The repository that a page token may read about.
+    /// Returns the root of the repository that a page token gives access to.
     pub fn root_for(&self, token: &str) -> Option<String> {
-        self.live().tokens.iter().find(|it| is_same_secret(it.secret.as_str(), token)).map(|it| it.root.clone())
+        self.live()
+            .tokens
+            .iter()
+            .find(|grant| is_same_secret(grant.secret.as_str(), token))
+            .map(|grant| grant.root.clone())
     }
 
     pub fn issue_code(&self, root: String) -> Result<PageCode> {
@@ -123,7 +128,7 @@ impl Pages {
         grant.map(|grant| grant.secret.clone()).ok_or_else(|| refused("this page's access has ended"))
     }
 
-    /// `secret` is a new code, or a page's reload code, or its token.
+    /// Exchanges a secret for a page token. The secret is a new code, a page's reload code, or the token itself.
     pub fn redeem(&self, secret: &str) -> Result<PageToken> {
         let mut grants = self.live();
         let is_it = |token: &Token| is_same_secret(token.as_str(), secret);
@@ -133,12 +138,15 @@ impl Pages {
             self.save(&grants);
             return token;
         }
-        let known = grants.tokens.iter_mut().find(|it| is_it(&it.secret) || it.reload_code.as_ref().is_some_and(is_it));
+        let known = grants
+            .tokens
+            .iter_mut()
+            .find(|grant| is_it(&grant.secret) || grant.reload_code.as_ref().is_some_and(is_it));
         known.ok_or_else(|| refused("the code was used already, or has expired"))?.for_page()
     }
 
     fn save(&self, grants: &Grants) {
-        // A temporary file is its owner's alone.
+        // A temporary file is created with a mode that lets only its owner read it.
         let write = |path: &PathBuf| -> std::io::Result<()> {
             let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path))?;
             file.write_all(&serde_json::to_vec(grants)?)?;
@@ -154,7 +162,7 @@ impl Grant {
     fn for_page(&mut self) -> Result<PageToken> {
         let reload_code = self.reload_code.take().map_or_else(random, Ok)?;
         let [token, id, reload_code] =
-            [&self.secret, &self.id, self.reload_code.insert(reload_code)].map(|it| it.as_str().to_owned());
+            [&self.secret, &self.id, self.reload_code.insert(reload_code)].map(|token| token.as_str().to_owned());
         Ok(PageToken { token, id, reload_code, root: self.root.clone(), expires_at: self.expires_at })
     }
 }

@@ -1,6 +1,6 @@
-//! The page's files, compiled in. They hold no secret and nothing of any repository.
+//! The page's files, which are compiled into the daemon. They hold no secret and no data of any repository.
 
-/// Nothing inline and nothing foreign; with trusted types, no script can turn text into markup.
+/// The content security policy. It forbids inline and foreign content, and stops scripts from turning text into markup.
 pub const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; \
      base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'; trusted-types 'none'";
 

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 const EXAMPLES: &str = include_str!("examples.txt");
 const EXAMPLE_REPO: &str = "/home/me/shop";
 
-/// The query and the body that examples.txt gives for an operation.
+/// Returns the query and the body that examples.txt gives for an operation.
 fn example_for(method: &str, route: &str) -> (Vec<(String, String)>, Option<Value>) {
     let rest = EXAMPLES.lines().find_map(|line| {
         let rest = line.strip_prefix(method)?.trim_start().strip_prefix(route)?;
@@ -16,16 +16,16 @@ fn example_for(method: &str, route: &str) -> (Vec<(String, String)>, Option<Valu
     (serde_html_form::from_str(query.trim_start_matches('?')).unwrap_or_default(), serde_json::from_str(body).ok())
 }
 
-pub fn illustrated(mut api: Value) -> Value {
+pub fn with_examples(mut api: Value) -> Value {
     for (route, item) in api["paths"].as_object_mut().into_iter().flatten() {
         for (method, operation) in item.as_object_mut().into_iter().flatten() {
-            illustrate_operation(&method.to_uppercase(), route, operation);
+            add_examples(&method.to_uppercase(), route, operation);
         }
     }
     api
 }
 
-fn illustrate_operation(method: &str, route: &str, operation: &mut Value) {
+fn add_examples(method: &str, route: &str, operation: &mut Value) {
     if operation.get("description").is_none() {
         operation["description"] = operation["summary"].clone();
     }
@@ -37,10 +37,12 @@ fn illustrate_operation(method: &str, route: &str, operation: &mut Value) {
         let value = given.iter().find(|(key, _)| *key == name).map(|(_, value)| value.as_str());
         let Some(value) = value.or((name == "repo").then_some(EXAMPLE_REPO)) else { continue };
         let kind = parameter["schema"]["type"].to_string();
-        parameter["example"] = match () {
-            () if kind.contains("array") => json!([value]),
-            () if kind.contains("integer") || kind.contains("boolean") => value.parse().unwrap_or_default(),
-            () => json!(value),
+        parameter["example"] = if kind.contains("array") {
+            json!([value])
+        } else if kind.contains("integer") || kind.contains("boolean") {
+            value.parse().unwrap_or_default()
+        } else {
+            json!(value)
         };
         query.push(match name.as_str() {
             "repo" => "--url-query \"repo=$PWD\"".to_owned(),
@@ -48,7 +50,7 @@ fn illustrate_operation(method: &str, route: &str, operation: &mut Value) {
         });
     }
 
-    // The header comes from a pipe, since other users can read a program's arguments.
+    // The example passes the header through a pipe, because other users can read a program's arguments.
     let mut words =
         vec![format!("curl -s{} \"$URL{route}\"", if method == "GET" { "".into() } else { format!(" -X {method}") })];
     if operation.get("security").is_none() {

@@ -1,4 +1,4 @@
-//! The files of a repository at a glance, and a few lines of one.
+//! Lists the files of a repository for the map, and gives a few lines of one file.
 
 use std::collections::BTreeSet;
 
@@ -38,7 +38,7 @@ pub fn excerpt(tree: &WorkTree, query: &LinesQuery) -> Result<Excerpt> {
     let refuse = |why: &dyn std::fmt::Display| {
         Problem::bad_input("not-source", format!("{path} {why}")).hint("open it in an editor")
     };
-    // Keys and passwords live in the other kinds of file.
+    // Only source code is shown, because other files may hold keys and passwords.
     if !is_code(path) {
         return Err(refuse(&"is not source code, and is not shown"));
     }
@@ -48,10 +48,10 @@ pub fn excerpt(tree: &WorkTree, query: &LinesQuery) -> Result<Excerpt> {
 
     let from = query.from.as_deref().and_then(|from| tree.graph.find(from));
     let mut named = lines_that_use(file, from, query.symbol.as_deref());
-    // Facts keep one line for each declaration that uses a name; the text has the rest.
+    // The facts have one line for each declaration that uses a name, so the text is searched for the other lines.
     if let Some(name) = query.symbol.as_deref().filter(|name| !matches!(*name, "" | "default")) {
         let mentions =
-            |line: &str| line.split(|c: char| !(c.is_alphanumeric() || "_$".contains(c))).any(|it| it == name);
+            |line: &str| line.split(|c: char| !(c.is_alphanumeric() || "_$".contains(c))).any(|word| word == name);
         named.extend((1..=lines.len()).filter(|number| mentions(lines[number - 1])));
     }
     let asked = query.line.map(|line| line as usize);
@@ -70,14 +70,15 @@ pub fn excerpt(tree: &WorkTree, query: &LinesQuery) -> Result<Excerpt> {
     })
 }
 
-/// Where a file imports or uses what it takes from `from`, under whatever name it gives that.
+/// Returns the lines where a file imports or uses something from `from`, under any local name.
 fn lines_that_use(file: &File, from: Option<FileId>, symbol: Option<&str>) -> BTreeSet<usize> {
     let (facts, links) = (file.facts(), file.imports().map(|(_, link)| link).collect::<Vec<_>>());
     let is_meant = |binding: &Binding| {
-        matches!(links[binding.import as usize], Link::Files { files, .. } if from.is_some_and(|it| files.contains(&it)))
+        matches!(links[binding.import as usize], Link::Files { files, .. } if from.is_some_and(|source| files.contains(&source)))
             && symbol.is_none_or(|symbol| binding.access.names().any(|name| name == symbol))
     };
-    let is_of_meant = |it: &&Use| matches!(it.target, Item::Binding(at) if is_meant(&facts.bindings[at as usize]));
-    let imports = facts.bindings.iter().filter(|it| is_meant(it)).map(|it| it.line);
-    imports.chain(facts.uses.iter().filter(is_of_meant).map(|it| it.line)).map(|line| line as usize).collect()
+    let is_of_meant =
+        |usage: &&Use| matches!(usage.target, Item::Binding(at) if is_meant(&facts.bindings[at as usize]));
+    let imports = facts.bindings.iter().filter(|binding| is_meant(binding)).map(|binding| binding.line);
+    imports.chain(facts.uses.iter().filter(is_of_meant).map(|usage| usage.line)).map(|line| line as usize).collect()
 }

@@ -1,4 +1,4 @@
-//! Gives the `nexus-plans` crate a work tree to work on.
+//! Implements the `Repository` trait of `nexus-plans` for an indexed work tree.
 
 use std::path::Path;
 
@@ -15,9 +15,10 @@ use crate::common::Result;
 use crate::features::analysis::{Analyzer, finding, level};
 use crate::features::blast::Reporter;
 use crate::features::memory::MemoryState;
-use crate::index::Afar;
+use crate::index::OtherWorktree;
 
-/// Memory is here because a task's brief, review and blast report quote lessons.
+/// The work tree as the planner sees it. It includes memory, since a task's brief, review and blast report quote
+/// lessons.
 pub struct PlanRepository<'r> {
     pub analyzer: Analyzer<'r>,
     pub memory: &'r mut MemoryState,
@@ -69,7 +70,7 @@ impl Repository for PlanRepository<'_> {
     }
 
     fn open_worktree(&self, root: &str) -> Result<Box<dyn Worktree>> {
-        Ok(Box::new(Afar::open(root)?))
+        Ok(Box::new(OtherWorktree::open(root)?))
     }
 
     fn direct_users(&mut self, files: &[String]) -> Result<Vec<String>> {
@@ -105,16 +106,16 @@ impl Repository for PlanRepository<'_> {
     }
 }
 
-impl Worktree for Afar {
+impl Worktree for OtherWorktree {
     fn git(&self) -> &Git {
         &self.git
     }
 
     fn snapshot(&mut self) -> Result<Snapshot> {
-        Afar::snapshot(self)
+        OtherWorktree::snapshot(self)
     }
 
     fn invalidate(&mut self) {
-        Afar::invalidate(self);
+        OtherWorktree::invalidate(self);
     }
 }

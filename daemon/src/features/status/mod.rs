@@ -1,4 +1,4 @@
-//! A repository at a glance, and the request to look at it afresh.
+//! Summarises a repository, and refreshes its index on request.
 
 use std::time::Duration;
 
@@ -55,10 +55,10 @@ pub fn index_health(tree: &WorkTree, cap: usize) -> IndexHealth {
     let loops = graph
         .looping_symlinks()
         .map(|path| (path, "is a link that leads round in a loop, and was not followed".into()));
-    let strays =
-        tree.stray_links.iter().map(|path| (path, "is a link out of the repository, and was not followed".into()));
+    let outside =
+        tree.outside_links.iter().map(|path| (path, "is a link out of the repository, and was not followed".into()));
     let skipped = tree.disk.skipped.iter().map(|(path, reason)| (path, reason.to_string()));
-    let unread: Vec<_> = configs.chain(flawed).chain(loops).chain(strays).chain(skipped).collect();
+    let unread: Vec<_> = configs.chain(flawed).chain(loops).chain(outside).chain(skipped).collect();
     IndexHealth {
         files: graph.file_count(),
         sources: health.sources,

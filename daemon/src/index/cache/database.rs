@@ -1,8 +1,8 @@
-//! The one sled database, and the seal that says it can be trusted.
+//! The sled database, and the seal file that says it can be trusted.
 //!
-//! The seal exists only while the database is at rest: sled is not trusted to recover from a kill,
-//! since a bad open can abort. sled seldom gives space back, so what is live is copied to a new
-//! database once most of the old one is waste.
+//! The seal exists only while no write is under way. A database without one is discarded, because sled can abort the
+//! process when it opens a damaged one. sled seldom frees space, so once most of a database is waste, the live entries
+//! are copied to a new one.
 
 use std::collections::BTreeMap;
 use std::ffi::OsStr;
@@ -17,7 +17,7 @@ use nexus_state::Home;
 use serde::{Deserialize, Serialize};
 
 const MAX_DISK_BYTES: u64 = 512 << 20;
-/// The database may take this much, and so many times what is live.
+/// The database is compacted once it is larger than this plus `MAX_INFLATION` times its live data.
 const SLACK_BYTES: u64 = 4 << 20;
 const MAX_INFLATION: u64 = 4;
 const PAGE_CACHE_BYTES: u64 = 4 << 20;
@@ -26,7 +26,7 @@ const SEAL: &str = "sealed-by";
 
 pub(super) type Chunks = Box<dyn Iterator<Item = Vec<u8>> + Send>;
 
-/// A work tree's root and a name.
+/// The key of a value, which consists of a work tree's root and a name.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Key(Vec<u8>);
 
@@ -51,13 +51,13 @@ struct Seal {
     live_bytes: u64,
 }
 
-/// Facts depend on the extractor, which can change between builds of one version.
+/// Identifies this build. Cached facts depend on the extractor, which can change between builds of one version.
 static BUILD: LazyLock<String> = LazyLock::new(|| {
     let program = std::env::current_exe().and_then(fs::metadata).ok();
-    format!("{VERSION} {:?}", program.map(|it| (it.size(), it.mtime(), it.mtime_nsec())))
+    format!("{VERSION} {:?}", program.map(|metadata| (metadata.size(), metadata.mtime(), metadata.mtime_nsec())))
 });
 
-/// Returns whether there was a seal.
+/// Removes the seal, and returns whether there was one.
 pub(super) fn break_seal(dir: &Path) -> bool {
     fs::remove_file(dir.join(SEAL)).is_ok()
 }
@@ -68,7 +68,7 @@ pub(super) struct Database {
 }
 
 impl Database {
-    /// The database that this build left at rest, if there is one.
+    /// Opens the database that this build left sealed, if there is one.
     pub fn reopen(dir: &Path) -> sled::Result<Option<Self>> {
         let seal = fs::read(dir.join(SEAL)).ok().and_then(|bytes| serde_json::from_slice::<Seal>(&bytes).ok());
         LazyLock::force(&BUILD);
@@ -82,14 +82,14 @@ impl Database {
         Arc::clone(&self.db)
     }
 
-    /// Writes to `known` if its seal is whole, and else to a new database.
+    /// Writes a batch to `known` if that is still sealed, and otherwise to a new database.
     pub fn write(known: Option<Self>, dir: &Path, batch: BTreeMap<Key, Chunks>) -> sled::Result<Self> {
         let mut this = match known.filter(|_| break_seal(dir)) {
             Some(known) => known,
             None => Self::create(dir, None)?,
         };
         for (key, mut chunks) in batch {
-            // Goes on past the last chunk, to remove those of a longer value.
+            // The loop continues past the last chunk, to remove the remaining chunks of a longer earlier value.
             for number in 0.. {
                 if !this.set(&key.of_chunk(number), chunks.next().map(Into::into))? {
                     break;
@@ -103,9 +103,9 @@ impl Database {
         this.sealed(dir)
     }
 
-    /// Returns whether there was or is a value.
+    /// Sets or removes a value, and returns whether the key had or now has one.
     fn set(&mut self, key: &[u8], value: Option<sled::IVec>) -> sled::Result<bool> {
-        let size = |value: &Option<sled::IVec>| value.as_ref().map_or(0, |it| (key.len() + it.len()) as u64);
+        let size = |value: &Option<sled::IVec>| value.as_ref().map_or(0, |bytes| (key.len() + bytes.len()) as u64);
         let added = size(&value);
         let removed = size(&match value {
             Some(value) => self.db.insert(key, value)?,
@@ -115,7 +115,7 @@ impl Database {
         Ok(added + removed > 0)
     }
 
-    /// Leaves out the work trees that are gone, and whatever would fill it again at once.
+    /// Copies the live entries to a new database. It skips deleted work trees, and stops before the copy is too large.
     fn compacted(self, dir: &Path) -> sled::Result<Self> {
         let mut fresh = Self::create(dir, Some(&self.seal.folder))?;
         for entry in self.db.iter() {
@@ -129,12 +129,12 @@ impl Database {
         Ok(fresh)
     }
 
-    /// Removes every earlier database but `spared`.
-    fn create(dir: &Path, spared: Option<&Path>) -> sled::Result<Self> {
+    /// Creates an empty database, and removes every earlier one except `kept`.
+    fn create(dir: &Path, kept: Option<&Path>) -> sled::Result<Self> {
         Home::create_private(dir)?;
         break_seal(dir);
         for name in fs::read_dir(dir)?.flatten().map(|entry| entry.file_name()) {
-            if name.as_bytes().starts_with(FOLDER_PREFIX.as_bytes()) && spared != Some(Path::new(&name)) {
+            if name.as_bytes().starts_with(FOLDER_PREFIX.as_bytes()) && kept != Some(Path::new(&name)) {
                 fs::remove_dir_all(dir.join(name))?;
             }
         }

@@ -1,9 +1,9 @@
-//! Facts by content, shared by every work tree, and what each work tree keeps for later.
+//! Caches facts by content for all work trees, and stores values for each work tree on disk.
 //!
-//! Everything here can be rebuilt, so any fault of the store is only a miss.
+//! Everything here can be rebuilt, so a failure of the database counts as a cache miss.
 
 mod database;
-mod live;
+mod in_memory;
 mod store;
 
 use std::path::{Path, PathBuf};
@@ -16,7 +16,7 @@ use serde::de::DeserializeOwned;
 use xxhash_rust::xxh3::xxh3_128_with_seed;
 
 use self::database::Key;
-use self::live::Live;
+use self::in_memory::InMemoryFacts;
 use self::store::Store;
 use crate::common::lock;
 
@@ -24,7 +24,7 @@ pub type Chunk = sled::IVec;
 
 #[derive(Default)]
 pub struct Cache {
-    live: Mutex<Live>,
+    in_memory: Mutex<InMemoryFacts>,
     store: Option<Arc<Store>>,
 }
 
@@ -41,21 +41,21 @@ impl Cache {
         Arc::new(Self { store: Store::open(dir), ..Self::default() })
     }
 
-    /// `make` is only called if the facts with this [`content_key`] are nowhere in memory.
+    /// Returns the facts with this [`content_key`]. `make` is called only if they are not in memory.
     pub fn content<E>(&self, hash: u128, make: impl FnOnce() -> Result<Facts, E>) -> Result<Content, E> {
-        let known = lock(&self.live).get(hash);
+        let known = lock(&self.in_memory).get(hash);
         let facts = match known {
             Some(facts) => facts,
             None => {
                 let facts = Arc::new(make()?);
-                lock(&self.live).insert(hash, &facts);
+                lock(&self.in_memory).insert(hash, &facts);
                 facts
             }
         };
         Ok(Content::Parsed { hash, facts })
     }
 
-    /// `recall` may know the facts by their key, which spares the parser.
+    /// Returns the facts of some bytes. The parser runs only if neither memory nor `recall` has them.
     pub fn parse(&self, bytes: &[u8], dialect: Dialect, recall: impl FnOnce(u128) -> Option<Facts>) -> Content {
         let hash = content_key(bytes, dialect);
         let make = || Ok(recall(hash).unwrap_or_else(|| nexus_syntax::extract(bytes, dialect)));
@@ -63,13 +63,13 @@ impl Cache {
         content
     }
 
-    /// Keeps facts that a graph lets go of for a while, for the diff and for the way back from a branch.
+    /// Keeps facts that a graph no longer uses for a while, since a diff or a switch back to a branch may need them.
     pub fn retire(&self, facts: impl Iterator<Item = Arc<Facts>>) {
-        lock(&self.live).retire(facts);
+        lock(&self.in_memory).retire(facts);
     }
 
     pub fn expire(&self) {
-        lock(&self.live).expire();
+        lock(&self.in_memory).expire();
     }
 
     pub fn get<T: DeserializeOwned>(&self, root: &Path, name: &str) -> Option<T> {
@@ -80,20 +80,22 @@ impl Cache {
         self.store.iter().flat_map(|store| store.chunks(Key::new(root, name))).collect()
     }
 
-    /// Replaces what has this name. Returns at once: the value is encoded and written later.
+    /// Stores a value under a name. It returns at once, and the value is encoded and written later.
     pub fn put(&self, root: &Path, name: &str, value: impl Serialize + Send + 'static) {
         self.put_chunks(root, name, std::iter::once(value));
     }
 
-    /// As [`Self::put`], for a value that is too large to handle whole.
+    /// Stores a large value in chunks, as [`Self::put`] stores a small one.
     pub fn put_chunks(&self, root: &Path, name: &str, chunks: impl Iterator<Item: Serialize> + Send + 'static) {
         if let Some(store) = &self.store {
             store.put(Key::new(root, name), Box::new(chunks.map_while(|chunk| postcard::to_stdvec(&chunk).ok())));
         }
     }
 
-    /// Waits, though not for long, until what was put is on disk.
+    /// Waits, for a limited time, until all stored values are on disk.
     pub fn flush(&self) {
-        self.store.iter().for_each(|store| store.flush());
+        for store in self.store.iter() {
+            store.flush();
+        }
     }
 }

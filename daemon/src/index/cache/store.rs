@@ -11,14 +11,14 @@ use super::Chunk;
 use super::database::{Chunks, Database, Key, break_seal};
 use crate::common::lock;
 
-/// Writes wait for a pause this long, so that they do not compete with questions, but not for ever.
-const QUIET: Duration = Duration::from_millis(750);
+/// Writes wait for a pause of this length, so that they do not compete with questions. `LONGEST_WAIT` limits the delay.
+const QUIET_PERIOD: Duration = Duration::from_millis(750);
 const LONGEST_WAIT: Duration = Duration::from_secs(5);
-const FLUSH_PATIENCE: Duration = Duration::from_secs(2);
+const FLUSH_TIMEOUT: Duration = Duration::from_secs(2);
 
 type Batch = BTreeMap<Key, Chunks>;
 
-enum Order {
+enum Command {
     Put(Key, Chunks),
     Flush(Sender<()>),
 }
@@ -27,13 +27,13 @@ pub(super) struct Store {
     dir: PathBuf,
     readable: Mutex<Option<Arc<sled::Db>>>,
     opened: Once,
-    orders: Sender<Order>,
+    commands: Sender<Command>,
 }
 
 impl Store {
     pub fn open(dir: PathBuf) -> Option<Arc<Self>> {
-        let (orders, inbox) = mpsc::channel();
-        let store = Arc::new(Self { dir, readable: Mutex::default(), opened: Once::new(), orders });
+        let (commands, inbox) = mpsc::channel();
+        let store = Arc::new(Self { dir, readable: Mutex::default(), opened: Once::new(), commands });
         let writer = Arc::clone(&store);
         std::thread::Builder::new().name("cache".into()).spawn(move || writer.write_forever(&inbox)).ok()?;
         Some(store)
@@ -43,42 +43,42 @@ impl Store {
         self.opened.wait_force();
         let db = lock(&self.readable).clone();
         (0..).map_while(move |number| {
-            let found = guarded(|| db.as_ref().map_or(Ok(None), |db| db.get(key.of_chunk(number))));
-            found.inspect_err(|_| self.condemn()).ok()?
+            let found = catching_panics(|| db.as_ref().map_or(Ok(None), |db| db.get(key.of_chunk(number))));
+            found.inspect_err(|_| self.discard()).ok()?
         })
     }
 
     pub fn put(&self, key: Key, chunks: Chunks) {
-        let _ = self.orders.send(Order::Put(key, chunks));
+        let _ = self.commands.send(Command::Put(key, chunks));
     }
 
     pub fn flush(&self) {
         let (done, finished) = mpsc::channel();
-        let _ = self.orders.send(Order::Flush(done));
-        let _ = finished.recv_timeout(FLUSH_PATIENCE);
+        let _ = self.commands.send(Command::Flush(done));
+        let _ = finished.recv_timeout(FLUSH_TIMEOUT);
     }
 
-    /// Nobody reads the database again, and the next write starts a new one.
-    fn condemn(&self) {
+    /// Stops all reads of the database, and makes the next write start a new one.
+    fn discard(&self) {
         *lock(&self.readable) = None;
         break_seal(&self.dir);
     }
 
-    fn write_forever(&self, inbox: &Receiver<Order>) {
-        let (mut database, mut has_complained) = (None, false);
+    fn write_forever(&self, inbox: &Receiver<Command>) {
+        let (mut database, mut has_warned) = (None, false);
         self.opened.call_once(|| {
-            database = guarded(|| Database::reopen(&self.dir)).ok().flatten();
+            database = catching_panics(|| Database::reopen(&self.dir)).ok().flatten();
             *lock(&self.readable) = database.as_ref().map(Database::reader);
         });
         while let Some((batch, waiter)) = next_batch(inbox) {
             if !batch.is_empty() {
-                let written = guarded(|| Database::write(database.take(), &self.dir, batch));
+                let written = catching_panics(|| Database::write(database.take(), &self.dir, batch));
                 if let Err(error) = &written
-                    && !has_complained
+                    && !has_warned
                 {
                     tracing::warn!("cannot write the cache: {error}");
                 }
-                (has_complained, database) = (written.is_err(), written.ok());
+                (has_warned, database) = (written.is_err(), written.ok());
                 *lock(&self.readable) = database.as_ref().map(Database::reader);
             }
             waiter.map(|done| done.send(()));
@@ -86,23 +86,23 @@ impl Store {
     }
 }
 
-/// The latest value for each key, and whoever waits for them.
-fn next_batch(inbox: &Receiver<Order>) -> Option<(Batch, Option<Sender<()>>)> {
-    let (mut batch, mut order) = (BTreeMap::new(), inbox.recv().ok()?);
+/// Waits for the next batch. Returns the latest value for each key, and the sender of a flush if one ended the batch.
+fn next_batch(inbox: &Receiver<Command>) -> Option<(Batch, Option<Sender<()>>)> {
+    let (mut batch, mut command) = (BTreeMap::new(), inbox.recv().ok()?);
     let started = Instant::now();
     loop {
-        match order {
-            Order::Put(key, chunks) => batch.insert(key, chunks),
-            Order::Flush(done) => return Some((batch, Some(done))),
+        match command {
+            Command::Put(key, chunks) => batch.insert(key, chunks),
+            Command::Flush(done) => return Some((batch, Some(done))),
         };
-        match LONGEST_WAIT.checked_sub(started.elapsed()).map(|left| inbox.recv_timeout(left.min(QUIET))) {
-            Some(Ok(next)) => order = next,
+        match LONGEST_WAIT.checked_sub(started.elapsed()).map(|left| inbox.recv_timeout(left.min(QUIET_PERIOD))) {
+            Some(Ok(next)) => command = next,
             _ => return Some((batch, None)),
         }
     }
 }
 
-/// sled answers some damage with a panic.
-fn guarded<T>(work: impl FnOnce() -> sled::Result<T>) -> sled::Result<T> {
+/// Turns a panic into an error, because sled panics on some kinds of damage.
+fn catching_panics<T>(work: impl FnOnce() -> sled::Result<T>) -> sled::Result<T> {
     catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| Err(sled::Error::Unsupported("it is damaged".into())))
 }

@@ -1,7 +1,7 @@
-//! File events, and the barrier that proves they have all arrived.
+//! Watches for file events, and provides the barrier that proves they have all arrived.
 //!
-//! One inotify instance is one ordered queue. So once the event for a marker that we just made
-//! comes back, so have the events of every write that finished before it.
+//! An inotify instance delivers its events in order. So once the event for a marker file that was just renamed arrives,
+//! the events of every earlier write have arrived too.
 
 mod mounts;
 
@@ -20,12 +20,12 @@ use tempfile::TempDir;
 use self::mounts::Mounts;
 use crate::common::lock;
 
-const BARRIER_PATIENCE: Duration = Duration::from_secs(2);
+const BARRIER_TIMEOUT: Duration = Duration::from_secs(2);
 
-/// Past this, one scan is cheaper than remembering each path.
+/// With more dirty paths than this, one full scan is cheaper than remembering each path.
 const MAX_DIRTY_PATHS: usize = 50_000;
 
-/// Paths at or below which something happened. `""` is everything.
+/// The paths at or below which something has changed. The empty path stands for the whole tree.
 #[derive(Default)]
 pub(super) struct Dirty(FxHashSet<Path>);
 
@@ -60,14 +60,14 @@ pub(super) struct Watch {
     root: Root,
     watcher: RecommendedWatcher,
     inbox: Arc<(Mutex<Inbox>, Condvar)>,
-    /// Holds one file, which is renamed to the next number for each barrier.
+    /// A folder with one file, which each barrier renames to the next number.
     markers: TempDir,
     marker: u64,
     mounts: Mounts,
 }
 
 impl Watch {
-    /// An error says why events cannot be trusted here.
+    /// Starts watching, or returns the reason that file events cannot be trusted here.
     pub fn start(
         root: &Root,
         markers: Option<&std::path::Path>,
@@ -103,7 +103,8 @@ impl Watch {
                 }
                 _ => {
                     tracing::warn!("file events were lost in {}; it will be scanned again", tree.display());
-                    // The marker may have been lost too, and a scan needs none.
+                    // The marker's event may have been lost too, so a waiting barrier is woken. A full scan needs no
+                    // marker.
                     inbox.dirty = Dirty::everything();
                     shared.1.notify_one();
                 }
@@ -112,26 +113,27 @@ impl Watch {
                 on_change();
             }
         };
-        // Without reads, so that indexing does not trigger itself. A write through a memory map shows only as a close.
+        // Reads are left out, so that indexing does not trigger itself. Closes are kept, since a write through a memory
+        // map raises no other event.
         let config = Config::default().with_event_kinds(EventKindMask::CORE | EventKindMask::ACCESS_CLOSE);
         let mut watcher = RecommendedWatcher::new(on_event, config).map_err(|error| explain(&error))?;
         watcher.watch(markers.path(), notify::RecursiveMode::NonRecursive).map_err(|error| explain(&error))?;
         Ok(Self { root: root.clone(), watcher, inbox, markers, marker: 0, mounts })
     }
 
-    /// What is dirty so far.
+    /// Takes the paths that are dirty so far.
     pub fn take(&self) -> Dirty {
         std::mem::take(&mut lock(&self.inbox.0).dirty)
     }
 
-    /// What is dirty, including every write that finished before this call.
+    /// Takes the dirty paths, after waiting for the events of every write that finished before this call.
     pub fn barrier(&mut self) -> Dirty {
         let name = |number: u64| self.markers.path().join(number.to_string());
         let next = self.marker + 1;
         let is_placed = fs::rename(name(self.marker), name(next)).is_ok();
         self.marker += u64::from(is_placed);
         let is_waiting = |inbox: &mut Inbox| is_placed && inbox.last_marker < next && !inbox.dirty.0.contains("");
-        let has_arrived = self.inbox.1.wait_timeout_while(lock(&self.inbox.0), BARRIER_PATIENCE, is_waiting);
+        let has_arrived = self.inbox.1.wait_timeout_while(lock(&self.inbox.0), BARRIER_TIMEOUT, is_waiting);
         let has_arrived = has_arrived.is_ok_and(|(inbox, _)| inbox.last_marker == next);
         let mut dirty = self.take();
         if self.mounts.have_changed(&self.root) || !has_arrived {
@@ -140,7 +142,7 @@ impl Watch {
         dirty
     }
 
-    /// Watches each folder singly, so that ignored ones cost nothing. Gives up if one cannot be watched.
+    /// Watches each folder on its own, so that ignored folders cost nothing. If one cannot be watched, watching stops.
     pub fn add<'p>(watch: &mut Result<Self, WatchError>, dirs: impl Iterator<Item = &'p Path>) {
         let Ok(this) = watch else { return };
         let watch_of = |dir: &Path| {
@@ -169,7 +171,7 @@ impl Watch {
         while !operations.is_empty() {
             let Err(failure) = self.watcher.update_paths(operations) else { break };
             match &failure.source.kind {
-                // A folder that has just gone, or may not be read, is the scan's business.
+                // The scan deals with a folder that was just deleted or may not be read.
                 ErrorKind::PathNotFound | ErrorKind::WatchNotFound => {}
                 ErrorKind::Io(error)
                     if matches!(error.kind(), NotFound | NotADirectory | PermissionDenied | InvalidFilename) => {}

@@ -1,4 +1,4 @@
-//! The mounts in and around a work tree. Their coming and going raises no file event.
+//! Tracks the mounts in and above a work tree, because mounting and unmounting raise no file event.
 
 use std::collections::BTreeSet;
 use std::fs::File;
@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 
-/// By the number that `statfs` gives. Their files can change without this kernel seeing it.
+/// The `statfs` types of the file systems whose files can change without this kernel seeing it.
 const SHARED_FILE_SYSTEMS: [u32; 18] = [
     0x0000_6969, // NFS
     0x0000_517b, // SMB
@@ -31,7 +31,7 @@ const SHARED_FILE_SYSTEMS: [u32; 18] = [
 
 pub(super) struct Mounts {
     table: File,
-    /// Each mount point with the mount's id.
+    /// The mount points in or above the root, each with the id of its mount.
     near: BTreeSet<(PathBuf, String)>,
 }
 

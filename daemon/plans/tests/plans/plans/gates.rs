@@ -199,7 +199,9 @@ fn a_line_that_is_not_indented_under_its_item_still_makes_it_manual() {
         "`danger`",
         "Run: `danger`\nExpected: PASS",
     ] {
-        in_each_layout(text).iter().for_each(|body| assert_manual(body, text));
+        for body in in_each_layout(text).iter() {
+            assert_manual(body, text);
+        }
     }
 }
 

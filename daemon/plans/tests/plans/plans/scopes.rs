@@ -1,6 +1,6 @@
 //! Which files a task's scope lets in.
 
-use nexus_plans::scope::{Placing, patterns};
+use nexus_plans::scope::{ScopeMatch, patterns};
 
 use super::{has_error, parse, task, warned};
 
@@ -8,10 +8,17 @@ use super::{has_error, parse, task, warned};
 fn the_longest_entry_of_a_scope_decides() {
     let task = task("- Scope: In: `src/`, `src/db/seed.ts`, `tests/**/*.test.ts`, `util.ts`. Out: `src/db`");
     let places = ["src/a.ts", "src/db/a.ts", "src/db/seed.ts", "tests/x/a.test.ts", "lib/util.ts", "srcs/a.ts"]
-        .map(|path| task.placing(path, |_| false));
+        .map(|path| task.scope_match(path, |_| false));
     assert_eq!(
         places,
-        [Placing::Inside, Placing::Forbidden, Placing::Inside, Placing::Inside, Placing::Inside, Placing::Outside]
+        [
+            ScopeMatch::Inside,
+            ScopeMatch::Forbidden,
+            ScopeMatch::Inside,
+            ScopeMatch::Inside,
+            ScopeMatch::Inside,
+            ScopeMatch::Outside
+        ]
     );
 }
 
@@ -53,9 +60,9 @@ fn an_in_with_no_readable_path_is_an_error_and_allows_nothing() {
     {
         let mut plan = parse(&format!("## Task 1: T\n{body}"));
         assert!(plan.tasks[0].has_unreadable_scope && has_error(&plan, "no readable path"), "{body}");
-        assert_eq!(plan.tasks[0].placing("src/a.js", |_| true), Placing::Outside);
+        assert_eq!(plan.tasks[0].scope_match("src/a.js", |_| true), ScopeMatch::Outside);
         plan.tasks[0].read_file("task-1.md", "- In: `src/`");
         assert!(!plan.tasks[0].has_unreadable_scope);
     }
-    assert_eq!(task("- Scope:\n  - In:\n  - Out: `b.js`").placing("a.js", |_| true), Placing::Inside);
+    assert_eq!(task("- Scope:\n  - In:\n  - Out: `b.js`").scope_match("a.js", |_| true), ScopeMatch::Inside);
 }

@@ -18,7 +18,7 @@ fn a_new_plan_has_its_baseline_in_backticks_and_no_gate() {
     let (_, text) = skeleton(false).remove(0);
     assert!(text.contains("> - test: `npm test`\n> - lint: none detected\n"), "{text}");
     let plan = parse(&text);
-    assert_eq!((plan.baseline.len(), plan.doubts.len(), plan.tasks[0].gates.len()), (1, 0, 0));
+    assert_eq!((plan.baseline.len(), plan.warnings.len(), plan.tasks[0].gates.len()), (1, 0, 0));
     assert!(!plan.tasks[0].has_unreadable_scope);
 }
 

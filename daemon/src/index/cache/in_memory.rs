@@ -1,4 +1,4 @@
-//! The facts that are in memory: those that some graph holds, and the latest that none holds any more.
+//! The facts that are in memory: those that some graph uses, and those that were in use until recently.
 
 use std::collections::VecDeque;
 use std::sync::{Arc, Weak};
@@ -7,13 +7,13 @@ use std::time::{Duration, Instant};
 use nexus_syntax::Facts;
 use rustc_hash::FxHashMap;
 
-/// In units of [`weight`]: about 8 MB, or 3,000 usual files.
+/// The most retired facts that are kept, in units of [`weight`]. It is about 8 MB, or 3,000 typical files.
 const MAX_RETIRED_WEIGHT: usize = 200_000;
-/// Older facts make way for newer ones even below that weight.
-const RETIREMENT: Duration = Duration::from_secs(60);
+/// Retired facts are dropped after this time, even if they are below the limit on weight.
+const MAX_RETIRED_AGE: Duration = Duration::from_secs(60);
 
 #[derive(Default)]
-pub(super) struct Live {
+pub(super) struct InMemoryFacts {
     facts: FxHashMap<u128, Weak<Facts>>,
     sweep_at: usize,
     retired: VecDeque<(Instant, Arc<Facts>)>,
@@ -30,7 +30,7 @@ fn weight(facts: &Facts) -> usize {
         + facts.uses.len()
 }
 
-impl Live {
+impl InMemoryFacts {
     pub fn get(&self, hash: u128) -> Option<Arc<Facts>> {
         self.facts.get(&hash)?.upgrade()
     }
@@ -52,12 +52,12 @@ impl Live {
         self.expire();
     }
 
-    /// Lets go of the retired facts that have had their time, or that weigh too much.
+    /// Drops the oldest retired facts, until the rest are recent and light enough.
     pub fn expire(&mut self) {
         let now = Instant::now();
         while let Some((_, oldest)) = self
             .retired
-            .pop_front_if(|(since, _)| self.retired_weight > MAX_RETIRED_WEIGHT || now - *since > RETIREMENT)
+            .pop_front_if(|(since, _)| self.retired_weight > MAX_RETIRED_WEIGHT || now - *since > MAX_RETIRED_AGE)
         {
             self.retired_weight -= weight(&oldest);
         }

@@ -1,4 +1,4 @@
-//! Digests that change whenever an answer on the page may have.
+//! Computes digests that change whenever an answer on the page may have changed.
 
 use std::hash::{Hash, Hasher};
 use std::path::{Path, PathBuf};
@@ -12,19 +12,19 @@ use crate::index::WorkTree;
 
 const MAX_RECORD_DEPTH: usize = 4;
 
-/// Remembers the digest of the files, which is the slow part of a pulse.
+/// Computes the digests for one listener. It caches the digest of the files, which is the slow one.
 #[derive(Default)]
-pub struct PulseTaker {
-    /// The generation and the graph's digest for which `files` holds.
-    taken_at: Option<(u64, u128)>,
+pub struct DigestCache {
+    /// The generation and the graph's digest for which `files` was computed.
+    computed_for: Option<(u64, u128)>,
     files: String,
 }
 
-impl PulseTaker {
-    pub fn take(&mut self, tree: &mut WorkTree, jobs_folder: Option<PathBuf>) -> Pulse {
+impl DigestCache {
+    pub fn compute(&mut self, tree: &mut WorkTree, jobs_folder: Option<PathBuf>) -> Pulse {
         let now = Some((tree.generation, tree.graph.digest()));
-        if self.taken_at != now {
-            (self.taken_at, self.files) = (now, files_digest(tree));
+        if self.computed_for != now {
+            (self.computed_for, self.files) = (now, files_digest(tree));
         }
         let records = stats_digest(OWN_FILES.map(|path| tree.root.join(path.trim_matches('/'))));
         Pulse { files: self.files.clone(), git: git_digest(tree), records, jobs: stats_digest(jobs_folder) }
@@ -37,11 +37,13 @@ fn digest(feed: impl FnOnce(&mut Xxh3Default)) -> String {
     format!("{:016x}", hasher.finish())
 }
 
-/// `generation` alone would not do: it also grows for ignored files, and with every scan.
+/// Hashes the graph and the file stats. `generation` cannot serve, since it also grows for ignored files and each scan.
 fn files_digest(tree: &WorkTree) -> String {
     digest(|hasher| {
         tree.graph.digest().hash(hasher);
-        tree.disk.entries.iter().for_each(|(path, entry)| (path, entry.stamp.settled()).hash(hasher));
+        for (path, entry) in tree.disk.entries.iter() {
+            (path, entry.stamp.settled()).hash(hasher);
+        }
     })
 }
 
@@ -50,7 +52,7 @@ fn git_digest(tree: &mut WorkTree) -> String {
     digest(|hasher| {
         if let Ok(git) = &mut tree.git {
             git.head().ok().map(|head| (head.branch, head.commit)).hash(hasher);
-            git.ends(&DiffQuery::default(), configured.as_deref()).ok().map(|it| (it.from, it.note)).hash(hasher);
+            git.ends(&DiffQuery::default(), configured.as_deref()).ok().map(|ends| (ends.from, ends.note)).hash(hasher);
         }
     })
 }
@@ -60,7 +62,9 @@ fn stats_digest(paths: impl IntoIterator<Item = PathBuf>) -> String {
         let Ok(metadata) = path.symlink_metadata() else { return };
         (path, Stamp::of(&metadata).settled()).hash(hasher);
         if metadata.is_dir() && depth < MAX_RECORD_DEPTH {
-            path.read_dir().into_iter().flatten().flatten().for_each(|entry| walk(&entry.path(), depth + 1, hasher));
+            for entry in path.read_dir().into_iter().flatten().flatten() {
+                walk(&entry.path(), depth + 1, hasher);
+            }
         }
     }
     digest(|hasher| paths.into_iter().for_each(|path| walk(&path, 0, hasher)))

@@ -1,4 +1,4 @@
-//! Neighbours, chains, hubs, cycles and loose ends.
+//! Answers queries about imports: neighbours, chains, hubs, cycles and unresolved imports.
 
 use std::collections::BTreeSet;
 
@@ -64,10 +64,10 @@ pub fn hubs(tree: &WorkTree, question: &Question) -> Hubs {
 pub fn cycles(tree: &WorkTree, question: &Question, query: &CyclesQuery) -> Cycles {
     let (all, cap) = (tree.graph.cycles(query.types), question.cap(BRIEF_ENTRIES));
     let paths = |ids: &[FileId], cap| ids.iter().take(cap).map(|&id| tree.graph[id].path.to_string()).collect();
-    let cycles = all.iter().take(cap).map(|it| Cycle {
-        size: it.files.len(),
-        files: paths(&it.files, cap),
-        example: paths(&it.example, usize::MAX),
+    let cycles = all.iter().take(cap).map(|cycle| Cycle {
+        size: cycle.files.len(),
+        files: paths(&cycle.files, cap),
+        example: paths(&cycle.example, usize::MAX),
     });
     Cycles { cycles: cycles.collect(), total: all.len() }
 }
