@@ -11,6 +11,7 @@ mod folder;
 mod input;
 pub mod instructions;
 pub mod lessons;
+mod markdown;
 pub mod notes;
 mod repository;
 pub mod search;

@@ -49,8 +49,8 @@ pub fn render(record: &Record) -> String {
 /// The comments move to the top, and the keys that Nexus does not read keep their spelling.
 pub fn render_over(old: &str, record: &Record) -> String {
     let mut lines = old.lines().skip_while(|line| line.trim().is_empty() || is_conflict_marker(line));
-    let front: Vec<_> = lines.next().filter(is_fence).into_iter().flat_map(|_| lines.clone()).collect();
-    let front = &front[..front.iter().position(is_fence).unwrap_or(0)];
+    let front: Vec<_> = lines.next().filter(is_delimiter).into_iter().flat_map(|_| lines.clone()).collect();
+    let front = &front[..front.iter().position(is_delimiter).unwrap_or(0)];
     let new = with_own_spelling(front, record).unwrap_or_else(|| render(record));
     let rendered: FxHashSet<_> = new.lines().map(str::trim).collect();
     let comments = front.iter().filter(|line| !rendered.contains(line.trim())).filter_map(|line| comment(line));
@@ -108,7 +108,7 @@ fn comment(line: &str) -> Option<&str> {
     line.find(starts).map(|at| &line[at..])
 }
 
-fn is_fence(line: &&str) -> bool {
+fn is_delimiter(line: &&str) -> bool {
     line.trim_end() == "---"
 }
 
@@ -135,7 +135,7 @@ pub fn parse(file_stem: &str, text: &str) -> Result<Vec<Record>, String> {
 
 fn parse_version(file_stem: &str, lines: &[&str]) -> Result<Record, String> {
     let lines = &lines[lines.iter().take_while(|line| line.trim().is_empty()).count()..];
-    let end = lines.first().filter(|first| is_fence(first)).and_then(|_| lines[1..].iter().position(is_fence));
+    let end = lines.first().filter(|first| is_delimiter(first)).and_then(|_| lines[1..].iter().position(is_delimiter));
     let (front, body) = end.map_or((&[][..], lines), |end| (&lines[1..=end], &lines[end + 2..]));
     let front = format!("\n{}", front.join("\n"));
     if has_too_many_brackets(&front) {

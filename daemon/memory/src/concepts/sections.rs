@@ -1,16 +1,18 @@
 //! Preserves the `##` sections that people write below a concept's summary or reason.
 
+use crate::markdown::Verbatim;
 use crate::tidy;
 
 /// Splits a text into the part before its first `##` heading, and its sections.
 fn parts(text: &str) -> (String, Vec<String>) {
-    let (mut lead, mut sections, mut is_fenced) = (String::new(), Vec::new(), false);
-    for line in text.lines() {
-        is_fenced ^= line.starts_with("```") || line.starts_with("~~~");
-        if !is_fenced && line.starts_with("## ") {
+    let verbatim = Verbatim::of(text);
+    let (mut lead, mut sections, mut offset) = (String::new(), Vec::new(), 0);
+    for line in text.split_inclusive('\n') {
+        if line.starts_with("## ") && verbatim.around(offset).is_none() {
             sections.push(String::new());
         }
-        sections.last_mut().unwrap_or(&mut lead).extend([line, "\n"]);
+        sections.last_mut().unwrap_or(&mut lead).push_str(line);
+        offset += line.len();
     }
     (tidy(&lead), sections.iter().map(|section| tidy(section)).collect())
 }

@@ -64,7 +64,3 @@ fn is_rule(line: &str) -> bool {
     let line = line.trim_end();
     line.len() >= 3 && ['-', '*', '_'].iter().any(|&mark| line.chars().all(|c| c == mark))
 }
-
-fn is_fence(line: &str) -> bool {
-    line.starts_with("~~~") || line.starts_with("```") && !line.trim_start_matches('`').contains('`')
-}

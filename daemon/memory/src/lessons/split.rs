@@ -5,7 +5,8 @@ use std::ops::Range;
 use rustc_hash::FxHashSet;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
-use super::{dated, heading, is_fence, is_rule, own_id};
+use super::{dated, heading, is_rule, own_id};
+use crate::markdown::Verbatim;
 use crate::text::{bullet, is_conflict_marker, labelled, short_id};
 
 /// The headings that introduce many lessons, and are not lessons themselves.
@@ -85,9 +86,24 @@ fn items(text: &str, block: &Span) -> Option<Vec<Span>> {
     blocks(body).into_iter().map(placed).collect::<Option<Vec<_>>>().filter(|items| !items.is_empty())
 }
 
+/// Finds the code blocks and comments. A dated heading ends one that a half-written entry left open.
+fn verbatim(text: &str) -> Verbatim {
+    let (mut verbatim, mut start, mut offset) = (Verbatim::default(), 0, 0);
+    for line in text.split_inclusive('\n') {
+        if heading(line.trim_end()).is_some_and(|(_, title)| dated(title).is_some()) {
+            verbatim.add(text, start..offset);
+            start = offset;
+        }
+        offset += line.len();
+    }
+    verbatim.add(text, start..offset);
+    verbatim
+}
+
 fn blocks(text: &str) -> Vec<Span> {
+    let verbatim = verbatim(text);
     let mut spans: Vec<Span> = Vec::new();
-    let (mut open, mut is_fenced, mut is_comment, mut offset) = (Open::Nothing, false, false, 0);
+    let (mut open, mut comment_end, mut offset) = (Open::Nothing, 0, 0);
     let (mut last_text, mut follows_blank) = ("", true);
     // Whether a blank line, and a rule, came before the entry. If not, those after it must stay when it is removed.
     let mut is_set_off = (true, true);
@@ -95,21 +111,23 @@ fn blocks(text: &str) -> Vec<Span> {
         let (start, line) = (offset, whole.trim_end());
         offset += whole.len();
         let title = heading(line).map(|(level, title)| (level, title, dated(title).is_some()));
-        // A dated heading ends a fence or comment that a half-written entry left open.
-        if title.is_some_and(|(.., is_dated)| is_dated) {
-            (is_fenced, is_comment) = (false, false);
-        }
+        let block = verbatim.around(start);
+        // The first line of a block may start an entry, unless it is a fence, which belongs to the text above it.
+        let is_verbatim = block.is_some_and(|block| block.start < start || !line.starts_with('<'));
         let is_title = |span: &mut Span| !text[span.bytes.clone()].contains('\n');
         if line == EMPTIED && matches!(open, Open::Headed { is_dated: false, .. }) && spans.pop_if(is_title).is_some() {
             open = Open::Nothing;
         }
         let is_outside = matches!(open, Open::Nothing | Open::Ruled);
-        let is_between = is_outside || follows_blank && !is_fenced && !matches!(open, Open::Headed { .. });
-        if is_comment || is_between && line.starts_with("<!--") {
-            (is_comment, open) = (!line.contains("-->"), Open::Nothing);
+        let is_between = is_outside || follows_blank && !is_verbatim && !matches!(open, Open::Headed { .. });
+        if is_between && line.starts_with("<!--") {
+            comment_end = block.map_or(offset, |comment| comment.end);
+        }
+        if start < comment_end {
+            open = Open::Nothing;
             continue;
         }
-        if line.is_empty() || !is_fenced && (is_rule(line) || is_conflict_marker(line)) {
+        if line.is_empty() || !is_verbatim && (is_rule(line) || is_conflict_marker(line)) {
             let is_own = if line.is_empty() { is_set_off.0 } else { is_set_off.1 && is_rule(line) };
             if let Some(span) = spans.last_mut().filter(|span| span.lines.end == at && is_own) {
                 span.lines.end += 1;
@@ -121,7 +139,7 @@ fn blocks(text: &str) -> Vec<Span> {
             follows_blank = true;
             continue;
         }
-        let starts = match (title.filter(|_| !is_fenced), open) {
+        let starts = match (title.filter(|_| !is_verbatim), open) {
             (Some((level, _, false)), Open::Headed { level: outer, is_dated })
                 if level > outer && (is_dated || level > 3) =>
             {
@@ -137,7 +155,7 @@ fn blocks(text: &str) -> Vec<Span> {
             }
             (None, Open::Headed { .. }) => None,
             (None, _) if is_outside => Some(if bullet(line).is_some() { Open::Item } else { Open::Paragraph }),
-            (None, _) if is_fenced || line.starts_with([' ', '\t']) || is_fence(line) => None,
+            (None, _) if is_verbatim || line.starts_with([' ', '\t']) => None,
             (None, Open::Paragraph) if !follows_blank || last_text.ends_with(':') => None,
             (None, _) if bullet(line).is_some() => Some(Open::Item),
             (None, _) => follows_blank.then_some(Open::Paragraph),
@@ -150,7 +168,6 @@ fn blocks(text: &str) -> Vec<Span> {
         if let Some(span) = spans.last_mut().filter(|_| open != Open::Nothing) {
             (span.bytes.end, span.lines.end) = (start + line.len(), at + 1);
         }
-        is_fenced ^= is_fence(line);
         (last_text, follows_blank) = (line, false);
     }
     spans
@@ -171,5 +188,28 @@ fn name(text: &str, spans: &mut [Span]) {
         let own = own_id(first).map_or_else(|| short_id(first), str::to_owned);
         let others = (0..).map(|attempt| short_id(&format!("{entry}{}", attempt * span.lines.start)));
         span.id = [own].into_iter().chain(others).find(|id| taken.insert(id.clone())).unwrap_or_default();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    fn first_lines(text: &str) -> Vec<&str> {
+        super::split(text).into_iter().filter_map(|span| text[span.bytes].lines().next()).collect()
+    }
+
+    #[test]
+    fn a_heading_in_a_code_block_or_a_comment_starts_no_lesson() {
+        let blocks = ["````md\n```\n## Not one\n````", "~~~\n```\n## Not one\n~~~", "<!--\n## Not one\n-->"];
+        for block in blocks {
+            assert_eq!(first_lines(&format!("## One\nText.\n\n{block}\n\n## Two\nText.\n")), ["## One", "## Two"]);
+        }
+    }
+
+    #[test]
+    fn a_dated_heading_ends_a_block_that_was_left_open() {
+        for opening in ["```", "<!--"] {
+            let text = format!("## One\n{opening}\n\n## [2026-01-02] Two\nText.\n\n## Three\nText.\n");
+            assert_eq!(first_lines(&text), ["## One", "## [2026-01-02] Two", "## Three"]);
+        }
     }
 }

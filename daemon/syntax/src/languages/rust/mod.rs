@@ -7,6 +7,8 @@ mod lower;
 mod macros;
 mod signature;
 
+use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag};
+
 use super::language::{has_word, names_up_to_type};
 use super::{Language, Linking, Runner, Undeclared};
 use crate::query::ImportStatement;
@@ -72,11 +74,17 @@ fn may_bring_a_trait(statement: &ImportStatement, is_inline: bool) -> bool {
 
 /// Whether a doc comment has a fenced block that rustdoc compiles.
 fn has_doctests(text: &str) -> bool {
+    if !text.contains("```") {
+        return false;
+    }
     let is_rust = |word: &str| {
         matches!(word, "" | "rust" | "should_panic" | "no_run" | "compile_fail") || word.starts_with("edition")
     };
     let docs =
         text.lines().map(str::trim_start).filter_map(|line| line.strip_prefix("///").or(line.strip_prefix("//!")));
-    let mut openers = docs.filter_map(|line| line.trim().strip_prefix("```")).step_by(2);
-    openers.any(|words| words.trim_start_matches('`').split([',', ' ']).all(is_rust))
+    let markdown = docs.map(str::trim).collect::<Vec<_>>().join("\n");
+    Parser::new(&markdown).any(|event| match event {
+        Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(words))) => words.split([',', ' ']).all(is_rust),
+        _ => false,
+    })
 }
