@@ -28,6 +28,12 @@ pub fn git(dir: &Path, arguments: &[&str]) -> Result<String, String> {
     output_of(Command::new("git").arg("-C").arg(dir).args(arguments))
 }
 
+pub fn cannot_read(path: &Path) -> impl Fn(std::io::Error) -> Problem {
+    move |error| {
+        Problem::failure("file-error", format!("cannot read {}: {error}", path.display())).hint("check its permissions")
+    }
+}
+
 pub fn cannot_write(path: &Path) -> impl Fn(std::io::Error) -> Problem {
     move |error| {
         Problem::failure("file-error", format!("cannot write {}: {error}", path.display()))

@@ -90,7 +90,7 @@ impl Runner {
 
         // Whatever happened, the edits are left as they are, and the result says what they are.
         let changes = recorder.changes()?;
-        let known: Vec<Defect> = serde_json::from_slice(&fs::read(broken_before)?).unwrap_or_default();
+        let known: Vec<Defect> = serde_json::from_slice(&fs::read(broken_before)?).map_err(std::io::Error::from)?;
         let mut problems = broken_imports(session, job)?;
         problems.retain(|now| known.iter().all(|before| (&before.file, &before.message) != (&now.file, &now.message)));
         let scope = ScopeCheck { scope: job.scope.clone(), changed: changes.files.clone() };

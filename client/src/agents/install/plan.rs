@@ -16,6 +16,7 @@ use super::manifest::{EditedConfig, Manifest, OwnFile, Undo, digest};
 use crate::agents::hosts::{Host, SearchServer, Site, Wiring};
 use crate::agents::models::Cast;
 use crate::outcome::Result;
+use crate::system::cannot_read;
 use crate::system::cannot_write;
 
 #[derive(Clone, Copy, PartialEq, Serialize)]
@@ -127,8 +128,8 @@ impl Plan {
         let mut sites = old.map(|old| old.sites.clone()).unwrap_or_default();
         let offered = need.content.as_ref().map(digest);
         let is_ours = |bytes: &Vec<u8>| [old.map(|old| &old.digest), offered.as_ref()].contains(&Some(&digest(bytes)));
-        let [present, waiting] =
-            [path, &beside(path)].map(|path| path.is_file().then(|| fs::read(path).unwrap_or_default()));
+        let read = |path: &Path| path.is_file().then(|| fs::read(path).map_err(cannot_read(path))).transpose();
+        let (present, waiting) = (read(path)?, read(&beside(path))?);
         let is_edited = present.as_ref().is_some_and(|bytes| !is_ours(bytes));
 
         let wanted = need.content.as_ref().filter(|_| is_wanted);

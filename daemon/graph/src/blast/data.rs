@@ -54,9 +54,12 @@ impl Spellings {
         let mut first = FxHashMap::default();
         for id in graph.files().filter(|&id| graph[id].role == Role::Code) {
             let &Content::Parsed { hash, .. } = graph[id].content() else { continue };
-            let read =
-                || mentions_in(&nexus_syntax::decode(&files.read(&graph[id].path).unwrap_or_default()), &self.names);
-            for (mention, line) in self.found.entry(hash).or_insert_with(|| known.remove(&hash).unwrap_or_else(read)) {
+            let read = || Some(mentions_in(&nexus_syntax::decode(&files.read(&graph[id].path)?), &self.names));
+            // A file that cannot be read is reported by the index. It is not cached here, so it is tried again.
+            if !self.found.contains_key(&hash) {
+                self.found.extend(known.remove(&hash).or_else(read).map(|mentions| (hash, mentions)));
+            }
+            for (mention, line) in self.found.get(&hash).into_iter().flatten() {
                 first.entry(mention.clone()).or_insert((id, *line));
             }
         }

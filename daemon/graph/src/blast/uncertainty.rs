@@ -73,6 +73,14 @@ impl From<FileId> for Subject {
     }
 }
 
+impl Subject {
+    fn seems_unused(&self, graph: &Graph) -> bool {
+        self.has_unused_symbol
+            || graph.importers(self.file).all(|importer| graph[importer].role != Role::Code)
+                && graph.extended_by(self.file, None).is_empty()
+    }
+}
+
 /// With more known users than this the risk is already high, so unseen users would not change it.
 const FEW_USERS: u32 = 9;
 
@@ -102,10 +110,8 @@ pub fn uncertainties(graph: &Graph, subjects: &[Subject], reach: &Reach, depth: 
             found.extend(convention.map(|convention| loaded_by_convention(graph, id.into(), convention)));
         }
     }
-    let changed: Vec<_> = subjects.iter().map(|subject| subject.file).collect();
-    let has_source = changed.iter().any(|&id| FileClass::of(&graph[id].path) == FileClass::Source);
-    if has_source {
-        about_repository(graph, &changed, reach, &mut found);
+    if subjects.iter().any(|subject| FileClass::of(&graph[subject.file].path) == FileClass::Source) {
+        about_repository(graph, subjects, reach, &mut found);
     }
     if reach.has_merged_causes {
         let message = "so many changes pass through re-exports that the users of each one may be undercounted";
@@ -166,18 +172,14 @@ fn about_file(graph: &Graph, id: FileId) -> Option<Uncertainty> {
 
 /// Reports users that may exist through reflection, injection or autoloading. These are decisive only for a breaking
 /// change to code that has no known user.
-fn found_at_run_time(
-    graph: &Graph,
-    Subject { file: id, has_unused_symbol, is_harmless, .. }: Subject,
-) -> Vec<Uncertainty> {
+fn found_at_run_time(graph: &Graph, subject: Subject) -> Vec<Uncertainty> {
+    let id = subject.file;
     let (file, path) = (&graph[id], &graph[id].path);
     let Some(language) = file.language.filter(|_| file.role == Role::Code && !is_manifest(graph, path)) else {
         return Vec::new();
     };
-    let is_unused = has_unused_symbol
-        || graph.importers(id).all(|importer| graph[importer].role != Role::Code)
-            && graph.extended_by(id, None).is_empty();
-    let decisive = is_unused && !is_harmless;
+    let is_unused = subject.seems_unused(graph);
+    let decisive = is_unused && !subject.is_harmless;
     let mut found = Vec::new();
     if !language.is_exact && (is_unused || language.linking != Linking::Paths) {
         let predicate = format!("may have more users than these: in {}, {}", language.name, language.hidden_uses);
@@ -236,7 +238,8 @@ fn possible_importers(graph: &Graph, id: FileId) -> Vec<Uncertainty> {
     found
 }
 
-fn about_repository(graph: &Graph, changed: &[FileId], reach: &Reach, found: &mut Vec<Uncertainty>) {
+fn about_repository(graph: &Graph, subjects: &[Subject], reach: &Reach, found: &mut Vec<Uncertainty>) {
+    let changed: Vec<_> = subjects.iter().map(|subject| subject.file).collect();
     let health = graph.health();
     let reported: FxHashSet<_> = found.iter().filter_map(|uncertainty| uncertainty.file.clone()).collect();
     let flawed = health.flawed.iter().filter(|path| !reported.contains(*path)).filter_map(|path| graph.find(path));
@@ -248,7 +251,14 @@ fn about_repository(graph: &Graph, changed: &[FileId], reach: &Reach, found: &mu
             graph[other].language.map(|language| language.name) == graph[id].language.map(|language| language.name)
         };
         if !flaw.keeps_imports() && changed.iter().any(is_same_language) || users.contains(path) {
-            found.push(Uncertainty::about(path, Blind::BrokenFile, false, flaw));
+            // Code that was not read may be the only user of code that seems unused.
+            let may_be_used = |subject: &Subject| {
+                let file = &graph[subject.file];
+                let is_code = file.role == Role::Code && FileClass::of(&file.path) == FileClass::Source;
+                is_code && is_same_language(&subject.file) && !subject.is_harmless && subject.seems_unused(graph)
+            };
+            let decisive = !flaw.keeps_imports() && graph[id].role == Role::Code && subjects.iter().any(may_be_used);
+            found.push(Uncertainty::about(path, Blind::BrokenFile, decisive, flaw));
         }
     }
     for (config, error) in graph.broken_configs() {

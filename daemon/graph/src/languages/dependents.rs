@@ -61,7 +61,9 @@ pub(crate) fn imports_of_dropped<'g>(
         }
     });
     let Some(language) = found.first().and_then(|(id, ..)| graph[*id].language) else { return Vec::new() };
-    let (named, home) = (words_of_manifests(graph, language, manifest, files), manifest_dir_and_kind(manifest).0);
+    // A manifest that cannot be read may still name the dependency, so no import is certainly broken.
+    let Some(named) = words_of_manifests(graph, language, manifest, files) else { return Vec::new() };
+    let home = manifest_dir_and_kind(manifest).0;
     // A member of a Cargo workspace can use only the dependencies that it lists itself.
     let counts = |dir: &&str| language.linking != Linking::Rust || paths::below(dir, home).is_some();
     let is_named = |id: FileId, package: &str| {
@@ -83,20 +85,23 @@ fn words_of_manifests<'g>(
     language: &Language,
     like: &str,
     files: &dyn Files,
-) -> FxHashSet<(&'g str, String)> {
+) -> Option<FxHashSet<(&'g str, String)>> {
     // Prefixes count too: `psycopg2-binary` supplies `psycopg2`, and `serde.workspace` names `serde`.
     let ends = if language.linking == Linking::Python { &['_', '.'][..] } else { &['.'] };
     let mut named = FxHashSet::default();
     for path in graph.files().map(|id| &graph[id].path) {
         let (dir, kind) = manifest_dir_and_kind(path);
         if language.manifests.contains(&kind) && !kind.ends_with(".lock") && !kind.ends_with(".sum") {
-            let text = import_name(like, &nexus_syntax::decode(&files.read(path).unwrap_or_default()));
+            let text = import_name(
+                like,
+                &nexus_syntax::decode(&files.read(&graph.real_path(path).unwrap_or_else(|| path.to_string()))?),
+            );
             let words = text.split(|character: char| !character.is_alphanumeric() && !"_-./".contains(character));
             let starts = words.flat_map(|word| word.match_indices(ends).map(|(at, _)| &word[..at]).chain([word]));
             named.extend(starts.map(|word| (dir, word.to_owned())));
         }
     }
-    named
+    Some(named)
 }
 
 /// Whether an import makes its dependency matter to other files too. An `extern crate` can bring macros to the whole

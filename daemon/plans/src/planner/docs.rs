@@ -66,9 +66,18 @@ impl Planner<'_> {
         let work = self.work_snapshot()?;
         let follower = AnchorFollower::new(self, work)?;
         let files = self.repo.graph().files().map(|file| &*self.repo.graph()[file].path);
-        let read = |page: &str| Some(normalised(&self.repo.root().read_source(page).ok()?));
-        let sources: BTreeMap<_, _> =
-            files.filter(|path| is_page(path)).filter_map(|page| Some((page, read(page)?))).collect();
+        let (mut sources, mut notes) = (BTreeMap::new(), Vec::new());
+        for page in files.filter(|path| is_page(path)) {
+            if let Ok(bytes) = self.repo.root().read_source(page) {
+                sources.insert(page, normalised(&bytes));
+            } else if !self.repo.root().join(page).is_symlink() {
+                notes.push(format!("{page} cannot be read or is too large, so its citations were not checked"));
+            }
+        }
+        notes.sort();
+        if follower.git.is_shallow() {
+            notes.push("the clone is shallow, so what changed before its first commit is not seen".into());
+        }
         let cited: Vec<_> = sources
             .iter()
             .map(|(page, source)| (*page, citations(page, source)))
@@ -103,12 +112,7 @@ impl Planner<'_> {
             pages_read: sources.len(),
             citations: count,
             undocumented: undocumented(self.repo.graph(), &documented, &subjects.collect()),
-            notes: Vec::from_iter(
-                follower
-                    .git
-                    .is_shallow()
-                    .then(|| "the clone is shallow, so what changed before its first commit is not seen".into()),
-            ),
+            notes,
         });
         drop(follower);
         Ok(Arc::clone(self.derived().docs.insert(status)))
