@@ -5,7 +5,7 @@ use std::io::Write;
 use std::path::Path;
 
 use nexus_api::checkpoints::LOG_FOLDER;
-use nexus_api::workflow::{BranchFate, Cleanup, Grade, PlanEnd, Receipt, Reconciliation, short};
+use nexus_api::workflow::{BranchFate, Cleanup, PlanEnd, Receipt, short};
 
 use super::git::Checkout;
 use super::records::require_local_base;
@@ -29,26 +29,21 @@ pub fn finish(session: &mut Session, end: &PlanEnd) -> Result<Ending> {
     let state = &cleanup.checkout;
     let mut receipt = Receipt { summary: format!("Ended the plan {}.", cleanup.plan), ..Receipt::default() };
     if !cleanup.is_archived {
-        if state.must_return_to_base() {
+        if state.must_return_to_base {
             require_local_base(state)?;
             session.switch(state, &state.base, None)?;
         }
-        let reconciled: Reconciliation = session.consult(Request::post("/reconcile"))?;
-        let regressed = reconciled.graded.iter().filter(|graded| graded.grade == Grade::Regressed);
-        let details: Vec<_> =
-            regressed.map(|graded| format!("{} is reopened: {}", graded.task, graded.reason)).collect();
-        if !details.is_empty() && !end.abandon {
-            let summary = format!("The plan {} is not finished:", cleanup.plan);
-            let files = vec![reconciled.report];
-            session.present(&Receipt { summary, refused: true, details, files, next: reconciled.next })?;
+        let check: Receipt = session.consult(Request::post("/plan/final-check").with(end))?;
+        if check.refused {
+            session.present(&check)?;
             return Ok(Ending::Found);
         }
         let outcomes: Vec<_> = cleanup.branches.iter().map(|fate| carry_out(here, fate)).collect();
         receipt = session.consult(Request::post("/plan/archive").with(end))?;
-        receipt.details.extend(outcomes.into_iter().chain(reconciled.needs_judgement));
+        receipt.details.extend(outcomes.into_iter().chain(check.details));
     }
     let message = format!("Archive the plan {}", cleanup.plan);
-    if cleanup.commits_archive() && session.commit_records(here, &state.records, &message, |_| true)? {
+    if cleanup.commits_archive && session.commit_records(here, &state.records, &message, |_| true)? {
         receipt.details.push(format!("committed the archive on {}", state.base));
     }
     session.present(&receipt)
@@ -115,7 +110,10 @@ fn carry_out(here: Checkout, fate: &BranchFate) -> String {
 
 /// A session that worked in both checkouts gets one log.
 fn move_logs(from: &Path, to: &Path) -> std::io::Result<()> {
-    for log in fs::read_dir(from).into_iter().flatten() {
+    if !from.try_exists()? {
+        return Ok(());
+    }
+    for log in fs::read_dir(from)? {
         let (name, source) = log.map(|entry| (entry.file_name(), entry.path()))?;
         let target = to.join(name);
         fs::create_dir_all(to)?;

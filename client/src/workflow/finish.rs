@@ -119,7 +119,7 @@ impl Task {
             return Ok(ending);
         }
         let orders = self.orders(session)?;
-        if orders.can_leave() {
+        if orders.can_leave {
             session.switch(&orders.checkout, &orders.checkout.base, None)?;
         }
         let receipt = self.record(session)?;
@@ -139,7 +139,7 @@ impl Task {
     pub fn leave(&self, session: &mut Session, orders: &BranchOrders, mut details: Vec<String>) -> Result<Ending> {
         let (state, here) = (&orders.checkout, Checkout(&orders.checkout.root));
         let mut receipt = self.record(session)?;
-        if orders.can_leave() && !orders.is_stacked {
+        if orders.can_leave && !orders.is_stacked {
             require_local_base(state)?;
             if session.missing_records(&here.tip_of(&state.base)?, &here.commit_of("HEAD")?)?.is_empty() {
                 session.switch(state, &state.base, None)?;
@@ -173,7 +173,7 @@ impl Task {
             return session.present(&receipt);
         };
         require_local_base(state)?;
-        if orders.can_leave() {
+        if orders.can_leave {
             session.switch(&orders.checkout, &state.base, None)?;
         } else {
             self.commit_records(session, &orders, |file| {

@@ -19,6 +19,7 @@ pub fn routes() -> Routes {
         plan_handover,
         plan_resume,
         plan_cleanup,
+        plan_final_check,
         plan_archive,
         plan_records,
         plan_merge,
@@ -125,6 +126,16 @@ async fn plan_cleanup(
     Params(query): Params<PlanEnd>,
 ) -> RouteResult {
     app.ask(question, move |project, question| Answer::to(question, &project.planner().cleanup(&query)?)).await
+}
+
+/// Reconciles the plan before it is archived, and refuses if that reopens a finished task.
+#[utoipa::path(post, path = "/plan/final-check", tag = "plans", params(Question, PlanEnd), responses((status = OK, body = Receipt)))]
+async fn plan_final_check(
+    State(app): State<App>,
+    Params(question): Params<Question>,
+    Params(query): Params<PlanEnd>,
+) -> RouteResult {
+    app.ask(question, move |project, question| Answer::to(question, &project.planner().final_check(&query)?)).await
 }
 
 /// Archives the plan and its local records.

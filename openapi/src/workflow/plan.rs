@@ -260,13 +260,8 @@ pub struct Cleanup {
     pub regressed: Vec<String>,
     /// An earlier run was stopped after it had archived the plan, so only the commit is left to make.
     pub is_archived: bool,
-}
-
-impl Cleanup {
-    pub fn commits_archive(&self) -> bool {
-        let super::Checkout { is_plan_shared, branch, base, .. } = &self.checkout;
-        *is_plan_shared && (branch.as_ref() == Some(base) || self.checkout.must_return_to_base())
-    }
+    /// The archive is to be committed on the base.
+    pub commits_archive: bool,
 }
 
 #[derive(Serialize, Deserialize, ToSchema)]

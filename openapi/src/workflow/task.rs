@@ -63,13 +63,8 @@ pub struct Checkout {
     pub records: Vec<String>,
     /// The plan is committed on the base.
     pub is_plan_shared: bool,
-}
-
-impl Checkout {
     /// A task's branch is checked out where the base belongs.
-    pub fn must_return_to_base(&self) -> bool {
-        self.is_task_branch && self.root == self.home && self.base_worktree.is_none()
-    }
+    pub must_return_to_base: bool,
 }
 
 #[derive(Clone, Default, Serialize, Deserialize, IntoParams)]
@@ -115,13 +110,8 @@ pub struct BranchOrders {
     pub checked_commit: Option<String>,
     /// Its work is on the base already.
     pub is_merged: bool,
-}
-
-impl BranchOrders {
-    /// Whether the task's branch is checked out here, and the base can take its place.
-    pub fn can_leave(&self) -> bool {
-        self.branch == self.checkout.branch && self.checkout.must_return_to_base()
-    }
+    /// The task's branch is checked out here, and the base can take its place.
+    pub can_leave: bool,
 }
 
 #[derive(Serialize, Deserialize, ToSchema)]

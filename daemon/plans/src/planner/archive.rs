@@ -111,7 +111,7 @@ impl Planner<'_> {
             } else if !contained && !end.force {
                 Some("it has commits that the base lacks, and is deleted only with --force")
             } else {
-                (task_state.is_here && !checkout.must_return_to_base()).then_some("it is checked out here")
+                (task_state.is_here && !checkout.must_return_to_base).then_some("it is checked out here")
             };
             Some(BranchFate {
                 branch: task_state.branch.clone()?,
@@ -128,7 +128,31 @@ impl Planner<'_> {
             })
         };
         let branches = view.task_states.iter().zip(&view.tips).filter_map(outcome).collect();
-        Ok(Cleanup { plan: view.plan().name.clone(), checkout, branches, regressed, is_archived: false })
+        let ends_on_base = checkout.branch.as_ref() == Some(&checkout.base) || checkout.must_return_to_base;
+        let commits_archive = checkout.is_plan_shared && ends_on_base;
+        Ok(Cleanup {
+            plan: view.plan().name.clone(),
+            checkout,
+            branches,
+            regressed,
+            is_archived: false,
+            commits_archive,
+        })
+    }
+
+    /// Reconciles the plan before it is archived. The receipt is a refusal if that reopens a finished task.
+    pub fn final_check(&mut self, end: &PlanEnd) -> Result<Receipt> {
+        let plan = self.view()?.plan().name.clone();
+        let Reconciliation { graded, needs_judgement, report, next, .. } = self.reconcile(&ReconcileQuery::default())?;
+        let regressed = graded.iter().filter(|graded| graded.grade == Grade::Regressed);
+        let reopened: Vec<_> =
+            regressed.map(|graded| format!("{} is reopened: {}", graded.task, graded.reason)).collect();
+        let (summary, refused, details) = if reopened.is_empty() || end.abandon {
+            (format!("The plan {plan} was reconciled."), false, needs_judgement)
+        } else {
+            (format!("The plan {plan} is not finished:"), true, reopened)
+        };
+        Ok(Receipt { summary, refused, details, files: vec![report], next })
     }
 
     fn regressed_tasks(&mut self, view: &PlanView) -> Result<Vec<String>> {
@@ -167,11 +191,13 @@ impl Planner<'_> {
                 is_task_branch: false,
                 records: plan.record_folders(),
                 is_plan_shared: true,
+                must_return_to_base: false,
             },
             plan: plan.name,
             branches: Vec::new(),
             regressed: Vec::new(),
             is_archived: true,
+            commits_archive: true,
         }))
     }
 

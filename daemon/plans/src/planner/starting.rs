@@ -19,14 +19,17 @@ impl Planner<'_> {
             return Err(refusal("no-base", detail, "commit, or name the base with `nexus plan set --base BRANCH`"));
         }
         let root = self.repo.root().display().to_string();
+        let is_on_base = view.branch.as_ref() == Some(&view.base.name);
+        let base_worktree = view.sibling_on(&view.base.name).or(is_on_base.then(|| root.clone()));
+        let home = view.home.display().to_string();
+        let is_task_branch = view.task_states.iter().any(|state| state.is_here);
         Ok(Checkout {
-            base_worktree: view
-                .sibling_on(&view.base.name)
-                .or((view.branch.as_ref() == Some(&view.base.name)).then(|| root.clone())),
+            must_return_to_base: is_task_branch && root == home && base_worktree.is_none(),
+            base_worktree,
             root,
-            home: view.home.display().to_string(),
+            home,
             branch: view.branch.clone(),
-            is_task_branch: view.task_states.iter().any(|state| state.is_here),
+            is_task_branch,
             base: view.base.name.clone(),
             records: view.plan().record_folders(),
             is_plan_shared: view.base.has_plan(),
@@ -50,6 +53,7 @@ impl Planner<'_> {
             description: None,
             checked_commit: None,
             is_merged: task_state.status == TaskStatus::Merged,
+            can_leave: task_state.branch == checkout.branch && checkout.must_return_to_base,
             checkout,
         })
     }

@@ -208,11 +208,8 @@ impl Render for NextStep {
 impl Render for Cleanup {
     fn write(&self, page: &mut Page) {
         let plan = &self.plan;
-        let commit = if self.commits_archive() {
-            format!(", and commits that on {}", self.checkout.base)
-        } else {
-            String::new()
-        };
+        let commit =
+            if self.commits_archive { format!(", and commits that on {}", self.checkout.base) } else { String::new() };
         if self.is_archived {
             return page.line([text(format!("The plan {plan} is archived. Ending it only commits the archive."))]);
         } else if !self.regressed.is_empty() {
