@@ -152,7 +152,7 @@ Re-exported by (1)
 Tests, likeliest to fail first (1)
   lib.test.ts
 
-No test reaches (2)
+Changes that no test reaches (2)
   lib.ts#spare
   barrel.ts
 

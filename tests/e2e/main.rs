@@ -16,6 +16,7 @@ mod faults;
 mod freshness;
 mod git;
 mod languages;
+mod layers;
 mod limits;
 mod members;
 mod memory;

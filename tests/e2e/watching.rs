@@ -51,7 +51,7 @@ fn an_edit_that_keeps_size_and_time_is_seen_whether_or_not_anything_watches() {
         assert_eq!(repo.users("lib.ts"), ["user.ts"]);
         assert_eq!(repo.json(&["blast"])["files"], serde_json::json!(["user.ts"]));
     }
-    assert_has(&repo.nexus(&["status"]).exits(0), "by comparing file stats");
+    assert_has(&repo.nexus(&["status"]).exits(0), "by checking every file");
 }
 
 #[test]

@@ -23,14 +23,17 @@ pub fn fields(new: &NewTask, facts: &RepositoryFacts) -> String {
     let each = |entries: &[String], write: &dyn Fn(&str) -> String| {
         entries.iter().map(|entry| write(entry.trim())).collect::<Vec<_>>()
     };
+    // A path may be typed in backticks, as the plan writes it.
+    let each_path =
+        |paths: &[String], write: &dyn Fn(&str) -> String| each(paths, &|path| write(path.trim_matches('`')));
     let pin = facts.pin.map(|commit| format!(" (at {commit})")).unwrap_or_default();
     let path = |path: &str| markdown_code(path) + if (facts.exists)(path) { "" } else { " (new)" };
     let dependencies = if new.depends_on.is_empty() { "none".into() } else { new.depends_on.join(", ") };
     [
         new.effort.as_ref().map(|effort| format!("- Effort: {}\n", one_line(effort))).unwrap_or_default(),
         format!("- Depends on: {dependencies}\n"),
-        list("Evidence", each(&new.evidence, &|place| markdown_code(place) + &pin)),
-        list("Scope", vec![format!("In: {}", each(&new.scope, &path).join(", ")).trim_end().into()]),
+        list("Evidence", each_path(&new.evidence, &|place| markdown_code(place) + &pin)),
+        list("Scope", vec![format!("In: {}", each_path(&new.scope, &path).join(", ")).trim_end().into()]),
         list("Acceptance criteria", each(&new.criteria, &|criterion| format!("[ ] {}", paragraph(criterion)))),
         list("Verification gates", each(&new.gates, &markdown_code)),
         list("STOP conditions", each(&new.stop_conditions, &paragraph)),

@@ -25,7 +25,7 @@ fn it_follows_a_host_from_unwired_to_wired_to_damaged() {
     let (home, _repo) = (home(&world), world.repo(SHOP));
     assert_eq!(problems(&world), "");
     home.write(".claude/settings.json", "{}");
-    assert_has(&problems(&world), "Nexus is not in it\" run `nexus install --only claude`");
+    assert_has(&problems(&world), "Nexus is not installed in it\" run `nexus install --only claude`");
     nexus(&world, "install").exits(0);
     assert_has(&problems(&world), "to the PATH");
     symlink(NEXUS, world.folder("bin", "").path("nexus")).unwrap();

@@ -287,7 +287,7 @@ fn a_project_gets_no_path_of_this_machine_and_no_link_leads_out_of_it() {
     symlink(world.home(), repo.path(".cursor")).unwrap();
     nexus(&world, "-C repo install --project --only cursor").fails(2, &["leads outside the project"]);
     nexus(&world, "-C repo install --project --only hermes").fails(2, &["reads nothing from a project"]);
-    nexus(&world, "-C home install --project --all").fails(2, &["no project"]);
+    nexus(&world, "-C home install --project --all").fails(2, &["not a project"]);
 }
 
 #[test]

@@ -98,7 +98,7 @@ fn a_wrong_argument_is_an_error_and_never_another_question() {
     let world = World::new();
     let mut server = Server::start(&world, &world.repo(SHOP).root);
     assert_has(&server.call("blast", json!({ "file": "src/cart.ts" })).unwrap_err(), "it takes targets");
-    assert_has(&server.call("blast", json!({ "depth": -1 })).unwrap_err(), "`depth` must fit");
+    assert_has(&server.call("blast", json!({ "depth": -1 })).unwrap_err(), "`depth` must match");
     assert_has(&server.call("blast", json!({ "targets": ["src/carts.ts"] })).unwrap_err(), "did you mean src/cart.ts");
     assert_has(&server.call("find", json!({})).unwrap_err(), "either `name` or `file`");
     assert_has(&server.call("remember", json!({ "text": "" })).unwrap_err(), "needs `text`");

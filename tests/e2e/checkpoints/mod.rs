@@ -48,7 +48,7 @@ fn the_reply_says_how_much_room_is_left_and_when_to_hand_over() {
     let expected = "Checkpoint saved.\nInput usage (previous completed step, 372k limit): ~25%\nInput K-tokens (previous completed step): ~93k\n\
                     Remaining input K-tokens (to 372k limit): ~279k\nHand over at 272k.\n";
     assert_eq!(add(&repo, "a", "b", &["--input-tokens", "93000"]), expected);
-    assert_has(&add(&repo, "a", "b", &["--input-tokens", "230000"]), "Weigh the remaining work");
+    assert_has(&add(&repo, "a", "b", &["--input-tokens", "230000"]), "Check that you have room");
     assert_has(
         &add(&repo, "a", "b", &["--input-tokens", "400000"]),
         "~100%\nInput K-tokens (previous completed step): ~400k",

@@ -104,6 +104,6 @@ fn a_write_whose_answer_is_lost_is_not_sent_again() {
     world.signal_daemon(Signal::STOP);
     let removal = repo.nexus(&["lessons", "remove", id.as_str().unwrap()]);
     world.signal_daemon(Signal::KILL);
-    removal.fails(3, &["did not answer", "may have been carried out"]);
+    removal.fails(3, &["did not answer", "may have succeeded"]);
     assert_nothing_is_lost(&repo);
 }

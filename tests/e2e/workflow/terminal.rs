@@ -36,7 +36,7 @@ fn ctrl_c_ends_a_gate_with_all_that_it_started_and_records_and_merges_nothing() 
     repo.replace(PLAN, "grep -c rounded src/invoice.ts", gate);
     repo.commit("Plan");
     let interrupt = |line: &str| {
-        assert_has(&typing(&repo, line, &[("waiting 42", CTRL_C)]).exits(130), "nothing was recorded");
+        assert_has(&typing(&repo, line, &[("waiting 42", CTRL_C)]).exits(130), "this run was not recorded");
         let pid = Pid::from_raw(std::fs::read_to_string(world.path("pid")).unwrap().trim().parse().unwrap()).unwrap();
         eventually("the gate's child ends", || test_kill_process(pid).is_err());
     };

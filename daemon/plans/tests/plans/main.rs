@@ -1,7 +1,8 @@
-//! The rules of plans, with no disk or git.
+//! Tests the rules of plans without a daemon. Only `planner` needs the disk and git.
 #![allow(clippy::unwrap_used)]
 
 mod context;
 mod expectations;
 mod following;
+mod planner;
 mod plans;
