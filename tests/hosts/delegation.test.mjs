@@ -76,7 +76,7 @@ test("a task is carried out with its facts in the prompt, and the result is what
   assert.ok(["It is called sum", "A review rejected your work"].every((text) => world.model.turns[0].text.includes(text)));
   assert.deepEqual([revised.result.session_id, revised.result.result.files_changed.length], [result.session_id, 3]);
   assert.equal((await revise("due2")).result.revisions, 2);
-  assert.match((await revise("due3")).error_message, /sent back 2 times/);
+  assert.match((await revise("due3")).error_message, /has been revised 2 times/);
 });
 
 test("a rate limit is tried again, and nothing else is", async (t) => {

@@ -187,8 +187,7 @@ function changeRow({ file, symbol, kind, line, users, untested, renamed_from }) 
  */
 function lists({ changes, co_changes, leads, uncertainties, lessons }, { tests, commands }) {
   /** @type {<T>(title: string, items: T[], row: (item: T) => import("../dom.js").Child) => HTMLElement | false} */
-  const ifAny = (title, items, row) =>
-    items.length > 0 && card(title, items.length, list(title, items, row));
+  const ifAny = (title, items, row) => items.length > 0 && card(title, items.length, list(title, items, row));
   const testRow = (/** @type {Schemas["AffectedTest"]} */ { file, depth }) => [
     path(file),
     aside(["changed", "uses it"][depth ?? -1]),
@@ -202,8 +201,14 @@ function lists({ changes, co_changes, leads, uncertainties, lessons }, { tests, 
       commands.length > 0 && command(commands.join("\n")),
     ),
     ifAny("Lessons", lessons, lesson),
-    ifAny("Files that usually change with these", co_changes, (it) => [path(it.file), aside(`${it.together} of ${it.commits} commits`)]),
+    ifAny("Files that usually change with these", co_changes, (it) => [
+      path(it.file),
+      aside(`${it.together} of ${it.commits} commits`),
+    ]),
     ifAny("Files that mention it", leads, (file) => path(file)),
-    ifAny("What Nexus could not see", uncertainties, (it) => [it.decisive && badge("unknown"), h("span", {}, sentence(it.message))]),
+    ifAny("What Nexus could not see", uncertainties, (it) => [
+      it.decisive && badge("unknown"),
+      h("span", {}, sentence(it.message)),
+    ]),
   ];
 }

@@ -115,12 +115,7 @@ async function fileDetails(file) {
   ]);
   /** @type {(title: string, files: Schemas["Neighbour"][]) => import("../dom.js").Leaf[]} */
   const neighbours = (title, files) =>
-    files.length > 0
-      ? [
-          h("h3", {}, title, aside(files.length)),
-          list(title, files, (it) => path(it.file), 5),
-        ]
-      : [];
+    files.length > 0 ? [h("h3", {}, title, aside(files.length)), list(title, files, (it) => path(it.file), 5)] : [];
   return card(
     "Selected file",
     null,
