@@ -44,6 +44,8 @@ pub const LEVEL_HEADER: &str = "nexus-level";
 
 /// The response header with the number of problems that a check found.
 pub const FINDINGS_HEADER: &str = "nexus-findings";
+/// The media type of an answer in the `spans` format, which is JSON of another shape than the `json` format.
+pub const SPANS_MEDIA_TYPE: &str = "application/vnd.nexus.spans+json";
 
 /// The parameters that every question about a repository takes.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, IntoParams)]

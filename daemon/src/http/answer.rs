@@ -3,7 +3,7 @@
 use axum::http::{HeaderValue, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use nexus_api::render::Render;
-use nexus_api::{FINDINGS_HEADER, Format, LEVEL_HEADER, Level, Problem, Question};
+use nexus_api::{FINDINGS_HEADER, Format, LEVEL_HEADER, Level, Problem, Question, SPANS_MEDIA_TYPE};
 use serde::{Deserialize, Serialize};
 
 use crate::common::{Result, pretty_json};
@@ -45,7 +45,8 @@ impl Answer {
 impl IntoResponse for Answer {
     fn into_response(self) -> Response {
         let content_type = match self.format {
-            Format::Json | Format::Spans => "application/json",
+            Format::Json => "application/json",
+            Format::Spans => SPANS_MEDIA_TYPE,
             Format::Markdown => "text/markdown; charset=utf-8",
             _ => "text/plain; charset=utf-8",
         };

@@ -67,5 +67,6 @@ fn add_examples(method: &str, route: &str, operation: &mut Value) {
         for form in ["text/plain", "text/markdown"] {
             content[form] = json!({ "schema": { "type": "string" } });
         }
+        content[nexus_api::SPANS_MEDIA_TYPE] = json!({ "schema": { "type": "array" } });
     }
 }
