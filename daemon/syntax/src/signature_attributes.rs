@@ -2,7 +2,8 @@
 
 #[derive(Debug, Default, PartialEq)]
 pub struct SignatureAttributes {
-    /// The type hints, sorted.
+    /// The types that the signature's annotations allow. They are sorted, so that two signatures can be compared and
+    /// the hints of one subject found by binary search.
     pub(crate) type_hints: Vec<TypeHint>,
     pub(crate) visibility: Visibility,
 }

@@ -13,14 +13,16 @@ pub enum Linking {
     Python,
     Go,
     Rust,
-    /// A name resolves to the file that declares that qualified name. Languages of one `family` share their names.
+    /// A name resolves to the file that declares that qualified name. Languages of one `family`, such as Java and
+    /// Kotlin, can import each other's names.
     Namespaces {
         family: &'static str,
         /// Whether code sees the names of its enclosing namespaces.
         sees_outer: bool,
         /// Whether code in every namespace sees the names that are declared outside any namespace.
         sees_root: bool,
-        /// If this is not empty, a file's namespace is the folder below one of these, as in Swift's `Sources/Shop`.
+        /// The folders whose subfolders are namespaces, as `Sources` is for Swift's `Sources/Shop`. Empty if files
+        /// declare their own namespace.
         folders: &'static [&'static str],
     },
     /// Files include one another by path, as in C.
@@ -62,11 +64,13 @@ pub enum Runner {
     Unknown,
 }
 
-/// The evidence from which a language decides whether a file is a test.
+/// The facts about a file from which a language decides whether it is a test.
 #[derive(Clone, Copy)]
 pub struct TestEvidence<'p> {
+    /// The file's name without its extension.
     pub stem: &'p str,
     pub in_test_folder: bool,
+    /// Whether the file has test code, which the query marks with `@test`.
     pub declares_tests: bool,
 }
 
@@ -84,11 +88,11 @@ pub struct Language {
     pub file_patterns: &'static [&'static str],
     /// The folders in which an included path is also looked up, relative to each ancestor folder of the file.
     pub search_folders: &'static [&'static str],
-    /// The names of the manifest files, which apply to the source files in and below their folder.
+    /// The names of the manifest files, such as `Cargo.toml`. Each applies to the source files in and below its folder.
     pub manifests: &'static [&'static str],
     pub runner: Runner,
     pub is_test: fn(TestEvidence) -> bool,
-    /// A phrase for reports that says how a file can be used without any import showing it.
+    /// A phrase for reports that says how a file can be used without an import, such as "a macro can name it".
     pub hidden_uses: &'static str,
     pub(crate) grammar: fn() -> tree_sitter::Language,
     pub(crate) query: &'static str,
@@ -96,19 +100,19 @@ pub struct Language {
     pub(crate) qualifies_names: bool,
     /// Whether a class is also a namespace, as in Ruby.
     pub(crate) nests_classes: bool,
-    /// The keyword that names an extension block, such as `impl`.
+    /// The keyword of a block that adds members to a type, such as `impl`. It starts the block's name: `impl Cart`.
     pub(crate) extension_keyword: &'static str,
-    /// The node kind of an attribute that comes before a declaration and belongs to it.
+    /// The node kind of an attribute that comes before a declaration and belongs to it, such as Rust's `#[test]`.
     pub(crate) attribute: &'static str,
     /// Decides whether a declaration is private, from its name and the text before the name.
     pub(crate) is_private: fn(&str, &str) -> bool,
     /// Decides whether a declaration is hidden from other packages or crates, from the text before its name.
     pub(crate) is_package_private: fn(&str) -> bool,
-    /// The kinds of declaration whose members are listed in the facts.
+    /// The kinds of declaration whose member names are stored in the file's [`Facts`], such as Rust's enums and traits.
     pub(crate) lists_members_of: &'static [DeclarationKind],
     /// The name of a function that runs whenever its package is imported, such as Go's `init`.
     pub(crate) initializer: &'static str,
-    /// The character that follows the name in a macro call.
+    /// The character that follows the name in a macro call, such as Rust's `!`.
     pub(crate) macro_suffix: Option<char>,
     pub(crate) undeclared: Undeclared,
     /// Built-in names that code may also declare. They are never reported as missing.
@@ -122,40 +126,44 @@ pub struct Language {
     pub(crate) export_list_variable: &'static str,
     /// Reads the names in that variable, or returns `None` if they are not all written as literals.
     pub(crate) read_export_list: fn(&Tree, &str) -> Option<Vec<Name>>,
-    /// Reads the features or build tags that a `@condition` capture needs to be enabled.
+    /// Reads the features or build tags that a `@condition` capture requires, such as `a` in `#[cfg(feature = "a")]`.
     pub(crate) read_build_conditions: fn(&str) -> Vec<Name>,
+    /// Decides from a file's text whether its doc comments contain tests.
     pub(crate) has_doctests: fn(&str) -> bool,
     /// The node kinds in which `;` and `,` change the meaning without changing the tree, as in `[a; b]` and `[a, b]`.
     pub(crate) significant_punctuation: &'static [&'static str],
     /// The node kinds in which a comma after a single element makes a tuple, as in `(a,)`.
     pub(crate) tuple_kinds: &'static [&'static str],
-    /// Decides whether a node is a wrapper that formatters add and remove, from the node and its parent's kind.
+    /// Decides from a node and its parent's kind whether it is syntax that formatters add and remove, such as the
+    /// braces in `|| { a() }`. Such syntax is ignored, so that reformatting is not a change.
     pub(crate) is_optional_wrapper: fn(Node, &str) -> bool,
     /// Returns the canonical spelling of a node that has several, from its kind and text. In Go, `interface{}` is
     /// `any`.
     pub(crate) synonym: fn(&str, &str) -> Option<&'static str>,
     /// Records how a node affects the signature of its declaration. It is called for each named node outside a body.
     pub(crate) read_signature: fn(Node, &str, &mut SignatureRules),
-    /// Lowers a file's tree to symbols and references. Without this, a change to a member affects all users of its
-    /// type.
+    /// Converts a file's syntax tree to symbols and references, so that each member has its own users. Without this, a
+    /// change to a member affects all users of its type.
     pub(crate) lower: Option<for<'s> fn(&mut Lowering<'s>, Node<'s>)>,
-    /// Returns how many leading names of a path to keep, given whether the first is imported. 0 drops a path that is
-    /// not imported.
+    /// Returns how many leading names of a path identify the declaration that it uses: 2 for Rust's `shop::Cart::new`.
+    /// The second argument says whether the first name is imported. If it is not, 0 means that the path is ignored.
     pub(crate) significant_names: fn(&[&str], bool) -> usize,
-    /// Normalises the text of an import's path, or returns `None` to drop the import.
+    /// Normalises an import's path as it is written, by default by removing its quotes. `None` drops the import.
     pub(crate) clean_path: fn(ImportKind, &str) -> Option<Name>,
-    /// Returns the local name of a `@static` import that has no alias.
+    /// Returns the local name of a `@static` import that has no alias, such as `http` for Go's `import "net/http"`.
     pub(crate) module_name: fn(&str) -> Option<&str>,
-    /// Reads an import statement that the query captured whole, as `@import_tree`.
+    /// Reads an import statement that the query captured whole as `@import_tree`, such as Rust's `use a::{b, c::*}`.
     pub(crate) read_import_tree: fn(Node, &str, &mut Vec<ImportStatement>),
-    /// Cuts a text down to the parts that can contain facts, keeping line numbers, to save parsing time. It returns
-    /// `None` if there are no such parts.
+    /// Cuts a file's text down to the parts that can contain facts, such as a stylesheet's imports, to save parsing
+    /// time. It keeps line numbers, and returns `None` if there are no such parts.
     pub(crate) prefilter: fn(&str) -> Option<Cow<'_, str>>,
-    /// Optionally rewrites the file's text, keeping every offset, and returns the new text with its tree.
+    /// Exposes code that the grammar would not parse, as Rust does by blanking out the `cfg_if! { .. }` around items.
+    /// It returns the new text, in which every offset is unchanged, and its tree, or `None` if nothing needs rewriting.
     pub(crate) rewrite: fn(&str, &Tree, &Grammar) -> Option<(String, Tree)>,
-    /// Finds the names of top-level classes that the grammar may have misparsed.
+    /// Finds the names of top-level classes by scanning the text, for a grammar that misparses some, as Kotlin's does.
     pub(crate) missed_classes: fn(&str) -> Vec<Span>,
-    /// Returns the modules that are loaded implicitly with a file, each with whether the file can use its names.
+    /// Returns the modules that a file loads without an import, such as Python's `__init__` and `conftest`. Each comes
+    /// with whether the file can use that module's names.
     pub(crate) implicit_imports: fn(&Facts, &str) -> &'static [(&'static str, bool)],
 }
 
@@ -241,7 +249,8 @@ impl Language {
         kind == DeclarationKind::Namespace || self.nests_classes && kind == DeclarationKind::Class
     }
 
-    /// Whether a declaration directly inside an `outer` counts as top-level rather than as a member.
+    /// Whether a declaration of the kind `inner`, directly inside one of the kind `outer`, counts as top-level rather
+    /// than as a member. A function in an inline module does, and a method does not.
     pub(crate) fn is_top_level_inside(&self, outer: DeclarationKind, inner: Option<DeclarationKind>) -> bool {
         let is_lifted = self.is_namespace(outer) || outer == DeclarationKind::Extension && self.qualifies_names;
         is_lifted && inner != Some(DeclarationKind::Method)

@@ -53,8 +53,8 @@ pub enum SymbolKind {
     /// An interface, trait, protocol or type literal. For the literal in `A & { .. }`, `ty` is a union of the other
     /// parts.
     Interface,
-    /// A block that adds members to the type `ty` and has that type's name: an `impl`, or a Go method's receiver. A
-    /// blanket `impl<T: Bound>` has no name.
+    /// A block that adds members to a type that is declared elsewhere: a Rust `impl`, or a Go method's receiver.
+    /// [`Symbol::ty`] is that type, and the symbol has the type's name. A blanket `impl<T: Bound>` has no name.
     Extension,
     /// An inline module, whose children are reached as its members.
     Namespace,
