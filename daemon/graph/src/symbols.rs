@@ -80,7 +80,8 @@ impl<'g> Symbols<'g> {
 
     fn follow(&self, mut module: FileId, mut access: Access, hops: &mut Vec<Hop>) -> Origin {
         let mut seen = FxHashSet::default();
-        // If a name written by a re-export is missing, that re-export is broken and not this import.
+        // Counts the names at the end of `access` that the importer wrote itself. Following a re-export can put other
+        // names before them. If one of those is missing, the re-export is broken and this import is not.
         let mut own_names = access.names().count();
         loop {
             let Some(name) = access.first() else { return Origin::Module(module) };

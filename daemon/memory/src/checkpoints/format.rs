@@ -116,6 +116,7 @@ pub fn summarise(summary: &mut SessionSummary, text: &str) {
                 agent,
                 session_title,
             }) => {
+                // `chain` counts how often a checkpoint's `done` repeats the previous checkpoint's `next`.
                 if let Some(announced) = &summary.next {
                     summary.chain.count(*announced == done);
                 }

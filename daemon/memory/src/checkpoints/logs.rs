@@ -29,14 +29,15 @@ type Folder = FxHashMap<OsString, Box<Log>>;
 #[derive(Default)]
 pub struct Logs {
     folders: Mutex<FxHashMap<PathBuf, Arc<Mutex<Folder>>>>,
-    /// The checkpoints that a hook has announced and that have not arrived yet, oldest first.
+    /// The `checkpoint` tool calls that a hook has given notice of and that have not arrived yet, oldest first.
     pub(super) announced: Mutex<VecDeque<(std::time::Instant, NewCheckpoint)>>,
 }
 
 #[derive(Default)]
 struct Log {
     stamp: Option<Stamp>,
-    /// The end of the last whole line. `ending` has the bytes just before it, and `settled` sums up the lines so far.
+    /// The byte offset of the end of the last whole line. `ending` has the bytes just before it, and `settled` sums up
+    /// the lines so far.
     offset: u64,
     ending: Vec<u8>,
     settled: SessionSummary,

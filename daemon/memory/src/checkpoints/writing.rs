@@ -16,14 +16,14 @@ use super::{Logs, lock};
 use crate::Result;
 
 const DEFAULT_INPUT_LIMIT: u64 = 200_000;
-/// Each threshold is the lesser of a share of the input limit and a number of tokens, because hosts compact long before
-/// a very large window is full.
+/// The input sizes at which an agent is told to start nothing large, and to hand over. Each is the lesser of a share of
+/// the input limit and a number of tokens, because hosts compact long before a very large window is full.
 const TAKE_CARE: (f64, u64) = (0.6, 220_000);
 const HAND_OVER: (f64, u64) = (0.75, 272_000);
 
 const MAX_LABEL_BYTES: usize = 1_000;
 const MAX_ANNOUNCED: usize = 256;
-/// How long an announcement stays valid. A user needs time to approve the call.
+/// How long a hook's notice of a coming `checkpoint` tool call is kept. The call may wait for the user's approval.
 const ANNOUNCEMENT_LIFE: Duration = Duration::from_secs(10 * 60);
 
 fn check(new: &NewCheckpoint) -> Result<()> {
@@ -48,6 +48,8 @@ fn log_of(session: &str) -> Result<String> {
 }
 
 impl Logs {
+    /// Remembers which session is about to call the `checkpoint` tool. The host's hook knows that, and the call itself
+    /// does not say it, so `add` matches the two by their `done` and `next` labels.
     pub fn announce(&self, coming: NewCheckpoint) -> Result<()> {
         check(&coming)?;
         let mut announced = lock(&self.announced);

@@ -1,4 +1,5 @@
-//! Orders documents by what they cite, how near that is in the import graph, and BM25.
+//! Ranks lessons and concepts for a search. A document scores for citing the queried files, for citing files near them
+//! in the import graph, and for containing the query's words (BM25).
 
 use nexus_api::memory::few;
 use nexus_graph::{FileId, Graph, paths};

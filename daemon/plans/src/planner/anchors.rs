@@ -1,4 +1,5 @@
-//! Follows citations to the working tree, and finds out whose commits changed what they cite.
+//! Follows the plan's references to code (its anchors) to the working tree, and finds out whose commits changed that
+//! code.
 
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -197,8 +198,8 @@ impl<'t> AnchorFollower<'t> {
         Some(comparison.source(&comparison.from, &path)?.follow(&target, &*comparison))
     }
 
-    /// Returns the worst that others did to an anchor, if that is milder than its outcome. The plan's tasks did the
-    /// rest.
+    /// Returns the worst change that commits from outside the plan made to an anchor, if that is milder than its
+    /// overall outcome. The plan's own tasks caused the rest.
     pub fn by_others(
         &self,
         followed: &FollowedAnchor,

@@ -13,7 +13,7 @@ use super::view::PlanView;
 use crate::Result;
 use crate::citation::Citation;
 
-/// With this many commits by others since the plan, the drift is at least LOW and MEDIUM.
+/// The numbers of commits by others since the plan at which the drift becomes at least LOW, and at least MEDIUM.
 const COMMITS_FOR_DRIFT: [usize; 2] = [10, 51];
 
 impl PlanView {
@@ -167,7 +167,7 @@ fn measure(view: &PlanView, follower: &AnchorFollower) -> Result<DriftReport> {
     let far =
         [DriftLevel::Low, DriftLevel::Medium].into_iter().zip(COMMITS_FOR_DRIFT).rfind(|(_, least)| others >= *least);
     let far = far.map(|(level, _)| (level, format!("others have made {} since the plan", counted(others, "commit"))));
-    // Anchors with pins of their own do not depend on the plan's commit.
+    // An anchor that names its own commit (a pin) does not depend on the plan's commit.
     let is_needed = view.citations().any(|(task, citation)| citation.pin.is_none() && task.is_none_or(is_open))
         || anchors.is_empty();
     let general: Vec<_> = work.warning.iter().filter(|_| is_needed).cloned().chain(far).collect();

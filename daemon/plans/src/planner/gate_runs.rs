@@ -100,7 +100,7 @@ impl Planner<'_> {
         Ok(view.head.filter(|_| is_untouched))
     }
 
-    /// Whether this is a task's own work tree, in which the setup command has yet to succeed.
+    /// Whether this is a task's own work tree, in which the `setup` command from the settings has yet to succeed.
     fn awaits_setup(&self, view: &PlanView) -> bool {
         let entry =
             view.task_here().filter(|_| view.home != **self.repo.root()).and_then(|task| view.records.entry(task));

@@ -18,7 +18,7 @@ use crate::next::quoted;
 use crate::plan::{Task, baseline_gate};
 use crate::records::{Files, read_ledger, read_task_files};
 
-/// What gates are about: the plan if there is one, and the task unless the baseline is meant.
+/// The plan and the task whose gates are meant. The task is `None` for the baseline.
 type Subject = (Option<std::sync::Arc<PlanView>>, Option<usize>);
 
 impl Planner<'_> {
@@ -180,7 +180,7 @@ impl Planner<'_> {
 
     pub fn gates_status(&mut self, query: &GatesQuery) -> Result<GatesReport> {
         let (view, task) = self.subject(query)?;
-        // Only the task's evidence shows whether a sign-off still holds.
+        // Only the task's current diff shows whether a reviewer's sign-off is still valid.
         let unmerged =
             view.as_deref().zip(task).filter(|(view, at)| view.task_states[*at].status != TaskStatus::Merged);
         match unmerged.and_then(|(view, at)| self.evidence(view, at).ok()) {

@@ -102,8 +102,8 @@ impl PlanView {
         })
     }
 
-    /// Returns the commit that removed the last of a finding's evidence, or else what others have changed of the
-    /// evidence.
+    /// Returns the commit that removed the last of the code that a finding cites, or else what others have changed in
+    /// that code.
     pub fn outcome_of_finding(&self, follower: &AnchorFollower, finding: &Triage) -> Result<Result<Oid, Vec<String>>> {
         let work = self.own_work(follower.git)?;
         let (mut removals, mut changes) = (Vec::new(), Vec::new());

@@ -72,7 +72,7 @@ impl State {
 struct Derived {
     generation: u64,
     drift: Option<Arc<DriftReport>>,
-    /// The evidence of each task, with the files of the task's work tree if that is not this one.
+    /// What was found about each task's change, with the files of the task's work tree if that is not this one.
     evidence: FxHashMap<usize, (Option<Snapshot>, Arc<Evidence>)>,
     uncommitted: Option<Vec<String>>,
     docs: Option<Arc<DocsStatus>>,

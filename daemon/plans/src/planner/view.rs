@@ -37,9 +37,10 @@ pub struct PlanView {
 #[derive(Default)]
 pub struct Base {
     pub name: String,
-    /// The local and the remote branch, each with its name and tip. The one to start from comes first.
+    /// The name and tip of the local base branch and of its copy on `origin`, listed once if the tips are the same. New
+    /// task branches start from the first, which is the local one unless it is only behind the remote.
     pub versions: Vec<(String, Oid)>,
-    /// The plan as each of those versions has it.
+    /// The plan as it is committed at each of those tips that has it.
     plans: Vec<Plan>,
 }
 
