@@ -1,4 +1,4 @@
-//! The blast radius of a target or of a change.
+//! The blast radius of a target or of a change: the code that it can affect.
 
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
@@ -6,7 +6,7 @@ use utoipa::{IntoParams, ToSchema};
 use crate::memory::Lesson;
 use crate::{AffectedTest, Defect};
 
-/// Which two versions make the change. By default: from the merge base to the working tree.
+/// The two versions to compare. By default, the merge base and the working tree.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 pub struct DiffQuery {
@@ -23,13 +23,14 @@ pub struct DiffQuery {
 #[derive(Clone, Debug, Default, Serialize, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 pub struct TargetQuery {
-    /// `PATH`, `DIR/`, `PATH:LINE`, `PATH#symbol` or `PATH#Type.member`; may be repeated. With none, the change.
+    /// `PATH`, `DIR/`, `PATH:LINE`, `PATH#symbol` or `PATH#Type.member`; may be repeated. By default, the current
+    /// change.
     #[serde(default)]
     #[param(required = false)]
     pub target: Vec<String>,
-    /// More targets: comma-separated, from the root.
+    /// More targets, separated by commas and relative to the repository's root.
     pub files: Option<String>,
-    /// How many uses away to look; 2 unless set.
+    /// How many levels of users to follow, where 1 is direct users only; 2 unless given.
     pub depth: Option<u32>,
     /// Count every importer of a file, whatever it uses.
     #[serde(default)]
@@ -49,7 +50,7 @@ pub struct TaskQuery {
 pub enum Level {
     Low,
     Medium,
-    /// Something may be broken, or could hide a user, and Nexus cannot tell.
+    /// Nexus cannot tell the risk, because something that it could not analyse may be broken or may use the change.
     Unknown,
     High,
 }
@@ -75,7 +76,7 @@ impl Level {
 pub struct BlastReport {
     pub root: String,
     pub level: Level,
-    /// 3, 2 and 1 for each file outside tests at depth 1, 2 and deeper.
+    /// The weighted number of affected files outside tests: each adds 3 at depth 1, 2 at depth 2, and 1 if deeper.
     pub score: u32,
     pub reasons: Vec<String>,
     /// False if there are uncertainties.
@@ -87,27 +88,27 @@ pub struct BlastReport {
     /// What the change is measured from; absent for named targets.
     pub base: Option<Base>,
     pub depth: u32,
-    /// Whether there may be more users beyond that depth.
+    /// Whether there may be more users beyond `depth`.
     #[serde(default)]
     pub cut_off: bool,
-    /// Those with broken uses first, and then those with uses that were not updated.
+    /// The changed symbols and files: first those with broken uses, then those with uses that were not updated.
     pub changes: Vec<Change>,
-    /// Most important first: code that the change has not touched, other code, types, tests.
+    /// The affected files, most important first: code that the change has not touched, other code, types, tests.
     pub impacts: Vec<Impact>,
-    /// Lines that may use a member: they have its name, on a receiver whose type is not known. They count for no level.
+    /// Lines that may use a changed member: they name it on a receiver of unknown type. They do not affect `level`.
     #[serde(default)]
     pub possible: Vec<PossibleUse>,
-    /// From a dependency to its dependent, for each step of the impacts' chains.
+    /// An edge from a dependency to its dependent for each step in the impacts' `via` chains.
     pub edges: Vec<BlastEdge>,
-    /// Files that pass a changed name on without using it.
+    /// Files that re-export a changed name without using it.
     pub barrels: Vec<String>,
     /// The imports, uses of members and calls that the change broke.
     pub problems: Vec<Defect>,
     /// The affected tests, likeliest to fail first.
     pub tests: Vec<AffectedTest>,
-    /// Files that nearly always change with these, and have not.
+    /// Files that the git history shows nearly always changing with `files`, and that are unchanged.
     pub co_changes: Vec<CoChange>,
-    /// Files that mention a target whose imports are not analysed.
+    /// Files that mention a target in their text, for a target in a language whose imports are not analysed.
     pub leads: Vec<String>,
     /// The lessons most relevant to these files: three, unless a limit is given.
     pub lessons: Vec<Lesson>,
@@ -119,7 +120,7 @@ pub struct BlastReport {
 
 #[derive(Clone, Serialize, Deserialize, ToSchema)]
 pub struct Base {
-    /// Such as `main` or `HEAD`.
+    /// The revision's name, such as `main` or `HEAD`.
     pub name: String,
     pub commit: Option<String>,
 }
@@ -127,38 +128,39 @@ pub struct Base {
 #[derive(Serialize, Deserialize, ToSchema)]
 pub struct Change {
     pub file: String,
-    /// Absent for the file as a whole.
+    /// The changed declaration. Absent if the change is to the file as a whole.
     pub symbol: Option<String>,
     pub kind: ChangeKind,
     pub line: Option<u32>,
     pub exported: bool,
     /// The signature only gained optional parts.
     pub compatible: bool,
-    /// The head of the declaration on each side that has it, on one line. Both are absent if only the body changed.
+    /// The declaration's signature before the change, on one line, as `after` is the one after it. Both are absent if
+    /// only the body changed.
     pub before: Option<String>,
     pub after: Option<String>,
-    /// For what was removed: the symbol that was added with the same head under another name.
+    /// For a removed symbol, its likely new name: that of an added symbol with the same signature.
     pub renamed_to: Option<String>,
-    /// Absent unless code that worked may have to follow it.
+    /// The state of the symbol's uses. Absent unless the change may require its users to be updated.
     pub uses: Option<Uses>,
     /// The file's earlier path, on the change that records its move.
     pub renamed_from: Option<String>,
-    /// Files that use it directly, tests included.
+    /// The number of files that use the changed code directly, tests included.
     pub users: usize,
-    /// It is code, and no test reaches it.
+    /// The change is to code that no test reaches.
     pub untested: bool,
 }
 
-/// How the uses of a change stand.
+/// The uses of a changed symbol, counted by whether they were updated with it.
 #[derive(Serialize, Deserialize, ToSchema)]
 pub struct Uses {
-    /// These are among the report's `problems`.
+    /// The number of broken uses. They are listed in the report's `problems`.
     pub broken: usize,
-    /// In a function, member or declaration that was edited too.
+    /// The number of uses in a function, member or declaration that was edited too.
     pub updated: usize,
-    /// The rest. Nexus cannot tell whether they still fit.
+    /// The number of other uses. Nexus cannot tell whether they still work.
     pub not_updated: usize,
-    /// Where those are.
+    /// The locations of the uses that were not updated.
     pub to_check: Vec<PossibleUse>,
 }
 
@@ -169,7 +171,7 @@ pub enum ChangeKind {
     Removed,
     Signature,
     Body,
-    /// Top-level code, or a file that is not parsed.
+    /// A change to top-level code, or to a file that is not parsed.
     Module,
 }
 
@@ -177,26 +179,26 @@ pub enum ChangeKind {
 pub struct Impact {
     pub file: String,
     pub depth: u32,
-    /// From the changed file to this one, both included, through any barrels. At most 50 files.
+    /// The chain of files from the changed one to this one, both included, with any that only re-export. At most 50.
     pub via: Vec<String>,
     /// How many files of a longer chain are left out of `via` after its first. `edges` has them all.
     #[serde(default, skip_serializing_if = "is_zero")]
     pub via_omitted: usize,
     pub direct: bool,
-    /// A test, or a helper or fixture of tests.
+    /// The file is a test, or a helper or fixture of tests.
     pub test: bool,
-    /// It is kept with tests, but is no test itself.
+    /// The file is a helper or fixture of tests, and not a test itself.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub support: bool,
-    /// Only the compiler can notice.
+    /// The file depends on the change only through types, so it is not affected at run time.
     pub type_only: bool,
     /// The change edits this file too.
     pub touched: bool,
-    /// Where it uses what changed.
+    /// The line on which the file uses what changed.
     pub line: Option<u32>,
-    /// The name that it uses, unless it takes a whole module.
+    /// The name that the file uses. Absent if it uses a whole module.
     pub symbol: Option<String>,
-    /// Each place where it uses a member. Empty if it is affected through its imports alone.
+    /// Each place where the file uses a member. Empty if it is affected through its imports alone.
     #[serde(default)]
     pub uses: Vec<MemberUse>,
 }
@@ -204,7 +206,7 @@ pub struct Impact {
 #[derive(Serialize, Deserialize, ToSchema)]
 pub struct MemberUse {
     pub line: u32,
-    /// Of the member's name, counted from 1; always 1 for `implements`.
+    /// The column of the member's name, counted from 1; always 1 for `implements`.
     pub column: u32,
     pub kind: UseKind,
 }
@@ -212,11 +214,11 @@ pub struct MemberUse {
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum UseKind {
-    /// The name means this very member.
+    /// The use refers to this member directly.
     Bound,
-    /// It means a member of an interface or base type, which this one implements.
+    /// The use refers to a member of an interface or base type, which this member implements.
     Dispatched,
-    /// It declares a member that overrides or implements this one.
+    /// The line declares a member that overrides or implements this one.
     Implements,
 }
 
@@ -224,7 +226,7 @@ pub enum UseKind {
 pub struct PossibleUse {
     pub file: String,
     pub line: u32,
-    /// What a change may have broken there.
+    /// What the change may have broken on this line.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub message: Option<String>,
 }
@@ -243,14 +245,14 @@ pub struct BlastEdge {
 #[derive(Serialize, Deserialize, ToSchema)]
 pub struct CoChange {
     pub file: String,
-    /// The changed file that it goes with.
+    /// The changed file that `file` usually changes with.
     pub with: String,
-    /// Commits that changed both, of the `commits` that changed `with`.
+    /// The number of commits that changed both files, out of the `commits` that changed `with`.
     pub together: usize,
     pub commits: usize,
 }
 
-/// Something that Nexus could not see.
+/// Something that Nexus could not analyse, and that may make the answer incomplete.
 #[derive(Clone, Serialize, Deserialize, ToSchema)]
 pub struct Uncertainty {
     /// `git`, `not-analysed`, `broken-file`, `broken-config`, `globals`, `auto-import`, `entry`,
@@ -258,7 +260,7 @@ pub struct Uncertainty {
     pub kind: String,
     pub file: Option<String>,
     pub message: String,
-    /// It could hide a user of this very change, and so makes a level below HIGH into UNKNOWN.
+    /// The uncertainty could hide a user of this change, so a level below HIGH becomes UNKNOWN.
     pub decisive: bool,
 }
 
@@ -266,15 +268,15 @@ pub struct Uncertainty {
 pub struct Totals {
     pub files: usize,
     pub changes: usize,
-    /// Changes that code may have to follow.
+    /// The number of changes that may require their users to be updated.
     #[serde(default)]
     pub obliging: usize,
     pub untested: usize,
     pub impacts: usize,
-    /// Impacts that are neither tests nor type-only.
+    /// The number of impacts that are neither tests nor type-only.
     pub users: usize,
     pub type_only: usize,
-    /// Impacts that are kept with tests, but are no tests themselves.
+    /// The number of impacts that are helpers or fixtures of tests.
     #[serde(default)]
     pub support: usize,
     #[serde(default)]

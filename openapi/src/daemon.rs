@@ -14,19 +14,19 @@ pub struct DaemonInfo {
     pub url: String,
     pub token: String,
     pub version: String,
-    /// A service manager runs it.
+    /// Whether systemd or launchd runs the daemon.
     #[serde(default)]
     pub service: bool,
 }
 
-/// A sign of life.
+/// The daemon's answer to `/health`.
 #[derive(Serialize, Deserialize, ToSchema)]
 pub struct Health {
     pub version: String,
     pub pid: u32,
 }
 
-/// One line to `nexusd --pipes`.
+/// A request to `nexusd --pipes`, sent as one line of JSON.
 #[derive(Serialize, Deserialize)]
 pub struct PipeRequest {
     pub method: String,
@@ -34,14 +34,14 @@ pub struct PipeRequest {
     pub body: Option<String>,
 }
 
-/// One line from `nexusd --pipes`.
+/// One line of JSON that `nexusd --pipes` writes.
 #[derive(Serialize, Deserialize)]
 pub enum PipeFrame {
     Progress(Progress),
     Reply(Reply),
 }
 
-/// A response, whichever way it came.
+/// A response, received over HTTP or a pipe.
 #[derive(Serialize, Deserialize)]
 pub struct Reply {
     pub status: u16,

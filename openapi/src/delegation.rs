@@ -15,11 +15,11 @@ pub struct Assignment {
     pub files: Vec<String>,
 }
 
-/// An assignment with all that the executor should know.
+/// An assignment, expanded into the prompt and scope that OpenCode is given.
 #[derive(Serialize, Deserialize, ToSchema)]
 pub struct Brief {
     pub root: String,
-    /// Safe to store and show: it holds no credential.
+    /// A title for the job. It contains no credential, so it is safe to store and show.
     pub title: String,
     pub task: Option<String>,
     pub prompt: String,
@@ -28,7 +28,7 @@ pub struct Brief {
 
 #[derive(Clone, Default, Serialize, Deserialize, ToSchema)]
 pub struct Scope {
-    /// Empty if anything may be changed.
+    /// The paths, folders or globs that may be changed. Empty if anything may be changed.
     pub within: Vec<String>,
     pub forbidden: Vec<String>,
 }
@@ -36,7 +36,7 @@ pub struct Scope {
 #[derive(Serialize, Deserialize, ToSchema)]
 pub struct ScopeCheck {
     pub scope: Scope,
-    /// From the root.
+    /// The changed files, relative to the repository's root.
     pub changed: Vec<String>,
 }
 
@@ -53,7 +53,7 @@ pub enum JobState {
     Failed,
     Cancelled,
     Timeout,
-    /// Its runner ended without a word, as in a power cut.
+    /// The process that ran the job ended without recording a result, as in a power cut.
     Lost,
 }
 
@@ -73,11 +73,11 @@ impl JobState {
 #[derive(Clone, Serialize, Deserialize, ToSchema)]
 pub struct Job {
     pub id: String,
-    /// The work tree that it was started from.
+    /// The work tree that the job was started from.
     pub root: String,
-    /// The work tree that it edits: `root`, or a worktree of its own.
+    /// The work tree that the job edits: `root`, or a worktree of its own.
     pub dir: String,
-    /// The branch of its own worktree.
+    /// The branch of the job's own worktree, if it has one.
     pub branch: Option<String>,
     pub title: String,
     pub task: Option<String>,
@@ -85,13 +85,13 @@ pub struct Job {
     pub model: String,
     pub agent: String,
     pub state: JobState,
-    /// OpenCode's.
+    /// The id of the OpenCode session.
     pub session_id: Option<String>,
-    /// How often a review has sent it back.
+    /// How many times the job has been continued with review feedback.
     pub revisions: u32,
     pub started_at: String,
     pub ended_at: Option<String>,
-    /// The tool that it used last, or why it failed.
+    /// The tool that the job used last, or why the job failed.
     pub activity: Option<String>,
     pub tokens_used: u64,
     pub cost: f64,

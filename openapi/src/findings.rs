@@ -20,16 +20,17 @@ pub struct TestsReport {
 #[derive(Serialize, Deserialize, ToSchema)]
 pub struct AffectedTest {
     pub file: String,
-    /// The uses between the change and the test, if names connect them; 0 if the test changed.
+    /// The number of symbol uses in the chain from the change to the test, or 0 if the test itself changed. Absent if
+    /// only imports connect them.
     pub depth: Option<u32>,
-    /// The imports between a changed file and the test.
+    /// The number of imports in the chain from a changed file to the test.
     pub distance: u32,
 }
 
 #[derive(Default, Serialize, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 pub struct CheckQuery {
-    /// Every broken import, in place of what the change broke.
+    /// Report every broken import in the repository, instead of what the change broke.
     #[serde(default)]
     #[param(required = false)]
     pub all: bool,
@@ -37,17 +38,18 @@ pub struct CheckQuery {
 
 #[derive(Serialize, Deserialize, ToSchema)]
 pub struct Findings {
-    /// What is certain.
+    /// The problems that are certain.
     pub problems: Vec<Defect>,
     pub total: usize,
-    /// Lines that may be broken, such as possible uses of a member that is gone. They are no finding, and leave the exit code 0.
+    /// Lines that may be broken, such as possible uses of a removed member. They do not count as problems, and do not
+    /// change the exit code.
     #[serde(default)]
     pub possible: Vec<PossibleUse>,
     #[serde(default)]
     pub possible_total: usize,
-    /// What was looked at.
+    /// A description of what was checked.
     pub summary: String,
-    /// What could not be looked at.
+    /// What could not be checked.
     pub uncertainties: Vec<Uncertainty>,
 }
 

@@ -97,9 +97,9 @@ pub struct Neighbour {
 #[derive(Serialize, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 pub struct WhyQuery {
-    /// The file that depends.
+    /// The importing file.
     pub from: String,
-    /// The file that is depended on.
+    /// The imported file.
     pub to: String,
 }
 
@@ -109,14 +109,14 @@ pub struct Why {
     pub to: String,
     /// A shortest chain of imports; empty if there is none.
     pub chain: Vec<ChainStep>,
-    /// There is no chain from `from` to `to`, and this one runs the other way.
+    /// There is no chain from `from` to `to`, so `chain` runs from `to` to `from`.
     pub reversed: bool,
 }
 
 #[derive(Serialize, Deserialize, ToSchema)]
 pub struct ChainStep {
     pub file: String,
-    /// Where it imports the next file.
+    /// The line on which this file imports the next one.
     pub line: Option<u32>,
 }
 
@@ -137,7 +137,7 @@ pub struct Hub {
 #[derive(Serialize, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 pub struct CyclesQuery {
-    /// Count imports that the compiler erases, too.
+    /// Count type-only imports too.
     #[serde(default)]
     #[param(required = false)]
     pub types: bool,
@@ -150,7 +150,7 @@ pub struct Cycles {
     pub total: usize,
 }
 
-/// Files that all reach one another.
+/// A group of files that all import one another, directly or indirectly.
 #[derive(Serialize, Deserialize, ToSchema)]
 pub struct Cycle {
     pub size: usize,
@@ -176,7 +176,7 @@ pub struct Declarations {
 #[derive(Serialize, Deserialize, ToSchema)]
 pub struct Declaration {
     pub file: String,
-    /// That of a member is `Type.member`.
+    /// The declared name. A member is named `Type.member`.
     pub name: String,
     /// `function`, `class`, `variable`, `interface`, `type`, `enum` or `namespace`; for a member, `method`, `field`,
     /// `constructor` or `variant`.
@@ -185,10 +185,10 @@ pub struct Declaration {
     pub end_line: u32,
     pub signature: String,
     pub exported: bool,
-    /// Other files that use it directly, tests included.
+    /// The number of other files that use the declaration directly, tests included.
     pub users: usize,
     pub members: Vec<String>,
-    /// The type that it is a member of.
+    /// For a member, the type that it belongs to.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub owner: Option<String>,
 }

@@ -36,7 +36,7 @@ use utoipa::{IntoParams, ToSchema};
 
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");
 
-/// The most that a request, or what a host sends to the client at once, may hold.
+/// The size limit of a request to the daemon, and of one message from a host to the client.
 pub const MAX_REQUEST_BYTES: u64 = 16 << 20;
 
 /// The response header with the level of a report, so that a caller need not parse its text.
@@ -77,7 +77,7 @@ impl Question {
         self.format.unwrap_or_default()
     }
 
-    /// How many entries of a list to send, where `brief` is enough for text.
+    /// Returns how many entries of a list to send. `brief` is the number for text when no limit was given.
     pub fn cap(&self, brief: usize) -> usize {
         match (self.limit, self.format()) {
             (Some(0), _) | (None, Format::Json | Format::Mermaid | Format::Dot) => usize::MAX,

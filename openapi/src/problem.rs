@@ -18,7 +18,7 @@ pub struct Problem {
     /// The next step.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub hint: Option<String>,
-    /// Which hint that is, if it names an option that a client may spell differently.
+    /// The kind of `hint`, if it names an option that the command line and MCP spell differently.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub hint_kind: Option<Hint>,
 }
@@ -35,17 +35,17 @@ impl Problem {
         }
     }
 
-    /// The request cannot be answered as it was put.
+    /// Makes the error for an invalid request.
     pub fn bad_input(code: &str, detail: impl ToString) -> Self {
         Self::new(400, code, detail)
     }
 
-    /// The request names something that is not there.
+    /// Makes the error for a request that names something that does not exist.
     pub fn not_found(code: &str, detail: impl ToString) -> Self {
         Self::new(404, code, detail)
     }
 
-    /// The request was sound, and Nexus could not do the work.
+    /// Makes the error for a valid request that Nexus failed to carry out.
     pub fn failure(code: &str, detail: impl ToString) -> Self {
         Self::new(500, code, detail)
     }

@@ -21,16 +21,16 @@ pub struct Repos {
 pub struct Repo {
     pub root: String,
     pub state: RepoState,
-    /// Present while many files are being read.
+    /// How far indexing has come. Present only while many files are being read.
     pub progress: Option<Progress>,
 }
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum RepoState {
-    /// In memory, and answering at once.
+    /// The index is in memory.
     Loaded,
-    /// Loaded again by the next question.
+    /// The index is not in memory, and the next request loads it.
     Idle,
     /// Not indexed, and questions about it are refused.
     Off,
@@ -46,7 +46,7 @@ pub struct Progress {
     pub total: usize,
 }
 
-/// The files that a request wrote, from the root.
+/// The files that a request wrote, relative to the repository's root.
 #[derive(Serialize, Deserialize, ToSchema)]
 pub struct Written {
     pub files: Vec<String>,

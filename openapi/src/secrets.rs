@@ -13,7 +13,7 @@ use crate::Problem;
 
 const LEFT_OUT: &str = "(a line with a credential is left out)";
 
-/// Formats that are credentials wherever they stand.
+/// Patterns that are credentials wherever they appear, each with its name for messages.
 const FORMATS: [(&str, &str); 10] = [
     ("a private key", r"-----BEGIN [A-Z ]*PRIVATE KEY(?s:.*?-----END [A-Z ]*PRIVATE KEY|.*)"),
     ("an AWS access key", r"\b(AKIA|ASIA)[A-Z0-9]{16}\b"),
@@ -27,7 +27,7 @@ const FORMATS: [(&str, &str); 10] = [
     ("a JSON web token", r"\beyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]{8}"),
 ];
 
-/// Places where a value is a credential unless it is a placeholder or code.
+/// Patterns such as `password = VALUE`, in which the value is a credential unless it is a placeholder or code.
 const PLACES: [(&str, &str); 4] = [
     ("a password in a URL", r"://[^\s/:@]*:(?<value>[^\s/@]{3,})@"),
     ("an authorization header", r"(?i)\b(bearer|basic)\s+(?<generated>[\w.+/=~-]{16,})"),
@@ -35,7 +35,7 @@ const PLACES: [(&str, &str); 4] = [
         "a password or key",
         r#"(?i)(pass(w(or)?d|phrase)|_(pass|pw)|(?-i:[a-z]Pass)|pwd|secret|token|(api|access|private|secret)[_ -]?key)["'`]?(\s*[:=]\s*|\s+is\s+)["'`]?(?<generated>[^\s"'`,;]{7,})"#,
     ),
-    // Alone it is a common word, as in "the tests pass: 120/120".
+    // `pass` has a stricter pattern because it is a common word, as in "the tests pass: 120/120".
     ("a password", r#"(?i)\bpass(=["']?|["']?\s*[:=]\s*["'])(?<generated>[^\s"'`,;]{7,})"#),
 ];
 
@@ -115,7 +115,7 @@ fn is_placeholder(value: &str) -> bool {
         || ["xxx", "your", "redacted", "..."].iter().any(|word| lower.contains(word))
 }
 
-/// Whether a value is neither a word, a path nor an expression, and so was made up to be secret.
+/// Whether a value looks like a generated secret: it mixes letters and digits, and is not a phrase, a path or code.
 fn is_made_up(value: &str) -> bool {
     let value = value.trim_end_matches(['.', ')']);
     let is_name = |part: &str| part.starts_with(char::is_alphabetic) && part.matches(char::is_numeric).count() <= 3;

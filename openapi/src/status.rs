@@ -8,14 +8,14 @@ use crate::{Base, Level};
 #[derive(Serialize, Deserialize, ToSchema)]
 pub struct Status {
     pub root: String,
-    /// Absent without git, or on a detached HEAD.
+    /// The current branch. Absent without git, or on a detached HEAD.
     pub branch: Option<String>,
     pub commit: Option<String>,
     pub index: IndexHealth,
-    /// Absent if git cannot tell; `no_change_reason` then says why.
+    /// A summary of the current change. Absent if git cannot give one; `no_change_reason` then says why.
     pub change: Option<ChangeSummary>,
     pub no_change_reason: Option<String>,
-    /// Absent without a plan.
+    /// The progress of the current plan, if there is one.
     pub plan: Option<crate::workflow::Briefing>,
     /// Why a plan could not be read.
     pub no_plan_reason: Option<String>,
@@ -24,13 +24,13 @@ pub struct Status {
 #[derive(Serialize, Deserialize, ToSchema)]
 pub struct IndexHealth {
     pub files: usize,
-    /// Files whose imports are read.
+    /// The number of files whose imports are analysed.
     pub sources: usize,
     pub edges: usize,
     pub unresolved_imports: usize,
-    /// Why file stats are compared before each answer; absent while file events are trusted.
+    /// Why Nexus checks every file before each answer instead of relying on file events. Absent if it relies on them.
     pub polling: Option<String>,
-    /// Whether that reason is a limit of the system on file watches, which the user can raise.
+    /// Whether the reason for `polling` is the system's limit on file watches, which the user can raise.
     #[serde(default)]
     pub watch_limit_reached: bool,
     /// Files and folders that were not read in full.
@@ -51,6 +51,6 @@ pub struct ChangeSummary {
     pub reasons: Vec<String>,
     pub files: usize,
     pub tests: usize,
-    /// Uses of members and calls that are broken count too.
+    /// The number of imports, uses of members and calls that the change broke.
     pub broken_imports: usize,
 }

@@ -5,7 +5,7 @@ pub trait Word: Copy + Send + Sync + 'static {
 
     fn as_str(self) -> &'static str;
 
-    /// Neither case nor the choice of `-`, `_` or a space matters.
+    /// Parses a value, ignoring letter case, `-`, `_` and spaces.
     fn parse(text: &str) -> Option<Self> {
         let letters = |text: &str| text.replace(['-', '_', ' '], "").to_lowercase();
         let wanted = letters(text);
@@ -13,7 +13,7 @@ pub trait Word: Copy + Send + Sync + 'static {
     }
 }
 
-/// An enum whose variants have one spelling, in JSON and in text.
+/// Defines an enum whose variants each have one spelling, used in both JSON and text.
 macro_rules! words {
     ($(#[$doc:meta])* $name:ident { $($(#[$variant_doc:meta])* $variant:ident = $word:tt),+ $(,)? }) => {
         $(#[$doc])*

@@ -1,15 +1,15 @@
-//! What an agent host tells Nexus, in no host's own terms, and what Nexus says back.
+//! The events that agent hosts send through hooks, in one form for all hosts, and Nexus's replies.
 
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
-/// The response header of `/health` that answers a challenge.
+/// The response header of `/health` with which the daemon proves that it knows the token.
 pub const PROOF_HEADER: &str = "nexus-proof";
 
 #[derive(Serialize, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 pub struct HealthQuery {
-    /// Any text. The `nexus-proof` header then has its HMAC-SHA256 under the token, in hex.
+    /// Any text. The `nexus-proof` header of the response then has its HMAC-SHA256, keyed with the token, in hex.
     pub challenge: Option<String>,
 }
 
@@ -31,23 +31,25 @@ pub struct HookEvent {
     pub moment: Moment,
     /// The agent's folder, as an absolute path.
     pub directory: String,
-    /// Tells conversations apart, and names the session of their checkpoints. A subagent has its own.
+    /// The conversation's id, which is also the session id of its checkpoints. A subagent has its own.
     pub session: String,
-    /// The files that the tool wrote, absolute or from `directory`. Without any, all that changed.
+    /// The files that the tool wrote, absolute or relative to `directory`. If empty, all files that changed are used.
     #[serde(default)]
     pub files: Vec<String>,
-    /// Which installation the hook belongs to. If two report one moment, the second gets no text.
+    /// The installation that the hook belongs to, such as a project's. If two report the same event, the second gets no
+    /// text.
     #[serde(default)]
     pub source: String,
-    /// The host cannot show text now, so it is kept for the session's next event.
+    /// The host cannot show text now, so the reply is kept for the session's next event.
     #[serde(default)]
     pub hold: bool,
-    /// For a host that must add the text to every request: one summary always gets the same text.
+    /// An id of the summary that a compaction left. Events with the same id get the same text, for a host that must add
+    /// it to every request.
     pub summary: Option<String>,
 }
 
 #[derive(Default, Serialize, Deserialize, ToSchema)]
 pub struct Advice {
-    /// For the model to read. Empty if there is nothing to say.
+    /// The text to show to the model. Empty if there is nothing to say.
     pub text: String,
 }

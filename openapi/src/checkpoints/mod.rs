@@ -1,38 +1,39 @@
-//! The progress log of long work.
+//! Checkpoints: the log in which an agent records each finished step of long work, and the next one.
 
 mod render;
 
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
-/// Where a work tree keeps its logs.
+/// The folder in which a work tree keeps its checkpoint logs.
 pub const LOG_FOLDER: &str = ".agent-checkpoints";
 
-/// Who checks in, as far as the host says.
+/// The session that logs a checkpoint, as far as the agent host reports it.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
 #[serde(default)]
 pub struct Caller {
-    /// A subagent's is `PARENT--AGENT`.
+    /// The session's id. A subagent's id is `PARENT--AGENT`.
     pub session: Option<String>,
     pub agent: Option<String>,
     pub title: Option<String>,
-    /// The input of the previous completed step, cache included.
+    /// The number of input tokens of the previous completed step, cached ones included.
     pub input_tokens: Option<u64>,
-    /// The most input that the model takes.
+    /// The most input tokens that the model accepts.
     pub input_limit: Option<u64>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
 pub struct NewCheckpoint {
-    /// Three words: the previous checkpoint's `next`.
+    /// The finished step, in three words. It should repeat the previous checkpoint's `next`.
     pub done: String,
-    /// Three words: the step that comes now.
+    /// The next step, in three words.
     pub next: String,
     #[serde(default)]
     pub step_failed: bool,
     #[serde(default)]
     pub close_session: bool,
-    /// What a hook has announced for these labels takes precedence.
+    /// The session that is logging. If a hook has reported the caller for the same `done` and `next`, that is used
+    /// instead.
     #[serde(default)]
     pub caller: Caller,
 }
@@ -40,20 +41,20 @@ pub struct NewCheckpoint {
 #[derive(Serialize, Deserialize, ToSchema)]
 pub struct Saved {
     pub session: String,
-    /// The log, from the root.
+    /// The path of the session's log, relative to the repository's root.
     pub file: String,
     pub input_tokens: Option<u64>,
     pub input_limit: u64,
-    /// From here on, weigh the remaining work before starting anything large.
+    /// The number of input tokens at which the agent should check that it has room before starting anything large.
     pub take_care_at: u64,
-    /// From here on, only wrap up and hand over.
+    /// The number of input tokens at which the agent should start nothing new, and hand over to a new session.
     pub hand_over_at: u64,
 }
 
 #[derive(Default, Serialize, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 pub struct SessionsQuery {
-    /// Those of every registered repository; `repo` is then not used.
+    /// List the sessions of every registered repository. `repo` is then ignored.
     #[serde(default)]
     #[param(required = false)]
     pub all_repos: bool,
@@ -76,7 +77,7 @@ pub struct Sessions {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "UPPERCASE")]
 pub enum SessionState {
-    /// It has checked in and not closed, which does not show that it still runs.
+    /// The session has logged a checkpoint and has not been closed. It may no longer be running.
     Open,
     Closed,
     #[default]
@@ -100,7 +101,7 @@ impl SessionState {
 pub struct SessionSummary {
     pub id: String,
     pub root: String,
-    /// The log, from the root.
+    /// The path of the session's log, relative to the repository's root.
     pub file: String,
     pub state: SessionState,
     pub agent: Option<String>,
@@ -109,18 +110,18 @@ pub struct SessionSummary {
     pub last_status_at: Option<String>,
     pub last_checkpoint_at: Option<String>,
     pub checkpoints: u32,
-    /// Checkpoints whose `done` is exactly the `next` before it.
+    /// The share of checkpoints whose `done` is exactly the previous checkpoint's `next`.
     pub chain: Ratio,
-    /// Steps that did not fail.
+    /// The share of steps that did not fail.
     pub work: Ratio,
-    /// Labels of three words.
+    /// The share of `done` and `next` labels that have exactly three words.
     pub three_word: Ratio,
-    /// From 0 to 1.
+    /// The share of the model's input limit that was in use at the last checkpoint, from 0 to 1.
     pub input_used: Option<f64>,
     pub done: Option<String>,
     pub next: Option<String>,
     pub step_failed: bool,
-    /// Torn or foreign lines.
+    /// The number of lines in the log that are incomplete or are not valid records.
     pub skipped_lines: u32,
     pub error: Option<String>,
 }
@@ -137,7 +138,7 @@ impl Ratio {
         self.of += 1;
     }
 
-    /// Rounded to `decimals` places, with no trailing zeros and no sign; `None` of nothing.
+    /// Returns the percentage, rounded to `decimals` places, or `None` if nothing was counted.
     pub fn percent(self, decimals: i32) -> Option<f64> {
         let scale = 10f64.powi(decimals);
         (self.of > 0).then(|| (100.0 * scale * f64::from(self.hits) / f64::from(self.of)).round() / scale)
@@ -150,7 +151,8 @@ impl SessionSummary {
     }
 }
 
-/// Hosts give a subagent its parent's session id.
+/// Returns the id under which a session or its subagent logs. Hosts give a subagent its parent's id, so the subagent's
+/// own is appended.
 pub fn session_of(session: &str, subagent: Option<&str>) -> String {
     subagent.map_or_else(|| session.into(), |agent| format!("{session}--{agent}"))
 }

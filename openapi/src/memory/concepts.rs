@@ -1,4 +1,4 @@
-//! What a project is made of, and why, in prose.
+//! Concepts: written descriptions of a project's features, modules and decisions, and the links between them.
 
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
@@ -47,7 +47,7 @@ pub struct NewConcept {
     pub created_by_task: Option<String>,
 }
 
-/// The fields that are given are replaced.
+/// An update of a concept. Only the fields that are given are replaced.
 #[derive(Default, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ConceptChanges {
@@ -103,11 +103,11 @@ pub struct Concept {
     #[serde(flatten)]
     pub outline: ConceptOutline,
     pub why: Option<String>,
-    /// As they were written.
+    /// The references to code, as they were written.
     pub file_refs: Vec<String>,
-    /// What it cites, at today's paths.
+    /// The files that the concept cites, at their current paths.
     pub files: Vec<String>,
-    /// Some of the code that it cites is gone.
+    /// Some of the code that the concept cites is gone.
     pub stale: bool,
     pub stale_reason: Option<String>,
     pub parent: Option<ConceptOutline>,
@@ -115,14 +115,14 @@ pub struct Concept {
     pub edges: Vec<OutgoingEdge>,
     pub incoming_edges: Vec<IncomingEdge>,
     pub created_by_task: Option<String>,
-    /// Only in the answer to a removal.
+    /// Why the concept was removed. Present only in the answer to a removal.
     pub removed_reason: Option<String>,
-    /// Its file holds two versions, and this is the first.
+    /// The concept's file has a merge conflict, and this is the first of its two versions.
     pub conflicted: bool,
-    /// Why a search found it.
+    /// Why a search found the concept.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub matched: Option<String>,
-    /// Its Markdown file.
+    /// The Markdown file that stores the concept.
     pub file: String,
 }
 
@@ -131,7 +131,7 @@ pub struct Concepts {
     /// Best first.
     pub concepts: Vec<Concept>,
     pub total: usize,
-    /// What could not be looked at.
+    /// Warnings about what could not be read or checked.
     pub notes: Vec<String>,
 }
 
@@ -141,7 +141,7 @@ pub struct ConceptRoots {
     pub roots: Vec<Concept>,
     pub total: usize,
     pub stats: ConceptStats,
-    /// What could not be looked at.
+    /// Warnings about what could not be read or checked.
     pub notes: Vec<String>,
 }
 
@@ -167,7 +167,7 @@ pub struct ConceptVersion {
 pub struct ConceptConflict {
     pub id: String,
     pub file: String,
-    /// Ours, then theirs.
+    /// The two sides of the merge conflict: ours, then theirs.
     pub versions: Vec<ConceptVersion>,
 }
 
@@ -176,7 +176,7 @@ pub struct Conflicts {
     pub conflicts: Vec<ConceptConflict>,
 }
 
-/// The text that replaces both versions. The links of both are kept.
+/// The text that replaces both versions of a concept with a merge conflict. The links of both are kept.
 #[derive(Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Resolution {
@@ -198,7 +198,7 @@ pub struct Import {
 pub struct Imported {
     pub concepts: usize,
     pub edges: usize,
-    /// Concepts that were here already, just as in the database.
+    /// The number of concepts that already existed with the same content.
     pub unchanged: usize,
     /// What was left out, each with the reason.
     pub skipped: Vec<String>,

@@ -1,4 +1,4 @@
-//! What an agent needs in order to go on, and the notes that are part of it.
+//! The context that an agent needs to continue its work, and the notes that are part of it.
 
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
@@ -6,7 +6,7 @@ use utoipa::{IntoParams, ToSchema};
 use crate::render::{Page, Render, text};
 
 pub const DEFAULT_BUDGET: u32 = 6_000;
-/// An implementer works from its context alone, so that has more room.
+/// The default size of a task's context, in characters. It is larger because an implementer is given nothing else.
 pub const TASK_BUDGET: u32 = 16_000;
 
 words!(
@@ -23,7 +23,7 @@ words!(
 #[serde(deny_unknown_fields)]
 pub struct NewNote {
     pub text: String,
-    /// A decision unless given. An objective replaces the one before it.
+    /// The kind of note; `decision` unless given. A new objective replaces the old one.
     #[serde(default)]
     pub kind: NoteKind,
 }
@@ -44,7 +44,7 @@ pub struct Notes {
 #[derive(Default, Serialize, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 pub struct NoteQuery {
-    /// Without it, all notes.
+    /// The id of one note. Without it, all notes are meant.
     pub id: Option<String>,
 }
 
@@ -53,26 +53,26 @@ pub struct NoteQuery {
 pub struct ContextQuery {
     /// The text stays under this many characters; by default 6,000, or 16,000 for a task.
     pub budget: Option<u32>,
-    /// Only what a subagent needs for this task.
+    /// A task. The context then has only what a subagent needs for that task.
     pub task: Option<String>,
-    /// Whose last checkpoint to give; by default the latest of the last three hours.
+    /// The session whose last checkpoint is included; by default the latest session of the last three hours.
     pub session: Option<String>,
 }
 
 #[derive(Serialize, Deserialize, ToSchema)]
 pub struct Context {
-    /// Markdown. Empty if there is nothing to say.
+    /// The context, as Markdown. Empty if there is nothing to say.
     pub text: String,
     pub budget: u32,
     pub omitted: Vec<Omission>,
 }
 
-/// Entries that are not in the text.
+/// Entries that were left out of the text.
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct Omission {
     pub what: String,
     pub count: usize,
-    /// It shows them.
+    /// The command that shows the omitted entries.
     pub command: String,
 }
 

@@ -13,7 +13,7 @@ words!(
 #[derive(Default, Serialize, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 pub struct InstructionsQuery {
-    /// With each file's content.
+    /// Include each file's content.
     #[serde(default)]
     #[param(required = false)]
     pub text: bool,
@@ -21,7 +21,7 @@ pub struct InstructionsQuery {
 
 #[derive(Serialize, Deserialize, ToSchema)]
 pub struct InstructionFile {
-    /// Absolute.
+    /// The file's absolute path.
     pub path: String,
     pub source: InstructionSource,
     /// The file that was read, if `path` is a link.
@@ -40,20 +40,20 @@ pub struct SkippedFile {
 
 #[derive(Default, Serialize, Deserialize, ToSchema)]
 pub struct Instructions {
-    /// Outermost first, so the last one weighs most.
+    /// The instruction files, outermost first. A later one takes precedence.
     pub files: Vec<InstructionFile>,
     pub skipped: Vec<SkippedFile>,
 }
 
-/// A system prompt as OpenCode made it.
+/// A system prompt from OpenCode, whose instruction files are to be rewritten.
 #[derive(Clone, Serialize, Deserialize, ToSchema)]
 pub struct PromptRewrite {
     pub system: String,
     /// The working directory.
     pub directory: String,
-    /// The root of its work tree, which is `/` outside git.
+    /// The root of the directory's work tree, which is `/` outside git.
     pub worktree: String,
-    /// False for the host's internal prompts.
+    /// Whether the prompt belongs to a session. False for the host's internal prompts.
     pub has_session: bool,
 }
 

@@ -1,4 +1,4 @@
-//! What earlier work taught.
+//! Lessons: what was learnt in earlier work, with the files that it applies to.
 
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
@@ -6,7 +6,7 @@ use utoipa::{IntoParams, ToSchema};
 use super::one_line;
 use crate::render::{Page, Render, code, counted, printable, text};
 
-/// A longer lesson is named in a list, not quoted.
+/// The longest lesson that a list shows in full. For a longer one, it shows only the title.
 const QUOTED_CHARS: usize = 400;
 
 words!(LessonKind {
@@ -35,13 +35,13 @@ pub struct NewLesson {
     /// What was learnt.
     #[schema(required = true)]
     pub text: String,
-    /// By default the start of the text.
+    /// A short title; by default the start of the text.
     pub title: Option<String>,
     /// Files, folders, globs or `path#symbol`. By default those that the text names, or else the changed files.
     pub files: Vec<String>,
     #[serde(rename = "type")]
     pub kind: Option<LessonKind>,
-    /// When it applies, beyond its files.
+    /// When the lesson applies, apart from work on its files.
     pub when: Option<String>,
     pub recommendation: Option<String>,
     pub task: Option<String>,
@@ -52,10 +52,10 @@ pub struct NewLesson {
 pub struct Lesson {
     pub id: String,
     pub title: String,
-    /// Some of the code that it cites is gone.
+    /// Some of the code that the lesson cites is gone.
     pub stale: bool,
     pub stale_reason: Option<String>,
-    /// As it is written in the heading.
+    /// The date, as it is written in the lesson's heading.
     pub date: Option<String>,
     #[serde(rename = "type")]
     pub kind: Option<LessonKind>,
@@ -64,14 +64,14 @@ pub struct Lesson {
     /// How many lines at the end of `text` are labelled fields, such as the recommendation.
     #[serde(default)]
     pub labelled_lines: usize,
-    /// What it cites, at today's paths.
+    /// The files that the lesson cites, at their current paths.
     pub files: Vec<String>,
-    /// Why a search found it.
+    /// Why a search found the lesson.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub why: Option<String>,
-    /// The file that holds it: its own, or LESSONS.md.
+    /// The file that stores the lesson: its own, or LESSONS.md.
     pub file: String,
-    /// Where it starts in that file.
+    /// The line of that file on which the lesson starts.
     pub line: usize,
     /// The whole entry, when one lesson was asked for.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -81,7 +81,7 @@ pub struct Lesson {
 #[derive(Default, Serialize, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 pub struct LessonsQuery {
-    /// Only those that cite code that is gone.
+    /// List only the lessons that cite code that is gone.
     #[serde(default)]
     #[param(required = false)]
     pub stale: bool,
@@ -92,21 +92,21 @@ pub struct Lessons {
     /// Best first from a search, and newest first in a list.
     pub lessons: Vec<Lesson>,
     pub total: usize,
-    /// What could not be looked at.
+    /// Warnings about what could not be read or checked.
     pub notes: Vec<String>,
 }
 
-/// Lessons that repeat each other.
+/// A group of similar lessons, for which one general lesson is proposed.
 #[derive(Clone, Serialize, Deserialize, ToSchema)]
 pub struct Pattern {
     #[serde(rename = "type")]
     pub kind: Option<LessonKind>,
-    /// The files or words that they share.
+    /// The files or words that the lessons share.
     pub subject: String,
     pub files: Vec<String>,
     /// The text of the lesson that is most like the others.
     pub proposal: String,
-    /// Their ids.
+    /// The ids of the lessons.
     pub lessons: Vec<String>,
 }
 
@@ -115,12 +115,12 @@ pub struct Patterns {
     /// Largest first.
     pub patterns: Vec<Pattern>,
     pub total: usize,
-    /// They were added as lessons.
+    /// Whether the patterns were added as lessons.
     pub written: bool,
 }
 
 impl Lesson {
-    /// All that it says, as one line. The title is left out if it only repeats the start of the text.
+    /// Returns the whole lesson as one line. The title is left out if it only repeats the start of the text.
     pub fn in_full(&self) -> String {
         let lines: Vec<_> = self.text.lines().collect();
         let (body, fields) = lines.split_at(lines.len().saturating_sub(self.labelled_lines));
@@ -139,7 +139,7 @@ impl Lesson {
         })
     }
 
-    /// One line for a list: all that it says, or if that is long, where to read it.
+    /// Returns one line for a list: the whole lesson, or if that is long, its title and the command that shows it.
     pub fn one_line(&self) -> String {
         let full = self.in_full();
         match full.chars().count() <= QUOTED_CHARS {

@@ -20,7 +20,7 @@ pub struct IdQuery {
     pub id: String,
 }
 
-/// With neither field, the files of the present change are asked about.
+/// A search for lessons or concepts. With neither field, it searches by the files of the current change.
 #[derive(Default, Serialize, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 pub struct SearchQuery {

@@ -1,11 +1,11 @@
-//! The changes in a blast report, each with the uses that it leaves to mend.
+//! Renders the changes in a blast report, each with the uses that may need updating.
 
 use super::lists::{defect, place};
 use super::{Page, Span, Style, code, counted, styled, text};
 use crate::{BlastReport, Change, ChangeKind, Uses};
 
 impl BlastReport {
-    /// What is to be done: the problems that no one change explains, and then change by change.
+    /// Writes what needs fixing: first the problems that no single change explains, then the uses of each change.
     pub(super) fn write_obliging(&self, page: &mut Page) {
         let obliging: Vec<_> = self.changes.iter().filter_map(|change| Some((change, change.uses.as_ref()?))).collect();
         let explained: usize = obliging.iter().map(|(_, uses)| uses.broken).sum();

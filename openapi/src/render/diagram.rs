@@ -6,10 +6,10 @@ use std::fmt::Write;
 use super::{counted, printable};
 use crate::{BlastReport, GraphDocument};
 
-/// More nodes than this in one rank cannot be read.
+/// The most nodes in one rank of a diagram. More would be unreadable.
 const MAX_NODES_PER_RANK: usize = 8;
 
-/// Changed files, barrels, depth 1, and anything deeper.
+/// The node styles for changed files, re-exporting files, users at depth 1, and deeper users.
 const STYLES: [&str; 4] = [
     "fill:#ff6b6b,stroke:#c92a2a,color:#fff",
     "fill:#e9ecef,stroke:#868e96,color:#000",
@@ -34,7 +34,7 @@ fn group_of(path: &str, levels: usize) -> &str {
     }
 }
 
-/// Files of one rank, joined by ever fewer levels of folders until there are few enough groups.
+/// Groups the files of one rank by folder, using ever shorter prefixes until there are few enough groups.
 fn group<'p>(files: &[&'p str]) -> BTreeMap<&'p str, Vec<&'p str>> {
     let deepest = files.iter().map(|path| path.split('/').count()).max().unwrap_or(0);
     let grouped = |levels| {
@@ -87,7 +87,7 @@ pub(super) fn blast_diagram(report: &BlastReport) -> String {
             nodes.push(id);
         }
     }
-    // Each node keeps its heaviest arrows from an earlier rank; all of them would be a thicket.
+    // Each node keeps only its heaviest arrows from an earlier rank, since drawing all would be unreadable.
     let mut weights = BTreeMap::<usize, BTreeMap<usize, usize>>::new();
     for step in report.impacts.iter().flat_map(|impact| impact.via.windows(2).skip(usize::from(impact.via_omitted > 0)))
     {

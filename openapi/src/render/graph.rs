@@ -111,7 +111,7 @@ impl Render for Declarations {
     }
 }
 
-/// A member is indented if it stands under its type. Otherwise the row names the type.
+/// Renders one declaration. A member is indented if it is listed under its type, and otherwise the row names the type.
 fn declaration_row(declaration: &Declaration, location: Span, is_under_its_type: bool) -> Vec<Span> {
     let indent = if is_under_its_type { "    " } else { "  " };
     let mut spans = vec![location, text(indent), code(&declaration.signature)];

@@ -10,7 +10,7 @@ pub struct RepoQuery {
     pub repo: String,
 }
 
-/// Buys one page token.
+/// A single-use code that the browser page exchanges for a page token.
 #[derive(Serialize, Deserialize, ToSchema)]
 pub struct PageCode {
     pub code: String,
@@ -18,17 +18,18 @@ pub struct PageCode {
     pub valid_for_seconds: u64,
 }
 
-/// Lets a page read about one repository.
+/// A token that gives a browser page read access to one repository.
 #[derive(Serialize, Deserialize, ToSchema)]
 pub struct PageToken {
     pub token: String,
-    /// Names the token to `/ui/proof`, and opens nothing else.
+    /// The id that identifies the token to `/ui/proof`. It gives no other access.
     pub id: String,
-    /// Buys this token again for as long as this daemon runs. It is all that a page may store.
+    /// A code that gets this token again after a reload, for as long as this daemon runs. It is all that a page may
+    /// store.
     pub reload_code: String,
-    /// The only `repo` that it may ask about.
+    /// The only `repo` that the token may ask about.
     pub root: String,
-    /// In seconds since 1970.
+    /// When the token expires, in seconds since 1970.
     pub expires_at: i64,
 }
 
@@ -45,16 +46,16 @@ pub struct PageProof {
     pub proof: String,
 }
 
-/// A digest of each thing that answers depend on. One that differs from the last means: ask again.
+/// Digests of the data that answers depend on. A page polls them, and asks again when one changes.
 #[derive(Clone, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Pulse {
-    /// The files of the work tree.
+    /// A digest of the files of the work tree.
     pub files: String,
-    /// HEAD, and the commit that the change is measured from.
+    /// A digest of HEAD, and of the commit that the change is measured from.
     pub git: String,
-    /// Plans, lessons, concepts, settings and checkpoint logs.
+    /// A digest of the plans, lessons, concepts, settings and checkpoint logs.
     pub records: String,
-    /// Delegated jobs.
+    /// A digest of the delegated jobs.
     pub jobs: String,
 }
 
@@ -80,9 +81,9 @@ pub struct LinesQuery {
     pub file: String,
     /// The line to show, from 1.
     pub line: Option<u32>,
-    /// Also show the lines that use what is imported from this file, named from the root.
+    /// Also show the lines that use anything imported from this file, whose path is relative to the repository's root.
     pub from: Option<String>,
-    /// Of what is imported, only this name; and any line that has it as a whole word.
+    /// Limit the uses of `from` to this name, and also show any line that has the name as a whole word.
     pub symbol: Option<String>,
 }
 
@@ -91,15 +92,15 @@ pub struct Excerpt {
     pub file: String,
     /// The lines that were asked for and their neighbours, in order.
     pub lines: Vec<SourceLine>,
-    /// Lines with the name that there was no room for.
+    /// The number of matching lines that there was no room for.
     pub left_out: usize,
 }
 
 #[derive(Serialize, Deserialize, ToSchema)]
 pub struct SourceLine {
     pub number: usize,
-    /// Cut at 300 characters.
+    /// The line's text, cut at 300 characters.
     pub text: String,
-    /// It was asked for, and is not just a neighbour.
+    /// The line was asked for, and is not only shown as context.
     pub marked: bool,
 }

@@ -1,4 +1,4 @@
-//! What became of the code that a plan or a page cites.
+//! Drift: how the code that a plan or a documentation page cites has changed. Each reference to code is an anchor.
 
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
@@ -32,9 +32,9 @@ words! {
 pub struct DriftReport {
     pub level: DriftLevel,
     pub reasons: Vec<String>,
-    /// The commit that anchors were followed from.
+    /// The commit that the cited code is compared with.
     pub commit: Option<String>,
-    /// Commits since then, the plan's own among them.
+    /// The number of commits since `commit`, including the plan's own.
     pub distance: Option<usize>,
     pub tasks: Vec<TaskDrift>,
     pub anchors: Vec<AnchorReport>,
@@ -47,25 +47,26 @@ pub struct TaskDrift {
     pub reasons: Vec<String>,
 }
 
+/// One reference to code (an anchor), and what has become of that code.
 #[derive(Clone, Serialize, Deserialize, ToSchema)]
 pub struct AnchorReport {
-    /// Absent for the evidence of the plan as a whole.
+    /// The task that cites the code. Absent if the plan as a whole cites it.
     pub task: Option<String>,
-    /// As it is written.
+    /// The reference as it is written, such as `src/a.ts:3`.
     pub text: String,
     pub path: String,
     pub line: Option<u32>,
-    /// The declaration that it names or lies in.
+    /// The declaration that the reference names or lies in.
     pub symbol: Option<String>,
     pub state: AnchorState,
-    /// Absent if it is gone.
+    /// Where the cited code is now. Absent if it is gone.
     pub now: Option<Place>,
     /// Files other than that of `now` to which some of the cited code has moved.
     pub moved_to: Vec<String>,
     pub detail: Option<String>,
-    /// The plan's own tasks did this, or its task is over, so it is not drift.
+    /// The change does not count as drift, because the plan's own tasks made it or the citing task is over.
     pub own: bool,
-    /// What it adds to the level.
+    /// The level of drift that this anchor causes.
     pub level: DriftLevel,
     pub cited_in: Place,
 }
@@ -84,7 +85,7 @@ impl std::fmt::Display for Place {
 }
 
 impl AnchorReport {
-    /// Such as `src/a.ts:3 (total) moved to src/b.ts:9`.
+    /// Describes what became of the cited code, as in `src/a.ts:3 (total) moved to src/b.ts:9`.
     pub fn story(&self) -> String {
         let symbol = self.symbol.as_ref().filter(|symbol| !self.text.ends_with(*symbol));
         let mut story = self.text.clone() + &symbol.map(|symbol| format!(" ({symbol})")).unwrap_or_default();
@@ -110,11 +111,11 @@ impl AnchorReport {
 #[derive(Default, Serialize, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 pub struct ReconcileQuery {
-    /// Rewrite the anchors that moved.
+    /// Update the plan's references to code that has only moved.
     #[serde(default)]
     #[param(required = false)]
     pub fix: bool,
-    /// Also take changed code as the new evidence.
+    /// Also update its references to code that has changed.
     #[serde(default)]
     #[param(required = false)]
     pub accept: bool,
@@ -131,17 +132,17 @@ words! {
 #[derive(Serialize, Deserialize, ToSchema)]
 pub struct Reconciliation {
     pub at: String,
-    /// After any rewriting.
+    /// The level of drift that remains after the plan's references were updated.
     pub level: DriftLevel,
     pub distance: Option<usize>,
     pub graded: Vec<GradedTask>,
     pub blocked: Vec<BlockedTask>,
-    /// Findings whose evidence another commit removed.
+    /// The plan's findings that were closed because a commit from outside the plan removed the code that they cite.
     pub retired: Vec<String>,
     /// The blast reports of the open tasks, which were written again.
     pub refreshed: Vec<String>,
     pub rewritten: Vec<String>,
-    /// What the evidence does not decide.
+    /// The questions that Nexus could not decide, for a person or an agent to judge.
     pub needs_judgement: Vec<String>,
     pub report: String,
     pub next: Option<super::NextStep>,
@@ -157,14 +158,14 @@ pub struct GradedTask {
 #[derive(Serialize, Deserialize, ToSchema)]
 pub struct BlockedTask {
     pub task: String,
-    /// Absent where the evidence does not decide.
+    /// The kind of obstacle. Absent if Nexus cannot tell.
     pub class: Option<BlockClass>,
     pub reason: String,
 }
 
 #[derive(Clone, Serialize, Deserialize, ToSchema)]
 pub struct DocsStatus {
-    /// The pages with a citation that no longer holds, worst first.
+    /// The pages that cite code that has changed or is gone, worst first.
     pub pages: Vec<StalePage>,
     pub pages_read: usize,
     pub citations: usize,

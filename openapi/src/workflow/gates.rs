@@ -1,4 +1,5 @@
-//! Commands whose results are evidence.
+//! Gates: the commands that must pass before a task is done, and their results. The baseline is the repository's build,
+//! test, lint and type-check commands.
 
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
@@ -10,11 +11,11 @@ use super::{BaselineCommand, NextStep};
 pub struct GatesQuery {
     /// A task's number, id or slug; the current task unless given.
     pub task: Option<String>,
-    /// The build, test, lint and type-check commands instead of a task's.
+    /// Use the baseline (the build, test, lint and type-check commands) instead of a task's gates.
     #[serde(default)]
     #[param(required = false)]
     pub baseline: bool,
-    /// Order only the commands that have no result that holds.
+    /// Return only the commands that lack a current, passing result.
     #[serde(default)]
     #[param(required = false)]
     pub missing: bool,
@@ -22,10 +23,10 @@ pub struct GatesQuery {
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Gate {
-    /// Absent for a manual gate, whose text is then in `expected`.
+    /// The shell command. Absent for a manual gate, whose text is then in `expected`.
     pub command: Option<String>,
     pub expected: String,
-    /// Where it is written; empty for a detected command.
+    /// The file in which the gate is written; empty for a detected command.
     pub file: String,
     pub line: u32,
 }
@@ -33,16 +34,17 @@ pub struct Gate {
 words! {
     GateState {
         Passed = "passed",
-        /// No program can judge it, so a reviewer signs it off.
+        /// Nexus cannot judge the result, so a reviewer must sign it off.
         NeedsReader = "needs_reader",
         NotRun = "not_run",
-        /// Files have changed since it ran.
+        /// Files have changed since the gate ran.
         Stale = "stale",
         Failed = "failed",
     }
 }
 
 impl GateState {
+    /// Whether the gate has passed, or needs only a reviewer's sign-off.
     pub fn holds(self) -> bool {
         self <= Self::NeedsReader
     }
@@ -55,12 +57,12 @@ pub struct DetectedCommands {
 
 #[derive(Clone, Serialize, Deserialize, ToSchema)]
 pub struct GatesReport {
-    /// Absent for the baseline.
+    /// The task whose gates these are. Absent for the baseline.
     pub task: Option<String>,
     pub holds: bool,
     /// The task's own gates, then the baseline.
     pub gates: Vec<GateReport>,
-    /// What limits the worth of these results.
+    /// Warnings about how far these results can be trusted.
     pub notes: Vec<String>,
     pub next: Option<NextStep>,
 }
@@ -73,15 +75,15 @@ pub struct GateReport {
     pub reason: String,
     pub exit_code: Option<i32>,
     pub ran_at: Option<String>,
-    /// The end of what it printed.
+    /// The end of the command's output.
     pub output: Option<String>,
-    /// It is a command of the baseline, and not one of the task's own.
+    /// The command belongs to the baseline, and is not one of the task's own gates.
     pub baseline: bool,
-    /// Present if the command fails, and failed before the task began too.
+    /// The command's failure from before the task began, if it failed then and still fails.
     pub on_base: Option<EarlierFailure>,
-    /// It was recorded as passing before the task had changed anything.
+    /// The gate already passed before the task had changed anything.
     pub passed_before: bool,
-    /// A reviewer's approval that still holds has signed it off.
+    /// A reviewer has signed the gate off, and that approval is still valid.
     pub signed_off: bool,
 }
 
@@ -105,7 +107,7 @@ impl GateReport {
 }
 
 impl GatesReport {
-    /// Such as `2 passed, 1 stale`.
+    /// Counts the gates by state, as in `2 passed, 1 stale`.
     pub fn tally(&self) -> String {
         let mut labels: Vec<_> = self.gates.iter().map(|gate| (gate.state, gate.label())).collect();
         labels.sort_unstable();
@@ -115,19 +117,19 @@ impl GatesReport {
     }
 }
 
-/// What the client is to run.
+/// The commands that the client is to run, and the state of the work tree before it runs them.
 #[derive(Serialize, Deserialize, ToSchema)]
 pub struct GateOrders {
     pub task: Option<String>,
     pub root: String,
-    /// The work tree that holds the plan, if `root` is a task's own.
+    /// The work tree that has the plan, if `root` is a separate work tree for the task.
     pub main_checkout: Option<String>,
     /// A digest of the work tree before the run.
     pub content: String,
-    /// The commit that the work tree equals, unless a task or the user has changed something.
+    /// HEAD, if the work tree matches that commit and the task has changed nothing yet.
     pub commit: Option<String>,
     pub timeout_seconds: u64,
-    /// To be run first, since this work tree is new.
+    /// The `setup` command from the settings, such as `npm ci`. It runs first, to prepare a task's new work tree.
     pub setup: Option<GateOrder>,
     pub gates: Vec<GateOrder>,
 }
@@ -136,18 +138,19 @@ pub struct GateOrders {
 pub struct GateOrder {
     pub gate: Gate,
     pub baseline: bool,
-    /// The commit and author that brought the command, if that was someone else.
+    /// The commit that added the command, and its author, if that is not the user. The user must then agree to run it.
     pub foreign: Option<String>,
 }
 
+/// The results of the commands that the client ran, for the daemon to record.
 #[derive(Serialize, Deserialize, ToSchema)]
 pub struct GateRuns {
     pub task: Option<String>,
-    /// From the orders.
+    /// The digest of the work tree before the run, as `GET /gates/orders` gave it.
     pub content: String,
-    /// From the orders.
+    /// The `commit` that `GET /gates/orders` gave.
     pub commit: Option<String>,
-    /// The setup command has succeeded.
+    /// The `setup` command that `GET /gates/orders` gave has run and succeeded.
     #[serde(default)]
     pub set_up: bool,
     pub runs: Vec<GateRun>,
@@ -156,10 +159,10 @@ pub struct GateRuns {
 #[derive(Clone, Serialize, Deserialize, ToSchema)]
 pub struct GateRun {
     pub gate: Gate,
-    /// Absent if it was stopped; `stopped` then says why.
+    /// The command's exit code. Absent if the command was stopped; `stopped` then says why.
     pub exit_code: Option<i32>,
     pub stopped: Option<String>,
-    /// Both streams as one.
+    /// Standard output and standard error, interleaved.
     pub output: String,
     /// The start of the output is missing.
     pub truncated: bool,

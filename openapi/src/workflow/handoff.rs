@@ -1,4 +1,4 @@
-//! What a role hands back. These types are the published JSON Schemas.
+//! Handoffs: the results that an implementer or a reviewer reports. These types are the published JSON Schemas.
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -58,7 +58,7 @@ impl HandoffResult {
 #[derive(Serialize, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 pub struct HandoffQuery {
-    /// The current task unless given.
+    /// A task's number, id or slug; the current task unless given.
     pub task: Option<String>,
     #[param(inline)]
     pub role: HandoffRole,

@@ -37,13 +37,13 @@ words! {
 pub struct NextStep {
     pub step: Step,
     pub task: Option<String>,
-    /// The role whose work it is, unless anyone can run the command.
+    /// The role that should take the step. Absent if anyone can run the command.
     pub role: Option<String>,
-    /// The user decides, among `options`.
+    /// The user must choose one of `options`.
     pub ask_user: bool,
     pub summary: String,
     pub reasons: Vec<String>,
-    /// The command that takes the step, or that shows what it needs. With options, the first of them.
+    /// The command that takes the step, or that shows what it needs. If there are `options`, it is the first one's.
     pub command: String,
     pub options: Vec<Choice>,
 }
@@ -59,7 +59,7 @@ pub struct Briefing {
     pub plan: String,
     pub file: String,
     pub objective: Option<String>,
-    /// As CONTEXT.md has them.
+    /// The blockers that are written in CONTEXT.md.
     pub blockers: Option<String>,
     pub finished: usize,
     pub total: usize,
@@ -75,12 +75,12 @@ pub struct Briefing {
     pub handover: Option<Handover>,
 }
 
-/// What still holds of the newest handover.
+/// The parts of the newest handover (a note for the next session) that still apply.
 #[derive(Clone, Default, Serialize, Deserialize, ToSchema)]
 pub struct Handover {
     pub file: String,
     pub decisions: Vec<String>,
-    /// This and the steps are empty once another task has been finished.
+    /// The handover's summary. This and `next_steps` are empty once another task has been finished.
     pub summary: Vec<String>,
     pub next_steps: Vec<String>,
 }
@@ -96,9 +96,9 @@ pub struct TaskBrief {
     pub open_criteria: Vec<String>,
     pub stop_conditions: Vec<String>,
     pub goal: Option<String>,
-    /// The entries of the scope that say more than their paths.
+    /// The entries of the scope that have a remark as well as a path.
     pub scope_remarks: Vec<String>,
-    /// Its scope has text and no path, and so allows no file.
+    /// The task's scope has text but no path, and so allows no file.
     pub has_unreadable_scope: bool,
     pub evidence: Vec<String>,
     pub gates: Vec<String>,

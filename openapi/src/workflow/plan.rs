@@ -84,10 +84,10 @@ pub struct PlanReport {
     pub branch_policy: Option<BranchPolicy>,
     pub execution_mode: Option<ExecutionMode>,
     pub baseline: Vec<BaselineCommand>,
-    /// All of them, or the one that was asked for.
+    /// All of the plan's tasks, or the one that was asked for.
     pub tasks: Vec<TaskReport>,
     pub findings: Vec<TriageRow>,
-    /// What could not be read.
+    /// The parts of the plan that could not be read.
     pub problems: Vec<Finding>,
 }
 
@@ -115,7 +115,7 @@ pub struct TaskReport {
     pub evidence: Vec<String>,
     pub scope: Vec<String>,
     pub out_of_scope: Vec<String>,
-    /// The entries of the scope that say more than their paths.
+    /// The entries of the scope that have a remark as well as a path.
     pub scope_remarks: Vec<String>,
     pub related_callers: Vec<String>,
     pub criteria: Vec<Criterion>,
@@ -138,9 +138,9 @@ pub struct HandoffSummary {
     pub role: super::HandoffRole,
     pub file: String,
     pub result: super::HandoffResult,
-    /// Findings, then notes.
+    /// The handoff's findings, and then its notes.
     pub remarks: Vec<String>,
-    /// It no longer counts.
+    /// The result no longer counts, for the reason in `stale_because`.
     pub stale: bool,
     pub stale_because: Option<String>,
 }
@@ -198,9 +198,9 @@ pub struct NewTask {
     pub title: String,
     pub effort: Option<String>,
     pub depends_on: Vec<String>,
-    /// `PATH:LINE` or `PATH#symbol`, in the code as it is at HEAD.
+    /// The code that the task is based on, as `PATH:LINE` or `PATH#symbol` at HEAD.
     pub evidence: Vec<String>,
-    /// Files, folders and globs, from the root.
+    /// The files, folders and globs that the task may change, relative to the repository's root.
     pub scope: Vec<String>,
     pub criteria: Vec<String>,
     /// Commands that must exit 0.
@@ -256,11 +256,12 @@ pub struct Cleanup {
     pub plan: String,
     pub checkout: super::Checkout,
     pub branches: Vec<BranchFate>,
-    /// The finished tasks whose work no longer holds. They are reopened, and the plan then does not end.
+    /// The finished tasks whose gates now fail, or whose change was reverted or removed, each as `TASK: REASON`. They
+    /// are reopened, and the plan then does not end.
     pub regressed: Vec<String>,
     /// An earlier run was stopped after it had archived the plan, so only the commit is left to make.
     pub is_archived: bool,
-    /// The archive is to be committed on the base.
+    /// The archived plan is to be committed on the base branch.
     pub commits_archive: bool,
 }
 
@@ -268,15 +269,15 @@ pub struct Cleanup {
 pub struct BranchFate {
     pub branch: String,
     pub commit: String,
-    /// The work tree that has it checked out.
+    /// The work tree that has the branch checked out.
     pub worktree: Option<String>,
-    /// Every commit of it is on the base.
+    /// Every commit of the branch is on the base branch.
     pub contained: bool,
-    /// Its task is merged or discarded, so nobody means to go on with it.
+    /// The branch's task is merged or discarded, so no more work is expected on it.
     pub spent: bool,
-    /// Absent if it is to be deleted.
+    /// Why the branch is kept. Absent if it is to be deleted.
     pub kept_because: Option<String>,
-    /// The untracked files of its work tree that Nexus wrote, and that may go with it.
+    /// The untracked files that Nexus wrote in the branch's work tree. They do not prevent its removal.
     pub disposable: Vec<String>,
 }
 
@@ -293,17 +294,18 @@ pub struct MergeQuery {
     pub into: String,
     /// The commit that has them.
     pub from: String,
-    /// The records go without the code, so the marks of unmerged tasks stay behind.
+    /// Merge only Nexus's records (the plan, lessons and concepts) and not the code. Tasks whose code stays behind are
+    /// then not marked as done.
     #[serde(default)]
     #[param(required = false)]
     pub carry: bool,
 }
 
-/// How the records of one commit are merged into another.
+/// The edits that merge Nexus's records (the plan, lessons and concepts) from one commit into another.
 #[derive(Default, Serialize, Deserialize, ToSchema)]
 pub struct RecordMerge {
     pub edits: Vec<RecordEdit>,
-    /// The files in which both have changed the same line.
+    /// The files in which both commits have changed the same line.
     pub conflicts: Vec<String>,
 }
 
@@ -313,7 +315,7 @@ impl RecordMerge {
     }
 }
 
-/// With neither a blob nor bytes, the file is deleted.
+/// The new content of one file. With neither `blob` nor `bytes`, the file is deleted.
 #[derive(Serialize, Deserialize, ToSchema)]
 pub struct RecordEdit {
     pub path: String,
@@ -326,10 +328,10 @@ pub struct RecordEdit {
 #[derive(Default, Serialize, Deserialize, ToSchema)]
 pub struct Receipt {
     pub summary: String,
-    /// It did nothing, for the reasons in `details`.
+    /// The request was refused and changed nothing, for the reasons in `details`.
     pub refused: bool,
     pub details: Vec<String>,
-    /// The files that it wrote.
+    /// The files that the request wrote.
     pub files: Vec<String>,
     pub next: Option<NextStep>,
 }

@@ -9,7 +9,7 @@ use crate::Finding;
 #[derive(Default, Serialize, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 pub struct ReviewQuery {
-    /// The current task unless given.
+    /// A task's number, id or slug; the current task unless given.
     pub task: Option<String>,
     /// Give the whole diff, and not only what has changed since a rejection.
     #[serde(default)]
@@ -24,7 +24,7 @@ pub struct ReviewReport {
     pub task: TaskReport,
     /// The criteria, gates and scope that the task had at its start and no longer has.
     pub dropped_demands: Vec<String>,
-    /// Those that it has gained since.
+    /// The criteria, gates and scope that the task has gained since its start.
     pub added_demands: Vec<String>,
     pub scope: ScopeReport,
     pub gates: GatesReport,

@@ -24,7 +24,7 @@ pub struct ScopeReport {
 pub struct ScopeBreach {
     pub task: String,
     pub file: String,
-    /// The task lists it as not to be touched.
+    /// The task lists the file as one that it must not change.
     pub forbidden: bool,
 }
 
@@ -52,31 +52,31 @@ impl ScopeReport {
 #[derive(Serialize, Deserialize, ToSchema)]
 pub struct Checkout {
     pub root: String,
-    /// The work tree whose plan counts.
+    /// The work tree that has the plan. It differs from `root` in a task's own work tree.
     pub home: String,
     pub branch: Option<String>,
     pub is_task_branch: bool,
     pub base: String,
     /// The work tree that has the base checked out.
     pub base_worktree: Option<String>,
-    /// The files and folders of the plan that are for git to share.
+    /// The plan's files and folders that are to be committed.
     pub records: Vec<String>,
     /// The plan is committed on the base.
     pub is_plan_shared: bool,
-    /// A task's branch is checked out where the base belongs.
+    /// A task's branch is checked out in the plan's work tree, and the base branch is not checked out anywhere.
     pub must_return_to_base: bool,
 }
 
 #[derive(Clone, Default, Serialize, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 pub struct StartQuery {
-    /// The next task unless given.
+    /// A task's number, id or slug; the next task unless given.
     pub task: Option<String>,
     /// Start from the unmerged branch that the task depends on.
     #[serde(default)]
     #[param(required = false)]
     pub stack: bool,
-    /// Clear a block and the count of failed reviews.
+    /// Unblock the task, and reset its count of failed reviews.
     #[serde(default)]
     #[param(required = false)]
     pub retry: bool,
@@ -84,7 +84,7 @@ pub struct StartQuery {
     #[serde(default)]
     #[param(required = false)]
     pub force: bool,
-    /// The folder in which the branch gets a work tree of its own. This one's changes then do not matter.
+    /// The folder of a new work tree for the task's branch. Uncommitted changes in the current one then do not matter.
     pub worktree: Option<String>,
 }
 
@@ -94,21 +94,21 @@ pub struct BranchOrders {
     pub task: String,
     pub title: String,
     pub checkout: Checkout,
-    /// Absent if the task has no branch to finish.
+    /// The task's branch. Absent if the task has no branch to finish.
     pub branch: Option<String>,
-    /// The branch that it starts from, and is reviewed against.
+    /// The branch that the task starts from, and is reviewed against.
     pub parent: String,
-    /// Where to create it; absent if it exists.
+    /// The revision at which to create the branch; absent if the branch exists.
     pub start_point: Option<String>,
-    /// The work tree that has it checked out.
+    /// The work tree that has the branch checked out.
     pub worktree: Option<String>,
     /// The next task starts from this branch.
     pub is_stacked: bool,
-    /// For a pull request.
+    /// The description of the pull request, if one is to be opened.
     pub description: Option<String>,
-    /// The tip of its branch, if the gates, the baseline and the reviews all hold for that.
+    /// The tip of the task's branch, if the gates, the baseline and the reviews have all passed for that commit.
     pub checked_commit: Option<String>,
-    /// Its work is on the base already.
+    /// The task's work is already on the base branch.
     pub is_merged: bool,
     /// The task's branch is checked out here, and the base can take its place.
     pub can_leave: bool,
@@ -121,7 +121,7 @@ pub struct Started {
     pub parent: String,
     #[serde(default)]
     pub retry: bool,
-    /// Its work tree has just been made, and so needs the setup command.
+    /// The task's work tree has just been created, so the `setup` command from the settings must run there.
     #[serde(default)]
     pub new_worktree: bool,
 }
@@ -129,7 +129,7 @@ pub struct Started {
 #[derive(Serialize, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 pub struct FinishQuery {
-    /// The current task unless given.
+    /// A task's number, id or slug; the current task unless given.
     pub task: Option<String>,
     #[param(inline)]
     pub disposition: Disposition,

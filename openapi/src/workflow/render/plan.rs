@@ -38,7 +38,7 @@ impl Render for PlanReport {
     }
 }
 
-/// An implementer works from this, so nothing of the task is cut.
+/// Renders a task in full, since an implementer works from this text.
 impl Render for TaskReport {
     fn write(&self, page: &mut Page) {
         page.line([text(format!("{}: {} ({}; {}:{})", self.id, self.title, self.status, self.file, self.line))]);

@@ -5,9 +5,9 @@ use crate::Hint;
 use crate::render::{Page, Render, Span, code, counted, text};
 use crate::workflow::*;
 
-/// The diff of further files is left out of a brief answer, and the files are named.
+/// The size limit of the diff in a brief answer. Files beyond it are only named.
 const BRIEF_DIFF_BYTES: usize = 24_000;
-/// Enough of a passing gate's output to see what ran.
+/// How many lines of a passing gate's output are shown, which is enough to see what ran.
 const LINES_OF_A_PASS: usize = 5;
 
 impl Render for ReviewReport {

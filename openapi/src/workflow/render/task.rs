@@ -13,7 +13,7 @@ impl std::fmt::Display for Gate {
 }
 
 impl Gate {
-    /// As it is written, or marked as manual.
+    /// Returns the gate as it is written, or `Manual:` and its text if it has no command.
     pub fn described(&self) -> String {
         if self.command.is_some() { self.to_string() } else { format!("Manual: {}", self.expected) }
     }
