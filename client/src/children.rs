@@ -1,7 +1,7 @@
-//! Ends everything that a command started, and notices being told to end.
+//! Ends every process that a command started, and catches the signals that ask this process to end.
 //!
 //! A process group is not enough: shells and agents put their children in groups and sessions of
-//! their own. Only descendants of this very process are ever signalled, so never a stranger.
+//! their own. Only descendants of this process are ever signalled.
 
 use std::collections::HashSet;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
@@ -14,11 +14,12 @@ use sysinfo::{Pid, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, Signal,
 
 use crate::outcome::Result;
 
-/// How long a process may take to end by itself, and how long killing is kept up.
+/// How long a process gets to exit before it is killed, and how long Nexus keeps trying to kill it.
 const GRACE: Duration = Duration::from_secs(1);
 const GIVE_UP: Duration = Duration::from_secs(5);
 
-/// While this lives, a signal is only noted. Afterwards it ends the process again.
+/// Catches SIGHUP, SIGINT and SIGTERM. While this value lives they are only recorded, and afterwards they end the
+/// process again.
 pub struct Signals {
     caught: Arc<AtomicUsize>,
 }
@@ -56,10 +57,10 @@ pub fn adopt_orphans() {
     let _ = rustix::process::set_child_subreaper(Some(rustix::process::getpid()));
 }
 
-/// Ends every descendant but `nexusd`, which serves others too: politely first, then not.
+/// Ends every descendant except `nexusd`, which serves other clients too. Each is asked to exit, and then killed.
 pub fn end_all() {
     let (mut system, started) = (System::new(), Instant::now());
-    // With its start time, in case an orphan's pid is given out again.
+    // Each process is identified by its pid and its start time, since a pid can be reused.
     let mut family = HashSet::<(Pid, u64)>::new();
     while started.elapsed() < GIVE_UP {
         system.refresh_processes_specifics(ProcessesToUpdate::All, true, ProcessRefreshKind::nothing().without_tasks());

@@ -1,4 +1,4 @@
-//! One request to the daemon, whichever way it travels.
+//! One request to the daemon, over HTTP or a pipe.
 
 use reqwest::Method;
 use serde::Serialize;
@@ -8,7 +8,7 @@ const REPEATABLE_WRITES: [&str; 5] = ["/blast/task", "/graph/files", "/refresh",
 pub struct Request {
     pub method: Method,
     pub uri: String,
-    /// JSON.
+    /// The body, as JSON.
     pub body: Option<String>,
 }
 
@@ -29,7 +29,7 @@ impl Request {
         Self { body: Some(serde_json::to_string(body).expect("wire types are JSON")), ..self }
     }
 
-    /// Whether it does no harm to carry it out twice.
+    /// Whether the request is safe to send twice.
     pub fn is_repeatable(&self) -> bool {
         let path = self.uri.split('?').next().unwrap_or_default();
         self.method.is_safe() || REPEATABLE_WRITES.contains(&path)

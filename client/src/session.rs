@@ -1,4 +1,4 @@
-//! What one command works with: its folder, its options, and its way to the daemon.
+//! The state of one command: its folder, its options, and its connection to the daemon.
 
 use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
@@ -32,7 +32,7 @@ pub struct Globals {
 }
 
 pub struct Session {
-    /// Absolute.
+    /// The absolute path of the folder that the command works in.
     pub dir: PathBuf,
     pub json: bool,
     limit: Option<u32>,
@@ -65,12 +65,12 @@ impl Session {
         }
     }
 
-    /// An answer for the client's own use.
+    /// Sends a request and parses its JSON answer, without printing it.
     pub fn fetch<T: DeserializeOwned>(&mut self, request: &Request) -> Result<T> {
         parse(&self.send(request)?)
     }
 
-    /// The same, about this folder.
+    /// Like [`Self::fetch`], for a request about this session's folder.
     pub fn consult<T: DeserializeOwned>(&mut self, request: Request) -> Result<T> {
         self.fetch(&request.with(&self.question(Some(Format::Json))))
     }
@@ -83,7 +83,8 @@ impl Session {
         result
     }
 
-    /// For a process that outlives daemons, whose port may have another owner by now.
+    /// Drops the connection if its daemon is gone, since another program may own that port by now. Long-running
+    /// commands call this before a request.
     pub fn forget_a_lost_daemon(&mut self) {
         self.connection.forget_a_lost_daemon();
     }
@@ -126,7 +127,7 @@ fn cannot_print(cause: impl std::fmt::Display) -> Problem {
     Problem::failure("cannot-print", format!("cannot print: {cause}"))
 }
 
-/// A reader that has seen enough, as `head` has, is no fault.
+/// Writes to standard output. A closed pipe, as with `| head`, is not an error.
 pub fn print(text: &str) -> Result<()> {
     match std::io::stdout().lock().write_all(text.as_bytes()) {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(cannot_print(error)),

@@ -1,4 +1,4 @@
-//! Other programs and files, for any command.
+//! Helpers for finding and running other programs, and for working with files.
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -14,7 +14,7 @@ pub fn on_path(program: &str) -> Vec<PathBuf> {
         .collect()
 }
 
-/// The output of a program that ended well, or else why it did not.
+/// Runs a program, and returns its output or the reason that it failed.
 pub fn output_of(command: &mut Command) -> Result<String, String> {
     let output = command
         .stdin(Stdio::null())

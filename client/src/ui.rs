@@ -19,7 +19,7 @@ use crate::request::Request;
 use crate::session::Session;
 use crate::system::cannot_write;
 
-/// An opener that has not failed by now has become the browser, or is waiting for it.
+/// How long to wait for the program that opens the browser. If it has not failed by then, it is taken to have worked.
 const OPENER_PATIENCE: Duration = Duration::from_millis(1500);
 
 #[derive(Args)]
@@ -56,7 +56,7 @@ impl Open {
             .map_err(|problem| problem.hint("the page needs the daemon; `nexus blast` does not"))?;
         let mut parameters = Vec::new();
         if !self.target.is_empty() {
-            // The page asks from the root, so it needs the targets as they are understood from here.
+            // The page resolves paths from the repository's root, so the targets are first resolved from this folder.
             let query = TargetQuery { target: self.target, depth: Some(1), ..TargetQuery::default() };
             let report: BlastReport = session.consult(Request::get("/blast").with(&query))?;
             parameters.extend(report.targets.into_iter().map(|target| ("target", target)));
@@ -82,7 +82,7 @@ impl Open {
     }
 }
 
-/// Also clears away the files of codes that have expired.
+/// Writes a private HTML file that redirects to `link`, and deletes those whose codes have expired.
 fn write_redirect(home: &Home, link: &str, lifetime: Duration) -> io::Result<PathBuf> {
     let folder = home.browser_redirects();
     Home::create_private(&folder)?;
@@ -92,7 +92,7 @@ fn write_redirect(home: &Home, link: &str, lifetime: Duration) -> io::Result<Pat
         }
     }
     let mut file = tempfile::Builder::new().prefix("nexus-").suffix(".html").tempfile_in(&folder)?;
-    // The rest of what HTML gives a meaning to is percent-encoded.
+    // Only `&` needs escaping, since the other special characters of HTML are already percent-encoded.
     let link = link.replace('&', "&amp;");
     writeln!(file, "<!doctype html><title>Nexus</title><meta http-equiv=\"refresh\" content=\"0;url={link}\">")?;
     Ok(file.keep()?.1)

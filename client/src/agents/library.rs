@@ -20,7 +20,7 @@ pub const CLAUDE_COMMANDS: &[(&str, &str)] = texts!["commands", ".md":
     "nexus-oc-verify",
 ];
 
-/// The name and the text of each. Every host gets the same bytes, since some read each other's folders.
+/// The name and text of each skill. Every host gets the same bytes, since some read each other's folders.
 pub const SKILLS: &[(&str, &str)] = texts!["skills", "/SKILL.md":
     "nexus-archive-docs",
     "nexus-blast-radius",

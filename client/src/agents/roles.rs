@@ -1,6 +1,6 @@
 //! The ten roles: what each may do, and its file in each host's format.
 //!
-//! A role's source is a Claude Code agent as it stands, so that the marketplace plugin can use it too.
+//! Each role's source file is a valid Claude Code agent, so that the marketplace plugin can use it unchanged.
 
 use std::path::PathBuf;
 
@@ -37,7 +37,7 @@ const PLAN_FILES: &[&str] = &[".opencode/plans/*", ".opencode/tasks/*", ".openco
 const HANDOFF: &[&str] = &["nexus task handoff *"];
 const USERS_WORD: &[&str] = &["git push*", "git merge", "git merge *", "nexus task finish*", "nexus plan finish*"];
 const READING_GIT: [&str; 4] = ["git diff", "git log", "git show", "git status"];
-/// With these, a command that only reads would write a file or run a program.
+/// Shell patterns with which a read-only command could write a file or run a program.
 const ESCAPES: [&str; 4] = ["git *--output*", "git *--ext-diff*", "* > *", "* >> *"];
 
 macro_rules! role {
@@ -65,9 +65,10 @@ pub static ROLES: [Role; 10] = [
     role!("documenter", Execution, edits: Rules { exceptions: ("allow", &["docs/*", "docs-legacy/*"]), ..ON_REQUEST }, shell: ON_REQUEST),
 ];
 
-/// A role, or a variant of it, with its model.
+/// One agent to install: a role and its model. A variant such as `implementer-fast` is a further copy of a role, with
+/// its own name and model.
 pub struct Member {
-    /// Without `nexus-`.
+    /// The agent's name, without the `nexus-` prefix.
     pub name: String,
     pub role: &'static Role,
     pub choice: Choice,
@@ -80,7 +81,8 @@ struct FrontMatter {
 }
 
 impl Rules {
-    /// OpenCode obeys the last rule that matches, so the general ones come first.
+    /// Converts the rules to OpenCode's form. OpenCode obeys the last rule that matches, so the general ones come
+    /// first.
     fn for_opencode(&self, reading: &[String], escapes: &[&str]) -> Map<String, Value> {
         let mut rules = Map::new();
         let mut add = |pattern: &str, action: &str| _ = rules.insert(pattern.into(), action.into());
@@ -179,7 +181,7 @@ impl Member {
                 json!({ "name": name, "description": description, "model": model, "readonly": only_reads.then_some(true) })
             }
             Host::Antigravity | Host::Hermes | Host::ClaudeDesktop => {
-                // With no folder for subagents, a role is a skill that the one agent takes on.
+                // This host has no folder for subagents, so a role is installed as a skill for its one agent.
                 path = match site.project {
                     Some(_) => site.folder.join(format!("agents/{name}/agent.md")),
                     None => site.skills_folder().join(&name).join("SKILL.md"),

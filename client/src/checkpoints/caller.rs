@@ -1,4 +1,4 @@
-//! Who is checking in, and how full their context is, from what each host offers.
+//! Finds out from a host which session is logging a checkpoint, and how full its context window is.
 
 use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
@@ -8,10 +8,10 @@ use nexus_api::checkpoints::{Caller, session_of};
 use serde::Deserialize;
 use serde_json::Value;
 
-/// A transcript can be hundreds of megabytes, and the last count is near its end.
+/// How many bytes are read from the end of a transcript. It can be huge, and the last token count is near its end.
 const TRANSCRIPT_TAIL: u64 = 2 << 20;
 
-/// Gemini CLI does not report it, and it is the same for all of its models.
+/// The context window of all Gemini models, in tokens. Gemini CLI does not report it.
 const GEMINI_WINDOW: u64 = 1 << 20;
 
 /// The session id that a host gives to the commands and servers that it starts.
@@ -43,7 +43,8 @@ impl Identity {
         Caller { session: self.session(), agent: self.agent_type, title: self.session_title, input_tokens, input_limit }
     }
 
-    /// Claude Code gives a subagent its parent's transcript, and keeps the subagent's own beside it.
+    /// Returns the path of the caller's transcript. For a subagent, Claude Code gives the parent's path, and keeps the
+    /// subagent's own transcript beside it.
     fn transcript(&self) -> Option<PathBuf> {
         let given = self.transcript_path.as_ref()?;
         match &self.agent_id {

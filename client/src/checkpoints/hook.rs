@@ -1,4 +1,4 @@
-//! The two moments at which a host's hook tells who a session is.
+//! Handles the two hooks that checkpoints need: before a call of the `checkpoint` tool, and at the end of a session.
 
 use nexus_api::checkpoints::{NewCheckpoint, SessionQuery};
 use serde::Deserialize;
@@ -19,18 +19,18 @@ pub struct SessionEvent {
 }
 
 impl SessionEvent {
-    /// Before the `checkpoint` tool runs. The call itself will not say who makes it.
+    /// Tells the daemon which session is about to call the `checkpoint` tool, since the call itself does not say.
     pub fn announce(self, session: &mut Session) -> Result<()> {
         let [done, next] = ["done", "next"].map(|label| self.tool_input[label].as_str().unwrap_or_default().to_owned());
         let coming = NewCheckpoint { done, next, caller: self.identity.caller(), ..NewCheckpoint::default() };
         session.send(&Request::post("/checkpoints/announcements").with_body(&coming)).map(drop)
     }
 
-    /// When a session or a subagent ends.
+    /// Closes the checkpoint log of a session or subagent that has ended.
     pub fn close(self, session: &mut Session) -> Result<()> {
         let Some(id) = self.identity.session() else { return Ok(()) };
         session.dir.extend(self.cwd);
-        // Most sessions never check in, and need not wake a daemon to end.
+        // Most sessions log no checkpoint, and ending one of those need not start the daemon.
         if !session.dir.ancestors().any(|dir| dir.join(nexus_api::checkpoints::LOG_FOLDER).is_dir()) {
             return Ok(());
         }

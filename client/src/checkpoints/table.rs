@@ -11,7 +11,7 @@ const OLD_SECONDS: i64 = 3 * 60 * 60;
 const SESSION_HEADER: [&str; 9] = ["AGENT", "NAME", "AGE", "STATE", "CP", "C/W/3 %", "INPUT", "DONE", "CURRENT"];
 const JOB_HEADER: [&str; 7] = ["JOB", "NAME", "AGE", "STATE", "TOKENS", "MODEL", "CURRENT"];
 
-/// A column takes the width of its content or at least this, or shares what is left with a minimum.
+/// How a column is sized: to fit its content, or as a share of the remaining space. The number is its minimum width.
 #[derive(Clone, Copy)]
 enum Width {
     Content(usize),
@@ -24,7 +24,7 @@ const SESSION_WIDTHS: [Width; 9] =
     [Content(0), Shared(4), Content(5), Content(7), Content(0), Content(0), Content(0), Shared(1), Shared(1)];
 const JOB_WIDTHS: [Width; 7] = [Content(0), Shared(4), Content(5), Content(0), Content(0), Shared(1), Shared(1)];
 
-/// What a line is, in the order in which groups of rows come.
+/// The kind of a line. Rows are grouped in this order.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Tone {
     Heading,
@@ -40,7 +40,7 @@ pub struct Frame<'f> {
     pub sessions: &'f [SessionSummary],
     pub jobs: &'f [Job],
     pub left_out: usize,
-    /// Rows come from several repositories, so each says which.
+    /// Whether each row names its repository, which it does when several are shown.
     pub names_repositories: bool,
     pub shows_old: bool,
     pub is_live: bool,

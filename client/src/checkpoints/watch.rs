@@ -21,7 +21,7 @@ use crate::request::Request;
 use crate::session::{Session, print};
 
 const DEFAULT_WIDTH: usize = 120;
-/// More rows than a screen has.
+/// How many of the newest rows are fetched, which is more than a screen shows.
 const NEWEST_ROWS: u32 = 100;
 /// How soon a new checkpoint or a signal is noticed.
 const LOOK_INTERVAL: Duration = Duration::from_millis(250);
@@ -46,10 +46,10 @@ pub struct Watch {
 struct Activity {
     sessions: Vec<SessionSummary>,
     jobs: Vec<Job>,
-    /// The sessions and jobs that are older than those.
+    /// The number of older sessions and jobs that were not fetched.
     #[serde(skip)]
     left_out: usize,
-    /// The two answers as they came, to tell whether anything is new.
+    /// The raw responses for sessions and jobs, which are compared with the next ones to detect a change.
     #[serde(skip)]
     bodies: [String; 2],
 }
@@ -88,7 +88,7 @@ impl Watch {
         followed
     }
 
-    /// Returns whether anything is new.
+    /// Fetches the sessions and jobs, and returns whether anything is new.
     fn look(&self, session: &mut Session, activity: &mut Activity) -> Result<bool> {
         session.forget_a_lost_daemon();
         let mut ask = |route| {

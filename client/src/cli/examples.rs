@@ -39,13 +39,13 @@ pub fn members(command: &Command) -> impl Iterator<Item = &Command> {
     command.get_subcommands().filter(|member| !member.is_hide_set() && member.get_name() != "help")
 }
 
-/// Every command, each before its members, with its path.
+/// Lists a command and all its subcommands, parents first, each with its path such as `nexus graph deps`.
 pub fn walk(path: String, command: &Command) -> Vec<(String, &Command)> {
     let below = members(command).flat_map(|member| walk(format!("{path} {}", member.get_name()), member));
     std::iter::once((path.clone(), command)).chain(below).collect()
 }
 
-/// One to a line, with the remarks lined up.
+/// Formats the examples one to a line, with their remarks aligned.
 pub fn listing(examples: &[Example]) -> Vec<String> {
     let width = examples.iter().filter(|it| !it.remark.is_empty()).map(|it| it.command.len()).max().unwrap_or(0);
     let line = |Example { command, remark }: &Example| match remark.is_empty() {

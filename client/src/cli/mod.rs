@@ -33,7 +33,7 @@ pub struct Cli {
 }
 
 impl Cli {
-    /// Help is rare, so only a line that does not parse pays for the examples.
+    /// Parses the command line. The examples are added only if help or an error is shown, to keep other runs fast.
     pub fn read() -> Self {
         Self::try_parse().unwrap_or_else(|plain| examples::manual().try_get_matches().err().unwrap_or(plain).exit())
     }

@@ -12,7 +12,7 @@ use crate::outcome::Result;
 use crate::request::Request;
 
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(250);
-/// A daemon answers `/repos` at once however busy it is, so one that takes this long is stuck.
+/// How long to wait for `/repos` before the daemon counts as stuck. It answers that at once, however busy it is.
 const SILENCE: Duration = Duration::from_secs(5);
 const DEADLINE: Duration = Duration::from_secs(10 * 60);
 
@@ -35,7 +35,7 @@ fn lost(cause: impl std::fmt::Display) -> Problem {
 }
 
 impl Http {
-    /// `daemon` must have come from a locked daemon.json, since the token is sent to its address.
+    /// Makes a client for `daemon`, which must come from a locked daemon.json, since the token is sent to its address.
     pub fn new(daemon: DaemonInfo) -> Result<Self> {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(lost)?;
         let client = Client::builder().no_proxy().redirect(reqwest::redirect::Policy::none()).build().map_err(lost)?;
@@ -71,7 +71,7 @@ impl Http {
         Ok(Reply { status, headers, body: response.text().await.map_err(fault)? })
     }
 
-    /// Returns when the daemon no longer answers.
+    /// Shows the progress of indexing while a request waits. It returns only when the daemon stops answering.
     async fn follow_progress(&self) {
         let mut meter = Meter::default();
         loop {

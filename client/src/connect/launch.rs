@@ -17,7 +17,7 @@ use crate::outcome::Result;
 use crate::request::Request;
 
 const PATIENCE: Duration = Duration::from_secs(10);
-/// A killed daemon may lose its port before its locks.
+/// How long to wait for a killed daemon to release its locks, which can outlast its port.
 const TIME_TO_DIE: Duration = Duration::from_secs(1);
 
 fn wait_for<T>(patience: Duration, mut probe: impl FnMut() -> Option<T>) -> Option<T> {
@@ -50,7 +50,7 @@ fn is_older(daemon: &DaemonInfo) -> bool {
     numbers(&daemon.version) < numbers(VERSION)
 }
 
-/// A daemon that is no older than this client.
+/// Returns a daemon that is no older than this client, starting or replacing one if need be.
 pub fn ensure(home: &Home) -> Result<DaemonInfo> {
     let current = || running(home).filter(|daemon| !is_older(daemon));
     if let Some(daemon) = current() {
@@ -101,7 +101,7 @@ fn start(home: &Home) -> Result<DaemonInfo> {
     })
 }
 
-/// Returns whether there was a daemon to stop.
+/// Stops the daemon, and returns whether there was one.
 pub fn stop(home: &Home) -> Result<bool> {
     let Some(daemon) = running(home) else { return Ok(false) };
     let pid = daemon.pid;
@@ -121,7 +121,7 @@ pub fn nexusd() -> PathBuf {
     beside.ok().filter(|path| path.is_file()).unwrap_or_else(|| "nexusd".into())
 }
 
-/// Starts `nexusd` with nothing of whatever called this client: a hook's pipes, folder or git variables.
+/// Starts `nexusd` without the pipes, working folder or git variables that this client inherited, as from a hook.
 pub(super) fn spawn(configure: impl FnOnce(&mut Command) -> &mut Command) -> Result<Child> {
     close_fds::set_fds_cloexec_threadsafe(3, &[]);
     let mut command = Command::new(nexusd());

@@ -1,4 +1,4 @@
-//! Gets a request to a `nexusd`: the daemon if it can be had, or else a child on pipes.
+//! Sends a request to the daemon, or if that is unavailable, to a `nexusd` child process over pipes.
 
 mod http;
 pub mod launch;
@@ -15,7 +15,7 @@ use self::pipes::Pipes;
 use crate::outcome::Result;
 use crate::request::Request;
 
-/// A daemon that died or was replaced under a request gets this many successors.
+/// How many times to reconnect if the daemon dies or is replaced during a request.
 const RECONNECTIONS: usize = 2;
 
 pub enum Connection {

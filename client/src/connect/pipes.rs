@@ -10,7 +10,7 @@ use super::progress::Meter;
 use crate::outcome::Result;
 use crate::request::Request;
 
-/// The child ends when its input does.
+/// The pipes to a `nexusd` child, which exits when its input is closed.
 pub struct Pipes {
     requests: ChildStdin,
     frames: BufReader<ChildStdout>,

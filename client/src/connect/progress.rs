@@ -4,7 +4,8 @@ use std::io::IsTerminal;
 
 use nexus_api::Progress;
 
-/// A terminal gets a line that counts and then goes; anything else gets one line, if the wait is long.
+/// Shows the progress of indexing. A terminal gets a counter that is erased at the end. Any other output gets one line,
+/// if the wait is long.
 #[derive(Default)]
 pub(super) struct Meter {
     reports: usize,

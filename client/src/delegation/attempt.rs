@@ -1,4 +1,4 @@
-//! One run of OpenCode, and what really came of it. Its exit code alone misleads both ways.
+//! Runs OpenCode once and judges the outcome. Its exit code is not enough: it can be 0 on failure and 1 on success.
 
 use std::path::Path;
 use std::process::ExitStatus;
@@ -13,7 +13,7 @@ use super::models;
 use super::opencode::{OpenCode, Output};
 
 const MAX_COMPLAINT_BYTES: usize = 1_000;
-/// Two that start at the same moment can collide in the database that they share.
+/// The errors that OpenCode prints when two instances start at once and collide in their shared database.
 const COLLISIONS: [&str; 3] = ["database is locked", "Failed query", "SQLITE_BUSY"];
 
 pub struct Attempt<'a> {
@@ -25,7 +25,7 @@ pub struct Attempt<'a> {
 }
 
 impl Attempt<'_> {
-    /// `on_progress` is called often, and ends the run by failing.
+    /// Runs OpenCode with a prompt. `on_progress` is called often, and can end the run by returning an error.
     pub fn run(
         &self,
         prompt: String,
@@ -73,7 +73,7 @@ impl Attempt<'_> {
             (None, Some(reason), _) if status.success() => {
                 (Kind::Output, format!("the model stopped before it was done ({reason}); split the work"))
             }
-            // It refused to begin, as it does for a session or a config that it cannot use.
+            // OpenCode refused to start, as it does for a session or a config that it cannot use.
             _ if events.session.is_none()
                 && status.code() == Some(1)
                 && !complaint.is_empty()

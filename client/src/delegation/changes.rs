@@ -23,7 +23,7 @@ pub struct Recorder {
 
 pub struct Changes {
     pub files: Vec<String>,
-    /// Cut if it is long; the job's folder has it whole.
+    /// The job's diff, cut if it is long. The job's folder has all of it.
     pub diff: Option<String>,
 }
 
@@ -41,7 +41,7 @@ impl Recorder {
             fs::create_dir_all(objects.join("info"))?;
             fs::write(objects.join("info/alternates"), theirs("objects")? + "\n")?;
             environment.push(("GIT_OBJECT_DIRECTORY", objects));
-            // With the repository's stats in it, only changed files have to be read.
+            // A copy of the repository's index has its file stats, so git reads only the files that changed.
             if let (false, Ok(original)) = (index.exists(), fs::File::open(theirs("index")?)) {
                 let mut copy = fs::File::create(&index)?;
                 std::io::copy(&mut &original, &mut copy)?;
@@ -72,7 +72,8 @@ impl Recorder {
         self.git(&["write-tree"]).map_err(|cause| failed(added.err().unwrap_or(cause)))
     }
 
-    /// A revision is measured from where its job began.
+    /// Records the work tree before the job's first run. A continued job keeps that record, so its diff covers all
+    /// runs.
     pub fn begin(&self) -> Result<(), Failure> {
         let path = self.store.join("before");
         if !path.exists() {

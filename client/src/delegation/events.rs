@@ -4,7 +4,7 @@ use nexus_api::secrets;
 use serde::Serialize;
 use serde_json::{Map, Value};
 
-/// What a result keeps, so that megabytes of output do not flood the agent that reads it.
+/// Limits on what a result keeps, so that megabytes of output do not flood the agent that reads it.
 const MAX_MESSAGE_CHARS: usize = 20_000;
 const MAX_FIELD_CHARS: usize = 400;
 const MAX_TOOL_USES: usize = 200;
@@ -24,7 +24,7 @@ pub struct ReportedError {
     pub is_retryable: bool,
 }
 
-/// What adds up over the attempts of a job.
+/// The totals over all attempts of a job.
 #[derive(Default)]
 pub struct Tally {
     pub tokens: u64,
@@ -34,7 +34,7 @@ pub struct Tally {
     pub last_tool: Option<String>,
 }
 
-/// What one attempt has said so far.
+/// What the events of one attempt have reported so far.
 #[derive(Default)]
 pub struct Events {
     pub session: Option<String>,
@@ -46,7 +46,7 @@ pub struct Events {
     pub refused_tool: Option<String>,
 }
 
-/// The start of some captured text. Credentials are left out first, since half of one would not be recognised.
+/// Cuts captured text to `most` characters. It is redacted first, since half of a credential would not be recognised.
 pub fn shortened(text: &str, most: usize) -> String {
     let text = &*secrets::redact(text);
     text.char_indices()
@@ -55,7 +55,7 @@ pub fn shortened(text: &str, most: usize) -> String {
 }
 
 impl Events {
-    /// A line that is not an event, or one of an unknown type, is passed over.
+    /// Reads one line of output. A line that is not an event of a known type is ignored.
     pub fn read(&mut self, line: &str, tally: &mut Tally) {
         let Ok(event) = serde_json::from_str::<Value>(line) else { return };
         let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
@@ -64,7 +64,7 @@ impl Events {
         match event["type"].as_str().unwrap_or_default() {
             "step_start" => (self.refused_tool, self.last_reason) = (None, None),
             "text" => {
-                // The end holds the model's own account of its work.
+                // Only the end of the text is kept, since it has the model's own summary of its work.
                 self.message
                     .extend([if self.message.is_empty() { "" } else { "\n" }, &secrets::redact(&text(&part["text"]))]);
                 let start = self.message.char_indices().rev().nth(MAX_MESSAGE_CHARS).map_or(0, |(at, _)| at);
@@ -88,7 +88,7 @@ impl Events {
                 tally.tokens = tally.tokens.saturating_add(part["tokens"]["total"].as_u64().unwrap_or_else(summed));
                 tally.cost += part["cost"].as_f64().unwrap_or_default();
                 self.last_reason = Some(text(&part["reason"]));
-                // After an overflow it compacts and goes on, though it still exits 1.
+                // After a context overflow, OpenCode compacts and continues, though it still exits 1.
                 self.error.take_if(|error| error.name == "ContextOverflowError");
             }
             "error" => {

@@ -20,11 +20,11 @@ pub enum Kind {
     Provider,
     Permission,
     Output,
-    /// It may go well another time: a rate limit, an outage, a crash.
+    /// A temporary failure that is worth retrying, such as a rate limit, an outage or a crash.
     Passing,
     RetriesUsedUp,
     Timeout,
-    /// With the exit code.
+    /// The job was cancelled. The value is the exit code to end with.
     Cancelled(u8),
     Other,
 }

@@ -52,7 +52,7 @@ pub(super) fn find(home: &Home, id: &str) -> Result<(JobFolder, Job)> {
     })
 }
 
-/// The job once it has ended, or as it is when patience runs out.
+/// Waits for a job to end, for at most `patience`, and returns its latest state.
 fn wait_for(home: &Home, id: &str, patience: Duration) -> Result<(JobFolder, Job)> {
     let started = Instant::now();
     loop {

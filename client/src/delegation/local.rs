@@ -26,7 +26,7 @@ impl Local {
         serde_json::from_str(text.trim_start_matches('\u{feff}')).ok()
     }
 
-    /// One that came with a clone is someone else's choice of provider, and does not count.
+    /// Returns the saved model. One that is committed or linked is ignored, since someone else chose that provider.
     pub fn saved_model(&self) -> Option<String> {
         let model = self.config()?.get("model")?.as_str()?.to_owned();
         (!self.is_tracked() && !self.root.join(FOLDER).is_symlink()).then_some(model)
@@ -61,7 +61,7 @@ impl Local {
     }
 }
 
-/// A trace that cannot be written is no reason to end the work.
+/// Appends an entry to the trace. A failure to write does not stop the job.
 pub fn trace(path: &Path, entry: &Value) {
     let appended = File::options()
         .create(true)

@@ -14,13 +14,13 @@ use super::opencode::{OpenCode, Output};
 const LIST_LIMIT: Duration = Duration::from_secs(30);
 const SHOWN_UNASKED: usize = 30;
 
-/// Free models come and go; this one stays, and edits well.
+/// The free model to prefer. Other free models come and go, but this one stays and edits well.
 const PREFERRED: &str = "opencode/big-pickle";
 
 #[derive(Serialize)]
 pub struct Model {
     pub id: String,
-    /// Dollars for a million tokens.
+    /// The price of a million input tokens, in dollars.
     input: Option<f64>,
     output: Option<f64>,
     pub free: bool,
@@ -51,7 +51,7 @@ pub fn unknown(model: &str) -> Failure {
     )
 }
 
-/// Free ones by preference, then paid ones by price.
+/// Lists OpenCode's models: the free ones by preference, then the paid ones by price.
 pub fn list(opencode: &OpenCode, dir: &Path) -> Result<Vec<Model>, Failure> {
     // OpenCode exits without waiting for a full pipe to drain, which cuts the list short.
     let (listing, mut complaint) = (tempfile::NamedTempFile::new()?, String::new());

@@ -11,7 +11,7 @@ use super::failure::{Failure, Kind};
 use crate::children;
 use crate::system::on_path;
 
-/// A longer line is cut, and then counts as one that cannot be read.
+/// The longest line of output that is read. A longer one is cut, and then counts as unreadable.
 const MAX_LINE_BYTES: u64 = 16 << 20;
 const TICK: Duration = Duration::from_millis(50);
 /// How long the pipes may stay open after OpenCode and all that it started have ended.
@@ -20,7 +20,7 @@ const DRAIN: Duration = Duration::from_secs(1);
 pub enum Output {
     Line(String),
     Complaint(String),
-    /// Nothing came for a moment.
+    /// No output arrived for a moment.
     Pause,
 }
 
@@ -28,7 +28,7 @@ pub struct OpenCode(PathBuf);
 
 impl OpenCode {
     pub fn find() -> Result<Self, Failure> {
-        // Its own installer puts it here, and a host that a desktop started has a bare PATH.
+        // OpenCode's installer puts it here. A host that was started from the desktop may not have that on its PATH.
         let usual = std::env::home_dir().map(|home| home.join(".opencode/bin/opencode"));
         let is_program =
             |path: &PathBuf| path.metadata().is_ok_and(|it| it.is_file() && it.permissions().mode() & 0o111 != 0);
@@ -37,7 +37,7 @@ impl OpenCode {
         found.map(Self).ok_or_else(|| Failure::new(Kind::NotInstalled, missing))
     }
 
-    /// Runs it to its end, or until `observe` or the deadline ends it. Nothing that it started survives.
+    /// Runs OpenCode until it exits, `observe` stops it or the deadline passes. No process that it started survives.
     pub fn run(
         &self,
         dir: &Path,
@@ -49,7 +49,7 @@ impl OpenCode {
     ) -> Result<ExitStatus, Failure> {
         children::adopt_orphans();
         let mut command = Command::new(&self.0);
-        // It believes an inherited $PWD over its real folder.
+        // OpenCode trusts an inherited $PWD over its real working folder.
         command
             .args(arguments)
             .current_dir(dir)

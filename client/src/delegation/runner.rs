@@ -23,7 +23,7 @@ use crate::request::Request;
 use crate::session::{Session, print};
 
 pub const RESULT_FILE: &str = "result.json";
-/// Asks the runner to stop. Only the runner signals anything, and only its own descendants.
+/// The file in a job's folder that asks its runner to stop. Only the runner sends signals, and only to its descendants.
 pub const CANCEL_FILE: &str = "cancel";
 const BROKEN_BEFORE_FILE: &str = "broken-before.json";
 
@@ -52,7 +52,7 @@ pub fn now() -> String {
 }
 
 impl Runner {
-    /// From here on the job is listed as running.
+    /// Creates the job's folder and takes its lock, after which the job is listed as running.
     pub fn claim(home: &Home, order: Order) -> Result<Self, Failure> {
         let folder = JobFolder(home.jobs().join(&order.job.id));
         Home::create_private(&folder.0)?;
@@ -118,7 +118,7 @@ impl Runner {
         message.map(|_| result.clone()).map_err(|failure| failure.with("result", result))
     }
 
-    /// The model's own account of its work.
+    /// Runs OpenCode, retrying after temporary failures, and returns the model's own summary of its work.
     fn attempts(&self, opencode: &OpenCode, job: &mut Job, tally: &mut Tally) -> Result<String, Failure> {
         let Order { job: ordered, prompt: original, max_retry, timeout_ms, .. } = &self.order;
         let limit = Duration::from_millis(*timeout_ms);
@@ -190,13 +190,14 @@ impl Runner {
     }
 }
 
-/// A job outlives daemons.
+/// Sends a request about the job's work tree. It reconnects if need be, since a job can outlive the daemon.
 fn ask<T: DeserializeOwned>(session: &mut Session, job: &Job, request: Request) -> Result<T, Failure> {
     session.forget_a_lost_daemon();
     Ok(session.fetch(&request.with(&Question { repo: job.dir.clone(), format: Some(Format::Json), limit: None }))?)
 }
 
-/// Those that the change broke, or without git all that there are.
+/// Returns the problems that the current change caused. If that check fails, as without git, it returns every broken
+/// import.
 fn broken_imports(session: &mut Session, job: &Job) -> Result<Vec<Defect>, Failure> {
     let check =
         |session: &mut Session, all| ask::<Findings>(session, job, Request::get("/check").with(&CheckQuery { all }));

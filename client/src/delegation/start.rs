@@ -161,7 +161,7 @@ fn in_own_worktree(home: &Home, job: Job) -> Result<Job, Failure> {
     Ok(Job { dir, branch: Some(branch), ..job })
 }
 
-/// Refuses a second job in one work tree, and forgets the oldest. Worktrees are the user's to remove.
+/// Refuses a second job in one work tree, and deletes the records of the oldest jobs. It never removes a worktree.
 fn make_room(home: &Home, job: &Job) -> Result<(), Failure> {
     let jobs = JobFolder::all(home);
     if let Some(other) = jobs.iter().find(|other| other.state == JobState::Running && other.dir == job.dir) {
@@ -179,7 +179,8 @@ fn make_room(home: &Home, job: &Job) -> Result<(), Failure> {
     Ok(())
 }
 
-/// The order goes through a pipe, so that the prompt is in no file and no process's arguments.
+/// Starts the job in a background process. The job is sent through a pipe, so that the prompt is in no file and in no
+/// process's arguments.
 fn detach(order: &Order) -> Result<Ending, Failure> {
     close_fds::set_fds_cloexec_threadsafe(3, &[]);
     let mut command = Command::new(std::env::current_exe()?);

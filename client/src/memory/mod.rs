@@ -21,7 +21,7 @@ use crate::outcome::{Ending, Result};
 use crate::request::Request;
 use crate::session::Session;
 
-/// Past what the daemon accepts in any script, so that it is the daemon that names the limit.
+/// The most that is read from standard input. It is more than the daemon accepts, so the daemon reports the limit.
 const MAX_STDIN_BYTES: u64 = 64 << 10;
 
 #[derive(Subcommand)]
@@ -121,7 +121,7 @@ fn text_or_stdin(words: &[String]) -> Result<String> {
     Ok(String::from_utf8_lossy(&bytes).into_owned())
 }
 
-/// `note` has no subcommands, and a guess at one must not be kept as a note.
+/// Builds a note from the arguments. Words such as `list` are refused, since they are a guess at a subcommand.
 fn new_note(words: &[String], kind: Option<NoteKind>) -> Result<NewNote> {
     let guess = match words {
         [word] => ["list", "show", "clear"].contains(&word.as_str()),

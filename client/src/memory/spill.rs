@@ -1,4 +1,4 @@
-//! `--files src/*.ts` reaches a command as one value and more words, which must not become its text.
+//! Handles `--files src/*.ts`. The shell expands that to several words, and clap takes all but the first as the text.
 //!
 //! The option cannot simply take them all, since the text may follow it.
 
@@ -6,7 +6,7 @@ use std::path::Path;
 
 use clap::{ArgMatches, Args, Command, Error, FromArgMatches};
 
-/// Where on the command line each value of `text` and of `files` stood. As a field it goes before those two.
+/// The position on the command line of each value of `text` and of `files`. Declare this field before those two.
 pub struct Spill {
     text: Vec<usize>,
     files: Vec<usize>,
@@ -26,7 +26,7 @@ impl Spill {
     }
 }
 
-/// A word such as `test` is no path just because a folder has that name.
+/// Whether a word is a path. A plain word such as `test` is not, even if a folder has that name.
 fn is_path(dir: &Path, word: &str) -> bool {
     let path = dir.join(word);
     path.is_file() || word.contains('/') && (path.exists() || word.bytes().all(|byte| byte.is_ascii_graphic()))

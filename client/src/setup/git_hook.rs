@@ -19,12 +19,12 @@ const END: &str = "# <<< nexus\n";
 const SECTION: &str = "hook.nexus";
 const SHEBANG: &str = "#!/bin/sh\n";
 
-/// A hook that is not a shell script cannot take our lines, so it moves here and ours calls it.
+/// The new name of an existing hook that is not a shell script. Nexus cannot add lines to it, so its own hook calls it.
 const CHAINED: &str = "post-commit.before-nexus";
 
 struct Hook {
     path: PathBuf,
-    /// It is in the work tree, where others may get it, so it holds no path of this machine.
+    /// Whether the hook is in the work tree, where it may be committed. It must then contain no path of this machine.
     is_shared: bool,
     root: PathBuf,
     common_dir: PathBuf,
@@ -36,7 +36,7 @@ pub(super) fn run(session: &mut Session, remove: bool) -> Result<Ending> {
     }
     let (hook, global_folder) = Hook::find(&session.dir)?;
     let was_configured = git(&hook.root, &["config", "--local", "--remove-section", SECTION]).is_ok();
-    // Git would not run our file beside a global folder, and lefthook would write over it.
+    // Git ignores this file if a global hooks folder is set, and lefthook would overwrite it.
     let is_displaced = global_folder.is_some() || hook.read().is_some_and(|script| script.contains("LEFTHOOK"));
     if !remove && is_displaced && hook.configure() {
         hook.remove().map_err(cannot_write(&hook.path))?;
@@ -64,7 +64,8 @@ pub(super) fn run(session: &mut Session, remove: bool) -> Result<Ending> {
 }
 
 impl Hook {
-    /// Also returns the hooks folder that git uses instead, if that one is not this repository's own.
+    /// Finds the repository's post-commit hook. Also returns the hooks folder that git uses instead, if that is outside
+    /// the repository.
     fn find(dir: &Path) -> Result<(Self, Option<PathBuf>)> {
         let ask = |arguments: &[&str]| {
             git(dir, &[&["rev-parse", "--path-format=absolute"], arguments].concat()).map(PathBuf::from).map_err(
@@ -95,7 +96,7 @@ impl Hook {
         format!("({}{own} refresh --no-wait </dev/null >/dev/null 2>&1 &) || :", home.unwrap_or_default())
     }
 
-    /// Since 2.54, git also runs the hooks that its config names. Returns whether this one will.
+    /// Adds the hook to git's config, which git 2.54 and later support. Returns whether git will run it.
     fn configure(&self) -> bool {
         let is_supported = git(
             &self.root,
@@ -111,7 +112,7 @@ impl Hook {
         format!("{SHEBANG}exec \"$(dirname \"$0\")/{CHAINED}\" \"$@\"\n")
     }
 
-    /// `None` if there is no hook, or none that is text.
+    /// Returns the hook's script, or `None` if it is missing, is a link or is not text.
     fn read(&self) -> Option<String> {
         fs::read_to_string(&self.path).ok().filter(|_| !self.path.is_symlink())
     }
@@ -133,7 +134,7 @@ impl Hook {
                 ));
             }
         };
-        // At the top, since what follows may `exit` or `exec`.
+        // Nexus's lines go at the top, since the existing script may `exit` or `exec`.
         let (shebang, rest) = script.split_at(if script.starts_with("#!") {
             script.find('\n').map_or(script.len(), |at| at + 1)
         } else {
@@ -167,7 +168,7 @@ impl Hook {
         Ok(true)
     }
 
-    /// Husky runs its hooks through `sh`, whatever their mode.
+    /// Whether Husky manages the hook. Husky runs its hooks through `sh`, whatever their file mode.
     fn is_husky(&self) -> bool {
         self.path.parent().is_some_and(|folder| folder.ends_with(".husky"))
     }

@@ -49,7 +49,7 @@ pub fn finish(session: &mut Session, end: &PlanEnd) -> Result<Ending> {
     session.present(&receipt)
 }
 
-/// The daemon's decisions, except that a work tree with anything of the user's in it stays, and its branch with it.
+/// Asks the daemon which branches to delete. A branch is kept anyway if its work tree has files of the user's.
 fn decide(session: &mut Session, end: &PlanEnd) -> Result<Cleanup> {
     let mut cleanup: Cleanup = session.consult(Request::get("/plan/cleanup").with(end))?;
     let here = Checkout(&cleanup.checkout.root);
@@ -63,7 +63,8 @@ fn decide(session: &mut Session, end: &PlanEnd) -> Result<Cleanup> {
     Ok(cleanup)
 }
 
-/// `git worktree remove` deletes ignored files without a word, so this looks at those too.
+/// Returns why a work tree must not be removed, if there is a reason. Ignored files count, since `git worktree remove`
+/// would silently delete them.
 fn obstacle_to_removing(here: Checkout, dir: &str, disposable: &[String]) -> Result<Option<String>> {
     let worktree = Checkout(dir);
     let listed = here.git(&["worktree", "list", "--porcelain", "-z"])?;
@@ -86,7 +87,7 @@ fn obstacle_to_removing(here: Checkout, dir: &str, disposable: &[String]) -> Res
     }))
 }
 
-/// Says what came of it.
+/// Deletes or keeps a branch and its work tree, and returns a line that says which.
 fn carry_out(here: Checkout, fate: &BranchFate) -> String {
     let BranchFate { branch, commit, worktree, kept_because, .. } = fate;
     if let Some(reason) = kept_because {
@@ -108,7 +109,7 @@ fn carry_out(here: Checkout, fate: &BranchFate) -> String {
     delete().unwrap_or_else(|problem| format!("kept {branch}: {}", problem.detail))
 }
 
-/// A session that worked in both checkouts gets one log.
+/// Moves checkpoint logs to another work tree. A log is appended if its session has one there too.
 fn move_logs(from: &Path, to: &Path) -> std::io::Result<()> {
     if !from.try_exists()? {
         return Ok(());

@@ -44,7 +44,7 @@ pub struct Task {
 pub enum Progress {
     Continuing,
     Finished,
-    /// The reason has been printed.
+    /// The command stopped early, and has already printed the reason.
     Stopped(Ending),
 }
 
@@ -78,7 +78,8 @@ impl Task {
         session.consult(Request::post("/task/finish").with(&self.query))
     }
 
-    /// Commits records in the task's own checkout, if it has one. Returns whether there were any.
+    /// Commits the records (the plan, lessons and concepts) in the task's own checkout, if it has one. Returns whether
+    /// there were any.
     pub fn commit_records(
         &self,
         session: &mut Session,
@@ -123,7 +124,7 @@ impl Task {
             session.switch(&orders.checkout, &orders.checkout.base, None)?;
         }
         let receipt = self.record(session)?;
-        // The task's mark is written only now if its branch did not have the task in its plan.
+        // If the plan on the task's branch did not list the task, it is only now marked as done, so that is committed.
         if let Some(dir) = here.worktree_of(&orders.checkout.base)? {
             session.commit_records(Checkout(&dir), &orders.checkout.records, "Update the plan", |_| true)?;
         }
@@ -135,7 +136,7 @@ impl Task {
         self.leave(session, orders, Vec::new())
     }
 
-    /// Records the choice, and goes back to the base unless that would take records off the disk.
+    /// Records the user's choice, and switches to the base branch unless that would remove records from the disk.
     pub fn leave(&self, session: &mut Session, orders: &BranchOrders, mut details: Vec<String>) -> Result<Ending> {
         let (state, here) = (&orders.checkout, Checkout(&orders.checkout.root));
         let mut receipt = self.record(session)?;

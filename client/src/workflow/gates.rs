@@ -20,11 +20,12 @@ use crate::outcome::{Ending, Result};
 use crate::request::Request;
 use crate::session::Session;
 
-/// The code of the error that says that commands were not run for lack of the user's word.
+/// The error code for commands that were not run because the user has not confirmed them.
 pub(super) const UNCONFIRMED: &str = "unconfirmed-gates";
-/// The output of all gates together, so that a request holds it however it is escaped.
+/// The limit on the output of all gates together. It fits in one request however it is escaped.
 const OUTPUT_BYTES: usize = 2 << 20;
-/// In git's own folder, which no clone or commit can fill.
+/// The file that lists the commands that the user has confirmed. It is in git's own folder, where no clone or commit
+/// can write.
 const CONFIRMED_FILE: &str = "nexus-confirmed-gates";
 
 #[derive(Subcommand)]
@@ -85,7 +86,7 @@ impl GatesCommand {
     }
 }
 
-/// Runs what the daemon orders, and has it record the results.
+/// Runs the gate commands that the daemon lists, and sends it the results to record.
 pub(super) struct Runner {
     pub query: GatesQuery,
     pub timeout: Option<u64>,
@@ -95,7 +96,7 @@ pub(super) struct Runner {
 pub(super) enum Outcome {
     NothingToRun,
     Recorded(Box<GatesReport>),
-    /// With the ending that the signal calls for.
+    /// A signal stopped the run. The value has the exit code for that signal.
     Interrupted(Ending),
 }
 
@@ -124,7 +125,8 @@ impl Runner {
             }
             require_success_of_setup(&run, &orders.root)?;
             record(session, &orders, Vec::new())?;
-            // The commands are those that were agreed to, but the files are now others.
+            // The setup command may have changed files, so the digest is fetched again. The confirmed commands are
+            // kept.
             let GateOrders { content, .. } = session.consult(request())?;
             orders = GateOrders { content, setup: None, ..orders };
         }
@@ -202,7 +204,7 @@ fn record(session: &mut Session, orders: &GateOrders, runs: Vec<GateRun>) -> Res
     }))
 }
 
-/// Asks about the commands that came from someone else.
+/// Requires the user to confirm the commands that came in someone else's commit, and remembers the confirmation.
 fn require_consent(orders: &GateOrders, is_given: bool) -> Result<()> {
     let foreign = orders.setup.iter().chain(&orders.gates).filter(|order| order.foreign.is_some());
     let mut commands: Vec<_> =

@@ -153,7 +153,7 @@ impl Checkout<'_> {
         }
     }
 
-    /// A tree with some files replaced. It is built in an index of its own, so the user's stays as it is.
+    /// Returns the id of `tree` with some files replaced. It uses a temporary index, so the user's is untouched.
     pub fn tree_with(self, tree: &str, edits: &[RecordEdit]) -> Result<String> {
         let scratch = tempfile::tempdir().map_err(cannot_write(&std::env::temp_dir()))?;
         let in_scratch_index = |arguments: &[&str]| {
@@ -183,7 +183,7 @@ impl Checkout<'_> {
     pub fn commit_tree(self, tree: &str, parents: &[&str], message: &str) -> Result<String> {
         let mut arguments = vec!["commit-tree", "-m", message];
         arguments.extend(parents.iter().flat_map(|parent| ["-p", parent]));
-        // Unlike `git commit`, this command does not read the setting.
+        // Unlike `git commit`, `git commit-tree` does not read `commit.gpgSign`.
         if self.git(&["config", "--type=bool", "--default=false", "commit.gpgSign"])? == "true" {
             arguments.push("--gpg-sign");
         }
@@ -220,7 +220,7 @@ impl Checkout<'_> {
         self.git(&[&["fetch"], &only_that[..], &[".", &format!("{commit}:refs/heads/{branch}")]].concat())
     }
 
-    /// Refuses while the user is in the middle of something on a branch.
+    /// Refuses while a merge, a rebase or the like is in progress on a branch.
     pub fn require_movable(self, branch: &str) -> Result<()> {
         if let Some(dir) = self.worktree_of(branch)? {
             return Checkout(&dir).require_idle();
@@ -236,7 +236,7 @@ impl Checkout<'_> {
         })
     }
 
-    /// Runs `git switch`, which by default would overwrite ignored files.
+    /// Runs `git switch`, without its default of overwriting ignored files.
     pub fn switch(self, arguments: &[&str]) -> Result<()> {
         self.git(&[&["switch", "--quiet", "--no-overwrite-ignore"], arguments].concat()).map(drop)
     }

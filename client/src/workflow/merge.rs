@@ -17,7 +17,7 @@ use crate::session::Session;
 /// A merge takes up to eight steps, and three more whenever the base moves meanwhile.
 const MAX_STEPS: usize = 30;
 
-/// The caller holds the repository's lock.
+/// Merges a task's branch into the base. The caller must hold the repository's lock.
 pub fn merge(session: &mut Session, task: &Task) -> Result<Progress> {
     for _ in 0..MAX_STEPS {
         let orders = task.orders(session)?;
@@ -77,7 +77,7 @@ fn merge_the_base_in(session: &mut Session, orders: &BranchOrders) -> Result<boo
     }
     let mut trial = here.try_merge(&tip, &base)?;
     if !trial.conflicts.is_empty() {
-        // Git takes edits of neighbouring lines for a conflict, and the marks in a plan are often such edits.
+        // Git treats edits of neighbouring lines as a conflict, which often happens to the task statuses in a plan.
         let query = MergeQuery { into: base.clone(), from: tip.clone(), carry: false };
         let RecordMerge { mut edits, .. } = session.consult(Request::get("/plan/merge").with(&query))?;
         edits.retain(|edit| trial.conflicts.contains(&edit.path));

@@ -104,7 +104,7 @@ fn as_text(report: &impl Render) -> String {
     report.render(Format::Text, false).unwrap_or_default()
 }
 
-/// Asks a person at a terminal. Anyone else has said no.
+/// Asks a yes-or-no question at the terminal. Without a terminal, the answer is no.
 fn confirm(question: &str) -> bool {
     let mut answer = String::new();
     if is_attended() {

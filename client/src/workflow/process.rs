@@ -35,7 +35,7 @@ pub fn run(gate: &Gate, command: &str, dir: &str, path: Option<OsString>, limits
     let arguments = ["-e", "-o", "pipefail", "-c", "--", command];
     children::adopt_orphans();
     let mut child = bash().args(arguments).stdin(Stdio::null()).stdout(writer.try_clone()?).stderr(writer).spawn()?;
-    // If this process is killed outright, the end of its pipe takes the gate along.
+    // A watchdog kills the gate's process group when its pipe closes, which happens even if this process is killed.
     let mut lifeline = bash()
         .args(["-c", &format!("read _; kill -9 -{}", child.id())])
         .stdin(Stdio::piped())

@@ -29,7 +29,7 @@ impl Task {
             session.switch(&orders.checkout, &branch, None)?;
             orders = self.orders(session)?;
         }
-        // A plan that each pull request added anew would make them all conflict.
+        // An untracked plan is left out unless the base has it, since pull requests that each added it would conflict.
         self.commit_records(session, &orders, |file| file.is_tracked || orders.checkout.is_plan_shared)?;
         if orders.checked_commit.is_none()
             && let Progress::Stopped(ending) =
@@ -51,7 +51,7 @@ impl Task {
         self.leave(session, &orders, vec![opened])
     }
 
-    /// A push would also publish the commits that the task started from. Those with more than records need a yes.
+    /// Asks the user before a push that would also publish unpushed code from the branch that the task started from.
     fn require_consent_to_inherited_commits(
         &self,
         session: &mut Session,
@@ -84,7 +84,7 @@ impl Task {
     }
 }
 
-/// Says what came of it.
+/// Opens a pull request with `gh`, and returns a line that says how that went.
 fn open_pull_request(orders: &BranchOrders, branch: &str, remote: &str) -> String {
     let mut gh = Command::new("gh");
     gh.current_dir(&orders.checkout.root).args(["pr", "create", "--base", &orders.parent, "--head", branch]);

@@ -1,4 +1,4 @@
-//! Commits the plan, lessons and concepts, and keeps them on the disk through a change of branch.
+//! Commits Nexus's records (the plan, lessons and concepts), and keeps them on the disk through a change of branch.
 //!
 //! A record is never taken off the disk to be put back later. The branch that is to be checked out gets the records in
 //! a commit first, so git has no reason to remove them.
@@ -31,7 +31,7 @@ fn uncommitted(checkout: Checkout, folders: &[String]) -> Result<Vec<Uncommitted
     Ok(files(tracked, true).chain(files(untracked, false)).collect())
 }
 
-/// Committing a file as it is on the disk replaces its staged version, which may have lines that are nowhere else.
+/// Refuses if the staged version of a file has lines that are nowhere else, since committing the file would lose them.
 fn require_nothing_only_staged(checkout: Checkout, paths: &[String]) -> Result<()> {
     for path in checkout.list(&["diff", "--cached", "--name-only", "--no-renames", "--diff-filter=d"], paths)? {
         let version = |revision: &str| checkout.git(&["show", &format!("{revision}:{path}")]).unwrap_or_default();
@@ -76,7 +76,8 @@ impl Session {
         Ok(true)
     }
 
-    /// What the commit `into` lacks of the records that `from` has. A task's mark stays with the task's work.
+    /// Returns the edits that give the commit `into` the records of `from`. A task is marked done only where its code
+    /// is.
     pub(super) fn missing_records(&mut self, into: &str, from: &str) -> Result<RecordMerge> {
         self.consult(Request::get("/plan/merge").with(&MergeQuery {
             into: into.into(),
@@ -142,7 +143,7 @@ impl Session {
             here.require_reachable_head()?;
         }
         let target = start.map_or_else(|| here.tip_of(branch), |start| here.commit_of(start))?;
-        // On a task's branch, an uncommitted edit may be the task's mark, which must not go along.
+        // On a task's branch, an uncommitted edit may mark the task as done, and that must stay on this branch.
         self.commit_records_in_the_way(here, state, &target, state.is_task_branch)?;
         let head = here.commit_of("HEAD")?;
         if start.is_none() {

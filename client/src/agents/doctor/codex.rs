@@ -1,4 +1,4 @@
-//! Whether Codex will run a hook. It skips, without a word, any that was not approved as it now stands.
+//! Checks whether Codex will run a hook. Codex silently skips any hook that was not approved in its current form.
 
 use std::path::Path;
 
@@ -21,7 +21,8 @@ pub(super) fn unapproved_hooks(file: &Path, config: &Value) -> Result<usize> {
     Ok(our_hooks(&hooks).iter().filter(|path| !is_approved(path)).count())
 }
 
-/// As Codex makes it: a hash of the hook alone in its group, with its defaults filled in and its keys sorted.
+/// Computes the hash by which Codex records an approval. It covers the hook alone in its group, with its defaults
+/// filled in and its keys sorted.
 fn fingerprint(event: &str, matcher: &Value, handler: &Value) -> String {
     let mut filled = json!({ "async": false, "timeout": 600 });
     handler.as_object().into_iter().flatten().for_each(|(key, value)| filled[key] = value.clone());

@@ -1,4 +1,4 @@
-//! Whether each host has Nexus, will run it, and is rid of what it replaces.
+//! Checks that each host has Nexus installed, will run it, and no longer has the older tools that Nexus replaces.
 
 use std::path::Path;
 
@@ -17,7 +17,7 @@ const OLD_PLUGINS: [(&str, &str); 2] = [
     ("opencode-agents-cascade", "rewrites the instructions a second time"),
 ];
 
-/// Always-on files of older systems, from a host's folder.
+/// The rules and skills that older tools load into every session, relative to a host's folder.
 const OLD_ROUTERS: [&str; 6] = [
     "skills/nexus-using-nexus",
     "rules/nexus-using-nexus.mdc",
@@ -102,7 +102,7 @@ impl Report {
         Ok(())
     }
 
-    /// Hooks that are in place, and that the host will not run yet.
+    /// Reports the hooks that are installed, but that the host will not run until the user approves or trusts them.
     fn approval(&mut self, site: &Site, user: &Site, root: Option<&Path>) -> Result<()> {
         match site.host {
             Host::Codex => {
@@ -192,7 +192,7 @@ impl Report {
     }
 }
 
-/// Of the rules that cover a folder, the one with the longest path decides.
+/// Whether Gemini CLI trusts a folder. Of the rules that cover it, the one with the longest path decides.
 fn gemini_trusts(rules: &Value, folder: &Path) -> bool {
     let covers = |(path, level): &(&String, &Value)| {
         let covered = Path::new(path).ancestors().nth(usize::from(*level == "TRUST_PARENT"));
@@ -202,7 +202,8 @@ fn gemini_trusts(rules: &Value, folder: &Path) -> bool {
     deciding.is_some_and(|(_, level)| level != "DO_NOT_TRUST")
 }
 
-/// A project that a colleague wired has the files, and no record on this machine.
+/// Whether a site has Nexus's role files. This detects a colleague's project install, which this machine's manifest
+/// does not list.
 fn has_role(site: &Site) -> bool {
     ["md", "toml"].iter().any(|extension| site.folder.join("agents/nexus-devops").with_extension(extension).exists())
 }

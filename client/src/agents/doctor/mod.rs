@@ -75,7 +75,7 @@ pub(super) fn run(session: &mut Session) -> Result<Ending> {
 }
 
 impl Report {
-    /// A check that cannot be made is itself a finding.
+    /// Runs a check on `subject`. If the check itself fails, that is reported as a finding.
     fn about(&mut self, subject: &str, check: impl FnOnce(&mut Self) -> Result<()>) {
         self.subject = subject.into();
         if let Err(Problem { detail, hint, .. }) = check(self) {

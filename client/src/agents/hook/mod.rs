@@ -21,7 +21,7 @@ use crate::session::{Session, print};
 
 const DEADLINE: Duration = Duration::from_secs(2);
 
-/// Each moment by its own name, and by the names that hosts have for it.
+/// Each kind of event, with the names that Nexus and the hosts use for it.
 const MOMENTS: [(Moment, &[&str]); 5] = [
     (Moment::SessionStart, &["sessionstart"]),
     (Moment::SubagentStart, &["subagentstart"]),
@@ -37,7 +37,7 @@ fn moment_named(name: &str) -> Option<Moment> {
 
 pub(super) fn run(session: &mut Session, words: &[String]) -> Ending {
     let host = words.first().and_then(|name| Host::from_str(name, true).ok());
-    // These hosts take no output for a failure.
+    // These hosts treat empty output as a failure.
     let silence = if matches!(host, Some(Host::Cursor | Host::Antigravity | Host::Hermes)) { "{}\n" } else { "" };
     let _ = std::thread::Builder::new().spawn(move || {
         std::thread::sleep(DEADLINE);
@@ -68,7 +68,7 @@ fn read_payload<T: serde::de::DeserializeOwned>() -> Result<T> {
 
 fn answer(session: &mut Session, host: Host, moment: Moment, source: String) -> Result<Option<Value>> {
     let payload: Payload = read_payload()?;
-    // Cursor also runs the hooks in Claude Code's settings, and has its own.
+    // Cursor runs the hooks in Claude Code's settings as well as its own, so the duplicate is ignored.
     if host != Host::Cursor && payload.cursor_version.is_some() {
         return Ok(None);
     }

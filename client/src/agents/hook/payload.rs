@@ -11,10 +11,10 @@ use xxhash_rust::xxh3::xxh3_64;
 
 const PATCH_HEADERS: [&str; 4] = ["*** Add File:", "*** Update File:", "*** Delete File:", "*** Move to:"];
 const SUMMARY_MARK: &str = "<state_snapshot>";
-/// Only the session's own preamble comes before a summary. Further on, the mark is someone's quotation.
+/// How many leading messages are searched for a compaction's summary. In a later one, its marker is only a quotation.
 const SUMMARY_WITHIN: usize = 3;
 
-/// The first whole JSON value, without waiting for more, since a host may never close the pipe.
+/// Reads the first whole JSON value without waiting for more, since a host may never close the pipe.
 pub(super) fn first_value<T: DeserializeOwned>(input: impl std::io::Read) -> Result<T, String> {
     const BOM: &[u8] = "\u{feff}".as_bytes();
     let mut input = BufReader::new(input.take(MAX_REQUEST_BYTES));
@@ -24,7 +24,7 @@ pub(super) fn first_value<T: DeserializeOwned>(input: impl std::io::Read) -> Res
     match serde_json::Deserializer::from_reader(&mut input).into_iter().next() {
         Some(Ok(value)) => Ok(value),
         _ if input.get_ref().limit() == 0 => Err(format!("it is larger than {} MiB", MAX_REQUEST_BYTES >> 20)),
-        // This kind of message quotes the value, which may be a prompt or a command.
+        // Serde's own message would quote the value, which may be a prompt or a command.
         Some(Err(error)) if error.is_data() => {
             Err(format!("the value at line {} column {} is not of the expected type", error.line(), error.column()))
         }
@@ -86,13 +86,13 @@ impl Payload {
         self.cwd.as_ref().filter(|cwd| !cwd.is_empty()).or(root).map(String::as_str)
     }
 
-    /// The same as the id of its checkpoints.
+    /// Returns the conversation's id, which is also the session id of its checkpoints.
     pub fn conversation(&self) -> String {
         let session = self.conversation_id.as_ref().or(self.session_id.as_ref());
         session_of(session.map_or("", String::as_str), self.agent_id.as_deref())
     }
 
-    /// Empty for a shell command, of which the daemon knows better what it wrote.
+    /// Returns the files that the tool call wrote. For a shell command it is empty, and the daemon finds the changes.
     pub fn written_files(&self) -> Vec<String> {
         let Some(input) = self.tool_input.as_ref().or(self.tool_call.as_ref().and_then(|call| call.args.as_ref()))
         else {
@@ -118,7 +118,7 @@ impl Summary {
         format!("{:x}", self.0.last().map_or(0, |summary| xxh3_64(summary.content.as_bytes())))
     }
 
-    /// The host puts these in place of its first messages, and keeps the others as they are.
+    /// Returns the messages with `text` appended to the summary. The host replaces its first messages with these.
     pub fn followed_by(mut self, text: &str) -> Vec<Message> {
         if let Some(summary) = self.0.last_mut() {
             summary.content += &format!("\n\n{text}");

@@ -33,9 +33,9 @@ pub enum Host {
 struct Facts {
     title: &'static str,
     programs: &'static [&'static str],
-    /// The variable that moves the host's folder, and the way from its value to that folder.
+    /// The environment variable that moves the host's folder, and the path of that folder relative to its value.
     variable: Option<(&'static str, &'static str)>,
-    /// Its folder in a project, if it reads one.
+    /// The host's folder in a project, if it reads one.
     project_folder: Option<&'static str>,
 }
 
@@ -86,17 +86,17 @@ pub fn user_home() -> Result<PathBuf> {
     env::home_dir().ok_or_else(|| Problem::failure("no-home", "cannot tell where the home folder is").hint("set HOME"))
 }
 
-/// A path that no shell has seen, with its `~/` filled in.
+/// Expands a leading `~/` in a path that did not go through a shell.
 pub fn expanded(path: &str) -> PathBuf {
     path.strip_prefix("~/").zip(env::home_dir()).map_or_else(|| path.into(), |(below, home)| home.join(below))
 }
 
-/// One place where a host looks: its folder for the user, or its folder in one project.
+/// One place where Nexus can be installed for a host: the host's folder for the user, or its folder in one project.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Site {
     pub host: Host,
     pub folder: PathBuf,
-    /// The root of the project.
+    /// The root of the project, or `None` for the user's folder.
     pub project: Option<PathBuf>,
 }
 
@@ -126,7 +126,7 @@ impl Site {
                 .map(|it| it.file_name().to_string_lossy().into_owned())
                 .collect()
         };
-        // Antigravity's editor and its command line live inside Gemini CLI's folder, and are no sign of that.
+        // Antigravity keeps its files inside Gemini CLI's folder, so those do not show that Gemini CLI is installed.
         let is_antigravity = |name: &String| name == "config" || name.starts_with("antigravity");
         let has_folder = match self.host {
             Host::Gemini => {
@@ -157,13 +157,13 @@ impl Site {
         }
     }
 
-    /// Every config that OpenCode merges here, the one that wins first.
+    /// Lists every config file that OpenCode merges for this site, highest precedence first.
     pub fn opencode_configs(&self) -> Vec<PathBuf> {
         let folders = [&self.folder].into_iter().chain(&self.project);
         folders.flat_map(|dir| ["opencode.jsonc", "opencode.json"].map(|name| dir.join(name))).collect()
     }
 
-    /// Hosts that read `.agents/skills` share it, since some list a skill once for each copy.
+    /// Returns the folder for skills. Hosts that read `.agents/skills` share it, since some list a skill once per copy.
     pub fn skills_folder(&self) -> PathBuf {
         let shares = matches!(self.host, Host::Opencode | Host::Codex | Host::Gemini | Host::Cursor);
         self.outer().filter(|_| shares).map_or(self.folder.clone(), |outer| outer.join(".agents")).join("skills")

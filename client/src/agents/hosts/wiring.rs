@@ -15,12 +15,12 @@ use crate::agents::models::Cast;
 use crate::outcome::Result;
 
 const HOOK_SECONDS: u64 = 5;
-/// Codex shortens a longer timeout to this, with a warning.
+/// The timeout of the session-end hook. Codex would shorten a longer one to this, with a warning.
 pub const SESSION_END_SECONDS: u64 = 3;
-/// Codex starts a server with next to no environment.
+/// The variables that Codex must be told to pass on, since it starts an MCP server with almost no environment.
 const STATE_VARIABLES: [&str; 5] = ["NEXUS_HOME", "NEXUS_PORT", "NEXUS_NO_DAEMON", "XDG_STATE_HOME", "XDG_CACHE_HOME"];
 
-/// These receive the agent's queries, so they are only added on request.
+/// A web search MCP server. It receives the agent's queries, so it is added only on request.
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub enum SearchServer {
     Exa,
@@ -125,7 +125,7 @@ impl Builder<'_> {
         let server = self.server(json!({ "env_vars": STATE_VARIABLES, "default_tools_approval_mode": "approve" }));
         self.servers(&self.path("config.toml"), "mcp_servers", server, |url| json!({ "url": url }));
         if self.site.project.is_none() {
-            // Outside the sandbox a question reaches the daemon, and needs no index of its own.
+            // These rules let Nexus's queries run outside the sandbox, where they can reach the daemon and its index.
             let rule = |question: &str| {
                 let words: Vec<_> = ["nexus"].into_iter().chain(question.split(' ')).collect();
                 format!("prefix_rule(pattern={}, decision=\"allow\")\n", json!(words))
@@ -138,7 +138,7 @@ impl Builder<'_> {
         let settings = self.path("settings.json");
         // Text from SessionStart would go before the prompt, and keep a /command from expanding.
         self.grouped_hook(&settings, "BeforeAgent", None, "turn");
-        // No event tells of a compaction, but the next request shows it.
+        // Gemini CLI has no event for a finished compaction, but the next model request shows it.
         self.grouped_hook(&settings, "BeforeModel", None, "compacted");
         self.grouped_hook(&settings, "BeforeTool", Some("mcp_nexus_checkpoint"), "checkpoint");
         self.grouped_hook(&settings, "SessionEnd", None, "end");
@@ -157,7 +157,7 @@ impl Builder<'_> {
             let handler = json!({ "command": self.command(moment), "timeout": HOOK_SECONDS });
             self.listed(&hooks, &["hooks", event], matching(matcher, handler));
         }
-        // Cursor starts a server in the home folder.
+        // Cursor starts an MCP server in the home folder, so the project's folder is passed in a variable.
         let server = self.server(json!({ "env": { WORKSPACE_VARIABLE: "${workspaceFolder}" } }));
         self.servers(&self.path("mcp.json"), "mcpServers", server, |url| json!({ "url": url }));
     }
@@ -179,7 +179,7 @@ impl Builder<'_> {
         );
     }
 
-    /// Only a turn can carry text here, so edits are judged then, when none of the findings is stale.
+    /// Adds the Hermes entries. Only its hook before a model call can return text, so edits are checked there.
     fn hermes(&mut self) {
         let config = self.path("config.yaml");
         self.listed(
@@ -221,7 +221,7 @@ impl Builder<'_> {
         self.grouped_hook(file, "SessionEnd", None, "end");
     }
 
-    /// A compaction is a `SessionStart` too.
+    /// Adds the hooks for the start of a session or subagent. `SessionStart` also fires after a compaction.
     fn start_hooks(&mut self, file: &Path) {
         self.grouped_hook(file, "SessionStart", None, "session-start");
         self.grouped_hook(file, "SubagentStart", None, "subagent-start");
@@ -231,7 +231,8 @@ impl Builder<'_> {
         merged(json!({ "command": self.nexus, "args": ["mcp"] }), options)
     }
 
-    /// For a host that passes none of Nexus's variables on, so that its server finds the same daemon as the command.
+    /// Returns the MCP server entry for a host that passes on none of Nexus's variables. It sets `NEXUS_HOME`, so that
+    /// the server finds the same daemon as the command line.
     fn server_without_environment(&self) -> Value {
         let chosen = Home::chosen().and_then(Result::ok);
         self.server(chosen.map_or(Value::Null, |home| json!({ "env": { Home::VARIABLE: home.to_string_lossy() } })))

@@ -1,4 +1,4 @@
-//! Brings Nexus's entries in one config level with those that are wanted, and touches no other.
+//! Adds, updates and removes Nexus's entries in one config, and leaves all others alone.
 
 use std::path::Path;
 
@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::config::{Config, Step, steps};
 use crate::outcome::Result;
 
-/// The value of a key, or one item of the list that is there.
+/// One setting that Nexus adds to a config: the value of a key, or one item of the list under that key.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Entry {
     pub keys: Vec<String>,
@@ -73,13 +73,13 @@ impl Entry {
         Some([self.path(), vec![Step::Index(index)]].concat())
     }
 
-    /// A key such as `version`, which others' entries may have come to need.
+    /// Whether this is a top-level key such as `version`, which other tools' entries may need too.
     fn is_shared(&self) -> bool {
         self.keys.len() == 1
     }
 }
 
-/// Whether a config holds nothing that anyone would miss.
+/// Whether a config has no comments, and no keys but `$schema` and `version`.
 pub fn is_blank(config: &Config) -> bool {
     let has_comments = config.text().lines().any(|line| line.trim_start().starts_with(['/', '#']));
     !has_comments && config.value.as_object().into_iter().flatten().all(|(key, _)| key == "$schema" || key == "version")
@@ -89,11 +89,11 @@ pub fn is_blank(config: &Config) -> bool {
 pub struct Synced {
     /// The entries that are ours from now on.
     pub owned: Vec<Entry>,
-    /// The keys that are wanted, and hold something of someone else's.
+    /// The keys that Nexus would set, but that already have someone else's value.
     pub taken: Vec<String>,
 }
 
-/// `recorded` is what was written last time.
+/// Edits a config so that Nexus's entries in it are those in `wanted`. `recorded` is what was written last time.
 pub fn sync(config: &mut Config, wanted: &[Entry], recorded: &[Entry]) -> Result<Synced> {
     let mut synced = Synced::default();
     let in_place = retire_hooks(config, wanted, recorded)?;
@@ -116,7 +116,7 @@ pub fn sync(config: &mut Config, wanted: &[Entry], recorded: &[Entry]) -> Result
             Some(present) if recorded.iter().any(|old| old.keys == entry.keys && old.value == *present) => {
                 config.set(&path, entry.value.clone()).map(|()| true)?
             }
-            // The user's own options stay; only the way to the program is ours to keep right.
+            // The user's own options stay. Only the path of the program is updated.
             Some(present) if runs_nexus(present, "mcp") => {
                 if present["command"] != entry.value["command"] {
                     config.set(&[path, steps(&["command"])].concat(), entry.value["command"].clone())?;
@@ -133,7 +133,7 @@ pub fn sync(config: &mut Config, wanted: &[Entry], recorded: &[Entry]) -> Result
     Ok(synced)
 }
 
-/// Removes the hooks of ours that are not wanted where and as they are. Returns the wanted ones that are in place.
+/// Removes Nexus's hooks that are outdated or misplaced. Returns the wanted ones that are already in place.
 fn retire_hooks<'w>(config: &mut Config, wanted: &'w [Entry], recorded: &[Entry]) -> Result<Vec<&'w Entry>> {
     let (mut in_place, mut stale) = (Vec::new(), Vec::new());
     for path in our_hooks(config) {
@@ -159,7 +159,8 @@ fn retire_hooks<'w>(config: &mut Config, wanted: &'w [Entry], recorded: &[Entry]
     Ok(in_place)
 }
 
-/// Without a record: the server if it runs nexus, and the allow rules if they stand beside our hooks.
+/// Infers which entries are Nexus's when the manifest has no record of them: the MCP server if it runs nexus, and the
+/// allow rules if the config also has Nexus's hooks.
 pub fn inferred(config: &Config, usual: &[Entry]) -> Vec<Entry> {
     let has_hooks = !our_hooks(config).is_empty();
     let is_ours = |entry: &&Entry| match config.get(&entry.path()) {

@@ -25,13 +25,13 @@ pub struct Manifest {
     pub homes: BTreeMap<Host, PathBuf>,
     pub(super) files: BTreeMap<PathBuf, OwnFile>,
     pub(super) configs: BTreeMap<PathBuf, EditedConfig>,
-    /// Those that were not there before.
+    /// The folders that `install` created.
     pub(super) folders: BTreeSet<PathBuf>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct OwnFile {
-    /// It stays for as long as one of them needs it.
+    /// The installations that use the file. It is kept for as long as one of them needs it.
     pub sites: BTreeSet<Site>,
     pub digest: String,
 }
@@ -44,7 +44,8 @@ pub(super) struct EditedConfig {
     pub undo: Undo,
 }
 
-/// The way from a config as it was written back to the user's bytes. It is no copy: configs hold secrets.
+/// The edits that turn a config, as Nexus wrote it, back into the user's original bytes. A full copy is not kept,
+/// because configs contain secrets.
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Undo {
     written: String,
@@ -63,7 +64,7 @@ impl Undo {
         Self { written: digest(written), splices }
     }
 
-    /// `None` once anyone else has changed the file.
+    /// Returns the original text, or `None` if anyone else has changed the file since Nexus wrote it.
     pub fn applied_to(&self, text: &str) -> Option<String> {
         let mut bytes = (digest(text) == self.written).then(|| text.as_bytes().to_vec())?;
         for (range, original) in self.splices.iter().rev() {
@@ -89,7 +90,7 @@ impl Manifest {
         })
     }
 
-    /// Keeps other installers out until it is dropped.
+    /// Takes the lock that keeps other installers out until the returned file is dropped.
     pub fn lock() -> Result<File> {
         let home = Home::find()?;
         let lock = Home::create_private(&home.state).and_then(|()| File::create(home.install_lock()));
@@ -109,7 +110,7 @@ impl Manifest {
         Site::of_user(host, self.homes.get(&host))
     }
 
-    /// Those that Nexus has added to a host. One host's are no reason to add them to another.
+    /// Lists the search servers that Nexus has added to this host.
     pub(super) fn search_servers(&self, host: Host) -> Vec<SearchServer> {
         let entries = || self.configs.values().filter(|it| it.site.host == host).flat_map(|it| &it.entries);
         let is_added = |server: &SearchServer| {

@@ -77,7 +77,7 @@ pub fn project_root(dir: &Path) -> Result<PathBuf> {
         .ok_or_else(|| bad(format!("{} contains your home folder, so it is not a project", dir.display())))
 }
 
-/// A path as people write it.
+/// Formats a path for display, with `~` for the home folder.
 pub fn shown(path: &Path) -> String {
     let from_home = user_home().ok().and_then(|home| Some(Path::new("~").join(path.strip_prefix(home).ok()?)));
     printable(&from_home.as_deref().unwrap_or(path).to_string_lossy()).into()
@@ -112,7 +112,8 @@ impl Install {
         }
         let leaving: Vec<_> =
             manifest.sites().into_iter().filter(|it| it.project.is_none() && off.contains(&it.host)).cloned().collect();
-        // Both are planned before either is made, and the second again since hosts share files.
+        // Both are planned before anything is written. The removal is planned again afterwards, since hosts share
+        // files.
         let mut adding = Plan::install(&manifest, &sites, search.as_deref()).map_err(nothing_written)?;
         let mut removing = Plan::uninstall(&manifest, &leaving).map_err(nothing_written)?;
         if !selection.dry_run {
@@ -136,7 +137,7 @@ fn nothing_written(problem: Problem) -> Problem {
     problem.hint(advice + "nothing was written")
 }
 
-/// What only the user can do.
+/// Returns what the user must still do in a host after the installation.
 fn next_step(host: Host) -> Option<&'static str> {
     match host {
         Host::Codex => Some("Codex runs the hooks once you approve them: start it and open /hooks."),
@@ -152,7 +153,7 @@ impl Selection {
         let mut manifest = Manifest::load()?;
         let hosts: Vec<_> = Host::all().filter(|host| self.only.is_empty() || self.only.contains(host)).collect();
         let mut sites = self.sites(session, &manifest, &hosts)?;
-        // Also wherever a host's folder was when Nexus was added to it.
+        // Also include the folders in which Nexus was installed before a host's folder was moved.
         let elsewhere = manifest.sites().into_iter().filter(|old| {
             !sites.contains(old) && sites.iter().any(|site| (site.host, &site.project) == (old.host, &old.project))
         });

@@ -33,7 +33,7 @@ pub struct Change {
     pub host: Host,
     pub path: PathBuf,
     pub action: Action,
-    /// It is the host's own file, with entries of ours in it.
+    /// Whether this is the host's own config file, to which Nexus only adds entries.
     pub is_config: bool,
     /// Why something was kept.
     pub note: Option<String>,
@@ -55,7 +55,7 @@ pub struct Plan {
 /// The part of a plan that concerns one path.
 #[derive(Default)]
 struct Need<T> {
-    /// The sites of this run that have to do with it.
+    /// The sites of this run that use the path.
     sites: BTreeSet<Site>,
     content: T,
 }
@@ -73,7 +73,7 @@ fn real_path(path: &Path) -> PathBuf {
 }
 
 impl Plan {
-    /// Without `search`, each host keeps the search servers that it has.
+    /// Plans the installation for `sites`. Without `search`, each host keeps the search servers that it has.
     pub fn install(manifest: &Manifest, sites: &[Site], search: Option<&[SearchServer]>) -> Result<Self> {
         Self::new(manifest, sites, search, true)
     }
@@ -244,7 +244,7 @@ impl Plan {
         Ok(())
     }
 
-    /// The manifest is true of whatever was done, even if a write fails half way.
+    /// Makes the planned changes. The manifest records those that were made, even if a later write fails.
     pub fn apply(&mut self, manifest: &mut Manifest) -> Result<()> {
         let mut done = 0;
         let outcome = self.records.drain(..).try_for_each(|(until, path, record)| {
@@ -259,7 +259,7 @@ impl Plan {
             }
             Ok(())
         });
-        // Innermost first. A folder that holds anything refuses to go.
+        // Remove the folders that Nexus created, innermost first. This fails harmlessly for one that is not empty.
         let folders = std::mem::take(&mut manifest.folders).into_iter().rev();
         manifest.folders = folders.filter(|folder| fs::remove_dir(folder).is_err() && folder.is_dir()).collect();
         manifest.save().and(outcome)
@@ -279,7 +279,7 @@ impl Change {
                 let real = real_path(&self.path);
                 new_folders.extend(real.ancestors().skip(1).take_while(|dir| !dir.exists()).map(PathBuf::from));
                 write_atomically(&real, self.text.as_bytes())?;
-                // A host may go on to keep its keys in a config that we began.
+                // A new config is private, since the host may later store API keys in it.
                 let is_private = self.is_config && self.action == Action::Create;
                 if is_private { fs::set_permissions(real, Permissions::from_mode(0o600)) } else { Ok(()) }
             }
@@ -287,7 +287,7 @@ impl Change {
     }
 }
 
-/// For a file of the user's that Nexus edits on request, through any link.
+/// Writes one of the user's files. If the path is a symbolic link, its target is written and the link stays.
 pub fn write_through_links(path: &Path, text: &str) -> Result<()> {
     write_atomically(&real_path(path), text.as_bytes()).map_err(cannot_write(path))
 }

@@ -19,7 +19,7 @@ use crate::session::{Session, print};
 /// The project's folder, from a host that starts its servers elsewhere.
 pub const WORKSPACE_VARIABLE: &str = "NEXUS_WORKSPACE";
 
-/// Newest first.
+/// The supported MCP protocol versions, newest first.
 const PROTOCOLS: [&str; 4] = ["2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"];
 
 const INSTRUCTIONS: &str = "Facts about a repository, from an import graph that is never stale. \
@@ -55,7 +55,7 @@ pub(super) fn serve(session: &mut Session) -> Result<Ending> {
     Ok(Ending::Answered)
 }
 
-/// Of a line that is too long, only enough is kept to show that.
+/// Reads one line of standard input. A line that is too long is cut just past the limit, so the caller can tell.
 fn next_line() -> Option<Vec<u8>> {
     let (mut input, mut line) = (std::io::stdin().lock(), Vec::new());
     input.by_ref().take(MAX_REQUEST_BYTES + 1).read_until(b'\n', &mut line).ok().filter(|&count| count > 0)?;
@@ -69,7 +69,7 @@ fn failure(id: &Value, code: i32, message: &str) -> Value {
     json!({ "jsonrpc": "2.0", "id": id, "error": { "code": code, "message": message } })
 }
 
-/// A notification, or an answer to us, gets no response.
+/// Returns the response to a message, or `None` if the message is a notification or is itself a response.
 fn respond(session: &mut Session, message: &Value) -> Option<Value> {
     let Some(method) = message["method"].as_str() else {
         let is_answer = message.get("result").or(message.get("error")).is_some();
@@ -114,7 +114,8 @@ fn call(session: &mut Session, tool: &Tool, arguments: &Value) -> Result<String,
     Ok(format!("{answer}\nRepository: {}", root.display()))
 }
 
-/// `repo`, or else the folder of a path that was given in full, or else where the host started us.
+/// Returns the folder that a call is about: `repo`, or else that of an absolute path in the arguments, or else the one
+/// in which the host started the server.
 fn folder_of(started_in: &Path, arguments: &Arguments) -> PathBuf {
     let full_path = || arguments.paths().map(Path::new).find(|path| path.is_absolute());
     match arguments.text("repo") {

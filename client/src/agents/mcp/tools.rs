@@ -1,6 +1,6 @@
 //! The tools. Each is one route, and none runs a command.
 //!
-//! Every word here is paid for in every session, so a test keeps the schemas under 6 KB.
+//! The schemas use up the model's context in every session, so a test keeps them under 6 KB.
 
 use nexus_api::Problem;
 use reqwest::Method;
@@ -221,7 +221,7 @@ impl Kind {
         }
     }
 
-    /// Models send a lone string for a list, and a number for an id. Neither is in doubt.
+    /// Converts an argument to this type. Models often send a lone string for a list, or a number for an id.
     fn coerce(self, value: &Value) -> Option<Value> {
         let fits = match (self, value) {
             (Texts, Value::String(_)) => return Some(json!([value])),
@@ -262,7 +262,7 @@ impl Tool {
         json!({ "name": self.name, "description": self.description, "inputSchema": input, "annotations": hints })
     }
 
-    /// A misspelt argument is refused: ignoring it would answer another question than was asked.
+    /// Validates a call's arguments. A misspelt one is refused, since ignoring it would answer a different question.
     pub fn checked(&self, arguments: &Value) -> Result<Arguments> {
         if !arguments.is_object() && !arguments.is_null() {
             return Err(bad_arguments("the arguments must be an object".into()));
@@ -287,7 +287,7 @@ impl Tool {
     }
 }
 
-/// Each is of its declared type, and none is empty.
+/// The validated arguments of a call. Each has its declared type, and none is empty.
 pub(super) struct Arguments(Map<String, Value>);
 
 /// The name of an argument, and the route's name for it.

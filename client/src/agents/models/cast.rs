@@ -1,4 +1,4 @@
-//! Which model plays each role in one host: `nexus.models.json` in its folder, then the variables.
+//! Reads each role's model for one host from its `nexus.models.json`. Environment variables can override the file.
 
 use std::path::PathBuf;
 
@@ -16,7 +16,7 @@ const RETIRED: [&str; 2] = ["blast-analyzer", "knowledge-graph"];
 
 pub(super) const EFFORTS: [&str; 7] = ["none", "minimal", "low", "medium", "high", "xhigh", "max"];
 
-/// With no model, a role uses the host's own.
+/// The model and settings that are chosen for a role. With no model, the role uses the host's own.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Choice {
     pub model: Option<String>,
@@ -32,7 +32,7 @@ pub(super) fn file_of(site: &Site) -> PathBuf {
     site.folder.join("nexus.models.json")
 }
 
-/// The role that `name` is, or is a variant of, such as `implementer-fast`.
+/// Returns the role that a name refers to. The name may be a variant: a role with a suffix, as in `implementer-fast`.
 pub(super) fn role_of(name: &str) -> Result<&'static Role> {
     let is_suffix =
         |suffix: &str| !suffix.is_empty() && suffix.chars().all(|c| matches!(c, 'a'..='z' | '0'..='9' | '-'));
@@ -92,7 +92,7 @@ impl Cast {
                 cast.assign(site.host, name, value).map_err(in_source(file_of(site).display()))?;
             }
         }
-        // The variables name OpenCode's providers, and a project's files are not this user's alone.
+        // The variables apply only to a user's own OpenCode: they name its providers, and a project's files are shared.
         if site.host == Host::Opencode && site.project.is_none() {
             for Member { name, choice, .. } in &mut cast.0 {
                 let variable = |what: &str| {

@@ -112,7 +112,7 @@ fn table(cast: &Cast) -> String {
     cast.0.iter().map(row).collect::<Vec<_>>().join("\n")
 }
 
-/// The roles of a tier, or the one role or variant of that name.
+/// Returns the role names that the user's word stands for: all roles of a tier, or else the one that it names.
 fn names_meant(typed: &str) -> Result<Vec<String>> {
     let name = typed.strip_prefix("nexus-").unwrap_or(typed).to_lowercase();
     match Tier::from_str(&name, true) {
@@ -173,7 +173,7 @@ impl Choices {
         keys.iter().filter(is_meant).try_for_each(|key| self.config.remove(&steps(&[key])))
     }
 
-    /// Also rewrites the roles, if they are installed. Returns what the user should know.
+    /// Saves the file, and rewrites the roles if they are installed. Returns notes for the user.
     fn save(&self) -> Result<Vec<String>> {
         let _turn = Manifest::lock()?;
         let (mut manifest, file) = (Manifest::load()?, cast::file_of(&self.site));

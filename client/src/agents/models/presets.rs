@@ -39,7 +39,7 @@ const GEMINI_PRO: &str = "google/gemini-2.5-pro";
 const DEEPSEEK_FLASH: &str = "opencode-go/deepseek-v4-flash";
 
 impl Preset {
-    /// The model with its provider, and the effort.
+    /// Returns the preset's `PROVIDER/MODEL` and reasoning effort for a role, or `None` for the host's own model.
     pub(super) fn choice(self, role: &Role) -> Option<(&'static str, Option<&'static str>)> {
         let by_tier = match self {
             Self::Host => return None,

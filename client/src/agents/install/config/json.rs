@@ -8,7 +8,7 @@ use super::{Step, Syntax};
 
 pub(super) static SYNTAX: Syntax = Syntax { parse, add, remove };
 
-/// No host reads the looser forms.
+/// Allows only comments and trailing commas, since no host reads the other extensions of JSON.
 fn options() -> ParseOptions {
     ParseOptions {
         allow_comments: true,

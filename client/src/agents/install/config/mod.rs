@@ -28,7 +28,8 @@ pub fn steps(keys: &[impl AsRef<str>]) -> Vec<Step> {
     keys.iter().map(|key| Step::Key(key.as_ref().into())).collect()
 }
 
-/// `path` leads to a table that gets `key`, or to a list if there is no key. `None` is a layout that cannot be edited.
+/// Adds `value` to the table at `path` under `key`, or to the list there if there is no key. It returns the new text,
+/// or `None` if the layout cannot be edited.
 type Add = fn(text: &str, path: &[Step], key: Option<&str>, value: &Value) -> Option<String>;
 
 struct Syntax {
@@ -40,7 +41,7 @@ struct Syntax {
 pub struct Config {
     file: PathBuf,
     syntax: &'static Syntax,
-    /// Without the mark and, if all lines end so, the carriage returns.
+    /// The file's text without a byte order mark, and with LF line endings if all of them were CRLF.
     text: String,
     has_mark: bool,
     has_crlf: bool,
@@ -69,7 +70,7 @@ fn find_mut<'v>(value: &'v mut Value, path: &[Step]) -> Option<&'v mut Value> {
 }
 
 impl Config {
-    /// An absent file is an empty config.
+    /// Reads a config. A missing file gives an empty one.
     pub fn open(file: &Path) -> Result<Self> {
         Self::parse(file, &read(file)?.unwrap_or_default())
     }
@@ -121,7 +122,7 @@ impl Config {
         }
     }
 
-    /// Adds to the end of a list, since Codex voids the approval of a hook whose position changes.
+    /// Adds a value at the end of a list. Existing hooks must keep their positions, or Codex drops their approval.
     pub fn append(&mut self, path: &[Step], value: Value) -> Result<()> {
         match self.get(path) {
             Some(Value::Array(items)) if !items.is_empty() => self.add(path, None, value),
@@ -131,7 +132,8 @@ impl Config {
         }
     }
 
-    /// An empty list in JSON may hold comments.
+    /// Whether `path` is a list in a JSON file. Such a list is never replaced, since even an empty one may have
+    /// comments.
     fn has_brackets(&self, path: &[Step]) -> bool {
         std::ptr::eq(self.syntax, &json::SYNTAX) && self.get(path).is_some_and(Value::is_array)
     }
@@ -181,7 +183,7 @@ impl Config {
     }
 }
 
-/// Without the keys that hold nothing, which each syntax spells or omits in its own way.
+/// Removes the keys with empty values, which each syntax spells or omits in its own way.
 fn hollowed(value: Value) -> Value {
     match value {
         Value::Object(table) => {

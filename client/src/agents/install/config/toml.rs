@@ -24,7 +24,7 @@ fn find<'d>(document: &'d mut DocumentMut, path: &[Step]) -> Option<&'d mut Item
     })
 }
 
-/// A table gets a header of its own, as people write it.
+/// Converts a value to TOML. A table gets its own `[header]`, as people write it.
 fn item(value: &Value) -> Option<Item> {
     let Value::Object(fields) = value else { return Some(Item::Value(value.serialize(ValueSerializer::new()).ok()?)) };
     let mut table = toml_edit::Table::new();
@@ -50,7 +50,7 @@ fn remove(text: &str, path: &[Step]) -> Option<String> {
     let mut document: DocumentMut = text.parse().ok()?;
     let (Step::Key(key), table) = path.split_last()? else { return None };
     let mut removed = find(&mut document, table)?.as_table_like_mut()?.remove(key)?;
-    // The comments above a header belong to it in toml_edit's eyes, and to the user in ours.
+    // toml_edit removes the comments above a header with it, but they are the user's and must stay.
     while let Some(inner) = removed.as_table().filter(|it| it.is_implicit()).and_then(|it| it.iter().next()) {
         removed = inner.1.clone();
     }
