@@ -108,7 +108,7 @@ pub struct BlastReport {
     pub tests: Vec<AffectedTest>,
     /// Files that the git history shows nearly always changing with `files`, and that are unchanged.
     pub co_changes: Vec<CoChange>,
-    /// Files that mention a target in their text, for a target in a language whose imports are not analysed.
+    /// Files whose text mentions a target whose users cannot be found through imports. They are worth checking.
     pub leads: Vec<String>,
     /// The lessons most relevant to these files: three, unless a limit is given.
     pub lessons: Vec<Lesson>,

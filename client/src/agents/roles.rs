@@ -181,7 +181,7 @@ impl Member {
                 json!({ "name": name, "description": description, "model": model, "readonly": only_reads.then_some(true) })
             }
             Host::Antigravity | Host::Hermes | Host::ClaudeDesktop => {
-                // This host has no folder for subagents, so a role is installed as a skill for its one agent.
+                // These hosts have no user folder for subagents, so outside a project a role is installed as a skill.
                 path = match site.project {
                     Some(_) => site.folder.join(format!("agents/{name}/agent.md")),
                     None => site.skills_folder().join(&name).join("SKILL.md"),

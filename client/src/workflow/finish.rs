@@ -124,7 +124,7 @@ impl Task {
             session.switch(&orders.checkout, &orders.checkout.base, None)?;
         }
         let receipt = self.record(session)?;
-        // If the plan on the task's branch did not list the task, it is only now marked as done, so that is committed.
+        // If the task's branch had a plan without this task, it was only just marked as done. Commit that.
         if let Some(dir) = here.worktree_of(&orders.checkout.base)? {
             session.commit_records(Checkout(&dir), &orders.checkout.records, "Update the plan", |_| true)?;
         }

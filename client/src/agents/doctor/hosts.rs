@@ -102,7 +102,7 @@ impl Report {
         Ok(())
     }
 
-    /// Reports the hooks that are installed, but that the host will not run until the user approves or trusts them.
+    /// Reports the hooks that are installed but will not run, because they are disabled, unapproved or untrusted.
     fn approval(&mut self, site: &Site, user: &Site, root: Option<&Path>) -> Result<()> {
         match site.host {
             Host::Codex => {

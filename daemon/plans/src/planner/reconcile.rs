@@ -19,7 +19,8 @@ use crate::ledger::Reconciled;
 use crate::plan::{Mark, with_finding_retired};
 use crate::text::{Splice, appended, spliced};
 
-/// The length of a commit id in a pin. It is more than git shows, so that it stays unambiguous as the repository grows.
+/// The length of the commit id in a pin, which ties a citation to one version of the code. It is more than git shows,
+/// so that it stays unambiguous as the repository grows.
 pub const PIN_DIGITS: usize = 10;
 
 impl Planner<'_> {

@@ -104,8 +104,8 @@ fn versions(git: &Git, blobs: [Option<Blob>; 3]) -> Result<Versions, Conflict> {
 }
 
 impl PlanView {
-    /// For a merge, returns the tasks that either side has marked done. For a carry, returns those whose work stays
-    /// behind.
+    /// For a merge, returns the tasks that either side has marked done. If only the records are merged (`is_carry`),
+    /// returns the tasks whose code stays behind.
     fn marked_tasks(&self, git: &Git, is_carry: bool, fork: Option<Oid>, into: Oid, from: Oid) -> Vec<&Task> {
         let [earlier, ours, theirs] = [fork, Some(into), Some(from)].map(|commit| plan_at(git, commit?, self.plan()));
         let is_marked = |at: &usize| {

@@ -167,7 +167,7 @@ impl Planner<'_> {
         };
         let mark_travels = view.base.has_plan() && !view.base.marks_done(task);
         self.record_done(&locked, &view, at, mark_travels, None)?;
-        // If the base has the plan, the mark is written in this work tree, so that it lands on the task's branch.
+        // If the base has the plan, the task is marked done in this work tree, so that the edit lands on its branch.
         let files =
             locked.mark(if view.base.has_plan() { self.repo.root() } else { &view.home }, &view, at, Mark::Done)?;
         self.receipt(
