@@ -63,7 +63,7 @@ fn a_method_has_its_own_users_each_with_its_places() {
         assert_has(&text, part);
     }
     assert_has(&repo.nexus(&["blast", "basket.ts#add"]).exits(0), "cart.ts:4  Basket.add  implements it");
-    assert_has(&repo.nexus(&["blast", "cart.ts#toJSON"]).exits(0), "without naming it");
+    assert_has(&repo.nexus(&["blast", "cart.ts#toJSON"]).exits(0), "no code names this member");
     assert_eq!(repo.users("cart.ts:2"), repo.users("cart.ts#Cart"));
     repo.nexus(&["blast", "cart.ts#Cart.ad"]).fails(2, &["Cart.add"]);
 }

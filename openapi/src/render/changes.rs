@@ -39,7 +39,7 @@ fn headline(change: &Change, uses: &Uses) -> Vec<Span> {
     spans.extend(match (change.kind, &change.renamed_to) {
         (_, Some(name)) => vec![text(" renamed to "), code(name)],
         (ChangeKind::Removed, _) => vec![text(" removed")],
-        (ChangeKind::Added, _) => vec![text(" is new and required")],
+        (ChangeKind::Added, _) => vec![text(" is new and must be handled")],
         _ => vec![text(" has a new signature")],
     });
     let counts = [(uses.updated, "updated"), (uses.not_updated, "not updated"), (uses.broken, "broken")];

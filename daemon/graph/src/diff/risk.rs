@@ -79,7 +79,7 @@ impl Evidence<'_> {
             let (_, file, line) = change.followers.left_alone.first().filter(|(role, ..)| *role == Role::Code)?;
             let name = change.symbol.as_deref()?;
             let what_happened = match change.kind {
-                ChangeKind::Added => format!("{name} is new and required"),
+                ChangeKind::Added => format!("{name} is new and must be handled"),
                 ChangeKind::Removed => format!("{name} is gone"),
                 _ => format!("the signature of {name} changed"),
             };

@@ -1,6 +1,6 @@
 //! Lists the types that a value inherits members from, in the order in which they are searched.
 
-use nexus_syntax::model::SymbolKind;
+use nexus_syntax::model::{CALL_RESULT, SymbolKind};
 
 use super::evaluate::Evaluator;
 use super::languages::Order;
@@ -48,6 +48,9 @@ impl<'g> Evaluator<'g> {
                     self.collect_ancestors(this, &bound, distance, ancestry);
                 }
                 self.add_extensions(this, ty, "", distance, ancestry);
+            }
+            Type::Projection(base, CALL_RESULT) => {
+                self.collect_ancestors(this, &self.project(base, CALL_RESULT), distance, ancestry);
             }
             Type::Projection(base, name) => {
                 for found in self.look_up(base, name).found {

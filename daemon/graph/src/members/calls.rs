@@ -1,6 +1,6 @@
 //! Chooses the overload that a call runs, and infers what the call returns.
 
-use nexus_syntax::model::{Expr, ExprId, Flags, List, SymbolKind};
+use nexus_syntax::model::{CALL_RESULT, Expr, ExprId, Flags, List, SymbolKind};
 
 use super::ancestry::Ancestor;
 use super::evaluate::Evaluator;
@@ -21,6 +21,12 @@ pub(super) struct Call<'g> {
     pub is_through_type: bool,
     /// Whether more arguments may follow those in `arguments`.
     pub is_partial: bool,
+}
+
+impl Call<'_> {
+    pub fn with_any_arguments() -> Self {
+        Self { source: Source::Prelude, arguments: &[], is_through_type: false, is_partial: true }
+    }
 }
 
 /// The reason that a call's arguments do not fit a function's parameters.
@@ -140,12 +146,20 @@ impl<'g> Evaluator<'g> {
         let best = scores.iter().max();
         let mut chosen = Vec::<BoundDef>::new();
         for (overload, _) in overloads.iter().zip(&scores).filter(|(_, score)| Some(*score) == best) {
-            // An override comes before the method that it overrides, and hides it.
-            if chosen.iter().all(|nearer| self.relation(nearer.def, overload.def) != Relation::Implements) {
+            if !chosen.iter().any(|nearer| self.hides(nearer.def, overload)) {
                 chosen.push(overload.clone());
             }
         }
         chosen
+    }
+
+    /// Whether a method overrides an inherited one, or hides an inherited static one with the same parameters.
+    fn hides(&self, nearer: Def, inherited: &BoundDef<'g>) -> bool {
+        let is_static = self.rules.has_overloads && self.symbol(inherited.def).flags.has(Flags::STATIC);
+        if is_static && self.owner_of(nearer) != self.owner_of(inherited.def) {
+            return self.has_the_parameters_of(nearer, inherited);
+        }
+        self.relation(nearer, inherited.def) == Relation::Implements
     }
 
     /// Scores how well an argument type fits a parameter type. Higher is better, and `None` means that it cannot fit.
@@ -220,6 +234,7 @@ impl<'g> Evaluator<'g> {
             Type::Function(overloads) => overloads.to_vec(),
             Type::Union(alternatives) => alternatives.iter().flat_map(|ty| self.signatures_of(ty)).collect(),
             Type::Parameter(def) => self.supertypes(*def).flat_map(|ty| self.signatures_of(&ty)).collect(),
+            Type::Projection(base, CALL_RESULT) => self.signatures_of(&self.project(base, CALL_RESULT)),
             Type::Projection(base, name) => {
                 self.signatures_of(&self.type_of(&Resolution::of(self.look_up(base, name).found)))
             }

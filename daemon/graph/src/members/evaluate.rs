@@ -3,10 +3,11 @@
 use std::cell::OnceCell;
 use std::rc::Rc;
 
-use nexus_syntax::model::{Expr, ExprId, Flags, List, Model, NameId, NameKey, Symbol, SymbolKind};
+use nexus_syntax::model::{CALL_RESULT, Expr, ExprId, Flags, List, Model, NameId, NameKey, Symbol, SymbolKind};
 use rustc_hash::FxHashMap;
 
 use super::cache::Cache;
+use super::calls::Call;
 use super::javascript::Globals;
 use super::languages::Rules;
 use super::lookup::Resolution;
@@ -346,6 +347,9 @@ impl<'g> Evaluator<'g> {
 
     /// Returns the type of the associated type or field `name` of `base`.
     pub fn project(&self, base: &Type<'g>, name: &'g str) -> Type<'g> {
+        if name == CALL_RESULT {
+            return self.result_of(base, &Call::with_any_arguments());
+        }
         let resolution = self.look_up(base, name);
         let is_a_type = resolution.value_type.as_ref().is_some_and(|ty| matches!(ty, Type::Named(_)))
             || resolution.found.first().is_some_and(|found| self.symbol(found.def).kind == SymbolKind::Alias);

@@ -95,10 +95,9 @@ impl<'g> Evaluator<'g> {
             }
             _ if self.is_taken_as_a_function(wanted, given) => {
                 let Some(expected) = self.signatures_of(wanted).into_iter().next() else { return };
-                let call = Call { source: Source::Prelude, arguments: &[], is_through_type: false, is_partial: true };
                 self.unify(
                     &self.substitute(&self.declared_type(expected.def), &expected.env),
-                    &self.result_of(given, &call),
+                    &self.result_of(given, &Call::with_any_arguments()),
                     inferred,
                 );
             }

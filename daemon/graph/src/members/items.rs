@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use nexus_syntax::model::{Expr, ExprId, NameKey, SymbolId, SymbolKind};
-use nexus_syntax::{Access, Item};
+use nexus_syntax::{Access, ImportKind, Item};
 
 use super::evaluate::Evaluator;
 use super::lookup::Resolution;
@@ -98,7 +98,7 @@ impl<'g> Evaluator<'g> {
             let resolution = self.export(module, taken, required, following.unwrap_or(usize::MAX), wants_type);
             let resolution = self.imported_member(resolution, &facts.imports[binding.import as usize].specifier);
             // A name that no star import provides may be a built-in of the language.
-            let is_starred = facts.imports[binding.import as usize].kind == nexus_syntax::ImportKind::Star;
+            let is_starred = facts.imports[binding.import as usize].kind == ImportKind::Star;
             return if is_starred && resolution.is_absent() && following.is_some() {
                 self.in_prelude(name, wants_type)
             } else {
@@ -112,7 +112,16 @@ impl<'g> Evaluator<'g> {
         let specifier = &facts.imports[binding.import as usize].specifier;
         let imported = binding.access.names().last().or(specifier.rsplit(['.', ':']).next());
         let name = imported.filter(|_| following == Some(0)).unwrap_or(name);
-        match (self.in_external_package(specifier, name, wants_type), importer.link(binding.import)) {
+        let is_bare = facts.imports[binding.import as usize].kind == ImportKind::Mention && **specifier == *name;
+        let starred = if is_bare && self.rules.has_star_imports_of_types {
+            self.in_starred_types(file, name)
+        } else {
+            Resolution::default()
+        };
+        if !starred.is_absent() {
+            return starred;
+        }
+        let external = match (self.in_external_package(specifier, name, wants_type), importer.link(binding.import)) {
             // In a compiled language, the capitalised name in a path such as `io::Error` identifies the type.
             (known, Link::External | Link::Nothing)
                 if known.is_absent() && self.rules.checks_arity && name.starts_with(char::is_uppercase) =>
@@ -122,13 +131,38 @@ impl<'g> Evaluator<'g> {
             (known, _) if following.is_none() || !known.is_absent() => known,
             (_, Link::Unresolved) => Resolution::unknown(),
             _ => Resolution::with_type(Type::External(name, Rc::new([]))),
+        };
+        if external.found.is_empty() { Resolution { searched: starred.searched, ..external } } else { external }
+    }
+
+    /// Looks for a variant or nested type in the types that a file imports with `use Mode::*` or `import Outer.*`.
+    fn in_starred_types(&self, file: FileId, name: &'g str) -> Resolution<'g> {
+        let whole = Access::WHOLE;
+        let globs = self.graph[file].imports().filter(|(import, _)| import.kind == ImportKind::Star);
+        let types = globs.filter_map(|(_, link)| link.sources(&whole).next()).filter(|(_, part)| !part.is_whole());
+        let mut all = Resolution::default();
+        for (module, part) in types.filter(|_| name.starts_with(char::is_uppercase)) {
+            let mut own = self.look_up(&self.type_of(&self.export(module, part, None, 0, true)), name);
+            own.found.retain(|found| {
+                let kind = self.symbol(found.def).kind;
+                (kind == SymbolKind::Variant || kind.has_members())
+                    && all.found.iter().all(|other| other.def != found.def)
+            });
+            all.found.append(&mut own.found);
+            all.searched.append(&mut own.searched);
+        }
+        // The scope of each import is not known here, so members of the same name cannot be told apart.
+        match all.found.len() {
+            0 => all,
+            1 => Resolution::of(all.found),
+            _ => Resolution::unknown(),
         }
     }
 
     /// Resolves a name that an implicitly loaded file declares, such as a pytest fixture in `conftest.py`.
     pub fn implicitly_provided(&self, source: Source, name: &str) -> Resolution<'g> {
         let Source::File(file) = source else { return Resolution::unknown() };
-        let implied = self.graph[file].imports().filter(|(import, _)| import.kind == nexus_syntax::ImportKind::Implied);
+        let implied = self.graph[file].imports().filter(|(import, _)| import.kind == ImportKind::Implied);
         let declared = |&module: &FileId| match self.symbols.origin(module, Access::named(name)) {
             Origin::Declaration(file, index) => Some(self.declaration(file, index, false)),
             _ => None,

@@ -1,10 +1,10 @@
 //! Checks that a reference is valid: its member exists, is visible, and accepts the arguments.
 
-use nexus_syntax::model::{Expr, Flags, NameKey, Reference, SymbolKind};
+use nexus_syntax::model::{Expr, Flags, NameKey, Reference, STRUCT_UPDATE, SymbolKind};
 
 use super::calls::ArgumentMismatch;
 use super::evaluate::Evaluator;
-use super::types::{Def, Source};
+use super::types::{Def, Source, Type};
 use super::{Member, Members};
 use crate::FileId;
 use crate::check::Mismatch;
@@ -45,8 +45,11 @@ pub(super) fn member(def: Def) -> Option<Member> {
 impl<'g> Members<'g> {
     pub(crate) fn check_reference(&self, file: FileId, reference: &Reference) -> Validity {
         let Some(evaluator) = self.evaluator(file) else { return Validity::Unknown };
-        let (mut resolution, call) = evaluator.resolve_reference(Source::File(file), reference);
         let model = evaluator.model(Source::File(file));
+        if model.name(reference.name) == STRUCT_UPDATE {
+            return evaluator.hidden_field(file, reference).map_or(Validity::Valid, Validity::Hidden);
+        }
+        let (mut resolution, call) = evaluator.resolve_reference(Source::File(file), reference);
         // An object literal may have extra keys. Record the searched type anyway, in case it used to have this key.
         if let Expr::Key(expected, name) = model[reference.expr] {
             let expected = evaluator.evaluate(Source::File(file), expected);
@@ -162,6 +165,15 @@ impl<'g> Members<'g> {
 }
 
 impl Evaluator<'_> {
+    /// Returns a field that `Type { ..base }` must copy but cannot see.
+    fn hidden_field(&self, file: FileId, update: &Reference) -> Option<Member> {
+        self.reset_step_budget();
+        let Type::Instance(ty, _) = self.evaluate(Source::File(file), update.expr) else { return None };
+        let is_always_there = |field: Def| !self.symbol(field).flags.has(Flags::OPTIONAL);
+        let mut fields = self.children(ty).filter(|&field| self.is_prefixed_field(field) && is_always_there(field));
+        member(fields.find(|&field| self.is_hidden(field, file, update.line))?)
+    }
+
     /// Whether the root type, such as `Object`, has the member. Lookup misses it, since no type lists the root as a
     /// base.
     pub(super) fn is_on_root_type(&self, name: &str) -> bool {

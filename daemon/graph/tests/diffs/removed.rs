@@ -214,3 +214,26 @@ export function use(value: unknown | Feed) { if (isSource(value)) value.read() }
 ";
     crate::check_edit(before, "Source { read", "Source { load", &["shop.ts:4 Source.read gone?"]);
 }
+
+#[test]
+fn a_renamed_variant_may_still_be_used_through_a_glob_import() {
+    let before = "
+--- Cargo.toml
+[package]
+name = \"pager\"
+--- src/lib.rs
+pub enum Mode { Quit, Never }
+fn code(mode: Mode) -> u8 {
+    use self::Mode::*;
+    match mode { Quit => 0, _ => 1 }
+}
+";
+    super::check_edit(before, "{ Quit,", "{ Auto,", &["src/lib.rs:4 Mode.Quit gone?"]);
+}
+
+#[test]
+fn a_renamed_member_of_an_integer_enum_is_certainly_gone() {
+    let before =
+        "--- a.py\nimport enum\nclass Level(enum.IntEnum):\n    LOW = 1\n--- b.py\nfrom a import Level\nLevel.LOW";
+    super::check_edit(before, "LOW =", "LEAST =", &["b.py:2 Level.LOW gone"]);
+}

@@ -63,3 +63,33 @@ fn show(cart: &shop::cart::Cart) -> u8 { cart.size }
     check_edit(before, "pub size", "size", &["src/lib.rs:2 Cart.size hidden", "src/main.rs:1 Cart.size hidden"]);
     check_edit(before, "pub size", "pub(crate) size", &["src/main.rs:1 Cart.size hidden"]);
 }
+
+#[test]
+fn a_struct_update_needs_every_field() {
+    let before = "
+--- Cargo.toml
+[package]
+name = \"shop\"
+--- src/lib.rs
+mod cart;
+fn one() -> cart::Cart { cart::Cart { size: 1, ..Default::default() } }
+--- src/cart.rs
+#[derive(Default)]
+pub struct Cart { pub size: u8, pub tax: u8 }
+fn own() -> Cart { Cart { size: 1, ..Default::default() } }
+";
+    check_edit(before, "pub tax", "tax", &["src/lib.rs:2 Cart.tax hidden"]);
+    check_edit(before, "pub tax: u8", "pub tax: u8, note: u8", &["src/lib.rs:2 Cart.note hidden"]);
+    check_edit(before, "pub tax: u8", "pub tax: u8, pub note: u8", &[]);
+}
+
+#[test]
+fn a_method_is_hidden_beside_a_private_field_of_its_name() {
+    let before = "
+--- Cart.java
+class Cart { private int size; public int size() { return size; } }
+--- Till.java
+class Till { int count(Cart cart) { return cart.size(); } }
+";
+    check_edit(before, "public int", "private int", &["Till.java:1 Cart.size hidden"]);
+}

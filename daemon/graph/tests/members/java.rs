@@ -197,3 +197,38 @@ class Gift extends Cart {
 "#,
     );
 }
+
+#[test]
+fn a_static_method_hides_an_inherited_one_with_the_same_parameters() {
+    check_uses(
+        "
+--- Assert.java
+class Assert { static void check(boolean value) {} }
+--- TestCase.java
+class TestCase extends Assert {
+    static void check(boolean value) { Assert.check(value); } // target
+}
+--- CartTest.java
+class CartTest extends TestCase { void run() { check(true); } } // bound
+",
+    );
+}
+
+#[test]
+fn a_nested_type_is_found_through_a_star_import_of_its_owner() {
+    check_uses(
+        "
+--- a/Samples.java
+package a;
+public class Samples {
+    public static class Cart {
+        public static int size; // target
+    }
+}
+--- b/Till.java
+package b;
+import a.Samples.*;
+class Till { int count() { return Cart.size; } } // bound
+",
+    );
+}

@@ -293,3 +293,96 @@ fn not_hidden(gate: Gate) {
 ",
     );
 }
+
+#[test]
+fn a_variant_is_found_through_a_glob_import_of_its_enum() {
+    check_uses(
+        "
+--- Cargo.toml
+[package]
+name = \"app\"
+--- src/lib.rs
+mod pager;
+mod other;
+pub enum Mode {
+    Quit, // target
+    Never,
+}
+fn code(mode: Mode) -> u8 {
+    use self::Mode::*;
+    match mode { Quit => 0, _ => 1 } // bound
+}
+--- src/pager.rs
+use crate::Mode::*;
+fn usual() -> crate::Mode { Quit } // bound
+--- src/other.rs
+enum Key { Quit }
+use Key::*;
+fn key() -> Key { Quit }
+",
+    );
+}
+
+#[test]
+fn a_derive_implements_the_trait_of_its_name() {
+    check_uses(
+        "
+--- Cargo.toml
+[package]
+name = \"app\"
+--- src/lib.rs
+mod cli;
+pub trait Parser {
+    fn parse() -> Self { todo!() } // target
+}
+--- src/cli.rs
+use crate::Parser;
+#[derive(Debug, Parser)]
+struct Cli;
+#[derive(crate::Parser)]
+struct Tool;
+#[derive(other::Parser)]
+struct Foreign;
+fn run() {
+    Cli::parse(); // bound
+    Tool::parse(); // bound
+    Foreign::parse();
+}
+",
+    );
+}
+
+#[test]
+fn a_derive_macro_does_not_hide_the_trait_of_its_name() {
+    check_uses(
+        "
+--- Cargo.toml
+[package]
+name = \"app\"
+[dependencies]
+app_core = { path = \"core\" }
+app_derive = { path = \"a_derive\" }
+--- a_derive/Cargo.toml
+[package]
+name = \"app_derive\"
+--- a_derive/src/lib.rs
+#[proc_macro_derive(Parser)]
+pub fn parser() {}
+--- core/Cargo.toml
+[package]
+name = \"app_core\"
+--- core/src/lib.rs
+pub trait Parser {
+    fn parse() -> Self { todo!() } // target
+}
+--- src/lib.rs
+pub use app_core::*;
+pub use app_derive::Parser;
+--- src/main.rs
+use app::Parser;
+#[derive(Parser)]
+struct Cli;
+fn main() { Cli::parse(); } // bound
+",
+    );
+}

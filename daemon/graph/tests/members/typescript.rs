@@ -703,3 +703,26 @@ export const read = (zoom: { value: number }) => zoom.value
 ",
     );
 }
+
+#[test]
+fn the_result_of_a_type_parameter_waits_for_its_argument() {
+    check_uses(
+        "
+--- orm.ts
+export class Schema { drop() {} }
+export class SqlSchema extends Schema { drop() {} }
+export class MongoSchema extends Schema {
+  drop() {} // target
+}
+export interface Driver { schema(): Schema }
+export declare class Orm<D extends Driver> { get schema(): ReturnType<D['schema']> }
+export declare function make<C extends new () => Schema>(type: C): InstanceType<C>;
+export function clear<D extends Driver>(orm: Orm<D>) { orm.schema.drop(); } // dispatched
+declare const sql: Orm<{ schema(): SqlSchema }>, mongo: Orm<{ schema(): MongoSchema }>;
+sql.schema.drop();
+mongo.schema.drop(); // bound
+make(SqlSchema).drop();
+make(MongoSchema).drop(); // bound
+",
+    );
+}

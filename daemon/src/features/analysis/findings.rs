@@ -43,7 +43,7 @@ pub fn finding(problem: &Problem) -> Finding {
     let message = match &problem.lack {
         Lack::Member(file) => format!("uses {}, which is gone from {file}", problem.specifier),
         Lack::Declaration => format!("uses {}, which is gone from this file", problem.specifier),
-        Lack::Visibility(file) => format!("uses {}, which {file} no longer lets it see", problem.specifier),
+        Lack::Visibility(file) => format!("uses {}, which {file} has made inaccessible from here", problem.specifier),
         Lack::Mention(file) => format!("leaves out {}, which is new in {file}", problem.specifier),
         Lack::Conformance(shortfall) => {
             let Shortfall { breach, ty: (name, file), .. } = &**shortfall;

@@ -176,7 +176,10 @@ fn radius_of(
     }
     let radius = Radius::of(graph, &seeds, scope);
     if radius.reach.impacts.is_empty() && seeds.iter().any(|seed| matches!(seed.part, Part::Member(_))) {
-        notes.push("the language or a library can call a member without naming it; its type's users show where".into());
+        notes.push(
+            "no code names this member, but a macro or library may still use it; ask about its type to see where"
+                .into(),
+        );
     }
     let changed = graph.in_order(seeds.iter().map(|seed| seed.file));
     let mut files: Vec<_> = changed

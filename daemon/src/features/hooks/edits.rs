@@ -174,7 +174,7 @@ fn uses_to_check(diffs: &[FileDiff], Analysis { changes, .. }: &Analysis) -> Vec
         let (name, uses) = (change.symbol.as_deref()?, &change.followers.left_alone);
         let diff = diffs.iter().find(|diff| *diff.path() == change.file).filter(|_| !uses.is_empty())?;
         let what_changed = match change.kind {
-            ChangeKind::Added => format!("{name} in {} is new and required", change.file),
+            ChangeKind::Added => format!("{name} in {} is new and must be handled", change.file),
             ChangeKind::Removed => format!("{name} is gone from {}", change.file),
             _ => format!("the signature of {name} in {} changed", change.file),
         };

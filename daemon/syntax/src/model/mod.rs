@@ -27,6 +27,12 @@ pub const CONVERSION: &str = "__conversion";
 /// [`ExprId::UNKNOWN`] among the members means that the code may be valid without the others.
 pub const LISTING: &str = "__listing";
 
+/// The name of the reference that Rust's `Type { ..base }` makes, which uses every field of the type.
+pub const STRUCT_UPDATE: &str = "__update";
+
+/// The name by which [`Expr::Indexed`] stands for the result of calling a type, as in TypeScript's `ReturnType<T>`.
+pub const CALL_RESULT: &str = "__result";
+
 /// An index into a model's table of names.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct NameId(u32);

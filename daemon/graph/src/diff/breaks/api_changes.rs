@@ -1,7 +1,7 @@
 //! Summarises what a diff did to members, parameters and supertypes, by comparing the two models of each file.
 
 use nexus_syntax::Facts;
-use nexus_syntax::model::{Expr, Flags, Model, SymbolId, SymbolKind};
+use nexus_syntax::model::{Expr, Flags, Model, STRUCT_UPDATE, SymbolId, SymbolKind};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::Path;
@@ -63,8 +63,6 @@ impl<'d> ApiChanges<'d> {
     }
 
     fn add_members(&mut self, file: &'d Path, before: Option<&'d Model>, after: Option<&'d Model>) {
-        // A field and a method may share a name.
-        let key = |model: &Model, id: SymbolId| (model.full_name(id), model[id].kind == SymbolKind::Function);
         let names = |model: Option<&'d Model>| -> FxHashMap<_, _> {
             let named = |model: &'d Model| {
                 let is_listed = |&id: &SymbolId| model.is_member(id) || model[id].owner.is_none();
@@ -135,11 +133,14 @@ impl<'d> ApiChanges<'d> {
                 .position(|&flag| model[id].flags.has(flag))
         };
         let old: FxHashSet<_> =
-            named_members(before).into_iter().map(|id| (before.full_name(id), reach(before, id))).collect();
+            named_members(before).into_iter().map(|id| (key(before, id), reach(before, id))).collect();
         for id in named_members(after) {
-            if reach(after, id).is_some() && !old.contains(&(after.full_name(id), reach(after, id))) {
+            if reach(after, id).is_some() && !old.contains(&(key(after, id), reach(after, id))) {
                 let named = after.lineage(id).take(1 + usize::from(after[id].kind == SymbolKind::Constructor));
                 self.hidden.extend(named.map(|id| after.name(after[id].name)));
+                if after[id].kind == SymbolKind::Variable {
+                    self.hidden.insert(STRUCT_UPDATE);
+                }
             }
         }
     }
@@ -173,6 +174,11 @@ fn outlines(model: &Model) -> FxHashMap<&str, TypeOutline<'_>> {
         }
     }
     outlines
+}
+
+/// Identifies a symbol across versions. A field and a method may share a name.
+fn key(model: &Model, id: SymbolId) -> (String, bool) {
+    (model.full_name(id), model[id].kind == SymbolKind::Function)
 }
 
 fn implements_a_trait(model: &Model, id: SymbolId) -> bool {

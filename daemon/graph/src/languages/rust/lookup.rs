@@ -85,7 +85,13 @@ impl<'g> Resolver<'g> {
         if has_more_segments {
             resolution = resolution.containers();
         }
-        if is_named || !resolution.found.is_empty() && (has_more_segments || resolution.has_item()) {
+        // A derive macro does not hide the trait of the same name that a glob supplies.
+        let is_macro =
+            |found: &Found| matches!(found, Found::Item(_, _, DeclarationKind::Function | DeclarationKind::Macro));
+        let is_derive =
+            name.starts_with(char::is_uppercase) && resolution.has_item() && resolution.found.iter().all(is_macro);
+        let derives = if is_derive { resolution.found.len() } else { 0 };
+        if is_named || !is_derive && !resolution.found.is_empty() && (has_more_segments || resolution.has_item()) {
             resolution.is_open |= is_named;
             resolution.has_other_source |= is_named;
             return resolution;
@@ -115,6 +121,8 @@ impl<'g> Resolver<'g> {
                 }
             }
         }
+        // The trait comes first, because members are looked up in the first item.
+        resolution.found.rotate_left(derives);
         // Derives and attributes name the items they generate after the type, such as `FooBuilder` for `Foo`.
         let mut is_derived = || {
             name.starts_with(char::is_uppercase)

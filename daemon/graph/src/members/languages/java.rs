@@ -13,6 +13,7 @@ pub(super) static RULES: Rules = Rules {
     has_one_base: true,
     checks_arity: true,
     imports_members: true,
+    has_star_imports_of_types: true,
     infers_from_context: true,
     conversion,
     call_member: None,

@@ -70,6 +70,8 @@ pub(super) struct Rules {
     pub spreads_results: bool,
     /// An import path may continue past a type, to one of its members.
     pub imports_members: bool,
+    /// A star import of a type brings its variants and nested types into scope.
+    pub has_star_imports_of_types: bool,
     /// Ranks the conversion from an argument's type name to a parameter's. A repository type is passed as `?`.
     pub conversion: fn(&str, &str) -> Conversion,
     /// The method that is called when a field holding a descriptor is read, such as Python's `__get__`.
@@ -109,6 +111,7 @@ impl Rules {
             infers_from_context: false,
             spreads_results: false,
             imports_members: false,
+            has_star_imports_of_types: false,
             conversion: |_, _| Conversion::Ordinary,
             descriptor: None,
             constructor: "constructor",

@@ -14,6 +14,7 @@ pub(super) static RULES: Rules = Rules {
     overrides_statics: true,
     passes_receivers: true,
     checks_arity: true,
+    has_star_imports_of_types: true,
     root_type: "__Any",
     field_prefix: Some('.'),
     dereference: Some("Target"),

@@ -129,7 +129,10 @@ impl<'a> Lowering<'_, 'a> {
             match id.name.as_str() {
                 "Readonly" => return operand,
                 "Awaited" => return self.awaited(operand),
-                "ReturnType" | "InstanceType" => return self.model.call(operand, &[ExprId::SPREAD]),
+                "ReturnType" | "InstanceType" => {
+                    let name = self.model.intern(crate::model::CALL_RESULT);
+                    return self.model.add(Expr::Indexed(operand, name));
+                }
                 "Parameters" | "ConstructorParameters" => {
                     let each =
                         (0..LISTED_PARAMETERS).map(|position| self.model.add(Expr::Parameter(operand, position)));

@@ -4,7 +4,7 @@ use tree_sitter::Node;
 
 use super::types::Path;
 use super::{Rust, is_capitalized};
-use crate::model::{Expr, ExprId};
+use crate::model::{Expr, ExprId, STRUCT_UPDATE};
 use crate::query::{LoweringScopes, NodeExt};
 
 impl Rust<'_, '_> {
@@ -216,8 +216,9 @@ impl Rust<'_, '_> {
                 None => _ = self.value(field.first_part().filter(|_| field.kind() == "base_field_initializer"), value),
             }
         }
-        if node.field("body").child_of_kind("base_field_initializer").is_none() {
-            self.model.add_listing(node.start_byte() as u32, holder, &listed);
+        match node.field("body").child_of_kind("base_field_initializer") {
+            Some(base) => self.model.add_reference(STRUCT_UPDATE, base.start_byte() as u32, holder),
+            None => self.model.add_listing(node.start_byte() as u32, holder, &listed),
         }
         value
     }

@@ -4,7 +4,7 @@ use tree_sitter::Node;
 
 use super::{Rust, variant_fields_member};
 use crate::model::{Expr, ExprId, Flags, SymbolId, SymbolKind};
-use crate::query::{LoweringScopes, NodeExt};
+use crate::query::{LoweringScopes, NodeExt, children};
 
 fn kind_of(item: Node) -> Option<SymbolKind> {
     Some(match item.kind() {
@@ -160,10 +160,11 @@ impl Rust<'_, '_> {
             .iter()
             .filter_map(|item| item.first_part())
             .filter(|attribute| attribute.first_part().is_some_and(|name| self.text_of(name) == "derive"));
-        let derived: Vec<_> =
-            derives.flat_map(|derive| derive.field("arguments").parts()).map(|name| self.text_of(name)).collect();
-        for name_of_trait in derived {
-            match name_of_trait {
+        let arguments = derives.flat_map(|derive| children(derive.field("arguments").unwrap_or(derive)));
+        let tokens: Vec<_> = arguments.filter(|token| token.is_named() || matches!(token.kind(), "," | ")")).collect();
+        for path in tokens.split(|token| !token.is_named()) {
+            let Some(&last) = path.last() else { continue };
+            match self.text_of(last) {
                 "Clone" => _ = self.define_generated(name, "clone", SymbolKind::Function, instance, Flags::GENERATED),
                 "Default" => {
                     _ = self.define_generated(
@@ -174,10 +175,17 @@ impl Rust<'_, '_> {
                         Flags::GENERATED | Flags::STATIC,
                     )
                 }
-                "Copy" | "Debug" | "Eq" | "Hash" | "Ord" | "PartialEq" | "PartialOrd" | "serde" | "Serialize"
-                | "Deserialize" => {}
-                // An unknown derive may generate any method.
-                _ => self.model.symbol(id).flags |= Flags::OPEN,
+                "Copy" | "Debug" | "Eq" | "Hash" | "Ord" | "PartialEq" | "PartialOrd" | "Serialize" | "Deserialize" => {
+                }
+                // An unknown derive may generate any method, and by convention implements the trait of its name.
+                _ => {
+                    self.model.symbol(id).flags |= Flags::OPEN;
+                    let named = self.path_from_names(None, path).value;
+                    let (implemented, flags) = (self.model.instance(named, &[]), Flags::GENERATED | Flags::OPEN);
+                    let name = self.text_of(name);
+                    let block = self.define_generated(last, name, SymbolKind::Extension, instance, flags);
+                    self.set_supertypes(block, &[implemented]);
+                }
             }
         }
     }
