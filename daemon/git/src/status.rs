@@ -107,7 +107,7 @@ impl Git {
                 (Some(entry), Some(indexed)) if indexed.has_stats_of(&entry.stamp) && self.is_filtered(&path) => {
                     indexed.blob()
                 }
-                // A git-ignored file that .nexusignore brings in is indexed, but is not part of any change.
+                // An untracked file that git ignores is not a change, even if .nexusignore makes Nexus read it.
                 (Some(_), None) if committed.is_none() && disk.is_git_ignored(&path) => None,
                 (Some(entry), _) if entry.kind != EntryKind::Special => {
                     let indexed = indexed.and_then(Indexed::blob);

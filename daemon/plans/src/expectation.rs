@@ -117,7 +117,7 @@ impl Outcome<'_> {
                 Some(_) if is_partial => partial(),
                 Some(count) => failed(format!("{count} passing, expected at least {wanted}")),
             },
-            _ => None,
+            Clause::Exit(_) | Clause::NoOutput | Clause::DoesNotPrint(_) | Clause::OtherWords => None,
         }
     }
 }

@@ -7,8 +7,8 @@ use nexus_syntax::LanguageId;
 
 use crate::common::Result;
 
-/// Outside git, these files mark the top of a project. `PROJECT_MARKS` are tried if there is none.
-const TOP_MARKS: [&str; 12] = [
+/// Outside git, the root is the nearest folder that has one of these. They appear once in a project of many packages.
+const ROOT_FILES: [&str; 12] = [
     ".opencode",
     ".nexusignore",
     "pnpm-workspace.yaml",
@@ -22,7 +22,8 @@ const TOP_MARKS: [&str; 12] = [
     "settings.gradle",
     "settings.gradle.kts",
 ];
-const PROJECT_MARKS: [&str; 3] = ["package.json", "tsconfig.json", "jsconfig.json"];
+/// With no root file or workspace above, the nearest folder with one of these or another manifest is the root.
+const JS_MANIFESTS: [&str; 3] = ["package.json", "tsconfig.json", "jsconfig.json"];
 
 /// Returns the canonical root of the work tree that contains `path`, and the folder of `path` from that root.
 pub(super) fn find(path: &str) -> Result<(PathBuf, String)> {
@@ -52,9 +53,9 @@ pub(super) fn find(path: &str) -> Result<(PathBuf, String)> {
     };
     let other_manifests = LanguageId::all().flat_map(|id| id.language().manifests).copied();
     let root = marked(&[".git"])
-        .or_else(|| marked(&TOP_MARKS))
+        .or_else(|| marked(&ROOT_FILES))
         .or_else(|| above().filter(|dir| dir.join("package.json").is_file()).find(is_workspace))
-        .or_else(|| marked(&PROJECT_MARKS.into_iter().chain(other_manifests).collect::<Vec<_>>()))
+        .or_else(|| marked(&JS_MANIFESTS.into_iter().chain(other_manifests).collect::<Vec<_>>()))
         .unwrap_or(dir);
     match (root.to_str().filter(|root| !root.contains('\n')), dir.strip_prefix(root).ok().and_then(Path::to_str)) {
         (Some(_), Some(cwd)) => Ok((root.to_owned(), cwd.to_owned())),

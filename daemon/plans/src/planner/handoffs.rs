@@ -1,4 +1,5 @@
-//! Records the result that a role reports, together with digests of the task's criteria and diff.
+//! Records a handoff, which is an implementer's or reviewer's result. It is stored with digests of the task's criteria,
+//! gates and diff, so that a review goes stale when one of them changes.
 
 use nexus_api::render::counted;
 use nexus_api::workflow::*;

@@ -179,8 +179,8 @@ impl Planner<'_> {
         )
     }
 
-    /// Records that a task is done. The baseline's results are recorded too, since the next task may start from this
-    /// code.
+    /// Records that a task is done. The results of the project's own build and test commands are saved under the task's
+    /// last commit, so that a task that starts there need not run them again.
     pub(super) fn record_done(
         &mut self,
         locked: &LockedRecords,

@@ -21,7 +21,7 @@ type Source = Result<Vec<u8>, Flaw>;
 
 pub struct Versions {
     contents: LruCache<(Blob, Option<Dialect>), Content, FxBuildHasher>,
-    /// The outlines, by the hash of the file's content.
+    /// The positions, signatures and fingerprints of each version's declarations, by the hash of its content.
     outlines: LruCache<u128, Option<Arc<Outline>>, FxBuildHasher>,
     /// The number of files in recent changes. It falls slowly, so one small question evicts little.
     changed_files: usize,

@@ -98,7 +98,7 @@ pub struct Language {
     pub(crate) query: &'static str,
     /// Whether a declaration's name includes its inline modules, as in `a::B`.
     pub(crate) qualifies_names: bool,
-    /// Whether a class is also a namespace, as in Ruby.
+    /// Whether a class inside a class is a top-level declaration rather than a member, like Ruby's `A::B`.
     pub(crate) nests_classes: bool,
     /// The keyword of a block that adds members to a type, such as `impl`. It starts the block's name: `impl Cart`.
     pub(crate) extension_keyword: &'static str,

@@ -118,13 +118,13 @@ impl<'s> Java<'_, 's> {
         {
             return self.model.add(Expr::Symbol(id));
         }
-        // Any alternative that resolves is used. If none does, the first one decides whether the name counts as
-        // external.
-        let outside = self.path(&[name])[0];
+        // The graph takes the first alternative that resolves, or else the first that it cannot rule out. So an import
+        // goes last for a name that is probably an inherited member, and first for any other name.
+        let imported = self.path(&[name])[0];
         let is_a_member = namespace == Namespace::Method
             || !spelled.starts_with(char::is_uppercase) && namespace == Namespace::Variable;
-        if outside != ExprId::UNKNOWN && !(is_a_member && matches!(self.model[outside], Expr::Global(_))) {
-            alternatives.insert(if is_a_member { alternatives.len() } else { 0 }, outside);
+        if imported != ExprId::UNKNOWN && !(is_a_member && matches!(self.model[imported], Expr::Global(_))) {
+            alternatives.insert(if is_a_member { alternatives.len() } else { 0 }, imported);
         } else if let (true, Some(class)) = (alternatives.is_empty(), self.classes.last()) {
             // The name may be a member that was just removed. Looking it up on the class lets the graph report that.
             let this = self.file.model.add(Expr::This(class.symbol));

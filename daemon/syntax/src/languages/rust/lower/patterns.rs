@@ -111,7 +111,8 @@ impl Rust<'_, '_> {
             match listings.iter_mut().find(|(known, _)| *known == group) {
                 Some((_, variants)) => variants.push(value),
                 None if is_nested && owner.is_none() => {}
-                // A nested list is marked as uncertain, because another arm may cover the remaining variants.
+                // Another arm may cover a nested enum's other variants. With `UNKNOWN` in the list, a missing variant
+                // is only a possible break.
                 None if is_nested => listings.push((group, vec![value, ExprId::UNKNOWN])),
                 None => listings.push((group, vec![value])),
             }
