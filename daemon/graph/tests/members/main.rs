@@ -3,8 +3,10 @@
 //! A fixture is a project in one string. A line that ends in `target` declares the member that is asked about. Every line
 //! that uses it ends in the kind of that use: `bound`, `dispatched`, `implements` or `possible`.
 
+mod components;
 mod go;
 mod java;
+mod javascript;
 #[allow(dead_code, reason = "the other tests use the rest")]
 #[path = "../graph/project.rs"]
 mod project;

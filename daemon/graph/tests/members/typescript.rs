@@ -1,8 +1,8 @@
-//! Tests finding the uses of members in JavaScript, TypeScript and the scripts of components.
+//! Tests finding the uses of members in TypeScript.
 
 use super::check_uses;
 
-const CART: &str = "
+pub const CART: &str = "
 --- cart.ts
 export class Cart {
   add(item: string) { return this } // target
@@ -295,48 +295,6 @@ export const run = () => bridge.send() // bound
 }
 
 #[test]
-fn javascript_declares_a_field_by_assigning_it() {
-    check_uses(
-        "
---- cart.js
-module.exports = class Cart {
-  constructor() {
-    this.items = [] // target
-  }
-}
---- use.js
-const Cart = require('./cart')
-new Cart().items.length // bound
-new (require('./cart'))().items = [] // bound
-function count(cart) { return cart.items.length } // possible
-",
-    );
-}
-
-#[test]
-fn a_function_with_a_prototype_is_a_class() {
-    check_uses(
-        "
---- cart.js
-function Cart() { this.inner = new Cart() }
-Cart.prototype.add = function () {} // target
-Cart.prototype.fill = function () {
-  this.inner.add() // bound
-}
-Cart.create = function () { return new this() }
-function Gift() {}
-Gift.prototype = Object.create(Cart.prototype)
-module.exports = Cart
-module.exports.Gift = Gift
---- use.js
-const { create, Gift } = require('./cart')
-create().add() // bound
-new Gift().add() // bound
-",
-    );
-}
-
-#[test]
 fn an_object_literal_has_members() {
     check_uses(
         "
@@ -353,31 +311,6 @@ extended.load() // bound
 extended.other.load()
 ",
     );
-}
-
-#[test]
-fn the_scripts_and_markup_of_components_use_members() {
-    check_uses(&format!(
-        "{CART}--- View.vue
-<script setup lang=\"ts\">
-import {{ ref }} from 'vue'
-import {{ Cart }} from './cart'
-const cart = ref(new Cart())
-const props = defineProps<{{ cart: Cart }}>()
-cart.value.add('a') // bound
-props.cart.add('a') // bound
-</script>
-<template>
-  <a @click=\"cart.add('a')\" /> // bound
-</template>
---- View.svelte
-<script lang=\"ts\">
-import type {{ Cart }} from './cart'
-let {{ cart }}: {{ cart: Cart }} = $props()
-</script>
-<a onclick={{() => cart.add('a')}} /> // bound
-"
-    ));
 }
 
 #[test]
@@ -406,58 +339,6 @@ fn a_chain_too_long_to_follow_is_a_possible_use() {
     check_code(&format!(
         "\ninterface Link {{ next: Link; cart: Cart }}\n(link: Link) => link{links}.cart.add('a') // possible\n"
     ));
-}
-
-#[test]
-fn jsdoc_states_types() {
-    check_uses(&format!(
-        "{CART}--- use.js
-import {{ Shelf }} from './cart'
-/** @typedef {{import('./cart').Cart}} Basket */
-/** @import {{ Cart as Trolley }} from './cart' */
-/**
- * @param {{?Basket}} basket
- * @param {{Shelf[]}} [shelves]
- * @param {{Map.<string, Trolley>}} trolleys
- * @param {{Cart}} unimported
- * @returns {{Promise<Basket>}}
- */
-export function f(basket, shelves, trolleys, unimported) {{
-  basket.add('a') // bound
-  shelves[0].add('a')
-  trolleys.get('a').add('a') // bound
-  unimported.add('a') // possible
-  f().then(it => it.add('a')) // bound
-  /** @type {{Shelf}} */
-  const shelf = unimported
-  shelf.add('a')
-}}
-/** @typedef {{Loop | Loop[]}} Loop */
-/** @param {{Loop}} loop */
-const g = loop => loop.add('a') // possible
-"
-    ));
-}
-
-#[test]
-fn assigning_to_an_inherited_member_declares_nothing() {
-    check_uses(
-        "
---- cart.js
-export class Cart {
-  add() {} // target
-}
-export class Heir extends Cart {
-  other
-  constructor() {
-    this.add = this.add.bind(this) // bound
-    this.other = new Cart()
-  }
-}
-new Heir().add() // bound
-new Heir().other.add() // bound
-",
-    );
 }
 
 #[test]
@@ -534,37 +415,6 @@ function f(mixed: (Cart | Shelf)[], cart: Cart) {
 }
 
 #[test]
-fn commonjs_code_reads_its_own_exports() {
-    check_uses(
-        "
---- api.js
-exports.client = {
-  load() {}, // target
-}
-exports.run = () => exports.client.load() // bound
-",
-    );
-}
-
-#[test]
-fn what_only_markup_names_is_a_possible_use() {
-    check_uses(&format!(
-        "{CART}--- View.vue
-<script>
-import {{ Cart }} from './cart'
-export default {{ props: {{ cart: Cart }} }}
-</script>
-<template>
-  <a @click=\"cart.add('a')\" /> // possible
-  <a v-for=\"each in all\" @click=\"each.add('a')\" /> // possible
-  <a @click=\"all[0]?.add('a')\" /> // possible
-  <p>plain.add</p>
-</template>
-"
-    ));
-}
-
-#[test]
 fn a_record_of_anything_and_the_this_of_options_may_be_any_object() {
     check_code(
         "
@@ -588,76 +438,6 @@ function f(either: Cart | Shelf, soon: Cart | Promise<Cart>) {
   if (either instanceof Cart) return
   either.add('a')
 }
-",
-    );
-}
-
-#[test]
-fn a_component_that_names_no_language_is_javascript() {
-    check_uses(&format!(
-        "{CART}--- View.svelte
-<script>
-/** @type {{import('./cart').Cart}} */
-export let cart
-cart.add('a') // bound
-</script>
-<a on:click={{() => cart.add('a')}} /> // bound
-"
-    ));
-}
-
-#[test]
-fn a_javascript_parameter_holds_what_its_callers_pass() {
-    check_uses(
-        "
---- cart.js
-export class Cart {
-  add() {} // target
-}
-export class Tally { add() {} }
---- use.js
-import { Cart, Tally } from './cart.js'
-class Shop {
-  constructor({ cart }) { this.cart = cart }
-  sell() { this.cart.add() } // bound
-}
-const later = async (promise) => (await promise).add() // bound
-function count(tally) { tally.add() } // possible
-const same = (value) => value
-function replace(value) { value = new Cart(); return value }
-new Shop({ cart: new Cart() })
-later(Promise.resolve(new Cart()))
-count(new Tally())
-same(new Cart()).add() // bound
-same(new Tally()).add()
-replace(new Tally()).add() // bound
-",
-    );
-}
-
-#[test]
-fn a_field_under_a_symbol_has_a_type() {
-    check_uses(
-        "
---- cart.js
-export class Cart {
-  add() {} // target
-}
-export const kCart = Symbol('cart')
---- use.js
-import { Cart, kCart } from './cart.js'
-const kNames = Symbol('names'), FIRST = 0
-class Shop {
-  constructor() {
-    this[kCart] = new Cart()
-    this[kNames] = new Set()
-  }
-  sell() {
-    this[kCart].add() // bound
-    this[kNames].add('me')
-  }
-}
-[new Cart()][FIRST].add() // bound
 ",
     );
 }
